@@ -1,0 +1,148 @@
+package check
+
+import (
+	"slices"
+	"strings"
+
+	"github.com/fsmgen/fsmgen/dsl/diag"
+	"github.com/fsmgen/fsmgen/dsl/machine"
+	"github.com/fsmgen/fsmgen/dsl/syntax"
+)
+
+// maxParams bounds the work that each pair of the table can take.
+const maxParams = 64
+
+// eventSet is what a name in a rule stands for: one event, or a group's.
+type eventSet struct {
+	span   diag.Span
+	events []*machine.Event
+	// group is nil for an event.
+	group               *syntax.Group
+	expanding, expanded bool
+	// murky is set when a reported mistake hides some of a group's members.
+	murky bool
+}
+
+func (c *checker) declareEvents() {
+	var groups []*eventSet
+	for _, stmt := range c.file.Machine.Body() {
+		switch stmt := stmt.(type) {
+		case *syntax.Events:
+			for _, e := range stmt.List {
+				c.declareEvent(e)
+			}
+		case *syntax.Group:
+			if set := c.newEventSet("group", stmt.Name); set != nil {
+				set.group, groups = stmt, append(groups, set)
+			}
+		}
+	}
+	for _, set := range groups {
+		c.expand(set, nil)
+	}
+}
+
+func (c *checker) newEventSet(what string, name syntax.Name) *eventSet {
+	if first := c.eventSets[name.Text]; first != nil {
+		c.duplicate(what, name, first.span)
+		first.murky = first.murky || what == "group"
+		return nil
+	}
+	set := &eventSet{span: name.Span}
+	c.eventSets[name.Text], c.eventNames = set, append(c.eventNames, name.Text)
+	return set
+}
+
+func (c *checker) declareEvent(decl *syntax.Event) {
+	set := c.newEventSet("event", decl.Name)
+	if set == nil {
+		return
+	}
+	e := &machine.Event{
+		Decl:   c.declare(decl.Name, decl.Doc),
+		Stored: c.storedNames("event", decl.Name, decl.As, decl.Was),
+		Index:  len(c.m.Events),
+		Params: c.params(decl),
+	}
+	set.events, c.m.Events = []*machine.Event{e}, append(c.m.Events, e)
+}
+
+// params leaves the Type of a parameter nil where it reports one.
+func (c *checker) params(decl *syntax.Event) []machine.Param {
+	if len(decl.Params) > maxParams {
+		c.found.Add(diag.Limit, decl.Name.Span, "event %s has too many parameters: the limit is %d", decl.Name.Text, maxParams).
+			Suggest("pass them as one struct")
+		return []machine.Param{{}}
+	}
+	params := make([]machine.Param, len(decl.Params))
+	names := make([]syntax.Name, len(decl.Params))
+	typed := 0
+	for i, p := range decl.Params {
+		names[i], params[i] = p.Name, machine.Param{Name: c.declare(p.Name, "").Name, Span: p.Name.Span}
+		if p.Type == nil {
+			continue
+		}
+		var t *machine.Type
+		if at := p.Type.Span.Start.Offset; at == p.Name.Span.End.Offset && c.file.Source[at] == '.' {
+			c.unnamedParam(diag.Span{Start: p.Name.Span.Start, End: p.Type.Span.End})
+		} else {
+			t = c.resolveType(p.Type.Span)
+		}
+		for ; typed <= i; typed++ {
+			params[typed].Type = t
+		}
+	}
+	if typed < len(params) {
+		c.unnamedParam(params[len(params)-1].Span)
+	} else {
+		c.repeats("parameter", names)
+	}
+	return params
+}
+
+func (c *checker) unnamedParam(at diag.Span) {
+	c.found.Add(diag.InvalidType, at, "a parameter needs a name and a type, and `%s` is only one of them", c.file.Source[at.Start.Offset:at.End.Offset]).
+		Suggest("write it as `name Type`, as in `amount int`")
+}
+
+// expand lists a group's events. through names the groups that led here.
+func (c *checker) expand(set *eventSet, through []string) {
+	if set.group == nil || set.expanded {
+		return
+	}
+	name := set.group.Name
+	if set.expanding {
+		circle := append(slices.Clone(through[slices.Index(through, name.Text):]), name.Text)
+		c.found.Add(diag.GroupCycle, name.Span, "group %s contains itself: %s", name.Text, strings.Join(circle, " > ")).
+			Suggest("remove %s from group %s", name.Text, through[len(through)-1])
+		set.murky = true
+		return
+	}
+	set.expanding, through = true, append(through, name.Text)
+	has := make([]bool, len(c.m.Events))
+	var events []*machine.Event
+	for _, member := range c.repeats("member", set.group.Members) {
+		inner, _ := c.lookUpEvents(member)
+		if inner == nil {
+			set.murky = true
+			continue
+		}
+		c.expand(inner, through)
+		set.murky = set.murky || inner.murky
+		for _, e := range inner.events {
+			if !has[e.Index] {
+				has[e.Index], events = true, append(events, e)
+			}
+		}
+	}
+	set.events, set.expanded = events, true
+}
+
+// lookUpEvents returns what a name stands for, or else what it was probably meant to.
+func (c *checker) lookUpEvents(name syntax.Name) (set, meant *eventSet) {
+	if set := c.eventSets[name.Text]; set != nil {
+		return set, nil
+	}
+	closest := c.unknown("event", name, func() []string { return c.eventNames }, "declare it: `event "+name.Text+"`")
+	return nil, c.eventSets[closest]
+}

@@ -1,0 +1,98 @@
+package check
+
+import (
+	"fmt"
+	"slices"
+	"strings"
+
+	"github.com/fsmgen/fsmgen/dsl/diag"
+	"github.com/fsmgen/fsmgen/dsl/machine"
+	"github.com/fsmgen/fsmgen/dsl/syntax"
+)
+
+// signature is how one statement uses a hook.
+type signature struct {
+	kind     machine.HookKind
+	params   []machine.Param
+	outcomes []machine.Decl
+	// event supplies the params.
+	event *machine.Event
+	// murky is set when a reported mistake hides the true signature.
+	murky bool
+}
+
+type knownHook struct {
+	*machine.Hook
+	first        signature
+	outcomeIndex map[string]int
+	// disputed is set by the first use that differs. If the first use was the
+	// wrong one, all the others differ, and one finding is enough.
+	disputed bool
+}
+
+// useHook declares a hook at its first use and holds later uses against that.
+func (c *checker) useHook(name syntax.Name, sig signature) *machine.Hook {
+	known := c.hooks[name.Text]
+	if known == nil {
+		known = &knownHook{
+			Hook:  &machine.Hook{Decl: c.declare(name, ""), Kind: sig.kind, Params: sig.params, Outcomes: sig.outcomes},
+			first: sig, outcomeIndex: map[string]int{},
+		}
+		for i, outcome := range sig.outcomes {
+			if known.outcomeIndex[outcome.Name] = i; c.states[outcome.Name] == nil {
+				c.declare(syntax.Name{Span: outcome.Span, Text: outcome.Name}, "")
+			}
+		}
+		c.hooks[name.Text], c.m.Hooks = known, append(c.m.Hooks, known.Hook)
+	} else if here, there, fix := known.difference(sig); here != "" && !known.disputed {
+		known.disputed = true
+		c.found.Add(diag.HookSignature, name.Span, "hook %s %s here, but %s on line %d", name.Text, here, there, known.Span.Start.Line).
+			See(known.Span, "first used here").Suggest("%s", fix)
+	}
+	return known.Hook
+}
+
+var hookRoles = map[machine.HookKind]string{
+	machine.ArcHook:      "runs on a single arc",
+	machine.ChoiceHook:   "chooses an outcome",
+	machine.StateHook:    "is an enter or exit hook",
+	machine.DurationHook: "gives a duration",
+}
+
+// difference says how sig differs from the hook's first use. here is "" if it does not.
+func (h *knownHook) difference(sig signature) (here, there, fix string) {
+	sameType := func(a, b machine.Param) bool { return a.Type == b.Type }
+	unknownOutcome := func(o machine.Decl) bool { _, ok := h.outcomeIndex[o.Name]; return !ok }
+	switch {
+	case sig.kind != h.Kind:
+		return hookRoles[sig.kind], hookRoles[h.Kind], "a hook is one Go method with one signature: use two hooks"
+	case !slices.EqualFunc(sig.params, h.Params, sameType):
+		return sig.payload(), h.first.payload(),
+			fmt.Sprintf("pass the same types from each event, as in `do %s(name)` or `do %[1]s()`, or use two hooks", h.Name)
+	case len(sig.outcomes) != len(h.Outcomes) || slices.ContainsFunc(sig.outcomes, unknownOutcome):
+		return sig.choices(), h.first.choices(),
+			"map the same outcomes on every arc, in a block `{ name -> State }` where targets differ, or use two hooks"
+	}
+	return "", "", ""
+}
+
+func (sig signature) payload() string {
+	types := make([]string, len(sig.params))
+	for i, p := range sig.params {
+		types[i] = p.Type.String()
+	}
+	return fmt.Sprintf("gets (%s) from %s", strings.Join(types, ", "), sig.event.Name)
+}
+
+func (sig signature) choices() string {
+	return "returns " + diag.Join(machine.Names(sig.outcomes), "or")
+}
+
+// inOrder rearranges one arc's targets to the order of the hook's outcomes.
+func (h *knownHook) inOrder(outcomes []machine.Decl, targets []machine.Target) []machine.Target {
+	ordered := make([]machine.Target, len(targets))
+	for i, outcome := range outcomes {
+		ordered[h.outcomeIndex[outcome.Name]] = targets[i]
+	}
+	return ordered
+}

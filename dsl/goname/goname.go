@@ -1,0 +1,152 @@
+// Package goname decides every name that generated Go declares. The checker
+// finds clashes with it, and the generator prints from it.
+package goname
+
+import (
+	"slices"
+	"strings"
+	"unicode"
+	"unicode/utf8"
+
+	"github.com/fsmgen/fsmgen/dsl/diag"
+	"github.com/fsmgen/fsmgen/dsl/machine"
+)
+
+// Camel joins a declared name's words: V_TASK_COMPLETED becomes VTaskCompleted,
+// and mixed case such as BGPOpen is kept.
+func Camel(name string) string {
+	if !strings.ContainsFunc(name, unicode.IsLower) {
+		name = strings.ToLower(name)
+	}
+	var joined strings.Builder
+	for word := range strings.SplitSeq(name, "_") {
+		if first, size := utf8.DecodeRuneInString(word); size > 0 {
+			joined.WriteRune(unicode.ToUpper(first))
+			joined.WriteString(word[size:])
+		}
+	}
+	return joined.String()
+}
+
+// Exported is Camel for a name that must be exported on its own. Go exports
+// only capitals, so a name in a script without them gains an X.
+func Exported(name string) string {
+	name = Camel(name)
+	if first, _ := utf8.DecodeRuneInString(name); !unicode.IsUpper(first) {
+		return "X" + name
+	}
+	return name
+}
+
+// Names spells one machine's names in one package.
+type Names struct {
+	// machine is the machine's Go name; prefix is that, or "" in the machine's own package.
+	machine, prefix string
+}
+
+// In returns the names that a machine has in package pkg.
+func In(pkg, machineName string) Names {
+	n := Names{machine: Exported(machineName)}
+	if !strings.EqualFold(strings.ReplaceAll(pkg, "_", ""), Camel(machineName)) {
+		n.prefix = n.machine
+	}
+	return n
+}
+
+// The names that every machine declares, as spelled in its own package.
+var (
+	api = []string{
+		"State", "States", "ParseState", "Kind", "Kinds", "ParseKind", "Event", "Hooks", "Machine", "New", "Restore",
+		"Step", "Arc", "Arcs", "Timers", "StepError", "RaisedError",
+		"ErrRejected", "ErrBusy", "ErrBadOutcome", "ErrNoStep", "ErrRaiseLimit", "ErrNoTimers", "ErrUnknownName",
+	}
+	driver = []string{"Case", "RunCases", "TestIsCurrent"}
+	// The user owns these once they are written, so they are not claimed.
+	scaffold = []string{"Handler", "TestArcs"}
+)
+
+// Fixed spells a name that every machine has, given as in its own package.
+// Names in lower case are internal, and gain "fsm" to keep clear of the user's.
+func (n Names) Fixed(name string) string {
+	switch {
+	case unicode.IsLower(rune(name[0])):
+		return "fsm" + n.prefix + strings.ToUpper(name[:1]) + name[1:]
+	case strings.HasPrefix(name, "Test"):
+		return "Test" + n.machine + name[len("Test"):]
+	case n.prefix == "":
+		return name
+	case name == "New" || name == "Restore":
+		return name + n.prefix + "Machine"
+	}
+	for _, verb := range []string{"Parse", "Err", "Run"} {
+		if rest, ok := strings.CutPrefix(name, verb); ok {
+			return verb + n.prefix + rest
+		}
+	}
+	return n.prefix + name
+}
+
+// IsTestName reports whether a fixed name is declared by the test files, not the machine's.
+func IsTestName(name string) bool {
+	return slices.Contains(driver, name) || slices.Contains(scaffold, name)
+}
+
+// Plain reports whether the package is the machine's own, where names have no prefix.
+func (n Names) Plain() bool { return n.prefix == "" }
+
+// State is the constant of a leaf.
+func (n Names) State(s *machine.State) string { return n.prefix + "State" + Camel(s.Name) }
+
+// Kind is the constant of an event.
+func (n Names) Kind(e *machine.Event) string { return n.prefix + "Kind" + Camel(e.Name) }
+
+// Event is the constructor of an event.
+func (n Names) Event(e *machine.Event) string { return n.prefix + "Event" + Camel(e.Name) }
+
+// Hook is the method of a hook.
+func (n Names) Hook(h *machine.Hook) string { return Exported(h.Name) }
+
+// OutcomeType is the result type of a hook with outcomes.
+func (n Names) OutcomeType(h *machine.Hook) string { return n.prefix + n.Hook(h) + "Outcome" }
+
+// Outcome is the constant of one outcome.
+func (n Names) Outcome(h *machine.Hook, outcome machine.Decl) string {
+	return n.prefix + n.Hook(h) + Camel(outcome.Name)
+}
+
+// Claim is an exported name at package level, and what it comes from.
+type Claim struct {
+	Name string
+	// Source reads like "state Paid". For a name that every machine has, it is "".
+	Source string
+	Decl   machine.Decl
+	// Owner is where an outcome's hook is first used.
+	Owner diag.Span
+}
+
+// Claims lists the exported names of the machine's Go file and test driver, fixed ones first.
+func (n Names) Claims(m *machine.Machine) []Claim {
+	var claims []Claim
+	for _, names := range [][]string{api, driver} {
+		for _, name := range names {
+			claims = append(claims, Claim{Name: n.Fixed(name), Decl: m.Decl})
+		}
+	}
+	for _, s := range m.Leaves {
+		claims = append(claims, Claim{Name: n.State(s), Source: "state " + s.Name, Decl: s.Decl})
+	}
+	for _, e := range m.Events {
+		for _, name := range []string{n.Event(e), n.Kind(e)} {
+			claims = append(claims, Claim{Name: name, Source: "event " + e.Name, Decl: e.Decl})
+		}
+	}
+	for _, h := range m.Hooks {
+		if h.Kind == machine.ChoiceHook {
+			claims = append(claims, Claim{Name: n.OutcomeType(h), Source: "hook " + h.Name, Decl: h.Decl})
+		}
+		for _, o := range h.Outcomes {
+			claims = append(claims, Claim{n.Outcome(h, o), "outcome " + o.Name + " of hook " + h.Name, o, h.Span})
+		}
+	}
+	return claims
+}

@@ -1,0 +1,156 @@
+// Package machine is a checked state machine, flattened to one rule for each
+// (state, event) pair. Every back end reads this and nothing else.
+package machine
+
+import (
+	"slices"
+	"time"
+
+	"github.com/fsmgen/fsmgen/dsl/diag"
+)
+
+// Decl is a name, where it is declared, and its comment.
+type Decl struct {
+	Name string
+	Span diag.Span
+	Doc  string
+}
+
+// Stored is how a state or event is printed and stored, and the earlier names that are still read.
+type Stored struct {
+	As  string
+	Was []string
+}
+
+// Machine lists everything in the order of the file.
+type Machine struct {
+	Decl
+	// Root stands for the machine itself: the parent of its outermost states.
+	Root *State
+	// States holds parents and leaves, without Root.
+	States []*State
+	// Leaves are the states that the machine can be in.
+	Leaves  []*State
+	Events  []*Event
+	Hooks   []*Hook
+	Imports []*Import
+}
+
+// Initial returns the leaf that a new machine starts in.
+func (m *Machine) Initial() *State { return m.Root.InitialLeaf() }
+
+// Scopes returns Root and then States.
+func (m *Machine) Scopes() []*State { return append([]*State{m.Root}, m.States...) }
+
+// State is a leaf, a parent, or the machine's root.
+type State struct {
+	Decl
+	Stored
+	Final    bool
+	Parent   *State
+	Children []*State
+	Initial  *State
+	// Depth is 0 for the root.
+	Depth int
+	// Index is a leaf's place in Machine.Leaves.
+	Index       int
+	Enter, Exit []HookUse
+	Timeouts    []*Timeout
+	// Rules holds a leaf's decision for each event, by Event.Index.
+	Rules []*Rule
+}
+
+// IsLeaf reports whether the machine can be in exactly this state.
+func (s *State) IsLeaf() bool { return len(s.Children) == 0 }
+
+// InitialLeaf returns the leaf that an arc to s ends in.
+func (s *State) InitialLeaf() *State {
+	for s.Initial != nil {
+		s = s.Initial
+	}
+	return s
+}
+
+// Contains reports whether other is s or lies inside it.
+func (s *State) Contains(other *State) bool {
+	for other.Depth > s.Depth {
+		other = other.Parent
+	}
+	return other == s
+}
+
+// Leaves returns the leaves inside s, or s itself if it is one.
+func (s *State) Leaves() []*State {
+	if s.IsLeaf() {
+		return []*State{s}
+	}
+	var leaves []*State
+	for _, child := range s.Children {
+		leaves = append(leaves, child.Leaves()...)
+	}
+	return leaves
+}
+
+// RunningTimeouts returns the time-outs that run while the machine is in s,
+// outermost first. A final state inherits none.
+func (s *State) RunningTimeouts() []*Timeout {
+	if s.Parent == nil || s.Final {
+		return s.Timeouts
+	}
+	return slices.Concat(s.Parent.RunningTimeouts(), s.Timeouts)
+}
+
+// Event is a declared event.
+type Event struct {
+	Decl
+	Stored
+	// Index is its place in Machine.Events.
+	Index  int
+	Params []Param
+}
+
+// Param is one value of a payload.
+type Param struct {
+	Name string
+	Span diag.Span
+	Type *Type
+}
+
+// HookKind says how a hook is called.
+type HookKind uint8
+
+const (
+	// ArcHook takes a payload and may fail.
+	ArcHook HookKind = iota
+	// ChoiceHook is an ArcHook that also returns an outcome.
+	ChoiceHook
+	// StateHook runs on entering or leaving a state.
+	StateHook
+	// DurationHook says how long a time-out is.
+	DurationHook
+)
+
+// Hook is a method that the user writes. Its Span is its first use.
+type Hook struct {
+	Decl
+	Kind     HookKind
+	Params   []Param
+	Outcomes []Decl
+}
+
+// HookUse is one enter or exit statement.
+type HookUse struct {
+	Hook *Hook
+	Span diag.Span
+	Doc  string
+}
+
+// Timeout is one after statement. It has a Duration or a Hook.
+type Timeout struct {
+	Span     diag.Span
+	Doc      string
+	Holder   *State
+	Duration time.Duration
+	Hook     *Hook
+	Event    *Event
+}

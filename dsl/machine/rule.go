@@ -1,0 +1,181 @@
+package machine
+
+import (
+	"slices"
+	"strings"
+	"time"
+
+	"github.com/fsmgen/fsmgen/dsl/diag"
+)
+
+// RuleKind says what a rule does with its events.
+type RuleKind uint8
+
+// The kinds of rule.
+const (
+	Reject RuleKind = iota
+	Ignore
+	Single
+	Multiple
+)
+
+func (k RuleKind) String() string { return [...]string{"reject", "ignore", "single", "multi"}[k] }
+
+// Rule is one on, ignore, reject or otherwise statement.
+type Rule struct {
+	Kind RuleKind
+	Span diag.Span
+	Doc  string
+	// Holder is the state that the statement stands in.
+	Holder    *State
+	Otherwise bool
+	Hook      *Hook
+	// Args names the parameters passed to Hook. Nil passes all.
+	Args []string
+	// Targets has one entry for a Single rule, and one for each outcome of a Multiple, in the hook's order.
+	Targets []Target
+}
+
+// TargetKind tells a named state from the keywords that can stand for one.
+type TargetKind uint8
+
+// The kinds of target.
+const (
+	ToState TargetKind = iota
+	Stay
+	Reenter
+	Refuse
+)
+
+// Target is where a rule leads, as written.
+type Target struct {
+	Kind  TargetKind
+	State *State
+}
+
+// Passed returns the indexes of the event's parameters that the rule's hook takes.
+// A name that the event lacks gives -1.
+func (r *Rule) Passed(e *Event) []int {
+	var indexes []int
+	if r.Args == nil {
+		for i := range e.Params {
+			indexes = append(indexes, i)
+		}
+	}
+	for _, arg := range r.Args {
+		indexes = append(indexes, slices.IndexFunc(e.Params, func(p Param) bool { return p.Name == arg }))
+	}
+	return indexes
+}
+
+// Arc is one way that a rule can go from one leaf.
+type Arc struct {
+	// Outcome is empty for a single arc.
+	Outcome string
+	// To is a leaf, or nil when the outcome refuses the event.
+	From, To *State
+	// Within is the innermost state that the arc does not leave: From itself
+	// when the leaf is kept, and nil when even the root is entered again.
+	Within *State
+}
+
+// Arcs returns where the rule leads from a leaf. It is empty for Ignore and Reject.
+func (r *Rule) Arcs(from *State) []Arc {
+	arcs := make([]Arc, len(r.Targets))
+	for i, target := range r.Targets {
+		arc := Arc{From: from, To: from, Within: from}
+		switch target.Kind {
+		case ToState:
+			arc.To = target.State.InitialLeaf()
+			arc.Within = commonAncestor(from, arc.To)
+		case Reenter:
+			arc.To, arc.Within = r.Holder.InitialLeaf(), r.Holder.Parent
+		case Refuse:
+			arc.To = nil
+		case Stay:
+		}
+		if r.Kind == Multiple {
+			arc.Outcome = r.Hook.Outcomes[i].Name
+		}
+		arcs[i] = arc
+	}
+	return arcs
+}
+
+// Keeps reports whether the arc leaves no state.
+func (a Arc) Keeps() bool { return a.Within == a.From }
+
+// Reenters reports whether the arc leaves its leaf only to come back to it.
+func (a Arc) Reenters() bool { return a.To == a.From && !a.Keeps() }
+
+// TargetName spells the arc's end for people: a leaf, stay, reenter or reject.
+func (a Arc) TargetName() string {
+	switch {
+	case a.To == nil:
+		return "reject"
+	case a.Keeps():
+		return "stay"
+	case a.Reenters():
+		return "reenter"
+	}
+	return a.To.Name
+}
+
+// Ends spells the rule's arcs from a leaf as the language does: `-> A` or `{ x -> A; y -> stay }`.
+func (r *Rule) Ends(from *State) string {
+	var ends []string
+	for _, arc := range r.Arcs(from) {
+		ends = append(ends, strings.TrimSpace(arc.Outcome+" -> "+arc.TargetName()))
+	}
+	if r.Kind == Multiple {
+		return "{ " + strings.Join(ends, "; ") + " }"
+	}
+	return strings.Join(ends, "")
+}
+
+func commonAncestor(a, b *State) *State {
+	for a != b {
+		if a.Depth < b.Depth {
+			a, b = b, a
+		}
+		a = a.Parent
+	}
+	return a
+}
+
+// String spells the time-out as the language does.
+func (t *Timeout) String() string {
+	if t.Hook != nil {
+		return "after " + t.Hook.Name + " fire " + t.Event.Name
+	}
+	text := t.Duration.String()
+	if t.Duration%time.Minute == 0 {
+		text = strings.TrimSuffix(text, "0s")
+	}
+	if t.Duration%time.Hour == 0 {
+		text = strings.TrimSuffix(text, "0m")
+	}
+	return "after " + text + " fire " + t.Event.Name
+}
+
+// Decision is a rule and the events that it decides in one leaf.
+type Decision struct {
+	Rule   *Rule
+	Events []*Event
+}
+
+// Decisions groups a leaf's row of the table by rule.
+func (m *Machine) Decisions(leaf *State) []Decision {
+	var decisions []Decision
+	seen := map[*Rule]int{}
+	for _, e := range m.Events {
+		rule := leaf.Rules[e.Index]
+		i, ok := seen[rule]
+		if !ok {
+			i, seen[rule] = len(decisions), len(decisions)
+			decisions = append(decisions, Decision{Rule: rule})
+		}
+		decisions[i].Events = append(decisions[i].Events, e)
+	}
+	return decisions
+}

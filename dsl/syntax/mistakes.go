@@ -1,0 +1,154 @@
+package syntax
+
+import (
+	"fmt"
+	"maps"
+	"slices"
+	"strings"
+	"unicode"
+	"unicode/utf8"
+
+	"github.com/fsmgen/fsmgen/dsl/diag"
+)
+
+func (p *parser) reportUnknownStatement(ph *phrase, where place) {
+	var keywords []string
+	for _, keyword := range slices.Sorted(maps.Keys(forms)) {
+		if forms[keyword].standsIn&where != 0 {
+			keywords = append(keywords, keyword)
+		}
+	}
+	first := ph.first()
+	d := p.found.Add(diag.Syntax, first.span(), "a statement cannot start with %s", describe(first))
+	switch closest := diag.Closest(first.text, keywords); {
+	case first.text == "#":
+		d.Suggest("comments start with //")
+	case first.text == "->" || first.text == "do" || first.text == "," || first.text == "as" || first.text == "was":
+		d.Suggest("move it to the end of the line above; a line may break after a comma, ->, | or (")
+	case closest != "":
+		d.Suggest("did you mean `%s`?", closest)
+	case ph.looksLikeOutcome():
+		d.Suggest("an arc stands in the state that it leaves, and is written `on Event -> State`")
+	case first.text == "package":
+		d.Suggest("remove the line: the package is the output folder's, or the one given with --package")
+	default:
+		d.Suggest("start it with %s", diag.Join(keywords, "or"))
+	}
+}
+
+// reportUnexpected explains why token i, or the end if there is none, cannot come next.
+func (p *parser) reportUnexpected(ph *phrase, f *form, i int) {
+	tokens := ph.tokens
+	if i == 0 {
+		p.found.Add(diag.Syntax, tokens[0].span(), "expected an outcome name, found %s", describe(tokens[0])).Suggest("write %s", f.example)
+		return
+	}
+	// A line that ends in a comma or an arrow swallows the next statement.
+	for j := max(1, i-1); j <= i && j < len(tokens); j++ {
+		if tokens[j].startsLine && continues(tokens[j-1], token{}) && (forms[tokens[j].text] != nil || f == outcomeForm) {
+			tokens, i = tokens[:j], j
+			break
+		}
+	}
+	last := tokens[i-1]
+	at, found, fix := diag.Span{Start: last.span().End, End: last.span().End}, endOfLine, "write "+f.example
+	if i < len(tokens) {
+		at, found = tokens[i].span(), describe(tokens[i])
+		if hint := habitHint(last, tokens[i], f); hint != "" {
+			fix = hint
+		}
+	} else if ph.open != nil && len(tokens) == len(ph.tokens) {
+		at, found = ph.open.span(), "{"
+	}
+	p.found.Add(diag.Syntax, at, "expected %s after %s, found %s", expected(tokens[:i], f), describe(last), found).Suggest("%s", fix)
+}
+
+// expected says what could follow the tokens of a statement so far.
+func expected(before []token, f *form) string {
+	last, keyword := before[len(before)-1].text, before[0].text
+	has := func(text string) bool {
+		return slices.ContainsFunc(before[1:], func(t token) bool { return t.text == text })
+	}
+	depth := 0
+	for _, t := range before {
+		depth += nesting(t.text)
+	}
+	switch {
+	case len(before) == 1 && keyword == "final" && f == stateForm:
+		return "`state`"
+	case len(before) == 1 || len(before) == 2 && keyword == "final" && f == stateForm:
+		return f.first
+	case depth > 0 && (last == "(" || last == ","):
+		return "a parameter name or )"
+	case depth > 0 && keyword == "event" && (before[len(before)-2].text == "(" || before[len(before)-2].text == ","):
+		return "a Go type"
+	case depth > 0:
+		return "a comma or )"
+	case last == "->" || last == "|":
+		return "a target state"
+	case f == outcomeForm:
+		return f.later
+	case last == "do":
+		return "a hook name"
+	case last == "as" || last == "was" || last == "," && f == stateForm:
+		return "a name in double quotes"
+	case last == "," || last == "=" || last == "fire":
+		return "an event name"
+	case keyword == "group" && !has("="):
+		return "="
+	case has("->"):
+		return "| or " + endOfLine
+	case keyword == "on" && has("do"):
+		return "->, { or " + endOfLine
+	case keyword == "after" && has("fire"), keyword == "import" && before[len(before)-1].kind == stringToken:
+		return endOfLine
+	}
+	return f.later
+}
+
+// habitHint recognises what people bring along from other languages and from word processors.
+func habitHint(last, t token, f *form) string {
+	touching := last.span().End.Offset == int(t.offset)
+	switch {
+	case t.text == "#":
+		return "comments start with //"
+	case t.kind == symbolToken && strings.Contains("'“”‘’„«", t.text):
+		return `use straight double quotes: "..."`
+	case f == forms["after"] && t.text == "-":
+		return "a time-out must be longer than zero"
+	case f == forms["after"] && last.kind == numberToken && t.kind == identToken && strings.TrimLeft(last.text, "0123456789.") == "":
+		return "join the number and its unit, as in 30s, 5m or 1h30m"
+	case touching && last.kind == identToken && (t.text == "-" || t.text == "."), t.kind == numberToken:
+		return "a name has only letters, digits and _, and does not start with a digit"
+	case (f == forms["on"] || f == outcomeForm) && t.kind == symbolToken && strings.Contains("=-–—>→:", t.text):
+		return "write the arrow as ->"
+	case t.text == "do" && f == forms["on"]:
+		return "one hook goes before the arrow: `on Event do Hook -> State`"
+	case f == forms["initial"] && last.text == "state":
+		return fmt.Sprintf("write `initial %s` and `state %[1]s { ... }` as two statements", t.text)
+	case forms[t.text] != nil && last.kind == identToken && f != forms["otherwise"] && t.text != "final":
+		return "start each statement on a new line, or put ; between them"
+	}
+	return ""
+}
+
+func describe(t token) string {
+	if r, _ := utf8.DecodeRuneInString(t.text); !unicode.IsGraphic(r) || unicode.IsMark(r) {
+		return fmt.Sprintf("the invisible character %U", r)
+	}
+	return "`" + shorten(t.text) + "`"
+}
+
+// quote returns the start of a statement as written.
+func (p *parser) quote(ph *phrase) string {
+	span := ph.span()
+	return shorten(p.file.Source[span.Start.Offset:span.End.Offset])
+}
+
+func shorten(text string) string {
+	short := fmt.Sprintf("%.60s", restOfLine(text))
+	if short != text {
+		short += "..."
+	}
+	return short
+}
