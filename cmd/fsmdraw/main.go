@@ -1,0 +1,73 @@
+// Command fsmdraw draws a .fsm file as SVG, PNG, DOT or Mermaid. It is apart from
+// fsmgen because the Graphviz inside it takes time to start.
+package main
+
+import (
+	"context"
+	"fmt"
+	"path/filepath"
+	"strings"
+
+	"github.com/alecthomas/kong"
+
+	"github.com/fsmgen/fsmgen/cmd/internal/cli"
+	"github.com/fsmgen/fsmgen/gen/diagram"
+)
+
+const description = `Draw a .fsm file as SVG, PNG, DOT or Mermaid. Graphviz need not be installed.
+
+Examples:
+
+    fsmdraw -o order.svg order.fsm
+    fsmdraw -o running.png --focus RUNNING vertex.fsm
+    fsmdraw -o vertex.mmd --hide-state ERROR --hide-event V_TERMINATE,V_RECOVER vertex.fsm
+
+Exit codes: 0 fine, 1 findings, 2 bad usage or I/O.`
+
+type command struct {
+	Version kong.VersionFlag `help:"Print the version."`
+
+	Out       string   `short:"o" required:"" placeholder:"OUT" help:"File to write: .svg, .png, .dot or .mmd (Mermaid)."`
+	HideEvent []string `placeholder:"EVENT" help:"Leave out these events."`
+	HideState []string `placeholder:"STATE" help:"Leave out these states and their arcs."`
+	HideHooks bool     `help:"Leave out the names of hooks."`
+	Focus     string   `placeholder:"STATE" help:"Draw only what touches this state."`
+	Format    string   `help:"Print findings as text on standard error, or as json on standard output." enum:"text,json" default:"text"`
+	Path      string   `arg:"" name:"file" help:"A .fsm file, or a folder that holds one."`
+}
+
+func main() { cli.Main("fsmdraw", description, &command{}) }
+
+// renderer draws a picture. source is the name of its .fsm file.
+type renderer func(ctx context.Context, p *diagram.Picture, source string) ([]byte, error)
+
+func asText(write func(*diagram.Picture, string) []byte) renderer {
+	return func(_ context.Context, p *diagram.Picture, source string) ([]byte, error) { return write(p, source), nil }
+}
+
+var renderers = map[string]renderer{
+	".svg": renderSVG,
+	".png": renderPNG,
+	".dot": asText((*diagram.Picture).DOT),
+	".mmd": asText((*diagram.Picture).Mermaid),
+}
+
+func (c *command) Run() error {
+	render := renderers[strings.ToLower(filepath.Ext(c.Out))]
+	if render == nil {
+		return fmt.Errorf("cannot tell the format of %s: end it in .svg, .png, .dot or .mmd", c.Out)
+	}
+	source, err := cli.Reader{JSON: c.Format == "json"}.ReadOne(c.Path)
+	if err != nil {
+		return err
+	}
+	picture, err := diagram.New(source.Machine, diagram.View{HideEvents: c.HideEvent, HideStates: c.HideState, Focus: c.Focus, HideHooks: c.HideHooks})
+	if err != nil {
+		return err
+	}
+	content, err := render(context.Background(), picture, filepath.Base(source.Path))
+	if err != nil {
+		return err
+	}
+	return cli.Write([]cli.Output{{Path: c.Out, Content: content}})
+}

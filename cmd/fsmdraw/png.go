@@ -1,0 +1,138 @@
+package main
+
+import (
+	"context"
+	"encoding/binary"
+	"errors"
+	"fmt"
+	"hash/crc32"
+	"os"
+	"slices"
+
+	"github.com/goccy/go-graphviz"
+	"github.com/goccy/go-graphviz/gvc"
+	"golang.org/x/image/font"
+	"golang.org/x/image/font/gofont/gomono"
+	"golang.org/x/image/font/gofont/gomonobold"
+	"golang.org/x/image/font/opentype"
+
+	"github.com/fsmgen/fsmgen/gen/diagram"
+	"github.com/fsmgen/fsmgen/gen/marker"
+)
+
+const (
+	dotsPerInch = 120
+	// maxPixels is 400 MB while it is drawn.
+	maxPixels = 100_000_000
+)
+
+func renderPNG(ctx context.Context, p *diagram.Picture, source string) ([]byte, error) {
+	canvas := &canvas{ImageRenderer: &gvc.ImageRenderer{DefaultRenderEngine: &gvc.DefaultRenderEngine{}}, faces: map[float64]font.Face{}}
+	graphviz.SetFontLoader(canvas.face)
+	render, renderErr := gvc.NewRenderPlugin(ctx, "png", canvas)
+	device, deviceErr := gvc.PNGDevicePlugin(ctx)
+	if err := errors.Join(renderErr, deviceErr); err != nil {
+		return nil, err
+	}
+	engine, err := graphviz.NewWithPlugins(ctx, render, device)
+	if err != nil {
+		return nil, err
+	}
+	image, err := layOut(ctx, engine, p, graphviz.PNG, func(g *graphviz.Graph) { g.SetDPI(dotsPerInch) })
+	if canvas.refusal != nil {
+		return nil, canvas.refusal
+	} else if err != nil {
+		return nil, err
+	}
+	if canvas.undrawable != "" {
+		fmt.Fprintf(os.Stderr, "fsmdraw: warning: the PNG font has only Latin, Greek and Cyrillic letters, so %q shows boxes; SVG has no such limit\n", canvas.undrawable)
+	}
+	return withComment(image, marker.Line(source)), nil
+}
+
+// canvas mends go-graphviz's image renderer, which is handed a garbage `filled`
+// flag, and draws lines and text without regard to the resolution.
+type canvas struct {
+	*gvc.ImageRenderer
+	faces map[float64]font.Face
+	// nodeFilled is set once a state's background is drawn, so that its second outline does not cover the first.
+	nodeFilled bool
+	undrawable string
+	refusal    error
+}
+
+func (c *canvas) BeginPage(ctx context.Context, job *gvc.Job) error {
+	if job.Width()*job.Height() > maxPixels {
+		c.refusal = fmt.Errorf("the picture is %d by %d pixels, and the limit for PNG is 100 million; write .svg, or draw a part with --focus", job.Width(), job.Height())
+		return c.refusal
+	}
+	return c.ImageRenderer.BeginPage(ctx, job)
+}
+
+func (c *canvas) BeginNode(context.Context, *gvc.Job) error {
+	c.nodeFilled = false
+	return nil
+}
+
+// BezierCurve draws edges, and the rounded outlines of states and boxes.
+func (c *canvas) BezierCurve(ctx context.Context, job *gvc.Job, points []*gvc.PointFloat, _ bool) error {
+	if job.Object().Type() == gvc.NodeObjectType && !c.nodeFilled {
+		c.nodeFilled = true
+		if err := c.ImageRenderer.BezierCurve(ctx, job, points, true); err != nil {
+			return err
+		}
+	}
+	job.Object().SetPenWidth(job.Object().PenWidth() * dotsPerInch / 72)
+	defer job.Object().SetPenWidth(job.Object().PenWidth() * 72 / dotsPerInch)
+	return c.ImageRenderer.BezierCurve(ctx, job, points, false)
+}
+
+// Polygon draws the page and arrowheads.
+func (c *canvas) Polygon(ctx context.Context, job *gvc.Job, points []*gvc.PointFloat, _ bool) error {
+	return c.ImageRenderer.Polygon(ctx, job, points, true)
+}
+
+// Ellipse draws the dot that marks the initial state.
+func (c *canvas) Ellipse(ctx context.Context, job *gvc.Job, points []*gvc.PointFloat, _ bool) error {
+	return c.ImageRenderer.Ellipse(ctx, job, points, true)
+}
+
+func (c *canvas) TextSpan(ctx context.Context, job *gvc.Job, at *gvc.PointFloat, span *gvc.TextSpan) error {
+	face, err := c.face(ctx, job, span.Font())
+	if err != nil {
+		return err
+	}
+	for _, r := range span.Text() {
+		if _, drawable := face.GlyphAdvance(r); !drawable {
+			c.undrawable = span.Text()
+		}
+	}
+	return c.ImageRenderer.TextSpan(ctx, job, at, span)
+}
+
+// face returns Go Mono, which is as wide as the Courier that the layout assumes.
+func (c *canvas) face(_ context.Context, _ *gvc.Job, wanted *gvc.TextFont) (font.Face, error) {
+	size := wanted.Size()
+	if c.faces[size] == nil {
+		file := gomono.TTF
+		if size >= diagram.HeadingSize {
+			file = gomonobold.TTF
+		}
+		parsed, err := opentype.Parse(file)
+		if err != nil {
+			return nil, err
+		}
+		if c.faces[size], err = opentype.NewFace(parsed, &opentype.FaceOptions{Size: size, DPI: dotsPerInch}); err != nil {
+			return nil, err
+		}
+	}
+	return c.faces[size], nil
+}
+
+// withComment puts a text chunk after a PNG's header, which image/png cannot write.
+func withComment(image []byte, comment string) []byte {
+	const headerEnd = 33
+	body := []byte("tEXtComment\x00" + comment)
+	length := binary.BigEndian.AppendUint32(nil, uint32(len(body)-len("tEXt")))
+	return slices.Concat(image[:headerEnd], length, binary.BigEndian.AppendUint32(body, crc32.ChecksumIEEE(body)), image[headerEnd:])
+}

@@ -1,0 +1,139 @@
+package main
+
+import (
+	"cmp"
+	"fmt"
+	"go/ast"
+	"go/parser"
+	"go/token"
+	"os"
+	"path"
+	"path/filepath"
+	"strings"
+	"unicode"
+
+	"golang.org/x/mod/modfile"
+
+	"github.com/fsmgen/fsmgen/cmd/internal/cli"
+)
+
+// folder is the Go package that output joins.
+type folder struct {
+	dir, name string
+	// importPath is "" outside a module.
+	importPath string
+	// declared maps the package's top-level names to their files, less those about to be replaced.
+	declared map[string]string
+}
+
+type folders struct {
+	replaced map[string]string
+	byPath   map[string]*folder
+}
+
+// open looks at a folder, which need not exist. wanted is the package name asked for, if any.
+func (all folders) open(dir, wanted string) (*folder, error) {
+	resolved := cli.RealPath(dir)
+	if f := all.byPath[resolved]; f != nil {
+		return f, nil
+	}
+	f := &folder{dir: dir, importPath: importPath(resolved), declared: map[string]string{}}
+	current, earlier := f.readGoFiles(all.replaced)
+	f.name = cmp.Or(wanted, current, earlier, packageFor(resolved))
+	switch {
+	case wanted != "" && (!token.IsIdentifier(wanted) || wanted == "_"):
+		return nil, fmt.Errorf("--package %q is not a Go package name", wanted)
+	case !token.IsIdentifier(f.name) || f.name == "_":
+		return nil, fmt.Errorf("the folder name %q is no Go package name; give one with --package", filepath.Base(resolved))
+	case current != "" && current != f.name:
+		return nil, fmt.Errorf("--package %s does not match package %s, which is in %s", wanted, current, dir)
+	}
+	all.byPath[resolved] = f
+	return f, nil
+}
+
+// readGoFiles fills declared. It returns the package of the files that stay, and that of those replaced.
+func (f *folder) readGoFiles(replaced map[string]string) (current, earlier string) {
+	entries, _ := os.ReadDir(f.dir) // A folder that is not there has no package, and writing reports other trouble.
+	external := ""
+	for _, entry := range entries {
+		name, file := entry.Name(), filepath.Join(f.dir, entry.Name())
+		if filepath.Ext(name) != ".go" || name[0] == '.' || name[0] == '_' {
+			continue
+		}
+		mode, stays := parser.PackageClauseOnly, replaced[cli.RealPath(file)] == ""
+		if stays {
+			mode = parser.ParseComments | parser.SkipObjectResolution
+		}
+		// The user's Go may be half written. What parses is enough.
+		tree, _ := parser.ParseFile(token.NewFileSet(), file, nil, mode)
+		switch {
+		case tree == nil || tree.Name.Name == "" || isSetAside(tree):
+		case !stays:
+			earlier = tree.Name.Name
+		case strings.HasSuffix(name, "_test.go") && strings.HasSuffix(tree.Name.Name, "_test"):
+			external = strings.TrimSuffix(tree.Name.Name, "_test")
+		default:
+			current = cmp.Or(current, tree.Name.Name)
+			f.addDeclarations(tree, file)
+		}
+	}
+	return cmp.Or(current, external), earlier
+}
+
+// isSetAside recognises the usual tags of a script or tool list that shares a folder but not its package.
+func isSetAside(tree *ast.File) bool {
+	for _, group := range tree.Comments {
+		for _, c := range group.List {
+			tag, isBuild := strings.CutPrefix(c.Text, "//go:build ")
+			if isBuild && (tag == "ignore" || tag == "tools" || tag == "generate" || tag == "mage") {
+				return true
+			}
+		}
+	}
+	return false
+}
+
+func (f *folder) addDeclarations(tree *ast.File, file string) {
+	for _, decl := range tree.Decls {
+		switch decl := decl.(type) {
+		case *ast.FuncDecl:
+			if decl.Recv == nil {
+				f.declared[decl.Name.Name] = file
+			}
+		case *ast.GenDecl:
+			for _, spec := range decl.Specs {
+				switch spec := spec.(type) {
+				case *ast.TypeSpec:
+					f.declared[spec.Name.Name] = file
+				case *ast.ValueSpec:
+					for _, name := range spec.Names {
+						f.declared[name.Name] = file
+					}
+				}
+			}
+		}
+	}
+}
+
+// packageFor makes a folder's name a package's: my-shop becomes myshop.
+func packageFor(dir string) string {
+	return strings.Map(func(r rune) rune {
+		if r == '_' || unicode.IsLetter(r) || unicode.IsDigit(r) {
+			return r
+		}
+		return -1
+	}, filepath.Base(dir))
+}
+
+func importPath(dir string) string {
+	if goMod, err := os.ReadFile(filepath.Join(dir, "go.mod")); err == nil {
+		return modfile.ModulePath(goMod)
+	}
+	if parent := filepath.Dir(dir); parent != dir {
+		if above := importPath(parent); above != "" {
+			return path.Join(above, filepath.Base(dir))
+		}
+	}
+	return ""
+}

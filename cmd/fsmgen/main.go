@@ -1,0 +1,40 @@
+// Command fsmgen turns .fsm files into type-safe Go state machines, with
+// diagrams and tests. See docs/commands.md, or run it with --help.
+package main
+
+import (
+	"github.com/alecthomas/kong"
+
+	"github.com/fsmgen/fsmgen/cmd/internal/cli"
+)
+
+const description = `Turn .fsm files into type-safe Go state machines, with diagrams and tests.
+
+Examples:
+
+    fsmgen check order.fsm       find undecided pairs and other mistakes
+    fsmgen gen order.fsm         write order_fsm.go, order_fsm_test.go and order.dot
+    fsmgen scaffold order.fsm    start your hooks and your test table
+    fsmgen table order.fsm       show what each state does with each event
+
+Exit codes: 0 fine, 1 findings, 2 bad usage or I/O.`
+
+type commands struct {
+	Version kong.VersionFlag `help:"Print the version."`
+
+	Gen      genCommand      `cmd:"" help:"Write each machine's Go code, test driver and diagram."`
+	Check    checkCommand    `cmd:"" help:"Report mistakes, and write nothing."`
+	Scaffold scaffoldCommand `cmd:"" help:"Write hook stubs and a test table for you to edit."`
+	Table    tableCommand    `cmd:"" help:"Print the decision for every (state, event) pair."`
+}
+
+func main() { cli.Main("fsmgen", description, &commands{}) }
+
+// inputFlags are those of every command that reads many machines.
+type inputFlags struct {
+	Strict bool     `help:"Make warnings errors, and forbid \"otherwise\"."`
+	Format string   `help:"Print findings as text on standard error, or as json on standard output." enum:"text,json" default:"text"`
+	Paths  []string `arg:"" name:"file" help:".fsm files, or folders to search."`
+}
+
+func (f inputFlags) reader() cli.Reader { return cli.Reader{Strict: f.Strict, JSON: f.Format == "json"} }

@@ -1,0 +1,121 @@
+package main
+
+import (
+	"cmp"
+	"errors"
+	"fmt"
+	"path/filepath"
+	"strings"
+
+	"github.com/fsmgen/fsmgen/cmd/internal/cli"
+	"github.com/fsmgen/fsmgen/dsl/check"
+	"github.com/fsmgen/fsmgen/dsl/goname"
+	"github.com/fsmgen/fsmgen/gen"
+	"github.com/fsmgen/fsmgen/gen/gocode"
+)
+
+// placeFlags say where a machine's files go.
+type placeFlags struct {
+	Out     string `help:"Folder for the machine. Default: that of the .fsm file." placeholder:"DIR"`
+	Package string `help:"Its package. Default: the one in that folder, else the folder's name." placeholder:"NAME"`
+	Tests   string `help:"Folder for the tests, when the hooks live in another package." placeholder:"DIR"`
+}
+
+// plan is one machine and the folders that it is written to.
+type plan struct {
+	job         gen.Job
+	home, tests *folder
+}
+
+func (p *plan) outputs(files []gen.File) []cli.Output {
+	outputs := make([]cli.Output, len(files))
+	for i, file := range files {
+		dir := p.home.dir
+		if file.InTests {
+			dir = p.tests.dir
+		}
+		outputs[i] = cli.Output{Path: filepath.Join(dir, file.Name), Content: file.Content}
+	}
+	return outputs
+}
+
+func (f placeFlags) dirs(source *cli.Source) (home, tests string) {
+	home = cmp.Or(f.Out, filepath.Dir(source.Path))
+	return home, cmp.Or(f.Tests, home)
+}
+
+// plan reads the machines and checks that each fits the package that it goes into.
+func (f placeFlags) plan(input inputFlags) ([]*plan, error) {
+	sources, err := input.reader().Read(input.Paths)
+	if err != nil {
+		return nil, err
+	}
+	replaced, err := f.replacedFiles(sources)
+	if err != nil {
+		return nil, err
+	}
+	known := folders{replaced: replaced, byPath: map[string]*folder{}}
+	var plans []*plan
+	var findings error
+	for _, source := range sources {
+		p, err := f.place(source, known)
+		if err != nil {
+			return nil, err
+		}
+		found := check.Package(source.Machine, p.home.name, p.home.declared)
+		findings = errors.Join(findings, input.reader().Report(source.Path, source.Syntax.Source, found))
+		for _, claim := range goname.In(p.home.name, source.Machine.Name).Claims(source.Machine) {
+			p.home.declared[claim.Name] = "the output of " + source.Path
+		}
+		plans = append(plans, p)
+	}
+	return plans, findings
+}
+
+// replacedFiles maps the Go files that this run generates to their sources.
+func (f placeFlags) replacedFiles(sources []*cli.Source) (map[string]string, error) {
+	replaced := map[string]string{}
+	for _, source := range sources {
+		home, tests := f.dirs(source)
+		stem := gen.Stem(filepath.Base(source.Path))
+		if stem == "" || strings.ContainsAny(stem[:1], "._-") {
+			return nil, fmt.Errorf("rename %s to start with a letter or digit: the go command would not build its output", source.Path)
+		}
+		for _, path := range []string{filepath.Join(home, stem+gen.MachineSuffix), filepath.Join(tests, stem+gen.DriverSuffix)} {
+			if other := replaced[cli.RealPath(path)]; other != "" {
+				return nil, fmt.Errorf("%s and %s would both write %s; rename one", other, source.Path, path)
+			}
+			replaced[cli.RealPath(path)] = source.Path
+		}
+	}
+	return replaced, nil
+}
+
+func (f placeFlags) place(source *cli.Source, known folders) (*plan, error) {
+	homeDir, testsDir := f.dirs(source)
+	home, err := known.open(homeDir, f.Package)
+	if err != nil {
+		return nil, err
+	}
+	tests, err := known.open(testsDir, "")
+	if err != nil {
+		return nil, err
+	}
+	way, err := filepath.Rel(cli.RealPath(testsDir), filepath.Join(cli.RealPath(filepath.Dir(source.Path)), filepath.Base(source.Path)))
+	if err != nil {
+		return nil, err
+	}
+	job := gen.Job{
+		Machine: source.Machine, Content: source.Content, Source: filepath.ToSlash(way),
+		Home:  gocode.Package{Name: home.name, ImportPath: home.importPath},
+		Tests: gocode.Package{Name: tests.name, ImportPath: tests.importPath},
+	}
+	switch {
+	case home == tests:
+	case home.importPath == "":
+		return nil, fmt.Errorf("--tests must import the machine's package, but no go.mod is in or above %s", homeDir)
+	case home.name == "main":
+		return nil, fmt.Errorf("--tests must import the machine's package, but %s is package main; use --out", homeDir)
+	}
+	return &plan{job, home, tests}, nil
+}

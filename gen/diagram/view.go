@@ -1,0 +1,85 @@
+package diagram
+
+import (
+	"fmt"
+	"slices"
+
+	"golang.org/x/text/unicode/norm"
+
+	"github.com/fsmgen/fsmgen/dsl/diag"
+	"github.com/fsmgen/fsmgen/dsl/machine"
+)
+
+// View picks what to draw, by declared names. The zero View shows everything.
+type View struct {
+	HideEvents []string
+	// HideStates may name parents.
+	HideStates []string
+	// Focus keeps only the arcs that start or end in this state.
+	Focus     string
+	HideHooks bool
+}
+
+type resolvedView struct {
+	View
+	hiddenEvents map[*machine.Event]bool
+	hiddenStates []*machine.State
+	focus        *machine.State
+}
+
+func (v View) resolve(m *machine.Machine) (*resolvedView, error) {
+	r := &resolvedView{View: v, hiddenEvents: map[*machine.Event]bool{}, focus: m.Root}
+	for _, name := range v.HideEvents {
+		e, err := find("event", name, m.Events)
+		if err != nil {
+			return nil, err
+		}
+		r.hiddenEvents[e] = true
+	}
+	for _, name := range v.HideStates {
+		s, err := find("state", name, m.States)
+		if err != nil {
+			return nil, err
+		}
+		r.hiddenStates = append(r.hiddenStates, s)
+	}
+	if v.Focus != "" {
+		var err error
+		if r.focus, err = find("state", v.Focus, m.States); err != nil {
+			return nil, err
+		}
+	}
+	if !slices.ContainsFunc(r.focus.Leaves(), func(leaf *machine.State) bool { return !r.hides(leaf) }) {
+		return nil, fmt.Errorf("the view hides all of %s", r.focus.Name)
+	}
+	return r, nil
+}
+
+func find[T machine.Named](what, name string, declared []T) (none T, err error) {
+	names := machine.Names(declared)
+	if i := slices.Index(names, norm.NFC.String(name)); i >= 0 {
+		return declared[i], nil
+	}
+	if closest := diag.Closest(name, names); closest != "" {
+		return none, fmt.Errorf("the machine has no %s %q; did you mean %s?", what, name, closest)
+	}
+	return none, fmt.Errorf("the machine has no %s %q; it has %s", what, name, diag.Join(names, "and"))
+}
+
+func (r *resolvedView) hides(leaf *machine.State) bool {
+	return slices.ContainsFunc(r.hiddenStates, func(s *machine.State) bool { return s.Contains(leaf) })
+}
+
+func (r *resolvedView) focuses(leaf *machine.State) bool { return r.focus.Contains(leaf) }
+
+// caption says what the view leaves out, so that a picture is not taken for the whole machine.
+func (r *resolvedView) caption() []string {
+	var lines []string
+	if r.Focus != "" {
+		lines = append(lines, "only what touches "+r.Focus)
+	}
+	if hidden := slices.Concat(r.HideStates, r.HideEvents); hidden != nil {
+		lines = append(lines, "hidden: "+diag.Join(hidden, "and"))
+	}
+	return lines
+}

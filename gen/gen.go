@@ -1,0 +1,68 @@
+// Package gen turns a checked machine into files in memory. It does no I/O.
+package gen
+
+import (
+	"errors"
+	"path"
+	"strings"
+
+	"github.com/fsmgen/fsmgen/dsl/machine"
+	"github.com/fsmgen/fsmgen/gen/diagram"
+	"github.com/fsmgen/fsmgen/gen/gocode"
+)
+
+// Job is one machine and the packages that its files are for.
+type Job struct {
+	Machine *machine.Machine
+	// Content is the .fsm file as it is on disk, and Source its slash path from the tests' folder.
+	Content []byte
+	Source  string
+	// Home gets the machine. Tests gets the tests and the user's hooks, and may be the same.
+	Home, Tests gocode.Package
+}
+
+// File is one piece of output.
+type File struct {
+	Name string
+	// InTests is set when the file belongs in the folder of Job.Tests.
+	InTests bool
+	Content []byte
+}
+
+// The endings that follow a .fsm file's name in its output.
+const (
+	MachineSuffix = "_fsm.go"
+	DriverSuffix  = "_fsm_test.go"
+	DiagramSuffix = ".dot"
+	HooksSuffix   = "_hooks.go"
+	CasesSuffix   = "_hooks_test.go"
+)
+
+// Stem returns NAME for the slash path of NAME.fsm.
+func Stem(source string) string { return strings.TrimSuffix(path.Base(source), path.Ext(source)) }
+
+// Generate returns the machine's Go, its test driver and its diagram.
+func Generate(job Job) ([]File, error) {
+	base, stem := path.Base(job.Source), Stem(job.Source)
+	picture, err := diagram.New(job.Machine, diagram.View{})
+	if err != nil {
+		return nil, err
+	}
+	code, codeErr := gocode.Machine(job.Machine, job.Home, base)
+	driver, driverErr := gocode.Driver(job.Machine, job.Home, job.Tests, job.Source, job.Content)
+	return []File{
+		{Name: stem + MachineSuffix, Content: code},
+		{Name: stem + DriverSuffix, Content: driver, InTests: true},
+		{Name: stem + DiagramSuffix, Content: picture.DOT(base)},
+	}, errors.Join(codeErr, driverErr)
+}
+
+// Scaffold returns the user's starting files: hook stubs, then a test table.
+func Scaffold(job Job) ([]File, error) {
+	hooks, hooksErr := gocode.HookStubs(job.Machine, job.Home, job.Tests)
+	cases, casesErr := gocode.Cases(job.Machine, job.Home, job.Tests)
+	return []File{
+		{Name: Stem(job.Source) + HooksSuffix, Content: hooks, InTests: true},
+		{Name: Stem(job.Source) + CasesSuffix, Content: cases, InTests: true},
+	}, errors.Join(hooksErr, casesErr)
+}

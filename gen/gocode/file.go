@@ -1,0 +1,159 @@
+// Package gocode prints a checked machine as Go: the machine, its test driver,
+// and the user's starting files.
+//
+// jennifer builds what differs between machines. What is the same for all is
+// kept as Go text in templates/, where $Name is a name from package goname,
+// $pkg.Name is from the standard library, and $slot is code built here.
+package gocode
+
+import (
+	"bytes"
+	"embed"
+	"errors"
+	"fmt"
+	"regexp"
+	"strings"
+	"sync"
+	"text/template"
+	"unicode"
+
+	"github.com/dave/jennifer/jen"
+
+	"github.com/fsmgen/fsmgen/dsl/goname"
+	"github.com/fsmgen/fsmgen/dsl/machine"
+)
+
+// Package is a Go package that files are written for.
+type Package struct {
+	Name string
+	// ImportPath is needed when tests and machine are in different packages.
+	ImportPath string
+}
+
+//go:embed templates
+var templateFiles embed.FS
+
+var templates = sync.OnceValue(func() *template.Template {
+	return template.Must(template.ParseFS(templateFiles, "templates/*"))
+})
+
+// file is one Go file being built.
+type file struct {
+	*jen.File
+	m *machine.Machine
+	// home holds the machine. pkg holds this file, and is often the same.
+	home, pkg Package
+	// names are the machine's in home, and local those in pkg.
+	names, local goname.Names
+	// taken are the names that a parameter or an import must not hide.
+	taken map[string]bool
+	err   error
+}
+
+func newFile(m *machine.Machine, home, pkg Package) *file {
+	f := &file{
+		File: jen.NewFilePathName(pkg.ImportPath, pkg.Name), m: m, home: home, pkg: pkg,
+		names: goname.In(home.Name, m.Name), local: goname.In(pkg.Name, m.Name),
+	}
+	f.nameImports()
+	return f
+}
+
+// api refers to a name of the machine's package.
+func (f *file) api(name string) *jen.Statement {
+	if f.home == f.pkg {
+		return jen.Id(name)
+	}
+	return jen.Qual(f.home.ImportPath, name)
+}
+
+// fixed refers to a name that every machine has.
+func (f *file) fixed(name string) *jen.Statement {
+	if goname.IsTestName(name) || unicode.IsLower(rune(name[0])) {
+		return jen.Id(f.local.Fixed(name))
+	}
+	return f.api(f.names.Fixed(name))
+}
+
+// facts is what templates can ask about. It holds no free text from the user.
+type facts struct {
+	Name string
+	// Scoped is set when some state has an enter hook, exit hook or time-out.
+	Scoped, Timed, Branching bool
+	// Enum describes State or Kind to the template that they share.
+	Enum struct{ Type, Receiver, Noun string }
+}
+
+func (f *file) facts() facts {
+	known := facts{Name: f.m.Name}
+	for _, s := range f.m.Scopes() {
+		known.Timed = known.Timed || len(s.Timeouts) > 0
+		known.Scoped = known.Scoped || doesWork(s)
+	}
+	for _, h := range f.m.Hooks {
+		known.Branching = known.Branching || h.Kind == machine.ChoiceHook
+	}
+	return known
+}
+
+type slots map[string]jen.Code
+
+var placeholder = regexp.MustCompile(`\$(\w+)(\.[A-Z]\w*)?`)
+
+// template appends a template's code.
+func (f *file) template(name string, known facts, filled slots) {
+	var out strings.Builder
+	f.err = errors.Join(f.err, templates().ExecuteTemplate(&out, name+".go.tmpl", known))
+	text, done := out.String(), 0
+	var parts []jen.Code
+	for _, at := range placeholder.FindAllStringSubmatchIndex(text, -1) {
+		word := text[at[2]:at[3]]
+		parts = append(parts, jen.Id(text[done:at[0]]))
+		done = at[3]
+		if path, ok := standardPackages[word]; ok && at[4] >= 0 {
+			parts, done = append(parts, jen.Qual(path, text[at[4]+1:at[5]])), at[5]
+		} else if code, ok := filled[word]; ok {
+			parts = append(parts, code)
+		} else {
+			parts = append(parts, f.fixed(word))
+		}
+	}
+	f.Add(join(append(parts, jen.Id(text[done:]))...))
+}
+
+func (f *file) bytes() ([]byte, error) {
+	var out bytes.Buffer
+	if err := errors.Join(f.err, f.Render(&out)); err != nil {
+		// jennifer appends the whole source to its message.
+		cause, _, _ := strings.Cut(err.Error(), "\n")
+		return nil, fmt.Errorf("a fault in fsmgen broke the Go for machine %s; please report it with the .fsm file: %s", f.m.Name, cause)
+	}
+	return out.Bytes(), nil
+}
+
+// join puts code side by side, without the spaces that a jen.Statement adds.
+func join(parts ...jen.Code) *jen.Statement { return jen.Custom(jen.Options{}, parts...) }
+
+// lines puts each item on a line of its own.
+func lines(items []jen.Code) *jen.Statement {
+	return jen.Custom(jen.Options{Separator: "\n"}, items...)
+}
+
+// rows is a composite literal's braces, with each item on a line of its own.
+func rows(items []jen.Code) *jen.Statement {
+	return jen.Custom(jen.Options{Open: "{", Close: "}", Separator: ",", Multi: true}, items...)
+}
+
+// keyed is one `key: value` of a composite literal. A jen.Dict would sort them.
+func keyed(key string, value ...jen.Code) *jen.Statement { return jen.Id(key + ":").Add(value...) }
+
+// uintFor returns the smallest unsigned type that holds n.
+func uintFor(n int) *jen.Statement {
+	switch {
+	case n < 1<<8:
+		return jen.Uint8()
+	case n < 1<<16:
+		return jen.Uint16()
+	}
+	return jen.Uint32()
+}

@@ -1,0 +1,108 @@
+package gocode
+
+import (
+	"strings"
+
+	"github.com/dave/jennifer/jen"
+
+	"github.com/fsmgen/fsmgen/dsl/machine"
+)
+
+func (f *file) hooks(t *table) {
+	docs := f.hookDocs()
+	var methods []jen.Code
+	for i, h := range f.m.Hooks {
+		if i > 0 {
+			methods = append(methods, jen.Empty())
+		}
+		methods = append(methods, docs[h].Add(f.signature(h)))
+	}
+	name := f.names.Fixed("Hooks")
+	f.Add(comment(name + " is the code that " + f.m.Name + " runs. Hooks get the context given to Fire. An\n" +
+		"error from an arc's hook leaves the state as it was, and Fire returns it wrapped.")).
+		Type().Id(name).Interface(methods...).Line()
+	for _, h := range f.m.Hooks {
+		if h.Kind == machine.ChoiceHook {
+			f.outcomeType(h, t)
+		}
+	}
+}
+
+// signature is a hook's name, parameters and results.
+func (f *file) signature(h *machine.Hook) *jen.Statement {
+	params := append([]jen.Code{jen.Id("ctx").Qual("context", "Context")}, f.params(h.Params)...)
+	method := jen.Id(f.names.Hook(h)).Params(params...)
+	switch h.Kind {
+	case machine.ArcHook:
+		method.Error()
+	case machine.ChoiceHook:
+		method.Params(f.api(f.names.OutcomeType(h)), jen.Error())
+	case machine.DurationHook:
+		method.Qual("time", "Duration")
+	case machine.StateHook:
+	}
+	return method
+}
+
+// hookDocs returns each hook's comment, which lists all that calls it.
+func (f *file) hookDocs() map[*machine.Hook]*jen.Statement {
+	callers := map[*machine.Hook][]string{}
+	add := func(h *machine.Hook, caller, doc string) {
+		if doc != "" {
+			caller += ". " + doc
+		}
+		callers[h] = append(callers[h], listItem(caller))
+	}
+	documented := map[*machine.Rule]bool{}
+	for _, s := range f.m.Scopes() {
+		for _, use := range s.Enter {
+			add(use.Hook, "entering "+s.Name, use.Doc)
+		}
+		for _, use := range s.Exit {
+			add(use.Hook, "leaving "+s.Name, use.Doc)
+		}
+		for _, t := range s.Timeouts {
+			if t.Hook != nil {
+				add(t.Hook, "starting the time-out of "+s.Name+" that fires "+t.Event.Name, t.Doc)
+			}
+		}
+		if !s.IsLeaf() {
+			continue
+		}
+		for _, d := range f.m.Decisions(s) {
+			if d.Rule.Hook == nil {
+				continue
+			}
+			doc := d.Rule.Doc
+			if documented[d.Rule] {
+				doc = ""
+			}
+			documented[d.Rule] = true
+			add(d.Rule.Hook, s.Name+" on "+strings.Join(machine.Names(d.Events), ", ")+" "+d.Rule.Ends(s), doc)
+		}
+	}
+	docs := make(map[*machine.Hook]*jen.Statement, len(f.m.Hooks))
+	for _, h := range f.m.Hooks {
+		lead := " is called for:\n"
+		if len(callers[h]) == 0 {
+			lead = " is named only by rules that never apply."
+		}
+		docs[h] = comment(f.names.Hook(h) + lead + strings.Join(callers[h], "\n"))
+	}
+	return docs
+}
+
+func (f *file) outcomeType(h *machine.Hook, t *table) {
+	typeName := f.names.OutcomeType(h)
+	var members []member
+	for _, outcome := range h.Outcomes {
+		name := f.names.Outcome(h, outcome)
+		members = append(members, member{name: name, doc: docFor(outcome, name, "")})
+	}
+	f.Add(comment(typeName + " is what " + f.names.Hook(h) + " chooses. The zero value is no outcome.")).
+		Type().Id(typeName).Add(uintFor(len(members))).Line()
+	f.Add(constants("The outcomes of "+f.names.Hook(h)+".", typeName, members)).Line()
+	f.Add(comment("String returns the outcome's name.")).
+		Func().Params(jen.Id("o").Id(typeName)).Id("String").Params().String().
+		Block(jen.Return(jen.Id(t.actionsOf[h][0].name).Dot("outcomeName").Call(jen.Int().Call(jen.Id("o"))))).Line()
+}

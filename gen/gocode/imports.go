@@ -1,0 +1,98 @@
+package gocode
+
+import (
+	"go/token"
+	"path"
+	"strings"
+
+	"github.com/dave/jennifer/jen"
+
+	"github.com/fsmgen/fsmgen/dsl/machine"
+)
+
+// standardPackages are those that generated code uses, by name.
+var standardPackages = map[string]string{
+	"bytes": "bytes", "context": "context", "driver": "database/sql/driver", "errors": "errors", "fmt": "fmt",
+	"os": "os", "sha256": "crypto/sha256", "strings": "strings", "testing": "testing", "time": "time",
+}
+
+// nameImports gives each of the machine's imports a name that hides nothing.
+func (f *file) nameImports() {
+	f.taken = map[string]bool{"ctx": true, "nil": true, "true": true, "false": true, "ok": true, "ev": true, "h": true, "t": true}
+	for _, claim := range f.names.Claims(f.m) {
+		f.taken[claim.Name] = true
+	}
+	used := map[string]bool{"init": true, "main": true}
+	standard := map[string]bool{}
+	for name, importPath := range standardPackages {
+		used[name], standard[importPath] = true, true
+	}
+	imports := f.m.Imports
+	if f.home != f.pkg {
+		imports = append([]*machine.Import{{Name: f.home.Name, Path: f.home.ImportPath}}, imports...)
+	}
+	for _, imp := range imports {
+		if standard[imp.Path] {
+			continue
+		}
+		name := imp.Name
+		for used[name] || f.taken[name] || jen.IsReservedWord(name) || token.IsExported(name) || isInternal(name) {
+			name = "pkg" + name
+		}
+		if name == path.Base(imp.Path) && !imp.Aliased {
+			f.ImportName(imp.Path, name)
+		} else {
+			f.ImportAlias(imp.Path, name)
+		}
+		used[name], standard[imp.Path] = true, true
+		if imp.Path == f.home.ImportPath {
+			f.taken[name] = true
+		}
+	}
+}
+
+// isInternal reports whether name could be one of the machine's unexported ones.
+func isInternal(name string) bool {
+	rest, ok := strings.CutPrefix(name, "fsm")
+	return ok && token.IsExported(rest)
+}
+
+func (f *file) goType(t *machine.Type) *jen.Statement {
+	parts := make([]jen.Code, len(t.Parts))
+	for i, part := range t.Parts {
+		switch {
+		case part.Import != nil:
+			parts[i] = jen.Qual(part.Import.Path, part.Text)
+		case part.Local:
+			parts[i] = f.api(part.Text)
+		default:
+			parts[i] = jen.Id(part.Text)
+		}
+	}
+	return join(parts...)
+}
+
+// paramNames keeps each parameter's name unless Go would trip over it. No caller spells these.
+func (f *file) paramNames(params []machine.Param) []string {
+	used := map[string]bool{}
+	for _, p := range params {
+		used[p.Name] = true
+	}
+	names := make([]string, len(params))
+	for i, p := range params {
+		name := p.Name
+		for token.IsKeyword(name) || f.taken[name] || name != p.Name && used[name] {
+			name += "Arg"
+		}
+		names[i], used[name] = name, true
+	}
+	return names
+}
+
+func (f *file) params(params []machine.Param) []jen.Code {
+	var list []jen.Code
+	for i, name := range f.paramNames(params) {
+		list = append(list, jen.Id(name).Add(f.goType(params[i].Type)))
+	}
+	return list
+}

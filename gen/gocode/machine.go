@@ -1,0 +1,34 @@
+package gocode
+
+import (
+	"github.com/dave/jennifer/jen"
+
+	"github.com/fsmgen/fsmgen/dsl/machine"
+	"github.com/fsmgen/fsmgen/gen/marker"
+)
+
+// Machine returns NAME_fsm.go. source is the path of the .fsm file from there.
+func Machine(m *machine.Machine, home Package, source string) ([]byte, error) {
+	f := newFile(m, home, home)
+	f.HeaderComment("// " + marker.Line(source))
+	known := f.facts()
+	payload := newPayload(m)
+	table := newTable(f, payload)
+
+	f.states(known)
+	f.kinds(known)
+	f.events(known, payload)
+	f.hooks(table)
+	f.template("machine", known, slots{
+		"doc":     comment(f.names.Fixed("Machine")+" is one instance of the state machine "+m.Name+".", m.Doc),
+		"initial": jen.Id(f.names.State(m.Initial())),
+	})
+	f.template("step", known, slots{"calls": table.calls()})
+	if known.Scoped {
+		f.template("scopes", known, f.scopes())
+	}
+	f.template("timers", known, nil)
+	f.template("errors", known, nil)
+	f.template("table", known, table.slots())
+	return f.bytes()
+}

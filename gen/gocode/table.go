@@ -1,0 +1,185 @@
+package gocode
+
+import (
+	"slices"
+	"strconv"
+	"strings"
+
+	"github.com/dave/jennifer/jen"
+
+	"github.com/fsmgen/fsmgen/dsl/machine"
+)
+
+// table is the flattened machine as Fire reads it: a cell for each pair, which
+// names an action and a target, or for a multiple arc, a run of branches.
+type table struct {
+	*file
+	payload   *payload
+	actions   []*action
+	actionsOf map[*machine.Hook][]*action
+	byCall    map[call]*action
+
+	rows        []jen.Code
+	branches    []jen.Code
+	branchCount int
+	// branchRuns finds an equal run of branches, for pairs to share.
+	branchRuns map[string]int
+}
+
+// call is a hook and the Event fields that it gets, which can differ between events.
+type call struct {
+	hook   *machine.Hook
+	fields string
+}
+
+// action is one case of Fire's switch.
+type action struct {
+	call
+	name string
+}
+
+func newTable(f *file, p *payload) *table {
+	t := &table{
+		file: f, payload: p,
+		actionsOf: map[*machine.Hook][]*action{}, byCall: map[call]*action{}, branchRuns: map[string]int{},
+	}
+	for _, leaf := range f.m.Leaves {
+		t.addRow(leaf)
+	}
+	// An outcome's String reads its hook's action, even if no pair uses the hook.
+	for _, h := range f.m.Hooks {
+		if h.Kind == machine.ChoiceHook && t.actionsOf[h] == nil {
+			t.action(call{h, unusedCall})
+		}
+	}
+	return t
+}
+
+const unusedCall = "-"
+
+func (t *table) addRow(leaf *machine.State) {
+	cells := make([]jen.Code, len(t.m.Events))
+	for _, d := range t.m.Decisions(leaf) {
+		if d.Rule.Kind == machine.Reject {
+			continue
+		}
+		target := t.target(leaf, d)
+		for _, e := range d.Events {
+			cells[e.Index] = jen.Id(t.names.Kind(e) + ": {do: " + t.actionName(leaf, d.Rule, e) + ", " + target + "}")
+		}
+	}
+	cells = slices.DeleteFunc(cells, func(cell jen.Code) bool { return cell == nil })
+	t.rows = append(t.rows, keyed(t.names.State(leaf), rows(cells)))
+}
+
+func (t *table) actionName(leaf *machine.State, rule *machine.Rule, e *machine.Event) string {
+	switch {
+	case rule.Kind == machine.Ignore:
+		return t.names.Fixed("ignore")
+	case rule.Hook == nil && crossesWork(rule.Arcs(leaf)[0]):
+		return t.names.Fixed("cross")
+	case rule.Hook == nil:
+		return t.names.Fixed("move")
+	}
+	var fields []string
+	for _, i := range rule.Passed(e) {
+		fields = append(fields, t.payload.of[e.Index][i])
+	}
+	return t.action(call{rule.Hook, strings.Join(fields, " ")}).name
+}
+
+func (t *table) action(c call) *action {
+	if t.byCall[c] == nil {
+		// A hook's Go name never starts with a digit, so a number before it cannot clash.
+		ordinal := ""
+		if n := len(t.actionsOf[c.hook]); n > 0 {
+			ordinal = strconv.Itoa(n + 1)
+		}
+		a := &action{c, t.names.Fixed("do" + ordinal + t.names.Hook(c.hook))}
+		t.byCall[c], t.actions, t.actionsOf[c.hook] = a, append(t.actions, a), append(t.actionsOf[c.hook], a)
+	}
+	return t.byCall[c]
+}
+
+// target spells the fields of a cell that say where it leads.
+func (t *table) target(leaf *machine.State, d machine.Decision) string {
+	arcs := d.Rule.Arcs(leaf)
+	switch d.Rule.Kind {
+	case machine.Ignore:
+		return "to: " + t.names.State(leaf)
+	case machine.Single:
+		return t.end(arcs[0])
+	default:
+		return "branches: " + strconv.Itoa(t.branchRun(d.Rule.Hook, arcs))
+	}
+}
+
+func (t *table) end(arc machine.Arc) string {
+	switch {
+	case arc.To == nil:
+		return ""
+	case crossesWork(arc):
+		return "to: " + t.names.State(arc.To) + ", within: " + t.scopeName(arc.Within)
+	}
+	return "to: " + t.names.State(arc.To)
+}
+
+func (t *table) branchRun(h *machine.Hook, arcs []machine.Arc) int {
+	var run strings.Builder
+	for _, arc := range arcs {
+		run.WriteString("\n{" + t.end(arc) + "}, // " + arc.Outcome)
+	}
+	key := h.Name + run.String()
+	if _, ok := t.branchRuns[key]; !ok {
+		t.branchRuns[key] = t.branchCount
+		t.branches = append(t.branches, jen.Id("// "+strconv.Itoa(t.branchCount)+": "+key))
+		t.branchCount += len(arcs)
+	}
+	return t.branchRuns[key]
+}
+
+// calls returns the cases of Fire's switch.
+func (t *table) calls() jen.Code {
+	var cases []jen.Code
+	for _, a := range t.actions {
+		if a.fields == unusedCall {
+			continue
+		}
+		args := []jen.Code{jen.Id("ctx")}
+		for field := range strings.FieldsSeq(a.fields) {
+			args = append(args, jen.Id("ev").Dot(field))
+		}
+		result := jen.Id("m").Dot("hooks").Dot(t.names.Hook(a.hook)).Call(args...)
+		body := jen.Err().Op("=").Add(result)
+		if a.hook.Kind == machine.ChoiceHook {
+			body = jen.List(jen.Id("outcome"), jen.Err()).Op("=").Add(t.fixed("numbered")).Call(result).Line().
+				Id("end").Op("=").Id("cell").Dot("branch").Call(jen.Id("outcome"), jen.Lit(len(a.hook.Outcomes)))
+		}
+		cases = append(cases, jen.Case(jen.Id(a.name)).Block(body))
+	}
+	return lines(cases)
+}
+
+func (t *table) slots() slots {
+	var names, hooks []jen.Code
+	for _, a := range t.actions {
+		info := []jen.Code{keyed("hook", jen.Lit(a.hook.Name))}
+		if a.hook.Kind == machine.ChoiceHook {
+			var outcomes []jen.Code
+			for _, outcome := range a.hook.Outcomes {
+				outcomes = append(outcomes, jen.Lit(outcome.Name))
+			}
+			info = append(info, keyed("outcomes", jen.Index().String().Values(outcomes...)))
+		}
+		names, hooks = append(names, jen.Id(a.name)), append(hooks, keyed(a.name, jen.Values(info...)))
+	}
+	const hooklessActions = 4
+	return slots{
+		"actionWidth": uintFor(hooklessActions + len(t.actions)),
+		"branchWidth": uintFor(t.branchCount),
+		"actionNames": lines(names),
+		"actionRows":  rows(append([]jen.Code{keyed(t.names.Fixed("cross"), jen.Values())}, hooks...)),
+		"rows":        rows(t.rows),
+		"branchRows":  lines(t.branches),
+	}
+}
