@@ -1,0 +1,14 @@
+// Package machines holds the lifecycles of Apache Tez as .fsm files. Their Go is
+// in generated/, and docs/tez.md lists where they differ from Tez.
+package machines
+
+//go:generate go tool fsmgen gen --strict --out ../generated/vertex vertex.fsm
+//go:generate go tool fsmgen gen --strict --out ../generated/task task.fsm
+//go:generate go tool fsmgen gen --strict --out ../generated/attempt attempt.fsm
+//go:generate go tool fsmgen gen --strict --out ../generated/dag dag.fsm
+
+//go:generate go tool fsmdraw -o ../docs/img/vertex.svg vertex.fsm
+//go:generate go tool fsmdraw -o ../docs/img/vertex-overview.svg --hide-state ERROR --hide-event V_RECOVER --hide-hooks vertex.fsm
+//go:generate go tool fsmdraw -o ../docs/img/task.svg task.fsm
+//go:generate go tool fsmdraw -o ../docs/img/attempt.svg attempt.fsm
+//go:generate go tool fsmdraw -o ../docs/img/dag.svg dag.fsm

@@ -1,0 +1,84 @@
+package model
+
+import "fmt"
+
+// End is how a DAG, vertex, task or attempt ended. The zero value means that it has not.
+type End uint8
+
+// Errored is for a fault in the engine, and Failed for one in the work.
+const (
+	Succeeded End = iota + 1
+	Failed
+	Killed
+	Errored
+)
+
+func (e End) String() string { return name(e, "not ended", "SUCCEEDED", "FAILED", "KILLED", "ERROR") }
+
+// Cause is why something was ended early. The first cause that is set stays.
+type Cause uint8
+
+// The causes, for DAGs, vertices and attempts alike.
+const (
+	NoCause Cause = iota
+	DAGKill
+	DAGTerminated
+	OtherVertexFailure
+	EffectiveSpeculation
+	IneffectiveSpeculation
+	Orphaned
+	TerminatedAtRecovery
+	VertexFailure
+	OwnTaskFailure
+	ZeroVertices
+	InitFailure
+	RootInputInitFailure
+	UserCodeFailure
+	LauncherFailure
+	CommitFailure
+	VertexRerunInCommitting
+	VertexRerunAfterCommit
+	RecoveryFailure
+	HeartbeatTimeout
+	NoProgress
+	OutputLost
+	InternalError
+)
+
+// End returns the state that the cause leads to.
+func (c Cause) End() End {
+	switch {
+	case c == NoCause:
+		return Succeeded
+	case c <= TerminatedAtRecovery:
+		return Killed
+	case c < InternalError:
+		return Failed
+	}
+	return Errored
+}
+
+func (c Cause) String() string {
+	return name(c, "none", "DAG killed", "DAG terminated", "another vertex failed", "a later twin won", "an earlier twin won",
+		"orphaned", "running at a restart", "a vertex failed", "its own task failed", "no vertices", "set-up failed",
+		"an input's initializer failed", "user code failed", "the launcher failed", "a commit failed",
+		"a vertex re-ran during commit", "a vertex re-ran after commit", "history could not be written",
+		"heartbeat timed out", "no progress", "output lost", "internal error")
+}
+
+// Termination is why an attempt or a DAG is to end, or has.
+type Termination struct {
+	Cause Cause
+	Err   error
+	// Fatal marks a failure that no retry can mend.
+	Fatal bool
+	// Recovered marks one that is replayed from history, and so is not recorded again.
+	Recovered bool
+}
+
+func name[N ~uint8](n N, names ...string) string {
+	if int(n) >= len(names) {
+		return fmt.Sprintf("%T(%d)", n, uint8(n))
+	}
+	return names[n]
+}

@@ -1,0 +1,36 @@
+// Package model holds the payload types of the vertex, task, attempt and DAG machines.
+package model
+
+import "fmt"
+
+// VertexID is a vertex's place in its DAG, from 0.
+type VertexID int32
+
+// TaskID names one task of a vertex. Index starts at 0.
+type TaskID struct {
+	Vertex VertexID
+	Index  int32
+}
+
+// AttemptID names one run of a task. Number starts at 0, and is the version of the data that the run makes.
+type AttemptID struct {
+	Task   TaskID
+	Number int32
+}
+
+// EdgeID names the edge between two vertices.
+type EdgeID struct {
+	From, To VertexID
+}
+
+// OutputID names an output of one vertex, or one that a group shares.
+type OutputID struct {
+	// Owner is the name of the vertex or group.
+	Owner   string
+	Name    string
+	IsGroup bool
+}
+
+func (v VertexID) String() string  { return fmt.Sprintf("vertex %d", int32(v)) }
+func (t TaskID) String() string    { return fmt.Sprintf("%v task %d", t.Vertex, t.Index) }
+func (a AttemptID) String() string { return fmt.Sprintf("%v attempt %d", a.Task, a.Number) }
