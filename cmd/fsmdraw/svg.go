@@ -41,7 +41,7 @@ func layOut(ctx context.Context, engine *graphviz.Graphviz, p *diagram.Picture, 
 		return nil, fmt.Errorf("the picture has %d states and %d edges, and the limit for SVG and PNG is %d states and %d edges; "+
 			"draw a part with --focus, --hide-state or --hide-event, or write .dot", states, edges, maxStates, maxEdges)
 	}
-	graph, err := graphviz.ParseBytes(p.DOT(""))
+	graph, err := graphviz.ParseBytes(p.Drawing())
 	if err != nil {
 		return nil, err
 	}

@@ -1,0 +1,51 @@
+package bench
+
+import (
+	"runtime"
+	"slices"
+	"testing"
+	"time"
+)
+
+// contestant takes a machine through one life and returns the state that it ends in.
+type contestant struct {
+	name string
+	live func(steps []step) (end int, err error)
+}
+
+// race gives each contestant the whole walk in turn, over and over, so that a
+// noisy spell hits all alike. It reports medians, and the median ratio of each
+// to the first. A contestant that goes astray fails the benchmark.
+func race(b *testing.B, w walk, hooks *script, contestants ...contestant) {
+	b.Helper()
+	times, ratios := make([][]float64, len(contestants)), make([][]float64, len(contestants))
+	for b.Loop() {
+		for i, c := range contestants {
+			runtime.GC()
+			hooks.calls = 0
+			start := time.Now()
+			for _, life := range w.lives {
+				if end, err := c.live(life.steps); err != nil || end != life.end {
+					b.Fatalf("%s ended in state %d, not %d: %v", c.name, end, life.end, err)
+				}
+			}
+			times[i] = append(times[i], float64(time.Since(start))/float64(w.steps))
+			ratios[i] = append(ratios[i], times[i][len(times[i])-1]/times[0][len(times[0])-1])
+			if hooks.calls != w.calls {
+				b.Fatalf("%s called %d hooks, not %d", c.name, hooks.calls, w.calls)
+			}
+		}
+	}
+	b.ReportMetric(0, "ns/op")
+	for i, c := range contestants {
+		b.ReportMetric(median(times[i]), "ns/"+c.name)
+		switch {
+		case c.name == "switch":
+			b.ReportMetric(1/median(ratios[i]), contestants[0].name+"/switch")
+		case i > 0:
+			b.ReportMetric(median(ratios[i]), c.name+"/"+contestants[0].name)
+		}
+	}
+}
+
+func median(values []float64) float64 { return slices.Sorted(slices.Values(values))[len(values)/2] }

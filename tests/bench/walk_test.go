@@ -1,0 +1,72 @@
+package bench
+
+import (
+	"errors"
+	"math/rand/v2"
+	"os"
+	"testing"
+
+	"github.com/fsmgen/fsmgen/dsl"
+	"github.com/fsmgen/fsmgen/dsl/machine"
+)
+
+// walkLength is far more than a branch predictor can learn.
+const walkLength = 1 << 18
+
+// script tells the hooks which outcome to choose, and counts their calls.
+type script struct {
+	outcome uint8
+	calls   int
+}
+
+var errRefused = errors.New("refused")
+
+// pair is a state and an event, numbered as generated code numbers them.
+type pair struct{ state, kind int }
+
+type step struct{ kind, outcome uint8 }
+
+// life is one machine's walk from its initial state.
+type life struct {
+	steps []step
+	end   int
+}
+
+// walk is lives, and how many hooks they call.
+type walk struct {
+	m            *machine.Machine
+	lives        []life
+	steps, calls int
+}
+
+// newWalk picks evenly among the events that a state accepts, and among their
+// outcomes. In a final state, one step in four starts a new machine.
+func newWalk(tb testing.TB, file string, length int) walk {
+	tb.Helper()
+	content, err := os.ReadFile(file)
+	if err != nil {
+		tb.Fatal(err)
+	}
+	w := walk{m: dsl.Compile(content, dsl.Options{}).Machine}
+	random := rand.New(rand.NewPCG(1, 2))
+	for w.steps < length {
+		state, steps := w.m.Initial(), []step(nil)
+		for w.steps < length && (!state.Final || random.IntN(4) > 0) {
+			e := w.m.Events[random.IntN(len(w.m.Events))]
+			rule, outcome := state.Rules[e.Index], 0
+			if rule.Kind == machine.Reject {
+				continue
+			}
+			if arcs := rule.Arcs(state); len(arcs) > 0 {
+				outcome = random.IntN(len(arcs))
+				state = arcs[outcome].To
+			}
+			if rule.Hook != nil {
+				w.calls++
+			}
+			steps, w.steps = append(steps, step{uint8(e.Index + 1), uint8(outcome + 1)}), w.steps+1
+		}
+		w.lives = append(w.lives, life{steps, state.Index + 1})
+	}
+	return w
+}
