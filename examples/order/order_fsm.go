@@ -348,7 +348,7 @@ type fsmOrderFlags uint8
 const (
 	fsmOrderBusy     fsmOrderFlags = 1 << iota // a step is running
 	fsmOrderObserved                           // there are observers
-	fsmOrderRaised                             // a hook has raised events
+	fsmOrderRaised                             // this step has raised events
 	fsmOrderDraining                           // the step is that of a raised event
 	fsmOrderUntimed                            // nothing runs the timers
 )
@@ -394,26 +394,21 @@ func (m *OrderMachine) Observe(observer func(OrderStep)) {
 // After a [*OrderRaisedError], ev itself took effect. Any other error is a
 // [*OrderStepError], and the state is unchanged.
 func (m *OrderMachine) Fire(ctx context.Context, ev OrderEvent) error {
-	cell := &fsmOrderTable[m.state][ev.kind]
-	if m.flags == 0 && (cell.do == fsmOrderIgnore || cell.do == fsmOrderMove) {
-		m.state = cell.to
-		return nil
-	}
+	cell := fsmOrderTable[m.state][ev.kind]
 	if m.flags&(fsmOrderBusy|fsmOrderUntimed) != 0 {
 		return m.refuse(ev.kind)
 	}
 	m.flags |= fsmOrderBusy
-	// Keep the returns below few: with many, the compiler makes this defer slow.
-	defer m.endStep()
+	// Deferred, so that a panic does not leave the machine busy. With many more
+	// returns below, the compiler would no longer make it cheap.
+	defer func() { m.flags &^= fsmOrderBusy | fsmOrderRaised }()
 
 	var err error
-	end, outcome := *cell, 0
+	end, outcome := cell, 0
 	switch cell.do {
 	case fsmOrderReject:
 		err = ErrOrderRejected
-	case fsmOrderIgnore:
-		return nil
-	case fsmOrderMove, fsmOrderCross:
+	case fsmOrderIgnore, fsmOrderMove, fsmOrderCross:
 	case fsmOrderDoCharge:
 		outcome, err = fsmOrderNumbered(m.hooks.Charge(ctx, ev.cents1, ev.string1))
 		end = cell.branch(outcome, 2)
@@ -427,21 +422,24 @@ func (m *OrderMachine) Fire(ctx context.Context, ev OrderEvent) error {
 		return m.fail(ev.kind, outcome, err)
 	}
 	if m.flags != fsmOrderBusy || end.within != 0 {
-		return m.finish(ctx, &ev, outcome, end)
+		return m.finish(ctx, ev, outcome, end)
 	}
 	m.state = end.to
 	return nil
 }
 
 // finish takes an arc that has more to do than to set the state.
-func (m *OrderMachine) finish(ctx context.Context, ev *OrderEvent, outcome int, end fsmOrderCell) error {
-	from := m.state
+func (m *OrderMachine) finish(ctx context.Context, ev OrderEvent, outcome int, end fsmOrderCell) error {
+	from, do := m.state, fsmOrderTable[m.state][ev.kind].do
+	if do == fsmOrderIgnore {
+		return nil
+	}
 	if end.within != 0 {
 		m.cross(ctx, end)
 	}
 	m.state = end.to
 	for _, observer := range m.observers {
-		observer(OrderStep{from, *ev, fsmOrderTable[from][ev.kind].do.chosen(outcome), end.to})
+		observer(OrderStep{from, ev, do.chosen(outcome), end.to})
 	}
 	if m.flags&(fsmOrderRaised|fsmOrderDraining) == fsmOrderRaised {
 		return m.handleRaised(ctx)
@@ -449,19 +447,14 @@ func (m *OrderMachine) finish(ctx context.Context, ev *OrderEvent, outcome int, 
 	return nil
 }
 
-// endStep also runs after a panic, so the machine is never left busy.
-func (m *OrderMachine) endStep() {
-	m.flags &^= fsmOrderBusy
-	if m.flags&(fsmOrderRaised|fsmOrderDraining) == fsmOrderRaised {
-		m.dropRaised()
-	}
-}
-
 // Raise queues ev to be handled after the current step, before Fire returns.
 // It is for hooks and observers; elsewhere it returns [ErrOrderNoStep].
 func (m *OrderMachine) Raise(ev OrderEvent) error {
 	if m.flags&(fsmOrderBusy|fsmOrderUntimed) != fsmOrderBusy {
 		return &OrderStepError{State: m.state, Kind: ev.kind, Err: ErrOrderNoStep}
+	}
+	if m.flags&(fsmOrderRaised|fsmOrderDraining) == 0 {
+		m.dropRaised() // A step that failed may have left some.
 	}
 	m.raised = append(m.raised, ev)
 	m.flags |= fsmOrderRaised
@@ -473,7 +466,10 @@ const fsmOrderMaxRaised = 100_000
 
 func (m *OrderMachine) handleRaised(ctx context.Context) error {
 	m.flags |= fsmOrderDraining
-	defer func() { m.flags &^= fsmOrderDraining }()
+	defer func() {
+		m.flags &^= fsmOrderDraining
+		m.dropRaised()
+	}()
 	var failures []error
 	for i := 0; i < len(m.raised); i++ {
 		queued := len(m.raised)
@@ -496,7 +492,6 @@ func (m *OrderMachine) handleRaised(ctx context.Context) error {
 
 // dropRaised lets go of the payloads, and of a queue that a long chain has grown.
 func (m *OrderMachine) dropRaised() {
-	m.flags &^= fsmOrderRaised
 	clear(m.raised)
 	if m.raised = m.raised[:0]; cap(m.raised) > 64 {
 		m.raised = nil
@@ -808,7 +803,7 @@ var fsmOrderBranches = [...]fsmOrderCell{
 }
 
 // branch returns where one of count outcomes leads: nowhere, if it is not declared.
-func (c *fsmOrderCell) branch(outcome, count int) fsmOrderCell {
+func (c fsmOrderCell) branch(outcome, count int) fsmOrderCell {
 	if outcome < 1 || outcome > count {
 		return fsmOrderCell{}
 	}

@@ -80,6 +80,8 @@ type facts struct {
 	Name string
 	// Scoped is set when some state has an enter hook, exit hook or time-out.
 	Scoped, Timed, Branching bool
+	// MostlyPlain is set when most pairs only set the state.
+	MostlyPlain bool
 	// Enum describes State or Kind to the template that they share.
 	Enum struct{ Type, Receiver, Noun string }
 }

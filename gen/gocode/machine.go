@@ -14,6 +14,7 @@ func Machine(m *machine.Machine, home Package, source string) ([]byte, error) {
 	known := f.facts()
 	payload := newPayload(m)
 	table := newTable(f, payload)
+	known.MostlyPlain = table.mostlyPlain()
 
 	f.states(known)
 	f.kinds(known)

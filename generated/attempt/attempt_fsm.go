@@ -602,7 +602,7 @@ type fsmFlags uint8
 const (
 	fsmBusy     fsmFlags = 1 << iota // a step is running
 	fsmObserved                      // there are observers
-	fsmRaised                        // a hook has raised events
+	fsmRaised                        // this step has raised events
 	fsmDraining                      // the step is that of a raised event
 )
 
@@ -647,8 +647,9 @@ func (m *Machine) Observe(observer func(Step)) {
 // After a [*RaisedError], ev itself took effect. Any other error is a
 // [*StepError], and the state is unchanged.
 func (m *Machine) Fire(ctx context.Context, ev Event) error {
-	cell := &fsmTable[m.state][ev.kind]
-	if m.flags == 0 && (cell.do == fsmIgnore || cell.do == fsmMove) {
+	cell := fsmTable[m.state][ev.kind]
+	// Most pairs need no hook. One comparison picks out both fsmIgnore and fsmMove.
+	if m.flags == 0 && cell.do-fsmIgnore <= fsmMove-fsmIgnore {
 		m.state = cell.to
 		return nil
 	}
@@ -656,17 +657,16 @@ func (m *Machine) Fire(ctx context.Context, ev Event) error {
 		return m.refuse(ev.kind)
 	}
 	m.flags |= fsmBusy
-	// Keep the returns below few: with many, the compiler makes this defer slow.
-	defer m.endStep()
+	// Deferred, so that a panic does not leave the machine busy. With many more
+	// returns below, the compiler would no longer make it cheap.
+	defer func() { m.flags &^= fsmBusy | fsmRaised }()
 
 	var err error
-	end, outcome := *cell, 0
+	end, outcome := cell, 0
 	switch cell.do {
 	case fsmReject:
 		err = ErrRejected
-	case fsmIgnore:
-		return nil
-	case fsmMove, fsmCross:
+	case fsmIgnore, fsmMove, fsmCross:
 	case fsmDoRequestSlot:
 		outcome, err = fsmNumbered(m.hooks.RequestSlot(ctx, ev.int1))
 		end = cell.branch(outcome, 2)
@@ -705,18 +705,21 @@ func (m *Machine) Fire(ctx context.Context, ev Event) error {
 		return m.fail(ev.kind, outcome, err)
 	}
 	if m.flags != fsmBusy {
-		return m.finish(ctx, &ev, outcome, end)
+		return m.finish(ctx, ev, outcome, end)
 	}
 	m.state = end.to
 	return nil
 }
 
 // finish takes an arc that has more to do than to set the state.
-func (m *Machine) finish(ctx context.Context, ev *Event, outcome int, end fsmCell) error {
-	from := m.state
+func (m *Machine) finish(ctx context.Context, ev Event, outcome int, end fsmCell) error {
+	from, do := m.state, fsmTable[m.state][ev.kind].do
+	if do == fsmIgnore {
+		return nil
+	}
 	m.state = end.to
 	for _, observer := range m.observers {
-		observer(Step{from, *ev, fsmTable[from][ev.kind].do.chosen(outcome), end.to})
+		observer(Step{from, ev, do.chosen(outcome), end.to})
 	}
 	if m.flags&(fsmRaised|fsmDraining) == fsmRaised {
 		return m.handleRaised(ctx)
@@ -724,19 +727,14 @@ func (m *Machine) finish(ctx context.Context, ev *Event, outcome int, end fsmCel
 	return nil
 }
 
-// endStep also runs after a panic, so the machine is never left busy.
-func (m *Machine) endStep() {
-	m.flags &^= fsmBusy
-	if m.flags&(fsmRaised|fsmDraining) == fsmRaised {
-		m.dropRaised()
-	}
-}
-
 // Raise queues ev to be handled after the current step, before Fire returns.
 // It is for hooks and observers; elsewhere it returns [ErrNoStep].
 func (m *Machine) Raise(ev Event) error {
 	if m.flags&fsmBusy == 0 {
 		return &StepError{State: m.state, Kind: ev.kind, Err: ErrNoStep}
+	}
+	if m.flags&(fsmRaised|fsmDraining) == 0 {
+		m.dropRaised() // A step that failed may have left some.
 	}
 	m.raised = append(m.raised, ev)
 	m.flags |= fsmRaised
@@ -748,7 +746,10 @@ const fsmMaxRaised = 100_000
 
 func (m *Machine) handleRaised(ctx context.Context) error {
 	m.flags |= fsmDraining
-	defer func() { m.flags &^= fsmDraining }()
+	defer func() {
+		m.flags &^= fsmDraining
+		m.dropRaised()
+	}()
 	var failures []error
 	for i := 0; i < len(m.raised); i++ {
 		queued := len(m.raised)
@@ -771,7 +772,6 @@ func (m *Machine) handleRaised(ctx context.Context) error {
 
 // dropRaised lets go of the payloads, and of a queue that a long chain has grown.
 func (m *Machine) dropRaised() {
-	m.flags &^= fsmRaised
 	clear(m.raised)
 	if m.raised = m.raised[:0]; cap(m.raised) > 64 {
 		m.raised = nil
@@ -1088,7 +1088,7 @@ var fsmBranches = [...]fsmCell{
 }
 
 // branch returns where one of count outcomes leads: nowhere, if it is not declared.
-func (c *fsmCell) branch(outcome, count int) fsmCell {
+func (c fsmCell) branch(outcome, count int) fsmCell {
 	if outcome < 1 || outcome > count {
 		return fsmCell{}
 	}

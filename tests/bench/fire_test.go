@@ -51,7 +51,7 @@ func BenchmarkFireVertex(b *testing.B) {
 			return int(scratch.state), err
 		}
 	}}
-	race(b, w, &hooks.script, generated, nested, peers.stateless(), peers.looplab())
+	race(b, w, &hooks.script, append([]contestant{generated, nested}, peers.all()...)...)
 }
 
 func BenchmarkFirePPP(b *testing.B) {
@@ -91,5 +91,5 @@ func BenchmarkFirePPP(b *testing.B) {
 			return int(scratch.state), err
 		}
 	}}
-	race(b, w, &hooks.script, generated, nested, peers.stateless(), peers.looplab())
+	race(b, w, &hooks.script, append([]contestant{generated, nested}, peers.all()...)...)
 }

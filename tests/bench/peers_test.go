@@ -31,12 +31,20 @@ func (p peerSetup[E]) eachPair(visit func(at pair, rule *machine.Rule, arcs []ma
 	}
 }
 
-func (p peerSetup[E]) stateless() contestant {
+// all has stateless twice: in its default mode, which like Fire finishes one step
+// before the next, and in its faster one, which lets steps nest.
+func (p peerSetup[E]) all() []contestant {
+	return []contestant{
+		p.stateless("stateless", stateless.FiringQueued), p.stateless("stateless-immediate", stateless.FiringImmediate), p.looplab(),
+	}
+}
+
+func (p peerSetup[E]) stateless(name string, mode stateless.FiringMode) contestant {
 	var state stateless.State
 	sm := stateless.NewStateMachineWithExternalStorage(
 		func(context.Context) (stateless.State, error) { return state, nil },
 		func(_ context.Context, next stateless.State) error { state = next; return nil },
-		stateless.FiringImmediate)
+		mode)
 	p.eachPair(func(at pair, rule *machine.Rule, arcs []machine.Arc) {
 		switch call, from := p.arc(at), sm.Configure(at.state); {
 		case call != nil && rule.Kind == machine.Single && arcs[0].Keeps():
@@ -54,7 +62,7 @@ func (p peerSetup[E]) stateless() contestant {
 			from.Permit(at.kind, arcs[0].To.Index+1)
 		}
 	})
-	return contestant{"stateless", func(steps []step) (int, error) {
+	return contestant{name, func(steps []step) (int, error) {
 		ctx := context.Background()
 		state = p.m.Initial().Index + 1
 		for _, s := range steps {
