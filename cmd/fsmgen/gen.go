@@ -16,7 +16,7 @@ func (*genCommand) Help() string {
 
 Examples:
 
-    //go:generate go tool fsmgen gen order.fsm
+    //go:generate fsmgen gen order.fsm
     fsmgen gen --strict --out internal/order order.fsm
     fsmgen gen --out order --tests shop order.fsm
     fsmgen gen --check .`

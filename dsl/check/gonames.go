@@ -23,7 +23,7 @@ func (c *checker) checkGoNames() {
 			first, clash := taken[claim.Name]
 			if !clash {
 				taken[claim.Name] = claim
-			} else if first.Source != claim.Source && !blamed[claim.Decl.Span] && !blamed[claim.Owner] {
+			} else if first.Source != claim.Source && !blamed[claim.Decl.Span] && !blamed[claim.Owner] && goname.Camel(claim.Decl.Name) != "" {
 				blamed[claim.Decl.Span] = true
 				c.reportClash(first, claim)
 			}

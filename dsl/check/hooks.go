@@ -46,8 +46,10 @@ func (c *checker) useHook(name syntax.Name, sig signature) *machine.Hook {
 		c.hooks[name.Text], c.m.Hooks = known, append(c.m.Hooks, known.Hook)
 	} else if here, there, fix := known.difference(sig); here != "" && !known.disputed {
 		known.disputed = true
-		c.found.Add(diag.HookSignature, name.Span, "hook %s %s here, but %s on line %d", name.Text, here, there, known.Span.Start.Line).
-			See(known.Span, "first used here").Suggest("%s", fix)
+		d := c.found.Add(diag.HookSignature, name.Span, "hook %s %s here, but %s", name.Text, here, there).Suggest("%s", fix)
+		if name.Span != known.Span {
+			d.See(known.Span, "first used here").Message += fmt.Sprintf(" on line %d", known.Span.Start.Line)
+		}
 	}
 	return known.Hook
 }

@@ -124,7 +124,9 @@ func (u unknowns) collect(stmts []syntax.Stmt) {
 func (c *checker) unknown(what string, name syntax.Name, declared func() []string, fix string) string {
 	key := nameKey{what, name.Text}
 	if known := c.unknowns.seen[key]; known != nil {
-		known.otherLines = append(known.otherLines, strconv.Itoa(name.Span.Start.Line))
+		if line := name.Span.Start.Line; known.finding != nil && line != known.finding.Span.Start.Line {
+			known.otherLines = append(known.otherLines, strconv.Itoa(line))
+		}
 		return known.closest
 	}
 	u := &unknown{}

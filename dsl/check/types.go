@@ -130,8 +130,8 @@ func (c *checker) importOf(selector *ast.SelectorExpr, at diag.Span) *machine.Im
 		imp.used = true
 		return imp.Import
 	}
-	// A line outside the machine that did not parse may be this import.
-	if len(c.file.Broken) == 0 {
+	// A statement that did not parse may be this import.
+	if len(c.file.Broken) == 0 && !c.unknowns.unparsed["import"] {
 		c.unknown("package", syntax.Name{Span: at, Text: pkg.Name}, func() []string { return slices.Sorted(maps.Keys(c.imports)) },
 			"import its whole path above the machine, as in `import \"time\"` or `import \"example.com/shop/"+pkg.Name+"\"`")
 	}

@@ -43,13 +43,6 @@ func (p *parser) reportUnexpected(ph *phrase, f *form, i int) {
 		p.found.Add(diag.Syntax, tokens[0].span(), "expected an outcome name, found %s", describe(tokens[0])).Suggest("write %s", f.example)
 		return
 	}
-	// A line that ends in a comma or an arrow swallows the next statement.
-	for j := max(1, i-1); j <= i && j < len(tokens); j++ {
-		if tokens[j].startsLine && continues(tokens[j-1], token{}) && (forms[tokens[j].text] != nil || f == outcomeForm) {
-			tokens, i = tokens[:j], j
-			break
-		}
-	}
 	last := tokens[i-1]
 	at, found, fix := diag.Span{Start: last.span().End, End: last.span().End}, endOfLine, "write "+f.example
 	if i < len(tokens) {
@@ -57,7 +50,7 @@ func (p *parser) reportUnexpected(ph *phrase, f *form, i int) {
 		if hint := habitHint(last, tokens[i], f); hint != "" {
 			fix = hint
 		}
-	} else if ph.open != nil && len(tokens) == len(ph.tokens) {
+	} else if ph.open != nil {
 		at, found = ph.open.span(), "{"
 	}
 	p.found.Add(diag.Syntax, at, "expected %s after %s, found %s", expected(tokens[:i], f), describe(last), found).Suggest("%s", fix)

@@ -90,7 +90,7 @@ func statementLength(tokens []token) int {
 			}
 		case t.text == "{" || t.text == "}" || t.text == ";":
 			return i
-		case i > 0 && t.startsLine && !continues(tokens[i-1], t):
+		case i > 0 && t.startsLine && (!continues(tokens[i-1], t) || startsAfresh(tokens[i-1], t, tokens[i+1], parens)):
 			return i
 		case t.text == "(" || t.text == ")":
 			parens += nesting(t.text)
@@ -104,4 +104,16 @@ func opensType(t token) bool { return t.text == "struct" || t.text == "interface
 // continues reports whether a statement goes on over the line break between two tokens.
 func continues(before, after token) bool {
 	return slices.Contains([]string{",", "|", "->", "("}, before.text) || after.text == "|" || after.text == ")"
+}
+
+// startsAfresh reports whether a line that opens with first and second can only be
+// a new statement, so that a stray comma or arrow before it does not swallow it.
+func startsAfresh(before, first, second token, parens int) bool {
+	if parens > 0 || second.startsLine || first.kind != identToken {
+		return false
+	}
+	if second.text == "->" {
+		return before.text != ","
+	}
+	return forms[first.text] != nil && second.kind != symbolToken && !slices.Contains([]string{"do", "as", "was"}, second.text)
 }

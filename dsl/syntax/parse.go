@@ -2,6 +2,7 @@ package syntax
 
 import (
 	"slices"
+	"strings"
 
 	"github.com/fsmgen/fsmgen/dsl/diag"
 )
@@ -68,7 +69,7 @@ func (p *parser) paired() bool { return !p.lostText && p.unclosed == nil && p.ex
 func meansMachine(ph *phrase) bool { return diag.Closest(ph.keyword(), []string{"machine"}) != "" }
 
 func (p *parser) reportNoMachine(root *phrase) {
-	if p.lostText && len(root.inner) > 0 && len(p.found) == 1 {
+	if n := len(root.inner); n > 0 && strings.HasPrefix(root.inner[n-1].keyword(), "/*") {
 		return // The machine may be inside the comment that was not closed.
 	}
 	message, at := "the file declares no machine", diag.FileStart
