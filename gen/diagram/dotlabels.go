@@ -73,5 +73,6 @@ func tooltip(doc string) string {
 		}
 		return r
 	}, doc)
-	return `, tooltip="` + labelText(fmt.Sprintf("%.1000s", text)) + `"`
+	// Graphviz reads a tooltip's backslashes twice over.
+	return `, tooltip="` + strings.ReplaceAll(labelText(fmt.Sprintf("%.1000s", text)), `\`, `\\`) + `"`
 }

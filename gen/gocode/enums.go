@@ -27,7 +27,7 @@ func constants(doc, typeName string, members []member) *jen.Statement {
 		}
 		defs[i] = def
 	}
-	return comment(doc).Const().Defs(defs...)
+	return join(comment(doc), jen.Const().Defs(defs...))
 }
 
 func (f *file) states(known facts) {

@@ -80,9 +80,9 @@ func (f *file) constructor(e *machine.Event, fields []string) {
 	for i, param := range f.paramNames(e.Params) {
 		values = append(values, keyed(fields[i], jen.Id(param)))
 	}
-	f.Add(comment(docFor(e.Decl, name, name+" returns the event "+e.Name+"."))).
-		Func().Id(name).Params(f.params(e.Params)...).Add(f.fixed("Event")).
-		Block(jen.Return(f.fixed("Event").Values(values...))).Line()
+	f.declare(comment(docFor(e.Decl, name, name+" returns the event "+e.Name+".")),
+		jen.Func().Id(name).Params(f.params(e.Params)...).Add(f.fixed("Event")).
+			Block(jen.Return(f.fixed("Event").Values(values...))))
 }
 
 func (f *file) reader(e *machine.Event, fields []string) {
@@ -91,10 +91,10 @@ func (f *file) reader(e *machine.Event, fields []string) {
 	for i, param := range f.paramNames(e.Params) {
 		values, zeros = append(values, jen.Id("ev").Dot(fields[i])), append(zeros, jen.Id(param))
 	}
-	f.Add(comment(name+" returns the payload of "+e.Name+". For any other event, ok is false.")).
-		Func().Params(jen.Id("ev").Add(f.fixed("Event"))).Id(name).Params().Params(append(f.params(e.Params), jen.Id("ok").Bool())...).
-		Block(
-			jen.If(jen.Id("ev").Dot("kind").Op("!=").Id(f.names.Kind(e))).Block(jen.Return(append(zeros, jen.False())...)),
-			jen.Return(append(values, jen.True())...),
-		).Line()
+	f.declare(comment(name+" returns the payload of "+e.Name+". For any other event, ok is false."),
+		jen.Func().Params(jen.Id("ev").Add(f.fixed("Event"))).Id(name).Params().Params(append(f.params(e.Params), jen.Id("ok").Bool())...).
+			Block(
+				jen.If(jen.Id("ev").Dot("kind").Op("!=").Id(f.names.Kind(e))).Block(jen.Return(append(zeros, jen.False())...)),
+				jen.Return(append(values, jen.True())...),
+			))
 }

@@ -123,6 +123,9 @@ func (f *file) template(name string, known facts, filled slots) {
 	f.Add(join(append(parts, jen.Id(text[done:]))...))
 }
 
+// declare appends a declaration. gofmt tidies a doc comment only if nothing, not even a space, parts the two.
+func (f *file) declare(doc, code jen.Code) { f.Add(join(doc, code)).Line() }
+
 func (f *file) bytes() ([]byte, error) {
 	var out bytes.Buffer
 	if err := errors.Join(f.err, f.Render(&out)); err != nil {

@@ -18,9 +18,9 @@ func (f *file) hooks(t *table) {
 		methods = append(methods, docs[h].Add(f.signature(h)))
 	}
 	name := f.names.Fixed("Hooks")
-	f.Add(comment(name + " is the code that " + f.m.Name + " runs. Hooks get the context given to Fire. An\n" +
-		"error from an arc's hook leaves the state as it was, and Fire returns it wrapped.")).
-		Type().Id(name).Interface(methods...).Line()
+	f.declare(comment(name+" is the code that "+f.m.Name+" runs. Hooks get the context given to Fire. An\n"+
+		"error from an arc's hook leaves the state as it was, and Fire returns it wrapped."),
+		jen.Type().Id(name).Interface(methods...))
 	for _, h := range f.m.Hooks {
 		if h.Kind == machine.ChoiceHook {
 			f.outcomeType(h, t)
@@ -99,10 +99,10 @@ func (f *file) outcomeType(h *machine.Hook, t *table) {
 		name := f.names.Outcome(h, outcome)
 		members = append(members, member{name: name, doc: docFor(outcome, name, "")})
 	}
-	f.Add(comment(typeName + " is what " + f.names.Hook(h) + " chooses. The zero value is no outcome.")).
-		Type().Id(typeName).Add(uintFor(len(members))).Line()
+	f.declare(comment(typeName+" is what "+f.names.Hook(h)+" chooses. The zero value is no outcome."),
+		jen.Type().Id(typeName).Add(uintFor(len(members))))
 	f.Add(constants("The outcomes of "+f.names.Hook(h)+".", typeName, members)).Line()
-	f.Add(comment("String returns the outcome's name.")).
-		Func().Params(jen.Id("o").Id(typeName)).Id("String").Params().String().
-		Block(jen.Return(jen.Id(t.actionsOf[h][0].name).Dot("outcomeName").Call(jen.Int().Call(jen.Id("o"))))).Line()
+	f.declare(comment("String returns the outcome's name."),
+		jen.Func().Params(jen.Id("o").Id(typeName)).Id("String").Params().String().
+			Block(jen.Return(jen.Id(t.actionsOf[h][0].name).Dot("outcomeName").Call(jen.Int().Call(jen.Id("o"))))))
 }

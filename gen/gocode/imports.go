@@ -3,7 +3,10 @@ package gocode
 import (
 	"go/token"
 	"path"
+	"regexp"
+	"slices"
 	"strings"
+	"unicode"
 
 	"github.com/dave/jennifer/jen"
 
@@ -29,6 +32,7 @@ func (f *file) nameImports() {
 	}
 	imports := f.m.Imports
 	if f.home != f.pkg {
+		used[f.home.Name] = used[f.home.Name] || isDriverVariable(f.home.Name)
 		imports = append([]*machine.Import{{Name: f.home.Name, Path: f.home.ImportPath}}, imports...)
 	}
 	for _, imp := range imports {
@@ -50,6 +54,14 @@ func (f *file) nameImports() {
 		}
 	}
 }
+
+// isDriverVariable reports whether the test driver might hide a package of this name.
+func isDriverVariable(name string) bool {
+	code := commentsAndStrings.ReplaceAllString(templates().Lookup("driver.go.tmpl").Root.String(), "")
+	return slices.Contains(strings.FieldsFunc(code, func(r rune) bool { return !unicode.IsLetter(r) }), name)
+}
+
+var commentsAndStrings = regexp.MustCompile(`//.*|"(\\.|[^"])*"`)
 
 // isInternal reports whether name could be one of the machine's unexported ones.
 func isInternal(name string) bool {

@@ -23,7 +23,7 @@ func HookStubs(m *machine.Machine, home, pkg Package) ([]byte, error) {
 			body = append(body, jen.Return(jen.Qual("time", "Minute")))
 		case machine.StateHook:
 		}
-		f.Add(docs[h]).Func().Params(jen.Id("h").Op("*").Add(f.fixed("Handler"))).Add(f.signature(h)).Block(body...).Line()
+		f.declare(docs[h], jen.Func().Params(jen.Id("h").Op("*").Add(f.fixed("Handler"))).Add(f.signature(h)).Block(body...))
 	}
 	return f.bytes()
 }

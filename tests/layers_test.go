@@ -1,0 +1,33 @@
+// Package tests checks the project as a whole.
+package tests
+
+import (
+	"os/exec"
+	"strings"
+	"testing"
+
+	"github.com/stretchr/testify/assert"
+	"github.com/stretchr/testify/require"
+)
+
+const module = "github.com/fsmgen/fsmgen/"
+
+func TestImportsGoOneWay(t *testing.T) {
+	readSources(t)
+	compiler := []string{"dsl", "github.com/alecthomas/participle", "github.com/agnivade/levenshtein", "golang.org/x/text", "golang.org/x/mod"}
+	generator := append([]string{"gen/", "github.com/dave/jennifer"}, compiler...)
+	for packages, allowed := range map[string][]string{
+		"dsl/...":       compiler,
+		"gen/...":       generator,
+		"cmd/fsmgen":    append([]string{"cmd/", "github.com/alecthomas/kong"}, generator...),
+		"runtime/...":   {"runtime/"},
+		"generated/...": {"generated/", "runtime/model"},
+	} {
+		list, err := exec.Command("go", "list", "-deps", "-f", "{{if not .Standard}}{{.ImportPath}}{{end}}", module+packages).Output()
+		require.NoError(t, err)
+		require.NotEmpty(t, list)
+		for path := range strings.FieldsSeq(string(list)) {
+			assert.Regexp(t, "^("+strings.Join(allowed, "|")+")", strings.TrimPrefix(path, module)+"/", "imported by %s", packages)
+		}
+	}
+}

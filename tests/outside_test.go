@@ -1,0 +1,27 @@
+package tests
+
+import (
+	"io/fs"
+	"os"
+	"path/filepath"
+	"testing"
+
+	"github.com/stretchr/testify/require"
+
+	"github.com/fsmgen/fsmgen/internal/scripts"
+)
+
+func TestOutsideModule(t *testing.T) {
+	readSources(t)
+	checkout, err := filepath.Abs("..")
+	require.NoError(t, err)
+	scripts.Run(t, "testdata", "CHECKOUT="+checkout)
+}
+
+// readSources lets go test's cache see files that only the commands run here would read.
+func readSources(t *testing.T) {
+	t.Helper()
+	for _, dir := range []string{"cmd", "dsl", "gen", "generated", "runtime"} {
+		require.NoError(t, fs.WalkDir(os.DirFS(".."), dir, func(_ string, _ fs.DirEntry, err error) error { return err }))
+	}
+}

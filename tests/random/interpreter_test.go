@@ -1,0 +1,139 @@
+package random
+
+import (
+	"fmt"
+	"slices"
+	"strings"
+	"time"
+
+	"github.com/fsmgen/fsmgen/tests/random/world"
+)
+
+// interpreter runs a spec straight from docs/language.md and docs/api.md, with no table.
+type interpreter struct {
+	*spec
+	w        *world.World
+	leaf     *state
+	observed bool
+	raised   []world.Event
+}
+
+func (in *interpreter) run(start *state) {
+	in.leaf = start
+	in.w.Subject = world.Subject{
+		Fire:  in.fire,
+		Raise: func(ev world.Event) { in.raised = append(in.raised, ev) },
+		State: func() string { return fmt.Sprintf("%q", in.leaf.stored) },
+	}
+	in.startTimers(in.leaf.inherited())
+}
+
+func (in *interpreter) fire(ev world.Event) string {
+	in.raised = nil
+	if result := in.step(ev); result != "ok" {
+		return result
+	}
+	var failures []string
+	for i := 0; i < len(in.raised); i++ {
+		queued := len(in.raised)
+		if result := in.step(in.raised[i]); result != "ok" {
+			failures, in.raised = append(failures, result), in.raised[:queued]
+		}
+	}
+	if failures != nil {
+		return "raised " + strings.Join(failures, " ")
+	}
+	return "ok"
+}
+
+func (in *interpreter) step(ev world.Event) string {
+	from, e := in.leaf, in.events[ev.Kind]
+	r, holder := from.ruleFor(e)
+	switch r.verb {
+	case "reject":
+		return "rejected"
+	case "ignore":
+		return "ok"
+	}
+	target, outcome := r.targets[0], ""
+	if r.hook != nil {
+		choice, err := in.w.Hook(r.hook.name, len(r.hook.outcomes), arguments(r, e, ev.Seed)...)
+		switch {
+		case err != nil:
+			return "hook"
+		case r.hook.outcomes == nil:
+		case choice < 1 || choice > len(r.hook.outcomes):
+			return "outcome"
+		default:
+			target, outcome = r.targets[choice-1], r.hook.outcomes[choice-1]
+		}
+	}
+	switch target {
+	case "reject":
+		return "rejected"
+	case "stay":
+	case "reenter":
+		in.move(holder.firstLeaf(), holder.parent.lineage())
+	default:
+		to := in.states[slices.IndexFunc(in.states, func(s *state) bool { return s.name == target })].firstLeaf()
+		if to != from {
+			in.move(to, slices.DeleteFunc(from.lineage(), func(s *state) bool { return !slices.Contains(to.lineage(), s) }))
+		}
+	}
+	if in.observed {
+		in.w.Visit(fmt.Sprintf("%q %s %s %q", from.stored, e.name, outcome, in.leaf.stored))
+	}
+	return "ok"
+}
+
+func arguments(r *rule, e *event, seed int) (args []any) {
+	for i := range e.params {
+		if r.args == nil {
+			args = append(args, seed+i)
+		}
+	}
+	for _, name := range r.args {
+		args = append(args, seed+slices.IndexFunc(e.params, func(p param) bool { return p.name == name }))
+	}
+	return args
+}
+
+// move goes to a leaf without leaving the kept states.
+func (in *interpreter) move(to *state, kept []*state) {
+	from := in.leaf
+	runsOn := func(s *state) bool {
+		return slices.Contains(kept, s) && slices.Contains(from.inherited(), s) && slices.Contains(to.inherited(), s)
+	}
+	defer func() {
+		in.leaf = to
+		for _, s := range slices.DeleteFunc(from.inherited(), runsOn) {
+			for i := range s.timeouts {
+				in.w.Stop(fmt.Sprintf("%p %d", s, i))
+			}
+		}
+		in.startTimers(slices.DeleteFunc(to.inherited(), runsOn))
+	}()
+	for _, s := range slices.Backward(from.lineage()[len(kept):]) {
+		for _, h := range s.exit {
+			in.w.Visit(h.name)
+		}
+	}
+	in.leaf = to
+	for _, s := range to.lineage()[len(kept):] {
+		for _, h := range s.enter {
+			in.w.Visit(h.name)
+		}
+	}
+}
+
+func (in *interpreter) startTimers(states []*state) {
+	for _, s := range states {
+		for i, t := range s.timeouts {
+			after := time.Duration(t.seconds) * time.Second
+			if t.hook != nil {
+				after = in.w.Ask(t.hook.name)
+			}
+			in.w.Start(fmt.Sprintf("%p %d", s, i), after, t.event.name)
+		}
+	}
+}

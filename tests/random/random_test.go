@@ -1,0 +1,182 @@
+package random
+
+import (
+	"encoding/json"
+	"flag"
+	"fmt"
+	"go/ast"
+	"go/format"
+	"go/importer"
+	"go/parser"
+	"go/token"
+	"go/types"
+	"os"
+	"os/exec"
+	"path/filepath"
+	"strings"
+	"testing"
+
+	"github.com/stretchr/testify/assert"
+	"github.com/stretchr/testify/require"
+	"pgregory.net/rapid"
+
+	"github.com/fsmgen/fsmgen/dsl"
+	"github.com/fsmgen/fsmgen/dsl/diag"
+	"github.com/fsmgen/fsmgen/dsl/goname"
+	"github.com/fsmgen/fsmgen/gen"
+	"github.com/fsmgen/fsmgen/gen/gocode"
+	"github.com/fsmgen/fsmgen/tests/random/world"
+)
+
+var machineCount = flag.Int("machines", 40, "how many random machines to compile and run")
+
+// TestMain fixes the seed, unless -rapid.seed gives another.
+func TestMain(m *testing.M) {
+	if err := flag.Set("rapid.seed", "1"); err != nil {
+		panic(err)
+	}
+	os.Exit(m.Run())
+}
+
+// job compiles a spec for its own package or another. ok is false if two Go names clash.
+func job(t require.TestingT, s *spec, own bool) (j gen.Job, ok bool) {
+	compiled := dsl.Compile([]byte(s.String()), dsl.Options{})
+	for _, d := range compiled.Findings {
+		require.True(t, d.Severity == diag.Warning || d.Code == diag.GoNameClash, "%s\n%s", d.Message, s)
+	}
+	pkg := gocode.Package{Name: "other"}
+	if name := strings.ToLower(goname.Camel(s.root.name)); own && !token.IsKeyword(name) {
+		pkg.Name = name
+	}
+	return gen.Job{Machine: compiled.Machine, Source: "m.fsm", Home: pkg, Tests: pkg}, compiled.Machine != nil
+}
+
+func goFiles(t require.TestingT, j gen.Job) (files []gen.File) {
+	for _, build := range []func(gen.Job) ([]gen.File, error){gen.Generate, gen.Scaffold} {
+		made, err := build(j)
+		require.NoError(t, err)
+		for _, file := range made {
+			if filepath.Ext(file.Name) == ".go" {
+				files = append(files, file)
+			}
+		}
+	}
+	return files
+}
+
+// packages is the standard library, and the machine's package once it is checked.
+type packages struct {
+	types.Importer
+	home *types.Package
+}
+
+func (p *packages) Import(path string) (*types.Package, error) {
+	if p.home != nil && path == p.home.Path() {
+		return p.home, nil
+	}
+	return p.Importer.Import(path)
+}
+
+func TestCheckedMachinesGiveGoThatCompiles(t *testing.T) {
+	standard := importer.Default()
+	rapid.Check(t, func(t *rapid.T) {
+		j, ok := job(t, machines.Draw(t, "machine"), rapid.Bool().Draw(t, "own package"))
+		if !ok {
+			t.Skip("Go names clash")
+		}
+		if rapid.Bool().Draw(t, "tests apart") {
+			j.Home.ImportPath, j.Tests = "example.com/"+j.Home.Name, gocode.Package{Name: "app", ImportPath: "example.com/app"}
+		}
+		positions, trees := token.NewFileSet(), map[gocode.Package][]*ast.File{}
+		for _, file := range goFiles(t, j) {
+			formatted, err := format.Source(file.Content)
+			require.NoError(t, err)
+			require.Equal(t, string(formatted), string(file.Content))
+			require.NotRegexp(t, `(?m)^\s*//(go:|line | \+build)`, string(file.Content))
+			tree, err := parser.ParseFile(positions, file.Name, file.Content, 0)
+			require.NoError(t, err)
+			pkg := map[bool]gocode.Package{false: j.Home, true: j.Tests}[file.InTests]
+			trees[pkg] = append(trees[pkg], tree)
+		}
+		known := &packages{Importer: standard}
+		config := types.Config{Importer: known, GoVersion: "go1.22"}
+		var err error
+		known.home, err = config.Check(j.Home.ImportPath, positions, trees[j.Home], nil)
+		require.NoError(t, err)
+		if j.Tests != j.Home {
+			_, err = config.Check(j.Tests.ImportPath, positions, trees[j.Tests], nil)
+			require.NoError(t, err)
+		}
+		assertNamesAreClaimed(t, j, known.home)
+	})
+}
+
+// An exported name that package goname does not know of could clash unseen.
+func assertNamesAreClaimed(t *rapid.T, j gen.Job, home *types.Package) {
+	names := goname.In(j.Home.Name, j.Machine.Name)
+	claimed := map[string]bool{names.Fixed("Handler"): true, names.Fixed("TestArcs"): true}
+	for _, claim := range names.Claims(j.Machine) {
+		claimed[claim.Name] = true
+	}
+	for _, name := range home.Scope().Names() {
+		require.True(t, claimed[name] || strings.HasPrefix(name, "fsm"), name)
+	}
+}
+
+// One build holds all the machines, since a build for each would take minutes.
+func TestGeneratedMachinesAgreeWithTheInterpreter(t *testing.T) {
+	const steps = 150
+	dir := t.TempDir()
+	write := func(name string, content []byte) {
+		require.NoError(t, os.MkdirAll(filepath.Dir(filepath.Join(dir, name)), 0o777))
+		require.NoError(t, os.WriteFile(filepath.Join(dir, name), content, 0o666))
+	}
+	source, err := os.ReadFile("world/world.go")
+	require.NoError(t, err)
+	write("world/world.go", source)
+	write("go.mod", []byte("module random\n\ngo 1.22\n"))
+
+	var imports, plays strings.Builder
+	var specs []*spec
+	var want []string
+	for seed := range *machineCount {
+		s := machines.Example(seed)
+		j, ok := job(t, s, seed%2 == 0)
+		if !ok {
+			continue
+		}
+		write(fmt.Sprintf("m%d/m.go", seed), goFiles(t, j)[0].Content)
+		write(fmt.Sprintf("m%d/harness.go", seed), []byte(harness(s, j.Home.Name)))
+		fmt.Fprintf(&imports, "import m%d \"random/m%[1]d\"\n", seed)
+		for i, start := range s.states {
+			if start.children != nil {
+				continue
+			}
+			in := &interpreter{spec: s, w: world.New(uint64(i), len(s.events)), observed: i%2 == 0}
+			in.run(start)
+			specs, want = append(specs, s), append(want, in.w.Run(steps))
+			fmt.Fprintf(&plays, "w = world.New(%d, %d); m%d.Play(w, %q, %t); logs = append(logs, w.Run(%d))\n", i, len(s.events), seed, start.stored, in.observed, steps)
+		}
+	}
+	require.Greater(t, len(want), *machineCount)
+	write("main.go", fmt.Appendf(nil, `package main
+		import ("encoding/json"; "os"; "random/world")
+		%s
+		func main() { var w *world.World; var logs []string; %s; json.NewEncoder(os.Stdout).Encode(logs) }`, &imports, &plays))
+
+	var complaints strings.Builder
+	run := exec.Command("go", "run", ".")
+	run.Dir, run.Stderr = dir, &complaints
+	output, err := run.Output()
+	require.NoError(t, err, complaints.String())
+	var got []string
+	require.NoError(t, json.Unmarshal(output, &got))
+	require.Len(t, got, len(want))
+	for i := range want {
+		require.Equal(t, want[i], got[i], specs[i].String())
+	}
+	// The runs are worth something only if they reach every way for a step to go.
+	for _, seen := range []string{"= ok", "= rejected", "= hook", "= outcome", "= raised", "= panic", "m0s/"} {
+		assert.Contains(t, strings.Join(want, ""), seen)
+	}
+}
