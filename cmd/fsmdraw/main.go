@@ -42,7 +42,9 @@ func main() { cli.Main("fsmdraw", description, &command{}) }
 type renderer func(ctx context.Context, p *diagram.Picture, source string) ([]byte, error)
 
 func asText(write func(*diagram.Picture, string) []byte) renderer {
-	return func(_ context.Context, p *diagram.Picture, source string) ([]byte, error) { return write(p, source), nil }
+	return func(_ context.Context, p *diagram.Picture, source string) ([]byte, error) {
+		return write(p, source), nil
+	}
 }
 
 var renderers = map[string]renderer{

@@ -15,7 +15,7 @@ import (
 
 // Past these, layout takes minutes and gives a picture that nobody can read.
 const (
-	maxStates = 300
+	maxStates = 200
 	maxEdges  = 300
 )
 

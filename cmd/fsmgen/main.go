@@ -37,4 +37,6 @@ type inputFlags struct {
 	Paths  []string `arg:"" name:"file" help:".fsm files, or folders to search."`
 }
 
-func (f inputFlags) reader() cli.Reader { return cli.Reader{Strict: f.Strict, JSON: f.Format == "json"} }
+func (f inputFlags) reader() cli.Reader {
+	return cli.Reader{Strict: f.Strict, JSON: f.Format == "json"}
+}

@@ -54,11 +54,12 @@ func (p *parser) count(parent *phrase, depth int, c *census) bool {
 		case ph.keyword() == "group":
 			c.groups++
 		}
-		if c.states > MaxStates {
+		switch {
+		case c.states > MaxStates:
 			return p.tooMany(ph, "states")
-		} else if c.events > MaxEvents {
+		case c.events > MaxEvents:
 			return p.tooMany(ph, "events")
-		} else if c.groups > MaxGroups {
+		case c.groups > MaxGroups:
 			return p.tooMany(ph, "groups")
 		}
 	}

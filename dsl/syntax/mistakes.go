@@ -105,7 +105,7 @@ func habitHint(last, t token, f *form) string {
 	switch {
 	case t.text == "#":
 		return "comments start with //"
-	case t.kind == symbolToken && strings.Contains("'“”‘’„«", t.text):
+	case isOneOf(t.text, "'“”‘’„«"):
 		return `use straight double quotes: "..."`
 	case f == forms["after"] && t.text == "-":
 		return "a time-out must be longer than zero"
@@ -113,7 +113,7 @@ func habitHint(last, t token, f *form) string {
 		return "join the number and its unit, as in 30s, 5m or 1h30m"
 	case touching && last.kind == identToken && (t.text == "-" || t.text == "."), t.kind == numberToken:
 		return "a name has only letters, digits and _, and does not start with a digit"
-	case (f == forms["on"] || f == outcomeForm) && t.kind == symbolToken && strings.Contains("=-–—>→:", t.text):
+	case (f == forms["on"] || f == outcomeForm) && isOneOf(t.text, "=-–—>→:"):
 		return "write the arrow as ->"
 	case t.text == "do" && f == forms["on"]:
 		return "one hook goes before the arrow: `on Event do Hook -> State`"

@@ -66,7 +66,7 @@ func (ty *Type) Parse(lex *lexer.PeekingLexer) error {
 		if t.EOF() || depth == 0 && (t.Value == "," || t.Value == ")") {
 			break
 		}
-		if last == nil && t.Type != identToken && !strings.Contains("*[(<.", t.Value) {
+		if last == nil && t.Type != identToken && !isOneOf(t.Value, "*[(<.") {
 			break
 		}
 		depth += nesting(t.Value)
@@ -76,6 +76,11 @@ func (ty *Type) Parse(lex *lexer.PeekingLexer) error {
 	}
 	ty.Span = diag.Span{Start: spanOf(first).Start, End: spanOf(last).End}
 	return nil
+}
+
+// isOneOf reports whether text is a single one of the characters.
+func isOneOf(text, characters string) bool {
+	return utf8.RuneCountInString(text) == 1 && strings.ContainsAny(text, characters)
 }
 
 // nesting is 1 for an opening bracket, -1 for a closing one, and otherwise 0.

@@ -163,7 +163,7 @@ func (l label) detail() string {
 	if l.outcomes != nil {
 		parts = append(parts, "["+strings.Join(l.outcomes, ", ")+"]")
 	}
-	if l.note != "" {
+	if l.note != "" && !slices.Equal(l.outcomes, []string{l.note}) {
 		parts = append(parts, "("+l.note+")")
 	}
 	return strings.Join(parts, " ")

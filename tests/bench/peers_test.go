@@ -1,3 +1,5 @@
+//go:build peers
+
 package bench
 
 import (
@@ -10,16 +12,6 @@ import (
 
 	"github.com/fsmgen/fsmgen/dsl/machine"
 )
-
-// peerSetup lets other libraries run a table. Both get their fastest set-up: built
-// once, small keys, and a pointer for the payload, which boxes without allocating.
-type peerSetup[E any] struct {
-	m      *machine.Machine
-	hooks  *script
-	events []E
-	// arc returns a function that calls the pair's hook and gives the next state, or nil if it has no hook.
-	arc func(pair) func(context.Context, *E) (int, error)
-}
 
 func (p peerSetup[E]) eachPair(visit func(at pair, rule *machine.Rule, arcs []machine.Arc)) {
 	for _, leaf := range p.m.Leaves {

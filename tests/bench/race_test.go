@@ -1,16 +1,29 @@
 package bench
 
 import (
+	"context"
 	"runtime"
 	"slices"
 	"testing"
 	"time"
+
+	"github.com/fsmgen/fsmgen/dsl/machine"
 )
 
 // contestant takes a machine through one life and returns the state that it ends in.
 type contestant struct {
 	name string
 	live func(steps []step) (end int, err error)
+}
+
+// peerSetup lets other libraries run a table. Both get their fastest set-up: built
+// once, small keys, and a pointer for the payload, which boxes without allocating.
+type peerSetup[E any] struct {
+	m      *machine.Machine
+	hooks  *script
+	events []E
+	// arc returns a function that calls the pair's hook and gives the next state, or nil if it has no hook.
+	arc func(pair) func(context.Context, *E) (int, error)
 }
 
 // race gives each contestant the whole walk in turn, over and over, so that a
