@@ -82,6 +82,14 @@ func TestParameterTypesAreGoTypes(t *testing.T) {
 	}, types)
 }
 
+func TestIdenticalTypesShareAHook(t *testing.T) {
+	compile(t, `machine M {
+		initial A
+		event X(a []byte, b any, c func(x, y rune) (err error)), Y(a []uint8, b interface{}, c func(int32, int32) error)
+		state A { on X, Y do H }
+	}`)
+}
+
 const commented = `// Not about the machine.
 
 // M is the machine.
@@ -126,6 +134,8 @@ func TestOneMistakeGivesOneMessage(t *testing.T) {
 		{"-> reject }", "-> reject"}, {"on Finish -> Done", "on Finish -> Done }"}, {"final state", "finl state"},
 		{"on Next -> Working", "on Nxt -> Working"}, {"reject Tick,", "reject Tik,"}, {`"idle"`, `"idle`}, {"Noise, Wrong", "Nois, Wrong"},
 		{"state Working", "state Workin"}, {"on Deadline -> Idle", "on Deadlin -> Idle"}, {"job string, tries", "job strin g, tries"},
+		{"job string", "string job"}, {"final state Done {", "final state Done otherwise reject }\nstate Spare { otherwise reject"},
+		{"on Wrong -> Idle", "group G = {Wrong, Noise}"},
 	} {
 		require.Contains(t, text, slip[0])
 		r := dsl.Compile([]byte(strings.Replace(text, slip[0], slip[1], 1)), dsl.Options{})

@@ -8,8 +8,8 @@ import (
 	"github.com/stretchr/testify/require"
 
 	"github.com/fsmgen/fsmgen/dsl"
+	"github.com/fsmgen/fsmgen/dsl/goname"
 	"github.com/fsmgen/fsmgen/gen"
-	"github.com/fsmgen/fsmgen/gen/gocode"
 )
 
 // FuzzCompile holds that any bytes give either an error that points into the file, or a machine that generates.
@@ -38,7 +38,7 @@ func FuzzCompile(f *testing.F) {
 		}
 		require.NotContains(t, string(r.Findings.Text("f.fsm", r.Syntax.Source)), "\x1b")
 		if r.Machine != nil {
-			pkg := gocode.Package{Name: "p"}
+			pkg := &goname.Package{Name: "p"}
 			_, err := gen.Generate(gen.Job{Machine: r.Machine, Source: "f.fsm", Home: pkg, Tests: pkg})
 			require.NoError(t, err)
 		}

@@ -37,6 +37,7 @@ func TestEachLimitJustUnderAndJustOver(t *testing.T) {
 		"1,000,000 pairs": {1000, func(n int) string { return grid(n, 1000, "") }},
 		"is 64":           {64, func(n int) string { return grid(1, 1, "event F("+repeat(n, "p# int,")+")\n") }},
 		"1,024 bytes":     {1024, func(n int) string { return grid(1, 1, "event F(p "+strings.Repeat("*", n-1)+"T)\n") }},
+		"64 in a state":   {64, func(n int) string { return grid(1, 1, repeat(n, "after 1s fire E0\n")) }},
 		"32 deep": {32, func(n int) string {
 			return "machine M { event E\n" + repeat(n, "initial S#; state S# {\n") + "on E do H { x -> stay }" + strings.Repeat("}", n+1)
 		}},

@@ -6,6 +6,7 @@ import (
 	"path"
 	"strings"
 
+	"github.com/fsmgen/fsmgen/dsl/goname"
 	"github.com/fsmgen/fsmgen/dsl/machine"
 	"github.com/fsmgen/fsmgen/gen/diagram"
 	"github.com/fsmgen/fsmgen/gen/gocode"
@@ -18,7 +19,7 @@ type Job struct {
 	Content []byte
 	Source  string
 	// Home gets the machine. Tests gets the tests and the user's hooks, and may be the same.
-	Home, Tests gocode.Package
+	Home, Tests *goname.Package
 }
 
 // File is one piece of output.
@@ -57,10 +58,10 @@ func Generate(job Job) ([]File, error) {
 	}, errors.Join(codeErr, driverErr)
 }
 
-// Scaffold returns the user's starting files: hook stubs, then a test table.
-func Scaffold(job Job) ([]File, error) {
-	hooks, hooksErr := gocode.HookStubs(job.Machine, job.Home, job.Tests)
-	cases, casesErr := gocode.Cases(job.Machine, job.Home, job.Tests)
+// Scaffold returns the user's starting files: hook stubs on the type handler, then a test table.
+func Scaffold(job Job, handler string) ([]File, error) {
+	hooks, hooksErr := gocode.HookStubs(job.Machine, job.Home, job.Tests, handler)
+	cases, casesErr := gocode.Cases(job.Machine, job.Home, job.Tests, handler)
 	return []File{
 		{Name: Stem(job.Source) + HooksSuffix, Content: hooks, InTests: true},
 		{Name: Stem(job.Source) + CasesSuffix, Content: cases, InTests: true},

@@ -9,8 +9,8 @@ import (
 	"golang.org/x/text/encoding/unicode"
 
 	"github.com/fsmgen/fsmgen/dsl"
+	"github.com/fsmgen/fsmgen/dsl/goname"
 	"github.com/fsmgen/fsmgen/gen"
-	"github.com/fsmgen/fsmgen/gen/gocode"
 )
 
 const door = `// Porte est une porte: дверь, 扉.
@@ -30,7 +30,7 @@ func generate(t *testing.T, text string) []gen.File {
 	t.Helper()
 	r := dsl.Compile([]byte(text), dsl.Options{Strict: true})
 	require.Empty(t, r.Findings)
-	pkg := gocode.Package{Name: "porte"}
+	pkg := &goname.Package{Name: "porte"}
 	files, err := gen.Generate(gen.Job{Machine: r.Machine, Content: []byte(text), Source: "porte.fsm", Home: pkg, Tests: pkg})
 	require.NoError(t, err)
 	return files
@@ -66,5 +66,5 @@ func TestCommentsAndCallersReachTheGo(t *testing.T) {
 	code := string(generate(t, door)[0].Content)
 	assert.Contains(t, code, "// Porte est une porte: дверь, 扉.\n")
 	assert.Contains(t, code, "\t// Deux\n\t// lignes\n\tStateFermé")
-	assert.Contains(t, code, "\t//   - Fermé on 押す { Fermé -> stay; Открыто -> Открыто }. Ça coince.\n\tX試す(")
+	assert.Contains(t, code, "\t//   - Fermé on 押す { Fermé -> Fermé; Открыто -> Открыто }. Ça coince.\n\tX試す(")
 }

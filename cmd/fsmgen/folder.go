@@ -15,15 +15,13 @@ import (
 	"golang.org/x/mod/modfile"
 
 	"github.com/fsmgen/fsmgen/cmd/internal/cli"
+	"github.com/fsmgen/fsmgen/dsl/goname"
 )
 
 // folder is the Go package that output joins.
 type folder struct {
-	dir, name string
-	// importPath is "" outside a module.
-	importPath string
-	// declared maps the package's top-level names to their files, less those about to be replaced.
-	declared map[string]string
+	goname.Package
+	dir string
 }
 
 type folders struct {
@@ -37,22 +35,23 @@ func (all folders) open(dir, wanted string) (*folder, error) {
 	if f := all.byPath[resolved]; f != nil {
 		return f, nil
 	}
-	f := &folder{dir: dir, importPath: importPath(resolved), declared: map[string]string{}}
+	f := &folder{goname.Package{ImportPath: importPath(resolved), Declared: map[string]string{}}, dir}
 	current, earlier := f.readGoFiles(all.replaced)
-	f.name = cmp.Or(wanted, current, earlier, packageFor(resolved))
+	f.Name = cmp.Or(wanted, current, earlier, packageFor(resolved))
 	switch {
-	case wanted != "" && (!token.IsIdentifier(wanted) || wanted == "_"):
+	case wanted != "" && !isPackageName(wanted):
 		return nil, fmt.Errorf("--package %q is not a Go package name", wanted)
-	case !token.IsIdentifier(f.name) || f.name == "_":
+	case !isPackageName(f.Name):
 		return nil, fmt.Errorf("the folder name %q is no Go package name; give one with --package", filepath.Base(resolved))
-	case current != "" && current != f.name:
+	case current != "" && current != f.Name:
 		return nil, fmt.Errorf("--package %s does not match package %s, which is in %s", wanted, current, dir)
 	}
 	all.byPath[resolved] = f
 	return f, nil
 }
 
-// readGoFiles fills declared. It returns the package of the files that stay, and that of those replaced.
+// readGoFiles fills Declared, but not from files about to be replaced.
+// It returns the package of the files that stay, and that of those replaced.
 func (f *folder) readGoFiles(replaced map[string]string) (current, earlier string) {
 	entries, _ := os.ReadDir(f.dir) // A folder that is not there has no package, and writing reports other trouble.
 	external := ""
@@ -99,21 +98,26 @@ func (f *folder) addDeclarations(tree *ast.File, file string) {
 		switch decl := decl.(type) {
 		case *ast.FuncDecl:
 			if decl.Recv == nil {
-				f.declared[decl.Name.Name] = file
+				f.Declared[decl.Name.Name] = file
 			}
 		case *ast.GenDecl:
 			for _, spec := range decl.Specs {
 				switch spec := spec.(type) {
 				case *ast.TypeSpec:
-					f.declared[spec.Name.Name] = file
+					f.Declared[spec.Name.Name] = file
 				case *ast.ValueSpec:
 					for _, name := range spec.Names {
-						f.declared[name.Name] = file
+						f.Declared[name.Name] = file
 					}
 				}
 			}
 		}
 	}
+}
+
+// isPackageName also rules out the one name that the go command ignores.
+func isPackageName(name string) bool {
+	return token.IsIdentifier(name) && name != "_" && name != "documentation"
 }
 
 // packageFor makes a folder's name a package's: my-shop becomes myshop.

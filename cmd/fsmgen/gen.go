@@ -19,7 +19,7 @@ Examples:
     //go:generate fsmgen gen order.fsm
     fsmgen gen --strict --out internal/order order.fsm
     fsmgen gen --out order --tests shop order.fsm
-    fsmgen gen --check .`
+    fsmgen gen --check --out internal/order order.fsm`
 }
 
 func (c *genCommand) Run() error {

@@ -4,14 +4,16 @@ import (
 	"cmp"
 	"errors"
 	"fmt"
+	"go/build"
+	"io"
 	"path/filepath"
 	"strings"
+	"unicode"
+	"unicode/utf8"
 
 	"github.com/fsmgen/fsmgen/cmd/internal/cli"
 	"github.com/fsmgen/fsmgen/dsl/check"
-	"github.com/fsmgen/fsmgen/dsl/goname"
 	"github.com/fsmgen/fsmgen/gen"
-	"github.com/fsmgen/fsmgen/gen/gocode"
 )
 
 // placeFlags say where a machine's files go.
@@ -62,11 +64,8 @@ func (f placeFlags) plan(input inputFlags) ([]*plan, error) {
 		if err != nil {
 			return nil, err
 		}
-		found := check.Package(source.Machine, p.home.name, p.home.declared)
+		found := check.Placement(source.Machine, source.Path, p.job.Home, p.job.Tests)
 		findings = errors.Join(findings, input.reader().Report(source.Path, source.Syntax.Source, found))
-		for _, claim := range goname.In(p.home.name, source.Machine.Name).Claims(source.Machine) {
-			p.home.declared[claim.Name] = "the output of " + source.Path
-		}
 		plans = append(plans, p)
 	}
 	return plans, findings
@@ -78,8 +77,8 @@ func (f placeFlags) replacedFiles(sources []*cli.Source) (map[string]string, err
 	for _, source := range sources {
 		home, tests := f.dirs(source)
 		stem := gen.Stem(filepath.Base(source.Path))
-		if stem == "" || strings.ContainsAny(stem[:1], "._-") {
-			return nil, fmt.Errorf("rename %s to start with a letter or digit: the go command would not build its output", source.Path)
+		if !builds(stem + gen.MachineSuffix) {
+			return nil, fmt.Errorf("rename %s, to letters, digits and _ with a letter first: the go command would not build its output", source.Path)
 		}
 		for _, path := range []string{filepath.Join(home, stem+gen.MachineSuffix), filepath.Join(tests, stem+gen.DriverSuffix)} {
 			if other := replaced[cli.RealPath(path)]; other != "" {
@@ -107,15 +106,22 @@ func (f placeFlags) place(source *cli.Source, known folders) (*plan, error) {
 	}
 	job := gen.Job{
 		Machine: source.Machine, Content: source.Content, Source: filepath.ToSlash(way),
-		Home:  gocode.Package{Name: home.name, ImportPath: home.importPath},
-		Tests: gocode.Package{Name: tests.name, ImportPath: tests.importPath},
+		Home: &home.Package, Tests: &tests.Package,
 	}
 	switch {
 	case home == tests:
-	case home.importPath == "":
+	case home.ImportPath == "":
 		return nil, fmt.Errorf("--tests must import the machine's package, but no go.mod is in or above %s", homeDir)
-	case home.name == "main":
+	case home.Name == "main":
 		return nil, fmt.Errorf("--tests must import the machine's package, but %s is package main; use --out", homeDir)
 	}
 	return &plan{job, home, tests}, nil
+}
+
+// builds reports whether the go command takes a file of this name on every system.
+func builds(name string) bool {
+	anySystem := build.Context{OpenFile: func(string) (io.ReadCloser, error) { return io.NopCloser(strings.NewReader("package p")), nil }}
+	matches, _ := anySystem.MatchFile("", name) // Opening cannot fail.
+	first, _ := utf8.DecodeRuneInString(name)
+	return matches && (unicode.IsLetter(first) || unicode.IsDigit(first))
 }

@@ -3,6 +3,7 @@ package main
 import (
 	"fmt"
 	"os"
+	"path/filepath"
 
 	"github.com/fsmgen/fsmgen/cmd/internal/cli"
 	"github.com/fsmgen/fsmgen/dsl/goname"
@@ -29,28 +30,50 @@ func (c *scaffoldCommand) Run() error {
 		return err
 	}
 	var due []cli.Output
+	var notes []string
 	for _, p := range plans {
-		files, err := gen.Scaffold(p.job)
+		outputs, said, err := p.scaffold()
 		if err != nil {
 			return err
 		}
-		names := goname.In(p.job.Tests.Name, p.job.Machine.Name)
-		declares := []string{names.Fixed("Handler"), names.Fixed("TestArcs")}
-		for i, o := range p.outputs(files) {
-			if _, err := os.Lstat(o.Path); err == nil {
-				fmt.Fprintf(os.Stderr, "kept %s: it already exists\n", o.Path)
-			} else if file := p.tests.declared[declares[i]]; file != "" {
-				fmt.Fprintf(os.Stderr, "left out %s: %s already declares %s\n", o.Path, file, declares[i])
-			} else {
-				due = append(due, o)
-			}
-		}
+		due, notes = append(due, outputs...), append(notes, said...)
 	}
 	if err := cli.Write(due); err != nil {
 		return err
 	}
-	for _, o := range due {
-		fmt.Fprintf(os.Stderr, "wrote %s\n", o.Path)
+	for _, note := range notes {
+		fmt.Fprintln(os.Stderr, note)
 	}
 	return nil
+}
+
+// scaffold returns the starting files that the user does not have yet, and what to say about them.
+func (p *plan) scaffold() (due []cli.Output, notes []string, err error) {
+	stem := filepath.Join(p.tests.dir, gen.Stem(p.job.Source))
+	names := goname.In(p.tests.Name, p.job.Machine.Name)
+	handler, test := names.Fixed("Handler"), names.Fixed("TestArcs")
+	// Before the first scaffold, a type of this name is not the hooks.
+	for p.tests.Declared[handler] != "" && p.tests.Declared[test] == "" && !exists(stem+gen.HooksSuffix) {
+		handler = "Hook" + handler
+	}
+	files, err := gen.Scaffold(p.job, handler)
+	for i, o := range p.outputs(files) {
+		switch name := []string{handler, test}[i]; {
+		case exists(o.Path):
+			notes = append(notes, "kept "+o.Path+": it already exists")
+		case p.tests.Declared[name] != "":
+			notes = append(notes, "left out "+o.Path+": "+p.tests.Declared[name]+" already declares "+name)
+		default:
+			due, notes = append(due, o), append(notes, "wrote "+o.Path)
+		}
+	}
+	if !exists(stem + gen.DriverSuffix) {
+		notes = append(notes, "these need "+stem+gen.DriverSuffix+": run fsmgen gen with the same flags")
+	}
+	return due, notes, err
+}
+
+func exists(path string) bool {
+	_, err := os.Lstat(path)
+	return err == nil
 }

@@ -5,6 +5,7 @@ import (
 	"io/fs"
 	"os"
 	"path/filepath"
+	"slices"
 	"strings"
 
 	"github.com/fsmgen/fsmgen/cmd/internal/cli"
@@ -14,7 +15,7 @@ import (
 )
 
 var staleMessages = map[cli.Status]struct{ message, fix string }{
-	cli.Missing: {"this generated file is missing", "run go generate, or this command without --check"},
+	cli.Missing: {"this generated file is missing", "run go generate; if it writes elsewhere, give --check the same --out and --tests"},
 	cli.Stale:   {"this generated file is out of date", "run go generate, or this command without --check"},
 	cli.Foreign: {"this file stands where generated output belongs", "move it away, then generate"},
 }
@@ -26,11 +27,8 @@ func reportStale(reader cli.Reader, outputs []cli.Output) (findings error) {
 		found.Add(diag.StaleOutput, diag.FileStart, "%s", message).Suggest("%s", fix)
 		findings = errors.Join(findings, reader.Report(path, "", found))
 	}
-	searched := map[string]bool{}
+	var dirs []string
 	expected := map[string]bool{}
-	for _, o := range outputs {
-		expected[o.Path] = true
-	}
 	for _, o := range outputs {
 		status, err := o.Status()
 		if err != nil {
@@ -39,10 +37,15 @@ func reportStale(reader cli.Reader, outputs []cli.Output) (findings error) {
 		if status != cli.Current {
 			report(o.Path, staleMessages[status].message, staleMessages[status].fix)
 		}
-		if dir := filepath.Dir(o.Path); !searched[dir] {
-			searched[dir] = true
-			for _, path := range leftovers(dir) {
-				if !expected[path] {
+		if expected[o.Path] = true; !slices.Contains(dirs, filepath.Dir(o.Path)) {
+			dirs = append(dirs, filepath.Dir(o.Path))
+		}
+	}
+	for _, stem := range orphanedStems(dirs) {
+		for _, dir := range dirs {
+			for _, suffix := range []string{gen.MachineSuffix, gen.DriverSuffix, gen.DiagramSuffix} {
+				path := filepath.Join(dir, stem+suffix)
+				if _, marked := markedSource(path); marked && !expected[path] {
 					report(path, "this generated file is left over from a .fsm file that is gone", "delete it")
 				}
 			}
@@ -51,25 +54,22 @@ func reportStale(reader cli.Reader, outputs []cli.Output) (findings error) {
 	return findings
 }
 
-// leftovers goes by the test drivers, whose markers hold the way to their .fsm files.
-func leftovers(dir string) (paths []string) {
-	entries, _ := os.ReadDir(dir) // A folder that is not there has none.
-	for _, entry := range entries {
-		stem, isDriver := strings.CutSuffix(filepath.Join(dir, entry.Name()), gen.DriverSuffix)
-		if !isDriver {
-			continue
-		}
-		source, marked := markedSource(stem + gen.DriverSuffix)
-		if _, err := os.Stat(filepath.Join(cli.RealPath(dir), source)); !marked || !errors.Is(err, fs.ErrNotExist) {
-			continue
-		}
-		for _, suffix := range []string{gen.MachineSuffix, gen.DriverSuffix, gen.DiagramSuffix} {
-			if _, marked := markedSource(stem + suffix); marked {
-				paths = append(paths, stem+suffix)
+// orphanedStems goes by the test drivers, whose markers hold the way to their .fsm files.
+func orphanedStems(dirs []string) (stems []string) {
+	for _, dir := range dirs {
+		entries, _ := os.ReadDir(dir) // A folder that is not there has none.
+		for _, entry := range entries {
+			stem, isDriver := strings.CutSuffix(entry.Name(), gen.DriverSuffix)
+			if !isDriver || slices.Contains(stems, stem) {
+				continue
+			}
+			source, marked := markedSource(filepath.Join(dir, entry.Name()))
+			if _, err := os.Stat(filepath.Join(cli.RealPath(dir), source)); marked && errors.Is(err, fs.ErrNotExist) {
+				stems = append(stems, stem)
 			}
 		}
 	}
-	return paths
+	return stems
 }
 
 func markedSource(path string) (source string, marked bool) {

@@ -15,8 +15,10 @@ type checker struct {
 
 	imports map[string]*imported
 	types   typeCache
-	levels  []*level
-	states  map[string]*machine.State
+	// badImport is set when an import's path is reported, and so its name is not known.
+	badImport bool
+	levels    []*level
+	states    map[string]*machine.State
 	// splitStates are declared twice, so neither declaration need decide all.
 	splitStates map[string]bool
 	// eventSets holds events and groups, which share their names.

@@ -1,6 +1,8 @@
 package check
 
 import (
+	"go/token"
+	"go/types"
 	"slices"
 	"strings"
 
@@ -39,6 +41,7 @@ func (c *checker) declareEvents() {
 	}
 	for _, set := range groups {
 		c.expand(set, nil)
+		c.m.Groups = append(c.m.Groups, &machine.Group{Decl: machine.Decl{Name: set.group.Name.Text, Span: set.span}, Events: set.events})
 	}
 }
 
@@ -86,7 +89,7 @@ func (c *checker) params(decl *syntax.Event) []machine.Param {
 		if at := p.Type.Span.Start.Offset; at == p.Name.Span.End.Offset && c.file.Source[at] == '.' {
 			c.unnamedParam(diag.Span{Start: p.Name.Span.Start, End: p.Type.Span.End})
 		} else {
-			t = c.resolveType(p.Type.Span)
+			t = c.resolveParamType(p)
 		}
 		for ; typed <= i; typed++ {
 			params[typed].Type = t
@@ -98,6 +101,18 @@ func (c *checker) params(decl *syntax.Event) []machine.Param {
 		c.repeats("parameter", names)
 	}
 	return params
+}
+
+// resolveParamType also catches `int count`, in the order of C and Java.
+func (c *checker) resolveParamType(p *syntax.Param) *machine.Type {
+	t := c.resolveType(p.Type.Span)
+	_, namedLikeType := types.Universe.Lookup(p.Name.Text).(*types.TypeName)
+	if t != nil && namedLikeType && slices.Equal(t.Locals(), []string{t.String()}) && !token.IsExported(t.String()) {
+		c.found.Add(diag.InvalidType, p.Name.Span, "this reads as a parameter called %s, of type %s", p.Name.Text, t).
+			Suggest("the name comes first, as in Go: `%s %s`", t, p.Name.Text)
+		return nil
+	}
+	return t
 }
 
 func (c *checker) unnamedParam(at diag.Span) {
@@ -143,6 +158,12 @@ func (c *checker) lookUpEvents(name syntax.Name) (set, meant *eventSet) {
 	if set := c.eventSets[name.Text]; set != nil {
 		return set, nil
 	}
-	closest := c.unknown("event", name, func() []string { return c.eventNames }, "declare it: `event "+name.Text+"`")
+	fix := "declare it: `event " + name.Text + "`"
+	if name.Text == "enter" || name.Text == "exit" {
+		fix = "for a hook that runs on every " + name.Text + ", write `" + name.Text + " Hook`"
+	} else if c.states[name.Text] != nil {
+		fix = "name an event; " + name.Text + " is a state"
+	}
+	closest := c.unknown("event", name, func() []string { return c.eventNames }, fix)
 	return nil, c.eventSets[closest]
 }

@@ -40,6 +40,7 @@ func (c *checker) declareImports() {
 		imp := &imported{Import: &machine.Import{Name: name.Text, Path: stmt.Path.Value, Aliased: stmt.Alias != nil}, span: stmt.Span}
 		switch first := c.imports[imp.Name]; {
 		case module.CheckImportPath(imp.Path) != nil || imp.Path == "C":
+			c.badImport = true
 			c.found.Add(diag.InvalidImport, stmt.Path.Span, "%q is not the import path of a Go package", imp.Path).
 				Suggest(`write the whole path, as in Go: "time" or "example.com/shop/money"`)
 		case !isGoName(imp.Name):

@@ -95,8 +95,13 @@ func (c *checker) resolveInitial(l *level) {
 func (c *checker) lookUpState(name syntax.Name) *machine.State {
 	s := c.states[name.Text]
 	if s == nil {
-		c.unknown("state", name, func() []string { return append(machine.Names(c.m.States), "stay", "reenter", "reject") },
-			"declare it: `state "+name.Text+" { ... }`")
+		fix := "declare it: `state " + name.Text + " { ... }`"
+		if c.eventSets[name.Text] != nil {
+			fix = "name a state; " + name.Text + " is an event"
+		} else if slices.Contains([]string{"self", "this", "same"}, name.Text) {
+			fix = "write `stay` to keep the state, or `reenter` to leave it and enter it again"
+		}
+		c.unknown("state", name, func() []string { return append(machine.Names(c.m.States), "stay", "reenter", "reject") }, fix)
 	}
 	return s
 }

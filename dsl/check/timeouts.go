@@ -1,6 +1,7 @@
 package check
 
 import (
+	"strings"
 	"time"
 
 	"github.com/fsmgen/fsmgen/dsl/diag"
@@ -30,10 +31,13 @@ func (c *checker) readTimeout(l *level, stmt *syntax.After) {
 
 func (c *checker) duration(number *syntax.Number) time.Duration {
 	d, err := time.ParseDuration(number.Text)
-	if err != nil {
+	switch {
+	case err != nil && strings.Trim(number.Text, "0123456789.") == "":
+		c.found.Add(diag.InvalidDuration, number.Span, "%s has no unit", number.Text).Suggest("write %ss for seconds, or use ms, m or h", number.Text)
+	case err != nil:
 		c.found.Add(diag.InvalidDuration, number.Span, "%s is not a duration that Go can hold", number.Text).
 			Suggest("use the units ms, s, m and h, as in 500ms or 1h30m; a day is 24h")
-	} else if d <= 0 {
+	case d <= 0:
 		c.found.Add(diag.InvalidDuration, number.Span, "a time-out must be longer than zero").
 			Suggest("to go on at once, raise the event from an enter hook")
 	}

@@ -1,11 +1,7 @@
 package check
 
 import (
-	"errors"
 	"go/ast"
-	"go/format"
-	"go/parser"
-	"go/token"
 	"go/types"
 	"maps"
 	"slices"
@@ -40,53 +36,21 @@ func (c *checker) resolveType(at diag.Span) *machine.Type {
 			Suggest("write each parameter as `name Type`, with commas between, as in `(id int, tags []string)`")
 		if elem, variadic := strings.CutPrefix(written, "..."); variadic {
 			d.Suggest("use a slice: []%s", elem)
+		} else if reason(err) != "" {
+			d.Suggest("use a type that Go accepts, or declare one in Go and name it here")
 		}
 		return nil
 	}
-	if c.types[text] == nil {
+	key := identity(text)
+	if c.types[key] == nil {
 		parts, ok := c.qualify(text, expr, at)
 		if !ok {
 			return nil
 		}
-		c.types[text] = &machine.Type{Parts: parts, Zero: zeroLiteral(expr), Holds: heldByValue(expr)}
+		c.types[key] = &machine.Type{Parts: parts, Zero: zeroLiteral(expr), Holds: heldByValue(expr)}
 	}
-	c.types[written] = c.types[text]
-	return c.types[text]
-}
-
-// parseType returns the type in gofmt's layout, and that text's tree.
-func parseType(written string) (string, ast.Expr, error) {
-	expr, err := parser.ParseExpr(written)
-	if err != nil {
-		return "", nil, err
-	}
-	var text strings.Builder
-	if err := format.Node(&text, token.NewFileSet(), ast.Unparen(expr)); err != nil {
-		return "", nil, err
-	}
-	files := token.NewFileSet()
-	if expr, err = parser.ParseExprFrom(files, "", text.String(), parser.SkipObjectResolution); err != nil {
-		return "", nil, err
-	}
-	// Go's checker judges all that it can without the user's packages.
-	config := types.Config{GoVersion: "go1.22", Error: func(found error) {
-		if err == nil && !strings.HasPrefix(reason(found), ": undefined") {
-			err = found
-		}
-	}}
-	variable := &ast.ValueSpec{Names: []*ast.Ident{ast.NewIdent("_")}, Type: expr}
-	file := &ast.File{Name: ast.NewIdent("p"), Decls: []ast.Decl{&ast.GenDecl{Tok: token.VAR, Specs: []ast.Spec{variable}}}}
-	_, _ = config.Check("p", files, []*ast.File{file}, nil) // Errors arrive through config.Error.
-	return text.String(), expr, err
-}
-
-// reason keeps what Go's checker says, which names a cause, and drops what its parser says.
-func reason(err error) string {
-	var checked types.Error
-	if errors.As(err, &checked) {
-		return ": " + checked.Msg
-	}
-	return ""
+	c.types[written] = c.types[key]
+	return c.types[key]
 }
 
 // qualify cuts text at each name that comes from a package, so that the
@@ -130,52 +94,10 @@ func (c *checker) importOf(selector *ast.SelectorExpr, at diag.Span) *machine.Im
 		imp.used = true
 		return imp.Import
 	}
-	// A statement that did not parse may be this import.
-	if len(c.file.Broken) == 0 && !c.unknowns.unparsed["import"] {
+	// A statement that is already reported may be this import.
+	if len(c.file.Broken) == 0 && !c.unknowns.unparsed["import"] && !c.badImport {
 		c.unknown("package", syntax.Name{Span: at, Text: pkg.Name}, func() []string { return slices.Sorted(maps.Keys(c.imports)) },
 			"import its whole path above the machine, as in `import \"time\"` or `import \"example.com/shop/"+pkg.Name+"\"`")
 	}
 	return nil
-}
-
-func zeroLiteral(expr ast.Expr) string {
-	switch expr := expr.(type) {
-	case *ast.StarExpr, *ast.MapType, *ast.ChanType, *ast.FuncType, *ast.InterfaceType:
-		return "nil"
-	case *ast.ArrayType:
-		if expr.Len == nil {
-			return "nil"
-		}
-	case *ast.Ident:
-		builtin := types.Universe.Lookup(expr.Name)
-		if builtin == nil {
-			return ""
-		}
-		switch basic, _ := builtin.Type().(*types.Basic); {
-		case basic == nil:
-			return "nil"
-		case basic.Info()&types.IsString != 0:
-			return `""`
-		case basic.Info()&types.IsBoolean != 0:
-			return "false"
-		}
-		return "0"
-	}
-	return ""
-}
-
-func heldByValue(expr ast.Expr) (names []string) {
-	switch expr := ast.Unparen(expr).(type) {
-	case *ast.Ident:
-		return []string{expr.Name}
-	case *ast.ArrayType:
-		if expr.Len != nil {
-			return heldByValue(expr.Elt)
-		}
-	case *ast.StructType:
-		for _, field := range expr.Fields.List {
-			names = append(names, heldByValue(field.Type)...)
-		}
-	}
-	return names
 }

@@ -38,6 +38,15 @@ func Exported(name string) string {
 	return name
 }
 
+// Package is a Go package that files are written for.
+type Package struct {
+	Name string
+	// ImportPath is needed when tests and machine are in different packages.
+	ImportPath string
+	// Declared maps the package's other top-level names to their files.
+	Declared map[string]string
+}
+
 // Names spells one machine's names in one package.
 type Names struct {
 	// machine is the machine's Go name; prefix is that, or "" in the machine's own package.
@@ -57,12 +66,12 @@ func In(pkg, machineName string) Names {
 var (
 	api = []string{
 		"State", "States", "ParseState", "Kind", "Kinds", "ParseKind", "Event", "Hooks", "Machine", "New", "Restore",
-		"Step", "Arc", "Arcs", "Timers", "StepError", "RaisedError",
+		"Step", "Arc", "Arcs", "Timers", "StepError", "RaisedError", "TookEffect",
 		"ErrRejected", "ErrBusy", "ErrBadOutcome", "ErrNoStep", "ErrRaiseLimit", "ErrNoTimers", "ErrUnknownName",
 	}
 	driver = []string{"Case", "RunCases", "TestIsCurrent"}
-	// The user owns these once they are written, so they are not claimed.
-	scaffold = []string{"Handler", "TestArcs"}
+	// The user owns this once it is written, so it is not claimed.
+	scaffold = []string{"TestArcs"}
 )
 
 // Fixed spells a name that every machine has, given as in its own package.
@@ -91,9 +100,6 @@ func IsTestName(name string) bool {
 	return slices.Contains(driver, name) || slices.Contains(scaffold, name)
 }
 
-// Plain reports whether the package is the machine's own, where names have no prefix.
-func (n Names) Plain() bool { return n.prefix == "" }
-
 // State is the constant of a leaf.
 func (n Names) State(s *machine.State) string { return n.prefix + "State" + Camel(s.Name) }
 
@@ -120,6 +126,8 @@ type Claim struct {
 	// Source reads like "state Paid". For a name that every machine has, it is "".
 	Source string
 	Decl   machine.Decl
+	// InTests is set for a name of the test driver.
+	InTests bool
 	// Owner is where an outcome's hook is first used.
 	Owner diag.Span
 }
@@ -129,7 +137,7 @@ func (n Names) Claims(m *machine.Machine) []Claim {
 	var claims []Claim
 	for _, names := range [][]string{api, driver} {
 		for _, name := range names {
-			claims = append(claims, Claim{Name: n.Fixed(name), Decl: m.Decl})
+			claims = append(claims, Claim{Name: n.Fixed(name), Decl: m.Decl, InTests: IsTestName(name)})
 		}
 	}
 	for _, s := range m.Leaves {
@@ -145,7 +153,7 @@ func (n Names) Claims(m *machine.Machine) []Claim {
 			claims = append(claims, Claim{Name: n.OutcomeType(h), Source: "hook " + h.Name, Decl: h.Decl})
 		}
 		for _, o := range h.Outcomes {
-			claims = append(claims, Claim{n.Outcome(h, o), "outcome " + o.Name + " of hook " + h.Name, o, h.Span})
+			claims = append(claims, Claim{Name: n.Outcome(h, o), Source: "outcome " + o.Name + " of hook " + h.Name, Decl: o, Owner: h.Span})
 		}
 	}
 	return claims

@@ -32,6 +32,7 @@ type Machine struct {
 	// Leaves are the states that the machine can be in.
 	Leaves  []*State
 	Events  []*Event
+	Groups  []*Group
 	Hooks   []*Hook
 	Imports []*Import
 }
@@ -107,6 +108,12 @@ type Event struct {
 	// Index is its place in Machine.Events.
 	Index  int
 	Params []Param
+}
+
+// Group is a name for several events.
+type Group struct {
+	Decl
+	Events []*Event
 }
 
 // Param is one value of a payload.

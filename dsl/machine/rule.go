@@ -123,14 +123,29 @@ func (a Arc) TargetName() string {
 
 // Ends spells the rule's arcs from a leaf as the language does: `-> A` or `{ x -> A; y -> stay }`.
 func (r *Rule) Ends(from *State) string {
-	var ends []string
-	for _, arc := range r.Arcs(from) {
-		ends = append(ends, strings.TrimSpace(arc.Outcome+" -> "+arc.TargetName()))
+	arcs := r.Arcs(from)
+	return r.spell(func(i int) string { return arcs[i].TargetName() })
+}
+
+// Written is Ends with the targets as the rule names them, whatever the leaf.
+func (r *Rule) Written() string {
+	return r.spell(func(i int) string {
+		if target := r.Targets[i]; target.Kind != ToState {
+			return [...]string{Stay: "stay", Reenter: "reenter", Refuse: "reject"}[target.Kind]
+		}
+		return r.Targets[i].State.Name
+	})
+}
+
+func (r *Rule) spell(target func(i int) string) string {
+	if r.Kind != Multiple {
+		return "-> " + target(0)
 	}
-	if r.Kind == Multiple {
-		return "{ " + strings.Join(ends, "; ") + " }"
+	ends := make([]string, len(r.Targets))
+	for i := range ends {
+		ends[i] = r.Hook.Outcomes[i].Name + " -> " + target(i)
 	}
-	return strings.Join(ends, "")
+	return "{ " + strings.Join(ends, "; ") + " }"
 }
 
 func commonAncestor(a, b *State) *State {

@@ -28,6 +28,16 @@ type TypePart struct {
 	Local  bool
 }
 
+// Locals returns the names that the type takes from the machine's own package.
+func (t *Type) Locals() (names []string) {
+	for _, part := range t.Parts {
+		if part.Local {
+			names = append(names, part.Text)
+		}
+	}
+	return names
+}
+
 // String spells the type on one line.
 func (t *Type) String() string {
 	var text strings.Builder

@@ -1,12 +1,16 @@
 package syntax
 
-import "github.com/fsmgen/fsmgen/dsl/diag"
+import (
+	"slices"
+
+	"github.com/fsmgen/fsmgen/dsl/diag"
+)
 
 // reportBraces reports braces that do not pair up. The count goes wrong far
 // from the mistake, so indentation picks the place.
 func (p *parser) reportBraces(root *phrase) {
 	switch {
-	case p.lostText:
+	case p.lostText || p.gaveUp():
 	case p.unclosed != nil:
 		ph := firstPhrase(root, outdented)
 		if ph == nil {
@@ -24,7 +28,10 @@ func (p *parser) reportBraces(root *phrase) {
 		if ph := firstPhrase(root, closedEarly); ph != nil {
 			extra = ph.close
 		}
-		p.found.Add(diag.Syntax, extra.span(), "this } has no { to close").Suggest("remove it")
+		// A mistake on the same line is most likely its missing {.
+		if !slices.ContainsFunc(p.found, func(d *diag.Diagnostic) bool { return d.Span.Start.Line == int(extra.line) }) {
+			p.found.Add(diag.Syntax, extra.span(), "this } has no { to close").Suggest("remove it")
+		}
 	}
 }
 

@@ -15,6 +15,8 @@ const (
 	MaxEvents   = 4096
 	MaxGroups   = 4096
 	MaxPairs    = 1_000_000
+	// MaxPerState bounds a state's enter, exit and after lines together. Each leaf inside pays for them.
+	MaxPerState = 64
 
 	// maxMistakes keeps a file that is no machine at all from flooding the terminal.
 	maxMistakes = 1000
@@ -36,6 +38,7 @@ func (p *parser) withinLimits(machine *phrase) bool {
 }
 
 func (p *parser) count(parent *phrase, depth int, c *census) bool {
+	own := 0
 	for _, ph := range parent.inner {
 		switch {
 		case ph.isState() && depth > MaxDepth:
@@ -53,8 +56,14 @@ func (p *parser) count(parent *phrase, depth int, c *census) bool {
 			c.events += declaredEvents(ph.tokens)
 		case ph.keyword() == "group":
 			c.groups++
+		case ph.keyword() == "enter" || ph.keyword() == "exit" || ph.keyword() == "after":
+			own++
 		}
 		switch {
+		case own > MaxPerState:
+			p.found.Add(diag.Limit, ph.span(), "too many enter, exit and after lines: the limit is %d in a state", MaxPerState).
+				Suggest("let one hook do the work of several")
+			return false
 		case c.states > MaxStates:
 			return p.tooMany(ph, "states")
 		case c.events > MaxEvents:

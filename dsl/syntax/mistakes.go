@@ -11,6 +11,12 @@ import (
 	"github.com/fsmgen/fsmgen/dsl/diag"
 )
 
+// otherTools maps words from other state-machine languages to ours.
+var otherTools = map[string]string{
+	"entry": "enter", "leave": "exit", "default": "otherwise", "else": "otherwise", "start": "initial", "init": "initial",
+	"when": "on", "timeout": "after", "terminal": "final state",
+}
+
 func (p *parser) reportUnknownStatement(ph *phrase, where place) {
 	var keywords []string
 	for _, keyword := range slices.Sorted(maps.Keys(forms)) {
@@ -23,8 +29,10 @@ func (p *parser) reportUnknownStatement(ph *phrase, where place) {
 	switch closest := diag.Closest(first.text, keywords); {
 	case first.text == "#":
 		d.Suggest("comments start with //")
-	case first.text == "->" || first.text == "do" || first.text == "," || first.text == "as" || first.text == "was":
+	case first.text == "do" || first.text == "," || first.text == "as" || first.text == "was":
 		d.Suggest("move it to the end of the line above; a line may break after a comma, ->, | or (")
+	case otherTools[first.text] != "":
+		d.Suggest("here the word is `%s`", otherTools[first.text])
 	case closest != "":
 		d.Suggest("did you mean `%s`?", closest)
 	case ph.looksLikeOutcome():
@@ -47,11 +55,13 @@ func (p *parser) reportUnexpected(ph *phrase, f *form, i int) {
 	at, found, fix := diag.Span{Start: last.span().End, End: last.span().End}, endOfLine, "write "+f.example
 	if i < len(tokens) {
 		at, found = tokens[i].span(), describe(tokens[i])
-		if hint := habitHint(last, tokens[i], f); hint != "" {
+		if hint := habitHint(tokens[:i], tokens[i], f); hint != "" {
 			fix = hint
 		}
 	} else if ph.open != nil {
 		at, found = ph.open.span(), "{"
+	} else if rest := strings.TrimLeft(p.file.Source[at.End.Offset:], " \t"); strings.HasPrefix(rest, ";") || strings.HasPrefix(rest, "}") {
+		found = rest[:1]
 	}
 	p.found.Add(diag.Syntax, at, "expected %s after %s, found %s", expected(tokens[:i], f), describe(last), found).Suggest("%s", fix)
 }
@@ -74,7 +84,7 @@ func expected(before []token, f *form) string {
 	case depth > 0 && (last == "(" || last == ","):
 		return "a parameter name or )"
 	case depth > 0 && keyword == "event" && (before[len(before)-2].text == "(" || before[len(before)-2].text == ","):
-		return "a Go type"
+		return "a Go type or )"
 	case depth > 0:
 		return "a comma or )"
 	case last == "->" || last == "|":
@@ -87,6 +97,10 @@ func expected(before []token, f *form) string {
 		return "a name in double quotes"
 	case last == "," || last == "=" || last == "fire":
 		return "an event name"
+	case f == stateForm && has("was"):
+		return "a comma or {"
+	case keyword == "event" && before[len(before)-1].kind == stringToken && has("was"):
+		return "a comma or " + endOfLine
 	case keyword == "group" && !has("="):
 		return "="
 	case has("->"):
@@ -100,7 +114,9 @@ func expected(before []token, f *form) string {
 }
 
 // habitHint recognises what people bring along from other languages and from word processors.
-func habitHint(last, t token, f *form) string {
+func habitHint(before []token, t token, f *form) string {
+	last := before[len(before)-1]
+	inCall := f == forms["on"] && (t.text == "(" || slices.ContainsFunc(before, func(t token) bool { return t.text == "(" }))
 	touching := last.span().End.Offset == int(t.offset)
 	switch {
 	case t.text == "#":
@@ -115,6 +131,14 @@ func habitHint(last, t token, f *form) string {
 		return "a name has only letters, digits and _, and does not start with a digit"
 	case (f == forms["on"] || f == outcomeForm) && isOneOf(t.text, "=-–—>→:"):
 		return "write the arrow as ->"
+	case f == forms["on"] && len(before) == 2 && (t.text == "ignore" || t.text == "reject"):
+		return fmt.Sprintf("write `%s %s`", t.text, last.text)
+	case f == forms["on"] && (t.text == "[" || t.text == "if" || t.text == "when"):
+		return "a guard is a hook with an outcome that rejects: `on Event do Check { ok -> State; no -> reject }`"
+	case inCall && t.text != "->":
+		return "types stand only in `event`; an arc passes the whole payload with `do Hook`, or part of it with `do Hook(name)`"
+	case t.text == "as" && slices.ContainsFunc(before, func(t token) bool { return t.text == "was" }):
+		return "put `as` before `was`"
 	case t.text == "do" && f == forms["on"]:
 		return "one hook goes before the arrow: `on Event do Hook -> State`"
 	case f == forms["initial"] && last.text == "state":

@@ -103,7 +103,7 @@ func opensType(t token) bool { return t.text == "struct" || t.text == "interface
 
 // continues reports whether a statement goes on over the line break between two tokens.
 func continues(before, after token) bool {
-	return slices.Contains([]string{",", "|", "->", "("}, before.text) || after.text == "|" || after.text == ")"
+	return slices.Contains([]string{",", "|", "->", "("}, before.text) || slices.Contains([]string{"|", "->", ")"}, after.text)
 }
 
 // startsAfresh reports whether a line that opens with first and second can only be

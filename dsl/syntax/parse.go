@@ -46,9 +46,7 @@ func (p *parser) parseFile() {
 		p.reportNoMachine(root)
 		return
 	}
-	if !p.paired() {
-		p.reportBraces(root)
-	} else if !p.withinLimits(root.inner[i]) {
+	if p.paired() && !p.withinLimits(root.inner[i]) {
 		return
 	}
 	for _, stmt := range p.parseBlock(root.inner, inFile) {
@@ -61,6 +59,7 @@ func (p *parser) parseFile() {
 			p.setMachine(stmt)
 		}
 	}
+	p.reportBraces(root)
 }
 
 // paired reports whether the braces can be trusted to say where a statement stands.
@@ -117,7 +116,8 @@ func (p *parser) parseStmt(ph *phrase, where place) Stmt {
 	inner := anywhere
 	if stmt == nil {
 		stmt = &Bad{Words: ph.words(nil)}
-	} else {
+	}
+	if f != nil && f.holds != 0 {
 		inner = f.holds
 	}
 	node := stmt.Info()
@@ -141,13 +141,18 @@ func (p *parser) parseHead(ph *phrase, f *form, where place) Stmt {
 		return nil
 	}
 	if f == nil {
-		p.reportUnknownStatement(ph, where)
+		// What the block of a broken statement was meant to hold is not known.
+		if where != anywhere || !p.paired() {
+			p.reportUnknownStatement(ph, where)
+		}
 		return nil
 	}
 	stmt, stoppedAt := f.parse(ph.tokens)
 	switch {
 	case stmt == nil:
 		p.reportUnexpected(ph, f, stoppedAt)
+	case where == inOutcomes && f == forms["on"]:
+		p.found.Add(diag.Misplaced, ph.span(), "`on` cannot stand %s", where).Suggest("write an outcome as `name -> State`, without `on`")
 	case f.standsIn&where == 0:
 		p.found.Add(diag.Misplaced, ph.span(), "`%s` cannot stand %s", ph.keyword(), where).Suggest("%s", f.belongs)
 	case ph.open != nil && f.holds == 0:

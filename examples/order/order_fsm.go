@@ -392,7 +392,7 @@ func (m *OrderMachine) Observe(observer func(OrderStep)) {
 // hooks, observers, and then the events that those raised, oldest first.
 //
 // After a [*OrderRaisedError], ev itself took effect. Any other error is a
-// [*OrderStepError], and the state is unchanged.
+// [*OrderStepError], and the state is unchanged. [OrderTookEffect] tells them apart.
 func (m *OrderMachine) Fire(ctx context.Context, ev OrderEvent) error {
 	cell := fsmOrderTable[m.state][ev.kind]
 	if m.flags&(fsmOrderBusy|fsmOrderUntimed) != 0 {
@@ -480,7 +480,6 @@ func (m *OrderMachine) handleRaised(ctx context.Context) error {
 		m.flags &^= fsmOrderBusy
 		if err := m.Fire(ctx, m.raised[i]); err != nil {
 			failures = append(failures, err)
-			clear(m.raised[queued:])
 			m.raised = m.raised[:queued]
 		}
 	}
@@ -492,7 +491,9 @@ func (m *OrderMachine) handleRaised(ctx context.Context) error {
 
 // dropRaised lets go of the payloads, and of a queue that a long chain has grown.
 func (m *OrderMachine) dropRaised() {
-	clear(m.raised)
+	for i := range m.raised {
+		m.raised[i] = OrderEvent{}
+	}
 	if m.raised = m.raised[:0]; cap(m.raised) > 64 {
 		m.raised = nil
 	}
@@ -662,8 +663,11 @@ func (e *OrderStepError) Error() string {
 // Unwrap returns Err.
 func (e *OrderStepError) Unwrap() error { return e.Err }
 
+// TookEffect returns false.
+func (e *OrderStepError) TookEffect() bool { return false }
+
 // OrderRaisedError means that the event given to Fire took effect, and events raised
-// after it did not. errors.Is sees their causes, so test for this type first.
+// after it did not. errors.Is sees their causes, so ask [OrderTookEffect] first.
 type OrderRaisedError struct {
 	// Failures has a [*OrderStepError] for each, in order.
 	Failures []error
@@ -679,6 +683,16 @@ func (e *OrderRaisedError) Error() string {
 
 // Unwrap returns Failures.
 func (e *OrderRaisedError) Unwrap() []error { return e.Failures }
+
+// TookEffect returns true.
+func (e *OrderRaisedError) TookEffect() bool { return true }
+
+// OrderTookEffect reports whether the event for which Fire returned err was handled.
+// Unlike errors.As, it is not misled by a hook that fails with another machine's error.
+func OrderTookEffect(err error) bool {
+	var outermost interface{ TookEffect() bool }
+	return err == nil || errors.As(err, &outermost) && outermost.TookEffect()
+}
 
 // refuse explains why no step can start.
 func (m *OrderMachine) refuse(kind OrderKind) error {

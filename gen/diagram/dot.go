@@ -2,6 +2,7 @@ package diagram
 
 import (
 	"bytes"
+	"cmp"
 	"fmt"
 	"slices"
 
@@ -22,7 +23,7 @@ func (p *Picture) DOT(source string) []byte {
 func (p *Picture) Drawing() []byte {
 	w := &dotWriter{Picture: p, labelNodes: map[*machine.State][]*edge{}}
 	for _, e := range p.edges {
-		box := e.from.Parent
+		box := cmp.Or(e.from.Parent, e.from)
 		for !box.Contains(e.to) {
 			box = box.Parent
 		}
@@ -61,6 +62,9 @@ func (w *dotWriter) graph() []byte {
 		if initial := w.m.Initial(); w.shown[initial] {
 			w.line(`"(start)" [shape=circle, label=" ", style=filled, fixedsize=true, width=0.16, color=%q, fillcolor=%[1]q]`, ink)
 			w.line(`"(start)" -> %q`, initial.Name)
+		}
+		if w.showsAnyState() {
+			w.line(`%q [style="rounded,dotted", color=%q, fontcolor=%[2]q]`, anyState, faint)
 		}
 		for _, e := range w.edges {
 			w.edge(e)
@@ -113,27 +117,31 @@ func (w *dotWriter) textNode(name string, rows []string) {
 
 func clusterName(parent *machine.State) string { return "cluster_" + parent.Name }
 
-func (e *edge) name() string { return e.from.Name + " to " + e.to.Name }
+func (e *edge) name() string {
+	return fmt.Sprintf("%s to %s (%d)", e.from.Name, e.to.Name, e.from.Depth)
+}
 
 func (w *dotWriter) edge(e *edge) {
 	look := fmt.Sprintf("color=%q", colour(e.to))
 	if e.multiple() {
 		look += ", style=dashed"
 	}
-	tail, cut := e.from, ""
-	if !tail.IsLeaf() {
+	tail, cut := e.from.Name, ""
+	if e.from == w.m.Root {
+		tail = anyState
+	} else if !e.from.IsLeaf() {
 		// An edge from a box starts at a node in it and is cut at its border. The last is nearest the way out.
 		for _, leaf := range e.from.Leaves() {
 			if w.shown[leaf] {
-				tail = leaf
+				tail = leaf.Name
 			}
 		}
 		cut = fmt.Sprintf(", ltail=%q", clusterName(e.from))
 	}
 	if w.labelNodes == nil {
-		w.line("%q -> %q [%s%s, label=%s]", tail.Name, e.to.Name, look, cut, htmlLabel(labelRows(colour(e.to), e.labels)))
+		w.line("%q -> %q [%s%s, label=%s]", tail, e.to.Name, look, cut, htmlLabel(labelRows(colour(e.to), e.labels)))
 		return
 	}
-	w.line("%q -> %q [%s%s, arrowhead=none, weight=2]", tail.Name, e.name(), look, cut)
+	w.line("%q -> %q [%s%s, arrowhead=none, weight=2]", tail, e.name(), look, cut)
 	w.line("%q -> %q [%s]", e.name(), e.to.Name, look)
 }

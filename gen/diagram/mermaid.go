@@ -22,6 +22,9 @@ func (p *Picture) Mermaid(source string) []byte {
 	if notes := slices.Concat(p.facts(p.m.Root), p.view.caption()); notes != nil {
 		fmt.Fprintf(&w.out, "    state \"%s\" as caption\n", mermaidText(append([]string{p.m.Name}, notes...)))
 	}
+	if w.ids[p.m.Root] = "s0"; p.showsAnyState() {
+		fmt.Fprintf(&w.out, "    state %q as s0\n", anyState)
+	}
 	w.states(p.m.Root, "    ")
 	for _, e := range p.edges {
 		fmt.Fprintf(&w.out, "    %s --> %s : %s\n", w.ids[e.from], w.ids[e.to], mermaidText(labelLines(e.labels)))

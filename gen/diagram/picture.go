@@ -20,7 +20,9 @@ type Picture struct {
 	inside map[*machine.State][]label
 
 	between map[[2]*machine.State]*edge
-	shared  map[*machine.Rule]bool
+	// decided has the events of each inherited rule in each leaf.
+	decided map[liftedArc][]*machine.Event
+	shared  map[liftedArc]bool
 	lifted  map[liftedArc]bool
 }
 
@@ -48,8 +50,9 @@ func New(m *machine.Machine, view View) (*Picture, error) {
 	p := &Picture{
 		m: m, view: resolved,
 		shown: map[*machine.State]bool{}, inside: map[*machine.State][]label{},
-		between: map[[2]*machine.State]*edge{}, shared: map[*machine.Rule]bool{}, lifted: map[liftedArc]bool{},
+		between: map[[2]*machine.State]*edge{}, shared: map[liftedArc]bool{}, lifted: map[liftedArc]bool{},
 	}
+	p.noteInheritedRules()
 	for _, leaf := range m.Leaves {
 		if resolved.hides(leaf) {
 			continue
@@ -73,12 +76,11 @@ func (p *Picture) add(from *machine.State, rule *machine.Rule, end end) {
 	}
 	p.show(from)
 	p.show(end.to)
-	// When all of a parent's leaves leave it by its rule, one edge from its box stands for them.
-	if rule.Holder != from && !rule.Holder.Contains(end.to) && p.view.Focus == "" && p.isShared(rule) {
-		if p.lifted[liftedArc{rule, end.to}] {
+	if box := p.sharingBox(from, rule, end.to); box != from {
+		if p.lifted[liftedArc{rule, box, end.to}] {
 			return
 		}
-		from, p.lifted[liftedArc{rule, end.to}] = rule.Holder, true
+		from, p.lifted[liftedArc{rule, box, end.to}] = box, true
 	}
 	key := [2]*machine.State{from, end.to}
 	if p.between[key] == nil {
@@ -108,7 +110,12 @@ func (p *Picture) ends(leaf *machine.State, d machine.Decision) []end {
 	if len(events) == 0 {
 		return nil
 	}
+	type place struct {
+		to   *machine.State
+		note string
+	}
 	var ends []end
+	places := map[place]int{}
 	for _, arc := range d.Rule.Arcs(leaf) {
 		to, note := arc.To, ""
 		if to == nil || arc.Reenters() {
@@ -117,8 +124,9 @@ func (p *Picture) ends(leaf *machine.State, d machine.Decision) []end {
 		if p.view.hides(to) || !p.view.focuses(leaf) && !p.view.focuses(to) {
 			continue
 		}
-		i := slices.IndexFunc(ends, func(e end) bool { return e.to == to && e.label.note == note })
-		if i < 0 {
+		i, seen := places[place{to, note}]
+		if !seen {
+			places[place{to, note}] = len(ends)
 			i, ends = len(ends), append(ends, end{to, label{events: events, note: note}})
 			if d.Rule.Hook != nil && !p.view.HideHooks {
 				ends[i].label.hook = d.Rule.Hook.Name
@@ -129,24 +137,6 @@ func (p *Picture) ends(leaf *machine.State, d machine.Decision) []end {
 		}
 	}
 	return ends
-}
-
-type liftedArc struct {
-	rule *machine.Rule
-	to   *machine.State
-}
-
-// isShared reports whether a rule decides the same events in every leaf of its holder.
-func (p *Picture) isShared(rule *machine.Rule) bool {
-	shared, known := p.shared[rule]
-	if !known {
-		leaves := rule.Holder.Leaves()
-		shared = !slices.ContainsFunc(leaves, func(leaf *machine.State) bool {
-			return !slices.EqualFunc(leaf.Rules, leaves[0].Rules, func(a, b *machine.Rule) bool { return (a == rule) == (b == rule) })
-		})
-		p.shared[rule] = shared
-	}
-	return shared
 }
 
 // multiple reports whether a hook chooses on every arc of the edge.

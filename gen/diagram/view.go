@@ -12,6 +12,7 @@ import (
 
 // View picks what to draw, by declared names. The zero View shows everything.
 type View struct {
+	// HideEvents may name groups.
 	HideEvents []string
 	// HideStates may name parents.
 	HideStates []string
@@ -29,12 +30,19 @@ type resolvedView struct {
 
 func (v View) resolve(m *machine.Machine) (*resolvedView, error) {
 	r := &resolvedView{View: v, hiddenEvents: map[*machine.Event]bool{}, focus: m.Root}
+	var groups []*machine.Group
+	for _, e := range m.Events {
+		groups = append(groups, &machine.Group{Decl: e.Decl, Events: []*machine.Event{e}})
+	}
+	groups = append(groups, m.Groups...)
 	for _, name := range v.HideEvents {
-		e, err := find("event", name, m.Events)
+		group, err := find("event", name, groups)
 		if err != nil {
 			return nil, err
 		}
-		r.hiddenEvents[e] = true
+		for _, e := range group.Events {
+			r.hiddenEvents[e] = true
+		}
 	}
 	for _, name := range v.HideStates {
 		s, err := find("state", name, m.States)

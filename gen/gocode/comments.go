@@ -44,7 +44,7 @@ func commentRune(r rune) rune {
 // docFor opens a declaration's comment with its Go name, as Go comments do. A
 // comment that opens in another way follows lead.
 func docFor(decl machine.Decl, goName, lead string) string {
-	if rest, ok := strings.CutPrefix(decl.Doc, decl.Name+" "); ok {
+	if rest, ok := strings.CutPrefix(decl.Doc, decl.Name+" "); ok && !strings.HasPrefix(rest, "and ") {
 		return goName + " " + rest
 	}
 	return strings.Trim(lead+"\n"+decl.Doc, "\n")

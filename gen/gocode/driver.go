@@ -9,13 +9,14 @@ import (
 
 	"github.com/dave/jennifer/jen"
 
+	"github.com/fsmgen/fsmgen/dsl/goname"
 	"github.com/fsmgen/fsmgen/dsl/machine"
 	"github.com/fsmgen/fsmgen/gen/marker"
 )
 
 // Driver returns NAME_fsm_test.go for package pkg. source is the path of the
 // .fsm file from there, and content its bytes.
-func Driver(m *machine.Machine, home, pkg Package, source string, content []byte) ([]byte, error) {
+func Driver(m *machine.Machine, home, pkg *goname.Package, source string, content []byte) ([]byte, error) {
 	f := newFile(m, home, pkg)
 	f.HeaderComment("// " + marker.Line(source))
 	// The rows to paste are only text here, so the packages that they name must not be imported.

@@ -23,13 +23,6 @@ import (
 	"github.com/fsmgen/fsmgen/dsl/machine"
 )
 
-// Package is a Go package that files are written for.
-type Package struct {
-	Name string
-	// ImportPath is needed when tests and machine are in different packages.
-	ImportPath string
-}
-
 //go:embed templates
 var templateFiles embed.FS
 
@@ -42,7 +35,7 @@ type file struct {
 	*jen.File
 	m *machine.Machine
 	// home holds the machine. pkg holds this file, and is often the same.
-	home, pkg Package
+	home, pkg *goname.Package
 	// names are the machine's in home, and local those in pkg.
 	names, local goname.Names
 	// taken are the names that a parameter or an import must not hide.
@@ -50,7 +43,7 @@ type file struct {
 	err   error
 }
 
-func newFile(m *machine.Machine, home, pkg Package) *file {
+func newFile(m *machine.Machine, home, pkg *goname.Package) *file {
 	f := &file{
 		File: jen.NewFilePathName(pkg.ImportPath, pkg.Name), m: m, home: home, pkg: pkg,
 		names: goname.In(home.Name, m.Name), local: goname.In(pkg.Name, m.Name),

@@ -1,6 +1,7 @@
 package gocode
 
 import (
+	"slices"
 	"strings"
 
 	"github.com/dave/jennifer/jen"
@@ -53,7 +54,6 @@ func (f *file) hookDocs() map[*machine.Hook]*jen.Statement {
 		}
 		callers[h] = append(callers[h], listItem(caller))
 	}
-	documented := map[*machine.Rule]bool{}
 	for _, s := range f.m.Scopes() {
 		for _, use := range s.Enter {
 			add(use.Hook, "entering "+s.Name, use.Doc)
@@ -66,20 +66,9 @@ func (f *file) hookDocs() map[*machine.Hook]*jen.Statement {
 				add(t.Hook, "starting the time-out of "+s.Name+" that fires "+t.Event.Name, t.Doc)
 			}
 		}
-		if !s.IsLeaf() {
-			continue
-		}
-		for _, d := range f.m.Decisions(s) {
-			if d.Rule.Hook == nil {
-				continue
-			}
-			doc := d.Rule.Doc
-			if documented[d.Rule] {
-				doc = ""
-			}
-			documented[d.Rule] = true
-			add(d.Rule.Hook, s.Name+" on "+strings.Join(machine.Names(d.Events), ", ")+" "+d.Rule.Ends(s), doc)
-		}
+	}
+	for _, use := range f.arcUses() {
+		add(use.rule.Hook, use.String(), use.doc)
 	}
 	docs := make(map[*machine.Hook]*jen.Statement, len(f.m.Hooks))
 	for _, h := range f.m.Hooks {
@@ -90,6 +79,40 @@ func (f *file) hookDocs() map[*machine.Hook]*jen.Statement {
 		docs[h] = comment(f.names.Hook(h) + lead + strings.Join(callers[h], "\n"))
 	}
 	return docs
+}
+
+// arcUse is a rule with a hook, and the leaves in which it decides the same events.
+type arcUse struct {
+	rule   *machine.Rule
+	events string
+	leaves []*machine.State
+	doc    string
+}
+
+func (u *arcUse) String() string {
+	return strings.Join(machine.Names(u.leaves), ", ") + " on " + u.events + " " + u.rule.Written()
+}
+
+func (f *file) arcUses() (uses []*arcUse) {
+	byRule := map[*machine.Rule][]*arcUse{}
+	for _, leaf := range f.m.Leaves {
+		for _, d := range f.m.Decisions(leaf) {
+			if d.Rule.Hook == nil {
+				continue
+			}
+			events, known := strings.Join(machine.Names(d.Events), ", "), byRule[d.Rule]
+			i := slices.IndexFunc(known, func(u *arcUse) bool { return u.events == events })
+			if i < 0 {
+				use := &arcUse{rule: d.Rule, events: events}
+				if known == nil {
+					use.doc = d.Rule.Doc
+				}
+				i, byRule[d.Rule], uses = len(known), append(known, use), append(uses, use)
+			}
+			byRule[d.Rule][i].leaves = append(byRule[d.Rule][i].leaves, leaf)
+		}
+	}
+	return uses
 }
 
 func (f *file) outcomeType(h *machine.Hook, t *table) {

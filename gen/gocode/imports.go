@@ -27,7 +27,21 @@ func (f *file) nameImports() {
 	}
 	used := map[string]bool{"init": true, "main": true}
 	standard := map[string]bool{}
+	for name := range f.pkg.Declared {
+		used[name] = true
+	}
+	for _, e := range f.m.Events {
+		for _, p := range e.Params {
+			for _, name := range p.Type.Locals() {
+				used[name] = true
+			}
+		}
+	}
 	for name, importPath := range standardPackages {
+		for used[name] {
+			name = "std" + name
+			f.ImportAlias(importPath, name)
+		}
 		used[name], standard[importPath] = true, true
 	}
 	imports := f.m.Imports

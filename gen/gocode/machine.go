@@ -3,12 +3,13 @@ package gocode
 import (
 	"github.com/dave/jennifer/jen"
 
+	"github.com/fsmgen/fsmgen/dsl/goname"
 	"github.com/fsmgen/fsmgen/dsl/machine"
 	"github.com/fsmgen/fsmgen/gen/marker"
 )
 
 // Machine returns NAME_fsm.go. source is the path of the .fsm file from there.
-func Machine(m *machine.Machine, home Package, source string) ([]byte, error) {
+func Machine(m *machine.Machine, home *goname.Package, source string) ([]byte, error) {
 	f := newFile(m, home, home)
 	f.HeaderComment("// " + marker.Line(source))
 	known := f.facts()

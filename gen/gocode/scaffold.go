@@ -3,14 +3,15 @@ package gocode
 import (
 	"github.com/dave/jennifer/jen"
 
+	"github.com/fsmgen/fsmgen/dsl/goname"
 	"github.com/fsmgen/fsmgen/dsl/machine"
 )
 
-// HookStubs returns a first version of the user's hooks, for package pkg. Each
+// HookStubs returns a first version of the user's hooks, for package pkg, as methods of handler. Each
 // succeeds, with its first outcome.
-func HookStubs(m *machine.Machine, home, pkg Package) ([]byte, error) {
+func HookStubs(m *machine.Machine, home, pkg *goname.Package, handler string) ([]byte, error) {
 	f := newFile(m, home, pkg)
-	f.template("handler", f.facts(), nil)
+	f.template("handler", f.facts(), slots{"Handler": jen.Id(handler)})
 	docs := f.hookDocs()
 	for _, h := range m.Hooks {
 		var body []jen.Code
@@ -23,14 +24,14 @@ func HookStubs(m *machine.Machine, home, pkg Package) ([]byte, error) {
 			body = append(body, jen.Return(jen.Qual("time", "Minute")))
 		case machine.StateHook:
 		}
-		f.declare(docs[h], jen.Func().Params(jen.Id("h").Op("*").Add(f.fixed("Handler"))).Add(f.signature(h)).Block(body...))
+		f.declare(docs[h], jen.Func().Params(jen.Id("h").Op("*").Id(handler)).Add(f.signature(h)).Block(body...))
 	}
 	return f.bytes()
 }
 
 // Cases returns a first version of the user's test table, for package pkg. It
 // passes with the hooks of HookStubs, and skips the outcomes that those never choose.
-func Cases(m *machine.Machine, home, pkg Package) ([]byte, error) {
+func Cases(m *machine.Machine, home, pkg *goname.Package, handler string) ([]byte, error) {
 	f := newFile(m, home, pkg)
 	var cases []jen.Code
 	for _, leaf := range m.Leaves {
@@ -53,6 +54,6 @@ func Cases(m *machine.Machine, home, pkg Package) ([]byte, error) {
 			}
 		}
 	}
-	f.template("cases", f.facts(), slots{"rows": rows(cases)})
+	f.template("cases", f.facts(), slots{"Handler": jen.Id(handler), "rows": rows(cases)})
 	return f.bytes()
 }

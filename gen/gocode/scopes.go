@@ -50,7 +50,7 @@ func (f *file) scopes() slots {
 		key := f.names.State(s)
 		if !s.IsLeaf() {
 			if key = f.scopeName(s); s.Parent != nil {
-				parents = append(parents, jen.Id(key))
+				parents = append(parents, comment(s.Doc).Id(key))
 			}
 		}
 		var timeouts []jen.Code

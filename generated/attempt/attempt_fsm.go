@@ -468,8 +468,7 @@ type Hooks interface {
 
 	// Succeed is called for:
 	//   - NEW on TA_DONE -> SUCCEEDED
-	//   - SUBMITTED on TA_DONE -> SUCCEEDED
-	//   - RUNNING on TA_DONE -> SUCCEEDED
+	//   - SUBMITTED, RUNNING on TA_DONE -> SUCCEEDED
 	Succeed(ctx context.Context) error
 
 	// ReportFailed is called for:
@@ -494,32 +493,25 @@ type Hooks interface {
 	FailWaiting(ctx context.Context, why model.Termination) error
 
 	// RecordStatus is called for:
-	//   - SUBMITTED on TA_STATUS_UPDATE -> stay
-	//   - RUNNING on TA_STATUS_UPDATE -> stay
+	//   - SUBMITTED, RUNNING on TA_STATUS_UPDATE -> stay
 	RecordStatus(ctx context.Context, status model.Status) error
 
 	// KeepMessages is called for:
-	//   - SUBMITTED on TA_TEZ_EVENT_UPDATE -> stay
-	//   - RUNNING on TA_TEZ_EVENT_UPDATE -> stay
+	//   - SUBMITTED, RUNNING on TA_TEZ_EVENT_UPDATE -> stay
 	KeepMessages(ctx context.Context, messages []model.Message) error
 
 	// FailLaunched is called for:
-	//   - SUBMITTED on TA_FAILED, TA_TIMED_OUT -> FAIL_IN_PROGRESS
-	//   - SUBMITTED on TA_CONTAINER_TERMINATED -> FAILED
-	//   - RUNNING on TA_FAILED, TA_TIMED_OUT -> FAIL_IN_PROGRESS
-	//   - RUNNING on TA_CONTAINER_TERMINATED -> FAILED
+	//   - SUBMITTED, RUNNING on TA_FAILED, TA_TIMED_OUT -> FAIL_IN_PROGRESS
+	//   - SUBMITTED, RUNNING on TA_CONTAINER_TERMINATED -> FAILED
 	FailLaunched(ctx context.Context, why model.Termination) error
 
 	// KillLaunched is called for:
-	//   - SUBMITTED on TA_KILLED -> KILLED
-	//   - SUBMITTED on TA_KILL_REQUEST -> KILL_IN_PROGRESS
-	//   - RUNNING on TA_KILLED -> KILLED
-	//   - RUNNING on TA_KILL_REQUEST -> KILL_IN_PROGRESS
+	//   - SUBMITTED, RUNNING on TA_KILLED -> KILLED
+	//   - SUBMITTED, RUNNING on TA_KILL_REQUEST -> KILL_IN_PROGRESS
 	KillLaunched(ctx context.Context, why model.Termination) error
 
 	// JudgeOutput is called for:
-	//   - SUBMITTED on TA_OUTPUT_FAILED { kept -> stay; lost -> FAIL_IN_PROGRESS }
-	//   - RUNNING on TA_OUTPUT_FAILED { kept -> stay; lost -> FAIL_IN_PROGRESS }
+	//   - SUBMITTED, RUNNING on TA_OUTPUT_FAILED { kept -> stay; lost -> FAIL_IN_PROGRESS }
 	//   - SUCCEEDED on TA_OUTPUT_FAILED { kept -> stay; lost -> FAILED }
 	JudgeOutput(ctx context.Context, report *model.ReadError) (JudgeOutputOutcome, error)
 
@@ -645,7 +637,7 @@ func (m *Machine) Observe(observer func(Step)) {
 // hooks, observers, and then the events that those raised, oldest first.
 //
 // After a [*RaisedError], ev itself took effect. Any other error is a
-// [*StepError], and the state is unchanged.
+// [*StepError], and the state is unchanged. [TookEffect] tells them apart.
 func (m *Machine) Fire(ctx context.Context, ev Event) error {
 	cell := fsmTable[m.state][ev.kind]
 	// Most pairs need no hook. One comparison picks out both fsmIgnore and fsmMove.
@@ -760,7 +752,6 @@ func (m *Machine) handleRaised(ctx context.Context) error {
 		m.flags &^= fsmBusy
 		if err := m.Fire(ctx, m.raised[i]); err != nil {
 			failures = append(failures, err)
-			clear(m.raised[queued:])
 			m.raised = m.raised[:queued]
 		}
 	}
@@ -772,7 +763,9 @@ func (m *Machine) handleRaised(ctx context.Context) error {
 
 // dropRaised lets go of the payloads, and of a queue that a long chain has grown.
 func (m *Machine) dropRaised() {
-	clear(m.raised)
+	for i := range m.raised {
+		m.raised[i] = Event{}
+	}
 	if m.raised = m.raised[:0]; cap(m.raised) > 64 {
 		m.raised = nil
 	}
@@ -833,8 +826,11 @@ func (e *StepError) Error() string {
 // Unwrap returns Err.
 func (e *StepError) Unwrap() error { return e.Err }
 
+// TookEffect returns false.
+func (e *StepError) TookEffect() bool { return false }
+
 // RaisedError means that the event given to Fire took effect, and events raised
-// after it did not. errors.Is sees their causes, so test for this type first.
+// after it did not. errors.Is sees their causes, so ask [TookEffect] first.
 type RaisedError struct {
 	// Failures has a [*StepError] for each, in order.
 	Failures []error
@@ -850,6 +846,16 @@ func (e *RaisedError) Error() string {
 
 // Unwrap returns Failures.
 func (e *RaisedError) Unwrap() []error { return e.Failures }
+
+// TookEffect returns true.
+func (e *RaisedError) TookEffect() bool { return true }
+
+// TookEffect reports whether the event for which Fire returned err was handled.
+// Unlike errors.As, it is not misled by a hook that fails with another machine's error.
+func TookEffect(err error) bool {
+	var outermost interface{ TookEffect() bool }
+	return err == nil || errors.As(err, &outermost) && outermost.TookEffect()
+}
 
 // refuse explains why no step can start.
 func (m *Machine) refuse(kind Kind) error {

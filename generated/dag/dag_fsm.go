@@ -30,7 +30,8 @@ const (
 	StateKilled
 	// StateError is the end after a fault in the engine. It waits for nothing, so anything may follow.
 	StateError
-	// StateTerminating waits for every vertex and commit. The first cause decides how it ends.
+	// StateTerminating waits for every vertex and commit. The first cause decides how it ends;
+	// without one, as after a vertex that was killed unasked, that is ERROR.
 	StateTerminating
 	// StateCommitting has only commits left to wait for.
 	StateCommitting
@@ -451,37 +452,25 @@ func (ev Event) AsDagCommitCompleted() (output model.OutputID, err error, ok boo
 // error from an arc's hook leaves the state as it was, and Fire returns it wrapped.
 type Hooks interface {
 	// AddDiagnostic is called for:
-	//   - NEW on DAG_DIAGNOSTIC_UPDATE -> stay
-	//   - INITED on DAG_DIAGNOSTIC_UPDATE -> stay
-	//   - RUNNING on DAG_DIAGNOSTIC_UPDATE -> stay
+	//   - NEW, INITED, RUNNING, TERMINATING, COMMITTING on DAG_DIAGNOSTIC_UPDATE -> stay
 	//   - SUCCEEDED on DAG_DIAGNOSTIC_UPDATE -> stay
 	//   - FAILED on DAG_DIAGNOSTIC_UPDATE -> stay
 	//   - KILLED on DAG_DIAGNOSTIC_UPDATE -> stay
-	//   - TERMINATING on DAG_DIAGNOSTIC_UPDATE -> stay
-	//   - COMMITTING on DAG_DIAGNOSTIC_UPDATE -> stay
 	AddDiagnostic(ctx context.Context, text string) error
 
 	// AddCounters is called for:
-	//   - NEW on DAG_COUNTER_UPDATE -> stay
-	//   - INITED on DAG_COUNTER_UPDATE -> stay
-	//   - RUNNING on DAG_COUNTER_UPDATE -> stay
+	//   - NEW, INITED, RUNNING, TERMINATING, COMMITTING on DAG_COUNTER_UPDATE -> stay
 	//   - SUCCEEDED on DAG_COUNTER_UPDATE -> stay
 	//   - FAILED on DAG_COUNTER_UPDATE -> stay
 	//   - KILLED on DAG_COUNTER_UPDATE -> stay
 	//   - ERROR on DAG_COUNTER_UPDATE -> stay
-	//   - TERMINATING on DAG_COUNTER_UPDATE -> stay
-	//   - COMMITTING on DAG_COUNTER_UPDATE -> stay
 	AddCounters(ctx context.Context, increments model.Counters) error
 
 	// Break is called for:
-	//   - NEW on INTERNAL_ERROR -> ERROR
-	//   - INITED on INTERNAL_ERROR -> ERROR
-	//   - RUNNING on INTERNAL_ERROR -> ERROR
+	//   - NEW, INITED, RUNNING, TERMINATING, COMMITTING on INTERNAL_ERROR -> ERROR
 	//   - SUCCEEDED on INTERNAL_ERROR -> ERROR
 	//   - FAILED on INTERNAL_ERROR -> ERROR
 	//   - KILLED on INTERNAL_ERROR -> ERROR
-	//   - TERMINATING on INTERNAL_ERROR -> ERROR
-	//   - COMMITTING on INTERNAL_ERROR -> ERROR
 	Break(ctx context.Context, err error) error
 
 	// Init is called for:
@@ -758,7 +747,7 @@ func (m *Machine) Observe(observer func(Step)) {
 // hooks, observers, and then the events that those raised, oldest first.
 //
 // After a [*RaisedError], ev itself took effect. Any other error is a
-// [*StepError], and the state is unchanged.
+// [*StepError], and the state is unchanged. [TookEffect] tells them apart.
 func (m *Machine) Fire(ctx context.Context, ev Event) error {
 	cell := fsmTable[m.state][ev.kind]
 	if m.flags&fsmBusy != 0 {
@@ -880,7 +869,6 @@ func (m *Machine) handleRaised(ctx context.Context) error {
 		m.flags &^= fsmBusy
 		if err := m.Fire(ctx, m.raised[i]); err != nil {
 			failures = append(failures, err)
-			clear(m.raised[queued:])
 			m.raised = m.raised[:queued]
 		}
 	}
@@ -892,7 +880,9 @@ func (m *Machine) handleRaised(ctx context.Context) error {
 
 // dropRaised lets go of the payloads, and of a queue that a long chain has grown.
 func (m *Machine) dropRaised() {
-	clear(m.raised)
+	for i := range m.raised {
+		m.raised[i] = Event{}
+	}
 	if m.raised = m.raised[:0]; cap(m.raised) > 64 {
 		m.raised = nil
 	}
@@ -953,8 +943,11 @@ func (e *StepError) Error() string {
 // Unwrap returns Err.
 func (e *StepError) Unwrap() error { return e.Err }
 
+// TookEffect returns false.
+func (e *StepError) TookEffect() bool { return false }
+
 // RaisedError means that the event given to Fire took effect, and events raised
-// after it did not. errors.Is sees their causes, so test for this type first.
+// after it did not. errors.Is sees their causes, so ask [TookEffect] first.
 type RaisedError struct {
 	// Failures has a [*StepError] for each, in order.
 	Failures []error
@@ -970,6 +963,16 @@ func (e *RaisedError) Error() string {
 
 // Unwrap returns Failures.
 func (e *RaisedError) Unwrap() []error { return e.Failures }
+
+// TookEffect returns true.
+func (e *RaisedError) TookEffect() bool { return true }
+
+// TookEffect reports whether the event for which Fire returned err was handled.
+// Unlike errors.As, it is not misled by a hook that fails with another machine's error.
+func TookEffect(err error) bool {
+	var outermost interface{ TookEffect() bool }
+	return err == nil || errors.As(err, &outermost) && outermost.TookEffect()
+}
 
 // refuse explains why no step can start.
 func (m *Machine) refuse(kind Kind) error {

@@ -16,7 +16,7 @@ import (
 
 // TestDagIsCurrent fails when the .fsm file has changed since the Go was generated.
 func TestDagIsCurrent(t *testing.T) {
-	const source, generatedFrom = "../../machines/dag.fsm", "ba2b9fe1cd829f6af065712d520a67944b39c7620569602199cd805969b30747"
+	const source, generatedFrom = "../../machines/dag.fsm", "b0b6db0c73920c8cc01353847cd9ebe2b8f064761248c67e53a4e48bbde3b9dc"
 	text, err := os.ReadFile(source)
 	if err != nil {
 		t.Fatalf("cannot tell whether the generated code is current: %v", err)

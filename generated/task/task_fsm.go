@@ -585,7 +585,7 @@ func (m *Machine) Observe(observer func(Step)) {
 // hooks, observers, and then the events that those raised, oldest first.
 //
 // After a [*RaisedError], ev itself took effect. Any other error is a
-// [*StepError], and the state is unchanged.
+// [*StepError], and the state is unchanged. [TookEffect] tells them apart.
 func (m *Machine) Fire(ctx context.Context, ev Event) error {
 	cell := fsmTable[m.state][ev.kind]
 	// Most pairs need no hook. One comparison picks out both fsmIgnore and fsmMove.
@@ -696,7 +696,6 @@ func (m *Machine) handleRaised(ctx context.Context) error {
 		m.flags &^= fsmBusy
 		if err := m.Fire(ctx, m.raised[i]); err != nil {
 			failures = append(failures, err)
-			clear(m.raised[queued:])
 			m.raised = m.raised[:queued]
 		}
 	}
@@ -708,7 +707,9 @@ func (m *Machine) handleRaised(ctx context.Context) error {
 
 // dropRaised lets go of the payloads, and of a queue that a long chain has grown.
 func (m *Machine) dropRaised() {
-	clear(m.raised)
+	for i := range m.raised {
+		m.raised[i] = Event{}
+	}
 	if m.raised = m.raised[:0]; cap(m.raised) > 64 {
 		m.raised = nil
 	}
@@ -769,8 +770,11 @@ func (e *StepError) Error() string {
 // Unwrap returns Err.
 func (e *StepError) Unwrap() error { return e.Err }
 
+// TookEffect returns false.
+func (e *StepError) TookEffect() bool { return false }
+
 // RaisedError means that the event given to Fire took effect, and events raised
-// after it did not. errors.Is sees their causes, so test for this type first.
+// after it did not. errors.Is sees their causes, so ask [TookEffect] first.
 type RaisedError struct {
 	// Failures has a [*StepError] for each, in order.
 	Failures []error
@@ -786,6 +790,16 @@ func (e *RaisedError) Error() string {
 
 // Unwrap returns Failures.
 func (e *RaisedError) Unwrap() []error { return e.Failures }
+
+// TookEffect returns true.
+func (e *RaisedError) TookEffect() bool { return true }
+
+// TookEffect reports whether the event for which Fire returned err was handled.
+// Unlike errors.As, it is not misled by a hook that fails with another machine's error.
+func TookEffect(err error) bool {
+	var outermost interface{ TookEffect() bool }
+	return err == nil || errors.As(err, &outermost) && outermost.TookEffect()
+}
 
 // refuse explains why no step can start.
 func (m *Machine) refuse(kind Kind) error {

@@ -16,7 +16,7 @@ import (
 
 // TestVertexIsCurrent fails when the .fsm file has changed since the Go was generated.
 func TestVertexIsCurrent(t *testing.T) {
-	const source, generatedFrom = "../../machines/vertex.fsm", "a79be65adf8e9ebf9e9c429c54056854725deb4bebc2c0457dd4e3fff8e73847"
+	const source, generatedFrom = "../../machines/vertex.fsm", "1edc7e533d6470d226af457f2df731daaeb986612e01f6de094bdab364726b20"
 	text, err := os.ReadFile(source)
 	if err != nil {
 		t.Fatalf("cannot tell whether the generated code is current: %v", err)

@@ -45,11 +45,11 @@ const (
 	InternalError
 )
 
-// End returns the state that the cause leads to.
+// End returns the state that the cause leads to. To fall short without a cause is a fault in the engine.
 func (c Cause) End() End {
 	switch {
 	case c == NoCause:
-		return Succeeded
+		return Errored
 	case c <= TerminatedAtRecovery:
 		return Killed
 	case c < InternalError:

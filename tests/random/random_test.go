@@ -2,6 +2,7 @@ package random
 
 import (
 	"encoding/json"
+	"errors"
 	"flag"
 	"fmt"
 	"go/ast"
@@ -24,7 +25,6 @@ import (
 	"github.com/fsmgen/fsmgen/dsl/diag"
 	"github.com/fsmgen/fsmgen/dsl/goname"
 	"github.com/fsmgen/fsmgen/gen"
-	"github.com/fsmgen/fsmgen/gen/gocode"
 	"github.com/fsmgen/fsmgen/tests/random/world"
 )
 
@@ -32,7 +32,7 @@ var machineCount = flag.Int("machines", 40, "how many random machines to compile
 
 // TestMain fixes the seed, unless -rapid.seed gives another.
 func TestMain(m *testing.M) {
-	if err := flag.Set("rapid.seed", "1"); err != nil {
+	if err := errors.Join(flag.Set("rapid.seed", "1"), flag.Set("rapid.nofailfile", "true")); err != nil {
 		panic(err)
 	}
 	os.Exit(m.Run())
@@ -44,7 +44,7 @@ func job(t require.TestingT, s *spec, own bool) (j gen.Job, ok bool) {
 	for _, d := range compiled.Findings {
 		require.True(t, d.Severity == diag.Warning || d.Code == diag.GoNameClash, "%s\n%s", d.Message, s)
 	}
-	pkg := gocode.Package{Name: "other"}
+	pkg := &goname.Package{Name: "other"}
 	if name := strings.ToLower(goname.Camel(s.root.name)); own && !token.IsKeyword(name) {
 		pkg.Name = name
 	}
@@ -52,7 +52,8 @@ func job(t require.TestingT, s *spec, own bool) (j gen.Job, ok bool) {
 }
 
 func goFiles(t require.TestingT, j gen.Job) (files []gen.File) {
-	for _, build := range []func(gen.Job) ([]gen.File, error){gen.Generate, gen.Scaffold} {
+	scaffold := func(j gen.Job) ([]gen.File, error) { return gen.Scaffold(j, "Handler") }
+	for _, build := range []func(gen.Job) ([]gen.File, error){gen.Generate, scaffold} {
 		made, err := build(j)
 		require.NoError(t, err)
 		for _, file := range made {
@@ -85,9 +86,9 @@ func TestCheckedMachinesGiveGoThatCompiles(t *testing.T) {
 			t.Skip("Go names clash")
 		}
 		if rapid.Bool().Draw(t, "tests apart") {
-			j.Home.ImportPath, j.Tests = "example.com/"+j.Home.Name, gocode.Package{Name: "app", ImportPath: "example.com/app"}
+			j.Home.ImportPath, j.Tests = "example.com/"+j.Home.Name, &goname.Package{Name: "app", ImportPath: "example.com/app"}
 		}
-		positions, trees := token.NewFileSet(), map[gocode.Package][]*ast.File{}
+		positions, trees := token.NewFileSet(), map[*goname.Package][]*ast.File{}
 		for _, file := range goFiles(t, j) {
 			formatted, err := format.Source(file.Content)
 			require.NoError(t, err)
@@ -95,7 +96,7 @@ func TestCheckedMachinesGiveGoThatCompiles(t *testing.T) {
 			require.NotRegexp(t, `(?m)^\s*//(go:|line | \+build)`, string(file.Content))
 			tree, err := parser.ParseFile(positions, file.Name, file.Content, 0)
 			require.NoError(t, err)
-			pkg := map[bool]gocode.Package{false: j.Home, true: j.Tests}[file.InTests]
+			pkg := map[bool]*goname.Package{false: j.Home, true: j.Tests}[file.InTests]
 			trees[pkg] = append(trees[pkg], tree)
 		}
 		known := &packages{Importer: standard}
@@ -114,7 +115,7 @@ func TestCheckedMachinesGiveGoThatCompiles(t *testing.T) {
 // An exported name that package goname does not know of could clash unseen.
 func assertNamesAreClaimed(t *rapid.T, j gen.Job, home *types.Package) {
 	names := goname.In(j.Home.Name, j.Machine.Name)
-	claimed := map[string]bool{names.Fixed("Handler"): true, names.Fixed("TestArcs"): true}
+	claimed := map[string]bool{"Handler": true, names.Fixed("TestArcs"): true}
 	for _, claim := range names.Claims(j.Machine) {
 		claimed[claim.Name] = true
 	}

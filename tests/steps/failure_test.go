@@ -1,7 +1,7 @@
 package steps
 
 import (
-	"errors"
+	"fmt"
 	"testing"
 
 	"github.com/stretchr/testify/assert"
@@ -95,9 +95,14 @@ func TestOwnFailureIsNoRaisedError(t *testing.T) {
 	r := newRig(t, StateIdle)
 	r.raising("Begin", errBoom)
 	err := r.fire(EventStart("job", 1))
-	var raised *RaisedError
-	assert.False(t, errors.As(err, &raised))
 	assert.Equal(t, &StepError{State: StateIdle, Kind: KindStart, Hook: "Begin", Err: errBoom}, err)
+	assert.False(t, TookEffect(err))
+
+	// Nor is it one when the hook hands on another machine's.
+	others := &RaisedError{Failures: []error{err}}
+	r.raising("Begin", others)
+	assert.False(t, TookEffect(r.fire(EventStart("job", 1))))
+	assert.True(t, TookEffect(fmt.Errorf("wrapped: %w", others)) && TookEffect(nil))
 }
 
 func TestEndlessChainOfRaisesEndsInAnError(t *testing.T) {
