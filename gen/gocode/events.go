@@ -98,3 +98,21 @@ func (f *file) reader(e *machine.Event, fields []string) {
 				jen.Return(append(values, jen.True())...),
 			))
 }
+
+func (f *file) payloadLists(p *payload) jen.Code {
+	var cases []jen.Code
+	for _, e := range f.m.Events {
+		var list []jen.Code
+		for i, param := range e.Params {
+			list = append(list, jen.Lit(param.Name), jen.Id("ev").Dot(p.of[e.Index][i]))
+		}
+		if list != nil {
+			cases = append(cases, jen.Case(jen.Id(f.names.Kind(e))).Block(jen.Return(jen.Index().Any().Values(list...))))
+		}
+	}
+	if cases == nil {
+		return jen.Null()
+	}
+	// A default case keeps linters from asking for an if where there is one event.
+	return jen.Switch(jen.Id("ev").Dot("kind")).Block(append(cases, jen.Default())...)
+}

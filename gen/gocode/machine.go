@@ -31,6 +31,7 @@ func Machine(m *machine.Machine, home *goname.Package, source string) ([]byte, e
 	}
 	f.template("timers", known, nil)
 	f.template("errors", known, nil)
+	f.template("door", known, slots{"payloads": f.payloadLists(payload)})
 	f.template("table", known, table.slots())
 	return f.bytes()
 }

@@ -797,7 +797,7 @@ var (
 	// ErrRaiseLimit means that hooks kept raising events. Those still queued were dropped.
 	ErrRaiseLimit = errors.New("more than 100,000 events raised from one call of Fire")
 	// ErrNoTimers means that the machine has time-outs and nothing runs them.
-	ErrNoTimers = errors.New("nothing runs this machine's time-outs; call RunTimers first")
+	ErrNoTimers = errors.New("nothing runs this machine's time-outs; attach it to a dispatcher (runtime/dispatch), or call RunTimers")
 	// ErrUnknownName means that a name or value is not one of the states or events.
 	ErrUnknownName = errors.New("unknown name")
 )
@@ -873,6 +873,60 @@ func (m *Machine) fail(kind Kind, outcome int, err error) error {
 		}
 	}
 	return failure
+}
+
+// The methods below describe the machine in types that need no import of this
+// package. Through them, fsmgen's runtime runs machines of any type.
+
+// Status returns the machine's name, its state's stored name, and whether that state is final.
+func (m *Machine) Status() (machine, state string, final bool) {
+	return "Attempt", m.state.String(), m.state.Final()
+}
+
+// ObserveNames is Observe with stored names for the states.
+func (m *Machine) ObserveNames(observer func(from string, ev Event, outcome, to string)) {
+	m.Observe(func(s Step) { observer(s.From.String(), s.Event, s.Outcome, s.To.String()) })
+}
+
+// ArcNames visits [Arcs] by stored names. to is "" for an outcome that rejects the event.
+func (m *Machine) ArcNames(visit func(from, event, outcome, to string, toFinal bool)) {
+	for _, arc := range Arcs() {
+		visit(arc.From.String(), arc.Kind.String(), arc.Outcome, fsmStateNames[arc.To], arc.To.Final())
+	}
+}
+
+// Explain returns the error's stored names, whether the event was rejected, and whether Err is a hook's own.
+func (e *StepError) Explain() (state, event, outcome string, rejected, fromHook bool) {
+	fromHook = e.Hook != "" && e.Outcome == "" && !errors.Is(e.Err, ErrBadOutcome)
+	return e.State.String(), e.Kind.String(), e.Outcome, !fromHook && errors.Is(e.Err, ErrRejected), fromHook
+}
+
+// Payload returns each parameter's name and then its value, as log/slog takes them.
+func (ev Event) Payload() []any {
+	switch ev.kind {
+	case KindTaSchedule:
+		return []any{"priority", ev.int1}
+	case KindTaSubmitted:
+		return []any{"container", ev.string1}
+	case KindTaStatusUpdate:
+		return []any{"status", ev.status1}
+	case KindTaTezEventUpdate:
+		return []any{"messages", ev.message1}
+	case KindTaFailed:
+		return []any{"why", ev.termination1}
+	case KindTaKilled:
+		return []any{"why", ev.termination1}
+	case KindTaTimedOut:
+		return []any{"why", ev.termination1}
+	case KindTaKillRequest:
+		return []any{"why", ev.termination1}
+	case KindTaContainerTerminated:
+		return []any{"why", ev.termination1}
+	case KindTaOutputFailed:
+		return []any{"report", ev.readError1}
+	default:
+	}
+	return nil
 }
 
 // Arc is one way in which a state can handle an event.

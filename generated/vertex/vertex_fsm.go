@@ -1286,7 +1286,7 @@ var (
 	// ErrRaiseLimit means that hooks kept raising events. Those still queued were dropped.
 	ErrRaiseLimit = errors.New("more than 100,000 events raised from one call of Fire")
 	// ErrNoTimers means that the machine has time-outs and nothing runs them.
-	ErrNoTimers = errors.New("nothing runs this machine's time-outs; call RunTimers first")
+	ErrNoTimers = errors.New("nothing runs this machine's time-outs; attach it to a dispatcher (runtime/dispatch), or call RunTimers")
 	// ErrUnknownName means that a name or value is not one of the states or events.
 	ErrUnknownName = errors.New("unknown name")
 )
@@ -1362,6 +1362,70 @@ func (m *Machine) fail(kind Kind, outcome int, err error) error {
 		}
 	}
 	return failure
+}
+
+// The methods below describe the machine in types that need no import of this
+// package. Through them, fsmgen's runtime runs machines of any type.
+
+// Status returns the machine's name, its state's stored name, and whether that state is final.
+func (m *Machine) Status() (machine, state string, final bool) {
+	return "Vertex", m.state.String(), m.state.Final()
+}
+
+// ObserveNames is Observe with stored names for the states.
+func (m *Machine) ObserveNames(observer func(from string, ev Event, outcome, to string)) {
+	m.Observe(func(s Step) { observer(s.From.String(), s.Event, s.Outcome, s.To.String()) })
+}
+
+// ArcNames visits [Arcs] by stored names. to is "" for an outcome that rejects the event.
+func (m *Machine) ArcNames(visit func(from, event, outcome, to string, toFinal bool)) {
+	for _, arc := range Arcs() {
+		visit(arc.From.String(), arc.Kind.String(), arc.Outcome, fsmStateNames[arc.To], arc.To.Final())
+	}
+}
+
+// Explain returns the error's stored names, whether the event was rejected, and whether Err is a hook's own.
+func (e *StepError) Explain() (state, event, outcome string, rejected, fromHook bool) {
+	fromHook = e.Hook != "" && e.Outcome == "" && !errors.Is(e.Err, ErrBadOutcome)
+	return e.State.String(), e.Kind.String(), e.Outcome, !fromHook && errors.Is(e.Err, ErrRejected), fromHook
+}
+
+// Payload returns each parameter's name and then its value, as log/slog takes them.
+func (ev Event) Payload() []any {
+	switch ev.kind {
+	case KindVTerminate:
+		return []any{"cause", ev.cause1}
+	case KindVSourceTaskAttemptCompleted:
+		return []any{"attempt", ev.attemptID1, "end", ev.end1}
+	case KindVSourceVertexStarted:
+		return []any{"source", ev.vertexID1, "distance", ev.int1}
+	case KindVDeleteShuffleData:
+		return []any{"descendant", ev.vertexID1}
+	case KindVTaskCompleted:
+		return []any{"task", ev.taskID1, "end", ev.end1}
+	case KindVTaskRescheduled:
+		return []any{"task", ev.taskID1}
+	case KindVTaskAttemptCompleted:
+		return []any{"attempt", ev.attemptID1, "end", ev.end1}
+	case KindVManagerUserCodeError:
+		return []any{"err", ev.error1}
+	case KindVRouteEvent:
+		return []any{"messages", ev.message1}
+	case KindVRootInputInitialized:
+		return []any{"input", ev.string1, "plan", ev.inputPlan1}
+	case KindVRootInputFailed:
+		return []any{"input", ev.string1, "err", ev.error1}
+	case KindVInputDataInformation:
+		return []any{"messages", ev.message1}
+	case KindVRecover:
+		return []any{"end", ev.end1}
+	case KindVNullEdgeInitialized:
+		return []any{"edge", ev.edgeID1, "other", ev.vertexID1}
+	case KindVCommitCompleted:
+		return []any{"output", ev.string1, "err", ev.error1}
+	default:
+	}
+	return nil
 }
 
 // Arc is one way in which a state can handle an event.
