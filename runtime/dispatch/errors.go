@@ -1,0 +1,89 @@
+package dispatch
+
+import (
+	"errors"
+	"fmt"
+	"runtime/debug"
+)
+
+// Errors to test for with errors.Is. Except after ErrAbandoned, the event was not accepted.
+var (
+	// ErrClosed means that Close has been called.
+	ErrClosed = errors.New("dispatch: the dispatcher is closed")
+	// ErrDetached means that Detach has been called.
+	ErrDetached = errors.New("dispatch: the machine is detached")
+	// ErrWouldDeadlock means that a hook or job tried to wait for the dispatcher that waits for it.
+	ErrWouldDeadlock = errors.New("dispatch: waiting here could deadlock")
+	// ErrAbandoned comes with the context's error from a Call that gave up waiting.
+	// Its event is still handled, and a failure goes to the error handler.
+	ErrAbandoned = errors.New("dispatch: the event was accepted and will be handled, but the caller stopped waiting")
+
+	errInHook = fmt.Errorf("%w: this is a hook's context; from a hook, use Send", ErrWouldDeadlock)
+	errInJob  = fmt.Errorf("%w: this is a job's context, and Drain and Close wait for jobs", ErrWouldDeadlock)
+)
+
+// Failure is what the error handler gets.
+type Failure struct {
+	// Machine and Event are names. They hold no payload.
+	Machine, Event string
+	// Retry is set for a time-out, which will be fired again.
+	Retry bool
+	// Err is what Fire returned, or a *PanicError.
+	Err error
+}
+
+func (f *Failure) Error() string { return fmt.Sprintf("%s: %s: %v", f.Machine, f.Event, f.Err) }
+
+// Unwrap returns Err.
+func (f *Failure) Unwrap() error { return f.Err }
+
+// PanicError is a panic in a hook or job.
+type PanicError struct {
+	// Value is nil if the goroutine exited, as it does for t.FailNow.
+	Value any
+	Stack []byte
+}
+
+// Recovered makes the error for a value from recover. Call it from the deferred function, where the stack still shows the panic.
+func Recovered(value any) *PanicError { return &PanicError{value, debug.Stack()} }
+
+func (e *PanicError) Error() string {
+	if e.Value == nil {
+		return "runtime.Goexit was called"
+	}
+	return fmt.Sprint("panic: ", e.Value)
+}
+
+// Unwrap returns the value, if it is an error.
+func (e *PanicError) Unwrap() error {
+	err, _ := e.Value.(error)
+	return err
+}
+
+// report hands a failure to the error handler, whose own panic is logged.
+func (d *Dispatcher) report(f *Failure) {
+	d.counts.failures.Add(1)
+	if d.onError == nil {
+		d.logFailure("event failed", f)
+		return
+	}
+	defer func() {
+		if value := recover(); value != nil {
+			d.logFailure("event failed", f)
+			d.logFailure("error handler panicked", &Failure{f.Machine, f.Event, f.Retry, Recovered(value)})
+		}
+	}()
+	d.onError(f)
+}
+
+func (d *Dispatcher) logFailure(message string, f *Failure) {
+	logger := d.log().With("machine", f.Machine, "event", f.Event, "error", f.Err)
+	if f.Retry {
+		logger = logger.With("retry", true)
+	}
+	var panicked *PanicError
+	if errors.As(f.Err, &panicked) {
+		logger = logger.With("stack", string(panicked.Stack))
+	}
+	logger.Error(message)
+}

@@ -1,0 +1,72 @@
+package dispatch
+
+import (
+	"context"
+	"log/slog"
+)
+
+// Member is an attached machine's Ref, whatever its event type.
+type Member interface{ Name() string }
+
+// Transition is an arc that was taken, by stored names.
+type Transition struct {
+	From  string
+	Event Event
+	// Outcome is "" on a single arc.
+	Outcome, To string
+}
+
+// Monitor watches a dispatcher from its goroutine.
+type Monitor interface {
+	Attached(m Member, machine Inspector)
+	// Handling comes before an event from the queue, or a time-out, is fired.
+	Handling(m Member, ev Event, timeout bool)
+	// Stepped comes for each arc taken, those of raised events too.
+	Stepped(m Member, t Transition)
+	Detached(m Member)
+}
+
+func (d *Dispatcher) announce(m Member, ev Event, timeout bool) {
+	if _, isChore := ev.(chore); !isChore {
+		for _, monitor := range d.monitors {
+			monitor.Handling(m, ev, timeout)
+		}
+	}
+}
+
+// TransitionLog is a Monitor that logs each arc taken.
+type TransitionLog struct {
+	// Logger defaults to slog.Default, and Level to Info.
+	Logger *slog.Logger
+	Level  slog.Level
+	// Payloads adds each event's parameters, which may be secret.
+	Payloads bool
+}
+
+// Stepped implements Monitor.
+func (l TransitionLog) Stepped(m Member, t Transition) {
+	ctx, logger := context.Background(), l.Logger
+	if logger == nil {
+		logger = slog.Default()
+	}
+	if !logger.Enabled(ctx, l.Level) {
+		return
+	}
+	attrs := []slog.Attr{slog.String("machine", m.Name()), slog.String("from", t.From), slog.String("event", t.Event.String())}
+	if t.Outcome != "" {
+		attrs = append(attrs, slog.String("outcome", t.Outcome))
+	}
+	if attrs = append(attrs, slog.String("to", t.To)); l.Payloads {
+		attrs = append(attrs, slog.Group("payload", t.Event.Payload()...))
+	}
+	logger.LogAttrs(ctx, l.Level, "transition", attrs...)
+}
+
+// Attached implements Monitor.
+func (TransitionLog) Attached(Member, Inspector) {}
+
+// Handling implements Monitor.
+func (TransitionLog) Handling(Member, Event, bool) {}
+
+// Detached implements Monitor.
+func (TransitionLog) Detached(Member) {}

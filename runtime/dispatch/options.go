@@ -1,0 +1,63 @@
+package dispatch
+
+import (
+	"cmp"
+	"log/slog"
+	"time"
+)
+
+// Option changes a default of New.
+type Option func(*config)
+
+type config struct {
+	limit    int
+	clock    Clock
+	logger   *slog.Logger
+	onError  func(*Failure)
+	slowStep time.Duration
+	monitors []Monitor
+	manual   bool
+}
+
+// defaultLimit is deep enough that a fast sender does not fill the queue while the runner wakes.
+const defaultLimit = 1 << 14
+
+func newConfig(options []Option) config {
+	c := config{limit: defaultLimit, clock: systemClock{}, slowStep: time.Second}
+	for _, option := range options {
+		option(&c)
+	}
+	return c
+}
+
+func (c *config) log() *slog.Logger { return cmp.Or(c.logger, slog.Default()) }
+
+// WithQueueLimit sets how many queued events make Post and Call wait. The default
+// is 16,384. It panics if n is less than 1.
+func WithQueueLimit(n int) Option {
+	if n < 1 {
+		panic("dispatch: the queue limit must be at least 1")
+	}
+	return func(c *config) { c.limit = n }
+}
+
+// WithClock sets the clock of time-outs. The default is the system's.
+func WithClock(clock Clock) Option { return func(c *config) { c.clock = clock } }
+
+// WithLogger sets where slow steps, and by default failures, are logged. The default is slog.Default.
+func WithLogger(logger *slog.Logger) Option { return func(c *config) { c.logger = logger } }
+
+// WithErrorHandler sets what hears of the failures that no caller does. It runs on
+// the dispatcher's goroutine, like a hook. The default logs them.
+func WithErrorHandler(handle func(*Failure)) Option { return func(c *config) { c.onError = handle } }
+
+// WithSlowStep sets how long a step may run, in real time, before it is logged and
+// counted. The default is a second, and 0 turns this off.
+func WithSlowStep(limit time.Duration) Option { return func(c *config) { c.slowStep = limit } }
+
+// WithMonitor adds a monitor, such as a TransitionLog.
+func WithMonitor(m Monitor) Option { return func(c *config) { c.monitors = append(c.monitors, m) } }
+
+// Manual starts no goroutine. Events are handled only by Step, so that a simulator
+// or an event loop of your own decides when.
+func Manual() Option { return func(c *config) { c.manual = true } }

@@ -1,0 +1,182 @@
+package dispatch
+
+import (
+	"container/list"
+	"context"
+	"sync/atomic"
+)
+
+// queue is one first-in, first-out order for events of many types, without boxing
+// them: each type has a lane, and order says whose turn it is. The runner takes all
+// of it at once, so it and the senders share a lock but once for many events.
+type queue struct {
+	order []turn
+	// filled lists the lanes that hold events.
+	filled   []lane
+	accepted uint64
+	// roomUntil is a value of accepted up to which senders surely need not wait. It saves
+	// reading the runner's count from another core. It is 0 while senders wait or are refused.
+	roomUntil uint64
+	// tail is the lane of the last turn, if more events may join that.
+	tail *laneID
+	// waiters are the senders who wait for room, and admitted those woken who have yet to use it.
+	waiters  list.List
+	admitted int
+}
+
+// turn is some events in a row from one lane. A call has a turn of its own.
+type turn struct {
+	lane lane
+	// first is the value of accepted before the turn's events. count is set when the runner takes them.
+	first uint64
+	count int
+	call  *call
+}
+
+// laneID has an address to compare, which is quicker than comparing two lanes.
+type laneID struct{ _ byte }
+
+type lane interface {
+	// take hands the queued events to the runner.
+	take()
+	// handle fires up to n of those taken.
+	handle(d *Dispatcher, n int, c *call)
+	// names returns the machine and event at an index of those taken. -1 is the last one started.
+	names(index int) (machine, event string)
+	// release lets go of the events taken.
+	release()
+}
+
+type laneOf[E Event] struct {
+	id     laneID
+	queued []item[E]
+	_      cacheLine
+	taken  []item[E]
+	next   int
+	// started counts the lane's events as they leave the queue.
+	started *atomic.Uint64
+}
+
+type item[E Event] struct {
+	ref *Ref[E]
+	ev  E
+}
+
+// push accepts an event. d.mu is held.
+func (r *Ref[E]) push(ev E, c *call) {
+	d, l := r.d, r.lane
+	if len(l.queued) == 0 {
+		d.filled = append(d.filled, l)
+	}
+	l.queued = append(l.queued, item[E]{r, ev})
+	if d.tail != &l.id || c != nil {
+		d.order = append(d.order, turn{lane: l, first: d.accepted, call: c})
+		if d.tail = &l.id; c != nil {
+			d.tail = nil
+		}
+		d.rouse()
+	}
+	d.accepted++
+}
+
+// takeOrder hands the turns to the runner, and keeps spare for the next.
+func (q *queue) takeOrder(spare []turn) []turn {
+	order, end := q.order, q.accepted
+	for i := len(order) - 1; i >= 0; i-- {
+		order[i].count, end = int(end-order[i].first), order[i].first
+	}
+	q.order, q.tail = spare, nil
+	return order
+}
+
+func (l *laneOf[E]) take() { l.taken, l.queued, l.next = l.queued, l.taken, 0 }
+
+func (l *laneOf[E]) handle(d *Dispatcher, n int, c *call) {
+	ctx := plainHookContext
+	if c != nil {
+		ctx = c.ctx
+	}
+	for range n {
+		it := &l.taken[l.next]
+		l.next++
+		d.done++
+		if l.started.Add(1); d.blocked.Load() > 0 {
+			d.makeRoom()
+		}
+		if d.monitors != nil {
+			d.announce(it.ref, it.ev, false)
+		}
+		err := it.ref.machine.Fire(ctx, it.ev)
+		if heard := c != nil && c.answer(err); err != nil && !heard {
+			d.report(&Failure{Machine: it.ref.Name(), Event: it.ev.String(), Err: err})
+		}
+	}
+}
+
+func (l *laneOf[E]) names(index int) (machine, event string) {
+	if index < 0 {
+		index = l.next - 1
+	}
+	return l.taken[index].ref.Name(), l.taken[index].ev.String()
+}
+
+func (l *laneOf[E]) release() { l.taken = emptied(l.taken) }
+
+// emptied keeps a buffer for use again, unless a burst has made it large.
+func emptied[T any](buffer []T) []T {
+	if cap(buffer) > 2*defaultLimit {
+		return nil
+	}
+	clear(buffer)
+	return buffer[:0]
+}
+
+// full reports whether a sender from outside must wait. d.mu is held.
+func (d *Dispatcher) full() bool {
+	if d.accepted < d.roomUntil {
+		return false
+	}
+	until := d.counts.started() + uint64(d.limit)
+	if d.admitted == 0 && d.waiters.Len() == 0 && d.phase == open {
+		d.roomUntil = until
+	}
+	return d.accepted+uint64(d.admitted) >= until
+}
+
+// waitForRoom lets go of d.mu while it waits. Senders get room in the order that they asked.
+func (d *Dispatcher) waitForRoom(ctx context.Context) error {
+	turn := make(chan struct{})
+	place := d.waiters.PushBack(turn)
+	d.blocked.Add(1)
+	d.roomUntil = 0
+	// The runner may have made room just before it could see this sender.
+	d.admit()
+	d.mu.Unlock()
+	_ = wait(ctx, turn)
+	d.mu.Lock()
+	select {
+	case <-turn:
+		d.admitted--
+		return nil
+	default:
+		d.waiters.Remove(place)
+		d.blocked.Add(-1)
+		return ctx.Err()
+	}
+}
+
+// admit wakes the senders for whom there is room, or all once they would be refused. d.mu is held.
+func (d *Dispatcher) admit() {
+	for d.waiters.Len() > 0 && (d.phase != open || !d.full()) {
+		turn, _ := d.waiters.Remove(d.waiters.Front()).(chan struct{})
+		d.blocked.Add(-1)
+		d.admitted++
+		close(turn)
+	}
+}
+
+func (d *Dispatcher) makeRoom() {
+	d.mu.Lock()
+	d.admit()
+	d.mu.Unlock()
+}
