@@ -1,0 +1,105 @@
+// Package commit runs slow work off the dispatcher, and brings each result back
+// as an event. On top of that, it sets up, commits and aborts outputs.
+//
+//	job, err := commit.Submit(ctx, pool, ref, fetchQuote, order.EventQuoted)
+package commit
+
+import (
+	"context"
+
+	"github.com/fsmgen/fsmgen/runtime/dispatch"
+)
+
+// Executor decides when jobs run. A Pool is one, and package sim has another.
+type Executor interface {
+	// Execute must not wait. Later, the executor calls Run or Fail once, and then Deliver.
+	Execute(*Job)
+}
+
+// Job is submitted work.
+type Job struct {
+	owner  dispatch.Member
+	ctx    context.Context
+	cancel context.CancelFunc
+	work   func(context.Context) error
+	// deliver sends the result event.
+	deliver func(error)
+	err     error
+}
+
+// Submit runs work on the executor, and sends the machine exactly one event: result of
+// what work returned. If work panics, the error is a *dispatch.PanicError. If the
+// job is cancelled before it starts, work is not called and the error is the context's.
+//
+// Submit never waits, so hooks can call it. Work gets the values and the end of ctx.
+// It fails, and nothing runs, only if the machine is detached or the dispatcher has stopped.
+func Submit[T any, E dispatch.Event](
+	ctx context.Context, executor Executor, ref *dispatch.Ref[E], work func(context.Context) (T, error), result func(T, error) E,
+) (*Job, error) {
+	var value T
+	job, err := newJob(ctx, ref,
+		func(ctx context.Context) (err error) {
+			value, err = work(ctx)
+			return err
+		},
+		func(err error) E { return result(value, err) })
+	if err == nil {
+		executor.Execute(job)
+	}
+	return job, err
+}
+
+func newJob[E dispatch.Event](ctx context.Context, ref *dispatch.Ref[E], work func(context.Context) error, result func(error) E) (*Job, error) {
+	promise, err := ref.Promise()
+	if err != nil {
+		return nil, err
+	}
+	job := &Job{owner: ref, work: work, deliver: func(err error) {
+		// Without an event to send, the error handler hears of it, and Close does not wait for ever.
+		guard(func() { promise.Keep(result(err)) }, promise.Break)
+	}}
+	job.ctx, job.cancel = context.WithCancel(dispatch.JobContext(ctx))
+	return job, nil
+}
+
+// guard calls failed if f panics or ends its goroutine.
+func guard(f func(), failed func(error)) {
+	returned := false
+	defer func() {
+		if !returned {
+			failed(dispatch.Recovered(recover()))
+		}
+	}()
+	f()
+	returned = true
+}
+
+// Cancel ends the job's context. The result still comes: at once if the job is
+// queued, and otherwise when its work returns, which may be with success.
+func (j *Job) Cancel() { j.cancel() }
+
+// Context ends when the job is cancelled or delivered.
+func (j *Job) Context() context.Context { return j.ctx }
+
+// Owner is the machine that gets the result.
+func (j *Job) Owner() dispatch.Member { return j.owner }
+
+// Run is for executors. It does the work, unless the job is cancelled, and returns its error.
+func (j *Job) Run() error {
+	if j.err = j.ctx.Err(); j.err == nil {
+		guard(func() { j.err = j.work(j.ctx) }, j.Fail)
+	}
+	return j.err
+}
+
+// Fail is for executors. It takes the place of Run.
+func (j *Job) Fail(err error) { j.err = err }
+
+// Deliver is for executors. It sends the result event.
+func (j *Job) Deliver() {
+	deliver := j.deliver
+	// Hooks tend to keep the Job, which should not keep the work's data.
+	j.work, j.deliver = nil, nil
+	j.cancel()
+	deliver(j.err)
+}
