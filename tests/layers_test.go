@@ -17,11 +17,12 @@ func TestImportsGoOneWay(t *testing.T) {
 	compiler := []string{"dsl", "github.com/alecthomas/participle", "github.com/agnivade/levenshtein", "golang.org/x/text", "golang.org/x/mod"}
 	generator := append([]string{"gen/", "github.com/dave/jennifer"}, compiler...)
 	for packages, allowed := range map[string][]string{
-		"dsl/...":       compiler,
-		"gen/...":       generator,
-		"cmd/fsmgen":    append([]string{"cmd/", "github.com/alecthomas/kong"}, generator...),
-		"runtime/...":   {"runtime/"},
-		"generated/...": {"generated/", "runtime/model"},
+		"dsl/...":          compiler,
+		"gen/...":          generator,
+		"cmd/fsmgen":       append([]string{"cmd/", "github.com/alecthomas/kong"}, generator...),
+		"runtime/...":      {"runtime/"},
+		"runtime/dispatch": {"runtime/dispatch"},
+		"generated/...":    {"generated/", "runtime/model"},
 	} {
 		list, err := exec.Command("go", "list", "-deps", "-f", "{{if not .Standard}}{{.ImportPath}}{{end}}", module+packages).Output()
 		require.NoError(t, err)

@@ -12,6 +12,8 @@ import (
 	"log"
 	"os"
 	"time"
+
+	"github.com/fsmgen/fsmgen/runtime/dispatch"
 )
 
 func main() {
@@ -21,33 +23,32 @@ func main() {
 }
 
 func run(ctx context.Context, out io.Writer) error {
+	// The dispatcher runs the orders and their time-outs. Its clock is a pretend one, so that nobody has to wait.
+	clock := &dispatch.ManualClock{}
+	d := dispatch.New(dispatch.WithClock(clock))
 	bank := map[string]Cents{"visa": 1000, "amex": 9000}
-	paid, _, err := newOrder(ctx, &shop{log: out, balances: bank})
-	if err != nil {
-		return err
-	}
+
+	order := dispatch.Attach(d, newOrder(&shop{log: out, balances: bank}))
 	for _, ev := range []OrderEvent{
 		OrderEventShip("1Z999"), // too early
 		OrderEventPay(4250, "visa"),
 		OrderEventPay(4250, "amex"),
 		OrderEventShip("1Z999"),
 	} {
-		if err := paid.Fire(ctx, ev); errors.Is(err, ErrOrderRejected) {
+		if err := order.Call(ctx, ev); errors.Is(err, ErrOrderRejected) {
 			_, _ = fmt.Fprintln(out, err)
 		} else if err != nil {
-			return err
+			return errors.Join(err, d.Close(ctx))
 		}
 	}
 
-	forgotten, clock, err := newOrder(ctx, &shop{log: out, balances: bank})
-	if err != nil {
-		return err
-	}
 	_, _ = fmt.Fprintln(out, "another cart is left for an hour")
-	return clock.advance(ctx, forgotten, time.Hour)
+	dispatch.Attach(d, newOrder(&shop{log: out, balances: bank}))
+	clock.Advance(time.Hour)
+	return errors.Join(d.Drain(ctx), d.Close(ctx))
 }
 
-func newOrder(ctx context.Context, s *shop) (*OrderMachine, pretendClock, error) {
+func newOrder(s *shop) *OrderMachine {
 	order := NewOrderMachine(s)
 	order.Observe(func(step OrderStep) {
 		event := step.Event.String()
@@ -56,7 +57,5 @@ func newOrder(ctx context.Context, s *shop) (*OrderMachine, pretendClock, error)
 		}
 		_, _ = fmt.Fprintf(s.log, "%v: %v -> %v\n", event, step.From, step.To)
 	})
-	// A machine with `after` refuses to run until something keeps its time.
-	clock := pretendClock{}
-	return order, clock, order.RunTimers(ctx, clock)
+	return order
 }

@@ -634,7 +634,7 @@ var (
 	// ErrOrderRaiseLimit means that hooks kept raising events. Those still queued were dropped.
 	ErrOrderRaiseLimit = errors.New("more than 100,000 events raised from one call of Fire")
 	// ErrOrderNoTimers means that the machine has time-outs and nothing runs them.
-	ErrOrderNoTimers = errors.New("nothing runs this machine's time-outs; call RunTimers first")
+	ErrOrderNoTimers = errors.New("nothing runs this machine's time-outs; attach it to a dispatcher (runtime/dispatch), or call RunTimers")
 	// ErrOrderUnknownName means that a name or value is not one of the states or events.
 	ErrOrderUnknownName = errors.New("unknown name")
 )
@@ -713,6 +713,44 @@ func (m *OrderMachine) fail(kind OrderKind, outcome int, err error) error {
 		}
 	}
 	return failure
+}
+
+// The methods below describe the machine in types that need no import of this
+// package. Through them, fsmgen's runtime runs machines of any type.
+
+// Status returns the machine's name, its state's stored name, and whether that state is final.
+func (m *OrderMachine) Status() (machine, state string, final bool) {
+	return "Order", m.state.String(), m.state.Final()
+}
+
+// ObserveNames is Observe with stored names for the states.
+func (m *OrderMachine) ObserveNames(observer func(from string, ev OrderEvent, outcome, to string)) {
+	m.Observe(func(s OrderStep) { observer(s.From.String(), s.Event, s.Outcome, s.To.String()) })
+}
+
+// ArcNames visits [OrderArcs] by stored names. to is "" for an outcome that rejects the event.
+func (m *OrderMachine) ArcNames(visit func(from, event, outcome, to string, toFinal bool)) {
+	for _, arc := range OrderArcs() {
+		visit(arc.From.String(), arc.Kind.String(), arc.Outcome, fsmOrderStateNames[arc.To], arc.To.Final())
+	}
+}
+
+// Explain returns the error's stored names, whether the event was rejected, and whether Err is a hook's own.
+func (e *OrderStepError) Explain() (state, event, outcome string, rejected, fromHook bool) {
+	fromHook = e.Hook != "" && e.Outcome == "" && !errors.Is(e.Err, ErrOrderBadOutcome)
+	return e.State.String(), e.Kind.String(), e.Outcome, !fromHook && errors.Is(e.Err, ErrOrderRejected), fromHook
+}
+
+// Payload returns each parameter's name and then its value, as log/slog takes them.
+func (ev OrderEvent) Payload() []any {
+	switch ev.kind {
+	case OrderKindPay:
+		return []any{"amount", ev.cents1, "card", ev.string1}
+	case OrderKindShip:
+		return []any{"tracking", ev.string1}
+	default:
+	}
+	return nil
 }
 
 // OrderArc is one way in which a state can handle an event.

@@ -1,0 +1,85 @@
+package sim
+
+import (
+	"fmt"
+	"reflect"
+	"strings"
+
+	"github.com/fsmgen/fsmgen/runtime/dispatch"
+)
+
+// Arc is one outcome of one pair, by stored names.
+type Arc struct {
+	Machine, From, Event string
+	// Outcome is "" on a single arc, and To is "" for an outcome that rejects.
+	Outcome, To string
+}
+
+func (a Arc) String() string {
+	to := a.To
+	if to == "" {
+		to = "reject"
+	}
+	return fmt.Sprintf("%s: %s on %s%s -> %s", a.Machine, a.From, a.Event, bracket(a.Outcome), to)
+}
+
+func bracket(outcome string) string {
+	if outcome == "" {
+		return ""
+	}
+	return " [" + outcome + "]"
+}
+
+// coverage counts over all runs, for each type of machine.
+type coverage struct {
+	types  []*arcs
+	byType map[reflect.Type]*arcs
+}
+
+type arcs struct {
+	all      []Arc
+	taken    map[arcKey]bool
+	hasFinal bool
+}
+
+type arcKey struct{ from, event, outcome string }
+
+func newCoverage() *coverage { return &coverage{byType: map[reflect.Type]*arcs{}} }
+
+func (c *coverage) of(machine dispatch.Inspector) *arcs {
+	a := c.byType[reflect.TypeOf(machine)]
+	if a == nil {
+		a = &arcs{taken: map[arcKey]bool{}}
+		name, _, _ := machine.Status()
+		machine.ArcNames(func(from, event, outcome, to string, toFinal bool) {
+			a.all, a.hasFinal = append(a.all, Arc{name, from, event, outcome, to}), a.hasFinal || toFinal
+		})
+		c.byType[reflect.TypeOf(machine)], c.types = a, append(c.types, a)
+	}
+	return a
+}
+
+func (a *arcs) take(from, event, outcome string) { a.taken[arcKey{from, event, outcome}] = true }
+
+func (c *coverage) untaken() (untaken []Arc) {
+	for _, a := range c.types {
+		for _, arc := range a.all {
+			if !a.taken[arcKey{arc.From, arc.Event, arc.Outcome}] {
+				untaken = append(untaken, arc)
+			}
+		}
+	}
+	return untaken
+}
+
+func describeUntaken(untaken []Arc) string {
+	if untaken == nil {
+		return "; every arc was taken"
+	}
+	var text strings.Builder
+	text.WriteString("; never taken:")
+	for _, arc := range untaken {
+		text.WriteString("\n  " + arc.String())
+	}
+	return text.String()
+}

@@ -1,0 +1,120 @@
+// Package sim finds the orderings that break a system of machines, in go test and
+// with their real hooks. It steps a real dispatcher, and chooses from a seed when
+// outside events, time-outs and job results enter its queue, and which jobs fail.
+//
+//	sim.Run(t, func(w *sim.World) {
+//		ref := dispatch.Attach(w.Dispatcher(), order.New(hooks))
+//		w.Sender("customer", sim.Call(ref, order.EventPay(5, "visa")))
+//	})
+//
+// For a run to repeat, hooks and jobs must not start goroutines, read the wall
+// clock, or act in the order of a map. See docs/simulator.md.
+package sim
+
+import (
+	"fmt"
+	"os"
+	"strconv"
+)
+
+// SeedVariable names the environment variable that makes Run and Explore replay one seed.
+const SeedVariable = "FSMGEN_SIM_SEED"
+
+// Scenario builds the system afresh for each run.
+type Scenario func(*World)
+
+// Option changes a default of Run and Explore.
+type Option func(*config)
+
+type config struct {
+	firstSeed uint64
+	runs      int
+	maxSteps  int
+}
+
+// Runs sets how many seeds are tried. The default is 1,000.
+func Runs(n int) Option { return func(c *config) { c.runs = n } }
+
+// FirstSeed sets the seed to count up from. The default is 1, so a test always tries the same runs.
+func FirstSeed(seed uint64) Option { return func(c *config) { c.firstSeed = seed } }
+
+// MaxSteps sets after how many steps a run counts as never coming to rest. The default is 10,000.
+func MaxSteps(n int) Option { return func(c *config) { c.maxSteps = n } }
+
+// Report is what the runs found.
+type Report struct {
+	// Failure is the first, or nil.
+	Failure *Failure
+	Runs    int
+	// Steps counts the events that were handled, time-outs too.
+	Steps int
+	// Untaken lists the arcs that no run took, of the machines that were attached.
+	Untaken []Arc
+}
+
+// T is the part of a *testing.T that Run needs.
+type T interface {
+	Helper()
+	Logf(format string, args ...any)
+	Fatalf(format string, args ...any)
+}
+
+// Run explores a scenario, and fails the test with the seed and trace of the first
+// run that goes wrong. Otherwise it logs the arcs that were never taken.
+func Run(t T, scenario Scenario, options ...Option) Report {
+	t.Helper()
+	report, err := Explore(scenario, options...)
+	switch {
+	case err != nil:
+		t.Fatalf("%v", err)
+	case report.Failure != nil:
+		t.Fatalf("%v", report.Failure)
+	default:
+		t.Logf("%d runs, %d steps%s", report.Runs, report.Steps, describeUntaken(report.Untaken))
+	}
+	return report
+}
+
+// repeatEvery is how often a run is made twice, to see that it comes out the same.
+const repeatEvery = 16
+
+// Explore is Run without a test. The error is about the options, not the scenario.
+func Explore(scenario Scenario, options ...Option) (Report, error) {
+	c := config{firstSeed: 1, runs: 1000, maxSteps: 10_000}
+	for _, option := range options {
+		option(&c)
+	}
+	if c.runs < 1 || c.maxSteps < 1 {
+		return Report{}, fmt.Errorf("sim: Runs and MaxSteps must be at least 1, not %d and %d", c.runs, c.maxSteps)
+	}
+	if text := os.Getenv(SeedVariable); text != "" {
+		seed, err := strconv.ParseUint(text, 10, 64)
+		if err != nil {
+			return Report{}, fmt.Errorf("sim: %s must be a seed: %w", SeedVariable, err)
+		}
+		c.firstSeed, c.runs = seed, 1
+	}
+	e := &explorer{config: c, scenario: scenario, coverage: newCoverage()}
+	var report Report
+	for ; report.Runs < c.runs && report.Failure == nil; report.Runs++ {
+		seed := c.firstSeed + uint64(report.Runs)
+		w := e.play(newDice(seed))
+		report.Steps += w.steps
+		if w.problem != nil || report.Runs < repeatEvery || report.Runs%repeatEvery == 0 {
+			report.Failure = compare(seed, w, e.play(newDice(seed)))
+		}
+		if w.problem != nil && report.Failure == nil {
+			report.Failure = e.shrink(w).failure(seed)
+		}
+	}
+	report.Untaken = e.coverage.untaken()
+	return report, nil
+}
+
+type explorer struct {
+	config
+	scenario Scenario
+	coverage *coverage
+	// lastLength is the moves of the last run, as a guess at the next one's.
+	lastLength int
+}
