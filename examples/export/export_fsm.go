@@ -412,6 +412,7 @@ type ExportMachine struct {
 	flags     fsmExportFlags
 	raised    []ExportEvent
 	observers []func(ExportStep)
+	byNames   func(from string, ev ExportEvent, outcome, to string)
 	timers    ExportTimers
 }
 
@@ -520,6 +521,9 @@ func (m *ExportMachine) finish(ctx context.Context, ev ExportEvent, outcome int,
 		m.cross(ctx, end)
 	}
 	m.state = end.to
+	if m.byNames != nil {
+		m.byNames(from.String(), ev, do.chosen(outcome), end.to.String())
+	}
 	for _, observer := range m.observers {
 		observer(ExportStep{from, ev, do.chosen(outcome), end.to})
 	}
@@ -816,9 +820,13 @@ func (m *ExportMachine) Status() (machine, state string, final bool) {
 	return "Export", m.state.String(), m.state.Final()
 }
 
-// ObserveNames is Observe with stored names for the states.
+// ObserveNames sets one more observer, which gets stored names and runs before
+// the others. It replaces that of an earlier call, and nil removes it.
 func (m *ExportMachine) ObserveNames(observer func(from string, ev ExportEvent, outcome, to string)) {
-	m.Observe(func(s ExportStep) { observer(s.From.String(), s.Event, s.Outcome, s.To.String()) })
+	m.byNames = observer
+	if m.flags |= fsmExportObserved; observer == nil && m.observers == nil {
+		m.flags &^= fsmExportObserved
+	}
 }
 
 // ArcNames visits [ExportArcs] by stored names. to is "" for an outcome that rejects the event.

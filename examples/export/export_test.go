@@ -6,10 +6,13 @@ import (
 	"io/fs"
 	"path/filepath"
 	"testing"
+	"testing/synctest"
 
 	"github.com/stretchr/testify/assert"
 	"github.com/stretchr/testify/require"
 
+	"github.com/fsmgen/fsmgen/runtime/commit"
+	"github.com/fsmgen/fsmgen/runtime/dispatch"
 	"github.com/fsmgen/fsmgen/runtime/sim"
 )
 
@@ -18,6 +21,17 @@ func TestExportPublishesOnceAndReplacesNothing(t *testing.T) {
 	require.NoError(t, run(t.Context(), target))
 	assert.FileExists(t, filepath.Join(target, "squares.tsv"))
 	assert.ErrorIs(t, run(t.Context(), target), fs.ErrExist)
+}
+
+func TestWriteThatHangsIsGivenUpAfterAMinute(t *testing.T) {
+	synctest.Test(t, func(t *testing.T) {
+		d, disk := dispatch.New(), &disk{}
+		e := newExporter(d, commit.NewPool(1), disk, func(ctx context.Context) error { <-ctx.Done(); return ctx.Err() })
+		require.NoError(t, e.ref.Post(t.Context(), ExportEventStart()))
+		require.NoError(t, d.Close(t.Context()))
+		assert.ErrorIs(t, e.err, errCancelled)
+		assert.False(t, disk.staged)
+	})
 }
 
 // disk stands in for a commit.Directory.
@@ -45,6 +59,9 @@ func TestExportInAnyOrder(t *testing.T) {
 		w.AtRest("the state tells the truth", func() error {
 			if disk.published != (e.machine.State() == ExportStatePublished) {
 				return errors.New("it does not match the disk")
+			}
+			if disk.staged && !disk.published && !errors.Is(e.err, sim.ErrInjected) {
+				return errors.New("the staging folder is left")
 			}
 			return nil
 		})

@@ -59,9 +59,7 @@ func (e *exporter) Finish(ctx context.Context, err error) (ExportFinishOutcome, 
 }
 
 func (e *exporter) CancelJob(context.Context) error {
-	if e.writing != nil {
-		e.writing.Cancel()
-	}
+	e.writing.Cancel()
 	return nil
 }
 

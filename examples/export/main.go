@@ -1,5 +1,5 @@
 // Command export writes a table of squares into a new folder, which appears only
-// when it is whole. Ctrl-C leaves nothing behind.
+// when it is whole. After Ctrl-C, it does not appear.
 package main
 
 //go:generate go tool fsmgen gen --strict export.fsm

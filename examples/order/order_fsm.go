@@ -339,6 +339,7 @@ type OrderMachine struct {
 	flags     fsmOrderFlags
 	raised    []OrderEvent
 	observers []func(OrderStep)
+	byNames   func(from string, ev OrderEvent, outcome, to string)
 	timers    OrderTimers
 }
 
@@ -438,6 +439,9 @@ func (m *OrderMachine) finish(ctx context.Context, ev OrderEvent, outcome int, e
 		m.cross(ctx, end)
 	}
 	m.state = end.to
+	if m.byNames != nil {
+		m.byNames(from.String(), ev, do.chosen(outcome), end.to.String())
+	}
 	for _, observer := range m.observers {
 		observer(OrderStep{from, ev, do.chosen(outcome), end.to})
 	}
@@ -723,9 +727,13 @@ func (m *OrderMachine) Status() (machine, state string, final bool) {
 	return "Order", m.state.String(), m.state.Final()
 }
 
-// ObserveNames is Observe with stored names for the states.
+// ObserveNames sets one more observer, which gets stored names and runs before
+// the others. It replaces that of an earlier call, and nil removes it.
 func (m *OrderMachine) ObserveNames(observer func(from string, ev OrderEvent, outcome, to string)) {
-	m.Observe(func(s OrderStep) { observer(s.From.String(), s.Event, s.Outcome, s.To.String()) })
+	m.byNames = observer
+	if m.flags |= fsmOrderObserved; observer == nil && m.observers == nil {
+		m.flags &^= fsmOrderObserved
+	}
 }
 
 // ArcNames visits [OrderArcs] by stored names. to is "" for an outcome that rejects the event.

@@ -303,6 +303,7 @@ type QuoteMachine struct {
 	flags     fsmQuoteFlags
 	raised    []QuoteEvent
 	observers []func(QuoteStep)
+	byNames   func(from string, ev QuoteEvent, outcome, to string)
 	timers    QuoteTimers
 }
 
@@ -400,6 +401,9 @@ func (m *QuoteMachine) finish(ctx context.Context, ev QuoteEvent, outcome int, e
 		m.cross(ctx, end)
 	}
 	m.state = end.to
+	if m.byNames != nil {
+		m.byNames(from.String(), ev, do.chosen(outcome), end.to.String())
+	}
 	for _, observer := range m.observers {
 		observer(QuoteStep{from, ev, do.chosen(outcome), end.to})
 	}
@@ -685,9 +689,13 @@ func (m *QuoteMachine) Status() (machine, state string, final bool) {
 	return "Quote", m.state.String(), m.state.Final()
 }
 
-// ObserveNames is Observe with stored names for the states.
+// ObserveNames sets one more observer, which gets stored names and runs before
+// the others. It replaces that of an earlier call, and nil removes it.
 func (m *QuoteMachine) ObserveNames(observer func(from string, ev QuoteEvent, outcome, to string)) {
-	m.Observe(func(s QuoteStep) { observer(s.From.String(), s.Event, s.Outcome, s.To.String()) })
+	m.byNames = observer
+	if m.flags |= fsmQuoteObserved; observer == nil && m.observers == nil {
+		m.flags &^= fsmQuoteObserved
+	}
 }
 
 // ArcNames visits [QuoteArcs] by stored names. to is "" for an outcome that rejects the event.

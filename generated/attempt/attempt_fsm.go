@@ -586,6 +586,7 @@ type Machine struct {
 	flags     fsmFlags
 	raised    []Event
 	observers []func(Step)
+	byNames   func(from string, ev Event, outcome, to string)
 }
 
 // fsmFlags holds all that keeps a step off the short path, so that one test rules it out.
@@ -710,6 +711,9 @@ func (m *Machine) finish(ctx context.Context, ev Event, outcome int, end fsmCell
 		return nil
 	}
 	m.state = end.to
+	if m.byNames != nil {
+		m.byNames(from.String(), ev, do.chosen(outcome), end.to.String())
+	}
 	for _, observer := range m.observers {
 		observer(Step{from, ev, do.chosen(outcome), end.to})
 	}
@@ -883,9 +887,13 @@ func (m *Machine) Status() (machine, state string, final bool) {
 	return "Attempt", m.state.String(), m.state.Final()
 }
 
-// ObserveNames is Observe with stored names for the states.
+// ObserveNames sets one more observer, which gets stored names and runs before
+// the others. It replaces that of an earlier call, and nil removes it.
 func (m *Machine) ObserveNames(observer func(from string, ev Event, outcome, to string)) {
-	m.Observe(func(s Step) { observer(s.From.String(), s.Event, s.Outcome, s.To.String()) })
+	m.byNames = observer
+	if m.flags |= fsmObserved; observer == nil && m.observers == nil {
+		m.flags &^= fsmObserved
+	}
 }
 
 // ArcNames visits [Arcs] by stored names. to is "" for an outcome that rejects the event.

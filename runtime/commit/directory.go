@@ -9,6 +9,7 @@ import (
 	"os"
 	"path/filepath"
 	"runtime"
+	"syscall"
 )
 
 // Directory is a Committer for a folder that appears whole or not at all. Write
@@ -16,9 +17,10 @@ import (
 // if the target exists, Setup and Commit fail with fs.ErrExist.
 type Directory struct {
 	target, staging string
-	// anchor is the nearest folder above the target that was there before Setup.
-	anchor    string
-	published bool
+	published       bool
+	// spoiled is a failure to flush staged data. The system reports that only once, so a second try would seem to work.
+	spoiled error
+	flush   func(path string, isDir bool) error
 }
 
 // NewDirectory touches no file.
@@ -32,7 +34,7 @@ func NewDirectory(target string) (*Directory, error) {
 	}
 	// A rename is atomic only within one file system, so staging is beside the target.
 	staging := fmt.Sprintf(".%.40s.staging-%.10s", filepath.Base(target), rand.Text())
-	return &Directory{target: target, staging: filepath.Join(filepath.Dir(target), staging)}, nil
+	return &Directory{target: target, staging: filepath.Join(filepath.Dir(target), staging), flush: flush}, nil
 }
 
 // Staging returns the hidden folder to write into, between Setup and Commit.
@@ -43,12 +45,6 @@ func (d *Directory) Setup(context.Context) error {
 	if err := d.checkTargetIsFree(); err != nil {
 		return err
 	}
-	if d.anchor == "" {
-		d.anchor = filepath.Dir(d.target)
-		for d.anchor != filepath.Dir(d.anchor) && !exists(d.anchor) {
-			d.anchor = filepath.Dir(d.anchor)
-		}
-	}
 	return os.MkdirAll(d.staging, 0o777)
 }
 
@@ -56,14 +52,8 @@ func (d *Directory) Setup(context.Context) error {
 // rename. If only that last part fails, the output is visible, and Commit can be tried again.
 func (d *Directory) Commit(ctx context.Context) error {
 	if !d.published {
-		err := filepath.WalkDir(d.staging, func(path string, entry fs.DirEntry, err error) error {
-			if err = errors.Join(err, ctx.Err()); err != nil || !entry.IsDir() && !entry.Type().IsRegular() {
-				return err
-			}
-			return flush(path, entry.IsDir())
-		})
-		// Should something appear after this check, a rename onto it fails unless it is an empty folder.
-		if err = errors.Join(err, d.checkTargetIsFree()); err != nil {
+		// Should something appear after the check, a rename onto it fails unless it is an empty folder.
+		if err := errors.Join(d.flushStaging(ctx), d.checkTargetIsFree()); err != nil {
 			return err
 		}
 		if err := os.Rename(d.staging, d.target); err != nil {
@@ -71,14 +61,28 @@ func (d *Directory) Commit(ctx context.Context) error {
 		}
 		d.published = true
 	}
-	for dir := filepath.Dir(d.target); ; dir = filepath.Dir(dir) {
-		if err := flush(dir, true); err != nil || dir == d.anchor || dir == filepath.Dir(dir) {
+	parent := filepath.Dir(d.target)
+	// Any folder above may be new, from this Setup or another's. One that cannot be opened or flushed is not.
+	for dir := parent; dir != filepath.Dir(dir); {
+		dir = filepath.Dir(dir)
+		if err := d.flush(dir, true); err != nil && !errors.Is(err, fs.ErrPermission) && !errors.Is(err, syscall.EINVAL) {
 			return err
 		}
 	}
+	return d.flush(parent, true)
 }
 
-// Abort removes the staging folder. It leaves an output that is already published.
+func (d *Directory) flushStaging(ctx context.Context) error {
+	return filepath.WalkDir(d.staging, func(path string, entry fs.DirEntry, err error) error {
+		if err = errors.Join(err, d.spoiled, ctx.Err()); err != nil || !entry.IsDir() && !entry.Type().IsRegular() {
+			return err
+		}
+		d.spoiled = d.flush(path, entry.IsDir())
+		return d.spoiled
+	})
+}
+
+// Abort removes the staging folder. It leaves an output that is already published, and the folders above.
 func (d *Directory) Abort(context.Context) error { return os.RemoveAll(d.staging) }
 
 func (d *Directory) checkTargetIsFree() error {

@@ -22,6 +22,8 @@ type Job struct {
 	ctx    context.Context
 	cancel context.CancelFunc
 	work   func(context.Context) error
+	// moot, if set, says whether the result is known without the work.
+	moot func() (bool, error)
 	// deliver sends the result event.
 	deliver func(error)
 	err     error
@@ -32,7 +34,7 @@ type Job struct {
 // job is cancelled before it starts, work is not called and the error is the context's.
 //
 // Submit never waits, so hooks can call it. Work gets the values and the end of ctx.
-// It fails, and nothing runs, only if the machine is detached or the dispatcher has stopped.
+// It fails, and nothing runs, only once the dispatcher has stopped or let go of the machine.
 func Submit[T any, E dispatch.Event](
 	ctx context.Context, executor Executor, ref *dispatch.Ref[E], work func(context.Context) (T, error), result func(T, error) E,
 ) (*Job, error) {
@@ -58,7 +60,7 @@ func newJob[E dispatch.Event](ctx context.Context, ref *dispatch.Ref[E], work fu
 		// Without an event to send, the error handler hears of it, and Close does not wait for ever.
 		guard(func() { promise.Keep(result(err)) }, promise.Break)
 	}}
-	job.ctx, job.cancel = context.WithCancel(dispatch.JobContext(ctx))
+	job.ctx, job.cancel = context.WithCancel(promise.Context(ctx))
 	return job, nil
 }
 
@@ -76,7 +78,12 @@ func guard(f func(), failed func(error)) {
 
 // Cancel ends the job's context. The result still comes: at once if the job is
 // queued, and otherwise when its work returns, which may be with success.
-func (j *Job) Cancel() { j.cancel() }
+// On a nil Job it does nothing.
+func (j *Job) Cancel() {
+	if j != nil {
+		j.cancel()
+	}
+}
 
 // Context ends when the job is cancelled or delivered.
 func (j *Job) Context() context.Context { return j.ctx }
@@ -84,16 +91,24 @@ func (j *Job) Context() context.Context { return j.ctx }
 // Owner is the machine that gets the result.
 func (j *Job) Owner() dispatch.Member { return j.owner }
 
-// Run is for executors. It does the work, unless the job is cancelled, and returns its error.
-func (j *Job) Run() error {
-	if j.err = j.ctx.Err(); j.err == nil {
-		guard(func() { j.err = j.work(j.ctx) }, j.Fail)
+// Run is for executors. It does the work, if there is still any to do, and returns the job's error.
+func (j *Job) Run() error { return j.run(j.work) }
+
+// Fail is for executors. It is Run with work that only returns err.
+func (j *Job) Fail(err error) error { return j.run(func(context.Context) error { return err }) }
+
+func (j *Job) run(work func(context.Context) error) error {
+	known := false
+	if j.moot != nil {
+		known, j.err = j.moot()
+	}
+	if !known {
+		if j.err = j.ctx.Err(); j.err == nil {
+			guard(func() { j.err = work(j.ctx) }, func(err error) { j.err = err })
+		}
 	}
 	return j.err
 }
-
-// Fail is for executors. It takes the place of Run.
-func (j *Job) Fail(err error) { j.err = err }
 
 // Deliver is for executors. It sends the result event.
 func (j *Job) Deliver() {

@@ -49,39 +49,29 @@ func NewOutput[E dispatch.Event](executor Executor, ref *dispatch.Ref[E], commit
 
 // Setup sets the output up. After Abort, its result is ErrAborted.
 func (o *Output[E]) Setup(ctx context.Context, result func(error) E) error {
-	return o.submit(ctx, false, result, func(ctx context.Context) error { return once(ctx, &o.setUp, o.committer.Setup) })
+	return o.submit(ctx, &o.setUp, o.committer.Setup, result)
 }
 
 // Commit publishes the output. Its result is ErrNotSetUp unless a Setup has
 // succeeded before it, and ErrAborted after Abort.
 func (o *Output[E]) Commit(ctx context.Context, result func(error) E) error {
-	return o.submit(ctx, false, result, func(ctx context.Context) error {
-		if !o.setUp {
-			return ErrNotSetUp
-		}
-		return once(ctx, &o.committed, o.committer.Commit)
-	})
+	return o.submit(ctx, &o.committed, o.committer.Commit, result)
 }
 
 // Abort cancels the set-ups and commits before it, and runs when they have returned.
 // A commit that was already running may still succeed: its own result says so. The
 // end of ctx does not stop the clearing up.
 func (o *Output[E]) Abort(ctx context.Context, result func(error) E) error {
-	return o.submit(context.WithoutCancel(ctx), true, result, func(ctx context.Context) error {
-		return once(ctx, &o.aborted, o.committer.Abort)
-	})
+	return o.submit(context.WithoutCancel(ctx), &o.aborted, o.committer.Abort, result)
 }
 
-func once(ctx context.Context, done *bool, do func(context.Context) error) (err error) {
-	if !*done {
-		err = do(ctx)
+// submit lines up an operation. done records its success, and so also says which it is.
+func (o *Output[E]) submit(ctx context.Context, done *bool, operation func(context.Context) error, result func(error) E) error {
+	job, err := newJob(ctx, o.ref, func(ctx context.Context) error {
+		err := operation(ctx)
 		*done = err == nil
-	}
-	return err
-}
-
-func (o *Output[E]) submit(ctx context.Context, isAbort bool, result func(error) E, work func(context.Context) error) error {
-	job, err := newJob(ctx, o.ref, work, result)
+		return err
+	}, result)
 	if err != nil {
 		return err
 	}
@@ -92,13 +82,22 @@ func (o *Output[E]) submit(ctx context.Context, isAbort bool, result func(error)
 	}
 	o.mu.Lock()
 	defer o.mu.Unlock()
+	isAbort := done == &o.aborted
+	tooLate := o.aborting && !isAbort
+	job.moot = func() (bool, error) {
+		switch {
+		case tooLate:
+			return true, ErrAborted
+		case done == &o.committed && !o.setUp:
+			return true, ErrNotSetUp
+		}
+		return *done, nil
+	}
 	if isAbort && !o.aborting {
 		o.aborting = true
 		for _, earlier := range o.line {
 			earlier.Cancel()
 		}
-	} else if !isAbort && o.aborting {
-		job.work = func(context.Context) error { return ErrAborted }
 	}
 	if o.line = append(o.line, job); len(o.line) == 1 {
 		o.executor.Execute(job)

@@ -69,7 +69,7 @@ func TestAbortWaitsForACommitThatIgnoresItsCancellation(t *testing.T) {
 		close(gate)
 		r.drain()
 		assert.Equal(t, []string{"setup", "commit", "abort"}, l.calls)
-		assert.Equal(t, []error{nil, nil, context.Canceled, nil, commit.ErrAborted, nil}, r.Errors)
+		assert.Equal(t, []error{nil, nil, nil, nil, commit.ErrAborted, nil}, r.Errors)
 	})
 }
 

@@ -74,7 +74,7 @@ func (c *ManualClock) Advance(by time.Duration) {
 	}
 }
 
-// Next returns how long it is until something falls due, if anything will.
+// Next returns how long it is until the next alarm, if one is set. A dispatcher may leave one set for a time-out that has stopped.
 func (c *ManualClock) Next() (wait time.Duration, ok bool) {
 	c.mu.Lock()
 	defer c.mu.Unlock()

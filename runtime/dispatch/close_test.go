@@ -91,13 +91,32 @@ func TestDetachHandlesWhatIsAcceptedAndRefusesTheRest(t *testing.T) {
 		r.post(note(1), note(2))
 		r.probe.Detach()
 		r.probe.Detach()
-		_, promiseErr := r.probe.Promise()
-		for _, err := range []error{r.probe.Post(r.ctx, note(-1)), r.probe.Call(r.ctx, note(-1)), r.probe.Send(note(-1)), promiseErr} {
+		for _, err := range []error{r.probe.Post(r.ctx, note(-1)), r.probe.Call(r.ctx, note(-1)), r.probe.Send(note(-1))} {
 			require.ErrorIs(t, err, dispatch.ErrDetached)
 		}
 		release()
 		r.drain()
 		assert.Equal(t, []int{1, 2}, r.Notes)
+		assert.Zero(t, r.Stats().Machines)
+		_, err := r.probe.Promise()
+		assert.ErrorIs(t, err, dispatch.ErrDetached)
+	})
+}
+
+func TestDetachWaitsForJobsThatItsLastEventsStart(t *testing.T) {
+	inRig(t, func(t *testing.T, r *rig) {
+		release := r.hold()
+		r.post(fsm.Run(func(context.Context) error {
+			promise, err := r.probe.Promise()
+			if err == nil {
+				promise.Keep(note(1))
+			}
+			return err
+		}))
+		r.probe.Detach()
+		release()
+		r.drain()
+		assert.Equal(t, []int{1}, r.Notes)
 		assert.Zero(t, r.Stats().Machines)
 	})
 }
@@ -105,6 +124,7 @@ func TestDetachHandlesWhatIsAcceptedAndRefusesTheRest(t *testing.T) {
 func TestDetachedMachinesAndHandledPayloadsAreLetGo(t *testing.T) {
 	inRig(t, func(t *testing.T, r *rig) {
 		lamp, payload := fsm.NewLampMachine(r), new([1024]byte)
+		dispatch.Attach(r.Dispatcher, fsm.NewLampMachine(r)) // Its timers stay above the other's in the heap.
 		weakLamp, weakPayload := weak.Make(lamp), weak.Make(payload)
 		ref := dispatch.Attach(r.Dispatcher, lamp)
 		r.post(func(held *[1024]byte) fsm.ProbeEvent {
@@ -116,6 +136,8 @@ func TestDetachedMachinesAndHandledPayloadsAreLetGo(t *testing.T) {
 		runtime.GC()
 		assert.Nil(t, weakLamp.Value())
 		assert.Nil(t, weakPayload.Value())
-		runtime.KeepAlive(ref)
+		weakRef := weak.Make(ref)
+		runtime.GC()
+		assert.Nil(t, weakRef.Value())
 	})
 }

@@ -5,14 +5,11 @@ import (
 	"time"
 )
 
-// roleKey finds out whether a context is a hook's or a job's.
-type roleKey struct{}
-
-type role uint8
-
-const (
-	inHook role = iota + 1
-	inJob
+// roleKey finds out whether a context is a hook's, with the value inHook{}, or a
+// job's, with the *Dispatcher that waits for the job.
+type (
+	roleKey struct{}
+	inHook  struct{}
 )
 
 // hookContext has a caller's values but never ends, so that a sender who has gone
@@ -28,29 +25,31 @@ func (*hookContext) Err() error                              { return nil }
 
 func (c *hookContext) Value(key any) any {
 	if key == (roleKey{}) {
-		return inHook
+		return inHook{}
 	}
 	return c.values.Value(key)
 }
 
-// JobContext returns ctx, which may be a hook's, for work that a Promise waits
-// for. With it, Post and Call may wait, but Drain and Close refuse to.
-func JobContext(ctx context.Context) context.Context {
-	return context.WithValue(ctx, roleKey{}, inJob)
+// Context returns ctx, which may be a hook's, for the work that keeps the promise.
+// With it, Post and Call may wait, but this dispatcher's Drain and Close refuse to.
+func (p *Promise[E]) Context(ctx context.Context) context.Context {
+	return context.WithValue(ctx, roleKey{}, p.ref.d)
 }
 
-func checkMayWaitForAll(ctx context.Context) error {
-	switch ctx.Value(roleKey{}) {
-	case inHook:
+func (d *Dispatcher) checkMayWaitForAll(ctx context.Context) error {
+	switch role := ctx.Value(roleKey{}); {
+	case role == inHook{}:
 		return errInHook
-	case inJob:
+	case role == d:
 		return errInJob
+	case d.manual:
+		return errManual
 	}
 	return nil
 }
 
 func checkMaySend(ctx context.Context) error {
-	if r, _ := ctx.Value(roleKey{}).(role); r == inHook {
+	if _, fromHook := ctx.Value(roleKey{}).(inHook); fromHook {
 		return errInHook
 	}
 	return ctx.Err()

@@ -20,7 +20,6 @@ import (
 // methods are safe on any goroutine.
 type Dispatcher struct {
 	config
-	// chores is a machine whose events are functions: the dispatcher's own work, in its turn.
 	chores *Ref[chore]
 	// wake has a value when the runner has gone to sleep and there is work.
 	wake chan struct{}
@@ -48,9 +47,10 @@ type Dispatcher struct {
 	_ cacheLine
 	// Only the runner changes these.
 	runner
-	schedule
 	members list.List
 	counts  counts
+
+	schedule
 }
 
 // cacheLine keeps what senders write apart from what the runner writes.
@@ -68,7 +68,7 @@ const (
 func New(options ...Option) *Dispatcher {
 	d := &Dispatcher{config: newConfig(options), wake: make(chan struct{}, 1), stopped: make(chan struct{}), lanes: map[reflect.Type]lane{}}
 	d.epoch = d.clock.Now()
-	d.chores = &Ref[chore]{member: member{d: d, name: "dispatcher"}, machine: choreMachine{}, lane: &laneOf[chore]{started: &d.counts.chores}}
+	d.chores = &Ref[chore]{member: member{d: d, name: "dispatcher"}, machine: choreMachine{d: d}, lane: &laneOf[chore]{started: &d.counts.chores}}
 	d.asleep = true
 	if !d.manual {
 		go d.run(true)
@@ -79,12 +79,12 @@ func New(options ...Option) *Dispatcher {
 // Do runs f on the dispatcher's goroutine, in its turn, and waits as Call does.
 // It is the way to read machines, and what their hooks hold, from outside.
 func (d *Dispatcher) Do(ctx context.Context, f func(ctx context.Context) error) error {
-	return d.chores.Call(ctx, f)
+	return d.chores.Call(ctx, chore{owner: d.chores, name: "Do", do: f})
 }
 
 // Drain waits until no event or job is queued or running. It does not wait for time-outs that are not yet due.
 func (d *Dispatcher) Drain(ctx context.Context) error {
-	if err := checkMayWaitForAll(ctx); err != nil {
+	if err := d.checkMayWaitForAll(ctx); err != nil {
 		return err
 	}
 	d.mu.Lock()
@@ -105,10 +105,11 @@ func (d *Dispatcher) Drain(ctx context.Context) error {
 }
 
 // Close refuses new events from outside, finishes those accepted and all that
-// they cause, jobs included, and stops. Time-outs that are not yet due never fire.
+// they cause, jobs included, and stops. Meanwhile only machines that await a job
+// have their time-outs fired, since one of those may be what cancels the job.
 // If ctx ends first, the dispatcher goes on closing, and Close can be called again.
 func (d *Dispatcher) Close(ctx context.Context) error {
-	if err := checkMayWaitForAll(ctx); err != nil {
+	if err := d.checkMayWaitForAll(ctx); err != nil {
 		return err
 	}
 	d.mu.Lock()
@@ -134,12 +135,3 @@ func wait(ctx context.Context, done <-chan struct{}) error {
 		return ctx.Err()
 	}
 }
-
-type chore func(context.Context) error
-
-func (chore) String() string { return "function" }
-func (chore) Payload() []any { return nil }
-
-type choreMachine struct{ Machine[chore] }
-
-func (choreMachine) Fire(ctx context.Context, c chore) error { return c(ctx) }

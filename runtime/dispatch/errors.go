@@ -19,6 +19,7 @@ var (
 	ErrAbandoned = errors.New("dispatch: the event was accepted and will be handled, but the caller stopped waiting")
 
 	errInHook = fmt.Errorf("%w: this is a hook's context; from a hook, use Send", ErrWouldDeadlock)
+	errManual = fmt.Errorf("%w: a Manual dispatcher, such as the simulator's, moves only by Step; use Send", ErrWouldDeadlock)
 	errInJob  = fmt.Errorf("%w: this is a job's context, and Drain and Close wait for jobs", ErrWouldDeadlock)
 )
 

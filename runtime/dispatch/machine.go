@@ -15,6 +15,7 @@ type Machine[E Event] interface {
 		Start(name string, after time.Duration, ev E)
 		Stop(name string)
 	}) error
+	// ObserveNames replaces its earlier observer.
 	ObserveNames(observer func(from string, ev E, outcome, to string))
 	Inspector
 }
@@ -50,6 +51,9 @@ type member struct {
 	// Guarded by d.mu.
 	detached bool
 	promises int
+	// leaves counts the queued chores that would let go of the machine. Only the last may.
+	leaves int
+	left   bool
 
 	// For the runner alone.
 	place  *list.Element
@@ -86,7 +90,7 @@ func AttachAs[E Event](d *Dispatcher, name string, m Machine[E]) *Ref[E] {
 		d.lanes[reflect.TypeFor[E]()] = r.lane
 	}
 	if d.phase != closed {
-		d.chores.push(func(ctx context.Context) error { return r.join(ctx, now) }, nil)
+		d.chores.push(chore{owner: r, name: "Attach", do: func(ctx context.Context) error { return r.join(ctx, now) }}, nil)
 	}
 	return r
 }
@@ -108,44 +112,7 @@ func (r *Ref[E]) join(ctx context.Context, attachedAt time.Duration) error {
 }
 
 func (r *Ref[E]) observe(from string, ev E, outcome, to string) {
-	// A machine keeps its observers after it is detached.
-	if r.place != nil {
-		for _, monitor := range r.d.monitors {
-			monitor.Stepped(r, Transition{from, ev, outcome, to})
-		}
+	for _, monitor := range r.d.monitors {
+		monitor.Stepped(r, Transition{from, ev, outcome, to})
 	}
-}
-
-// Detach refuses further events. Once those accepted and the results of its jobs
-// are handled, the machine's time-outs stop and the dispatcher forgets it. After a
-// Drain, the machine is yours again. Detach never waits, so hooks can call it.
-func (r *Ref[E]) Detach() {
-	r.d.mu.Lock()
-	defer r.d.mu.Unlock()
-	if !r.detached {
-		r.detached = true
-		r.leaveIfDone()
-	}
-}
-
-func (r *Ref[E]) leaveIfDone() {
-	if r.detached && r.promises == 0 && r.d.phase != closed {
-		r.d.chores.push(r.leave, nil)
-	}
-}
-
-// leave takes the timers back, so that the machine refuses Fire and does not miss a time-out unseen.
-func (r *Ref[E]) leave(ctx context.Context) error {
-	d, machine := r.d, r.machine
-	err := machine.RunTimers(ctx, nil)
-	for t := r.timers; t != nil; t = t.next {
-		d.forget(t)
-	}
-	d.members.Remove(r.place)
-	d.counts.machines.Add(-1)
-	r.place, r.machine, r.timers = nil, nil, nil
-	for _, monitor := range d.monitors {
-		monitor.Detached(r)
-	}
-	return err
 }

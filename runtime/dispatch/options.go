@@ -59,5 +59,5 @@ func WithSlowStep(limit time.Duration) Option { return func(c *config) { c.slowS
 func WithMonitor(m Monitor) Option { return func(c *config) { c.monitors = append(c.monitors, m) } }
 
 // Manual starts no goroutine. Events are handled only by Step, so that a simulator
-// or an event loop of your own decides when.
+// decides when. Whatever would wait returns ErrWouldDeadlock.
 func Manual() Option { return func(c *config) { c.manual = true } }

@@ -84,5 +84,7 @@ func TestManualDispatcherHandlesOneEventAStep(t *testing.T) {
 		assert.Equal(t, want, hooks.Notes)
 	}
 	assert.False(t, d.Step())
-	assert.NoError(t, d.Drain(t.Context()))
+	for _, err := range []error{probe.Call(t.Context(), note(3)), d.Drain(t.Context()), d.Close(t.Context())} {
+		assert.ErrorIs(t, err, dispatch.ErrWouldDeadlock)
+	}
 }

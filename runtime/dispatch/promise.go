@@ -9,12 +9,13 @@ type Promise[E Event] struct {
 	settled bool
 }
 
-// Promise reserves one event. It never waits, and is refused only when Send would be.
+// Promise reserves one event. It never waits, and is refused only once the
+// dispatcher has stopped or let go of the machine.
 func (r *Ref[E]) Promise() (*Promise[E], error) {
 	r.d.mu.Lock()
 	defer r.d.mu.Unlock()
-	if err := r.refusal(closed); err != nil {
-		return nil, err
+	if r.d.phase == closed || r.left {
+		return nil, r.refusal(closed)
 	}
 	r.promises++
 	r.d.promises++
@@ -27,10 +28,7 @@ func (p *Promise[E]) Keep(ev E) { p.settle(func(r *Ref[E]) { r.push(ev, nil) }) 
 // Break gives up on the event, and sends the reason to the error handler.
 func (p *Promise[E]) Break(reason error) {
 	p.settle(func(r *Ref[E]) {
-		r.d.chores.push(func(context.Context) error {
-			r.d.report(&Failure{Machine: r.Name(), Event: "promised event", Err: reason})
-			return nil
-		}, nil)
+		r.d.chores.push(chore{owner: r, name: "promised event", do: func(context.Context) error { return reason }}, nil)
 	})
 }
 
@@ -43,6 +41,14 @@ func (p *Promise[E]) settle(push func(*Ref[E])) {
 		push(r)
 		r.promises--
 		r.d.promises--
-		r.leaveIfDone()
+		if r.detached {
+			r.detach()
+		}
 	}
+}
+
+func (m *member) awaitsJob() bool {
+	m.d.mu.Lock()
+	defer m.d.mu.Unlock()
+	return m.promises > 0
 }

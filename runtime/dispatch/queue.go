@@ -108,7 +108,8 @@ func (l *laneOf[E]) handle(d *Dispatcher, n int, c *call) {
 		}
 		err := it.ref.machine.Fire(ctx, it.ev)
 		if heard := c != nil && c.answer(err); err != nil && !heard {
-			d.report(&Failure{Machine: it.ref.Name(), Event: it.ev.String(), Err: err})
+			machine, event := it.names()
+			d.report(&Failure{Machine: machine, Event: event, Err: err})
 		}
 	}
 }
@@ -117,7 +118,7 @@ func (l *laneOf[E]) names(index int) (machine, event string) {
 	if index < 0 {
 		index = l.next - 1
 	}
-	return l.taken[index].ref.Name(), l.taken[index].ev.String()
+	return l.taken[index].names()
 }
 
 func (l *laneOf[E]) release() { l.taken = emptied(l.taken) }
@@ -145,6 +146,9 @@ func (d *Dispatcher) full() bool {
 
 // waitForRoom lets go of d.mu while it waits. Senders get room in the order that they asked.
 func (d *Dispatcher) waitForRoom(ctx context.Context) error {
+	if d.manual {
+		return errManual
+	}
 	turn := make(chan struct{})
 	place := d.waiters.PushBack(turn)
 	d.blocked.Add(1)

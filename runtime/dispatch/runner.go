@@ -1,10 +1,6 @@
 package dispatch
 
-import (
-	"context"
-	"errors"
-	"math"
-)
+import "math"
 
 // runner is the work taken from the queue, and how far it has got. All of it is
 // kept here, not in locals, so that work goes on from the same place after a panic.
@@ -39,8 +35,8 @@ func (d *Dispatcher) run(asleep bool) {
 }
 
 // Step handles the next event of a Manual dispatcher, and reports whether there was
-// one. Attaching, detaching, Do and the time-outs due at one moment each count as an
-// event. Call it from one goroutine at a time, and not from a hook.
+// one. Attaching, detaching and each time-out that has fallen due count as events.
+// Call it from one goroutine at a time, and not from a hook.
 func (d *Dispatcher) Step() bool {
 	if !d.manual {
 		panic("dispatch: Step needs the option Manual")
@@ -81,6 +77,9 @@ func (d *Dispatcher) refill() bool {
 	for _, l := range d.taken {
 		l.release()
 	}
+	if d.phase == closing && d.promises == 0 && len(d.order) == 0 {
+		d.release()
+	}
 	d.batch = d.takeOrder(emptied(d.batch))
 	d.taken, d.filled = d.filled, d.taken[:0]
 	for _, l := range d.taken {
@@ -94,9 +93,8 @@ func (d *Dispatcher) refill() bool {
 		return true
 	}
 	d.asleep = true
-	finishing := d.promises == 0 && d.phase == closing
+	finishing := d.phase == closed
 	if finishing {
-		d.phase = closed
 		d.watchdog.stop()
 	}
 	if d.promises == 0 && d.idle != nil {
@@ -119,16 +117,18 @@ func (d *Dispatcher) rouse() {
 	}
 }
 
+// release queues the leaving of every machine, as the last work. d.mu is held.
+func (d *Dispatcher) release() {
+	d.phase = closed
+	for e := d.members.Front(); e != nil; e = e.Next() {
+		r, _ := e.Value.(interface{ detach() })
+		r.detach()
+	}
+}
+
 func (d *Dispatcher) finish() {
-	defer close(d.stopped)
 	d.finished = true
-	d.disarm()
-	var failures error
-	for d.members.Len() > 0 {
-		r, _ := d.members.Front().Value.(interface{ leave(context.Context) error })
-		failures = errors.Join(failures, r.leave(plainHookContext))
-	}
-	if failures != nil {
-		d.report(&Failure{Event: "close", Err: failures})
-	}
+	d.timing.Lock()
+	d.replaceAlarmAndUnlock(nil)
+	close(d.stopped)
 }

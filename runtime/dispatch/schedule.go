@@ -2,31 +2,35 @@ package dispatch
 
 import (
 	"container/heap"
-	"context"
 	"math"
-	"sync/atomic"
+	"sync"
 	"time"
 )
 
 // schedule holds the waiting timers of all machines, under one alarm of the clock.
-// The alarm queues a chore, and that fires what is due. Since only the runner touches
-// the timers, one that an earlier event stops cannot fire.
+// Each joins the queue as it falls due, however busy the runner is.
 //
 // Most timers are stopped or put off long before they are due, so that leaves the
 // heap alone and costs the same however many there are. The heap catches up with
 // each as it comes to the top.
 type schedule struct {
 	// Times are kept as durations since epoch.
-	epoch    time.Time
-	heap     timerHeap
-	sequence uint64
-	// backdated is when the machine whose first timers are starting was attached.
+	epoch time.Time
+	// backdated is when the machine whose first timers are starting was attached. It is the runner's.
 	backdated *time.Duration
-	// stopAlarm is nil when no alarm is set.
-	stopAlarm func()
-	alarmAt   time.Duration
-	// firing is for the watchdog.
-	firing atomic.Pointer[timer]
+
+	// timing guards the rest. It is taken before d.mu, and never held while calling Clock.At.
+	timing   sync.Mutex
+	heap     timerHeap
+	waiting  int
+	sequence uint64
+	// alarm is nil when none is set.
+	alarm *setAlarm
+}
+
+type setAlarm struct {
+	at   time.Duration
+	stop func()
 }
 
 // moment is when a timer is due. Those due together go in the order that they started.
@@ -47,36 +51,49 @@ func (d *Dispatcher) now() time.Duration {
 }
 
 func (d *Dispatcher) start(t *timer, after time.Duration) {
-	d.stop(t)
 	var from time.Duration
 	if d.backdated != nil {
 		from = *d.backdated
 	} else {
 		from = d.now()
 	}
+	d.timing.Lock()
+	d.setState(t, waiting)
 	d.sequence++
-	if t.state, t.due = waiting, (moment{from + max(after, 0), d.sequence}); t.due.at < from {
+	if t.due = (moment{from + max(after, 0), d.sequence}); t.due.at < from {
 		t.due.at = math.MaxInt64
 	}
-	d.counts.timers.Add(1)
-	if t.index < 0 || t.due.before(t.filed) {
-		d.forget(t)
-		t.filed = t.due
-		heap.Push(&d.heap, t)
-		d.arm()
+	if t.index >= 0 && t.filed.before(t.due) {
+		d.timing.Unlock()
+		return
 	}
+	d.unfile(t)
+	t.filed = t.due
+	heap.Push(&d.heap, t)
+	d.armAndUnlock()
 }
 
-func (d *Dispatcher) stop(t *timer) {
+func (d *Dispatcher) setState(t *timer, state timerState) {
 	if t.state == waiting {
-		d.counts.timers.Add(-1)
+		d.waiting--
 	}
-	t.state = stopped
+	if t.state = state; state == waiting {
+		d.waiting++
+	}
 }
 
-func (d *Dispatcher) forget(t *timer) {
+func (d *Dispatcher) unfile(t *timer) {
 	if t.index >= 0 {
 		heap.Remove(&d.heap, t.index)
+	}
+}
+
+// forget takes a machine's stopped timers out of the heap, which would keep it in memory.
+func (d *Dispatcher) forget(timers *timer) {
+	d.timing.Lock()
+	defer d.timing.Unlock()
+	for t := timers; t != nil; t = t.next {
+		d.unfile(t)
 	}
 }
 
@@ -85,7 +102,7 @@ func (d *Dispatcher) earliest() *timer {
 	for len(d.heap) > 0 {
 		switch t := d.heap[0]; {
 		case t.state != waiting:
-			d.forget(t)
+			d.unfile(t)
 		case t.filed != t.due:
 			t.filed = t.due
 			heap.Fix(&d.heap, 0)
@@ -96,71 +113,51 @@ func (d *Dispatcher) earliest() *timer {
 	return nil
 }
 
-// arm leaves an earlier alarm set: ringing once for nothing is cheaper than moving it for every event.
-func (d *Dispatcher) arm() {
-	if t := d.earliest(); t != nil && (d.stopAlarm == nil || t.due.at < d.alarmAt) {
-		d.disarm()
-		d.alarmAt = t.due.at
-		d.stopAlarm = d.clock.At(d.epoch.Add(d.alarmAt), d.ring)
+// armAndUnlock leaves an earlier alarm set: ringing once for nothing is cheaper than moving it for every event.
+func (d *Dispatcher) armAndUnlock() {
+	t := d.earliest()
+	if t == nil || d.alarm != nil && d.alarm.at <= t.due.at {
+		d.timing.Unlock()
+		return
+	}
+	a := &setAlarm{at: t.due.at}
+	d.replaceAlarmAndUnlock(a)
+	stop := d.clock.At(d.epoch.Add(a.at), func() { d.ring(a) })
+	d.timing.Lock()
+	a.stop = stop
+	replaced := d.alarm != a
+	if d.timing.Unlock(); replaced {
+		stop()
 	}
 }
 
-func (d *Dispatcher) disarm() {
-	if d.stopAlarm != nil {
-		d.stopAlarm()
-		d.stopAlarm = nil
+func (d *Dispatcher) replaceAlarmAndUnlock(a *setAlarm) {
+	var stop func()
+	if d.alarm != nil {
+		stop = d.alarm.stop
+	}
+	d.alarm = a
+	if d.timing.Unlock(); stop != nil {
+		stop()
 	}
 }
 
-// ring runs on the clock's goroutine. Time-outs that fall due after this moment
-// must not overtake the events that are queued before then.
-func (d *Dispatcher) ring() {
-	rang := d.now()
-	d.mu.Lock()
-	defer d.mu.Unlock()
-	if d.phase == open {
-		d.chores.push(func(ctx context.Context) error { return d.fireDue(ctx, rang) }, nil)
+// ring queues what is due. It runs on the clock's goroutine.
+func (d *Dispatcher) ring(a *setAlarm) {
+	now := d.now()
+	d.timing.Lock()
+	if d.alarm == a {
+		d.alarm = nil
 	}
-}
-
-func (d *Dispatcher) fireDue(ctx context.Context, rang time.Duration) error {
-	// Holding on to the spent alarm keeps the hooks below from setting new ones.
-	defer func() {
-		d.disarm()
-		d.arm()
-	}()
-	// Timers that these hooks start wait for the next alarm, so that they cannot starve the queue.
-	last := moment{rang, d.sequence + 1}
-	for t := d.earliest(); t != nil && t.due.before(last); t = d.earliest() {
-		d.stop(t)
-		d.fire(ctx, t)
+	for t := d.earliest(); t != nil && t.due.at <= now; t = d.earliest() {
+		d.mu.Lock()
+		if d.setState(t, queued); d.phase != open {
+			t.state = queuedLate
+		}
+		if d.phase != closed {
+			d.chores.push(chore{owner: t.owner, name: t.event, timer: t, start: t.due.sequence}, nil)
+		}
+		d.mu.Unlock()
 	}
-	return nil
-}
-
-type timerHeap []*timer
-
-func (h *timerHeap) Len() int { return len(*h) }
-
-func (h *timerHeap) Less(i, j int) bool { return (*h)[i].filed.before((*h)[j].filed) }
-
-func (h *timerHeap) Swap(i, j int) {
-	s := *h
-	s[i], s[j] = s[j], s[i]
-	s[i].index, s[j].index = i, j
-}
-
-func (h *timerHeap) Push(x any) {
-	t, _ := x.(*timer)
-	t.index, *h = len(*h), append(*h, t)
-}
-
-func (h *timerHeap) Pop() any {
-	last := len(*h) - 1
-	t := (*h)[last]
-	t.index = -1
-	if (*h)[last], *h = nil, (*h)[:last]; last == 0 {
-		*h = emptied(*h)
-	}
-	return t
+	d.armAndUnlock()
 }

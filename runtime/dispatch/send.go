@@ -37,6 +37,9 @@ func (r *Ref[E]) Call(ctx context.Context, ev E) error {
 	if err := checkMaySend(ctx); err != nil {
 		return err
 	}
+	if r.d.manual {
+		return errManual
+	}
 	c, _ := r.d.calls.Get().(*call)
 	if c == nil {
 		c = &call{result: make(chan error, 1)}

@@ -14,17 +14,17 @@ const (
 
 // timer is one time-out of one machine. It is kept for the next visit to its state.
 type timer struct {
-	name string
-	fire func(context.Context) error
-	// failure starts a Failure for it.
-	failure func() *Failure
-	state   timerState
+	owner       *member
+	name, event string
+	fire        func(context.Context) error
+
+	// For the runner alone. next links the timers of one machine.
+	next    *timer
 	backOff time.Duration
 
-	// next links the timers of one machine.
-	next *timer
-
-	due moment
+	// Guarded by d.timing.
+	state timerState
+	due   moment
 	// filed is the timer's key in the heap, which is never later than due. index is its place there, or -1.
 	filed moment
 	index int
@@ -35,7 +35,10 @@ type timerState uint8
 const (
 	stopped timerState = iota
 	waiting
-	firing
+	// queued is due, and waits for its turn or is being fired.
+	queued
+	// queuedLate fell due after Close was called.
+	queuedLate
 )
 
 // timersOf is a Ref as its machine sees it.
@@ -50,10 +53,9 @@ func (r *timersOf[E]) find(name string) *timer {
 }
 
 func (r *timersOf[E]) Start(name string, after time.Duration, ev E) {
-	t, ref := r.find(name), (*Ref[E])(r)
+	t := r.find(name)
 	if t == nil {
-		t = ref.newTimer(name, ev)
-		t.next, r.timers = r.timers, t
+		t = (*Ref[E])(r).addTimer(name, ev)
 	}
 	t.backOff = 0
 	r.d.start(t, after)
@@ -61,55 +63,69 @@ func (r *timersOf[E]) Start(name string, after time.Duration, ev E) {
 
 func (r *timersOf[E]) Stop(name string) {
 	if t := r.find(name); t != nil {
-		r.d.stop(t)
+		r.d.timing.Lock()
+		r.d.setState(t, stopped)
+		r.d.timing.Unlock()
 	}
 }
 
-func (r *Ref[E]) newTimer(name string, ev E) *timer {
-	return &timer{
-		name: name, index: -1,
-		fire: func(ctx context.Context) error {
-			if r.d.monitors != nil {
-				r.d.announce(r, ev, true)
-			}
-			return r.machine.Fire(ctx, ev)
-		},
-		failure: func() *Failure { return &Failure{Machine: r.Name(), Event: ev.String()} },
-	}
+func (r *Ref[E]) addTimer(name string, ev E) *timer {
+	r.timers = &timer{owner: &r.member, name: name, event: ev.String(), next: r.timers, index: -1, fire: func(ctx context.Context) error {
+		if r.d.monitors != nil {
+			r.d.announce(r, ev, true)
+		}
+		return r.machine.Fire(ctx, ev)
+	}}
+	return r.timers
 }
 
-// fire handles one time-out that is due.
-func (d *Dispatcher) fire(ctx context.Context, t *timer) {
-	t.state = firing
+// stateOf returns stopped if the machine has stopped or restarted t since that start.
+func (d *Dispatcher) stateOf(t *timer, start uint64) timerState {
+	d.timing.Lock()
+	defer d.timing.Unlock()
+	if t.due.sequence != start {
+		return stopped
+	}
+	return t.state
+}
+
+// expire fires a time-out in its turn, unless an earlier event has ended its visit.
+func (d *Dispatcher) expire(ctx context.Context, t *timer, start uint64) {
+	switch state := d.stateOf(t, start); {
+	case state == stopped:
+		return
+	case state == queuedLate && !t.owner.awaitsJob():
+		// It may be what ends a job that Close waits for. Otherwise it could only keep the dispatcher going.
+		d.start(t, firstRetry)
+		return
+	}
 	d.counts.timeouts.Add(1)
-	d.firing.Store(t)
 	var err error
 	returned := false
 	defer func() {
-		if d.firing.Store(nil); !returned {
-			err = Recovered(recover())
+		if !returned {
+			value := recover()
+			if err = Recovered(value); value == nil {
+				d.retry(t, start) // The runner reports a Goexit.
+				return
+			}
 		}
-		d.fired(t, err)
+		if err != nil {
+			var outermost interface{ TookEffect() bool }
+			tookEffect := errors.As(err, &outermost) && outermost.TookEffect()
+			d.report(&Failure{Machine: t.owner.Name(), Event: t.event, Retry: !tookEffect && d.retry(t, start), Err: err})
+		}
 	}()
 	err = t.fire(ctx)
 	returned = true
 }
 
-func (d *Dispatcher) fired(t *timer, err error) {
-	// If the step left the state, the machine has stopped or restarted the timer.
-	sameVisit := t.state == firing
-	if sameVisit {
-		t.state = stopped
+// retry reports whether the visit goes on, and so the time-out is started again.
+func (d *Dispatcher) retry(t *timer, start uint64) bool {
+	if d.stateOf(t, start) == stopped {
+		return false
 	}
-	if err == nil {
-		return
-	}
-	var outermost interface{ TookEffect() bool }
-	tookEffect := errors.As(err, &outermost) && outermost.TookEffect()
-	f := t.failure()
-	if f.Err, f.Retry = err, sameVisit && !tookEffect; f.Retry {
-		t.backOff = min(max(2*t.backOff, firstRetry), lastRetry)
-		d.start(t, t.backOff)
-	}
-	d.report(f)
+	t.backOff = min(max(2*t.backOff, firstRetry), lastRetry)
+	d.start(t, t.backOff)
+	return true
 }

@@ -4,6 +4,7 @@ import (
 	"context"
 	"math"
 	"math/rand/v2"
+	"runtime"
 	"testing"
 	"testing/synctest"
 	"time"
@@ -91,6 +92,36 @@ func TestTimeoutOvertakesNoEarlierEvent(t *testing.T) {
 	})
 }
 
+func TestLaterEventOvertakesNoTimeout(t *testing.T) {
+	inLampRig(t, func(t *testing.T, r *lampRig) {
+		r.after(time.Second)
+		ref := dispatch.Attach(r.Dispatcher, fsm.NewLampMachine(r))
+		dims := 0
+		r.OnDim = func() (fsm.LampDimOutcome, error) { dims++; return fsm.LampDimDimmed, nil }
+		release := r.hold()
+		r.clock.Advance(time.Minute - time.Second)
+		r.clock.Advance(time.Second) // The second lamp's falls due while the first's is still queued.
+		require.NoError(t, ref.Post(r.ctx, fsm.LampEventTouch()))
+		release()
+		r.drain()
+		assert.Equal(t, 2, dims)
+	})
+}
+
+func TestWhileClosingOnlyMachinesThatAwaitAJobTimeOut(t *testing.T) {
+	inLampRig(t, func(t *testing.T, r *lampRig) {
+		idle := fsm.NewLampMachine(r)
+		dispatch.Attach(r.Dispatcher, idle)
+		job, err := r.lamp.Promise()
+		require.NoError(t, err)
+		r.OnDim = func() (fsm.LampDimOutcome, error) { job.Keep(fsm.LampEventFlip()); return fsm.LampDimDimmed, nil }
+		closed := begin(func() error { return r.Close(r.ctx) })
+		r.clock.Advance(time.Minute)
+		require.NoError(t, <-closed)
+		assert.Equal(t, []fsm.LampState{fsm.LampStateOff, fsm.LampStateBright}, []fsm.LampState{r.machine.State(), idle.State()})
+	})
+}
+
 func TestParentsTimeoutRunsOnWhileChildrenChange(t *testing.T) {
 	inLampRig(t, func(t *testing.T, r *lampRig) {
 		for range 59 {
@@ -107,6 +138,7 @@ func TestFailedTimeoutIsReportedAndTriedAgainWithBackOff(t *testing.T) {
 	for name, dim := range map[string]func() (fsm.LampDimOutcome, error){
 		"error":   func() (fsm.LampDimOutcome, error) { return 0, errBoom },
 		"refusal": func() (fsm.LampDimOutcome, error) { return fsm.LampDimBusy, nil },
+		"Goexit":  func() (fsm.LampDimOutcome, error) { runtime.Goexit(); return 0, nil },
 		"panic":   func() (fsm.LampDimOutcome, error) { panic("bang") },
 	} {
 		inLampRig(t, func(t *testing.T, r *lampRig) {
@@ -117,7 +149,7 @@ func TestFailedTimeoutIsReportedAndTriedAgainWithBackOff(t *testing.T) {
 				require.Len(t, r.failures, tries, name)
 				r.after(1)
 			}
-			assert.Equal(t, &dispatch.Failure{Machine: "Lamp#2", Event: "Dim", Retry: true, Err: r.failures[0].Err}, r.failures[0])
+			assert.Equal(t, &dispatch.Failure{Machine: "Lamp#2", Event: "Dim", Retry: name != "Goexit", Err: r.failures[0].Err}, r.failures[0])
 			r.OnDim = nil
 			assert.Equal(t, fsm.LampStateLow, r.after(time.Minute), name)
 		})
@@ -131,6 +163,9 @@ func TestRetriesEndWithTheVisit(t *testing.T) {
 		r.touch()
 		r.after(time.Minute - 1)
 		assert.Len(t, r.failures, 1)
+		r.after(1)
+		r.after(100 * time.Millisecond)
+		assert.Len(t, r.failures, 3, "the back-off starts afresh")
 	})
 }
 

@@ -67,3 +67,20 @@ func TestTransitionsAreLoggedWithoutPayloadsByDefault(t *testing.T) {
 		assert.Equal(t, "level=INFO msg=transition machine=Lamp#2 from=Bright event=Dim outcome=dimmed to=Low", <-lines)
 	}
 }
+
+type fussyMonitor struct{ dispatch.TransitionLog }
+
+func (fussyMonitor) Detached(dispatch.Member) { panic("bang") }
+
+func TestMonitorIsDroppedOnDetachAndItsPanicIsReported(t *testing.T) {
+	lines := make(logLines, 10)
+	inRig(t, func(t *testing.T, r *rig) {
+		machine := fsm.NewProbeMachine(r)
+		dispatch.Attach(r.Dispatcher, machine)
+		require.NoError(t, r.Close(r.ctx))
+		require.NoError(t, machine.Fire(r.ctx, note(1)))
+		assert.Empty(t, lines)
+		require.Len(t, r.failures, 2)
+		assert.EqualError(t, r.failures[1], "Probe#2: Detach: panic: bang")
+	}, dispatch.WithMonitor(fussyMonitor{dispatch.TransitionLog{Logger: lines.logger()}}))
+}

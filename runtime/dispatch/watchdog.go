@@ -50,18 +50,14 @@ func (d *Dispatcher) findSlowStep() (machine, event string, slow bool) {
 		return "", "", false
 	}
 	d.watch()
-	if progress := started + d.counts.timeouts.Load(); progress != w.progress || started == d.startedBefore {
-		w.progress, w.stuck = progress, 0
+	if started != w.progress || started == d.startedBefore {
+		w.progress, w.stuck = started, 0
 		return "", "", false
 	}
 	if w.stuck++; w.stuck != looksPerLimit {
 		return "", "", false
 	}
 	w.slowSteps++
-	if t := d.firing.Load(); t != nil {
-		f := t.failure()
-		return f.Machine, f.Event, true
-	}
 	machine, event = d.namesAt(int(started-d.startedBefore) - 1)
 	return machine, event, true
 }

@@ -17,7 +17,7 @@ const (
 	Rejected Kind = "reached a reject"
 	// Misstep is an error from Fire that no hook returned: no declared outcome, or endless raises.
 	Misstep         Kind = "a step went wrong"
-	Panicked        Kind = "a hook or job panicked"
+	Panicked        Kind = "panicked"
 	BrokenInvariant Kind = "broke an invariant"
 	NeverRests      Kind = "never came to rest"
 	// Unrepeatable is a seed that gave two different runs.
@@ -37,6 +37,14 @@ func (w *World) fail(kind Kind, key, format string, args ...any) {
 }
 
 func (w *World) run(checks []check) {
+	if len(checks) == 0 {
+		return
+	}
+	defer func() {
+		if value := recover(); value != nil {
+			w.checkForPanic(dispatch.Recovered(value))
+		}
+	}()
 	for _, c := range checks {
 		if err := c.holds(); err != nil {
 			w.fail(BrokenInvariant, c.name, "%s: %v", c.name, err)
@@ -66,7 +74,7 @@ func (w *World) failed(f *dispatch.Failure) {
 		failures, tolerant = raised.Unwrap(), false
 	}
 	for _, err := range failures {
-		w.note(line{kind: fails, err: err})
+		w.note(line{kind: fails, who: "error", err: err})
 		if step, ok := err.(stepError); ok && w.firing != nil { //nolint:errorlint // Only Fire's own error counts, not one that a hook has wrapped.
 			w.judge(step, tolerant)
 		} else {
@@ -80,6 +88,7 @@ func (w *World) judge(err stepError, tolerant bool) {
 	case fromHook:
 	case outcome != "":
 		w.firing.arcs.take(state, event, outcome)
+		w.trace[len(w.trace)-1].who = "a guard refuses"
 	case !rejected:
 		w.fail(Misstep, err.Error(), "%v", err)
 	case !tolerant:
@@ -103,7 +112,7 @@ func (w *World) restless() *watched {
 func (w *World) checkRest() {
 	if m := w.restless(); m != nil {
 		machine, state, _ := m.inspector.Status()
-		w.fail(NeverRests, machine+" "+state, "%s is left in state %s, which is not final, and nothing more can happen", m.member.Name(), state)
+		w.fail(NeverRests, machine+" "+state, "%s is left in state %s, which is not final, and nothing more can happen; if that is fine, name it in MayRestIn", m.member.Name(), state)
 	} else if jobs := w.d.Stats().Jobs; jobs > 0 {
 		w.fail(Unrepeatable, "", "%d results are awaited from outside the simulator; give hooks the World's Pool", jobs)
 	}
@@ -111,5 +120,10 @@ func (w *World) checkRest() {
 }
 
 func (w *World) neverRests() {
-	w.fail(NeverRests, "", "still busy after %d steps; if it is only a long run, raise MaxSteps", w.steps)
+	waiting := ""
+	if m := w.restless(); m != nil {
+		_, state, _ := m.inspector.Status()
+		waiting = fmt.Sprintf(", with %s in state %s", m.member.Name(), state)
+	}
+	w.fail(NeverRests, "", "still busy after %d steps%s; if it is only a long run, raise MaxSteps", w.steps, waiting)
 }

@@ -1,6 +1,8 @@
 package sim
 
 import (
+	"time"
+
 	"github.com/fsmgen/fsmgen/runtime/dispatch"
 )
 
@@ -9,6 +11,8 @@ type move struct {
 	kind moveKind
 	id   int
 	job  *job
+	// jump is the size by which the clock overshoots the next alarm, so that several time-outs fall due at once.
+	jump int
 }
 
 // moveKind is in the order that a calm run prefers.
@@ -24,8 +28,16 @@ const (
 	failJob
 )
 
-// idleTimeouts ends a run whose machines are at rest, but go on ticking.
-const idleTimeouts = 20
+// After eagerAdvances, a run winds down: the clock moves only when nothing else can, so
+// that a heartbeat cannot outrun its jobs. It moves by ever longer jumps, so that a
+// heartbeat cannot hold off a long time-out either. If time-outs still go on after
+// idleRounds, and no machine needs to move, the run ends.
+const (
+	eagerAdvances = 50
+	idleRounds    = 2 * jumpSizes
+	// jumpSizes is how many sizes of jump there are: from none, by fours from a millisecond to three days.
+	jumpSizes = 16
+)
 
 // play makes one run.
 func (e *explorer) play(c chooser) *World {
@@ -34,12 +46,9 @@ func (e *explorer) play(c chooser) *World {
 	w.trace, w.record.moves = make([]line, 0, e.lastLength+8), make([]move, 0, e.lastLength+8)
 	e.scenario(w)
 	moves := make([]move, 0, 8)
-	for idle := 0; w.problem == nil; {
+	for w.problem == nil {
 		moves = w.offer(moves[:0])
-		if len(moves) == 1 && moves[0].kind == advanceClock && w.restless() == nil {
-			idle++
-		}
-		if len(moves) == 0 || idle > idleTimeouts {
+		if len(moves) == 0 || moves[0].kind == advanceClock && w.advances > eagerAdvances+idleRounds && w.restless() == nil {
 			w.checkRest()
 			break
 		}
@@ -48,9 +57,9 @@ func (e *explorer) play(c chooser) *World {
 			w.neverRests()
 			break
 		}
-		// Late in a long run, nothing may be starved, or the simulator would be the cause.
+		// Late in a long run, nothing may be held back, or the simulator would be the cause.
 		m := c.move(moves, w.steps > e.maxSteps/2)
-		w.record.moves = append(w.record.moves, move{kind: m.kind, id: m.id})
+		w.record.moves = append(w.record.moves, move{kind: m.kind, id: m.id, jump: m.jump})
 		w.make(m)
 		w.run(w.invariants)
 	}
@@ -72,7 +81,7 @@ func (w *World) offer(moves []move) []move {
 			moves = append(moves, move{kind: send, id: id})
 		}
 	}
-	if stats.Timers > 0 {
+	if stats.Timers > 0 && (w.advances < eagerAdvances || len(moves) == 0) {
 		if _, set := w.clock.Next(); set {
 			moves = append(moves, move{kind: advanceClock})
 		}
@@ -96,6 +105,12 @@ func (w *World) make(m move) {
 		w.send(w.senders[m.id])
 	case advanceClock:
 		wait, _ := w.clock.Next()
+		if w.advances++; w.advances > eagerAdvances {
+			m.jump = w.advances % jumpSizes
+		}
+		if m.jump > 0 {
+			wait += time.Millisecond << (2 * (m.jump - 1))
+		}
 		w.note(line{kind: waits, wait: wait})
 		w.clock.Advance(wait)
 	}

@@ -74,9 +74,9 @@ func (w *World) runJob(j *job, fail bool) {
 	if j.hasWorker {
 		p.busy++
 	}
-	err := ErrInjected
+	var err error
 	if fail {
-		j.Fail(err)
+		err = j.Fail(ErrInjected)
 	} else {
 		err = j.Run()
 	}

@@ -2,8 +2,8 @@ package sim
 
 import "slices"
 
-// shrinkBudget bounds the moves that shrinking may replay, to about a second's worth.
-const shrinkBudget = 3_000_000
+// shrinkBudget bounds the moves that shrinking may replay.
+const shrinkBudget = 1_000_000
 
 // shrink looks for a simpler run with the same problem. Each candidate is a real
 // run, made only of possible moves, so what it shows can happen.
@@ -13,7 +13,7 @@ func (e *explorer) shrink(best *World) *World {
 		if spent > shrinkBudget {
 			return false
 		}
-		w := e.play(&script{r, newDice(0)})
+		w := e.play(newScript(r))
 		spent += len(w.record.moves) + 1
 		if w.problem == nil || w.problem.key != best.problem.key || slices.Compare(w.cost(), best.cost()) >= 0 {
 			return false
@@ -44,14 +44,17 @@ func (e *explorer) shrink(best *World) *World {
 	return best
 }
 
-// tryMoveChanges spares a failed job, or lets a calmer move go before the one ahead of it.
+// tryMoveChanges spares a failed job, drops a jump, or lets a calmer move go before the one ahead of it.
 func tryMoveChanges(r record, i int, try func(record) bool) bool {
 	moves := slices.Clone(r.moves)
-	if moves[i].kind == failJob {
-		if moves[i].kind = runJob; try(record{moves, r.numbers}) {
+	if m := moves[i]; m.kind == failJob || m.jump > 0 {
+		if moves[i].jump = 0; m.kind == failJob {
+			moves[i].kind = runJob
+		}
+		if try(record{moves, r.numbers}) {
 			return true
 		}
-		moves[i].kind = failJob
+		moves[i] = m
 	}
 	if i == 0 || moves[i-1].kind <= moves[i].kind {
 		return false
@@ -64,7 +67,7 @@ func tryMoveChanges(r record, i int, try func(record) bool) bool {
 func (w *World) cost() []int {
 	cost := []int{len(w.record.moves), 0}
 	for _, m := range w.record.moves {
-		if cost = append(cost, int(m.kind)); m.kind == failJob {
+		if cost = append(cost, int(m.kind)); m.kind == failJob || m.jump > 0 {
 			cost[1]++
 		}
 	}

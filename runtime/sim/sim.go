@@ -95,16 +95,17 @@ func Explore(scenario Scenario, options ...Option) (Report, error) {
 		c.firstSeed, c.runs = seed, 1
 	}
 	e := &explorer{config: c, scenario: scenario, coverage: newCoverage()}
+	span := e.measureSpan()
 	var report Report
 	for ; report.Runs < c.runs && report.Failure == nil; report.Runs++ {
 		seed := c.firstSeed + uint64(report.Runs)
-		w := e.play(newDice(seed))
+		w := e.play(newDice(seed, span))
 		report.Steps += w.steps
 		if w.problem != nil || report.Runs < repeatEvery || report.Runs%repeatEvery == 0 {
-			report.Failure = compare(seed, w, e.play(newDice(seed)))
+			report.Failure = compare(seed, w, e.play(newDice(seed, span)))
 		}
 		if w.problem != nil && report.Failure == nil {
-			report.Failure = e.shrink(w).failure(seed)
+			report.Failure = e.retell(e.shrink(w)).failure(seed)
 		}
 	}
 	report.Untaken = e.coverage.untaken()
@@ -117,4 +118,25 @@ type explorer struct {
 	coverage *coverage
 	// lastLength is the moves of the last run, as a guess at the next one's.
 	lastLength int
+	// retelling turns payloads into text at once, since hooks may change them later.
+	retelling bool
+}
+
+// measureSpan finds how long the scenario runs undisturbed, so that a disturbance can be aimed anywhere in it.
+func (e *explorer) measureSpan() int {
+	pilot := &explorer{config: e.config, scenario: e.scenario, coverage: newCoverage()}
+	span := 1
+	for seed := range uint64(8) {
+		span = max(span, len(pilot.play(newDice(seed, 0)).record.moves))
+	}
+	return span
+}
+
+// retell makes a run again, to be shown.
+func (e *explorer) retell(w *World) *World {
+	e.retelling = true
+	if again := e.play(newScript(w.record)); again.problem != nil {
+		return again
+	}
+	return w
 }

@@ -173,6 +173,8 @@ func TestWhatIsAndIsNotAFailure(t *testing.T) {
 			w.Sender("a", p.note(1), p.note(2))
 			w.Invariant("never one note", func() error { return map[int]error{1: errors.New("one")}[len(p.Notes)] })
 		}, sim.BrokenInvariant},
+		"a check at rest": {func(w *sim.World, _ *probe) { w.AtRest("", func() error { return errors.New("no") }) }, sim.BrokenInvariant},
+		"a check's panic": {func(w *sim.World, _ *probe) { w.AtRest("", func() error { panic("bang") }) }, sim.Panicked},
 		"endless sends": {func(_ *sim.World, p *probe) {
 			var again fsm.ProbeEvent
 			again = fsm.Run(func(context.Context) error { return p.Send(again) })

@@ -64,7 +64,18 @@ const (
 	waits
 )
 
-func (w *World) note(l line) { w.trace = append(w.trace, l) }
+func (w *World) note(l line) {
+	if w.retelling && l.ev != nil {
+		l.ev = told{l.ev, describe(l.ev)}
+	}
+	w.trace = append(w.trace, l)
+}
+
+// told is an event, and its text at the time.
+type told struct {
+	dispatch.Event
+	text string
+}
 
 func (w *World) failure(seed uint64) *Failure {
 	return &Failure{Kind: w.problem.kind, Message: w.problem.message, Seed: seed, Trace: w.describe(), Stack: w.stack}
@@ -98,7 +109,7 @@ func (l line) String() string {
 	case waits:
 		return fmt.Sprintf("%v passes", l.wait)
 	case fails:
-		return "  error: " + l.err.Error()
+		return "  " + l.who + ": " + l.err.Error()
 	}
 	text := fmt.Sprintf("%s in %s %s %s", l.to.Name(), l.from, [...]string{"gets", "times out with", "gets the raised"}[l.kind], describe(l.ev))
 	if l.reached != "" {
@@ -108,6 +119,9 @@ func (l line) String() string {
 }
 
 func describe(ev dispatch.Event) string {
+	if t, ok := ev.(told); ok {
+		return t.text
+	}
 	var params []string
 	for pair := range slices.Chunk(ev.Payload(), 2) {
 		params = append(params, fmt.Sprintf("%v: %.60s", pair[0], fmt.Sprint(pair[1])))

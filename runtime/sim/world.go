@@ -24,6 +24,7 @@ type World struct {
 
 	// taken counts all that has left the queue, and steps the events and time-outs among it.
 	taken, steps int
+	advances     int
 	// tolerant numbers the queued events that may be rejected, in order.
 	tolerant []int
 	// firing is the machine whose event is being handled.
@@ -42,7 +43,7 @@ type check struct {
 }
 
 // Dispatcher returns the run's dispatcher. Use Attach, Send and Detach with it. The
-// calls that wait would wait for ever, since nothing else runs: use a Sender.
+// calls that wait return an error, since nothing else runs: use a Sender.
 func (w *World) Dispatcher() *dispatch.Dispatcher { return w.d }
 
 // Now returns the run's time, for hooks that need one.

@@ -59,3 +59,18 @@ func (r *Recorder) Blink(context.Context) error {
 	}
 	return nil
 }
+
+// Beater is the hooks of a Pulse.
+type Beater struct {
+	Every time.Duration
+	Do    func()
+}
+
+// Interval implements PulseHooks.
+func (b Beater) Interval(context.Context) time.Duration { return b.Every }
+
+// Beat implements PulseHooks.
+func (b Beater) Beat(context.Context) error {
+	b.Do()
+	return nil
+}

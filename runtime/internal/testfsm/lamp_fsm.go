@@ -303,6 +303,7 @@ type LampMachine struct {
 	flags     fsmLampFlags
 	raised    []LampEvent
 	observers []func(LampStep)
+	byNames   func(from string, ev LampEvent, outcome, to string)
 	timers    LampTimers
 }
 
@@ -399,6 +400,9 @@ func (m *LampMachine) finish(ctx context.Context, ev LampEvent, outcome int, end
 		m.cross(ctx, end)
 	}
 	m.state = end.to
+	if m.byNames != nil {
+		m.byNames(from.String(), ev, do.chosen(outcome), end.to.String())
+	}
 	for _, observer := range m.observers {
 		observer(LampStep{from, ev, do.chosen(outcome), end.to})
 	}
@@ -691,9 +695,13 @@ func (m *LampMachine) Status() (machine, state string, final bool) {
 	return "Lamp", m.state.String(), m.state.Final()
 }
 
-// ObserveNames is Observe with stored names for the states.
+// ObserveNames sets one more observer, which gets stored names and runs before
+// the others. It replaces that of an earlier call, and nil removes it.
 func (m *LampMachine) ObserveNames(observer func(from string, ev LampEvent, outcome, to string)) {
-	m.Observe(func(s LampStep) { observer(s.From.String(), s.Event, s.Outcome, s.To.String()) })
+	m.byNames = observer
+	if m.flags |= fsmLampObserved; observer == nil && m.observers == nil {
+		m.flags &^= fsmLampObserved
+	}
 }
 
 // ArcNames visits [LampArcs] by stored names. to is "" for an outcome that rejects the event.

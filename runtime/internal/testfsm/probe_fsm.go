@@ -313,6 +313,7 @@ type ProbeMachine struct {
 	flags     fsmProbeFlags
 	raised    []ProbeEvent
 	observers []func(ProbeStep)
+	byNames   func(from string, ev ProbeEvent, outcome, to string)
 }
 
 // fsmProbeFlags holds all that keeps a step off the short path, so that one test rules it out.
@@ -405,6 +406,9 @@ func (m *ProbeMachine) finish(ctx context.Context, ev ProbeEvent, outcome int, e
 		return nil
 	}
 	m.state = end.to
+	if m.byNames != nil {
+		m.byNames(from.String(), ev, do.chosen(outcome), end.to.String())
+	}
 	for _, observer := range m.observers {
 		observer(ProbeStep{from, ev, do.chosen(outcome), end.to})
 	}
@@ -578,9 +582,13 @@ func (m *ProbeMachine) Status() (machine, state string, final bool) {
 	return "Probe", m.state.String(), m.state.Final()
 }
 
-// ObserveNames is Observe with stored names for the states.
+// ObserveNames sets one more observer, which gets stored names and runs before
+// the others. It replaces that of an earlier call, and nil removes it.
 func (m *ProbeMachine) ObserveNames(observer func(from string, ev ProbeEvent, outcome, to string)) {
-	m.Observe(func(s ProbeStep) { observer(s.From.String(), s.Event, s.Outcome, s.To.String()) })
+	m.byNames = observer
+	if m.flags |= fsmProbeObserved; observer == nil && m.observers == nil {
+		m.flags &^= fsmProbeObserved
+	}
 }
 
 // ArcNames visits [ProbeArcs] by stored names. to is "" for an outcome that rejects the event.

@@ -1,0 +1,47 @@
+package dispatch
+
+import "context"
+
+// Detach refuses further events. Once those accepted are handled, and the results
+// of its jobs, even of those that they start, the machine's time-outs stop and the
+// dispatcher forgets it. After a Drain, the machine is yours again. Detach never
+// waits, so hooks can call it.
+func (r *Ref[E]) Detach() {
+	r.d.mu.Lock()
+	defer r.d.mu.Unlock()
+	if !r.detached && r.d.phase != closed {
+		r.detach()
+	}
+}
+
+// detach queues the machine's leaving, unless a promise must come first. d.mu is held.
+func (r *Ref[E]) detach() {
+	if r.detached = true; r.promises == 0 {
+		r.leaves++
+		r.d.chores.push(chore{owner: r, name: "Detach", do: r.leave}, nil)
+	}
+}
+
+// leave takes the timers back, so that the machine refuses Fire and does not miss a time-out unseen.
+func (r *Ref[E]) leave(ctx context.Context) error {
+	d, machine := r.d, r.machine
+	d.mu.Lock()
+	r.leaves--
+	r.left = r.leaves == 0 && r.promises == 0
+	left := r.left
+	if d.mu.Unlock(); !left {
+		return nil
+	}
+	err := machine.RunTimers(ctx, nil)
+	d.forget(r.timers)
+	d.members.Remove(r.place)
+	d.counts.machines.Add(-1)
+	r.place, r.machine, r.timers = nil, nil, nil
+	if d.monitors != nil {
+		machine.ObserveNames(nil)
+	}
+	for _, monitor := range d.monitors {
+		monitor.Detached(r)
+	}
+	return err
+}
