@@ -111,12 +111,8 @@ var builtinAliases = map[string]string{"byte": "uint8", "rune": "int32", "any": 
 // identity spells a valid type so that two that Go holds identical read the same.
 func identity(text string) string {
 	expr, _ := parser.ParseExpr(text)
-	var visit func(ast.Node) bool
-	visit = func(node ast.Node) bool {
+	inspectTypes(expr, func(node ast.Node) bool {
 		switch node := node.(type) {
-		case *ast.Field:
-			ast.Inspect(node.Type, visit)
-			return false
 		case *ast.FuncType:
 			dropNames(node.Params)
 			dropNames(node.Results)
@@ -126,11 +122,21 @@ func identity(text string) string {
 			}
 		}
 		return true
-	}
-	ast.Inspect(expr, visit)
+	})
 	var out strings.Builder
 	_ = format.Node(&out, token.NewFileSet(), expr) // It has been printed once already.
 	return out.String()
+}
+
+// inspectTypes is ast.Inspect without the names of fields and parameters.
+func inspectTypes(expr ast.Expr, visit func(ast.Node) bool) {
+	ast.Inspect(expr, func(node ast.Node) bool {
+		if field, isField := node.(*ast.Field); isField {
+			inspectTypes(field.Type, visit)
+			return false
+		}
+		return visit(node)
+	})
 }
 
 func dropNames(fields *ast.FieldList) {

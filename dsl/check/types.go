@@ -61,12 +61,8 @@ func (c *checker) qualify(text string, expr ast.Expr, at diag.Span) (parts []mac
 		parts = append(parts, machine.TypePart{Text: text[done : node.Pos()-1]}, part)
 		done = int(node.End()) - 1
 	}
-	var visit func(ast.Node) bool
-	visit = func(node ast.Node) bool {
+	inspectTypes(expr, func(node ast.Node) bool {
 		switch node := node.(type) {
-		case *ast.Field:
-			ast.Inspect(node.Type, visit)
-			return false
 		case *ast.Ident:
 			if types.Universe.Lookup(node.Name) == nil {
 				cut(node, machine.TypePart{Text: node.Name, Local: true})
@@ -78,8 +74,7 @@ func (c *checker) qualify(text string, expr ast.Expr, at diag.Span) (parts []mac
 			return false
 		}
 		return true
-	}
-	ast.Inspect(expr, visit)
+	})
 	return append(parts, machine.TypePart{Text: text[done:]}), ok
 }
 

@@ -853,7 +853,6 @@ func (ev ExportEvent) Payload() []any {
 		return []any{"err", ev.error1}
 	case ExportKindAborted:
 		return []any{"err", ev.error1}
-	default:
 	}
 	return nil
 }

@@ -756,7 +756,6 @@ func (ev OrderEvent) Payload() []any {
 		return []any{"amount", ev.cents1, "card", ev.string1}
 	case OrderKindShip:
 		return []any{"tracking", ev.string1}
-	default:
 	}
 	return nil
 }

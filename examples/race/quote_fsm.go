@@ -718,7 +718,6 @@ func (ev QuoteEvent) Payload() []any {
 		return []any{"price", ev.int1}
 	case QuoteKindFailed:
 		return []any{"err", ev.error1}
-	default:
 	}
 	return nil
 }

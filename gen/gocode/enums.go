@@ -63,15 +63,11 @@ func (f *file) enum(known facts, typeName, noun string, members []member) {
 		}
 		cases = append(cases, jen.Case(spellings...).Block(jen.Return(jen.Id(m.name), jen.Nil())))
 	}
-	parse := jen.Null()
-	if len(cases) > 0 {
-		parse = jen.Switch(jen.Id("name")).Block(cases...)
-	}
 	f.template("enum", known, slots{
 		"width":     uintFor(len(members)),
 		"count":     jen.Lit(len(members)),
 		"constants": constants("The "+noun+"s of "+f.m.Name+". Their numbers change with the machine: store names.", f.names.Fixed(typeName), members),
 		"names":     rows(names),
-		"parse":     parse,
+		"parse":     switchOn(jen.Id("name"), cases),
 	})
 }

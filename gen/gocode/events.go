@@ -110,9 +110,5 @@ func (f *file) payloadLists(p *payload) jen.Code {
 			cases = append(cases, jen.Case(jen.Id(f.names.Kind(e))).Block(jen.Return(jen.Index().Any().Values(list...))))
 		}
 	}
-	if cases == nil {
-		return jen.Null()
-	}
-	// A default case keeps linters from asking for an if where there is one event.
-	return jen.Switch(jen.Id("ev").Dot("kind")).Block(append(cases, jen.Default())...)
+	return switchOn(jen.Id("ev").Dot("kind"), cases)
 }

@@ -145,6 +145,17 @@ func rows(items []jen.Code) *jen.Statement {
 // keyed is one `key: value` of a composite literal. A jen.Dict would sort them.
 func keyed(key string, value ...jen.Code) *jen.Statement { return jen.Id(key + ":").Add(value...) }
 
+// switchOn gives a lone case a default, or linters would ask for an if.
+func switchOn(value jen.Code, cases []jen.Code) *jen.Statement {
+	switch len(cases) {
+	case 0:
+		return jen.Null()
+	case 1:
+		cases = append(cases, jen.Default())
+	}
+	return jen.Switch(value).Block(cases...)
+}
+
 // uintFor returns the smallest unsigned type that holds n.
 func uintFor(n int) *jen.Statement {
 	switch {

@@ -932,7 +932,6 @@ func (ev Event) Payload() []any {
 		return []any{"why", ev.termination1}
 	case KindTaOutputFailed:
 		return []any{"report", ev.readError1}
-	default:
 	}
 	return nil
 }

@@ -1047,7 +1047,6 @@ func (ev Event) Payload() []any {
 		return []any{"history", ev.history1}
 	case KindDagCommitCompleted:
 		return []any{"output", ev.outputID1, "err", ev.error1}
-	default:
 	}
 	return nil
 }

@@ -868,7 +868,6 @@ func (ev Event) Payload() []any {
 		return []any{"attempt", ev.attemptID1}
 	case KindTAttemptKilled:
 		return []any{"attempt", ev.attemptID1, "why", ev.termination1}
-	default:
 	}
 	return nil
 }

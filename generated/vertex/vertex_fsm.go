@@ -1431,7 +1431,6 @@ func (ev Event) Payload() []any {
 		return []any{"edge", ev.edgeID1, "other", ev.vertexID1}
 	case KindVCommitCompleted:
 		return []any{"output", ev.string1, "err", ev.error1}
-	default:
 	}
 	return nil
 }

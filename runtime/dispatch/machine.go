@@ -107,7 +107,12 @@ func (r *Ref[E]) join(ctx context.Context, attachedAt time.Duration) error {
 		r.machine.ObserveNames(r.observe)
 	}
 	d.backdated = &attachedAt
-	defer func() { d.backdated = nil }()
+	defer func() {
+		// Several may be due by now, and must be queued in the order of that.
+		d.backdated = nil
+		d.timing.Lock()
+		d.armAndUnlock()
+	}()
 	return r.machine.RunTimers(ctx, (*timersOf[E])(r))
 }
 

@@ -69,7 +69,10 @@ func (d *Dispatcher) start(t *timer, after time.Duration) {
 	}
 	d.unfile(t)
 	t.filed = t.due
-	heap.Push(&d.heap, t)
+	if heap.Push(&d.heap, t); d.backdated != nil {
+		d.timing.Unlock()
+		return
+	}
 	d.armAndUnlock()
 }
 

@@ -57,10 +57,12 @@ func TestTimeoutCountsFromAttachEvenBehindAQueue(t *testing.T) {
 	inLampRig(t, func(t *testing.T, r *lampRig) {
 		release, late := r.hold(), fsm.NewLampMachine(r)
 		dispatch.Attach(r.Dispatcher, late)
-		r.clock.Advance(time.Minute)
+		var events []fsm.LampKind
+		late.Observe(func(s fsm.LampStep) { events = append(events, s.Event.Kind()) })
+		r.clock.Advance(time.Hour)
 		release()
 		r.drain()
-		assert.Equal(t, fsm.LampStateLow, late.State())
+		assert.Equal(t, []fsm.LampKind{fsm.LampKindDim, fsm.LampKindExpire}, events)
 	})
 }
 

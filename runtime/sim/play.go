@@ -43,7 +43,7 @@ const (
 func (e *explorer) play(c chooser) *World {
 	w := &World{explorer: e, chooser: c, byMember: map[dispatch.Member]*watched{}}
 	w.d = dispatch.New(dispatch.Manual(), dispatch.WithClock(&w.clock), dispatch.WithMonitor((*monitor)(w)), dispatch.WithErrorHandler(w.failed))
-	w.trace, w.record.moves = make([]line, 0, e.lastLength+8), make([]move, 0, e.lastLength+8)
+	w.trace, w.record.moves, e.spareTrace, e.spareMoves = e.spareTrace, e.spareMoves, nil, nil
 	e.scenario(w)
 	moves := make([]move, 0, 8)
 	for w.problem == nil {
@@ -63,7 +63,6 @@ func (e *explorer) play(c chooser) *World {
 		w.make(m)
 		w.run(w.invariants)
 	}
-	e.lastLength = len(w.record.moves)
 	return w
 }
 

@@ -104,7 +104,9 @@ func Explore(scenario Scenario, options ...Option) (Report, error) {
 		if w.problem != nil || report.Runs < repeatEvery || report.Runs%repeatEvery == 0 {
 			report.Failure = compare(seed, w, e.play(newDice(seed, span)))
 		}
-		if w.problem != nil && report.Failure == nil {
+		if w.problem == nil {
+			e.spareTrace, e.spareMoves = w.trace[:0], w.record.moves[:0]
+		} else if report.Failure == nil {
 			report.Failure = e.retell(e.shrink(w)).failure(seed)
 		}
 	}
@@ -116,8 +118,9 @@ type explorer struct {
 	config
 	scenario Scenario
 	coverage *coverage
-	// lastLength is the moves of the last run, as a guess at the next one's.
-	lastLength int
+	// spareTrace and spareMoves are the buffers of a run that passed, for the next to use.
+	spareTrace []line
+	spareMoves []move
 	// retelling turns payloads into text at once, since hooks may change them later.
 	retelling bool
 }

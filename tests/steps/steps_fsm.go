@@ -836,7 +836,6 @@ func (ev Event) Payload() []any {
 		return []any{"job", ev.string1, "tries", ev.int1}
 	case KindRename:
 		return []any{"tries", ev.int1, "reason", ev.string1, "job", ev.string2}
-	default:
 	}
 	return nil
 }

@@ -613,7 +613,6 @@ func (ev ProbeEvent) Payload() []any {
 		return []any{"n", ev.int1}
 	case ProbeKindResult:
 		return []any{"n", ev.int1, "err", ev.error1}
-	default:
 	}
 	return nil
 }

@@ -38,6 +38,7 @@ func ParsePulseState(name string) (PulseState, error) {
 	switch name {
 	case "Alive":
 		return PulseStateAlive, nil
+	default:
 	}
 	return 0, fmt.Errorf("machine Pulse: state %q: %w", name, ErrPulseUnknownName)
 }
@@ -138,6 +139,7 @@ func ParsePulseKind(name string) (PulseKind, error) {
 	switch name {
 	case "Beat":
 		return PulseKindBeat, nil
+	default:
 	}
 	return 0, fmt.Errorf("machine Pulse: event %q: %w", name, ErrPulseUnknownName)
 }

@@ -958,7 +958,6 @@ func (ev Event) Payload() []any {
 		return []any{"id", ev.uint1, "data", ev.byte1}
 	case KindRxr:
 		return []any{"id", ev.uint1, "data", ev.byte1}
-	default:
 	}
 	return nil
 }
