@@ -55,6 +55,18 @@ func TestSlowStepIsNamedWhileItStillRuns(t *testing.T) {
 	assert.Equal(t, `level=WARN msg="slow step" machine=Lamp#3 event=Dim limit=1s`, <-lines)
 }
 
+func TestSlowStepLimitCanBeChangedOrTurnedOff(t *testing.T) {
+	for limit, slow := range map[time.Duration]int{0: 0, 100 * time.Millisecond: 2, time.Minute: 0} {
+		lines := make(logLines, 10)
+		inRig(t, func(t *testing.T, r *rig) {
+			r.post(takes(500*time.Millisecond), takes(5*time.Second))
+			r.drain()
+			assert.EqualValues(t, slow, r.Stats().SlowSteps, "limit %v", limit)
+		}, dispatch.WithSlowStep(limit), dispatch.WithLogger(lines.logger()))
+		assert.Len(t, lines, slow, "limit %v", limit)
+	}
+}
+
 func TestTransitionsAreLoggedWithoutPayloadsByDefault(t *testing.T) {
 	for payloads, suffix := range map[bool]string{false: "", true: " payload.n=42"} {
 		lines := make(logLines, 10)
