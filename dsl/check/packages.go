@@ -30,9 +30,10 @@ func Placement(m *machine.Machine, source string, home, tests *goname.Package) d
 			pkg.Declared[claim.Name] = "the output of " + source
 		}
 	}
+	names := goname.In(home.Name, m.Name)
 	for _, e := range m.Events {
 		for _, p := range e.Params {
-			checkPayloadFits(p, goname.In(home.Name, m.Name), home, tests, &found)
+			checkPayloadFits(p, names, home, tests, &found)
 		}
 	}
 	found.Sort()

@@ -10,7 +10,7 @@ import (
 )
 
 func (c *checker) readTimeout(l *level, stmt *syntax.After) {
-	t := &machine.Timeout{Span: stmt.Span, Doc: stmt.Doc, Holder: l.state}
+	t := &machine.Timeout{Span: stmt.Span, Doc: stmt.Doc}
 	if stmt.Hook != nil {
 		t.Hook = c.useHook(*stmt.Hook, signature{kind: machine.DurationHook})
 	} else {

@@ -156,7 +156,6 @@ type HookUse struct {
 type Timeout struct {
 	Span     diag.Span
 	Doc      string
-	Holder   *State
 	Duration time.Duration
 	Hook     *Hook
 	Event    *Event

@@ -69,9 +69,7 @@ func (p *parser) reportUnexpected(ph *phrase, f *form, i int) {
 // expected says what could follow the tokens of a statement so far.
 func expected(before []token, f *form) string {
 	last, keyword := before[len(before)-1].text, before[0].text
-	has := func(text string) bool {
-		return slices.ContainsFunc(before[1:], func(t token) bool { return t.text == text })
-	}
+	has := func(text string) bool { return hasToken(before[1:], text) }
 	depth := 0
 	for _, t := range before {
 		depth += nesting(t.text)
@@ -113,10 +111,14 @@ func expected(before []token, f *form) string {
 	return f.later
 }
 
+func hasToken(tokens []token, text string) bool {
+	return slices.ContainsFunc(tokens, func(t token) bool { return t.text == text })
+}
+
 // habitHint recognises what people bring along from other languages and from word processors.
 func habitHint(before []token, t token, f *form) string {
 	last := before[len(before)-1]
-	inCall := f == forms["on"] && (t.text == "(" || slices.ContainsFunc(before, func(t token) bool { return t.text == "(" }))
+	inCall := f == forms["on"] && (t.text == "(" || hasToken(before, "("))
 	touching := last.span().End.Offset == int(t.offset)
 	switch {
 	case t.text == "#":
@@ -137,7 +139,7 @@ func habitHint(before []token, t token, f *form) string {
 		return "a guard is a hook with an outcome that rejects: `on Event do Check { ok -> State; no -> reject }`"
 	case inCall && t.text != "->":
 		return "types stand only in `event`; an arc passes the whole payload with `do Hook`, or part of it with `do Hook(name)`"
-	case t.text == "as" && slices.ContainsFunc(before, func(t token) bool { return t.text == "was" }):
+	case t.text == "as" && hasToken(before, "was"):
 		return "put `as` before `was`"
 	case t.text == "do" && f == forms["on"]:
 		return "one hook goes before the arrow: `on Event do Hook -> State`"

@@ -12,16 +12,22 @@ const fewestForAnyState = 4
 // anyState labels the root where it is the start of an edge.
 const anyState = "any state that is not final"
 
+// ruleIn is a rule as it applies within one state.
+type ruleIn struct {
+	rule  *machine.Rule
+	state *machine.State
+}
+
 type liftedArc struct {
 	rule    *machine.Rule
 	box, to *machine.State
 }
 
 func (p *Picture) noteInheritedRules() {
-	p.decided = map[liftedArc][]*machine.Event{}
+	p.decided = map[ruleIn][]*machine.Event{}
 	for _, leaf := range p.m.Leaves {
 		for i, rule := range leaf.Rules {
-			if key := (liftedArc{rule: rule, box: leaf}); rule.Holder != leaf && rule.Targets != nil {
+			if key := (ruleIn{rule, leaf}); rule.Holder != leaf && rule.Targets != nil {
 				p.decided[key] = append(p.decided[key], p.m.Events[i])
 			}
 		}
@@ -44,16 +50,16 @@ func (p *Picture) sharingBox(leaf *machine.State, rule *machine.Rule, to *machin
 }
 
 func (p *Picture) isShared(rule *machine.Rule, box *machine.State) bool {
-	shared, known := p.shared[liftedArc{rule: rule, box: box}]
+	shared, known := p.shared[ruleIn{rule, box}]
 	if !known {
 		leaves := box.Leaves()
 		if box == p.m.Root {
 			leaves = slices.DeleteFunc(leaves, func(leaf *machine.State) bool { return leaf.Final })
 		}
 		shared = (box != p.m.Root || len(leaves) >= fewestForAnyState) && !slices.ContainsFunc(leaves, func(leaf *machine.State) bool {
-			return !slices.Equal(p.decided[liftedArc{rule: rule, box: leaf}], p.decided[liftedArc{rule: rule, box: leaves[0]}])
+			return !slices.Equal(p.decided[ruleIn{rule, leaf}], p.decided[ruleIn{rule, leaves[0]}])
 		})
-		p.shared[liftedArc{rule: rule, box: box}] = shared
+		p.shared[ruleIn{rule, box}] = shared
 	}
 	return shared
 }

@@ -21,8 +21,8 @@ type Picture struct {
 
 	between map[[2]*machine.State]*edge
 	// decided has the events of each inherited rule in each leaf.
-	decided map[liftedArc][]*machine.Event
-	shared  map[liftedArc]bool
+	decided map[ruleIn][]*machine.Event
+	shared  map[ruleIn]bool
 	lifted  map[liftedArc]bool
 }
 
@@ -50,7 +50,7 @@ func New(m *machine.Machine, view View) (*Picture, error) {
 	p := &Picture{
 		m: m, view: resolved,
 		shown: map[*machine.State]bool{}, inside: map[*machine.State][]label{},
-		between: map[[2]*machine.State]*edge{}, shared: map[liftedArc]bool{}, lifted: map[liftedArc]bool{},
+		between: map[[2]*machine.State]*edge{}, shared: map[ruleIn]bool{}, lifted: map[liftedArc]bool{},
 	}
 	p.noteInheritedRules()
 	for _, leaf := range m.Leaves {

@@ -26,7 +26,7 @@ func (f *file) nameImports() {
 		f.taken[claim.Name] = true
 	}
 	used := map[string]bool{"init": true, "main": true}
-	standard := map[string]bool{}
+	named := map[string]bool{}
 	for name := range f.pkg.Declared {
 		used[name] = true
 	}
@@ -42,7 +42,7 @@ func (f *file) nameImports() {
 			name = "std" + name
 			f.ImportAlias(importPath, name)
 		}
-		used[name], standard[importPath] = true, true
+		used[name], named[importPath] = true, true
 	}
 	imports := f.m.Imports
 	if f.home != f.pkg {
@@ -50,7 +50,7 @@ func (f *file) nameImports() {
 		imports = append([]*machine.Import{{Name: f.home.Name, Path: f.home.ImportPath}}, imports...)
 	}
 	for _, imp := range imports {
-		if standard[imp.Path] {
+		if named[imp.Path] {
 			continue
 		}
 		name := imp.Name
@@ -62,7 +62,7 @@ func (f *file) nameImports() {
 		} else {
 			f.ImportAlias(imp.Path, name)
 		}
-		used[name], standard[imp.Path] = true, true
+		used[name], named[imp.Path] = true, true
 		if imp.Path == f.home.ImportPath {
 			f.taken[name] = true
 		}
@@ -71,11 +71,10 @@ func (f *file) nameImports() {
 
 // isDriverVariable reports whether the test driver might hide a package of this name.
 func isDriverVariable(name string) bool {
+	commentsAndStrings := regexp.MustCompile(`//.*|"(\\.|[^"])*"`)
 	code := commentsAndStrings.ReplaceAllString(templates().Lookup("driver.go.tmpl").Root.String(), "")
 	return slices.Contains(strings.FieldsFunc(code, func(r rune) bool { return !unicode.IsLetter(r) }), name)
 }
-
-var commentsAndStrings = regexp.MustCompile(`//.*|"(\\.|[^"])*"`)
 
 // isInternal reports whether name could be one of the machine's unexported ones.
 func isInternal(name string) bool {

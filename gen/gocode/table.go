@@ -21,8 +21,8 @@ type table struct {
 
 	rows      []jen.Code
 	cellCount int
-	// uses counts the cells of each action.
-	uses        map[string]int
+	// plainCount counts the cells that only ignore or move.
+	plainCount  int
 	branches    []jen.Code
 	branchCount int
 	// branchRuns finds an equal run of branches, for pairs to share.
@@ -44,7 +44,7 @@ type action struct {
 func newTable(f *file, p *payload) *table {
 	t := &table{
 		file: f, payload: p,
-		actionsOf: map[*machine.Hook][]*action{}, byCall: map[call]*action{}, branchRuns: map[string]int{}, uses: map[string]int{},
+		actionsOf: map[*machine.Hook][]*action{}, byCall: map[call]*action{}, branchRuns: map[string]int{},
 	}
 	for _, leaf := range f.m.Leaves {
 		t.addRow(leaf)
@@ -70,8 +70,10 @@ func (t *table) addRow(leaf *machine.State) {
 		for _, e := range d.Events {
 			do := t.actionName(leaf, d.Rule, e)
 			cells[e.Index] = jen.Id(t.names.Kind(e) + ": {do: " + do + ", " + target + "}")
-			t.uses[do]++
 			t.cellCount++
+			if do == t.names.Fixed("ignore") || do == t.names.Fixed("move") {
+				t.plainCount++
+			}
 		}
 	}
 	cells = slices.DeleteFunc(cells, func(cell jen.Code) bool { return cell == nil })
@@ -81,10 +83,7 @@ func (t *table) addRow(leaf *machine.State) {
 // mostlyPlain reports whether Fire gains from a way out before its switch. It saves
 // the plain pairs some work, but where they are not the rule, it is one more
 // branch for the processor to mispredict.
-func (t *table) mostlyPlain() bool {
-	plain := t.uses[t.names.Fixed("ignore")] + t.uses[t.names.Fixed("move")]
-	return plain*2 > t.cellCount
-}
+func (t *table) mostlyPlain() bool { return t.plainCount*2 > t.cellCount }
 
 func (t *table) actionName(leaf *machine.State, rule *machine.Rule, e *machine.Event) string {
 	switch {

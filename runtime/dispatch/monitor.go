@@ -1,6 +1,7 @@
 package dispatch
 
 import (
+	"cmp"
 	"context"
 	"log/slog"
 )
@@ -45,10 +46,7 @@ type TransitionLog struct {
 
 // Stepped implements Monitor.
 func (l TransitionLog) Stepped(m Member, t Transition) {
-	ctx, logger := context.Background(), l.Logger
-	if logger == nil {
-		logger = slog.Default()
-	}
+	ctx, logger := context.Background(), cmp.Or(l.Logger, slog.Default())
 	if !logger.Enabled(ctx, l.Level) {
 		return
 	}

@@ -17,7 +17,7 @@ func (r *Ref[E]) Post(ctx context.Context, ev E) error {
 	}
 	d, l := r.d, r.lane
 	d.mu.Lock()
-	// The usual case under load, spelled out because a call would be a third of its cost.
+	// The usual case under load, spelled out to save a call.
 	if n := len(l.queued); d.tail == &l.id && d.accepted < d.roomUntil && n < cap(l.queued) && !r.detached {
 		if n%claimAhead == claimAhead-1 {
 			clear(l.queued[n:min(n+claimAhead, cap(l.queued))])

@@ -66,10 +66,13 @@ type stepError interface {
 	Explain() (state, event, outcome string, rejected, fromHook bool)
 }
 
+// takenIsTolerant reports whether the event being handled may be rejected.
+func (w *World) takenIsTolerant() bool { return len(w.tolerant) > 0 && w.tolerant[0] == w.taken }
+
 // failed is the dispatcher's error handler. A hook's own error is part of life, and only noted.
 func (w *World) failed(f *dispatch.Failure) {
 	failures := []error{f.Err}
-	tolerant := len(w.tolerant) > 0 && w.tolerant[0] == w.taken
+	tolerant := w.takenIsTolerant()
 	if raised, ok := f.Err.(interface{ Unwrap() []error }); ok {
 		failures, tolerant = raised.Unwrap(), false
 	}

@@ -93,7 +93,7 @@ func (w *World) make(m move) {
 	case step:
 		w.taken++
 		w.d.Step()
-		if len(w.tolerant) > 0 && w.tolerant[0] == w.taken {
+		if w.takenIsTolerant() {
 			w.tolerant = w.tolerant[1:]
 		}
 	case runJob, failJob:
