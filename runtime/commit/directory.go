@@ -85,6 +85,19 @@ func (d *Directory) flushStaging(ctx context.Context) error {
 // Abort removes the staging folder. It leaves an output that is already published, and the folders above.
 func (d *Directory) Abort(context.Context) error { return os.RemoveAll(d.staging) }
 
+// Withdraw undoes this Directory's own Commit, for an output that must not stand without others.
+// The folder vanishes whole and is staged again, for Abort to remove.
+func (d *Directory) Withdraw(context.Context) error {
+	if !d.published {
+		return nil
+	}
+	if err := os.Rename(d.target, d.staging); err != nil {
+		return err
+	}
+	d.published = false
+	return d.flush(filepath.Dir(d.target), true)
+}
+
 func (d *Directory) checkTargetIsFree() error {
 	if exists(d.target) {
 		return fmt.Errorf("commit: will not replace %s: %w", d.target, fs.ErrExist)

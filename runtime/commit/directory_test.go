@@ -83,3 +83,18 @@ func TestDirectoryReplacesNothing(t *testing.T) {
 		})
 	}
 }
+
+func TestWithdrawTakesBackOnlyItsOwnCommit(t *testing.T) {
+	parent := t.TempDir()
+	target := filepath.Join(parent, "out")
+	winner, loser := staged(t, target), staged(t, target)
+	require.NoError(t, winner.Commit(t.Context()))
+	require.ErrorIs(t, loser.Commit(t.Context()), fs.ErrExist)
+	require.NoError(t, loser.Withdraw(t.Context()))
+	require.NoError(t, loser.Abort(t.Context()))
+	assert.Equal(t, []string{"out"}, names(t, parent))
+
+	require.NoError(t, winner.Withdraw(t.Context()))
+	require.NoError(t, winner.Abort(t.Context()))
+	assert.Empty(t, names(t, parent))
+}

@@ -6,6 +6,7 @@ package commit
 
 import (
 	"context"
+	"sync/atomic"
 
 	"github.com/fsmgen/fsmgen/runtime/dispatch"
 )
@@ -14,19 +15,26 @@ import (
 type Executor interface {
 	// Execute must not wait. Later, the executor calls Run or Fail once, and then Deliver.
 	Execute(*Job)
+	// Pause is called by a job that is about to Wait until over reports true. It may return
+	// at once or only then. If it returns false, the wait ends as if it were cancelled.
+	Pause(job *Job, over func() bool) bool
 }
 
 // Job is submitted work.
 type Job struct {
-	owner  dispatch.Member
-	ctx    context.Context
-	cancel context.CancelFunc
-	work   func(context.Context) error
+	owner    dispatch.Member
+	executor Executor
+	values   jobContext
+	ctx      context.Context
+	cancel   context.CancelFunc
+	work     func(context.Context) error
 	// moot, if set, says whether the result is known without the work.
 	moot func() (bool, error)
 	// deliver sends the result event.
 	deliver func(error)
 	err     error
+	// leftPool is set by whichever comes first, its end or its first wait, which then frees its worker.
+	leftPool atomic.Bool
 }
 
 // Submit runs work on the executor, and sends the machine exactly one event: result of
@@ -39,7 +47,7 @@ func Submit[T any, E dispatch.Event](
 	ctx context.Context, executor Executor, ref *dispatch.Ref[E], work func(context.Context) (T, error), result func(T, error) E,
 ) (*Job, error) {
 	var value T
-	job, err := newJob(ctx, ref,
+	job, err := newJob(ctx, executor, ref,
 		func(ctx context.Context) (err error) {
 			value, err = work(ctx)
 			return err
@@ -51,16 +59,19 @@ func Submit[T any, E dispatch.Event](
 	return job, err
 }
 
-func newJob[E dispatch.Event](ctx context.Context, ref *dispatch.Ref[E], work func(context.Context) error, result func(error) E) (*Job, error) {
+func newJob[E dispatch.Event](
+	ctx context.Context, executor Executor, ref *dispatch.Ref[E], work func(context.Context) error, result func(error) E,
+) (*Job, error) {
 	promise, err := ref.Promise()
 	if err != nil {
 		return nil, err
 	}
-	job := &Job{owner: ref, work: work, deliver: func(err error) {
+	job := &Job{owner: ref, executor: executor, work: work, deliver: func(err error) {
 		// Without an event to send, the error handler hears of it, and Close does not wait for ever.
 		guard(func() { promise.Keep(result(err)) }, promise.Break)
 	}}
-	job.ctx, job.cancel = context.WithCancel(promise.Context(ctx))
+	job.values = jobContext{promise.Context(ctx), job}
+	job.ctx, job.cancel = context.WithCancel(&job.values)
 	return job, nil
 }
 

@@ -67,7 +67,7 @@ func (o *Output[E]) Abort(ctx context.Context, result func(error) E) error {
 
 // submit lines up an operation. done records its success, and so also says which it is.
 func (o *Output[E]) submit(ctx context.Context, done *bool, operation func(context.Context) error, result func(error) E) error {
-	job, err := newJob(ctx, o.ref, func(ctx context.Context) error {
+	job, err := newJob(ctx, o.executor, o.ref, func(ctx context.Context) error {
 		err := operation(ctx)
 		*done = err == nil
 		return err

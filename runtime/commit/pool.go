@@ -48,23 +48,35 @@ func (p *Pool) Execute(job *Job) {
 	})
 }
 
+// Pause implements Executor. The job keeps its goroutine, and its worker goes on in another.
+func (p *Pool) Pause(job *Job, _ func() bool) bool {
+	p.passOnWorker(job)
+	return true
+}
+
 func (p *Pool) work(job *Job) {
 	defer func() {
-		if job == nil {
-			return
-		}
-		// The job has called runtime.Goexit.
-		if job = p.next(); job != nil {
-			go p.work(job)
+		if job != nil {
+			p.passOnWorker(job) // The job has called runtime.Goexit.
 		}
 	}()
-	for ; job != nil; job = p.next() {
+	for job != nil {
 		finish(job)
+		job = p.after(job)
 	}
 }
 
-// next returns the oldest waiting job, or frees the worker.
-func (p *Pool) next() *Job {
+func (p *Pool) passOnWorker(job *Job) {
+	if job = p.after(job); job != nil {
+		go p.work(job)
+	}
+}
+
+// after gives a job's worker, if it still has it, to the oldest waiting job and returns that, or else frees it.
+func (p *Pool) after(job *Job) *Job {
+	if job.leftPool.Swap(true) {
+		return nil
+	}
 	p.mu.Lock()
 	defer p.mu.Unlock()
 	for p.waiting.Len() > 0 {

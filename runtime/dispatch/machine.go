@@ -79,7 +79,7 @@ func AttachAs[E Event](d *Dispatcher, name string, m Machine[E]) *Ref[E] {
 	if name == "" {
 		r.name, _, _ = m.Status()
 	}
-	now := d.now()
+	now := d.Uptime()
 	d.mu.Lock()
 	defer d.mu.Unlock()
 	if d.attached++; name == "" {

@@ -43,7 +43,8 @@ func (m moment) before(other moment) bool {
 	return m.at < other.at || m.at == other.at && m.sequence < other.sequence
 }
 
-func (d *Dispatcher) now() time.Duration {
+// Uptime returns how long ago New was called, on the clock of time-outs.
+func (d *Dispatcher) Uptime() time.Duration {
 	if _, isSystem := d.clock.(systemClock); isSystem {
 		return time.Since(d.epoch) // Half the cost of time.Now.
 	}
@@ -55,7 +56,7 @@ func (d *Dispatcher) start(t *timer, after time.Duration) {
 	if d.backdated != nil {
 		from = *d.backdated
 	} else {
-		from = d.now()
+		from = d.Uptime()
 	}
 	d.timing.Lock()
 	d.setState(t, waiting)
@@ -147,7 +148,7 @@ func (d *Dispatcher) replaceAlarmAndUnlock(a *setAlarm) {
 
 // ring queues what is due. It runs on the clock's goroutine.
 func (d *Dispatcher) ring(a *setAlarm) {
-	now := d.now()
+	now := d.Uptime()
 	d.timing.Lock()
 	if d.alarm == a {
 		d.alarm = nil

@@ -116,6 +116,9 @@ func (w *World) checkRest() {
 	if m := w.restless(); m != nil {
 		machine, state, _ := m.inspector.Status()
 		w.fail(NeverRests, machine+" "+state, "%s is left in state %s, which is not final, and nothing more can happen; if that is fine, name it in MayRestIn", m.member.Name(), state)
+	} else if i := slices.IndexFunc(w.pools, func(p *pool) bool { return len(p.paused) > 0 }); i >= 0 {
+		j := w.pools[i].paused[0]
+		w.fail(NeverRests, "job", "job %d of %s still waits, and nothing more can happen", j.id, j.Owner().Name())
 	} else if jobs := w.d.Stats().Jobs; jobs > 0 {
 		w.fail(Unrepeatable, "", "%d results are awaited from outside the simulator; give hooks the World's Pool", jobs)
 	}

@@ -63,6 +63,7 @@ func (e *explorer) play(c chooser) *World {
 		w.make(m)
 		w.run(w.invariants)
 	}
+	w.stopJobs()
 	return w
 }
 

@@ -2,6 +2,7 @@ package sim
 
 import (
 	"errors"
+	"iter"
 	"slices"
 
 	"github.com/fsmgen/fsmgen/runtime/commit"
@@ -14,7 +15,8 @@ var ErrInjected = errors.New("sim: injected failure")
 type pool struct {
 	w       *World
 	workers int
-	waiting []*job
+	// waiting holds the jobs that have not started, and paused those that are in commit.Wait.
+	waiting, paused []*job
 	// ran holds jobs whose result is on its way. Each still has its worker, unless it was cancelled while it waited.
 	ran      []*job
 	busy     int
@@ -26,10 +28,17 @@ type job struct {
 	pool      *pool
 	id        int
 	hasWorker bool
+
+	// The work runs as a coroutine, which yields the test of whether its wait is over.
+	resume func() (func() bool, bool)
+	yield  func(over func() bool) bool
+	stop   func()
+	over   func() bool
+	err    error
 }
 
-// Pool stands for commit.NewPool(workers). Its jobs run on the test's goroutine, so
-// they must return without waiting for anything else. Some fail with ErrInjected, unrun.
+// Pool stands for commit.NewPool(workers). Only one job runs at a time, so they
+// must wait for nothing but through commit.Wait. Some fail with ErrInjected, unrun.
 func (w *World) Pool(workers int) commit.Executor { return w.newPool(workers, false) }
 
 // ReliablePool is Pool without injected failures.
@@ -48,6 +57,8 @@ func (p *pool) Execute(j *commit.Job) {
 	p.waiting = append(p.waiting, &job{Job: j, pool: p, id: p.w.jobCount})
 }
 
+func (p *pool) Pause(_ *commit.Job, over func() bool) bool { return p.w.running.yield(over) }
+
 // offer appends what the pool's jobs can do next. A real pool hands out workers in
 // order, but those that have one may get to their work in any order.
 func (p *pool) offer(moves []move) []move {
@@ -60,28 +71,53 @@ func (p *pool) offer(moves []move) []move {
 			moves = append(moves, move{kind: runJob, id: j.id, job: j})
 		}
 	}
+	for _, j := range p.paused {
+		if j.over() {
+			moves = append(moves, move{kind: runJob, id: j.id, job: j})
+		}
+	}
 	for _, j := range p.ran {
 		moves = append(moves, move{kind: deliverJob, id: j.id, job: j})
 	}
 	return moves
 }
 
-func (j *job) mayFail() bool { return !j.pool.reliable && j.Context().Err() == nil }
+func (j *job) mayFail() bool { return !j.pool.reliable && j.resume == nil && j.Context().Err() == nil }
 
+// runJob lets a job work until it ends or waits.
 func (w *World) runJob(j *job, fail bool) {
 	p := j.pool
-	p.waiting, p.ran = without(p.waiting, j), append(p.ran, j)
-	if j.hasWorker {
+	p.waiting, p.paused = without(p.waiting, j), without(p.paused, j)
+	if j.resume == nil {
+		j.resume, j.stop = iter.Pull(func(yield func(func() bool) bool) {
+			if j.yield = yield; fail {
+				j.err = j.Fail(ErrInjected)
+			} else {
+				j.err = j.Run()
+			}
+		})
+	}
+	w.running = j
+	if j.over, _ = j.resume(); j.over != nil {
+		p.paused, j.hasWorker = append(p.paused, j), false
+		w.note(line{kind: jobWaits, number: j.id, to: j.Owner()})
+		return
+	}
+	if p.ran = append(p.ran, j); j.hasWorker {
 		p.busy++
 	}
-	var err error
-	if fail {
-		err = j.Fail(ErrInjected)
-	} else {
-		err = j.Run()
+	w.note(line{kind: jobRan, number: j.id, to: j.Owner(), err: j.err})
+	w.checkForPanic(j.err)
+}
+
+// stopJobs ends the coroutines of jobs that still wait when a run is over.
+func (w *World) stopJobs() {
+	for _, p := range w.pools {
+		for _, w.running = range p.paused {
+			w.running.Cancel()
+			w.running.stop()
+		}
 	}
-	w.note(line{kind: jobRan, number: j.id, to: j.Owner(), err: err})
-	w.checkForPanic(err)
 }
 
 func (w *World) deliverJob(j *job) {

@@ -4,9 +4,11 @@ import "github.com/fsmgen/fsmgen/runtime/dispatch"
 
 // Message is an event for a Sender to send.
 type Message struct {
-	to            dispatch.Member
-	ev            dispatch.Event
-	send          func() error
+	to   dispatch.Member
+	ev   dispatch.Event
+	send func() error
+	// deed says what a Do does, in place of to and ev.
+	deed          string
 	waits         bool
 	mayBeRejected bool
 }
@@ -21,6 +23,11 @@ func Call[E dispatch.Event](ref *dispatch.Ref[E], ev E) Message {
 	m := Post(ref, ev)
 	m.waits = true
 	return m
+}
+
+// Do is a call in place of an event, such as a cancellation. The trace shows deed after the sender's name. f must not wait.
+func Do(deed string, f func()) Message {
+	return Message{deed: deed, send: func() error { f(); return nil }}
 }
 
 // MayBeRejected marks an event whose sender can be told no, such as a user who cancels too late.
@@ -47,6 +54,10 @@ func (w *World) send(s *sender) {
 	s.messages = s.messages[1:]
 	if err := m.send(); err != nil {
 		w.note(line{kind: refused, who: s.name, to: m.to, ev: m.ev, err: err})
+		return
+	}
+	if m.to == nil {
+		w.note(line{kind: acts, who: s.name + " " + m.deed})
 		return
 	}
 	w.note(line{kind: sends, who: s.name, to: m.to, ev: m.ev})

@@ -59,6 +59,8 @@ const (
 	fails
 	sends
 	refused
+	acts
+	jobWaits
 	jobRan
 	jobDelivered
 	waits
@@ -99,6 +101,10 @@ func (l line) String() string {
 		return fmt.Sprintf("%s queues %s for %s", l.who, describe(l.ev), l.to.Name())
 	case refused:
 		return fmt.Sprintf("%s cannot queue %s for %s: %v", l.who, describe(l.ev), l.to.Name(), l.err)
+	case acts:
+		return l.who
+	case jobWaits:
+		return fmt.Sprintf("job %d of %s works, and then waits", l.number, l.to.Name())
 	case jobRan:
 		if l.err != nil {
 			return fmt.Sprintf("job %d of %s fails: %v", l.number, l.to.Name(), l.err)

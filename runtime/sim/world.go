@@ -29,6 +29,8 @@ type World struct {
 	tolerant []int
 	// firing is the machine whose event is being handled.
 	firing *watched
+	// running is the job that last got to work.
+	running *job
 
 	record  record
 	trace   []line
