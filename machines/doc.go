@@ -1,11 +1,11 @@
 // Package machines holds the lifecycles of Apache Tez as .fsm files. Their Go is
-// in generated/, and docs/tez.md lists where they differ from Tez.
+// in generated/, their hooks are in runtime/engine, and docs/tez.md lists where they differ from Tez.
 package machines
 
-//go:generate go tool fsmgen gen --strict --out ../generated/vertex vertex.fsm
-//go:generate go tool fsmgen gen --strict --out ../generated/task task.fsm
-//go:generate go tool fsmgen gen --strict --out ../generated/attempt attempt.fsm
-//go:generate go tool fsmgen gen --strict --out ../generated/dag dag.fsm
+//go:generate go tool fsmgen gen --strict --tests ../runtime/engine --out ../generated/vertex vertex.fsm
+//go:generate go tool fsmgen gen --strict --tests ../runtime/engine --out ../generated/task task.fsm
+//go:generate go tool fsmgen gen --strict --tests ../runtime/engine --out ../generated/attempt attempt.fsm
+//go:generate go tool fsmgen gen --strict --tests ../runtime/engine --out ../generated/dag dag.fsm
 
 //go:generate go tool fsmdraw -o ../docs/img/vertex.svg vertex.fsm
 //go:generate go tool fsmdraw -o ../docs/img/vertex-overview.svg --hide-state ERROR --hide-event V_RECOVER --hide-hooks vertex.fsm

@@ -78,7 +78,7 @@ func TestMachinesDifferFromTezOnlyAsDocumented(t *testing.T) {
 				differences[at] = difference{theirs, decision}
 			}
 			// The one hook of Tez's that does nothing is left out.
-			if at != (pair{"SCHEDULED", "T_ATTEMPT_LAUNCHED"}) && tez.hooks[at] {
+			if at != (pair{"SCHEDULED", "T_ATTEMPT_LAUNCHED"}) && tez.hooks[at] && decision != "ignore" {
 				assert.True(t, ours.hooks[at], "%v has lost its hook", at)
 			}
 		}
@@ -86,7 +86,7 @@ func TestMachinesDifferFromTezOnlyAsDocumented(t *testing.T) {
 		for _, row := range documentedRow.FindAllStringSubmatch(read(t, "../docs/tez.md"), -1) {
 			if row[1] == name {
 				require.NotContains(t, documented, pair{row[2], row[3]})
-				documented[pair{row[2], row[3]}] = difference{row[4], row[5]}
+				documented[pair{row[2], row[3]}] = difference{strings.TrimSuffix(row[4], ", reached"), row[5]}
 			}
 		}
 		assert.Equal(t, documented, differences, name)

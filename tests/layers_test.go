@@ -20,7 +20,9 @@ func TestImportsGoOneWay(t *testing.T) {
 		"dsl/...":          compiler,
 		"gen/...":          generator,
 		"cmd/fsmgen":       append([]string{"cmd/", "github.com/alecthomas/kong"}, generator...),
-		"runtime/...":      {"runtime/"},
+		"runtime/...":      {"runtime/", "generated/"},
+		"runtime/sim":      {"runtime/(sim|commit|dispatch)"},
+		"runtime/vm":       {"runtime/(vm|edge|model)"},
 		"runtime/dispatch": {"runtime/dispatch"},
 		"generated/...":    {"generated/", "runtime/model"},
 	} {

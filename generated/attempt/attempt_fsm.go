@@ -293,9 +293,8 @@ func (k *Kind) set(name string) error {
 // and passing one allocates nothing.
 type Event struct {
 	kind         Kind
-	int1         int
-	string1      string
-	status1      model.Status
+	bool1        bool
+	float1       float32
 	message1     []model.Message
 	termination1 model.Termination
 	readError1   *model.ReadError
@@ -308,31 +307,23 @@ func (ev Event) Kind() Kind { return ev.kind }
 func (ev Event) String() string { return ev.kind.String() }
 
 // EventTaSchedule returns the event TA_SCHEDULE.
-// The DAG's scheduler lets it ask for a slot. A lower priority goes first.
-func EventTaSchedule(priority int) Event {
-	return Event{kind: KindTaSchedule, int1: priority}
+// The DAG's scheduler lets it ask for a slot. A retry goes before its vertex's other attempts.
+func EventTaSchedule(retry bool) Event {
+	return Event{kind: KindTaSchedule, bool1: retry}
 }
 
 // AsTaSchedule returns the payload of TA_SCHEDULE. For any other event, ok is false.
-func (ev Event) AsTaSchedule() (priority int, ok bool) {
+func (ev Event) AsTaSchedule() (retry bool, ok bool) {
 	if ev.kind != KindTaSchedule {
-		return priority, false
+		return retry, false
 	}
-	return ev.int1, true
+	return ev.bool1, true
 }
 
 // EventTaSubmitted returns the event TA_SUBMITTED.
-// It has a slot, and has been handed to this container.
-func EventTaSubmitted(container string) Event {
-	return Event{kind: KindTaSubmitted, string1: container}
-}
-
-// AsTaSubmitted returns the payload of TA_SUBMITTED. For any other event, ok is false.
-func (ev Event) AsTaSubmitted() (container string, ok bool) {
-	if ev.kind != KindTaSubmitted {
-		return container, false
-	}
-	return ev.string1, true
+// It has a slot.
+func EventTaSubmitted() Event {
+	return Event{kind: KindTaSubmitted}
 }
 
 // EventTaStartedRemotely returns the event TA_STARTED_REMOTELY.
@@ -343,20 +334,20 @@ func EventTaStartedRemotely() Event {
 
 // EventTaStatusUpdate returns the event TA_STATUS_UPDATE.
 // A heartbeat reports its progress.
-func EventTaStatusUpdate(status model.Status) Event {
-	return Event{kind: KindTaStatusUpdate, status1: status}
+func EventTaStatusUpdate(progress float32) Event {
+	return Event{kind: KindTaStatusUpdate, float1: progress}
 }
 
 // AsTaStatusUpdate returns the payload of TA_STATUS_UPDATE. For any other event, ok is false.
-func (ev Event) AsTaStatusUpdate() (status model.Status, ok bool) {
+func (ev Event) AsTaStatusUpdate() (progress float32, ok bool) {
 	if ev.kind != KindTaStatusUpdate {
-		return status, false
+		return progress, false
 	}
-	return ev.status1, true
+	return ev.float1, true
 }
 
 // EventTaTezEventUpdate returns the event TA_TEZ_EVENT_UPDATE.
-// A heartbeat brings the messages that it has made.
+// These are the messages that it has made.
 func EventTaTezEventUpdate(messages []model.Message) Event {
 	return Event{kind: KindTaTezEventUpdate, message1: messages}
 }
@@ -376,7 +367,7 @@ func EventTaDone() Event {
 }
 
 // EventTaFailed returns the event TA_FAILED.
-// Its code has failed, or makes no progress.
+// Its code has failed.
 func EventTaFailed(why model.Termination) Event {
 	return Event{kind: KindTaFailed, termination1: why}
 }
@@ -464,7 +455,7 @@ func (ev Event) AsTaOutputFailed() (report *model.ReadError, ok bool) {
 type Hooks interface {
 	// RequestSlot is called for:
 	//   - NEW on TA_SCHEDULE { requested -> START_WAIT; replaying -> stay }
-	RequestSlot(ctx context.Context, priority int) (RequestSlotOutcome, error)
+	RequestSlot(ctx context.Context, retry bool) (RequestSlotOutcome, error)
 
 	// Succeed is called for:
 	//   - NEW on TA_DONE -> SUCCEEDED
@@ -481,7 +472,7 @@ type Hooks interface {
 
 	// Launch is called for:
 	//   - START_WAIT on TA_SUBMITTED -> SUBMITTED
-	Launch(ctx context.Context, container string) error
+	Launch(ctx context.Context) error
 
 	// KillWaiting is called for:
 	//   - START_WAIT on TA_KILLED -> KILLED
@@ -494,7 +485,7 @@ type Hooks interface {
 
 	// RecordStatus is called for:
 	//   - SUBMITTED, RUNNING on TA_STATUS_UPDATE -> stay
-	RecordStatus(ctx context.Context, status model.Status) error
+	RecordStatus(ctx context.Context, progress float32) error
 
 	// KeepMessages is called for:
 	//   - SUBMITTED, RUNNING on TA_TEZ_EVENT_UPDATE -> stay
@@ -661,7 +652,7 @@ func (m *Machine) Fire(ctx context.Context, ev Event) error {
 		err = ErrRejected
 	case fsmIgnore, fsmMove, fsmCross:
 	case fsmDoRequestSlot:
-		outcome, err = fsmNumbered(m.hooks.RequestSlot(ctx, ev.int1))
+		outcome, err = fsmNumbered(m.hooks.RequestSlot(ctx, ev.bool1))
 		end = cell.branch(outcome, 2)
 	case fsmDoSucceed:
 		err = m.hooks.Succeed(ctx)
@@ -670,7 +661,7 @@ func (m *Machine) Fire(ctx context.Context, ev Event) error {
 	case fsmDoReportKilled:
 		err = m.hooks.ReportKilled(ctx, ev.termination1)
 	case fsmDoLaunch:
-		err = m.hooks.Launch(ctx, ev.string1)
+		err = m.hooks.Launch(ctx)
 	case fsmDoKillWaiting:
 		err = m.hooks.KillWaiting(ctx, ev.termination1)
 	case fsmDoFailWaiting:
@@ -678,7 +669,7 @@ func (m *Machine) Fire(ctx context.Context, ev Event) error {
 	case fsmDoNoteStart:
 		err = m.hooks.NoteStart(ctx)
 	case fsmDoRecordStatus:
-		err = m.hooks.RecordStatus(ctx, ev.status1)
+		err = m.hooks.RecordStatus(ctx, ev.float1)
 	case fsmDoKeepMessages:
 		err = m.hooks.KeepMessages(ctx, ev.message1)
 	case fsmDoFailLaunched:
@@ -913,11 +904,9 @@ func (e *StepError) Explain() (state, event, outcome string, rejected, fromHook 
 func (ev Event) Payload() []any {
 	switch ev.kind {
 	case KindTaSchedule:
-		return []any{"priority", ev.int1}
-	case KindTaSubmitted:
-		return []any{"container", ev.string1}
+		return []any{"retry", ev.bool1}
 	case KindTaStatusUpdate:
-		return []any{"status", ev.status1}
+		return []any{"progress", ev.float1}
 	case KindTaTezEventUpdate:
 		return []any{"messages", ev.message1}
 	case KindTaFailed:
@@ -1126,7 +1115,6 @@ var fsmTable = [fsmLastState + 1][fsmLastKind + 1]fsmCell{
 		KindTaStartedRemotely:     {do: fsmIgnore, to: StateSucceeded},
 		KindTaStatusUpdate:        {do: fsmIgnore, to: StateSucceeded},
 		KindTaTezEventUpdate:      {do: fsmIgnore, to: StateSucceeded},
-		KindTaFailed:              {do: fsmIgnore, to: StateSucceeded},
 		KindTaKilled:              {do: fsmDoWithdrawOutput, branches: 6},
 		KindTaTimedOut:            {do: fsmIgnore, to: StateSucceeded},
 		KindTaKillRequest:         {do: fsmDoWithdrawOutput, branches: 6},

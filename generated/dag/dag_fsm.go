@@ -16,9 +16,9 @@ type State uint8
 
 // The states of DAG. Their numbers change with the machine: store names.
 const (
-	// StateNew has no vertices yet.
+	// StateNew has recorded nothing.
 	StateNew State = iota + 1
-	// StateInited has vertices, and has sent them nothing.
+	// StateInited has sent its vertices nothing.
 	StateInited
 	// StateRunning counts vertices as they end.
 	StateRunning
@@ -30,8 +30,7 @@ const (
 	StateKilled
 	// StateError is the end after a fault in the engine. It waits for nothing, so anything may follow.
 	StateError
-	// StateTerminating waits for every vertex and commit. The first cause decides how it ends;
-	// without one, as after a vertex that was killed unasked, that is ERROR.
+	// StateTerminating waits for every vertex and commit. The first cause decides how it ends.
 	StateTerminating
 	// StateCommitting has only commits left to wait for.
 	StateCommitting
@@ -290,18 +289,16 @@ func (k *Kind) set(name string) error {
 // Event is an event of DAG with its payload. It is a plain value: making
 // and passing one allocates nothing.
 type Event struct {
-	kind             Kind
-	termination1     model.Termination
-	vertexID1        model.VertexID
-	end1             model.End
-	cause1           model.Cause
-	schedulerChange1 model.SchedulerChange
-	attemptID1       model.AttemptID
-	string1          string
-	error1           error
-	counters1        model.Counters
-	history1         *model.History
-	outputID1        model.OutputID
+	kind         Kind
+	termination1 model.Termination
+	vertexID1    model.VertexID
+	end1         model.End
+	cause1       model.Cause
+	attemptID1   model.AttemptID
+	string1      string
+	error1       error
+	tally1       model.Tally
+	outputID1    model.OutputID
 }
 
 // Kind returns which event this is.
@@ -325,7 +322,7 @@ func (ev Event) AsDagTerminate() (why model.Termination, ok bool) {
 }
 
 // EventDagInit returns the event DAG_INIT.
-// The vertices, edges and groups are to be built.
+// The run begins.
 func EventDagInit() Event {
 	return Event{kind: KindDagInit}
 }
@@ -365,17 +362,17 @@ func (ev Event) AsDagVertexRerunning() (vertex model.VertexID, ok bool) {
 }
 
 // EventDagSchedulerUpdate returns the event DAG_SCHEDULER_UPDATE.
-// An attempt wants a slot, or has given one back.
-func EventDagSchedulerUpdate(change model.SchedulerChange, attempt model.AttemptID) Event {
-	return Event{kind: KindDagSchedulerUpdate, schedulerChange1: change, attemptID1: attempt}
+// A new attempt wants a slot.
+func EventDagSchedulerUpdate(attempt model.AttemptID) Event {
+	return Event{kind: KindDagSchedulerUpdate, attemptID1: attempt}
 }
 
 // AsDagSchedulerUpdate returns the payload of DAG_SCHEDULER_UPDATE. For any other event, ok is false.
-func (ev Event) AsDagSchedulerUpdate() (change model.SchedulerChange, attempt model.AttemptID, ok bool) {
+func (ev Event) AsDagSchedulerUpdate() (attempt model.AttemptID, ok bool) {
 	if ev.kind != KindDagSchedulerUpdate {
-		return change, attempt, false
+		return attempt, false
 	}
-	return ev.schedulerChange1, ev.attemptID1, true
+	return ev.attemptID1, true
 }
 
 // EventDagDiagnosticUpdate returns the event DAG_DIAGNOSTIC_UPDATE.
@@ -407,31 +404,23 @@ func (ev Event) AsInternalError() (err error, ok bool) {
 }
 
 // EventDagCounterUpdate returns the event DAG_COUNTER_UPDATE.
-// The run's counters are to be increased.
-func EventDagCounterUpdate(increments model.Counters) Event {
-	return Event{kind: KindDagCounterUpdate, counters1: increments}
+// Attempts have failed, been killed or been given twins.
+func EventDagCounterUpdate(increments model.Tally) Event {
+	return Event{kind: KindDagCounterUpdate, tally1: increments}
 }
 
 // AsDagCounterUpdate returns the payload of DAG_COUNTER_UPDATE. For any other event, ok is false.
-func (ev Event) AsDagCounterUpdate() (increments model.Counters, ok bool) {
+func (ev Event) AsDagCounterUpdate() (increments model.Tally, ok bool) {
 	if ev.kind != KindDagCounterUpdate {
 		return increments, false
 	}
-	return ev.counters1, true
+	return ev.tally1, true
 }
 
 // EventDagRecover returns the event DAG_RECOVER.
 // An earlier run has left history.
-func EventDagRecover(history *model.History) Event {
-	return Event{kind: KindDagRecover, history1: history}
-}
-
-// AsDagRecover returns the payload of DAG_RECOVER. For any other event, ok is false.
-func (ev Event) AsDagRecover() (history *model.History, ok bool) {
-	if ev.kind != KindDagRecover {
-		return history, false
-	}
-	return ev.history1, true
+func EventDagRecover() Event {
+	return Event{kind: KindDagRecover}
 }
 
 // EventDagCommitCompleted returns the event DAG_COMMIT_COMPLETED.
@@ -464,7 +453,7 @@ type Hooks interface {
 	//   - FAILED on DAG_COUNTER_UPDATE -> stay
 	//   - KILLED on DAG_COUNTER_UPDATE -> stay
 	//   - ERROR on DAG_COUNTER_UPDATE -> stay
-	AddCounters(ctx context.Context, increments model.Counters) error
+	AddCounters(ctx context.Context, increments model.Tally) error
 
 	// Break is called for:
 	//   - NEW, INITED, RUNNING, TERMINATING, COMMITTING on INTERNAL_ERROR -> ERROR
@@ -474,13 +463,13 @@ type Hooks interface {
 	Break(ctx context.Context, err error) error
 
 	// Init is called for:
-	//   - NEW on DAG_INIT { ready -> INITED; failed -> FAILED }
-	Init(ctx context.Context) (InitOutcome, error)
+	//   - NEW on DAG_INIT -> INITED. A graph that is wrong is refused before there is a machine.
+	Init(ctx context.Context) error
 
 	// Recover is called for:
 	//   - NEW on DAG_RECOVER { replaying -> stay; succeeded -> SUCCEEDED; failed -> FAILED; killed ->
 	//     KILLED; errored -> ERROR }
-	Recover(ctx context.Context, history *model.History) (RecoverOutcome, error)
+	Recover(ctx context.Context) (RecoverOutcome, error)
 
 	// EndUnstarted is called for:
 	//   - NEW on DAG_TERMINATE { failed -> FAILED; killed -> KILLED }
@@ -504,14 +493,24 @@ type Hooks interface {
 	//   - RUNNING on DAG_COMMIT_COMPLETED { waiting -> stay; draining -> TERMINATING }
 	CountGroupCommit(ctx context.Context, output model.OutputID, err error) (CountGroupCommitOutcome, error)
 
-	// ScheduleAttempts is called for:
+	// ScheduleAttempt is called for:
 	//   - RUNNING on DAG_SCHEDULER_UPDATE -> stay
 	//   - COMMITTING on DAG_SCHEDULER_UPDATE -> stay
-	ScheduleAttempts(ctx context.Context, change model.SchedulerChange, attempt model.AttemptID) error
+	ScheduleAttempt(ctx context.Context, attempt model.AttemptID) error
 
 	// KillVertices is called for:
 	//   - RUNNING on DAG_TERMINATE -> TERMINATING
 	KillVertices(ctx context.Context, why model.Termination) error
+
+	// KillRerun is called for:
+	//   - SUCCEEDED on DAG_VERTEX_RERUNNING -> stay. A losing attempt may still report lost input, which no
+	//     longer matters.
+	//   - FAILED on DAG_VERTEX_RERUNNING -> stay
+	//   - KILLED on DAG_VERTEX_RERUNNING -> stay
+	//   - ERROR on DAG_VERTEX_RERUNNING -> stay
+	//   - TERMINATING on DAG_VERTEX_RERUNNING -> stay. The vertex was still SUCCEEDED when the others were
+	//     killed.
+	KillRerun(ctx context.Context, vertex model.VertexID) error
 
 	// DrainVertex is called for:
 	//   - TERMINATING on DAG_VERTEX_COMPLETED { waiting -> stay; failed -> FAILED; killed -> KILLED;
@@ -540,20 +539,6 @@ type Hooks interface {
 	// CancelCommits is called for:
 	//   - COMMITTING on DAG_TERMINATE -> TERMINATING
 	CancelCommits(ctx context.Context, why model.Termination) error
-}
-
-// InitOutcome is what Init chooses. The zero value is no outcome.
-type InitOutcome uint8
-
-// The outcomes of Init.
-const (
-	InitReady InitOutcome = iota + 1
-	InitFailed
-)
-
-// String returns the outcome's name.
-func (o InitOutcome) String() string {
-	return fsmDoInit.outcomeName(int(o))
 }
 
 // RecoverOutcome is what Recover chooses. The zero value is no outcome.
@@ -769,16 +754,15 @@ func (m *Machine) Fire(ctx context.Context, ev Event) error {
 		outcome, err = fsmNumbered(m.hooks.EndUnstarted(ctx, ev.termination1))
 		end = cell.branch(outcome, 2)
 	case fsmDoInit:
-		outcome, err = fsmNumbered(m.hooks.Init(ctx))
-		end = cell.branch(outcome, 2)
+		err = m.hooks.Init(ctx)
 	case fsmDoAddDiagnostic:
 		err = m.hooks.AddDiagnostic(ctx, ev.string1)
 	case fsmDoBreak:
 		err = m.hooks.Break(ctx, ev.error1)
 	case fsmDoAddCounters:
-		err = m.hooks.AddCounters(ctx, ev.counters1)
+		err = m.hooks.AddCounters(ctx, ev.tally1)
 	case fsmDoRecover:
-		outcome, err = fsmNumbered(m.hooks.Recover(ctx, ev.history1))
+		outcome, err = fsmNumbered(m.hooks.Recover(ctx))
 		end = cell.branch(outcome, 5)
 	case fsmDoStartRoots:
 		err = m.hooks.StartRoots(ctx)
@@ -790,11 +774,13 @@ func (m *Machine) Fire(ctx context.Context, ev Event) error {
 	case fsmDoUncountVertex:
 		outcome, err = fsmNumbered(m.hooks.UncountVertex(ctx, ev.vertexID1))
 		end = cell.branch(outcome, 2)
-	case fsmDoScheduleAttempts:
-		err = m.hooks.ScheduleAttempts(ctx, ev.schedulerChange1, ev.attemptID1)
+	case fsmDoScheduleAttempt:
+		err = m.hooks.ScheduleAttempt(ctx, ev.attemptID1)
 	case fsmDoCountGroupCommit:
 		outcome, err = fsmNumbered(m.hooks.CountGroupCommit(ctx, ev.outputID1, ev.error1))
 		end = cell.branch(outcome, 2)
+	case fsmDoKillRerun:
+		err = m.hooks.KillRerun(ctx, ev.vertexID1)
 	case fsmDoDrainVertex:
 		outcome, err = fsmNumbered(m.hooks.DrainVertex(ctx, ev.vertexID1, ev.end1, ev.cause1))
 		end = cell.branch(outcome, 4)
@@ -1036,15 +1022,13 @@ func (ev Event) Payload() []any {
 	case KindDagVertexRerunning:
 		return []any{"vertex", ev.vertexID1}
 	case KindDagSchedulerUpdate:
-		return []any{"change", ev.schedulerChange1, "attempt", ev.attemptID1}
+		return []any{"attempt", ev.attemptID1}
 	case KindDagDiagnosticUpdate:
 		return []any{"text", ev.string1}
 	case KindInternalError:
 		return []any{"err", ev.error1}
 	case KindDagCounterUpdate:
-		return []any{"increments", ev.counters1}
-	case KindDagRecover:
-		return []any{"history", ev.history1}
+		return []any{"increments", ev.tally1}
 	case KindDagCommitCompleted:
 		return []any{"output", ev.outputID1, "err", ev.error1}
 	}
@@ -1097,8 +1081,9 @@ const (
 	fsmDoKillVertices
 	fsmDoCountVertex
 	fsmDoUncountVertex
-	fsmDoScheduleAttempts
+	fsmDoScheduleAttempt
 	fsmDoCountGroupCommit
+	fsmDoKillRerun
 	fsmDoDrainVertex
 	fsmDoDrainCommit
 	fsmDoCancelCommits
@@ -1113,7 +1098,7 @@ var fsmActions = [...]struct {
 }{
 	fsmCross:                       {},
 	fsmDoEndUnstarted:              {hook: "EndUnstarted", outcomes: []string{"failed", "killed"}},
-	fsmDoInit:                      {hook: "Init", outcomes: []string{"ready", "failed"}},
+	fsmDoInit:                      {hook: "Init"},
 	fsmDoAddDiagnostic:             {hook: "AddDiagnostic"},
 	fsmDoBreak:                     {hook: "Break"},
 	fsmDoAddCounters:               {hook: "AddCounters"},
@@ -1122,8 +1107,9 @@ var fsmActions = [...]struct {
 	fsmDoKillVertices:              {hook: "KillVertices"},
 	fsmDoCountVertex:               {hook: "CountVertex", outcomes: []string{"waiting", "committing", "succeeded", "draining", "failed"}},
 	fsmDoUncountVertex:             {hook: "UncountVertex", outcomes: []string{"waiting", "draining"}},
-	fsmDoScheduleAttempts:          {hook: "ScheduleAttempts"},
+	fsmDoScheduleAttempt:           {hook: "ScheduleAttempt"},
 	fsmDoCountGroupCommit:          {hook: "CountGroupCommit", outcomes: []string{"waiting", "draining"}},
+	fsmDoKillRerun:                 {hook: "KillRerun"},
 	fsmDoDrainVertex:               {hook: "DrainVertex", outcomes: []string{"waiting", "failed", "killed", "errored"}},
 	fsmDoDrainCommit:               {hook: "DrainCommit", outcomes: []string{"waiting", "failed", "killed", "errored"}},
 	fsmDoCancelCommits:             {hook: "CancelCommits"},
@@ -1153,11 +1139,11 @@ type fsmCell struct {
 var fsmTable = [fsmLastState + 1][fsmLastKind + 1]fsmCell{
 	StateNew: {
 		KindDagTerminate:        {do: fsmDoEndUnstarted, branches: 0},
-		KindDagInit:             {do: fsmDoInit, branches: 2},
+		KindDagInit:             {do: fsmDoInit, to: StateInited},
 		KindDagDiagnosticUpdate: {do: fsmDoAddDiagnostic, to: StateNew},
 		KindInternalError:       {do: fsmDoBreak, to: StateError},
 		KindDagCounterUpdate:    {do: fsmDoAddCounters, to: StateNew},
-		KindDagRecover:          {do: fsmDoRecover, branches: 4},
+		KindDagRecover:          {do: fsmDoRecover, branches: 2},
 	},
 	StateInited: {
 		KindDagTerminate:        {do: fsmDoEndUnstarted, branches: 0},
@@ -1168,18 +1154,18 @@ var fsmTable = [fsmLastState + 1][fsmLastKind + 1]fsmCell{
 	},
 	StateRunning: {
 		KindDagTerminate:        {do: fsmDoKillVertices, to: StateTerminating},
-		KindDagVertexCompleted:  {do: fsmDoCountVertex, branches: 9},
-		KindDagVertexRerunning:  {do: fsmDoUncountVertex, branches: 14},
-		KindDagSchedulerUpdate:  {do: fsmDoScheduleAttempts, to: StateRunning},
+		KindDagVertexCompleted:  {do: fsmDoCountVertex, branches: 7},
+		KindDagVertexRerunning:  {do: fsmDoUncountVertex, branches: 12},
+		KindDagSchedulerUpdate:  {do: fsmDoScheduleAttempt, to: StateRunning},
 		KindDagDiagnosticUpdate: {do: fsmDoAddDiagnostic, to: StateRunning},
 		KindInternalError:       {do: fsmDoBreak, to: StateError},
 		KindDagCounterUpdate:    {do: fsmDoAddCounters, to: StateRunning},
-		KindDagCommitCompleted:  {do: fsmDoCountGroupCommit, branches: 16},
+		KindDagCommitCompleted:  {do: fsmDoCountGroupCommit, branches: 14},
 	},
 	StateSucceeded: {
 		KindDagTerminate:        {do: fsmIgnore, to: StateSucceeded},
 		KindDagVertexCompleted:  {do: fsmIgnore, to: StateSucceeded},
-		KindDagVertexRerunning:  {do: fsmIgnore, to: StateSucceeded},
+		KindDagVertexRerunning:  {do: fsmDoKillRerun, to: StateSucceeded},
 		KindDagSchedulerUpdate:  {do: fsmIgnore, to: StateSucceeded},
 		KindDagDiagnosticUpdate: {do: fsmDoAddDiagnostic, to: StateSucceeded},
 		KindInternalError:       {do: fsmDoBreak, to: StateError},
@@ -1190,7 +1176,7 @@ var fsmTable = [fsmLastState + 1][fsmLastKind + 1]fsmCell{
 		KindDagInit:             {do: fsmIgnore, to: StateFailed},
 		KindDagStart:            {do: fsmIgnore, to: StateFailed},
 		KindDagVertexCompleted:  {do: fsmIgnore, to: StateFailed},
-		KindDagVertexRerunning:  {do: fsmIgnore, to: StateFailed},
+		KindDagVertexRerunning:  {do: fsmDoKillRerun, to: StateFailed},
 		KindDagSchedulerUpdate:  {do: fsmIgnore, to: StateFailed},
 		KindDagDiagnosticUpdate: {do: fsmDoAddDiagnostic, to: StateFailed},
 		KindInternalError:       {do: fsmDoBreak, to: StateError},
@@ -1202,7 +1188,7 @@ var fsmTable = [fsmLastState + 1][fsmLastKind + 1]fsmCell{
 		KindDagInit:             {do: fsmIgnore, to: StateKilled},
 		KindDagStart:            {do: fsmIgnore, to: StateKilled},
 		KindDagVertexCompleted:  {do: fsmIgnore, to: StateKilled},
-		KindDagVertexRerunning:  {do: fsmIgnore, to: StateKilled},
+		KindDagVertexRerunning:  {do: fsmDoKillRerun, to: StateKilled},
 		KindDagSchedulerUpdate:  {do: fsmIgnore, to: StateKilled},
 		KindDagDiagnosticUpdate: {do: fsmDoAddDiagnostic, to: StateKilled},
 		KindInternalError:       {do: fsmDoBreak, to: StateError},
@@ -1214,7 +1200,7 @@ var fsmTable = [fsmLastState + 1][fsmLastKind + 1]fsmCell{
 		KindDagInit:             {do: fsmIgnore, to: StateError},
 		KindDagStart:            {do: fsmIgnore, to: StateError},
 		KindDagVertexCompleted:  {do: fsmIgnore, to: StateError},
-		KindDagVertexRerunning:  {do: fsmIgnore, to: StateError},
+		KindDagVertexRerunning:  {do: fsmDoKillRerun, to: StateError},
 		KindDagSchedulerUpdate:  {do: fsmIgnore, to: StateError},
 		KindDagDiagnosticUpdate: {do: fsmIgnore, to: StateError},
 		KindInternalError:       {do: fsmIgnore, to: StateError},
@@ -1224,23 +1210,23 @@ var fsmTable = [fsmLastState + 1][fsmLastKind + 1]fsmCell{
 	},
 	StateTerminating: {
 		KindDagTerminate:        {do: fsmIgnore, to: StateTerminating},
-		KindDagVertexCompleted:  {do: fsmDoDrainVertex, branches: 18},
-		KindDagVertexRerunning:  {do: fsmIgnore, to: StateTerminating},
+		KindDagVertexCompleted:  {do: fsmDoDrainVertex, branches: 16},
+		KindDagVertexRerunning:  {do: fsmDoKillRerun, to: StateTerminating},
 		KindDagSchedulerUpdate:  {do: fsmIgnore, to: StateTerminating},
 		KindDagDiagnosticUpdate: {do: fsmDoAddDiagnostic, to: StateTerminating},
 		KindInternalError:       {do: fsmDoBreak, to: StateError},
 		KindDagCounterUpdate:    {do: fsmDoAddCounters, to: StateTerminating},
-		KindDagCommitCompleted:  {do: fsmDoDrainCommit, branches: 22},
+		KindDagCommitCompleted:  {do: fsmDoDrainCommit, branches: 20},
 	},
 	StateCommitting: {
 		KindDagTerminate:        {do: fsmDoCancelCommits, to: StateTerminating},
 		KindDagVertexCompleted:  {do: fsmDoCancelCommitsOnLostVertex, to: StateTerminating},
 		KindDagVertexRerunning:  {do: fsmDoCancelCommitsOnRerun, to: StateTerminating},
-		KindDagSchedulerUpdate:  {do: fsmDoScheduleAttempts, to: StateCommitting},
+		KindDagSchedulerUpdate:  {do: fsmDoScheduleAttempt, to: StateCommitting},
 		KindDagDiagnosticUpdate: {do: fsmDoAddDiagnostic, to: StateCommitting},
 		KindInternalError:       {do: fsmDoBreak, to: StateError},
 		KindDagCounterUpdate:    {do: fsmDoAddCounters, to: StateCommitting},
-		KindDagCommitCompleted:  {do: fsmDoCountCommit, branches: 26},
+		KindDagCommitCompleted:  {do: fsmDoCountCommit, branches: 24},
 	},
 }
 
@@ -1249,38 +1235,35 @@ var fsmBranches = [...]fsmCell{
 	// 0: EndUnstarted
 	{to: StateFailed}, // failed
 	{to: StateKilled}, // killed
-	// 2: Init
-	{to: StateInited}, // ready
-	{to: StateFailed}, // failed
-	// 4: Recover
+	// 2: Recover
 	{to: StateNew},       // replaying
 	{to: StateSucceeded}, // succeeded
 	{to: StateFailed},    // failed
 	{to: StateKilled},    // killed
 	{to: StateError},     // errored
-	// 9: CountVertex
+	// 7: CountVertex
 	{to: StateRunning},     // waiting
 	{to: StateCommitting},  // committing
 	{to: StateSucceeded},   // succeeded
 	{to: StateTerminating}, // draining
 	{to: StateFailed},      // failed
-	// 14: UncountVertex
+	// 12: UncountVertex
 	{to: StateRunning},     // waiting
 	{to: StateTerminating}, // draining
-	// 16: CountGroupCommit
+	// 14: CountGroupCommit
 	{to: StateRunning},     // waiting
 	{to: StateTerminating}, // draining
-	// 18: DrainVertex
+	// 16: DrainVertex
 	{to: StateTerminating}, // waiting
 	{to: StateFailed},      // failed
 	{to: StateKilled},      // killed
 	{to: StateError},       // errored
-	// 22: DrainCommit
+	// 20: DrainCommit
 	{to: StateTerminating}, // waiting
 	{to: StateFailed},      // failed
 	{to: StateKilled},      // killed
 	{to: StateError},       // errored
-	// 26: CountCommit
+	// 24: CountCommit
 	{to: StateCommitting},  // waiting
 	{to: StateSucceeded},   // succeeded
 	{to: StateTerminating}, // draining

@@ -264,7 +264,6 @@ func (k *Kind) set(name string) error {
 type Event struct {
 	kind         Kind
 	termination1 model.Termination
-	taskSpec1    *model.TaskSpec
 	attemptID1   model.AttemptID
 }
 
@@ -290,16 +289,8 @@ func (ev Event) AsTTerminate() (why model.Termination, ok bool) {
 
 // EventTSchedule returns the event T_SCHEDULE.
 // The vertex's manager lets the task run.
-func EventTSchedule(spec *model.TaskSpec) Event {
-	return Event{kind: KindTSchedule, taskSpec1: spec}
-}
-
-// AsTSchedule returns the payload of T_SCHEDULE. For any other event, ok is false.
-func (ev Event) AsTSchedule() (spec *model.TaskSpec, ok bool) {
-	if ev.kind != KindTSchedule {
-		return spec, false
-	}
-	return ev.taskSpec1, true
+func EventTSchedule() Event {
+	return Event{kind: KindTSchedule}
 }
 
 // EventTAddSpecAttempt returns the event T_ADD_SPEC_ATTEMPT.
@@ -368,16 +359,16 @@ func (ev Event) AsTAttemptKilled() (attempt model.AttemptID, why model.Terminati
 // error from an arc's hook leaves the state as it was, and Fire returns it wrapped.
 type Hooks interface {
 	// Schedule is called for:
-	//   - NEW on T_SCHEDULE { scheduled -> SCHEDULED; skipped -> stay; failed -> FAILED }
-	Schedule(ctx context.Context, spec *model.TaskSpec) (ScheduleOutcome, error)
+	//   - NEW on T_SCHEDULE { scheduled -> SCHEDULED; skipped -> stay }
+	Schedule(ctx context.Context) (ScheduleOutcome, error)
 
 	// KillUnscheduled is called for:
 	//   - NEW on T_TERMINATE -> KILLED
 	KillUnscheduled(ctx context.Context, why model.Termination) error
 
 	// AcceptWinner is called for:
-	//   - SCHEDULED on T_ATTEMPT_SUCCEEDED { won -> SUCCEEDED; rerunning -> RUNNING }
-	//   - RUNNING on T_ATTEMPT_SUCCEEDED { won -> SUCCEEDED; rerunning -> stay }
+	//   - SCHEDULED on T_ATTEMPT_SUCCEEDED { won -> SUCCEEDED; declined -> RUNNING }
+	//   - RUNNING on T_ATTEMPT_SUCCEEDED { won -> SUCCEEDED; declined -> stay }
 	AcceptWinner(ctx context.Context, attempt model.AttemptID) (AcceptWinnerOutcome, error)
 
 	// CountFailure is called for:
@@ -404,7 +395,7 @@ type Hooks interface {
 	CountLateFailure(ctx context.Context, attempt model.AttemptID, why model.Termination) (CountLateFailureOutcome, error)
 
 	// CountLateKill is called for:
-	//   - SUCCEEDED on T_ATTEMPT_KILLED { loser -> stay; rerunning -> SCHEDULED }
+	//   - SUCCEEDED on T_ATTEMPT_KILLED { loser -> stay; rerunning -> SCHEDULED; exhausted -> FAILED }
 	CountLateKill(ctx context.Context, attempt model.AttemptID, why model.Termination) (CountLateKillOutcome, error)
 
 	// MarkEnded is called for:
@@ -426,8 +417,6 @@ const (
 	ScheduleScheduled ScheduleOutcome = iota + 1
 	// History says that it was killed first, and T_TERMINATE follows.
 	ScheduleSkipped
-	// The limit on attempts allows none.
-	ScheduleFailed
 )
 
 // String returns the outcome's name.
@@ -441,8 +430,8 @@ type AcceptWinnerOutcome uint8
 // The outcomes of AcceptWinner.
 const (
 	AcceptWinnerWon AcceptWinnerOutcome = iota + 1
-	// A success from history that a committer cannot take over.
-	AcceptWinnerRerunning
+	// A twin holds the commit grant.
+	AcceptWinnerDeclined
 )
 
 // String returns the outcome's name.
@@ -501,6 +490,7 @@ type CountLateKillOutcome uint8
 const (
 	CountLateKillLoser CountLateKillOutcome = iota + 1
 	CountLateKillRerunning
+	CountLateKillExhausted
 )
 
 // String returns the outcome's name.
@@ -611,8 +601,8 @@ func (m *Machine) Fire(ctx context.Context, ev Event) error {
 	case fsmDoKillUnscheduled:
 		err = m.hooks.KillUnscheduled(ctx, ev.termination1)
 	case fsmDoSchedule:
-		outcome, err = fsmNumbered(m.hooks.Schedule(ctx, ev.taskSpec1))
-		end = cell.branch(outcome, 3)
+		outcome, err = fsmNumbered(m.hooks.Schedule(ctx))
+		end = cell.branch(outcome, 2)
 	case fsmDoKillAttempts:
 		err = m.hooks.KillAttempts(ctx, ev.termination1)
 	case fsmDoCountFailure:
@@ -633,7 +623,7 @@ func (m *Machine) Fire(ctx context.Context, ev Event) error {
 		err = m.hooks.MarkEnded(ctx, ev.attemptID1)
 	case fsmDoCountLateKill:
 		outcome, err = fsmNumbered(m.hooks.CountLateKill(ctx, ev.attemptID1, ev.termination1))
-		end = cell.branch(outcome, 2)
+		end = cell.branch(outcome, 3)
 	case fsmDoDrainAttempt:
 		outcome, err = fsmNumbered(m.hooks.DrainAttempt(ctx, ev.attemptID1))
 		end = cell.branch(outcome, 2)
@@ -858,8 +848,6 @@ func (ev Event) Payload() []any {
 	switch ev.kind {
 	case KindTTerminate:
 		return []any{"why", ev.termination1}
-	case KindTSchedule:
-		return []any{"spec", ev.taskSpec1}
 	case KindTAttemptLaunched:
 		return []any{"attempt", ev.attemptID1}
 	case KindTAttemptFailed:
@@ -927,15 +915,15 @@ var fsmActions = [...]struct {
 }{
 	fsmCross:              {},
 	fsmDoKillUnscheduled:  {hook: "KillUnscheduled"},
-	fsmDoSchedule:         {hook: "Schedule", outcomes: []string{"scheduled", "skipped", "failed"}},
+	fsmDoSchedule:         {hook: "Schedule", outcomes: []string{"scheduled", "skipped"}},
 	fsmDoKillAttempts:     {hook: "KillAttempts"},
 	fsmDoCountFailure:     {hook: "CountFailure", outcomes: []string{"retrying", "exhausted"}},
-	fsmDoAcceptWinner:     {hook: "AcceptWinner", outcomes: []string{"won", "rerunning"}},
+	fsmDoAcceptWinner:     {hook: "AcceptWinner", outcomes: []string{"won", "declined"}},
 	fsmDoReplaceKilled:    {hook: "ReplaceKilled", outcomes: []string{"retrying", "exhausted"}},
 	fsmDoSpeculate:        {hook: "Speculate"},
 	fsmDoCountLateFailure: {hook: "CountLateFailure", outcomes: []string{"loser", "rerunning", "exhausted"}},
 	fsmDoMarkEnded:        {hook: "MarkEnded"},
-	fsmDoCountLateKill:    {hook: "CountLateKill", outcomes: []string{"loser", "rerunning"}},
+	fsmDoCountLateKill:    {hook: "CountLateKill", outcomes: []string{"loser", "rerunning", "exhausted"}},
 	fsmDoDrainAttempt:     {hook: "DrainAttempt", outcomes: []string{"waiting", "killed"}},
 }
 
@@ -967,27 +955,27 @@ var fsmTable = [fsmLastState + 1][fsmLastKind + 1]fsmCell{
 		KindTSchedule:         {do: fsmIgnore, to: StateScheduled},
 		KindTAddSpecAttempt:   {do: fsmIgnore, to: StateScheduled},
 		KindTAttemptLaunched:  {do: fsmMove, to: StateRunning},
-		KindTAttemptFailed:    {do: fsmDoCountFailure, branches: 3},
-		KindTAttemptSucceeded: {do: fsmDoAcceptWinner, branches: 5},
-		KindTAttemptKilled:    {do: fsmDoReplaceKilled, branches: 7},
+		KindTAttemptFailed:    {do: fsmDoCountFailure, branches: 2},
+		KindTAttemptSucceeded: {do: fsmDoAcceptWinner, branches: 4},
+		KindTAttemptKilled:    {do: fsmDoReplaceKilled, branches: 6},
 	},
 	StateRunning: {
 		KindTTerminate:        {do: fsmDoKillAttempts, to: StateKillWait},
 		KindTSchedule:         {do: fsmIgnore, to: StateRunning},
 		KindTAddSpecAttempt:   {do: fsmDoSpeculate, to: StateRunning},
 		KindTAttemptLaunched:  {do: fsmIgnore, to: StateRunning},
-		KindTAttemptFailed:    {do: fsmDoCountFailure, branches: 9},
-		KindTAttemptSucceeded: {do: fsmDoAcceptWinner, branches: 5},
-		KindTAttemptKilled:    {do: fsmDoReplaceKilled, branches: 11},
+		KindTAttemptFailed:    {do: fsmDoCountFailure, branches: 8},
+		KindTAttemptSucceeded: {do: fsmDoAcceptWinner, branches: 4},
+		KindTAttemptKilled:    {do: fsmDoReplaceKilled, branches: 10},
 	},
 	StateSucceeded: {
 		KindTTerminate:        {do: fsmIgnore, to: StateSucceeded},
 		KindTSchedule:         {do: fsmIgnore, to: StateSucceeded},
 		KindTAddSpecAttempt:   {do: fsmIgnore, to: StateSucceeded},
 		KindTAttemptLaunched:  {do: fsmIgnore, to: StateSucceeded},
-		KindTAttemptFailed:    {do: fsmDoCountLateFailure, branches: 13},
+		KindTAttemptFailed:    {do: fsmDoCountLateFailure, branches: 12},
 		KindTAttemptSucceeded: {do: fsmDoMarkEnded, to: StateSucceeded},
-		KindTAttemptKilled:    {do: fsmDoCountLateKill, branches: 16},
+		KindTAttemptKilled:    {do: fsmDoCountLateKill, branches: 15},
 	},
 	StateFailed: {
 		KindTTerminate:        {do: fsmIgnore, to: StateFailed},
@@ -1023,29 +1011,29 @@ var fsmBranches = [...]fsmCell{
 	// 0: Schedule
 	{to: StateScheduled}, // scheduled
 	{to: StateNew},       // skipped
-	{to: StateFailed},    // failed
-	// 3: CountFailure
+	// 2: CountFailure
 	{to: StateScheduled}, // retrying
 	{to: StateFailed},    // exhausted
-	// 5: AcceptWinner
+	// 4: AcceptWinner
 	{to: StateSucceeded}, // won
-	{to: StateRunning},   // rerunning
-	// 7: ReplaceKilled
+	{to: StateRunning},   // declined
+	// 6: ReplaceKilled
 	{to: StateScheduled}, // retrying
 	{to: StateFailed},    // exhausted
-	// 9: CountFailure
+	// 8: CountFailure
 	{to: StateRunning}, // retrying
 	{to: StateFailed},  // exhausted
-	// 11: ReplaceKilled
+	// 10: ReplaceKilled
 	{to: StateRunning}, // retrying
 	{to: StateFailed},  // exhausted
-	// 13: CountLateFailure
+	// 12: CountLateFailure
 	{to: StateSucceeded}, // loser
 	{to: StateScheduled}, // rerunning
 	{to: StateFailed},    // exhausted
-	// 16: CountLateKill
+	// 15: CountLateKill
 	{to: StateSucceeded}, // loser
 	{to: StateScheduled}, // rerunning
+	{to: StateFailed},    // exhausted
 	// 18: DrainAttempt
 	{to: StateKillWait}, // waiting
 	{to: StateKilled},   // killed

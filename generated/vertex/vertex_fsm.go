@@ -18,7 +18,7 @@ type State uint8
 const (
 	// StateNew waits for one V_INIT from each source.
 	StateNew State = iota + 1
-	// StateInitializing waits for a task count, for initializers, or for an edge's router.
+	// StateInitializing waits for a task count, initializers, routers and its outputs' set-up.
 	StateInitializing
 	// StateInited waits for all its sources to start.
 	StateInited
@@ -340,8 +340,8 @@ type Event struct {
 	error1     error
 	message1   []model.Message
 	string1    string
-	inputPlan1 *model.InputPlan
-	edgeID1    model.EdgeID
+	byte1      [][]byte
+	outputID1  model.OutputID
 }
 
 // Kind returns which event this is.
@@ -468,12 +468,20 @@ func (ev Event) AsVTaskAttemptCompleted() (attempt model.AttemptID, end model.En
 
 // EventVInternalError returns the event V_INTERNAL_ERROR.
 // An event was rejected, or a hook panicked.
-func EventVInternalError() Event {
-	return Event{kind: KindVInternalError}
+func EventVInternalError(err error) Event {
+	return Event{kind: KindVInternalError, error1: err}
+}
+
+// AsVInternalError returns the payload of V_INTERNAL_ERROR. For any other event, ok is false.
+func (ev Event) AsVInternalError() (err error, ok bool) {
+	if ev.kind != KindVInternalError {
+		return err, false
+	}
+	return ev.error1, true
 }
 
 // EventVManagerUserCodeError returns the event V_MANAGER_USER_CODE_ERROR.
-// A callback of its manager has failed.
+// A callback of its manager has failed, or the router of an edge into it.
 func EventVManagerUserCodeError(err error) Event {
 	return Event{kind: KindVManagerUserCodeError, error1: err}
 }
@@ -487,7 +495,7 @@ func (ev Event) AsVManagerUserCodeError() (err error, ok bool) {
 }
 
 // EventVRouteEvent returns the event V_ROUTE_EVENT.
-// Messages are to be passed along edges, or to a manager or initializer.
+// Messages have come for it, along an edge or for its manager.
 func EventVRouteEvent(messages []model.Message) Event {
 	return Event{kind: KindVRouteEvent, message1: messages}
 }
@@ -502,16 +510,16 @@ func (ev Event) AsVRouteEvent() (messages []model.Message, ok bool) {
 
 // EventVRootInputInitialized returns the event V_ROOT_INPUT_INITIALIZED.
 // The initializer of a root input has returned.
-func EventVRootInputInitialized(input string, plan *model.InputPlan) Event {
-	return Event{kind: KindVRootInputInitialized, string1: input, inputPlan1: plan}
+func EventVRootInputInitialized(input string, splits [][]byte) Event {
+	return Event{kind: KindVRootInputInitialized, string1: input, byte1: splits}
 }
 
 // AsVRootInputInitialized returns the payload of V_ROOT_INPUT_INITIALIZED. For any other event, ok is false.
-func (ev Event) AsVRootInputInitialized() (input string, plan *model.InputPlan, ok bool) {
+func (ev Event) AsVRootInputInitialized() (input string, splits [][]byte, ok bool) {
 	if ev.kind != KindVRootInputInitialized {
-		return input, plan, false
+		return input, splits, false
 	}
-	return ev.string1, ev.inputPlan1, true
+	return ev.string1, ev.byte1, true
 }
 
 // EventVRootInputFailed returns the event V_ROOT_INPUT_FAILED.
@@ -529,17 +537,17 @@ func (ev Event) AsVRootInputFailed() (input string, err error, ok bool) {
 }
 
 // EventVInputDataInformation returns the event V_INPUT_DATA_INFORMATION.
-// The manager has dealt an input's splits to tasks.
-func EventVInputDataInformation(messages []model.Message) Event {
-	return Event{kind: KindVInputDataInformation, message1: messages}
+// The manager has settled an input's splits.
+func EventVInputDataInformation(input string, splits [][]byte) Event {
+	return Event{kind: KindVInputDataInformation, string1: input, byte1: splits}
 }
 
 // AsVInputDataInformation returns the payload of V_INPUT_DATA_INFORMATION. For any other event, ok is false.
-func (ev Event) AsVInputDataInformation() (messages []model.Message, ok bool) {
+func (ev Event) AsVInputDataInformation() (input string, splits [][]byte, ok bool) {
 	if ev.kind != KindVInputDataInformation {
-		return messages, false
+		return input, splits, false
 	}
-	return ev.message1, true
+	return ev.string1, ev.byte1, true
 }
 
 // EventVRecover returns the event V_RECOVER.
@@ -557,37 +565,29 @@ func (ev Event) AsVRecover() (end model.End, ok bool) {
 }
 
 // EventVReadyToInit returns the event V_READY_TO_INIT.
-// Its task count is now fixed, and it awaits nothing else.
+// It has its task count or its outputs are set up, and it awaits nothing else; or set-up has failed.
 func EventVReadyToInit() Event {
 	return Event{kind: KindVReadyToInit}
 }
 
 // EventVNullEdgeInitialized returns the event V_NULL_EDGE_INITIALIZED.
-// A custom edge has been given its router.
-func EventVNullEdgeInitialized(edge model.EdgeID, other model.VertexID) Event {
-	return Event{kind: KindVNullEdgeInitialized, edgeID1: edge, vertexID1: other}
-}
-
-// AsVNullEdgeInitialized returns the payload of V_NULL_EDGE_INITIALIZED. For any other event, ok is false.
-func (ev Event) AsVNullEdgeInitialized() (edge model.EdgeID, other model.VertexID, ok bool) {
-	if ev.kind != KindVNullEdgeInitialized {
-		return edge, other, false
-	}
-	return ev.edgeID1, ev.vertexID1, true
+// One of its edges has come to know its router and its partitions.
+func EventVNullEdgeInitialized() Event {
+	return Event{kind: KindVNullEdgeInitialized}
 }
 
 // EventVCommitCompleted returns the event V_COMMIT_COMPLETED.
 // One output's commit has ended. err is nil if it landed.
-func EventVCommitCompleted(output string, err error) Event {
-	return Event{kind: KindVCommitCompleted, string1: output, error1: err}
+func EventVCommitCompleted(output model.OutputID, err error) Event {
+	return Event{kind: KindVCommitCompleted, outputID1: output, error1: err}
 }
 
 // AsVCommitCompleted returns the payload of V_COMMIT_COMPLETED. For any other event, ok is false.
-func (ev Event) AsVCommitCompleted() (output string, err error, ok bool) {
+func (ev Event) AsVCommitCompleted() (output model.OutputID, err error, ok bool) {
 	if ev.kind != KindVCommitCompleted {
 		return output, err, false
 	}
-	return ev.string1, ev.error1, true
+	return ev.outputID1, ev.error1, true
 }
 
 // Hooks is the code that Vertex runs. Hooks get the context given to Fire. An
@@ -608,22 +608,21 @@ type Hooks interface {
 	//   - INITED on V_SOURCE_VERTEX_STARTED -> stay
 	CountStartedSource(ctx context.Context, source model.VertexID, distance int32) error
 
-	// BufferSourceAttempt is called for:
+	// PassSourceAttemptToManager is called for:
 	//   - NEW on V_SOURCE_TASK_ATTEMPT_COMPLETED -> stay
 	//   - INITIALIZING on V_SOURCE_TASK_ATTEMPT_COMPLETED -> stay
 	//   - INITED on V_SOURCE_TASK_ATTEMPT_COMPLETED -> stay
-	BufferSourceAttempt(ctx context.Context, attempt model.AttemptID, end model.End) error
-
-	// MarkEdgeRouted is called for:
-	//   - NEW on V_NULL_EDGE_INITIALIZED -> stay
-	MarkEdgeRouted(ctx context.Context, edge model.EdgeID, other model.VertexID) error
+	//   - RUNNING on V_SOURCE_TASK_ATTEMPT_COMPLETED -> stay
+	PassSourceAttemptToManager(ctx context.Context, attempt model.AttemptID, end model.End) error
 
 	// Route is called for:
-	//   - NEW on V_ROUTE_EVENT { routed -> stay; failed -> FAILED }
-	//   - INITIALIZING on V_ROUTE_EVENT { routed -> stay; failed -> FAILED }
-	//   - INITED on V_ROUTE_EVENT { routed -> stay; failed -> FAILED }
-	//   - SUCCEEDED on V_ROUTE_EVENT { routed -> stay; failed -> FAILED }
-	Route(ctx context.Context, messages []model.Message) (RouteOutcome, error)
+	//   - NEW on V_ROUTE_EVENT -> stay
+	//   - INITIALIZING on V_ROUTE_EVENT -> stay
+	//   - INITED on V_ROUTE_EVENT -> stay
+	//   - RUNNING on V_ROUTE_EVENT -> stay
+	//   - SUCCEEDED on V_ROUTE_EVENT -> stay
+	//   - COMMITTING on V_ROUTE_EVENT -> stay
+	Route(ctx context.Context, messages []model.Message) error
 
 	// KillUnstarted is called for:
 	//   - NEW on V_TERMINATE -> KILLED
@@ -641,19 +640,19 @@ type Hooks interface {
 	//   - KILLED on V_INTERNAL_ERROR -> ERROR
 	//   - TERMINATING on V_INTERNAL_ERROR -> ERROR
 	//   - COMMITTING on V_INTERNAL_ERROR -> ERROR
-	Break(ctx context.Context) error
+	Break(ctx context.Context, err error) error
 
-	// PassPlanToManager is called for:
+	// PassSplitsToManager is called for:
 	//   - INITIALIZING on V_ROOT_INPUT_INITIALIZED -> stay
-	PassPlanToManager(ctx context.Context, input string, plan *model.InputPlan) error
+	PassSplitsToManager(ctx context.Context, input string, splits [][]byte) error
 
-	// RouteSplits is called for:
+	// KeepSplits is called for:
 	//   - INITIALIZING on V_INPUT_DATA_INFORMATION { waiting -> stay; ready -> INITED; failed -> FAILED }
-	RouteSplits(ctx context.Context, messages []model.Message) (RouteSplitsOutcome, error)
+	KeepSplits(ctx context.Context, input string, splits [][]byte) (KeepSplitsOutcome, error)
 
 	// AcceptRouter is called for:
 	//   - INITIALIZING on V_NULL_EDGE_INITIALIZED { waiting -> stay; ready -> INITED; failed -> FAILED }
-	AcceptRouter(ctx context.Context, edge model.EdgeID, other model.VertexID) (AcceptRouterOutcome, error)
+	AcceptRouter(ctx context.Context) (AcceptRouterOutcome, error)
 
 	// FinishInit is called for:
 	//   - INITIALIZING on V_READY_TO_INIT { ready -> INITED; failed -> FAILED }
@@ -683,8 +682,7 @@ type Hooks interface {
 	CountTask(ctx context.Context, task model.TaskID, end model.End) (CountTaskOutcome, error)
 
 	// FinishEmpty is called for:
-	//   - RUNNING on V_COMPLETED { waiting -> stay; committing -> COMMITTING; succeeded -> SUCCEEDED;
-	//     failed -> FAILED }
+	//   - RUNNING on V_COMPLETED { committing -> COMMITTING; succeeded -> SUCCEEDED; failed -> FAILED }
 	FinishEmpty(ctx context.Context) (FinishEmptyOutcome, error)
 
 	// UncountTask is called for:
@@ -697,21 +695,12 @@ type Hooks interface {
 	//   - COMMITTING on V_TASK_ATTEMPT_COMPLETED -> stay. The loser of a speculation ends after its task.
 	ForwardAttempt(ctx context.Context, attempt model.AttemptID, end model.End) error
 
-	// PassSourceAttemptToManager is called for:
-	//   - RUNNING on V_SOURCE_TASK_ATTEMPT_COMPLETED -> stay
-	PassSourceAttemptToManager(ctx context.Context, attempt model.AttemptID, end model.End) error
-
 	// CountFinishedDescendant is called for:
 	//   - RUNNING on V_DELETE_SHUFFLE_DATA -> stay. A descendant can succeed while a task here runs again,
 	//     and must still be counted.
 	//   - SUCCEEDED on V_DELETE_SHUFFLE_DATA -> stay
 	//   - COMMITTING on V_DELETE_SHUFFLE_DATA -> stay
 	CountFinishedDescendant(ctx context.Context, descendant model.VertexID) error
-
-	// RouteWhileActive is called for:
-	//   - RUNNING on V_ROUTE_EVENT { routed -> stay; draining -> TERMINATING }
-	//   - COMMITTING on V_ROUTE_EVENT { routed -> stay; draining -> TERMINATING }
-	RouteWhileActive(ctx context.Context, messages []model.Message) (RouteWhileActiveOutcome, error)
 
 	// DrainOnInput is called for:
 	//   - RUNNING on V_ROOT_INPUT_FAILED -> TERMINATING
@@ -734,25 +723,32 @@ type Hooks interface {
 	//   - SUCCEEDED on V_TASK_COMPLETED { failed -> FAILED; errored -> ERROR }
 	RevokeSuccess(ctx context.Context, task model.TaskID, end model.End) (RevokeSuccessOutcome, error)
 
+	// KillRerun is called for:
+	//   - FAILED on V_TASK_RESCHEDULED -> stay
+	//   - KILLED on V_TASK_RESCHEDULED -> stay
+	//   - ERROR on V_TASK_RESCHEDULED -> stay
+	//   - TERMINATING on V_TASK_RESCHEDULED -> stay. The task was still SUCCEEDED when the others were
+	//     killed.
+	KillRerun(ctx context.Context, task model.TaskID) error
+
 	// DrainTask is called for:
 	//   - TERMINATING on V_TASK_COMPLETED { waiting -> stay; failed -> FAILED; killed -> KILLED; errored ->
 	//     ERROR }
 	DrainTask(ctx context.Context, task model.TaskID, end model.End) (DrainTaskOutcome, error)
 
 	// DrainEmpty is called for:
-	//   - TERMINATING on V_COMPLETED { waiting -> stay; failed -> FAILED; killed -> KILLED; errored ->
-	//     ERROR }
+	//   - TERMINATING on V_COMPLETED { failed -> FAILED; killed -> KILLED; errored -> ERROR }
 	DrainEmpty(ctx context.Context) (DrainEmptyOutcome, error)
 
 	// DrainCommit is called for:
 	//   - TERMINATING on V_COMMIT_COMPLETED { waiting -> stay; failed -> FAILED; killed -> KILLED; errored
 	//     -> ERROR }
-	DrainCommit(ctx context.Context, output string, err error) (DrainCommitOutcome, error)
+	DrainCommit(ctx context.Context, output model.OutputID, err error) (DrainCommitOutcome, error)
 
 	// CountCommit is called for:
 	//   - COMMITTING on V_COMMIT_COMPLETED { waiting -> stay; succeeded -> SUCCEEDED; draining ->
 	//     TERMINATING; failed -> FAILED }
-	CountCommit(ctx context.Context, output string, err error) (CountCommitOutcome, error)
+	CountCommit(ctx context.Context, output model.OutputID, err error) (CountCommitOutcome, error)
 
 	// CancelCommitsOnRerun is called for:
 	//   - COMMITTING on V_TASK_RESCHEDULED -> TERMINATING
@@ -775,7 +771,7 @@ type InitOutcome uint8
 const (
 	// Some source has yet to send V_INIT.
 	InitWaiting InitOutcome = iota + 1
-	// It lacks a task count, an input's splits or an edge's router.
+	// It lacks a task count, splits, a router or an output's set-up.
 	InitDeferred
 	InitReady
 	InitFailed
@@ -806,33 +802,19 @@ func (o RecoverOutcome) String() string {
 	return fsmDoRecover.outcomeName(int(o))
 }
 
-// RouteOutcome is what Route chooses. The zero value is no outcome.
-type RouteOutcome uint8
+// KeepSplitsOutcome is what KeepSplits chooses. The zero value is no outcome.
+type KeepSplitsOutcome uint8
 
-// The outcomes of Route.
+// The outcomes of KeepSplits.
 const (
-	RouteRouted RouteOutcome = iota + 1
-	RouteFailed
+	KeepSplitsWaiting KeepSplitsOutcome = iota + 1
+	KeepSplitsReady
+	KeepSplitsFailed
 )
 
 // String returns the outcome's name.
-func (o RouteOutcome) String() string {
-	return fsmDoRoute.outcomeName(int(o))
-}
-
-// RouteSplitsOutcome is what RouteSplits chooses. The zero value is no outcome.
-type RouteSplitsOutcome uint8
-
-// The outcomes of RouteSplits.
-const (
-	RouteSplitsWaiting RouteSplitsOutcome = iota + 1
-	RouteSplitsReady
-	RouteSplitsFailed
-)
-
-// String returns the outcome's name.
-func (o RouteSplitsOutcome) String() string {
-	return fsmDoRouteSplits.outcomeName(int(o))
+func (o KeepSplitsOutcome) String() string {
+	return fsmDoKeepSplits.outcomeName(int(o))
 }
 
 // AcceptRouterOutcome is what AcceptRouter chooses. The zero value is no outcome.
@@ -890,30 +872,15 @@ type FinishEmptyOutcome uint8
 
 // The outcomes of FinishEmpty.
 const (
-	// Its manager has given it tasks after all.
-	FinishEmptyWaiting FinishEmptyOutcome = iota + 1
-	FinishEmptyCommitting
+	FinishEmptyCommitting FinishEmptyOutcome = iota + 1
 	FinishEmptySucceeded
+	// An input has splits, and no task would read them.
 	FinishEmptyFailed
 )
 
 // String returns the outcome's name.
 func (o FinishEmptyOutcome) String() string {
 	return fsmDoFinishEmpty.outcomeName(int(o))
-}
-
-// RouteWhileActiveOutcome is what RouteWhileActive chooses. The zero value is no outcome.
-type RouteWhileActiveOutcome uint8
-
-// The outcomes of RouteWhileActive.
-const (
-	RouteWhileActiveRouted RouteWhileActiveOutcome = iota + 1
-	RouteWhileActiveDraining
-)
-
-// String returns the outcome's name.
-func (o RouteWhileActiveOutcome) String() string {
-	return fsmDoRouteWhileActive.outcomeName(int(o))
 }
 
 // RerunOutcome is what Rerun chooses. The zero value is no outcome.
@@ -966,8 +933,7 @@ type DrainEmptyOutcome uint8
 
 // The outcomes of DrainEmpty.
 const (
-	DrainEmptyWaiting DrainEmptyOutcome = iota + 1
-	DrainEmptyFailed
+	DrainEmptyFailed DrainEmptyOutcome = iota + 1
 	DrainEmptyKilled
 	DrainEmptyErrored
 )
@@ -1102,36 +1068,33 @@ func (m *Machine) Fire(ctx context.Context, ev Event) error {
 	case fsmDoInit:
 		outcome, err = fsmNumbered(m.hooks.Init(ctx))
 		end = cell.branch(outcome, 6)
-	case fsmDoBufferSourceAttempt:
-		err = m.hooks.BufferSourceAttempt(ctx, ev.attemptID1, ev.end1)
+	case fsmDoPassSourceAttemptToManager:
+		err = m.hooks.PassSourceAttemptToManager(ctx, ev.attemptID1, ev.end1)
 	case fsmDoCountStartedSource:
 		err = m.hooks.CountStartedSource(ctx, ev.vertexID1, ev.int1)
 	case fsmDoBreak:
-		err = m.hooks.Break(ctx)
+		err = m.hooks.Break(ctx, ev.error1)
 	case fsmDoRoute:
-		outcome, err = fsmNumbered(m.hooks.Route(ctx, ev.message1))
-		end = cell.branch(outcome, 2)
+		err = m.hooks.Route(ctx, ev.message1)
 	case fsmDoRecover:
 		outcome, err = fsmNumbered(m.hooks.Recover(ctx, ev.end1))
 		end = cell.branch(outcome, 4)
-	case fsmDoMarkEdgeRouted:
-		err = m.hooks.MarkEdgeRouted(ctx, ev.edgeID1, ev.vertexID1)
 	case fsmDoDeferStart:
 		err = m.hooks.DeferStart(ctx)
 	case fsmDoFailOnManager:
 		err = m.hooks.FailOnManager(ctx, ev.error1)
-	case fsmDoPassPlanToManager:
-		err = m.hooks.PassPlanToManager(ctx, ev.string1, ev.inputPlan1)
+	case fsmDoPassSplitsToManager:
+		err = m.hooks.PassSplitsToManager(ctx, ev.string1, ev.byte1)
 	case fsmDoFailOnInput:
 		err = m.hooks.FailOnInput(ctx, ev.string1, ev.error1)
-	case fsmDoRouteSplits:
-		outcome, err = fsmNumbered(m.hooks.RouteSplits(ctx, ev.message1))
+	case fsmDoKeepSplits:
+		outcome, err = fsmNumbered(m.hooks.KeepSplits(ctx, ev.string1, ev.byte1))
 		end = cell.branch(outcome, 3)
 	case fsmDoFinishInit:
 		outcome, err = fsmNumbered(m.hooks.FinishInit(ctx))
 		end = cell.branch(outcome, 2)
 	case fsmDoAcceptRouter:
-		outcome, err = fsmNumbered(m.hooks.AcceptRouter(ctx, ev.edgeID1, ev.vertexID1))
+		outcome, err = fsmNumbered(m.hooks.AcceptRouter(ctx))
 		end = cell.branch(outcome, 3)
 	case fsmDoStart:
 		err = m.hooks.Start(ctx)
@@ -1139,9 +1102,7 @@ func (m *Machine) Fire(ctx context.Context, ev Event) error {
 		err = m.hooks.KillTasks(ctx, ev.cause1)
 	case fsmDoFinishEmpty:
 		outcome, err = fsmNumbered(m.hooks.FinishEmpty(ctx))
-		end = cell.branch(outcome, 4)
-	case fsmDoPassSourceAttemptToManager:
-		err = m.hooks.PassSourceAttemptToManager(ctx, ev.attemptID1, ev.end1)
+		end = cell.branch(outcome, 3)
 	case fsmDoCountFinishedDescendant:
 		err = m.hooks.CountFinishedDescendant(ctx, ev.vertexID1)
 	case fsmDoCountTask:
@@ -1153,9 +1114,6 @@ func (m *Machine) Fire(ctx context.Context, ev Event) error {
 		err = m.hooks.ForwardAttempt(ctx, ev.attemptID1, ev.end1)
 	case fsmDoDrainOnManager:
 		err = m.hooks.DrainOnManager(ctx, ev.error1)
-	case fsmDoRouteWhileActive:
-		outcome, err = fsmNumbered(m.hooks.RouteWhileActive(ctx, ev.message1))
-		end = cell.branch(outcome, 2)
 	case fsmDoDrainOnInput:
 		err = m.hooks.DrainOnInput(ctx, ev.string1, ev.error1)
 	case fsmDoRevokeSuccess:
@@ -1164,14 +1122,16 @@ func (m *Machine) Fire(ctx context.Context, ev Event) error {
 	case fsmDoRerun:
 		outcome, err = fsmNumbered(m.hooks.Rerun(ctx, ev.taskID1))
 		end = cell.branch(outcome, 2)
+	case fsmDoKillRerun:
+		err = m.hooks.KillRerun(ctx, ev.taskID1)
 	case fsmDoDrainEmpty:
 		outcome, err = fsmNumbered(m.hooks.DrainEmpty(ctx))
-		end = cell.branch(outcome, 4)
+		end = cell.branch(outcome, 3)
 	case fsmDoDrainTask:
 		outcome, err = fsmNumbered(m.hooks.DrainTask(ctx, ev.taskID1, ev.end1))
 		end = cell.branch(outcome, 4)
 	case fsmDoDrainCommit:
-		outcome, err = fsmNumbered(m.hooks.DrainCommit(ctx, ev.string1, ev.error1))
+		outcome, err = fsmNumbered(m.hooks.DrainCommit(ctx, ev.outputID1, ev.error1))
 		end = cell.branch(outcome, 4)
 	case fsmDoCancelCommits:
 		err = m.hooks.CancelCommits(ctx, ev.cause1)
@@ -1180,7 +1140,7 @@ func (m *Machine) Fire(ctx context.Context, ev Event) error {
 	case fsmDoCancelCommitsOnRerun:
 		err = m.hooks.CancelCommitsOnRerun(ctx, ev.taskID1)
 	case fsmDoCountCommit:
-		outcome, err = fsmNumbered(m.hooks.CountCommit(ctx, ev.string1, ev.error1))
+		outcome, err = fsmNumbered(m.hooks.CountCommit(ctx, ev.outputID1, ev.error1))
 		end = cell.branch(outcome, 4)
 	}
 	if err != nil || end.to == 0 {
@@ -1415,22 +1375,22 @@ func (ev Event) Payload() []any {
 		return []any{"task", ev.taskID1}
 	case KindVTaskAttemptCompleted:
 		return []any{"attempt", ev.attemptID1, "end", ev.end1}
+	case KindVInternalError:
+		return []any{"err", ev.error1}
 	case KindVManagerUserCodeError:
 		return []any{"err", ev.error1}
 	case KindVRouteEvent:
 		return []any{"messages", ev.message1}
 	case KindVRootInputInitialized:
-		return []any{"input", ev.string1, "plan", ev.inputPlan1}
+		return []any{"input", ev.string1, "splits", ev.byte1}
 	case KindVRootInputFailed:
 		return []any{"input", ev.string1, "err", ev.error1}
 	case KindVInputDataInformation:
-		return []any{"messages", ev.message1}
+		return []any{"input", ev.string1, "splits", ev.byte1}
 	case KindVRecover:
 		return []any{"end", ev.end1}
-	case KindVNullEdgeInitialized:
-		return []any{"edge", ev.edgeID1, "other", ev.vertexID1}
 	case KindVCommitCompleted:
-		return []any{"output", ev.string1, "err", ev.error1}
+		return []any{"output", ev.outputID1, "err", ev.error1}
 	}
 	return nil
 }
@@ -1473,32 +1433,30 @@ const (
 	fsmCross // an arc without a hook of its own, past enter hooks, exit hooks or timers
 	fsmDoKillUnstarted
 	fsmDoInit
-	fsmDoBufferSourceAttempt
+	fsmDoPassSourceAttemptToManager
 	fsmDoCountStartedSource
 	fsmDoBreak
 	fsmDoRoute
 	fsmDoRecover
-	fsmDoMarkEdgeRouted
 	fsmDoDeferStart
 	fsmDoFailOnManager
-	fsmDoPassPlanToManager
+	fsmDoPassSplitsToManager
 	fsmDoFailOnInput
-	fsmDoRouteSplits
+	fsmDoKeepSplits
 	fsmDoFinishInit
 	fsmDoAcceptRouter
 	fsmDoStart
 	fsmDoKillTasks
 	fsmDoFinishEmpty
-	fsmDoPassSourceAttemptToManager
 	fsmDoCountFinishedDescendant
 	fsmDoCountTask
 	fsmDoUncountTask
 	fsmDoForwardAttempt
 	fsmDoDrainOnManager
-	fsmDoRouteWhileActive
 	fsmDoDrainOnInput
 	fsmDoRevokeSuccess
 	fsmDoRerun
+	fsmDoKillRerun
 	fsmDoDrainEmpty
 	fsmDoDrainTask
 	fsmDoDrainCommit
@@ -1515,33 +1473,31 @@ var fsmActions = [...]struct {
 	fsmCross:                        {},
 	fsmDoKillUnstarted:              {hook: "KillUnstarted"},
 	fsmDoInit:                       {hook: "Init", outcomes: []string{"waiting", "deferred", "ready", "failed", "killed", "errored"}},
-	fsmDoBufferSourceAttempt:        {hook: "BufferSourceAttempt"},
+	fsmDoPassSourceAttemptToManager: {hook: "PassSourceAttemptToManager"},
 	fsmDoCountStartedSource:         {hook: "CountStartedSource"},
 	fsmDoBreak:                      {hook: "Break"},
-	fsmDoRoute:                      {hook: "Route", outcomes: []string{"routed", "failed"}},
+	fsmDoRoute:                      {hook: "Route"},
 	fsmDoRecover:                    {hook: "Recover", outcomes: []string{"succeeded", "failed", "killed", "errored"}},
-	fsmDoMarkEdgeRouted:             {hook: "MarkEdgeRouted"},
 	fsmDoDeferStart:                 {hook: "DeferStart"},
 	fsmDoFailOnManager:              {hook: "FailOnManager"},
-	fsmDoPassPlanToManager:          {hook: "PassPlanToManager"},
+	fsmDoPassSplitsToManager:        {hook: "PassSplitsToManager"},
 	fsmDoFailOnInput:                {hook: "FailOnInput"},
-	fsmDoRouteSplits:                {hook: "RouteSplits", outcomes: []string{"waiting", "ready", "failed"}},
+	fsmDoKeepSplits:                 {hook: "KeepSplits", outcomes: []string{"waiting", "ready", "failed"}},
 	fsmDoFinishInit:                 {hook: "FinishInit", outcomes: []string{"ready", "failed"}},
 	fsmDoAcceptRouter:               {hook: "AcceptRouter", outcomes: []string{"waiting", "ready", "failed"}},
 	fsmDoStart:                      {hook: "Start"},
 	fsmDoKillTasks:                  {hook: "KillTasks"},
-	fsmDoFinishEmpty:                {hook: "FinishEmpty", outcomes: []string{"waiting", "committing", "succeeded", "failed"}},
-	fsmDoPassSourceAttemptToManager: {hook: "PassSourceAttemptToManager"},
+	fsmDoFinishEmpty:                {hook: "FinishEmpty", outcomes: []string{"committing", "succeeded", "failed"}},
 	fsmDoCountFinishedDescendant:    {hook: "CountFinishedDescendant"},
 	fsmDoCountTask:                  {hook: "CountTask", outcomes: []string{"waiting", "committing", "succeeded", "draining", "failed", "errored"}},
 	fsmDoUncountTask:                {hook: "UncountTask"},
 	fsmDoForwardAttempt:             {hook: "ForwardAttempt"},
 	fsmDoDrainOnManager:             {hook: "DrainOnManager"},
-	fsmDoRouteWhileActive:           {hook: "RouteWhileActive", outcomes: []string{"routed", "draining"}},
 	fsmDoDrainOnInput:               {hook: "DrainOnInput"},
 	fsmDoRevokeSuccess:              {hook: "RevokeSuccess", outcomes: []string{"failed", "errored"}},
 	fsmDoRerun:                      {hook: "Rerun", outcomes: []string{"rerunning", "failed"}},
-	fsmDoDrainEmpty:                 {hook: "DrainEmpty", outcomes: []string{"waiting", "failed", "killed", "errored"}},
+	fsmDoKillRerun:                  {hook: "KillRerun"},
+	fsmDoDrainEmpty:                 {hook: "DrainEmpty", outcomes: []string{"failed", "killed", "errored"}},
 	fsmDoDrainTask:                  {hook: "DrainTask", outcomes: []string{"waiting", "failed", "killed", "errored"}},
 	fsmDoDrainCommit:                {hook: "DrainCommit", outcomes: []string{"waiting", "failed", "killed", "errored"}},
 	fsmDoCancelCommits:              {hook: "CancelCommits"},
@@ -1572,50 +1528,50 @@ var fsmTable = [fsmLastState + 1][fsmLastKind + 1]fsmCell{
 	StateNew: {
 		KindVTerminate:                  {do: fsmDoKillUnstarted, to: StateKilled},
 		KindVInit:                       {do: fsmDoInit, branches: 0},
-		KindVSourceTaskAttemptCompleted: {do: fsmDoBufferSourceAttempt, to: StateNew},
+		KindVSourceTaskAttemptCompleted: {do: fsmDoPassSourceAttemptToManager, to: StateNew},
 		KindVSourceVertexStarted:        {do: fsmDoCountStartedSource, to: StateNew},
 		KindVInternalError:              {do: fsmDoBreak, to: StateError},
-		KindVRouteEvent:                 {do: fsmDoRoute, branches: 6},
-		KindVRecover:                    {do: fsmDoRecover, branches: 8},
-		KindVNullEdgeInitialized:        {do: fsmDoMarkEdgeRouted, to: StateNew},
+		KindVRouteEvent:                 {do: fsmDoRoute, to: StateNew},
+		KindVRecover:                    {do: fsmDoRecover, branches: 6},
+		KindVNullEdgeInitialized:        {do: fsmIgnore, to: StateNew},
 	},
 	StateInitializing: {
 		KindVTerminate:                  {do: fsmDoKillUnstarted, to: StateKilled},
 		KindVStart:                      {do: fsmDoDeferStart, to: StateInitializing},
-		KindVSourceTaskAttemptCompleted: {do: fsmDoBufferSourceAttempt, to: StateInitializing},
+		KindVSourceTaskAttemptCompleted: {do: fsmDoPassSourceAttemptToManager, to: StateInitializing},
 		KindVSourceVertexStarted:        {do: fsmDoCountStartedSource, to: StateInitializing},
 		KindVInternalError:              {do: fsmDoBreak, to: StateError},
 		KindVManagerUserCodeError:       {do: fsmDoFailOnManager, to: StateFailed},
-		KindVRouteEvent:                 {do: fsmDoRoute, branches: 12},
-		KindVRootInputInitialized:       {do: fsmDoPassPlanToManager, to: StateInitializing},
+		KindVRouteEvent:                 {do: fsmDoRoute, to: StateInitializing},
+		KindVRootInputInitialized:       {do: fsmDoPassSplitsToManager, to: StateInitializing},
 		KindVRootInputFailed:            {do: fsmDoFailOnInput, to: StateFailed},
-		KindVInputDataInformation:       {do: fsmDoRouteSplits, branches: 14},
-		KindVReadyToInit:                {do: fsmDoFinishInit, branches: 17},
-		KindVNullEdgeInitialized:        {do: fsmDoAcceptRouter, branches: 19},
+		KindVInputDataInformation:       {do: fsmDoKeepSplits, branches: 10},
+		KindVReadyToInit:                {do: fsmDoFinishInit, branches: 13},
+		KindVNullEdgeInitialized:        {do: fsmDoAcceptRouter, branches: 15},
 	},
 	StateInited: {
 		KindVTerminate:                  {do: fsmDoKillUnstarted, to: StateKilled},
 		KindVStart:                      {do: fsmDoStart, to: StateRunning},
-		KindVSourceTaskAttemptCompleted: {do: fsmDoBufferSourceAttempt, to: StateInited},
+		KindVSourceTaskAttemptCompleted: {do: fsmDoPassSourceAttemptToManager, to: StateInited},
 		KindVSourceVertexStarted:        {do: fsmDoCountStartedSource, to: StateInited},
 		KindVInternalError:              {do: fsmDoBreak, to: StateError},
 		KindVManagerUserCodeError:       {do: fsmDoFailOnManager, to: StateFailed},
-		KindVRouteEvent:                 {do: fsmDoRoute, branches: 22},
+		KindVRouteEvent:                 {do: fsmDoRoute, to: StateInited},
 		KindVRootInputFailed:            {do: fsmDoFailOnInput, to: StateFailed},
 		KindVReadyToInit:                {do: fsmIgnore, to: StateInited},
 		KindVNullEdgeInitialized:        {do: fsmIgnore, to: StateInited},
 	},
 	StateRunning: {
 		KindVTerminate:                  {do: fsmDoKillTasks, to: StateTerminating},
-		KindVCompleted:                  {do: fsmDoFinishEmpty, branches: 24},
+		KindVCompleted:                  {do: fsmDoFinishEmpty, branches: 18},
 		KindVSourceTaskAttemptCompleted: {do: fsmDoPassSourceAttemptToManager, to: StateRunning},
 		KindVDeleteShuffleData:          {do: fsmDoCountFinishedDescendant, to: StateRunning},
-		KindVTaskCompleted:              {do: fsmDoCountTask, branches: 28},
+		KindVTaskCompleted:              {do: fsmDoCountTask, branches: 21},
 		KindVTaskRescheduled:            {do: fsmDoUncountTask, to: StateRunning},
 		KindVTaskAttemptCompleted:       {do: fsmDoForwardAttempt, to: StateRunning},
 		KindVInternalError:              {do: fsmDoBreak, to: StateError},
 		KindVManagerUserCodeError:       {do: fsmDoDrainOnManager, to: StateTerminating},
-		KindVRouteEvent:                 {do: fsmDoRouteWhileActive, branches: 34},
+		KindVRouteEvent:                 {do: fsmDoRoute, to: StateRunning},
 		KindVRootInputFailed:            {do: fsmDoDrainOnInput, to: StateTerminating},
 		KindVReadyToInit:                {do: fsmIgnore, to: StateRunning},
 		KindVNullEdgeInitialized:        {do: fsmIgnore, to: StateRunning},
@@ -1624,12 +1580,12 @@ var fsmTable = [fsmLastState + 1][fsmLastKind + 1]fsmCell{
 		KindVTerminate:                  {do: fsmIgnore, to: StateSucceeded},
 		KindVSourceTaskAttemptCompleted: {do: fsmIgnore, to: StateSucceeded},
 		KindVDeleteShuffleData:          {do: fsmDoCountFinishedDescendant, to: StateSucceeded},
-		KindVTaskCompleted:              {do: fsmDoRevokeSuccess, branches: 36},
-		KindVTaskRescheduled:            {do: fsmDoRerun, branches: 38},
+		KindVTaskCompleted:              {do: fsmDoRevokeSuccess, branches: 27},
+		KindVTaskRescheduled:            {do: fsmDoRerun, branches: 29},
 		KindVTaskAttemptCompleted:       {do: fsmDoForwardAttempt, to: StateSucceeded},
 		KindVInternalError:              {do: fsmDoBreak, to: StateError},
 		KindVManagerUserCodeError:       {do: fsmIgnore, to: StateSucceeded},
-		KindVRouteEvent:                 {do: fsmDoRoute, branches: 40},
+		KindVRouteEvent:                 {do: fsmDoRoute, to: StateSucceeded},
 		KindVRootInputFailed:            {do: fsmIgnore, to: StateSucceeded},
 		KindVReadyToInit:                {do: fsmIgnore, to: StateSucceeded},
 		KindVNullEdgeInitialized:        {do: fsmIgnore, to: StateSucceeded},
@@ -1642,7 +1598,7 @@ var fsmTable = [fsmLastState + 1][fsmLastKind + 1]fsmCell{
 		KindVSourceVertexStarted:        {do: fsmIgnore, to: StateFailed},
 		KindVDeleteShuffleData:          {do: fsmIgnore, to: StateFailed},
 		KindVTaskCompleted:              {do: fsmIgnore, to: StateFailed},
-		KindVTaskRescheduled:            {do: fsmIgnore, to: StateFailed},
+		KindVTaskRescheduled:            {do: fsmDoKillRerun, to: StateFailed},
 		KindVTaskAttemptCompleted:       {do: fsmIgnore, to: StateFailed},
 		KindVInternalError:              {do: fsmDoBreak, to: StateError},
 		KindVManagerUserCodeError:       {do: fsmIgnore, to: StateFailed},
@@ -1662,7 +1618,7 @@ var fsmTable = [fsmLastState + 1][fsmLastKind + 1]fsmCell{
 		KindVSourceVertexStarted:        {do: fsmIgnore, to: StateKilled},
 		KindVDeleteShuffleData:          {do: fsmIgnore, to: StateKilled},
 		KindVTaskCompleted:              {do: fsmIgnore, to: StateKilled},
-		KindVTaskRescheduled:            {do: fsmIgnore, to: StateKilled},
+		KindVTaskRescheduled:            {do: fsmDoKillRerun, to: StateKilled},
 		KindVTaskAttemptCompleted:       {do: fsmIgnore, to: StateKilled},
 		KindVInternalError:              {do: fsmDoBreak, to: StateError},
 		KindVManagerUserCodeError:       {do: fsmIgnore, to: StateKilled},
@@ -1683,7 +1639,7 @@ var fsmTable = [fsmLastState + 1][fsmLastKind + 1]fsmCell{
 		KindVSourceVertexStarted:        {do: fsmIgnore, to: StateError},
 		KindVDeleteShuffleData:          {do: fsmIgnore, to: StateError},
 		KindVTaskCompleted:              {do: fsmIgnore, to: StateError},
-		KindVTaskRescheduled:            {do: fsmIgnore, to: StateError},
+		KindVTaskRescheduled:            {do: fsmDoKillRerun, to: StateError},
 		KindVTaskAttemptCompleted:       {do: fsmIgnore, to: StateError},
 		KindVInternalError:              {do: fsmIgnore, to: StateError},
 		KindVManagerUserCodeError:       {do: fsmIgnore, to: StateError},
@@ -1697,12 +1653,12 @@ var fsmTable = [fsmLastState + 1][fsmLastKind + 1]fsmCell{
 	},
 	StateTerminating: {
 		KindVTerminate:                  {do: fsmIgnore, to: StateTerminating},
-		KindVCompleted:                  {do: fsmDoDrainEmpty, branches: 42},
+		KindVCompleted:                  {do: fsmDoDrainEmpty, branches: 31},
 		KindVSourceTaskAttemptCompleted: {do: fsmIgnore, to: StateTerminating},
 		KindVSourceVertexStarted:        {do: fsmIgnore, to: StateTerminating},
 		KindVDeleteShuffleData:          {do: fsmIgnore, to: StateTerminating},
-		KindVTaskCompleted:              {do: fsmDoDrainTask, branches: 46},
-		KindVTaskRescheduled:            {do: fsmIgnore, to: StateTerminating},
+		KindVTaskCompleted:              {do: fsmDoDrainTask, branches: 34},
+		KindVTaskRescheduled:            {do: fsmDoKillRerun, to: StateTerminating},
 		KindVTaskAttemptCompleted:       {do: fsmIgnore, to: StateTerminating},
 		KindVInternalError:              {do: fsmDoBreak, to: StateError},
 		KindVManagerUserCodeError:       {do: fsmIgnore, to: StateTerminating},
@@ -1711,7 +1667,7 @@ var fsmTable = [fsmLastState + 1][fsmLastKind + 1]fsmCell{
 		KindVRootInputFailed:            {do: fsmIgnore, to: StateTerminating},
 		KindVReadyToInit:                {do: fsmIgnore, to: StateTerminating},
 		KindVNullEdgeInitialized:        {do: fsmIgnore, to: StateTerminating},
-		KindVCommitCompleted:            {do: fsmDoDrainCommit, branches: 50},
+		KindVCommitCompleted:            {do: fsmDoDrainCommit, branches: 38},
 	},
 	StateCommitting: {
 		KindVTerminate:                  {do: fsmDoCancelCommits, to: StateTerminating},
@@ -1722,11 +1678,11 @@ var fsmTable = [fsmLastState + 1][fsmLastKind + 1]fsmCell{
 		KindVTaskAttemptCompleted:       {do: fsmDoForwardAttempt, to: StateCommitting},
 		KindVInternalError:              {do: fsmDoBreak, to: StateError},
 		KindVManagerUserCodeError:       {do: fsmDoDrainOnManager, to: StateTerminating},
-		KindVRouteEvent:                 {do: fsmDoRouteWhileActive, branches: 54},
+		KindVRouteEvent:                 {do: fsmDoRoute, to: StateCommitting},
 		KindVRootInputFailed:            {do: fsmIgnore, to: StateCommitting},
 		KindVReadyToInit:                {do: fsmIgnore, to: StateCommitting},
 		KindVNullEdgeInitialized:        {do: fsmIgnore, to: StateCommitting},
-		KindVCommitCompleted:            {do: fsmDoCountCommit, branches: 56},
+		KindVCommitCompleted:            {do: fsmDoCountCommit, branches: 42},
 	},
 }
 
@@ -1739,74 +1695,54 @@ var fsmBranches = [...]fsmCell{
 	{to: StateFailed},       // failed
 	{to: StateKilled},       // killed
 	{to: StateError},        // errored
-	// 6: Route
-	{to: StateNew},    // routed
-	{to: StateFailed}, // failed
-	// 8: Recover
+	// 6: Recover
 	{to: StateSucceeded}, // succeeded
 	{to: StateFailed},    // failed
 	{to: StateKilled},    // killed
 	{to: StateError},     // errored
-	// 12: Route
-	{to: StateInitializing}, // routed
-	{to: StateFailed},       // failed
-	// 14: RouteSplits
+	// 10: KeepSplits
 	{to: StateInitializing}, // waiting
 	{to: StateInited},       // ready
 	{to: StateFailed},       // failed
-	// 17: FinishInit
+	// 13: FinishInit
 	{to: StateInited}, // ready
 	{to: StateFailed}, // failed
-	// 19: AcceptRouter
+	// 15: AcceptRouter
 	{to: StateInitializing}, // waiting
 	{to: StateInited},       // ready
 	{to: StateFailed},       // failed
-	// 22: Route
-	{to: StateInited}, // routed
-	{to: StateFailed}, // failed
-	// 24: FinishEmpty
-	{to: StateRunning},    // waiting
+	// 18: FinishEmpty
 	{to: StateCommitting}, // committing
 	{to: StateSucceeded},  // succeeded
 	{to: StateFailed},     // failed
-	// 28: CountTask
+	// 21: CountTask
 	{to: StateRunning},     // waiting
 	{to: StateCommitting},  // committing
 	{to: StateSucceeded},   // succeeded
 	{to: StateTerminating}, // draining
 	{to: StateFailed},      // failed
 	{to: StateError},       // errored
-	// 34: RouteWhileActive
-	{to: StateRunning},     // routed
-	{to: StateTerminating}, // draining
-	// 36: RevokeSuccess
+	// 27: RevokeSuccess
 	{to: StateFailed}, // failed
 	{to: StateError},  // errored
-	// 38: Rerun
+	// 29: Rerun
 	{to: StateRunning}, // rerunning
 	{to: StateFailed},  // failed
-	// 40: Route
-	{to: StateSucceeded}, // routed
-	{to: StateFailed},    // failed
-	// 42: DrainEmpty
+	// 31: DrainEmpty
+	{to: StateFailed}, // failed
+	{to: StateKilled}, // killed
+	{to: StateError},  // errored
+	// 34: DrainTask
 	{to: StateTerminating}, // waiting
 	{to: StateFailed},      // failed
 	{to: StateKilled},      // killed
 	{to: StateError},       // errored
-	// 46: DrainTask
+	// 38: DrainCommit
 	{to: StateTerminating}, // waiting
 	{to: StateFailed},      // failed
 	{to: StateKilled},      // killed
 	{to: StateError},       // errored
-	// 50: DrainCommit
-	{to: StateTerminating}, // waiting
-	{to: StateFailed},      // failed
-	{to: StateKilled},      // killed
-	{to: StateError},       // errored
-	// 54: RouteWhileActive
-	{to: StateCommitting},  // routed
-	{to: StateTerminating}, // draining
-	// 56: CountCommit
+	// 42: CountCommit
 	{to: StateCommitting},  // waiting
 	{to: StateSucceeded},   // succeeded
 	{to: StateTerminating}, // draining

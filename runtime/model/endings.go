@@ -24,13 +24,18 @@ const (
 	DAGKill
 	DAGTerminated
 	OtherVertexFailure
+	VertexTerminated
+	TwinFailed
 	EffectiveSpeculation
 	IneffectiveSpeculation
-	Orphaned
+	Interrupted
+	InputLost
+	OutputReleased
 	TerminatedAtRecovery
 	VertexFailure
 	OwnTaskFailure
-	ZeroVertices
+	TaskCodeFailure
+	Stalled
 	InitFailure
 	RootInputInitFailure
 	UserCodeFailure
@@ -40,7 +45,6 @@ const (
 	VertexRerunAfterCommit
 	RecoveryFailure
 	HeartbeatTimeout
-	NoProgress
 	OutputLost
 	InternalError
 )
@@ -59,11 +63,12 @@ func (c Cause) End() End {
 }
 
 func (c Cause) String() string {
-	return name(c, "none", "DAG killed", "DAG terminated", "another vertex failed", "a later twin won", "an earlier twin won",
-		"orphaned", "running at a restart", "a vertex failed", "its own task failed", "no vertices", "set-up failed",
-		"an input's initializer failed", "user code failed", "the launcher failed", "a commit failed",
-		"a vertex re-ran during commit", "a vertex re-ran after commit", "history could not be written",
-		"heartbeat timed out", "no progress", "output lost", "internal error")
+	return name(c, "none", "the DAG was killed", "its DAG ended", "another vertex failed", "its vertex ended", "its task failed",
+		"a later twin won", "an earlier twin won", "it was interrupted", "its input was lost", "its output was released, and is needed again",
+		"it was running at a restart", "a vertex failed", "a task failed", "its code failed", "nothing more can happen", "set-up failed",
+		"an input's initializer failed", "a manager or router failed", "the launcher failed", "a commit failed",
+		"a vertex re-ran during commit", "a vertex re-ran after commit", "history failed",
+		"its heartbeat timed out", "its output was lost", "internal error")
 }
 
 // Termination is why an attempt or a DAG is to end, or has.
@@ -72,8 +77,6 @@ type Termination struct {
 	Err   error
 	// Fatal marks a failure that no retry can mend.
 	Fatal bool
-	// Recovered marks one that is replayed from history, and so is not recorded again.
-	Recovered bool
 }
 
 func name[N ~uint8](n N, names ...string) string {

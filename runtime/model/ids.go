@@ -18,18 +18,8 @@ type AttemptID struct {
 	Number int32
 }
 
-// EdgeID names the edge between two vertices.
-type EdgeID struct {
-	From, To VertexID
-}
-
-// OutputID names an output of one vertex, or one that a group shares.
-type OutputID struct {
-	// Owner is the name of the vertex or group.
-	Owner   string
-	Name    string
-	IsGroup bool
-}
+// OutputID is an output's place among all those of its DAG, from 0.
+type OutputID int32
 
 func (v VertexID) String() string  { return fmt.Sprintf("vertex %d", int32(v)) }
 func (t TaskID) String() string    { return fmt.Sprintf("%v task %d", t.Vertex, t.Index) }

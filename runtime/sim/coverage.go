@@ -2,6 +2,7 @@ package sim
 
 import (
 	"fmt"
+	"maps"
 	"reflect"
 	"strings"
 
@@ -30,6 +31,9 @@ func bracket(outcome string) string {
 	return " [" + outcome + "]"
 }
 
+// Pair is an event that has come to a machine in a state, by stored names.
+type Pair struct{ Machine, State, Event string }
+
 // coverage counts over all runs, for each type of machine.
 type coverage struct {
 	types  []*arcs
@@ -37,6 +41,8 @@ type coverage struct {
 }
 
 type arcs struct {
+	machine  string
+	reached  map[Pair]bool
 	all      []Arc
 	taken    map[arcKey]bool
 	hasFinal bool
@@ -49,8 +55,8 @@ func newCoverage() *coverage { return &coverage{byType: map[reflect.Type]*arcs{}
 func (c *coverage) of(machine dispatch.Inspector) *arcs {
 	a := c.byType[reflect.TypeOf(machine)]
 	if a == nil {
-		a = &arcs{taken: map[arcKey]bool{}}
 		name, _, _ := machine.Status()
+		a = &arcs{machine: name, reached: map[Pair]bool{}, taken: map[arcKey]bool{}}
 		machine.ArcNames(func(from, event, outcome, to string, toFinal bool) {
 			a.all, a.hasFinal = append(a.all, Arc{name, from, event, outcome, to}), a.hasFinal || toFinal
 		})
@@ -70,6 +76,16 @@ func (c *coverage) untaken() (untaken []Arc) {
 		}
 	}
 	return untaken
+}
+
+func (a *arcs) reach(state, event string) { a.reached[Pair{a.machine, state, event}] = true }
+
+func (c *coverage) reached() map[Pair]bool {
+	all := map[Pair]bool{}
+	for _, a := range c.types {
+		maps.Copy(all, a.reached)
+	}
+	return all
 }
 
 func describeUntaken(untaken []Arc) string {

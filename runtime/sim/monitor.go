@@ -22,6 +22,7 @@ func (m *monitor) Handling(member dispatch.Member, ev dispatch.Event, timeout bo
 	m.steps++
 	m.firing = m.byMember[member]
 	_, state, _ := m.firing.inspector.Status()
+	m.firing.arcs.reach(state, ev.String())
 	l := line{kind: handles, to: member, ev: ev, from: state}
 	if timeout {
 		l.kind = timesOut

@@ -50,6 +50,8 @@ type Report struct {
 	Steps int
 	// Untaken lists the arcs that no run took, of the machines that were attached.
 	Untaken []Arc
+	// Reached holds each pair that an event from the queue came to in some run, those that are ignored too.
+	Reached map[Pair]bool
 }
 
 // T is the part of a *testing.T that Run needs.
@@ -110,7 +112,7 @@ func Explore(scenario Scenario, options ...Option) (Report, error) {
 			report.Failure = e.retell(e.shrink(w)).failure(seed)
 		}
 	}
-	report.Untaken = e.coverage.untaken()
+	report.Untaken, report.Reached = e.coverage.untaken(), e.coverage.reached()
 	return report, nil
 }
 

@@ -5,7 +5,6 @@ import (
 	"runtime"
 	"sync"
 	"testing"
-	"time"
 
 	"github.com/fsmgen/fsmgen/generated/vertex"
 	"github.com/fsmgen/fsmgen/runtime/dispatch"
@@ -16,26 +15,15 @@ import (
 // duel times a dispatcher and then channels on n events, in turns, and reports medians.
 func duel(b *testing.B, n int, first, second func()) {
 	b.Helper()
-	timed := func(f func()) float64 {
-		runtime.GC()
-		start := time.Now()
-		f()
-		return float64(time.Since(start)) / float64(n)
-	}
-	var firsts, seconds, ratios []float64
-	for b.Loop() {
-		x, y := timed(first), timed(second)
-		firsts, seconds, ratios = append(firsts, x), append(seconds, y), append(ratios, y/x)
-	}
+	ours, theirs, ratio := inTurns(b, first, second)
 	var before, after runtime.MemStats
 	runtime.ReadMemStats(&before)
 	first()
 	runtime.ReadMemStats(&after)
-	b.ReportMetric(0, "ns/op")
 	b.ReportMetric(float64(after.Mallocs-before.Mallocs)/float64(n), "allocs/event")
-	b.ReportMetric(median(firsts), "ns/dispatch")
-	b.ReportMetric(median(seconds), "ns/channel")
-	b.ReportMetric(median(ratios), "channel/dispatch")
+	b.ReportMetric(ours/float64(n), "ns/dispatch")
+	b.ReportMetric(theirs/float64(n), "ns/channel")
+	b.ReportMetric(1/ratio, "channel/dispatch")
 }
 
 func must(b *testing.B, err error) {

@@ -62,3 +62,21 @@ func race(b *testing.B, w walk, hooks *script, contestants ...contestant) {
 }
 
 func median(values []float64) float64 { return slices.Sorted(slices.Values(values))[len(values)/2] }
+
+// inTurns times each function once a round, and returns their median times in nanoseconds and the median ratio of the first to the second.
+func inTurns(b *testing.B, first, second func()) (x, y, ratio float64) {
+	b.Helper()
+	timed := func(f func()) float64 {
+		runtime.GC()
+		start := time.Now()
+		f()
+		return float64(time.Since(start))
+	}
+	var xs, ys, ratios []float64
+	for b.Loop() {
+		x, y := timed(first), timed(second)
+		xs, ys, ratios = append(xs, x), append(ys, y), append(ratios, x/y)
+	}
+	b.ReportMetric(0, "ns/op")
+	return median(xs), median(ys), median(ratios)
+}

@@ -26,19 +26,14 @@ func (h *vertexHooks) CountStartedSource(_ context.Context, _ model.VertexID, _ 
 	return nil
 }
 
-func (h *vertexHooks) BufferSourceAttempt(_ context.Context, _ model.AttemptID, _ model.End) error {
+func (h *vertexHooks) PassSourceAttemptToManager(_ context.Context, _ model.AttemptID, _ model.End) error {
 	h.calls++
 	return nil
 }
 
-func (h *vertexHooks) MarkEdgeRouted(_ context.Context, _ model.EdgeID, _ model.VertexID) error {
+func (h *vertexHooks) Route(_ context.Context, _ []model.Message) error {
 	h.calls++
 	return nil
-}
-
-func (h *vertexHooks) Route(_ context.Context, _ []model.Message) (vertex.RouteOutcome, error) {
-	h.calls++
-	return vertex.RouteOutcome(h.outcome), nil
 }
 
 func (h *vertexHooks) KillUnstarted(_ context.Context, _ model.Cause) error {
@@ -46,22 +41,22 @@ func (h *vertexHooks) KillUnstarted(_ context.Context, _ model.Cause) error {
 	return nil
 }
 
-func (h *vertexHooks) Break(_ context.Context) error {
+func (h *vertexHooks) Break(_ context.Context, _ error) error {
 	h.calls++
 	return nil
 }
 
-func (h *vertexHooks) PassPlanToManager(_ context.Context, _ string, _ *model.InputPlan) error {
+func (h *vertexHooks) PassSplitsToManager(_ context.Context, _ string, _ [][]byte) error {
 	h.calls++
 	return nil
 }
 
-func (h *vertexHooks) RouteSplits(_ context.Context, _ []model.Message) (vertex.RouteSplitsOutcome, error) {
+func (h *vertexHooks) KeepSplits(_ context.Context, _ string, _ [][]byte) (vertex.KeepSplitsOutcome, error) {
 	h.calls++
-	return vertex.RouteSplitsOutcome(h.outcome), nil
+	return vertex.KeepSplitsOutcome(h.outcome), nil
 }
 
-func (h *vertexHooks) AcceptRouter(_ context.Context, _ model.EdgeID, _ model.VertexID) (vertex.AcceptRouterOutcome, error) {
+func (h *vertexHooks) AcceptRouter(_ context.Context) (vertex.AcceptRouterOutcome, error) {
 	h.calls++
 	return vertex.AcceptRouterOutcome(h.outcome), nil
 }
@@ -111,19 +106,9 @@ func (h *vertexHooks) ForwardAttempt(_ context.Context, _ model.AttemptID, _ mod
 	return nil
 }
 
-func (h *vertexHooks) PassSourceAttemptToManager(_ context.Context, _ model.AttemptID, _ model.End) error {
-	h.calls++
-	return nil
-}
-
 func (h *vertexHooks) CountFinishedDescendant(_ context.Context, _ model.VertexID) error {
 	h.calls++
 	return nil
-}
-
-func (h *vertexHooks) RouteWhileActive(_ context.Context, _ []model.Message) (vertex.RouteWhileActiveOutcome, error) {
-	h.calls++
-	return vertex.RouteWhileActiveOutcome(h.outcome), nil
 }
 
 func (h *vertexHooks) DrainOnInput(_ context.Context, _ string, _ error) error {
@@ -151,6 +136,11 @@ func (h *vertexHooks) RevokeSuccess(_ context.Context, _ model.TaskID, _ model.E
 	return vertex.RevokeSuccessOutcome(h.outcome), nil
 }
 
+func (h *vertexHooks) KillRerun(_ context.Context, _ model.TaskID) error {
+	h.calls++
+	return nil
+}
+
 func (h *vertexHooks) DrainTask(_ context.Context, _ model.TaskID, _ model.End) (vertex.DrainTaskOutcome, error) {
 	h.calls++
 	return vertex.DrainTaskOutcome(h.outcome), nil
@@ -161,12 +151,12 @@ func (h *vertexHooks) DrainEmpty(_ context.Context) (vertex.DrainEmptyOutcome, e
 	return vertex.DrainEmptyOutcome(h.outcome), nil
 }
 
-func (h *vertexHooks) DrainCommit(_ context.Context, _ string, _ error) (vertex.DrainCommitOutcome, error) {
+func (h *vertexHooks) DrainCommit(_ context.Context, _ model.OutputID, _ error) (vertex.DrainCommitOutcome, error) {
 	h.calls++
 	return vertex.DrainCommitOutcome(h.outcome), nil
 }
 
-func (h *vertexHooks) CountCommit(_ context.Context, _ string, _ error) (vertex.CountCommitOutcome, error) {
+func (h *vertexHooks) CountCommit(_ context.Context, _ model.OutputID, _ error) (vertex.CountCommitOutcome, error) {
 	h.calls++
 	return vertex.CountCommitOutcome(h.outcome), nil
 }
@@ -197,8 +187,8 @@ type vertexEvent struct {
 	F6   error
 	F7   []model.Message
 	F8   string
-	F9   *model.InputPlan
-	F10  model.EdgeID
+	F9   [][]byte
+	F10  model.OutputID
 }
 
 func (ev *vertexEvent) generated() vertex.Event {
@@ -224,7 +214,7 @@ func (ev *vertexEvent) generated() vertex.Event {
 	case vertex.KindVTaskAttemptCompleted:
 		return vertex.EventVTaskAttemptCompleted(ev.F1, ev.F2)
 	case vertex.KindVInternalError:
-		return vertex.EventVInternalError()
+		return vertex.EventVInternalError(ev.F6)
 	case vertex.KindVManagerUserCodeError:
 		return vertex.EventVManagerUserCodeError(ev.F6)
 	case vertex.KindVRouteEvent:
@@ -234,15 +224,15 @@ func (ev *vertexEvent) generated() vertex.Event {
 	case vertex.KindVRootInputFailed:
 		return vertex.EventVRootInputFailed(ev.F8, ev.F6)
 	case vertex.KindVInputDataInformation:
-		return vertex.EventVInputDataInformation(ev.F7)
+		return vertex.EventVInputDataInformation(ev.F8, ev.F9)
 	case vertex.KindVRecover:
 		return vertex.EventVRecover(ev.F2)
 	case vertex.KindVReadyToInit:
 		return vertex.EventVReadyToInit()
 	case vertex.KindVNullEdgeInitialized:
-		return vertex.EventVNullEdgeInitialized(ev.F10, ev.F3)
+		return vertex.EventVNullEdgeInitialized()
 	case vertex.KindVCommitCompleted:
-		return vertex.EventVCommitCompleted(ev.F8, ev.F6)
+		return vertex.EventVCommitCompleted(ev.F10, ev.F6)
 	}
 	return vertex.Event{}
 }
@@ -284,7 +274,7 @@ func (m *vertexSwitch) Fire(ctx context.Context, ev vertexEvent) error {
 			}
 			return nil
 		case vertex.KindVSourceTaskAttemptCompleted:
-			if err := m.hooks.BufferSourceAttempt(ctx, ev.F1, ev.F2); err != nil {
+			if err := m.hooks.PassSourceAttemptToManager(ctx, ev.F1, ev.F2); err != nil {
 				return err
 			}
 			return nil
@@ -294,22 +284,14 @@ func (m *vertexSwitch) Fire(ctx context.Context, ev vertexEvent) error {
 			}
 			return nil
 		case vertex.KindVInternalError:
-			if err := m.hooks.Break(ctx); err != nil {
+			if err := m.hooks.Break(ctx, ev.F6); err != nil {
 				return err
 			}
 			m.state = vertex.StateError
 			return nil
 		case vertex.KindVRouteEvent:
-			outcome, err := m.hooks.Route(ctx, ev.F7)
-			if err != nil {
+			if err := m.hooks.Route(ctx, ev.F7); err != nil {
 				return err
-			}
-			switch outcome {
-			case vertex.RouteRouted:
-			case vertex.RouteFailed:
-				m.state = vertex.StateFailed
-			default:
-				return errRefused
 			}
 			return nil
 		case vertex.KindVRecover:
@@ -331,9 +313,6 @@ func (m *vertexSwitch) Fire(ctx context.Context, ev vertexEvent) error {
 			}
 			return nil
 		case vertex.KindVNullEdgeInitialized:
-			if err := m.hooks.MarkEdgeRouted(ctx, ev.F10, ev.F3); err != nil {
-				return err
-			}
 			return nil
 		}
 	case vertex.StateInitializing:
@@ -350,7 +329,7 @@ func (m *vertexSwitch) Fire(ctx context.Context, ev vertexEvent) error {
 			}
 			return nil
 		case vertex.KindVSourceTaskAttemptCompleted:
-			if err := m.hooks.BufferSourceAttempt(ctx, ev.F1, ev.F2); err != nil {
+			if err := m.hooks.PassSourceAttemptToManager(ctx, ev.F1, ev.F2); err != nil {
 				return err
 			}
 			return nil
@@ -360,7 +339,7 @@ func (m *vertexSwitch) Fire(ctx context.Context, ev vertexEvent) error {
 			}
 			return nil
 		case vertex.KindVInternalError:
-			if err := m.hooks.Break(ctx); err != nil {
+			if err := m.hooks.Break(ctx, ev.F6); err != nil {
 				return err
 			}
 			m.state = vertex.StateError
@@ -372,20 +351,12 @@ func (m *vertexSwitch) Fire(ctx context.Context, ev vertexEvent) error {
 			m.state = vertex.StateFailed
 			return nil
 		case vertex.KindVRouteEvent:
-			outcome, err := m.hooks.Route(ctx, ev.F7)
-			if err != nil {
+			if err := m.hooks.Route(ctx, ev.F7); err != nil {
 				return err
-			}
-			switch outcome {
-			case vertex.RouteRouted:
-			case vertex.RouteFailed:
-				m.state = vertex.StateFailed
-			default:
-				return errRefused
 			}
 			return nil
 		case vertex.KindVRootInputInitialized:
-			if err := m.hooks.PassPlanToManager(ctx, ev.F8, ev.F9); err != nil {
+			if err := m.hooks.PassSplitsToManager(ctx, ev.F8, ev.F9); err != nil {
 				return err
 			}
 			return nil
@@ -396,15 +367,15 @@ func (m *vertexSwitch) Fire(ctx context.Context, ev vertexEvent) error {
 			m.state = vertex.StateFailed
 			return nil
 		case vertex.KindVInputDataInformation:
-			outcome, err := m.hooks.RouteSplits(ctx, ev.F7)
+			outcome, err := m.hooks.KeepSplits(ctx, ev.F8, ev.F9)
 			if err != nil {
 				return err
 			}
 			switch outcome {
-			case vertex.RouteSplitsWaiting:
-			case vertex.RouteSplitsReady:
+			case vertex.KeepSplitsWaiting:
+			case vertex.KeepSplitsReady:
 				m.state = vertex.StateInited
-			case vertex.RouteSplitsFailed:
+			case vertex.KeepSplitsFailed:
 				m.state = vertex.StateFailed
 			default:
 				return errRefused
@@ -425,7 +396,7 @@ func (m *vertexSwitch) Fire(ctx context.Context, ev vertexEvent) error {
 			}
 			return nil
 		case vertex.KindVNullEdgeInitialized:
-			outcome, err := m.hooks.AcceptRouter(ctx, ev.F10, ev.F3)
+			outcome, err := m.hooks.AcceptRouter(ctx)
 			if err != nil {
 				return err
 			}
@@ -455,7 +426,7 @@ func (m *vertexSwitch) Fire(ctx context.Context, ev vertexEvent) error {
 			m.state = vertex.StateRunning
 			return nil
 		case vertex.KindVSourceTaskAttemptCompleted:
-			if err := m.hooks.BufferSourceAttempt(ctx, ev.F1, ev.F2); err != nil {
+			if err := m.hooks.PassSourceAttemptToManager(ctx, ev.F1, ev.F2); err != nil {
 				return err
 			}
 			return nil
@@ -465,7 +436,7 @@ func (m *vertexSwitch) Fire(ctx context.Context, ev vertexEvent) error {
 			}
 			return nil
 		case vertex.KindVInternalError:
-			if err := m.hooks.Break(ctx); err != nil {
+			if err := m.hooks.Break(ctx, ev.F6); err != nil {
 				return err
 			}
 			m.state = vertex.StateError
@@ -477,16 +448,8 @@ func (m *vertexSwitch) Fire(ctx context.Context, ev vertexEvent) error {
 			m.state = vertex.StateFailed
 			return nil
 		case vertex.KindVRouteEvent:
-			outcome, err := m.hooks.Route(ctx, ev.F7)
-			if err != nil {
+			if err := m.hooks.Route(ctx, ev.F7); err != nil {
 				return err
-			}
-			switch outcome {
-			case vertex.RouteRouted:
-			case vertex.RouteFailed:
-				m.state = vertex.StateFailed
-			default:
-				return errRefused
 			}
 			return nil
 		case vertex.KindVRootInputFailed:
@@ -514,7 +477,6 @@ func (m *vertexSwitch) Fire(ctx context.Context, ev vertexEvent) error {
 				return err
 			}
 			switch outcome {
-			case vertex.FinishEmptyWaiting:
 			case vertex.FinishEmptyCommitting:
 				m.state = vertex.StateCommitting
 			case vertex.FinishEmptySucceeded:
@@ -567,7 +529,7 @@ func (m *vertexSwitch) Fire(ctx context.Context, ev vertexEvent) error {
 			}
 			return nil
 		case vertex.KindVInternalError:
-			if err := m.hooks.Break(ctx); err != nil {
+			if err := m.hooks.Break(ctx, ev.F6); err != nil {
 				return err
 			}
 			m.state = vertex.StateError
@@ -579,16 +541,8 @@ func (m *vertexSwitch) Fire(ctx context.Context, ev vertexEvent) error {
 			m.state = vertex.StateTerminating
 			return nil
 		case vertex.KindVRouteEvent:
-			outcome, err := m.hooks.RouteWhileActive(ctx, ev.F7)
-			if err != nil {
+			if err := m.hooks.Route(ctx, ev.F7); err != nil {
 				return err
-			}
-			switch outcome {
-			case vertex.RouteWhileActiveRouted:
-			case vertex.RouteWhileActiveDraining:
-				m.state = vertex.StateTerminating
-			default:
-				return errRefused
 			}
 			return nil
 		case vertex.KindVRootInputFailed:
@@ -647,7 +601,7 @@ func (m *vertexSwitch) Fire(ctx context.Context, ev vertexEvent) error {
 			}
 			return nil
 		case vertex.KindVInternalError:
-			if err := m.hooks.Break(ctx); err != nil {
+			if err := m.hooks.Break(ctx, ev.F6); err != nil {
 				return err
 			}
 			m.state = vertex.StateError
@@ -655,16 +609,8 @@ func (m *vertexSwitch) Fire(ctx context.Context, ev vertexEvent) error {
 		case vertex.KindVManagerUserCodeError:
 			return nil
 		case vertex.KindVRouteEvent:
-			outcome, err := m.hooks.Route(ctx, ev.F7)
-			if err != nil {
+			if err := m.hooks.Route(ctx, ev.F7); err != nil {
 				return err
-			}
-			switch outcome {
-			case vertex.RouteRouted:
-			case vertex.RouteFailed:
-				m.state = vertex.StateFailed
-			default:
-				return errRefused
 			}
 			return nil
 		case vertex.KindVRootInputFailed:
@@ -691,11 +637,14 @@ func (m *vertexSwitch) Fire(ctx context.Context, ev vertexEvent) error {
 		case vertex.KindVTaskCompleted:
 			return nil
 		case vertex.KindVTaskRescheduled:
+			if err := m.hooks.KillRerun(ctx, ev.F5); err != nil {
+				return err
+			}
 			return nil
 		case vertex.KindVTaskAttemptCompleted:
 			return nil
 		case vertex.KindVInternalError:
-			if err := m.hooks.Break(ctx); err != nil {
+			if err := m.hooks.Break(ctx, ev.F6); err != nil {
 				return err
 			}
 			m.state = vertex.StateError
@@ -734,11 +683,14 @@ func (m *vertexSwitch) Fire(ctx context.Context, ev vertexEvent) error {
 		case vertex.KindVTaskCompleted:
 			return nil
 		case vertex.KindVTaskRescheduled:
+			if err := m.hooks.KillRerun(ctx, ev.F5); err != nil {
+				return err
+			}
 			return nil
 		case vertex.KindVTaskAttemptCompleted:
 			return nil
 		case vertex.KindVInternalError:
-			if err := m.hooks.Break(ctx); err != nil {
+			if err := m.hooks.Break(ctx, ev.F6); err != nil {
 				return err
 			}
 			m.state = vertex.StateError
@@ -779,6 +731,9 @@ func (m *vertexSwitch) Fire(ctx context.Context, ev vertexEvent) error {
 		case vertex.KindVTaskCompleted:
 			return nil
 		case vertex.KindVTaskRescheduled:
+			if err := m.hooks.KillRerun(ctx, ev.F5); err != nil {
+				return err
+			}
 			return nil
 		case vertex.KindVTaskAttemptCompleted:
 			return nil
@@ -811,7 +766,6 @@ func (m *vertexSwitch) Fire(ctx context.Context, ev vertexEvent) error {
 				return err
 			}
 			switch outcome {
-			case vertex.DrainEmptyWaiting:
 			case vertex.DrainEmptyFailed:
 				m.state = vertex.StateFailed
 			case vertex.DrainEmptyKilled:
@@ -846,11 +800,14 @@ func (m *vertexSwitch) Fire(ctx context.Context, ev vertexEvent) error {
 			}
 			return nil
 		case vertex.KindVTaskRescheduled:
+			if err := m.hooks.KillRerun(ctx, ev.F5); err != nil {
+				return err
+			}
 			return nil
 		case vertex.KindVTaskAttemptCompleted:
 			return nil
 		case vertex.KindVInternalError:
-			if err := m.hooks.Break(ctx); err != nil {
+			if err := m.hooks.Break(ctx, ev.F6); err != nil {
 				return err
 			}
 			m.state = vertex.StateError
@@ -868,7 +825,7 @@ func (m *vertexSwitch) Fire(ctx context.Context, ev vertexEvent) error {
 		case vertex.KindVNullEdgeInitialized:
 			return nil
 		case vertex.KindVCommitCompleted:
-			outcome, err := m.hooks.DrainCommit(ctx, ev.F8, ev.F6)
+			outcome, err := m.hooks.DrainCommit(ctx, ev.F10, ev.F6)
 			if err != nil {
 				return err
 			}
@@ -918,7 +875,7 @@ func (m *vertexSwitch) Fire(ctx context.Context, ev vertexEvent) error {
 			}
 			return nil
 		case vertex.KindVInternalError:
-			if err := m.hooks.Break(ctx); err != nil {
+			if err := m.hooks.Break(ctx, ev.F6); err != nil {
 				return err
 			}
 			m.state = vertex.StateError
@@ -930,16 +887,8 @@ func (m *vertexSwitch) Fire(ctx context.Context, ev vertexEvent) error {
 			m.state = vertex.StateTerminating
 			return nil
 		case vertex.KindVRouteEvent:
-			outcome, err := m.hooks.RouteWhileActive(ctx, ev.F7)
-			if err != nil {
+			if err := m.hooks.Route(ctx, ev.F7); err != nil {
 				return err
-			}
-			switch outcome {
-			case vertex.RouteWhileActiveRouted:
-			case vertex.RouteWhileActiveDraining:
-				m.state = vertex.StateTerminating
-			default:
-				return errRefused
 			}
 			return nil
 		case vertex.KindVRootInputFailed:
@@ -949,7 +898,7 @@ func (m *vertexSwitch) Fire(ctx context.Context, ev vertexEvent) error {
 		case vertex.KindVNullEdgeInitialized:
 			return nil
 		case vertex.KindVCommitCompleted:
-			outcome, err := m.hooks.CountCommit(ctx, ev.F8, ev.F6)
+			outcome, err := m.hooks.CountCommit(ctx, ev.F10, ev.F6)
 			if err != nil {
 				return err
 			}
@@ -1002,7 +951,7 @@ var vertexArcs = map[pair]func(context.Context, *vertexSwitch, *vertexEvent) err
 		return nil
 	},
 	{int(vertex.StateNew), int(vertex.KindVSourceTaskAttemptCompleted)}: func(ctx context.Context, m *vertexSwitch, ev *vertexEvent) error {
-		if err := m.hooks.BufferSourceAttempt(ctx, ev.F1, ev.F2); err != nil {
+		if err := m.hooks.PassSourceAttemptToManager(ctx, ev.F1, ev.F2); err != nil {
 			return err
 		}
 		return nil
@@ -1014,23 +963,15 @@ var vertexArcs = map[pair]func(context.Context, *vertexSwitch, *vertexEvent) err
 		return nil
 	},
 	{int(vertex.StateNew), int(vertex.KindVInternalError)}: func(ctx context.Context, m *vertexSwitch, ev *vertexEvent) error {
-		if err := m.hooks.Break(ctx); err != nil {
+		if err := m.hooks.Break(ctx, ev.F6); err != nil {
 			return err
 		}
 		m.state = vertex.StateError
 		return nil
 	},
 	{int(vertex.StateNew), int(vertex.KindVRouteEvent)}: func(ctx context.Context, m *vertexSwitch, ev *vertexEvent) error {
-		outcome, err := m.hooks.Route(ctx, ev.F7)
-		if err != nil {
+		if err := m.hooks.Route(ctx, ev.F7); err != nil {
 			return err
-		}
-		switch outcome {
-		case vertex.RouteRouted:
-		case vertex.RouteFailed:
-			m.state = vertex.StateFailed
-		default:
-			return errRefused
 		}
 		return nil
 	},
@@ -1053,12 +994,6 @@ var vertexArcs = map[pair]func(context.Context, *vertexSwitch, *vertexEvent) err
 		}
 		return nil
 	},
-	{int(vertex.StateNew), int(vertex.KindVNullEdgeInitialized)}: func(ctx context.Context, m *vertexSwitch, ev *vertexEvent) error {
-		if err := m.hooks.MarkEdgeRouted(ctx, ev.F10, ev.F3); err != nil {
-			return err
-		}
-		return nil
-	},
 	{int(vertex.StateInitializing), int(vertex.KindVTerminate)}: func(ctx context.Context, m *vertexSwitch, ev *vertexEvent) error {
 		if err := m.hooks.KillUnstarted(ctx, ev.F0); err != nil {
 			return err
@@ -1073,7 +1008,7 @@ var vertexArcs = map[pair]func(context.Context, *vertexSwitch, *vertexEvent) err
 		return nil
 	},
 	{int(vertex.StateInitializing), int(vertex.KindVSourceTaskAttemptCompleted)}: func(ctx context.Context, m *vertexSwitch, ev *vertexEvent) error {
-		if err := m.hooks.BufferSourceAttempt(ctx, ev.F1, ev.F2); err != nil {
+		if err := m.hooks.PassSourceAttemptToManager(ctx, ev.F1, ev.F2); err != nil {
 			return err
 		}
 		return nil
@@ -1085,7 +1020,7 @@ var vertexArcs = map[pair]func(context.Context, *vertexSwitch, *vertexEvent) err
 		return nil
 	},
 	{int(vertex.StateInitializing), int(vertex.KindVInternalError)}: func(ctx context.Context, m *vertexSwitch, ev *vertexEvent) error {
-		if err := m.hooks.Break(ctx); err != nil {
+		if err := m.hooks.Break(ctx, ev.F6); err != nil {
 			return err
 		}
 		m.state = vertex.StateError
@@ -1099,21 +1034,13 @@ var vertexArcs = map[pair]func(context.Context, *vertexSwitch, *vertexEvent) err
 		return nil
 	},
 	{int(vertex.StateInitializing), int(vertex.KindVRouteEvent)}: func(ctx context.Context, m *vertexSwitch, ev *vertexEvent) error {
-		outcome, err := m.hooks.Route(ctx, ev.F7)
-		if err != nil {
+		if err := m.hooks.Route(ctx, ev.F7); err != nil {
 			return err
-		}
-		switch outcome {
-		case vertex.RouteRouted:
-		case vertex.RouteFailed:
-			m.state = vertex.StateFailed
-		default:
-			return errRefused
 		}
 		return nil
 	},
 	{int(vertex.StateInitializing), int(vertex.KindVRootInputInitialized)}: func(ctx context.Context, m *vertexSwitch, ev *vertexEvent) error {
-		if err := m.hooks.PassPlanToManager(ctx, ev.F8, ev.F9); err != nil {
+		if err := m.hooks.PassSplitsToManager(ctx, ev.F8, ev.F9); err != nil {
 			return err
 		}
 		return nil
@@ -1126,15 +1053,15 @@ var vertexArcs = map[pair]func(context.Context, *vertexSwitch, *vertexEvent) err
 		return nil
 	},
 	{int(vertex.StateInitializing), int(vertex.KindVInputDataInformation)}: func(ctx context.Context, m *vertexSwitch, ev *vertexEvent) error {
-		outcome, err := m.hooks.RouteSplits(ctx, ev.F7)
+		outcome, err := m.hooks.KeepSplits(ctx, ev.F8, ev.F9)
 		if err != nil {
 			return err
 		}
 		switch outcome {
-		case vertex.RouteSplitsWaiting:
-		case vertex.RouteSplitsReady:
+		case vertex.KeepSplitsWaiting:
+		case vertex.KeepSplitsReady:
 			m.state = vertex.StateInited
-		case vertex.RouteSplitsFailed:
+		case vertex.KeepSplitsFailed:
 			m.state = vertex.StateFailed
 		default:
 			return errRefused
@@ -1157,7 +1084,7 @@ var vertexArcs = map[pair]func(context.Context, *vertexSwitch, *vertexEvent) err
 		return nil
 	},
 	{int(vertex.StateInitializing), int(vertex.KindVNullEdgeInitialized)}: func(ctx context.Context, m *vertexSwitch, ev *vertexEvent) error {
-		outcome, err := m.hooks.AcceptRouter(ctx, ev.F10, ev.F3)
+		outcome, err := m.hooks.AcceptRouter(ctx)
 		if err != nil {
 			return err
 		}
@@ -1187,7 +1114,7 @@ var vertexArcs = map[pair]func(context.Context, *vertexSwitch, *vertexEvent) err
 		return nil
 	},
 	{int(vertex.StateInited), int(vertex.KindVSourceTaskAttemptCompleted)}: func(ctx context.Context, m *vertexSwitch, ev *vertexEvent) error {
-		if err := m.hooks.BufferSourceAttempt(ctx, ev.F1, ev.F2); err != nil {
+		if err := m.hooks.PassSourceAttemptToManager(ctx, ev.F1, ev.F2); err != nil {
 			return err
 		}
 		return nil
@@ -1199,7 +1126,7 @@ var vertexArcs = map[pair]func(context.Context, *vertexSwitch, *vertexEvent) err
 		return nil
 	},
 	{int(vertex.StateInited), int(vertex.KindVInternalError)}: func(ctx context.Context, m *vertexSwitch, ev *vertexEvent) error {
-		if err := m.hooks.Break(ctx); err != nil {
+		if err := m.hooks.Break(ctx, ev.F6); err != nil {
 			return err
 		}
 		m.state = vertex.StateError
@@ -1213,16 +1140,8 @@ var vertexArcs = map[pair]func(context.Context, *vertexSwitch, *vertexEvent) err
 		return nil
 	},
 	{int(vertex.StateInited), int(vertex.KindVRouteEvent)}: func(ctx context.Context, m *vertexSwitch, ev *vertexEvent) error {
-		outcome, err := m.hooks.Route(ctx, ev.F7)
-		if err != nil {
+		if err := m.hooks.Route(ctx, ev.F7); err != nil {
 			return err
-		}
-		switch outcome {
-		case vertex.RouteRouted:
-		case vertex.RouteFailed:
-			m.state = vertex.StateFailed
-		default:
-			return errRefused
 		}
 		return nil
 	},
@@ -1246,7 +1165,6 @@ var vertexArcs = map[pair]func(context.Context, *vertexSwitch, *vertexEvent) err
 			return err
 		}
 		switch outcome {
-		case vertex.FinishEmptyWaiting:
 		case vertex.FinishEmptyCommitting:
 			m.state = vertex.StateCommitting
 		case vertex.FinishEmptySucceeded:
@@ -1305,7 +1223,7 @@ var vertexArcs = map[pair]func(context.Context, *vertexSwitch, *vertexEvent) err
 		return nil
 	},
 	{int(vertex.StateRunning), int(vertex.KindVInternalError)}: func(ctx context.Context, m *vertexSwitch, ev *vertexEvent) error {
-		if err := m.hooks.Break(ctx); err != nil {
+		if err := m.hooks.Break(ctx, ev.F6); err != nil {
 			return err
 		}
 		m.state = vertex.StateError
@@ -1319,16 +1237,8 @@ var vertexArcs = map[pair]func(context.Context, *vertexSwitch, *vertexEvent) err
 		return nil
 	},
 	{int(vertex.StateRunning), int(vertex.KindVRouteEvent)}: func(ctx context.Context, m *vertexSwitch, ev *vertexEvent) error {
-		outcome, err := m.hooks.RouteWhileActive(ctx, ev.F7)
-		if err != nil {
+		if err := m.hooks.Route(ctx, ev.F7); err != nil {
 			return err
-		}
-		switch outcome {
-		case vertex.RouteWhileActiveRouted:
-		case vertex.RouteWhileActiveDraining:
-			m.state = vertex.StateTerminating
-		default:
-			return errRefused
 		}
 		return nil
 	},
@@ -1382,38 +1292,48 @@ var vertexArcs = map[pair]func(context.Context, *vertexSwitch, *vertexEvent) err
 		return nil
 	},
 	{int(vertex.StateSucceeded), int(vertex.KindVInternalError)}: func(ctx context.Context, m *vertexSwitch, ev *vertexEvent) error {
-		if err := m.hooks.Break(ctx); err != nil {
+		if err := m.hooks.Break(ctx, ev.F6); err != nil {
 			return err
 		}
 		m.state = vertex.StateError
 		return nil
 	},
 	{int(vertex.StateSucceeded), int(vertex.KindVRouteEvent)}: func(ctx context.Context, m *vertexSwitch, ev *vertexEvent) error {
-		outcome, err := m.hooks.Route(ctx, ev.F7)
-		if err != nil {
+		if err := m.hooks.Route(ctx, ev.F7); err != nil {
 			return err
 		}
-		switch outcome {
-		case vertex.RouteRouted:
-		case vertex.RouteFailed:
-			m.state = vertex.StateFailed
-		default:
-			return errRefused
+		return nil
+	},
+	{int(vertex.StateFailed), int(vertex.KindVTaskRescheduled)}: func(ctx context.Context, m *vertexSwitch, ev *vertexEvent) error {
+		if err := m.hooks.KillRerun(ctx, ev.F5); err != nil {
+			return err
 		}
 		return nil
 	},
 	{int(vertex.StateFailed), int(vertex.KindVInternalError)}: func(ctx context.Context, m *vertexSwitch, ev *vertexEvent) error {
-		if err := m.hooks.Break(ctx); err != nil {
+		if err := m.hooks.Break(ctx, ev.F6); err != nil {
 			return err
 		}
 		m.state = vertex.StateError
 		return nil
 	},
+	{int(vertex.StateKilled), int(vertex.KindVTaskRescheduled)}: func(ctx context.Context, m *vertexSwitch, ev *vertexEvent) error {
+		if err := m.hooks.KillRerun(ctx, ev.F5); err != nil {
+			return err
+		}
+		return nil
+	},
 	{int(vertex.StateKilled), int(vertex.KindVInternalError)}: func(ctx context.Context, m *vertexSwitch, ev *vertexEvent) error {
-		if err := m.hooks.Break(ctx); err != nil {
+		if err := m.hooks.Break(ctx, ev.F6); err != nil {
 			return err
 		}
 		m.state = vertex.StateError
+		return nil
+	},
+	{int(vertex.StateError), int(vertex.KindVTaskRescheduled)}: func(ctx context.Context, m *vertexSwitch, ev *vertexEvent) error {
+		if err := m.hooks.KillRerun(ctx, ev.F5); err != nil {
+			return err
+		}
 		return nil
 	},
 	{int(vertex.StateTerminating), int(vertex.KindVCompleted)}: func(ctx context.Context, m *vertexSwitch, ev *vertexEvent) error {
@@ -1422,7 +1342,6 @@ var vertexArcs = map[pair]func(context.Context, *vertexSwitch, *vertexEvent) err
 			return err
 		}
 		switch outcome {
-		case vertex.DrainEmptyWaiting:
 		case vertex.DrainEmptyFailed:
 			m.state = vertex.StateFailed
 		case vertex.DrainEmptyKilled:
@@ -1452,15 +1371,21 @@ var vertexArcs = map[pair]func(context.Context, *vertexSwitch, *vertexEvent) err
 		}
 		return nil
 	},
+	{int(vertex.StateTerminating), int(vertex.KindVTaskRescheduled)}: func(ctx context.Context, m *vertexSwitch, ev *vertexEvent) error {
+		if err := m.hooks.KillRerun(ctx, ev.F5); err != nil {
+			return err
+		}
+		return nil
+	},
 	{int(vertex.StateTerminating), int(vertex.KindVInternalError)}: func(ctx context.Context, m *vertexSwitch, ev *vertexEvent) error {
-		if err := m.hooks.Break(ctx); err != nil {
+		if err := m.hooks.Break(ctx, ev.F6); err != nil {
 			return err
 		}
 		m.state = vertex.StateError
 		return nil
 	},
 	{int(vertex.StateTerminating), int(vertex.KindVCommitCompleted)}: func(ctx context.Context, m *vertexSwitch, ev *vertexEvent) error {
-		outcome, err := m.hooks.DrainCommit(ctx, ev.F8, ev.F6)
+		outcome, err := m.hooks.DrainCommit(ctx, ev.F10, ev.F6)
 		if err != nil {
 			return err
 		}
@@ -1511,7 +1436,7 @@ var vertexArcs = map[pair]func(context.Context, *vertexSwitch, *vertexEvent) err
 		return nil
 	},
 	{int(vertex.StateCommitting), int(vertex.KindVInternalError)}: func(ctx context.Context, m *vertexSwitch, ev *vertexEvent) error {
-		if err := m.hooks.Break(ctx); err != nil {
+		if err := m.hooks.Break(ctx, ev.F6); err != nil {
 			return err
 		}
 		m.state = vertex.StateError
@@ -1525,21 +1450,13 @@ var vertexArcs = map[pair]func(context.Context, *vertexSwitch, *vertexEvent) err
 		return nil
 	},
 	{int(vertex.StateCommitting), int(vertex.KindVRouteEvent)}: func(ctx context.Context, m *vertexSwitch, ev *vertexEvent) error {
-		outcome, err := m.hooks.RouteWhileActive(ctx, ev.F7)
-		if err != nil {
+		if err := m.hooks.Route(ctx, ev.F7); err != nil {
 			return err
-		}
-		switch outcome {
-		case vertex.RouteWhileActiveRouted:
-		case vertex.RouteWhileActiveDraining:
-			m.state = vertex.StateTerminating
-		default:
-			return errRefused
 		}
 		return nil
 	},
 	{int(vertex.StateCommitting), int(vertex.KindVCommitCompleted)}: func(ctx context.Context, m *vertexSwitch, ev *vertexEvent) error {
-		outcome, err := m.hooks.CountCommit(ctx, ev.F8, ev.F6)
+		outcome, err := m.hooks.CountCommit(ctx, ev.F10, ev.F6)
 		if err != nil {
 			return err
 		}

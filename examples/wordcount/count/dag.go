@@ -1,0 +1,31 @@
+// Package count is Tez's OrderedWordCount as a DAG: tokenize -> sum -> order.
+package count
+
+import (
+	"github.com/fsmgen/fsmgen/runtime/edge"
+	"github.com/fsmgen/fsmgen/runtime/engine"
+	"github.com/fsmgen/fsmgen/runtime/vm"
+)
+
+// The vertices.
+const (
+	Tokenize = "tokenize"
+	Sum      = "sum"
+	Order    = "order"
+)
+
+const (
+	input  = "text"
+	output = "counts"
+)
+
+// NewDAG counts the words of files and folders into a new folder. wrap gets each vertex's function, and returns the one to run.
+func NewDAG(inputs []string, out string, wrap func(engine.TaskFunc) engine.TaskFunc) *engine.DAG {
+	g := engine.NewDAG("wordcount")
+	tokenizing := g.Vertex(Tokenize, engine.Deferred, wrap(tokenize)).Input(input, splitter(inputs))
+	summing := g.Vertex(Sum, 64, wrap(sum), engine.ManagedBy(vm.Shuffle{AutoParallelism: true, BytesPerTask: 2 << 20}))
+	ordering := g.Vertex(Order, 1, wrap(order)).Output(output, engine.Directory(out))
+	g.Connect(tokenizing, summing, edge.ScatterGather)
+	g.Connect(summing, ordering, edge.ScatterGather)
+	return g
+}

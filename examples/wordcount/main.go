@@ -1,0 +1,93 @@
+// Command wordcount counts words with a DAG, as Tez's OrderedWordCount does.
+package main
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"io"
+	"os"
+	"os/signal"
+	"runtime"
+	"strconv"
+	"syscall"
+	"time"
+
+	"github.com/alecthomas/kong"
+	"golang.org/x/term"
+
+	"github.com/fsmgen/fsmgen/examples/wordcount/count"
+	"github.com/fsmgen/fsmgen/runtime/engine"
+	"github.com/fsmgen/fsmgen/runtime/model"
+)
+
+const (
+	exitFailed      = 1
+	exitUsage       = 2
+	exitInterrupted = 130
+)
+
+type flags struct {
+	Out     string   `required:"" placeholder:"DIR" help:"The folder to make. It must not exist, and appears only on success."`
+	Workers int      `default:"${cores}" placeholder:"N" help:"How many tasks work at once (default: ${cores})."`
+	Inputs  []string `arg:"" name:"input" sep:"none" help:"Files, or folders to read whole."`
+	Trouble trouble  `embed:""`
+}
+
+func (f *flags) Validate() error {
+	if f.Workers < 1 {
+		return fmt.Errorf("--workers must be at least 1, not %d", f.Workers)
+	}
+	return f.Trouble.check()
+}
+
+func main() {
+	var f flags
+	kong.Parse(&f,
+		kong.Name("wordcount"), kong.Vars{"cores": strconv.Itoa(runtime.GOMAXPROCS(0))},
+		kong.Description("Writes word<TAB>count lines to DIR/part-*, highest count first. A word is a run of bytes between ASCII white space."),
+		kong.Exit(func(code int) { os.Exit(min(code, 1) * exitUsage) }))
+	ctx, stop := signal.NotifyContext(context.Background(), os.Interrupt, syscall.SIGTERM)
+	// After the first Ctrl-C, a second one ends the process at once.
+	context.AfterFunc(ctx, stop)
+	if err := f.run(ctx); err != nil {
+		fmt.Fprintln(os.Stderr, "wordcount:", err)
+		if ended, ok := errors.AsType[*engine.DAGError](err); ok && ended.End == model.Killed {
+			os.Exit(exitInterrupted)
+		}
+		os.Exit(exitFailed)
+	}
+}
+
+func (f *flags) run(ctx context.Context) error {
+	var twins engine.Speculation
+	if f.Trouble.Straggle != nil {
+		// A vertex of one task has no other to compare it with.
+		twins = engine.Speculation{Every: 200 * time.Millisecond, Pause: time.Second, Alone: time.Second}
+	}
+	run, err := count.NewDAG(f.Inputs, f.Out, f.Trouble.wrap).Start(ctx, engine.WithSlots(f.Workers), engine.WithDefaults(engine.Speculate(twins)))
+	if err != nil {
+		return err
+	}
+	if term.IsTerminal(int(os.Stderr.Fd())) {
+		showProgress(os.Stderr, run)
+	}
+	if err := run.Wait(); err != nil {
+		return err
+	}
+	summarize(os.Stderr, f.Out, run.Status())
+	return nil
+}
+
+func summarize(w io.Writer, out string, s engine.Status) {
+	text := "wrote " + out + "; tasks:"
+	for _, v := range s.Vertices {
+		text += fmt.Sprintf(" %s %d", v.Name, v.Tasks)
+	}
+	if a := s.Attempts; a != (model.Tally{}) {
+		text += fmt.Sprintf("; attempts: failed %d, killed %d, twins %d", a.Failed, a.Killed, a.Twins)
+	}
+	for _, line := range append(s.Diagnostics, text) {
+		_, _ = fmt.Fprintln(w, line)
+	}
+}

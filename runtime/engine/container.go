@@ -1,0 +1,171 @@
+package engine
+
+import (
+	"context"
+	"fmt"
+	"path/filepath"
+	"slices"
+	"sync"
+	"sync/atomic"
+	"time"
+
+	"github.com/fsmgen/fsmgen/generated/attempt"
+	"github.com/fsmgen/fsmgen/generated/dag"
+	"github.com/fsmgen/fsmgen/runtime/commit"
+	"github.com/fsmgen/fsmgen/runtime/engine/internal/shift"
+	"github.com/fsmgen/fsmgen/runtime/model"
+)
+
+// container is the job that runs an attempt, and its Link.
+type container struct {
+	attempt *attemptRun
+	spec    Spec
+	job     *commit.Job
+	// result and err are the job's to write, until it has returned.
+	result Result
+	err    error
+
+	// alive is set by any sign of life, and cleared by each sweep. reported is the last progress sent, in hundredths.
+	alive    atomic.Bool
+	reported atomic.Int32
+	// asking lets one request through at a time.
+	asking sync.Mutex
+
+	// The rest is the dispatcher's. index is its place among the vertex's launched attempts.
+	index    int
+	request  *request
+	stopped  bool
+	progress float32
+	// began leaves out the time that it has waited for the engine.
+	began, heardAt time.Duration
+}
+
+func (a *attemptRun) startJob() {
+	r, v := a.run, a.task.vertex
+	now := r.dispatcher.Uptime()
+	c := &container{attempt: a, spec: v.spec(a.id), index: len(v.launched), began: now, heardAt: now}
+	a.container, v.launched = c, append(v.launched, a)
+	if c.job = submit(r.lasting, &r.shift, c.work, c.exit); r.pool.closed {
+		a.stopJob()
+	}
+}
+
+func (c *container) work(ctx context.Context) (Result, error) {
+	c.attempt.send(attempt.EventTaStartedRemotely())
+	return c.attempt.run.launcher.Launch(ctx, c.spec, c)
+}
+
+func (c *container) exit(result Result, err error) shift.Event {
+	c.result, c.err = result, err
+	return shift.EventExited(c.attempt.id)
+}
+
+func (a *attemptRun) stopJob() {
+	if a.container != nil && !a.stopped {
+		a.stopped, a.heardAt = true, a.run.dispatcher.Uptime()
+		a.job.Cancel()
+		a.dropRequest()
+	}
+}
+
+// leave frees all that the attempt holds.
+func (a *attemptRun) leave() {
+	if v := a.task.vertex; a.container != nil {
+		a.dropRequest()
+		last := v.launched[len(v.launched)-1]
+		last.index, v.launched[a.index] = a.index, last
+		v.launched, a.container = v.launched[:len(v.launched)-1], nil
+		a.run.shift.jobs--
+	}
+	a.exited = true
+	a.run.pool.leave(a)
+	a.task.reviewRequests()
+}
+
+// takeResult tells the machine how the job has ended.
+func (a *attemptRun) takeResult() {
+	c := a.container
+	if c == nil {
+		return // It was given up.
+	}
+	a.took = a.run.dispatcher.Uptime() - c.began
+	a.leave()
+	err, fault := c.err, c.result.Fault
+	if err == nil {
+		err = a.admit(c.result)
+	}
+	switch {
+	case err != nil:
+		a.send(attempt.EventTaContainerTerminated(model.Termination{Cause: model.LauncherFailure, Err: err}))
+		return
+	case fault == nil:
+		if c.result.Messages != nil {
+			a.send(attempt.EventTaTezEventUpdate(c.result.Messages))
+		}
+		a.send(attempt.EventTaDone())
+	case fault.Lost != nil:
+		if !c.stopped {
+			a.run.attempt(*fault.Lost).send(attempt.EventTaOutputFailed(&model.ReadError{Reporter: a.id, Certain: fault.Certain, Err: fault}))
+		}
+		a.send(attempt.EventTaKilled(model.Termination{Cause: model.InputLost, Err: fault}))
+	case fault.Killed:
+		a.send(attempt.EventTaKilled(model.Termination{Cause: model.Interrupted, Err: fault}))
+	default:
+		a.send(attempt.EventTaFailed(model.Termination{Cause: model.TaskCodeFailure, Err: fault, Fatal: fault.Fatal}))
+	}
+	a.send(attempt.EventTaContainerTerminated(model.Termination{}))
+}
+
+// admit checks a result, which may come from a worker with another idea of the DAG, and notes its files.
+func (a *attemptRun) admit(result Result) error {
+	v := a.task.vertex
+	if fault := result.Fault; fault != nil && fault.Lost != nil && !v.hasRead(*fault.Lost) {
+		return fmt.Errorf("it reports as lost the data of %v, which it cannot have read", *fault.Lost)
+	}
+	for _, m := range result.Messages {
+		to := a.run.byName[m.To]
+		switch {
+		case m.Kind == model.ForManager && to != nil:
+		case m.Kind == model.Wrote && filepath.IsLocal(string(m.Payload)) &&
+			slices.ContainsFunc(v.outputs, func(o *outputRun) bool { return o.name == m.To }):
+		case m.Kind == model.Data && to != nil && to.bySource[v.id] != nil:
+			if m.FileSize > 0 {
+				a.files = append(a.files, dataFile(a.run.workDir, a.id, to.id))
+			}
+		default:
+			return fmt.Errorf("its result has a message for %q that does not fit the DAG", m.To)
+		}
+	}
+	return nil
+}
+
+// hasRead reports whether an attempt is one of a source that has got as far as making data.
+func (v *vertexRun) hasRead(id model.AttemptID) bool {
+	e := v.bySource[id.Task.Vertex]
+	if e == nil || id.Task.Index < 0 || int(id.Task.Index) >= len(e.from.tasks) {
+		return false
+	}
+	t := e.from.tasks[id.Task.Index]
+	return t != nil && id.Number >= 0 && int(id.Number) < len(t.attempts) && t.attempts[id.Number].heard
+}
+
+func (v *vertexRun) checkHeartbeats(now time.Duration) {
+	if v.heartbeatTimeout == 0 {
+		return
+	}
+	for _, a := range slices.Clone(v.launched) {
+		switch {
+		case a.alive.Swap(false) || a.request != nil:
+			a.heardAt = now
+		case now-a.heardAt < v.heartbeatTimeout:
+		case !a.stopped:
+			err := fmt.Errorf("no sign of life for %v", v.heartbeatTimeout)
+			a.send(attempt.EventTaTimedOut(model.Termination{Cause: model.HeartbeatTimeout, Err: err}))
+		default:
+			a.leave()
+			v.run.shift.givenUp++
+			v.run.dag.send(dag.EventDagDiagnosticUpdate(fmt.Sprintf("%v did not return when it was stopped, and may still be running", a)))
+			a.send(attempt.EventTaContainerTerminated(model.Termination{Cause: model.HeartbeatTimeout}))
+		}
+	}
+}

@@ -1,0 +1,166 @@
+package engine
+
+import (
+	"context"
+	"errors"
+	"fmt"
+
+	"github.com/fsmgen/fsmgen/generated/attempt"
+	"github.com/fsmgen/fsmgen/generated/dag"
+	"github.com/fsmgen/fsmgen/generated/vertex"
+	"github.com/fsmgen/fsmgen/runtime/engine/internal/shift"
+	"github.com/fsmgen/fsmgen/runtime/model"
+)
+
+// dagRun is the hooks of the DAG machine.
+type dagRun struct {
+	driven[dag.Event]
+	machine *dag.Machine
+	past    []Entry
+	// replayed says that an earlier run has ended, and this one only says how.
+	replayed bool
+
+	vertices    ledger
+	commits     commits
+	why         model.Termination
+	end         model.End
+	faulted     bool
+	diagnostics []string
+	tally       model.Tally
+}
+
+func (d *dagRun) attach(r *Run, past []Entry) {
+	d.machine, d.past = dag.New(d), past
+	d.vertices.resize(len(r.vertices))
+	d.drive(r, "dag "+r.graph.name, d.machine, d)
+}
+
+// open sends the first events.
+func (d *dagRun) open() error {
+	if d.past != nil {
+		return d.ref.Send(dag.EventDagRecover())
+	}
+	return d.begin()
+}
+
+func (d *dagRun) begin() error {
+	if err := d.ref.Send(dag.EventDagInit()); err != nil {
+		return err
+	}
+	return d.ref.Send(dag.EventDagStart())
+}
+
+func (d *dagRun) stepped(err error) { d.stepFailed("the DAG", err) }
+
+// stepFailed acts once, since the step that it causes could fail too.
+func (d *dagRun) stepFailed(where string, err error) {
+	if err != nil && !d.faulted {
+		d.faulted = true
+		d.send(dag.EventInternalError(fmt.Errorf("internal error in %s: %w", where, err)))
+	}
+}
+
+func (d *dagRun) record(kind EntryKind, end model.End) {
+	d.run.recorder.append(Entry{Kind: kind, Name: d.run.graph.name, End: end})
+}
+
+func (d *dagRun) Init(context.Context) error {
+	d.record(DAGStarted, 0)
+	return nil
+}
+
+func (d *dagRun) StartRoots(context.Context) error {
+	for _, ev := range []vertex.Event{vertex.EventVInit(), vertex.EventVStart()} {
+		for _, v := range d.run.vertices {
+			if v.sources == nil {
+				v.send(ev)
+			}
+		}
+	}
+	return nil
+}
+
+func (d *dagRun) ScheduleAttempt(_ context.Context, id model.AttemptID) error {
+	a := d.run.attempt(id)
+	a.send(attempt.EventTaSchedule(a.retry))
+	return nil
+}
+
+func (d *dagRun) AddDiagnostic(_ context.Context, text string) error {
+	d.diagnostics = append(d.diagnostics, text)
+	return nil
+}
+
+func (d *dagRun) AddCounters(_ context.Context, increments model.Tally) error {
+	d.tally.Add(increments)
+	return nil
+}
+
+func (d *dagRun) EndUnstarted(_ context.Context, why model.Termination) (dag.EndUnstartedOutcome, error) {
+	d.kill(why, model.DAGTerminated)
+	if why.Cause.End() == model.Killed {
+		d.finish(model.Killed)
+		return dag.EndUnstartedKilled, nil
+	}
+	d.finish(model.Failed)
+	return dag.EndUnstartedFailed, nil
+}
+
+func (d *dagRun) KillVertices(_ context.Context, why model.Termination) error {
+	d.kill(why, model.DAGTerminated)
+	return nil
+}
+
+func (d *dagRun) CancelCommits(ctx context.Context, why model.Termination) error {
+	return d.KillVertices(ctx, why)
+}
+
+func (d *dagRun) KillRerun(_ context.Context, id model.VertexID) error {
+	d.vertices.set(int(id), 0)
+	d.run.vertices[id].send(vertex.EventVTerminate(model.DAGTerminated))
+	return nil
+}
+
+func (d *dagRun) Break(_ context.Context, err error) error {
+	earlier := d.why.Err
+	d.kill(model.Termination{Cause: model.InternalError}, model.InternalError)
+	d.why.Err = errors.Join(err, earlier)
+	d.finish(model.Errored)
+	return nil
+}
+
+// kill acts only on the first cause.
+func (d *dagRun) kill(why model.Termination, forVertices model.Cause) {
+	if d.why.Cause != model.NoCause {
+		return
+	}
+	d.why = why
+	d.commits.cancel()
+	for i, v := range d.run.vertices {
+		if d.vertices.ends[i] == 0 {
+			v.send(vertex.EventVTerminate(forVertices))
+		}
+	}
+}
+
+func (d *dagRun) finish(end model.End) {
+	d.end = end
+	if s := &d.run.shift; d.run.history != nil && !d.replayed {
+		d.record(DAGFinished, end)
+		s.submit(d.run.lasting, "sync history", d.run.recorder.sync, func(err error) {
+			if err != nil && end == model.Succeeded {
+				d.send(dag.EventInternalError(err))
+			} else if err != nil {
+				d.send(dag.EventDagDiagnosticUpdate(err.Error()))
+			}
+		})
+	}
+	d.run.shift.send(shift.EventDAGEnded())
+}
+
+func (d *dagRun) result() error {
+	if d.end == model.Succeeded {
+		return nil
+	}
+	return &DAGError{DAG: d.run.graph.name, End: d.end, Cause: d.why.Cause, Err: d.why.Err}
+}

@@ -1,0 +1,43 @@
+package engine
+
+import (
+	"context"
+	"slices"
+	"strings"
+	"sync"
+)
+
+type memoryHistory struct {
+	mu      sync.Mutex
+	entries []Entry
+	synced  int
+	fails   func() bool
+}
+
+func (h *memoryHistory) Past() ([]Entry, error) { return slices.Clone(h.entries), nil }
+
+func (h *memoryHistory) Append(e Entry) {
+	h.mu.Lock()
+	defer h.mu.Unlock()
+	h.entries = append(h.entries, e)
+}
+
+func (h *memoryHistory) Sync(context.Context) error {
+	h.mu.Lock()
+	defer h.mu.Unlock()
+	if h.fails != nil && h.fails() {
+		return errBoom
+	}
+	h.synced = len(h.entries)
+	return nil
+}
+
+func (h *memoryHistory) hasSyncedACommit() bool {
+	return slices.ContainsFunc(h.entries[:h.synced], func(e Entry) bool { return strings.HasSuffix(string(e.Kind), "commit started") })
+}
+
+func cancelled() context.Context {
+	ctx, cancel := context.WithCancel(context.Background())
+	cancel()
+	return ctx
+}

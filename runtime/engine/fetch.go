@@ -1,0 +1,62 @@
+package engine
+
+import (
+	"fmt"
+
+	"github.com/fsmgen/fsmgen/runtime/edge"
+)
+
+// A batch ends at either limit, so that a step stays short and a Batch can cross a network.
+const (
+	batchSources = 1 << 10
+	batchBytes   = 1 << 20
+)
+
+// fill adds to a batch, in the order of the source's tasks, until it comes to data that is
+// not there. It reports whether the batch is worth an answer.
+func (e *edgeRun) fill(batch *Batch, target int) (answer bool, err error) {
+	if !e.from.configured {
+		return false, nil
+	}
+	err = e.consult(func() error {
+		shape := edge.Shape{Sources: e.from.count, Targets: e.to.count, Partitions: e.partitions}
+		sources := e.router.Sources(shape, target)
+		if err := checkRange(sources, shape.Sources, "source tasks"); err != nil {
+			return err
+		}
+		batch.Next = max(batch.Next, sources.First)
+		end, bytes := min(sources.End, batch.Next+batchSources), 0
+		for ; batch.Next < end && bytes < batchBytes; batch.Next++ {
+			partitions := e.router.Reads(shape, target, batch.Next)
+			if partitions.First >= partitions.End {
+				continue
+			} else if err := checkRange(partitions, shape.Partitions, "partitions"); err != nil {
+				return err
+			}
+			m := &e.made[batch.Next]
+			if m.isReleased() {
+				e.remakeFor(shape, target, edge.Range{First: batch.Next, End: sources.End})
+			}
+			if m.by == nil || m.isReleased() {
+				answer = len(batch.Pieces) > 0
+				return nil
+			}
+			if m.hasData {
+				if batch.Pieces == nil {
+					batch.Pieces = make([]Piece, 0, min(end-batch.Next, 1+4*(batch.Next-sources.First)))
+				}
+				batch.Pieces, bytes = append(batch.Pieces, Piece{m.by.id, partitions, m.payload, m.fileSize}), bytes+len(m.payload)
+			}
+		}
+		answer, batch.Last = true, batch.Next >= sources.End
+		return nil
+	})
+	return answer, err
+}
+
+func checkRange(r edge.Range, size int, what string) error {
+	if r.First < r.End && (r.First < 0 || r.End > size) {
+		return fmt.Errorf("it names %s %d to %d, and there are %d", what, r.First, r.End-1, size)
+	}
+	return nil
+}

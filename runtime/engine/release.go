@@ -1,0 +1,83 @@
+package engine
+
+import (
+	"context"
+	"errors"
+	"io/fs"
+	"os"
+	"slices"
+
+	"github.com/fsmgen/fsmgen/generated/attempt"
+	"github.com/fsmgen/fsmgen/generated/vertex"
+	"github.com/fsmgen/fsmgen/runtime/edge"
+	"github.com/fsmgen/fsmgen/runtime/model"
+)
+
+func (v *vertexRun) CountFinishedDescendant(context.Context, model.VertexID) error {
+	v.releaseIfRead()
+	return nil
+}
+
+// releaseIfRead drops the vertex's intermediate data once every target has succeeded. Should
+// a target have to run again, it is made again, which a vertex that has committed cannot do.
+func (v *vertexRun) releaseIfRead() {
+	if v.run.commitPerVertex && v.outputs != nil || v.targets == nil ||
+		slices.ContainsFunc(v.targets, func(e *edgeRun) bool { return e.to.machine.State() != vertex.StateSucceeded }) {
+		return
+	}
+	var files []string
+	for t := range v.madeTasks() {
+		if a := t.winner; a != nil {
+			files = append(files, a.files...)
+			a.released, a.files = true, nil
+			for _, e := range v.targets {
+				e.made[t.id.Index].payload = nil
+			}
+		}
+	}
+	v.run.remove(files)
+}
+
+func (m *made) isReleased() bool { return m.hasData && m.by.released }
+
+// remakeFor asks at once for all the released data that a task will come to.
+func (e *edgeRun) remakeFor(shape edge.Shape, target int, sources edge.Range) {
+	if e.made[sources.First].by.recalled {
+		return
+	}
+	for source := sources.First; source < sources.End; source++ {
+		if m := &e.made[source]; m.isReleased() {
+			if partitions := e.router.Reads(shape, target, source); partitions.First < partitions.End {
+				m.by.recall()
+			}
+		}
+	}
+}
+
+// recall has a task run again, at no cost to its budget, since the engine itself has dropped its data.
+func (a *attemptRun) recall() {
+	if !a.recalled {
+		a.recalled = true
+		a.send(attempt.EventTaKillRequest(model.Termination{Cause: model.OutputReleased}))
+	}
+}
+
+// discardData removes the files of an attempt that is not the winner, or no longer is.
+func (a *attemptRun) discardData() {
+	a.run.remove(a.files)
+	a.files, a.messages = nil, nil
+}
+
+func (r *Run) remove(files []string) {
+	if files == nil {
+		return
+	}
+	r.shift.tidy("release intermediate data", func(context.Context) error {
+		for _, file := range files {
+			if err := os.Remove(file); err != nil && !errors.Is(err, fs.ErrNotExist) {
+				return err
+			}
+		}
+		return nil
+	})
+}

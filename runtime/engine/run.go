@@ -1,0 +1,184 @@
+package engine
+
+import (
+	"cmp"
+	"context"
+	"crypto/rand"
+	"fmt"
+	"math"
+	"os"
+	"path/filepath"
+	"sync"
+
+	"github.com/fsmgen/fsmgen/generated/dag"
+	"github.com/fsmgen/fsmgen/runtime/commit"
+	"github.com/fsmgen/fsmgen/runtime/dispatch"
+	"github.com/fsmgen/fsmgen/runtime/model"
+)
+
+// Run is one run of a DAG. Its methods are safe on any goroutine.
+type Run struct {
+	config
+	graph          *DAG
+	ownsDispatcher bool
+	workDir        string
+	recorder       recorder
+	// lasting has the values of Start's context, and working also ends when the DAG does.
+	lasting, working context.Context
+	stopWork         context.CancelFunc
+	stopWatching     func() bool
+	done             chan struct{}
+
+	// mu guards the rest, and all that the machines hold. Each step runs under it, so Status never sees half of one.
+	mu       sync.Mutex
+	shift    shiftRun
+	dag      dagRun
+	vertices []*vertexRun
+	byName   map[string]*vertexRun
+	outputs  []*outputRun
+	pool     slotPool
+	updates  updateLog
+	err      error
+}
+
+// Run starts the DAG and waits for it.
+func (g *DAG) Run(ctx context.Context, options ...Option) error {
+	r, err := g.Start(ctx, options...)
+	if err != nil {
+		return err
+	}
+	return r.Wait()
+}
+
+// Start checks the DAG, and starts a run of it. The end of ctx kills the run, and user code sees its values.
+// A DAG can be run again, but if it has outputs, only when the last run is done.
+func (g *DAG) Start(ctx context.Context, options ...Option) (*Run, error) {
+	r, err := g.newRun(ctx, options)
+	if err != nil {
+		return nil, err
+	}
+	// The lock keeps the run from looking stalled between two of its opening events.
+	r.mu.Lock()
+	defer r.mu.Unlock()
+	if kill := func() { r.Kill(context.Cause(ctx)) }; ctx.Err() != nil {
+		kill()
+	} else {
+		r.stopWatching = context.AfterFunc(ctx, kill)
+	}
+	if err := r.dag.open(); err != nil {
+		r.release()
+		return nil, fmt.Errorf("DAG %q cannot start: %w", g.name, err)
+	}
+	return r, nil
+}
+
+// newRun makes a run whose machines are attached, and have had no event.
+func (g *DAG) newRun(ctx context.Context, options []Option) (*Run, error) {
+	r := &Run{config: newConfig(options), graph: g, done: make(chan struct{}), stopWatching: func() bool { return false }}
+	p, err := newPlan(g, r.config)
+	if err != nil {
+		return nil, err
+	}
+	if r.workDir, err = filepath.Abs(filepath.Join(cmp.Or(r.tempDir, os.TempDir()), "fsmgen-"+rand.Text())); err != nil {
+		return nil, err
+	}
+	var past []Entry
+	if r.recorder.history = r.history; r.history != nil {
+		if past, err = r.history.Past(); err != nil {
+			return nil, fmt.Errorf("DAG %q cannot start: %w", g.name, historyError(err))
+		}
+	}
+	r.addVertices(p)
+	if r.outputs != nil && g.committing.Swap(true) {
+		return nil, fmt.Errorf("DAG %q has outputs, and is already running", g.name)
+	}
+	r.lasting = context.WithoutCancel(ctx)
+	r.working, r.stopWork = context.WithCancel(r.lasting)
+	r.pool.free = r.slots
+	r.fillInDefaults()
+	r.shift.attach(r)
+	r.dag.attach(r, past)
+	for _, v := range r.vertices {
+		v.attach()
+	}
+	return r, nil
+}
+
+func (r *Run) fillInDefaults() {
+	if r.launcher == nil {
+		r.launcher = Local(r.graph)
+	}
+	if r.executor == nil {
+		r.executor = commit.NewPool(math.MaxInt)
+	}
+	if r.ownsDispatcher = r.dispatcher == nil; r.ownsDispatcher {
+		// A step that fails ends the run, whose error says so.
+		r.dispatcher = dispatch.New(append(r.monitors, dispatch.WithErrorHandler(func(*dispatch.Failure) {}))...)
+	}
+}
+
+func (r *Run) addVertices(p *plan) {
+	r.byName = make(map[string]*vertexRun, len(p.vertices))
+	for i, declared := range r.graph.vertices {
+		v := newVertexRun(r, declared, p.vertices[i])
+		r.vertices, r.byName[v.name] = append(r.vertices, v), v
+	}
+	for _, c := range r.graph.edges {
+		connect(r.vertices[c.from.id], r.vertices[c.to.id], c)
+	}
+	for _, n := range r.graph.nodes() {
+		r.addOutputs(n)
+	}
+}
+
+// Kill ends the run early, as the end of its context does. It does not wait. why becomes part of the run's error.
+func (r *Run) Kill(why error) {
+	r.dag.send(dag.EventDagTerminate(model.Termination{Cause: model.DAGKill, Err: why}))
+}
+
+// Done is closed when the DAG has ended, every attempt has returned, and all is cleared up.
+func (r *Run) Done() <-chan struct{} { return r.done }
+
+// Wait waits for Done. It returns nil if the DAG has succeeded, and otherwise an error that wraps a *DAGError.
+func (r *Run) Wait() error {
+	<-r.done
+	return r.err
+}
+
+// release lets go of all that the run holds, and closes done.
+func (r *Run) release() {
+	r.stopWatching()
+	r.stopWork()
+	if r.outputs != nil {
+		r.graph.committing.Store(false)
+	}
+	if !r.ownsDispatcher {
+		r.detachAll()
+		close(r.done)
+		return
+	}
+	// Close waits for every job, and one that was given up may never return.
+	waits := r.shift.givenUp == 0
+	go func() {
+		if waits {
+			defer close(r.done)
+		} else {
+			close(r.done)
+		}
+		_ = r.dispatcher.Close(context.Background()) // Only the context could fail it.
+	}()
+}
+
+func (r *Run) detachAll() {
+	r.shift.ref.Detach()
+	r.dag.ref.Detach()
+	for _, v := range r.vertices {
+		v.ref.Detach()
+		for t := range v.madeTasks() {
+			t.ref.Detach()
+			for _, a := range t.attempts {
+				a.ref.Detach()
+			}
+		}
+	}
+}

@@ -1,0 +1,227 @@
+package engine
+
+import (
+	"context"
+	"fmt"
+	"slices"
+	"time"
+
+	"github.com/fsmgen/fsmgen/runtime/edge"
+	"github.com/fsmgen/fsmgen/runtime/sim"
+	"github.com/fsmgen/fsmgen/runtime/vm"
+)
+
+// trial is one simulated run of a random DAG. Choose prefers 0, so 0 is always the plain choice.
+type trial struct {
+	*sim.World
+	graph   *DAG
+	run     *Run
+	stages  []*stage
+	stores  []*store
+	history *memoryHistory
+
+	slots     int
+	perVertex bool
+	// dawdle makes half the attempts slow, so that twins get to race them.
+	dawdle int
+	// odds has, for each kind of trouble, the 1 in so many chance of it, or 0 for never.
+	odds [troubles]int
+	// troubled says that something has happened that may fail the DAG.
+	troubled bool
+	// working counts the task functions that have not returned.
+	working int
+	faults  []error
+}
+
+type trouble int
+
+const (
+	taskFails trouble = iota
+	inputIsLost
+	taskHangs
+	commitFails
+	pluginFails
+	historyFails
+	troubles
+)
+
+// stage is a vertex, and what its attempts have done.
+type stage struct {
+	*Vertex
+	trial   *trial
+	size    int
+	sources []*stage
+	kinds   []edge.Kind
+	targets []*stage
+	// reads names what the tasks pass to Read.
+	reads    []string
+	tolerant bool
+	timed    bool
+	seen     map[attemptKey][]string
+	granted  map[int]int
+}
+
+type attemptKey struct{ task, attempt int }
+
+func (tr *trial) chance(n int) bool { return n > 0 && tr.Choose(n) == n-1 }
+
+func (tr *trial) strikes(kind trouble) bool {
+	strikes := tr.chance(tr.odds[kind])
+	tr.troubled = tr.troubled || strikes
+	return strikes
+}
+
+func (tr *trial) fault(format string, args ...any) {
+	tr.faults = append(tr.faults, fmt.Errorf(format, args...))
+}
+
+func newTrial(w *sim.World) *trial {
+	tr := &trial{World: w, graph: NewDAG("random"), slots: 1 + w.Choose(4), perVertex: w.Choose(3) == 2}
+	for kind := range tr.odds {
+		tr.odds[kind] = []int{0, 0, 0, 12, 3}[w.Choose(5)]
+	}
+	tr.dawdle = 12 * tr.Choose(2)
+	tr.odds[pluginFails] *= 8
+	tr.odds[historyFails] *= 4
+	var group *Group
+	for i := range 1 + w.Choose(5) {
+		tr.addStage(fmt.Sprint("v", i), group)
+		if i == 1 && tr.chance(3) {
+			group = tr.graph.Group("both", tr.stages[0].Vertex, tr.stages[1].Vertex)
+			for n := range w.Choose(3) {
+				group.Output(fmt.Sprint("shared", n), tr.addStore(tr.stages...))
+			}
+		}
+	}
+	return tr
+}
+
+func (tr *trial) addStage(name string, group *Group) {
+	s := &stage{trial: tr, size: (1 + tr.Choose(4)) % 4, seen: map[attemptKey][]string{}, granted: map[int]int{}}
+	s.Vertex = tr.graph.Vertex(name, s.size, s.work)
+	pending := s.connect(group)
+	paired := slices.Contains(s.kinds, edge.OneToOne)
+	switch {
+	case paired && pending == nil && tr.chance(2):
+		s.tasks = Deferred
+	case pending != nil || tr.chance(6):
+		if tr.chance(2) {
+			s.tasks = Deferred
+		}
+		s.options = append(s.options, ManagedBy(s.plugin(pending)))
+	case tr.chance(4):
+		s.tasks = Deferred
+		s.Input("in", s.initializer(s.size))
+		if tr.chance(3) {
+			s.Input("more", s.initializer(tr.Choose(s.size+1)))
+		}
+	case !paired && slices.Contains(s.kinds, edge.ScatterGather) && tr.chance(2):
+		ramp := []vm.Ramp{{}, vm.DefaultRamp(), {Min: 1}}[tr.Choose(3)]
+		s.options = append(s.options, ManagedBy(vm.Shuffle{SlowStart: &ramp, AutoParallelism: tr.chance(2), BytesPerTask: 60}))
+	}
+	s.addOptions()
+	for n := range []int{0, 0, 1, 2}[tr.Choose(4)] {
+		s.Output(fmt.Sprint("out", n), tr.addStore(s))
+	}
+	tr.stages = append(tr.stages, s)
+}
+
+// connect returns the sources whose edges have no router yet.
+func (s *stage) connect(group *Group) (pending []string) {
+	tr, candidates := s.trial, s.trial.stages
+	join := func(from *stage, kind edge.Kind) {
+		s.sources, s.kinds, from.targets = append(s.sources, from), append(s.kinds, kind), append(from.targets, s)
+	}
+	if group != nil && tr.chance(2) {
+		tr.graph.Connect(group, s.Vertex, edge.ScatterGather)
+		join(candidates[0], edge.ScatterGather)
+		join(candidates[1], edge.ScatterGather)
+		s.reads, candidates = append(s.reads, group.name), candidates[2:]
+	}
+	for _, from := range candidates {
+		if !tr.chance(2) {
+			continue
+		}
+		kind := []edge.Kind{edge.ScatterGather, edge.ScatterGather, edge.Broadcast, edge.OneToOne, edge.Custom}[tr.Choose(5)]
+		if kind == edge.OneToOne && (from.mayShrink() || slices.Contains(s.kinds, edge.OneToOne) && from.size != s.size) {
+			kind = edge.Broadcast
+		}
+		if kind == edge.OneToOne {
+			s.size, s.tasks = from.size, from.size
+		} else if kind == edge.Custom {
+			pending = append(pending, from.name)
+		}
+		tr.graph.Connect(from.Vertex, s.Vertex, kind)
+		join(from, kind)
+		s.reads = append(s.reads, from.name)
+	}
+	return pending
+}
+
+func (s *stage) mayShrink() bool {
+	shuffle, _ := newSettings(s.options).plugin.(vm.Shuffle)
+	return shuffle.AutoParallelism
+}
+
+func (s *stage) addOptions() {
+	tr := s.trial
+	s.options = append(s.options, MaxFailures(4-tr.Choose(4)))
+	if s.tolerant = tr.chance(5); s.tolerant {
+		s.options = append(s.options, Tolerate(50))
+	}
+	if tr.dawdle > 0 || tr.chance(2) {
+		s.options = append(s.options, Speculate(Speculation{Pause: time.Second, Alone: time.Second / 2}))
+	}
+	if s.timed = tr.chance(6); s.timed {
+		// The simulator may hold any attempt up for that long.
+		s.options, tr.troubled = append(s.options, HeartbeatTimeout(time.Minute)), true
+	}
+	if tr.chance(8) {
+		s.options = append(s.options, MaxAttempts(1+tr.Choose(3)))
+	}
+	if tr.chance(8) {
+		s.options = append(s.options, Concurrency(1))
+	}
+}
+
+func (s *stage) initializer(splits int) Initializer {
+	return func(ctx context.Context) ([][]byte, error) {
+		if yield(ctx); s.trial.strikes(pluginFails) {
+			return nil, errBoom
+		}
+		return make([][]byte, splits), nil
+	}
+}
+
+// eager starts every task at once, whatever its sources have done.
+type eager struct {
+	vm.Base
+	c     *vm.Context
+	trial *trial
+}
+
+func (s *stage) plugin(pending []string) vm.Plugin {
+	return vm.PluginFunc(func(c *vm.Context) (vm.Manager, error) {
+		for _, source := range pending {
+			if err := c.SetRouter(source, edge.Merged(1)); err != nil {
+				return nil, err
+			}
+		}
+		m := eager{c: c, trial: s.trial}
+		if err := m.SourceChanged(nil); err != nil {
+			return nil, err
+		}
+		return m, c.SetTasks(s.size)
+	})
+}
+
+func (m eager) Started() error { return m.c.ScheduleAll() }
+
+func (m eager) SourceChanged(*vm.Source) error {
+	if m.trial.strikes(pluginFails) {
+		return errBoom
+	}
+	return nil
+}
+
+func (m eager) MessageReceived(string, int, []byte) error { return m.SourceChanged(nil) }

@@ -1,0 +1,225 @@
+package engine
+
+import (
+	"context"
+	"errors"
+	"flag"
+	"fmt"
+	"os"
+	"regexp"
+	"slices"
+	"strings"
+	"testing"
+
+	"github.com/stretchr/testify/assert"
+	"github.com/stretchr/testify/require"
+
+	"github.com/fsmgen/fsmgen/generated/dag"
+	"github.com/fsmgen/fsmgen/generated/vertex"
+	"github.com/fsmgen/fsmgen/runtime/edge"
+	"github.com/fsmgen/fsmgen/runtime/model"
+	"github.com/fsmgen/fsmgen/runtime/sim"
+)
+
+var (
+	seeds     = flag.Int("seeds", 2000, "how many random DAGs to simulate")
+	firstSeed = flag.Uint64("first-seed", 1, "the seed to count up from")
+)
+
+func TestRandomDAGs(t *testing.T) {
+	endings := map[string]int{}
+	report := sim.Run(t, func(w *sim.World) {
+		tr := newTrial(w)
+		tr.start(t)
+		w.Invariant("the hooks' own checks", func() error { return errors.Join(tr.faults...) })
+		w.Invariant("the slots are kept to", tr.checkSlots)
+		w.Invariant("no attempt outlives its DAG", tr.checkNothingOutlives)
+		w.AtRest("the run ends, and says why", tr.checkEnding)
+		w.AtRest("the outputs match the ending", tr.checkOutputs)
+		w.AtRest("each record is read as its edge says", tr.checkRecords)
+		w.AtRest("the ending is counted", func() error {
+			endings[fmt.Sprintf("%v (%v)", tr.run.dag.end, tr.run.dag.why.Cause)]++
+			return nil
+		})
+	}, sim.Runs(*seeds), sim.FirstSeed(*firstSeed), sim.MaxSteps(50_000))
+	t.Log(endings)
+	if report.Runs > 1000 {
+		assert.Greater(t, endings["SUCCEEDED (none)"], report.Runs/4, "the trials are too harsh to say much")
+	}
+	checkReachedPairsAreDocumented(t, report)
+}
+
+func (tr *trial) start(t *testing.T) {
+	executor := tr.ReliablePool(1 + tr.Choose(6))
+	if tr.chance(10) {
+		executor, tr.troubled = tr.Pool(4), true
+	}
+	options := []Option{WithDispatcher(tr.Dispatcher()), WithExecutor(executor), WithSlots(tr.slots)}
+	if tr.perVertex {
+		options = append(options, CommitPerVertex())
+	}
+	if tr.chance(3) {
+		tr.history = &memoryHistory{fails: func() bool { return tr.strikes(historyFails) }}
+		options = append(options, WithHistory(tr.history))
+	}
+	ctx := context.Background()
+	if tr.chance(100) {
+		ctx = cancelled()
+	}
+	var err error
+	tr.run, err = tr.graph.Start(ctx, options...)
+	require.NoError(t, err)
+	if tr.chance(4) {
+		tr.Sender("the user", sim.Do("kills the DAG", func() { tr.run.Kill(context.Canceled) }))
+	}
+}
+
+func (tr *trial) checkSlots() error {
+	working := 0
+	for _, v := range tr.run.vertices {
+		if len(v.launched) > tr.slots {
+			return fmt.Errorf("%d attempts of %s are under way", len(v.launched), v.name)
+		}
+		for _, a := range v.launched {
+			if a.request == nil && !a.stopped {
+				working++
+			}
+		}
+	}
+	if working > tr.slots {
+		return fmt.Errorf("%d attempts work in %d slots", working, tr.slots)
+	}
+	return nil
+}
+
+func (tr *trial) isDone() bool {
+	select {
+	case <-tr.run.Done():
+		return true
+	default:
+		return false
+	}
+}
+
+func (tr *trial) checkNothingOutlives() error {
+	if tr.isDone() && tr.working > tr.run.shift.givenUp {
+		return fmt.Errorf("%d still run", tr.working)
+	}
+	return nil
+}
+
+func (tr *trial) checkEnding() error {
+	if !tr.isDone() {
+		return errors.New("it is not done")
+	}
+	if err := unfinishedMachine(tr.run); err != nil {
+		return err
+	}
+	err := tr.run.Wait()
+	ended, failed := errors.AsType[*DAGError](err)
+	switch {
+	case failed == (tr.run.Status().State == dag.StateSucceeded):
+		return fmt.Errorf("it is %v with the error %w", tr.run.Status().State, err)
+	case tr.run.pool.free != tr.slots:
+		return fmt.Errorf("%d of %d slots are free", tr.run.pool.free, tr.slots)
+	case !failed:
+		return nil
+	case ended.Cause == model.Stalled, ended.End == model.Errored && !errors.Is(err, ErrHistory) && !errors.Is(err, sim.ErrInjected):
+		return err
+	case ended.End == model.Killed && errors.Is(err, context.Canceled), tr.troubled:
+		return nil
+	}
+	return fmt.Errorf("nothing went wrong, and yet: %w", err)
+}
+
+func unfinishedMachine(r *Run) error {
+	for _, v := range r.vertices {
+		if !v.machine.State().Final() {
+			return fmt.Errorf("%s is left %v", v.name, v.machine.State())
+		}
+		for t := range v.madeTasks() {
+			if !t.machine.State().Final() {
+				return fmt.Errorf("%v is left %v", t, t.machine.State())
+			}
+			for _, a := range t.attempts {
+				if !a.machine.State().Final() {
+					return fmt.Errorf("%v is left %v", a, a.machine.State())
+				}
+			}
+		}
+	}
+	return nil
+}
+
+func (tr *trial) checkOutputs() error {
+	err := tr.run.Wait()
+	// The simulator can fail the job of an abort, and the error then says so.
+	abortFailed := err != nil && strings.Contains(err.Error(), "abort of")
+	for _, s := range tr.stores {
+		wanted := 0
+		for _, writer := range s.writers {
+			wanted += tr.run.vertices[writer.id].ledger.counts[model.Succeeded]
+		}
+		switch {
+		case err == nil && (!s.published || s.commits != 1):
+			return fmt.Errorf("the DAG succeeded without %+v", *s)
+		case abortFailed:
+		case err != nil && s.published && !tr.perVertex:
+			return fmt.Errorf("the DAG failed, and published %+v", *s)
+		case !s.published && s.aborts != 1:
+			return fmt.Errorf("neither published nor aborted: %+v", *s)
+		case s.published && len(s.winners) != wanted:
+			return fmt.Errorf("%d tasks succeeded, and the winners are %v", wanted, s.winners)
+		}
+	}
+	return nil
+}
+
+// checkRecords works out, without the routers, what the winners of each vertex must have read between them.
+func (tr *trial) checkRecords() error {
+	for _, s := range tr.stages {
+		v := tr.run.vertices[s.id]
+		if tr.run.Wait() != nil || v.machine.State() != vertex.StateSucceeded || v.count == 0 || s.tolerant ||
+			slices.ContainsFunc(s.sources, func(source *stage) bool { return source.tolerant }) {
+			continue
+		}
+		var got, want []string
+		for i, t := range v.tasks {
+			got = append(got, s.seen[attemptKey{i, int(t.lastWinner.id.Number)}]...)
+		}
+		for i, source := range s.sources {
+			for task := range tr.run.vertices[source.id].count {
+				switch s.kinds[i] {
+				case edge.OneToOne:
+					want = append(want, recordOf(source.name, task, 0))
+				case edge.Broadcast:
+					want = append(want, slices.Repeat([]string{recordOf(source.name, task, 0)}, v.count)...)
+				default:
+					for partition := range s.size {
+						want = append(want, recordOf(source.name, task, partition))
+					}
+				}
+			}
+		}
+		if slices.Sort(got); !slices.Equal(got, slices.Sorted(slices.Values(want))) {
+			return fmt.Errorf("%s read %v, not %v", s.name, got, want)
+		}
+	}
+	return nil
+}
+
+var leftOutByTez = regexp.MustCompile(`(?m)^\| (\w+) \| (\w+) \| (\w+) \| none(, reached)? \|`)
+
+func checkReachedPairsAreDocumented(t *testing.T, report sim.Report) {
+	page, err := os.ReadFile("../../docs/tez.md")
+	require.NoError(t, err)
+	machines := map[string]string{"vertex": "Vertex", "task": "Task", "attempt": "Attempt", "dag": "DAG"}
+	rows := leftOutByTez.FindAllStringSubmatch(string(page), -1)
+	require.NotEmpty(t, rows)
+	for _, row := range rows {
+		// Fewer seeds reach fewer pairs.
+		if reached, said := report.Reached[sim.Pair{Machine: machines[row[1]], State: row[2], Event: row[3]}], row[4] != ""; reached || report.Runs >= 100_000 {
+			assert.Equal(t, reached, said, "whether docs/tez.md says that this is reached: %s", row[0])
+		}
+	}
+}

@@ -1,0 +1,181 @@
+package engine
+
+import (
+	"context"
+	"errors"
+	"fmt"
+
+	"github.com/fsmgen/fsmgen/runtime/commit"
+)
+
+var errBoom = errors.New("boom")
+
+var alreadyClosed = func() chan struct{} {
+	c := make(chan struct{})
+	close(c)
+	return c
+}()
+
+// yield lets the simulator do other things in the middle of a job.
+func yield(ctx context.Context) { _ = commit.Wait(ctx, alreadyClosed) }
+
+// work reads all its input, and writes one record to each partition of each edge.
+func (s *stage) work(ctx context.Context, t *Task) error {
+	tr := s.trial
+	tr.working++
+	defer func() { tr.working-- }()
+	if tr.chance(8) {
+		if release, err := s.holdGrant(ctx, t); err == nil {
+			defer release()
+			return s.readAndWrite(ctx, t)
+		}
+		return ctx.Err()
+	}
+	err := s.readAndWrite(ctx, t)
+	if err == nil && tr.chance(3) {
+		var release func()
+		if release, err = s.holdGrant(ctx, t); err == nil {
+			defer release()
+			err = s.misbehave(ctx, t)
+		}
+	}
+	return err
+}
+
+func (s *stage) holdGrant(ctx context.Context, t *Task) (release func(), err error) {
+	if err := t.AwaitCommit(ctx); err != nil {
+		return nil, err
+	}
+	if s.granted[t.Index()]++; s.granted[t.Index()] > 1 && s.trial.run.shift.givenUp == 0 {
+		s.trial.fault("two attempts of task %d of %s may commit", t.Index(), s.name)
+	}
+	return func() { s.granted[t.Index()]-- }, nil
+}
+
+func (s *stage) readAndWrite(ctx context.Context, t *Task) error {
+	var seen []string
+	for _, from := range s.reads {
+		for record, err := range t.Read(ctx, from) {
+			if err != nil {
+				return err
+			}
+			if s.trial.strikes(inputIsLost) {
+				yield(ctx)
+				return t.lose(record, errBoom, s.trial.chance(2))
+			}
+			seen = append(seen, string(record.Data))
+		}
+	}
+	s.seen[attemptKey{t.Index(), t.Attempt()}] = seen
+	if err := s.misbehave(ctx, t); err != nil {
+		return err
+	}
+	for _, target := range s.targets {
+		out := t.To(target.name)
+		for partition := range out.Partitions() {
+			if err := out.Write(partition, []byte(recordOf(s.name, t.Index(), partition))); err != nil {
+				return err
+			}
+		}
+	}
+	if s.trial.chance(10) {
+		t.Tell(s.trial.stages[s.trial.Choose(len(s.trial.stages))].name, nil)
+	}
+	return nil
+}
+
+func recordOf(vertex string, task, partition int) string {
+	return fmt.Sprint(vertex, "/", task, "/", partition)
+}
+
+func (s *stage) misbehave(ctx context.Context, t *Task) error {
+	tr := s.trial
+	for range tr.Choose(4) + tr.dawdle*tr.Choose(2) {
+		t.Progress(float64(tr.Choose(3)) / 10)
+		yield(ctx)
+	}
+	switch {
+	case s.timed && tr.strikes(taskHangs):
+		return commit.Wait(ctx, nil)
+	case !tr.strikes(taskFails):
+		return nil
+	case tr.chance(8):
+		panic(errBoom)
+	case tr.chance(8):
+		return Fatal(errBoom)
+	case tr.chance(3):
+		return Interrupted(errBoom)
+	}
+	return errBoom
+}
+
+// store is an output that watches how it is treated.
+type store struct {
+	trial                             *trial
+	writers                           []*stage
+	setups, commits, aborts, cleanups int
+	busy, published                   bool
+	winners                           []Winner
+}
+
+func (tr *trial) addStore(writers ...*stage) *store {
+	tr.stores = append(tr.stores, &store{trial: tr, writers: writers})
+	return tr.stores[len(tr.stores)-1]
+}
+
+// during lets other things happen in the middle of an operation.
+func (s *store) during(ctx context.Context, count *int) {
+	if *count++; *count > 1 || s.busy || s.aborts+s.cleanups > 1 {
+		s.trial.fault("an output has had too many operations, or two at once: %+v", *s)
+	}
+	s.busy = true
+	for range s.trial.Choose(3) {
+		yield(ctx)
+	}
+	s.busy = false
+}
+
+func (s *store) Setup(ctx context.Context) error {
+	if s.during(ctx, &s.setups); s.trial.strikes(pluginFails) {
+		return errBoom
+	}
+	return nil
+}
+
+func (*store) Place() string { return "" }
+
+func (s *store) Collect(_ context.Context, winners []Winner) error {
+	s.winners = winners
+	return nil
+}
+
+// Commit may land and yet fail, and may pay no heed to its context.
+func (s *store) Commit(ctx context.Context) error {
+	if h := s.trial.history; s.setups != 1 || s.aborts > 0 || h != nil && !h.hasSyncedACommit() {
+		s.trial.fault("an output is committed out of turn: %+v", *s)
+	}
+	s.during(ctx, &s.commits)
+	if ctx.Err() != nil && s.trial.chance(2) {
+		return ctx.Err()
+	}
+	fails := s.trial.strikes(commitFails)
+	if s.published = !fails || s.trial.chance(2); fails {
+		return errBoom
+	}
+	return nil
+}
+
+func (s *store) Abort(ctx context.Context) error {
+	s.published = false
+	return s.end(ctx, &s.aborts)
+}
+
+func (s *store) Cleanup(ctx context.Context) error { return s.end(ctx, &s.cleanups) }
+
+func (s *store) end(ctx context.Context, count *int) error {
+	if s.trial.working > s.trial.run.shift.givenUp {
+		s.trial.fault("an output is cleared up while an attempt runs")
+	}
+	s.during(ctx, count)
+	return nil
+}

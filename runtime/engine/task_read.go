@@ -1,0 +1,105 @@
+package engine
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"io/fs"
+	"iter"
+
+	"github.com/fsmgen/fsmgen/runtime/internal/records"
+	"github.com/fsmgen/fsmgen/runtime/model"
+)
+
+// Record is one record that a source task has written.
+type Record struct {
+	// Data is the reader's to keep and change.
+	Data []byte
+	// Source names the vertex, and From the attempt.
+	Source    string
+	From      model.AttemptID
+	Partition int
+}
+
+// Read yields this task's records from a source vertex or group, waiting for those not yet made. Their
+// order is always the same: by source vertex, by task, by partition, and then as written. An error ends them.
+func (t *Task) Read(ctx context.Context, from string) iter.Seq2[Record, error] {
+	return func(yield func(Record, error) bool) {
+		r, found := &reading{task: t, ctx: ctx, yield: yield}, false
+		for i, source := range t.spec.Sources {
+			if source.Via == from || source.Vertex == from {
+				found, r.next.Source = true, source.Vertex
+				if !r.readEdge(i) {
+					return
+				}
+			}
+		}
+		if !found {
+			yield(Record{}, t.fail(t.lacks("edge from", from)))
+		}
+	}
+}
+
+// Lost reports that what a record refers to, such as a file elsewhere, is gone, so that its source
+// task runs again. Return the error: this attempt ends, and is replaced without spending a failure.
+func (t *Task) Lost(record Record, why error) error { return t.lose(record, why, true) }
+
+func (t *Task) lose(record Record, why error, certain bool) error {
+	err := fmt.Errorf("cannot read the data of task %d of vertex %q: %w", record.From.Task.Index, record.Source, why)
+	return t.fail(mark(err, &Fault{Lost: &record.From, Certain: certain}))
+}
+
+// reading is one loop over Read.
+type reading struct {
+	task    *Task
+	ctx     context.Context
+	yield   func(Record, error) bool
+	reader  records.Reader
+	next    Record
+	stopped bool
+}
+
+// readEdge reports whether the loop goes on.
+func (r *reading) readEdge(edge int) bool {
+	visit := r.visit
+	for batch := (Batch{}); !batch.Last && !r.stopped; {
+		var err error
+		if batch, err = r.task.link.Fetch(r.ctx, Fetch{edge, batch.Next}); err != nil {
+			r.stop(err)
+		}
+		for i := 0; i < len(batch.Pieces) && !r.stopped; i++ {
+			r.readPiece(&batch.Pieces[i], visit)
+		}
+	}
+	return !r.stopped
+}
+
+func (r *reading) readPiece(piece *Piece, visit records.Visit) {
+	spec := &r.task.spec
+	var err error
+	if r.next.From = piece.From; piece.FileSize == 0 {
+		err = r.reader.ReadInline(piece.Payload, piece.Partitions, visit)
+	} else {
+		err = r.reader.ReadFile(dataFile(spec.WorkDir, piece.From, spec.Attempt.Task.Vertex), piece.FileSize, piece.Partitions, visit)
+	}
+	if err != nil {
+		r.stop(r.task.lose(r.next, err, errors.Is(err, fs.ErrNotExist) || errors.Is(err, records.ErrDamaged)))
+	}
+}
+
+func (r *reading) visit(partition int, data []byte) bool {
+	if err := r.ctx.Err(); err != nil {
+		r.stop(err)
+		return false
+	}
+	r.task.link.Heartbeat(0)
+	r.next.Partition, r.next.Data = partition, data
+	r.stopped = !r.yield(r.next, nil)
+	return !r.stopped
+}
+
+// stop also fails the attempt, since it has not had all its input.
+func (r *reading) stop(err error) {
+	r.stopped = true
+	r.yield(Record{}, r.task.fail(err))
+}

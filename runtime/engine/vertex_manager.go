@@ -1,0 +1,147 @@
+package engine
+
+import (
+	"context"
+	"fmt"
+	"slices"
+
+	"github.com/fsmgen/fsmgen/generated/task"
+	"github.com/fsmgen/fsmgen/generated/vertex"
+	"github.com/fsmgen/fsmgen/runtime/edge"
+	"github.com/fsmgen/fsmgen/runtime/model"
+	"github.com/fsmgen/fsmgen/runtime/vm"
+)
+
+// manager feeds a vertex's vm.Host, in jobs that run one at a time.
+type manager struct {
+	// host is touched only by those jobs.
+	host    *vm.Host
+	backlog []func(*vm.Host) error
+	// startQueued says that the backlog has had the start, and started that a job has got past it.
+	created, busy, startQueued, started bool
+	retired, disabled                   bool
+	scheduled                           int
+}
+
+func (v *vertexRun) createManager() {
+	m := &v.manager
+	m.created, m.backlog = true, slices.Insert(m.backlog, 0, func(*vm.Host) (err error) {
+		m.host, err = vm.NewHost(v.plugin, v.declared)
+		return err
+	})
+	v.runBacklog()
+}
+
+func (v *vertexRun) startManager() {
+	v.manager.startQueued = true
+	v.tellManager((*vm.Host).Start)
+}
+
+func (v *vertexRun) tellManager(callback func(*vm.Host) error) {
+	if !v.manager.disabled {
+		v.manager.backlog = append(v.manager.backlog, callback)
+		v.runBacklog()
+	}
+}
+
+// notifyManager is tellManager for news that a retired manager does without.
+func (v *vertexRun) notifyManager(callback func(*vm.Host) error) {
+	if !v.manager.retired {
+		v.tellManager(callback)
+	}
+}
+
+func (v *vertexRun) PassSourceAttemptToManager(_ context.Context, id model.AttemptID, end model.End) error {
+	if end == model.Succeeded {
+		source := v.run.vertices[id.Task.Vertex].name
+		v.notifyManager(func(h *vm.Host) error { return h.SourceTaskSucceeded(source, int(id.Task.Index)) })
+	}
+	return nil
+}
+
+func (v *vertexRun) runBacklog() {
+	m := &v.manager
+	if !m.created || m.busy || m.backlog == nil {
+		return
+	}
+	batch, started := m.backlog, m.startQueued
+	m.backlog, m.busy = nil, true
+	var decided vm.Decisions
+	v.run.shift.submit(v.run.working, "manage "+v.name, func(context.Context) error {
+		for _, callback := range batch {
+			if err := callback(m.host); err != nil {
+				return err
+			}
+		}
+		decided = m.host.Decisions()
+		return nil
+	}, func(err error) {
+		if m.busy, m.started = false, started; m.disabled {
+			return
+		}
+		if err == nil {
+			err = v.obey(decided)
+		}
+		if err != nil {
+			v.failOnPlugin(fmt.Errorf("manager: %w", err))
+		}
+		v.runBacklog()
+	})
+}
+
+func (v *vertexRun) failOnPlugin(err error) {
+	v.disableManager()
+	v.send(vertex.EventVManagerUserCodeError(err))
+}
+
+func (v *vertexRun) disableManager() { v.manager.disabled, v.manager.backlog = true, nil }
+
+func (v *vertexRun) obey(decided vm.Decisions) error {
+	v.manager.retired = decided.Retired
+	if decided.Tasks != v.count {
+		v.setCount(decided.Tasks)
+		v.announce(TasksChanged)
+	}
+	for _, routing := range decided.Routers {
+		if err := v.bySource[v.run.byName[routing.Source].id].setRouter(routing.Router); err != nil {
+			return err
+		}
+	}
+	for _, settled := range decided.Splits {
+		v.send(vertex.EventVInputDataInformation(settled.Input, settled.Splits))
+	}
+	if decided.Configured && !v.configured {
+		if err := v.configure(); err != nil {
+			return err
+		}
+	}
+	v.defineEdges()
+	v.signalIfReady()
+	v.manager.scheduled += len(decided.Scheduled)
+	for _, index := range decided.Scheduled {
+		v.task(index).send(task.EventTSchedule())
+	}
+	if v.configured && v.manager.started {
+		v.completeIfEmpty()
+	}
+	return nil
+}
+
+// configure makes the task count final.
+func (v *vertexRun) configure() error {
+	v.configured = true
+	for _, e := range slices.Concat(v.sources, v.targets) {
+		if e.kind == edge.OneToOne && e.from.configured && e.to.configured && e.from.count != e.to.count {
+			v.configured = false
+			return fmt.Errorf("the one-to-one edge from %q to %q joins %d tasks to %d", e.from.name, e.to.name, e.from.count, e.to.count)
+		}
+	}
+	v.announce(Configured)
+	name, count := v.name, v.count
+	for _, e := range v.targets {
+		e.made = make([]made, count)
+		e.to.notifyManager(func(h *vm.Host) error { return h.SourceConfigured(name, count) })
+		e.to.reviewRequests()
+	}
+	return nil
+}

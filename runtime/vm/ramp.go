@@ -1,0 +1,50 @@
+package vm
+
+import (
+	"fmt"
+	"math"
+)
+
+// Ramp is slow start. The first task is scheduled when the share Min of each source's
+// tasks has succeeded, and the last at Max. With only Min set, Max is 0.75 or Min if that is more.
+type Ramp struct{ Min, Max float32 }
+
+// DefaultRamp is the shuffle manager's.
+func DefaultRamp() Ramp { return Ramp{0.25, 0.75} }
+
+func (r Ramp) filledIn() Ramp {
+	if r.Max == 0 && r.Min > 0 {
+		r.Max = max(r.Min, DefaultRamp().Max)
+	}
+	return r
+}
+
+func (r Ramp) check() error {
+	if r = r.filledIn(); r.Min >= 0 && r.Min <= r.Max && r.Max <= 1 {
+		return nil
+	}
+	return fmt.Errorf("slow start needs 0 <= Min <= Max <= 1, not %v and %v", r.Min, r.Max)
+}
+
+// leastDone returns the smallest share of tasks that has succeeded in any of the sources.
+func leastDone(sources []*Source) float32 {
+	least := float32(1)
+	for _, s := range sources {
+		if !s.complete() {
+			least = min(least, float32(s.Succeeded)/float32(s.Tasks))
+		}
+	}
+	return least
+}
+
+// due returns how many of the tasks should be scheduled by now. The sums are in 32 bits, as Tez's are.
+func (r Ramp) due(done float32, tasks int) int {
+	switch {
+	case done >= r.Max:
+		return tasks
+	case done <= r.Min:
+		return 0
+	}
+	share := (done - r.Min) / (r.Max - r.Min)
+	return min(tasks, int(math.Ceil(float64(float32(share*float32(tasks))))))
+}
