@@ -327,7 +327,7 @@ func EventTaSubmitted() Event {
 }
 
 // EventTaStartedRemotely returns the event TA_STARTED_REMOTELY.
-// Its code has begun to run.
+// Its code has given its first sign of life.
 func EventTaStartedRemotely() Event {
 	return Event{kind: KindTaStartedRemotely}
 }

@@ -27,14 +27,38 @@ type Job struct {
 	values   jobContext
 	ctx      context.Context
 	cancel   context.CancelFunc
-	work     func(context.Context) error
-	// moot, if set, says whether the result is known without the work.
+	// errand is nil once the job is delivered.
+	errand errand
+	// moot, if set, says whether the result is known without the work. then, if set, follows the delivery.
 	moot func() (bool, error)
-	// deliver sends the result event.
-	deliver func(error)
-	err     error
+	then func()
+	err  error
 	// leftPool is set by whichever comes first, its end or its first wait, which then frees its worker.
 	leftPool atomic.Bool
+}
+
+// errand is the part of a Job that has types.
+type errand interface {
+	do(context.Context) error
+	// deliver sends the result event.
+	deliver(error)
+}
+
+type errandOf[T any, E dispatch.Event] struct {
+	work    func(context.Context) (T, error)
+	result  func(T, error) E
+	value   T
+	promise *dispatch.Promise[E]
+}
+
+func (e *errandOf[T, E]) do(ctx context.Context) (err error) {
+	e.value, err = e.work(ctx)
+	return err
+}
+
+func (e *errandOf[T, E]) deliver(err error) {
+	// Without an event to send, the error handler hears of it, and Close does not wait for ever.
+	guard(func() { e.promise.Keep(e.result(e.value, err)) }, e.promise.Break)
 }
 
 // Submit runs work on the executor, and sends the machine exactly one event: result of
@@ -46,30 +70,21 @@ type Job struct {
 func Submit[T any, E dispatch.Event](
 	ctx context.Context, executor Executor, ref *dispatch.Ref[E], work func(context.Context) (T, error), result func(T, error) E,
 ) (*Job, error) {
-	var value T
-	job, err := newJob(ctx, executor, ref,
-		func(ctx context.Context) (err error) {
-			value, err = work(ctx)
-			return err
-		},
-		func(err error) E { return result(value, err) })
+	job, err := newJob(ctx, executor, ref, work, result)
 	if err == nil {
 		executor.Execute(job)
 	}
 	return job, err
 }
 
-func newJob[E dispatch.Event](
-	ctx context.Context, executor Executor, ref *dispatch.Ref[E], work func(context.Context) error, result func(error) E,
+func newJob[T any, E dispatch.Event](
+	ctx context.Context, executor Executor, ref *dispatch.Ref[E], work func(context.Context) (T, error), result func(T, error) E,
 ) (*Job, error) {
 	promise, err := ref.Promise()
 	if err != nil {
 		return nil, err
 	}
-	job := &Job{owner: ref, executor: executor, work: work, deliver: func(err error) {
-		// Without an event to send, the error handler hears of it, and Close does not wait for ever.
-		guard(func() { promise.Keep(result(err)) }, promise.Break)
-	}}
+	job := &Job{owner: ref, executor: executor, errand: &errandOf[T, E]{work: work, result: result, promise: promise}}
 	job.values = jobContext{promise.Context(ctx), job}
 	job.ctx, job.cancel = context.WithCancel(&job.values)
 	return job, nil
@@ -103,7 +118,7 @@ func (j *Job) Context() context.Context { return j.ctx }
 func (j *Job) Owner() dispatch.Member { return j.owner }
 
 // Run is for executors. It does the work, if there is still any to do, and returns the job's error.
-func (j *Job) Run() error { return j.run(j.work) }
+func (j *Job) Run() error { return j.run(j.errand.do) }
 
 // Fail is for executors. It is Run with work that only returns err.
 func (j *Job) Fail(err error) error { return j.run(func(context.Context) error { return err }) }
@@ -121,11 +136,20 @@ func (j *Job) run(work func(context.Context) error) error {
 	return j.err
 }
 
+// Finish is for executors. It is Run and then Deliver, even if the work ends its goroutine.
+func (j *Job) Finish() {
+	defer j.Deliver()
+	_ = j.Run() // Deliver passes the error on.
+}
+
 // Deliver is for executors. It sends the result event.
 func (j *Job) Deliver() {
-	deliver := j.deliver
+	if j.then != nil {
+		defer j.then()
+	}
+	errand := j.errand
 	// Hooks tend to keep the Job, which should not keep the work's data.
-	j.work, j.deliver = nil, nil
+	j.errand = nil
 	j.cancel()
-	deliver(j.err)
+	errand.deliver(j.err)
 }

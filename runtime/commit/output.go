@@ -67,19 +67,15 @@ func (o *Output[E]) Abort(ctx context.Context, result func(error) E) error {
 
 // submit lines up an operation. done records its success, and so also says which it is.
 func (o *Output[E]) submit(ctx context.Context, done *bool, operation func(context.Context) error, result func(error) E) error {
-	job, err := newJob(ctx, o.executor, o.ref, func(ctx context.Context) error {
+	job, err := newJob(ctx, o.executor, o.ref, func(ctx context.Context) (struct{}, error) {
 		err := operation(ctx)
 		*done = err == nil
-		return err
-	}, result)
+		return struct{}{}, err
+	}, func(_ struct{}, err error) E { return result(err) })
 	if err != nil {
 		return err
 	}
-	deliver := job.deliver
-	job.deliver = func(err error) {
-		defer o.startNext()
-		deliver(err)
-	}
+	job.then = o.startNext
 	o.mu.Lock()
 	defer o.mu.Unlock()
 	isAbort := done == &o.aborted

@@ -44,7 +44,7 @@ func (p *Pool) Execute(job *Job) {
 		p.mu.Lock()
 		p.waiting.Remove(place)
 		p.mu.Unlock()
-		finish(job)
+		job.Finish()
 	})
 }
 
@@ -61,7 +61,7 @@ func (p *Pool) work(job *Job) {
 		}
 	}()
 	for job != nil {
-		finish(job)
+		job.Finish()
 		job = p.after(job)
 	}
 }
@@ -86,9 +86,4 @@ func (p *Pool) after(job *Job) *Job {
 	}
 	p.free++
 	return nil
-}
-
-func finish(job *Job) {
-	defer job.Deliver()
-	_ = job.Run() // Deliver passes the error on.
 }

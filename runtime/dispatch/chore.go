@@ -1,17 +1,27 @@
 package dispatch
 
-import "context"
+import (
+	"context"
+	"time"
+)
 
 // chore is the dispatcher's own work, which takes its turn in the queue as an event does.
 type chore struct {
 	// owner and name stand for machine and event in a failure.
-	owner Member
+	owner joiner
 	name  string
 	do    func(context.Context) error
 	// timer takes the place of do for a time-out that has fallen due, and start says which of its starts that was.
+	// For attaching, start is the time of that.
 	timer *timer
 	start uint64
 }
+
+// The chores that every machine has need no do, which would take an allocation.
+const (
+	attaching = "Attach"
+	detaching = "Detach"
+)
 
 func (c chore) String() string { return c.name }
 func (chore) Payload() []any   { return nil }
@@ -23,11 +33,16 @@ type choreMachine struct {
 }
 
 func (m choreMachine) Fire(ctx context.Context, c chore) error {
-	if c.timer != nil {
+	switch {
+	case c.timer != nil:
 		m.d.expire(ctx, c.timer, c.start)
 		return nil
+	case c.do != nil:
+		return c.do(ctx)
+	case c.name == attaching:
+		return c.owner.join(ctx, time.Duration(c.start))
 	}
-	return c.do(ctx)
+	return c.owner.leave(ctx)
 }
 
 // names says what an item is, for a failure or a log.

@@ -31,9 +31,23 @@ func (c *hookContext) Value(key any) any {
 }
 
 // Context returns ctx, which may be a hook's, for the work that keeps the promise.
-// With it, Post and Call may wait, but this dispatcher's Drain and Close refuse to.
+// With it, Post and Call may wait, but this dispatcher's Drain and Close refuse to. Call it once.
 func (p *Promise[E]) Context(ctx context.Context) context.Context {
-	return context.WithValue(ctx, roleKey{}, p.ref.d)
+	p.work = workContext{ctx, p.ref.d}
+	return &p.work
+}
+
+// workContext is part of its Promise, to save an allocation.
+type workContext struct {
+	context.Context
+	d *Dispatcher
+}
+
+func (c *workContext) Value(key any) any {
+	if key == (roleKey{}) {
+		return c.d
+	}
+	return c.Context.Value(key)
 }
 
 func (d *Dispatcher) checkMayWaitForAll(ctx context.Context) error {

@@ -15,10 +15,10 @@ func (r *Ref[E]) Detach() {
 }
 
 // detach queues the machine's leaving, unless a promise must come first. d.mu is held.
-func (r *Ref[E]) detach() {
-	if r.detached = true; r.promises == 0 {
-		r.leaves++
-		r.d.chores.push(chore{owner: r, name: "Detach", do: r.leave}, nil)
+func (m *member) detach() {
+	if m.detached = true; m.promises == 0 {
+		m.leaves++
+		m.d.chores.push(chore{owner: m.self, name: detaching}, nil)
 	}
 }
 
@@ -32,11 +32,12 @@ func (r *Ref[E]) leave(ctx context.Context) error {
 	if d.mu.Unlock(); !left {
 		return nil
 	}
+	// First, so that a panic below cannot have Close come back to it for ever.
+	d.members.remove(&r.member)
 	err := machine.RunTimers(ctx, nil)
 	d.forget(r.timers)
-	d.members.Remove(r.place)
 	d.counts.machines.Add(-1)
-	r.place, r.machine, r.timers = nil, nil, nil
+	r.machine, r.timers = nil, nil
 	if d.monitors != nil {
 		machine.ObserveNames(nil)
 	}

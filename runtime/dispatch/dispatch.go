@@ -9,7 +9,6 @@
 package dispatch
 
 import (
-	"container/list"
 	"context"
 	"reflect"
 	"sync"
@@ -47,7 +46,7 @@ type Dispatcher struct {
 	_ cacheLine
 	// Only the runner changes these.
 	runner
-	members list.List
+	members roll
 	counts  counts
 
 	schedule

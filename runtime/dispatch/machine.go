@@ -1,7 +1,6 @@
 package dispatch
 
 import (
-	"container/list"
 	"context"
 	"reflect"
 	"strconv"
@@ -44,20 +43,28 @@ type Ref[E Event] struct {
 // member is the part of a Ref that is the same for all event types.
 type member struct {
 	d *Dispatcher
+	// self is the Ref that this is part of.
+	self joiner
 	// Until it is asked for, the name is only the type of machine and a number.
 	name   string
 	number uint64
 
 	// Guarded by d.mu.
-	detached bool
-	promises int
+	promises int32
 	// leaves counts the queued chores that would let go of the machine. Only the last may.
-	leaves int
-	left   bool
+	leaves         int32
+	detached, left bool
 
-	// For the runner alone.
-	place  *list.Element
-	timers *timer
+	// For the runner alone. before and after link the roll.
+	before, after *member
+	timers        *timer
+}
+
+// joiner is a Ref of any event type.
+type joiner interface {
+	Member
+	join(ctx context.Context, attachedAt time.Duration) error
+	leave(ctx context.Context) error
 }
 
 // Name returns the name given to AttachAs, or else one such as Order#7.
@@ -76,7 +83,7 @@ func Attach[E Event](d *Dispatcher, m Machine[E]) *Ref[E] { return AttachAs(d, "
 // AttachAs is Attach with a name for logs and traces, such as an order's number.
 func AttachAs[E Event](d *Dispatcher, name string, m Machine[E]) *Ref[E] {
 	r := &Ref[E]{member: member{d: d, name: name}, machine: m}
-	if name == "" {
+	if r.self = r; name == "" {
 		r.name, _, _ = m.Status()
 	}
 	now := d.Uptime()
@@ -90,7 +97,7 @@ func AttachAs[E Event](d *Dispatcher, name string, m Machine[E]) *Ref[E] {
 		d.lanes[reflect.TypeFor[E]()] = r.lane
 	}
 	if d.phase != closed {
-		d.chores.push(chore{owner: r, name: "Attach", do: func(ctx context.Context) error { return r.join(ctx, now) }}, nil)
+		d.chores.push(chore{owner: r, name: attaching, start: uint64(now)}, nil)
 	}
 	return r
 }
@@ -98,7 +105,7 @@ func AttachAs[E Event](d *Dispatcher, name string, m Machine[E]) *Ref[E] {
 // join runs in the attachment's turn, since starting a time-out can run a hook.
 func (r *Ref[E]) join(ctx context.Context, attachedAt time.Duration) error {
 	d := r.d
-	r.place = d.members.PushBack(r)
+	d.members.add(&r.member)
 	d.counts.machines.Add(1)
 	for _, monitor := range d.monitors {
 		monitor.Attached(r, r.machine)
@@ -106,12 +113,13 @@ func (r *Ref[E]) join(ctx context.Context, attachedAt time.Duration) error {
 	if d.monitors != nil {
 		r.machine.ObserveNames(r.observe)
 	}
-	d.backdated = &attachedAt
+	d.backdated, d.attachedAt = true, attachedAt
 	defer func() {
 		// Several may be due by now, and must be queued in the order of that.
-		d.backdated = nil
-		d.timing.Lock()
-		d.armAndUnlock()
+		if d.backdated = false; r.timers != nil {
+			d.timing.Lock()
+			d.armAndUnlock()
+		}
 	}()
 	return r.machine.RunTimers(ctx, (*timersOf[E])(r))
 }

@@ -7,6 +7,7 @@ import "context"
 type Promise[E Event] struct {
 	ref     *Ref[E]
 	settled bool
+	work    workContext
 }
 
 // Promise reserves one event. It never waits, and is refused only once the

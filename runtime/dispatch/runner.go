@@ -77,7 +77,7 @@ func (d *Dispatcher) refill() bool {
 	for _, l := range d.taken {
 		l.release()
 	}
-	if d.phase == closing && d.promises == 0 && len(d.order) == 0 {
+	if d.phase != open && d.promises == 0 && len(d.order) == 0 {
 		d.release()
 	}
 	d.batch = d.takeOrder(emptied(d.batch))
@@ -117,12 +117,14 @@ func (d *Dispatcher) rouse() {
 	}
 }
 
-// release queues the leaving of every machine, as the last work. d.mu is held.
+// releaseBatch keeps the queue short while very many machines leave.
+const releaseBatch = 256
+
+// release queues the leaving of some machines. That is the last work. d.mu is held.
 func (d *Dispatcher) release() {
 	d.phase = closed
-	for e := d.members.Front(); e != nil; e = e.Next() {
-		r, _ := e.Value.(interface{ detach() })
-		r.detach()
+	for m, n := d.members.first, 0; m != nil && n < releaseBatch; m, n = m.after, n+1 {
+		m.detach()
 	}
 }
 

@@ -16,8 +16,9 @@ import (
 type schedule struct {
 	// Times are kept as durations since epoch.
 	epoch time.Time
-	// backdated is when the machine whose first timers are starting was attached. It is the runner's.
-	backdated *time.Duration
+	// While a machine's first timers start, they are backdated to when it was attached. These are the runner's.
+	backdated  bool
+	attachedAt time.Duration
 
 	// timing guards the rest. It is taken before d.mu, and never held while calling Clock.At.
 	timing   sync.Mutex
@@ -52,10 +53,8 @@ func (d *Dispatcher) Uptime() time.Duration {
 }
 
 func (d *Dispatcher) start(t *timer, after time.Duration) {
-	var from time.Duration
-	if d.backdated != nil {
-		from = *d.backdated
-	} else {
+	from := d.attachedAt
+	if !d.backdated {
 		from = d.Uptime()
 	}
 	d.timing.Lock()
@@ -70,7 +69,7 @@ func (d *Dispatcher) start(t *timer, after time.Duration) {
 	}
 	d.unfile(t)
 	t.filed = t.due
-	if heap.Push(&d.heap, t); d.backdated != nil {
+	if heap.Push(&d.heap, t); d.backdated {
 		d.timing.Unlock()
 		return
 	}
@@ -94,6 +93,9 @@ func (d *Dispatcher) unfile(t *timer) {
 
 // forget takes a machine's stopped timers out of the heap, which would keep it in memory.
 func (d *Dispatcher) forget(timers *timer) {
+	if timers == nil {
+		return
+	}
 	d.timing.Lock()
 	defer d.timing.Unlock()
 	for t := timers; t != nil; t = t.next {
@@ -159,7 +161,7 @@ func (d *Dispatcher) ring(a *setAlarm) {
 			t.state = queuedLate
 		}
 		if d.phase != closed {
-			d.chores.push(chore{owner: t.owner, name: t.event, timer: t, start: t.due.sequence}, nil)
+			d.chores.push(chore{owner: t.owner.self, name: t.event, timer: t, start: t.due.sequence}, nil)
 		}
 		d.mu.Unlock()
 	}

@@ -3,7 +3,6 @@ package engine
 import (
 	"context"
 	"fmt"
-	"time"
 
 	"github.com/fsmgen/fsmgen/generated/attempt"
 	"github.com/fsmgen/fsmgen/generated/task"
@@ -28,18 +27,21 @@ type attemptRun struct {
 	// exited says that it has no job, and never will again.
 	exited bool
 	seat
+	// released says that the engine has dropped its intermediate data, and recalled that this is wanted again.
+	released, recalled bool
+	cause              model.Cause
+	complaints         int32
 	// container is nil unless it has a job.
 	*container
-	why model.Termination
+	// product is nil unless it has made something.
+	*product
+}
 
+// product is what an attempt has made.
+type product struct {
 	// messages wait for it to win. wrote holds those about files of outputs, and files names its intermediate ones.
 	messages, wrote []model.Message
 	files           []string
-	// released says that the engine has dropped its intermediate data, and recalled that this is wanted again.
-	released, recalled bool
-	complaints         int
-	// took is how long it worked.
-	took time.Duration
 }
 
 func newAttemptRun(t *taskRun, retry bool) *attemptRun {
@@ -88,10 +90,19 @@ func (a *attemptRun) RequestSlot(_ context.Context, retry bool) (attempt.Request
 func (a *attemptRun) Launch(context.Context) error {
 	a.task.send(task.EventTAttemptLaunched(a.id))
 	a.startJob()
+	if v := a.task.vertex; a.id.Number == 0 {
+		v.manager.fed--
+		v.feed()
+	}
 	return nil
 }
 
-func (a *attemptRun) NoteStart(ctx context.Context) error { return a.RecordStatus(ctx, 0) }
+func (a *attemptRun) NoteStart(context.Context) error {
+	if a.container != nil {
+		a.heardAt = a.task.vertex.now()
+	}
+	return nil
+}
 
 func (a *attemptRun) RecordStatus(_ context.Context, progress float32) error {
 	if a.container != nil {
@@ -111,20 +122,19 @@ func (a *attemptRun) KeepMessages(_ context.Context, messages []model.Message) e
 }
 
 func (a *attemptRun) Succeed(context.Context) error {
-	a.task.vertex.timing.add(a.took)
 	a.task.send(task.EventTAttemptSucceeded(a.id))
 	return nil
 }
 
 func (a *attemptRun) ReportFailed(_ context.Context, why model.Termination) error {
-	a.why = why
+	a.cause = why.Cause
 	a.task.vertex.addToTally(model.Tally{Failed: 1})
 	a.task.send(task.EventTAttemptFailed(a.id, why))
 	return nil
 }
 
 func (a *attemptRun) ReportKilled(_ context.Context, why model.Termination) error {
-	a.why = why
+	a.cause = why.Cause
 	a.task.vertex.addToTally(model.Tally{Killed: 1})
 	a.task.send(task.EventTAttemptKilled(a.id, why))
 	return nil

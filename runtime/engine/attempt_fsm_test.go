@@ -17,7 +17,7 @@ import (
 
 // TestAttemptIsCurrent fails when the .fsm file has changed since the Go was generated.
 func TestAttemptIsCurrent(t *testing.T) {
-	const source, generatedFrom = "../../machines/attempt.fsm", "965454905925f0b41d39b1c21835caa9025d7ba81da0c056c838ba3d6abaca74"
+	const source, generatedFrom = "../../machines/attempt.fsm", "dd46c5810fcc3c601d92cd8de03ad04945612f0ff2ab1842058da9d3aad9b597"
 	text, err := os.ReadFile(source)
 	if err != nil {
 		t.Fatalf("cannot tell whether the generated code is current: %v", err)

@@ -26,23 +26,24 @@ type container struct {
 	err    error
 
 	// alive is set by any sign of life, and cleared by each sweep. reported is the last progress sent, in hundredths.
-	alive    atomic.Bool
-	reported atomic.Int32
+	alive     atomic.Bool
+	reported  atomic.Int32
+	firstSign sync.Once
 	// asking lets one request through at a time.
 	asking sync.Mutex
 
 	// The rest is the dispatcher's. index is its place among the vertex's launched attempts.
-	index    int
-	request  *request
-	stopped  bool
-	progress float32
+	index             int
+	request           *request
+	stopped, timedOut bool
+	progress          float32
 	// began leaves out the time that it has waited for the engine.
 	began, heardAt time.Duration
 }
 
 func (a *attemptRun) startJob() {
 	r, v := a.run, a.task.vertex
-	now := r.dispatcher.Uptime()
+	now := v.now()
 	c := &container{attempt: a, spec: v.spec(a.id), index: len(v.launched), began: now, heardAt: now}
 	a.container, v.launched = c, append(v.launched, a)
 	if c.job = submit(r.lasting, &r.shift, c.work, c.exit); r.pool.closed {
@@ -51,7 +52,6 @@ func (a *attemptRun) startJob() {
 }
 
 func (c *container) work(ctx context.Context) (Result, error) {
-	c.attempt.send(attempt.EventTaStartedRemotely())
 	return c.attempt.run.launcher.Launch(ctx, c.spec, c)
 }
 
@@ -62,7 +62,7 @@ func (c *container) exit(result Result, err error) shift.Event {
 
 func (a *attemptRun) stopJob() {
 	if a.container != nil && !a.stopped {
-		a.stopped, a.heardAt = true, a.run.dispatcher.Uptime()
+		a.stopped, a.heardAt = true, a.task.vertex.now()
 		a.job.Cancel()
 		a.dropRequest()
 	}
@@ -88,7 +88,6 @@ func (a *attemptRun) takeResult() {
 	if c == nil {
 		return // It was given up.
 	}
-	a.took = a.run.dispatcher.Uptime() - c.began
 	a.leave()
 	err, fault := c.err, c.result.Fault
 	if err == nil {
@@ -102,7 +101,12 @@ func (a *attemptRun) takeResult() {
 		if c.result.Messages != nil {
 			a.send(attempt.EventTaTezEventUpdate(c.result.Messages))
 		}
-		a.send(attempt.EventTaDone())
+		if v := a.task.vertex; v.speculation != nil {
+			v.timing.add(v.now() - c.began)
+		}
+		if a.send(attempt.EventTaDone()); !a.dismissed && !c.timedOut {
+			return // Nothing has asked it to stop, so it will not wait to hear that it has.
+		}
 	case fault.Lost != nil:
 		if !c.stopped {
 			a.run.attempt(*fault.Lost).send(attempt.EventTaOutputFailed(&model.ReadError{Reporter: a.id, Certain: fault.Certain, Err: fault}))
@@ -121,6 +125,9 @@ func (a *attemptRun) admit(result Result) error {
 	v := a.task.vertex
 	if fault := result.Fault; fault != nil && fault.Lost != nil && !v.hasRead(*fault.Lost) {
 		return fmt.Errorf("it reports as lost the data of %v, which it cannot have read", *fault.Lost)
+	}
+	if result.Messages != nil {
+		a.product = &product{}
 	}
 	for _, m := range result.Messages {
 		to := a.run.byName[m.To]
@@ -159,6 +166,7 @@ func (v *vertexRun) checkHeartbeats(now time.Duration) {
 			a.heardAt = now
 		case now-a.heardAt < v.heartbeatTimeout:
 		case !a.stopped:
+			a.timedOut = true
 			err := fmt.Errorf("no sign of life for %v", v.heartbeatTimeout)
 			a.send(attempt.EventTaTimedOut(model.Termination{Cause: model.HeartbeatTimeout, Err: err}))
 		default:

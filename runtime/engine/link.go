@@ -23,6 +23,7 @@ type request struct {
 
 func (c *container) Heartbeat(progress float32) {
 	if !c.alive.Load() {
+		c.firstSign.Do(func() { c.attempt.send(attempt.EventTaStartedRemotely()) })
 		c.alive.Store(true)
 	}
 	// At most a hundred events an attempt, however often it calls.
@@ -76,7 +77,7 @@ func (a *attemptRun) takeRequest(q *request) {
 	case q.try():
 		close(q.answered)
 	default:
-		q.parked, q.since, a.request = true, a.run.dispatcher.Uptime(), q
+		q.parked, q.since, a.request = true, a.task.vertex.now(), q
 		a.run.shift.parked++
 		a.run.pool.lend(a)
 	}
@@ -105,7 +106,7 @@ func (a *attemptRun) unpark() {
 
 // answer lets the attempt go on.
 func (a *attemptRun) answer(err error) {
-	q, now := a.request, a.run.dispatcher.Uptime()
+	q, now := a.request, a.task.vertex.now()
 	a.request, a.began, a.heardAt, q.err = nil, a.began+now-q.since, now, err
 	close(q.answered)
 }

@@ -87,8 +87,8 @@ func (o *outputRun) winners() (winners []Winner) {
 	for _, v := range o.owner.vertices {
 		for _, a := range v.winners {
 			winner := Winner{Vertex: v.name, Attempt: a.id}
-			for _, m := range a.wrote {
-				if m.To == o.name {
+			for i := 0; a.product != nil && i < len(a.wrote); i++ {
+				if m := a.wrote[i]; m.To == o.name {
 					winner.Files = append(winner.Files, string(m.Payload))
 				}
 			}

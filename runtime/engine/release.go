@@ -27,7 +27,7 @@ func (v *vertexRun) releaseIfRead() {
 	}
 	var files []string
 	for t := range v.madeTasks() {
-		if a := t.winner; a != nil {
+		if a := t.winner; a != nil && a.product != nil {
 			files = append(files, a.files...)
 			a.released, a.files = true, nil
 			for _, e := range v.targets {
@@ -64,8 +64,10 @@ func (a *attemptRun) recall() {
 
 // discardData removes the files of an attempt that is not the winner, or no longer is.
 func (a *attemptRun) discardData() {
-	a.run.remove(a.files)
-	a.files, a.messages = nil, nil
+	if a.product != nil {
+		a.run.remove(a.files)
+		a.files, a.messages = nil, nil
+	}
 }
 
 func (r *Run) remove(files []string) {

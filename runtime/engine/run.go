@@ -5,13 +5,11 @@ import (
 	"context"
 	"crypto/rand"
 	"fmt"
-	"math"
 	"os"
 	"path/filepath"
 	"sync"
 
 	"github.com/fsmgen/fsmgen/generated/dag"
-	"github.com/fsmgen/fsmgen/runtime/commit"
 	"github.com/fsmgen/fsmgen/runtime/dispatch"
 	"github.com/fsmgen/fsmgen/runtime/model"
 )
@@ -109,7 +107,7 @@ func (r *Run) fillInDefaults() {
 		r.launcher = Local(r.graph)
 	}
 	if r.executor == nil {
-		r.executor = commit.NewPool(math.MaxInt)
+		r.executor = make(crew)
 	}
 	if r.ownsDispatcher = r.dispatcher == nil; r.ownsDispatcher {
 		// A step that fails ends the run, whose error says so.
@@ -149,6 +147,9 @@ func (r *Run) Wait() error {
 func (r *Run) release() {
 	r.stopWatching()
 	r.stopWork()
+	if idle, ok := r.executor.(crew); ok {
+		close(idle)
+	}
 	if r.outputs != nil {
 		r.graph.committing.Store(false)
 	}
@@ -175,10 +176,7 @@ func (r *Run) detachAll() {
 	for _, v := range r.vertices {
 		v.ref.Detach()
 		for t := range v.madeTasks() {
-			t.ref.Detach()
-			for _, a := range t.attempts {
-				a.ref.Detach()
-			}
+			t.detach()
 		}
 	}
 }

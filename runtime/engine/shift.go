@@ -57,7 +57,9 @@ func submit[T any](ctx context.Context, s *shiftRun, work func(context.Context) 
 
 // countStep sends a Lull when nothing but events can move the run on.
 func (s *shiftRun) countStep() {
-	if s.steps++; s.jobs == s.parked && s.lullAfter == 0 && s.machine.State() != shift.StateDone {
+	s.steps++
+	launching := s.run.pool.free < s.run.slots && !s.run.pool.closed
+	if s.jobs == s.parked && !launching && s.lullAfter == 0 && s.machine.State() != shift.StateDone {
 		s.lullAfter = s.steps
 		s.send(shift.EventLull())
 	}

@@ -185,7 +185,11 @@ func (tr *trial) checkRecords() error {
 		}
 		var got, want []string
 		for i, t := range v.tasks {
-			got = append(got, s.seen[attemptKey{i, int(t.lastWinner.id.Number)}]...)
+			winner := attemptKey{task: i}
+			if t != nil {
+				winner.attempt = int(t.lastWinner.id.Number)
+			}
+			got = append(got, s.seen[winner]...)
 		}
 		for i, source := range s.sources {
 			for task := range tr.run.vertices[source.id].count {

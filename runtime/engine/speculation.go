@@ -36,6 +36,14 @@ func (t *timing) add(took time.Duration) {
 	t.total += took.Seconds()
 }
 
+// now leaves the clock alone for a vertex that times nothing.
+func (v *vertexRun) now() time.Duration {
+	if v.speculation == nil && v.heartbeatTimeout == 0 {
+		return 0
+	}
+	return v.run.dispatcher.Uptime()
+}
+
 // sweepInterval is how often the vertex must be looked at. A time-out is noticed at most half late.
 func (v *vertexRun) sweepInterval() time.Duration {
 	interval := time.Duration(math.MaxInt64)

@@ -36,6 +36,13 @@ func newTaskRun(v *vertexRun, index int) *taskRun {
 	return t
 }
 
+func (t *taskRun) detach() {
+	t.ref.Detach()
+	for _, a := range t.attempts {
+		a.ref.Detach()
+	}
+}
+
 func (t *taskRun) String() string { return fmt.Sprintf("task %s/%d", t.vertex.name, t.id.Index) }
 
 func (t *taskRun) stepped(err error) {
@@ -79,8 +86,11 @@ func (t *taskRun) hearEnd(id model.AttemptID) *attemptRun {
 	return a
 }
 
+// report is for the vertex to pass on to its targets.
 func (t *taskRun) report(id model.AttemptID, end model.End) {
-	t.vertex.send(vertex.EventVTaskAttemptCompleted(id, end))
+	if t.vertex.targets != nil {
+		t.vertex.send(vertex.EventVTaskAttemptCompleted(id, end))
+	}
 }
 
 func (t *taskRun) complete(end model.End) { t.vertex.send(vertex.EventVTaskCompleted(t.id, end)) }
@@ -92,8 +102,12 @@ func (t *taskRun) AcceptWinner(_ context.Context, id model.AttemptID) (task.Acce
 		return task.AcceptWinnerDeclined, nil
 	}
 	t.winner, t.lastWinner = a, a
-	t.vertex.publish(id, a.messages)
-	a.messages = nil
+	if a.product == nil {
+		t.vertex.publish(id, nil)
+	} else {
+		t.vertex.publish(id, a.messages)
+		a.messages = nil
+	}
 	t.report(id, model.Succeeded)
 	t.complete(model.Succeeded)
 	for _, twin := range t.attempts {

@@ -32,7 +32,7 @@ type vertexRun struct {
 	// count is the number of tasks, or Deferred, and configured says that it is final.
 	count      int
 	configured bool
-	// tasks has nil for each that has had no event.
+	// tasks has nil for each that has had no event, or is forgotten.
 	tasks  []*taskRun
 	ledger ledger
 	lane   lane
@@ -90,6 +90,14 @@ func (v *vertexRun) task(index int) *taskRun {
 		v.tasks[index] = newTaskRun(v, index)
 	}
 	return v.tasks[index]
+}
+
+// forgetIfSettled lets go of a task that has succeeded at its first attempt, if nothing can ask for its work again.
+func (v *vertexRun) forgetIfSettled(index int) {
+	if t := v.tasks[index]; v.targets == nil && v.outputs == nil && len(t.attempts) == 1 {
+		t.detach()
+		v.tasks[index] = nil
+	}
 }
 
 func (v *vertexRun) madeTasks() iter.Seq[*taskRun] {

@@ -17,9 +17,12 @@ func (v *vertexRun) ForwardAttempt(_ context.Context, id model.AttemptID, end mo
 
 func (v *vertexRun) CountTask(_ context.Context, id model.TaskID, end model.End) (vertex.CountTaskOutcome, error) {
 	v.ledger.set(int(id.Index), end)
-	if end == model.Killed {
+	switch {
+	case end == model.Succeeded:
+		v.forgetIfSettled(int(id.Index))
+	case end == model.Killed:
 		v.kill(model.Termination{Cause: model.InternalError, Err: fmt.Errorf("task %d was killed, and nothing gave a cause", id.Index)})
-	} else if float64(v.ledger.counts[model.Failed])*100 > v.tolerance*float64(v.count) {
+	case float64(v.ledger.counts[model.Failed])*100 > v.tolerance*float64(v.count):
 		v.killOnTask(id)
 	}
 	switch {

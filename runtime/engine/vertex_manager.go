@@ -21,6 +21,9 @@ type manager struct {
 	created, busy, startQueued, started bool
 	retired, disabled                   bool
 	scheduled                           int
+	// due holds the tasks that it has scheduled and that have yet to be told, and fed counts those told but not launched.
+	due []int
+	fed int
 }
 
 func (v *vertexRun) createManager() {
@@ -94,7 +97,9 @@ func (v *vertexRun) failOnPlugin(err error) {
 	v.send(vertex.EventVManagerUserCodeError(err))
 }
 
-func (v *vertexRun) disableManager() { v.manager.disabled, v.manager.backlog = true, nil }
+func (v *vertexRun) disableManager() {
+	v.manager.disabled, v.manager.backlog, v.manager.due = true, nil, nil
+}
 
 func (v *vertexRun) obey(decided vm.Decisions) error {
 	v.manager.retired = decided.Retired
@@ -118,13 +123,27 @@ func (v *vertexRun) obey(decided vm.Decisions) error {
 	v.defineEdges()
 	v.signalIfReady()
 	v.manager.scheduled += len(decided.Scheduled)
-	for _, index := range decided.Scheduled {
-		v.task(index).send(task.EventTSchedule())
-	}
+	v.manager.due = append(v.manager.due, decided.Scheduled...)
+	v.feed()
 	if v.configured && v.manager.started {
 		v.completeIfEmpty()
 	}
 	return nil
+}
+
+// feedAhead is how many more tasks than can run are told to. Telling all at once would flood the queue and the caches.
+const feedAhead = 32
+
+func (v *vertexRun) feed() {
+	m := &v.manager
+	// In batches, since events of one type in a row are cheaper.
+	if m.fed > v.lane.limit-v.lane.underWay {
+		return
+	}
+	for len(m.due) > 0 && m.fed-feedAhead < v.lane.limit {
+		v.task(m.due[0]).send(task.EventTSchedule())
+		m.due, m.fed = m.due[1:], m.fed+1
+	}
 }
 
 // configure makes the task count final.

@@ -3,6 +3,7 @@ package vm
 import (
 	"errors"
 	"fmt"
+	"slices"
 
 	"github.com/fsmgen/fsmgen/runtime/edge"
 )
@@ -49,6 +50,7 @@ func (c *Context) Schedule(tasks ...int) error {
 			return fmt.Errorf("cannot schedule task %d of a vertex of %d tasks", task, c.Tasks())
 		}
 	}
+	c.decided.Scheduled = slices.Grow(c.decided.Scheduled, len(tasks))
 	for _, task := range tasks {
 		if c.scheduled.add(task) {
 			c.decided.Scheduled = append(c.decided.Scheduled, task)

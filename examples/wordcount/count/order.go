@@ -3,6 +3,7 @@ package count
 import (
 	"bufio"
 	"context"
+	"slices"
 	"strconv"
 
 	"github.com/fsmgen/fsmgen/runtime/engine"
@@ -10,50 +11,85 @@ import (
 
 // order merges what each summing task has sorted, and writes the result.
 func order(ctx context.Context, t *engine.Task) error {
-	var runs [][]entry
-	for record, err := range t.Read(ctx, Sum) {
-		if err != nil {
-			return err
-		}
-		for len(runs) <= int(record.From.Task.Index) {
-			runs = append(runs, nil)
-		}
-		word, count := parseRecord(record.Data)
-		runs[len(runs)-1] = append(runs[len(runs)-1], entry{string(word), count})
+	heap, size, err := readRuns(ctx, t)
+	if err != nil {
+		return err
 	}
 	file, err := t.Create(output, "part-00000")
 	if err != nil {
 		return err
 	}
-	out, entries := bufio.NewWriterSize(file, 256<<10), merge(runs)
-	for i, e := range entries {
-		if i%4096 == 0 {
-			if t.Progress(0.5 + 0.5*float64(i)/float64(len(entries))); ctx.Err() != nil {
+	out := bufio.NewWriterSize(file, 256<<10)
+	for lines, done := 0, 0; len(heap) > 0; lines++ {
+		first := heap[0]
+		line := append(append(out.AvailableBuffer(), first.word...), '\t')
+		line = append(strconv.AppendUint(line, first.count, 10), '\n')
+		if _, err := out.Write(line); err != nil {
+			return err
+		}
+		if done += len(first.word) + 2; lines%4096 == 0 {
+			if t.Progress(float64(done) / float64(size)); ctx.Err() != nil {
 				return ctx.Err()
 			}
 		}
-		line := append(append(out.AvailableBuffer(), e.word...), '\t')
-		if _, err := out.Write(append(strconv.AppendUint(line, e.count, 10), '\n')); err != nil {
-			return err
+		if !first.advance() {
+			heap[0], heap = heap[len(heap)-1], heap[:len(heap)-1]
 		}
+		sinkFirst(heap)
 	}
 	return out.Flush()
 }
 
-func merge(runs [][]entry) []entry {
-	switch len(runs) {
-	case 0:
-		return nil
-	case 1:
-		return runs[0]
-	}
-	a, b := merge(runs[:len(runs)/2]), merge(runs[len(runs)/2:])
-	merged := make([]entry, 0, len(a)+len(b))
-	for len(a) > 0 && len(b) > 0 {
-		if byRank(b[0], a[0]) < 0 {
-			a, b = b, a
+// run is the records of one summing task, and the entry of them that is next.
+type run struct {
+	rank
+	word    []byte
+	records [][]byte
+}
+
+// readRuns returns them sorted, which makes a heap, and their size in bytes.
+func readRuns(ctx context.Context, t *engine.Task) (runs []*run, size int, err error) {
+	last := int32(-1)
+	for record, err := range t.Read(ctx, Sum) {
+		if err != nil {
+			return nil, 0, err
 		}
-		merged, a = append(merged, a[0]), a[1:]
+		if source := record.From.Task.Index; source != last {
+			runs, last = append(runs, &run{}), source
+		}
+		r := runs[len(runs)-1]
+		r.records, size = append(r.records, record.Data), size+len(record.Data)
 	}
-	return append(append(merged, a...), b...)
+	for _, r := range runs {
+		r.advance()
+	}
+	slices.SortFunc(runs, compareRuns)
+	return runs, size, nil
+}
+
+func (r *run) advance() bool {
+	if len(r.records[0]) == 0 {
+		if r.records = r.records[1:]; len(r.records) == 0 {
+			return false
+		}
+	}
+	r.word, r.count, r.records[0] = cutEntry(r.records[0])
+	r.head = headOf(r.word)
+	return true
+}
+
+func compareRuns(a, b *run) int {
+	return a.compare(b.rank, func() ([]byte, []byte) { return a.word, b.word })
+}
+
+func sinkFirst(heap []*run) {
+	for at, child := 0, 1; child < len(heap); at, child = child, 2*child+1 {
+		if child+1 < len(heap) && compareRuns(heap[child+1], heap[child]) < 0 {
+			child++
+		}
+		if compareRuns(heap[at], heap[child]) < 0 {
+			return
+		}
+		heap[at], heap[child] = heap[child], heap[at]
+	}
 }

@@ -1,48 +1,85 @@
 package count
 
 import (
-	"cmp"
-	"encoding/binary"
-	"strings"
+	"bytes"
+	"hash/maphash"
+	"slices"
+	"sync"
 )
 
-// entry is a word and its count. As a record, it is the count as a uvarint and then the word.
-type entry struct {
-	word  string
-	count uint64
-}
-
-func (e entry) appendRecord(b []byte) []byte {
-	return append(binary.AppendUvarint(b, e.count), e.word...)
-}
-
-func parseRecord(record []byte) (word []byte, count uint64) {
-	count, size := binary.Uvarint(record)
-	return record[size:], count
-}
-
-// byRank puts the highest count first, and equal counts in the order of their bytes.
-func byRank(a, b entry) int {
-	if a.count != b.count {
-		return cmp.Compare(b.count, a.count)
-	}
-	return strings.Compare(a.word, b.word)
-}
-
-// tally keeps its entries in the order first seen, so that equal input gives equal records.
+// tally counts words. It is not a map, since a string for each of millions of words keeps the garbage collector busy.
 type tally struct {
-	places  map[string]int
+	seed maphash.Seed
+	// slots is open-addressed. Each has half of a word's hash above its number in entries, counted from 1.
+	slots []uint64
+	// entries are in the order first seen, so that equal input gives equal records.
 	entries []entry
+	text    []byte
 }
 
-func newTally() *tally { return &tally{places: map[string]int{}} }
+type entry struct {
+	rank
+	start, end int
+}
+
+const numberBits = 32
+
+var spareTallies = sync.Pool{New: func() any { return &tally{seed: maphash.MakeSeed(), slots: make([]uint64, 1<<10)} }}
+
+func newTally() *tally {
+	t, _ := spareTallies.Get().(*tally)
+	return t
+}
+
+func (t *tally) reset() {
+	clear(t.slots)
+	t.entries, t.text = t.entries[:0], t.text[:0]
+}
+
+// free keeps the memory for the next task.
+func (t *tally) free() {
+	t.reset()
+	spareTallies.Put(t)
+}
+
+func (t *tally) word(e *entry) []byte { return t.text[e.start:e.end] }
 
 func (t *tally) add(word []byte, count uint64) {
-	if i, ok := t.places[string(word)]; ok {
-		t.entries[i].count += count
-		return
+	hash, head, mask := maphash.Bytes(t.seed, word)>>numberBits, headOf(word), uint64(len(t.slots)-1)
+	at := hash & mask
+	for ; t.slots[at] != 0; at = (at + 1) & mask {
+		if slot := t.slots[at]; slot>>numberBits == hash {
+			if e := &t.entries[uint32(slot)-1]; e.head == head && e.end-e.start == len(word) && (len(word) <= 8 || bytes.Equal(t.word(e), word)) {
+				e.count += count
+				return
+			}
+		}
 	}
-	e := entry{string(word), count}
-	t.places[e.word] = len(t.entries)
-	t.entries = append(t.entries, e)
+	t.entries = append(t.entries, entry{rank{count, head}, len(t.text), len(t.text) + len(word)})
+	t.text = append(t.text, word...)
+	if t.slots[at] = hash<<numberBits | uint64(len(t.entries)); 2*len(t.entries) > len(t.slots) {
+		t.grow()
+	}
+}
+
+func (t *tally) grow() {
+	slots := make([]uint64, 2*len(t.slots))
+	mask := uint64(len(slots) - 1)
+	for _, slot := range t.slots {
+		if slot != 0 {
+			at := slot >> numberBits & mask
+			for slots[at] != 0 {
+				at = (at + 1) & mask
+			}
+			slots[at] = slot
+		}
+	}
+	t.slots = slots
+}
+
+// sort ends the counting.
+func (t *tally) sort() {
+	slices.SortFunc(t.entries, func(a, b entry) int {
+		return a.compare(b.rank, func() ([]byte, []byte) { return t.text[a.start:a.end], t.text[b.start:b.end] })
+	})
 }

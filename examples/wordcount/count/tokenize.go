@@ -15,6 +15,9 @@ import (
 
 var isSpace = [256]bool{' ': true, '\t': true, '\n': true, '\v': true, '\f': true, '\r': true}
 
+// maxWordsHeld keeps the tally within the caches. The summing tasks add up a word that is sent twice.
+const maxWordsHeld = 100_000
+
 // tokenize counts the words of one split, and sends each with its count to the task that sums that word.
 func tokenize(ctx context.Context, t *engine.Task) error {
 	var spans []span
@@ -26,11 +29,15 @@ func tokenize(ctx context.Context, t *engine.Task) error {
 		size += s.End - s.Start
 	}
 	words, buffer := newTally(), make([]byte, 256<<10)
+	defer words.free()
 	for _, s := range spans {
 		err := s.read(buffer, func(text []byte) error {
 			countWords(words, text)
 			done += int64(len(text))
 			t.Progress(float64(done) / float64(size+1))
+			if len(words.entries) > maxWordsHeld {
+				return errors.Join(send(t, words), ctx.Err())
+			}
 			return ctx.Err()
 		})
 		if errors.Is(err, fs.ErrNotExist) || errors.Is(err, fs.ErrPermission) {
@@ -39,13 +46,19 @@ func tokenize(ctx context.Context, t *engine.Task) error {
 			return err
 		}
 	}
-	out := t.To(Sum)
+	return send(t, words)
+}
+
+func send(t *engine.Task, words *tally) error {
+	out, record := t.To(Sum), []byte(nil)
 	for _, e := range words.entries {
-		record := e.appendRecord(buffer[:0])
-		if err := out.WriteByKey(record[len(record)-len(e.word):], record); err != nil {
+		word := words.word(&e)
+		record = appendEntry(record[:0], word, e.count)
+		if err := out.WriteByKey(word, record); err != nil {
 			return err
 		}
 	}
+	words.reset()
 	return nil
 }
 
