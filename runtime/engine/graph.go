@@ -11,7 +11,7 @@ import (
 	"github.com/fsmgen/fsmgen/runtime/vm"
 )
 
-// Deferred, as a task count, leaves it to an initializer, a one-to-one source or the vertex's manager.
+// Deferred is a task count that is left to an initializer, a one-to-one source or the vertex's manager.
 const Deferred = vm.Deferred
 
 // TaskFunc is the code of a vertex's tasks. It may run more than once for a task,

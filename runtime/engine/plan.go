@@ -113,6 +113,9 @@ func (p *plan) addVertex(v *Vertex, edges []connection, defaults []VertexOption)
 		if kind := edge.KindOf(e.router); kind < edge.OneToOne || kind > edge.Custom {
 			p.refuse("the edge from %q to %q is of no known kind: %v", e.from.name, v.name, kind)
 		}
+		if e.router == edge.Router(edge.Custom) && planned.plugin == nil {
+			p.refuse("nothing can set the router of the edge from %q to %q: give it one, or give the target a manager that calls SetRouter", e.from.name, v.name)
+		}
 		sources[e.from] = true
 		planned.declared.Edges = append(planned.declared.Edges, vm.Edge{From: e.from.name, Kind: edge.KindOf(e.router)})
 	}

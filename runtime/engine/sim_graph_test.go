@@ -146,9 +146,10 @@ func (s *stage) connect(group *Group) (pending []string) {
 		if kind == edge.OneToOne && (from.mayShrink() || slices.Contains(s.kinds, edge.OneToOne) && from.size != s.size) {
 			kind = edge.Broadcast
 		}
-		if kind == edge.OneToOne {
+		switch kind {
+		case edge.OneToOne:
 			s.size, s.tasks = from.size, from.size
-		} else if kind == edge.Custom {
+		case edge.Custom:
 			pending = append(pending, from.name)
 		}
 		tr.graph.Connect(from.Vertex, s.Vertex, kind)

@@ -92,24 +92,15 @@ func (tr *trial) checkSlots() error {
 	return nil
 }
 
-func (tr *trial) isDone() bool {
-	select {
-	case <-tr.run.Done():
-		return true
-	default:
-		return false
-	}
-}
-
 func (tr *trial) checkNothingOutlives() error {
-	if tr.isDone() && tr.working > tr.run.shift.givenUp {
+	if tr.run.isDone() && tr.working > tr.run.shift.givenUp {
 		return fmt.Errorf("%d still run", tr.working)
 	}
 	return nil
 }
 
 func (tr *trial) checkEnding() error {
-	if !tr.isDone() {
+	if !tr.run.isDone() {
 		return errors.New("it is not done")
 	}
 	if err := unfinishedMachine(tr.run); err != nil {

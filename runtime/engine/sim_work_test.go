@@ -101,7 +101,7 @@ func (s *stage) misbehave(ctx context.Context, t *Task) error {
 		return nil
 	case tr.chance(8):
 		panic(errBoom)
-	case tr.chance(8):
+	case tr.chance(7):
 		return Fatal(errBoom)
 	case tr.chance(3):
 		return Interrupted(errBoom)

@@ -95,7 +95,7 @@ func BenchmarkPost(b *testing.B) {
 			hooks := &pppHooks{}
 			postAgainstChannel(b, c.senders, openedPPP(hooks), ppp.EventRxr(1, nil), &hooks.calls)
 		})
-		b.Run("vertex-112-bytes/"+c.name, func(b *testing.B) {
+		b.Run("vertex/"+c.name, func(b *testing.B) {
 			hooks := &vertexHooks{}
 			build := func() *vertex.Machine { return vertex.New(hooks) }
 			postAgainstChannel(b, c.senders, build, vertex.EventVSourceVertexStarted(model.VertexID(1), 1), &hooks.calls)

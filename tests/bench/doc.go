@@ -1,5 +1,5 @@
 // Package bench measures generated machines against a hand-written switch and
-// other libraries, the runtime against channels, and the generator against its input. It is a module of its
+// other libraries, the runtime against channels, errgroup and a shell pipeline, and the generator against its input. It is a module of its
 // own so that those libraries stay out of the main one. See docs/performance.md.
 package bench
 

@@ -73,10 +73,6 @@ func (a *attemptRun) stepped(err error) {
 	}
 }
 
-func (a *attemptRun) isLaunched() bool {
-	return a.machine.State() == attempt.StateSubmitted || a.machine.State() == attempt.StateRunning
-}
-
 func (a *attemptRun) askToStop(cause model.Cause) {
 	a.dismissed = true
 	a.send(attempt.EventTaKillRequest(model.Termination{Cause: cause}))
