@@ -35,6 +35,9 @@ type flags struct {
 }
 
 func (f *flags) Validate() error {
+	if f.Out == "" {
+		return errors.New("--out must name the folder to make")
+	}
 	if f.Workers < 1 {
 		return fmt.Errorf("--workers must be at least 1, not %d", f.Workers)
 	}
@@ -47,7 +50,7 @@ func main() {
 		kong.Name("wordcount"), kong.Vars{"cores": strconv.Itoa(runtime.GOMAXPROCS(0))},
 		kong.Description("Writes word<TAB>count lines to DIR/part-*, highest count first. A word is a run of bytes between ASCII white space."),
 		kong.Exit(func(code int) { os.Exit(min(code, 1) * exitUsage) }))
-	ctx, stop := signal.NotifyContext(context.Background(), os.Interrupt, syscall.SIGTERM)
+	ctx, stop := signal.NotifyContext(context.Background(), os.Interrupt, syscall.SIGTERM, syscall.SIGHUP)
 	// After the first Ctrl-C, a second one ends the process at once.
 	context.AfterFunc(ctx, stop)
 	if err := f.run(ctx); err != nil {

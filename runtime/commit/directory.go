@@ -100,7 +100,7 @@ func (d *Directory) Withdraw(context.Context) error {
 
 func (d *Directory) checkTargetIsFree() error {
 	if exists(d.target) {
-		return fmt.Errorf("commit: will not replace %s: %w", d.target, fs.ErrExist)
+		return fmt.Errorf("will not replace %s: %w", d.target, fs.ErrExist)
 	}
 	return nil
 }

@@ -20,6 +20,9 @@ type Router interface {
 // Shape is the final size of an edge. A manager may have changed Targets since Partitions was fixed.
 type Shape struct{ Sources, Targets, Partitions int }
 
+// PartitionsPerTask depends on the counts alone, so vertices that have shrunk alike still get the same keys.
+func (s Shape) PartitionsPerTask() int { return (s.Partitions + s.Targets - 1) / s.Targets }
+
 // Range is the numbers from First up to, but not including, End.
 type Range struct{ First, End int }
 
@@ -32,7 +35,7 @@ const (
 	// Broadcast takes each task's data to every task.
 	Broadcast
 	// ScatterGather takes partition n of every task's data to task n. If the
-	// target's task count changes, the partitions are shared out in even runs.
+	// target shrinks, each task reads Shape.PartitionsPerTask of them in a row.
 	ScatterGather
 	// Custom is the kind of every other Router. As a Router, it stands for one that the target's manager will set.
 	Custom
@@ -74,30 +77,9 @@ func (k Kind) Sources(s Shape, target int) Range {
 
 // Reads implements Router.
 func (k Kind) Reads(s Shape, target, _ int) Range {
-	switch {
-	case k != ScatterGather:
+	if k != ScatterGather {
 		return Range{0, 1}
-	case s.Partitions == s.Targets:
-		return Range{target, target + 1}
 	}
-	share := func(tasks int) int { return int(int64(tasks) * int64(s.Partitions) / int64(s.Targets)) }
-	return Range{share(target), share(target + 1)}
-}
-
-// Merged is ScatterGather to a vertex that has shrunk: each task reads so many partitions in a row, and the last reads the rest.
-type Merged int
-
-// Partitions implements Router.
-func (Merged) Partitions(targets int) int { return ScatterGather.Partitions(targets) }
-
-// Sources implements Router.
-func (Merged) Sources(s Shape, target int) Range { return ScatterGather.Sources(s, target) }
-
-// Reads implements Router.
-func (m Merged) Reads(s Shape, target, _ int) Range {
-	first := min(target*int(m), s.Partitions)
-	if target == s.Targets-1 {
-		return Range{first, s.Partitions}
-	}
-	return Range{first, min(first+int(m), s.Partitions)}
+	run := s.PartitionsPerTask()
+	return Range{min(target*run, s.Partitions), min((target+1)*run, s.Partitions)}
 }

@@ -11,18 +11,16 @@ import (
 )
 
 func TestEachPartitionHasOneReaderWhateverTheTaskCount(t *testing.T) {
-	for _, router := range []edge.Router{edge.ScatterGather, edge.Merged(1), edge.Merged(3)} {
-		for planned := range 12 {
-			for targets := 1; targets < 15; targets++ {
-				shape := edge.Shape{Sources: 1, Targets: targets, Partitions: router.Partitions(planned)}
-				readers := make([]int, shape.Partitions)
-				for target := range targets {
-					for p := router.Reads(shape, target, 0); p.First < p.End; p.First++ {
-						readers[p.First]++
-					}
+	for planned := range 12 {
+		for targets := 1; targets < 15; targets++ {
+			shape := edge.Shape{Sources: 1, Targets: targets, Partitions: edge.ScatterGather.Partitions(planned)}
+			readers := make([]int, shape.Partitions)
+			for target := range targets {
+				for p := edge.ScatterGather.Reads(shape, target, 0); p.First < p.End; p.First++ {
+					readers[p.First]++
 				}
-				assert.Equal(t, slices.Repeat([]int{1}, max(planned, 1)), readers, "%v, %+v", router, shape)
 			}
+			assert.Equal(t, slices.Repeat([]int{1}, max(planned, 1)), readers, "%+v", shape)
 		}
 	}
 }

@@ -5,6 +5,7 @@ import (
 	"fmt"
 
 	"github.com/fsmgen/fsmgen/generated/attempt"
+	"github.com/fsmgen/fsmgen/generated/dag"
 	"github.com/fsmgen/fsmgen/generated/task"
 	"github.com/fsmgen/fsmgen/runtime/model"
 )
@@ -26,6 +27,8 @@ type attemptRun struct {
 	heard, dismissed bool
 	// exited says that it has no job, and never will again.
 	exited bool
+	// givenUp says that its job may yet be running.
+	givenUp bool
 	seat
 	// released says that the engine has dropped its intermediate data, and recalled that this is wanted again.
 	released, recalled bool
@@ -72,6 +75,8 @@ func (a *attemptRun) stepped(err error) {
 		a.run.dag.stepFailed(a.String(), err)
 	}
 }
+
+func (a *attemptRun) askForSlot() { a.run.dag.send(dag.EventDagSchedulerUpdate(a.id)) }
 
 func (a *attemptRun) askToStop(cause model.Cause) {
 	a.dismissed = true
@@ -187,15 +192,16 @@ func (a *attemptRun) JudgeOutput(ctx context.Context, report *model.ReadError) (
 		return attempt.JudgeOutputKept, nil
 	}
 	a.discardData()
+	a.task.vertex.checkData()
 	err := fmt.Errorf("its output was lost: %v: %w", reader, report.Err)
 	return attempt.JudgeOutputLost, a.FailLaunched(ctx, model.Termination{Cause: model.OutputLost, Err: err})
 }
 
-// needsInput is false for a task that has ended, or is about to hear of a success. A source
+// needsInput is false for a task that has ended, or is about to hear of a success or failure. A source
 // that ran again for it could find a commit under way, and fail the DAG for nothing.
 func (t *taskRun) needsInput() bool {
 	for _, a := range t.attempts {
-		if !a.heard && a.machine.State() == attempt.StateSucceeded {
+		if state := a.machine.State(); !a.heard && (state == attempt.StateSucceeded || state == attempt.StateFailed || state == attempt.StateFailInProgress) {
 			return false
 		}
 	}

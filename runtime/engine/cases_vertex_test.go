@@ -40,7 +40,7 @@ func (r *rig) initSix() {
 
 func runningSix(t *testing.T, options ...VertexOption) *rig {
 	r := newRig(t)
-	r.six(edge.Merged(1), options...)
+	r.six(customScatter{edge.ScatterGather}, options...)
 	r.initSix()
 	r.tell(vertex.EventVStart(), "v1", "v2")
 	return r
@@ -48,7 +48,7 @@ func runningSix(t *testing.T, options ...VertexOption) *rig {
 
 func TestCase10StartGating(t *testing.T) {
 	r := newRig(t)
-	r.six(edge.Merged(1))
+	r.six(customScatter{edge.ScatterGather})
 	r.initSix()
 	r.tell(vertex.EventVStart(), "v1")
 	assert.Equal(t, []string{"INITED"}, r.states("v3"))
@@ -60,7 +60,7 @@ func TestCase10StartGating(t *testing.T) {
 
 func TestCase11StartBeforeInit(t *testing.T) {
 	r := newRig(t)
-	r.six(edge.Merged(1))
+	r.six(customScatter{edge.ScatterGather})
 	r.attachWithCountingDAG()
 	r.tell(vertex.EventVStart(), "v2")
 	assert.Equal(t, []string{"ERROR: internal error"}, r.states("v2"))
@@ -101,7 +101,7 @@ func TestCase14RerunAfterSuccess(t *testing.T) {
 // Tez gives the cause as OWN_TASK_FAILURE, though it has this one.
 func TestCase15RerunAfterCommit(t *testing.T) {
 	r := newRig(t)
-	r.six(edge.Merged(1))[2].Output("early", r.sink("early"))
+	r.six(customScatter{edge.ScatterGather})[2].Output("early", r.sink("early"))
 	r.initSix()
 	r.tell(vertex.EventVStart(), "v2")
 	r.pass("v2/0/0", "v2/1/0", "commit early")

@@ -10,7 +10,6 @@ import (
 	"time"
 
 	"github.com/fsmgen/fsmgen/generated/attempt"
-	"github.com/fsmgen/fsmgen/generated/dag"
 	"github.com/fsmgen/fsmgen/runtime/commit"
 	"github.com/fsmgen/fsmgen/runtime/engine/internal/shift"
 	"github.com/fsmgen/fsmgen/runtime/model"
@@ -29,12 +28,13 @@ type container struct {
 	alive     atomic.Bool
 	reported  atomic.Int32
 	firstSign sync.Once
-	// asking lets one request through at a time.
-	asking sync.Mutex
 
 	// The rest is the dispatcher's. index is its place among the vertex's launched attempts.
-	index             int
-	request           *request
+	index    int
+	requests []*request
+	// parked counts the requests that have no answer yet, and waitingSince is when it last came to have any request.
+	parked            int
+	waitingSince      time.Duration
 	stopped, timedOut bool
 	progress          float32
 	// began leaves out the time that it has waited for the engine.
@@ -64,14 +64,14 @@ func (a *attemptRun) stopJob() {
 	if a.container != nil && !a.stopped {
 		a.stopped, a.heardAt = true, a.task.vertex.now()
 		a.job.Cancel()
-		a.dropRequest()
+		a.dropRequests()
 	}
 }
 
 // leave frees all that the attempt holds.
 func (a *attemptRun) leave() {
 	if v := a.task.vertex; a.container != nil {
-		a.dropRequest()
+		a.dropRequests()
 		last := v.launched[len(v.launched)-1]
 		last.index, v.launched[a.index] = a.index, last
 		v.launched, a.container = v.launched[:len(v.launched)-1], nil
@@ -154,26 +154,4 @@ func (v *vertexRun) hasRead(id model.AttemptID) bool {
 	}
 	t := e.from.tasks[id.Task.Index]
 	return t != nil && id.Number >= 0 && int(id.Number) < len(t.attempts) && t.attempts[id.Number].heard
-}
-
-func (v *vertexRun) checkHeartbeats(now time.Duration) {
-	if v.heartbeatTimeout == 0 {
-		return
-	}
-	for _, a := range slices.Clone(v.launched) {
-		switch {
-		case a.alive.Swap(false) || a.request != nil:
-			a.heardAt = now
-		case now-a.heardAt < v.heartbeatTimeout:
-		case !a.stopped:
-			a.timedOut = true
-			err := fmt.Errorf("no sign of life for %v", v.heartbeatTimeout)
-			a.send(attempt.EventTaTimedOut(model.Termination{Cause: model.HeartbeatTimeout, Err: err}))
-		default:
-			a.leave()
-			v.run.shift.givenUp++
-			v.run.dag.send(dag.EventDagDiagnosticUpdate(fmt.Sprintf("%v did not return when it was stopped, and may still be running", a)))
-			a.send(attempt.EventTaContainerTerminated(model.Termination{Cause: model.HeartbeatTimeout}))
-		}
-	}
 }

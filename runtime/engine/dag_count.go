@@ -68,7 +68,7 @@ func (d *dagRun) UncountVertex(_ context.Context, id model.VertexID) (dag.Uncoun
 	for _, group := range d.run.vertices[id].groups {
 		if group.committing {
 			cause := model.VertexRerunInCommitting
-			if group.landed == len(group.runs) {
+			if group.isCommitted() {
 				cause = model.VertexRerunAfterCommit
 			}
 			d.killOnRerun(id, cause)
@@ -100,7 +100,7 @@ func (d *dagRun) countCommit(id model.OutputID, err error) bool {
 	why, failed := d.commits.settle(o, err)
 	if failed {
 		d.kill(why, model.OtherVertexFailure)
-	} else if d.run.commitPerVertex && o.owner.landed == len(o.owner.runs) {
+	} else if d.run.commitPerVertex && o.owner.isCommitted() {
 		d.run.recorder.append(Entry{Kind: GroupCommitFinished, Name: o.owner.name})
 	}
 	return !failed

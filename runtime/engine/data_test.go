@@ -173,7 +173,7 @@ func TestDataIsReleasedOnceReadAndMadeAgainForFreeIfNeeded(t *testing.T) {
 	inBubble(t, func(t *testing.T, g *DAG) {
 		var read readings
 		temp := t.TempDir()
-		a, b := g.Vertex("a", 3, writeAll("b"), MaxFailures(1)), g.Vertex("b", 1, inOrder(readAll("a", &read), writeAll("c")))
+		a, b := g.Vertex("a", 3, writeAll("b"), MaxFailures(1), MaxAttempts(1)), g.Vertex("b", 1, inOrder(readAll("a", &read), writeAll("c")))
 		g.Connect(a, b, edge.ScatterGather)
 		g.Connect(b, g.Vertex("c", 1, func(ctx context.Context, task *Task) error {
 			time.Sleep(time.Second)
@@ -210,13 +210,14 @@ func TestWrongNamesAndRoutersFailAtOnceAndSayWhy(t *testing.T) {
 		work   TaskFunc
 		router edge.Router
 	}{
-		`task 0: attempt 0: the vertex has no edge to "x"`:                                    {work: writeAll("x")},
-		`task 0: attempt 0: the vertex has no edge from "x"`:                                  {work: readAll("x", nil)},
-		`attempt 0: the vertex has no input "x"; then: panic`:                                 {work: func(_ context.Context, t *Task) error { _ = t.Splits("x")[0]; return nil }},
-		`attempt 0: the vertex has no output "x"`:                                             {work: func(_ context.Context, t *Task) error { _, _ = t.Create("x", "f"); return nil }},
-		`attempt 0: there is no vertex "x" to tell`:                                           {work: func(_ context.Context, t *Task) error { t.Tell("x", nil); return nil }},
-		`the edge to "b" has partitions 0 to 0, not 1`:                                        {work: func(_ context.Context, t *Task) error { return t.To("b").Write(1, nil) }},
-		`router of the edge from "a" to "b": it names source tasks -1 to -1, and there are 1`: {work: nothing, router: reversed{edge.Broadcast}},
+		`task 0: attempt 0: the vertex has no edge to "x"`:                                                {work: writeAll("x")},
+		`task 0: attempt 0: the vertex has no edge from "x"`:                                              {work: readAll("x", nil)},
+		`attempt 0: the vertex has no input "x"; then: panic`:                                             {work: func(_ context.Context, t *Task) error { _ = t.Splits("x")[0]; return nil }},
+		`attempt 0: the vertex has no output "x"`:                                                         {work: func(_ context.Context, t *Task) error { _, _ = t.Create("x", "f"); return nil }},
+		`attempt 0: there is no vertex "x" to tell`:                                                       {work: func(_ context.Context, t *Task) error { t.Tell("x", nil); return nil }},
+		`the record given to Lost did not come from Read`:                                                 {work: func(_ context.Context, t *Task) error { return t.Lost(Record{}, nil) }},
+		`the edge to "b" has partitions 0 to 0, not 1`:                                                    {work: func(_ context.Context, t *Task) error { return t.To("b").Write(1, nil) }},
+		`router of the edge from "a" to "b": it names the source tasks {First:-1 End:0}, and there are 1`: {work: nothing, router: reversed{edge.Broadcast}},
 	} {
 		inBubble(t, func(t *testing.T, g *DAG) {
 			if c.router == nil {
@@ -289,4 +290,59 @@ func TestLauncherThatFailsOrTalksNonsenseFailsTheAttempt(t *testing.T) {
 			assert.ErrorContains(t, err, want)
 		})
 	}
+}
+
+func TestAllThatIsMissingIsMadeAgainAtOnce(t *testing.T) {
+	inBubble(t, func(t *testing.T, g *DAG) {
+		temp := t.TempDir()
+		g.Connect(g.Vertex("a", 20, writeAll("b")), g.Vertex("b", 1, inOrder(func(_ context.Context, task *Task) error {
+			if task.Attempt() > 0 {
+				return nil
+			}
+			return os.RemoveAll(filesIn(t, temp, "*")[0])
+		}, readAll("a", nil)), ManagedBy(vm.InputReady{}), MaxAttempts(2)), edge.Broadcast)
+		assert.Equal(t, model.Tally{Failed: 1, Killed: 19}, succeed(t, g, WithTempDir(temp)).Vertices[0].Attempts)
+	})
+}
+
+func TestVerticesThatShrinkAlikeGetTheSamePartitions(t *testing.T) {
+	inBubble(t, func(t *testing.T, g *DAG) {
+		var first, second readings
+		a := g.Vertex("a", 1, inOrder(writeAll("b"), writeAll("c")))
+		b := g.Vertex("b", 9, readAll("a", &first), ManagedBy(vm.Shuffle{AutoParallelism: true, MinTasks: 2}))
+		c := g.Vertex("c", Deferred, readAll("a", &second))
+		g.Connect(a, b, edge.ScatterGather)
+		g.Connect(a, c, edge.ScatterGather)
+		g.Connect(b, c, edge.OneToOne)
+		assert.Equal(t, 3, succeed(t, g).Vertices[2].Tasks)
+		assert.Equal(t, first.of(3), second.of(3))
+	})
+}
+
+func TestEmptyInputLeavesATaskForTheSourcesAndNoTasksIsNoted(t *testing.T) {
+	inBubble(t, func(t *testing.T, g *DAG) {
+		var read readings
+		a := g.Vertex("a", 1, inOrder(writeAll("b"), writeAll("none")))
+		g.Connect(a, g.Vertex("b", Deferred, readAll("a", &read)).Input("in", func(context.Context) ([][]byte, error) { return nil, nil }), edge.ScatterGather)
+		g.Connect(a, g.Vertex("none", 0, nothing), edge.ScatterGather)
+		assert.Equal(t, []string{`vertex "none" has no tasks to read the records of "a"`}, succeed(t, g).Diagnostics)
+		assert.Equal(t, [][]string{{"a0>0"}}, read.of(1))
+	})
+}
+
+func TestReadsOnTwoGoroutinesDoNotWaitForEachOther(t *testing.T) {
+	inBubble(t, func(t *testing.T, g *DAG) {
+		fastWasRead := make(chan struct{})
+		slow := g.Vertex("slow", 1, func(context.Context, *Task) error { <-fastWasRead; return nil })
+		g.Connect(g.Group("both", slow, g.Vertex("fast", 1, func(ctx context.Context, _ *Task) error { return sleep(ctx, time.Minute) })),
+			g.Vertex("c", 1, func(ctx context.Context, t *Task) error {
+				go func() {
+					time.Sleep(time.Second)
+					_ = readAll("fast", nil)(ctx, t) // The task keeps an error.
+					close(fastWasRead)
+				}()
+				return readAll("slow", nil)(ctx, t)
+			}, ManagedBy(vm.ImmediateStart{})), edge.Broadcast)
+		assert.Zero(t, succeed(t, g, WithSlots(3)).Attempts)
+	})
 }

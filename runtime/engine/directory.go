@@ -6,6 +6,7 @@ import (
 	"fmt"
 	"os"
 	"path/filepath"
+	"syscall"
 
 	"github.com/fsmgen/fsmgen/runtime/commit"
 	"github.com/fsmgen/fsmgen/runtime/model"
@@ -34,6 +35,9 @@ type Winner struct {
 // that winning attempts made by Task.Create. If the path exists, the run fails with fs.ErrExist.
 func Directory(path string) Collector { return &directory{path: path} }
 
+// attemptsSuffix names the folder, beside the staging folder, in which attempts write.
+const attemptsSuffix = ".attempts"
+
 type directory struct {
 	path string
 	// staged is nil between runs, so that no run can take back what an earlier one published.
@@ -47,7 +51,7 @@ func (d *directory) Setup(ctx context.Context) (err error) {
 	return d.staged.Setup(ctx)
 }
 
-func (d *directory) Place() string { return d.staged.Staging() + ".attempts" }
+func (d *directory) Place() string { return d.staged.Staging() + attemptsSuffix }
 
 func (d *directory) Collect(ctx context.Context, winners []Winner) error {
 	// Case may not tell names apart, so the disk is asked, and this only finds the culprit.
@@ -82,6 +86,10 @@ func (d *directory) Commit(ctx context.Context) error { return d.staged.Commit(c
 
 func (d *directory) Abort(ctx context.Context) error {
 	if d.staged == nil {
+		return nil
+	}
+	if _, err := os.Lstat(d.Place()); errors.Is(err, syscall.ENOTDIR) {
+		d.staged = nil // Setup can have made nothing there, and has told why.
 		return nil
 	}
 	return errors.Join(d.staged.Withdraw(ctx), d.staged.Abort(ctx), d.Cleanup(ctx))

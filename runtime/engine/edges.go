@@ -4,6 +4,7 @@ import (
 	"context"
 	"fmt"
 
+	"github.com/fsmgen/fsmgen/generated/dag"
 	"github.com/fsmgen/fsmgen/generated/vertex"
 	"github.com/fsmgen/fsmgen/runtime/edge"
 	"github.com/fsmgen/fsmgen/runtime/model"
@@ -20,6 +21,9 @@ type edgeRun struct {
 	// partitions is negative until the edge is defined.
 	partitions int
 	made       []made
+	// waiters holds requests by the source task that they wait for, or by wholeEdge.
+	waiters   map[int][]*request
+	dropsData bool
 }
 
 // made is what a source task has written to an edge.
@@ -32,7 +36,7 @@ type made struct {
 }
 
 func connect(from, to *vertexRun, c connection) {
-	e := &edgeRun{from: from, to: to, via: c.via, kind: edge.KindOf(c.router), router: c.router, partitions: -1}
+	e := &edgeRun{from: from, to: to, via: c.via, kind: edge.KindOf(c.router), router: c.router, partitions: -1, waiters: map[int][]*request{}}
 	from.targets, to.sources, to.bySource[from.id] = append(from.targets, e), append(to.sources, e), e
 	from.undefinedEdges++
 	to.undefinedEdges++
@@ -121,8 +125,16 @@ func (v *vertexRun) Route(_ context.Context, messages []model.Message) error {
 		case model.Data:
 			e.made[index] = made{v.run.attempt(m.From), m.Payload != nil || m.FileSize > 0, m.Payload, m.FileSize}
 			v.notifyManager(func(h *vm.Host) error { return h.ReportSizes(source.name, index, m.Sizes) })
-			v.reviewRequests()
+			e.wake(index)
+			e.noteIfUnread(e.made[index])
 		}
 	}
 	return nil
+}
+
+func (e *edgeRun) noteIfUnread(m made) {
+	if m.hasData && e.kind == edge.ScatterGather && e.to.configured && e.to.count == 0 && !e.dropsData {
+		e.dropsData = true
+		e.to.run.dag.send(dag.EventDagDiagnosticUpdate(fmt.Sprintf("vertex %q has no tasks to read the records of %q", e.to.name, e.from.name)))
+	}
 }

@@ -1,11 +1,15 @@
 package engine
 
 import (
+	"errors"
 	"fmt"
 
 	"github.com/fsmgen/fsmgen/runtime/dispatch"
 	"github.com/fsmgen/fsmgen/runtime/model"
 )
+
+// ErrNotAborted is joined to the error of a run that may have left an output behind.
+var ErrNotAborted = errors.New("an abort failed")
 
 // DAGError is the error of a run that did not succeed. After a task's failure it wraps a
 // *VertexError, that a *TaskError, that an *AttemptError, and that the function's own error.
@@ -47,10 +51,14 @@ type TaskError struct {
 }
 
 func (e *TaskError) Error() string {
-	if len(e.Attempts) == 1 {
+	made := 0
+	for _, a := range e.Attempts {
+		made = max(made, a.Attempt+1)
+	}
+	if made == 1 {
 		return fmt.Sprintf("task %d: %v", e.Task, e.Unwrap())
 	}
-	return fmt.Sprintf("task %d, after %d attempts: %v", e.Task, len(e.Attempts), e.Unwrap())
+	return fmt.Sprintf("task %d, after %d attempts: %v", e.Task, made, e.Unwrap())
 }
 
 // Unwrap returns the last attempt's error.

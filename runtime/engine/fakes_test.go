@@ -5,6 +5,8 @@ import (
 	"slices"
 	"strings"
 	"sync"
+
+	"github.com/fsmgen/fsmgen/runtime/edge"
 )
 
 type memoryHistory struct {
@@ -41,3 +43,6 @@ func cancelled() context.Context {
 	cancel()
 	return ctx
 }
+
+// customScatter is of the kind Custom.
+type customScatter struct{ edge.Kind }

@@ -12,12 +12,35 @@ const (
 	batchBytes   = 1 << 20
 )
 
+// wholeEdge is what a request waits for until the source is configured, and while its data is being checked.
+const wholeEdge = -1
+
+// serve reports whether a request has its answer, and otherwise has it woken when there is more.
+func (e *edgeRun) serve(q *request, batch *Batch) bool {
+	awaited := wholeEdge
+	if e.from.configured && !e.from.checking {
+		answer, err := e.fill(batch, q.attempt.task)
+		if err != nil {
+			e.to.failOnPlugin(err) // That stops the attempt.
+		}
+		if awaited = batch.Next; answer || err != nil {
+			return answer
+		}
+	}
+	e.waiters[awaited] = append(e.waiters[awaited], q)
+	return false
+}
+
+func (e *edgeRun) wake(awaited int) {
+	waiters := e.waiters[awaited]
+	delete(e.waiters, awaited)
+	reviewAll(waiters)
+}
+
 // fill adds to a batch, in the order of the source's tasks, until it comes to data that is
 // not there. It reports whether the batch is worth an answer.
-func (e *edgeRun) fill(batch *Batch, target int) (answer bool, err error) {
-	if !e.from.configured {
-		return false, nil
-	}
+func (e *edgeRun) fill(batch *Batch, reader *taskRun) (answer bool, err error) {
+	target := int(reader.id.Index)
 	err = e.consult(func() error {
 		shape := edge.Shape{Sources: e.from.count, Targets: e.to.count, Partitions: e.partitions}
 		sources := e.router.Sources(shape, target)
@@ -28,13 +51,13 @@ func (e *edgeRun) fill(batch *Batch, target int) (answer bool, err error) {
 		end, bytes := min(sources.End, batch.Next+batchSources), 0
 		for ; batch.Next < end && bytes < batchBytes; batch.Next++ {
 			partitions := e.router.Reads(shape, target, batch.Next)
-			if partitions.First >= partitions.End {
+			if partitions.First == partitions.End {
 				continue
 			} else if err := checkRange(partitions, shape.Partitions, "partitions"); err != nil {
 				return err
 			}
 			m := &e.made[batch.Next]
-			if m.isReleased() {
+			if m.isReleased() && reader.needsInput() {
 				e.remakeFor(shape, target, edge.Range{First: batch.Next, End: sources.End})
 			}
 			if m.by == nil || m.isReleased() {
@@ -55,8 +78,8 @@ func (e *edgeRun) fill(batch *Batch, target int) (answer bool, err error) {
 }
 
 func checkRange(r edge.Range, size int, what string) error {
-	if r.First < r.End && (r.First < 0 || r.End > size) {
-		return fmt.Errorf("it names %s %d to %d, and there are %d", what, r.First, r.End-1, size)
+	if r.First != r.End && (r.First < 0 || r.First > r.End || r.End > size) {
+		return fmt.Errorf("it names the %s %+v, and there are %d", what, r, size)
 	}
 	return nil
 }

@@ -3,7 +3,6 @@ package engine
 import (
 	"context"
 	"fmt"
-	"slices"
 	"sync/atomic"
 
 	"github.com/fsmgen/fsmgen/runtime/commit"
@@ -88,11 +87,12 @@ func (g *DAG) Vertex(name string, tasks int, code TaskFunc, options ...VertexOpt
 // Group adds a group of vertices.
 func (g *DAG) Group(name string, members ...*Vertex) *Group {
 	group := &Group{node{dag: g, name: name, isGroup: true}}
+	listed := map[*Vertex]bool{}
 	for _, member := range members {
-		if slices.Contains(group.members, member) {
+		if listed[member] {
 			g.mistake("%s lists %s twice", group.describe(), member.describe())
 		} else if g.owns(member, "a member of "+group.describe()) {
-			group.members = append(group.members, member)
+			group.members, listed[member] = append(group.members, member), true
 		}
 	}
 	if len(members) == 0 {

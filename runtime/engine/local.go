@@ -23,7 +23,7 @@ func (l local) Launch(ctx context.Context, spec Spec, link Link) (result Result,
 	if code == nil {
 		return result, fmt.Errorf("this worker's DAG has no vertex %q", spec.Vertex)
 	}
-	t, succeeded := &Task{spec: spec, link: link, vertices: l}, false
+	t, succeeded := &Task{spec: spec, link: link, vertices: l, attempt: ctx}, false
 	// The function may end its goroutine.
 	defer func() {
 		if !succeeded {

@@ -53,7 +53,8 @@ func WithDefaults(options ...VertexOption) Option {
 	return func(c *config) { c.defaults = append(c.defaults, options...) }
 }
 
-// WithMonitor shows every step to a monitor, such as a dispatch.TransitionLog. With WithDispatcher, give it to that instead.
+// WithMonitor shows every step to a monitor, such as a dispatch.TransitionLog. It runs inside the step, so it
+// must not call the Run's Status or Updates. With WithDispatcher, give it to that instead.
 func WithMonitor(m dispatch.Monitor) Option {
 	return func(c *config) { c.monitors = append(c.monitors, dispatch.WithMonitor(m)) }
 }
@@ -61,7 +62,7 @@ func WithMonitor(m dispatch.Monitor) Option {
 // WithDispatcher puts the run's machines on a dispatcher of yours, such as the simulator's. By default it has its own.
 func WithDispatcher(d *dispatch.Dispatcher) Option { return func(c *config) { c.dispatcher = d } }
 
-// WithExecutor sets what runs attempts, initializers, managers and commits. By default each gets a goroutine.
+// WithExecutor sets what runs attempts, initializers, managers and commits. By default each starts at once.
 func WithExecutor(e commit.Executor) Option { return func(c *config) { c.executor = e } }
 
 // VertexOption changes a default of a vertex.
@@ -74,6 +75,7 @@ type settings struct {
 	tolerance        float64
 	concurrency      int
 	heartbeatTimeout time.Duration
+	retryPause       time.Duration
 	speculation      *Speculation
 }
 
@@ -93,8 +95,11 @@ func ManagedBy(plugin vm.Plugin) VertexOption { return func(s *settings) { s.plu
 // MaxFailures sets at which failed attempt a task fails. The default is 4. Attempts that are killed do not count.
 func MaxFailures(n int) VertexOption { return func(s *settings) { s.maxFailures = n } }
 
-// MaxAttempts limits a task's attempts, however they end. The default, 0, is no limit.
+// MaxAttempts limits a task's attempts, killed ones too, but for re-runs after a restart or a release of data. The default, 0, is no limit.
 func MaxAttempts(n int) VertexOption { return func(s *settings) { s.maxAttempts = n } }
+
+// RetryPause sets how long a task waits after its first failure. It doubles with each further one, up to 1,024 times. The default is 0.
+func RetryPause(d time.Duration) VertexOption { return func(s *settings) { s.retryPause = d } }
 
 // Tolerate lets the vertex succeed with up to this percentage of its tasks failed, whose output is then left out.
 func Tolerate(percent float64) VertexOption { return func(s *settings) { s.tolerance = percent } }

@@ -6,7 +6,6 @@ import (
 	"fmt"
 	"slices"
 
-	"github.com/fsmgen/fsmgen/generated/vertex"
 	"github.com/fsmgen/fsmgen/runtime/commit"
 	"github.com/fsmgen/fsmgen/runtime/model"
 )
@@ -20,6 +19,8 @@ type outputOwner struct {
 	committing bool
 	landed     int
 }
+
+func (o *outputOwner) isCommitted() bool { return o.landed == len(o.runs) }
 
 type outputRun struct {
 	output
@@ -74,7 +75,7 @@ func (o *outputRun) setUp() {
 		return err
 	}, func(err error) {
 		if o.isSetUp, o.place = err == nil, place; err != nil {
-			o.setupErr = fmt.Errorf("set-up of %s: %w", o.describe(), err)
+			o.setupErr = fmt.Errorf("set-up of output %q: %w", o.name, err)
 		}
 		for _, v := range o.owner.vertices {
 			v.signalIfReady()
@@ -121,8 +122,7 @@ func (o *outputRun) stands() bool {
 	if !o.run.commitPerVertex {
 		return o.run.err == nil
 	}
-	return o.owner.landed == len(o.owner.runs) &&
-		!slices.ContainsFunc(o.owner.vertices, func(v *vertexRun) bool { return v.machine.State() != vertex.StateSucceeded })
+	return o.owner.isCommitted()
 }
 
 // clearUp runs when no other job does.
@@ -133,7 +133,7 @@ func (o *outputRun) clearUp() {
 	case !o.stands():
 		s.submit(o.run.lasting, "abort "+o.describe(), o.committer.Abort, func(err error) {
 			if err != nil {
-				s.abortErrors = append(s.abortErrors, fmt.Errorf("abort of %s: %w", o.describe(), err))
+				s.abortErrors = append(s.abortErrors, fmt.Errorf("%w: %s: %w", ErrNotAborted, o.describe(), err))
 			}
 		})
 	case collects:

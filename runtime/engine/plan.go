@@ -3,11 +3,9 @@ package engine
 import (
 	"errors"
 	"fmt"
-	"reflect"
 	"slices"
 	"strings"
 
-	"github.com/fsmgen/fsmgen/runtime/commit"
 	"github.com/fsmgen/fsmgen/runtime/edge"
 	"github.com/fsmgen/fsmgen/runtime/vm"
 )
@@ -44,6 +42,7 @@ func newPlan(g *DAG, c config) (*plan, error) {
 		p.refuse("WithMonitor cannot change the dispatcher of WithDispatcher")
 	}
 	p.checkNames(g)
+	p.checkDirectories(g)
 	into := make([][]connection, len(g.vertices))
 	for _, e := range g.edges {
 		into[e.to.id] = append(into[e.to.id], e)
@@ -62,41 +61,6 @@ func newPlan(g *DAG, c config) (*plan, error) {
 	return p, nil
 }
 
-// names refuses a name that is empty or taken.
-type names map[string]bool
-
-func (n names) claim(p *plan, name, what string) {
-	if name == "" {
-		p.refuse("one of the %s has no name", what)
-	} else if n[name] {
-		p.refuse("two %s are named %q", what, name)
-	}
-	n[name] = true
-}
-
-func (p *plan) checkNames(g *DAG) {
-	nodes, outputs, committers := names{}, map[*Vertex]names{}, map[commit.Committer]*node{}
-	for _, v := range g.vertices {
-		outputs[v] = names{}
-	}
-	for _, n := range g.nodes() {
-		nodes.claim(p, n.name, "vertices or groups")
-		for _, o := range n.outputs {
-			for _, member := range n.members {
-				outputs[member].claim(p, o.name, "outputs of "+member.describe())
-			}
-			if o.committer == nil {
-				p.refuse("output %q of %s has no committer", o.name, n.describe())
-			} else if t := reflect.TypeOf(o.committer); t.Kind() == reflect.Pointer && t.Elem().Size() > 0 {
-				if other := committers[o.committer]; other != nil {
-					p.refuse("output %q of %s has a committer that %s already uses; to share an output, give it to a group", o.name, n.describe(), other.describe())
-				}
-				committers[o.committer] = n
-			}
-		}
-	}
-}
-
 func (p *plan) addVertex(v *Vertex, edges []connection, defaults []VertexOption) {
 	planned := vertexPlan{newSettings(defaults, v.options), vm.Vertex{Name: v.name, Tasks: v.tasks}, v.tasks}
 	inputs, sources := names{}, map[*Vertex]bool{}
@@ -113,7 +77,7 @@ func (p *plan) addVertex(v *Vertex, edges []connection, defaults []VertexOption)
 		if kind := edge.KindOf(e.router); kind < edge.OneToOne || kind > edge.Custom {
 			p.refuse("the edge from %q to %q is of no known kind: %v", e.from.name, v.name, kind)
 		}
-		if e.router == edge.Router(edge.Custom) && planned.plugin == nil {
+		if e.router == edge.Router(edge.Custom) && setsNoRouter(planned.plugin) {
 			p.refuse("nothing can set the router of the edge from %q to %q: give it one, or give the target a manager that calls SetRouter", e.from.name, v.name)
 		}
 		sources[e.from] = true
@@ -128,6 +92,14 @@ func (p *plan) addVertex(v *Vertex, edges []connection, defaults []VertexOption)
 		}
 	}
 	p.vertices = append(p.vertices, planned)
+}
+
+func setsNoRouter(plugin vm.Plugin) bool {
+	switch plugin.(type) {
+	case nil, vm.ImmediateStart, vm.RootInput, vm.InputReady, vm.Shuffle:
+		return true
+	}
+	return false
 }
 
 func (v *Vertex) check() error {
@@ -146,8 +118,8 @@ func (s settings) check() error {
 		return fmt.Errorf("MaxFailures must be at least 1, not %d", s.maxFailures)
 	case !(s.tolerance >= 0 && s.tolerance <= 100):
 		return fmt.Errorf("the percentage of Tolerate must be from 0 to 100, not %v", s.tolerance)
-	case s.maxAttempts < 0 || s.concurrency < 0 || s.heartbeatTimeout < 0:
-		return errors.New("MaxAttempts, Concurrency and HeartbeatTimeout cannot be negative")
+	case s.maxAttempts < 0 || s.concurrency < 0 || s.retryPause < 0 || s.heartbeatTimeout < 0:
+		return errors.New("MaxAttempts, Concurrency, RetryPause and HeartbeatTimeout cannot be negative")
 	case s.speculation != nil && min(s.speculation.Every, s.speculation.Pause, s.speculation.Alone) < 0:
 		return errors.New("the times of Speculation cannot be negative")
 	}

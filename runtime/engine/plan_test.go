@@ -32,6 +32,11 @@ func TestWrongDAGIsRefusedByNameBeforeAnythingRuns(t *testing.T) {
 			a.Output("o", shared)
 			b.Output("o", shared)
 		},
+		`two outputs are the folder`: func(_ *DAG, a, b *Vertex) {
+			a.Output("o", Directory("x"))
+			b.Output("o", Directory("./x/"))
+		},
+		`is inside the output folder`: func(_ *DAG, a, _ *Vertex) { a.Output("o", Directory("x")).Output("p", Directory("x/y/z")) },
 		`two edges from "a" to "b"`: func(g *DAG, a, b *Vertex) {
 			g.Connect(a, b, edge.Broadcast)
 			g.Connect(g.Group("g", a), b, edge.Broadcast)

@@ -21,9 +21,14 @@ func (v *vertexRun) CountFinishedDescendant(context.Context, model.VertexID) err
 // releaseIfRead drops the vertex's intermediate data once every target has succeeded. Should
 // a target have to run again, it is made again, which a vertex that has committed cannot do.
 func (v *vertexRun) releaseIfRead() {
-	if v.run.commitPerVertex && v.outputs != nil || v.targets == nil ||
-		slices.ContainsFunc(v.targets, func(e *edgeRun) bool { return e.to.machine.State() != vertex.StateSucceeded }) {
+	if v.run.commitPerVertex && v.outputs != nil || v.targets == nil {
 		return
+	}
+	for range v.targets {
+		if v.targets[v.unreadBy].to.machine.State() != vertex.StateSucceeded {
+			return
+		}
+		v.unreadBy = (v.unreadBy + 1) % len(v.targets)
 	}
 	var files []string
 	for t := range v.madeTasks() {
@@ -36,6 +41,44 @@ func (v *vertexRun) releaseIfRead() {
 		}
 	}
 	v.run.remove(files)
+}
+
+// checkData follows the loss of one task's data. What else is missing counts as released, so
+// that it is all made again at once, and readers do not come upon it one failure at a time.
+func (v *vertexRun) checkData() {
+	var winners []*attemptRun
+	var files [][]string
+	for t := range v.madeTasks() {
+		if a := t.winner; a != nil && a.product != nil && a.files != nil {
+			winners, files = append(winners, a), append(files, a.files)
+		}
+	}
+	if winners == nil || v.checking {
+		return
+	}
+	v.checking = true
+	var missing []*attemptRun
+	v.run.shift.submit(v.run.working, "check intermediate data", func(context.Context) error {
+		for i, a := range winners {
+			if slices.ContainsFunc(files[i], isMissing) {
+				missing = append(missing, a)
+			}
+		}
+		return nil
+	}, func(error) {
+		v.checking = false
+		for _, a := range missing {
+			a.released = true
+		}
+		for _, e := range v.targets {
+			e.wake(wholeEdge)
+		}
+	})
+}
+
+func isMissing(file string) bool {
+	_, err := os.Stat(file)
+	return errors.Is(err, fs.ErrNotExist)
 }
 
 func (m *made) isReleased() bool { return m.hasData && m.by.released }

@@ -4,6 +4,7 @@ import (
 	"context"
 	"errors"
 	"fmt"
+	"path/filepath"
 	"runtime"
 	"slices"
 	"sync/atomic"
@@ -125,6 +126,7 @@ func TestStatusSaysWhatAVertexWaitsFor(t *testing.T) {
 	status := r.Status().Vertices
 	assert.Equal(t, []string{"its task count", `the initializer of input "in"`, `the router of the edge from "b" to "late"`, `the set-up of output "o"`}, status[0].WaitingFor)
 	assert.Equal(t, []string{`the task count of vertex "late"`}, status[1].WaitingFor)
+	assert.Equal(t, []string{`initialize input "in" of vertex "late"`, `set up output "o" of vertex "late"`}, r.Status().WaitingFor)
 	r.Kill(nil)
 	r.until(func() bool { return r.Status().Vertices[3].State == vertex.StateTerminating })
 	assert.Equal(t, []string{"2 tasks to stop"}, r.Status().Vertices[3].WaitingFor)
@@ -270,5 +272,50 @@ func TestRunsShareADispatcherAndLeaveNothingOnIt(t *testing.T) {
 		assert.Zero(t, d.Stats().Machines)
 		require.NoError(t, d.Close(t.Context()))
 		assert.ErrorIs(t, g.Run(t.Context(), WithDispatcher(d)), dispatch.ErrClosed)
+	})
+}
+
+func TestRetriesPause(t *testing.T) {
+	for want, c := range map[time.Duration]struct {
+		err     error
+		retries int
+	}{7 * time.Minute: {errBoom, 3}, 0: {Interrupted(errBoom), 3}, 1023 * time.Millisecond: {Interrupted(errBoom), 13}} {
+		inBubble(t, func(t *testing.T, g *DAG) {
+			g.Vertex("v", 1, func(_ context.Context, t *Task) error {
+				if t.Attempt() < c.retries {
+					return c.err
+				}
+				return nil
+			}, RetryPause(time.Minute))
+			began := time.Now()
+			succeed(t, g)
+			assert.Equal(t, want, time.Since(began))
+		})
+	}
+}
+
+func TestTaskFailsIfTheAttemptThatMayCommitIsGivenUpAndThatOneLeavesNoFile(t *testing.T) {
+	inBubble(t, func(t *testing.T, g *DAG) {
+		dir, commits := t.TempDir(), new(atomic.Int32)
+		g.Vertex("v", 1, inOrder(func(ctx context.Context, t *Task) error { return t.AwaitCommit(ctx) }, func(context.Context, *Task) error {
+			commits.Add(1)
+			time.Sleep(time.Hour)
+			return nil
+		}, createFile), HeartbeatTimeout(time.Minute)).Output("o", Directory(filepath.Join(dir, "out")))
+		assert.ErrorContains(t, g.Run(t.Context()), "it was allowed to commit and has not returned")
+		time.Sleep(2 * time.Hour)
+		assert.EqualValues(t, 1, commits.Load())
+		assert.Empty(t, tree(t, dir))
+	})
+}
+
+func TestKillMakesNoMachinesForTasksThatNeverRan(t *testing.T) {
+	inBubble(t, func(t *testing.T, g *DAG) {
+		g.Vertex("v", 100_000, func(context.Context, *Task) error { return Fatal(errBoom) })
+		r := start(t, g, WithSlots(1))
+		require.ErrorIs(t, r.Wait(), errBoom)
+		v := r.Status().Vertices[0]
+		assert.Equal(t, 100_000, v.Failed+v.Killed)
+		assert.Less(t, len(slices.Collect(r.vertices[0].madeTasks())), 100)
 	})
 }

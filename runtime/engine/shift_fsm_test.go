@@ -17,7 +17,7 @@ import (
 
 // TestShiftIsCurrent fails when the .fsm file has changed since the Go was generated.
 func TestShiftIsCurrent(t *testing.T) {
-	const source, generatedFrom = "internal/shift/shift.fsm", "0a0209723274246dcf48d89a7f30cd28086b0a495ffa87bb59530047a109e5c9"
+	const source, generatedFrom = "internal/shift/shift.fsm", "69e02f3f8dfadbde6f31f78b772970ea7d1e6dce4fb1641dfad4ec8c14abe102"
 	text, err := os.ReadFile(source)
 	if err != nil {
 		t.Fatalf("cannot tell whether the generated code is current: %v", err)

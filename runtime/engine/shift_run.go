@@ -17,7 +17,8 @@ import (
 type shiftRun struct {
 	driven[shift.Event]
 	machine *shift.Machine
-	tick    time.Duration
+	// tick is the longest time between sweeps, and nextTick when the next one is.
+	tick, nextTick time.Duration
 
 	// jobs counts those whose result has not been taken, parked those of them that wait
 	// for the engine, and givenUp the attempts that are no longer among them.
@@ -25,10 +26,13 @@ type shiftRun struct {
 	// steps counts those of all the run's machines. lullAfter is its value when the queued Lull was sent, or else 0.
 	steps, lullAfter uint64
 	abortErrors      []error
+	// doing counts the jobs other than attempts by what they are about.
+	doing   map[string]int
+	delayed []delayed
 }
 
 func (s *shiftRun) attach(r *Run) {
-	s.machine, s.tick = shift.New(s), time.Hour
+	s.machine, s.tick, s.doing = shift.New(s), time.Hour, map[string]int{}
 	for _, v := range r.vertices {
 		s.tick = min(s.tick, v.sweepInterval())
 	}
@@ -39,10 +43,14 @@ func (s *shiftRun) stepped(err error) { s.run.dag.stepFailed("the run", err) }
 
 // submit runs work as a job, and then next on the dispatcher.
 func (s *shiftRun) submit(ctx context.Context, about string, work func(context.Context) error, next func(error)) *commit.Job {
+	s.doing[about]++
 	return submit(ctx, s, func(ctx context.Context) (struct{}, error) { return struct{}{}, work(ctx) },
 		func(_ struct{}, err error) shift.Event {
 			return shift.EventCall(about, func() {
 				s.jobs--
+				if s.doing[about]--; s.doing[about] == 0 {
+					delete(s.doing, about)
+				}
 				next(err)
 			})
 		})
@@ -58,7 +66,7 @@ func submit[T any](ctx context.Context, s *shiftRun, work func(context.Context) 
 // countStep sends a Lull when nothing but events can move the run on.
 func (s *shiftRun) countStep() {
 	s.steps++
-	launching := s.run.pool.free < s.run.slots && !s.run.pool.closed
+	launching := (s.run.pool.free < s.run.slots || len(s.delayed) > 0) && !s.run.pool.closed
 	if s.jobs == s.parked && !launching && s.lullAfter == 0 && s.machine.State() != shift.StateDone {
 		s.lullAfter = s.steps
 		s.send(shift.EventLull())
@@ -79,17 +87,6 @@ func (s *shiftRun) Continue(_ context.Context, next func()) error {
 
 func (s *shiftRun) TakeResult(_ context.Context, id model.AttemptID) error {
 	s.run.attempt(id).takeResult()
-	return nil
-}
-
-func (s *shiftRun) TickInterval(context.Context) time.Duration { return s.tick }
-
-func (s *shiftRun) Sweep(context.Context) error {
-	now := s.run.dispatcher.Uptime()
-	for _, v := range s.run.vertices {
-		v.checkHeartbeats(now)
-		v.speculate(now)
-	}
 	return nil
 }
 

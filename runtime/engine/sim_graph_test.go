@@ -111,6 +111,11 @@ func (tr *trial) addStage(name string, group *Group) {
 		s.options = append(s.options, ManagedBy(s.plugin(pending)))
 	case tr.chance(4):
 		s.tasks = Deferred
+		if !paired {
+			s.size = max(s.size, min(len(s.sources), 1))
+		} else if s.size == 0 {
+			break // It would get one task, and its counterpart has none.
+		}
 		s.Input("in", s.initializer(s.size))
 		if tr.chance(3) {
 			s.Input("more", s.initializer(tr.Choose(s.size+1)))
@@ -181,7 +186,7 @@ func (s *stage) addOptions() {
 		s.options = append(s.options, MaxAttempts(1+tr.Choose(3)))
 	}
 	if tr.chance(8) {
-		s.options = append(s.options, Concurrency(1))
+		s.options = append(s.options, Concurrency(1), RetryPause(time.Second))
 	}
 }
 
@@ -204,7 +209,7 @@ type eager struct {
 func (s *stage) plugin(pending []string) vm.Plugin {
 	return vm.PluginFunc(func(c *vm.Context) (vm.Manager, error) {
 		for _, source := range pending {
-			if err := c.SetRouter(source, edge.Merged(1)); err != nil {
+			if err := c.SetRouter(source, customScatter{edge.ScatterGather}); err != nil {
 				return nil, err
 			}
 		}

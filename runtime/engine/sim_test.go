@@ -81,7 +81,7 @@ func (tr *trial) checkSlots() error {
 			return fmt.Errorf("%d attempts of %s are under way", len(v.launched), v.name)
 		}
 		for _, a := range v.launched {
-			if a.request == nil && !a.stopped {
+			if len(a.requests) == 0 && !a.stopped {
 				working++
 			}
 		}
@@ -115,6 +115,8 @@ func (tr *trial) checkEnding() error {
 		return fmt.Errorf("%d of %d slots are free", tr.run.pool.free, tr.slots)
 	case !failed:
 		return nil
+	case !tr.perVertex && ended.Cause == model.VertexRerunInCommitting, strings.Contains(err.Error(), model.OutputReleased.String()) && !tr.perVertex:
+		return fmt.Errorf("the engine has brought this on itself: %w", err)
 	case ended.Cause == model.Stalled, ended.End == model.Errored && !errors.Is(err, ErrHistory) && !errors.Is(err, sim.ErrInjected):
 		return err
 	case ended.End == model.Killed && errors.Is(err, context.Canceled), tr.troubled:
@@ -145,11 +147,14 @@ func unfinishedMachine(r *Run) error {
 func (tr *trial) checkOutputs() error {
 	err := tr.run.Wait()
 	// The simulator can fail the job of an abort, and the error then says so.
-	abortFailed := err != nil && strings.Contains(err.Error(), "abort of")
+	abortFailed := errors.Is(err, ErrNotAborted)
 	for _, s := range tr.stores {
-		wanted := 0
+		fewest, most := 0, 0
 		for _, writer := range s.writers {
-			wanted += tr.run.vertices[writer.id].ledger.counts[model.Succeeded]
+			tasks := tr.run.vertices[writer.id].count
+			if fewest, most = fewest+tasks, most+tasks; writer.tolerant {
+				fewest -= tasks / 2
+			}
 		}
 		switch {
 		case err == nil && (!s.published || s.commits != 1):
@@ -159,8 +164,8 @@ func (tr *trial) checkOutputs() error {
 			return fmt.Errorf("the DAG failed, and published %+v", *s)
 		case !s.published && s.aborts != 1:
 			return fmt.Errorf("neither published nor aborted: %+v", *s)
-		case s.published && len(s.winners) != wanted:
-			return fmt.Errorf("%d tasks succeeded, and the winners are %v", wanted, s.winners)
+		case s.published && (len(s.winners) < fewest || len(s.winners) > most):
+			return fmt.Errorf("there are %d tasks, and the winners are %v", most, s.winners)
 		}
 	}
 	return nil

@@ -46,7 +46,7 @@ func (s *stage) holdGrant(ctx context.Context, t *Task) (release func(), err err
 	if err := t.AwaitCommit(ctx); err != nil {
 		return nil, err
 	}
-	if s.granted[t.Index()]++; s.granted[t.Index()] > 1 && s.trial.run.shift.givenUp == 0 {
+	if s.granted[t.Index()]++; s.granted[t.Index()] > 1 {
 		s.trial.fault("two attempts of task %d of %s may commit", t.Index(), s.name)
 	}
 	return func() { s.granted[t.Index()]-- }, nil

@@ -21,10 +21,11 @@ type slotPool struct {
 // lane is the attempts of one vertex that want a slot.
 type lane struct {
 	vertex *vertexRun
-	// Attempts that have ended are left in these, and passed over.
-	resuming, retries, fresh []*attemptRun
-	underWay, limit          int
-	listed                   bool
+	// What no longer waits is left in these, and passed over.
+	resuming        []*request
+	retries, fresh  []*attemptRun
+	underWay, limit int
+	listed          bool
 }
 
 // seat is what an attempt holds of the pool.
@@ -40,15 +41,21 @@ func (p *slotPool) request(a *attemptRun, retry bool) {
 	p.fill(l)
 }
 
-func (p *slotPool) resume(a *attemptRun) {
-	l := &a.task.vertex.lane
-	l.resuming = append(l.resuming, a)
+func (p *slotPool) resume(q *request) {
+	if q.attempt.hasSlot {
+		q.answer(nil) // It works on another goroutine too.
+		return
+	}
+	l := &q.attempt.task.vertex.lane
+	l.resuming = append(l.resuming, q)
 	p.fill(l)
 }
 
 func (p *slotPool) seize(a *attemptRun) {
-	a.hasSlot = true
-	p.free--
+	if !a.hasSlot {
+		a.hasSlot = true
+		p.free--
+	}
 }
 
 func (p *slotPool) lend(a *attemptRun) {
@@ -75,9 +82,8 @@ func (p *slotPool) fill(changed *lane) {
 	}
 	for p.free > 0 && len(p.lanes) > 0 && !p.closed {
 		l := p.lanes[0]
-		if a := take(&l.resuming, (*attemptRun).awaitsResumption); a != nil {
-			p.seize(a)
-			a.answer(nil)
+		if q := take(&l.resuming, func(q *request) bool { return q.state == resuming }); q != nil {
+			q.answer(nil)
 		} else if a := l.next(); a != nil {
 			p.seize(a)
 			a.underWay = true
@@ -102,12 +108,8 @@ func (l *lane) next() *attemptRun {
 
 func (a *attemptRun) awaitsLaunch() bool { return !a.exited && !a.dismissed }
 
-func (a *attemptRun) awaitsResumption() bool {
-	return a.container != nil && a.request != nil && !a.request.parked
-}
-
-// take removes and returns the first attempt that still waits.
-func take(queue *[]*attemptRun, waits func(*attemptRun) bool) *attemptRun {
+// take removes and returns the first that still waits.
+func take[T any](queue *[]*T, waits func(*T) bool) *T {
 	for len(*queue) > 0 {
 		a := (*queue)[0]
 		if *queue = (*queue)[1:]; waits(a) {

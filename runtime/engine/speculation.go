@@ -53,7 +53,7 @@ func (v *vertexRun) sweepInterval() time.Duration {
 	if v.speculation != nil {
 		interval = min(interval, v.speculation.every())
 	}
-	return max(interval, time.Millisecond)
+	return interval
 }
 
 func (v *vertexRun) speculate(now time.Duration) {
@@ -78,7 +78,7 @@ func (v *vertexRun) speculate(now time.Duration) {
 
 // gainFromTwin returns by how many seconds a twin would end sooner.
 func (v *vertexRun) gainFromTwin(a *attemptRun, now time.Duration) float64 {
-	if a.stopped || a.request != nil || a.task.grantIsHeld() {
+	if a.stopped || len(a.requests) > 0 || a.task.grantIsHeld() {
 		return 0
 	}
 	elapsed := (now - a.began).Seconds()
@@ -90,5 +90,6 @@ func (v *vertexRun) gainFromTwin(a *attemptRun, now time.Duration) float64 {
 	if v.timing.successes == 0 || ended == 0 || ended*20 < v.count || elapsed <= mean {
 		return 0
 	}
-	return elapsed/max(float64(a.progress), 0.0001) - elapsed - mean
+	// The upper bound is for one that reports all done, and then hangs.
+	return elapsed/min(max(float64(a.progress), 0.0001), 0.9) - elapsed - mean
 }

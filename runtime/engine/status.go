@@ -2,6 +2,7 @@ package engine
 
 import (
 	"fmt"
+	"maps"
 	"slices"
 	"strings"
 
@@ -19,6 +20,8 @@ type Status struct {
 	// Vertices are in the order that they were added.
 	Vertices []VertexStatus
 	Attempts model.Tally
+	// WaitingFor names the jobs at work other than attempts, such as a commit or an initializer.
+	WaitingFor []string
 	// Diagnostics tell of faults that did not end the run, such as a tolerated task.
 	Diagnostics []string
 }
@@ -40,10 +43,12 @@ type VertexStatus struct {
 }
 
 // Status returns the run's status. It waits for at most one step, and works after the run is done too.
+// What runs inside a step must not call it: a monitor, a router or History.Append.
 func (r *Run) Status() Status {
 	r.mu.Lock()
 	defer r.mu.Unlock()
 	s := Status{State: r.dag.machine.State(), Attempts: r.dag.tally, Diagnostics: slices.Clone(r.dag.diagnostics)}
+	s.WaitingFor = slices.Sorted(maps.Keys(r.shift.doing))
 	for _, v := range r.vertices {
 		counts := v.ledger.counts
 		s.Vertices = append(s.Vertices, VertexStatus{

@@ -17,9 +17,11 @@ type Task struct {
 	spec     Spec
 	link     Link
 	vertices local
+	// attempt ends when the attempt is told to stop. From then on it makes no file, since the run may have cleared up.
+	attempt context.Context
 
 	mu       sync.Mutex
-	writers  []*Writer
+	ends     *ends
 	files    []*os.File
 	messages []model.Message
 	// err is the first failure, and errReturned once the function has returned.
@@ -99,6 +101,9 @@ func (t *Task) finish(returned error) ([]model.Message, error) {
 	} else if returned != nil {
 		err = fmt.Errorf("%w; then: %w", err, returned)
 	}
+	if err == nil {
+		err = t.attempt.Err()
+	}
 	if t.err = errReturned; err != nil {
 		return nil, err
 	}
@@ -107,7 +112,7 @@ func (t *Task) finish(returned error) ([]model.Message, error) {
 			return nil, err
 		}
 	}
-	for _, w := range t.writers {
+	for _, w := range t.ends.writers() {
 		message, err := w.records.Finish()
 		if err != nil {
 			return nil, err
@@ -126,7 +131,7 @@ func (t *Task) discard() {
 	for _, file := range t.files {
 		_ = file.Close() // It is left to the output's committer, which passes over all but winners.
 	}
-	for _, w := range t.writers {
+	for _, w := range t.ends.writers() {
 		w.records.Discard()
 	}
 }

@@ -59,7 +59,7 @@ func TestTaskArcs(t *testing.T) {
 	for _, from := range []task.State{scheduled, running} {
 		row(from, task.EventTAttemptSucceeded(first), "won", succeeded, tb.sends("V_ROUTE_EVENT", "V_TASK_COMPLETED"), newTask(), untilTask(from))
 		row(from, task.EventTAttemptSucceeded(first), "declined", running, tb.sends("TA_KILL_REQUEST"),
-			newTask(), untilTask(from), func(r *rig) { r.firstTask().add(false) }, granted)
+			newTask(), untilTask(from), func(r *rig) { r.firstTask().add(false, 0) }, granted)
 		row(from, task.EventTAttemptFailed(first, why), "retrying", from, retries, newTask(), untilTask(from))
 		row(from, task.EventTAttemptFailed(first, fatal), "exhausted", failed, finishes, newTask(), untilTask(from))
 		row(from, task.EventTAttemptKilled(first, why), "retrying", from, retries, newTask(MaxFailures(1)), untilTask(from))

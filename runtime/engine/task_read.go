@@ -1,6 +1,7 @@
 package engine
 
 import (
+	"cmp"
 	"context"
 	"errors"
 	"fmt"
@@ -19,30 +20,37 @@ type Record struct {
 	Source    string
 	From      model.AttemptID
 	Partition int
+
+	wasRead bool
 }
 
 // Read yields this task's records from a source vertex or group, waiting for those not yet made. Their
 // order is always the same: by source vertex, by task, by partition, and then as written. An error ends them.
 func (t *Task) Read(ctx context.Context, from string) iter.Seq2[Record, error] {
 	return func(yield func(Record, error) bool) {
-		r, found := &reading{task: t, ctx: ctx, yield: yield}, false
-		for i, source := range t.spec.Sources {
-			if source.Via == from || source.Vertex == from {
-				found, r.next.Source = true, source.Vertex
-				if !r.readEdge(i) {
-					return
-				}
-			}
+		t.mu.Lock()
+		edges := t.findEnds().sources[from]
+		t.mu.Unlock()
+		r := &reading{task: t, ctx: ctx, yield: yield, next: Record{wasRead: true}}
+		if edges == nil {
+			r.stop(t.lacks("edge from", from))
 		}
-		if !found {
-			yield(Record{}, t.fail(t.lacks("edge from", from)))
+		for _, i := range edges {
+			if r.next.Source = t.spec.Sources[i].Vertex; !r.readEdge(i) {
+				return
+			}
 		}
 	}
 }
 
 // Lost reports that what a record refers to, such as a file elsewhere, is gone, so that its source
 // task runs again. Return the error: this attempt ends, and is replaced without spending a failure.
-func (t *Task) Lost(record Record, why error) error { return t.lose(record, why, true) }
+func (t *Task) Lost(record Record, why error) error {
+	if !record.wasRead {
+		return t.fail(Fatal(errors.New("the record given to Lost did not come from Read")))
+	}
+	return t.lose(record, cmp.Or(why, fs.ErrNotExist), true)
+}
 
 func (t *Task) lose(record Record, why error, certain bool) error {
 	err := fmt.Errorf("cannot read the data of task %d of vertex %q: %w", record.From.Task.Index, record.Source, why)

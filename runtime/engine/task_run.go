@@ -4,8 +4,8 @@ import (
 	"context"
 	"fmt"
 	"slices"
+	"time"
 
-	"github.com/fsmgen/fsmgen/generated/dag"
 	"github.com/fsmgen/fsmgen/generated/task"
 	"github.com/fsmgen/fsmgen/generated/vertex"
 	"github.com/fsmgen/fsmgen/runtime/model"
@@ -21,7 +21,9 @@ type taskRun struct {
 	attempts []*attemptRun
 	// live counts the attempts whose end the task has not heard of.
 	live, failures int
-	errors         []*AttemptError
+	// exempt counts the attempts that the limit on attempts leaves out, and interruptions those that were killed for causes of their own.
+	exempt, interruptions int32
+	errors                []*AttemptError
 	// lastWinner stays when the winner's intermediate data is lost, since its outputs are still good.
 	winner, lastWinner *attemptRun
 	// grant is the last attempt that was allowed to commit.
@@ -54,25 +56,29 @@ func (t *taskRun) stepped(err error) {
 }
 
 func (t *taskRun) Schedule(context.Context) (task.ScheduleOutcome, error) {
-	t.add(false)
+	t.add(false, 0)
 	return task.ScheduleScheduled, nil
 }
 
 func (t *taskRun) Speculate(context.Context) error {
-	if t.live == 1 && !t.grantIsHeld() && t.add(false) {
+	if t.live == 1 && !t.grantIsHeld() && t.add(false, 0) {
 		t.vertex.addToTally(model.Tally{Twins: 1})
 	}
 	return nil
 }
 
 // add reports false at the limit on attempts.
-func (t *taskRun) add(retry bool) bool {
-	if limit := t.vertex.maxAttempts; limit > 0 && len(t.attempts) >= limit {
+func (t *taskRun) add(retry bool, pause time.Duration) bool {
+	if limit := t.vertex.maxAttempts; limit > 0 && len(t.attempts)-int(t.exempt) >= limit {
 		return false
 	}
 	a := newAttemptRun(t, retry)
 	t.attempts, t.live = append(t.attempts, a), t.live+1
-	t.run.dag.send(dag.EventDagSchedulerUpdate(a.id))
+	if pause > 0 {
+		t.run.shift.delay(a, pause)
+	} else {
+		a.askForSlot()
+	}
 	return true
 }
 
@@ -118,58 +124,6 @@ func (t *taskRun) AcceptWinner(_ context.Context, id model.AttemptID) (task.Acce
 		}
 	}
 	return task.AcceptWinnerWon, nil
-}
-
-// retry follows an attempt that has not succeeded, and reports whether the task goes on.
-func (t *taskRun) retry(id model.AttemptID, end model.End, why model.Termination) bool {
-	t.hearEnd(id)
-	t.report(id, end)
-	t.errors = append(t.errors, &AttemptError{int(id.Number), why.Cause, why.Err})
-	if end == model.Failed {
-		t.failures++
-	}
-	if !why.Fatal && t.failures < t.vertex.maxFailures && (t.live > 0 || t.add(true)) {
-		return true
-	}
-	t.stopAll(model.TwinFailed)
-	t.complete(model.Failed)
-	return false
-}
-
-func (t *taskRun) CountFailure(_ context.Context, id model.AttemptID, why model.Termination) (task.CountFailureOutcome, error) {
-	if t.retry(id, model.Failed, why) {
-		return task.CountFailureRetrying, nil
-	}
-	return task.CountFailureExhausted, nil
-}
-
-func (t *taskRun) ReplaceKilled(_ context.Context, id model.AttemptID, why model.Termination) (task.ReplaceKilledOutcome, error) {
-	if t.retry(id, model.Killed, why) {
-		return task.ReplaceKilledRetrying, nil
-	}
-	return task.ReplaceKilledExhausted, nil
-}
-
-func (t *taskRun) CountLateFailure(_ context.Context, id model.AttemptID, why model.Termination) (task.CountLateFailureOutcome, error) {
-	return loseWinner(t, id, model.Failed, why, task.CountLateFailureLoser, task.CountLateFailureRerunning, task.CountLateFailureExhausted), nil
-}
-
-func (t *taskRun) CountLateKill(_ context.Context, id model.AttemptID, why model.Termination) (task.CountLateKillOutcome, error) {
-	return loseWinner(t, id, model.Killed, why, task.CountLateKillLoser, task.CountLateKillRerunning, task.CountLateKillExhausted), nil
-}
-
-func loseWinner[O ~uint8](t *taskRun, id model.AttemptID, end model.End, why model.Termination, loser, rerunning, exhausted O) O {
-	if t.hearEnd(id) != t.winner {
-		t.report(id, end)
-		return loser
-	}
-	t.winner = nil
-	t.vertex.sendToTargets(vertex.EventVRouteEvent([]model.Message{{Kind: model.InputFailed, From: id}}))
-	if !t.retry(id, end, why) {
-		return exhausted
-	}
-	t.vertex.send(vertex.EventVTaskRescheduled(t.id))
-	return rerunning
 }
 
 func (t *taskRun) MarkEnded(_ context.Context, id model.AttemptID) error {

@@ -4,7 +4,6 @@ import (
 	"fmt"
 	"os"
 	"path/filepath"
-	"slices"
 
 	"github.com/fsmgen/fsmgen/runtime/internal/records"
 	"github.com/fsmgen/fsmgen/runtime/model"
@@ -21,18 +20,16 @@ type Writer struct {
 func (t *Task) To(vertex string) *Writer {
 	t.mu.Lock()
 	defer t.mu.Unlock()
-	if i := slices.IndexFunc(t.writers, func(w *Writer) bool { return w.target.Vertex == vertex }); i >= 0 {
-		return t.writers[i]
-	}
-	i := slices.IndexFunc(t.spec.Targets, func(target Target) bool { return target.Vertex == vertex })
-	if i < 0 {
+	e := t.findEnds()
+	i, ok := e.targets[vertex]
+	if !ok {
 		_ = t.failLocked(t.lacks("edge to", vertex))
 		return &Writer{task: t, target: Target{Partitions: 1}}
 	}
-	target := t.spec.Targets[i]
-	w := &Writer{t, target, records.NewWriter(dataFile(t.spec.WorkDir, t.spec.Attempt, target.ID))}
-	t.writers = append(t.writers, w)
-	return w
+	if target := t.spec.Targets[i]; e.opened[i] == nil {
+		e.opened[i] = &Writer{t, target, records.NewWriter(dataFile(t.spec.WorkDir, t.spec.Attempt, target.ID))}
+	}
+	return e.opened[i]
 }
 
 // Partitions returns how many there are: 1 on a one-to-one or broadcast edge, and never 0.
@@ -45,7 +42,7 @@ func (w *Writer) Write(partition int, record []byte) error {
 	t.mu.Lock()
 	defer t.mu.Unlock()
 	switch {
-	case t.err != nil:
+	case t.failLocked(t.attempt.Err()) != nil || t.err != nil:
 		return t.err
 	case partition < 0 || partition >= w.Partitions():
 		return t.failLocked(Fatal(fmt.Errorf("the edge to %q has partitions 0 to %d, not %d", w.target.Vertex, w.Partitions()-1, partition)))
@@ -60,7 +57,7 @@ func (w *Writer) WriteByKey(key, record []byte) error {
 	return w.Write(int(mixed*uint64(w.Partitions())>>32), record)
 }
 
-// Place returns where attempts write an output, as its Collector says.
+// Place returns where attempts write an output, as its Collector says. For a Directory, use Create.
 func (t *Task) Place(output string) string {
 	place, ok := t.spec.Places[output]
 	if !ok {
@@ -76,9 +73,9 @@ func (t *Task) Create(output, name string) (*os.File, error) {
 	t.mu.Lock()
 	defer t.mu.Unlock()
 	switch {
-	case t.err != nil:
+	case t.failLocked(t.attempt.Err()) != nil || t.err != nil:
 		return nil, t.err
-	case place == "":
+	case !filepath.IsAbs(place) || filepath.Ext(place) != attemptsSuffix:
 		return nil, t.failLocked(Fatal(fmt.Errorf("output %q is not a Directory", output)))
 	case !filepath.IsLocal(name):
 		return nil, t.failLocked(Fatal(fmt.Errorf("the name %q is not inside output %q", name, output)))

@@ -19,8 +19,13 @@ func (v *vertexRun) kill(why model.Termination) {
 	v.why = why
 	v.disableManager()
 	v.commits.cancel()
+	// A task that has no machine gets one only if none has been told yet: its answer lets the vertex see that it has drained.
+	told := false
 	for i, end := range v.ledger.ends {
-		if end == 0 {
+		if end == 0 && told && v.tasks[i] == nil {
+			v.ledger.set(i, model.Killed)
+		} else if end == 0 {
+			told = true
 			v.terminate(i)
 		}
 	}

@@ -16,6 +16,7 @@ import (
 type manager struct {
 	// host is touched only by those jobs.
 	host    *vm.Host
+	about   string
 	backlog []func(*vm.Host) error
 	// startQueued says that the backlog has had the start, and started that a job has got past it.
 	created, busy, startQueued, started bool
@@ -28,6 +29,7 @@ type manager struct {
 
 func (v *vertexRun) createManager() {
 	m := &v.manager
+	m.about = fmt.Sprintf("manage vertex %q", v.name)
 	m.created, m.backlog = true, slices.Insert(m.backlog, 0, func(*vm.Host) (err error) {
 		m.host, err = vm.NewHost(v.plugin, v.declared)
 		return err
@@ -70,7 +72,7 @@ func (v *vertexRun) runBacklog() {
 	batch, started := m.backlog, m.startQueued
 	m.backlog, m.busy = nil, true
 	var decided vm.Decisions
-	v.run.shift.submit(v.run.working, "manage "+v.name, func(context.Context) error {
+	v.run.shift.submit(v.run.working, m.about, func(context.Context) error {
 		for _, callback := range batch {
 			if err := callback(m.host); err != nil {
 				return err
@@ -160,7 +162,7 @@ func (v *vertexRun) configure() error {
 	for _, e := range v.targets {
 		e.made = make([]made, count)
 		e.to.notifyManager(func(h *vm.Host) error { return h.SourceConfigured(name, count) })
-		e.to.reviewRequests()
+		e.wake(wholeEdge)
 	}
 	return nil
 }

@@ -48,7 +48,7 @@ func (v *vertexRun) Init(context.Context) (vertex.InitOutcome, error) {
 
 func (v *vertexRun) initialize(in input) {
 	var splits [][]byte
-	v.run.shift.submit(v.run.working, "initialize input "+in.name, func(ctx context.Context) (err error) {
+	v.run.shift.submit(v.run.working, fmt.Sprintf("initialize input %q of vertex %q", in.name, v.name), func(ctx context.Context) (err error) {
 		splits, err = in.initialize(ctx)
 		return err
 	}, func(err error) {

@@ -40,8 +40,11 @@ type vertexRun struct {
 	launched []*attemptRun
 	// winners is kept, as of the vertex's last success, if it has outputs.
 	winners []*attemptRun
-	timing  timing
-	tally   model.Tally
+	// checking says that a job looks for its intermediate files. unreadBy is the last of targets seen not to have succeeded.
+	checking bool
+	unreadBy int
+	timing   timing
+	tally    model.Tally
 
 	commits commits
 	why     model.Termination

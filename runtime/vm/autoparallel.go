@@ -18,15 +18,11 @@ func (m *shuffle) decideCount(done float32) error {
 	if done < 1 && m.ramp().due(done, m.c.Tasks()) == 0 {
 		return nil
 	}
-	var reported int64
-	for _, v := range m.volumes {
-		reported += v.bytes
-	}
 	perTask := cmp.Or(m.BytesPerTask, defaultBytesPerTask)
 	switch {
 	case len(m.volumes) == 0 && slices.ContainsFunc(m.sources, func(s *Source) bool { return s.Tasks > 0 }):
 		// With nothing to go by, the count stays.
-	case reported < perTask && done < m.ramp().Max:
+	case m.reported < perTask && done < m.ramp().Max:
 		return nil
 	default:
 		if err := m.merge(m.c.Tasks() / max(m.tasksNeeded(perTask), m.MinTasks, 1)); err != nil {
@@ -50,20 +46,16 @@ func (m *shuffle) tasksNeeded(perTask int64) int {
 	return int(total.Int64())
 }
 
-// merge gives each task so many partitions.
+// merge gives each task up to so many partitions.
 func (m *shuffle) merge(partitions int) error {
 	if partitions <= 1 {
 		return nil
 	}
 	sizes := make([]int64, (len(m.sizes)+partitions-1)/partitions)
+	partitions = edge.Shape{Targets: len(sizes), Partitions: len(m.sizes)}.PartitionsPerTask()
 	for partition, size := range m.sizes {
 		sizes[partition/partitions] += size
 	}
 	m.sizes, m.merged, m.pending = sizes, partitions, upTo(len(sizes))
-	for _, s := range m.sources {
-		if err := m.c.SetRouter(s.From, edge.Merged(partitions)); err != nil {
-			return err
-		}
-	}
 	return m.c.SetTasks(len(sizes))
 }

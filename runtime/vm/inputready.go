@@ -37,16 +37,22 @@ func (InputReady) NewManager(c *Context) (Manager, error) {
 
 type inputReady struct {
 	reviewer
-	c              *Context
-	paired, others []*Source
+	c      *Context
+	paired []*Source
+	others laggards
+	// sized counts the paired sources that are configured.
+	sized int
 	// opened is set once tasks wait only for their counterparts.
 	opened bool
 }
 
 // SourceChanged does not wait for the other sources, which may need this count to partition their data.
 func (m *inputReady) SourceChanged(changed *Source) error {
-	if changed.Kind != edge.OneToOne || changed.Finished || slices.ContainsFunc(m.paired, func(s *Source) bool { return !s.Configured }) {
+	if changed.Kind != edge.OneToOne || changed.Finished {
 		return m.open()
+	}
+	if m.sized++; m.sized < len(m.paired) {
+		return nil
 	}
 	for _, s := range m.paired {
 		if s.Tasks != changed.Tasks {
@@ -70,7 +76,7 @@ func (m *inputReady) SourceTaskSucceeded(source *Source, task int) error {
 }
 
 func (m *inputReady) open() error {
-	if m.opened || !m.c.Ready() || slices.ContainsFunc(m.others, func(s *Source) bool { return !s.complete() }) {
+	if m.opened || !m.c.Ready() || m.others.leastDone() < 1 {
 		return nil
 	}
 	m.opened = true

@@ -26,12 +26,19 @@ func (r Ramp) check() error {
 	return fmt.Errorf("slow start needs 0 <= Min <= Max <= 1, not %v and %v", r.Min, r.Max)
 }
 
-// leastDone returns the smallest share of tasks that has succeeded in any of the sources.
-func leastDone(sources []*Source) float32 {
+// laggards holds the sources that may have tasks left.
+type laggards []*Source
+
+// leastDone returns the smallest share of tasks that has succeeded in any of them, once all are configured.
+// It drops those that are complete and stops at one that has not begun, so very many sources cost little.
+func (l *laggards) leastDone() float32 {
 	least := float32(1)
-	for _, s := range sources {
-		if !s.complete() {
-			least = min(least, float32(s.Succeeded)/float32(s.Tasks))
+	for i := 0; i < len(*l) && least > 0; {
+		if s := (*l)[i]; s.complete() {
+			(*l)[i] = (*l)[0]
+			*l = (*l)[1:]
+		} else {
+			least, i = min(least, float32(s.Succeeded)/float32(s.Tasks)), i+1
 		}
 	}
 	return least

@@ -15,7 +15,6 @@ type rig struct {
 	*Host
 	t         *testing.T
 	scheduled []int
-	routers   []Routing
 	// counts lists each task count that the vertex has had.
 	counts     []int
 	configured bool
@@ -55,7 +54,7 @@ func (r *rig) after(err error) []int {
 	r.t.Helper()
 	require.NoError(r.t, err)
 	d := r.Decisions()
-	r.scheduled, r.routers, r.configured = append(r.scheduled, d.Scheduled...), append(r.routers, d.Routers...), d.Configured
+	r.scheduled, r.configured = append(r.scheduled, d.Scheduled...), d.Configured
 	if d.Tasks != r.counts[len(r.counts)-1] {
 		r.counts = append(r.counts, d.Tasks)
 	}

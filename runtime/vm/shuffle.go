@@ -52,7 +52,7 @@ func (p Shuffle) NewManager(c *Context) (Manager, error) {
 	m.review, m.sizes, m.volumes = m.scheduleDue, make([]int64, c.Tasks()), map[*Source]volume{}
 	for _, s := range c.Sources() {
 		if s.Kind == edge.ScatterGather {
-			m.sources = append(m.sources, s)
+			m.sources, m.laggards = append(m.sources, s), append(m.laggards, s)
 		}
 	}
 	if m.undecided {
@@ -66,7 +66,10 @@ type shuffle struct {
 	reviewer
 	c *Context
 	// sources holds only the scatter-gather ones.
-	sources   []*Source
+	sources  []*Source
+	laggards laggards
+	// reported sums the bytes of volumes.
+	reported  int64
 	volumes   map[*Source]volume
 	undecided bool
 
@@ -85,7 +88,7 @@ func (m *shuffle) SizesReported(source *Source, _ int, sizes []model.PartitionSi
 	v := m.volumes[source]
 	v.reports++
 	for _, size := range sizes {
-		v.bytes += size.Bytes
+		v.bytes, m.reported = v.bytes+size.Bytes, m.reported+size.Bytes
 		// A vertex of no tasks still has a partition.
 		if task := size.Partition / m.merged; task < len(m.sizes) {
 			m.sizes[task] += m.rounded(size.Bytes)
@@ -110,7 +113,7 @@ func (m *shuffle) scheduleDue() error {
 	if !m.c.Ready() {
 		return nil
 	}
-	done := leastDone(m.sources)
+	done := m.laggards.leastDone()
 	if m.undecided {
 		if err := m.decideCount(done); err != nil || m.undecided {
 			return err

@@ -66,18 +66,18 @@ func halved(t *testing.T) *rig {
 	return r
 }
 
+// No edge is replaced, since a scatter-gather edge merges by itself.
 func TestCase05Halving(t *testing.T) {
 	r := halved(t)
 	assert.Equal(t, []int{0, 1}, r.scheduled)
 	r.succeed("B0")
 	assert.Equal(t, []int{4, 2}, r.counts)
-	assert.Equal(t, []Routing{{"A", edge.Merged(2)}, {"B", edge.Merged(2)}}, r.routers)
 }
 
 // Inputs have no numbers here. A task's list of (source task, partition) is in the order of Tez's numbers.
 func TestCase06RoutingAfterHalving(t *testing.T) {
-	router := halved(t).routers[0].Router
-	shape := edge.Shape{Sources: 2, Targets: 2, Partitions: router.Partitions(4)}
+	router := edge.ScatterGather
+	shape := edge.Shape{Sources: 2, Targets: halved(t).c.Tasks(), Partitions: router.Partitions(4)}
 	assert.Equal(t, 4, shape.Partitions)
 	inputs := make([][][2]int, 2)
 	for target := range inputs {

@@ -82,8 +82,9 @@ func TestCountsMatchAPlainCountWhereverSplitsFall(t *testing.T) {
 func TestFoldersAreReadWholeThroughLinks(t *testing.T) {
 	dir, elsewhere := t.TempDir(), t.TempDir()
 	require.NoError(t, os.MkdirAll(filepath.Join(dir, "deep", ".out.staging-OLD"), 0o777))
+	require.NoError(t, os.Mkdir(filepath.Join(dir, ".my.staging-area"), 0o777))
 	for path, text := range map[string]string{
-		filepath.Join(dir, "deep", ".hidden"): "a", filepath.Join(elsewhere, "x"): "b", filepath.Join(dir, "deep", ".out.staging-OLD", "part"): "c",
+		filepath.Join(dir, ".my.staging-area", ".hidden"): "a", filepath.Join(elsewhere, "x"): "b", filepath.Join(dir, "deep", ".out.staging-OLD", "part"): "c",
 	} {
 		require.NoError(t, os.WriteFile(path, []byte(text), 0o666))
 	}

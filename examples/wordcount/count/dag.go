@@ -22,7 +22,7 @@ const (
 // NewDAG counts the words of files and folders into a new folder. wrap gets each vertex's function, and returns the one to run.
 func NewDAG(inputs []string, out string, wrap func(engine.TaskFunc) engine.TaskFunc) *engine.DAG {
 	g := engine.NewDAG("wordcount")
-	tokenizing := g.Vertex(Tokenize, engine.Deferred, wrap(tokenize)).Input(input, splitter(inputs))
+	tokenizing := g.Vertex(Tokenize, engine.Deferred, wrap(tokenize)).Input(input, splitter(inputs, out))
 	summing := g.Vertex(Sum, 64, wrap(sum), engine.ManagedBy(vm.Shuffle{AutoParallelism: true, BytesPerTask: 2 << 20}))
 	ordering := g.Vertex(Order, 1, wrap(order)).Output(output, engine.Directory(out))
 	g.Connect(tokenizing, summing, edge.ScatterGather)

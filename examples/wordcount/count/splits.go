@@ -3,11 +3,6 @@ package count
 import (
 	"context"
 	"encoding/json"
-	"fmt"
-	"io/fs"
-	"os"
-	"path/filepath"
-	"slices"
 
 	"github.com/fsmgen/fsmgen/runtime/engine"
 )
@@ -30,14 +25,9 @@ type span struct {
 	Last bool
 }
 
-type file struct {
-	path string
-	fs.FileInfo
-}
-
-func splitter(inputs []string) engine.Initializer {
+func splitter(inputs []string, out string) engine.Initializer {
 	return func(ctx context.Context) ([][]byte, error) {
-		files, err := listFiles(ctx, inputs)
+		files, err := listFiles(ctx, inputs, out)
 		if err != nil {
 			return nil, err
 		}
@@ -70,40 +60,4 @@ func cut(files []file) (splits [][]span) {
 		}
 	}
 	return splits
-}
-
-func listFiles(ctx context.Context, inputs []string) (files []file, err error) {
-	for _, input := range inputs {
-		path, err := filepath.Abs(input)
-		if err != nil {
-			return nil, err
-		}
-		if files, err = appendFiles(ctx, files, path, nil); err != nil {
-			return nil, err
-		}
-	}
-	return files, nil
-}
-
-// appendFiles follows links. above is the folders that path is in, so that a link back up is passed over.
-func appendFiles(ctx context.Context, files []file, path string, above []fs.FileInfo) ([]file, error) {
-	info, err := os.Stat(path)
-	switch {
-	case err != nil:
-		return nil, err
-	case info.Mode().IsRegular():
-		return append(files, file{path, info}), ctx.Err()
-	case !info.IsDir():
-		return nil, fmt.Errorf("%s is not a file or a folder; save a stream to a file first", path)
-	case slices.ContainsFunc(above, func(dir fs.FileInfo) bool { return os.SameFile(dir, info) }):
-		return files, nil
-	}
-	entries, err := os.ReadDir(path)
-	for i := 0; err == nil && i < len(entries); i++ {
-		// The output may be staged inside an input folder.
-		if staging, _ := filepath.Match(".*.staging-*", entries[i].Name()); !staging || !entries[i].IsDir() {
-			files, err = appendFiles(ctx, files, filepath.Join(path, entries[i].Name()), append(above, info))
-		}
-	}
-	return files, err
 }

@@ -278,7 +278,7 @@ func (ev Event) AsExited() (attempt model.AttemptID, ok bool) {
 }
 
 // EventTick returns the event Tick.
-// It is time to look for silent and slow attempts.
+// It is time to look for attempts that are silent or slow, or whose pause is over.
 func EventTick() Event {
 	return Event{kind: KindTick}
 }
@@ -683,7 +683,7 @@ var (
 	// ErrRaiseLimit means that hooks kept raising events. Those still queued were dropped.
 	ErrRaiseLimit = errors.New("more than 100,000 events raised from one call of Fire")
 	// ErrNoTimers means that the machine has time-outs and nothing runs them.
-	ErrNoTimers = errors.New("nothing runs this machine's time-outs; attach it to a dispatcher (runtime/dispatch), or call RunTimers")
+	ErrNoTimers = errors.New("nothing runs this machine's time-outs; attach it to a dispatcher (runtime/dispatch), give sqlstore its Deadline and Timeouts columns, or call RunTimers")
 	// ErrUnknownName means that a name or value is not one of the states or events.
 	ErrUnknownName = errors.New("unknown name")
 )
