@@ -16,6 +16,7 @@ Examples:
     fsmgen gen order.fsm         write order_fsm.go, order_fsm_test.go and order.dot
     fsmgen scaffold order.fsm    start your hooks and your test table
     fsmgen table order.fsm       show what each state does with each event
+    fsmgen diff OLD NEW          see whether a change breaks stored states
 
 Exit codes: 0 fine, 1 findings, 2 bad usage or I/O.`
 
@@ -26,6 +27,7 @@ type commands struct {
 	Check    checkCommand    `cmd:"" help:"Report mistakes, and write nothing."`
 	Scaffold scaffoldCommand `cmd:"" help:"Write hook stubs and a test table for you to edit."`
 	Table    tableCommand    `cmd:"" help:"Print the decision for every (state, event) pair."`
+	Diff     diffCommand     `cmd:"" help:"List the changes in meaning between two versions of a machine."`
 }
 
 func main() { cli.Main("fsmgen", description, &commands{}) }

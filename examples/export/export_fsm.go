@@ -731,7 +731,7 @@ var (
 	// ErrExportRaiseLimit means that hooks kept raising events. Those still queued were dropped.
 	ErrExportRaiseLimit = errors.New("more than 100,000 events raised from one call of Fire")
 	// ErrExportNoTimers means that the machine has time-outs and nothing runs them.
-	ErrExportNoTimers = errors.New("nothing runs this machine's time-outs; attach it to a dispatcher (runtime/dispatch), or call RunTimers")
+	ErrExportNoTimers = errors.New("nothing runs this machine's time-outs; attach it to a dispatcher (runtime/dispatch), give sqlstore its Deadline and Timeouts columns, or call RunTimers")
 	// ErrExportUnknownName means that a name or value is not one of the states or events.
 	ErrExportUnknownName = errors.New("unknown name")
 )

@@ -638,7 +638,7 @@ var (
 	// ErrOrderRaiseLimit means that hooks kept raising events. Those still queued were dropped.
 	ErrOrderRaiseLimit = errors.New("more than 100,000 events raised from one call of Fire")
 	// ErrOrderNoTimers means that the machine has time-outs and nothing runs them.
-	ErrOrderNoTimers = errors.New("nothing runs this machine's time-outs; attach it to a dispatcher (runtime/dispatch), or call RunTimers")
+	ErrOrderNoTimers = errors.New("nothing runs this machine's time-outs; attach it to a dispatcher (runtime/dispatch), give sqlstore its Deadline and Timeouts columns, or call RunTimers")
 	// ErrOrderUnknownName means that a name or value is not one of the states or events.
 	ErrOrderUnknownName = errors.New("unknown name")
 )

@@ -600,7 +600,7 @@ var (
 	// ErrQuoteRaiseLimit means that hooks kept raising events. Those still queued were dropped.
 	ErrQuoteRaiseLimit = errors.New("more than 100,000 events raised from one call of Fire")
 	// ErrQuoteNoTimers means that the machine has time-outs and nothing runs them.
-	ErrQuoteNoTimers = errors.New("nothing runs this machine's time-outs; attach it to a dispatcher (runtime/dispatch), or call RunTimers")
+	ErrQuoteNoTimers = errors.New("nothing runs this machine's time-outs; attach it to a dispatcher (runtime/dispatch), give sqlstore its Deadline and Timeouts columns, or call RunTimers")
 	// ErrQuoteUnknownName means that a name or value is not one of the states or events.
 	ErrQuoteUnknownName = errors.New("unknown name")
 )

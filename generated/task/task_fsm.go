@@ -735,7 +735,7 @@ var (
 	// ErrRaiseLimit means that hooks kept raising events. Those still queued were dropped.
 	ErrRaiseLimit = errors.New("more than 100,000 events raised from one call of Fire")
 	// ErrNoTimers means that the machine has time-outs and nothing runs them.
-	ErrNoTimers = errors.New("nothing runs this machine's time-outs; attach it to a dispatcher (runtime/dispatch), or call RunTimers")
+	ErrNoTimers = errors.New("nothing runs this machine's time-outs; attach it to a dispatcher (runtime/dispatch), give sqlstore its Deadline and Timeouts columns, or call RunTimers")
 	// ErrUnknownName means that a name or value is not one of the states or events.
 	ErrUnknownName = errors.New("unknown name")
 )

@@ -25,6 +25,8 @@ type Source struct {
 type Reader struct {
 	Strict bool
 	JSON   bool
+	// HideWarnings prints the findings of a file only if it has an error.
+	HideWarnings bool
 }
 
 // Read compiles the files, and all .fsm files below the folders. It prints the
@@ -69,6 +71,9 @@ func (r Reader) ReadOne(path string) (*Source, error) {
 
 // Report prints the findings about one file, and returns ErrFindings if any is an error.
 func (r Reader) Report(file, text string, found diag.List) error {
+	if r.HideWarnings && !found.HasErrors() {
+		return nil
+	}
 	out, report := os.Stderr, []byte(nil)
 	if r.JSON {
 		out, report = os.Stdout, found.JSON(file)

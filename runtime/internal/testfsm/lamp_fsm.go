@@ -606,7 +606,7 @@ var (
 	// ErrLampRaiseLimit means that hooks kept raising events. Those still queued were dropped.
 	ErrLampRaiseLimit = errors.New("more than 100,000 events raised from one call of Fire")
 	// ErrLampNoTimers means that the machine has time-outs and nothing runs them.
-	ErrLampNoTimers = errors.New("nothing runs this machine's time-outs; attach it to a dispatcher (runtime/dispatch), or call RunTimers")
+	ErrLampNoTimers = errors.New("nothing runs this machine's time-outs; attach it to a dispatcher (runtime/dispatch), give sqlstore its Deadline and Timeouts columns, or call RunTimers")
 	// ErrLampUnknownName means that a name or value is not one of the states or events.
 	ErrLampUnknownName = errors.New("unknown name")
 )

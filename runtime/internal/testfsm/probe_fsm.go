@@ -496,7 +496,7 @@ var (
 	// ErrProbeRaiseLimit means that hooks kept raising events. Those still queued were dropped.
 	ErrProbeRaiseLimit = errors.New("more than 100,000 events raised from one call of Fire")
 	// ErrProbeNoTimers means that the machine has time-outs and nothing runs them.
-	ErrProbeNoTimers = errors.New("nothing runs this machine's time-outs; attach it to a dispatcher (runtime/dispatch), or call RunTimers")
+	ErrProbeNoTimers = errors.New("nothing runs this machine's time-outs; attach it to a dispatcher (runtime/dispatch), give sqlstore its Deadline and Timeouts columns, or call RunTimers")
 	// ErrProbeUnknownName means that a name or value is not one of the states or events.
 	ErrProbeUnknownName = errors.New("unknown name")
 )

@@ -531,7 +531,7 @@ var (
 	// ErrPulseRaiseLimit means that hooks kept raising events. Those still queued were dropped.
 	ErrPulseRaiseLimit = errors.New("more than 100,000 events raised from one call of Fire")
 	// ErrPulseNoTimers means that the machine has time-outs and nothing runs them.
-	ErrPulseNoTimers = errors.New("nothing runs this machine's time-outs; attach it to a dispatcher (runtime/dispatch), or call RunTimers")
+	ErrPulseNoTimers = errors.New("nothing runs this machine's time-outs; attach it to a dispatcher (runtime/dispatch), give sqlstore its Deadline and Timeouts columns, or call RunTimers")
 	// ErrPulseUnknownName means that a name or value is not one of the states or events.
 	ErrPulseUnknownName = errors.New("unknown name")
 )

@@ -1,0 +1,63 @@
+package diff
+
+import (
+	"cmp"
+	"slices"
+	"strings"
+
+	"github.com/fsmgen/fsmgen/dsl/machine"
+)
+
+func (c *comparison) compareStates(was, now *machine.State) {
+	if was.Final && !now.Final {
+		c.note(false, "state %s is no longer final", now.Name)
+	} else if now.Final && !was.Final {
+		c.note(false, "state %s is now final", now.Name)
+	}
+	for what, texts := range map[string][2]string{
+		"enter hooks": {enterHooks(was, nil), enterHooks(now, nil)},
+		"exit hooks":  {exitHooks(was, nil), exitHooks(now, nil)},
+		"time-outs":   {c.timeouts(was.RunningTimeouts()), c.timeouts(now.RunningTimeouts())},
+	} {
+		if texts[0] != texts[1] {
+			c.recrossed[now] = true
+			c.note(false, "state %s: its %s are now %s, not %s", now.Name, what, cmp.Or(texts[1], "none"), cmp.Or(texts[0], "none"))
+		}
+	}
+}
+
+// enterHooks lists those that run, in order, on the way down from within to a leaf.
+func enterHooks(leaf, within *machine.State) string {
+	var names []string
+	for s := leaf; s != within; s = s.Parent {
+		names = append(hookNames(s.Enter), names...)
+	}
+	return strings.Join(names, ", ")
+}
+
+func exitHooks(leaf, within *machine.State) string {
+	var names []string
+	for s := leaf; s != within; s = s.Parent {
+		names = append(names, hookNames(s.Exit)...)
+	}
+	return strings.Join(names, ", ")
+}
+
+func hookNames(uses []machine.HookUse) (names []string) {
+	for _, use := range uses {
+		names = append(names, use.Hook.Name)
+	}
+	return names
+}
+
+// timeouts spells those of either machine with the new one's names.
+func (c *comparison) timeouts(timeouts []*machine.Timeout) string {
+	var texts []string
+	for _, t := range timeouts {
+		renamed := *t
+		renamed.Event = cmp.Or(c.events[t.Event], t.Event)
+		texts = append(texts, "`"+renamed.String()+"`")
+	}
+	slices.Sort(texts)
+	return strings.Join(texts, ", ")
+}
