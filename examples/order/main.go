@@ -1,4 +1,4 @@
-// Command order takes two orders through the machine in order.fsm.
+// Command order takes orders through the machine in order.fsm: first in memory, and then in SQL rows.
 package main
 
 //go:generate go tool fsmgen gen order.fsm
@@ -18,6 +18,9 @@ import (
 
 func main() {
 	if err := run(context.Background(), os.Stdout); err != nil {
+		log.Fatal(err)
+	}
+	if err := runStored(context.Background(), os.Stdout); err != nil {
 		log.Fatal(err)
 	}
 }

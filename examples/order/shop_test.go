@@ -48,3 +48,15 @@ another cart is left for an hour
 Expire: Cart -> Cancelled
 `, out.String())
 }
+
+func TestRunStored(t *testing.T) {
+	var out strings.Builder
+	require.NoError(t, runStored(t.Context(), &out))
+	assert.Equal(t, `
+in SQL rows: two replicas take the same payment at once
+warehouse: pack order 1
+row 1 of orders: machine Order: event Pay in state paid: rejected
+an hour later, a new replica sweeps
+the orders are paid, Cancelled, and the card has $47.50 left
+`, out.String())
+}

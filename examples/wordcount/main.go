@@ -29,6 +29,7 @@ const (
 
 type flags struct {
 	Out     string   `required:"" placeholder:"DIR" help:"The folder to make. It must not exist, and appears only on success."`
+	State   string   `placeholder:"DIR" help:"Keep a journal and intermediate data here, so that after a crash the same command goes on."`
 	Workers int      `default:"${cores}" placeholder:"N" help:"How many tasks work at once (default: ${cores})."`
 	Inputs  []string `arg:"" name:"input" sep:"none" help:"Files, or folders to read whole."`
 	Trouble trouble  `embed:""`
@@ -37,6 +38,9 @@ type flags struct {
 func (f *flags) Validate() error {
 	if f.Out == "" {
 		return errors.New("--out must name the folder to make")
+	}
+	if f.State != "" && isWithin(f.State, f.Out) {
+		return errors.New("--state cannot be --out, or inside it")
 	}
 	if f.Workers < 1 {
 		return fmt.Errorf("--workers must be at least 1, not %d", f.Workers)
@@ -68,7 +72,16 @@ func (f *flags) run(ctx context.Context) error {
 		// A vertex of one task has no other to compare it with.
 		twins = engine.Speculation{Every: 200 * time.Millisecond, Pause: time.Second, Alone: time.Second}
 	}
-	run, err := count.NewDAG(f.Inputs, f.Out, f.Trouble.wrap).Start(ctx, engine.WithSlots(f.Workers), engine.WithDefaults(engine.Speculate(twins)))
+	job := count.Job{Inputs: f.Inputs, Out: f.Out, State: f.State}
+	options := []engine.Option{engine.WithSlots(f.Workers), engine.WithDefaults(engine.Speculate(twins))}
+	if f.State == "" {
+		return f.count(ctx, job, options)
+	}
+	return withState(ctx, job, func(more ...engine.Option) error { return f.count(ctx, job, append(options, more...)) })
+}
+
+func (f *flags) count(ctx context.Context, job count.Job, options []engine.Option) error {
+	run, err := job.DAG(f.Trouble.wrap).Start(ctx, options...)
 	if err != nil {
 		return err
 	}
@@ -78,14 +91,24 @@ func (f *flags) run(ctx context.Context) error {
 	if err := run.Wait(); err != nil {
 		return err
 	}
+	if _, err := os.Stat(f.Out); err != nil {
+		return fmt.Errorf("%w, and its output is gone: %w", errFinishedEarlier, err)
+	}
 	summarize(os.Stderr, f.Out, run.Status())
 	return nil
 }
 
 func summarize(w io.Writer, out string, s engine.Status) {
 	text := "wrote " + out + "; tasks:"
+	if s.Replayed {
+		text = "nothing to do: an earlier run " + text
+	}
+	recovered := 0
 	for _, v := range s.Vertices {
-		text += fmt.Sprintf(" %s %d", v.Name, v.Tasks)
+		text, recovered = text+fmt.Sprintf(" %s %d", v.Name, v.Tasks), recovered+v.Recovered
+	}
+	if recovered > 0 {
+		text += fmt.Sprintf("; from the journal: %d", recovered)
 	}
 	if a := s.Attempts; a != (model.Tally{}) {
 		text += fmt.Sprintf("; attempts: failed %d, killed %d, twins %d", a.Failed, a.Killed, a.Twins)

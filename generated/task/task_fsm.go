@@ -359,8 +359,8 @@ func (ev Event) AsTAttemptKilled() (attempt model.AttemptID, why model.Terminati
 // error from an arc's hook leaves the state as it was, and Fire returns it wrapped.
 type Hooks interface {
 	// Schedule is called for:
-	//   - NEW on T_SCHEDULE { scheduled -> SCHEDULED; skipped -> stay }
-	Schedule(ctx context.Context) (ScheduleOutcome, error)
+	//   - NEW on T_SCHEDULE -> SCHEDULED
+	Schedule(ctx context.Context) error
 
 	// KillUnscheduled is called for:
 	//   - NEW on T_TERMINATE -> KILLED
@@ -407,21 +407,6 @@ type Hooks interface {
 	//   - KILL_WAIT on T_ATTEMPT_FAILED, T_ATTEMPT_SUCCEEDED, T_ATTEMPT_KILLED { waiting -> stay; killed ->
 	//     KILLED }
 	DrainAttempt(ctx context.Context, attempt model.AttemptID) (DrainAttemptOutcome, error)
-}
-
-// ScheduleOutcome is what Schedule chooses. The zero value is no outcome.
-type ScheduleOutcome uint8
-
-// The outcomes of Schedule.
-const (
-	ScheduleScheduled ScheduleOutcome = iota + 1
-	// History says that it was killed first, and T_TERMINATE follows.
-	ScheduleSkipped
-)
-
-// String returns the outcome's name.
-func (o ScheduleOutcome) String() string {
-	return fsmDoSchedule.outcomeName(int(o))
 }
 
 // AcceptWinnerOutcome is what AcceptWinner chooses. The zero value is no outcome.
@@ -601,8 +586,7 @@ func (m *Machine) Fire(ctx context.Context, ev Event) error {
 	case fsmDoKillUnscheduled:
 		err = m.hooks.KillUnscheduled(ctx, ev.termination1)
 	case fsmDoSchedule:
-		outcome, err = fsmNumbered(m.hooks.Schedule(ctx))
-		end = cell.branch(outcome, 2)
+		err = m.hooks.Schedule(ctx)
 	case fsmDoKillAttempts:
 		err = m.hooks.KillAttempts(ctx, ev.termination1)
 	case fsmDoCountFailure:
@@ -915,7 +899,7 @@ var fsmActions = [...]struct {
 }{
 	fsmCross:              {},
 	fsmDoKillUnscheduled:  {hook: "KillUnscheduled"},
-	fsmDoSchedule:         {hook: "Schedule", outcomes: []string{"scheduled", "skipped"}},
+	fsmDoSchedule:         {hook: "Schedule"},
 	fsmDoKillAttempts:     {hook: "KillAttempts"},
 	fsmDoCountFailure:     {hook: "CountFailure", outcomes: []string{"retrying", "exhausted"}},
 	fsmDoAcceptWinner:     {hook: "AcceptWinner", outcomes: []string{"won", "declined"}},
@@ -948,34 +932,34 @@ type fsmCell struct {
 var fsmTable = [fsmLastState + 1][fsmLastKind + 1]fsmCell{
 	StateNew: {
 		KindTTerminate: {do: fsmDoKillUnscheduled, to: StateKilled},
-		KindTSchedule:  {do: fsmDoSchedule, branches: 0},
+		KindTSchedule:  {do: fsmDoSchedule, to: StateScheduled},
 	},
 	StateScheduled: {
 		KindTTerminate:        {do: fsmDoKillAttempts, to: StateKillWait},
 		KindTSchedule:         {do: fsmIgnore, to: StateScheduled},
 		KindTAddSpecAttempt:   {do: fsmIgnore, to: StateScheduled},
 		KindTAttemptLaunched:  {do: fsmMove, to: StateRunning},
-		KindTAttemptFailed:    {do: fsmDoCountFailure, branches: 2},
-		KindTAttemptSucceeded: {do: fsmDoAcceptWinner, branches: 4},
-		KindTAttemptKilled:    {do: fsmDoReplaceKilled, branches: 6},
+		KindTAttemptFailed:    {do: fsmDoCountFailure, branches: 0},
+		KindTAttemptSucceeded: {do: fsmDoAcceptWinner, branches: 2},
+		KindTAttemptKilled:    {do: fsmDoReplaceKilled, branches: 4},
 	},
 	StateRunning: {
 		KindTTerminate:        {do: fsmDoKillAttempts, to: StateKillWait},
 		KindTSchedule:         {do: fsmIgnore, to: StateRunning},
 		KindTAddSpecAttempt:   {do: fsmDoSpeculate, to: StateRunning},
 		KindTAttemptLaunched:  {do: fsmIgnore, to: StateRunning},
-		KindTAttemptFailed:    {do: fsmDoCountFailure, branches: 8},
-		KindTAttemptSucceeded: {do: fsmDoAcceptWinner, branches: 4},
-		KindTAttemptKilled:    {do: fsmDoReplaceKilled, branches: 10},
+		KindTAttemptFailed:    {do: fsmDoCountFailure, branches: 6},
+		KindTAttemptSucceeded: {do: fsmDoAcceptWinner, branches: 2},
+		KindTAttemptKilled:    {do: fsmDoReplaceKilled, branches: 8},
 	},
 	StateSucceeded: {
 		KindTTerminate:        {do: fsmIgnore, to: StateSucceeded},
 		KindTSchedule:         {do: fsmIgnore, to: StateSucceeded},
 		KindTAddSpecAttempt:   {do: fsmIgnore, to: StateSucceeded},
 		KindTAttemptLaunched:  {do: fsmIgnore, to: StateSucceeded},
-		KindTAttemptFailed:    {do: fsmDoCountLateFailure, branches: 12},
+		KindTAttemptFailed:    {do: fsmDoCountLateFailure, branches: 10},
 		KindTAttemptSucceeded: {do: fsmDoMarkEnded, to: StateSucceeded},
-		KindTAttemptKilled:    {do: fsmDoCountLateKill, branches: 15},
+		KindTAttemptKilled:    {do: fsmDoCountLateKill, branches: 13},
 	},
 	StateFailed: {
 		KindTTerminate:        {do: fsmIgnore, to: StateFailed},
@@ -991,9 +975,9 @@ var fsmTable = [fsmLastState + 1][fsmLastKind + 1]fsmCell{
 		KindTSchedule:         {do: fsmIgnore, to: StateKillWait},
 		KindTAddSpecAttempt:   {do: fsmIgnore, to: StateKillWait},
 		KindTAttemptLaunched:  {do: fsmIgnore, to: StateKillWait},
-		KindTAttemptFailed:    {do: fsmDoDrainAttempt, branches: 18},
-		KindTAttemptSucceeded: {do: fsmDoDrainAttempt, branches: 18},
-		KindTAttemptKilled:    {do: fsmDoDrainAttempt, branches: 18},
+		KindTAttemptFailed:    {do: fsmDoDrainAttempt, branches: 16},
+		KindTAttemptSucceeded: {do: fsmDoDrainAttempt, branches: 16},
+		KindTAttemptKilled:    {do: fsmDoDrainAttempt, branches: 16},
 	},
 	StateKilled: {
 		KindTTerminate:        {do: fsmIgnore, to: StateKilled},
@@ -1008,33 +992,30 @@ var fsmTable = [fsmLastState + 1][fsmLastKind + 1]fsmCell{
 
 // fsmBranches has the target of each outcome. One without a state rejects the event.
 var fsmBranches = [...]fsmCell{
-	// 0: Schedule
-	{to: StateScheduled}, // scheduled
-	{to: StateNew},       // skipped
-	// 2: CountFailure
+	// 0: CountFailure
 	{to: StateScheduled}, // retrying
 	{to: StateFailed},    // exhausted
-	// 4: AcceptWinner
+	// 2: AcceptWinner
 	{to: StateSucceeded}, // won
 	{to: StateRunning},   // declined
-	// 6: ReplaceKilled
+	// 4: ReplaceKilled
 	{to: StateScheduled}, // retrying
 	{to: StateFailed},    // exhausted
-	// 8: CountFailure
+	// 6: CountFailure
 	{to: StateRunning}, // retrying
 	{to: StateFailed},  // exhausted
-	// 10: ReplaceKilled
+	// 8: ReplaceKilled
 	{to: StateRunning}, // retrying
 	{to: StateFailed},  // exhausted
-	// 12: CountLateFailure
+	// 10: CountLateFailure
 	{to: StateSucceeded}, // loser
 	{to: StateScheduled}, // rerunning
 	{to: StateFailed},    // exhausted
-	// 15: CountLateKill
+	// 13: CountLateKill
 	{to: StateSucceeded}, // loser
 	{to: StateScheduled}, // rerunning
 	{to: StateFailed},    // exhausted
-	// 18: DrainAttempt
+	// 16: DrainAttempt
 	{to: StateKillWait}, // waiting
 	{to: StateKilled},   // killed
 }

@@ -594,8 +594,7 @@ func (ev Event) AsVCommitCompleted() (output model.OutputID, err error, ok bool)
 // error from an arc's hook leaves the state as it was, and Fire returns it wrapped.
 type Hooks interface {
 	// Init is called for:
-	//   - NEW on V_INIT { waiting -> stay; deferred -> INITIALIZING; ready -> INITED; failed -> FAILED;
-	//     killed -> KILLED; errored -> ERROR }
+	//   - NEW on V_INIT { waiting -> stay; deferred -> INITIALIZING; ready -> INITED; failed -> FAILED }
 	Init(ctx context.Context) (InitOutcome, error)
 
 	// Recover is called for:
@@ -771,14 +770,10 @@ type InitOutcome uint8
 const (
 	// Some source has yet to send V_INIT.
 	InitWaiting InitOutcome = iota + 1
-	// It lacks a task count, splits, a router or an output's set-up.
+	// It lacks a task count, splits, a router, an output's set-up or a check of its past.
 	InitDeferred
 	InitReady
 	InitFailed
-	// History says that it was killed before it was set up.
-	InitKilled
-	// History says that it broke before it was set up.
-	InitErrored
 )
 
 // String returns the outcome's name.
@@ -1067,7 +1062,7 @@ func (m *Machine) Fire(ctx context.Context, ev Event) error {
 		err = m.hooks.KillUnstarted(ctx, ev.cause1)
 	case fsmDoInit:
 		outcome, err = fsmNumbered(m.hooks.Init(ctx))
-		end = cell.branch(outcome, 6)
+		end = cell.branch(outcome, 4)
 	case fsmDoPassSourceAttemptToManager:
 		err = m.hooks.PassSourceAttemptToManager(ctx, ev.attemptID1, ev.end1)
 	case fsmDoCountStartedSource:
@@ -1472,7 +1467,7 @@ var fsmActions = [...]struct {
 }{
 	fsmCross:                        {},
 	fsmDoKillUnstarted:              {hook: "KillUnstarted"},
-	fsmDoInit:                       {hook: "Init", outcomes: []string{"waiting", "deferred", "ready", "failed", "killed", "errored"}},
+	fsmDoInit:                       {hook: "Init", outcomes: []string{"waiting", "deferred", "ready", "failed"}},
 	fsmDoPassSourceAttemptToManager: {hook: "PassSourceAttemptToManager"},
 	fsmDoCountStartedSource:         {hook: "CountStartedSource"},
 	fsmDoBreak:                      {hook: "Break"},
@@ -1532,7 +1527,7 @@ var fsmTable = [fsmLastState + 1][fsmLastKind + 1]fsmCell{
 		KindVSourceVertexStarted:        {do: fsmDoCountStartedSource, to: StateNew},
 		KindVInternalError:              {do: fsmDoBreak, to: StateError},
 		KindVRouteEvent:                 {do: fsmDoRoute, to: StateNew},
-		KindVRecover:                    {do: fsmDoRecover, branches: 6},
+		KindVRecover:                    {do: fsmDoRecover, branches: 4},
 		KindVNullEdgeInitialized:        {do: fsmIgnore, to: StateNew},
 	},
 	StateInitializing: {
@@ -1545,9 +1540,9 @@ var fsmTable = [fsmLastState + 1][fsmLastKind + 1]fsmCell{
 		KindVRouteEvent:                 {do: fsmDoRoute, to: StateInitializing},
 		KindVRootInputInitialized:       {do: fsmDoPassSplitsToManager, to: StateInitializing},
 		KindVRootInputFailed:            {do: fsmDoFailOnInput, to: StateFailed},
-		KindVInputDataInformation:       {do: fsmDoKeepSplits, branches: 10},
-		KindVReadyToInit:                {do: fsmDoFinishInit, branches: 13},
-		KindVNullEdgeInitialized:        {do: fsmDoAcceptRouter, branches: 15},
+		KindVInputDataInformation:       {do: fsmDoKeepSplits, branches: 8},
+		KindVReadyToInit:                {do: fsmDoFinishInit, branches: 11},
+		KindVNullEdgeInitialized:        {do: fsmDoAcceptRouter, branches: 13},
 	},
 	StateInited: {
 		KindVTerminate:                  {do: fsmDoKillUnstarted, to: StateKilled},
@@ -1563,10 +1558,10 @@ var fsmTable = [fsmLastState + 1][fsmLastKind + 1]fsmCell{
 	},
 	StateRunning: {
 		KindVTerminate:                  {do: fsmDoKillTasks, to: StateTerminating},
-		KindVCompleted:                  {do: fsmDoFinishEmpty, branches: 18},
+		KindVCompleted:                  {do: fsmDoFinishEmpty, branches: 16},
 		KindVSourceTaskAttemptCompleted: {do: fsmDoPassSourceAttemptToManager, to: StateRunning},
 		KindVDeleteShuffleData:          {do: fsmDoCountFinishedDescendant, to: StateRunning},
-		KindVTaskCompleted:              {do: fsmDoCountTask, branches: 21},
+		KindVTaskCompleted:              {do: fsmDoCountTask, branches: 19},
 		KindVTaskRescheduled:            {do: fsmDoUncountTask, to: StateRunning},
 		KindVTaskAttemptCompleted:       {do: fsmDoForwardAttempt, to: StateRunning},
 		KindVInternalError:              {do: fsmDoBreak, to: StateError},
@@ -1580,8 +1575,8 @@ var fsmTable = [fsmLastState + 1][fsmLastKind + 1]fsmCell{
 		KindVTerminate:                  {do: fsmIgnore, to: StateSucceeded},
 		KindVSourceTaskAttemptCompleted: {do: fsmIgnore, to: StateSucceeded},
 		KindVDeleteShuffleData:          {do: fsmDoCountFinishedDescendant, to: StateSucceeded},
-		KindVTaskCompleted:              {do: fsmDoRevokeSuccess, branches: 27},
-		KindVTaskRescheduled:            {do: fsmDoRerun, branches: 29},
+		KindVTaskCompleted:              {do: fsmDoRevokeSuccess, branches: 25},
+		KindVTaskRescheduled:            {do: fsmDoRerun, branches: 27},
 		KindVTaskAttemptCompleted:       {do: fsmDoForwardAttempt, to: StateSucceeded},
 		KindVInternalError:              {do: fsmDoBreak, to: StateError},
 		KindVManagerUserCodeError:       {do: fsmIgnore, to: StateSucceeded},
@@ -1653,11 +1648,11 @@ var fsmTable = [fsmLastState + 1][fsmLastKind + 1]fsmCell{
 	},
 	StateTerminating: {
 		KindVTerminate:                  {do: fsmIgnore, to: StateTerminating},
-		KindVCompleted:                  {do: fsmDoDrainEmpty, branches: 31},
+		KindVCompleted:                  {do: fsmDoDrainEmpty, branches: 29},
 		KindVSourceTaskAttemptCompleted: {do: fsmIgnore, to: StateTerminating},
 		KindVSourceVertexStarted:        {do: fsmIgnore, to: StateTerminating},
 		KindVDeleteShuffleData:          {do: fsmIgnore, to: StateTerminating},
-		KindVTaskCompleted:              {do: fsmDoDrainTask, branches: 34},
+		KindVTaskCompleted:              {do: fsmDoDrainTask, branches: 32},
 		KindVTaskRescheduled:            {do: fsmDoKillRerun, to: StateTerminating},
 		KindVTaskAttemptCompleted:       {do: fsmIgnore, to: StateTerminating},
 		KindVInternalError:              {do: fsmDoBreak, to: StateError},
@@ -1667,7 +1662,7 @@ var fsmTable = [fsmLastState + 1][fsmLastKind + 1]fsmCell{
 		KindVRootInputFailed:            {do: fsmIgnore, to: StateTerminating},
 		KindVReadyToInit:                {do: fsmIgnore, to: StateTerminating},
 		KindVNullEdgeInitialized:        {do: fsmIgnore, to: StateTerminating},
-		KindVCommitCompleted:            {do: fsmDoDrainCommit, branches: 38},
+		KindVCommitCompleted:            {do: fsmDoDrainCommit, branches: 36},
 	},
 	StateCommitting: {
 		KindVTerminate:                  {do: fsmDoCancelCommits, to: StateTerminating},
@@ -1682,7 +1677,7 @@ var fsmTable = [fsmLastState + 1][fsmLastKind + 1]fsmCell{
 		KindVRootInputFailed:            {do: fsmIgnore, to: StateCommitting},
 		KindVReadyToInit:                {do: fsmIgnore, to: StateCommitting},
 		KindVNullEdgeInitialized:        {do: fsmIgnore, to: StateCommitting},
-		KindVCommitCompleted:            {do: fsmDoCountCommit, branches: 42},
+		KindVCommitCompleted:            {do: fsmDoCountCommit, branches: 40},
 	},
 }
 
@@ -1693,56 +1688,54 @@ var fsmBranches = [...]fsmCell{
 	{to: StateInitializing}, // deferred
 	{to: StateInited},       // ready
 	{to: StateFailed},       // failed
-	{to: StateKilled},       // killed
-	{to: StateError},        // errored
-	// 6: Recover
+	// 4: Recover
 	{to: StateSucceeded}, // succeeded
 	{to: StateFailed},    // failed
 	{to: StateKilled},    // killed
 	{to: StateError},     // errored
-	// 10: KeepSplits
+	// 8: KeepSplits
 	{to: StateInitializing}, // waiting
 	{to: StateInited},       // ready
 	{to: StateFailed},       // failed
-	// 13: FinishInit
+	// 11: FinishInit
 	{to: StateInited}, // ready
 	{to: StateFailed}, // failed
-	// 15: AcceptRouter
+	// 13: AcceptRouter
 	{to: StateInitializing}, // waiting
 	{to: StateInited},       // ready
 	{to: StateFailed},       // failed
-	// 18: FinishEmpty
+	// 16: FinishEmpty
 	{to: StateCommitting}, // committing
 	{to: StateSucceeded},  // succeeded
 	{to: StateFailed},     // failed
-	// 21: CountTask
+	// 19: CountTask
 	{to: StateRunning},     // waiting
 	{to: StateCommitting},  // committing
 	{to: StateSucceeded},   // succeeded
 	{to: StateTerminating}, // draining
 	{to: StateFailed},      // failed
 	{to: StateError},       // errored
-	// 27: RevokeSuccess
+	// 25: RevokeSuccess
 	{to: StateFailed}, // failed
 	{to: StateError},  // errored
-	// 29: Rerun
+	// 27: Rerun
 	{to: StateRunning}, // rerunning
 	{to: StateFailed},  // failed
-	// 31: DrainEmpty
+	// 29: DrainEmpty
 	{to: StateFailed}, // failed
 	{to: StateKilled}, // killed
 	{to: StateError},  // errored
-	// 34: DrainTask
+	// 32: DrainTask
 	{to: StateTerminating}, // waiting
 	{to: StateFailed},      // failed
 	{to: StateKilled},      // killed
 	{to: StateError},       // errored
-	// 38: DrainCommit
+	// 36: DrainCommit
 	{to: StateTerminating}, // waiting
 	{to: StateFailed},      // failed
 	{to: StateKilled},      // killed
 	{to: StateError},       // errored
-	// 42: CountCommit
+	// 40: CountCommit
 	{to: StateCommitting},  // waiting
 	{to: StateSucceeded},   // succeeded
 	{to: StateTerminating}, // draining

@@ -25,6 +25,12 @@ type Directory struct {
 
 // NewDirectory touches no file.
 func NewDirectory(target string) (*Directory, error) {
+	return ReopenDirectory(target, rand.Text(), false)
+}
+
+// ReopenDirectory is NewDirectory with a staging folder that is named after the first ten letters
+// of id, so that a later process can find it. published says that an earlier one has committed it.
+func ReopenDirectory(target, id string, published bool) (*Directory, error) {
 	if target == "" {
 		return nil, errors.New("commit: the output folder has no name")
 	}
@@ -33,8 +39,8 @@ func NewDirectory(target string) (*Directory, error) {
 		return nil, err
 	}
 	// A rename is atomic only within one file system, so staging is beside the target.
-	staging := fmt.Sprintf(".%.40s.staging-%.10s", filepath.Base(target), rand.Text())
-	return &Directory{target: target, staging: filepath.Join(filepath.Dir(target), staging), flush: flush}, nil
+	staging := fmt.Sprintf(".%.40s.staging-%.10s", filepath.Base(target), id)
+	return &Directory{target: target, staging: filepath.Join(filepath.Dir(target), staging), published: published, flush: flush}, nil
 }
 
 // Staging returns the hidden folder to write into, between Setup and Commit.
@@ -108,6 +114,15 @@ func (d *Directory) checkTargetIsFree() error {
 func exists(path string) bool {
 	_, err := os.Lstat(path)
 	return err == nil
+}
+
+// Flush writes a file, or a folder's list of names, through to the disk.
+func Flush(path string) error {
+	info, err := os.Stat(path)
+	if err != nil {
+		return err
+	}
+	return flush(path, info.IsDir())
 }
 
 func flush(path string, isDir bool) error {

@@ -44,6 +44,9 @@ func (m moment) before(other moment) bool {
 	return m.at < other.at || m.at == other.at && m.sequence < other.sequence
 }
 
+// Now returns the time on the clock of time-outs.
+func (d *Dispatcher) Now() time.Time { return d.clock.Now() }
+
 // Uptime returns how long ago New was called, on the clock of time-outs.
 func (d *Dispatcher) Uptime() time.Duration {
 	if _, isSystem := d.clock.(systemClock); isSystem {

@@ -38,7 +38,7 @@ func TestAttemptArcs(t *testing.T) {
 		wins, fails, reports = tb.sends("T_ATTEMPT_SUCCEEDED"), tb.sends("T_ATTEMPT_FAILED"), tb.sends("T_ATTEMPT_KILLED")
 		stops                = has(func(a *attemptRun) bool { return a.job.Context().Err() != nil })
 		crowded              = func(r *rig) { r.byName["src"].launched = append(r.byName["src"].launched, make([]*attemptRun, 20)...) }
-		cases                = []AttemptCase{{From: fresh, Event: attempt.EventTaSchedule(false), Outcome: "replaying", Skip: comesWithRecovery}}
+		cases                []AttemptCase
 	)
 	row := func(from attempt.State, ev attempt.Event, outcome string, want attempt.State, check func(*testing.T), scenes ...scene) {
 		if scenes == nil {
@@ -48,6 +48,8 @@ func TestAttemptArcs(t *testing.T) {
 	}
 
 	row(fresh, attempt.EventTaSchedule(false), "requested", waiting, tb.sends("TA_SUBMITTED"))
+	row(fresh, attempt.EventTaSchedule(false), "replaying", fresh, tb.sends("TA_KILLED"),
+		reach(fresh), func(r *rig) { r.byName["v"].past.tasks = [][]pastAttempt{{{}}} })
 	row(fresh, attempt.EventTaDone(), "", succeeded, wins)
 	row(fresh, attempt.EventTaFailed(why), "", failed, fails)
 	row(fresh, attempt.EventTaKilled(why), "", killed, reports)

@@ -29,6 +29,8 @@ type attemptRun struct {
 	exited bool
 	// givenUp says that its job may yet be running.
 	givenUp bool
+	// endIsRecorded is set while it replays an ending from history.
+	endIsRecorded bool
 	seat
 	// released says that the engine has dropped its intermediate data, and recalled that this is wanted again.
 	released, recalled bool
@@ -44,11 +46,14 @@ type attemptRun struct {
 type product struct {
 	// messages wait for it to win. wrote holds those about files of outputs, and files names its intermediate ones.
 	messages, wrote []model.Message
-	files           []string
+	files           []dataFile
 }
 
 func newAttemptRun(t *taskRun, retry bool) *attemptRun {
-	a := &attemptRun{task: t, id: model.AttemptID{Task: t.id, Number: int32(len(t.attempts))}, retry: retry}
+	a := &attemptRun{task: t, id: model.AttemptID{Task: t.id, Number: int32(len(t.attempts)), Restart: t.run.past.restarts}, retry: retry}
+	if p := t.pastAttempt(len(t.attempts)); p != nil {
+		a.id.Restart = p.restart
+	}
 	a.machine = *attempt.New(a)
 	a.drive(t.run, t.run.nameIfWatched(a), &a.machine, a)
 	return a
@@ -84,6 +89,10 @@ func (a *attemptRun) askToStop(cause model.Cause) {
 }
 
 func (a *attemptRun) RequestSlot(_ context.Context, retry bool) (attempt.RequestSlotOutcome, error) {
+	if p := a.task.pastAttempt(int(a.id.Number)); p != nil {
+		a.replay(p)
+		return attempt.RequestSlotReplaying, nil
+	}
 	a.run.pool.request(a, retry)
 	return attempt.RequestSlotRequested, nil
 }
@@ -91,10 +100,7 @@ func (a *attemptRun) RequestSlot(_ context.Context, retry bool) (attempt.Request
 func (a *attemptRun) Launch(context.Context) error {
 	a.task.send(task.EventTAttemptLaunched(a.id))
 	a.startJob()
-	if v := a.task.vertex; a.id.Number == 0 {
-		v.manager.fed--
-		v.feed()
-	}
+	a.leaveFeed()
 	return nil
 }
 
@@ -113,13 +119,17 @@ func (a *attemptRun) RecordStatus(_ context.Context, progress float32) error {
 }
 
 func (a *attemptRun) KeepMessages(_ context.Context, messages []model.Message) error {
-	a.messages = messages
+	a.keep(messages)
+	return nil
+}
+
+func (p *product) keep(messages []model.Message) {
+	p.messages = messages
 	for _, m := range messages {
 		if m.Kind == model.Wrote {
-			a.wrote = append(a.wrote, m)
+			p.wrote = append(p.wrote, m)
 		}
 	}
-	return nil
 }
 
 func (a *attemptRun) Succeed(context.Context) error {
@@ -182,7 +192,8 @@ func (a *attemptRun) JudgeOutput(ctx context.Context, report *model.ReadError) (
 	if !reader.task.needsInput() {
 		return attempt.JudgeOutputKept, nil
 	}
-	if a.released {
+	// Data that a restart has not kept whole is no fault of its task.
+	if a.released || a.id.Restart < a.run.past.restarts {
 		a.recall()
 		return attempt.JudgeOutputKept, nil
 	}

@@ -2,9 +2,6 @@ package engine
 
 import (
 	"context"
-	"fmt"
-	"path/filepath"
-	"slices"
 	"sync"
 	"sync/atomic"
 	"time"
@@ -43,6 +40,9 @@ type container struct {
 
 func (a *attemptRun) startJob() {
 	r, v := a.run, a.task.vertex
+	if r.history != nil {
+		r.record(Entry{Kind: AttemptStarted, Attempt: a.id})
+	}
 	now := v.now()
 	c := &container{attempt: a, spec: v.spec(a.id), index: len(v.launched), began: now, heardAt: now}
 	a.container, v.launched = c, append(v.launched, a)
@@ -118,40 +118,4 @@ func (a *attemptRun) takeResult() {
 		a.send(attempt.EventTaFailed(model.Termination{Cause: model.TaskCodeFailure, Err: fault, Fatal: fault.Fatal}))
 	}
 	a.send(attempt.EventTaContainerTerminated(model.Termination{}))
-}
-
-// admit checks a result, which may come from a worker with another idea of the DAG, and notes its files.
-func (a *attemptRun) admit(result Result) error {
-	v := a.task.vertex
-	if fault := result.Fault; fault != nil && fault.Lost != nil && !v.hasRead(*fault.Lost) {
-		return fmt.Errorf("it reports as lost the data of %v, which it cannot have read", *fault.Lost)
-	}
-	if result.Messages != nil {
-		a.product = &product{}
-	}
-	for _, m := range result.Messages {
-		to := a.run.byName[m.To]
-		switch {
-		case m.Kind == model.ForManager && to != nil:
-		case m.Kind == model.Wrote && filepath.IsLocal(string(m.Payload)) &&
-			slices.ContainsFunc(v.outputs, func(o *outputRun) bool { return o.name == m.To }):
-		case m.Kind == model.Data && to != nil && to.bySource[v.id] != nil:
-			if m.FileSize > 0 {
-				a.files = append(a.files, dataFile(a.run.workDir, a.id, to.id))
-			}
-		default:
-			return fmt.Errorf("its result has a message for %q that does not fit the DAG", m.To)
-		}
-	}
-	return nil
-}
-
-// hasRead reports whether an attempt is one of a source that has got as far as making data.
-func (v *vertexRun) hasRead(id model.AttemptID) bool {
-	e := v.bySource[id.Task.Vertex]
-	if e == nil || id.Task.Index < 0 || int(id.Task.Index) >= len(e.from.tasks) {
-		return false
-	}
-	t := e.from.tasks[id.Task.Index]
-	return t != nil && id.Number >= 0 && int(id.Number) < len(t.attempts) && t.attempts[id.Number].heard
 }

@@ -41,7 +41,7 @@ func (d *dagRun) countVertex(id model.VertexID, end model.End, cause model.Cause
 
 func (d *dagRun) commitAll() {
 	if d.run.outputs != nil {
-		d.record(DAGCommitStarted, 0)
+		d.record(DAGCommitStarted)
 	}
 	for _, o := range d.run.outputs {
 		if !o.owner.committing {
@@ -53,7 +53,7 @@ func (d *dagRun) commitAll() {
 func (d *dagRun) commitWholeGroups(member *vertexRun) {
 	for _, group := range member.groups {
 		if !slices.ContainsFunc(group.vertices, func(v *vertexRun) bool { return d.vertices.ends[v.id] != model.Succeeded }) {
-			d.run.recorder.append(Entry{Kind: GroupCommitStarted, Name: group.name})
+			d.run.record(Entry{Kind: GroupCommitStarted, Name: group.name})
 			d.commits.start(group, d.reportCommit)
 		}
 	}
@@ -96,12 +96,9 @@ func (d *dagRun) CancelCommitsOnLostVertex(_ context.Context, id model.VertexID,
 
 // countCommit reports whether the commit has landed.
 func (d *dagRun) countCommit(id model.OutputID, err error) bool {
-	o := d.run.outputs[id]
-	why, failed := d.commits.settle(o, err)
+	why, failed := d.commits.settle(d.run.outputs[id], err)
 	if failed {
 		d.kill(why, model.OtherVertexFailure)
-	} else if d.run.commitPerVertex && o.owner.isCommitted() {
-		d.run.recorder.append(Entry{Kind: GroupCommitFinished, Name: o.owner.name})
 	}
 	return !failed
 }

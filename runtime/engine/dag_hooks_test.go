@@ -62,12 +62,12 @@ func TestDAGArcs(t *testing.T) {
 		}
 		cases = append(cases, DagCase{From: from, Event: ev, Outcome: outcome, Want: want, Check: check, Build: tb.at(scenes...)})
 	}
-	past := func(e Entry) scene { return func(r *rig) { r.history.entries = []Entry{e} } }
+	after := func(e Entry) scene { return func(r *rig) { r.past = past{restarts: 1, ending: e} } }
 
 	row(fresh, dag.EventDagInit(), "", inited, tb.leaves(func(r *rig) bool { return len(r.recorded(DAGStarted)) == 1 }))
-	row(fresh, dag.EventDagRecover(), "replaying", fresh, tb.sends("DAG_INIT", "DAG_START"), past(Entry{Kind: DAGStarted}), trio(0))
+	row(fresh, dag.EventDagRecover(), "replaying", fresh, tb.sends("DAG_INIT", "DAG_START"), trio(0), after(Entry{}))
 	for end, want := range []dag.State{succeeded, failed, killed, errored} {
-		row(fresh, dag.EventDagRecover(), "", want, tb.sends("V_RECOVER", "DAGEnded"), past(Entry{Kind: DAGFinished, End: model.End(end + 1)}), trio(0))
+		row(fresh, dag.EventDagRecover(), "", want, tb.sends("V_RECOVER", "DAGEnded"), trio(0), after(Entry{End: model.End(end + 1)}))
 	}
 	for _, from := range []dag.State{fresh, inited} {
 		row(from, terminate(model.DAGKill), "killed", killed, tb.sends("V_TERMINATE", "DAGEnded"))

@@ -2,6 +2,7 @@ package engine
 
 import (
 	"context"
+	"errors"
 	"fmt"
 
 	"github.com/fsmgen/fsmgen/generated/dag"
@@ -9,24 +10,32 @@ import (
 	"github.com/fsmgen/fsmgen/runtime/model"
 )
 
+// ErrEndedEarlier is wrapped by the error of a run whose history says that the DAG has failed or been killed.
+var ErrEndedEarlier = errors.New("an earlier run ended so")
+
 func (d *dagRun) Recover(context.Context) (dag.RecoverOutcome, error) {
-	var end model.End
-	var why error
-	for _, e := range d.past {
-		switch e.Kind {
-		case DAGCommitStarted, VertexCommitStarted, GroupCommitStarted:
-			end, why = model.Failed, fmt.Errorf("an earlier run stopped after %q had begun to commit", e.Name)
-		case DAGFinished:
-			end, why = e.End, fmt.Errorf("an earlier run ended %v", e.End)
-		}
+	ending := d.run.past.ending
+	end := ending.End
+	if d.replayed = end != 0; d.replayed && end != model.Succeeded {
+		d.why = model.Termination{Cause: ending.Cause, Err: fmt.Errorf("%w: %s", ErrEndedEarlier, ending.Text)}
+	} else if err := d.run.commitInDoubt(); err != nil && !d.replayed {
+		end, d.why = model.Failed, model.Termination{Cause: model.RecoveryFailure, Err: err}
 	}
 	if end == 0 {
 		return dag.RecoverReplaying, d.begin()
 	}
-	d.replayed, d.why = true, model.Termination{Cause: model.RecoveryFailure, Err: why}
 	for _, v := range d.run.vertices {
 		v.send(vertex.EventVRecover(end))
 	}
 	d.finish(end)
 	return byEnd(end, dag.RecoverSucceeded, dag.RecoverFailed, dag.RecoverKilled, dag.RecoverErrored), nil
+}
+
+func (r *Run) commitInDoubt() (err error) {
+	for _, o := range r.outputs {
+		if _, canTell := o.committer.(Verifier); o.inDoubt && !canTell {
+			err = errors.Join(err, fmt.Errorf("an earlier run stopped in the commit of %s, whose committer cannot tell whether that landed", o.describe()))
+		}
+	}
+	return err
 }

@@ -16,7 +16,6 @@ import (
 type dagRun struct {
 	driven[dag.Event]
 	machine *dag.Machine
-	past    []Entry
 	// replayed says that an earlier run has ended, and this one only says how.
 	replayed bool
 
@@ -29,15 +28,15 @@ type dagRun struct {
 	tally       model.Tally
 }
 
-func (d *dagRun) attach(r *Run, past []Entry) {
-	d.machine, d.past = dag.New(d), past
+func (d *dagRun) attach(r *Run) {
+	d.machine = dag.New(d)
 	d.vertices.resize(len(r.vertices))
 	d.drive(r, "dag "+r.graph.name, d.machine, d)
 }
 
 // open sends the first events.
 func (d *dagRun) open() error {
-	if d.past != nil {
+	if d.run.past.restarts > 0 {
 		return d.ref.Send(dag.EventDagRecover())
 	}
 	return d.begin()
@@ -60,12 +59,30 @@ func (d *dagRun) stepFailed(where string, err error) {
 	}
 }
 
-func (d *dagRun) record(kind EntryKind, end model.End) {
-	d.run.recorder.append(Entry{Kind: kind, Name: d.run.graph.name, End: end})
+func (d *dagRun) terminate(cause model.Cause, err error) {
+	d.send(dag.EventDagTerminate(model.Termination{Cause: cause, Err: err}))
+}
+
+func (d *dagRun) record(kind EntryKind) { d.run.record(Entry{Kind: kind, Name: d.run.graph.name}) }
+
+// recordEnd makes sure that a restart would end the same way.
+func (d *dagRun) recordEnd(kind EntryKind, end model.End, failed func(error)) {
+	if r := d.run; r.history != nil && !d.replayed {
+		e := Entry{Kind: kind, Name: r.graph.name, End: end, Cause: d.why.Cause}
+		if end != model.Succeeded {
+			e.Text = reason(d.why.Cause, d.why.Err)
+		}
+		r.record(e)
+		r.shift.submit(r.lasting, "sync history", r.recorder.sync, func(err error) {
+			if err != nil {
+				failed(err)
+			}
+		})
+	}
 }
 
 func (d *dagRun) Init(context.Context) error {
-	d.record(DAGStarted, 0)
+	d.record(DAGStarted)
 	return nil
 }
 
@@ -135,6 +152,7 @@ func (d *dagRun) kill(why model.Termination, forVertices model.Cause) {
 		return
 	}
 	d.why = why
+	d.recordEnd(DAGEnding, why.Cause.End(), func(error) {}) // The sync of its end will tell.
 	d.commits.cancel()
 	for i, v := range d.run.vertices {
 		if d.vertices.ends[i] == 0 {
@@ -145,16 +163,13 @@ func (d *dagRun) kill(why model.Termination, forVertices model.Cause) {
 
 func (d *dagRun) finish(end model.End) {
 	d.end = end
-	if s := &d.run.shift; d.run.history != nil && !d.replayed {
-		d.record(DAGFinished, end)
-		s.submit(d.run.lasting, "sync history", d.run.recorder.sync, func(err error) {
-			if err != nil && end == model.Succeeded {
-				d.send(dag.EventInternalError(err))
-			} else if err != nil {
-				d.send(dag.EventDagDiagnosticUpdate(err.Error()))
-			}
-		})
-	}
+	d.recordEnd(DAGFinished, end, func(err error) {
+		if end == model.Succeeded {
+			d.send(dag.EventInternalError(err))
+		} else {
+			d.send(dag.EventDagDiagnosticUpdate(err.Error()))
+		}
+	})
 	d.run.shift.send(shift.EventDAGEnded())
 }
 

@@ -3,7 +3,6 @@ package engine
 import (
 	"bytes"
 	"context"
-	"encoding/json"
 	"fmt"
 	"os"
 	"path/filepath"
@@ -231,26 +230,18 @@ func TestWrongNamesAndRoutersFailAtOnceAndSayWhy(t *testing.T) {
 
 // wire is a launcher and link that pass everything through JSON.
 type wire struct {
-	t *testing.T
 	Launcher
 	Link
 }
 
-func overWire[T any](t *testing.T, sent T) (received T) {
-	text, err := json.Marshal(sent)
-	assert.NoError(t, err)
-	assert.NoError(t, json.Unmarshal(text, &received))
-	return received
-}
-
 func (w wire) Launch(ctx context.Context, spec Spec, link Link) (Result, error) {
-	result, err := w.Launcher.Launch(ctx, overWire(w.t, spec), wire{t: w.t, Link: link})
-	return overWire(w.t, result), err
+	result, err := w.Launcher.Launch(ctx, overJSON(spec), wire{Link: link})
+	return overJSON(result), err
 }
 
 func (w wire) Fetch(ctx context.Context, f Fetch) (Batch, error) {
-	batch, err := w.Link.Fetch(ctx, overWire(w.t, f))
-	return overWire(w.t, batch), err
+	batch, err := w.Link.Fetch(ctx, overJSON(f))
+	return overJSON(batch), err
 }
 
 func TestLauncherMessagesSurviveSerialising(t *testing.T) {
@@ -267,7 +258,7 @@ func TestLauncherMessagesSurviveSerialising(t *testing.T) {
 			}
 			return t.AwaitCommit(ctx)
 		}, readAll("both", &read), createFile)).Output("o", Directory(out)), edge.ScatterGather)
-		assert.Equal(t, model.Tally{Failed: 1, Killed: 1}, succeed(t, g, WithLauncher(wire{t: t, Launcher: Local(g)})).Attempts)
+		assert.Equal(t, model.Tally{Failed: 1, Killed: 1}, succeed(t, g, WithLauncher(wire{Launcher: Local(g)})).Attempts)
 		assert.Equal(t, [][]string{{"a0>0", "\xff"}}, read.of(1))
 		assert.FileExists(t, filepath.Join(out, "b", "0"))
 	})

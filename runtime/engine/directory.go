@@ -9,30 +9,11 @@ import (
 	"syscall"
 
 	"github.com/fsmgen/fsmgen/runtime/commit"
-	"github.com/fsmgen/fsmgen/runtime/model"
 )
-
-// Collector is a committer for an output that attempts write apart from each other, and that keeps only the winners' work.
-type Collector interface {
-	commit.Committer
-	// Place says where attempts write, such as a folder or a table. It is asked after Setup, and tasks get it from Task.Place.
-	Place() string
-	// Collect comes just before Commit. Attempts that lost may still be running.
-	Collect(ctx context.Context, winners []Winner) error
-	// Cleanup removes what losers have left, when all attempts have returned. An output gets either this or Abort.
-	Cleanup(ctx context.Context) error
-}
-
-// Winner is the attempt whose work counts for a task.
-type Winner struct {
-	Vertex  string
-	Attempt model.AttemptID
-	// Files lists what it made for this output with Task.Create.
-	Files []string
-}
 
 // Directory returns the committer of a folder that appears whole or not at all, with the files
 // that winning attempts made by Task.Create. If the path exists, the run fails with fs.ErrExist.
+// It is a Recoverer and a Verifier too.
 func Directory(path string) Collector { return &directory{path: path} }
 
 // attemptsSuffix names the folder, beside the staging folder, in which attempts write.
@@ -42,11 +23,20 @@ type directory struct {
 	path string
 	// staged is nil between runs, so that no run can take back what an earlier one published.
 	staged *commit.Directory
+	// renamed says that an earlier run of the same history has published it.
+	adopted, renamed bool
+}
+
+func (d *directory) absolute() string {
+	path, _ := filepath.Abs(d.path) // Setup reports an error.
+	return path
 }
 
 func (d *directory) Setup(ctx context.Context) (err error) {
-	if d.staged, err = commit.NewDirectory(d.path); err != nil {
-		return err
+	if !d.adopted {
+		if d.staged, err = commit.NewDirectory(d.path); err != nil {
+			return err
+		}
 	}
 	return d.staged.Setup(ctx)
 }
@@ -54,24 +44,31 @@ func (d *directory) Setup(ctx context.Context) (err error) {
 func (d *directory) Place() string { return d.staged.Staging() + attemptsSuffix }
 
 func (d *directory) Collect(ctx context.Context, winners []Winner) error {
+	if err := d.emptyStaging(); err != nil {
+		return err
+	}
 	// Case may not tell names apart, so the disk is asked, and this only finds the culprit.
 	makers := map[string]Winner{}
 	for _, winner := range winners {
-		for _, name := range winner.Files {
-			to := filepath.Join(d.staged.Staging(), name)
-			if _, err := os.Lstat(to); err == nil {
-				return fmt.Errorf("two tasks made the file %q: %s", name, describeMakers(makers[to], winner))
+		for _, file := range winner.Files {
+			to := filepath.Join(d.staged.Staging(), file.Name)
+			if exists(to) {
+				return fmt.Errorf("two tasks made the file %q: %s", file.Name, describeMakers(makers[to], winner))
 			}
 			if err := errors.Join(ctx.Err(), os.MkdirAll(filepath.Dir(to), 0o777)); err != nil {
 				return err
 			}
-			if err := os.Rename(filepath.Join(d.Place(), attemptName(winner.Attempt), name), to); err != nil {
+			if err := os.Rename(d.fileOf(winner, file), to); err != nil {
 				return err
 			}
 			makers[to] = winner
 		}
 	}
 	return nil
+}
+
+func (d *directory) fileOf(w Winner, file File) string {
+	return filepath.Join(d.Place(), attemptName(w.Attempt), file.Name)
 }
 
 func describeMakers(first, second Winner) string {
@@ -82,21 +79,40 @@ func describeMakers(first, second Winner) string {
 	return describe(first) + " and " + describe(second)
 }
 
-func (d *directory) Commit(ctx context.Context) error { return d.staged.Commit(ctx) }
+func (d *directory) Commit(ctx context.Context) error {
+	if d.adopted {
+		if err := d.writeReceipt(); err != nil {
+			return err
+		}
+	}
+	return d.staged.Commit(ctx)
+}
 
 func (d *directory) Abort(ctx context.Context) error {
+	defer d.forget()
 	if d.staged == nil {
 		return nil
 	}
 	if _, err := os.Lstat(d.Place()); errors.Is(err, syscall.ENOTDIR) {
-		d.staged = nil // Setup can have made nothing there, and has told why.
-		return nil
+		return nil // Setup can have made nothing there, and has told why.
 	}
-	return errors.Join(d.staged.Withdraw(ctx), d.staged.Abort(ctx), d.Cleanup(ctx))
+	// In this order, the receipt tells the truth wherever a crash falls.
+	err := d.staged.Withdraw(ctx)
+	if err == nil {
+		err = os.RemoveAll(d.Place())
+	}
+	if err == nil {
+		err = d.staged.Abort(ctx)
+	}
+	return err
 }
 
 func (d *directory) Cleanup(context.Context) error {
-	place := d.Place()
-	d.staged = nil
-	return os.RemoveAll(place)
+	defer d.forget()
+	if d.staged == nil {
+		return nil // It is wrapped in a committer that passes no Adopt on.
+	}
+	return os.RemoveAll(d.Place())
 }
+
+func (d *directory) forget() { d.staged, d.adopted, d.renamed = nil, false, false }

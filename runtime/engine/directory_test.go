@@ -107,13 +107,3 @@ func TestDAGWithOutputsRunsOnceAtATime(t *testing.T) {
 		assert.EqualError(t, r.Wait(), `DAG "test" was killed: the DAG was killed`)
 	})
 }
-
-func TestHistoryKeepsAFinishedRunFromRunningAgain(t *testing.T) {
-	inBubble(t, func(t *testing.T, g *DAG) {
-		dir, history := t.TempDir(), &memoryHistory{}
-		g.Vertex("v", 1, createFile).Output("o", Directory(filepath.Join(dir, "out")))
-		succeed(t, g, WithHistory(history))
-		assert.Equal(t, 1, succeed(t, g, WithHistory(history), WithLauncher(launcherFunc(func() (Result, error) { return Result{}, errBoom }))).Vertices[0].Succeeded)
-		assert.Equal(t, map[string]string{"out/v/0": "0"}, tree(t, dir))
-	})
-}

@@ -24,6 +24,10 @@ type edgeRun struct {
 	// waiters holds requests by the source task that they wait for, or by wholeEdge.
 	waiters   map[int][]*request
 	dropsData bool
+	// What earlier runs have recorded of a custom router, and whether this run has compared its own.
+	pastPartitions int
+	pastDigest     string
+	digested       bool
 }
 
 // made is what a source task has written to an edge.
@@ -65,6 +69,9 @@ func (e *edgeRun) define() error {
 			return nil
 		} else if n == 0 || n > vm.MaxTasks {
 			return fmt.Errorf("an edge has from 1 to %d partitions, not %d", vm.MaxTasks, n)
+		}
+		if err := e.matchPartitions(n); err != nil {
+			return err
 		}
 		e.partitions = n
 		for _, v := range []*vertexRun{e.from, e.to} {

@@ -2,6 +2,7 @@ package engine
 
 import (
 	"context"
+	"encoding/json"
 	"slices"
 	"strings"
 	"sync"
@@ -16,12 +17,17 @@ type memoryHistory struct {
 	fails   func() bool
 }
 
-func (h *memoryHistory) Past() ([]Entry, error) { return slices.Clone(h.entries), nil }
+func (h *memoryHistory) Past() ([]Entry, error) {
+	h.mu.Lock()
+	defer h.mu.Unlock()
+	return slices.Clone(h.entries), nil
+}
 
-func (h *memoryHistory) Append(e Entry) {
+func (h *memoryHistory) Append(e Entry) error {
 	h.mu.Lock()
 	defer h.mu.Unlock()
 	h.entries = append(h.entries, e)
+	return nil
 }
 
 func (h *memoryHistory) Sync(context.Context) error {
@@ -46,3 +52,14 @@ func cancelled() context.Context {
 
 // customScatter is of the kind Custom.
 type customScatter struct{ edge.Kind }
+
+func overJSON[T any](sent T) (received T) {
+	text, err := json.Marshal(sent)
+	if err == nil {
+		err = json.Unmarshal(text, &received)
+	}
+	if err != nil {
+		panic(err)
+	}
+	return received
+}

@@ -43,6 +43,9 @@ func (e *edgeRun) fill(batch *Batch, reader *taskRun) (answer bool, err error) {
 	target := int(reader.id.Index)
 	err = e.consult(func() error {
 		shape := edge.Shape{Sources: e.from.count, Targets: e.to.count, Partitions: e.partitions}
+		if err := e.matchRouting(shape); err != nil {
+			return err
+		}
 		sources := e.router.Sources(shape, target)
 		if err := checkRange(sources, shape.Sources, "source tasks"); err != nil {
 			return err

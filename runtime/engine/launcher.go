@@ -45,6 +45,8 @@ type Stage struct {
 	Tasks       int
 	// WorkDir holds intermediate data. The engine and all attempts must see the same folder there.
 	WorkDir string
+	// Durable asks for the files of outputs to be flushed, since history will say that they are made.
+	Durable bool     `json:",omitempty"`
 	Sources []Source `json:",omitempty"`
 	Targets []Target `json:",omitempty"`
 	// Places has each output, with its Collector's place if it has one.
@@ -102,11 +104,11 @@ func (f *Fault) Error() string { return f.Text }
 // Unwrap returns the original error, or nil.
 func (f *Fault) Unwrap() error { return f.cause }
 
-// attemptName is unique in a run, and safe in a path.
+// attemptName is unique in a run, and safe in a path. A restart finds files by it.
 func attemptName(id model.AttemptID) string {
-	return fmt.Sprintf("v%d-t%d-a%d", int32(id.Task.Vertex), id.Task.Index, id.Number)
+	return fmt.Sprintf("v%d-t%d-a%d-r%d", int32(id.Task.Vertex), id.Task.Index, id.Number, id.Restart)
 }
 
-func dataFile(workDir string, from model.AttemptID, to model.VertexID) string {
+func dataPath(workDir string, from model.AttemptID, to model.VertexID) string {
 	return filepath.Join(workDir, fmt.Sprintf("%s-to-v%d", attemptName(from), int32(to)))
 }

@@ -18,6 +18,7 @@ type config struct {
 	commitPerVertex bool
 	tempDir         string
 	history         History
+	inputVersion    string
 	defaults        []VertexOption
 	monitors        []dispatch.Option
 	dispatcher      *dispatch.Dispatcher
@@ -45,8 +46,11 @@ func CommitPerVertex() Option { return func(c *config) { c.commitPerVertex = tru
 // WithTempDir sets the folder in which a run makes its own for intermediate data. The default is os.TempDir.
 func WithTempDir(dir string) Option { return func(c *config) { c.tempDir = dir } }
 
-// WithHistory records the run, and takes account of what earlier runs have recorded.
-func WithHistory(h History) Option { return func(c *config) { c.history = h } }
+// WithHistory records the run, and goes on from where earlier runs with this history stopped. inputVersion is any text that changes
+// when the input, or the meaning of the tasks' code, does. If it or the DAG differs from the first run's, Start fails with ErrOtherHistory.
+func WithHistory(h History, inputVersion string) Option {
+	return func(c *config) { c.history, c.inputVersion = h, inputVersion }
+}
 
 // WithDefaults applies options to every vertex, before its own.
 func WithDefaults(options ...VertexOption) Option {

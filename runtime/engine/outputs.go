@@ -15,12 +15,13 @@ type outputOwner struct {
 	*node
 	vertices []*vertexRun
 	runs     []*outputRun
-	// committing is set once its commit has been started. landed counts the outputs that are committed.
+	// committing is set once its commit has been started.
 	committing bool
-	landed     int
 }
 
-func (o *outputOwner) isCommitted() bool { return o.landed == len(o.runs) }
+func (o *outputOwner) isCommitted() bool {
+	return !slices.ContainsFunc(o.runs, func(run *outputRun) bool { return !run.landed })
+}
 
 type outputRun struct {
 	output
@@ -29,9 +30,13 @@ type outputRun struct {
 	owner *outputOwner
 
 	settingUp, isSetUp bool
-	setupErr           error
-	place              string
-	job                *commit.Job
+	// inDoubt says that an earlier run began to commit it, and left no word of the result.
+	landed, inDoubt bool
+	// adopted is for its jobs, which run one at a time.
+	adopted  bool
+	setupErr error
+	place    string
+	job      *commit.Job
 }
 
 func (r *Run) addOutputs(n *node) {
@@ -66,37 +71,64 @@ func (o *outputRun) setUp() {
 		return
 	}
 	o.settingUp = true
-	var place string
+	place, landed := "", o.landed
 	o.run.shift.submit(o.run.working, "set up "+o.describe(), func(ctx context.Context) error {
-		err := o.committer.Setup(ctx)
+		err := o.adopt(ctx)
+		if verifier, ok := o.committer.(Verifier); ok && err == nil && o.inDoubt {
+			landed, err = verifier.Landed(ctx)
+		}
+		if err == nil && !landed {
+			err = o.committer.Setup(ctx)
+		}
 		if collector, ok := o.committer.(Collector); ok && err == nil {
 			place = collector.Place()
 		}
 		return err
 	}, func(err error) {
-		if o.isSetUp, o.place = err == nil, place; err != nil {
+		if o.isSetUp = err == nil; o.isSetUp {
+			o.place, o.landed = place, landed
+		} else {
 			o.setupErr = fmt.Errorf("set-up of output %q: %w", o.name, err)
 		}
 		for _, v := range o.owner.vertices {
+			v.checkPast()
 			v.signalIfReady()
 		}
 	})
+}
+
+func (o *outputRun) adopt(ctx context.Context) error {
+	recoverer, ok := o.committer.(Recoverer)
+	if !ok || o.adopted || o.run.history == nil {
+		return nil
+	}
+	err := recoverer.Adopt(ctx, o.run.id)
+	o.adopted = err == nil
+	return err
 }
 
 // winners lists them as they were when each vertex last succeeded, since a task may by now have lost its intermediate data.
 func (o *outputRun) winners() (winners []Winner) {
 	for _, v := range o.owner.vertices {
 		for _, a := range v.winners {
-			winner := Winner{Vertex: v.name, Attempt: a.id}
-			for i := 0; a.product != nil && i < len(a.wrote); i++ {
-				if m := a.wrote[i]; m.To == o.name {
-					winner.Files = append(winner.Files, string(m.Payload))
-				}
+			var wrote []model.Message
+			if a.product != nil {
+				wrote = a.wrote
 			}
-			winners = append(winners, winner)
+			winners = append(winners, o.winner(v, a.id, wrote))
 		}
 	}
 	return winners
+}
+
+func (o *outputRun) winner(v *vertexRun, id model.AttemptID, messages []model.Message) Winner {
+	winner := Winner{Vertex: v.name, Attempt: id}
+	for _, m := range messages {
+		if m.Kind == model.Wrote && m.To == o.name {
+			winner.Files = append(winner.Files, File{string(m.Payload), m.FileSize})
+		}
+	}
+	return winner
 }
 
 func (o *outputRun) commit(report func(model.OutputID, error)) {
@@ -105,7 +137,11 @@ func (o *outputRun) commit(report func(model.OutputID, error)) {
 	if collects {
 		winners = o.winners()
 	}
+	landed := o.landed
 	o.job = o.run.shift.submit(o.run.working, "commit "+o.describe(), func(ctx context.Context) error {
+		if landed {
+			return nil
+		}
 		err := o.run.recorder.sync(ctx)
 		if err == nil && collects {
 			err = collector.Collect(ctx, winners)
@@ -128,46 +164,21 @@ func (o *outputRun) stands() bool {
 // clearUp runs when no other job does.
 func (o *outputRun) clearUp() {
 	s := &o.run.shift
-	switch collector, collects := o.committer.(Collector); {
-	case o.run.dag.replayed:
-	case !o.stands():
-		s.submit(o.run.lasting, "abort "+o.describe(), o.committer.Abort, func(err error) {
+	adopted := func(work func(context.Context) error) func(context.Context) error {
+		return func(ctx context.Context) error {
+			if err := o.adopt(ctx); err != nil {
+				return err
+			}
+			return work(ctx)
+		}
+	}
+	if collector, collects := o.committer.(Collector); !o.stands() {
+		s.submit(o.run.lasting, "abort "+o.describe(), adopted(o.committer.Abort), func(err error) {
 			if err != nil {
 				s.abortErrors = append(s.abortErrors, fmt.Errorf("%w: %s: %w", ErrNotAborted, o.describe(), err))
 			}
 		})
-	case collects:
-		s.tidy("clean up "+o.describe(), collector.Cleanup)
+	} else if collects {
+		s.tidy("clean up "+o.describe(), adopted(collector.Cleanup))
 	}
-}
-
-// commits is those that a vertex or the DAG waits for.
-type commits []*outputRun
-
-func (c *commits) start(owner *outputOwner, report func(model.OutputID, error)) {
-	owner.committing = true
-	for _, o := range owner.runs {
-		*c = append(*c, o)
-		o.commit(report)
-	}
-}
-
-func (c commits) cancel() {
-	for _, o := range c {
-		o.job.Cancel()
-	}
-}
-
-// settle takes a commit's result, and returns the cause of a failure.
-func (c *commits) settle(o *outputRun, err error) (why model.Termination, failed bool) {
-	*c = slices.DeleteFunc(*c, func(other *outputRun) bool { return other == o })
-	if err == nil {
-		o.owner.landed++
-		return why, false
-	}
-	why = model.Termination{Cause: model.CommitFailure, Err: fmt.Errorf("commit of %s: %w", o.describe(), err)}
-	if errors.Is(err, ErrHistory) {
-		why.Cause = model.RecoveryFailure
-	}
-	return why, true
 }

@@ -52,7 +52,7 @@ func (p *plan) checkDirectories(g *DAG) {
 	for _, n := range g.nodes() {
 		for _, o := range n.outputs {
 			if d, ok := o.committer.(*directory); ok {
-				path, _ := filepath.Abs(d.path) // Setup reports an error.
+				path := d.absolute()
 				paths = append(paths, path)
 				taken[path]++
 			}

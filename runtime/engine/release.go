@@ -21,7 +21,7 @@ func (v *vertexRun) CountFinishedDescendant(context.Context, model.VertexID) err
 // releaseIfRead drops the vertex's intermediate data once every target has succeeded. Should
 // a target have to run again, it is made again, which a vertex that has committed cannot do.
 func (v *vertexRun) releaseIfRead() {
-	if v.run.commitPerVertex && v.outputs != nil || v.targets == nil {
+	if v.commitsEarly() || v.targets == nil {
 		return
 	}
 	for range v.targets {
@@ -30,7 +30,7 @@ func (v *vertexRun) releaseIfRead() {
 		}
 		v.unreadBy = (v.unreadBy + 1) % len(v.targets)
 	}
-	var files []string
+	var files []dataFile
 	for t := range v.madeTasks() {
 		if a := t.winner; a != nil && a.product != nil {
 			files = append(files, a.files...)
@@ -47,7 +47,7 @@ func (v *vertexRun) releaseIfRead() {
 // that it is all made again at once, and readers do not come upon it one failure at a time.
 func (v *vertexRun) checkData() {
 	var winners []*attemptRun
-	var files [][]string
+	var files [][]dataFile
 	for t := range v.madeTasks() {
 		if a := t.winner; a != nil && a.product != nil && a.files != nil {
 			winners, files = append(winners, a), append(files, a.files)
@@ -60,7 +60,7 @@ func (v *vertexRun) checkData() {
 	var missing []*attemptRun
 	v.run.shift.submit(v.run.working, "check intermediate data", func(context.Context) error {
 		for i, a := range winners {
-			if slices.ContainsFunc(files[i], isMissing) {
+			if slices.ContainsFunc(files[i], dataFile.isMissing) {
 				missing = append(missing, a)
 			}
 		}
@@ -76,10 +76,14 @@ func (v *vertexRun) checkData() {
 	})
 }
 
-func isMissing(file string) bool {
-	_, err := os.Stat(file)
-	return errors.Is(err, fs.ErrNotExist)
+// dataFile is a file of intermediate data.
+type dataFile struct {
+	path string
+	size int64
 }
+
+// isMissing also holds for one that a power cut has left short.
+func (f dataFile) isMissing() bool { return !hasSize(f.path, f.size) }
 
 func (m *made) isReleased() bool { return m.hasData && m.by.released }
 
@@ -113,13 +117,13 @@ func (a *attemptRun) discardData() {
 	}
 }
 
-func (r *Run) remove(files []string) {
+func (r *Run) remove(files []dataFile) {
 	if files == nil {
 		return
 	}
 	r.shift.tidy("release intermediate data", func(context.Context) error {
 		for _, file := range files {
-			if err := os.Remove(file); err != nil && !errors.Is(err, fs.ErrNotExist) {
+			if err := os.Remove(file.path); err != nil && !errors.Is(err, fs.ErrNotExist) {
 				return err
 			}
 		}

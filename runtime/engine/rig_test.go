@@ -63,7 +63,7 @@ func newRig(t *testing.T) *rig {
 // attach makes the run, and sends it nothing.
 func (r *rig) attach(options ...Option) {
 	var err error
-	r.Run, err = r.g.newRun(context.Background(), append([]Option{WithDispatcher(r.d), WithExecutor(r), WithSlots(100), WithHistory(r.history)}, options...))
+	r.Run, err = r.g.newRun(context.Background(), append([]Option{WithDispatcher(r.d), WithExecutor(r), WithSlots(100), WithHistory(r.history, "")}, options...))
 	require.NoError(r.t, err)
 	// What a test holds back is no stall.
 	r.shift.lullAfter = 1

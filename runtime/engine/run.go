@@ -3,13 +3,11 @@ package engine
 import (
 	"cmp"
 	"context"
-	"crypto/rand"
 	"fmt"
 	"os"
 	"path/filepath"
 	"sync"
 
-	"github.com/fsmgen/fsmgen/generated/dag"
 	"github.com/fsmgen/fsmgen/runtime/dispatch"
 	"github.com/fsmgen/fsmgen/runtime/model"
 )
@@ -19,8 +17,10 @@ type Run struct {
 	config
 	graph          *DAG
 	ownsDispatcher bool
-	workDir        string
-	recorder       recorder
+	// id stays the same over restarts.
+	id, workDir string
+	past        past
+	recorder    recorder
 	// lasting has the values of Start's context, and working also ends when the DAG does.
 	lasting, working context.Context
 	stopWork         context.CancelFunc
@@ -58,14 +58,19 @@ func (g *DAG) Start(ctx context.Context, options ...Option) (*Run, error) {
 	// The lock keeps the run from looking stalled between two of its opening events.
 	r.mu.Lock()
 	defer r.mu.Unlock()
-	if kill := func() { r.Kill(context.Cause(ctx)) }; ctx.Err() != nil {
+	kill := func() { r.Kill(context.Cause(ctx)) }
+	// A kill must not overtake the news that the DAG has long succeeded.
+	if ctx.Err() != nil && r.past.restarts == 0 {
 		kill()
-	} else {
-		r.stopWatching = context.AfterFunc(ctx, kill)
 	}
 	if err := r.dag.open(); err != nil {
 		r.release()
 		return nil, fmt.Errorf("DAG %q cannot start: %w", g.name, err)
+	}
+	if ctx.Err() != nil {
+		kill()
+	} else {
+		r.stopWatching = context.AfterFunc(ctx, kill)
 	}
 	return r, nil
 }
@@ -77,25 +82,25 @@ func (g *DAG) newRun(ctx context.Context, options []Option) (*Run, error) {
 	if err != nil {
 		return nil, err
 	}
-	if r.workDir, err = filepath.Abs(filepath.Join(cmp.Or(r.tempDir, os.TempDir()), "fsmgen-"+rand.Text())); err != nil {
+	tempDir, err := filepath.Abs(cmp.Or(r.tempDir, os.TempDir()))
+	if err != nil {
 		return nil, err
-	}
-	var past []Entry
-	if r.recorder.history = r.history; r.history != nil {
-		if past, err = r.history.Past(); err != nil {
-			return nil, fmt.Errorf("DAG %q cannot start: %w", g.name, historyError(err))
-		}
 	}
 	r.addVertices(p)
 	if r.outputs != nil && g.committing.Swap(true) {
 		return nil, fmt.Errorf("DAG %q has outputs, and is already running", g.name)
 	}
 	r.lasting = context.WithoutCancel(ctx)
+	if err := r.openHistory(); err != nil {
+		g.committing.Store(false)
+		return nil, fmt.Errorf("DAG %q cannot start: %w", g.name, err)
+	}
+	r.workDir = filepath.Join(tempDir, "fsmgen-"+r.id)
 	r.working, r.stopWork = context.WithCancel(r.lasting)
 	r.pool.free = r.slots
 	r.fillInDefaults()
 	r.shift.attach(r)
-	r.dag.attach(r, past)
+	r.dag.attach(r)
 	for _, v := range r.vertices {
 		v.attach()
 	}
@@ -130,9 +135,7 @@ func (r *Run) addVertices(p *plan) {
 }
 
 // Kill ends the run early, as the end of its context does. It does not wait. why becomes part of the run's error.
-func (r *Run) Kill(why error) {
-	r.dag.send(dag.EventDagTerminate(model.Termination{Cause: model.DAGKill, Err: why}))
-}
+func (r *Run) Kill(why error) { r.dag.terminate(model.DAGKill, why) }
 
 // Done is closed when the DAG has ended, every attempt has returned, and all is cleared up.
 func (r *Run) Done() <-chan struct{} { return r.done }

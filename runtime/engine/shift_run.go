@@ -26,6 +26,8 @@ type shiftRun struct {
 	// steps counts those of all the run's machines. lullAfter is its value when the queued Lull was sent, or else 0.
 	steps, lullAfter uint64
 	abortErrors      []error
+	// unrecorded says that history has yet to hear of the clearing up.
+	unrecorded bool
 	// doing counts the jobs other than attempts by what they are about.
 	doing   map[string]int
 	delayed []delayed
@@ -96,7 +98,7 @@ func (s *shiftRun) FailIfStalled(context.Context) error {
 	}
 	d, err := &s.run.dag, fmt.Errorf("nothing more can happen: %s", s.run.describeWaits())
 	if d.why.Cause == model.NoCause {
-		d.send(dag.EventDagTerminate(model.Termination{Cause: model.Stalled, Err: err}))
+		d.terminate(model.Stalled, err)
 	} else {
 		d.send(dag.EventInternalError(err))
 	}
@@ -121,9 +123,13 @@ func (s *shiftRun) ClearUp(context.Context) (shift.ClearUpOutcome, error) {
 	}
 	r := s.run
 	r.err = r.dag.result()
+	if r.past.cleared {
+		return shift.ClearUpQuiet, nil
+	}
 	for _, o := range r.outputs {
 		o.clearUp()
 	}
+	s.unrecorded = r.history != nil
 	s.tidy("remove intermediate data", func(context.Context) error { return os.RemoveAll(r.workDir) })
 	return shift.ClearUpQuiet, nil
 }
@@ -142,6 +148,13 @@ func (s *shiftRun) Finish(context.Context) (shift.FinishOutcome, error) {
 		return shift.FinishBusy, nil
 	}
 	r := s.run
+	// Without this entry, the next run clears up again.
+	if s.unrecorded && s.abortErrors == nil {
+		s.unrecorded = false
+		r.dag.record(RunCleared)
+		s.tidy("record the clearing up", r.recorder.sync)
+		return shift.FinishBusy, nil
+	}
 	if s.abortErrors != nil {
 		r.err = errors.Join(r.err, errors.Join(s.abortErrors...))
 	}

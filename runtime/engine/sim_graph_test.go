@@ -7,6 +7,7 @@ import (
 	"time"
 
 	"github.com/fsmgen/fsmgen/runtime/edge"
+	"github.com/fsmgen/fsmgen/runtime/model"
 	"github.com/fsmgen/fsmgen/runtime/sim"
 	"github.com/fsmgen/fsmgen/runtime/vm"
 )
@@ -57,11 +58,9 @@ type stage struct {
 	reads    []string
 	tolerant bool
 	timed    bool
-	seen     map[attemptKey][]string
+	seen     map[model.AttemptID][]string
 	granted  map[int]int
 }
-
-type attemptKey struct{ task, attempt int }
 
 func (tr *trial) chance(n int) bool { return n > 0 && tr.Choose(n) == n-1 }
 
@@ -97,7 +96,7 @@ func newTrial(w *sim.World) *trial {
 }
 
 func (tr *trial) addStage(name string, group *Group) {
-	s := &stage{trial: tr, size: (1 + tr.Choose(4)) % 4, seen: map[attemptKey][]string{}, granted: map[int]int{}}
+	s := &stage{trial: tr, size: (1 + tr.Choose(4)) % 4, seen: map[model.AttemptID][]string{}, granted: map[int]int{}}
 	s.Vertex = tr.graph.Vertex(name, s.size, s.work)
 	pending := s.connect(group)
 	paired := slices.Contains(s.kinds, edge.OneToOne)

@@ -60,15 +60,18 @@ func (tr *trial) start(t *testing.T) {
 	}
 	if tr.chance(3) {
 		tr.history = &memoryHistory{fails: func() bool { return tr.strikes(historyFails) }}
-		options = append(options, WithHistory(tr.history))
+		options = append(options, WithHistory(tr.history, ""))
 	}
 	ctx := context.Background()
 	if tr.chance(100) {
 		ctx = cancelled()
 	}
 	var err error
-	tr.run, err = tr.graph.Start(ctx, options...)
-	require.NoError(t, err)
+	for tr.run == nil {
+		if tr.run, err = tr.graph.Start(ctx, options...); !errors.Is(err, errBoom) {
+			require.NoError(t, err)
+		}
+	}
 	if tr.chance(4) {
 		tr.Sender("the user", sim.Do("kills the DAG", func() { tr.run.Kill(context.Canceled) }))
 	}
@@ -175,15 +178,21 @@ func (tr *trial) checkOutputs() error {
 func (tr *trial) checkRecords() error {
 	for _, s := range tr.stages {
 		v := tr.run.vertices[s.id]
-		if tr.run.Wait() != nil || v.machine.State() != vertex.StateSucceeded || v.count == 0 || s.tolerant ||
+		if tr.run.Wait() != nil || tr.run.dag.replayed || v.machine.State() != vertex.StateSucceeded || v.count == 0 || s.tolerant ||
 			slices.ContainsFunc(s.sources, func(source *stage) bool { return source.tolerant }) {
 			continue
 		}
 		var got, want []string
 		for i, t := range v.tasks {
-			winner := attemptKey{task: i}
+			winner := model.AttemptID{Task: model.TaskID{Vertex: v.id, Index: int32(i)}}
 			if t != nil {
-				winner.attempt = int(t.lastWinner.id.Number)
+				winner = t.lastWinner.id
+			}
+			// A task that is forgotten had one attempt, in the last run that has made one.
+			for restart := range tr.run.past.restarts + 1 {
+				if later := (model.AttemptID{Task: winner.Task, Restart: restart}); t == nil && s.seen[later] != nil {
+					winner = later
+				}
 			}
 			got = append(got, s.seen[winner]...)
 		}

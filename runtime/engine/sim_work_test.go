@@ -66,7 +66,7 @@ func (s *stage) readAndWrite(ctx context.Context, t *Task) error {
 			seen = append(seen, string(record.Data))
 		}
 	}
-	s.seen[attemptKey{t.Index(), t.Attempt()}] = seen
+	s.seen[t.ID()] = seen
 	if err := s.misbehave(ctx, t); err != nil {
 		return err
 	}

@@ -5,6 +5,7 @@ import (
 	"maps"
 	"slices"
 	"strings"
+	"time"
 
 	"github.com/fsmgen/fsmgen/generated/dag"
 	"github.com/fsmgen/fsmgen/generated/vertex"
@@ -20,6 +21,8 @@ type Status struct {
 	// Vertices are in the order that they were added.
 	Vertices []VertexStatus
 	Attempts model.Tally
+	// Replayed says that history had the DAG's end, so that this run has run nothing.
+	Replayed bool
 	// WaitingFor names the jobs at work other than attempts, such as a commit or an initializer.
 	WaitingFor []string
 	// Diagnostics tell of faults that did not end the run, such as a tolerated task.
@@ -32,6 +35,10 @@ type VertexStatus struct {
 	State vertex.State
 	// Tasks may be Deferred. The next three count the tasks that have ended so.
 	Tasks, Succeeded, Failed, Killed int
+	// Recovered counts the tasks whose success has come from history.
+	Recovered int
+	// Initialized and Started are the times that it first became INITED and RUNNING, in any run of its history.
+	Initialized, Started time.Time
 	// Running counts the attempts that are under way.
 	Running  int
 	Progress float64
@@ -47,13 +54,14 @@ type VertexStatus struct {
 func (r *Run) Status() Status {
 	r.mu.Lock()
 	defer r.mu.Unlock()
-	s := Status{State: r.dag.machine.State(), Attempts: r.dag.tally, Diagnostics: slices.Clone(r.dag.diagnostics)}
+	s := Status{State: r.dag.machine.State(), Attempts: r.dag.tally, Replayed: r.dag.replayed, Diagnostics: slices.Clone(r.dag.diagnostics)}
 	s.WaitingFor = slices.Sorted(maps.Keys(r.shift.doing))
 	for _, v := range r.vertices {
 		counts := v.ledger.counts
 		s.Vertices = append(s.Vertices, VertexStatus{
 			Name: v.name, State: v.machine.State(), Tasks: v.count,
 			Succeeded: counts[model.Succeeded], Failed: counts[model.Failed], Killed: counts[model.Killed],
+			Recovered: v.recovered, Initialized: v.initializedAt, Started: v.startedAt,
 			Running: len(v.launched), Progress: v.progress(), Attempts: v.tally, WaitingFor: v.waitingFor(), Cause: v.why.Cause,
 		})
 		s.Progress += s.Vertices[v.id].Progress
@@ -130,6 +138,9 @@ func (v *vertexRun) listInitWaits(add func(format string, args ...any)) {
 		if !o.isSetUp {
 			add("the set-up of output %q", o.name)
 		}
+	}
+	if v.pastCheck == beingChecked {
+		add("the check of an earlier run's work")
 	}
 }
 

@@ -6,8 +6,6 @@ import (
 	"github.com/stretchr/testify/assert"
 )
 
-const comesWithRecovery = "only the replay of an unfinished run takes this arc"
-
 // table gives the rows of a machine's test table their machines, out of real runs.
 type table[S, M any] struct {
 	t *testing.T

@@ -4,7 +4,6 @@ import (
 	"context"
 	"errors"
 	"fmt"
-	"os"
 	"slices"
 	"sync"
 
@@ -22,7 +21,7 @@ type Task struct {
 
 	mu       sync.Mutex
 	ends     *ends
-	files    []*os.File
+	files    []createdFile
 	messages []model.Message
 	// err is the first failure, and errReturned once the function has returned.
 	err error
@@ -108,9 +107,11 @@ func (t *Task) finish(returned error) ([]model.Message, error) {
 		return nil, err
 	}
 	for _, file := range t.files {
-		if err := file.Close(); err != nil && !errors.Is(err, os.ErrClosed) {
+		message, err := file.finish(t.spec.Durable)
+		if err != nil {
 			return nil, err
 		}
+		t.messages = append(t.messages, message)
 	}
 	for _, w := range t.ends.writers() {
 		message, err := w.records.Finish()

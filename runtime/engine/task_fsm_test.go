@@ -17,7 +17,7 @@ import (
 
 // TestTaskIsCurrent fails when the .fsm file has changed since the Go was generated.
 func TestTaskIsCurrent(t *testing.T) {
-	const source, generatedFrom = "../../machines/task.fsm", "5f49c856b60ab2857ab66a44d4367c9c491479a5b66dc4fa883703b2edcf557d"
+	const source, generatedFrom = "../../machines/task.fsm", "822c530e46f98658fadbc411fa3da8f829ed6e8c82a3cf9ff6fd754f421058c2"
 	text, err := os.ReadFile(source)
 	if err != nil {
 		t.Fatalf("cannot tell whether the generated code is current: %v", err)

@@ -46,13 +46,13 @@ func TestTaskArcs(t *testing.T) {
 		reruns         = tb.sends("DAG_SCHEDULER_UPDATE", "V_ROUTE_EVENT", "V_TASK_RESCHEDULED")
 		finishes       = tb.sends("V_TASK_COMPLETED")
 		noneLive       = tb.leaves(func(r *rig) bool { return r.firstTask().live == 0 })
-		cases          = []TaskCase{{From: fresh, Event: task.EventTSchedule(), Outcome: "skipped", Skip: comesWithRecovery}}
+		cases    []TaskCase
 	)
 	row := func(from task.State, ev task.Event, outcome string, want task.State, check func(*testing.T), scenes ...scene) {
 		cases = append(cases, TaskCase{From: from, Event: ev, Outcome: outcome, Want: want, Check: check, Build: tb.at(scenes...)})
 	}
 
-	row(fresh, task.EventTSchedule(), "scheduled", scheduled, tb.sends("DAG_SCHEDULER_UPDATE"), newTask())
+	row(fresh, task.EventTSchedule(), "", scheduled, tb.sends("DAG_SCHEDULER_UPDATE"), newTask())
 	row(fresh, terminate, "", killed, finishes, newTask())
 	row(scheduled, task.EventTAttemptLaunched(first), "", running, nil, newTask(), untilTask(scheduled))
 	row(running, task.EventTAddSpecAttempt(), "", running, tb.sends("DAG_SCHEDULER_UPDATE", "DAG_COUNTER_UPDATE"), newTask(), settle)

@@ -88,7 +88,7 @@ func (r *reading) readPiece(piece *Piece, visit records.Visit) {
 	if r.next.From = piece.From; piece.FileSize == 0 {
 		err = r.reader.ReadInline(piece.Payload, piece.Partitions, visit)
 	} else {
-		err = r.reader.ReadFile(dataFile(spec.WorkDir, piece.From, spec.Attempt.Task.Vertex), piece.FileSize, piece.Partitions, visit)
+		err = r.reader.ReadFile(dataPath(spec.WorkDir, piece.From, spec.Attempt.Task.Vertex), piece.FileSize, piece.Partitions, visit)
 	}
 	if err != nil {
 		r.stop(r.task.lose(r.next, err, errors.Is(err, fs.ErrNotExist) || errors.Is(err, records.ErrDamaged)))

@@ -12,7 +12,7 @@ import (
 
 // retry follows an attempt that has not succeeded, and reports whether the task goes on.
 func (t *taskRun) retry(id model.AttemptID, end model.End, why model.Termination) bool {
-	t.hearEnd(id)
+	t.hearEnd(id).recordEnd(end, why)
 	t.report(id, end)
 	t.errors = append(t.errors, &AttemptError{int(id.Number), why.Cause, why.Err})
 	if pause := t.count(end, why.Cause); !why.Fatal && t.failures < t.vertex.maxFailures && (t.live > 0 || t.add(true, pause)) {

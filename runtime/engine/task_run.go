@@ -55,9 +55,9 @@ func (t *taskRun) stepped(err error) {
 	t.reviewRequests()
 }
 
-func (t *taskRun) Schedule(context.Context) (task.ScheduleOutcome, error) {
+func (t *taskRun) Schedule(context.Context) error {
 	t.add(false, 0)
-	return task.ScheduleScheduled, nil
+	return nil
 }
 
 func (t *taskRun) Speculate(context.Context) error {
@@ -74,7 +74,7 @@ func (t *taskRun) add(retry bool, pause time.Duration) bool {
 	}
 	a := newAttemptRun(t, retry)
 	t.attempts, t.live = append(t.attempts, a), t.live+1
-	if pause > 0 {
+	if pause > 0 && t.pastAttempt(int(a.id.Number)) == nil {
 		t.run.shift.delay(a, pause)
 	} else {
 		a.askForSlot()
@@ -108,6 +108,7 @@ func (t *taskRun) AcceptWinner(_ context.Context, id model.AttemptID) (task.Acce
 		return task.AcceptWinnerDeclined, nil
 	}
 	t.winner, t.lastWinner = a, a
+	a.recordEnd(model.Succeeded, model.Termination{})
 	if a.product == nil {
 		t.vertex.publish(id, nil)
 	} else {

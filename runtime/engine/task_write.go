@@ -1,10 +1,12 @@
 package engine
 
 import (
+	"errors"
 	"fmt"
 	"os"
 	"path/filepath"
 
+	"github.com/fsmgen/fsmgen/runtime/commit"
 	"github.com/fsmgen/fsmgen/runtime/internal/records"
 	"github.com/fsmgen/fsmgen/runtime/model"
 )
@@ -27,7 +29,7 @@ func (t *Task) To(vertex string) *Writer {
 		return &Writer{task: t, target: Target{Partitions: 1}}
 	}
 	if target := t.spec.Targets[i]; e.opened[i] == nil {
-		e.opened[i] = &Writer{t, target, records.NewWriter(dataFile(t.spec.WorkDir, t.spec.Attempt, target.ID))}
+		e.opened[i] = &Writer{t, target, records.NewWriter(dataPath(t.spec.WorkDir, t.spec.Attempt, target.ID))}
 	}
 	return e.opened[i]
 }
@@ -88,7 +90,25 @@ func (t *Task) Create(output, name string) (*os.File, error) {
 	if err != nil {
 		return nil, t.failLocked(err)
 	}
-	t.files = append(t.files, file)
-	t.messages = append(t.messages, model.Message{Kind: model.Wrote, To: output, Payload: []byte(name)})
+	t.files = append(t.files, createdFile{file, output, name})
 	return file, nil
+}
+
+type createdFile struct {
+	*os.File
+	output, name string
+}
+
+func (f createdFile) finish(durable bool) (model.Message, error) {
+	if err := f.Close(); err != nil && !errors.Is(err, os.ErrClosed) {
+		return model.Message{}, err
+	}
+	info, err := os.Stat(f.Name())
+	if err != nil {
+		return model.Message{}, err
+	}
+	if durable {
+		err = commit.Flush(f.Name())
+	}
+	return model.Message{Kind: model.Wrote, To: f.output, Payload: []byte(f.name), FileSize: info.Size()}, err
 }

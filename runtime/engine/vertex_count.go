@@ -72,10 +72,13 @@ func (v *vertexRun) commitOrSucceed() bool {
 		v.succeed()
 		return false
 	}
-	v.record(VertexCommitStarted, 0)
+	v.record(Entry{Kind: VertexCommitStarted})
 	v.commits.start(v.own, func(id model.OutputID, err error) { v.send(vertex.EventVCommitCompleted(id, err)) })
 	return true
 }
+
+// commitsEarly counts the outputs of its groups too.
+func (v *vertexRun) commitsEarly() bool { return v.run.commitPerVertex && v.outputs != nil }
 
 func (v *vertexRun) commitsItself() bool { return v.run.commitPerVertex && v.own != nil }
 

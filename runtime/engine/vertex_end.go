@@ -134,13 +134,9 @@ func (v *vertexRun) Break(_ context.Context, err error) error {
 func (v *vertexRun) finish(end model.End) {
 	// After a success the manager has scheduled every task, so it has no part in a re-run.
 	v.disableManager()
-	if v.record(VertexFinished, end); end == model.Errored {
+	if v.record(Entry{Kind: VertexFinished, End: end}); end == model.Errored {
 		v.run.dag.send(dag.EventInternalError(&VertexError{v.name, model.InternalError, v.why.Err}))
 	} else {
 		v.run.dag.send(dag.EventDagVertexCompleted(v.id, end, v.why.Cause))
 	}
-}
-
-func (v *vertexRun) record(kind EntryKind, end model.End) {
-	v.run.recorder.append(Entry{Kind: kind, Name: v.name, End: end})
 }

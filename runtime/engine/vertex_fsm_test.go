@@ -17,7 +17,7 @@ import (
 
 // TestVertexIsCurrent fails when the .fsm file has changed since the Go was generated.
 func TestVertexIsCurrent(t *testing.T) {
-	const source, generatedFrom = "../../machines/vertex.fsm", "869efe6ae823ec2c596064696d730038694499e98c8df74ccdadb04c03179af7"
+	const source, generatedFrom = "../../machines/vertex.fsm", "5ebd15ef3593aa04e3aa6ffd8fa5f52cec65221a158620e52f193b565636aca4"
 	text, err := os.ReadFile(source)
 	if err != nil {
 		t.Fatalf("cannot tell whether the generated code is current: %v", err)

@@ -110,9 +110,6 @@ func TestVertexArcs(t *testing.T) {
 	row(fresh, vertex.EventVInit(), "deferred", initializing, tb.sends("V_INIT"), chain(2, asRoot, withInput))
 	row(fresh, vertex.EventVInit(), "ready", inited, tb.sends("V_INIT"), chain(2, asRoot))
 	row(fresh, vertex.EventVInit(), "failed", failed, completes, chain(2, withBadRouter))
-	for _, outcome := range []string{"killed", "errored"} {
-		cases = append(cases, VertexCase{From: fresh, Event: vertex.EventVInit(), Outcome: outcome, Skip: comesWithRecovery})
-	}
 	for end, want := range []vertex.State{succeeded, failed, killed, errored} {
 		row(fresh, vertex.EventVRecover(model.End(end+1)), "", want, has(func(v *vertexRun) bool { return v.ledger.counts[end+1] == 2 }))
 	}

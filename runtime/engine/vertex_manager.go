@@ -115,6 +115,9 @@ func (v *vertexRun) obey(decided vm.Decisions) error {
 		}
 	}
 	for _, settled := range decided.Splits {
+		if !v.declared.Restored {
+			v.record(Entry{Kind: InputInitialized, Part: settled.Input, Splits: settled.Splits})
+		}
 		v.send(vertex.EventVInputDataInformation(settled.Input, settled.Splits))
 	}
 	if decided.Configured && !v.configured {
@@ -148,6 +151,14 @@ func (v *vertexRun) feed() {
 	}
 }
 
+// leaveFeed makes room for another task, once the first attempt of this one is under way.
+func (a *attemptRun) leaveFeed() {
+	if v := a.task.vertex; a.id.Number == 0 {
+		v.manager.fed--
+		v.feed()
+	}
+}
+
 // configure makes the task count final.
 func (v *vertexRun) configure() error {
 	v.configured = true
@@ -157,7 +168,9 @@ func (v *vertexRun) configure() error {
 			return fmt.Errorf("the one-to-one edge from %q to %q joins %d tasks to %d", e.from.name, e.to.name, e.from.count, e.to.count)
 		}
 	}
-	v.announce(Configured)
+	if v.announce(Configured); !v.declared.Restored {
+		v.record(Entry{Kind: VertexConfigured, Count: v.count})
+	}
 	name, count := v.name, v.count
 	for _, e := range v.targets {
 		e.made = make([]made, count)

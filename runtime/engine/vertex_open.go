@@ -4,8 +4,8 @@ import (
 	"context"
 	"fmt"
 	"slices"
+	"time"
 
-	"github.com/fsmgen/fsmgen/generated/dag"
 	"github.com/fsmgen/fsmgen/generated/vertex"
 	"github.com/fsmgen/fsmgen/runtime/model"
 	"github.com/fsmgen/fsmgen/runtime/vm"
@@ -18,6 +18,10 @@ type opening struct {
 	startPending   bool
 	distance       int32
 	undefinedEdges int
+	pastCheck      checkState
+	pastErr        error
+	// These times are of the first run that got so far.
+	initializedAt, startedAt time.Time
 }
 
 func (v *vertexRun) Init(context.Context) (vertex.InitOutcome, error) {
@@ -39,14 +43,19 @@ func (v *vertexRun) Init(context.Context) (vertex.InitOutcome, error) {
 	for _, o := range v.outputs {
 		o.setUp()
 	}
+	v.checkPast()
 	if v.sendToTargets(vertex.EventVInit()); !v.ready() {
 		return vertex.InitDeferred, nil
 	}
-	v.startIfPending()
+	v.becomeInited()
 	return vertex.InitReady, nil
 }
 
 func (v *vertexRun) initialize(in input) {
+	if v.declared.Restored {
+		v.send(vertex.EventVRootInputInitialized(in.name, v.past.splits[in.name]))
+		return
+	}
 	var splits [][]byte
 	v.run.shift.submit(v.run.working, fmt.Sprintf("initialize input %q of vertex %q", in.name, v.name), func(ctx context.Context) (err error) {
 		splits, err = in.initialize(ctx)
@@ -88,12 +97,28 @@ func endInit[O ~uint8](v *vertexRun, waiting, ready, failed O) O {
 	if !v.ready() {
 		return waiting
 	}
-	v.startIfPending()
+	v.becomeInited()
 	return ready
 }
 
+func (v *vertexRun) becomeInited() {
+	v.stamp(&v.initializedAt, VertexInitialized)
+	v.startIfPending()
+}
+
+func (v *vertexRun) stamp(at *time.Time, kind EntryKind) {
+	if at.IsZero() {
+		*at = v.run.dispatcher.Now()
+		v.record(Entry{Kind: kind, Time: *at})
+	}
+}
+
 func (v *vertexRun) ready() bool {
-	return v.countKnown() && v.undefinedEdges == 0 && !slices.ContainsFunc(v.outputs, func(o *outputRun) bool { return !o.isSetUp })
+	return v.countKnown() && v.undefinedEdges == 0 && v.outputsAreSetUp() && (v.past.tasks == nil || v.pastCheck == checked)
+}
+
+func (v *vertexRun) outputsAreSetUp() bool {
+	return !slices.ContainsFunc(v.outputs, func(o *outputRun) bool { return !o.isSetUp })
 }
 
 // countKnown waits for every input, since each may raise the count.
@@ -105,7 +130,7 @@ func (v *vertexRun) setupError() error {
 			return o.setupErr
 		}
 	}
-	return nil
+	return v.pastErr
 }
 
 func (v *vertexRun) signalIfReady() {
@@ -118,6 +143,7 @@ func (v *vertexRun) signalIfReady() {
 func (v *vertexRun) defineEdges() {
 	if v.planned == Deferred && v.countKnown() {
 		v.planned = v.count
+		v.record(Entry{Kind: VertexPlanned, Count: v.planned})
 	}
 	for i := 0; v.undefinedEdges > 0 && i < len(v.sources); i++ {
 		if err := v.sources[i].define(); err != nil {
@@ -151,6 +177,7 @@ func (v *vertexRun) startIfPending() {
 }
 
 func (v *vertexRun) Start(context.Context) error {
+	v.stamp(&v.startedAt, VertexStarted)
 	v.startManager()
 	v.sendToTargets(vertex.EventVSourceVertexStarted(v.id, v.distance))
 	return nil
@@ -179,12 +206,4 @@ func (v *vertexRun) KillUnstarted(_ context.Context, cause model.Cause) error {
 	v.why.Cause = cause
 	v.finish(model.Killed)
 	return nil
-}
-
-func (v *vertexRun) Recover(_ context.Context, end model.End) (vertex.RecoverOutcome, error) {
-	for i := range v.ledger.ends {
-		v.ledger.set(i, end)
-	}
-	v.run.dag.send(dag.EventDagVertexCompleted(v.id, end, model.NoCause))
-	return byEnd(end, vertex.RecoverSucceeded, vertex.RecoverFailed, vertex.RecoverKilled, vertex.RecoverErrored), nil
 }

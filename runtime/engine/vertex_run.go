@@ -25,9 +25,12 @@ type vertexRun struct {
 	groups  []*outputOwner
 
 	opening
-	manager manager
-	splits  map[string][][]byte
-	stage   *Stage
+	past vertexPast
+	// recovered counts the tasks whose success has come from history.
+	recovered int
+	manager   manager
+	splits    map[string][][]byte
+	stage     *Stage
 
 	// count is the number of tasks, or Deferred, and configured says that it is final.
 	count      int
@@ -119,6 +122,11 @@ func (v *vertexRun) sendToTargets(ev vertex.Event) {
 	}
 }
 
+func (v *vertexRun) record(e Entry) {
+	e.Name = v.name
+	v.run.record(e)
+}
+
 func (v *vertexRun) addToTally(increments model.Tally) {
 	v.tally.Add(increments)
 	v.run.dag.send(dag.EventDagCounterUpdate(increments))
@@ -145,7 +153,7 @@ func (v *vertexRun) spec(id model.AttemptID) Spec {
 }
 
 func (v *vertexRun) newStage() *Stage {
-	s := &Stage{DAG: v.run.graph.name, Vertex: v.name, Tasks: v.count, WorkDir: v.run.workDir, Places: map[string]string{}}
+	s := &Stage{DAG: v.run.graph.name, Vertex: v.name, Tasks: v.count, WorkDir: v.run.workDir, Durable: v.run.history != nil, Places: map[string]string{}}
 	for _, e := range v.sources {
 		s.Sources = append(s.Sources, Source{e.from.name, e.via})
 	}

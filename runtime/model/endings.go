@@ -16,12 +16,15 @@ const (
 func (e End) String() string { return name(e, "not ended", "SUCCEEDED", "FAILED", "KILLED", "ERROR") }
 
 // Cause is why something was ended early. The first cause that is set stays.
+// Journals store these numbers, and those of End, so add only to the end of a block.
 type Cause uint8
 
-// The causes, for DAGs, vertices and attempts alike.
+// NoCause is that of what has not been ended early.
+const NoCause Cause = 0
+
+// The causes that lead to Killed.
 const (
-	NoCause Cause = iota
-	DAGKill
+	DAGKill Cause = iota + 1
 	DAGTerminated
 	OtherVertexFailure
 	VertexTerminated
@@ -32,7 +35,11 @@ const (
 	InputLost
 	OutputReleased
 	TerminatedAtRecovery
-	VertexFailure
+)
+
+// The causes that lead to Failed.
+const (
+	VertexFailure Cause = iota + 64
 	OwnTaskFailure
 	TaskCodeFailure
 	Stalled
@@ -46,30 +53,53 @@ const (
 	RecoveryFailure
 	HeartbeatTimeout
 	OutputLost
-	InternalError
 )
+
+// InternalError is the cause that leads to Errored.
+const InternalError Cause = 128
 
 // End returns the state that the cause leads to. To fall short without a cause is a fault in the engine.
 func (c Cause) End() End {
 	switch {
-	case c == NoCause:
+	case c == NoCause || c >= InternalError:
 		return Errored
-	case c <= TerminatedAtRecovery:
+	case c < VertexFailure:
 		return Killed
-	case c < InternalError:
-		return Failed
 	}
-	return Errored
+	return Failed
 }
 
-func (c Cause) String() string {
-	return name(c, "none", "the DAG was killed", "its DAG ended", "another vertex failed", "its vertex ended", "its task failed",
-		"a later twin won", "an earlier twin won", "it was interrupted", "its input was lost", "its output was released, and is needed again",
-		"it was running at a restart", "a vertex failed", "a task failed", "its code failed", "nothing more can happen", "set-up failed",
-		"an input's initializer failed", "a manager or router failed", "the launcher failed", "a commit failed",
-		"a vertex re-ran during commit", "a vertex re-ran after commit", "history failed",
-		"its heartbeat timed out", "its output was lost", "internal error")
+var causeTexts = [...]string{
+	NoCause:                 "none",
+	DAGKill:                 "the DAG was killed",
+	DAGTerminated:           "its DAG ended",
+	OtherVertexFailure:      "another vertex failed",
+	VertexTerminated:        "its vertex ended",
+	TwinFailed:              "its task failed",
+	EffectiveSpeculation:    "a later twin won",
+	IneffectiveSpeculation:  "an earlier twin won",
+	Interrupted:             "it was interrupted",
+	InputLost:               "its input was lost",
+	OutputReleased:          "its output was released, and is needed again",
+	TerminatedAtRecovery:    "it was running at a restart",
+	VertexFailure:           "a vertex failed",
+	OwnTaskFailure:          "a task failed",
+	TaskCodeFailure:         "its code failed",
+	Stalled:                 "nothing more can happen",
+	InitFailure:             "set-up failed",
+	RootInputInitFailure:    "an input's initializer failed",
+	UserCodeFailure:         "a manager or router failed",
+	LauncherFailure:         "the launcher failed",
+	CommitFailure:           "a commit failed",
+	VertexRerunInCommitting: "a vertex re-ran during commit",
+	VertexRerunAfterCommit:  "a vertex re-ran after commit",
+	RecoveryFailure:         "history failed",
+	HeartbeatTimeout:        "its heartbeat timed out",
+	OutputLost:              "its output was lost",
+	InternalError:           "internal error",
 }
+
+func (c Cause) String() string { return name(c, causeTexts[:]...) }
 
 // Termination is why an attempt or a DAG is to end, or has.
 type Termination struct {
@@ -80,7 +110,7 @@ type Termination struct {
 }
 
 func name[N ~uint8](n N, names ...string) string {
-	if int(n) >= len(names) {
+	if int(n) >= len(names) || names[n] == "" {
 		return fmt.Sprintf("%T(%d)", n, uint8(n))
 	}
 	return names[n]

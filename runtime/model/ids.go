@@ -16,6 +16,8 @@ type TaskID struct {
 type AttemptID struct {
 	Task   TaskID
 	Number int32
+	// Restart counts the restarts before it was made. A crash can lose the record of an attempt, and then its Number is used again.
+	Restart int32 `json:",omitempty"`
 }
 
 // OutputID is an output's place among all those of its DAG, from 0.

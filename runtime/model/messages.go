@@ -1,6 +1,6 @@
 package model
 
-// MessageKind says what a Message is.
+// MessageKind says what a Message is. Journals store these numbers.
 type MessageKind uint8
 
 const (
@@ -17,12 +17,12 @@ const (
 // Message is what an attempt sends to a vertex.
 type Message struct {
 	Kind MessageKind
-	From AttemptID
+	From AttemptID `json:",omitzero"`
 	// To names the vertex, or the output of a Wrote.
 	To string
 	// Payload is the text of a ForManager, the name of a Wrote, or the records of a Data if they are few.
 	Payload []byte `json:",omitempty"`
-	// FileSize is set if the records are in a file.
+	// FileSize is that of a Wrote, and is set for a Data if its records are in a file.
 	FileSize int64 `json:",omitempty"`
 	// Sizes lists the partitions that hold records.
 	Sizes []PartitionSize `json:",omitempty"`

@@ -37,6 +37,10 @@ func (c *Context) Inputs() []string { return c.vertex.Inputs }
 // Sources returns the vertices that feed this one, in the order that they were connected.
 func (c *Context) Sources() []*Source { return c.sources }
 
+// Restored reports whether an earlier run, which crashed, has fixed the task count and the splits. Then
+// SetTasks and what InputInitialized returns change nothing, so go by Tasks. Set the same routers again.
+func (c *Context) Restored() bool { return c.vertex.Restored }
+
 // Ready reports whether the vertex has started and every source is Configured.
 func (c *Context) Ready() bool { return c.started && c.unconfigured == 0 }
 
@@ -73,6 +77,8 @@ func (c *Context) SetTasks(n int) error {
 	switch {
 	case n < 0 || n > MaxTasks:
 		return fmt.Errorf("a vertex has from 0 to %d tasks, not %d", MaxTasks, n)
+	case c.Restored():
+		return nil
 	case len(c.scheduled) > 0:
 		return fmt.Errorf("%w to set the task count: a task is scheduled", ErrTooLate)
 	case c.decided.Configured:
@@ -121,7 +127,7 @@ func (c *Context) DoneReconfiguring() error {
 func (c *Context) Retire() { c.decided.Retired = true }
 
 func (c *Context) settle() {
-	c.decided.Configured = c.Tasks() != Deferred && c.inputsAwaited == 0 && (!c.planned || len(c.scheduled) > 0)
+	c.decided.Configured = c.Tasks() != Deferred && c.inputsAwaited == 0 && (!c.planned || c.Restored() || len(c.scheduled) > 0)
 }
 
 func (c *Context) source(name string) (*Source, error) {

@@ -144,7 +144,10 @@ func (h *Host) InputInitialized(input string, splits [][]byte) error {
 	if !slices.Contains(h.c.Inputs(), input) || slices.Contains(h.initialized, input) {
 		return fmt.Errorf("vertex %q awaits no input %q", h.c.Name(), input)
 	}
-	splits, err := h.listener().InputInitialized(input, splits)
+	chosen, err := h.listener().InputInitialized(input, slices.Clone(splits))
+	if !h.c.Restored() {
+		splits = chosen
+	}
 	h.initialized = append(h.initialized, input)
 	h.c.inputsAwaited--
 	h.c.decided.Splits = append(h.c.decided.Splits, InputSplits{input, splits})

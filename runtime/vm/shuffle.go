@@ -48,7 +48,7 @@ func (p Shuffle) ramp() Ramp {
 
 // NewManager implements Plugin.
 func (p Shuffle) NewManager(c *Context) (Manager, error) {
-	m := &shuffle{Shuffle: p, c: c, undecided: p.AutoParallelism, pending: upTo(c.Tasks()), merged: 1}
+	m := &shuffle{Shuffle: p, c: c, undecided: p.AutoParallelism && !c.Restored(), pending: upTo(c.Tasks()), merged: 1}
 	m.review, m.sizes, m.volumes = m.scheduleDue, make([]int64, c.Tasks()), map[*Source]volume{}
 	for _, s := range c.Sources() {
 		if s.Kind == edge.ScatterGather {

@@ -79,6 +79,8 @@ type Vertex struct {
 	Edges []Edge
 	// Inputs names the inputs that have initializers.
 	Inputs []string
+	// Restored says that Tasks, and the splits that the inputs will bring, were final in an earlier run.
+	Restored bool
 }
 
 // Edge is an edge into a vertex.

@@ -265,10 +265,6 @@ func (m *vertexSwitch) Fire(ctx context.Context, ev vertexEvent) error {
 				m.state = vertex.StateInited
 			case vertex.InitFailed:
 				m.state = vertex.StateFailed
-			case vertex.InitKilled:
-				m.state = vertex.StateKilled
-			case vertex.InitErrored:
-				m.state = vertex.StateError
 			default:
 				return errRefused
 			}
@@ -941,10 +937,6 @@ var vertexArcs = map[pair]func(context.Context, *vertexSwitch, *vertexEvent) err
 			m.state = vertex.StateInited
 		case vertex.InitFailed:
 			m.state = vertex.StateFailed
-		case vertex.InitKilled:
-			m.state = vertex.StateKilled
-		case vertex.InitErrored:
-			m.state = vertex.StateError
 		default:
 			return errRefused
 		}

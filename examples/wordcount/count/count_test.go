@@ -36,7 +36,7 @@ func plainCount(texts ...[]byte) string {
 func countOf(t *testing.T, inputs ...string) (counts string, status engine.Status) {
 	t.Helper()
 	out := filepath.Join(t.TempDir(), "out")
-	r, err := NewDAG(inputs, out, func(f engine.TaskFunc) engine.TaskFunc { return f }).Start(t.Context())
+	r, err := Job{Inputs: inputs, Out: out}.DAG(func(f engine.TaskFunc) engine.TaskFunc { return f }).Start(t.Context())
 	require.NoError(t, err)
 	require.NoError(t, r.Wait())
 	text, err := os.ReadFile(filepath.Join(out, "part-00000"))

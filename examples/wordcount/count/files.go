@@ -18,12 +18,15 @@ type file struct {
 type lister struct {
 	// staging is how the names of the output's hidden folders begin. Those may be inside an input.
 	staging string
-	files   []file
+	// state, if set, is a folder to pass over.
+	state fs.FileInfo
+	files []file
 }
 
-func listFiles(ctx context.Context, inputs []string, out string) ([]file, error) {
-	l := lister{staging: fmt.Sprintf(".%.40s.staging-", filepath.Base(out))}
-	for _, input := range inputs {
+func (j Job) listFiles(ctx context.Context) ([]file, error) {
+	l := lister{staging: fmt.Sprintf(".%.40s.staging-", filepath.Base(j.Out))}
+	l.state, _ = os.Stat(j.State) // If it is not there, it is not in the input.
+	for _, input := range j.Inputs {
 		path, err := filepath.Abs(input)
 		if err == nil {
 			err = l.add(ctx, path, nil)
@@ -33,6 +36,16 @@ func listFiles(ctx context.Context, inputs []string, out string) ([]file, error)
 		}
 	}
 	return l.files, nil
+}
+
+// InputVersion changes when any input file's name, size or time of change does.
+func (j Job) InputVersion(ctx context.Context) (string, error) {
+	files, err := j.listFiles(ctx)
+	var version []byte
+	for _, f := range files {
+		version = fmt.Appendf(version, "%q %d %d\n", f.path, f.Size(), f.ModTime().UnixNano())
+	}
+	return string(version), err
 }
 
 // add follows links. above is the folders that path is in, so that a link back up is passed over.
@@ -46,7 +59,7 @@ func (l *lister) add(ctx context.Context, path string, above []fs.FileInfo) erro
 		return ctx.Err()
 	case !info.IsDir():
 		return fmt.Errorf("%s is not a file or a folder; save a stream to a file first", path)
-	case slices.ContainsFunc(above, func(dir fs.FileInfo) bool { return os.SameFile(dir, info) }):
+	case os.SameFile(l.state, info) || slices.ContainsFunc(above, func(dir fs.FileInfo) bool { return os.SameFile(dir, info) }):
 		return nil
 	}
 	entries, err := os.ReadDir(path)

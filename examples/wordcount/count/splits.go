@@ -3,8 +3,6 @@ package count
 import (
 	"context"
 	"encoding/json"
-
-	"github.com/fsmgen/fsmgen/runtime/engine"
 )
 
 // Splits aim at a number, within these sizes.
@@ -25,22 +23,19 @@ type span struct {
 	Last bool
 }
 
-func splitter(inputs []string, out string) engine.Initializer {
-	return func(ctx context.Context) ([][]byte, error) {
-		files, err := listFiles(ctx, inputs, out)
+func (j Job) splits(ctx context.Context) (splits [][]byte, err error) {
+	files, err := j.listFiles(ctx)
+	if err != nil {
+		return nil, err
+	}
+	for _, spans := range cut(files) {
+		split, err := json.Marshal(spans)
 		if err != nil {
 			return nil, err
 		}
-		var splits [][]byte
-		for _, spans := range cut(files) {
-			split, err := json.Marshal(spans)
-			if err != nil {
-				return nil, err
-			}
-			splits = append(splits, split)
-		}
-		return splits, nil
+		splits = append(splits, split)
 	}
+	return splits, nil
 }
 
 func cut(files []file) (splits [][]span) {

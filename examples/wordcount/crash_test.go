@@ -1,0 +1,127 @@
+package main
+
+import (
+	"flag"
+	"fmt"
+	"math/rand/v2"
+	"os"
+	"os/exec"
+	"path/filepath"
+	"strings"
+	"testing"
+	"time"
+
+	"github.com/stretchr/testify/assert"
+	"github.com/stretchr/testify/require"
+)
+
+var kills = flag.Int("kills", 8, "how many times to kill word count at a random moment")
+
+// job is a folder with enough text for files to pass between several tasks of each vertex.
+type job struct {
+	t         *testing.T
+	dir, text string
+}
+
+func newJob(t *testing.T, words int) job {
+	random, text := rand.New(rand.NewPCG(1, 2)), []byte(nil)
+	for range words {
+		text = fmt.Appendf(text, "%x ", random.IntN(words))
+	}
+	j := job{t, t.TempDir(), filepath.Join(t.TempDir(), "text")}
+	require.NoError(t, os.WriteFile(j.text, text, 0o666))
+	return j
+}
+
+func (j job) command(prefix ...string) *exec.Cmd {
+	words := append(prefix, "wordcount", "--state", "state", "--out", "out", j.text)
+	command := exec.Command(words[0], words[1:]...)
+	// The race detector would otherwise add a second to each run.
+	command.Dir, command.Env = j.dir, append(os.Environ(), "GORACE=atexit_sleep_ms=0")
+	return command
+}
+
+func (j job) output() string {
+	counts, _ := os.ReadFile(filepath.Join(j.dir, "out", "part-00000"))
+	return string(counts)
+}
+
+// finish runs to the end, checks that nothing else is left, and clears the folder for the next time.
+func (j job) finish() (counts, said string) {
+	text, err := j.command().CombinedOutput()
+	require.NoError(j.t, err, "%s", text)
+	counts = j.output()
+	top, _ := filepath.Glob(filepath.Join(j.dir, "*"))
+	inner, _ := filepath.Glob(filepath.Join(j.dir, "*", "*"))
+	assert.Len(j.t, top, 2)
+	for _, path := range inner {
+		assert.Regexp(j.t, `/(out/part-00000|state/journal-\d+\.db)$`, filepath.ToSlash(path))
+	}
+	for _, path := range top {
+		require.NoError(j.t, os.RemoveAll(path))
+	}
+	return counts, string(text)
+}
+
+func TestSameCommandFinishesAfterKills(t *testing.T) {
+	j, random := newJob(t, 600_000), rand.New(rand.NewPCG(3, 4))
+	began := time.Now()
+	want, _ := j.finish()
+	took, resumed := time.Since(began), map[string]int{}
+	for killed := 0; killed < *kills; {
+		// Some runs are killed again as they recover.
+		for range 1 + random.IntN(2) {
+			command := j.command()
+			require.NoError(t, command.Start())
+			timer := time.AfterFunc(time.Duration(random.Int64N(int64(took))), func() { _ = command.Process.Kill() })
+			if err := command.Wait(); !command.ProcessState.Exited() {
+				killed++
+			} else {
+				require.NoError(t, err)
+			}
+			timer.Stop()
+			if _, err := os.Stat(filepath.Join(j.dir, "out")); err == nil {
+				require.True(t, j.output() == want, "an output that appears is whole")
+			}
+		}
+		got, said := j.finish()
+		require.True(t, got == want, "the output differs; the run said: %s", said)
+		resumed[fmt.Sprint("nothing to do: ", strings.Contains(said, "nothing to do"), ", tasks from the journal: ", strings.Contains(said, "journal"))]++
+	}
+	t.Log(resumed)
+}
+
+func TestStateInUseIsRefusedAndCtrlCIsRemembered(t *testing.T) {
+	j := newJob(t, 10)
+	first := j.command()
+	first.Args = append(first.Args, "--workers", "1", "--straggle", "sum=1h")
+	require.NoError(t, first.Start())
+	assert.Eventually(t, func() bool {
+		staged, _ := filepath.Glob(filepath.Join(j.dir, ".out.*"))
+		return staged != nil
+	}, time.Minute, time.Millisecond)
+	said, _ := j.command().CombinedOutput()
+	assert.Equal(t, "wordcount: journal in state: it is in use by another run\n", string(said))
+	require.NoError(t, first.Process.Signal(os.Interrupt))
+	require.Error(t, first.Wait())
+	said, _ = j.command().CombinedOutput()
+	assert.Contains(t, string(said), "was killed: an earlier run ended so")
+}
+
+// A limit on the size of files stands in for a full disk. Only the journal's is large enough to reach it.
+func TestJournalThatCannotGrowFailsTheRunAndPublishesNothing(t *testing.T) {
+	j := newJob(t, 10)
+	// These names make the journal outgrow bbolt's first 32 KiB.
+	j.text = t.TempDir()
+	for i := range 300 {
+		require.NoError(t, os.WriteFile(filepath.Join(j.text, fmt.Sprintf("%0200d", i)), nil, 0o666))
+	}
+	require.NoError(t, os.WriteFile(filepath.Join(j.text, "words"), []byte("a"), 0o666))
+	said, err := j.command("bash", "-c", `ulimit -f 40 && exec "$@"`, "bash").CombinedOutput()
+	require.Error(t, err)
+	assert.Regexp(t, `history: journal in state: .*file too large`, string(said))
+	left, _ := filepath.Glob(filepath.Join(j.dir, "*"))
+	assert.Equal(t, []string{filepath.Join(j.dir, "state")}, left)
+	got, _ := j.finish()
+	assert.Equal(t, "a\t1\n", got)
+}

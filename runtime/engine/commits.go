@@ -1,0 +1,42 @@
+package engine
+
+import (
+	"errors"
+	"fmt"
+	"slices"
+
+	"github.com/fsmgen/fsmgen/runtime/model"
+)
+
+// commits is those that a vertex or the DAG waits for.
+type commits []*outputRun
+
+func (c *commits) start(owner *outputOwner, report func(model.OutputID, error)) {
+	owner.committing = true
+	for _, o := range owner.runs {
+		*c = append(*c, o)
+		o.commit(report)
+	}
+}
+
+func (c commits) cancel() {
+	for _, o := range c {
+		o.job.Cancel()
+	}
+}
+
+// settle takes a commit's result, and returns the cause of a failure.
+func (c *commits) settle(o *outputRun, err error) (why model.Termination, failed bool) {
+	*c = slices.DeleteFunc(*c, func(other *outputRun) bool { return other == o })
+	if err == nil {
+		if o.landed = true; o.run.commitPerVertex && o.owner.isCommitted() {
+			o.run.record(Entry{Kind: map[bool]EntryKind{false: VertexCommitFinished, true: GroupCommitFinished}[o.owner.isGroup], Name: o.owner.name})
+		}
+		return why, false
+	}
+	why = model.Termination{Cause: model.CommitFailure, Err: fmt.Errorf("commit of %s: %w", o.describe(), err)}
+	if errors.Is(err, ErrHistory) {
+		why.Cause = model.RecoveryFailure
+	}
+	return why, true
+}

@@ -1,0 +1,139 @@
+package engine
+
+import (
+	"fmt"
+
+	"github.com/fsmgen/fsmgen/runtime/model"
+	"github.com/fsmgen/fsmgen/runtime/vm"
+)
+
+// past is what earlier runs have left for the DAG as a whole.
+type past struct {
+	// restarts counts those runs.
+	restarts int32
+	// ending is the last entry that says how the DAG ends. Its End is 0 if there is none.
+	ending  Entry
+	cleared bool
+}
+
+// vertexPast is what they have left for a vertex.
+type vertexPast struct {
+	splits map[string][][]byte
+	// tasks has each task's attempts, by number. A task's are dropped once they have been replayed.
+	tasks [][]pastAttempt
+}
+
+// pastAttempt is an attempt that had been made. One that had not ended is to be killed, and that recorded.
+type pastAttempt struct {
+	restart int32
+	// ending is its AttemptFinished, or nil.
+	ending *Entry
+	// dataIsMissing is set for a winner whose intermediate files are not all there.
+	dataIsMissing bool
+}
+
+// takePast lets each entry, in order, overrule those before it.
+func (r *Run) takePast(entries []Entry) error {
+	owners := map[string]*outputOwner{}
+	for _, o := range r.outputs {
+		owners[o.owner.name] = o.owner
+	}
+	for i := range entries {
+		if e := &entries[i]; !r.takeEntry(e, owners[e.Name]) {
+			return fmt.Errorf("entry %d, of the kind %q, does not fit the DAG", i+1, e.Kind)
+		}
+	}
+	return nil
+}
+
+func (r *Run) takeEntry(e *Entry, owner *outputOwner) (fits bool) {
+	switch e.Kind {
+	case RunOpened:
+		r.id = e.Text
+		r.past.restarts++
+		return isRunID(r.id)
+	case RunCleared:
+		r.past.cleared = true
+	case DAGStarted, VertexFinished:
+	case DAGEnding, DAGFinished:
+		r.past.ending = *e
+		return isEnd(e.End)
+	case DAGCommitStarted:
+		for _, o := range r.outputs {
+			o.inDoubt = true
+		}
+	case VertexCommitStarted, GroupCommitStarted, VertexCommitFinished, GroupCommitFinished:
+		for i := 0; owner != nil && i < len(owner.runs); i++ {
+			o := owner.runs[i]
+			o.landed = o.landed || e.Kind == VertexCommitFinished || e.Kind == GroupCommitFinished
+			o.inDoubt = !o.landed
+		}
+		return owner != nil
+	case AttemptStarted, AttemptFinished:
+		id := e.Attempt.Task.Vertex
+		return id >= 0 && int(id) < len(r.vertices) && r.vertices[id].takeAttempt(e)
+	default:
+		return r.byName[e.Name] != nil && r.byName[e.Name].takeEntry(e)
+	}
+	return true
+}
+
+func isEnd(end model.End) bool { return end >= model.Succeeded && end <= model.Errored }
+
+func (v *vertexRun) takeEntry(e *Entry) (fits bool) {
+	if e.Count < 0 || e.Count > vm.MaxTasks {
+		return false
+	}
+	switch e.Kind {
+	case InputInitialized:
+		if v.past.splits == nil {
+			v.past.splits = map[string][][]byte{}
+		}
+		v.past.splits[e.Part] = e.Splits
+	case VertexPlanned:
+		v.planned = e.Count
+	case VertexConfigured:
+		v.declared.Tasks, v.declared.Restored = e.Count, true
+		v.setCount(e.Count)
+	case VertexInitialized:
+		v.initializedAt = e.Time
+	case VertexStarted:
+		v.startedAt = e.Time
+	case EdgeDefined, EdgeRouted:
+		source := v.run.byName[e.Part]
+		if source == nil || v.bySource[source.id] == nil {
+			return false
+		} else if e.Kind == EdgeDefined {
+			v.bySource[source.id].pastPartitions = e.Count
+		} else {
+			v.bySource[source.id].pastDigest = e.Text
+		}
+	default:
+		return false
+	}
+	return true
+}
+
+// maxUnrecorded bounds the attempts in a row that can have been made and never launched, as twins that waited for a slot are.
+const maxUnrecorded = 1 << 16
+
+func (v *vertexRun) takeAttempt(e *Entry) (fits bool) {
+	index, number := int(e.Attempt.Task.Index), int(e.Attempt.Number)
+	if !v.declared.Restored || index < 0 || index >= v.count || e.Kind == AttemptFinished && !isEnd(e.End) {
+		return false
+	}
+	if v.past.tasks == nil {
+		v.past.tasks = make([][]pastAttempt, v.count)
+	}
+	attempts := &v.past.tasks[index]
+	if number < 0 || number > len(*attempts)+maxUnrecorded {
+		return false
+	}
+	for len(*attempts) <= number {
+		*attempts = append(*attempts, pastAttempt{restart: e.Attempt.Restart})
+	}
+	if (*attempts)[number] = (pastAttempt{restart: e.Attempt.Restart}); e.Kind == AttemptFinished {
+		(*attempts)[number].ending = e
+	}
+	return true
+}

@@ -1,0 +1,265 @@
+package engine
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"os"
+	"path/filepath"
+	"slices"
+	"sync"
+	"testing"
+	"time"
+
+	"github.com/stretchr/testify/assert"
+	"github.com/stretchr/testify/require"
+
+	"github.com/fsmgen/fsmgen/runtime/commit"
+	"github.com/fsmgen/fsmgen/runtime/edge"
+	"github.com/fsmgen/fsmgen/runtime/internal/records"
+	"github.com/fsmgen/fsmgen/runtime/model"
+	"github.com/fsmgen/fsmgen/runtime/vm"
+)
+
+// site is a folder in which a -> b runs with real files, and crashes.
+type site struct {
+	t       *testing.T
+	dir     string
+	history *memoryHistory
+	router  edge.Router
+	options []Option
+	// wrap changes b's output, and before runs at the start of each attempt.
+	wrap   func(Collector) commit.Committer
+	before func(*Task)
+
+	mu  sync.Mutex
+	ran []string
+}
+
+func newSite(t *testing.T) *site {
+	return &site{t: t, dir: t.TempDir(), history: &memoryHistory{}, router: edge.ScatterGather,
+		wrap: func(c Collector) commit.Committer { return c }, before: func(*Task) {}}
+}
+
+func (s *site) run() (*Run, error) {
+	note := func(_ context.Context, t *Task) error {
+		s.mu.Lock()
+		s.ran = append(s.ran, fmt.Sprint(t.Vertex(), t.Index()))
+		s.mu.Unlock()
+		s.before(t)
+		return nil
+	}
+	g := NewDAG("site")
+	a := g.Vertex("a", Deferred, inOrder(note, writeAll("b")), MaxFailures(1), MaxAttempts(1))
+	a.Input("in", func(context.Context) ([][]byte, error) { return make([][]byte, 2), nil })
+	b := g.Vertex("b", 4, inOrder(note, readAll("a", nil), createFile), MaxAttempts(1))
+	if s.router == edge.Router(edge.ScatterGather) {
+		b.options = append(b.options, ManagedBy(vm.Shuffle{AutoParallelism: true, BytesPerTask: 5 * records.InlineLimit, SlowStart: &vm.Ramp{Min: 1}}))
+	}
+	g.Connect(a, b.Output("o", s.wrap(Directory(filepath.Join(s.dir, "out")))), s.router)
+	s.ran = nil
+	r, err := g.Start(s.t.Context(), append(s.options, WithSlots(1), WithHistory(s.history, "v1"), WithTempDir(s.dir))...)
+	if err != nil {
+		return nil, err
+	}
+	return r, r.Wait()
+}
+
+// crashWhen runs once, and then puts folder and history back as they were when arm's function was called.
+func (s *site) crashWhen(arm func(crash func())) {
+	saved, wrap, before := filepath.Join(s.t.TempDir(), "saved"), s.wrap, s.before
+	var entries []Entry
+	arm(func() {
+		time.Sleep(time.Second) // The engine's other jobs, such as the release of data, come to rest.
+		entries, _ = s.history.Past()
+		assert.NoError(s.t, os.CopyFS(saved, os.DirFS(s.dir)))
+	})
+	_, err := s.run()
+	require.NoError(s.t, errors.Join(err, os.RemoveAll(s.dir), os.Rename(saved, s.dir)))
+	s.history.entries, s.wrap, s.before = entries, wrap, before
+}
+
+func (s *site) crashAtTask(name string) {
+	s.crashWhen(func(crash func()) {
+		s.before = func(t *Task) {
+			if fmt.Sprint(t.Vertex(), t.Index()) == name {
+				crash()
+			}
+		}
+	})
+}
+
+// paused lets a crash fall on either side of a Directory's commit.
+type paused struct {
+	*directory
+	before, after func()
+}
+
+func (p paused) Commit(ctx context.Context) error {
+	p.before()
+	defer p.after()
+	return p.directory.Commit(ctx)
+}
+
+func (s *site) crashInCommit(landed bool) {
+	s.wrap = func(c Collector) commit.Committer { return paused{c.(*directory), func() {}, func() {}} }
+	s.crashWhen(func(crash func()) {
+		s.wrap = func(c Collector) commit.Committer {
+			if landed {
+				return paused{c.(*directory), func() {}, crash}
+			}
+			return paused{c.(*directory), crash, func() {}}
+		}
+	})
+}
+
+// finish checks that the next run ends well, after running just these tasks.
+func (s *site) finish(ran ...string) *Run {
+	s.t.Helper()
+	r, err := s.run()
+	require.NoError(s.t, err)
+	assert.ElementsMatch(s.t, ran, s.ran)
+	assert.Equal(s.t, []string{filepath.Join(s.dir, "out")}, filesIn(s.t, s.dir, "*"))
+	assert.Len(s.t, tree(s.t, s.dir), r.Status().Vertices[1].Tasks)
+	return r
+}
+
+func TestRestartRunsOnlyWhatWasUnfinishedAndKeepsTheChosenCount(t *testing.T) {
+	inBubble(t, func(t *testing.T, _ *DAG) {
+		s := newSite(t)
+		s.crashAtTask("b1")
+		status := s.finish("b1").Status()
+		assert.Equal(t, []int{2, 2, 1}, []int{status.Vertices[0].Recovered, status.Vertices[1].Tasks, status.Vertices[1].Recovered})
+		assert.Equal(t, model.Tally{Killed: 1}, status.Attempts)
+
+		entries := len(s.history.entries)
+		assert.True(t, s.finish().Status().Replayed)
+		assert.Len(t, s.history.entries, entries)
+	})
+}
+
+func TestRestartMakesAgainWhatHasGoneMissingAtNoCostToTheBudget(t *testing.T) {
+	for pattern, again := range map[string][]string{"fsmgen-*/v0-t1-*": {"a1", "b1"}, ".out.*/v1-t0-*/b/0": {"b0", "b1"}} {
+		for _, spoil := range []func(string) error{os.Remove, func(path string) error { return os.Truncate(path, 0) }} {
+			inBubble(t, func(t *testing.T, _ *DAG) {
+				s := newSite(t)
+				s.crashAtTask("b1")
+				require.NoError(t, spoil(filesIn(t, s.dir, pattern)[0]))
+				s.finish(again...)
+			})
+		}
+	}
+}
+
+func TestDirectoryTellsWhetherItsCommitLanded(t *testing.T) {
+	for _, options := range [][]Option{nil, {CommitPerVertex()}} {
+		for _, landed := range []bool{false, true} {
+			inBubble(t, func(t *testing.T, _ *DAG) {
+				s := newSite(t)
+				s.options = options
+				s.crashInCommit(landed)
+				s.finish()
+			})
+		}
+	}
+}
+
+func TestRestartTakesNoOtherFolderForItsOwn(t *testing.T) {
+	inBubble(t, func(t *testing.T, _ *DAG) {
+		s := newSite(t)
+		s.crashInCommit(false)
+		require.NoError(t, os.MkdirAll(filepath.Join(s.dir, "out", "theirs"), 0o777))
+		_, err := s.run()
+		assert.ErrorIs(t, err, os.ErrExist)
+		assert.Equal(t, map[string]string{"out/theirs": ""}, tree(t, s.dir))
+	})
+}
+
+func TestCommitThatNobodyCanVouchForFailsTheDAGByName(t *testing.T) {
+	inBubble(t, func(t *testing.T, _ *DAG) {
+		s := newSite(t)
+		s.crashInCommit(true)
+		s.wrap = func(c Collector) commit.Committer { return struct{ Recoverer }{c.(Recoverer)} }
+		_, err := s.run()
+		assert.ErrorContains(t, err, `stopped in the commit of output "o" of vertex "b", whose committer cannot tell`)
+		assert.Empty(t, tree(t, s.dir))
+		_, err = s.run()
+		assert.ErrorIs(t, err, ErrEndedEarlier)
+	})
+}
+
+func TestRecordedKillIsHonouredAndClearedUpAfter(t *testing.T) {
+	inBubble(t, func(t *testing.T, _ *DAG) {
+		s := newSite(t)
+		s.crashAtTask("b1")
+		s.history.entries = append(s.history.entries, Entry{Kind: DAGEnding, End: model.Killed, Cause: model.DAGKill, Text: "enough"})
+		_, err := s.run()
+		assert.EqualError(t, err, `DAG "site" was killed: an earlier run ended so: enough`)
+		assert.Empty(t, s.ran)
+		assert.Empty(t, tree(t, s.dir))
+	})
+}
+
+func TestRestartRefusesARouterThatHasChanged(t *testing.T) {
+	inBubble(t, func(t *testing.T, _ *DAG) {
+		s := newSite(t)
+		s.router = customScatter{edge.Broadcast}
+		s.crashAtTask("b3")
+		s.router = customScatter{edge.OneToOne}
+		_, err := s.run()
+		assert.ErrorContains(t, err, `router of the edge from "a" to "b": it routes differently from that of an earlier run`)
+
+		s = newSite(t)
+		s.router = customScatter{edge.Broadcast}
+		s.crashAtTask("b3")
+		s.finish("b3")
+	})
+}
+
+func TestHistoryOfAnotherDAGOrInputIsRefusedUntouched(t *testing.T) {
+	inBubble(t, func(t *testing.T, _ *DAG) {
+		history := &memoryHistory{}
+		run := func(tasks int, version string) error {
+			g := NewDAG("d")
+			g.Vertex("v", tasks, nothing)
+			return g.Run(t.Context(), WithHistory(history, version))
+		}
+		require.NoError(t, run(1, "monday"))
+		entries := slices.Clone(history.entries)
+		assert.EqualError(t, run(1, "tuesday"), `DAG "d" cannot start: history: it is of another DAG or input: the input has changed`)
+		assert.ErrorIs(t, run(2, "monday"), ErrOtherHistory)
+		assert.ErrorContains(t, run(2, "monday"), "it has `vertex \"v\" of 1 tasks` where this run has `vertex \"v\" of 2 tasks`")
+		assert.Equal(t, entries, history.entries)
+		history.entries = append(history.entries, Entry{Kind: AttemptStarted, Attempt: model.AttemptID{Task: model.TaskID{Index: 1}}})
+		assert.ErrorContains(t, run(1, "monday"), `"attempt started", does not fit the DAG`)
+	})
+}
+
+// fullAfter takes so many entries.
+type fullAfter struct {
+	memoryHistory
+	room int
+}
+
+func (h *fullAfter) Append(e Entry) error {
+	if h.room--; h.room < 0 {
+		return errBoom
+	}
+	return h.memoryHistory.Append(e)
+}
+
+func TestHistoryThatFillsAtAnyEntryPublishesNothingAndTheNextRunFinishes(t *testing.T) {
+	for room, failed := 0, true; failed; room++ {
+		inBubble(t, func(t *testing.T, g *DAG) {
+			dir, history := t.TempDir(), &fullAfter{room: room}
+			g.Connect(g.Vertex("a", 1, writeAll("b")), g.Vertex("b", 2, inOrder(readAll("a", nil), createFile)).Output("o", Directory(filepath.Join(dir, "out"))), edge.Broadcast)
+			err := g.Run(t.Context(), WithHistory(history, ""), WithTempDir(dir))
+			if failed = err != nil; failed {
+				assert.ErrorIs(t, err, ErrHistory)
+				assert.Empty(t, tree(t, dir))
+				succeed(t, g, WithHistory(&history.memoryHistory, ""), WithTempDir(dir))
+			}
+			assert.Len(t, tree(t, dir), 2)
+		})
+	}
+}

@@ -1,0 +1,41 @@
+package sqlstore
+
+import (
+	"errors"
+	"fmt"
+)
+
+// Causes of a *RowError, for errors.Is.
+var (
+	// ErrNoRow means that no row has the key.
+	ErrNoRow = errors.New("no such row")
+	// ErrUnknownState means that the row's state is NULL, or a name that the machine does not read.
+	ErrUnknownState = errors.New("unknown stored state")
+	// ErrUnreadableTimeouts means that the row's time-outs are damaged, or of a newer format.
+	ErrUnreadableTimeouts = errors.New("unreadable time-outs")
+	// ErrCommit means that the commit failed. If the connection was lost, it may yet have gone through.
+	ErrCommit = errors.New("commit failed")
+)
+
+// RowError is the error of a step.
+type RowError struct {
+	// Key is the row's key as text.
+	Table, Key string
+	// Err wraps one of the causes above, or else an error of the machine or the database.
+	Err error
+}
+
+func (e *RowError) Error() string { return fmt.Sprintf("row %s of %s: %v", e.Key, e.Table, e.Err) }
+
+// Unwrap returns Err.
+func (e *RowError) Unwrap() error { return e.Err }
+
+// TookEffect answers the generated function of that name: a raised event that fails undoes the whole step.
+func (*RowError) TookEffect() bool { return false }
+
+func (s *Store[K, S, E]) wrap(key K, err error) error {
+	if err == nil {
+		return nil
+	}
+	return &RowError{s.table.Name, fmt.Sprint(key), err}
+}

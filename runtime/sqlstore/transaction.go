@@ -1,0 +1,104 @@
+package sqlstore
+
+import (
+	"context"
+	"database/sql"
+	"errors"
+	"fmt"
+	"sync/atomic"
+)
+
+// step is a transaction, or a savepoint in one, and what hooks have asked of it.
+type step struct {
+	db     *sql.DB
+	tx     *sql.Tx
+	parent *step
+	// row is the one whose machine it steps, once that is locked.
+	row rowID
+	// reserved says that the transaction has SQLite's write lock.
+	reserved bool
+	queued   []func(context.Context)
+	failure  error
+	over     atomic.Bool
+}
+
+type rowID struct {
+	table *Table
+	key   any
+}
+
+// transactor runs work so that all of it takes effect or none.
+type transactor func(ctx context.Context, work func(*step) error) error
+
+func (s *Store[K, S, E]) joinOrBegin(ctx context.Context) transactor {
+	for outer := runningStep(ctx); outer != nil; outer = outer.parent {
+		if outer.db == s.db {
+			return outer.nest
+		}
+	}
+	return s.begin
+}
+
+func (s *Store[K, S, E]) begin(ctx context.Context, work func(*step) error) error {
+	tx, err := s.db.BeginTx(ctx, nil)
+	if err != nil {
+		return err
+	}
+	st := &step{db: s.db, tx: tx, parent: runningStep(ctx)}
+	defer func() {
+		st.over.Store(true)
+		_ = tx.Rollback() // After a commit it does nothing, and after an error that is the one to tell.
+	}()
+	if err := work(st); err != nil {
+		return err
+	}
+	if err := ctx.Err(); err != nil {
+		return err
+	}
+	if err := tx.Commit(); err != nil {
+		return fmt.Errorf("%w: %w", ErrCommit, err)
+	}
+	st.over.Store(true)
+	st.runQueued(ctx)
+	return nil
+}
+
+// nest runs work under a savepoint. Both databases take a repeated name to mean the latest.
+func (outer *step) nest(ctx context.Context, work func(*step) error) (err error) {
+	// A statement that is cancelled midway can cost the whole transaction, which is the caller's.
+	lasting := context.WithoutCancel(ctx)
+	if _, err := outer.tx.ExecContext(lasting, "SAVEPOINT fsmgen"); err != nil {
+		return err
+	}
+	st, done := &step{db: outer.db, tx: outer.tx, parent: outer, reserved: outer.reserved}, false
+	defer func() {
+		var undoErr error
+		if st.over.Store(true); !done {
+			_, undoErr = outer.tx.ExecContext(lasting, "ROLLBACK TO SAVEPOINT fsmgen")
+		}
+		if undoErr == nil {
+			_, undoErr = outer.tx.ExecContext(lasting, "RELEASE SAVEPOINT fsmgen")
+		}
+		if undoErr != nil {
+			// Half a step must not be committed by a caller who goes on.
+			_ = outer.tx.Rollback()
+			err = errors.Join(err, fmt.Errorf("the whole transaction is rolled back: %w", undoErr))
+		} else if done {
+			outer.queued = append(outer.queued, st.queued...)
+		}
+	}()
+	err = work(st)
+	done = err == nil
+	return err
+}
+
+// runQueued runs each even if one before it panics. The step has happened, so the end of ctx does not stop them.
+func (st *step) runQueued(ctx context.Context) {
+	queued := st.queued
+	if st.queued = nil; queued != nil {
+		ctx = context.WithoutCancel(ctx)
+	}
+	for i := len(queued) - 1; i >= 0; i-- {
+		defer queued[i](ctx)
+	}
+}

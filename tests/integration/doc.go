@@ -1,0 +1,5 @@
+// Package integration tests the runtime against real databases. It is a module of its own so that
+// their drivers stay out of the main one. For PostgreSQL, run it under .ci/with-postgres.
+package integration
+
+//go:generate go tool fsmgen gen ticket

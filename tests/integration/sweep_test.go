@@ -1,0 +1,153 @@
+package integration
+
+import (
+	"context"
+	"fmt"
+	"slices"
+	"sync"
+	"sync/atomic"
+	"testing"
+	"time"
+
+	"github.com/stretchr/testify/assert"
+	"github.com/stretchr/testify/require"
+
+	"github.com/fsmgen/fsmgen/runtime/sqlstore"
+	"github.com/fsmgen/fsmgen/tests/integration/ticket"
+)
+
+func TestDeadlinesAreAbsoluteAndBelongToAVisit(t *testing.T) {
+	onEach(t, func(t *testing.T, db *database) {
+		tx, err := db.Begin()
+		require.NoError(t, err)
+		_, err = tx.Exec("INSERT INTO tickets (id, state) VALUES (1, 'Left')")
+		require.NoError(t, err)
+		require.NoError(t, db.store.StartTimeouts(t.Context(), tx, 1))
+		require.NoError(t, tx.Commit())
+
+		assert.Zero(t, db.sweepAfter(time.Minute-time.Millisecond))
+		assert.Equal(t, sqlstore.Swept{Fired: 1}, db.sweepAfter(time.Millisecond))
+		assert.Zero(t, db.sweepAfter(10*time.Minute), "it fires once a visit")
+		db.fire(1, ticket.EventToRight())
+		db.fire(1, ticket.EventToLeft())
+		db.advance(30 * time.Second)
+		db.fire(1, ticket.EventToRight())
+		assert.Zero(t, db.sweepAfter(48*time.Minute), "leaving a state stops its time-out")
+		assert.Equal(t, sqlstore.Swept{Fired: 1}, db.sweepAfter(30*time.Second), "the parent's has run on")
+		assert.Equal(t, []string{"nag", "from Le", "from it", "from Le", "expire"}, db.log())
+		assert.Equal(t, []string{""}, db.column("SELECT due FROM tickets"))
+	})
+}
+
+func TestOverdueTimeoutsGoBeforeALateEvent(t *testing.T) {
+	onEach(t, func(t *testing.T, db *database) {
+		db.add(1, "Left")
+		db.sweepAfter(0)
+		db.advance(2 * time.Hour)
+		_, err := db.store.Fire(t.Context(), 1, ticket.EventToRight())
+		assert.ErrorIs(t, err, ticket.ErrRejected)
+		assert.Equal(t, []string{"nag", "expire"}, db.log())
+	})
+}
+
+func TestReplicasFireEachTimeoutOnce(t *testing.T) {
+	onEach(t, func(t *testing.T, db *database) {
+		const rows = 1200
+		db.add(rows, "Left")
+		assert.Zero(t, db.sweepAfter(0))
+		var replicas sync.WaitGroup
+		var fired atomic.Int64
+		for range 3 {
+			replica := connect(t, db.driver, db.source)
+			replica.advance(2 * time.Hour)
+			replicas.Go(func() {
+				swept, err := replica.store.Sweep(t.Context())
+				assert.NoError(t, err)
+				assert.Empty(t, replica.heard)
+				fired.Add(int64(swept.Fired))
+			})
+		}
+		replicas.Wait()
+		assert.EqualValues(t, 2*rows, fired.Load())
+		assert.True(t, slices.Equal(slices.Repeat([]string{"nag", "expire"}, rows), db.log()))
+	})
+}
+
+func TestSweepBacksOffFromAFailingRowAndGoesOnWithTheRest(t *testing.T) {
+	for name, spoil := range map[string]func(context.Context) error{
+		"error": func(context.Context) error { return errBoom },
+		"panic": func(context.Context) error { panic(errBoom) },
+		"commit": func(ctx context.Context) error {
+			_, err := sqlstore.Tx(ctx).ExecContext(ctx, "INSERT INTO log (ticket) VALUES (99)")
+			return err
+		},
+	} {
+		t.Run(name, func(t *testing.T) {
+			onEach(t, func(t *testing.T, db *database) {
+				db.add(2, "Left")
+				db.after = func(ctx context.Context, hook string) error {
+					if sqlstore.Key[int64](ctx) == 1 && hook == "nag" {
+						return spoil(ctx)
+					}
+					return nil
+				}
+				db.sweepAfter(0)
+				assert.Equal(t, sqlstore.Swept{Fired: 1, Failed: 1}, db.sweepAfter(time.Minute))
+				var failedAt []int
+				for second := 1; second <= 20; second++ {
+					if db.sweepAfter(time.Second).Failed > 0 {
+						failedAt = append(failedAt, second)
+					}
+				}
+				assert.Equal(t, []int{1, 3, 7, 15}, failedAt)
+				assert.Len(t, db.heard, 5)
+				assert.Equal(t, []string{"nag"}, db.log())
+				db.sweepAfter(time.Hour)
+				assert.Equal(t, []string{"Expired", "Expired"}, db.states(), "the row's other time-out is not held up")
+			})
+		})
+	}
+}
+
+func TestSweepPutsOffARowThatItCannotReadAndLeavesItAsItIs(t *testing.T) {
+	onEach(t, func(t *testing.T, db *database) {
+		db.add(1, "Newfangled")
+		assert.Equal(t, sqlstore.Swept{Failed: 1}, db.sweepAfter(0))
+		assert.Zero(t, db.sweepAfter(59*time.Second))
+		assert.Equal(t, sqlstore.Swept{Failed: 1}, db.sweepAfter(time.Second))
+		assert.ErrorIs(t, db.heard[1], sqlstore.ErrUnknownState)
+		assert.Equal(t, []string{"Newfangled"}, db.column("SELECT state || coalesce(timeouts, '') FROM tickets"))
+	})
+}
+
+// Every later version must read this text.
+const format1 = `{"format":1,"state":"Port","timeouts":[{"name":"Open/Expire","event":"Expire","due":%d},{"name":"Port/Remind","event":"Remind","due":%d,"failures":2}]}`
+
+func TestFormat1DeadlinesSurviveRenamingButNotAChangeOfStateByHand(t *testing.T) {
+	onEach(t, func(t *testing.T, db *database) {
+		db.add(2, "Port")
+		db.exec("UPDATE tickets SET timeouts = $1", fmt.Sprintf(format1, db.now.Add(9*time.Second).UnixMilli(), db.now.Add(5*time.Second).UnixMilli()))
+		db.exec("UPDATE tickets SET due = " + map[string]string{"sqlite": "1", "pgx": "'epoch'"}[db.driver])
+		db.exec("UPDATE tickets SET state = $1 WHERE id = 2", right)
+		assert.Zero(t, db.sweepAfter(4*time.Second))
+		assert.Equal(t, sqlstore.Swept{Fired: 1}, db.sweepAfter(time.Second))
+		assert.Equal(t, sqlstore.Swept{Fired: 1}, db.sweepAfter(4*time.Second))
+		assert.Equal(t, []string{"Expired", right}, db.states())
+	})
+}
+
+func TestSweepEveryRunsUntilItsContextEnds(t *testing.T) {
+	onEach(t, func(t *testing.T, db *database) {
+		db.add(1, "Left")
+		ctx, cancel := context.WithCancel(t.Context())
+		db.after = func(ctx context.Context, _ string) error {
+			sqlstore.AfterCommit(ctx, func(context.Context) { cancel() })
+			return nil
+		}
+		db.sweepAfter(0)
+		time.AfterFunc(20*time.Millisecond, func() { db.advance(time.Minute) })
+		db.store.SweepEvery(ctx, time.Millisecond)
+		assert.Equal(t, []string{"nag"}, db.log())
+		assert.Empty(t, db.heard)
+	})
+}
