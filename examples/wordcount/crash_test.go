@@ -7,6 +7,7 @@ import (
 	"os"
 	"os/exec"
 	"path/filepath"
+	"slices"
 	"strings"
 	"testing"
 	"time"
@@ -34,7 +35,7 @@ func newJob(t *testing.T, words int) job {
 }
 
 func (j job) command(prefix ...string) *exec.Cmd {
-	words := append(prefix, "wordcount", "--state", "state", "--out", "out", j.text)
+	words := slices.Concat(prefix, []string{"wordcount", "--state", "state", "--out", "out", j.text})
 	command := exec.Command(words[0], words[1:]...)
 	// The race detector would otherwise add a second to each run.
 	command.Dir, command.Env = j.dir, append(os.Environ(), "GORACE=atexit_sleep_ms=0")

@@ -29,7 +29,7 @@ func restarted(t *testing.T, entries ...Entry) *rig {
 			r.start()
 		} else {
 			r.attach()
-			history = append(r.history.entries, entries...)
+			history = slices.Concat(r.history.entries, entries)
 		}
 	}
 	r.history.entries = r.history.entries[len(history):]

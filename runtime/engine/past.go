@@ -103,7 +103,8 @@ func (v *vertexRun) takeEntry(e *Entry) (fits bool) {
 		source := v.run.byName[e.Part]
 		if source == nil || v.bySource[source.id] == nil {
 			return false
-		} else if e.Kind == EdgeDefined {
+		}
+		if e.Kind == EdgeDefined {
 			v.bySource[source.id].pastPartitions = e.Count
 		} else {
 			v.bySource[source.id].pastDigest = e.Text

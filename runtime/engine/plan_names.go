@@ -12,11 +12,12 @@ import (
 type names map[string]bool
 
 func (n names) claim(p *plan, name, what string) {
-	if name == "" {
+	switch {
+	case name == "":
 		p.refuse("one of the %s has no name", what)
-	} else if !utf8.ValidString(name) {
+	case !utf8.ValidString(name):
 		p.refuse("one of the %s has the name %q, which is not UTF-8", what, name)
-	} else if n[name] {
+	case n[name]:
 		p.refuse("two %s are named %q", what, name)
 	}
 	n[name] = true

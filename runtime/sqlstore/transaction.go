@@ -64,30 +64,30 @@ func (s *Store[K, S, E]) begin(ctx context.Context, work func(*step) error) erro
 }
 
 // nest runs work under a savepoint. Both databases take a repeated name to mean the latest.
-func (outer *step) nest(ctx context.Context, work func(*step) error) (err error) {
+func (st *step) nest(ctx context.Context, work func(*step) error) (err error) {
 	// A statement that is cancelled midway can cost the whole transaction, which is the caller's.
 	lasting := context.WithoutCancel(ctx)
-	if _, err := outer.tx.ExecContext(lasting, "SAVEPOINT fsmgen"); err != nil {
+	if _, err := st.tx.ExecContext(lasting, "SAVEPOINT fsmgen"); err != nil {
 		return err
 	}
-	st, done := &step{db: outer.db, tx: outer.tx, parent: outer, reserved: outer.reserved}, false
+	inner, done := &step{db: st.db, tx: st.tx, parent: st, reserved: st.reserved}, false
 	defer func() {
 		var undoErr error
-		if st.over.Store(true); !done {
-			_, undoErr = outer.tx.ExecContext(lasting, "ROLLBACK TO SAVEPOINT fsmgen")
+		if inner.over.Store(true); !done {
+			_, undoErr = st.tx.ExecContext(lasting, "ROLLBACK TO SAVEPOINT fsmgen")
 		}
 		if undoErr == nil {
-			_, undoErr = outer.tx.ExecContext(lasting, "RELEASE SAVEPOINT fsmgen")
+			_, undoErr = st.tx.ExecContext(lasting, "RELEASE SAVEPOINT fsmgen")
 		}
 		if undoErr != nil {
 			// Half a step must not be committed by a caller who goes on.
-			_ = outer.tx.Rollback()
+			_ = st.tx.Rollback()
 			err = errors.Join(err, fmt.Errorf("the whole transaction is rolled back: %w", undoErr))
 		} else if done {
-			outer.queued = append(outer.queued, st.queued...)
+			st.queued = append(st.queued, inner.queued...)
 		}
 	}()
-	err = work(st)
+	err = work(inner)
 	done = err == nil
 	return err
 }

@@ -125,9 +125,10 @@ func (db *database) column(query string, args ...any) (values []string) {
 func (db *database) states() []string { return db.column("SELECT state FROM tickets ORDER BY id") }
 func (db *database) log() []string    { return db.column("SELECT hook FROM log ORDER BY ticket, step") }
 
-func (db *database) fire(key int64, ev ticket.Event) ticket.State {
+// fire is at ticket 1.
+func (db *database) fire(ev ticket.Event) ticket.State {
 	db.t.Helper()
-	state, err := db.store.Fire(db.t.Context(), key, ev)
+	state, err := db.store.Fire(db.t.Context(), 1, ev)
 	require.NoError(db.t, err)
 	return state
 }

@@ -24,7 +24,7 @@ func TestStepIsSavedWithItsHooksWritesAndThenQueuedWorkRuns(t *testing.T) {
 			sqlstore.AfterCommit(ctx, func(context.Context) { seen = append(seen, hook+" saw "+db.states()[0]) })
 			return nil
 		}
-		assert.Equal(t, ticket.StateRight, db.fire(1, ticket.EventToRight()))
+		assert.Equal(t, ticket.StateRight, db.fire(ticket.EventToRight()))
 		assert.Equal(t, []string{right, "Port"}, db.states())
 		assert.Equal(t, []string{"from Le"}, db.log())
 		assert.Equal(t, []string{"from Le saw " + right, "arrive saw " + right}, seen)
@@ -77,7 +77,7 @@ func TestAnyFailureLeavesTheRowAndTheHooksWritesUnchanged(t *testing.T) {
 			assert.Empty(t, db.log())
 		}
 		db.after = nil
-		db.fire(1, ticket.EventToRight())
+		db.fire(ticket.EventToRight())
 	})
 }
 
