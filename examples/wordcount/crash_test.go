@@ -92,6 +92,17 @@ func TestSameCommandFinishesAfterKills(t *testing.T) {
 	t.Log(resumed)
 }
 
+func TestOutputInsideAnInputIsNoChangeOfInput(t *testing.T) {
+	j := newJob(t, 10)
+	j.dir = filepath.Dir(j.text)
+	j.text = j.dir
+	for range 2 {
+		said, err := j.command().CombinedOutput()
+		require.NoError(t, err, "%s", said)
+	}
+	assert.NotEmpty(t, j.output())
+}
+
 func TestStateInUseIsRefusedAndCtrlCIsRemembered(t *testing.T) {
 	j := newJob(t, 10)
 	first := j.command()

@@ -43,8 +43,9 @@ func Compare(old, updated *machine.Machine) []Change {
 			c.note(false, "event %s now carries (%s), not (%s)", now.Name, payload(now), payload(was))
 		}
 	}
+	merged := sources(c.states)
 	for was, now := range c.states {
-		c.compareStates(was, now)
+		c.compareStates(was, now, len(merged[now]) > 1)
 	}
 	c.compareRules()
 	slices.SortFunc(c.changes, func(a, b Change) int {
@@ -64,12 +65,18 @@ func (c *comparison) note(breaking bool, format string, args ...any) {
 
 // match pairs each old state or event with the one that reads its stored name, and notes the changes of name.
 func match[T comparable](c *comparison, noun string, old, updated []T, names func(T) (string, machine.Stored)) map[T]T {
-	readers := map[string]T{}
+	readers, declared := map[string]T{}, map[string]bool{}
 	for _, now := range updated {
-		_, stored := names(now)
+		name, stored := names(now)
+		declared[name] = true
 		for _, text := range append([]string{stored.As}, stored.Was...) {
 			readers[text] = now
 		}
+	}
+	existed := map[string]bool{}
+	for _, was := range old {
+		name, _ := names(was)
+		existed[name] = true
 	}
 	matched, known := map[T]T{}, map[T]bool{}
 	for _, was := range old {
@@ -87,7 +94,12 @@ func match[T comparable](c *comparison, noun string, old, updated []T, names fun
 		}
 		matched[was], known[now] = now, true
 		name, stored := names(now)
-		if name != oldName {
+		if name != oldName && existed[name] && !declared[oldName] {
+			c.note(false, "%s %s is merged into %s", noun, oldName, name)
+			continue
+		} else if name != oldName && declared[oldName] {
+			c.note(true, "%s %s: the stored name %q is now read as %s", noun, oldName, oldStored.As, name)
+		} else if name != oldName {
 			c.note(false, "%s %s is now %s", noun, oldName, name)
 		}
 		if stored.As != oldStored.As {

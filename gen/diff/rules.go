@@ -44,7 +44,11 @@ func (c *comparison) comparePair(leaf *machine.State, e *machine.Event, oldLeave
 		for _, oldEvent := range oldEvents {
 			was := c.decide(oldLeaf, oldEvent)
 			if was.text != now.text {
-				changes = append(changes, Change{was.accepts && !now.accepts, fmt.Sprintf("now `%s`, not `%s`", now.text, was.text)})
+				text := fmt.Sprintf("now `%s`, not `%s`", now.text, was.text)
+				if len(oldLeaves) > 1 {
+					text += " as in " + oldLeaf.Name
+				}
+				changes = append(changes, Change{was.accepts && !now.accepts, text})
 				continue
 			}
 			for i, arc := range now.arcs {

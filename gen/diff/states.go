@@ -8,11 +8,15 @@ import (
 	"github.com/fsmgen/fsmgen/dsl/machine"
 )
 
-func (c *comparison) compareStates(was, now *machine.State) {
+func (c *comparison) compareStates(was, now *machine.State, merged bool) {
+	name := now.Name
+	if merged {
+		name = was.Name
+	}
 	if was.Final && !now.Final {
-		c.note(false, "state %s is no longer final", now.Name)
+		c.note(false, "state %s is no longer final", name)
 	} else if now.Final && !was.Final {
-		c.note(false, "state %s is now final", now.Name)
+		c.note(false, "state %s is now final", name)
 	}
 	for what, texts := range map[string][2]string{
 		"enter hooks": {enterHooks(was, nil), enterHooks(now, nil)},
@@ -21,7 +25,7 @@ func (c *comparison) compareStates(was, now *machine.State) {
 	} {
 		if texts[0] != texts[1] {
 			c.recrossed[now] = true
-			c.note(false, "state %s: its %s are now %s, not %s", now.Name, what, cmp.Or(texts[1], "none"), cmp.Or(texts[0], "none"))
+			c.note(false, "state %s: its %s are now %s, not %s", name, what, cmp.Or(texts[1], "none"), cmp.Or(texts[0], "none"))
 		}
 	}
 }

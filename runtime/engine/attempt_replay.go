@@ -55,8 +55,8 @@ func (a *attemptRun) recordEnd(end model.End, why model.Termination) {
 	e := Entry{Kind: AttemptFinished, Attempt: a.id, End: end, Cause: why.Cause, Fatal: why.Fatal, Text: errorText(why.Err)}
 	for i := 0; end == model.Succeeded && a.product != nil && i < len(a.messages); i++ {
 		m := a.messages[i]
-		// Every partition's size would make history as large as the product of two vertices.
-		if m.From = (model.AttemptID{}); m.Sizes != nil {
+		// Every partition's size would make history as large as the product of two vertices, and Shuffle needs only the sum.
+		if m.From = (model.AttemptID{}); m.Sizes != nil && isBuiltIn(a.run.byName[m.To].plugin) {
 			total := model.PartitionSize{Partition: m.Sizes[0].Partition}
 			for _, size := range m.Sizes {
 				total.Bytes += size.Bytes

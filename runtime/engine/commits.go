@@ -30,7 +30,11 @@ func (c *commits) settle(o *outputRun, err error) (why model.Termination, failed
 	*c = slices.DeleteFunc(*c, func(other *outputRun) bool { return other == o })
 	if err == nil {
 		if o.landed = true; o.run.commitPerVertex && o.owner.isCommitted() {
-			o.run.record(Entry{Kind: map[bool]EntryKind{false: VertexCommitFinished, true: GroupCommitFinished}[o.owner.isGroup], Name: o.owner.name})
+			kind := VertexCommitFinished
+			if o.owner.isGroup {
+				kind = GroupCommitFinished
+			}
+			o.run.record(Entry{Kind: kind, Name: o.owner.name})
 		}
 		return why, false
 	}

@@ -66,7 +66,7 @@ func (d *dagRun) terminate(cause model.Cause, err error) {
 func (d *dagRun) record(kind EntryKind) { d.run.record(Entry{Kind: kind, Name: d.run.graph.name}) }
 
 // recordEnd makes sure that a restart would end the same way.
-func (d *dagRun) recordEnd(kind EntryKind, end model.End, failed func(error)) {
+func (d *dagRun) recordEnd(kind EntryKind, end model.End) {
 	if r := d.run; r.history != nil && !d.replayed {
 		e := Entry{Kind: kind, Name: r.graph.name, End: end, Cause: d.why.Cause}
 		if end != model.Succeeded {
@@ -74,8 +74,9 @@ func (d *dagRun) recordEnd(kind EntryKind, end model.End, failed func(error)) {
 		}
 		r.record(e)
 		r.shift.submit(r.lasting, "sync history", r.recorder.sync, func(err error) {
-			if err != nil {
-				failed(err)
+			// The entry may be there all the same, so taking a success back could make a restart lie.
+			if err != nil && kind == DAGFinished {
+				d.send(dag.EventDagDiagnosticUpdate(err.Error()))
 			}
 		})
 	}
@@ -152,7 +153,7 @@ func (d *dagRun) kill(why model.Termination, forVertices model.Cause) {
 		return
 	}
 	d.why = why
-	d.recordEnd(DAGEnding, why.Cause.End(), func(error) {}) // The sync of its end will tell.
+	d.recordEnd(DAGEnding, why.Cause.End())
 	d.commits.cancel()
 	for i, v := range d.run.vertices {
 		if d.vertices.ends[i] == 0 {
@@ -163,13 +164,7 @@ func (d *dagRun) kill(why model.Termination, forVertices model.Cause) {
 
 func (d *dagRun) finish(end model.End) {
 	d.end = end
-	d.recordEnd(DAGFinished, end, func(err error) {
-		if end == model.Succeeded {
-			d.send(dag.EventInternalError(err))
-		} else {
-			d.send(dag.EventDagDiagnosticUpdate(err.Error()))
-		}
-	})
+	d.recordEnd(DAGFinished, end)
 	d.run.shift.send(shift.EventDAGEnded())
 }
 

@@ -10,14 +10,14 @@ import (
 
 // A router cannot be stored, so a restart takes the one that it is given, and checks that it answers as the old one did.
 
-func (e *edgeRun) mustMatchPast() bool {
-	_, builtIn := e.router.(edge.Kind)
-	return e.to.run.history != nil && (!builtIn || e.router != edge.Router(e.kind) || e.pastDigest != "" || e.pastPartitions != 0)
+func (e *edgeRun) routesAsDeclared() bool {
+	kind, builtIn := e.router.(edge.Kind)
+	return builtIn && kind == e.kind
 }
 
 func (e *edgeRun) matchPartitions(n int) error {
 	switch {
-	case !e.mustMatchPast() || e.pastPartitions == n:
+	case e.to.run.history == nil || e.pastPartitions == n || e.pastPartitions == 0 && e.routesAsDeclared():
 	case e.pastPartitions == 0:
 		e.to.record(Entry{Kind: EdgeDefined, Part: e.from.name, Count: n})
 	default:
@@ -26,10 +26,23 @@ func (e *edgeRun) matchPartitions(n int) error {
 	return nil
 }
 
-// matchRouting samples three source tasks for each target task, since all pairs could be very many.
 func (e *edgeRun) matchRouting(shape edge.Shape) error {
-	if e.digested || !e.mustMatchPast() {
+	if e.digested || e.to.run.history == nil {
 		return nil
+	}
+	if digest := e.digest(shape); e.pastDigest == "" {
+		e.to.record(Entry{Kind: EdgeRouted, Part: e.from.name, Text: digest})
+	} else if e.pastDigest != digest {
+		return errors.New("it routes differently from that of an earlier run")
+	}
+	e.digested = true
+	return nil
+}
+
+// digest samples three source tasks for each target task, since all pairs could be very many.
+func (e *edgeRun) digest(shape edge.Shape) string {
+	if e.routesAsDeclared() {
+		return "as declared"
 	}
 	hash := fnv.New64a()
 	for target := range shape.Targets {
@@ -41,12 +54,5 @@ func (e *edgeRun) matchRouting(shape edge.Shape) error {
 			}
 		}
 	}
-	digest := fmt.Sprintf("%x", hash.Sum(nil))
-	if e.pastDigest == "" {
-		e.to.record(Entry{Kind: EdgeRouted, Part: e.from.name, Text: digest})
-	} else if e.pastDigest != digest {
-		return errors.New("it routes differently from that of an earlier run")
-	}
-	e.digested = true
-	return nil
+	return fmt.Sprintf("%x", hash.Sum(nil))
 }

@@ -72,7 +72,7 @@ const (
 	GroupCommitFinished  EntryKind = "group commit finished"
 
 	EdgeDefined EntryKind = "edge defined" // Part, and a custom router's partitions as Count
-	EdgeRouted  EntryKind = "edge routed"  // Part, and a digest of a custom router's answers as Text
+	EdgeRouted  EntryKind = "edge routed"  // Part, and a digest of its router's answers as Text
 
 	AttemptStarted  EntryKind = "attempt started"  // Attempt, without Name
 	AttemptFinished EntryKind = "attempt finished" // Attempt, End, and Messages or else Cause, Fatal and Text

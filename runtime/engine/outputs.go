@@ -75,7 +75,9 @@ func (o *outputRun) setUp() {
 	o.run.shift.submit(o.run.working, "set up "+o.describe(), func(ctx context.Context) error {
 		err := o.adopt(ctx)
 		if verifier, ok := o.committer.(Verifier); ok && err == nil && o.inDoubt {
-			landed, err = verifier.Landed(ctx)
+			if landed, err = verifier.Landed(ctx); err != nil {
+				return fmt.Errorf("asking whether its commit landed: %w", err)
+			}
 		}
 		if err == nil && !landed {
 			err = o.committer.Setup(ctx)
@@ -179,6 +181,12 @@ func (o *outputRun) clearUp() {
 			}
 		})
 	} else if collects {
-		s.tidy("clean up "+o.describe(), adopted(collector.Cleanup))
+		s.tidy("clean up "+o.describe(), adopted(func(ctx context.Context) error {
+			// Until history has the commit's end, a restart needs the committer's proof of it.
+			if err := o.run.recorder.sync(ctx); err != nil {
+				return err
+			}
+			return collector.Cleanup(ctx)
+		}))
 	}
 }

@@ -1,7 +1,9 @@
 package engine
 
 import (
+	"crypto/rand"
 	"fmt"
+	"regexp"
 
 	"github.com/fsmgen/fsmgen/runtime/model"
 	"github.com/fsmgen/fsmgen/runtime/vm"
@@ -31,6 +33,35 @@ type pastAttempt struct {
 	// dataIsMissing is set for a winner whose intermediate files are not all there.
 	dataIsMissing bool
 }
+
+// openHistory takes in what earlier runs have done, if they were of this DAG and input, and records that there is one more.
+func (r *Run) openHistory() error {
+	if r.id = rand.Text(); r.history == nil {
+		return nil
+	}
+	r.recorder.history = r.history
+	entries, err := r.history.Past()
+	if err != nil {
+		return historyError(err)
+	}
+	opened := Entry{Kind: RunOpened, Name: r.graph.name}
+	if outline := r.outline(); len(entries) == 0 {
+		opened.Outline = outline
+	} else if err := compareOutlines(entries[0].Outline, outline); err != nil {
+		return historyError(err)
+	}
+	if err := r.takePast(entries); err != nil || r.past.cleared {
+		return historyError(err)
+	}
+	// Files and folders are named after the id, so a restart must find it, whenever that comes.
+	opened.Text = r.id
+	if err := r.recorder.append(opened); err != nil {
+		return err
+	}
+	return r.recorder.sync(r.lasting)
+}
+
+var isRunID = regexp.MustCompile(`^[A-Z2-7]{26,}$`).MatchString
 
 // takePast lets each entry, in order, overrule those before it.
 func (r *Run) takePast(entries []Entry) error {

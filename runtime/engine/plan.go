@@ -77,7 +77,7 @@ func (p *plan) addVertex(v *Vertex, edges []connection, defaults []VertexOption)
 		if kind := edge.KindOf(e.router); kind < edge.OneToOne || kind > edge.Custom {
 			p.refuse("the edge from %q to %q is of no known kind: %v", e.from.name, v.name, kind)
 		}
-		if e.router == edge.Router(edge.Custom) && setsNoRouter(planned.plugin) {
+		if e.router == edge.Router(edge.Custom) && isBuiltIn(planned.plugin) {
 			p.refuse("nothing can set the router of the edge from %q to %q: give it one, or give the target a manager that calls SetRouter", e.from.name, v.name)
 		}
 		sources[e.from] = true
@@ -94,7 +94,7 @@ func (p *plan) addVertex(v *Vertex, edges []connection, defaults []VertexOption)
 	p.vertices = append(p.vertices, planned)
 }
 
-func setsNoRouter(plugin vm.Plugin) bool {
+func isBuiltIn(plugin vm.Plugin) bool {
 	switch plugin.(type) {
 	case nil, vm.ImmediateStart, vm.RootInput, vm.InputReady, vm.Shuffle:
 		return true

@@ -27,6 +27,7 @@ type site struct {
 	dir     string
 	history *memoryHistory
 	router  edge.Router
+	manager vm.Plugin
 	options []Option
 	// wrap changes b's output, and before runs at the start of each attempt.
 	wrap   func(Collector) commit.Committer
@@ -53,7 +54,9 @@ func (s *site) run() (*Run, error) {
 	a := g.Vertex("a", Deferred, inOrder(note, writeAll("b")), MaxFailures(1), MaxAttempts(1))
 	a.Input("in", func(context.Context) ([][]byte, error) { return make([][]byte, 2), nil })
 	b := g.Vertex("b", 4, inOrder(note, readAll("a", nil), createFile), MaxAttempts(1))
-	if s.router == edge.Router(edge.ScatterGather) {
+	if s.manager != nil {
+		b.options = append(b.options, ManagedBy(s.manager))
+	} else if s.router == edge.Router(edge.ScatterGather) {
 		b.options = append(b.options, ManagedBy(vm.Shuffle{AutoParallelism: true, BytesPerTask: 5 * records.InlineLimit, SlowStart: &vm.Ramp{Min: 1}}))
 	}
 	g.Connect(a, b.Output("o", s.wrap(Directory(filepath.Join(s.dir, "out")))), s.router)
@@ -248,18 +251,107 @@ func (h *fullAfter) Append(e Entry) error {
 	return h.memoryHistory.Append(e)
 }
 
-func TestHistoryThatFillsAtAnyEntryPublishesNothingAndTheNextRunFinishes(t *testing.T) {
-	for room, failed := 0, true; failed; room++ {
+func TestHistoryThatFillsAtAnyEntryLeavesTheNextRunToFinish(t *testing.T) {
+	for _, mode := range [][]Option{nil, {CommitPerVertex()}} {
+		for room, filled := 0, true; filled; room++ {
+			inBubble(t, func(t *testing.T, g *DAG) {
+				dir, history := t.TempDir(), &fullAfter{room: room}
+				g.Connect(g.Vertex("a", 1, writeAll("b")), g.Vertex("b", 2, inOrder(readAll("a", nil), createFile)).Output("o", Directory(filepath.Join(dir, "out"))), edge.Broadcast)
+				if err := g.Run(t.Context(), append(mode, WithHistory(history, ""), WithTempDir(dir))...); err == nil {
+					assert.Len(t, tree(t, filepath.Join(dir, "out")), 2)
+				} else if assert.ErrorIs(t, err, ErrHistory) && mode == nil {
+					assert.Empty(t, tree(t, dir))
+				}
+				filled = history.room < 0
+				succeed(t, g, append(mode, WithHistory(&history.memoryHistory, ""), WithTempDir(dir))...)
+				assert.Len(t, tree(t, dir), 2)
+			})
+		}
+	}
+}
+
+// unflushed keeps the DAG's end, and says that it has not.
+type unflushed struct{ memoryHistory }
+
+func (h *unflushed) Sync(context.Context) error {
+	if entries, _ := h.Past(); slices.ContainsFunc(entries, func(e Entry) bool { return e.Kind == DAGFinished }) {
+		return errBoom
+	}
+	return nil
+}
+
+func (h *unflushed) Append(e Entry) error {
+	if err := h.Sync(context.Background()); err != nil {
+		return err
+	}
+	return h.memoryHistory.Append(e)
+}
+
+func TestSuccessThatHistoryMayHaveIsNotTakenBack(t *testing.T) {
+	inBubble(t, func(t *testing.T, g *DAG) {
+		dir, history := t.TempDir(), &unflushed{}
+		g.Vertex("b", 2, createFile).Output("o", Directory(filepath.Join(dir, "out")))
+		succeed(t, g, WithHistory(history, ""), WithTempDir(dir))
+		succeed(t, g, WithHistory(&history.memoryHistory, ""), WithTempDir(dir))
+		assert.Len(t, tree(t, dir), 2)
+	})
+}
+
+// bySize sets another router when it is told so, and notes the sizes that it hears.
+type bySize struct {
+	vm.Base
+	context  *vm.Context
+	reroutes bool
+	heard    *[]model.PartitionSize
+}
+
+func (m bySize) NewManager(c *vm.Context) (vm.Manager, error) {
+	m.context = c
+	return m, nil
+}
+
+func (m bySize) SizesReported(_ *vm.Source, _ int, sizes []model.PartitionSize) (err error) {
+	if *m.heard != nil {
+		return nil
+	}
+	if *m.heard = sizes; m.reroutes {
+		err = m.context.SetRouter("a", customScatter{edge.ScatterGather})
+	}
+	return errors.Join(err, m.context.ScheduleAll())
+}
+
+func TestManagerHearsTheSameSizesAfterARestartAndCannotReroute(t *testing.T) {
+	inBubble(t, func(t *testing.T, _ *DAG) {
+		var before, after []model.PartitionSize
+		s := newSite(t)
+		s.manager = bySize{heard: &before}
+		s.crashAtTask("b3")
+		s.manager = bySize{heard: &after, reroutes: true}
+		_, err := s.run()
+		assert.ErrorContains(t, err, "it routes differently from that of an earlier run")
+		assert.Len(t, before, 4)
+		assert.Equal(t, before, after)
+	})
+}
+
+func TestCommittedVertexNeedsNoDataThatNobodyAsksFor(t *testing.T) {
+	for reader, wanted := range map[string]bool{"c": false, "b": true} {
 		inBubble(t, func(t *testing.T, g *DAG) {
-			dir, history := t.TempDir(), &fullAfter{room: room}
-			g.Connect(g.Vertex("a", 1, writeAll("b")), g.Vertex("b", 2, inOrder(readAll("a", nil), createFile)).Output("o", Directory(filepath.Join(dir, "out"))), edge.Broadcast)
-			err := g.Run(t.Context(), WithHistory(history, ""), WithTempDir(dir))
-			if failed = err != nil; failed {
-				assert.ErrorIs(t, err, ErrHistory)
-				assert.Empty(t, tree(t, dir))
-				succeed(t, g, WithHistory(&history.memoryHistory, ""), WithTempDir(dir))
+			dir, history := t.TempDir(), &memoryHistory{}
+			var saved []Entry
+			crash := func(_ context.Context, t *Task) error {
+				if time.Sleep(time.Second); t.Vertex() == reader && saved == nil {
+					time.Sleep(time.Minute)
+					saved, _ = history.Past()
+				}
+				return nil
 			}
-			assert.Len(t, tree(t, dir), 2)
+			plain := struct{ commit.Committer }{Directory(filepath.Join(t.TempDir(), "out"))}
+			g.Connect(g.Vertex("a", 1, writeAll("b")).Output("o", plain), g.Vertex("b", 1, inOrder(crash, readAll("a", nil))), edge.Broadcast)
+			g.Vertex("c", 1, crash)
+			succeed(t, g, WithSlots(4), WithHistory(history, ""), WithTempDir(dir), CommitPerVertex())
+			err := g.Run(t.Context(), WithHistory(&memoryHistory{entries: saved}, ""), WithTempDir(dir), CommitPerVertex())
+			assert.Equal(t, wanted, err != nil, err)
 		})
 	}
 }

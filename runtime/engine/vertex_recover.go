@@ -60,9 +60,13 @@ func (v *vertexRun) checkWinner(ctx context.Context, p *pastAttempt, landed map[
 	if err != nil {
 		return err
 	}
-	// Missing data can wait until it is asked for, unless the vertex will by then have committed.
+	final := slices.IndexFunc(v.outputs, func(o *outputRun) bool {
+		_, writesApart := o.committer.(Collector)
+		return landed[o] && !writesApart
+	})
+	// Missing data can wait until it is asked for, unless it can be made now and not then.
 	p.dataIsMissing = slices.ContainsFunc(files, dataFile.isMissing)
-	usable := !p.dataIsMissing || !v.commitsEarly()
+	usable := !p.dataIsMissing || !v.commitsEarly() || final >= 0
 	for _, o := range v.outputs {
 		if recoverer, recovers := o.committer.(Recoverer); usable && !landed[o] {
 			if usable = recovers; recovers {
@@ -75,10 +79,8 @@ func (v *vertexRun) checkWinner(ctx context.Context, p *pastAttempt, landed map[
 	if usable {
 		return ctx.Err()
 	}
-	for _, o := range v.outputs {
-		if _, writesApart := o.committer.(Collector); landed[o] && !writesApart {
-			return fmt.Errorf("it must run again, and output %q is already committed", o.name)
-		}
+	if final >= 0 {
+		return fmt.Errorf("it must run again, and output %q is already committed", v.outputs[final].name)
 	}
 	p.ending = nil
 	return nil

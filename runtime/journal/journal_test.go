@@ -8,6 +8,7 @@ import (
 	"path/filepath"
 	"sync"
 	"testing"
+	"time"
 
 	"github.com/stretchr/testify/assert"
 	"github.com/stretchr/testify/require"
@@ -111,6 +112,17 @@ func TestOnlyOneHasItOpen(t *testing.T) {
 	}
 	assert.Equal(t, 1, winners)
 	assert.Empty(t, snapshot(t, dir))
+}
+
+func TestOpenerThatWaitedForAnIdleOneLeavesNoGap(t *testing.T) {
+	dir := t.TempDir()
+	idle, err := Open(dir)
+	require.NoError(t, err)
+	time.AfterFunc(lockPatience/10, func() { assert.NoError(t, idle.Close()) })
+	written := write(t, dir, 1)
+	past, err := open(t, dir).Past()
+	require.NoError(t, err)
+	assert.Equal(t, written, past)
 }
 
 func TestFailedWriteEndsAllWriting(t *testing.T) {

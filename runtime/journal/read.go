@@ -8,6 +8,7 @@ import (
 	"os"
 	"path/filepath"
 	"runtime/debug"
+	"slices"
 	"syscall"
 	"time"
 
@@ -30,7 +31,10 @@ func readAll(dir string) (entries []engine.Entry, segments int, err error) {
 	for number := 1; err == nil && number <= segments; number++ {
 		path := segmentPath(dir, number)
 		entries, err = readSegment(path, entries)
-		if errors.Is(err, fs.ErrNotExist) {
+		if wasListed := func(f fs.DirEntry) bool { return f.Name() == filepath.Base(path) }; errors.Is(err, fs.ErrNotExist) {
+			if _, statErr := os.Lstat(path); statErr != nil && slices.ContainsFunc(files, wasListed) {
+				return readAll(dir) // Its writer has just closed it empty.
+			}
 			err = damaged("it is missing")
 		}
 		if err != nil && !errors.Is(err, ErrInUse) {
@@ -52,7 +56,8 @@ func readSegment(path string, entries []engine.Entry) (_ []engine.Entry, err err
 			err = damaged("bbolt cannot follow its pages: %v", value)
 		}
 	}()
-	if info, err := os.Stat(path); err != nil {
+	info, err := os.Stat(path)
+	if err != nil {
 		return nil, err
 	} else if info.Size() == 0 {
 		return nil, damaged("it is empty")
@@ -67,6 +72,12 @@ func readSegment(path string, entries []engine.Entry) (_ []engine.Entry, err err
 		return nil, damaged("%v", err)
 	}
 	defer func() { _ = db.Close() }()
+	// The process that this one has waited for may have removed the file, and another may have taken its name.
+	if now, err := os.Stat(path); err != nil {
+		return nil, err
+	} else if !os.SameFile(info, now) {
+		return nil, ErrInUse
+	}
 	err = db.View(func(tx *bbolt.Tx) error {
 		bucket := tx.Bucket(bucketName)
 		if bucket == nil {

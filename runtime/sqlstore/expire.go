@@ -1,6 +1,7 @@
 package sqlstore
 
 import (
+	"cmp"
 	"context"
 	"errors"
 	"fmt"
@@ -29,24 +30,31 @@ func (s *Store[K, S, E]) expire(ctx context.Context, transact transactor, key K,
 	var failure error
 	err = caught(func() error {
 		return transact(ctx, func(st *step) error {
+			// A lock taken under the savepoint would go with it.
+			if _, err := (&row[K, S, E]{store: s, step: st, key: key}).read(ctx, lock); err != nil && !errors.Is(err, errSeveralRows) {
+				return err
+			}
 			failure = caught(func() error {
-				return st.nest(ctx, func(st *step) error { return s.fireDue(ctx, st, key, lock, now, &v) })
+				return st.nest(ctx, func(st *step) error { return s.fireDue(ctx, st, key, now, &v) })
 			})
-			if failure == nil || errors.Is(failure, errSkipped) || ctx.Err() != nil {
+			if failure == nil || ctx.Err() != nil {
 				return failure
 			}
 			return s.putOff(ctx, st, key, now, &v)
 		})
 	})
 	switch _, panicked := errors.AsType[*panicError](err); {
-	case errors.Is(err, errSkipped):
-		return visit{}, ErrNoRow
 	case panicked:
 		// It was work for after the commit, so the step stands.
 		failure, err = errors.Join(failure, err), nil
-	case errors.Is(err, ErrCommit) && ctx.Err() == nil:
-		// A deferred constraint fails only here.
-		failure, err = err, transact(ctx, func(st *step) error { return s.putOff(ctx, st, key, now, &v) })
+	case err != nil && !errors.Is(ctx.Err(), context.Canceled) && (failure != nil || errors.Is(err, ErrCommit)):
+		// A hook has cost the whole transaction or all the sweep's time, or a deferred constraint has failed.
+		failure = cmp.Or(failure, err)
+		grace, cancel := context.WithTimeout(context.WithoutCancel(ctx), putOffGrace)
+		defer cancel()
+		if err = cmp.Or(transact(grace, func(st *step) error { return s.putOff(grace, st, key, now, &v) }), ctx.Err()); err != nil {
+			err = errors.Join(failure, err)
+		}
 	}
 	if failure != nil && err == nil {
 		s.onError(s.wrap(key, failure))
@@ -54,14 +62,9 @@ func (s *Store[K, S, E]) expire(ctx context.Context, transact transactor, key K,
 	return v, err
 }
 
-// errSkipped is ErrNoRow for the swept row itself, which a hook's own Fire can also give. The row is gone, or locked by another.
-var errSkipped = errors.New("skipped")
-
-func (s *Store[K, S, E]) fireDue(ctx context.Context, st *step, key K, lock string, now time.Time, v *visit) error {
-	r, err := s.load(ctx, st, key, lock)
-	if errors.Is(err, ErrNoRow) {
-		return errSkipped
-	} else if err != nil {
+func (s *Store[K, S, E]) fireDue(ctx context.Context, st *step, key K, now time.Time, v *visit) error {
+	r, err := s.load(ctx, st, key)
+	if err != nil {
 		return err
 	}
 	// The Deadline column may have been moved by hand.
@@ -83,7 +86,7 @@ func (s *Store[K, S, E]) putOff(ctx context.Context, outer *step, key K, now tim
 	*v = visit{Swept: Swept{Failed: 1}}
 	err := caught(func() error {
 		return outer.nest(ctx, func(st *step) error {
-			r, err := s.load(ctx, st, key, s.queries.lock)
+			r, err := s.load(ctx, st, key)
 			if err != nil {
 				return err
 			}
@@ -104,7 +107,11 @@ func (s *Store[K, S, E]) putOff(ctx context.Context, outer *step, key K, now tim
 	return err
 }
 
-const unreadableRetry = time.Minute
+const (
+	unreadableRetry = time.Minute
+	// putOffGrace is how long a failure may take to record, even past the end of a context.
+	putOffGrace = time.Second
+)
 
 type panicError struct{ text string }
 

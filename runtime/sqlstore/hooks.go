@@ -26,7 +26,11 @@ func hookStep(ctx context.Context, caller string) *step {
 
 // Tx returns the transaction of a hook's step. What the hook writes there is saved with the
 // state or not at all. Like Key, AfterCommit and Fail, it panics on any other context.
-func Tx(ctx context.Context) *sql.Tx { return hookStep(ctx, "Tx").tx }
+func Tx(ctx context.Context) *sql.Tx {
+	st := hookStep(ctx, "Tx")
+	st.lent = true
+	return st.tx
+}
 
 // Key returns the key of the row that a hook's step is for. K is the Store's.
 func Key[K comparable](ctx context.Context) K {

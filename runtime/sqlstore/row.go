@@ -15,21 +15,22 @@ type row[K comparable, S Name, E interface{ String() string }] struct {
 	machine  Machine[S, E]
 	timeouts timeouts[E]
 	// What the columns hold.
+	keyText        string
 	state          S
 	storedTimeouts sql.NullString
 }
 
-func (s *Store[K, S, E]) load(ctx context.Context, st *step, key K, lock string) (*row[K, S, E], error) {
+func (s *Store[K, S, E]) load(ctx context.Context, st *step, key K) (*row[K, S, E], error) {
 	r := &row[K, S, E]{store: s, step: st, key: key}
-	st.row = rowID{&s.table, key}
-	for outer := st.parent; outer != nil; outer = outer.parent {
-		if outer.db == s.db && outer.row.key == st.row.key && *outer.row.table == s.table {
-			return nil, errors.New("a hook has fired at a row that is in the middle of a step; use the machine's Raise")
-		}
-	}
-	stored, err := r.read(ctx, lock)
+	stored, err := r.read(ctx, s.queries.lock)
 	if err != nil {
 		return nil, err
+	}
+	st.row = rowID{&s.table, key, r.keyText}
+	for outer := st.parent; outer != nil; outer = outer.parent {
+		if outer.db == s.db && outer.row.table != nil && *outer.row.table == s.table && outer.row.text == r.keyText {
+			return nil, errors.New("a hook has fired at a row that is in the middle of a step; use the machine's Raise")
+		}
 	}
 	if !stored.Valid {
 		return nil, fmt.Errorf("%w: NULL", ErrUnknownState)
@@ -48,6 +49,8 @@ func (s *Store[K, S, E]) load(ctx context.Context, st *step, key K, lock string)
 	return r, err
 }
 
+var errSeveralRows = errors.New("several rows have this key")
+
 func (r *row[K, S, E]) read(ctx context.Context, lock string) (state sql.NullString, err error) {
 	if reserve := r.store.queries.reserve; reserve != "" && !r.step.reserved {
 		if _, err := r.step.tx.ExecContext(ctx, reserve); err != nil {
@@ -63,16 +66,16 @@ func (r *row[K, S, E]) read(ctx context.Context, lock string) (state sql.NullStr
 	found := 0
 	for ; found < 2 && err == nil && rows.Next(); found++ {
 		if r.store.table.timed() {
-			err = rows.Scan(&state, &r.storedTimeouts)
+			err = rows.Scan(&r.keyText, &state, &r.storedTimeouts)
 		} else {
-			err = rows.Scan(&state)
+			err = rows.Scan(&r.keyText, &state)
 		}
 	}
 	switch err = errors.Join(err, rows.Err()); {
 	case err == nil && found == 0:
 		err = ErrNoRow
 	case err == nil && found > 1:
-		err = fmt.Errorf("several rows have this key: make column %q unique", r.store.table.Key)
+		err = fmt.Errorf("%w: make column %q unique", errSeveralRows, r.store.table.Key)
 	}
 	return state, err
 }
@@ -85,6 +88,12 @@ func (r *row[K, S, E]) fire(ctx context.Context, ev E) error {
 	r.timeouts.now = r.store.now()
 	if err := errors.Join(r.machine.Fire(r.hookContext(ctx), ev), r.step.failure); err != nil {
 		return err
+	}
+	if st := r.step; r.store.table.Dialect == SQLite && (st.lent || st.parent != nil) {
+		// SQLite rolls all back when a write is interrupted, and would then commit the save by itself. BEGIN works only then.
+		if _, err := st.tx.ExecContext(ctx, "BEGIN"); err == nil {
+			return errors.New("a statement of a hook has ended the transaction")
+		}
 	}
 	return r.save(ctx)
 }

@@ -114,8 +114,8 @@ func (s *Store[K, S, E]) Fire(ctx context.Context, key K, ev E) (S, error) {
 	return s.fire(ctx, s.joinOrBegin(ctx), key, ev)
 }
 
-// FireIn is Fire in the caller's transaction, which an error leaves as it was and still usable. The row stays locked until
-// that ends. Once it has committed, call afterCommit, which does what hooks have queued; it is never nil.
+// FireIn is Fire in the caller's transaction, which an error leaves usable, and as it was but for overdue time-outs.
+// The row stays locked until that ends. Once it has committed, call afterCommit, which does what hooks have queued; it is never nil.
 func (s *Store[K, S, E]) FireIn(ctx context.Context, tx *sql.Tx, key K, ev E) (state S, afterCommit func(context.Context), err error) {
 	outer := &step{db: s.db, tx: tx, parent: runningStep(ctx)}
 	state, err = s.fire(ctx, outer.nest, key, ev)
@@ -126,7 +126,7 @@ func (s *Store[K, S, E]) FireIn(ctx context.Context, tx *sql.Tx, key K, ev E) (s
 func (s *Store[K, S, E]) StartTimeouts(ctx context.Context, tx *sql.Tx, key K) error {
 	outer := &step{db: s.db, tx: tx, parent: runningStep(ctx)}
 	return s.wrap(key, outer.nest(ctx, func(st *step) error {
-		r, err := s.load(ctx, st, key, s.queries.lock)
+		r, err := s.load(ctx, st, key)
 		if err != nil {
 			return err
 		}
@@ -139,7 +139,7 @@ var errOverdue = errors.New("a time-out is overdue")
 func (s *Store[K, S, E]) fire(ctx context.Context, transact transactor, key K, ev E) (state S, err error) {
 	arrived, caughtUp := s.now(), false
 	work := func(st *step) error {
-		r, err := s.load(ctx, st, key, s.queries.lock)
+		r, err := s.load(ctx, st, key)
 		if err != nil {
 			return err
 		} else if !caughtUp && r.timeouts.due(arrived) != nil {
@@ -150,7 +150,7 @@ func (s *Store[K, S, E]) fire(ctx context.Context, transact transactor, key K, e
 		return err
 	}
 	if err = transact(ctx, work); errors.Is(err, errOverdue) {
-		// Otherwise how late the sweep is would decide what the event does.
+		// Otherwise a late sweep would let the event beat a deadline that has passed.
 		if _, err = s.expireAll(ctx, transact, key, s.queries.lock, arrived); err == nil {
 			caughtUp = true
 			err = transact(ctx, work)

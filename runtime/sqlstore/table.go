@@ -60,14 +60,14 @@ func (t Table) queries() (queries, error) {
 		return fmt.Sprint("$", n)
 	}
 	q := queries{
-		lock:      fmt.Sprintf("SELECT %s FROM %s WHERE %s = %s", state, table, key, value(1)),
+		lock:      fmt.Sprintf("SELECT CAST(%[3]s AS text), %[1]s FROM %[2]s WHERE %[3]s = %[4]s", state, table, key, value(1)),
 		save:      fmt.Sprintf("UPDATE %s SET %s = %s WHERE %s = %s", table, state, value(1), key, value(2)),
 		due:       fmt.Sprintf("SELECT %s FROM %s WHERE %s <= %s ORDER BY %[3]s LIMIT %[5]d", key, table, deadline, value(1), sweepBatch),
 		unstarted: fmt.Sprintf("SELECT %s FROM %s WHERE %s IS NULL AND %s IS NULL LIMIT %d", key, table, timeouts, deadline, sweepBatch),
 		putOff:    fmt.Sprintf("UPDATE %s SET %s = %s WHERE %s = %s", table, deadline, value(1), key, value(2)),
 	}
 	if t.timed() {
-		q.lock = fmt.Sprintf("SELECT %s, %s FROM %s WHERE %s = %s", state, timeouts, table, key, value(1))
+		q.lock = fmt.Sprintf("SELECT CAST(%[4]s AS text), %[1]s, %[2]s FROM %[3]s WHERE %[4]s = %[5]s", state, timeouts, table, key, value(1))
 		q.save = fmt.Sprintf("UPDATE %s SET %s = %s, %s = %s, %s = %s WHERE %s = %s", table, state, value(1), deadline, value(2), timeouts, value(3), key, value(4))
 	}
 	if t.Dialect == SQLite {

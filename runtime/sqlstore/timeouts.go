@@ -30,6 +30,8 @@ type storedTimeouts struct {
 type storedTimeout struct {
 	Name  string `json:"name"`
 	Event string `json:"event"`
+	// After is its duration in milliseconds, which tells apart those of one state that fire the same event.
+	After int64 `json:"after,omitempty"`
 	// Due is in Unix milliseconds. It is 0 once the time-out has fired, while the visit to its state goes on.
 	Due      int64 `json:"due"`
 	Failures int   `json:"failures,omitempty"`
@@ -54,7 +56,7 @@ func dueAfter(now time.Time, wait time.Duration) int64 {
 
 func (t *timeouts[E]) Start(name string, after time.Duration, ev E) {
 	t.Stop(name)
-	t.running = append(t.running, timeout[E]{storedTimeout{Name: name, Event: ev.String(), Due: dueAfter(t.now, after)}, ev})
+	t.running = append(t.running, timeout[E]{storedTimeout{Name: name, Event: ev.String(), After: after.Milliseconds(), Due: dueAfter(t.now, after)}, ev})
 }
 
 func (t *timeouts[E]) Stop(name string) {
@@ -123,14 +125,14 @@ func (r *row[K, S, E]) restoreTimeouts(ctx context.Context) error {
 	return r.step.failure
 }
 
-// adopt matches by name, and then by event, since renaming a state or event changes the name.
+// adopt takes the closest matches first, since a name changes when a state or event is renamed, or a twin is removed.
 func (t *timeouts[E]) adopt(stored []storedTimeout, renameEvent func(string) string) {
 	adopted := make([]bool, len(t.running))
-	for _, byName := range []bool{true, false} {
+	for _, by := range []struct{ name, duration bool }{{true, true}, {false, true}, {true, false}, {false, false}} {
 		for i := range t.running {
 			running := &t.running[i]
 			at := slices.IndexFunc(stored, func(s storedTimeout) bool {
-				return !adopted[i] && (s.Name == running.Name || !byName && renameEvent(s.Event) == running.Event)
+				return !adopted[i] && (!by.duration || s.After == running.After) && (s.Name == running.Name || !by.name && renameEvent(s.Event) == running.Event)
 			})
 			if at >= 0 {
 				running.Due, running.Failures, adopted[i] = stored[at].Due, stored[at].Failures, true

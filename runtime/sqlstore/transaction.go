@@ -17,14 +17,18 @@ type step struct {
 	row rowID
 	// reserved says that the transaction has SQLite's write lock.
 	reserved bool
-	queued   []func(context.Context)
-	failure  error
-	over     atomic.Bool
+	// lent says that a hook has asked for tx.
+	lent    bool
+	queued  []func(context.Context)
+	failure error
+	over    atomic.Bool
 }
 
 type rowID struct {
 	table *Table
 	key   any
+	// text is the key as the database spells it, since several values can find one row.
+	text string
 }
 
 // transactor runs work so that all of it takes effect or none.
@@ -72,25 +76,29 @@ func (st *step) nest(ctx context.Context, work func(*step) error) (err error) {
 	}
 	inner, done := &step{db: st.db, tx: st.tx, parent: st, reserved: st.reserved}, false
 	defer func() {
-		var undoErr error
-		if inner.over.Store(true); !done {
-			_, undoErr = st.tx.ExecContext(lasting, "ROLLBACK TO SAVEPOINT fsmgen")
+		if inner.over.Store(true); done {
+			st.queued = append(st.queued, inner.queued...)
+			return
 		}
+		_, undoErr := st.tx.ExecContext(lasting, "ROLLBACK TO SAVEPOINT fsmgen")
 		if undoErr == nil {
-			_, undoErr = st.tx.ExecContext(lasting, "RELEASE SAVEPOINT fsmgen")
+			_, undoErr = st.tx.ExecContext(lasting, release)
 		}
 		if undoErr != nil {
 			// Half a step must not be committed by a caller who goes on.
 			_ = st.tx.Rollback()
 			err = errors.Join(err, fmt.Errorf("the whole transaction is rolled back: %w", undoErr))
-		} else if done {
-			st.queued = append(st.queued, inner.queued...)
 		}
 	}()
-	err = work(inner)
+	if err = work(inner); err == nil {
+		// In PostgreSQL this fails if a hook has kept quiet about a failed statement.
+		_, err = st.tx.ExecContext(lasting, release)
+	}
 	done = err == nil
 	return err
 }
+
+const release = "RELEASE SAVEPOINT fsmgen"
 
 // runQueued runs each even if one before it panics. The step has happened, so the end of ctx does not stop them.
 func (st *step) runQueued(ctx context.Context) {

@@ -75,8 +75,9 @@ func TestReplicasFireEachTimeoutOnce(t *testing.T) {
 
 func TestSweepBacksOffFromAFailingRowAndGoesOnWithTheRest(t *testing.T) {
 	for name, spoil := range map[string]func(context.Context) error{
-		"error": func(context.Context) error { return errBoom },
-		"panic": func(context.Context) error { panic(errBoom) },
+		"error":            func(context.Context) error { return errBoom },
+		"panic":            func(context.Context) error { panic(errBoom) },
+		"transaction lost": loseTransaction,
 		"commit": func(ctx context.Context) error {
 			_, err := sqlstore.Tx(ctx).ExecContext(ctx, "INSERT INTO log (ticket) VALUES (99)")
 			return err
@@ -107,6 +108,61 @@ func TestSweepBacksOffFromAFailingRowAndGoesOnWithTheRest(t *testing.T) {
 			})
 		})
 	}
+}
+
+// loseTransaction interrupts a write, which costs the transaction in both databases.
+func loseTransaction(ctx context.Context) error {
+	short, cancel := context.WithTimeout(ctx, 20*time.Millisecond)
+	defer cancel()
+	_, err := sqlstore.Tx(ctx).ExecContext(short, `UPDATE tickets SET id = id WHERE id IN
+		(WITH RECURSIVE n(i) AS (SELECT 1 UNION ALL SELECT i + 1 FROM n WHERE i < 100000000) SELECT max(i) FROM n)`)
+	return err
+}
+
+func TestStateIsNotSavedAfterAHookHasQuietlyLostTheTransaction(t *testing.T) {
+	onEach(t, func(t *testing.T, db *database) {
+		db.add(1, "Left")
+		db.after = func(ctx context.Context, hook string) error {
+			if hook == "from Le" {
+				assert.Error(t, loseTransaction(ctx))
+			}
+			return nil
+		}
+		_, err := db.store.Fire(t.Context(), 1, ticket.EventToRight())
+		assert.Error(t, err)
+		assert.Equal(t, []string{"Left"}, db.states())
+		assert.Empty(t, db.log())
+	})
+}
+
+func TestHookThatUsesUpTheSweepsTimeIsPutOff(t *testing.T) {
+	onEach(t, func(t *testing.T, db *database) {
+		db.add(1, "Left")
+		db.sweepAfter(0)
+		db.advance(time.Minute)
+		db.after = func(ctx context.Context, _ string) error {
+			<-ctx.Done()
+			return ctx.Err()
+		}
+		short, cancel := context.WithTimeout(t.Context(), 500*time.Millisecond)
+		defer cancel()
+		_, err := db.store.Sweep(short)
+		assert.ErrorIs(t, err, context.DeadlineExceeded)
+		db.after = nil
+		assert.Zero(t, db.sweepAfter(0))
+		assert.Equal(t, sqlstore.Swept{Fired: 1}, db.sweepAfter(time.Second))
+	})
+}
+
+func TestRemovedTimeoutDoesNotLendItsDeadlineToItsTwin(t *testing.T) {
+	onEach(t, func(t *testing.T, db *database) {
+		db.add(1, "Left")
+		twins := `{"format":1,"state":"Left","timeouts":[{"name":"Left/Nag","event":"Nag","after":1000,"due":%d},{"name":"Left/Nag#2","event":"Nag","after":60000,"due":%d}]}`
+		db.exec("UPDATE tickets SET timeouts = $1", fmt.Sprintf(twins, db.now.Add(time.Second).UnixMilli(), db.now.Add(50*time.Second).UnixMilli()))
+		db.exec("UPDATE tickets SET due = " + map[string]string{"sqlite": "1", "pgx": "'epoch'"}[db.driver])
+		assert.Zero(t, db.sweepAfter(49*time.Second))
+		assert.Equal(t, sqlstore.Swept{Fired: 1}, db.sweepAfter(time.Second))
+	})
 }
 
 func TestSweepPutsOffARowThatItCannotReadAndLeavesItAsItIs(t *testing.T) {

@@ -18,18 +18,21 @@ type file struct {
 type lister struct {
 	// staging is how the names of the output's hidden folders begin. Those may be inside an input.
 	staging string
-	// state, if set, is a folder to pass over.
-	state fs.FileInfo
-	files []file
+	files   []file
 }
 
 func (j Job) listFiles(ctx context.Context) ([]file, error) {
 	l := lister{staging: fmt.Sprintf(".%.40s.staging-", filepath.Base(j.Out))}
-	l.state, _ = os.Stat(j.State) // If it is not there, it is not in the input.
+	var own []fs.FileInfo
+	for _, dir := range []string{j.State, j.Out} {
+		if info, err := os.Stat(dir); err == nil {
+			own = append(own, info)
+		}
+	}
 	for _, input := range j.Inputs {
 		path, err := filepath.Abs(input)
 		if err == nil {
-			err = l.add(ctx, path, nil)
+			err = l.add(ctx, path, own)
 		}
 		if err != nil {
 			return nil, err
@@ -48,7 +51,7 @@ func (j Job) InputVersion(ctx context.Context) (string, error) {
 	return string(version), err
 }
 
-// add follows links. above is the folders that path is in, so that a link back up is passed over.
+// add follows links. It passes over the folders in above: the job's own, and those that path is in, to which a link may lead.
 func (l *lister) add(ctx context.Context, path string, above []fs.FileInfo) error {
 	info, err := os.Stat(path)
 	switch {
@@ -59,7 +62,7 @@ func (l *lister) add(ctx context.Context, path string, above []fs.FileInfo) erro
 		return ctx.Err()
 	case !info.IsDir():
 		return fmt.Errorf("%s is not a file or a folder; save a stream to a file first", path)
-	case os.SameFile(l.state, info) || slices.ContainsFunc(above, func(dir fs.FileInfo) bool { return os.SameFile(dir, info) }):
+	case slices.ContainsFunc(above, func(dir fs.FileInfo) bool { return os.SameFile(dir, info) }):
 		return nil
 	}
 	entries, err := os.ReadDir(path)
