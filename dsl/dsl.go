@@ -20,6 +20,8 @@ type Result struct {
 	Syntax *syntax.File
 	// Machine is nil if any finding is an error.
 	Machine *machine.Machine
+	// Draft is as much of the machine as could be made out, for an editor. It may have holes, or be nil.
+	Draft *machine.Machine
 	// Findings are in the order of the file.
 	Findings diag.List
 }
@@ -29,7 +31,10 @@ func Compile(content []byte, opts Options) *Result {
 	r := &Result{}
 	r.Syntax, r.Findings = syntax.Parse(content)
 	if r.Syntax.Machine != nil {
-		r.Machine = check.File(r.Syntax, opts.Strict, &r.Findings)
+		r.Draft = check.File(r.Syntax, opts.Strict, &r.Findings)
+	}
+	if !r.Findings.HasErrors() {
+		r.Machine = r.Draft
 	}
 	r.Findings.Sort()
 	return r

@@ -131,7 +131,7 @@ func TestOneMistakeGivesOneMessage(t *testing.T) {
 	for _, slip := range [][2]string{
 		{"machine Steps", "machin Steps"}, {"initial Idle", "intial Idle"}, {"event Choose,", "evnt Choose,"},
 		{"Next, Tick", "Next Tick"}, {"tries int)", "tries int"}, {"state Active", "stat Active"}, {"state Active {", "state Active"},
-		{"-> reject }", "-> reject"}, {"on Finish -> Done", "on Finish -> Done }"}, {"final state", "finl state"},
+		{"-> reject\n\t\t}", "-> reject"}, {"on Finish -> Done", "on Finish -> Done }"}, {"final state", "finl state"},
 		{"on Next -> Working", "on Nxt -> Working"}, {"reject Tick,", "reject Tik,"}, {`"idle"`, `"idle`}, {"Noise, Wrong", "Nois, Wrong"},
 		{"state Working", "state Workin"}, {"on Deadline -> Idle", "on Deadlin -> Idle"}, {"job string, tries", "job strin g, tries"},
 		{"job string", "string job"}, {"final state Done {", "final state Done otherwise reject }\nstate Spare { otherwise reject"},

@@ -19,7 +19,7 @@ func TestImportsGoOneWay(t *testing.T) {
 	for packages, allowed := range map[string][]string{
 		"dsl/...":          compiler,
 		"gen/...":          generator,
-		"cmd/fsmgen":       append([]string{"cmd/", "github.com/alecthomas/kong"}, generator...),
+		"cmd/fsmgen":       append([]string{"cmd/", "github.com/alecthomas/kong", "github.com/sourcegraph/jsonrpc2"}, generator...),
 		"runtime/journal":  {"runtime/", "generated/", "go.etcd.io/bbolt", "golang.org/x/sys"},
 		"runtime/sqlstore": {"runtime/sqlstore"},
 		"runtime/engine":   {"runtime/", "generated/"},

@@ -1,9 +1,10 @@
-// Command fsmdraw draws a .fsm file as SVG, PNG, DOT or Mermaid. It is apart from
-// fsmgen because the Graphviz inside it takes time to start.
+// Command fsmdraw draws a .fsm file as SVG, PNG, DOT, Mermaid or a page to explore. It is
+// apart from fsmgen because the Graphviz inside it takes time to start.
 package main
 
 import (
 	"context"
+	"errors"
 	"fmt"
 	"path/filepath"
 	"strings"
@@ -14,11 +15,12 @@ import (
 	"github.com/fsmgen/fsmgen/gen/diagram"
 )
 
-const description = `Draw a .fsm file as SVG, PNG, DOT or Mermaid. Graphviz need not be installed.
+const description = `Draw a .fsm file as SVG, PNG, DOT, Mermaid or a page to explore. Graphviz need not be installed.
 
 Examples:
 
     fsmdraw -o order.svg order.fsm
+    fsmdraw -o vertex.html --coverage arcs.jsonl vertex.fsm
     fsmdraw -o running.png --focus RUNNING vertex.fsm
     fsmdraw -o vertex.mmd --hide-state ERROR --hide-event V_TERMINATE,V_RECOVER vertex.fsm
 
@@ -27,11 +29,12 @@ Exit codes: 0 fine, 1 findings, 2 bad usage or I/O.`
 type command struct {
 	Version kong.VersionFlag `help:"Print the version."`
 
-	Out       string   `short:"o" required:"" placeholder:"OUT" help:"File to write: .svg, .png, .dot or .mmd (Mermaid)."`
+	Out       string   `short:"o" required:"" placeholder:"OUT" help:"File to write: .svg, .png, .html, .dot or .mmd (Mermaid)."`
 	HideEvent []string `placeholder:"EVENT" help:"Leave out these events."`
 	HideState []string `placeholder:"STATE" help:"Leave out these states and their arcs."`
 	HideHooks bool     `help:"Leave out the names of hooks."`
 	Focus     string   `placeholder:"STATE" help:"Draw only what touches this state."`
+	Coverage  []string `placeholder:"FILE" sep:"none" help:"In .html, mark the arcs that are not in this file, which tests write if FSMGEN_COVERAGE names it."`
 	Format    string   `help:"Print findings as text on standard error, or as json on standard output." enum:"text,json" default:"text"`
 	Path      string   `arg:"" name:"file" help:"A .fsm file, or a folder that holds one."`
 }
@@ -55,9 +58,12 @@ var renderers = map[string]renderer{
 }
 
 func (c *command) Run() error {
-	render := renderers[strings.ToLower(filepath.Ext(c.Out))]
-	if render == nil {
-		return fmt.Errorf("cannot tell the format of %s: end it in .svg, .png, .dot or .mmd", c.Out)
+	extension := strings.ToLower(filepath.Ext(c.Out))
+	render, isPage := renderers[extension], extension == ".html"
+	if c.Coverage != nil && !isPage {
+		return errors.New("--coverage is only for .html")
+	} else if render == nil && !isPage {
+		return fmt.Errorf("cannot tell the format of %s: end it in .svg, .png, .html, .dot or .mmd", c.Out)
 	}
 	source, err := cli.Reader{JSON: c.Format == "json"}.ReadOne(c.Path)
 	if err != nil {
@@ -66,6 +72,11 @@ func (c *command) Run() error {
 	picture, err := diagram.New(source.Machine, diagram.View{HideEvents: c.HideEvent, HideStates: c.HideState, Focus: c.Focus, HideHooks: c.HideHooks})
 	if err != nil {
 		return err
+	}
+	if isPage {
+		if render, err = pageRenderer(source.Machine, c.Coverage); err != nil {
+			return err
+		}
 	}
 	content, err := render(context.Background(), picture, filepath.Base(source.Path))
 	if err != nil {

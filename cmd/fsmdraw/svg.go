@@ -5,7 +5,6 @@ import (
 	"context"
 	"errors"
 	"fmt"
-	"strings"
 
 	"github.com/goccy/go-graphviz"
 
@@ -19,27 +18,29 @@ const (
 	maxEdges  = 300
 )
 
+var errTooLarge = errors.New("draw a part with --focus, --hide-state or --hide-event, or write .html or .dot")
+
 func renderSVG(ctx context.Context, p *diagram.Picture, source string) ([]byte, error) {
+	element, err := svgElement(ctx, p)
+	return append([]byte("<?xml version=\"1.0\" encoding=\"UTF-8\"?>\n"+marker.Markup(source)+"\n"), element...), err
+}
+
+// svgElement leaves out Graphviz's own preamble, which names its version.
+func svgElement(ctx context.Context, p *diagram.Picture) ([]byte, error) {
 	engine, err := graphviz.New(ctx)
 	if err != nil {
 		return nil, err
 	}
 	svg, err := layOut(ctx, engine, p, graphviz.SVG, nil)
-	if err != nil {
-		return nil, err
-	}
-	// Graphviz's own preamble names its version.
-	_, body, _ := bytes.Cut(svg, []byte("<svg"))
-	mark := marker.Line(strings.ReplaceAll(source, "--", "__")) // An XML comment cannot hold two dashes.
-	return append([]byte("<?xml version=\"1.0\" encoding=\"UTF-8\"?>\n<!-- "+mark+" -->\n<svg"), body...), nil
+	return svg[max(0, bytes.Index(svg, []byte("<svg"))):], err
 }
 
 // layOut runs Graphviz once, and closes engine.
 func layOut(ctx context.Context, engine *graphviz.Graphviz, p *diagram.Picture, format graphviz.Format, adjust func(*graphviz.Graph)) (content []byte, err error) {
 	defer func() { err = errors.Join(err, engine.Close()) }()
 	if states, edges := p.Size(); states > maxStates || edges > maxEdges {
-		return nil, fmt.Errorf("the picture has %d states and %d edges, and the limit for SVG and PNG is %d states and %d edges; "+
-			"draw a part with --focus, --hide-state or --hide-event, or write .dot", states, edges, maxStates, maxEdges)
+		return nil, fmt.Errorf("the picture has %d states and %d edges, and the limit for SVG and PNG is %d states and %d edges; %w",
+			states, edges, maxStates, maxEdges, errTooLarge)
 	}
 	graph, err := graphviz.ParseBytes(p.Drawing())
 	if err != nil {

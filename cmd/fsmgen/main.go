@@ -16,6 +16,8 @@ Examples:
     fsmgen gen order.fsm         write order_fsm.go, order_fsm_test.go and order.dot
     fsmgen scaffold order.fsm    start your hooks and your test table
     fsmgen table order.fsm       show what each state does with each event
+    fsmgen fmt -w .              lay every machine out alike
+    fsmgen fix order.fsm         write undecided pairs in as reject lines
     fsmgen diff OLD NEW          see whether a change breaks stored states
 
 Exit codes: 0 fine, 1 findings, 2 bad usage or I/O.`
@@ -27,7 +29,10 @@ type commands struct {
 	Check    checkCommand    `cmd:"" help:"Report mistakes, and write nothing."`
 	Scaffold scaffoldCommand `cmd:"" help:"Write hook stubs and a test table for you to edit."`
 	Table    tableCommand    `cmd:"" help:"Print the decision for every (state, event) pair."`
+	Fmt      fmtCommand      `cmd:"" help:"Lay machines out in the canonical way."`
+	Fix      fixCommand      `cmd:"" help:"Write undecided pairs in as reject lines."`
 	Diff     diffCommand     `cmd:"" help:"List the changes in meaning between two versions of a machine."`
+	LSP      lspCommand      `cmd:"" name:"lsp" help:"Serve an editor, by the Language Server Protocol on standard input and output."`
 }
 
 func main() { cli.Main("fsmgen", description, &commands{}) }

@@ -44,7 +44,7 @@ type level struct {
 }
 
 // File checks a parsed file and adds to found, which holds the parser's findings.
-// It returns nil if there is any error.
+// After an error the machine has holes, such as nil rules, hooks and targets.
 func File(file *syntax.File, strict bool, found *diag.List) *machine.Machine {
 	c := &checker{
 		file: file, found: found,
@@ -76,9 +76,6 @@ func File(file *syntax.File, strict bool, found *diag.List) *machine.Machine {
 		for _, d := range *found {
 			d.Severity = diag.Error
 		}
-	}
-	if found.HasErrors() {
-		return nil
 	}
 	return c.m
 }

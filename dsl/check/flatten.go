@@ -63,6 +63,7 @@ func (c *checker) reportMissing(leaf *level, missing []*machine.Event) {
 			break
 		}
 	}
+	d.Fix += "; `fsmgen fix` writes the `reject` lines for you"
 }
 
 func (c *checker) forbidOtherwise() {

@@ -92,6 +92,29 @@ func (s *State) Leaves() []*State {
 	return leaves
 }
 
+// EnterHooks names those that run, in order, on the way down to s from within, which may be nil.
+func (s *State) EnterHooks(within *State) (names []string) {
+	for ; s != within; s = s.Parent {
+		names = append(hookNames(s.Enter), names...)
+	}
+	return names
+}
+
+// ExitHooks names those that run, in order, on the way up from s.
+func (s *State) ExitHooks(within *State) (names []string) {
+	for ; s != within; s = s.Parent {
+		names = append(names, hookNames(s.Exit)...)
+	}
+	return names
+}
+
+func hookNames(uses []HookUse) (names []string) {
+	for _, use := range uses {
+		names = append(names, use.Hook.Name)
+	}
+	return names
+}
+
 // RunningTimeouts returns the time-outs that run while the machine is in s,
 // outermost first. A final state inherits none.
 func (s *State) RunningTimeouts() []*Timeout {

@@ -34,9 +34,9 @@ func (d docIndex) take(line int) []string {
 }
 
 // claim returns the documentation of line to the first who asks.
-func (d docIndex) claim(line int) string {
+func (d docIndex) claim(line int) (doc string, isAbove bool) {
 	comments := d.take(line)
-	if comments == nil {
+	if isAbove = comments != nil; !isAbove {
 		comments = d.beside[line]
 	}
 	delete(d.beside, line)
@@ -44,7 +44,7 @@ func (d docIndex) claim(line int) string {
 	for _, comment := range comments {
 		lines = append(lines, withoutMarkers(comment)...)
 	}
-	return strings.Trim(strings.Join(lines, "\n"), "\n")
+	return strings.Trim(strings.Join(lines, "\n"), "\n"), isAbove
 }
 
 func withoutMarkers(comment string) []string {

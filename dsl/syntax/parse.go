@@ -26,7 +26,7 @@ func Parse(content []byte) (*File, diag.List) {
 		p.found.Add(diag.Limit, diag.FileStart, "the file is too large: the limit is 16 MiB").
 			Suggest("check the file name, or split it into smaller machines")
 	} else if p.decode(content) {
-		p.parseFile()
+		p.parseFile(p.scan())
 	}
 	if p.gaveUp() {
 		p.file.Machine = nil
@@ -36,8 +36,8 @@ func Parse(content []byte) (*File, diag.List) {
 	return p.file, p.found
 }
 
-func (p *parser) parseFile() {
-	root := p.outline(p.scan())
+func (p *parser) parseFile(tokens []token) {
+	root := p.outline(tokens)
 	if root == nil || p.gaveUp() {
 		return
 	}
@@ -122,9 +122,18 @@ func (p *parser) parseStmt(ph *phrase, where place) Stmt {
 	}
 	node := stmt.Info()
 	node.Span = ph.span()
-	node.Doc = p.docs.claim(node.Span.Start.Line)
+	var isAbove bool
+	node.Doc, isAbove = p.docs.claim(node.Span.Start.Line)
 	if events, ok := stmt.(*Events); ok {
-		p.documentEvents(events)
+		p.documentEvents(events, isAbove)
+	}
+	// A comment in the middle of this statement is not about the next one on its last line.
+	last := node.Span.End.Line
+	if ph.open != nil {
+		last = int(ph.open.line)
+	}
+	if last > node.Span.Start.Line {
+		p.docs.take(last)
 	}
 	if ph.open != nil {
 		node.Block = &Block{Open: ph.open.span(), Stmts: p.parseBlock(ph.inner, inner)}
@@ -165,10 +174,14 @@ func (p *parser) parseHead(ph *phrase, f *form, where place) Stmt {
 	return nil
 }
 
-// documentEvents gives each event of a list the comment of its own line, or else the list's.
-func (p *parser) documentEvents(events *Events) {
+// documentEvents gives each event of a list the comment of its own line, or else the list's. One above
+// the list goes on until an event has its own, so that it does not matter where the list is wrapped.
+func (p *parser) documentEvents(events *Events, isAbove bool) {
 	for _, e := range events.List {
-		if e.Doc = p.docs.claim(e.Name.Span.Start.Line); e.Doc == "" && e.Name.Span.Start.Line == events.Span.Start.Line {
+		line := e.Name.Span.Start.Line
+		if e.Doc, _ = p.docs.claim(line); e.Doc != "" {
+			isAbove = false
+		} else if isAbove || line == events.Span.Start.Line {
 			e.Doc = events.Doc
 		}
 	}

@@ -38,21 +38,10 @@ func (t token) span() diag.Span {
 
 // scan splits the source into tokens, the last an endToken, and sets the comments aside.
 func (p *parser) scan() []token {
-	source := p.file.Source
-	tokens := make([]token, 0, len(source)/5+1)
-	at, startsLine := diag.FileStart.Start, true
-	for at.Offset < len(source) && !p.gaveUp() {
-		rest := source[at.Offset:]
-		if r, size := utf8.DecodeRuneInString(rest); isBlank(r) {
-			at.Offset += size
-			at.Column++
-			if r == '\n' {
-				at.Line, at.Column, startsLine = at.Line+1, 1, true
-			}
-			continue
-		}
-		kind, text := p.scanToken(rest, at)
-		span := spanFrom(at, text)
+	tokens, lastLine, startsLine := make([]token, 0, len(p.file.Source)/5+1), 0, true
+	end := p.eachToken(func(kind tokenKind, text string, span diag.Span) bool {
+		at := span.Start
+		startsLine, lastLine = startsLine || at.Line > lastLine, span.End.Line
 		if kind == commentToken {
 			p.file.Comments = append(p.file.Comments, Comment{span, text})
 			p.docs.add(Comment{span, text}, startsLine)
@@ -61,9 +50,28 @@ func (p *parser) scan() []token {
 			tokens = append(tokens, token{text, int32(at.Offset), int32(at.Line), int32(at.Column), kind, startsLine})
 			startsLine = false
 		}
-		at = span.End
+		return !p.gaveUp()
+	})
+	return append(tokens, token{"", int32(end.Offset), int32(end.Line), int32(end.Column), endToken, true})
+}
+
+// eachToken returns where it has stopped.
+func (p *parser) eachToken(visit func(tokenKind, string, diag.Span) bool) diag.Pos {
+	source, at := p.file.Source, diag.FileStart.Start
+	for goOn := true; goOn && at.Offset < len(source); {
+		rest := source[at.Offset:]
+		if r, size := utf8.DecodeRuneInString(rest); isBlank(r) {
+			at.Offset += size
+			if at.Column++; r == '\n' {
+				at.Line, at.Column = at.Line+1, 1
+			}
+			continue
+		}
+		kind, text := p.scanToken(rest, at)
+		span := spanFrom(at, text)
+		goOn, at = visit(kind, text, span), span.End
 	}
-	return append(tokens, token{"", int32(at.Offset), int32(at.Line), int32(at.Column), endToken, true})
+	return at
 }
 
 func (p *parser) scanToken(rest string, at diag.Pos) (tokenKind, string) {

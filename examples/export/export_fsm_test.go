@@ -6,6 +6,7 @@ import (
 	"bytes"
 	"context"
 	"crypto/sha256"
+	"encoding/json"
 	"errors"
 	"fmt"
 	"os"
@@ -16,7 +17,7 @@ import (
 
 // TestExportIsCurrent fails when the .fsm file has changed since the Go was generated.
 func TestExportIsCurrent(t *testing.T) {
-	const source, generatedFrom = "export.fsm", "0766d0e93d3f5cb2e5afb292a74536b2f04bf45add5e120bcedd0eca3bbb3135"
+	const source, generatedFrom = "export.fsm", "fe67f284fca1a5e27449deb247b190a277b9963492c148407b112796e316fd37"
 	text, err := os.ReadFile(source)
 	if err != nil {
 		t.Fatalf("cannot tell whether the generated code is current: %v", err)
@@ -59,7 +60,8 @@ type ExportCase struct {
 // that no row stands for, and prints the row to add.
 func RunExportCases(t *testing.T, build func(ExportState) (*ExportMachine, error), cases []ExportCase) {
 	t.Helper()
-	covered := map[fsmExportArcKey]bool{}
+	// A row stands for an arc by naming it, or by taking it.
+	named, taken := map[fsmExportArcKey]bool{}, map[fsmExportArcKey]bool{}
 	ran := 0
 	for _, c := range cases {
 		name := strings.Join(strings.Fields(fmt.Sprintf("%v %v %s %s", c.From, c.Event, c.Outcome, c.Name)), " ")
@@ -67,20 +69,23 @@ func RunExportCases(t *testing.T, build func(ExportState) (*ExportMachine, error
 			t.Helper()
 			ran++
 			if c.Skip != "" || c.WantErr == nil || c.Outcome != "" {
-				covered[fsmExportArcKey{c.From, c.Event.Kind(), c.Outcome}] = true
+				named[fsmExportArcKey{c.From, c.Event.Kind(), c.Outcome}] = true
 			}
 			if c.Skip != "" {
 				t.Skip(c.Skip)
 			}
-			c.run(t, build, covered)
+			c.run(t, build, taken)
 		})
+	}
+	if err := fsmExportSaveCoverage(taken); err != nil {
+		t.Errorf("FSMGEN_COVERAGE: %v", err)
 	}
 	if ran < len(cases) {
 		return // -run has picked some rows, so arcs are bound to be missed.
 	}
 	var missing []string
 	for _, arc := range ExportArcs() {
-		if !covered[fsmExportArcKey{arc.From, arc.Kind, arc.Outcome}] {
+		if key := (fsmExportArcKey{arc.From, arc.Kind, arc.Outcome}); !named[key] && !taken[key] {
 			missing = append(missing, fsmExportRowFor(arc))
 		}
 	}
@@ -95,7 +100,26 @@ type fsmExportArcKey struct {
 	outcome string
 }
 
-func (c ExportCase) run(t *testing.T, build func(ExportState) (*ExportMachine, error), covered map[fsmExportArcKey]bool) {
+// fsmExportSaveCoverage adds the arcs that were taken to the file that `fsmdraw --coverage` reads, if one is named.
+func fsmExportSaveCoverage(taken map[fsmExportArcKey]bool) error {
+	path := os.Getenv("FSMGEN_COVERAGE")
+	if path == "" {
+		return nil
+	}
+	var lines []byte
+	for arc := range taken {
+		line, _ := json.Marshal(map[string]string{"machine": "Export", "from": arc.from.String(), "event": arc.kind.String(), "outcome": arc.outcome})
+		lines = append(append(lines, line...), '\n')
+	}
+	file, err := os.OpenFile(path, os.O_WRONLY|os.O_APPEND|os.O_CREATE, 0o666)
+	if err != nil {
+		return err
+	}
+	_, err = file.Write(lines)
+	return errors.Join(err, file.Close())
+}
+
+func (c ExportCase) run(t *testing.T, build func(ExportState) (*ExportMachine, error), taken map[fsmExportArcKey]bool) {
 	t.Helper()
 	m, err := c.machine(build)
 	if err != nil {
@@ -106,7 +130,7 @@ func (c ExportCase) run(t *testing.T, build func(ExportState) (*ExportMachine, e
 	}
 	outcome, tookArc, err := c.fire(m)
 	if tookArc {
-		covered[fsmExportArcKey{c.From, c.Event.Kind(), outcome}] = true
+		taken[fsmExportArcKey{c.From, c.Event.Kind(), outcome}] = true
 	}
 	want := c.Want
 	if want == 0 && c.WantErr != nil {

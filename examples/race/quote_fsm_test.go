@@ -6,6 +6,7 @@ import (
 	"bytes"
 	"context"
 	"crypto/sha256"
+	"encoding/json"
 	"errors"
 	"fmt"
 	"os"
@@ -59,7 +60,8 @@ type QuoteCase struct {
 // that no row stands for, and prints the row to add.
 func RunQuoteCases(t *testing.T, build func(QuoteState) (*QuoteMachine, error), cases []QuoteCase) {
 	t.Helper()
-	covered := map[fsmQuoteArcKey]bool{}
+	// A row stands for an arc by naming it, or by taking it.
+	named, taken := map[fsmQuoteArcKey]bool{}, map[fsmQuoteArcKey]bool{}
 	ran := 0
 	for _, c := range cases {
 		name := strings.Join(strings.Fields(fmt.Sprintf("%v %v %s %s", c.From, c.Event, c.Outcome, c.Name)), " ")
@@ -67,20 +69,23 @@ func RunQuoteCases(t *testing.T, build func(QuoteState) (*QuoteMachine, error), 
 			t.Helper()
 			ran++
 			if c.Skip != "" || c.WantErr == nil || c.Outcome != "" {
-				covered[fsmQuoteArcKey{c.From, c.Event.Kind(), c.Outcome}] = true
+				named[fsmQuoteArcKey{c.From, c.Event.Kind(), c.Outcome}] = true
 			}
 			if c.Skip != "" {
 				t.Skip(c.Skip)
 			}
-			c.run(t, build, covered)
+			c.run(t, build, taken)
 		})
+	}
+	if err := fsmQuoteSaveCoverage(taken); err != nil {
+		t.Errorf("FSMGEN_COVERAGE: %v", err)
 	}
 	if ran < len(cases) {
 		return // -run has picked some rows, so arcs are bound to be missed.
 	}
 	var missing []string
 	for _, arc := range QuoteArcs() {
-		if !covered[fsmQuoteArcKey{arc.From, arc.Kind, arc.Outcome}] {
+		if key := (fsmQuoteArcKey{arc.From, arc.Kind, arc.Outcome}); !named[key] && !taken[key] {
 			missing = append(missing, fsmQuoteRowFor(arc))
 		}
 	}
@@ -95,7 +100,26 @@ type fsmQuoteArcKey struct {
 	outcome string
 }
 
-func (c QuoteCase) run(t *testing.T, build func(QuoteState) (*QuoteMachine, error), covered map[fsmQuoteArcKey]bool) {
+// fsmQuoteSaveCoverage adds the arcs that were taken to the file that `fsmdraw --coverage` reads, if one is named.
+func fsmQuoteSaveCoverage(taken map[fsmQuoteArcKey]bool) error {
+	path := os.Getenv("FSMGEN_COVERAGE")
+	if path == "" {
+		return nil
+	}
+	var lines []byte
+	for arc := range taken {
+		line, _ := json.Marshal(map[string]string{"machine": "Quote", "from": arc.from.String(), "event": arc.kind.String(), "outcome": arc.outcome})
+		lines = append(append(lines, line...), '\n')
+	}
+	file, err := os.OpenFile(path, os.O_WRONLY|os.O_APPEND|os.O_CREATE, 0o666)
+	if err != nil {
+		return err
+	}
+	_, err = file.Write(lines)
+	return errors.Join(err, file.Close())
+}
+
+func (c QuoteCase) run(t *testing.T, build func(QuoteState) (*QuoteMachine, error), taken map[fsmQuoteArcKey]bool) {
 	t.Helper()
 	m, err := c.machine(build)
 	if err != nil {
@@ -106,7 +130,7 @@ func (c QuoteCase) run(t *testing.T, build func(QuoteState) (*QuoteMachine, erro
 	}
 	outcome, tookArc, err := c.fire(m)
 	if tookArc {
-		covered[fsmQuoteArcKey{c.From, c.Event.Kind(), outcome}] = true
+		taken[fsmQuoteArcKey{c.From, c.Event.Kind(), outcome}] = true
 	}
 	want := c.Want
 	if want == 0 && c.WantErr != nil {

@@ -97,7 +97,8 @@ func match[T comparable](c *comparison, noun string, old, updated []T, names fun
 		if name != oldName && existed[name] && !declared[oldName] {
 			c.note(false, "%s %s is merged into %s", noun, oldName, name)
 			continue
-		} else if name != oldName && declared[oldName] {
+		}
+		if name != oldName && declared[oldName] {
 			c.note(true, "%s %s: the stored name %q is now read as %s", noun, oldName, oldStored.As, name)
 		} else if name != oldName {
 			c.note(false, "%s %s is now %s", noun, oldName, name)

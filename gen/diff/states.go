@@ -30,29 +30,11 @@ func (c *comparison) compareStates(was, now *machine.State, merged bool) {
 	}
 }
 
-// enterHooks lists those that run, in order, on the way down from within to a leaf.
 func enterHooks(leaf, within *machine.State) string {
-	var names []string
-	for s := leaf; s != within; s = s.Parent {
-		names = append(hookNames(s.Enter), names...)
-	}
-	return strings.Join(names, ", ")
+	return strings.Join(leaf.EnterHooks(within), ", ")
 }
 
-func exitHooks(leaf, within *machine.State) string {
-	var names []string
-	for s := leaf; s != within; s = s.Parent {
-		names = append(names, hookNames(s.Exit)...)
-	}
-	return strings.Join(names, ", ")
-}
-
-func hookNames(uses []machine.HookUse) (names []string) {
-	for _, use := range uses {
-		names = append(names, use.Hook.Name)
-	}
-	return names
-}
+func exitHooks(leaf, within *machine.State) string { return strings.Join(leaf.ExitHooks(within), ", ") }
 
 // timeouts spells those of either machine with the new one's names.
 func (c *comparison) timeouts(timeouts []*machine.Timeout) string {

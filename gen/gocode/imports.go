@@ -16,7 +16,7 @@ import (
 // standardPackages are those that generated code uses, by name.
 var standardPackages = map[string]string{
 	"bytes": "bytes", "context": "context", "driver": "database/sql/driver", "errors": "errors", "fmt": "fmt",
-	"os": "os", "sha256": "crypto/sha256", "strings": "strings", "testing": "testing", "time": "time",
+	"json": "encoding/json", "os": "os", "sha256": "crypto/sha256", "strings": "strings", "testing": "testing", "time": "time",
 }
 
 // nameImports gives each of the machine's imports a name that hides nothing.

@@ -6,6 +6,7 @@ import (
 	"bytes"
 	"context"
 	"crypto/sha256"
+	"encoding/json"
 	"errors"
 	"fmt"
 	"github.com/fsmgen/fsmgen/generated/attempt"
@@ -17,7 +18,7 @@ import (
 
 // TestAttemptIsCurrent fails when the .fsm file has changed since the Go was generated.
 func TestAttemptIsCurrent(t *testing.T) {
-	const source, generatedFrom = "../../machines/attempt.fsm", "dd46c5810fcc3c601d92cd8de03ad04945612f0ff2ab1842058da9d3aad9b597"
+	const source, generatedFrom = "../../machines/attempt.fsm", "5258f9ab4fa70e9bfc6b9309548fba5aa00f27286c7dfae011a4fe90ded20b42"
 	text, err := os.ReadFile(source)
 	if err != nil {
 		t.Fatalf("cannot tell whether the generated code is current: %v", err)
@@ -60,7 +61,8 @@ type AttemptCase struct {
 // that no row stands for, and prints the row to add.
 func RunAttemptCases(t *testing.T, build func(attempt.State) (*attempt.Machine, error), cases []AttemptCase) {
 	t.Helper()
-	covered := map[fsmAttemptArcKey]bool{}
+	// A row stands for an arc by naming it, or by taking it.
+	named, taken := map[fsmAttemptArcKey]bool{}, map[fsmAttemptArcKey]bool{}
 	ran := 0
 	for _, c := range cases {
 		name := strings.Join(strings.Fields(fmt.Sprintf("%v %v %s %s", c.From, c.Event, c.Outcome, c.Name)), " ")
@@ -68,20 +70,23 @@ func RunAttemptCases(t *testing.T, build func(attempt.State) (*attempt.Machine, 
 			t.Helper()
 			ran++
 			if c.Skip != "" || c.WantErr == nil || c.Outcome != "" {
-				covered[fsmAttemptArcKey{c.From, c.Event.Kind(), c.Outcome}] = true
+				named[fsmAttemptArcKey{c.From, c.Event.Kind(), c.Outcome}] = true
 			}
 			if c.Skip != "" {
 				t.Skip(c.Skip)
 			}
-			c.run(t, build, covered)
+			c.run(t, build, taken)
 		})
+	}
+	if err := fsmAttemptSaveCoverage(taken); err != nil {
+		t.Errorf("FSMGEN_COVERAGE: %v", err)
 	}
 	if ran < len(cases) {
 		return // -run has picked some rows, so arcs are bound to be missed.
 	}
 	var missing []string
 	for _, arc := range attempt.Arcs() {
-		if !covered[fsmAttemptArcKey{arc.From, arc.Kind, arc.Outcome}] {
+		if key := (fsmAttemptArcKey{arc.From, arc.Kind, arc.Outcome}); !named[key] && !taken[key] {
 			missing = append(missing, fsmAttemptRowFor(arc))
 		}
 	}
@@ -96,7 +101,26 @@ type fsmAttemptArcKey struct {
 	outcome string
 }
 
-func (c AttemptCase) run(t *testing.T, build func(attempt.State) (*attempt.Machine, error), covered map[fsmAttemptArcKey]bool) {
+// fsmAttemptSaveCoverage adds the arcs that were taken to the file that `fsmdraw --coverage` reads, if one is named.
+func fsmAttemptSaveCoverage(taken map[fsmAttemptArcKey]bool) error {
+	path := os.Getenv("FSMGEN_COVERAGE")
+	if path == "" {
+		return nil
+	}
+	var lines []byte
+	for arc := range taken {
+		line, _ := json.Marshal(map[string]string{"machine": "Attempt", "from": arc.from.String(), "event": arc.kind.String(), "outcome": arc.outcome})
+		lines = append(append(lines, line...), '\n')
+	}
+	file, err := os.OpenFile(path, os.O_WRONLY|os.O_APPEND|os.O_CREATE, 0o666)
+	if err != nil {
+		return err
+	}
+	_, err = file.Write(lines)
+	return errors.Join(err, file.Close())
+}
+
+func (c AttemptCase) run(t *testing.T, build func(attempt.State) (*attempt.Machine, error), taken map[fsmAttemptArcKey]bool) {
 	t.Helper()
 	m, err := c.machine(build)
 	if err != nil {
@@ -107,7 +131,7 @@ func (c AttemptCase) run(t *testing.T, build func(attempt.State) (*attempt.Machi
 	}
 	outcome, tookArc, err := c.fire(m)
 	if tookArc {
-		covered[fsmAttemptArcKey{c.From, c.Event.Kind(), outcome}] = true
+		taken[fsmAttemptArcKey{c.From, c.Event.Kind(), outcome}] = true
 	}
 	want := c.Want
 	if want == 0 && c.WantErr != nil {

@@ -6,6 +6,7 @@ import (
 	"bytes"
 	"context"
 	"crypto/sha256"
+	"encoding/json"
 	"errors"
 	"fmt"
 	"github.com/fsmgen/fsmgen/generated/dag"
@@ -17,7 +18,7 @@ import (
 
 // TestDagIsCurrent fails when the .fsm file has changed since the Go was generated.
 func TestDagIsCurrent(t *testing.T) {
-	const source, generatedFrom = "../../machines/dag.fsm", "903affb362efaba3078092f5816354e60e1f0366002f5b96d532d9f7f79b46fb"
+	const source, generatedFrom = "../../machines/dag.fsm", "393d175c3ae4430450492a272b87505ea268eb34f2f17c0d40b1162e8c5977e7"
 	text, err := os.ReadFile(source)
 	if err != nil {
 		t.Fatalf("cannot tell whether the generated code is current: %v", err)
@@ -60,7 +61,8 @@ type DagCase struct {
 // that no row stands for, and prints the row to add.
 func RunDagCases(t *testing.T, build func(dag.State) (*dag.Machine, error), cases []DagCase) {
 	t.Helper()
-	covered := map[fsmDagArcKey]bool{}
+	// A row stands for an arc by naming it, or by taking it.
+	named, taken := map[fsmDagArcKey]bool{}, map[fsmDagArcKey]bool{}
 	ran := 0
 	for _, c := range cases {
 		name := strings.Join(strings.Fields(fmt.Sprintf("%v %v %s %s", c.From, c.Event, c.Outcome, c.Name)), " ")
@@ -68,20 +70,23 @@ func RunDagCases(t *testing.T, build func(dag.State) (*dag.Machine, error), case
 			t.Helper()
 			ran++
 			if c.Skip != "" || c.WantErr == nil || c.Outcome != "" {
-				covered[fsmDagArcKey{c.From, c.Event.Kind(), c.Outcome}] = true
+				named[fsmDagArcKey{c.From, c.Event.Kind(), c.Outcome}] = true
 			}
 			if c.Skip != "" {
 				t.Skip(c.Skip)
 			}
-			c.run(t, build, covered)
+			c.run(t, build, taken)
 		})
+	}
+	if err := fsmDagSaveCoverage(taken); err != nil {
+		t.Errorf("FSMGEN_COVERAGE: %v", err)
 	}
 	if ran < len(cases) {
 		return // -run has picked some rows, so arcs are bound to be missed.
 	}
 	var missing []string
 	for _, arc := range dag.Arcs() {
-		if !covered[fsmDagArcKey{arc.From, arc.Kind, arc.Outcome}] {
+		if key := (fsmDagArcKey{arc.From, arc.Kind, arc.Outcome}); !named[key] && !taken[key] {
 			missing = append(missing, fsmDagRowFor(arc))
 		}
 	}
@@ -96,7 +101,26 @@ type fsmDagArcKey struct {
 	outcome string
 }
 
-func (c DagCase) run(t *testing.T, build func(dag.State) (*dag.Machine, error), covered map[fsmDagArcKey]bool) {
+// fsmDagSaveCoverage adds the arcs that were taken to the file that `fsmdraw --coverage` reads, if one is named.
+func fsmDagSaveCoverage(taken map[fsmDagArcKey]bool) error {
+	path := os.Getenv("FSMGEN_COVERAGE")
+	if path == "" {
+		return nil
+	}
+	var lines []byte
+	for arc := range taken {
+		line, _ := json.Marshal(map[string]string{"machine": "DAG", "from": arc.from.String(), "event": arc.kind.String(), "outcome": arc.outcome})
+		lines = append(append(lines, line...), '\n')
+	}
+	file, err := os.OpenFile(path, os.O_WRONLY|os.O_APPEND|os.O_CREATE, 0o666)
+	if err != nil {
+		return err
+	}
+	_, err = file.Write(lines)
+	return errors.Join(err, file.Close())
+}
+
+func (c DagCase) run(t *testing.T, build func(dag.State) (*dag.Machine, error), taken map[fsmDagArcKey]bool) {
 	t.Helper()
 	m, err := c.machine(build)
 	if err != nil {
@@ -107,7 +131,7 @@ func (c DagCase) run(t *testing.T, build func(dag.State) (*dag.Machine, error), 
 	}
 	outcome, tookArc, err := c.fire(m)
 	if tookArc {
-		covered[fsmDagArcKey{c.From, c.Event.Kind(), outcome}] = true
+		taken[fsmDagArcKey{c.From, c.Event.Kind(), outcome}] = true
 	}
 	want := c.Want
 	if want == 0 && c.WantErr != nil {

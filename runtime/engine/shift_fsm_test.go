@@ -6,6 +6,7 @@ import (
 	"bytes"
 	"context"
 	"crypto/sha256"
+	"encoding/json"
 	"errors"
 	"fmt"
 	"github.com/fsmgen/fsmgen/runtime/engine/internal/shift"
@@ -17,7 +18,7 @@ import (
 
 // TestShiftIsCurrent fails when the .fsm file has changed since the Go was generated.
 func TestShiftIsCurrent(t *testing.T) {
-	const source, generatedFrom = "internal/shift/shift.fsm", "69e02f3f8dfadbde6f31f78b772970ea7d1e6dce4fb1641dfad4ec8c14abe102"
+	const source, generatedFrom = "internal/shift/shift.fsm", "6c508ca15626351926df6e1dda0ed671fa25bfd498afe940e21b10191b11f87b"
 	text, err := os.ReadFile(source)
 	if err != nil {
 		t.Fatalf("cannot tell whether the generated code is current: %v", err)
@@ -60,7 +61,8 @@ type ShiftCase struct {
 // that no row stands for, and prints the row to add.
 func RunShiftCases(t *testing.T, build func(shift.State) (*shift.Machine, error), cases []ShiftCase) {
 	t.Helper()
-	covered := map[fsmShiftArcKey]bool{}
+	// A row stands for an arc by naming it, or by taking it.
+	named, taken := map[fsmShiftArcKey]bool{}, map[fsmShiftArcKey]bool{}
 	ran := 0
 	for _, c := range cases {
 		name := strings.Join(strings.Fields(fmt.Sprintf("%v %v %s %s", c.From, c.Event, c.Outcome, c.Name)), " ")
@@ -68,20 +70,23 @@ func RunShiftCases(t *testing.T, build func(shift.State) (*shift.Machine, error)
 			t.Helper()
 			ran++
 			if c.Skip != "" || c.WantErr == nil || c.Outcome != "" {
-				covered[fsmShiftArcKey{c.From, c.Event.Kind(), c.Outcome}] = true
+				named[fsmShiftArcKey{c.From, c.Event.Kind(), c.Outcome}] = true
 			}
 			if c.Skip != "" {
 				t.Skip(c.Skip)
 			}
-			c.run(t, build, covered)
+			c.run(t, build, taken)
 		})
+	}
+	if err := fsmShiftSaveCoverage(taken); err != nil {
+		t.Errorf("FSMGEN_COVERAGE: %v", err)
 	}
 	if ran < len(cases) {
 		return // -run has picked some rows, so arcs are bound to be missed.
 	}
 	var missing []string
 	for _, arc := range shift.Arcs() {
-		if !covered[fsmShiftArcKey{arc.From, arc.Kind, arc.Outcome}] {
+		if key := (fsmShiftArcKey{arc.From, arc.Kind, arc.Outcome}); !named[key] && !taken[key] {
 			missing = append(missing, fsmShiftRowFor(arc))
 		}
 	}
@@ -96,7 +101,26 @@ type fsmShiftArcKey struct {
 	outcome string
 }
 
-func (c ShiftCase) run(t *testing.T, build func(shift.State) (*shift.Machine, error), covered map[fsmShiftArcKey]bool) {
+// fsmShiftSaveCoverage adds the arcs that were taken to the file that `fsmdraw --coverage` reads, if one is named.
+func fsmShiftSaveCoverage(taken map[fsmShiftArcKey]bool) error {
+	path := os.Getenv("FSMGEN_COVERAGE")
+	if path == "" {
+		return nil
+	}
+	var lines []byte
+	for arc := range taken {
+		line, _ := json.Marshal(map[string]string{"machine": "Shift", "from": arc.from.String(), "event": arc.kind.String(), "outcome": arc.outcome})
+		lines = append(append(lines, line...), '\n')
+	}
+	file, err := os.OpenFile(path, os.O_WRONLY|os.O_APPEND|os.O_CREATE, 0o666)
+	if err != nil {
+		return err
+	}
+	_, err = file.Write(lines)
+	return errors.Join(err, file.Close())
+}
+
+func (c ShiftCase) run(t *testing.T, build func(shift.State) (*shift.Machine, error), taken map[fsmShiftArcKey]bool) {
 	t.Helper()
 	m, err := c.machine(build)
 	if err != nil {
@@ -107,7 +131,7 @@ func (c ShiftCase) run(t *testing.T, build func(shift.State) (*shift.Machine, er
 	}
 	outcome, tookArc, err := c.fire(m)
 	if tookArc {
-		covered[fsmShiftArcKey{c.From, c.Event.Kind(), outcome}] = true
+		taken[fsmShiftArcKey{c.From, c.Event.Kind(), outcome}] = true
 	}
 	want := c.Want
 	if want == 0 && c.WantErr != nil {

@@ -6,6 +6,7 @@ import (
 	"bytes"
 	"context"
 	"crypto/sha256"
+	"encoding/json"
 	"errors"
 	"fmt"
 	"github.com/fsmgen/fsmgen/generated/task"
@@ -17,7 +18,7 @@ import (
 
 // TestTaskIsCurrent fails when the .fsm file has changed since the Go was generated.
 func TestTaskIsCurrent(t *testing.T) {
-	const source, generatedFrom = "../../machines/task.fsm", "822c530e46f98658fadbc411fa3da8f829ed6e8c82a3cf9ff6fd754f421058c2"
+	const source, generatedFrom = "../../machines/task.fsm", "753085103ae283c2caefd4d8437b7469d1f8a82fb51dbdb364bbca0765c143c3"
 	text, err := os.ReadFile(source)
 	if err != nil {
 		t.Fatalf("cannot tell whether the generated code is current: %v", err)
@@ -60,7 +61,8 @@ type TaskCase struct {
 // that no row stands for, and prints the row to add.
 func RunTaskCases(t *testing.T, build func(task.State) (*task.Machine, error), cases []TaskCase) {
 	t.Helper()
-	covered := map[fsmTaskArcKey]bool{}
+	// A row stands for an arc by naming it, or by taking it.
+	named, taken := map[fsmTaskArcKey]bool{}, map[fsmTaskArcKey]bool{}
 	ran := 0
 	for _, c := range cases {
 		name := strings.Join(strings.Fields(fmt.Sprintf("%v %v %s %s", c.From, c.Event, c.Outcome, c.Name)), " ")
@@ -68,20 +70,23 @@ func RunTaskCases(t *testing.T, build func(task.State) (*task.Machine, error), c
 			t.Helper()
 			ran++
 			if c.Skip != "" || c.WantErr == nil || c.Outcome != "" {
-				covered[fsmTaskArcKey{c.From, c.Event.Kind(), c.Outcome}] = true
+				named[fsmTaskArcKey{c.From, c.Event.Kind(), c.Outcome}] = true
 			}
 			if c.Skip != "" {
 				t.Skip(c.Skip)
 			}
-			c.run(t, build, covered)
+			c.run(t, build, taken)
 		})
+	}
+	if err := fsmTaskSaveCoverage(taken); err != nil {
+		t.Errorf("FSMGEN_COVERAGE: %v", err)
 	}
 	if ran < len(cases) {
 		return // -run has picked some rows, so arcs are bound to be missed.
 	}
 	var missing []string
 	for _, arc := range task.Arcs() {
-		if !covered[fsmTaskArcKey{arc.From, arc.Kind, arc.Outcome}] {
+		if key := (fsmTaskArcKey{arc.From, arc.Kind, arc.Outcome}); !named[key] && !taken[key] {
 			missing = append(missing, fsmTaskRowFor(arc))
 		}
 	}
@@ -96,7 +101,26 @@ type fsmTaskArcKey struct {
 	outcome string
 }
 
-func (c TaskCase) run(t *testing.T, build func(task.State) (*task.Machine, error), covered map[fsmTaskArcKey]bool) {
+// fsmTaskSaveCoverage adds the arcs that were taken to the file that `fsmdraw --coverage` reads, if one is named.
+func fsmTaskSaveCoverage(taken map[fsmTaskArcKey]bool) error {
+	path := os.Getenv("FSMGEN_COVERAGE")
+	if path == "" {
+		return nil
+	}
+	var lines []byte
+	for arc := range taken {
+		line, _ := json.Marshal(map[string]string{"machine": "Task", "from": arc.from.String(), "event": arc.kind.String(), "outcome": arc.outcome})
+		lines = append(append(lines, line...), '\n')
+	}
+	file, err := os.OpenFile(path, os.O_WRONLY|os.O_APPEND|os.O_CREATE, 0o666)
+	if err != nil {
+		return err
+	}
+	_, err = file.Write(lines)
+	return errors.Join(err, file.Close())
+}
+
+func (c TaskCase) run(t *testing.T, build func(task.State) (*task.Machine, error), taken map[fsmTaskArcKey]bool) {
 	t.Helper()
 	m, err := c.machine(build)
 	if err != nil {
@@ -107,7 +131,7 @@ func (c TaskCase) run(t *testing.T, build func(task.State) (*task.Machine, error
 	}
 	outcome, tookArc, err := c.fire(m)
 	if tookArc {
-		covered[fsmTaskArcKey{c.From, c.Event.Kind(), outcome}] = true
+		taken[fsmTaskArcKey{c.From, c.Event.Kind(), outcome}] = true
 	}
 	want := c.Want
 	if want == 0 && c.WantErr != nil {

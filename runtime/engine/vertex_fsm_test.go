@@ -6,6 +6,7 @@ import (
 	"bytes"
 	"context"
 	"crypto/sha256"
+	"encoding/json"
 	"errors"
 	"fmt"
 	"github.com/fsmgen/fsmgen/generated/vertex"
@@ -17,7 +18,7 @@ import (
 
 // TestVertexIsCurrent fails when the .fsm file has changed since the Go was generated.
 func TestVertexIsCurrent(t *testing.T) {
-	const source, generatedFrom = "../../machines/vertex.fsm", "5ebd15ef3593aa04e3aa6ffd8fa5f52cec65221a158620e52f193b565636aca4"
+	const source, generatedFrom = "../../machines/vertex.fsm", "231e93d58159bf070ea6a3a82015da698d6a192c250215c1a7df3cb770d9e092"
 	text, err := os.ReadFile(source)
 	if err != nil {
 		t.Fatalf("cannot tell whether the generated code is current: %v", err)
@@ -60,7 +61,8 @@ type VertexCase struct {
 // that no row stands for, and prints the row to add.
 func RunVertexCases(t *testing.T, build func(vertex.State) (*vertex.Machine, error), cases []VertexCase) {
 	t.Helper()
-	covered := map[fsmVertexArcKey]bool{}
+	// A row stands for an arc by naming it, or by taking it.
+	named, taken := map[fsmVertexArcKey]bool{}, map[fsmVertexArcKey]bool{}
 	ran := 0
 	for _, c := range cases {
 		name := strings.Join(strings.Fields(fmt.Sprintf("%v %v %s %s", c.From, c.Event, c.Outcome, c.Name)), " ")
@@ -68,20 +70,23 @@ func RunVertexCases(t *testing.T, build func(vertex.State) (*vertex.Machine, err
 			t.Helper()
 			ran++
 			if c.Skip != "" || c.WantErr == nil || c.Outcome != "" {
-				covered[fsmVertexArcKey{c.From, c.Event.Kind(), c.Outcome}] = true
+				named[fsmVertexArcKey{c.From, c.Event.Kind(), c.Outcome}] = true
 			}
 			if c.Skip != "" {
 				t.Skip(c.Skip)
 			}
-			c.run(t, build, covered)
+			c.run(t, build, taken)
 		})
+	}
+	if err := fsmVertexSaveCoverage(taken); err != nil {
+		t.Errorf("FSMGEN_COVERAGE: %v", err)
 	}
 	if ran < len(cases) {
 		return // -run has picked some rows, so arcs are bound to be missed.
 	}
 	var missing []string
 	for _, arc := range vertex.Arcs() {
-		if !covered[fsmVertexArcKey{arc.From, arc.Kind, arc.Outcome}] {
+		if key := (fsmVertexArcKey{arc.From, arc.Kind, arc.Outcome}); !named[key] && !taken[key] {
 			missing = append(missing, fsmVertexRowFor(arc))
 		}
 	}
@@ -96,7 +101,26 @@ type fsmVertexArcKey struct {
 	outcome string
 }
 
-func (c VertexCase) run(t *testing.T, build func(vertex.State) (*vertex.Machine, error), covered map[fsmVertexArcKey]bool) {
+// fsmVertexSaveCoverage adds the arcs that were taken to the file that `fsmdraw --coverage` reads, if one is named.
+func fsmVertexSaveCoverage(taken map[fsmVertexArcKey]bool) error {
+	path := os.Getenv("FSMGEN_COVERAGE")
+	if path == "" {
+		return nil
+	}
+	var lines []byte
+	for arc := range taken {
+		line, _ := json.Marshal(map[string]string{"machine": "Vertex", "from": arc.from.String(), "event": arc.kind.String(), "outcome": arc.outcome})
+		lines = append(append(lines, line...), '\n')
+	}
+	file, err := os.OpenFile(path, os.O_WRONLY|os.O_APPEND|os.O_CREATE, 0o666)
+	if err != nil {
+		return err
+	}
+	_, err = file.Write(lines)
+	return errors.Join(err, file.Close())
+}
+
+func (c VertexCase) run(t *testing.T, build func(vertex.State) (*vertex.Machine, error), taken map[fsmVertexArcKey]bool) {
 	t.Helper()
 	m, err := c.machine(build)
 	if err != nil {
@@ -107,7 +131,7 @@ func (c VertexCase) run(t *testing.T, build func(vertex.State) (*vertex.Machine,
 	}
 	outcome, tookArc, err := c.fire(m)
 	if tookArc {
-		covered[fsmVertexArcKey{c.From, c.Event.Kind(), outcome}] = true
+		taken[fsmVertexArcKey{c.From, c.Event.Kind(), outcome}] = true
 	}
 	want := c.Want
 	if want == 0 && c.WantErr != nil {

@@ -1,8 +1,11 @@
 package sim
 
 import (
+	"encoding/json"
+	"errors"
 	"fmt"
 	"maps"
+	"os"
 	"reflect"
 	"strings"
 
@@ -76,6 +79,23 @@ func (c *coverage) untaken() (untaken []Arc) {
 		}
 	}
 	return untaken
+}
+
+// save adds the arcs that were taken to a file, in one write, since other packages' tests may be adding theirs.
+func (c *coverage) save(path string) error {
+	var lines []byte
+	for _, a := range c.types {
+		for arc := range a.taken {
+			line, _ := json.Marshal(map[string]string{"machine": a.machine, "from": arc.from, "event": arc.event, "outcome": arc.outcome})
+			lines = append(append(lines, line...), '\n')
+		}
+	}
+	file, err := os.OpenFile(path, os.O_WRONLY|os.O_APPEND|os.O_CREATE, 0o666)
+	if err != nil {
+		return err
+	}
+	_, err = file.Write(lines)
+	return errors.Join(err, file.Close())
 }
 
 func (a *arcs) reach(state, event string) { a.reached[Pair{a.machine, state, event}] = true }

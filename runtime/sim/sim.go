@@ -20,6 +20,10 @@ import (
 // SeedVariable names the environment variable that makes Run and Explore replay one seed.
 const SeedVariable = "FSMGEN_SIM_SEED"
 
+// CoverageVariable names the environment variable with the path of a file, to which
+// Run and Explore add the arcs that they have taken. `fsmdraw --coverage` reads it.
+const CoverageVariable = "FSMGEN_COVERAGE"
+
 // Scenario builds the system afresh for each run.
 type Scenario func(*World)
 
@@ -80,7 +84,7 @@ func Run(t T, scenario Scenario, options ...Option) Report {
 // repeatEvery is how often a run is made twice, to see that it comes out the same.
 const repeatEvery = 16
 
-// Explore is Run without a test. The error is about the options, not the scenario.
+// Explore is Run without a test. The error is about the options or the environment, not the scenario.
 func Explore(scenario Scenario, options ...Option) (Report, error) {
 	c := config{firstSeed: 1, runs: 1000, maxSteps: 10_000}
 	for _, option := range options {
@@ -113,6 +117,11 @@ func Explore(scenario Scenario, options ...Option) (Report, error) {
 		}
 	}
 	report.Untaken, report.Reached = e.coverage.untaken(), e.coverage.reached()
+	if path := os.Getenv(CoverageVariable); path != "" {
+		if err := e.coverage.save(path); err != nil {
+			return report, fmt.Errorf("sim: %s: %w", CoverageVariable, err)
+		}
+	}
 	return report, nil
 }
 

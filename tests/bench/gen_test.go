@@ -48,8 +48,7 @@ func measure(b *testing.B, dir string, command ...string) (seconds, memory float
 
 // BenchmarkGen runs the command on a machine and on one with ten times the pairs.
 func BenchmarkGen(b *testing.B) {
-	fsmgen := filepath.Join(b.TempDir(), "fsmgen")
-	measure(b, ".", "go", "build", "-o", fsmgen, "github.com/fsmgen/fsmgen/cmd/fsmgen")
+	fsmgen := buildFsmgen(b)
 	generate := func(b *testing.B, states, events int) (dir string, seconds, memory float64) {
 		dir = b.TempDir()
 		for name, content := range map[string][]byte{"big.fsm": randomMachine(states, events), "go.mod": []byte("module big\ngo 1.22\n")} {

@@ -11,6 +11,7 @@ require (
 	github.com/looplab/fsm v1.0.3
 	github.com/qmuntal/stateless v1.7.2
 	github.com/fsmgen/fsmgen v0.0.0-00010101000000-000000000000
+	github.com/sourcegraph/jsonrpc2 v0.2.5
 	golang.org/x/sync v0.25.0
 	modernc.org/sqlite v1.63.0
 )

@@ -1,4 +1,4 @@
-// Package integration tests the runtime against real databases. It is a module of its own so that
+// Package integration tests against real databases, a browser and an editor. It is a module of its own so that
 // their drivers stay out of the main one. For PostgreSQL, run it under .ci/with-postgres.
 package integration
 

@@ -6,6 +6,7 @@ import (
 	"bytes"
 	"context"
 	"crypto/sha256"
+	"encoding/json"
 	"errors"
 	"fmt"
 	"os"
@@ -16,7 +17,7 @@ import (
 
 // TestStepsIsCurrent fails when the .fsm file has changed since the Go was generated.
 func TestStepsIsCurrent(t *testing.T) {
-	const source, generatedFrom = "steps.fsm", "4ba196a272b6b9d9961b9e92b3315a623c1fab7cdb9c7ac3c526b6e152eeda27"
+	const source, generatedFrom = "steps.fsm", "6b9ed65e2a4645542f518998c8290e30e985d29ba6657f40da40b57bed7d463c"
 	text, err := os.ReadFile(source)
 	if err != nil {
 		t.Fatalf("cannot tell whether the generated code is current: %v", err)
@@ -59,7 +60,8 @@ type Case struct {
 // that no row stands for, and prints the row to add.
 func RunCases(t *testing.T, build func(State) (*Machine, error), cases []Case) {
 	t.Helper()
-	covered := map[fsmArcKey]bool{}
+	// A row stands for an arc by naming it, or by taking it.
+	named, taken := map[fsmArcKey]bool{}, map[fsmArcKey]bool{}
 	ran := 0
 	for _, c := range cases {
 		name := strings.Join(strings.Fields(fmt.Sprintf("%v %v %s %s", c.From, c.Event, c.Outcome, c.Name)), " ")
@@ -67,20 +69,23 @@ func RunCases(t *testing.T, build func(State) (*Machine, error), cases []Case) {
 			t.Helper()
 			ran++
 			if c.Skip != "" || c.WantErr == nil || c.Outcome != "" {
-				covered[fsmArcKey{c.From, c.Event.Kind(), c.Outcome}] = true
+				named[fsmArcKey{c.From, c.Event.Kind(), c.Outcome}] = true
 			}
 			if c.Skip != "" {
 				t.Skip(c.Skip)
 			}
-			c.run(t, build, covered)
+			c.run(t, build, taken)
 		})
+	}
+	if err := fsmSaveCoverage(taken); err != nil {
+		t.Errorf("FSMGEN_COVERAGE: %v", err)
 	}
 	if ran < len(cases) {
 		return // -run has picked some rows, so arcs are bound to be missed.
 	}
 	var missing []string
 	for _, arc := range Arcs() {
-		if !covered[fsmArcKey{arc.From, arc.Kind, arc.Outcome}] {
+		if key := (fsmArcKey{arc.From, arc.Kind, arc.Outcome}); !named[key] && !taken[key] {
 			missing = append(missing, fsmRowFor(arc))
 		}
 	}
@@ -95,7 +100,26 @@ type fsmArcKey struct {
 	outcome string
 }
 
-func (c Case) run(t *testing.T, build func(State) (*Machine, error), covered map[fsmArcKey]bool) {
+// fsmSaveCoverage adds the arcs that were taken to the file that `fsmdraw --coverage` reads, if one is named.
+func fsmSaveCoverage(taken map[fsmArcKey]bool) error {
+	path := os.Getenv("FSMGEN_COVERAGE")
+	if path == "" {
+		return nil
+	}
+	var lines []byte
+	for arc := range taken {
+		line, _ := json.Marshal(map[string]string{"machine": "Steps", "from": arc.from.String(), "event": arc.kind.String(), "outcome": arc.outcome})
+		lines = append(append(lines, line...), '\n')
+	}
+	file, err := os.OpenFile(path, os.O_WRONLY|os.O_APPEND|os.O_CREATE, 0o666)
+	if err != nil {
+		return err
+	}
+	_, err = file.Write(lines)
+	return errors.Join(err, file.Close())
+}
+
+func (c Case) run(t *testing.T, build func(State) (*Machine, error), taken map[fsmArcKey]bool) {
 	t.Helper()
 	m, err := c.machine(build)
 	if err != nil {
@@ -106,7 +130,7 @@ func (c Case) run(t *testing.T, build func(State) (*Machine, error), covered map
 	}
 	outcome, tookArc, err := c.fire(m)
 	if tookArc {
-		covered[fsmArcKey{c.From, c.Event.Kind(), outcome}] = true
+		taken[fsmArcKey{c.From, c.Event.Kind(), outcome}] = true
 	}
 	want := c.Want
 	if want == 0 && c.WantErr != nil {

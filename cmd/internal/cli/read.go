@@ -1,6 +1,7 @@
 package cli
 
 import (
+	"cmp"
 	"errors"
 	"fmt"
 	"io"
@@ -31,26 +32,35 @@ type Reader struct {
 
 // Read compiles the files, and all .fsm files below the folders. It prints the
 // findings of all before it returns ErrFindings.
-func (r Reader) Read(paths []string) ([]*Source, error) {
+func (r Reader) Read(paths []string) (sources []*Source, err error) {
+	err = EachFile(paths, func(path string, content []byte) error {
+		source := &Source{path, content, dsl.Compile(content, dsl.Options{Strict: r.Strict})}
+		sources = append(sources, source)
+		return r.Report(path, source.Syntax.Source, source.Findings)
+	})
+	return sources, err
+}
+
+// EachFile reads the files, and all .fsm files below the folders. It goes on after
+// an error, and returns ErrFindings only if there is no other.
+func EachFile(paths []string, visit func(path string, content []byte) error) error {
 	files, err := expand(paths)
 	if err != nil {
-		return nil, err
+		return err
 	}
-	var sources []*Source
 	var findings, trouble error
 	for _, file := range files {
 		content, err := ReadUpTo(file, syntax.MaxFileSize+1)
-		if err != nil {
-			trouble = errors.Join(trouble, err)
-			continue
+		if err == nil {
+			err = visit(file, content)
 		}
-		source := &Source{file, content, dsl.Compile(content, dsl.Options{Strict: r.Strict})}
-		sources, findings = append(sources, source), errors.Join(findings, r.Report(file, source.Syntax.Source, source.Findings))
+		if errors.Is(err, ErrFindings) {
+			findings = err
+		} else {
+			trouble = errors.Join(trouble, err)
+		}
 	}
-	if trouble != nil {
-		return nil, trouble
-	}
-	return sources, findings
+	return cmp.Or(trouble, findings)
 }
 
 // ReadOne is Read for a file, or a folder with one machine.

@@ -47,9 +47,8 @@ func (o Output) Status() (Status, error) {
 	return Foreign, nil
 }
 
-// Write brings the files up to date. It writes each under another name first, and
-// renames them only when all are whole, so a failure leaves things as they were.
-func Write(outputs []Output) (err error) {
+// Write brings generated files up to date, all or none.
+func Write(outputs []Output) error {
 	var due []Output
 	for _, o := range outputs {
 		switch status, err := o.Status(); {
@@ -61,6 +60,24 @@ func Write(outputs []Output) (err error) {
 			due = append(due, o)
 		}
 	}
+	return replace(due)
+}
+
+// Rewrite replaces the user's own files, all or none.
+func Rewrite(outputs []Output) error {
+	for _, o := range outputs {
+		// A rename would replace a file that is read-only, or a pipe.
+		if info, err := os.Stat(o.Path); err != nil {
+			return err
+		} else if !info.Mode().IsRegular() || info.Mode()&0o200 == 0 {
+			return fmt.Errorf("will not rewrite %s: it is read-only, or not a plain file", o.Path)
+		}
+	}
+	return replace(outputs)
+}
+
+// replace writes each file under another name first, and renames them only when all are whole.
+func replace(due []Output) (err error) {
 	var s staging
 	defer func() {
 		if err != nil {

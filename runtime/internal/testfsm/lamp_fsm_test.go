@@ -6,6 +6,7 @@ import (
 	"bytes"
 	"context"
 	"crypto/sha256"
+	"encoding/json"
 	"errors"
 	"fmt"
 	"os"
@@ -16,7 +17,7 @@ import (
 
 // TestLampIsCurrent fails when the .fsm file has changed since the Go was generated.
 func TestLampIsCurrent(t *testing.T) {
-	const source, generatedFrom = "lamp.fsm", "812064eb7ca486a1755bac3edb4d12fda40de076811cf2b43b29b6cd71f1eda8"
+	const source, generatedFrom = "lamp.fsm", "7fd71e3f8596cb348dc7ea611a35347c1f7a3d815911c0842d3e9ffb42a12f45"
 	text, err := os.ReadFile(source)
 	if err != nil {
 		t.Fatalf("cannot tell whether the generated code is current: %v", err)
@@ -59,7 +60,8 @@ type LampCase struct {
 // that no row stands for, and prints the row to add.
 func RunLampCases(t *testing.T, build func(LampState) (*LampMachine, error), cases []LampCase) {
 	t.Helper()
-	covered := map[fsmLampArcKey]bool{}
+	// A row stands for an arc by naming it, or by taking it.
+	named, taken := map[fsmLampArcKey]bool{}, map[fsmLampArcKey]bool{}
 	ran := 0
 	for _, c := range cases {
 		name := strings.Join(strings.Fields(fmt.Sprintf("%v %v %s %s", c.From, c.Event, c.Outcome, c.Name)), " ")
@@ -67,20 +69,23 @@ func RunLampCases(t *testing.T, build func(LampState) (*LampMachine, error), cas
 			t.Helper()
 			ran++
 			if c.Skip != "" || c.WantErr == nil || c.Outcome != "" {
-				covered[fsmLampArcKey{c.From, c.Event.Kind(), c.Outcome}] = true
+				named[fsmLampArcKey{c.From, c.Event.Kind(), c.Outcome}] = true
 			}
 			if c.Skip != "" {
 				t.Skip(c.Skip)
 			}
-			c.run(t, build, covered)
+			c.run(t, build, taken)
 		})
+	}
+	if err := fsmLampSaveCoverage(taken); err != nil {
+		t.Errorf("FSMGEN_COVERAGE: %v", err)
 	}
 	if ran < len(cases) {
 		return // -run has picked some rows, so arcs are bound to be missed.
 	}
 	var missing []string
 	for _, arc := range LampArcs() {
-		if !covered[fsmLampArcKey{arc.From, arc.Kind, arc.Outcome}] {
+		if key := (fsmLampArcKey{arc.From, arc.Kind, arc.Outcome}); !named[key] && !taken[key] {
 			missing = append(missing, fsmLampRowFor(arc))
 		}
 	}
@@ -95,7 +100,26 @@ type fsmLampArcKey struct {
 	outcome string
 }
 
-func (c LampCase) run(t *testing.T, build func(LampState) (*LampMachine, error), covered map[fsmLampArcKey]bool) {
+// fsmLampSaveCoverage adds the arcs that were taken to the file that `fsmdraw --coverage` reads, if one is named.
+func fsmLampSaveCoverage(taken map[fsmLampArcKey]bool) error {
+	path := os.Getenv("FSMGEN_COVERAGE")
+	if path == "" {
+		return nil
+	}
+	var lines []byte
+	for arc := range taken {
+		line, _ := json.Marshal(map[string]string{"machine": "Lamp", "from": arc.from.String(), "event": arc.kind.String(), "outcome": arc.outcome})
+		lines = append(append(lines, line...), '\n')
+	}
+	file, err := os.OpenFile(path, os.O_WRONLY|os.O_APPEND|os.O_CREATE, 0o666)
+	if err != nil {
+		return err
+	}
+	_, err = file.Write(lines)
+	return errors.Join(err, file.Close())
+}
+
+func (c LampCase) run(t *testing.T, build func(LampState) (*LampMachine, error), taken map[fsmLampArcKey]bool) {
 	t.Helper()
 	m, err := c.machine(build)
 	if err != nil {
@@ -106,7 +130,7 @@ func (c LampCase) run(t *testing.T, build func(LampState) (*LampMachine, error),
 	}
 	outcome, tookArc, err := c.fire(m)
 	if tookArc {
-		covered[fsmLampArcKey{c.From, c.Event.Kind(), outcome}] = true
+		taken[fsmLampArcKey{c.From, c.Event.Kind(), outcome}] = true
 	}
 	want := c.Want
 	if want == 0 && c.WantErr != nil {

@@ -6,6 +6,7 @@ import (
 	"bytes"
 	"context"
 	"crypto/sha256"
+	"encoding/json"
 	"errors"
 	"fmt"
 	"os"
@@ -59,7 +60,8 @@ type PulseCase struct {
 // that no row stands for, and prints the row to add.
 func RunPulseCases(t *testing.T, build func(PulseState) (*PulseMachine, error), cases []PulseCase) {
 	t.Helper()
-	covered := map[fsmPulseArcKey]bool{}
+	// A row stands for an arc by naming it, or by taking it.
+	named, taken := map[fsmPulseArcKey]bool{}, map[fsmPulseArcKey]bool{}
 	ran := 0
 	for _, c := range cases {
 		name := strings.Join(strings.Fields(fmt.Sprintf("%v %v %s %s", c.From, c.Event, c.Outcome, c.Name)), " ")
@@ -67,20 +69,23 @@ func RunPulseCases(t *testing.T, build func(PulseState) (*PulseMachine, error), 
 			t.Helper()
 			ran++
 			if c.Skip != "" || c.WantErr == nil || c.Outcome != "" {
-				covered[fsmPulseArcKey{c.From, c.Event.Kind(), c.Outcome}] = true
+				named[fsmPulseArcKey{c.From, c.Event.Kind(), c.Outcome}] = true
 			}
 			if c.Skip != "" {
 				t.Skip(c.Skip)
 			}
-			c.run(t, build, covered)
+			c.run(t, build, taken)
 		})
+	}
+	if err := fsmPulseSaveCoverage(taken); err != nil {
+		t.Errorf("FSMGEN_COVERAGE: %v", err)
 	}
 	if ran < len(cases) {
 		return // -run has picked some rows, so arcs are bound to be missed.
 	}
 	var missing []string
 	for _, arc := range PulseArcs() {
-		if !covered[fsmPulseArcKey{arc.From, arc.Kind, arc.Outcome}] {
+		if key := (fsmPulseArcKey{arc.From, arc.Kind, arc.Outcome}); !named[key] && !taken[key] {
 			missing = append(missing, fsmPulseRowFor(arc))
 		}
 	}
@@ -95,7 +100,26 @@ type fsmPulseArcKey struct {
 	outcome string
 }
 
-func (c PulseCase) run(t *testing.T, build func(PulseState) (*PulseMachine, error), covered map[fsmPulseArcKey]bool) {
+// fsmPulseSaveCoverage adds the arcs that were taken to the file that `fsmdraw --coverage` reads, if one is named.
+func fsmPulseSaveCoverage(taken map[fsmPulseArcKey]bool) error {
+	path := os.Getenv("FSMGEN_COVERAGE")
+	if path == "" {
+		return nil
+	}
+	var lines []byte
+	for arc := range taken {
+		line, _ := json.Marshal(map[string]string{"machine": "Pulse", "from": arc.from.String(), "event": arc.kind.String(), "outcome": arc.outcome})
+		lines = append(append(lines, line...), '\n')
+	}
+	file, err := os.OpenFile(path, os.O_WRONLY|os.O_APPEND|os.O_CREATE, 0o666)
+	if err != nil {
+		return err
+	}
+	_, err = file.Write(lines)
+	return errors.Join(err, file.Close())
+}
+
+func (c PulseCase) run(t *testing.T, build func(PulseState) (*PulseMachine, error), taken map[fsmPulseArcKey]bool) {
 	t.Helper()
 	m, err := c.machine(build)
 	if err != nil {
@@ -106,7 +130,7 @@ func (c PulseCase) run(t *testing.T, build func(PulseState) (*PulseMachine, erro
 	}
 	outcome, tookArc, err := c.fire(m)
 	if tookArc {
-		covered[fsmPulseArcKey{c.From, c.Event.Kind(), outcome}] = true
+		taken[fsmPulseArcKey{c.From, c.Event.Kind(), outcome}] = true
 	}
 	want := c.Want
 	if want == 0 && c.WantErr != nil {

@@ -1,0 +1,47 @@
+package main
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"os"
+
+	"github.com/fsmgen/fsmgen/dsl/machine"
+	"github.com/fsmgen/fsmgen/gen/diagram"
+	"github.com/fsmgen/fsmgen/gen/page"
+)
+
+func pageRenderer(m *machine.Machine, coverageFiles []string) (renderer, error) {
+	coverage, err := readCoverage(m, coverageFiles)
+	return func(ctx context.Context, p *diagram.Picture, source string) ([]byte, error) {
+		overview, err := svgElement(ctx, p)
+		if err != nil && !errors.Is(err, errTooLarge) {
+			return nil, err
+		}
+		return page.HTML(m, source, overview, coverage)
+	}, err
+}
+
+// readCoverage returns nil if there are no files.
+func readCoverage(m *machine.Machine, paths []string) (*page.Coverage, error) {
+	if paths == nil {
+		return nil, nil
+	}
+	coverage := page.NewCoverage(m)
+	for _, path := range paths {
+		file, err := os.Open(path)
+		if err != nil {
+			return nil, err
+		}
+		if err := errors.Join(coverage.Read(file), file.Close()); err != nil {
+			return nil, fmt.Errorf("%s: %w", path, err)
+		}
+	}
+	if coverage.Taken() == 0 {
+		return nil, fmt.Errorf("the coverage has no arc of machine %s: run its tests with -count 1, and FSMGEN_COVERAGE set to an absolute path", m.Name)
+	}
+	if n := coverage.Unknown(); n > 0 {
+		fmt.Fprintf(os.Stderr, "fsmdraw: warning: %d lines of the coverage are of arcs that %s does not have; if it has changed, delete the file and test again\n", n, m.Name)
+	}
+	return coverage, nil
+}

@@ -1,0 +1,32 @@
+package main
+
+import (
+	"context"
+	"io"
+	"os"
+
+	"github.com/fsmgen/fsmgen/cmd/internal/cli"
+	"github.com/fsmgen/fsmgen/cmd/internal/lsp"
+	"github.com/fsmgen/fsmgen/dsl"
+)
+
+type lspCommand struct {
+	Strict bool `help:"Make warnings errors, and forbid \"otherwise\"."`
+	// Some editors add this flag unasked.
+	Stdio bool `hidden:""`
+}
+
+func (*lspCommand) Help() string {
+	return "Your editor starts this. See docs/editors.md for the set-up."
+}
+
+func (c *lspCommand) Run() error {
+	stream := struct {
+		io.ReadCloser
+		io.Writer
+	}{os.Stdin, os.Stdout}
+	if !lsp.Serve(context.Background(), stream, dsl.Options{Strict: c.Strict}) {
+		return cli.ErrFindings // The protocol asks for exit code 1.
+	}
+	return nil
+}

@@ -1,0 +1,130 @@
+package lsp
+
+// These are the parts of the protocol's messages, version 3.17, that the server uses.
+
+type position struct {
+	Line int `json:"line"`
+	// Character counts UTF-16 code units.
+	Character int `json:"character"`
+}
+
+type textRange struct {
+	Start position `json:"start"`
+	End   position `json:"end"`
+}
+
+type location struct {
+	URI   string    `json:"uri"`
+	Range textRange `json:"range"`
+}
+
+// params has the fields of all messages about a document.
+type params struct {
+	TextDocument struct {
+		URI     string `json:"uri"`
+		Version int    `json:"version"`
+		Text    string `json:"text"`
+	} `json:"textDocument"`
+	ContentChanges []struct {
+		Range *textRange `json:"range"`
+		Text  string     `json:"text"`
+	} `json:"contentChanges"`
+	Position position  `json:"position"`
+	Range    textRange `json:"range"`
+	NewName  string    `json:"newName"`
+	Context  struct {
+		IncludeDeclaration bool     `json:"includeDeclaration"`
+		Only               []string `json:"only"`
+	} `json:"context"`
+}
+
+type diagnostic struct {
+	Range    textRange     `json:"range"`
+	Severity int           `json:"severity"`
+	Code     string        `json:"code"`
+	Source   string        `json:"source"`
+	Message  string        `json:"message"`
+	Related  []relatedNote `json:"relatedInformation,omitempty"`
+}
+
+type relatedNote struct {
+	Location location `json:"location"`
+	Message  string   `json:"message"`
+}
+
+type publishedDiagnostics struct {
+	URI         string       `json:"uri"`
+	Version     *int         `json:"version,omitempty"`
+	Diagnostics []diagnostic `json:"diagnostics"`
+}
+
+type textEdit struct {
+	Range   textRange `json:"range"`
+	NewText string    `json:"newText"`
+}
+
+type workspaceEdit struct {
+	Changes map[string][]textEdit `json:"changes"`
+}
+
+type completionItem struct {
+	Label    string   `json:"label"`
+	Kind     int      `json:"kind"`
+	Detail   string   `json:"detail,omitempty"`
+	SortText string   `json:"sortText"`
+	TextEdit textEdit `json:"textEdit"`
+}
+
+type markup struct {
+	Kind  string `json:"kind"`
+	Value string `json:"value"`
+}
+
+type hover struct {
+	Contents markup    `json:"contents"`
+	Range    textRange `json:"range"`
+}
+
+type documentSymbol struct {
+	Name           string           `json:"name"`
+	Detail         string           `json:"detail"`
+	Kind           int              `json:"kind"`
+	Range          textRange        `json:"range"`
+	SelectionRange textRange        `json:"selectionRange"`
+	Children       []documentSymbol `json:"children,omitempty"`
+}
+
+type codeAction struct {
+	Title       string        `json:"title"`
+	Kind        string        `json:"kind"`
+	Diagnostics []diagnostic  `json:"diagnostics"`
+	Edit        workspaceEdit `json:"edit"`
+}
+
+type shownMessage struct {
+	Type    int    `json:"type"`
+	Message string `json:"message"`
+}
+
+const (
+	severityError   = 1
+	severityWarning = 2
+	messageWarning  = 2
+
+	codeNotInitialized = -32002
+	codeRequestFailed  = -32803
+)
+
+// capabilities asks for edits as changes to ranges, so that a key press does not send the whole file.
+const capabilities = `{"serverInfo": {"name": "fsmgen"}, "capabilities": {
+	"positionEncoding": "utf-16",
+	"textDocumentSync": {"openClose": true, "change": 2},
+	"completionProvider": {},
+	"hoverProvider": true,
+	"definitionProvider": true,
+	"referencesProvider": true,
+	"renameProvider": {"prepareProvider": true},
+	"documentSymbolProvider": true,
+	"documentFormattingProvider": true,
+	"codeActionProvider": {"codeActionKinds": ["quickfix"]}
+}}`

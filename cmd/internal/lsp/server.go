@@ -1,0 +1,118 @@
+// Package lsp serves dsl/assist to an editor by the Language Server Protocol.
+package lsp
+
+import (
+	"context"
+	"encoding/json"
+	"fmt"
+	"io"
+	"strings"
+	"sync"
+
+	"github.com/sourcegraph/jsonrpc2"
+
+	"github.com/fsmgen/fsmgen/dsl"
+)
+
+type server struct {
+	options dsl.Options
+	// These three belong to the goroutine that reads messages.
+	open                  map[string]*version
+	initialized, shutDown bool
+
+	// unpublished has the versions whose diagnostics are due, and nil for a document that has been closed.
+	mu          sync.Mutex
+	unpublished map[string]*version
+	publishing  sync.Mutex
+	changed     chan struct{}
+}
+
+// Serve answers one editor until it leaves, and reports whether it asked for a shutdown first.
+func Serve(ctx context.Context, stream io.ReadWriteCloser, options dsl.Options) (orderly bool) {
+	s := &server{options: options, open: map[string]*version{}, changed: make(chan struct{}, 1)}
+	conn := jsonrpc2.NewConn(ctx, jsonrpc2.NewBufferedStream(stream, jsonrpc2.VSCodeObjectCodec{}), jsonrpc2.HandlerWithError(s.handle))
+	for {
+		select {
+		case <-s.changed:
+			s.publish(ctx, conn)
+		case <-conn.DisconnectNotify():
+			return s.shutDown
+		}
+	}
+}
+
+func refusal(code int64, format string, args ...any) error {
+	return &jsonrpc2.Error{Code: code, Message: fmt.Sprintf(format, args...)}
+}
+
+// handle takes messages one at a time, in order.
+func (s *server) handle(ctx context.Context, conn *jsonrpc2.Conn, request *jsonrpc2.Request) (any, error) {
+	if !request.Notif {
+		s.publish(ctx, conn)
+	}
+	switch {
+	case request.Method == "exit":
+		return nil, conn.Close()
+	case s.shutDown:
+		return nil, refusal(jsonrpc2.CodeInvalidRequest, "the server has been shut down")
+	case request.Method == "initialize":
+		s.initialized = true
+		return json.RawMessage(capabilities), nil
+	case !s.initialized:
+		return nil, refusal(codeNotInitialized, "initialize must come first")
+	case request.Method == "shutdown":
+		s.shutDown = true
+		return nil, nil
+	}
+	var p params
+	method, isAboutDocument := strings.CutPrefix(request.Method, "textDocument/")
+	if isAboutDocument && request.Params != nil {
+		if err := json.Unmarshal(*request.Params, &p); err != nil {
+			return nil, refusal(jsonrpc2.CodeInvalidParams, "%v", err)
+		}
+	}
+	switch {
+	case request.Notif:
+		s.follow(method, &p)
+		return nil, nil
+	case !isAboutDocument:
+		return nil, refusal(jsonrpc2.CodeMethodNotFound, "%s is not supported", request.Method)
+	case s.open[p.TextDocument.URI] == nil:
+		return nil, refusal(jsonrpc2.CodeInvalidParams, "the document %q is not open", p.TextDocument.URI)
+	}
+	return answer(ctx, conn, method, s.open[p.TextDocument.URI].checked(), &p)
+}
+
+func answer(ctx context.Context, conn *jsonrpc2.Conn, method string, d *document, p *params) (any, error) {
+	switch method {
+	case "completion":
+		return d.complete(p.Position), nil
+	case "hover":
+		return d.hover(p.Position), nil
+	case "definition":
+		return d.definition(p.Position), nil
+	case "references":
+		return each(d.References(d.offset(p.Position), p.Context.IncludeDeclaration), d.location), nil
+	case "documentSymbol":
+		return each(d.Outline(), d.symbol), nil
+	case "formatting":
+		return d.format(), nil
+	case "codeAction":
+		return d.actions(p.Range, p.Context.Only), nil
+	case "prepareRename":
+		name, err := d.Renamable(d.offset(p.Position))
+		if err != nil {
+			return nil, refusal(codeRequestFailed, "%v", err)
+		}
+		return d.textRange(name), nil
+	case "rename":
+		edits, advice, err := d.Rename(d.offset(p.Position), p.NewName)
+		if err != nil {
+			return nil, refusal(codeRequestFailed, "%v", err)
+		} else if advice != "" {
+			err = conn.Notify(ctx, "window/showMessage", shownMessage{messageWarning, advice})
+		}
+		return d.change(edits), err
+	}
+	return nil, refusal(jsonrpc2.CodeMethodNotFound, "textDocument/%s is not supported", method)
+}

@@ -1,0 +1,74 @@
+package assist_test
+
+import (
+	"os"
+	"strings"
+	"testing"
+	"unicode/utf8"
+
+	"github.com/stretchr/testify/require"
+
+	"github.com/fsmgen/fsmgen/dsl"
+	"github.com/fsmgen/fsmgen/dsl/assist"
+	"github.com/fsmgen/fsmgen/dsl/format"
+	"github.com/fsmgen/fsmgen/dsl/syntax"
+)
+
+// askAll holds that every answer points into the text.
+func askAll(t *testing.T, text string, offset int) {
+	d := assist.Open([]byte(text), dsl.Options{})
+	if offset = min(offset, len(d.Source)); offset < len(d.Source) && !utf8.RuneStart(d.Source[offset]) {
+		return
+	}
+	_, start := d.Complete(offset)
+	require.LessOrEqual(t, start, offset)
+	spans := d.References(offset, true)
+	if lines, name := d.Hover(offset); lines != nil {
+		require.Contains(t, spans, name)
+	}
+	if declaration, found := d.Definition(offset); found {
+		require.Contains(t, spans, declaration)
+	}
+	for _, h := range d.Outline() {
+		require.LessOrEqual(t, h.Span.End.Offset, len(d.Source))
+	}
+	if edits, _, err := d.Rename(offset, "Renamed"); err == nil && edits != nil {
+		require.Len(t, edits, len(spans))
+	}
+	for _, fix := range d.Fixes(1, 20) {
+		fixed, err := syntax.Apply([]byte(d.Source), fix.Edits)
+		require.NoError(t, err)
+		require.Greater(t, len(strings.Join(strings.Fields(string(fixed)), "")), len(strings.Join(strings.Fields(d.Source), "")))
+	}
+}
+
+func samples(t testing.TB) (texts []string) {
+	for _, path := range []string{"../../examples/order/order.fsm", "../../tests/integration/ticket/ticket.fsm"} {
+		content, err := os.ReadFile(path)
+		require.NoError(t, err)
+		texts = append(texts, string(content))
+	}
+	return texts
+}
+
+func TestEveryHalfTypedFileGetsAnswers(t *testing.T) {
+	for _, text := range samples(t) {
+		for at := range text {
+			askAll(t, text[:at], at)
+			askAll(t, text[:at]+text[at+max(0, strings.IndexByte(text[at:], '\n')):], at)
+		}
+	}
+}
+
+func FuzzEditing(f *testing.F) {
+	for _, text := range samples(f) {
+		f.Add(text, uint16(300))
+	}
+	f.Fuzz(func(t *testing.T, text string, offset uint16) {
+		askAll(t, text, int(offset))
+		if once, _, found := format.Source([]byte(text)); !found.HasErrors() {
+			twice, _, _ := format.Source(once)
+			require.Equal(t, string(once), string(twice))
+		}
+	})
+}

@@ -1,0 +1,96 @@
+package syntax
+
+import (
+	"bytes"
+	"strings"
+	"unicode/utf8"
+
+	"golang.org/x/text/encoding"
+	"golang.org/x/text/encoding/unicode"
+
+	"github.com/fsmgen/fsmgen/dsl/diag"
+)
+
+// Edit replaces a span of a File's Source.
+type Edit struct {
+	Span diag.Span
+	Text string
+}
+
+// Apply makes edits, which are in order, to the content that was parsed. All else stays as it is, its encoding and line ends too.
+func Apply(content []byte, edits []Edit) ([]byte, error) {
+	// The mark stays in the text, so these must not look for one.
+	codec := encoding.Nop
+	if bytes.HasPrefix(content, []byte{0xFF, 0xFE}) {
+		codec = unicode.UTF16(unicode.LittleEndian, unicode.IgnoreBOM)
+	} else if bytes.HasPrefix(content, []byte{0xFE, 0xFF}) {
+		codec = unicode.UTF16(unicode.BigEndian, unicode.IgnoreBOM)
+	}
+	decoded, err := codec.NewDecoder().Bytes(content)
+	if err != nil {
+		return nil, err
+	}
+	raw := string(decoded)
+	lines, edited, kept := NewLines(raw), make([]byte, 0, len(raw)), 0
+	for _, edit := range edits {
+		edited = append(append(edited, raw[kept:lines.Offset(edit.Span.Start)]...), lines.WithLineEnds(edit.Text)...)
+		kept = lines.Offset(edit.Span.End)
+	}
+	return codec.NewEncoder().Bytes(append(edited, raw[kept:]...))
+}
+
+// Lines finds places in text as it was saved, with any byte-order mark and line ends.
+type Lines struct {
+	text   string
+	starts []int
+	ending string
+}
+
+// NewLines indexes a text.
+func NewLines(text string) *Lines {
+	l := &Lines{text: text, starts: []int{len(text) - len(strings.TrimPrefix(text, "\uFEFF"))}, ending: "\n"}
+	for i := 0; i < len(text); i++ {
+		if c := text[i]; c == '\n' || c == '\r' {
+			start := i
+			if strings.HasPrefix(text[i:], "\r\n") {
+				i++
+			}
+			if l.starts = append(l.starts, i+1); len(l.starts) == 2 {
+				l.ending = text[start : i+1]
+			}
+		}
+	}
+	return l
+}
+
+// Len returns the length of the text.
+func (l *Lines) Len() int { return len(l.text) }
+
+// Count returns the number of lines, of which the last may be empty.
+func (l *Lines) Count() int { return len(l.starts) }
+
+// Line returns a line, counted from 1, without its end.
+func (l *Lines) Line(n int) string {
+	if n >= len(l.starts) {
+		return l.text[l.starts[len(l.starts)-1]:]
+	}
+	return strings.TrimRight(l.text[l.starts[n-1]:l.starts[n]], "\r\n")
+}
+
+// Before returns the part of a place's line that comes before it.
+func (l *Lines) Before(at diag.Pos) string {
+	line, end := l.Line(at.Line), 0
+	for column := 1; column < at.Column && end < len(line); column++ {
+		_, size := utf8.DecodeRuneInString(line[end:])
+		end += size
+	}
+	return line[:end]
+}
+
+// Offset returns where in the text a line and column are.
+func (l *Lines) Offset(at diag.Pos) int {
+	return l.starts[min(at.Line, len(l.starts))-1] + len(l.Before(at))
+}
+
+// WithLineEnds gives new text the line ends of the first line.
+func (l *Lines) WithLineEnds(text string) string { return strings.ReplaceAll(text, "\n", l.ending) }

@@ -1,0 +1,3 @@
+vim.bo.commentstring = "// %s"
+vim.bo.expandtab = false
+vim.bo.smartindent = true

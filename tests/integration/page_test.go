@@ -1,0 +1,148 @@
+package integration
+
+import (
+	"fmt"
+	"path/filepath"
+	"strconv"
+	"strings"
+	"testing"
+
+	"github.com/chromedp/cdproto/input"
+	"github.com/chromedp/chromedp"
+	"github.com/chromedp/chromedp/kb"
+	"github.com/stretchr/testify/assert"
+	"github.com/stretchr/testify/require"
+)
+
+func TestPage(t *testing.T) {
+	browser, fsmdraw := startBrowser(t), build(t, "fsmdraw")
+	draw := func(t *testing.T, args ...string) tab {
+		out := filepath.Join(t.TempDir(), "page.html")
+		runIn(t, "../..", nil, append([]string{fsmdraw, "-o", out}, args...)...)
+		return openTab(browser, t, out)
+	}
+	for name, test := range map[string]func(*testing.T, drawer){
+		"mouse": exploreByMouse, "keyboard": exploreByKeyboard, "coverage": showCoverage, "text": showAwkwardText, "large": exploreLargeMachine,
+	} {
+		t.Run(name, func(t *testing.T) { test(t, draw) })
+	}
+}
+
+type drawer func(t *testing.T, args ...string) tab
+
+func exploreByMouse(t *testing.T, draw drawer) {
+	p := draw(t, "machines/vertex.fsm")
+	p.photograph("vertex")
+	assert.Len(t, p.texts("#matrix tbody td"), 10*20)
+	assert.Equal(t, 5, evaluate[int](p, `new Set([...document.querySelectorAll("#matrix tbody td")].map(e => getComputedStyle(e).backgroundColor)).size`))
+	assert.Contains(t, p.texts("#details")[0], "Vertex is one stage of a DAG")
+
+	p.click("#zoom-fit")
+	const node = `#overview [data-state="INITED"] text`
+	before := p.box(node)
+	x, y := before.X+before.Width/2, before.Y+before.Height/2
+	p.do(chromedp.MouseEvent(input.DispatchMouseEventTypeMousePressed, x, y, chromedp.ButtonLeft),
+		chromedp.MouseEvent(input.DispatchMouseEventTypeMouseMoved, x+50, y+20, chromedp.ButtonLeft),
+		chromedp.MouseEvent(input.DispatchMouseEventTypeMouseReleased, x+50, y+20, chromedp.ButtonLeft))
+	assert.InDelta(t, before.X+50, p.box(node).X, 1, "a drag pans, and chooses nothing")
+	p.click("#zoom-in")
+	assert.InEpsilon(t, 1.3*before.Width, p.box(node).Width, 0.05)
+
+	p.click(node)
+	assert.Equal(t, []string{"state INITED"}, p.texts("#details h2"))
+	assert.Empty(t, p.texts("#overview"))
+	assert.Contains(t, p.texts("#fans .arc"), "V_INIT / Init [ready]")
+	assert.NotContains(t, p.texts("#fans .arc"), "V_INIT / Init [deferred]")
+	p.photograph("state")
+
+	p.click(`#fans [data-event="V_INIT"]`)
+	assert.Equal(t, []string{"V_INIT / Init [waiting]", "V_INIT / Init [deferred]", "V_INIT / Init [ready]", "V_INIT / Init [failed]"}, p.texts("#fans .arc"))
+	p.click(`#matrix [data-at="-1,0"]`)
+	p.photograph("event")
+	p.click("#show-all")
+	assert.Len(t, p.texts("#overview"), 1)
+	assert.Zero(t, evaluate[int](p, `performance.getEntriesByType("resource").length`))
+}
+
+func exploreByKeyboard(t *testing.T, draw drawer) {
+	p := draw(t, "tests/integration/ticket/ticket.fsm")
+	tabTo := func(selector string) {
+		for presses := 0; !evaluate[bool](p, `document.activeElement.matches(%q)`, selector); presses++ {
+			require.Less(t, presses, 40, "Tab does not reach %s", selector)
+			p.press(kb.Tab)
+		}
+	}
+	tabTo("#viewport")
+	before := p.box("#canvas")
+	p.press(kb.ArrowRight)
+	assert.InDelta(t, before.X-80, p.box("#canvas").X, 1)
+	p.press("+")
+	assert.Greater(t, p.box("#canvas").Width, before.Width)
+	p.photograph("nested")
+
+	tabTo("#matrix button")
+	p.press(kb.ArrowDown + kb.End + kb.ArrowLeft + kb.Enter)
+	assert.Equal(t, []string{"state Right", "event Expire"}, p.texts("#details h2"))
+	assert.Contains(t, p.texts("#details li")[0], "from Open")
+	p.press(kb.Escape)
+
+	tabTo("#moves button:nth-of-type(2)")
+	p.press(kb.Enter)
+	assert.Equal(t, []string{"Left: ToRight / Move → Rightenter Arrive"}, p.texts("#trail li"))
+	p.press(kb.Tab + kb.Tab + kb.Tab + kb.Enter)
+	assert.Equal(t, []string{"Closed", "Closed"}, p.texts("#current, #matrix .here"))
+	p.press("u")
+	assert.Equal(t, []string{"Right"}, p.texts("#current"))
+	p.press("uu")
+	assert.Equal(t, []string{"Left"}, p.texts("#current"))
+}
+
+func showCoverage(t *testing.T, draw drawer) {
+	taken := filepath.Join(t.TempDir(), "arcs.jsonl")
+	test := func(pattern, dir string) {
+		runIn(t, "../..", []string{"FSMGEN_COVERAGE=" + taken}, "go", "test", "-count", "1", "-run", pattern, dir)
+	}
+	test("RandomDAGs", "./runtime/engine")
+	p := draw(t, "--coverage", taken, "machines/vertex.fsm")
+	p.click(`#matrix [data-at="0,-1"]`)
+	assert.Contains(t, p.texts("#fans text.never"), "V_INTERNAL_ERROR / Break  ✗ never taken")
+	assert.Contains(t, p.texts("#fans .arc:not(.never)"), "V_INIT / Init [ready]")
+	assert.NotEmpty(t, p.texts("#matrix td.never"))
+	p.photograph("coverage")
+
+	test(".", "./examples/order")
+	p = draw(t, "--coverage", taken, "examples/order/order.fsm")
+	assert.Contains(t, p.texts("#summary")[0], ", 0 never taken")
+}
+
+func showAwkwardText(t *testing.T, draw drawer) {
+	const text = `</script><script>console.log(1)</script><img src=x> <!-- &amp; {{.}} " ' \ ${a} é 開`
+	p := draw(t, writeFile(t, "a--&b.fsm", fmt.Sprintf(`// %[1]s
+		machine constructor { initial toString
+		// %[1]s
+		event length as %[1]q
+		// %[1]s
+		state toString as %[1]q { on length -> viewport }
+		state viewport { ignore length } }`, text)))
+	assert.Equal(t, []string{text}, p.texts("#details .doc"))
+	assert.Contains(t, p.texts("#overview text"), "as "+strconv.Quote(text))
+	p.click(`#matrix [data-at="0,0"]`)
+	assert.Equal(t, []string{text, text}, p.texts("#details .doc"))
+	assert.Equal(t, 2, evaluate[int](p, `document.querySelectorAll("script, img").length`))
+}
+
+func exploreLargeMachine(t *testing.T, draw drawer) {
+	var text strings.Builder
+	for i := range 100 {
+		fmt.Fprintf(&text, "event E%d\n", i)
+	}
+	for i := range 1000 {
+		fmt.Fprintf(&text, "state S%d { on E%d -> S%d; otherwise ignore }\n", i, i%100, (i+1)%1000)
+	}
+	p := draw(t, writeFile(t, "large.fsm", "machine Large { initial S0\n"+text.String()+"}"))
+	assert.Equal(t, []string{"E99", "E0"}, p.texts("#fans .arc"))
+	p.click(`#fans [data-state="S999"]`)
+	assert.Equal(t, []string{"S999"}, p.texts("#matrix th.chosen"))
+	assert.Less(t, p.box("#matrix th.chosen").Y, 900.0)
+	p.photograph("large")
+}
