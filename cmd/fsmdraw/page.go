@@ -37,11 +37,11 @@ func readCoverage(m *machine.Machine, paths []string) (*page.Coverage, error) {
 			return nil, fmt.Errorf("%s: %w", path, err)
 		}
 	}
-	if coverage.Taken() == 0 {
+	if coverage.Taken()+coverage.Unknown() == 0 {
 		return nil, fmt.Errorf("the coverage has no arc of machine %s: run its tests with -count 1, and FSMGEN_COVERAGE set to an absolute path", m.Name)
 	}
 	if n := coverage.Unknown(); n > 0 {
-		fmt.Fprintf(os.Stderr, "fsmdraw: warning: %d lines of the coverage are of arcs that %s does not have; if it has changed, delete the file and test again\n", n, m.Name)
+		fmt.Fprintf(os.Stderr, "fsmdraw: warning: the coverage has arcs that %s does not (lines: %d); if it has changed, delete the file and test again\n", m.Name, n)
 	}
 	return coverage, nil
 }

@@ -37,9 +37,11 @@ type fixed struct {
 func (c *fixCommand) Run() error {
 	var files []fixed
 	var due []cli.Output
+	seen := map[string]bool{}
 	err := cli.EachFile(c.Paths, func(path string, content []byte) error {
 		file, err := fix(path, content)
-		if file.missing != nil {
+		if target := cli.RealPath(path); file.missing != nil && !seen[target] {
+			seen[target] = true
 			files, due = append(files, file), append(due, file.Output)
 		}
 		return err
@@ -51,7 +53,7 @@ func (c *fixCommand) Run() error {
 		return err
 	}
 	for _, file := range files {
-		// A time-out of an event that is now rejected is an error.
+		// The events of time-outs are still undecided.
 		err = errors.Join(err, file.list(), cli.Reader{HideWarnings: true}.Report(file.Path, file.result.Syntax.Source, file.result.Findings))
 	}
 	return err
@@ -79,8 +81,9 @@ func (f fixed) list() error {
 		}
 	}
 	for _, missing := range f.missing {
-		at := leaves[missing.State]
-		fmt.Fprintf(&text, "%s:%d:%d: state %s: added `reject %s`\n", f.Path, at.Line, at.Column, missing.State, strings.Join(missing.Events, ", "))
+		if at := leaves[missing.State]; len(missing.Rejectable) > 0 {
+			fmt.Fprintf(&text, "%s:%d:%d: state %s: added `reject %s`\n", f.Path, at.Line, at.Column, missing.State, strings.Join(missing.Rejectable, ", "))
+		}
 	}
 	_, err := os.Stdout.WriteString(text.String())
 	return err

@@ -5,6 +5,7 @@ import (
 
 	"github.com/fsmgen/fsmgen/dsl"
 	"github.com/fsmgen/fsmgen/dsl/machine"
+	"github.com/fsmgen/fsmgen/dsl/syntax"
 )
 
 // Suggestion is a text that can stand at the cursor.
@@ -42,7 +43,7 @@ func (r *reading) suggest(c cursor) []Suggestion {
 		return append(states(r.draft.States), keywords("stay", "reenter")...)
 	case c.arc != nil:
 		return nil
-	case first == "on" && slices.Contains(c.words, "("):
+	case first == "on" && slices.Contains(c.words, "(") && !slices.Contains(c.words, ")"):
 		return r.payload(c.words)
 	case first == "on" && last == "do" && len(c.words) > 2:
 		return r.hooks(machine.ArcHook, machine.ChoiceHook)
@@ -73,7 +74,12 @@ func (r *reading) statements(c cursor) (list []Suggestion) {
 		return keywords("machine", "import")
 	case c.arc != nil && c.arc.Hook != nil && r.hook(c.arc.Hook.Text) != nil:
 		for _, o := range r.hook(c.arc.Hook.Text).Outcomes {
-			list = append(list, Suggestion{Kind: Outcome, Text: o.Name})
+			if !slices.ContainsFunc(c.arc.Body(), func(stmt syntax.Stmt) bool {
+				mapped, isOutcome := stmt.(*syntax.Outcome)
+				return isOutcome && mapped.Name.Text == o.Name && mapped.Span.Start.Offset != c.start
+			}) {
+				list = append(list, Suggestion{Kind: Outcome, Text: o.Name})
+			}
 		}
 		return list
 	case c.arc != nil:
@@ -122,7 +128,7 @@ func (r *reading) events(c cursor) []Suggestion {
 
 // payload suggests the parameters of an arc's first event, which all of its events must have.
 func (r *reading) payload(words []string) (list []Suggestion) {
-	if e := r.event(words[1]); e != nil && !slices.Contains(words, ")") {
+	if e := r.event(words[1]); e != nil {
 		for _, p := range e.Params {
 			list = append(list, Suggestion{Kind: Parameter, Text: p.Name})
 		}

@@ -29,7 +29,7 @@ func cursorAt(source string, offset int) (c cursor, ok bool) {
 		}
 	}
 	for t := range syntax.Tokens(source[:offset]) {
-		if t.Span.End.Offset == offset && t.IsName {
+		if t.Span.End.Offset == offset && (t.IsName || t.Text == "-") {
 			c.start = t.Span.Start.Offset
 			break
 		}

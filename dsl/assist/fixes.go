@@ -2,6 +2,7 @@ package assist
 
 import (
 	"fmt"
+	"slices"
 
 	"github.com/fsmgen/fsmgen/dsl/diag"
 	"github.com/fsmgen/fsmgen/dsl/format"
@@ -29,16 +30,21 @@ func (d *Document) Fixes(firstLine, lastLine int) (fixes []Fix) {
 		if fixer == nil {
 			fixer = format.NewFixer(d.compiled.Syntax)
 		}
-		events := fmt.Sprintf("the %d undecided events", len(found.Events))
-		if len(found.Events) <= 3 {
-			events = diag.Join(found.Events, "and")
+		if len(found.Rejectable) > 0 {
+			fixes = append(fixes, Fix{title("Reject", found.Rejectable, found.State), diag.List{found}, fixer.Decide(found, "reject")})
 		}
-		fixes = append(fixes,
-			Fix{fmt.Sprintf("Reject %s in %s", events, found.State), diag.List{found}, fixer.Decide(found, "reject")},
-			Fix{fmt.Sprintf("Ignore %s in %s", events, found.State), diag.List{found}, fixer.Decide(found, "ignore")})
+		fixes = append(fixes, Fix{title("Ignore", found.Events, found.State), diag.List{found}, fixer.Decide(found, "ignore")})
 	}
-	if fixes == nil || len(missing) == 1 {
+	missing = slices.DeleteFunc(missing, func(found *diag.Diagnostic) bool { return len(found.Rejectable) == 0 })
+	if fixes == nil || len(missing) < 2 {
 		return fixes
 	}
 	return append(fixes, Fix{fmt.Sprintf("Reject the undecided events in all %d states", len(missing)), missing, fixer.RejectAll(missing)})
+}
+
+func title(verb string, events []string, state string) string {
+	if len(events) > 3 {
+		return fmt.Sprintf("%s %d undecided events in %s", verb, len(events), state)
+	}
+	return fmt.Sprintf("%s %s in %s", verb, diag.Join(events, "and"), state)
 }

@@ -48,7 +48,7 @@ func samples(t testing.TB) (texts []string) {
 		require.NoError(t, err)
 		texts = append(texts, string(content))
 	}
-	return texts
+	return append(texts, "machine M {\n\tevent A(s struct{ N int }, i interface{ F() }) as \"a\"\n\tstate S { on A do H(i, s) -> S | T }\n}")
 }
 
 func TestEveryHalfTypedFileGetsAnswers(t *testing.T) {

@@ -41,6 +41,9 @@ type mention struct {
 	declares bool
 }
 
+// defines is true of any use of a hook or outcome, which have no declaration.
+func (m mention) defines() bool { return m.declares || m.kind == Hook || m.kind == Outcome }
+
 func isTargetKeyword(name string) bool {
 	return name == "stay" || name == "reenter" || name == "reject"
 }
@@ -153,7 +156,7 @@ func (r *reading) allOf(offset int) (all []mention) {
 // Definition returns where the name at an offset is declared. For a hook or an outcome, that is its first use.
 func (d *Document) Definition(offset int) (diag.Span, bool) {
 	for _, m := range d.reading().allOf(offset) {
-		if m.declares || m.kind == Hook || m.kind == Outcome {
+		if m.defines() {
 			return m.span, true
 		}
 	}

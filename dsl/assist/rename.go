@@ -40,9 +40,7 @@ func (d *Document) Rename(offset int, name string) (edits []syntax.Edit, advice 
 		return nil, "", nil
 	case !token.IsIdentifier(renamed.name) && !token.IsKeyword(renamed.name):
 		return nil, "", fmt.Errorf("%q is not a name: use letters, digits and _, and start with a letter", name)
-	case slices.ContainsFunc(r.mentions, func(m mention) bool {
-		return m.symbol == renamed && (m.declares || m.kind == Hook || m.kind == Outcome)
-	}):
+	case slices.ContainsFunc(all, mention.defines) && slices.ContainsFunc(r.mentions, func(m mention) bool { return m.symbol == renamed && m.defines() }):
 		return nil, "", fmt.Errorf("the name %s is taken", name)
 	}
 	for _, m := range all {
@@ -70,7 +68,7 @@ func (d *Document) checkEdits(edits []syntax.Edit) error {
 	for _, found := range dsl.Compile(content, dsl.Options{}).Findings {
 		// An undecided pair can have been hidden by the misspelling that is being mended.
 		if allowed[found.Code]--; allowed[found.Code] < 0 && found.Severity == diag.Error && found.Code != diag.MissingPair {
-			return errors.New(found.Message)
+			return fmt.Errorf("the new name would bring in an error: %s", found.Message)
 		}
 	}
 	return nil

@@ -52,10 +52,18 @@ func (c *checker) reportMissing(leaf *level, missing []*machine.Event) {
 	s, names := leaf.state, machine.Names(missing)
 	d := c.found.Add(diag.MissingPair, s.Span, "state %s does not decide %s", s.Name, strings.Join(names, ", "))
 	d.State, d.Events = s.Name, names
+	timed := map[string]bool{}
+	for _, t := range s.RunningTimeouts() {
+		timed[t.Event.Name] = true
+	}
+	if d.Rejectable = slices.DeleteFunc(slices.Clone(names), func(name string) bool { return timed[name] }); len(d.Rejectable) == 0 {
+		d.Suggest("add `on %s -> State` or `ignore %[1]s`; an event that a time-out fires here cannot be rejected", names[0])
+		return
+	}
 	if len(names) == 1 {
-		d.Suggest("add `on %s -> State`, `ignore %[1]s` (harmless here) or `reject %[1]s` (an error here)", names[0])
+		d.Suggest("add `on %s -> State`, `ignore %[1]s` (harmless here) or `reject %[1]s` (an error here)", d.Rejectable[0])
 	} else {
-		d.Suggest("for each, add `on %s -> State`, `ignore %[1]s` (harmless here) or `reject %[1]s` (an error here)", names[0])
+		d.Suggest("for each, add `on %s -> State`, `ignore %[1]s` (harmless here) or `reject %[1]s` (an error here)", d.Rejectable[0])
 	}
 	for l := leaf.parent; s.Final && l != nil; l = l.parent {
 		if slices.ContainsFunc(missing, func(e *machine.Event) bool { return l.decided[e].rule != nil }) {

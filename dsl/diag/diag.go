@@ -43,6 +43,8 @@ type Diagnostic struct {
 	// State and Events name the undecided pairs of a MissingPair.
 	State  string
 	Events []string
+	// Rejectable is Events without those that a time-out fires there.
+	Rejectable []string
 }
 
 // Note labels a second place in the file.

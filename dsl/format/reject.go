@@ -8,16 +8,18 @@ import (
 	"github.com/fsmgen/fsmgen/dsl/syntax"
 )
 
-// Fixer writes undecided events into their states, and keeps all else. A file that was in canonical layout still is.
+// Fixer writes undecided events into their states, and keeps all else.
 type Fixer struct {
 	file      *syntax.File
 	states    map[diag.Pos]*syntax.State
 	commented map[int]bool
+	// docEnds has the lines that end a comment which would document a statement below it.
+	docEnds map[int]bool
 }
 
 // NewFixer is for a file that has a machine.
 func NewFixer(file *syntax.File) *Fixer {
-	f := &Fixer{file, map[diag.Pos]*syntax.State{}, map[int]bool{}}
+	f := &Fixer{file, map[diag.Pos]*syntax.State{}, map[int]bool{}, map[int]bool{}}
 	for stmt := range syntax.Walk(file.Machine) {
 		if state, ok := stmt.(*syntax.State); ok {
 			f.states[state.Name.Span.Start] = state
@@ -25,6 +27,9 @@ func NewFixer(file *syntax.File) *Fixer {
 	}
 	for _, c := range file.Comments {
 		f.commented[c.Span.Start.Line], f.commented[c.Span.End.Line] = true, true
+		if _, startsLine := f.indentAt(c.Span.Start); startsLine {
+			f.docEnds[c.Span.End.Line] = true
+		}
 	}
 	return f
 }
@@ -40,7 +45,14 @@ func (f *Fixer) RejectAll(missing diag.List) (edits []syntax.Edit) {
 // Decide returns the edits, in order, that give the events of a missing-pair finding to a verb: reject or ignore.
 func (f *Fixer) Decide(missing *diag.Diagnostic, verb string) []syntax.Edit {
 	state := f.states[missing.Span.Start]
-	block, head, stmt := state.Block, state.Span, verb+" "+strings.Join(missing.Events, ", ")
+	events := missing.Events
+	if verb == "reject" {
+		events = missing.Rejectable
+	}
+	if len(events) == 0 {
+		return nil
+	}
+	block, head, stmt := state.Block, state.Span, verb+" "+strings.Join(events, ", ")
 	between := func(start, end diag.Pos, text string) syntax.Edit {
 		return syntax.Edit{Span: diag.Span{Start: start, End: end}, Text: text}
 	}
@@ -58,7 +70,11 @@ func (f *Fixer) Decide(missing *diag.Diagnostic, verb string) []syntax.Edit {
 		if indent, startsLine := f.indentAt(block.Close.Start); startsLine {
 			at := block.Close.Start
 			at.Offset, at.Column = at.Offset-len(indent), 1
-			return []syntax.Edit{between(at, at, wrapped(inner, verb, missing.Events)+"\n")}
+			gap := ""
+			if f.docEnds[at.Line-1] {
+				gap = "\n"
+			}
+			return []syntax.Edit{between(at, at, gap+wrapped(inner, verb, events)+"\n")}
 		}
 	}
 	// The state ends in the middle of a line. It gets more lines only if that can move no comment and no other statement.
@@ -67,7 +83,7 @@ func (f *Fixer) Decide(missing *diag.Diagnostic, verb string) []syntax.Edit {
 		end = block.Close.End
 	}
 	mayBreak := headStartsLine && end.Line == head.Start.Line && !f.commented[end.Line]
-	lines := "\n" + wrapped(inner, verb, missing.Events) + "\n" + outer
+	lines := "\n" + wrapped(inner, verb, events) + "\n" + outer
 	if len(state.Body()) == 0 {
 		body := " " + stmt + " "
 		if mayBreak && widthOf(outer+f.file.Source[head.Start.Offset:head.End.Offset]+" {"+body+"}") > maxWidth {

@@ -77,7 +77,9 @@ const maxCommentRun = 100
 
 // alignedRun returns the lines whose comments line up with the first one's, and the width of their code.
 func alignedRun(lines []line) (run []line, width int) {
-	aligns := func(l line) bool { return l.comment != "" && !strings.Contains(l.code, "\n") }
+	aligns := func(l line) bool {
+		return l.comment != "" && !strings.Contains(l.code, "\n") && utf8.RuneCountInString(l.code) <= maxWidth
+	}
 	n := 1
 	for aligns(lines[0]) && n < len(lines) && aligns(lines[n]) && !lines[n].afterBlank && lines[n].indent == lines[0].indent {
 		n++

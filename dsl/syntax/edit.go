@@ -31,10 +31,23 @@ func Apply(content []byte, edits []Edit) ([]byte, error) {
 		return nil, err
 	}
 	raw := string(decoded)
-	lines, edited, kept := NewLines(raw), make([]byte, 0, len(raw)), 0
+	lines, edited := NewLines(raw), make([]byte, 0, len(raw))
+	// reached has an offset into raw. Going on from it spares a long line a scan for each edit.
+	var reached diag.Pos
+	moveTo := func(at diag.Pos) int {
+		if at.Line != reached.Line {
+			reached = diag.Pos{Offset: lines.Start(at.Line), Line: at.Line, Column: 1}
+		}
+		for ; reached.Column < at.Column; reached.Column++ {
+			_, size := utf8.DecodeRuneInString(raw[reached.Offset:])
+			reached.Offset += size
+		}
+		return reached.Offset
+	}
+	kept := 0
 	for _, edit := range edits {
-		edited = append(append(edited, raw[kept:lines.Offset(edit.Span.Start)]...), lines.WithLineEnds(edit.Text)...)
-		kept = lines.Offset(edit.Span.End)
+		edited = append(append(edited, raw[kept:moveTo(edit.Span.Start)]...), lines.WithLineEnds(edit.Text)...)
+		kept = moveTo(edit.Span.End)
 	}
 	return codec.NewEncoder().Bytes(append(edited, raw[kept:]...))
 }
@@ -63,9 +76,6 @@ func NewLines(text string) *Lines {
 	return l
 }
 
-// Len returns the length of the text.
-func (l *Lines) Len() int { return len(l.text) }
-
 // Count returns the number of lines, of which the last may be empty.
 func (l *Lines) Count() int { return len(l.starts) }
 
@@ -77,19 +87,12 @@ func (l *Lines) Line(n int) string {
 	return strings.TrimRight(l.text[l.starts[n-1]:l.starts[n]], "\r\n")
 }
 
-// Before returns the part of a place's line that comes before it.
-func (l *Lines) Before(at diag.Pos) string {
-	line, end := l.Line(at.Line), 0
-	for column := 1; column < at.Column && end < len(line); column++ {
-		_, size := utf8.DecodeRuneInString(line[end:])
-		end += size
+// Start returns where in the text a line starts. Past the last, that is the end.
+func (l *Lines) Start(n int) int {
+	if n > len(l.starts) {
+		return len(l.text)
 	}
-	return line[:end]
-}
-
-// Offset returns where in the text a line and column are.
-func (l *Lines) Offset(at diag.Pos) int {
-	return l.starts[min(at.Line, len(l.starts))-1] + len(l.Before(at))
+	return l.starts[n-1]
 }
 
 // WithLineEnds gives new text the line ends of the first line.

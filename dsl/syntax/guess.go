@@ -8,7 +8,8 @@ func Guess(content []byte) *File {
 	p := &parser{file: &File{}, docs: newDocIndex()}
 	if len(content) <= MaxFileSize && p.decode(content) {
 		tokens := p.scan()
-		p.lostText = false
+		// A brace that is guessed at the very end needs a byte to stand on.
+		p.lostText, p.file.Source = false, p.file.Source+" "
 		p.parseFile(pairBraces(tokens))
 	}
 	if p.file.Machine == nil {

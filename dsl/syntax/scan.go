@@ -48,7 +48,7 @@ func (p *parser) scan() []token {
 			startsLine = startsLine || span.End.Line > at.Line
 		} else {
 			tokens = append(tokens, token{text, int32(at.Offset), int32(at.Line), int32(at.Column), kind, startsLine})
-			startsLine = false
+			startsLine = startsLine && text == ";"
 		}
 		return !p.gaveUp()
 	})

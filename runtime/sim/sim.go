@@ -117,7 +117,7 @@ func Explore(scenario Scenario, options ...Option) (Report, error) {
 		}
 	}
 	report.Untaken, report.Reached = e.coverage.untaken(), e.coverage.reached()
-	if path := os.Getenv(CoverageVariable); path != "" {
+	if path := os.Getenv(CoverageVariable); path != "" && report.Failure == nil {
 		if err := e.coverage.save(path); err != nil {
 			return report, fmt.Errorf("sim: %s: %w", CoverageVariable, err)
 		}

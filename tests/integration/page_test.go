@@ -84,6 +84,9 @@ func exploreByKeyboard(t *testing.T, draw drawer) {
 	p.press(kb.ArrowDown + kb.End + kb.ArrowLeft + kb.Enter)
 	assert.Equal(t, []string{"state Right", "event Expire"}, p.texts("#details h2"))
 	assert.Contains(t, p.texts("#details li")[0], "from Open")
+	tabTo("#details p a")
+	p.press(kb.Enter)
+	assert.Contains(t, p.texts("#details li")[2], "on Close")
 	p.press(kb.Escape)
 
 	tabTo("#moves button:nth-of-type(2)")
@@ -104,6 +107,10 @@ func showCoverage(t *testing.T, draw drawer) {
 	}
 	test("RandomDAGs", "./runtime/engine")
 	p := draw(t, "--coverage", taken, "machines/vertex.fsm")
+	marked := evaluate[[]string](p, `[...document.querySelectorAll("#overview .never")].map(e => e.previousSibling.textContent.trim())`)
+	assert.Contains(t, marked, "V_INTERNAL_ERROR / Break")
+	assert.NotContains(t, marked, "V_INIT / Init [ready]")
+	p.photograph("coverage-overview")
 	p.click(`#matrix [data-at="0,-1"]`)
 	assert.Contains(t, p.texts("#fans text.never"), "V_INTERNAL_ERROR / Break  ✗ never taken")
 	assert.Contains(t, p.texts("#fans .arc:not(.never)"), "V_INIT / Init [ready]")

@@ -31,7 +31,7 @@ func (d *document) diagnostic(found *diag.Diagnostic) diagnostic {
 func (d *document) complete(p position) []completionItem {
 	offset := d.offset(p)
 	suggestions, start := d.Complete(offset)
-	typed, rank := textRange{position{p.Line, p.Character - units(d.Source[start:offset])}, p}, 0
+	typed, rank := d.textRange(diag.Span{Start: d.place(p.Line+1, start), End: d.place(p.Line+1, offset)}), 0
 	return each(suggestions, func(s assist.Suggestion) completionItem {
 		rank++
 		return completionItem{s.Text, icons[s.Kind].completion, s.Detail, fmt.Sprintf("%05d", rank), textEdit{typed, s.Text}}
@@ -64,8 +64,7 @@ func (d *document) format() []textEdit {
 	if found.HasErrors() || string(formatted) == d.Source {
 		return []textEdit{}
 	}
-	last := d.lines.Count()
-	end := diag.Pos{Line: last, Column: len([]rune(d.lines.Line(last))) + 1}
+	end := d.place(d.lines.Count(), len(d.Source))
 	return d.edits([]syntax.Edit{{Span: diag.Span{Start: diag.FileStart.Start, End: end}, Text: string(formatted)}})
 }
 

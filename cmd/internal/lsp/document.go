@@ -1,9 +1,11 @@
 package lsp
 
 import (
+	"sort"
 	"strings"
 	"sync"
 	"unicode/utf16"
+	"unicode/utf8"
 
 	"github.com/fsmgen/fsmgen/dsl"
 	"github.com/fsmgen/fsmgen/dsl/assist"
@@ -23,7 +25,11 @@ func newVersion(uri string, number int, text string, options dsl.Options) *versi
 	return &version{text, sync.OnceValue(func() *document {
 		d := &document{Document: assist.Open([]byte(text), options), uri: uri, version: number, typed: syntax.NewLines(text)}
 		d.lines, d.isMarked = syntax.NewLines(d.Source), strings.HasPrefix(text, byteOrderMark)
-		d.hasPairs = strings.ContainsFunc(text, func(r rune) bool { return utf16.RuneLen(r) == 2 })
+		for offset, r := range d.Source {
+			if utf16.RuneLen(r) == 2 {
+				d.pairs = append(d.pairs, offset)
+			}
+		}
 		return d
 	})}
 }
@@ -34,51 +40,43 @@ type document struct {
 	uri          string
 	version      int
 	lines, typed *syntax.Lines
-	// isMarked says that the editor counts a byte-order mark, and hasPairs that some character takes two code units.
-	isMarked, hasPairs bool
+	// isMarked says that the editor counts a byte-order mark.
+	isMarked bool
+	// pairs has the offsets of the characters that take two code units.
+	pairs []int
 }
 
-// offsetIn keeps a position within the text, as the protocol asks.
-func offsetIn(lines *syntax.Lines, isMarked bool, p position) int {
-	if p.Line >= lines.Count() {
-		return lines.Len()
+// bytesIn returns how much of a line comes before a count of code units, or all but its end.
+func bytesIn(line string, units int) int {
+	for offset, r := range line {
+		if units -= utf16.RuneLen(r); units < 0 || r == '\r' || r == '\n' {
+			return offset
+		}
 	}
-	if p.Line == 0 && isMarked {
+	return len(line)
+}
+
+// offset keeps a position within the text, as the protocol asks.
+func (d *document) offset(p position) int {
+	if p.Line == 0 && d.isMarked {
 		p.Character--
 	}
-	at := diag.Pos{Line: max(p.Line, 0) + 1, Column: 1}
-	for _, r := range lines.Line(at.Line) {
-		if p.Character -= utf16.RuneLen(r); p.Character < 0 {
-			break
-		}
-		at.Column++
-	}
-	return lines.Offset(at)
+	start := d.lines.Start(max(p.Line, 0) + 1)
+	return start + bytesIn(d.Source[start:], p.Character)
 }
-
-func replace(text string, r textRange, with string) string {
-	lines, isMarked := syntax.NewLines(text), strings.HasPrefix(text, byteOrderMark)
-	start := offsetIn(lines, isMarked, r.Start)
-	end := max(start, offsetIn(lines, isMarked, r.End))
-	if r.Start == (position{}) && r.End != r.Start {
-		start = 0
-	}
-	return text[:start] + with + text[end:]
-}
-
-func (d *document) offset(p position) int { return offsetIn(d.lines, d.isMarked, p) }
-
-func units(text string) int { return len(utf16.Encode([]rune(text))) }
 
 func (d *document) position(at diag.Pos) position {
-	p := position{at.Line - 1, at.Column - 1}
-	if d.hasPairs {
-		p.Character = units(d.lines.Before(at))
-	}
+	p := position{at.Line - 1, at.Column - 1 + sort.SearchInts(d.pairs, at.Offset) - sort.SearchInts(d.pairs, d.lines.Start(at.Line))}
 	if p.Line == 0 && d.isMarked {
 		p.Character++
 	}
 	return p
+}
+
+// place is for an offset on a line, which is counted from 1.
+func (d *document) place(line, offset int) diag.Pos {
+	line = max(1, min(line, d.lines.Count()))
+	return diag.Pos{Offset: offset, Line: line, Column: 1 + utf8.RuneCountInString(d.Source[d.lines.Start(line):offset])}
 }
 
 func (d *document) textRange(span diag.Span) textRange {

@@ -25,17 +25,20 @@ type params struct {
 		Version int    `json:"version"`
 		Text    string `json:"text"`
 	} `json:"textDocument"`
-	ContentChanges []struct {
-		Range *textRange `json:"range"`
-		Text  string     `json:"text"`
-	} `json:"contentChanges"`
-	Position position  `json:"position"`
-	Range    textRange `json:"range"`
-	NewName  string    `json:"newName"`
-	Context  struct {
+	ContentChanges []contentChange `json:"contentChanges"`
+	Position       position        `json:"position"`
+	Range          textRange       `json:"range"`
+	NewName        string          `json:"newName"`
+	Context        struct {
 		IncludeDeclaration bool     `json:"includeDeclaration"`
 		Only               []string `json:"only"`
 	} `json:"context"`
+}
+
+// contentChange is of the whole text if it has no Range.
+type contentChange struct {
+	Range *textRange `json:"range"`
+	Text  string     `json:"text"`
 }
 
 type diagnostic struct {

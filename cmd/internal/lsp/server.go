@@ -55,6 +55,8 @@ func (s *server) handle(ctx context.Context, conn *jsonrpc2.Conn, request *jsonr
 		return nil, conn.Close()
 	case s.shutDown:
 		return nil, refusal(jsonrpc2.CodeInvalidRequest, "the server has been shut down")
+	case request.Method == "initialize" && s.initialized:
+		return nil, refusal(jsonrpc2.CodeInvalidRequest, "the server is already initialized")
 	case request.Method == "initialize":
 		s.initialized = true
 		return json.RawMessage(capabilities), nil

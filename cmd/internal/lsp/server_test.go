@@ -66,6 +66,8 @@ func TestCompletion(t *testing.T) {
 		edited("/* 😀 é */ reject Pull\n\t}", "/* 😀 */ on ‸"):            "Pull Push Smash Éclat Harm",
 		strings.Split(door, "\t\tignore Push")[0] + "\t\treject ‸":      "Push Pull Smash Éclat Harm",
 		strings.Split(door, "\t\ton Pull -> Shut")[0] + "\t\ton Pull ‸": "do ->",
+		edited("ignore Push", "on Push do Try(force) -> ‸"):             "Shut Open Gone stay reenter",
+		edited("ignore Push", "on Push do Try { opened -> Open; ‸}"):    "stuck",
 		"‸": "machine import",
 	} {
 		e := open(t, text)
@@ -134,6 +136,15 @@ func TestQuickFixAndFormatting(t *testing.T) {
 	assert.Contains(t, e.text, "Éclat, Paint\r\n")
 	assert.Empty(t, ask[[]textEdit](e, "formatting", object{}))
 	assert.Empty(t, ask[[]textEdit](open(t, "machine   Door {"), "formatting", object{}))
+}
+
+func TestChangesFollowEachOther(t *testing.T) {
+	between := func(line, character, endLine, endCharacter int, text string) contentChange {
+		return contentChange{&textRange{position{line, character}, position{endLine, endCharacter}}, text}
+	}
+	assert.Equal(t, "😀x\ny c!\r\nd?", changed("old", []contentChange{
+		{Text: "😀a\r\nb c\r\nd"}, between(0, 2, 1, 1, "x\ny"), between(1, 99, 1, 99, "!"), between(9, 0, 9, 0, "?"),
+	}))
 }
 
 func TestLifeCycleAndStrayRequests(t *testing.T) {

@@ -2,8 +2,12 @@ package lsp
 
 import (
 	"context"
+	"slices"
+	"strings"
 
 	"github.com/sourcegraph/jsonrpc2"
+
+	"github.com/fsmgen/fsmgen/dsl/syntax"
 )
 
 // follow keeps up with the editor's texts, and checks none of them.
@@ -11,14 +15,7 @@ func (s *server) follow(method string, p *params) {
 	uri, text := p.TextDocument.URI, p.TextDocument.Text
 	switch {
 	case method == "didChange" && s.open[uri] != nil:
-		text = s.open[uri].text
-		for _, change := range p.ContentChanges {
-			if change.Range == nil {
-				text = change.Text
-			} else {
-				text = replace(text, *change.Range, change.Text)
-			}
-		}
+		text = changed(s.open[uri].text, p.ContentChanges)
 		fallthrough
 	case method == "didOpen":
 		s.open[uri] = newVersion(uri, p.TextDocument.Version, text, s.options)
@@ -37,6 +34,48 @@ func (s *server) follow(method string, p *params) {
 	case s.changed <- struct{}{}:
 	default:
 	}
+}
+
+// changed works on a list of lines, so that each of many changes costs only its own.
+func changed(text string, changes []contentChange) string {
+	lines := splitLines(text)
+	locate := func(p position) (line, offset int) {
+		if line = max(p.Line, 0); line >= len(lines) {
+			return len(lines) - 1, len(lines[len(lines)-1])
+		}
+		return line, bytesIn(lines[line], p.Character)
+	}
+	for _, change := range changes {
+		if change.Range == nil {
+			lines = splitLines(change.Text)
+			continue
+		}
+		first, from := locate(change.Range.Start)
+		last, to := locate(change.Range.End)
+		if last < first || last == first && to < from {
+			last, to = first, from
+		}
+		replacement := splitLines(lines[first][:from] + change.Text + lines[last][to:])
+		if last < len(lines)-1 {
+			replacement = replacement[:len(replacement)-1] // It is the empty start of the next line.
+		}
+		if len(replacement) == last+1-first {
+			copy(lines[first:], replacement)
+		} else {
+			lines = slices.Replace(lines, first, last+1, replacement...)
+		}
+	}
+	return strings.Join(lines, "")
+}
+
+// splitLines keeps their ends, and any byte-order mark. The last has no end.
+func splitLines(text string) []string {
+	index := syntax.NewLines(text)
+	lines, start := make([]string, index.Count()), 0
+	for i := range lines {
+		lines[i], start = text[start:index.Start(i+2)], index.Start(i+2)
+	}
+	return lines
 }
 
 // publish checks only the latest version of each document, so fast typing in a large file builds no queue.

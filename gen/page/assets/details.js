@@ -60,6 +60,12 @@ function showDetails() {
 		const among = leaves.filter((leaf) => isInside(leaf, state ?? root));
 		refill(details, state && describeState(state), describeEvent(event),
 			list(among, (leaf) => [stateLink(leaf), ": ", describeDecision(leaf, leaf.row[event.index], [event])]));
+	} else if (state && !state.leaf) {
+		// A rule is shown as it applies in the first leaf that inherits it.
+		const inherited = leaves.flatMap((leaf) => leaf.decisions.filter((decision) => states[decision.holder] === state).map((decision) => ({ leaf, decision })));
+		const rules = [...Map.groupBy(inherited, ({ decision }) => `${decision.line} ${decision.kind} ${decision.events}`).values()];
+		refill(details, describeState(state), list(rules, ([{ leaf, decision }]) =>
+			["in ", stateLink(leaf), ": ", describeDecision(leaf, decision, decision.events.map((index) => events[index]))]));
 	} else if (state) {
 		const arcsFirst = state.decisions.toSorted((a, b) => Math.sign(b.arcs.length) - Math.sign(a.arcs.length));
 		refill(details, describeState(state), list(arcsFirst, (decision) => describeDecision(state, decision, decision.events.map((index) => events[index]))));

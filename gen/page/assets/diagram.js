@@ -3,21 +3,29 @@
 const hasOverview = byId("overview").childElementCount > 0;
 const mostArcsDrawn = 2000;
 
+// arcsLabelledBy returns a function that gives, for an event, the arcs that a node's text stands for. A node is a state or an edge's label.
+function arcsLabelledBy(title) {
+	const [, from, to, depth] = title.match(/^(\S+) to (\S+) \((\d+)\)$/) ?? [title, title, title];
+	const start = depth === "0" ? root : stateNamed.get(from);
+	const sources = leaves.filter((leaf) => isInside(leaf, start) && !(start === root && leaf.final));
+	return (event) => sources.flatMap((leaf) => arcsOf(leaf, [event])).filter((arc) => arc.to.name === to);
+}
+
 function setUpDiagram() {
 	for (const title of byId("overview").querySelectorAll("title")) {
 		const node = title.parentNode;
-		const state = node.matches(".node") && stateNamed.get(title.textContent);
 		title.remove(); // It would show as a tooltip.
-		if (!state) continue;
-		node.dataset.state = state.name;
-		if (untakenIn(state) > 0) {
-			const box = node.getBBox();
-			node.append(svg("text", { class: "never", x: box.x + box.width, y: box.y - 3, "text-anchor": "end" }, `✗ ${untakenIn(state)} never taken`));
+		if (!node.matches(".node")) continue;
+		const state = stateNamed.get(title.textContent);
+		const labelled = arcsLabelledBy(title.textContent);
+		if (state) node.dataset.state = state.name;
+		for (const text of [...node.querySelectorAll("text")].slice(state ? 1 : 0)) {
+			const event = eventNamed.get(text.textContent.trim().split(/[\s,]/)[0]);
+			if (event && !state) text.dataset.event = event.name;
+			if (event && labelled(event).some((arc) => arc.never)) {
+				text.after(svg("text", { class: "never", x: text.getBBox().x - 1, y: text.getAttribute("y"), "text-anchor": "end" }, "✗"));
+			}
 		}
-	}
-	for (const text of byId("overview").querySelectorAll("text")) {
-		const name = text.textContent.trim().split(/[\s,]/)[0];
-		if (eventNamed.has(name) && !text.closest("[data-state]")) text.dataset.event = name;
 	}
 	byId("viewport").onclick = (click) => {
 		const named = click.target.closest("[data-state], [data-event]")?.dataset;
@@ -41,7 +49,7 @@ function showDiagram() {
 	byId("overview").hidden = Boolean(state || event);
 	refill(byId("fans"));
 	if (!state && !event) {
-		refill(byId("caption"), hasOverview ? "Click a state or event to see only its arcs." : "This machine is too large for one picture. Choose a state or an event.");
+		refill(byId("caption"), hasOverview ? "Click a state or event to see only its arcs." + (machine.covered ? " ✗: never taken." : "") : "This machine is too large for one picture. Choose a state or an event.");
 		return hasOverview && fit(0.5);
 	}
 	const arcs = chosenArcs(view);
