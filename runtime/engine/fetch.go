@@ -16,7 +16,7 @@ const (
 const wholeEdge = -1
 
 // serve reports whether a request has its answer, and otherwise has it woken when there is more.
-func (e *edgeRun) serve(q *request, batch *Batch) bool {
+func (e *edgeRun) serve(q *request, batch *Batch, noWait bool) bool {
 	awaited := wholeEdge
 	if e.from.configured && !e.from.checking {
 		answer, err := e.fill(batch, q.attempt.task)
@@ -27,8 +27,10 @@ func (e *edgeRun) serve(q *request, batch *Batch) bool {
 			return answer
 		}
 	}
-	e.waiters[awaited] = append(e.waiters[awaited], q)
-	return false
+	if !noWait {
+		e.waiters[awaited] = append(e.waiters[awaited], q)
+	}
+	return noWait
 }
 
 func (e *edgeRun) wake(awaited int) {

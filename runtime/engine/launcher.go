@@ -64,7 +64,11 @@ type Target struct {
 }
 
 // Fetch asks for the data of the edge at an index of Sources, from a source task on.
-type Fetch struct{ Edge, From int }
+type Fetch struct {
+	Edge, From int
+	// NoWait takes what is there, which may be nothing. A launcher can send that along with the Spec, and spare a round trip.
+	NoWait bool `json:",omitempty"`
+}
 
 // Batch is data in the order of the source's tasks. Unless it is the Last, fetch again from Next.
 type Batch struct {

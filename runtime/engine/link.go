@@ -25,7 +25,7 @@ func (c *container) Fetch(ctx context.Context, f Fetch) (Batch, error) {
 		return Batch{}, fmt.Errorf("vertex %q has %d sources, and no edge %d", c.spec.Vertex, len(c.spec.Sources), f.Edge)
 	}
 	v, batch := c.attempt.task.vertex, Batch{Next: f.From}
-	err := c.ask(ctx, "fetch", func(q *request) bool { return v.sources[f.Edge].serve(q, &batch) })
+	err := c.ask(ctx, "fetch", func(q *request) bool { return v.sources[f.Edge].serve(q, &batch, f.NoWait) })
 	if err != nil {
 		return Batch{}, err
 	}

@@ -72,7 +72,7 @@ func (r *reading) readEdge(edge int) bool {
 	visit := r.visit
 	for batch := (Batch{}); !batch.Last && !r.stopped; {
 		var err error
-		if batch, err = r.task.link.Fetch(r.ctx, Fetch{edge, batch.Next}); err != nil {
+		if batch, err = r.task.link.Fetch(r.ctx, Fetch{Edge: edge, From: batch.Next}); err != nil {
 			r.stop(err)
 		}
 		for i := 0; i < len(batch.Pieces) && !r.stopped; i++ {

@@ -1,4 +1,4 @@
-package main
+package command
 
 import (
 	"context"
@@ -12,13 +12,14 @@ import (
 	"github.com/fsmgen/fsmgen/runtime/engine"
 )
 
-// trouble is the flags that show retries and speculation at work.
-type trouble struct {
+// Trouble is the flags that show retries and speculation at work.
+type Trouble struct {
 	Fail     map[string]int           `placeholder:"VERTEX=N" help:"Fail the first N attempts of task 0 of tokenize, sum or order, after their work. The fourth failure fails the run."`
 	Straggle map[string]time.Duration `placeholder:"VERTEX=TIME" help:"Hold up the first attempt of task 0 of a vertex, such as sum=30s, until a twin beats it."`
 }
 
-func (tr trouble) check() error {
+// Validate is for kong.
+func (tr Trouble) Validate() error {
 	for _, name := range slices.AppendSeq(slices.Collect(maps.Keys(tr.Fail)), maps.Keys(tr.Straggle)) {
 		if !slices.Contains([]string{count.Tokenize, count.Sum, count.Order}, name) {
 			return fmt.Errorf("there is no vertex %q, only %s, %s and %s", name, count.Tokenize, count.Sum, count.Order)
@@ -27,8 +28,8 @@ func (tr trouble) check() error {
 	return nil
 }
 
-// wrap fails an attempt after its work, so that there is output to discard.
-func (tr trouble) wrap(work engine.TaskFunc) engine.TaskFunc {
+// Wrap fails an attempt after its work, so that there is output to discard.
+func (tr Trouble) Wrap(work engine.TaskFunc) engine.TaskFunc {
 	return func(ctx context.Context, t *engine.Task) error {
 		if delay := tr.Straggle[t.Vertex()]; delay > 0 && t.Index() == 0 && t.Attempt() == 0 {
 			select {

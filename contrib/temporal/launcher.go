@@ -1,0 +1,117 @@
+// Package temporal runs the attempts of a DAG on Temporal workers, each as one standalone
+// activity that Temporal never retries. The engine stays in charge of all else.
+//
+//	launcher, err := temporal.NewLauncher(ctx, c, "words", 0)  // where the engine runs
+//	err = g.Run(ctx, engine.WithLauncher(launcher), engine.WithTempDir(shared))
+//
+//	err = temporal.NewWorker(c, "words", g).Run(worker.InterruptCh())  // on each host
+//
+// See docs/temporal.md.
+package temporal
+
+import (
+	"cmp"
+	"context"
+	"crypto/rand"
+	"errors"
+	"fmt"
+	"sync"
+	"sync/atomic"
+	"time"
+
+	"go.temporal.io/api/enums/v1"
+	"go.temporal.io/sdk/activity"
+	"go.temporal.io/sdk/client"
+	"go.temporal.io/sdk/worker"
+
+	"github.com/fsmgen/fsmgen/runtime/engine"
+)
+
+// ErrNoWorker is wrapped by the error of a queue that nothing takes work from.
+var ErrNoWorker = errors.New("no worker polls the task queue")
+
+// Launcher is an engine.Launcher. Any number of runs can share one.
+type Launcher struct {
+	caller caller
+	queue  string
+	// name is unique. It is also that of the queue on which answerer hears from attempts.
+	name     string
+	answerer worker.Worker
+	leasing  sync.Mutex
+	launched atomic.Int64
+	// links holds an engine.Link for the activity ID of each attempt under way.
+	links sync.Map
+}
+
+// NewLauncher returns one for a task queue that has a worker. An attempt fails if a worker or the
+// server is silent for as long as patience, or if no worker takes it up. With 0, that is 30 seconds.
+func NewLauncher(ctx context.Context, c client.Client, queue string, patience time.Duration) (*Launcher, error) {
+	if patience = cmp.Or(patience, 30*time.Second); patience < minPatience {
+		return nil, fmt.Errorf("temporal: the patience must be at least %v, not %v", minPatience, patience)
+	}
+	if err := awaitWorker(ctx, c, queue); err != nil {
+		return nil, fmt.Errorf("temporal: %w", err)
+	}
+	l := &Launcher{caller: caller{c, patience}, queue: queue, name: "fsmgen-" + rand.Text()}
+	l.answerer = newActivityWorker(c, l.name)
+	l.answerer.RegisterActivityWithOptions(l.answer, activity.RegisterOptions{Name: askActivity})
+	if err := l.answerer.Start(); err != nil {
+		return nil, fmt.Errorf("temporal: %w", err)
+	}
+	return l, nil
+}
+
+// awaitWorker allows for workers that were started at the same time as the engine.
+func awaitWorker(ctx context.Context, c client.Client, queue string) error {
+	for range 50 {
+		described, err := c.DescribeTaskQueue(ctx, queue, enums.TASK_QUEUE_TYPE_ACTIVITY)
+		if err != nil || len(described.GetPollers()) > 0 {
+			return err
+		}
+		time.Sleep(100 * time.Millisecond)
+	}
+	return fmt.Errorf("%w %q", ErrNoWorker, queue)
+}
+
+// Close is for when its runs have ended.
+func (l *Launcher) Close() { l.answerer.Stop() }
+
+// Launch implements engine.Launcher.
+func (l *Launcher) Launch(ctx context.Context, spec engine.Spec, link engine.Link) (engine.Result, error) {
+	o := order{Spec: spec, Engine: l.name, Patience: l.caller.patience}
+	l.leasing.Lock()
+	err := o.lease().take()
+	l.leasing.Unlock()
+	if err == nil {
+		err = o.addReadyInput(ctx, link)
+	}
+	if err != nil {
+		return engine.Result{}, err
+	}
+	o.ID = fmt.Sprintf("%s-%d", l.name, l.launched.Add(1))
+	l.links.Store(o.ID, link)
+	defer l.links.Delete(o.ID)
+	return call[engine.Result](ctx, l.caller, errand{
+		activity: attemptActivity, queue: l.queue, id: o.ID, folder: spec.WorkDir, heartbeat: link.Heartbeat,
+		summary: fmt.Sprintf("%.60s: %.60s, task %d, attempt %d", spec.DAG, spec.Vertex, spec.Attempt.Task.Index, spec.Attempt.Number),
+	}, o)
+}
+
+// answer is the activity by which an attempt reaches its Link.
+func (l *Launcher) answer(ctx context.Context, p parcel) (parcel, error) {
+	return serve(ctx, p, &signs{}, func(ctx context.Context, q question) (a answer, err error) {
+		stored, _ := l.links.Load(q.Attempt)
+		switch link, isUnderWay := stored.(engine.Link); {
+		case !isUnderWay:
+			err = engine.ErrStopped
+		case q.Fetch != nil:
+			a.Batch, err = link.Fetch(ctx, *q.Fetch)
+		default:
+			err = link.AwaitCommit(ctx)
+		}
+		if errors.Is(err, engine.ErrStopped) {
+			return answer{Stopped: true}, nil
+		}
+		return a, err
+	})
+}

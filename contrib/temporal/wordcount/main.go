@@ -1,0 +1,89 @@
+// Command wordcount is examples/wordcount with its tasks on Temporal workers.
+package main
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"os"
+	"time"
+
+	"github.com/fsmgen/fsmgen/contrib/temporal"
+	"github.com/fsmgen/fsmgen/examples/wordcount/command"
+	"github.com/fsmgen/fsmgen/examples/wordcount/count"
+	"github.com/fsmgen/fsmgen/runtime/engine"
+)
+
+func main() {
+	command.Main(&struct {
+		Count  countCommand  `cmd:"" help:"Run the engine. Every worker must see the inputs, --state and the folder above --out at the same paths."`
+		Worker workerCommand `cmd:"" help:"Run tasks until Ctrl-C."`
+	}{})
+}
+
+type countCommand struct {
+	command.Flags
+	Slots     int           `default:"8" help:"How many tasks work at once, on all workers together."`
+	Patience  time.Duration `default:"30s" help:"How long a worker or the server may be silent before an attempt fails."`
+	Speculate bool          `help:"Give a slow attempt a twin after about a second."`
+	Server    server        `embed:""`
+}
+
+func (c *countCommand) Validate() error {
+	if c.State == "" {
+		return errors.New("--state must name a folder that all hosts share")
+	}
+	return c.Flags.Validate()
+}
+
+func (c *countCommand) Run(ctx context.Context) error {
+	connection, err := c.Server.dial(ctx)
+	if err != nil {
+		return err
+	}
+	defer connection.Close()
+	launcher, err := temporal.NewLauncher(ctx, connection, c.Server.Queue, c.Patience)
+	if errors.Is(err, temporal.ErrNoWorker) {
+		return fmt.Errorf("%w; start one with `wordcount worker`", err)
+	} else if err != nil {
+		return err
+	}
+	defer launcher.Close()
+	options := []engine.Option{engine.WithLauncher(launcher), engine.WithSlots(c.Slots)}
+	if c.Speculate {
+		options = append(options, command.EagerTwins)
+	}
+	return c.Count(ctx, command.Trouble{}, options...)
+}
+
+type workerCommand struct {
+	command.Trouble
+	Server server `embed:""`
+}
+
+func (w *workerCommand) Run(ctx context.Context) error {
+	connection, err := w.Server.dial(ctx)
+	if err != nil {
+		return err
+	}
+	defer connection.Close()
+	// A task's paths come with it, so the job can be blank.
+	tasks := temporal.NewWorker(connection, w.Server.Queue, count.Job{}.DAG(func(work engine.TaskFunc) engine.TaskFunc { return logged(w.Wrap(work)) }))
+	stop := make(chan any)
+	context.AfterFunc(ctx, func() { close(stop) })
+	return tasks.Run(stop)
+}
+
+func logged(work engine.TaskFunc) engine.TaskFunc {
+	return func(ctx context.Context, t *engine.Task) error {
+		name := fmt.Sprintf("%s task %d attempt %d:", t.Vertex(), t.Index(), t.Attempt())
+		fmt.Fprintln(os.Stderr, name, "started")
+		err := work(ctx, t)
+		if err == nil {
+			fmt.Fprintln(os.Stderr, name, "done")
+		} else {
+			fmt.Fprintln(os.Stderr, name, err)
+		}
+		return err
+	}
+}

@@ -1,0 +1,116 @@
+// Package command is word count's command line, whatever runs its tasks.
+package command
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"io"
+	"os"
+	"os/signal"
+	"runtime"
+	"strconv"
+	"syscall"
+	"time"
+
+	"github.com/alecthomas/kong"
+	"golang.org/x/term"
+
+	"github.com/fsmgen/fsmgen/examples/wordcount/count"
+	"github.com/fsmgen/fsmgen/runtime/engine"
+	"github.com/fsmgen/fsmgen/runtime/model"
+)
+
+const (
+	exitFailed      = 1
+	exitUsage       = 2
+	exitInterrupted = 130
+)
+
+const description = "Writes word<TAB>count lines to DIR/part-*, highest count first. A word is a run of bytes between ASCII white space."
+
+// Flags says what to count.
+type Flags struct {
+	Out    string   `required:"" placeholder:"DIR" help:"The folder to make. It must not exist, and appears only on success."`
+	State  string   `placeholder:"DIR" help:"Keep a journal and intermediate data here, so that after a crash the same command goes on."`
+	Inputs []string `arg:"" name:"input" sep:"none" help:"Files, or folders to read whole."`
+}
+
+// Validate is for kong.
+func (f *Flags) Validate() error {
+	if f.Out == "" {
+		return errors.New("--out must name the folder to make")
+	}
+	if f.State != "" && isWithin(f.State, f.Out) {
+		return errors.New("--state cannot be --out, or inside it")
+	}
+	return nil
+}
+
+// Main parses the arguments into grammar, calls its Run with a context that Ctrl-C ends, and exits.
+func Main[G any](grammar *G) {
+	parsed := kong.Parse(grammar, kong.Name("wordcount"), kong.Description(description), kong.Vars{"cores": strconv.Itoa(runtime.GOMAXPROCS(0))},
+		kong.Exit(func(code int) { os.Exit(min(code, 1) * exitUsage) }))
+	ctx, stop := signal.NotifyContext(context.Background(), os.Interrupt, syscall.SIGTERM, syscall.SIGHUP)
+	// After the first Ctrl-C, a second one ends the process at once.
+	context.AfterFunc(ctx, stop)
+	parsed.BindTo(ctx, (*context.Context)(nil))
+	if err := parsed.Run(); err != nil {
+		fmt.Fprintln(os.Stderr, "wordcount:", err)
+		if ended, ok := errors.AsType[*engine.DAGError](err); ok && ended.End == model.Killed {
+			os.Exit(exitInterrupted)
+		}
+		os.Exit(exitFailed)
+	}
+}
+
+// EagerTwins speculates soon enough to watch. A vertex of one task has no other to compare it with, hence Alone.
+var EagerTwins = engine.WithDefaults(engine.Speculate(engine.Speculation{Every: 200 * time.Millisecond, Pause: time.Second, Alone: time.Second}))
+
+// Count runs the job, and tells of it on standard error.
+func (f *Flags) Count(ctx context.Context, trouble Trouble, options ...engine.Option) error {
+	job := count.Job{Inputs: f.Inputs, Out: f.Out, State: f.State}
+	g := job.DAG(trouble.Wrap)
+	if f.State == "" {
+		return f.run(ctx, g, options)
+	}
+	return withState(ctx, job, func(more ...engine.Option) error { return f.run(ctx, g, append(options, more...)) })
+}
+
+func (f *Flags) run(ctx context.Context, g *engine.DAG, options []engine.Option) error {
+	run, err := g.Start(ctx, options...)
+	if err != nil {
+		return err
+	}
+	if term.IsTerminal(int(os.Stderr.Fd())) {
+		showProgress(os.Stderr, run)
+	}
+	if err := run.Wait(); err != nil {
+		return err
+	}
+	if _, err := os.Stat(f.Out); err != nil {
+		return fmt.Errorf("%w, and its output is gone: %w", errFinishedEarlier, err)
+	}
+	summarize(os.Stderr, f.Out, run.Status())
+	return nil
+}
+
+func summarize(w io.Writer, out string, s engine.Status) {
+	text := "wrote " + out + "; tasks:"
+	if s.Replayed {
+		text = "nothing to do: an earlier run " + text
+	}
+	recovered := 0
+	for _, v := range s.Vertices {
+		text, recovered = text+fmt.Sprintf(" %s %d", v.Name, v.Tasks), recovered+v.Recovered
+	}
+	if recovered > 0 {
+		text += fmt.Sprintf("; from the journal: %d", recovered)
+	}
+	if a := s.Attempts; a != (model.Tally{}) {
+		text += fmt.Sprintf("; attempts: failed %d, killed %d, twins %d", a.Failed, a.Killed, a.Twins)
+	}
+	for _, line := range append(s.Diagnostics, text) {
+		_, _ = fmt.Fprintln(w, line)
+	}
+}
