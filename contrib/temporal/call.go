@@ -1,15 +1,18 @@
 package temporal
 
 import (
+	"cmp"
 	"context"
 	"errors"
 	"fmt"
+	"slices"
 	"time"
 
 	"go.temporal.io/api/enums/v1"
 	"go.temporal.io/api/serviceerror"
 	"go.temporal.io/sdk/client"
 	sdk "go.temporal.io/sdk/temporal"
+	"google.golang.org/grpc/codes"
 )
 
 const (
@@ -44,26 +47,40 @@ func call[Reply, Request any](ctx context.Context, c caller, e errand, request R
 	defer giveUp(nil)
 	silence := time.AfterFunc(c.patience, func() { giveUp(fmt.Errorf("the Temporal server has not answered for %v", c.patience)) })
 	defer silence.Stop()
-	handle, err := c.client.ExecuteActivity(lasting, client.StartActivityOptions{
-		ID: e.id, TaskQueue: e.queue, Summary: e.summary, RetryPolicy: &sdk.RetryPolicy{MaximumAttempts: 1},
-		ScheduleToStartTimeout: c.patience, HeartbeatTimeout: c.patience, StartToCloseTimeout: unlimited,
-	}, e.activity, p)
+	var handle client.ActivityHandle
+	err = persist(lasting, func() (err error) {
+		handle, err = c.client.ExecuteActivity(lasting, c.options(e), e.activity, p)
+		return err
+	})
 	var returned parcel
 	if err == nil {
 		go watch(lasting, handle, ctx.Done(), e.heartbeat, func() { silence.Reset(c.patience) })
-		err = await(lasting, handle, &returned)
+		err = persist(lasting, func() error { return handle.Get(lasting, &returned) })
 	}
 	if err != nil {
-		return reply, c.explain(errors.Join(context.Cause(lasting), err), e)
+		return reply, c.explain(cmp.Or(context.Cause(lasting), err), e)
 	}
 	return unpack[Reply](returned)
 }
 
-// await outlasts a long poll that fails, since the activity runs on.
-func await(ctx context.Context, handle client.ActivityHandle, reply *parcel) error {
+// options let a start be repeated without making a second activity.
+func (c caller) options(e errand) client.StartActivityOptions {
+	return client.StartActivityOptions{
+		ID: e.id, TaskQueue: e.queue, Summary: e.summary, RetryPolicy: &sdk.RetryPolicy{MaximumAttempts: 1},
+		ScheduleToStartTimeout: c.patience, HeartbeatTimeout: c.patience, StartToCloseTimeout: unlimited,
+		ActivityIDConflictPolicy: enums.ACTIVITY_ID_CONFLICT_POLICY_USE_EXISTING, ActivityIDReusePolicy: enums.ACTIVITY_ID_REUSE_POLICY_REJECT_DUPLICATE,
+	}
+}
+
+// persist repeats a request while the server is out of reach.
+func persist(ctx context.Context, request func() error) error {
 	for {
-		err := handle.Get(ctx, reply)
-		if _, isTransport := errors.AsType[serviceerror.ServiceError](err); !isTransport || ctx.Err() != nil {
+		err := request()
+		passing := errors.Is(err, context.DeadlineExceeded)
+		if refusal, ok := errors.AsType[serviceerror.ServiceError](err); ok {
+			passing = slices.Contains([]codes.Code{codes.Unavailable, codes.DeadlineExceeded, codes.Canceled, codes.ResourceExhausted}, refusal.Status().Code())
+		}
+		if !passing || ctx.Err() != nil {
 			return err
 		}
 		time.Sleep(pulse)
@@ -99,13 +116,15 @@ func watch(ctx context.Context, handle client.ActivityHandle, stop <-chan struct
 	}
 }
 
+var errLost = errors.New("its worker was lost")
+
 func (c caller) explain(err error, e errand) error {
 	timeout, timedOut := errors.AsType[*sdk.TimeoutError](err)
 	switch {
 	case timedOut && timeout.TimeoutType() == enums.TIMEOUT_TYPE_SCHEDULE_TO_START:
 		return fmt.Errorf("%w %q: none has taken it up in %v", ErrNoWorker, e.queue, c.patience)
 	case timedOut:
-		return fmt.Errorf("its worker was lost, with no heartbeat for %v: %w", c.patience, err)
+		return fmt.Errorf("%w, with no heartbeat for %v", errLost, c.patience)
 	}
 	return err
 }

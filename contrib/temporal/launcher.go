@@ -15,13 +15,16 @@ import (
 	"crypto/rand"
 	"errors"
 	"fmt"
+	"log/slog"
 	"sync"
 	"sync/atomic"
 	"time"
+	"unicode/utf8"
 
 	"go.temporal.io/api/enums/v1"
 	"go.temporal.io/sdk/activity"
 	"go.temporal.io/sdk/client"
+	sdk "go.temporal.io/sdk/temporal"
 	"go.temporal.io/sdk/worker"
 
 	"github.com/fsmgen/fsmgen/runtime/engine"
@@ -39,12 +42,15 @@ type Launcher struct {
 	answerer worker.Worker
 	leasing  sync.Mutex
 	launched atomic.Int64
+	// excusedUntil is set while attempts fail to reach a worker, and endurance is for how long that is free.
+	excusedUntil atomic.Pointer[time.Time]
+	endurance    time.Duration
 	// links holds an engine.Link for the activity ID of each attempt under way.
 	links sync.Map
 }
 
-// NewLauncher returns one for a task queue that has a worker. An attempt fails if a worker or the
-// server is silent for as long as patience, or if no worker takes it up. With 0, that is 30 seconds.
+// NewLauncher returns one for a task queue that has a worker. An attempt is given up if a worker or
+// the server is silent for as long as patience, or if no worker takes it up. With 0, that is 30 seconds.
 func NewLauncher(ctx context.Context, c client.Client, queue string, patience time.Duration) (*Launcher, error) {
 	if patience = cmp.Or(patience, 30*time.Second); patience < minPatience {
 		return nil, fmt.Errorf("temporal: the patience must be at least %v, not %v", minPatience, patience)
@@ -52,7 +58,7 @@ func NewLauncher(ctx context.Context, c client.Client, queue string, patience ti
 	if err := awaitWorker(ctx, c, queue); err != nil {
 		return nil, fmt.Errorf("temporal: %w", err)
 	}
-	l := &Launcher{caller: caller{c, patience}, queue: queue, name: "fsmgen-" + rand.Text()}
+	l := &Launcher{caller: caller{c, patience}, queue: queue, endurance: 10 * patience, name: "fsmgen-" + rand.Text()}
 	l.answerer = newActivityWorker(c, l.name)
 	l.answerer.RegisterActivityWithOptions(l.answer, activity.RegisterOptions{Name: askActivity})
 	if err := l.answerer.Start(); err != nil {
@@ -79,6 +85,9 @@ func (l *Launcher) Close() { l.answerer.Stop() }
 // Launch implements engine.Launcher.
 func (l *Launcher) Launch(ctx context.Context, spec engine.Spec, link engine.Link) (engine.Result, error) {
 	o := order{Spec: spec, Engine: l.name, Patience: l.caller.patience}
+	if paths := fmt.Sprint(spec.WorkDir, spec.Places); !utf8.ValidString(paths) {
+		return engine.Result{Fault: &engine.Fault{Text: fmt.Sprintf("a path that is not UTF-8 cannot be sent to a worker: %q", paths), Fatal: true}}, nil
+	}
 	l.leasing.Lock()
 	err := o.lease().take()
 	l.leasing.Unlock()
@@ -91,10 +100,37 @@ func (l *Launcher) Launch(ctx context.Context, spec engine.Spec, link engine.Lin
 	o.ID = fmt.Sprintf("%s-%d", l.name, l.launched.Add(1))
 	l.links.Store(o.ID, link)
 	defer l.links.Delete(o.ID)
-	return call[engine.Result](ctx, l.caller, errand{
+	began, claim := time.Now(), o.claim()
+	var revoked atomic.Bool
+	defer context.AfterFunc(ctx, func() { revoked.Store(claim.revoke()) })()
+	result, err := call[engine.Result](ctx, l.caller, errand{
 		activity: attemptActivity, queue: l.queue, id: o.ID, folder: spec.WorkDir, heartbeat: link.Heartbeat,
 		summary: fmt.Sprintf("%.60s: %.60s, task %d, attempt %d", spec.DAG, spec.Vertex, spec.Attempt.Task.Index, spec.Attempt.Number),
 	}, o)
+	if _, wasAnswered := errors.AsType[*sdk.ApplicationError](err); err == nil || wasAnswered {
+		l.excusedUntil.Store(nil)
+		return result, err
+	}
+	// Temporal cannot say that the attempt has ended, so it is stopped through the folder.
+	if wasClaimed := claim.make() != nil; wasClaimed || revoked.Load() {
+		if wasClaimed {
+			claim.revoke()
+		}
+		time.Sleep(2 * pulse)
+		return result, err
+	}
+	return l.excuse(spec, began, err)
+}
+
+// excuse spares the task a failure if its attempt has waited in vain for a worker, unless that has gone on for too long.
+func (l *Launcher) excuse(spec engine.Spec, began time.Time, err error) (result engine.Result, _ error) {
+	until := time.Now().Add(l.endurance)
+	l.excusedUntil.CompareAndSwap(nil, &until)
+	if limit := l.excusedUntil.Load(); time.Since(began) < l.caller.patience || limit != nil && time.Now().After(*limit) {
+		return result, err
+	}
+	slog.Warn("temporal: an attempt has reached no worker, and is tried again", "vertex", spec.Vertex, "task", spec.Attempt.Task.Index, "error", err)
+	return engine.Result{Fault: &engine.Fault{Text: err.Error(), Killed: true}}, nil
 }
 
 // answer is the activity by which an attempt reaches its Link.
@@ -112,6 +148,6 @@ func (l *Launcher) answer(ctx context.Context, p parcel) (parcel, error) {
 		if errors.Is(err, engine.ErrStopped) {
 			return answer{Stopped: true}, nil
 		}
-		return a, err
+		return answer{Batch: a.Batch.Trimmed()}, err
 	})
 }

@@ -6,6 +6,7 @@ import (
 	"errors"
 	"flag"
 	"os"
+	"runtime"
 	"sync/atomic"
 	"testing"
 	"time"
@@ -60,6 +61,8 @@ func TestOnAServer(t *testing.T) {
 		"a consumer waits for large messages":                  largeMessagesCross,
 		"a worker that is stopped costs no failure":            stoppedWorker,
 		"an attempt of an earlier engine is stopped":           earlierEngine,
+		"an attempt that is given up stops before the next":    cutOff,
+		"misfits are named":                                    misfits,
 		"a queue with no worker":                               noWorker,
 	} {
 		t.Run(name, func(t *testing.T) {
@@ -190,7 +193,7 @@ func (deafLink) Heartbeat(float32) {}
 func earlierEngine(c cluster) {
 	started, _ := c.blocks()
 	c.addWorker()
-	spec, results := engine.Spec{Stage: &engine.Stage{Vertex: "v", WorkDir: c.TempDir()}}, make(chan engine.Result)
+	spec, results := engine.Spec{Stage: &engine.Stage{DAG: "test", Vertex: "v", WorkDir: c.TempDir()}}, make(chan engine.Result)
 	launch := func(spec engine.Spec) engine.Result {
 		launcher, err := NewLauncher(c.Context(), c.client, c.Name(), 0)
 		require.NoError(c, err)
@@ -210,12 +213,64 @@ func noWorker(c cluster) {
 	_, err := NewLauncher(c.Context(), c.client, c.Name(), 0)
 	assert.ErrorIs(c, err, ErrNoWorker)
 
-	// The server remembers a worker for some minutes after it has gone.
+	// The server remembers a worker for some minutes after it has gone. The first wait is free, and the second is past enduring.
 	c.blocks(engine.MaxFailures(1))
 	w := c.addWorker()
-	launcher := c.launcher()
+	launcher, err := NewLauncher(c.Context(), c.client, c.Name(), minPatience)
+	require.NoError(c, err)
+	defer launcher.Close()
+	launcher.endurance = pulse
 	w.Stop()
-	assert.ErrorIs(c, c.g.Run(c.Context(), launcher), ErrNoWorker)
+	err = c.g.Run(c.Context(), engine.WithLauncher(launcher))
+	assert.ErrorContains(c, err, "after 2 attempts")
+	assert.ErrorIs(c, err, ErrNoWorker)
+}
+
+// deafClient cannot hear of its first activity, as when the engine alone is cut off.
+type deafClient struct {
+	client.Client
+	calls *atomic.Int32
+}
+
+type deafHandle struct{ client.ActivityHandle }
+
+func (c deafClient) ExecuteActivity(ctx context.Context, o client.StartActivityOptions, activity any, args ...any) (client.ActivityHandle, error) {
+	handle, err := c.Client.ExecuteActivity(ctx, o, activity, args...)
+	if c.calls.Add(1) == 1 {
+		handle = deafHandle{handle}
+	}
+	return handle, err
+}
+
+func (deafHandle) Get(context.Context, any) error { return context.DeadlineExceeded }
+
+func (deafHandle) Describe(context.Context, client.DescribeActivityOptions) (*client.ActivityExecutionDescription, error) {
+	return nil, context.DeadlineExceeded
+}
+
+func cutOff(c cluster) {
+	c.blocks()
+	c.addWorker()
+	launcher, err := NewLauncher(c.Context(), c.client, c.Name(), 5*time.Second)
+	require.NoError(c, err)
+	defer launcher.Close()
+	launcher.caller.client = deafClient{c.client, &atomic.Int32{}}
+	run := c.start(engine.WithLauncher(launcher))
+	assert.NoError(c, run.Wait())
+	assert.Equal(c, model.Tally{Failed: 1}, run.Status().Attempts)
+}
+
+func misfits(c cluster) {
+	c.g.Vertex("v", 1, func(context.Context, *engine.Task) error {
+		runtime.Goexit()
+		return nil
+	})
+	c.addWorker()
+	assert.ErrorContains(c, c.start().Wait(), "runtime.Goexit")
+	assert.ErrorContains(c, c.start(engine.WithTempDir(c.TempDir()+"/caf\xe9")).Wait(), "not UTF-8")
+	c.g = engine.NewDAG("other")
+	c.g.Vertex("v", 1, func(context.Context, *engine.Task) error { return nil })
+	assert.ErrorContains(c, c.start().Wait(), `this worker has the DAG "test", not "other"`)
 }
 
 func wideVertex(c cluster) {
@@ -251,5 +306,9 @@ func TestServerThatGoesAwayFailsTheRunAndStopsItsWork(t *testing.T) {
 	<-started
 	require.NoError(t, server.Stop())
 	assert.ErrorContains(t, run.Wait(), "the Temporal server has not answered for 5s")
-	<-stopped
+	select {
+	case <-stopped:
+	default:
+		t.Error("the attempt has outlived its run")
+	}
 }

@@ -53,3 +53,25 @@ func (l lease) take() error {
 	}
 	return nil
 }
+
+// claim is a file that a worker holds while it runs an attempt. The engine removes it to stop the
+// attempt without Temporal's help, or makes it first, so that the attempt can never start.
+type claim string
+
+func (o *order) claim() claim { return claim(filepath.Join(o.Spec.WorkDir, filepath.Base(o.ID))) }
+
+func (c claim) make() error {
+	file, err := os.OpenFile(string(c), os.O_WRONLY|os.O_CREATE|os.O_EXCL, 0o600)
+	if err != nil {
+		return err
+	}
+	return file.Close()
+}
+
+// revoke reports whether it was held.
+func (c claim) revoke() bool { return os.Remove(string(c)) == nil }
+
+func (c claim) isRevoked() bool {
+	_, err := os.ReadFile(string(c)) // A network file system may answer a stat from its cache.
+	return errors.Is(err, fs.ErrNotExist)
+}

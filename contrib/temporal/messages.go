@@ -40,7 +40,7 @@ func (o *order) addReadyInput(ctx context.Context, link engine.Link) error {
 			} else if batch.Next == from && !batch.Last {
 				break
 			}
-			o.Ready = append(o.Ready, fetched{engine.Fetch{Edge: edge, From: from}, batch})
+			o.Ready = append(o.Ready, fetched{engine.Fetch{Edge: edge, From: from}, batch.Trimmed()})
 			from, more = batch.Next, !batch.Last
 		}
 	}

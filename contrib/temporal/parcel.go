@@ -41,5 +41,5 @@ func unpack[Message any](p parcel) (message Message, err error) {
 }
 
 func notShared(folder string, err error) error {
-	return fmt.Errorf("the engine and every worker must see the same folder at %s: %w", folder, err)
+	return fmt.Errorf("either the run is over, or the engine and this worker do not share the folder %s: %w", folder, err)
 }

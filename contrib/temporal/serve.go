@@ -17,7 +17,6 @@ func newActivityWorker(c client.Client, queue string) worker.Worker {
 		MaxHeartbeatThrottleInterval: pulse / 2,
 		// The engine's slots are the limit. With one here, attempts that wait for input could keep out those that make it.
 		MaxConcurrentActivityExecutionSize: 1 << 20,
-		MaxConcurrentActivityTaskPollers:   8,
 		WorkerStopTimeout:                  10 * pulse,
 	})
 }

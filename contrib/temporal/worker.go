@@ -3,7 +3,9 @@ package temporal
 import (
 	"context"
 	"crypto/rand"
+	"errors"
 	"fmt"
+	"sync"
 	"time"
 
 	"go.temporal.io/sdk/activity"
@@ -28,10 +30,14 @@ func NewWorker(c client.Client, queue string, g *engine.DAG) worker.Worker {
 }
 
 func runAttempt(ctx context.Context, local engine.Launcher, link *remoteLink) (engine.Result, error) {
-	lease := link.order.lease()
+	lease, claim := link.order.lease(), link.order.claim()
 	if err := lease.check(); err != nil {
 		return engine.Result{}, err
 	}
+	if err := claim.make(); err != nil {
+		return engine.Result{}, fmt.Errorf("the engine has given it up: %w", err)
+	}
+	defer claim.revoke()
 	ctx, stop := context.WithCancel(ctx)
 	defer stop()
 	go func() {
@@ -39,7 +45,7 @@ func runAttempt(ctx context.Context, local engine.Launcher, link *remoteLink) (e
 		for ticks := time.Tick(pulse); ; {
 			select {
 			case <-ticks:
-				if lease.isLost() {
+				if lease.isLost() || claim.isRevoked() {
 					return
 				}
 			case <-ctx.Done():
@@ -47,9 +53,13 @@ func runAttempt(ctx context.Context, local engine.Launcher, link *remoteLink) (e
 			}
 		}
 	}()
-	result, err := local.Launch(ctx, link.order.Spec, link)
+	// The task may end its goroutine, and the SDK's would then never report.
+	result, err := engine.Result{}, errors.New("the task has called runtime.Goexit")
+	var task sync.WaitGroup
+	task.Go(func() { result, err = local.Launch(ctx, link.order.Spec, link) })
+	task.Wait()
 	if result.Fault != nil && ctx.Err() != nil {
-		// The SDK also cancels an activity when a heartbeat fails, which is no fault of the task.
+		// The worker is stopping, or has lost touch, which is no fault of the task.
 		result.Fault = &engine.Fault{Text: "its worker has interrupted it: " + result.Fault.Text, Killed: true}
 	}
 	return result, err
@@ -85,6 +95,8 @@ func (l *remoteLink) ask(ctx context.Context, f *engine.Fetch) (engine.Batch, er
 	switch {
 	case ctx.Err() != nil:
 		return engine.Batch{}, ctx.Err()
+	case errors.Is(err, ErrNoWorker) || errors.Is(err, errLost):
+		return engine.Batch{}, fmt.Errorf("the engine has not answered for %v", o.Patience)
 	case err != nil:
 		return engine.Batch{}, fmt.Errorf("asking the engine: %w", err)
 	case a.Stopped:

@@ -7,6 +7,7 @@ import (
 	"path/filepath"
 
 	"github.com/fsmgen/fsmgen/runtime/edge"
+	"github.com/fsmgen/fsmgen/runtime/internal/records"
 	"github.com/fsmgen/fsmgen/runtime/model"
 )
 
@@ -75,6 +76,27 @@ type Batch struct {
 	Pieces []Piece `json:",omitempty"`
 	Next   int
 	Last   bool
+}
+
+// Trimmed returns the batch without the records of other tasks, for a launcher that has to copy it.
+func (b Batch) Trimmed() Batch {
+	var reader records.Reader
+	whole := b.Pieces
+	b.Pieces = nil
+	for _, piece := range whole {
+		if piece.FileSize == 0 {
+			own := records.NewWriter("") // A part of a payload never needs a file.
+			err := reader.ReadInline(piece.Payload, piece.Partitions, func(partition int, data []byte) bool { return own.Write(partition, data) == nil })
+			// One that cannot be read is left for its reader to report.
+			if message, finishErr := own.Finish(); err == nil && finishErr == nil {
+				if piece.Payload = message.Payload; message.Sizes == nil {
+					continue
+				}
+			}
+		}
+		b.Pieces = append(b.Pieces, piece)
+	}
+	return b
 }
 
 // Piece is what a task reads of one source attempt: partitions of Payload, or else of a file of FileSize.

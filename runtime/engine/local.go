@@ -9,21 +9,26 @@ import (
 // Local returns the launcher that calls a DAG's functions in this process. A
 // worker elsewhere builds the same DAG, and passes each Spec that it gets to this.
 func Local(g *DAG) Launcher {
-	l := local{}
+	l := local{g.name, map[string]TaskFunc{}}
 	for _, v := range g.vertices {
-		l[v.name] = v.code
+		l.code[v.name] = v.code
 	}
 	return l
 }
 
-type local map[string]TaskFunc
+type local struct {
+	dag  string
+	code map[string]TaskFunc
+}
 
 func (l local) Launch(ctx context.Context, spec Spec, link Link) (result Result, err error) {
-	code := l[spec.Vertex]
-	if code == nil {
+	code := l.code[spec.Vertex]
+	if spec.DAG != l.dag {
+		return result, fmt.Errorf("this worker has the DAG %q, not %q", l.dag, spec.DAG)
+	} else if code == nil {
 		return result, fmt.Errorf("this worker's DAG has no vertex %q", spec.Vertex)
 	}
-	t, succeeded := &Task{spec: spec, link: link, vertices: l, attempt: ctx}, false
+	t, succeeded := &Task{spec: spec, link: link, vertices: l.code, attempt: ctx}, false
 	// The function may end its goroutine.
 	defer func() {
 		if !succeeded {

@@ -15,7 +15,7 @@ import (
 type Task struct {
 	spec     Spec
 	link     Link
-	vertices local
+	vertices map[string]TaskFunc
 	// attempt ends when the attempt is told to stop. From then on it makes no file, since the run may have cleared up.
 	attempt context.Context
 

@@ -33,6 +33,9 @@ func (c *countCommand) Validate() error {
 	if c.State == "" {
 		return errors.New("--state must name a folder that all hosts share")
 	}
+	if c.Slots < 1 || c.Patience < 3*time.Second {
+		return errors.New("--slots must be at least 1, and --patience at least 3s")
+	}
 	return c.Flags.Validate()
 }
 

@@ -4,6 +4,7 @@ import (
 	"context"
 	"crypto/tls"
 	"crypto/x509"
+	"errors"
 	"fmt"
 	"log/slog"
 	"os"
@@ -26,6 +27,9 @@ type server struct {
 }
 
 func (s server) dial(ctx context.Context) (connection client.Client, err error) {
+	if s.Queue == "" {
+		return nil, errors.New("--queue must name a task queue")
+	}
 	warnings := slog.New(slog.NewTextHandler(os.Stderr, &slog.HandlerOptions{Level: slog.LevelWarn}))
 	options := client.Options{HostPort: s.Address, Namespace: s.Namespace, Logger: log.NewStructuredLogger(warnings)}
 	if s.APIKey != "" {
@@ -39,7 +43,7 @@ func (s server) dial(ctx context.Context) (connection client.Client, err error) 
 	ctx, cancel := context.WithTimeout(ctx, 10*time.Second)
 	defer cancel()
 	if connection, err = client.DialContext(ctx, options); err != nil {
-		return nil, fmt.Errorf("cannot reach the Temporal server at %s: %w", s.Address, err)
+		return nil, fmt.Errorf("cannot connect to the Temporal server at %s: %w", s.Address, err)
 	}
 	return connection, nil
 }
