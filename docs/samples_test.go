@@ -1,9 +1,9 @@
 package docs
 
 import (
+	"fmt"
 	"os"
 	"path/filepath"
-	"regexp"
 	"strings"
 	"testing"
 
@@ -11,6 +11,9 @@ import (
 	"github.com/stretchr/testify/require"
 
 	"github.com/fsmgen/fsmgen/dsl"
+	"github.com/fsmgen/fsmgen/dsl/goname"
+	"github.com/fsmgen/fsmgen/gen/gocode"
+	"github.com/fsmgen/fsmgen/internal/scripts"
 )
 
 func read(t *testing.T, path string) string {
@@ -25,8 +28,8 @@ func TestSampleMachinesHaveNoFindings(t *testing.T) {
 	require.NoError(t, err)
 	samples := 0
 	for _, page := range append(pages, "../README.md") {
-		for _, block := range regexp.MustCompile("(?s)```fsm\n(.*?)```").FindAllStringSubmatch(read(t, page), -1) {
-			r := dsl.Compile([]byte(block[1]), dsl.Options{})
+		for _, block := range scripts.Blocks(read(t, page), "fsm") {
+			r := dsl.Compile([]byte(block), dsl.Options{})
 			assert.Empty(t, string(r.Findings.Text(page, r.Syntax.Source)))
 			samples++
 		}
@@ -39,4 +42,26 @@ func TestReadmeShowsTheMachineThatIsDrawnAndItsRealMessage(t *testing.T) {
 	assert.Contains(t, readme, door)
 	r := dsl.Compile([]byte(strings.Replace(door, "reject Pull", "", 1)), dsl.Options{})
 	assert.Contains(t, readme, "```text\n"+string(r.Findings.Text("door.fsm", r.Syntax.Source))+"```")
+}
+
+// A sample is pasted into a script that compiles it, or else each of its lines stands in Go that is compiled.
+func TestEveryGoSampleIsCompiled(t *testing.T) {
+	order := dsl.Compile([]byte(scripts.Blocks(read(t, "language.md"), "fsm")[0]), dsl.Options{}).Machine
+	generated, err := gocode.Machine(order, &goname.Package{Name: "order"}, "order.fsm")
+	require.NoError(t, err)
+	compiled := strings.Join(strings.Fields(string(generated)+read(t, "../contrib/temporal/example_test.go")+
+		read(t, "../tests/testdata/newcomer.txtar")+read(t, "../tests/testdata/vendor.txtar")+read(t, "../tests/testdata/samples.txtar")), " ")
+	pages, err := filepath.Glob("../docs/*.md")
+	require.NoError(t, err)
+	for _, page := range append(pages, "../README.md") {
+		for i, block := range scripts.Blocks(read(t, page), "go") {
+			if strings.Contains(compiled, fmt.Sprintf("<<%s go %d>>", filepath.ToSlash(page)[len("../"):], i+1)) {
+				continue
+			}
+			for line := range strings.Lines(block) {
+				code, _, _ := strings.Cut(strings.ReplaceAll(line, "{ ... }", ""), " // ")
+				assert.True(t, strings.Contains(compiled, strings.Join(strings.Fields(code), " ")), "%s: %s", page, line)
+			}
+		}
+	}
 }

@@ -79,14 +79,6 @@ func NewLines(text string) *Lines {
 // Count returns the number of lines, of which the last may be empty.
 func (l *Lines) Count() int { return len(l.starts) }
 
-// Line returns a line, counted from 1, without its end.
-func (l *Lines) Line(n int) string {
-	if n >= len(l.starts) {
-		return l.text[l.starts[len(l.starts)-1]:]
-	}
-	return strings.TrimRight(l.text[l.starts[n-1]:l.starts[n]], "\r\n")
-}
-
 // Start returns where in the text a line starts. Past the last, that is the end.
 func (l *Lines) Start(n int) int {
 	if n > len(l.starts) {

@@ -17,7 +17,7 @@ import (
 	"github.com/fsmgen/fsmgen/runtime/engine"
 )
 
-func open(t *testing.T, dir string) *Journal {
+func open(t testing.TB, dir string) *Journal {
 	t.Helper()
 	j, err := Open(dir)
 	require.NoError(t, err)
@@ -26,7 +26,7 @@ func open(t *testing.T, dir string) *Journal {
 }
 
 // write adds one file to the journal, in several transactions, and returns all its entries.
-func write(t *testing.T, dir string, entries int) []engine.Entry {
+func write(t testing.TB, dir string, entries int) []engine.Entry {
 	j := open(t, dir)
 	for n := range entries {
 		require.NoError(t, j.Append(engine.Entry{Kind: engine.InputInitialized, Count: n, Splits: [][]byte{bytes.Repeat([]byte{0xff}, n)}}))
