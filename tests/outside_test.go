@@ -3,6 +3,7 @@ package tests
 import (
 	"io/fs"
 	"os"
+	"os/exec"
 	"path/filepath"
 	"testing"
 
@@ -15,6 +16,9 @@ func TestOutsideModule(t *testing.T) {
 	readSources(t)
 	checkout, err := filepath.Abs("..")
 	require.NoError(t, err)
+	// Scripts have no network, and build more than this package imports.
+	output, err := exec.Command("go", "mod", "download").CombinedOutput()
+	require.NoError(t, err, "%s", output)
 	scripts.Run(t, "testdata", "CHECKOUT="+checkout)
 }
 
