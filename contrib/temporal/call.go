@@ -17,8 +17,11 @@ import (
 
 const (
 	// pulse is how often an activity sends a heartbeat, whose reply is the only way that a cancellation reaches it.
-	pulse       = time.Second
-	minPatience = 3 * pulse
+	pulse = time.Second
+	// MinPatience is the least that NewLauncher takes.
+	MinPatience = 3 * pulse
+	// notice is how long an attempt gets to see, in the shared folder, that it must stop.
+	notice = 2 * pulse
 	// Temporal asks for some limit. The engine's own apply.
 	unlimited = 10 * 365 * 24 * time.Hour
 )

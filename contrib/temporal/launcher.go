@@ -52,8 +52,8 @@ type Launcher struct {
 // NewLauncher returns one for a task queue that has a worker. An attempt is given up if a worker or
 // the server is silent for as long as patience, or if no worker takes it up. With 0, that is 30 seconds.
 func NewLauncher(ctx context.Context, c client.Client, queue string, patience time.Duration) (*Launcher, error) {
-	if patience = cmp.Or(patience, 30*time.Second); patience < minPatience {
-		return nil, fmt.Errorf("temporal: the patience must be at least %v, not %v", minPatience, patience)
+	if patience = cmp.Or(patience, 30*time.Second); patience < MinPatience {
+		return nil, fmt.Errorf("temporal: the patience must be at least %v, not %v", MinPatience, patience)
 	}
 	if err := awaitWorker(ctx, c, queue); err != nil {
 		return nil, fmt.Errorf("temporal: %w", err)
@@ -112,22 +112,23 @@ func (l *Launcher) Launch(ctx context.Context, spec engine.Spec, link engine.Lin
 		return result, err
 	}
 	// Temporal cannot say that the attempt has ended, so it is stopped through the folder.
-	if wasClaimed := claim.make() != nil; wasClaimed || revoked.Load() {
-		if wasClaimed {
-			claim.revoke()
-		}
-		time.Sleep(2 * pulse)
+	wasClaimed := claim.make() != nil
+	if wasClaimed {
+		claim.revoke()
+	}
+	if wasClaimed || revoked.Load() {
+		time.Sleep(notice)
 		return result, err
 	}
 	return l.excuse(spec, began, err)
 }
 
 // excuse spares the task a failure if its attempt has waited in vain for a worker, unless that has gone on for too long.
-func (l *Launcher) excuse(spec engine.Spec, began time.Time, err error) (result engine.Result, _ error) {
+func (l *Launcher) excuse(spec engine.Spec, began time.Time, err error) (engine.Result, error) {
 	until := time.Now().Add(l.endurance)
 	l.excusedUntil.CompareAndSwap(nil, &until)
 	if limit := l.excusedUntil.Load(); time.Since(began) < l.caller.patience || limit != nil && time.Now().After(*limit) {
-		return result, err
+		return engine.Result{}, err
 	}
 	slog.Warn("temporal: an attempt has reached no worker, and is tried again", "vertex", spec.Vertex, "task", spec.Attempt.Task.Index, "error", err)
 	return engine.Result{Fault: &engine.Fault{Text: err.Error(), Killed: true}}, nil

@@ -216,7 +216,7 @@ func noWorker(c cluster) {
 	// The server remembers a worker for some minutes after it has gone. The first wait is free, and the second is past enduring.
 	c.blocks(engine.MaxFailures(1))
 	w := c.addWorker()
-	launcher, err := NewLauncher(c.Context(), c.client, c.Name(), minPatience)
+	launcher, err := NewLauncher(c.Context(), c.client, c.Name(), MinPatience)
 	require.NoError(c, err)
 	defer launcher.Close()
 	launcher.endurance = pulse

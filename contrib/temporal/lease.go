@@ -21,7 +21,6 @@ func (l lease) path() string { return filepath.Join(l.folder, "engine") }
 
 var errReplaced = errors.New("the engine that launched it has been replaced")
 
-// check is for a worker.
 func (l lease) check() error {
 	holder, err := os.ReadFile(l.path())
 	if err != nil {
@@ -49,7 +48,7 @@ func (l lease) take() error {
 		return err
 	}
 	if errors.Is(err, errReplaced) {
-		time.Sleep(2 * pulse)
+		time.Sleep(notice)
 	}
 	return nil
 }

@@ -3,6 +3,7 @@
 package assist
 
 import (
+	"slices"
 	"sync"
 
 	"github.com/fsmgen/fsmgen/dsl"
@@ -58,12 +59,22 @@ func guess(content []byte) (*syntax.File, *machine.Machine) {
 }
 
 func (r *reading) state(name string) *machine.State {
-	for _, s := range r.draft.States {
-		if s.Name == name {
-			return s
-		}
+	return find(r.draft.States, func(s *machine.State) bool { return s.Name == name })
+}
+
+func find[T any](items []*T, matches func(*T) bool) *T {
+	if i := slices.IndexFunc(items, matches); i >= 0 {
+		return items[i]
 	}
 	return nil
+}
+
+func (r *reading) event(name string) *machine.Event {
+	return find(r.draft.Events, func(e *machine.Event) bool { return e.Name == name })
+}
+
+func (r *reading) hook(name string) *machine.Hook {
+	return find(r.draft.Hooks, func(h *machine.Hook) bool { return h.Name == name })
 }
 
 // whole is a statement with its block.

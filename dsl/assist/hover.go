@@ -2,7 +2,6 @@ package assist
 
 import (
 	"fmt"
-	"slices"
 	"strings"
 
 	"github.com/fsmgen/fsmgen/dsl/diag"
@@ -34,21 +33,6 @@ func (d *Document) Hover(offset int) (lines []string, name diag.Span) {
 	default:
 	}
 	return lines, m.span
-}
-
-func find[T any](items []*T, matches func(*T) bool) *T {
-	if i := slices.IndexFunc(items, matches); i >= 0 {
-		return items[i]
-	}
-	return nil
-}
-
-func (r *reading) event(name string) *machine.Event {
-	return find(r.draft.Events, func(e *machine.Event) bool { return e.Name == name })
-}
-
-func (r *reading) hook(name string) *machine.Hook {
-	return find(r.draft.Hooks, func(h *machine.Hook) bool { return h.Name == name })
 }
 
 func comment(doc string) (lines []string) {

@@ -22,6 +22,8 @@ type comparison struct {
 	// states and events lead from the old machine's to the new one's, by stored name. Those removed are missing.
 	states map[*machine.State]*machine.State
 	events map[*machine.Event]*machine.Event
+	// oldStates turns states round.
+	oldStates map[*machine.State][]*machine.State
 	// recrossed holds the new leaves whose own hooks or time-outs have changed.
 	recrossed map[*machine.State]bool
 	changes   []Change
@@ -43,9 +45,9 @@ func Compare(old, updated *machine.Machine) []Change {
 			c.note(false, "event %s now carries (%s), not (%s)", now.Name, payload(now), payload(was))
 		}
 	}
-	merged := sources(c.states)
+	c.oldStates = sources(c.states)
 	for was, now := range c.states {
-		c.compareStates(was, now, len(merged[now]) > 1)
+		c.compareStates(was, now)
 	}
 	c.compareRules()
 	slices.SortFunc(c.changes, func(a, b Change) int {

@@ -10,12 +10,12 @@ import (
 )
 
 func (c *comparison) compareRules() {
-	oldStates, oldEvents := sources(c.states), sources(c.events)
+	oldEvents := sources(c.events)
 	for _, leaf := range c.new.Leaves {
 		// Events that change alike share a line.
 		events := map[Change][]string{}
 		for _, e := range c.new.Events {
-			for _, change := range c.comparePair(leaf, e, oldStates[leaf], oldEvents[e]) {
+			for _, change := range c.comparePair(leaf, e, c.oldStates[leaf], oldEvents[e]) {
 				events[change] = append(events[change], e.Name)
 			}
 		}

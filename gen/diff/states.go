@@ -8,9 +8,9 @@ import (
 	"github.com/fsmgen/fsmgen/dsl/machine"
 )
 
-func (c *comparison) compareStates(was, now *machine.State, merged bool) {
+func (c *comparison) compareStates(was, now *machine.State) {
 	name := now.Name
-	if merged {
+	if len(c.oldStates[now]) > 1 {
 		name = was.Name
 	}
 	if was.Final && !now.Final {

@@ -39,8 +39,13 @@ func ReopenDirectory(target, id string, published bool) (*Directory, error) {
 		return nil, err
 	}
 	// A rename is atomic only within one file system, so staging is beside the target.
-	staging := fmt.Sprintf(".%.40s.staging-%.10s", filepath.Base(target), id)
+	staging := fmt.Sprintf("%s%.10s", StagingPrefix(target), id)
 	return &Directory{target: target, staging: filepath.Join(filepath.Dir(target), staging), published: published, flush: flush}, nil
+}
+
+// StagingPrefix returns how the names of a target's hidden folders begin.
+func StagingPrefix(target string) string {
+	return fmt.Sprintf(".%.40s.staging-", filepath.Base(target))
 }
 
 // Staging returns the hidden folder to write into, between Setup and Commit.

@@ -59,11 +59,7 @@ func changed(text string, changes []contentChange) string {
 		if last < len(lines)-1 {
 			replacement = replacement[:len(replacement)-1] // It is the empty start of the next line.
 		}
-		if len(replacement) == last+1-first {
-			copy(lines[first:], replacement)
-		} else {
-			lines = slices.Replace(lines, first, last+1, replacement...)
-		}
+		lines = slices.Replace(lines, first, last+1, replacement...)
 	}
 	return strings.Join(lines, "")
 }

@@ -33,8 +33,8 @@ func (c *countCommand) Validate() error {
 	if c.State == "" {
 		return errors.New("--state must name a folder that all hosts share")
 	}
-	if c.Slots < 1 || c.Patience < 3*time.Second {
-		return errors.New("--slots must be at least 1, and --patience at least 3s")
+	if c.Slots < 1 || c.Patience < temporal.MinPatience {
+		return fmt.Errorf("--slots must be at least 1, and --patience at least %v", temporal.MinPatience)
 	}
 	return c.Flags.Validate()
 }

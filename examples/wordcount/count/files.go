@@ -8,6 +8,8 @@ import (
 	"path/filepath"
 	"slices"
 	"strings"
+
+	"github.com/fsmgen/fsmgen/runtime/commit"
 )
 
 type file struct {
@@ -22,7 +24,7 @@ type lister struct {
 }
 
 func (j Job) listFiles(ctx context.Context) ([]file, error) {
-	l := lister{staging: fmt.Sprintf(".%.40s.staging-", filepath.Base(j.Out))}
+	l := lister{staging: commit.StagingPrefix(j.Out)}
 	var own []fs.FileInfo
 	for _, dir := range []string{j.State, j.Out} {
 		if info, err := os.Stat(dir); err == nil {
