@@ -1,9 +1,10 @@
 package format
 
 import (
-	"go/format"
 	"go/parser"
+	"go/printer"
 	"go/token"
+	"regexp"
 	"slices"
 	"strings"
 	"unicode"
@@ -133,7 +134,7 @@ func newItems(file *syntax.File) []item {
 	return items
 }
 
-// goType spells a type as gofmt does. One with comments or line breaks is kept as written.
+// goType spells a type as gofmt does, but on one line. One with comments or line breaks is kept as written.
 func goType(text string) (spelled string, kept bool) {
 	if !strings.ContainsAny(text, " \t\n/,;{") {
 		return text, false
@@ -144,8 +145,27 @@ func goType(text string) (spelled string, kept bool) {
 	var out strings.Builder
 	files := token.NewFileSet()
 	expr, err := parser.ParseExprFrom(files, "", text, 0)
-	if err != nil || format.Node(&out, files, expr) != nil || strings.Contains(out.String(), "\n") {
+	if err != nil || (&printer.Config{Mode: printer.RawFormat}).Fprint(&out, files, expr) != nil {
 		return text, false
 	}
-	return out.String(), false
+	return onOneLine(out.String()), false
+}
+
+var goLayout = regexp.MustCompile("`[^`]*`|\"(\\\\.|[^\"])*\"| \\{\n\t*|\n\t*\\}|\n\t*|\t+")
+
+// onOneLine undoes gofmt's spreading of a struct or interface, and leaves its tags alone.
+func onOneLine(text string) string {
+	return goLayout.ReplaceAllStringFunc(text, func(found string) string {
+		switch {
+		case found[0] == ' ':
+			return "{ "
+		case found[0] == '\t':
+			return " "
+		case found[0] != '\n':
+			return found
+		case strings.HasSuffix(found, "}"):
+			return " }"
+		}
+		return "; "
+	})
 }
