@@ -41,6 +41,9 @@ func (c *checker) readArc(l *level, stmt *syntax.On) {
 		if sig.murky = sig.murky || !ok; sig.murky {
 			break
 		}
+		if sig.event != nil && slices.EqualFunc(params, sig.params, sameType) {
+			continue
+		}
 		sig.params, sig.event = params, e
 		if rule.Hook = c.useHook(*stmt.Hook, sig); c.hooks[stmt.Hook.Text].disputed {
 			return

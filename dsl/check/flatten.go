@@ -15,6 +15,25 @@ func (c *checker) flatten() {
 			c.flattenLeaf(l)
 		}
 	}
+	c.limitArcs()
+}
+
+// maxArcs is needed besides the limit on pairs, since every leaf can inherit a rule of many outcomes.
+const maxArcs = 1_000_000
+
+func (c *checker) limitArcs() {
+	arcs := 0
+	for _, leaf := range c.m.Leaves {
+		for _, rule := range leaf.Rules {
+			if rule != nil {
+				arcs += len(rule.Targets)
+			}
+		}
+	}
+	if arcs > maxArcs {
+		c.found.Add(diag.Limit, c.m.Span, "its states, events and outcomes make %d arcs; the limit is 1,000,000 arcs", arcs).
+			Suggest("split it into smaller machines, or give hooks fewer outcomes")
+	}
 }
 
 func (c *checker) flattenLeaf(leaf *level) {

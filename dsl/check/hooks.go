@@ -63,7 +63,6 @@ var hookRoles = map[machine.HookKind]string{
 
 // difference says how sig differs from the hook's first use. here is "" if it does not.
 func (h *knownHook) difference(sig signature) (here, there, fix string) {
-	sameType := func(a, b machine.Param) bool { return a.Type == b.Type }
 	unknownOutcome := func(o machine.Decl) bool { _, ok := h.outcomeIndex[o.Name]; return !ok }
 	switch {
 	case sig.kind != h.Kind:
@@ -77,6 +76,8 @@ func (h *knownHook) difference(sig signature) (here, there, fix string) {
 	}
 	return "", "", ""
 }
+
+func sameType(a, b machine.Param) bool { return a.Type == b.Type }
 
 func (sig signature) payload() string {
 	types := make([]string, len(sig.params))

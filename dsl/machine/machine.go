@@ -3,7 +3,6 @@
 package machine
 
 import (
-	"slices"
 	"time"
 
 	"github.com/fsmgen/fsmgen/dsl/diag"
@@ -118,10 +117,22 @@ func hookNames(uses []HookUse) (names []string) {
 // RunningTimeouts returns the time-outs that run while the machine is in s,
 // outermost first. A final state inherits none.
 func (s *State) RunningTimeouts() []*Timeout {
-	if s.Parent == nil || s.Final {
-		return s.Timeouts
+	all := make([]*Timeout, s.countTimeouts())
+	for end := len(all); end > 0; s = s.Parent {
+		end -= len(s.Timeouts)
+		copy(all[end:], s.Timeouts)
 	}
-	return slices.Concat(s.Parent.RunningTimeouts(), s.Timeouts)
+	return all
+}
+
+func (s *State) countTimeouts() (n int) {
+	if s != nil && s.Final {
+		return len(s.Timeouts)
+	}
+	for ; s != nil; s = s.Parent {
+		n += len(s.Timeouts)
+	}
+	return n
 }
 
 // Event is a declared event.

@@ -108,6 +108,16 @@ func (a Arc) Keeps() bool { return a.Within == a.From }
 // Reenters reports whether the arc leaves its leaf only to come back to it.
 func (a Arc) Reenters() bool { return a.To == a.From && !a.Keeps() }
 
+// Timeouts returns how many of From's RunningTimeouts run on, and whether the arc stops or starts any other.
+func (a Arc) Timeouts() (kept int, changes bool) {
+	if a.Keeps() {
+		return a.From.countTimeouts(), false
+	} else if !a.From.Final && !a.To.Final {
+		kept = a.Within.countTimeouts()
+	}
+	return kept, a.From.countTimeouts() > kept || a.To.countTimeouts() > kept
+}
+
 // TargetName spells the arc's end for people: a leaf, stay, reenter or reject.
 func (a Arc) TargetName() string {
 	switch {

@@ -504,28 +504,30 @@ func (m *ExportMachine) Fire(ctx context.Context, ev ExportEvent) error {
 	if err != nil || end.to == 0 {
 		return m.fail(ev.kind, outcome, err)
 	}
-	if m.flags != fsmExportBusy || end.within != 0 {
-		return m.finish(ctx, ev, outcome, end)
+	from := m.state
+	if end.timers != 0 {
+		m.crossTimed(ctx, end)
+	} else {
+		m.state = end.to
 	}
-	m.state = end.to
+	if m.flags != fsmExportBusy {
+		return m.finish(ctx, from, ev, outcome)
+	}
 	return nil
 }
 
-// finish takes an arc that has more to do than to set the state.
-func (m *ExportMachine) finish(ctx context.Context, ev ExportEvent, outcome int, end fsmExportCell) error {
-	from, do := m.state, fsmExportTable[m.state][ev.kind].do
+// finish tells the observers of an arc, and handles what has been raised.
+func (m *ExportMachine) finish(ctx context.Context, from ExportState, ev ExportEvent, outcome int) error {
+	do := fsmExportTable[from][ev.kind].do
 	if do == fsmExportIgnore {
 		return nil
 	}
-	if end.within != 0 {
-		m.cross(ctx, end)
-	}
-	m.state = end.to
+	chosen := do.chosen(outcome)
 	if m.byNames != nil {
-		m.byNames(from.String(), ev, do.chosen(outcome), end.to.String())
+		m.byNames(from.String(), ev, chosen, m.state.String())
 	}
 	for _, observer := range m.observers {
-		observer(ExportStep{from, ev, do.chosen(outcome), end.to})
+		observer(ExportStep{from, ev, chosen, m.state})
 	}
 	if m.flags&(fsmExportRaised|fsmExportDraining) == fsmExportRaised {
 		return m.handleRaised(ctx)
@@ -585,69 +587,6 @@ func (m *ExportMachine) dropRaised() {
 	}
 }
 
-// fsmExportScope is a state or what holds one. A leaf has the number of its ExportState.
-type fsmExportScope uint8
-
-const (
-	fsmExportOutside fsmExportScope = fsmExportLastState + 1 + iota
-	fsmExportRoot
-	// Staging can be given up, since readers see nothing of it.
-	fsmExportInStaging
-)
-
-type fsmExportStateHook func(ExportHooks, context.Context)
-
-var fsmExportScopes = [...]struct {
-	parent      fsmExportScope
-	enter, exit []fsmExportStateHook
-	// timeouts are all that run in the scope, outermost first.
-	timeouts []fsmExportTimeout
-}{
-	fsmExportRoot:   {parent: fsmExportOutside},
-	ExportStateIdle: {parent: fsmExportRoot},
-	fsmExportInStaging: {parent: fsmExportRoot, timeouts: []fsmExportTimeout{
-		{name: "Staging/Cancel", fire: ExportKindCancel, after: 1 * time.Minute},
-	}},
-	ExportStateSettingUp: {parent: fsmExportInStaging, timeouts: []fsmExportTimeout{
-		{name: "Staging/Cancel", fire: ExportKindCancel, after: 1 * time.Minute},
-	}},
-	ExportStateWriting: {parent: fsmExportInStaging, timeouts: []fsmExportTimeout{
-		{name: "Staging/Cancel", fire: ExportKindCancel, after: 1 * time.Minute},
-	}},
-	ExportStateCancelling: {parent: fsmExportRoot},
-	ExportStateCommitting: {parent: fsmExportRoot},
-	ExportStateAborting:   {parent: fsmExportRoot},
-	ExportStatePublished:  {parent: fsmExportRoot},
-	ExportStateAbandoned:  {parent: fsmExportRoot},
-	fsmExportOutside:      {},
-}
-
-// cross leaves the current state and enters the next.
-func (m *ExportMachine) cross(ctx context.Context, end fsmExportCell) {
-	from := m.state
-	// The arc is taken even if one of these hooks panics.
-	defer func() {
-		m.state = end.to
-		m.moveTimers(ctx, from, end)
-	}()
-	for s := fsmExportScope(from); s != end.within; s = fsmExportScopes[s].parent {
-		for _, exit := range fsmExportScopes[s].exit {
-			exit(m.hooks, ctx)
-		}
-	}
-	m.state = end.to
-	m.enter(ctx, fsmExportScope(end.to), end.within)
-}
-
-func (m *ExportMachine) enter(ctx context.Context, s, within fsmExportScope) {
-	if parent := fsmExportScopes[s].parent; parent != within {
-		m.enter(ctx, parent, within)
-	}
-	for _, enter := range fsmExportScopes[s].enter {
-		enter(m.hooks, ctx)
-	}
-}
-
 // ExportTimers runs a machine's time-outs. It is an alias, so that code which knows
 // only the event type can satisfy it.
 type ExportTimers = interface {
@@ -671,7 +610,7 @@ func (m *ExportMachine) RunTimers(ctx context.Context, timers ExportTimers) erro
 			m.flags &^= fsmExportUntimed
 		}
 	}()
-	running := fsmExportScopes[m.state].timeouts
+	running := fsmExportTimeouts[m.state]
 	if m.timers != nil {
 		m.stopTimers(running)
 	}
@@ -688,14 +627,25 @@ type fsmExportTimeout struct {
 	ask   func(ExportHooks, context.Context) time.Duration
 }
 
-// moveTimers keeps the time-outs of the states that an arc stays in. A final state has none of those.
-func (m *ExportMachine) moveTimers(ctx context.Context, from ExportState, end fsmExportCell) {
-	kept := len(fsmExportScopes[end.within].timeouts)
-	if fsmExportFinal[from] || fsmExportFinal[end.to] {
-		kept = 0
-	}
-	m.stopTimers(fsmExportScopes[from].timeouts[kept:])
-	m.startTimers(ctx, fsmExportScopes[end.to].timeouts[kept:])
+// fsmExportTimeouts lists those that run in each state, outermost first.
+var fsmExportTimeouts = [fsmExportLastState + 1][]fsmExportTimeout{
+	ExportStateSettingUp: {
+		{name: "Staging/Cancel", fire: ExportKindCancel, after: 1 * time.Minute},
+	},
+	ExportStateWriting: {
+		{name: "Staging/Cancel", fire: ExportKindCancel, after: 1 * time.Minute},
+	},
+}
+
+// crossTimed takes an arc that stops or starts timers.
+func (m *ExportMachine) crossTimed(ctx context.Context, end fsmExportCell) {
+	from, kept := m.state, end.timers-1
+	// They move even if a hook panics.
+	defer func() {
+		m.stopTimers(fsmExportTimeouts[from][kept:])
+		m.startTimers(ctx, fsmExportTimeouts[end.to][kept:])
+	}()
+	m.state = end.to
 }
 
 func (m *ExportMachine) stopTimers(timeouts []fsmExportTimeout) {
@@ -929,8 +879,8 @@ func (a fsmExportAction) chosen(outcome int) string {
 type fsmExportCell struct {
 	do fsmExportAction
 	to ExportState
-	// within is the innermost scope not left, or 0 if the arc passes no hook or timer.
-	within fsmExportScope
+	// timers is 0 if the arc stops and starts none, and otherwise one more than the number that run on.
+	timers uint8
 	// branches is where a multiple arc's targets start in fsmExportBranches.
 	branches uint8
 }
@@ -938,15 +888,15 @@ type fsmExportCell struct {
 // fsmExportTable lists the pairs that are not rejected.
 var fsmExportTable = [fsmExportLastState + 1][fsmExportLastKind + 1]fsmExportCell{
 	ExportStateIdle: {
-		ExportKindStart:  {do: fsmExportDoSetUp, to: ExportStateSettingUp, within: fsmExportRoot},
+		ExportKindStart:  {do: fsmExportDoSetUp, to: ExportStateSettingUp, timers: 1},
 		ExportKindCancel: {do: fsmExportMove, to: ExportStateAbandoned},
 	},
 	ExportStateSettingUp: {
-		ExportKindCancel: {do: fsmExportDoCancelJob, to: ExportStateCancelling, within: fsmExportRoot},
+		ExportKindCancel: {do: fsmExportDoCancelJob, to: ExportStateCancelling, timers: 1},
 		ExportKindSetUp:  {do: fsmExportDoWrite, branches: 0},
 	},
 	ExportStateWriting: {
-		ExportKindCancel:  {do: fsmExportDoCancelJob, to: ExportStateCancelling, within: fsmExportRoot},
+		ExportKindCancel:  {do: fsmExportDoCancelJob, to: ExportStateCancelling, timers: 1},
 		ExportKindWritten: {do: fsmExportDoCommit, branches: 2},
 	},
 	ExportStateCancelling: {
@@ -974,11 +924,11 @@ var fsmExportTable = [fsmExportLastState + 1][fsmExportLastKind + 1]fsmExportCel
 // fsmExportBranches has the target of each outcome. One without a state rejects the event.
 var fsmExportBranches = [...]fsmExportCell{
 	// 0: Write
-	{to: ExportStateWriting},                         // writing
-	{to: ExportStateAborting, within: fsmExportRoot}, // failed
+	{to: ExportStateWriting},             // writing
+	{to: ExportStateAborting, timers: 1}, // failed
 	// 2: Commit
-	{to: ExportStateCommitting, within: fsmExportRoot}, // committing
-	{to: ExportStateAborting, within: fsmExportRoot},   // failed
+	{to: ExportStateCommitting, timers: 1}, // committing
+	{to: ExportStateAborting, timers: 1},   // failed
 	// 4: Finish
 	{to: ExportStatePublished}, // published
 	{to: ExportStateAborting},  // failed

@@ -422,28 +422,33 @@ func (m *OrderMachine) Fire(ctx context.Context, ev OrderEvent) error {
 	if err != nil || end.to == 0 {
 		return m.fail(ev.kind, outcome, err)
 	}
-	if m.flags != fsmOrderBusy || end.within != 0 {
-		return m.finish(ctx, ev, outcome, end)
+	from := m.state
+	if end.timers != 0 {
+		m.crossTimed(ctx, end)
+	} else {
+		m.state = end.to
+		if end.enter != 0 {
+			m.enter(ctx, end.enter)
+		}
 	}
-	m.state = end.to
+	if m.flags != fsmOrderBusy {
+		return m.finish(ctx, from, ev, outcome)
+	}
 	return nil
 }
 
-// finish takes an arc that has more to do than to set the state.
-func (m *OrderMachine) finish(ctx context.Context, ev OrderEvent, outcome int, end fsmOrderCell) error {
-	from, do := m.state, fsmOrderTable[m.state][ev.kind].do
+// finish tells the observers of an arc, and handles what has been raised.
+func (m *OrderMachine) finish(ctx context.Context, from OrderState, ev OrderEvent, outcome int) error {
+	do := fsmOrderTable[from][ev.kind].do
 	if do == fsmOrderIgnore {
 		return nil
 	}
-	if end.within != 0 {
-		m.cross(ctx, end)
-	}
-	m.state = end.to
+	chosen := do.chosen(outcome)
 	if m.byNames != nil {
-		m.byNames(from.String(), ev, do.chosen(outcome), end.to.String())
+		m.byNames(from.String(), ev, chosen, m.state.String())
 	}
 	for _, observer := range m.observers {
-		observer(OrderStep{from, ev, do.chosen(outcome), end.to})
+		observer(OrderStep{from, ev, chosen, m.state})
 	}
 	if m.flags&(fsmOrderRaised|fsmOrderDraining) == fsmOrderRaised {
 		return m.handleRaised(ctx)
@@ -503,55 +508,12 @@ func (m *OrderMachine) dropRaised() {
 	}
 }
 
-// fsmOrderScope is a state or what holds one. A leaf has the number of its OrderState.
-type fsmOrderScope uint8
-
-const (
-	fsmOrderOutside fsmOrderScope = fsmOrderLastState + 1 + iota
-	fsmOrderRoot
-)
-
-type fsmOrderStateHook func(OrderHooks, context.Context)
-
-var fsmOrderScopes = [...]struct {
-	parent      fsmOrderScope
-	enter, exit []fsmOrderStateHook
-	// timeouts are all that run in the scope, outermost first.
-	timeouts []fsmOrderTimeout
-}{
-	fsmOrderRoot: {parent: fsmOrderOutside},
-	OrderStateCart: {parent: fsmOrderRoot, timeouts: []fsmOrderTimeout{
-		{name: "Cart/Expire", fire: OrderKindExpire, after: 30 * time.Minute},
-	}},
-	OrderStatePaid:      {parent: fsmOrderRoot, enter: []fsmOrderStateHook{OrderHooks.NotifyWarehouse}},
-	OrderStateShipped:   {parent: fsmOrderRoot},
-	OrderStateCancelled: {parent: fsmOrderRoot},
-	fsmOrderOutside:     {},
-}
-
-// cross leaves the current state and enters the next.
-func (m *OrderMachine) cross(ctx context.Context, end fsmOrderCell) {
-	from := m.state
-	// The arc is taken even if one of these hooks panics.
-	defer func() {
-		m.state = end.to
-		m.moveTimers(ctx, from, end)
-	}()
-	for s := fsmOrderScope(from); s != end.within; s = fsmOrderScopes[s].parent {
-		for _, exit := range fsmOrderScopes[s].exit {
-			exit(m.hooks, ctx)
-		}
-	}
-	m.state = end.to
-	m.enter(ctx, fsmOrderScope(end.to), end.within)
-}
-
-func (m *OrderMachine) enter(ctx context.Context, s, within fsmOrderScope) {
-	if parent := fsmOrderScopes[s].parent; parent != within {
-		m.enter(ctx, parent, within)
-	}
-	for _, enter := range fsmOrderScopes[s].enter {
-		enter(m.hooks, ctx)
+// enter runs one of the runs of enter hooks that the table names.
+func (m *OrderMachine) enter(ctx context.Context, run uint8) {
+	switch run {
+	case 1:
+		m.hooks.NotifyWarehouse(ctx)
+	default:
 	}
 }
 
@@ -578,7 +540,7 @@ func (m *OrderMachine) RunTimers(ctx context.Context, timers OrderTimers) error 
 			m.flags &^= fsmOrderUntimed
 		}
 	}()
-	running := fsmOrderScopes[m.state].timeouts
+	running := fsmOrderTimeouts[m.state]
 	if m.timers != nil {
 		m.stopTimers(running)
 	}
@@ -595,14 +557,25 @@ type fsmOrderTimeout struct {
 	ask   func(OrderHooks, context.Context) time.Duration
 }
 
-// moveTimers keeps the time-outs of the states that an arc stays in. A final state has none of those.
-func (m *OrderMachine) moveTimers(ctx context.Context, from OrderState, end fsmOrderCell) {
-	kept := len(fsmOrderScopes[end.within].timeouts)
-	if fsmOrderFinal[from] || fsmOrderFinal[end.to] {
-		kept = 0
+// fsmOrderTimeouts lists those that run in each state, outermost first.
+var fsmOrderTimeouts = [fsmOrderLastState + 1][]fsmOrderTimeout{
+	OrderStateCart: {
+		{name: "Cart/Expire", fire: OrderKindExpire, after: 30 * time.Minute},
+	},
+}
+
+// crossTimed takes an arc that stops or starts timers.
+func (m *OrderMachine) crossTimed(ctx context.Context, end fsmOrderCell) {
+	from, kept := m.state, end.timers-1
+	// They move even if a hook panics.
+	defer func() {
+		m.stopTimers(fsmOrderTimeouts[from][kept:])
+		m.startTimers(ctx, fsmOrderTimeouts[end.to][kept:])
+	}()
+	m.state = end.to
+	if end.enter != 0 {
+		m.enter(ctx, end.enter)
 	}
-	m.stopTimers(fsmOrderScopes[from].timeouts[kept:])
-	m.startTimers(ctx, fsmOrderScopes[end.to].timeouts[kept:])
 }
 
 func (m *OrderMachine) stopTimers(timeouts []fsmOrderTimeout) {
@@ -824,8 +797,10 @@ func (a fsmOrderAction) chosen(outcome int) string {
 type fsmOrderCell struct {
 	do fsmOrderAction
 	to OrderState
-	// within is the innermost scope not left, or 0 if the arc passes no hook or timer.
-	within fsmOrderScope
+	// enter is the case of Machine.enter that the arc passes, or 0.
+	enter uint8
+	// timers is 0 if the arc stops and starts none, and otherwise one more than the number that run on.
+	timers uint8
 	// branches is where a multiple arc's targets start in fsmOrderBranches.
 	branches uint8
 }
@@ -834,15 +809,14 @@ type fsmOrderCell struct {
 var fsmOrderTable = [fsmOrderLastState + 1][fsmOrderLastKind + 1]fsmOrderCell{
 	OrderStateCart: {
 		OrderKindPay:    {do: fsmOrderDoCharge, branches: 0},
-		OrderKindCancel: {do: fsmOrderCross, to: OrderStateCancelled, within: fsmOrderRoot},
-		OrderKindExpire: {do: fsmOrderCross, to: OrderStateCancelled, within: fsmOrderRoot},
+		OrderKindCancel: {do: fsmOrderCross, to: OrderStateCancelled, timers: 1},
+		OrderKindExpire: {do: fsmOrderCross, to: OrderStateCancelled, timers: 1},
 	},
 	OrderStatePaid: {
-		OrderKindShip:   {do: fsmOrderDoRecordTracking, to: OrderStateShipped, within: fsmOrderRoot},
+		OrderKindShip:   {do: fsmOrderDoRecordTracking, to: OrderStateShipped},
 		OrderKindCancel: {do: fsmOrderDoRefund, branches: 2},
 		OrderKindExpire: {do: fsmOrderIgnore, to: OrderStatePaid},
 	},
-	OrderStateShipped: {},
 	OrderStateCancelled: {
 		OrderKindPay:    {do: fsmOrderIgnore, to: OrderStateCancelled},
 		OrderKindShip:   {do: fsmOrderIgnore, to: OrderStateCancelled},
@@ -854,11 +828,11 @@ var fsmOrderTable = [fsmOrderLastState + 1][fsmOrderLastKind + 1]fsmOrderCell{
 // fsmOrderBranches has the target of each outcome. One without a state rejects the event.
 var fsmOrderBranches = [...]fsmOrderCell{
 	// 0: Charge
-	{to: OrderStatePaid, within: fsmOrderRoot}, // approved
-	{to: OrderStateCart},                       // declined
+	{to: OrderStatePaid, enter: 1, timers: 1}, // approved
+	{to: OrderStateCart},                      // declined
 	// 2: Refund
-	{to: OrderStateCancelled, within: fsmOrderRoot}, // refunded
-	{}, // packed
+	{to: OrderStateCancelled}, // refunded
+	{},                        // packed
 }
 
 // branch returns where one of count outcomes leads: nowhere, if it is not declared.

@@ -384,28 +384,30 @@ func (m *QuoteMachine) Fire(ctx context.Context, ev QuoteEvent) error {
 	if err != nil || end.to == 0 {
 		return m.fail(ev.kind, outcome, err)
 	}
-	if m.flags != fsmQuoteBusy || end.within != 0 {
-		return m.finish(ctx, ev, outcome, end)
+	from := m.state
+	if end.timers != 0 {
+		m.crossTimed(ctx, end)
+	} else {
+		m.state = end.to
 	}
-	m.state = end.to
+	if m.flags != fsmQuoteBusy {
+		return m.finish(ctx, from, ev, outcome)
+	}
 	return nil
 }
 
-// finish takes an arc that has more to do than to set the state.
-func (m *QuoteMachine) finish(ctx context.Context, ev QuoteEvent, outcome int, end fsmQuoteCell) error {
-	from, do := m.state, fsmQuoteTable[m.state][ev.kind].do
+// finish tells the observers of an arc, and handles what has been raised.
+func (m *QuoteMachine) finish(ctx context.Context, from QuoteState, ev QuoteEvent, outcome int) error {
+	do := fsmQuoteTable[from][ev.kind].do
 	if do == fsmQuoteIgnore {
 		return nil
 	}
-	if end.within != 0 {
-		m.cross(ctx, end)
-	}
-	m.state = end.to
+	chosen := do.chosen(outcome)
 	if m.byNames != nil {
-		m.byNames(from.String(), ev, do.chosen(outcome), end.to.String())
+		m.byNames(from.String(), ev, chosen, m.state.String())
 	}
 	for _, observer := range m.observers {
-		observer(QuoteStep{from, ev, do.chosen(outcome), end.to})
+		observer(QuoteStep{from, ev, chosen, m.state})
 	}
 	if m.flags&(fsmQuoteRaised|fsmQuoteDraining) == fsmQuoteRaised {
 		return m.handleRaised(ctx)
@@ -465,58 +467,6 @@ func (m *QuoteMachine) dropRaised() {
 	}
 }
 
-// fsmQuoteScope is a state or what holds one. A leaf has the number of its QuoteState.
-type fsmQuoteScope uint8
-
-const (
-	fsmQuoteOutside fsmQuoteScope = fsmQuoteLastState + 1 + iota
-	fsmQuoteRoot
-)
-
-type fsmQuoteStateHook func(QuoteHooks, context.Context)
-
-var fsmQuoteScopes = [...]struct {
-	parent      fsmQuoteScope
-	enter, exit []fsmQuoteStateHook
-	// timeouts are all that run in the scope, outermost first.
-	timeouts []fsmQuoteTimeout
-}{
-	fsmQuoteRoot:   {parent: fsmQuoteOutside},
-	QuoteStateIdle: {parent: fsmQuoteRoot},
-	QuoteStateFetching: {parent: fsmQuoteRoot, timeouts: []fsmQuoteTimeout{
-		{name: "Fetching/TimeUp", fire: QuoteKindTimeUp, after: 5 * time.Second},
-	}},
-	QuoteStateQuoted:      {parent: fsmQuoteRoot},
-	QuoteStateUnavailable: {parent: fsmQuoteRoot},
-	fsmQuoteOutside:       {},
-}
-
-// cross leaves the current state and enters the next.
-func (m *QuoteMachine) cross(ctx context.Context, end fsmQuoteCell) {
-	from := m.state
-	// The arc is taken even if one of these hooks panics.
-	defer func() {
-		m.state = end.to
-		m.moveTimers(ctx, from, end)
-	}()
-	for s := fsmQuoteScope(from); s != end.within; s = fsmQuoteScopes[s].parent {
-		for _, exit := range fsmQuoteScopes[s].exit {
-			exit(m.hooks, ctx)
-		}
-	}
-	m.state = end.to
-	m.enter(ctx, fsmQuoteScope(end.to), end.within)
-}
-
-func (m *QuoteMachine) enter(ctx context.Context, s, within fsmQuoteScope) {
-	if parent := fsmQuoteScopes[s].parent; parent != within {
-		m.enter(ctx, parent, within)
-	}
-	for _, enter := range fsmQuoteScopes[s].enter {
-		enter(m.hooks, ctx)
-	}
-}
-
 // QuoteTimers runs a machine's time-outs. It is an alias, so that code which knows
 // only the event type can satisfy it.
 type QuoteTimers = interface {
@@ -540,7 +490,7 @@ func (m *QuoteMachine) RunTimers(ctx context.Context, timers QuoteTimers) error 
 			m.flags &^= fsmQuoteUntimed
 		}
 	}()
-	running := fsmQuoteScopes[m.state].timeouts
+	running := fsmQuoteTimeouts[m.state]
 	if m.timers != nil {
 		m.stopTimers(running)
 	}
@@ -557,14 +507,22 @@ type fsmQuoteTimeout struct {
 	ask   func(QuoteHooks, context.Context) time.Duration
 }
 
-// moveTimers keeps the time-outs of the states that an arc stays in. A final state has none of those.
-func (m *QuoteMachine) moveTimers(ctx context.Context, from QuoteState, end fsmQuoteCell) {
-	kept := len(fsmQuoteScopes[end.within].timeouts)
-	if fsmQuoteFinal[from] || fsmQuoteFinal[end.to] {
-		kept = 0
-	}
-	m.stopTimers(fsmQuoteScopes[from].timeouts[kept:])
-	m.startTimers(ctx, fsmQuoteScopes[end.to].timeouts[kept:])
+// fsmQuoteTimeouts lists those that run in each state, outermost first.
+var fsmQuoteTimeouts = [fsmQuoteLastState + 1][]fsmQuoteTimeout{
+	QuoteStateFetching: {
+		{name: "Fetching/TimeUp", fire: QuoteKindTimeUp, after: 5 * time.Second},
+	},
+}
+
+// crossTimed takes an arc that stops or starts timers.
+func (m *QuoteMachine) crossTimed(ctx context.Context, end fsmQuoteCell) {
+	from, kept := m.state, end.timers-1
+	// They move even if a hook panics.
+	defer func() {
+		m.stopTimers(fsmQuoteTimeouts[from][kept:])
+		m.startTimers(ctx, fsmQuoteTimeouts[end.to][kept:])
+	}()
+	m.state = end.to
 }
 
 func (m *QuoteMachine) stopTimers(timeouts []fsmQuoteTimeout) {
@@ -782,21 +740,20 @@ func (a fsmQuoteAction) chosen(outcome int) string {
 type fsmQuoteCell struct {
 	do fsmQuoteAction
 	to QuoteState
-	// within is the innermost scope not left, or 0 if the arc passes no hook or timer.
-	within fsmQuoteScope
+	// timers is 0 if the arc stops and starts none, and otherwise one more than the number that run on.
+	timers uint8
 }
 
 // fsmQuoteTable lists the pairs that are not rejected.
 var fsmQuoteTable = [fsmQuoteLastState + 1][fsmQuoteLastKind + 1]fsmQuoteCell{
 	QuoteStateIdle: {
-		QuoteKindAsk: {do: fsmQuoteDoFetch, to: QuoteStateFetching, within: fsmQuoteRoot},
+		QuoteKindAsk: {do: fsmQuoteDoFetch, to: QuoteStateFetching, timers: 1},
 	},
 	QuoteStateFetching: {
-		QuoteKindTimeUp:  {do: fsmQuoteDoCancelFetch, to: QuoteStateUnavailable, within: fsmQuoteRoot},
-		QuoteKindFetched: {do: fsmQuoteDoKeep, to: QuoteStateQuoted, within: fsmQuoteRoot},
-		QuoteKindFailed:  {do: fsmQuoteCross, to: QuoteStateUnavailable, within: fsmQuoteRoot},
+		QuoteKindTimeUp:  {do: fsmQuoteDoCancelFetch, to: QuoteStateUnavailable, timers: 1},
+		QuoteKindFetched: {do: fsmQuoteDoKeep, to: QuoteStateQuoted, timers: 1},
+		QuoteKindFailed:  {do: fsmQuoteCross, to: QuoteStateUnavailable, timers: 1},
 	},
-	QuoteStateQuoted: {},
 	QuoteStateUnavailable: {
 		QuoteKindFailed: {do: fsmQuoteIgnore, to: QuoteStateUnavailable},
 	},

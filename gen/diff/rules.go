@@ -107,10 +107,8 @@ func (c *comparison) crossing(arc machine.Arc) string {
 	if arc.To == nil || arc.Keeps() {
 		return "nothing"
 	}
-	started := arc.To.RunningTimeouts()
-	if arc.Within != nil && !arc.From.Final && !arc.To.Final {
-		started = started[len(arc.Within.RunningTimeouts()):]
-	}
+	kept, _ := arc.Timeouts()
+	started := arc.To.RunningTimeouts()[kept:]
 	effects := []string{exitHooks(arc.From, arc.Within), enterHooks(arc.To, arc.Within), c.timeouts(started)}
 	return cmp.Or(strings.Join(slices.DeleteFunc(effects, func(text string) bool { return text == "" }), ", "), "nothing")
 }

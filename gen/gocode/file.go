@@ -12,6 +12,7 @@ import (
 	"errors"
 	"fmt"
 	"regexp"
+	"slices"
 	"strings"
 	"sync"
 	"text/template"
@@ -40,7 +41,9 @@ type file struct {
 	names, local goname.Names
 	// taken are the names that a parameter or an import must not hide.
 	taken map[string]bool
-	err   error
+	// laidOut is the text that stands for placeholderRow.
+	laidOut string
+	err     error
 }
 
 func newFile(m *machine.Machine, home, pkg *goname.Package) *file {
@@ -70,9 +73,10 @@ func (f *file) fixed(name string) *jen.Statement {
 
 // facts is what templates can ask about. It holds no free text from the user.
 type facts struct {
-	Name string
-	// Scoped is set when some state has an enter hook, exit hook or time-out.
-	Scoped, Timed, Branching bool
+	Name             string
+	Timed, Branching bool
+	// Exits and Enters are set when some arc passes such a hook.
+	Exits, Enters bool
 	// MostlyPlain is set when most pairs only set the state.
 	MostlyPlain bool
 	// Enum describes State or Kind to the template that they share.
@@ -83,7 +87,6 @@ func (f *file) facts() facts {
 	known := facts{Name: f.m.Name}
 	for _, s := range f.m.Scopes() {
 		known.Timed = known.Timed || len(s.Timeouts) > 0
-		known.Scoped = known.Scoped || doesWork(s)
 	}
 	for _, h := range f.m.Hooks {
 		known.Branching = known.Branching || h.Kind == machine.ChoiceHook
@@ -126,7 +129,27 @@ func (f *file) bytes() ([]byte, error) {
 		cause, _, _ := strings.Cut(err.Error(), "\n")
 		return nil, fmt.Errorf("a fault in fsmgen broke the Go for machine %s; please report it with the .fsm file: %s", f.m.Name, cause)
 	}
+	// No text of the user's comes after it, so the last is the real one.
+	if at := bytes.LastIndex(out.Bytes(), []byte(placeholderRow)); f.laidOut != "" {
+		before, after := bytes.TrimRight(out.Bytes()[:at], "\t"), out.Bytes()[at+len(placeholderRow+",\n"):]
+		return slices.Concat(before, []byte(f.laidOut), after), nil
+	}
 	return out.Bytes(), nil
+}
+
+const placeholderRow = "fsmgen.rows"
+
+// manyRows is rows for whole lines of text. If they are already laid out, they bypass gofmt, which on
+// a large table would take most of the time and memory. A file can have one such.
+func (f *file) manyRows(text string, laidOut bool) *jen.Statement {
+	switch {
+	case text == "":
+		return rows(nil)
+	case !laidOut:
+		return jen.Id("{\n" + text + "}")
+	}
+	f.laidOut = text
+	return rows([]jen.Code{jen.Id(placeholderRow)})
 }
 
 // join puts code side by side, without the spaces that a jen.Statement adds.

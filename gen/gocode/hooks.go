@@ -1,7 +1,6 @@
 package gocode
 
 import (
-	"slices"
 	"strings"
 
 	"github.com/dave/jennifer/jen"
@@ -94,22 +93,24 @@ func (u *arcUse) String() string {
 }
 
 func (f *file) arcUses() (uses []*arcUse) {
-	byRule := map[*machine.Rule][]*arcUse{}
+	type key struct {
+		rule   *machine.Rule
+		events string
+	}
+	known, documented := map[key]*arcUse{}, map[*machine.Rule]bool{}
 	for _, leaf := range f.m.Leaves {
 		for _, d := range f.m.Decisions(leaf) {
 			if d.Rule.Hook == nil {
 				continue
 			}
-			events, known := strings.Join(machine.Names(d.Events), ", "), byRule[d.Rule]
-			i := slices.IndexFunc(known, func(u *arcUse) bool { return u.events == events })
-			if i < 0 {
-				use := &arcUse{rule: d.Rule, events: events}
-				if known == nil {
-					use.doc = d.Rule.Doc
+			k := key{d.Rule, strings.Join(machine.Names(d.Events), ", ")}
+			if known[k] == nil {
+				known[k] = &arcUse{rule: d.Rule, events: k.events}
+				if uses = append(uses, known[k]); !documented[d.Rule] {
+					known[k].doc, documented[d.Rule] = d.Rule.Doc, true
 				}
-				i, byRule[d.Rule], uses = len(known), append(known, use), append(uses, use)
 			}
-			byRule[d.Rule][i].leaves = append(byRule[d.Rule][i].leaves, leaf)
+			known[k].leaves = append(known[k].leaves, leaf)
 		}
 	}
 	return uses

@@ -15,7 +15,8 @@ func Machine(m *machine.Machine, home *goname.Package, source string) ([]byte, e
 	known := f.facts()
 	payload := newPayload(m)
 	table := newTable(f, payload)
-	known.MostlyPlain = table.mostlyPlain()
+	known.MostlyPlain, known.Exits, known.Enters = table.mostlyPlain(), table.exits.cases != nil, table.enters.cases != nil
+	filled := table.slots()
 
 	f.states(known)
 	f.kinds(known)
@@ -26,12 +27,10 @@ func Machine(m *machine.Machine, home *goname.Package, source string) ([]byte, e
 		"initial": jen.Id(f.names.State(m.Initial())),
 	})
 	f.template("step", known, slots{"calls": table.calls()})
-	if known.Scoped {
-		f.template("scopes", known, f.scopes())
-	}
-	f.template("timers", known, nil)
+	f.template("statehooks", known, filled)
+	f.template("timers", known, slots{"timeoutRows": f.timeoutRows()})
 	f.template("errors", known, nil)
 	f.template("door", known, slots{"payloads": f.payloadLists(payload)})
-	f.template("table", known, table.slots())
+	f.template("table", known, filled)
 	return f.bytes()
 }

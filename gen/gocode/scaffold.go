@@ -1,6 +1,11 @@
 package gocode
 
 import (
+	"maps"
+	"slices"
+	"strconv"
+	"strings"
+
 	"github.com/dave/jennifer/jen"
 
 	"github.com/fsmgen/fsmgen/dsl/goname"
@@ -33,27 +38,39 @@ func HookStubs(m *machine.Machine, home, pkg *goname.Package, handler string) ([
 // passes with the hooks of HookStubs, and skips the outcomes that those never choose.
 func Cases(m *machine.Machine, home, pkg *goname.Package, handler string) ([]byte, error) {
 	f := newFile(m, home, pkg)
-	var cases []jen.Code
+	// A name is spelled only if a row has it, or its package would be imported for nothing.
+	spelled := map[string]string{}
+	spell := func(key string, code func() *jen.Statement) string {
+		if spelled[key] == "" {
+			spelled[key] = f.spell(code())
+		}
+		return spelled[key]
+	}
+	api := func(name string) string { return spell(name, func() *jen.Statement { return f.api(name) }) }
+	var cases strings.Builder
 	for _, leaf := range m.Leaves {
 		for _, e := range m.Events {
 			rule := leaf.Rules[e.Index]
 			for i, arc := range rule.Arcs(leaf) {
-				row := []jen.Code{keyed("From", f.api(f.names.State(leaf))), keyed("Event", f.blankEvent(e))}
+				event := spell(f.names.Event(e), func() *jen.Statement { return f.blankEvent(e) })
+				cases.WriteString("\t\t{From: " + api(f.names.State(leaf)) + ", Event: " + event)
 				if arc.Outcome != "" {
-					row = append(row, keyed("Outcome", jen.Lit(arc.Outcome)))
+					cases.WriteString(", Outcome: " + strconv.Quote(arc.Outcome))
 				}
 				if arc.To == nil {
-					row = append(row, keyed("WantErr", f.fixed("ErrRejected")))
+					cases.WriteString(", WantErr: " + api(f.names.Fixed("ErrRejected")))
 				} else {
-					row = append(row, keyed("Want", f.api(f.names.State(arc.To))))
+					cases.WriteString(", Want: " + api(f.names.State(arc.To)))
 				}
 				if i > 0 {
-					row = append(row, keyed("Skip", jen.Lit("make "+f.names.Hook(rule.Hook)+" return "+f.names.Outcome(rule.Hook, rule.Hook.Outcomes[i]))))
+					cases.WriteString(", Skip: " + strconv.Quote("make "+f.names.Hook(rule.Hook)+" return "+f.names.Outcome(rule.Hook, rule.Hook.Outcomes[i])))
 				}
-				cases = append(cases, jen.Values(row...))
+				cases.WriteString("},\n")
 			}
 		}
 	}
-	f.template("cases", f.facts(), slots{"Handler": jen.Id(handler), "rows": rows(cases)})
+	// A type such as a struct can take several lines, which only gofmt can indent.
+	rows := f.manyRows(cases.String(), !slices.ContainsFunc(slices.Collect(maps.Values(spelled)), func(text string) bool { return strings.Contains(text, "\n") }))
+	f.template("cases", f.facts(), slots{"Handler": jen.Id(handler), "rows": rows})
 	return f.bytes()
 }

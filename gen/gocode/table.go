@@ -4,6 +4,7 @@ import (
 	"slices"
 	"strconv"
 	"strings"
+	"unicode/utf8"
 
 	"github.com/dave/jennifer/jen"
 
@@ -14,12 +15,19 @@ import (
 // names an action and a target, or for a multiple arc, a run of branches.
 type table struct {
 	*file
-	payload   *payload
+	payload *payload
+	// kinds has each event's constant, and ignore, move and cross are the actions that have no hook.
+	kinds               []string
+	ignore, move, cross string
+
 	actions   []*action
 	actionsOf map[*machine.Hook][]*action
 	byCall    map[call]*action
 
-	rows      []jen.Code
+	exits, enters *hookRuns
+	mostTimers    int
+
+	rows      strings.Builder
 	cellCount int
 	// plainCount counts the cells that only ignore or move.
 	plainCount  int
@@ -45,6 +53,11 @@ func newTable(f *file, p *payload) *table {
 	t := &table{
 		file: f, payload: p,
 		actionsOf: map[*machine.Hook][]*action{}, byCall: map[call]*action{}, branchRuns: map[string]int{},
+		exits: newHookRuns(f.names, true), enters: newHookRuns(f.names, false),
+		ignore: f.names.Fixed("ignore"), move: f.names.Fixed("move"), cross: f.names.Fixed("cross"),
+	}
+	for _, e := range f.m.Events {
+		t.kinds = append(t.kinds, f.names.Kind(e))
 	}
 	for _, leaf := range f.m.Leaves {
 		t.addRow(leaf)
@@ -61,23 +74,36 @@ func newTable(f *file, p *payload) *table {
 const unusedCall = "-"
 
 func (t *table) addRow(leaf *machine.State) {
-	cells := make([]jen.Code, len(t.m.Events))
+	cells, width := make([]string, len(t.kinds)), 0
 	for _, d := range t.m.Decisions(leaf) {
 		if d.Rule.Kind == machine.Reject {
 			continue
 		}
-		target := t.target(leaf, d)
+		target, crosses := t.target(leaf, d.Rule)
 		for _, e := range d.Events {
-			do := t.actionName(leaf, d.Rule, e)
-			cells[e.Index] = jen.Id(t.names.Kind(e) + ": {do: " + do + ", " + target + "}")
-			t.cellCount++
-			if do == t.names.Fixed("ignore") || do == t.names.Fixed("move") {
+			do := t.actionName(d.Rule, e, crosses)
+			cells[e.Index], width = "{do: "+do+", "+target+"},\n", max(width, utf8.RuneCountInString(t.kinds[e.Index]))
+			if t.cellCount++; do == t.ignore || do == t.move {
 				t.plainCount++
 			}
 		}
 	}
-	cells = slices.DeleteFunc(cells, func(cell jen.Code) bool { return cell == nil })
-	t.rows = append(t.rows, keyed(t.names.State(leaf), rows(cells)))
+	if width == 0 {
+		return
+	}
+	t.rows.WriteString("\t" + t.names.State(leaf) + ": {\n")
+	for i, cell := range cells {
+		if cell != "" {
+			t.rows.WriteString("\t\t" + t.kinds[i] + ": " + strings.Repeat(" ", width-utf8.RuneCountInString(t.kinds[i])) + cell)
+		}
+	}
+	t.rows.WriteString("\t},\n")
+}
+
+func (t *table) allRows() jen.Code {
+	// After a longer key, gofmt may not line the values up.
+	const longestAlignedKey = 40
+	return t.manyRows(t.rows.String(), !slices.ContainsFunc(t.kinds, func(kind string) bool { return len(kind) > longestAlignedKey }))
 }
 
 // mostlyPlain reports whether Fire gains from a way out before its switch. It saves
@@ -85,14 +111,14 @@ func (t *table) addRow(leaf *machine.State) {
 // branch for the processor to mispredict.
 func (t *table) mostlyPlain() bool { return t.plainCount*2 > t.cellCount }
 
-func (t *table) actionName(leaf *machine.State, rule *machine.Rule, e *machine.Event) string {
+func (t *table) actionName(rule *machine.Rule, e *machine.Event, crosses bool) string {
 	switch {
 	case rule.Kind == machine.Ignore:
-		return t.names.Fixed("ignore")
-	case rule.Hook == nil && crossesWork(rule.Arcs(leaf)[0]):
-		return t.names.Fixed("cross")
+		return t.ignore
+	case rule.Hook == nil && crosses:
+		return t.cross
 	case rule.Hook == nil:
-		return t.names.Fixed("move")
+		return t.move
 	}
 	var fields []string
 	for _, i := range rule.Passed(e) {
@@ -115,32 +141,43 @@ func (t *table) action(c call) *action {
 }
 
 // target spells the fields of a cell that say where it leads.
-func (t *table) target(leaf *machine.State, d machine.Decision) string {
-	arcs := d.Rule.Arcs(leaf)
-	switch d.Rule.Kind {
+func (t *table) target(leaf *machine.State, rule *machine.Rule) (fields string, crosses bool) {
+	arcs := rule.Arcs(leaf)
+	switch rule.Kind {
 	case machine.Ignore:
-		return "to: " + t.names.State(leaf)
+		return "to: " + t.names.State(leaf), false
 	case machine.Single:
 		return t.end(arcs[0])
 	default:
-		return "branches: " + strconv.Itoa(t.branchRun(d.Rule.Hook, arcs))
+		return "branches: " + strconv.Itoa(t.branchRun(rule.Hook, arcs)), false
 	}
 }
 
-func (t *table) end(arc machine.Arc) string {
-	switch {
-	case arc.To == nil:
-		return ""
-	case crossesWork(arc):
-		return "to: " + t.names.State(arc.To) + ", within: " + t.scopeName(arc.Within)
+// end also reports whether the arc runs an enter or exit hook, or stops or starts a timer.
+func (t *table) end(arc machine.Arc) (fields string, crosses bool) {
+	if arc.To == nil {
+		return "", false
 	}
-	return "to: " + t.names.State(arc.To)
+	fields = "to: " + t.names.State(arc.To)
+	add := func(name string, number int) {
+		if number > 0 {
+			fields, crosses = fields+", "+name+": "+strconv.Itoa(number), true
+		}
+	}
+	add("exit", t.exits.number(arc.From, arc.Within))
+	add("enter", t.enters.number(arc.To, arc.Within))
+	if kept, changes := arc.Timeouts(); changes {
+		add("timers", kept+1)
+		t.mostTimers = max(t.mostTimers, kept+1)
+	}
+	return fields, crosses
 }
 
 func (t *table) branchRun(h *machine.Hook, arcs []machine.Arc) int {
 	var run strings.Builder
 	for _, arc := range arcs {
-		run.WriteString("\n{" + t.end(arc) + "}, // " + arc.Outcome)
+		fields, _ := t.end(arc)
+		run.WriteString("\n{" + fields + "}, // " + arc.Outcome)
 	}
 	key := h.Name + run.String()
 	if _, ok := t.branchRuns[key]; !ok {
@@ -191,8 +228,13 @@ func (t *table) slots() slots {
 		"actionWidth": uintFor(hooklessActions + len(t.actions)),
 		"branchWidth": uintFor(t.branchCount),
 		"actionNames": lines(names),
-		"actionRows":  rows(append([]jen.Code{keyed(t.names.Fixed("cross"), jen.Values())}, hooks...)),
-		"rows":        rows(t.rows),
+		"actionRows":  rows(append([]jen.Code{keyed(t.cross, jen.Values())}, hooks...)),
+		"rows":        t.allRows(),
+		"timersWidth": uintFor(t.mostTimers),
+		"exitWidth":   uintFor(len(t.exits.cases)),
+		"enterWidth":  uintFor(len(t.enters.cases)),
+		"exits":       switchOn(jen.Id("run"), t.exits.cases),
+		"enters":      switchOn(jen.Id("run"), t.enters.cases),
 		"branchRows":  lines(t.branches),
 	}
 }

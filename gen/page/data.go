@@ -1,6 +1,8 @@
 package page
 
 import (
+	"encoding/json"
+
 	"github.com/fsmgen/fsmgen/dsl/machine"
 )
 
@@ -11,19 +13,21 @@ type data struct {
 	Events  []event `json:"events"`
 	Initial int     `json:"initial"`
 	Covered bool    `json:"covered"`
+	// Decisions has each once, since leaves that inherit a rule mostly decide alike.
+	Decisions []json.RawMessage `json:"decisions"`
 }
 
 type state struct {
-	Name      string     `json:"name"`
-	Stored    string     `json:"stored"`
-	Doc       string     `json:"doc"`
-	Parent    int        `json:"parent"`
-	Final     bool       `json:"final,omitempty"`
-	Enter     []string   `json:"enter,omitempty"`
-	Exit      []string   `json:"exit,omitempty"`
-	Timeouts  []string   `json:"timeouts,omitempty"`
-	Decisions []decision `json:"decisions,omitempty"`
-	Leaf      bool       `json:"leaf,omitempty"`
+	Name      string   `json:"name"`
+	Stored    string   `json:"stored"`
+	Doc       string   `json:"doc"`
+	Parent    int      `json:"parent"`
+	Final     bool     `json:"final,omitempty"`
+	Enter     []string `json:"enter,omitempty"`
+	Exit      []string `json:"exit,omitempty"`
+	Timeouts  []string `json:"timeouts,omitempty"`
+	Decisions []int    `json:"decisions,omitempty"`
+	Leaf      bool     `json:"leaf,omitempty"`
 }
 
 type event struct {
@@ -66,7 +70,8 @@ func describe(m *machine.Machine, coverage *Coverage) data {
 	for i, s := range m.Scopes() {
 		d.index[s] = i
 	}
-	all := data{Initial: d.index[m.Initial()], Covered: coverage != nil, Events: []event{}}
+	all := data{Initial: d.index[m.Initial()], Covered: coverage != nil, Events: []event{}, Decisions: []json.RawMessage{}}
+	numbers := map[string]int{}
 	for _, s := range m.Scopes() {
 		described := state{Name: s.Name, Stored: s.As, Doc: s.Doc, Parent: d.index[s.Parent], Final: s.Final, Leaf: s.IsLeaf(),
 			Enter: s.EnterHooks(s.Parent), Exit: s.ExitHooks(s.Parent)}
@@ -75,7 +80,11 @@ func describe(m *machine.Machine, coverage *Coverage) data {
 		}
 		if s.IsLeaf() {
 			for _, decided := range m.Decisions(s) {
-				described.Decisions = append(described.Decisions, d.decision(s, decided))
+				text, _ := json.Marshal(d.decision(s, decided)) // Strings and numbers cannot fail.
+				if _, known := numbers[string(text)]; !known {
+					numbers[string(text)], all.Decisions = len(all.Decisions), append(all.Decisions, text)
+				}
+				described.Decisions = append(described.Decisions, numbers[string(text)])
 			}
 		}
 		all.States = append(all.States, described)

@@ -688,25 +688,26 @@ func (m *Machine) Fire(ctx context.Context, ev Event) error {
 	if err != nil || end.to == 0 {
 		return m.fail(ev.kind, outcome, err)
 	}
-	if m.flags != fsmBusy {
-		return m.finish(ctx, ev, outcome, end)
-	}
+	from := m.state
 	m.state = end.to
+	if m.flags != fsmBusy {
+		return m.finish(ctx, from, ev, outcome)
+	}
 	return nil
 }
 
-// finish takes an arc that has more to do than to set the state.
-func (m *Machine) finish(ctx context.Context, ev Event, outcome int, end fsmCell) error {
-	from, do := m.state, fsmTable[m.state][ev.kind].do
+// finish tells the observers of an arc, and handles what has been raised.
+func (m *Machine) finish(ctx context.Context, from State, ev Event, outcome int) error {
+	do := fsmTable[from][ev.kind].do
 	if do == fsmIgnore {
 		return nil
 	}
-	m.state = end.to
+	chosen := do.chosen(outcome)
 	if m.byNames != nil {
-		m.byNames(from.String(), ev, do.chosen(outcome), end.to.String())
+		m.byNames(from.String(), ev, chosen, m.state.String())
 	}
 	for _, observer := range m.observers {
-		observer(Step{from, ev, do.chosen(outcome), end.to})
+		observer(Step{from, ev, chosen, m.state})
 	}
 	if m.flags&(fsmRaised|fsmDraining) == fsmRaised {
 		return m.handleRaised(ctx)

@@ -13,7 +13,7 @@ import (
 // an interface, each step would pay for an indirect call that users do not make.
 
 func BenchmarkFireVertex(b *testing.B) {
-	w, hooks := newWalk(b, "../../machines/vertex.fsm", walkLength), &vertexHooks{}
+	w, hooks := newWalk(b, "../../machines/vertex.fsm", acceptedOnly), &vertexHooks{}
 	plain, events := make([]vertexEvent, len(w.m.Events)+1), make([]vertex.Event, len(w.m.Events)+1)
 	for _, kind := range vertex.Kinds() {
 		plain[kind] = vertexEvent{Kind: kind, F0: model.DAGKill, F1: model.AttemptID{Number: 1}, F6: errRefused, F7: []model.Message{{}}, F8: "input"}
@@ -55,7 +55,7 @@ func BenchmarkFireVertex(b *testing.B) {
 }
 
 func BenchmarkFirePPP(b *testing.B) {
-	w, hooks := newWalk(b, "ppp/ppp.fsm", walkLength), &pppHooks{}
+	w, hooks := newWalk(b, "ppp/ppp.fsm", acceptedOnly), &pppHooks{}
 	plain, events := make([]pppEvent, len(w.m.Events)+1), make([]ppp.Event, len(w.m.Events)+1)
 	for _, kind := range ppp.Kinds() {
 		plain[kind] = pppEvent{kind, 7, []byte("options")}

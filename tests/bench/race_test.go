@@ -80,3 +80,20 @@ func inTurns(b *testing.B, first, second func()) (x, y, ratio float64) {
 	b.ReportMetric(0, "ns/op")
 	return median(xs), median(ys), median(ratios)
 }
+
+// compare times two ways to do the same n things.
+func compare(b *testing.B, n int, ours, theirs string, first, second func()) {
+	b.Helper()
+	x, y, ratio := inTurns(b, first, second)
+	b.ReportMetric(x/float64(n), "ns/"+ours)
+	b.ReportMetric(y/float64(n), "ns/"+theirs)
+	b.ReportMetric(ratio, ours+"/"+theirs)
+}
+
+// tenTimes sets the work of size 10n against that of size n. prepare is not timed.
+func tenTimes(b *testing.B, n int, prepare func(n int) func()) {
+	b.Helper()
+	large, _, ratio := inTurns(b, prepare(10*n), prepare(n))
+	b.ReportMetric(large/float64(10*n), "ns/each")
+	b.ReportMetric(ratio, "10x/1x")
+}

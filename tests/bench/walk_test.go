@@ -39,9 +39,14 @@ type walk struct {
 	steps, calls int
 }
 
-// newWalk picks evenly among the events that a state accepts, and among their
-// outcomes. In a final state, one step in four starts a new machine.
-func newWalk(tb testing.TB, file string, length int) walk {
+// Whether a walk has the events that are rejected.
+const (
+	acceptedOnly   = false
+	withRejections = true
+)
+
+// newWalk picks evenly among events, and among their outcomes. In a final state, one step in four starts a new machine.
+func newWalk(tb testing.TB, file string, rejections bool) walk {
 	tb.Helper()
 	content, err := os.ReadFile(file)
 	if err != nil {
@@ -49,17 +54,18 @@ func newWalk(tb testing.TB, file string, length int) walk {
 	}
 	w := walk{m: dsl.Compile(content, dsl.Options{}).Machine}
 	random := rand.New(rand.NewPCG(1, 2))
-	for w.steps < length {
+	for w.steps < walkLength {
 		state, steps := w.m.Initial(), []step(nil)
-		for w.steps < length && (!state.Final || random.IntN(4) > 0) {
+		for w.steps < walkLength && (!state.Final || random.IntN(4) > 0) {
 			e := w.m.Events[random.IntN(len(w.m.Events))]
 			rule, outcome := state.Rules[e.Index], 0
-			if rule.Kind == machine.Reject {
+			if rule.Kind == machine.Reject && !rejections {
 				continue
 			}
 			if arcs := rule.Arcs(state); len(arcs) > 0 {
 				outcome = random.IntN(len(arcs))
-				state = arcs[outcome].To
+				arc := arcs[outcome]
+				state, w.calls = arc.To, w.calls+len(arc.From.ExitHooks(arc.Within))+len(arc.To.EnterHooks(arc.Within))
 			}
 			if rule.Hook != nil {
 				w.calls++

@@ -112,7 +112,8 @@ func TestFormatIsStableAndKeepsMeaningAndComments(t *testing.T) {
 func TestFormatGivesOneLayoutHoweverTheFileWasTyped(t *testing.T) {
 	rapid.Check(t, func(t *rapid.T) {
 		d := &drawer{t: t}
-		text := withLongNames(d, machines.Draw(t, "machine")).String()
+		// A type with a line break in it is kept as written.
+		text := strings.ReplaceAll(withLongNames(d, machines.Draw(t, "machine")).String(), multiline, "any")
 		tidy := formatted(t, scramble(d, text, 0))
 		require.Equal(t, tidy, formatted(t, scramble(d, text, 0)))
 		for line := range strings.Lines(tidy) {

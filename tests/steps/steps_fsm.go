@@ -494,28 +494,36 @@ func (m *Machine) Fire(ctx context.Context, ev Event) error {
 	if err != nil || end.to == 0 {
 		return m.fail(ev.kind, outcome, err)
 	}
-	if m.flags != fsmBusy || end.within != 0 {
-		return m.finish(ctx, ev, outcome, end)
+	from := m.state
+	if end.timers != 0 {
+		m.crossTimed(ctx, end)
+	} else {
+		if end.exit != 0 {
+			m.exit(ctx, end.exit, end.to)
+		}
+		m.state = end.to
+		if end.enter != 0 {
+			m.enter(ctx, end.enter)
+		}
 	}
-	m.state = end.to
+	if m.flags != fsmBusy {
+		return m.finish(ctx, from, ev, outcome)
+	}
 	return nil
 }
 
-// finish takes an arc that has more to do than to set the state.
-func (m *Machine) finish(ctx context.Context, ev Event, outcome int, end fsmCell) error {
-	from, do := m.state, fsmTable[m.state][ev.kind].do
+// finish tells the observers of an arc, and handles what has been raised.
+func (m *Machine) finish(ctx context.Context, from State, ev Event, outcome int) error {
+	do := fsmTable[from][ev.kind].do
 	if do == fsmIgnore {
 		return nil
 	}
-	if end.within != 0 {
-		m.cross(ctx, end)
-	}
-	m.state = end.to
+	chosen := do.chosen(outcome)
 	if m.byNames != nil {
-		m.byNames(from.String(), ev, do.chosen(outcome), end.to.String())
+		m.byNames(from.String(), ev, chosen, m.state.String())
 	}
 	for _, observer := range m.observers {
-		observer(Step{from, ev, do.chosen(outcome), end.to})
+		observer(Step{from, ev, chosen, m.state})
 	}
 	if m.flags&(fsmRaised|fsmDraining) == fsmRaised {
 		return m.handleRaised(ctx)
@@ -575,63 +583,36 @@ func (m *Machine) dropRaised() {
 	}
 }
 
-// fsmScope is a state or what holds one. A leaf has the number of its State.
-type fsmScope uint8
-
-const (
-	fsmOutside fsmScope = fsmLastState + 1 + iota
-	fsmRoot
-	fsmInActive
-)
-
-type fsmStateHook func(Hooks, context.Context)
-
-var fsmScopes = [...]struct {
-	parent      fsmScope
-	enter, exit []fsmStateHook
-	// timeouts are all that run in the scope, outermost first.
-	timeouts []fsmTimeout
-}{
-	fsmRoot:   {parent: fsmOutside},
-	StateIdle: {parent: fsmRoot, exit: []fsmStateHook{Hooks.LeaveIdle}},
-	fsmInActive: {parent: fsmRoot, enter: []fsmStateHook{Hooks.EnterActive}, exit: []fsmStateHook{Hooks.LeaveActive}, timeouts: []fsmTimeout{
-		{name: "Active/Deadline", fire: KindDeadline, after: 1 * time.Hour},
-	}},
-	StateLoading: {parent: fsmInActive, enter: []fsmStateHook{Hooks.EnterLoading}, exit: []fsmStateHook{Hooks.LeaveLoading}, timeouts: []fsmTimeout{
-		{name: "Active/Deadline", fire: KindDeadline, after: 1 * time.Hour},
-		{name: "Loading/Tick", fire: KindTick, ask: Hooks.Patience},
-		{name: "Loading/Tick#2", fire: KindTick, after: 5 * time.Second},
-	}},
-	StateWorking: {parent: fsmInActive, enter: []fsmStateHook{Hooks.EnterWorking}, timeouts: []fsmTimeout{
-		{name: "Active/Deadline", fire: KindDeadline, after: 1 * time.Hour},
-	}},
-	StateDone:  {parent: fsmInActive},
-	fsmOutside: {},
+// exit runs one of the runs of exit hooks that the table names.
+func (m *Machine) exit(ctx context.Context, run uint8, to State) {
+	// The arc is taken even if one of them panics.
+	defer func() { m.state = to }()
+	switch run {
+	case 1:
+		m.hooks.LeaveIdle(ctx)
+	case 2:
+		m.hooks.LeaveLoading(ctx)
+	case 3:
+		m.hooks.LeaveLoading(ctx)
+		m.hooks.LeaveActive(ctx)
+	case 4:
+		m.hooks.LeaveActive(ctx)
+	}
 }
 
-// cross leaves the current state and enters the next.
-func (m *Machine) cross(ctx context.Context, end fsmCell) {
-	from := m.state
-	// The arc is taken even if one of these hooks panics.
-	defer func() {
-		m.state = end.to
-		m.moveTimers(ctx, from, end)
-	}()
-	for s := fsmScope(from); s != end.within; s = fsmScopes[s].parent {
-		for _, exit := range fsmScopes[s].exit {
-			exit(m.hooks, ctx)
-		}
-	}
-	m.state = end.to
-	m.enter(ctx, fsmScope(end.to), end.within)
-}
-
-func (m *Machine) enter(ctx context.Context, s, within fsmScope) {
-	if parent := fsmScopes[s].parent; parent != within {
-		m.enter(ctx, parent, within)
-	}
-	for _, enter := range fsmScopes[s].enter {
-		enter(m.hooks, ctx)
+// enter runs one of the runs of enter hooks that the table names.
+func (m *Machine) enter(ctx context.Context, run uint8) {
+	switch run {
+	case 1:
+		m.hooks.EnterActive(ctx)
+		m.hooks.EnterLoading(ctx)
+	case 2:
+		m.hooks.EnterActive(ctx)
+		m.hooks.EnterWorking(ctx)
+	case 3:
+		m.hooks.EnterWorking(ctx)
+	case 4:
+		m.hooks.EnterLoading(ctx)
 	}
 }
 
@@ -658,7 +639,7 @@ func (m *Machine) RunTimers(ctx context.Context, timers Timers) error {
 			m.flags &^= fsmUntimed
 		}
 	}()
-	running := fsmScopes[m.state].timeouts
+	running := fsmTimeouts[m.state]
 	if m.timers != nil {
 		m.stopTimers(running)
 	}
@@ -675,14 +656,33 @@ type fsmTimeout struct {
 	ask   func(Hooks, context.Context) time.Duration
 }
 
-// moveTimers keeps the time-outs of the states that an arc stays in. A final state has none of those.
-func (m *Machine) moveTimers(ctx context.Context, from State, end fsmCell) {
-	kept := len(fsmScopes[end.within].timeouts)
-	if fsmFinal[from] || fsmFinal[end.to] {
-		kept = 0
+// fsmTimeouts lists those that run in each state, outermost first.
+var fsmTimeouts = [fsmLastState + 1][]fsmTimeout{
+	StateLoading: {
+		{name: "Active/Deadline", fire: KindDeadline, after: 1 * time.Hour},
+		{name: "Loading/Tick", fire: KindTick, ask: Hooks.Patience},
+		{name: "Loading/Tick#2", fire: KindTick, after: 5 * time.Second},
+	},
+	StateWorking: {
+		{name: "Active/Deadline", fire: KindDeadline, after: 1 * time.Hour},
+	},
+}
+
+// crossTimed takes an arc that stops or starts timers.
+func (m *Machine) crossTimed(ctx context.Context, end fsmCell) {
+	from, kept := m.state, end.timers-1
+	// They move even if a hook panics.
+	defer func() {
+		m.stopTimers(fsmTimeouts[from][kept:])
+		m.startTimers(ctx, fsmTimeouts[end.to][kept:])
+	}()
+	if end.exit != 0 {
+		m.exit(ctx, end.exit, end.to)
 	}
-	m.stopTimers(fsmScopes[from].timeouts[kept:])
-	m.startTimers(ctx, fsmScopes[end.to].timeouts[kept:])
+	m.state = end.to
+	if end.enter != 0 {
+		m.enter(ctx, end.enter)
+	}
 }
 
 func (m *Machine) stopTimers(timeouts []fsmTimeout) {
@@ -906,8 +906,12 @@ func (a fsmAction) chosen(outcome int) string {
 type fsmCell struct {
 	do fsmAction
 	to State
-	// within is the innermost scope not left, or 0 if the arc passes no hook or timer.
-	within fsmScope
+	// exit is the case of Machine.exit that the arc passes, or 0.
+	exit uint8
+	// enter is the case of Machine.enter that the arc passes, or 0.
+	enter uint8
+	// timers is 0 if the arc stops and starts none, and otherwise one more than the number that run on.
+	timers uint8
 	// branches is where a multiple arc's targets start in fsmBranches.
 	branches uint8
 }
@@ -915,41 +919,41 @@ type fsmCell struct {
 // fsmTable lists the pairs that are not rejected.
 var fsmTable = [fsmLastState + 1][fsmLastKind + 1]fsmCell{
 	StateIdle: {
-		KindStart:  {do: fsmDoBegin, to: StateLoading, within: fsmRoot},
+		KindStart:  {do: fsmDoBegin, to: StateLoading, exit: 1, enter: 1, timers: 1},
 		KindRename: {do: fsmDo2Begin, to: StateIdle},
 		KindChoose: {do: fsmDoDecide, branches: 0},
 		KindNext:   {do: fsmMove, to: StateIdle},
 		KindNoise:  {do: fsmIgnore, to: StateIdle},
 	},
 	StateLoading: {
-		KindNext:     {do: fsmCross, to: StateWorking, within: fsmInActive},
+		KindNext:     {do: fsmCross, to: StateWorking, exit: 2, enter: 3, timers: 2},
 		KindTick:     {do: fsmMove, to: StateLoading},
-		KindDeadline: {do: fsmCross, to: StateIdle, within: fsmRoot},
-		KindFinish:   {do: fsmCross, to: StateDone, within: fsmInActive},
-		KindAgain:    {do: fsmCross, to: StateLoading, within: fsmInActive},
-		KindRestart:  {do: fsmCross, to: StateLoading, within: fsmRoot},
+		KindDeadline: {do: fsmCross, to: StateIdle, exit: 3, timers: 1},
+		KindFinish:   {do: fsmCross, to: StateDone, exit: 2, timers: 1},
+		KindAgain:    {do: fsmCross, to: StateLoading, exit: 2, enter: 4, timers: 2},
+		KindRestart:  {do: fsmCross, to: StateLoading, exit: 3, enter: 1, timers: 1},
 		KindNoise:    {do: fsmDoNote, to: StateLoading},
-		KindWrong:    {do: fsmCross, to: StateIdle, within: fsmRoot},
+		KindWrong:    {do: fsmCross, to: StateIdle, exit: 3, timers: 1},
 	},
 	StateWorking: {
-		KindNext:     {do: fsmCross, to: StateLoading, within: fsmInActive},
-		KindDeadline: {do: fsmCross, to: StateIdle, within: fsmRoot},
-		KindFinish:   {do: fsmCross, to: StateDone, within: fsmInActive},
-		KindRestart:  {do: fsmCross, to: StateLoading, within: fsmRoot},
+		KindNext:     {do: fsmCross, to: StateLoading, enter: 4, timers: 2},
+		KindDeadline: {do: fsmCross, to: StateIdle, exit: 4, timers: 1},
+		KindFinish:   {do: fsmCross, to: StateDone, timers: 1},
+		KindRestart:  {do: fsmCross, to: StateLoading, exit: 4, enter: 1, timers: 1},
 		KindNoise:    {do: fsmDoNote, to: StateWorking},
-		KindWrong:    {do: fsmCross, to: StateIdle, within: fsmRoot},
+		KindWrong:    {do: fsmCross, to: StateIdle, exit: 4, timers: 1},
 	},
 	StateDone: {
-		KindAgain: {do: fsmCross, to: StateWorking, within: fsmInActive},
+		KindAgain: {do: fsmCross, to: StateWorking, enter: 3, timers: 1},
 	},
 }
 
 // fsmBranches has the target of each outcome. One without a state rejects the event.
 var fsmBranches = [...]fsmCell{
 	// 0: Decide
-	{to: StateWorking, within: fsmRoot}, // ahead
-	{to: StateIdle},                     // here
-	{},                                  // refuse
+	{to: StateWorking, exit: 1, enter: 2, timers: 1}, // ahead
+	{to: StateIdle}, // here
+	{},              // refuse
 }
 
 // branch returns where one of count outcomes leads: nowhere, if it is not declared.

@@ -12,7 +12,8 @@ events.forEach((event, index) => (event.index = index));
 for (const state of states) {
 	state.parent = states[state.parent];
 	state.row = [];
-	for (const decision of (state.decisions ??= [])) {
+	state.decisions = (state.decisions ?? []).map((index) => machine.decisions[index]);
+	for (const decision of state.decisions) {
 		decision.arcs ??= [];
 		for (const index of decision.events) state.row[index] = decision;
 	}

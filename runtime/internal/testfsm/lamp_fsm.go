@@ -383,28 +383,30 @@ func (m *LampMachine) Fire(ctx context.Context, ev LampEvent) error {
 	if err != nil || end.to == 0 {
 		return m.fail(ev.kind, outcome, err)
 	}
-	if m.flags != fsmLampBusy || end.within != 0 {
-		return m.finish(ctx, ev, outcome, end)
+	from := m.state
+	if end.timers != 0 {
+		m.crossTimed(ctx, end)
+	} else {
+		m.state = end.to
 	}
-	m.state = end.to
+	if m.flags != fsmLampBusy {
+		return m.finish(ctx, from, ev, outcome)
+	}
 	return nil
 }
 
-// finish takes an arc that has more to do than to set the state.
-func (m *LampMachine) finish(ctx context.Context, ev LampEvent, outcome int, end fsmLampCell) error {
-	from, do := m.state, fsmLampTable[m.state][ev.kind].do
+// finish tells the observers of an arc, and handles what has been raised.
+func (m *LampMachine) finish(ctx context.Context, from LampState, ev LampEvent, outcome int) error {
+	do := fsmLampTable[from][ev.kind].do
 	if do == fsmLampIgnore {
 		return nil
 	}
-	if end.within != 0 {
-		m.cross(ctx, end)
-	}
-	m.state = end.to
+	chosen := do.chosen(outcome)
 	if m.byNames != nil {
-		m.byNames(from.String(), ev, do.chosen(outcome), end.to.String())
+		m.byNames(from.String(), ev, chosen, m.state.String())
 	}
 	for _, observer := range m.observers {
-		observer(LampStep{from, ev, do.chosen(outcome), end.to})
+		observer(LampStep{from, ev, chosen, m.state})
 	}
 	if m.flags&(fsmLampRaised|fsmLampDraining) == fsmLampRaised {
 		return m.handleRaised(ctx)
@@ -464,65 +466,6 @@ func (m *LampMachine) dropRaised() {
 	}
 }
 
-// fsmLampScope is a state or what holds one. A leaf has the number of its LampState.
-type fsmLampScope uint8
-
-const (
-	fsmLampOutside fsmLampScope = fsmLampLastState + 1 + iota
-	fsmLampRoot
-	fsmLampInOn
-)
-
-type fsmLampStateHook func(LampHooks, context.Context)
-
-var fsmLampScopes = [...]struct {
-	parent      fsmLampScope
-	enter, exit []fsmLampStateHook
-	// timeouts are all that run in the scope, outermost first.
-	timeouts []fsmLampTimeout
-}{
-	fsmLampRoot: {parent: fsmLampOutside},
-	fsmLampInOn: {parent: fsmLampRoot, timeouts: []fsmLampTimeout{
-		{name: "On/Expire", fire: LampKindExpire, after: 1 * time.Hour},
-	}},
-	LampStateBright: {parent: fsmLampInOn, timeouts: []fsmLampTimeout{
-		{name: "On/Expire", fire: LampKindExpire, after: 1 * time.Hour},
-		{name: "Bright/Dim", fire: LampKindDim, ask: LampHooks.Patience},
-	}},
-	LampStateLow: {parent: fsmLampInOn, timeouts: []fsmLampTimeout{
-		{name: "On/Expire", fire: LampKindExpire, after: 1 * time.Hour},
-		{name: "Low/Blink", fire: LampKindBlink, after: 1 * time.Minute},
-	}},
-	LampStateOff:   {parent: fsmLampRoot},
-	fsmLampOutside: {},
-}
-
-// cross leaves the current state and enters the next.
-func (m *LampMachine) cross(ctx context.Context, end fsmLampCell) {
-	from := m.state
-	// The arc is taken even if one of these hooks panics.
-	defer func() {
-		m.state = end.to
-		m.moveTimers(ctx, from, end)
-	}()
-	for s := fsmLampScope(from); s != end.within; s = fsmLampScopes[s].parent {
-		for _, exit := range fsmLampScopes[s].exit {
-			exit(m.hooks, ctx)
-		}
-	}
-	m.state = end.to
-	m.enter(ctx, fsmLampScope(end.to), end.within)
-}
-
-func (m *LampMachine) enter(ctx context.Context, s, within fsmLampScope) {
-	if parent := fsmLampScopes[s].parent; parent != within {
-		m.enter(ctx, parent, within)
-	}
-	for _, enter := range fsmLampScopes[s].enter {
-		enter(m.hooks, ctx)
-	}
-}
-
 // LampTimers runs a machine's time-outs. It is an alias, so that code which knows
 // only the event type can satisfy it.
 type LampTimers = interface {
@@ -546,7 +489,7 @@ func (m *LampMachine) RunTimers(ctx context.Context, timers LampTimers) error {
 			m.flags &^= fsmLampUntimed
 		}
 	}()
-	running := fsmLampScopes[m.state].timeouts
+	running := fsmLampTimeouts[m.state]
 	if m.timers != nil {
 		m.stopTimers(running)
 	}
@@ -563,14 +506,27 @@ type fsmLampTimeout struct {
 	ask   func(LampHooks, context.Context) time.Duration
 }
 
-// moveTimers keeps the time-outs of the states that an arc stays in. A final state has none of those.
-func (m *LampMachine) moveTimers(ctx context.Context, from LampState, end fsmLampCell) {
-	kept := len(fsmLampScopes[end.within].timeouts)
-	if fsmLampFinal[from] || fsmLampFinal[end.to] {
-		kept = 0
-	}
-	m.stopTimers(fsmLampScopes[from].timeouts[kept:])
-	m.startTimers(ctx, fsmLampScopes[end.to].timeouts[kept:])
+// fsmLampTimeouts lists those that run in each state, outermost first.
+var fsmLampTimeouts = [fsmLampLastState + 1][]fsmLampTimeout{
+	LampStateBright: {
+		{name: "On/Expire", fire: LampKindExpire, after: 1 * time.Hour},
+		{name: "Bright/Dim", fire: LampKindDim, ask: LampHooks.Patience},
+	},
+	LampStateLow: {
+		{name: "On/Expire", fire: LampKindExpire, after: 1 * time.Hour},
+		{name: "Low/Blink", fire: LampKindBlink, after: 1 * time.Minute},
+	},
+}
+
+// crossTimed takes an arc that stops or starts timers.
+func (m *LampMachine) crossTimed(ctx context.Context, end fsmLampCell) {
+	from, kept := m.state, end.timers-1
+	// They move even if a hook panics.
+	defer func() {
+		m.stopTimers(fsmLampTimeouts[from][kept:])
+		m.startTimers(ctx, fsmLampTimeouts[end.to][kept:])
+	}()
+	m.state = end.to
 }
 
 func (m *LampMachine) stopTimers(timeouts []fsmLampTimeout) {
@@ -785,8 +741,8 @@ func (a fsmLampAction) chosen(outcome int) string {
 type fsmLampCell struct {
 	do fsmLampAction
 	to LampState
-	// within is the innermost scope not left, or 0 if the arc passes no hook or timer.
-	within fsmLampScope
+	// timers is 0 if the arc stops and starts none, and otherwise one more than the number that run on.
+	timers uint8
 	// branches is where a multiple arc's targets start in fsmLampBranches.
 	branches uint8
 }
@@ -794,27 +750,27 @@ type fsmLampCell struct {
 // fsmLampTable lists the pairs that are not rejected.
 var fsmLampTable = [fsmLampLastState + 1][fsmLampLastKind + 1]fsmLampCell{
 	LampStateBright: {
-		LampKindFlip:   {do: fsmLampCross, to: LampStateOff, within: fsmLampRoot},
-		LampKindTouch:  {do: fsmLampCross, to: LampStateBright, within: fsmLampInOn},
+		LampKindFlip:   {do: fsmLampCross, to: LampStateOff, timers: 1},
+		LampKindTouch:  {do: fsmLampCross, to: LampStateBright, timers: 2},
 		LampKindDim:    {do: fsmLampDoDim, branches: 0},
-		LampKindExpire: {do: fsmLampCross, to: LampStateOff, within: fsmLampRoot},
+		LampKindExpire: {do: fsmLampCross, to: LampStateOff, timers: 1},
 	},
 	LampStateLow: {
-		LampKindFlip:   {do: fsmLampCross, to: LampStateOff, within: fsmLampRoot},
-		LampKindTouch:  {do: fsmLampCross, to: LampStateBright, within: fsmLampInOn},
+		LampKindFlip:   {do: fsmLampCross, to: LampStateOff, timers: 1},
+		LampKindTouch:  {do: fsmLampCross, to: LampStateBright, timers: 2},
 		LampKindBlink:  {do: fsmLampDoBlink, to: LampStateLow},
-		LampKindExpire: {do: fsmLampCross, to: LampStateOff, within: fsmLampRoot},
+		LampKindExpire: {do: fsmLampCross, to: LampStateOff, timers: 1},
 	},
 	LampStateOff: {
-		LampKindFlip: {do: fsmLampCross, to: LampStateBright, within: fsmLampRoot},
+		LampKindFlip: {do: fsmLampCross, to: LampStateBright, timers: 1},
 	},
 }
 
 // fsmLampBranches has the target of each outcome. One without a state rejects the event.
 var fsmLampBranches = [...]fsmLampCell{
 	// 0: Dim
-	{to: LampStateLow, within: fsmLampInOn}, // dimmed
-	{},                                      // busy
+	{to: LampStateLow, timers: 2}, // dimmed
+	{},                            // busy
 }
 
 // branch returns where one of count outcomes leads: nowhere, if it is not declared.

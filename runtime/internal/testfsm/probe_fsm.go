@@ -392,25 +392,26 @@ func (m *ProbeMachine) Fire(ctx context.Context, ev ProbeEvent) error {
 	if err != nil || end.to == 0 {
 		return m.fail(ev.kind, outcome, err)
 	}
-	if m.flags != fsmProbeBusy {
-		return m.finish(ctx, ev, outcome, end)
-	}
+	from := m.state
 	m.state = end.to
+	if m.flags != fsmProbeBusy {
+		return m.finish(ctx, from, ev, outcome)
+	}
 	return nil
 }
 
-// finish takes an arc that has more to do than to set the state.
-func (m *ProbeMachine) finish(ctx context.Context, ev ProbeEvent, outcome int, end fsmProbeCell) error {
-	from, do := m.state, fsmProbeTable[m.state][ev.kind].do
+// finish tells the observers of an arc, and handles what has been raised.
+func (m *ProbeMachine) finish(ctx context.Context, from ProbeState, ev ProbeEvent, outcome int) error {
+	do := fsmProbeTable[from][ev.kind].do
 	if do == fsmProbeIgnore {
 		return nil
 	}
-	m.state = end.to
+	chosen := do.chosen(outcome)
 	if m.byNames != nil {
-		m.byNames(from.String(), ev, do.chosen(outcome), end.to.String())
+		m.byNames(from.String(), ev, chosen, m.state.String())
 	}
 	for _, observer := range m.observers {
-		observer(ProbeStep{from, ev, do.chosen(outcome), end.to})
+		observer(ProbeStep{from, ev, chosen, m.state})
 	}
 	if m.flags&(fsmProbeRaised|fsmProbeDraining) == fsmProbeRaised {
 		return m.handleRaised(ctx)

@@ -318,28 +318,30 @@ func (m *PulseMachine) Fire(ctx context.Context, ev PulseEvent) error {
 	if err != nil || end.to == 0 {
 		return m.fail(ev.kind, outcome, err)
 	}
-	if m.flags != fsmPulseBusy || end.within != 0 {
-		return m.finish(ctx, ev, outcome, end)
+	from := m.state
+	if end.timers != 0 {
+		m.crossTimed(ctx, end)
+	} else {
+		m.state = end.to
 	}
-	m.state = end.to
+	if m.flags != fsmPulseBusy {
+		return m.finish(ctx, from, ev, outcome)
+	}
 	return nil
 }
 
-// finish takes an arc that has more to do than to set the state.
-func (m *PulseMachine) finish(ctx context.Context, ev PulseEvent, outcome int, end fsmPulseCell) error {
-	from, do := m.state, fsmPulseTable[m.state][ev.kind].do
+// finish tells the observers of an arc, and handles what has been raised.
+func (m *PulseMachine) finish(ctx context.Context, from PulseState, ev PulseEvent, outcome int) error {
+	do := fsmPulseTable[from][ev.kind].do
 	if do == fsmPulseIgnore {
 		return nil
 	}
-	if end.within != 0 {
-		m.cross(ctx, end)
-	}
-	m.state = end.to
+	chosen := do.chosen(outcome)
 	if m.byNames != nil {
-		m.byNames(from.String(), ev, do.chosen(outcome), end.to.String())
+		m.byNames(from.String(), ev, chosen, m.state.String())
 	}
 	for _, observer := range m.observers {
-		observer(PulseStep{from, ev, do.chosen(outcome), end.to})
+		observer(PulseStep{from, ev, chosen, m.state})
 	}
 	if m.flags&(fsmPulseRaised|fsmPulseDraining) == fsmPulseRaised {
 		return m.handleRaised(ctx)
@@ -399,55 +401,6 @@ func (m *PulseMachine) dropRaised() {
 	}
 }
 
-// fsmPulseScope is a state or what holds one. A leaf has the number of its PulseState.
-type fsmPulseScope uint8
-
-const (
-	fsmPulseOutside fsmPulseScope = fsmPulseLastState + 1 + iota
-	fsmPulseRoot
-)
-
-type fsmPulseStateHook func(PulseHooks, context.Context)
-
-var fsmPulseScopes = [...]struct {
-	parent      fsmPulseScope
-	enter, exit []fsmPulseStateHook
-	// timeouts are all that run in the scope, outermost first.
-	timeouts []fsmPulseTimeout
-}{
-	fsmPulseRoot: {parent: fsmPulseOutside},
-	PulseStateAlive: {parent: fsmPulseRoot, timeouts: []fsmPulseTimeout{
-		{name: "Alive/Beat", fire: PulseKindBeat, ask: PulseHooks.Interval},
-	}},
-	fsmPulseOutside: {},
-}
-
-// cross leaves the current state and enters the next.
-func (m *PulseMachine) cross(ctx context.Context, end fsmPulseCell) {
-	from := m.state
-	// The arc is taken even if one of these hooks panics.
-	defer func() {
-		m.state = end.to
-		m.moveTimers(ctx, from, end)
-	}()
-	for s := fsmPulseScope(from); s != end.within; s = fsmPulseScopes[s].parent {
-		for _, exit := range fsmPulseScopes[s].exit {
-			exit(m.hooks, ctx)
-		}
-	}
-	m.state = end.to
-	m.enter(ctx, fsmPulseScope(end.to), end.within)
-}
-
-func (m *PulseMachine) enter(ctx context.Context, s, within fsmPulseScope) {
-	if parent := fsmPulseScopes[s].parent; parent != within {
-		m.enter(ctx, parent, within)
-	}
-	for _, enter := range fsmPulseScopes[s].enter {
-		enter(m.hooks, ctx)
-	}
-}
-
 // PulseTimers runs a machine's time-outs. It is an alias, so that code which knows
 // only the event type can satisfy it.
 type PulseTimers = interface {
@@ -471,7 +424,7 @@ func (m *PulseMachine) RunTimers(ctx context.Context, timers PulseTimers) error 
 			m.flags &^= fsmPulseUntimed
 		}
 	}()
-	running := fsmPulseScopes[m.state].timeouts
+	running := fsmPulseTimeouts[m.state]
 	if m.timers != nil {
 		m.stopTimers(running)
 	}
@@ -488,14 +441,22 @@ type fsmPulseTimeout struct {
 	ask   func(PulseHooks, context.Context) time.Duration
 }
 
-// moveTimers keeps the time-outs of the states that an arc stays in. A final state has none of those.
-func (m *PulseMachine) moveTimers(ctx context.Context, from PulseState, end fsmPulseCell) {
-	kept := len(fsmPulseScopes[end.within].timeouts)
-	if fsmPulseFinal[from] || fsmPulseFinal[end.to] {
-		kept = 0
-	}
-	m.stopTimers(fsmPulseScopes[from].timeouts[kept:])
-	m.startTimers(ctx, fsmPulseScopes[end.to].timeouts[kept:])
+// fsmPulseTimeouts lists those that run in each state, outermost first.
+var fsmPulseTimeouts = [fsmPulseLastState + 1][]fsmPulseTimeout{
+	PulseStateAlive: {
+		{name: "Alive/Beat", fire: PulseKindBeat, ask: PulseHooks.Interval},
+	},
+}
+
+// crossTimed takes an arc that stops or starts timers.
+func (m *PulseMachine) crossTimed(ctx context.Context, end fsmPulseCell) {
+	from, kept := m.state, end.timers-1
+	// They move even if a hook panics.
+	defer func() {
+		m.stopTimers(fsmPulseTimeouts[from][kept:])
+		m.startTimers(ctx, fsmPulseTimeouts[end.to][kept:])
+	}()
+	m.state = end.to
 }
 
 func (m *PulseMachine) stopTimers(timeouts []fsmPulseTimeout) {
@@ -704,13 +665,13 @@ func (a fsmPulseAction) chosen(outcome int) string {
 type fsmPulseCell struct {
 	do fsmPulseAction
 	to PulseState
-	// within is the innermost scope not left, or 0 if the arc passes no hook or timer.
-	within fsmPulseScope
+	// timers is 0 if the arc stops and starts none, and otherwise one more than the number that run on.
+	timers uint8
 }
 
 // fsmPulseTable lists the pairs that are not rejected.
 var fsmPulseTable = [fsmPulseLastState + 1][fsmPulseLastKind + 1]fsmPulseCell{
 	PulseStateAlive: {
-		PulseKindBeat: {do: fsmPulseDoBeat, to: PulseStateAlive, within: fsmPulseRoot},
+		PulseKindBeat: {do: fsmPulseDoBeat, to: PulseStateAlive, timers: 1},
 	},
 }

@@ -404,28 +404,33 @@ func (m *Machine) Fire(ctx context.Context, ev Event) error {
 	if err != nil || end.to == 0 {
 		return m.fail(ev.kind, outcome, err)
 	}
-	if m.flags != fsmBusy || end.within != 0 {
-		return m.finish(ctx, ev, outcome, end)
+	from := m.state
+	if end.timers != 0 {
+		m.crossTimed(ctx, end)
+	} else {
+		m.state = end.to
+		if end.enter != 0 {
+			m.enter(ctx, end.enter)
+		}
 	}
-	m.state = end.to
+	if m.flags != fsmBusy {
+		return m.finish(ctx, from, ev, outcome)
+	}
 	return nil
 }
 
-// finish takes an arc that has more to do than to set the state.
-func (m *Machine) finish(ctx context.Context, ev Event, outcome int, end fsmCell) error {
-	from, do := m.state, fsmTable[m.state][ev.kind].do
+// finish tells the observers of an arc, and handles what has been raised.
+func (m *Machine) finish(ctx context.Context, from State, ev Event, outcome int) error {
+	do := fsmTable[from][ev.kind].do
 	if do == fsmIgnore {
 		return nil
 	}
-	if end.within != 0 {
-		m.cross(ctx, end)
-	}
-	m.state = end.to
+	chosen := do.chosen(outcome)
 	if m.byNames != nil {
-		m.byNames(from.String(), ev, do.chosen(outcome), end.to.String())
+		m.byNames(from.String(), ev, chosen, m.state.String())
 	}
 	for _, observer := range m.observers {
-		observer(Step{from, ev, do.chosen(outcome), end.to})
+		observer(Step{from, ev, chosen, m.state})
 	}
 	if m.flags&(fsmRaised|fsmDraining) == fsmRaised {
 		return m.handleRaised(ctx)
@@ -485,62 +490,12 @@ func (m *Machine) dropRaised() {
 	}
 }
 
-// fsmScope is a state or what holds one. A leaf has the number of its State.
-type fsmScope uint8
-
-const (
-	fsmOutside fsmScope = fsmLastState + 1 + iota
-	fsmRoot
-	fsmInOpen
-)
-
-type fsmStateHook func(Hooks, context.Context)
-
-var fsmScopes = [...]struct {
-	parent      fsmScope
-	enter, exit []fsmStateHook
-	// timeouts are all that run in the scope, outermost first.
-	timeouts []fsmTimeout
-}{
-	fsmRoot: {parent: fsmOutside},
-	fsmInOpen: {parent: fsmRoot, timeouts: []fsmTimeout{
-		{name: "Open/Expire", fire: KindExpire, after: 1 * time.Hour},
-	}},
-	StateLeft: {parent: fsmInOpen, timeouts: []fsmTimeout{
-		{name: "Open/Expire", fire: KindExpire, after: 1 * time.Hour},
-		{name: "Left/Nag", fire: KindNag, after: 1 * time.Minute},
-	}},
-	StateRight: {parent: fsmInOpen, enter: []fsmStateHook{Hooks.Arrive}, timeouts: []fsmTimeout{
-		{name: "Open/Expire", fire: KindExpire, after: 1 * time.Hour},
-	}},
-	StateExpired: {parent: fsmRoot},
-	StateClosed:  {parent: fsmRoot},
-	fsmOutside:   {},
-}
-
-// cross leaves the current state and enters the next.
-func (m *Machine) cross(ctx context.Context, end fsmCell) {
-	from := m.state
-	// The arc is taken even if one of these hooks panics.
-	defer func() {
-		m.state = end.to
-		m.moveTimers(ctx, from, end)
-	}()
-	for s := fsmScope(from); s != end.within; s = fsmScopes[s].parent {
-		for _, exit := range fsmScopes[s].exit {
-			exit(m.hooks, ctx)
-		}
-	}
-	m.state = end.to
-	m.enter(ctx, fsmScope(end.to), end.within)
-}
-
-func (m *Machine) enter(ctx context.Context, s, within fsmScope) {
-	if parent := fsmScopes[s].parent; parent != within {
-		m.enter(ctx, parent, within)
-	}
-	for _, enter := range fsmScopes[s].enter {
-		enter(m.hooks, ctx)
+// enter runs one of the runs of enter hooks that the table names.
+func (m *Machine) enter(ctx context.Context, run uint8) {
+	switch run {
+	case 1:
+		m.hooks.Arrive(ctx)
+	default:
 	}
 }
 
@@ -567,7 +522,7 @@ func (m *Machine) RunTimers(ctx context.Context, timers Timers) error {
 			m.flags &^= fsmUntimed
 		}
 	}()
-	running := fsmScopes[m.state].timeouts
+	running := fsmTimeouts[m.state]
 	if m.timers != nil {
 		m.stopTimers(running)
 	}
@@ -584,14 +539,29 @@ type fsmTimeout struct {
 	ask   func(Hooks, context.Context) time.Duration
 }
 
-// moveTimers keeps the time-outs of the states that an arc stays in. A final state has none of those.
-func (m *Machine) moveTimers(ctx context.Context, from State, end fsmCell) {
-	kept := len(fsmScopes[end.within].timeouts)
-	if fsmFinal[from] || fsmFinal[end.to] {
-		kept = 0
+// fsmTimeouts lists those that run in each state, outermost first.
+var fsmTimeouts = [fsmLastState + 1][]fsmTimeout{
+	StateLeft: {
+		{name: "Open/Expire", fire: KindExpire, after: 1 * time.Hour},
+		{name: "Left/Nag", fire: KindNag, after: 1 * time.Minute},
+	},
+	StateRight: {
+		{name: "Open/Expire", fire: KindExpire, after: 1 * time.Hour},
+	},
+}
+
+// crossTimed takes an arc that stops or starts timers.
+func (m *Machine) crossTimed(ctx context.Context, end fsmCell) {
+	from, kept := m.state, end.timers-1
+	// They move even if a hook panics.
+	defer func() {
+		m.stopTimers(fsmTimeouts[from][kept:])
+		m.startTimers(ctx, fsmTimeouts[end.to][kept:])
+	}()
+	m.state = end.to
+	if end.enter != 0 {
+		m.enter(ctx, end.enter)
 	}
-	m.stopTimers(fsmScopes[from].timeouts[kept:])
-	m.startTimers(ctx, fsmScopes[end.to].timeouts[kept:])
 }
 
 func (m *Machine) stopTimers(timeouts []fsmTimeout) {
@@ -810,27 +780,28 @@ func (a fsmAction) chosen(outcome int) string {
 type fsmCell struct {
 	do fsmAction
 	to State
-	// within is the innermost scope not left, or 0 if the arc passes no hook or timer.
-	within fsmScope
+	// enter is the case of Machine.enter that the arc passes, or 0.
+	enter uint8
+	// timers is 0 if the arc stops and starts none, and otherwise one more than the number that run on.
+	timers uint8
 }
 
 // fsmTable lists the pairs that are not rejected.
 var fsmTable = [fsmLastState + 1][fsmLastKind + 1]fsmCell{
 	StateLeft: {
 		KindRun:     {do: fsmDoRun, to: StateLeft},
-		KindToRight: {do: fsmDoMove, to: StateRight, within: fsmInOpen},
+		KindToRight: {do: fsmDoMove, to: StateRight, enter: 1, timers: 2},
 		KindNag:     {do: fsmDoNag, to: StateLeft},
-		KindExpire:  {do: fsmDoExpire, to: StateExpired, within: fsmRoot},
-		KindClose:   {do: fsmCross, to: StateClosed, within: fsmRoot},
+		KindExpire:  {do: fsmDoExpire, to: StateExpired, timers: 1},
+		KindClose:   {do: fsmCross, to: StateClosed, timers: 1},
 	},
 	StateRight: {
 		KindRun:    {do: fsmDoRun, to: StateRight},
-		KindToLeft: {do: fsmDoMove, to: StateLeft, within: fsmInOpen},
+		KindToLeft: {do: fsmDoMove, to: StateLeft, timers: 2},
 		KindNag:    {do: fsmIgnore, to: StateRight},
-		KindExpire: {do: fsmDoExpire, to: StateExpired, within: fsmRoot},
-		KindClose:  {do: fsmCross, to: StateClosed, within: fsmRoot},
+		KindExpire: {do: fsmDoExpire, to: StateExpired, timers: 1},
+		KindClose:  {do: fsmCross, to: StateClosed, timers: 1},
 	},
-	StateExpired: {},
 	StateClosed: {
 		KindRun:     {do: fsmIgnore, to: StateClosed},
 		KindToRight: {do: fsmIgnore, to: StateClosed},

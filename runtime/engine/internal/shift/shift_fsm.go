@@ -465,28 +465,30 @@ func (m *Machine) Fire(ctx context.Context, ev Event) error {
 	if err != nil || end.to == 0 {
 		return m.fail(ev.kind, outcome, err)
 	}
-	if m.flags != fsmBusy || end.within != 0 {
-		return m.finish(ctx, ev, outcome, end)
+	from := m.state
+	if end.timers != 0 {
+		m.crossTimed(ctx, end)
+	} else {
+		m.state = end.to
 	}
-	m.state = end.to
+	if m.flags != fsmBusy {
+		return m.finish(ctx, from, ev, outcome)
+	}
 	return nil
 }
 
-// finish takes an arc that has more to do than to set the state.
-func (m *Machine) finish(ctx context.Context, ev Event, outcome int, end fsmCell) error {
-	from, do := m.state, fsmTable[m.state][ev.kind].do
+// finish tells the observers of an arc, and handles what has been raised.
+func (m *Machine) finish(ctx context.Context, from State, ev Event, outcome int) error {
+	do := fsmTable[from][ev.kind].do
 	if do == fsmIgnore {
 		return nil
 	}
-	if end.within != 0 {
-		m.cross(ctx, end)
-	}
-	m.state = end.to
+	chosen := do.chosen(outcome)
 	if m.byNames != nil {
-		m.byNames(from.String(), ev, do.chosen(outcome), end.to.String())
+		m.byNames(from.String(), ev, chosen, m.state.String())
 	}
 	for _, observer := range m.observers {
-		observer(Step{from, ev, do.chosen(outcome), end.to})
+		observer(Step{from, ev, chosen, m.state})
 	}
 	if m.flags&(fsmRaised|fsmDraining) == fsmRaised {
 		return m.handleRaised(ctx)
@@ -546,60 +548,6 @@ func (m *Machine) dropRaised() {
 	}
 }
 
-// fsmScope is a state or what holds one. A leaf has the number of its State.
-type fsmScope uint8
-
-const (
-	fsmOutside fsmScope = fsmLastState + 1 + iota
-	fsmRoot
-)
-
-type fsmStateHook func(Hooks, context.Context)
-
-var fsmScopes = [...]struct {
-	parent      fsmScope
-	enter, exit []fsmStateHook
-	// timeouts are all that run in the scope, outermost first.
-	timeouts []fsmTimeout
-}{
-	fsmRoot: {parent: fsmOutside},
-	StateWorking: {parent: fsmRoot, timeouts: []fsmTimeout{
-		{name: "Working/Tick", fire: KindTick, ask: Hooks.TickInterval},
-	}},
-	StateDraining: {parent: fsmRoot, timeouts: []fsmTimeout{
-		{name: "Draining/Tick", fire: KindTick, ask: Hooks.TickInterval},
-	}},
-	StateClearing: {parent: fsmRoot},
-	StateDone:     {parent: fsmRoot},
-	fsmOutside:    {},
-}
-
-// cross leaves the current state and enters the next.
-func (m *Machine) cross(ctx context.Context, end fsmCell) {
-	from := m.state
-	// The arc is taken even if one of these hooks panics.
-	defer func() {
-		m.state = end.to
-		m.moveTimers(ctx, from, end)
-	}()
-	for s := fsmScope(from); s != end.within; s = fsmScopes[s].parent {
-		for _, exit := range fsmScopes[s].exit {
-			exit(m.hooks, ctx)
-		}
-	}
-	m.state = end.to
-	m.enter(ctx, fsmScope(end.to), end.within)
-}
-
-func (m *Machine) enter(ctx context.Context, s, within fsmScope) {
-	if parent := fsmScopes[s].parent; parent != within {
-		m.enter(ctx, parent, within)
-	}
-	for _, enter := range fsmScopes[s].enter {
-		enter(m.hooks, ctx)
-	}
-}
-
 // Timers runs a machine's time-outs. It is an alias, so that code which knows
 // only the event type can satisfy it.
 type Timers = interface {
@@ -623,7 +571,7 @@ func (m *Machine) RunTimers(ctx context.Context, timers Timers) error {
 			m.flags &^= fsmUntimed
 		}
 	}()
-	running := fsmScopes[m.state].timeouts
+	running := fsmTimeouts[m.state]
 	if m.timers != nil {
 		m.stopTimers(running)
 	}
@@ -640,14 +588,25 @@ type fsmTimeout struct {
 	ask   func(Hooks, context.Context) time.Duration
 }
 
-// moveTimers keeps the time-outs of the states that an arc stays in. A final state has none of those.
-func (m *Machine) moveTimers(ctx context.Context, from State, end fsmCell) {
-	kept := len(fsmScopes[end.within].timeouts)
-	if fsmFinal[from] || fsmFinal[end.to] {
-		kept = 0
-	}
-	m.stopTimers(fsmScopes[from].timeouts[kept:])
-	m.startTimers(ctx, fsmScopes[end.to].timeouts[kept:])
+// fsmTimeouts lists those that run in each state, outermost first.
+var fsmTimeouts = [fsmLastState + 1][]fsmTimeout{
+	StateWorking: {
+		{name: "Working/Tick", fire: KindTick, ask: Hooks.TickInterval},
+	},
+	StateDraining: {
+		{name: "Draining/Tick", fire: KindTick, ask: Hooks.TickInterval},
+	},
+}
+
+// crossTimed takes an arc that stops or starts timers.
+func (m *Machine) crossTimed(ctx context.Context, end fsmCell) {
+	from, kept := m.state, end.timers-1
+	// They move even if a hook panics.
+	defer func() {
+		m.stopTimers(fsmTimeouts[from][kept:])
+		m.startTimers(ctx, fsmTimeouts[end.to][kept:])
+	}()
+	m.state = end.to
 }
 
 func (m *Machine) stopTimers(timeouts []fsmTimeout) {
@@ -877,8 +836,8 @@ func (a fsmAction) chosen(outcome int) string {
 type fsmCell struct {
 	do fsmAction
 	to State
-	// within is the innermost scope not left, or 0 if the arc passes no hook or timer.
-	within fsmScope
+	// timers is 0 if the arc stops and starts none, and otherwise one more than the number that run on.
+	timers uint8
 	// branches is where a multiple arc's targets start in fsmBranches.
 	branches uint8
 }
@@ -888,14 +847,14 @@ var fsmTable = [fsmLastState + 1][fsmLastKind + 1]fsmCell{
 	StateWorking: {
 		KindCall:     {do: fsmDoContinue, to: StateWorking},
 		KindExited:   {do: fsmDoTakeResult, to: StateWorking},
-		KindTick:     {do: fsmDoSweep, to: StateWorking, within: fsmRoot},
+		KindTick:     {do: fsmDoSweep, to: StateWorking, timers: 1},
 		KindLull:     {do: fsmDoFailIfStalled, to: StateWorking},
-		KindDAGEnded: {do: fsmDoStopJobs, to: StateDraining, within: fsmRoot},
+		KindDAGEnded: {do: fsmDoStopJobs, to: StateDraining, timers: 1},
 	},
 	StateDraining: {
 		KindCall:     {do: fsmDoContinue, to: StateDraining},
 		KindExited:   {do: fsmDoTakeResult, to: StateDraining},
-		KindTick:     {do: fsmDoSweep, to: StateDraining, within: fsmRoot},
+		KindTick:     {do: fsmDoSweep, to: StateDraining, timers: 1},
 		KindLull:     {do: fsmDoClearUp, branches: 0},
 		KindDAGEnded: {do: fsmIgnore, to: StateDraining},
 	},
@@ -918,8 +877,8 @@ var fsmTable = [fsmLastState + 1][fsmLastKind + 1]fsmCell{
 // fsmBranches has the target of each outcome. One without a state rejects the event.
 var fsmBranches = [...]fsmCell{
 	// 0: ClearUp
-	{to: StateDraining},                  // busy
-	{to: StateClearing, within: fsmRoot}, // quiet
+	{to: StateDraining},            // busy
+	{to: StateClearing, timers: 1}, // quiet
 	// 2: Finish
 	{to: StateClearing}, // busy
 	{to: StateDone},     // quiet
