@@ -35,9 +35,9 @@ func (r *Ref[E]) leave(ctx context.Context) error {
 	// First, so that a panic below cannot have Close come back to it for ever.
 	d.members.remove(&r.member)
 	err := machine.RunTimers(ctx, nil)
-	d.forget(r.timers)
+	r.forgetTimers()
 	d.counts.machines.Add(-1)
-	r.machine, r.timers = nil, nil
+	r.machine = nil
 	if d.monitors != nil {
 		machine.ObserveNames(nil)
 	}

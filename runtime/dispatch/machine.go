@@ -35,29 +35,30 @@ type Inspector interface {
 
 // Ref is the way to an attached machine. Its methods are safe on any goroutine.
 type Ref[E Event] struct {
-	member
 	machine Machine[E]
 	lane    *laneOf[E]
+	// timers is for the runner alone.
+	timers *timerOf[E]
+	member
 }
 
 // member is the part of a Ref that is the same for all event types.
 type member struct {
 	d *Dispatcher
-	// self is the Ref that this is part of.
-	self joiner
-	// Until it is asked for, the name is only the type of machine and a number.
-	name   string
-	number uint64
 
-	// Guarded by d.mu.
+	// Guarded by d.mu. With the fields before them, they are all that an event needs.
 	promises int32
 	// leaves counts the queued chores that would let go of the machine. Only the last may.
 	leaves         int32
 	detached, left bool
 
-	// For the runner alone. before and after link the roll.
+	// self is the Ref that this is part of.
+	self joiner
+	// Until it is asked for, the name is only the type of machine and a number.
+	name   string
+	number uint64
+	// before and after link the roll, for the runner alone.
 	before, after *member
-	timers        *timer
 }
 
 // joiner is a Ref of any event type.

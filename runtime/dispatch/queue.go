@@ -53,6 +53,8 @@ type laneOf[E Event] struct {
 	_      cacheLine
 	taken  []item[E]
 	next   int
+	// warmed keeps the compiler from dropping the reads of warm.
+	warmed int
 	// started counts the lane's events as they leave the queue.
 	started *atomic.Uint64
 }
@@ -96,7 +98,11 @@ func (l *laneOf[E]) handle(d *Dispatcher, n int, c *call) {
 	if c != nil {
 		ctx = c.ctx
 	}
+	crowded := d.counts.machines.Load() > crowd && l.started == &d.counts.events
 	for range n {
+		if crowded && l.next%warmAhead == 0 {
+			l.warm()
+		}
 		it := &l.taken[l.next]
 		l.next++
 		d.done++

@@ -94,18 +94,6 @@ func (d *Dispatcher) unfile(t *timer) {
 	}
 }
 
-// forget takes a machine's stopped timers out of the heap, which would keep it in memory.
-func (d *Dispatcher) forget(timers *timer) {
-	if timers == nil {
-		return
-	}
-	d.timing.Lock()
-	defer d.timing.Unlock()
-	for t := timers; t != nil; t = t.next {
-		d.unfile(t)
-	}
-}
-
 // earliest returns the waiting timer that is due first, or nil.
 func (d *Dispatcher) earliest() *timer {
 	for len(d.heap) > 0 {
@@ -164,7 +152,7 @@ func (d *Dispatcher) ring(a *setAlarm) {
 			t.state = queuedLate
 		}
 		if d.phase != closed {
-			d.chores.push(chore{owner: t.owner.self, name: t.event, timer: t, start: t.due.sequence}, nil)
+			d.chores.push(chore{owner: t.owner.self, name: t.typed.event(), timer: t, start: t.due.sequence}, nil)
 		}
 		d.mu.Unlock()
 	}

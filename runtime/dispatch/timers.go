@@ -12,14 +12,15 @@ const (
 	lastRetry  = time.Minute
 )
 
-// timer is one time-out of one machine. It is kept for the next visit to its state.
+// timer is one time-out of one machine.
 type timer struct {
-	owner       *member
-	name, event string
-	fire        func(context.Context) error
-
-	// For the runner alone. next links the timers of one machine.
-	next    *timer
+	owner *member
+	// typed is the timerOf that this is part of.
+	typed interface {
+		fire(context.Context) error
+		event() string
+	}
+	// backOff is for the runner alone.
 	backOff time.Duration
 
 	// Guarded by d.timing.
@@ -41,42 +42,62 @@ const (
 	queuedLate
 )
 
+// timerOf serves another time-out once it is stopped, so a machine has only as many as have run at once.
+type timerOf[E Event] struct {
+	// These are the runner's, and change only while the timer is stopped. next links those of one machine.
+	name  string
+	inUse bool
+	next  *timerOf[E]
+	timer
+	ref *Ref[E]
+	ev  E
+}
+
+func (t *timerOf[E]) event() string { return t.ev.String() }
+
+func (t *timerOf[E]) fire(ctx context.Context) error {
+	if d := t.ref.d; d.monitors != nil {
+		d.announce(t.ref, t.ev, true)
+	}
+	return t.ref.machine.Fire(ctx, t.ev)
+}
+
 // timersOf is a Ref as its machine sees it.
 type timersOf[E Event] Ref[E]
 
-func (r *timersOf[E]) find(name string) *timer {
+func (r *timersOf[E]) Start(name string, after time.Duration, ev E) {
+	r.Stop(name)
 	t := r.timers
-	for t != nil && t.name != name {
+	for t != nil && t.inUse {
 		t = t.next
 	}
-	return t
-}
-
-func (r *timersOf[E]) Start(name string, after time.Duration, ev E) {
-	t := r.find(name)
 	if t == nil {
-		t = (*Ref[E])(r).addTimer(name, ev)
+		t = &timerOf[E]{next: r.timers, ref: (*Ref[E])(r)}
+		t.timer, r.timers = timer{owner: &r.member, typed: t, index: -1}, t
 	}
-	t.backOff = 0
-	r.d.start(t, after)
+	t.name, t.ev, t.inUse, t.backOff = name, ev, true, 0
+	r.d.start(&t.timer, after)
 }
 
 func (r *timersOf[E]) Stop(name string) {
-	if t := r.find(name); t != nil {
-		r.d.timing.Lock()
-		r.d.setState(t, stopped)
-		r.d.timing.Unlock()
+	for t := r.timers; t != nil; t = t.next {
+		if t.inUse && t.name == name {
+			r.d.timing.Lock()
+			r.d.setState(&t.timer, stopped)
+			r.d.timing.Unlock()
+			t.inUse = false
+			return
+		}
 	}
 }
 
-func (r *Ref[E]) addTimer(name string, ev E) *timer {
-	r.timers = &timer{owner: &r.member, name: name, event: ev.String(), next: r.timers, index: -1, fire: func(ctx context.Context) error {
-		if r.d.monitors != nil {
-			r.d.announce(r, ev, true)
-		}
-		return r.machine.Fire(ctx, ev)
-	}}
-	return r.timers
+// forgetTimers takes a machine's stopped timers out of the heap, which would keep it in memory.
+func (r *Ref[E]) forgetTimers() {
+	for ; r.timers != nil; r.timers = r.timers.next {
+		r.d.timing.Lock()
+		r.d.unfile(&r.timers.timer)
+		r.d.timing.Unlock()
+	}
 }
 
 // stateOf returns stopped if the machine has stopped or restarted t since that start.
@@ -101,7 +122,8 @@ func (d *Dispatcher) expire(ctx context.Context, t *timer, start uint64) {
 	}
 	d.counts.timeouts.Add(1)
 	var err error
-	returned := false
+	// The step may give the timer to another time-out.
+	event, returned := t.typed.event(), false
 	defer func() {
 		if !returned {
 			value := recover()
@@ -113,10 +135,10 @@ func (d *Dispatcher) expire(ctx context.Context, t *timer, start uint64) {
 		if err != nil {
 			var outermost interface{ TookEffect() bool }
 			tookEffect := errors.As(err, &outermost) && outermost.TookEffect()
-			d.report(&Failure{Machine: t.owner.Name(), Event: t.event, Retry: !tookEffect && d.retry(t, start), Err: err})
+			d.report(&Failure{Machine: t.owner.Name(), Event: event, Retry: !tookEffect && d.retry(t, start), Err: err})
 		}
 	}()
-	err = t.fire(ctx)
+	err = t.typed.fire(ctx)
 	returned = true
 }
 

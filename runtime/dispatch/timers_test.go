@@ -207,6 +207,28 @@ func TestManyTimersFireExactlyWhenAModelSays(t *testing.T) {
 	})
 }
 
+// So many machines are read ahead of their steps.
+func TestACrowdOfMachinesGetsEachEventAndTimeout(t *testing.T) {
+	inLampRig(t, func(t *testing.T, r *lampRig) {
+		lamps := make([]*fsm.LampMachine, 10_000)
+		refs := make([]*dispatch.Ref[fsm.LampEvent], len(lamps))
+		for i := range lamps {
+			lamps[i] = fsm.NewLampMachine(r)
+			refs[i] = dispatch.Attach(r.Dispatcher, lamps[i])
+		}
+		r.drain()
+		for i := 0; i < len(refs); i += 2 {
+			require.NoError(t, refs[i].Post(r.ctx, fsm.LampEventFlip()))
+			refs[i].Detach()
+		}
+		r.drain()
+		r.after(time.Minute)
+		for i, lamp := range lamps {
+			require.Equal(t, []fsm.LampState{fsm.LampStateOff, fsm.LampStateLow}[i%2], lamp.State())
+		}
+	})
+}
+
 func TestLongestDurationNeverFires(t *testing.T) {
 	inLampRig(t, func(t *testing.T, r *lampRig) {
 		r.after(time.Second)
