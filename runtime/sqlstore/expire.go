@@ -31,12 +31,17 @@ func (s *Store[K, S, E]) expire(ctx context.Context, transact transactor, key K,
 	err = caught(func() error {
 		return transact(ctx, func(st *step) error {
 			// A lock taken under the savepoint would go with it.
-			if _, err := (&row[K, S, E]{store: s, step: st, key: key}).read(ctx, lock); err != nil && !errors.Is(err, errSeveralRows) {
+			stored, err := s.read(ctx, st, key, lock)
+			switch {
+			case errors.Is(err, errSeveralRows):
+				failure = err
+			case err != nil:
 				return err
+			default:
+				failure = caught(func() error {
+					return st.nest(ctx, func(st *step) error { return s.fireDue(ctx, st, key, stored, now, &v) })
+				})
 			}
-			failure = caught(func() error {
-				return st.nest(ctx, func(st *step) error { return s.fireDue(ctx, st, key, now, &v) })
-			})
 			if failure == nil || ctx.Err() != nil {
 				return failure
 			}
@@ -62,8 +67,8 @@ func (s *Store[K, S, E]) expire(ctx context.Context, transact transactor, key K,
 	return v, err
 }
 
-func (s *Store[K, S, E]) fireDue(ctx context.Context, st *step, key K, now time.Time, v *visit) error {
-	r, err := s.load(ctx, st, key)
+func (s *Store[K, S, E]) fireDue(ctx context.Context, st *step, key K, stored columns, now time.Time, v *visit) error {
+	r, err := s.restore(ctx, st, key, stored)
 	if err != nil {
 		return err
 	}

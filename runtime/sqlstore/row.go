@@ -14,28 +14,36 @@ type row[K comparable, S Name, E interface{ String() string }] struct {
 	key      K
 	machine  Machine[S, E]
 	timeouts timeouts[E]
-	// What the columns hold.
-	keyText        string
-	state          S
-	storedTimeouts sql.NullString
+	// state is the one that it was read in.
+	state S
+}
+
+// columns is what a row holds.
+type columns struct {
+	keyText         string
+	state, timeouts sql.NullString
 }
 
 func (s *Store[K, S, E]) load(ctx context.Context, st *step, key K) (*row[K, S, E], error) {
-	r := &row[K, S, E]{store: s, step: st, key: key}
-	stored, err := r.read(ctx, s.queries.lock)
+	stored, err := s.read(ctx, st, key, s.queries.lock)
 	if err != nil {
 		return nil, err
 	}
-	st.row = rowID{&s.table, key, r.keyText}
+	return s.restore(ctx, st, key, stored)
+}
+
+func (s *Store[K, S, E]) restore(ctx context.Context, st *step, key K, stored columns) (r *row[K, S, E], err error) {
+	r = &row[K, S, E]{store: s, step: st, key: key}
+	st.row = rowID{&s.table, key, stored.keyText}
 	for outer := st.parent; outer != nil; outer = outer.parent {
-		if outer.db == s.db && outer.row.table != nil && *outer.row.table == s.table && outer.row.text == r.keyText {
+		if outer.db == s.db && outer.row.table != nil && *outer.row.table == s.table && outer.row.text == stored.keyText {
 			return nil, errors.New("a hook has fired at a row that is in the middle of a step; use the machine's Raise")
 		}
 	}
-	if !stored.Valid {
+	if !stored.state.Valid {
 		return nil, fmt.Errorf("%w: NULL", ErrUnknownState)
 	}
-	if r.state, err = s.parseState(stored.String); err != nil {
+	if r.state, err = s.parseState(stored.state.String); err != nil {
 		return nil, fmt.Errorf("%w: %w", ErrUnknownState, err)
 	}
 	if r.machine, err = s.build(r.state); err != nil {
@@ -44,40 +52,40 @@ func (s *Store[K, S, E]) load(ctx context.Context, st *step, key K) (*row[K, S, 
 		return nil, fmt.Errorf("the machine was built in state %v, not %v; build it with Restore", r.machine.State(), r.state)
 	}
 	if s.table.timed() {
-		err = r.restoreTimeouts(ctx)
+		err = r.restoreTimeouts(ctx, stored.timeouts)
 	}
 	return r, err
 }
 
 var errSeveralRows = errors.New("several rows have this key")
 
-func (r *row[K, S, E]) read(ctx context.Context, lock string) (state sql.NullString, err error) {
-	if reserve := r.store.queries.reserve; reserve != "" && !r.step.reserved {
-		if _, err := r.step.tx.ExecContext(ctx, reserve); err != nil {
-			return state, err
+func (s *Store[K, S, E]) read(ctx context.Context, st *step, key K, lock string) (stored columns, err error) {
+	if reserve := s.queries.reserve; reserve != "" && !st.reserved {
+		if _, err := st.tx.ExecContext(ctx, reserve); err != nil {
+			return stored, err
 		}
-		r.step.reserved = true
+		st.reserved = true
 	}
-	rows, err := r.step.tx.QueryContext(ctx, lock, r.key)
+	rows, err := st.tx.QueryContext(ctx, lock, key)
 	if err != nil {
-		return state, err
+		return stored, err
 	}
 	defer func() { _ = rows.Close() }()
 	found := 0
 	for ; found < 2 && err == nil && rows.Next(); found++ {
-		if r.store.table.timed() {
-			err = rows.Scan(&r.keyText, &state, &r.storedTimeouts)
+		if s.table.timed() {
+			err = rows.Scan(&stored.keyText, &stored.state, &stored.timeouts)
 		} else {
-			err = rows.Scan(&r.keyText, &state)
+			err = rows.Scan(&stored.keyText, &stored.state)
 		}
 	}
 	switch err = errors.Join(err, rows.Err()); {
 	case err == nil && found == 0:
 		err = ErrNoRow
 	case err == nil && found > 1:
-		err = fmt.Errorf("%w: make column %q unique", errSeveralRows, r.store.table.Key)
+		err = fmt.Errorf("%w: make column %q unique", errSeveralRows, s.table.Key)
 	}
-	return state, err
+	return stored, err
 }
 
 func (r *row[K, S, E]) hookContext(ctx context.Context) context.Context {

@@ -2,6 +2,7 @@ package sqlstore
 
 import (
 	"context"
+	"database/sql"
 	"encoding/json"
 	"fmt"
 	"slices"
@@ -101,9 +102,9 @@ func (t *timeouts[E]) encode(state string) string {
 }
 
 // restoreTimeouts lets the machine start its state's time-outs, and then gives those that were stored their deadlines back.
-func (r *row[K, S, E]) restoreTimeouts(ctx context.Context) error {
+func (r *row[K, S, E]) restoreTimeouts(ctx context.Context, column sql.NullString) error {
 	var stored storedTimeouts
-	if text := r.storedTimeouts.String; text != "" && text != noTimeouts {
+	if text := column.String; text != "" && text != noTimeouts {
 		if err := json.Unmarshal([]byte(text), &stored); err != nil {
 			return fmt.Errorf("%w: %w", ErrUnreadableTimeouts, err)
 		} else if stored.Format > timeoutsFormat {
@@ -115,7 +116,7 @@ func (r *row[K, S, E]) restoreTimeouts(ctx context.Context) error {
 	if err := r.machine.RunTimers(r.hookContext(ctx), t); err != nil {
 		return err
 	}
-	t.changed = !r.storedTimeouts.Valid || len(stored.Timeouts) != len(t.running)
+	t.changed = !column.Valid || len(stored.Timeouts) != len(t.running)
 	if stored.Timeouts != nil {
 		if state, err := r.store.parseState(stored.State); err != nil || state != r.state {
 			stored.Timeouts = nil

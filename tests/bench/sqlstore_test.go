@@ -4,6 +4,7 @@ import (
 	"context"
 	"database/sql"
 	"errors"
+	"fmt"
 	"os"
 	"path/filepath"
 	"testing"
@@ -65,19 +66,26 @@ func (d database) store(b *testing.B, db *sql.DB, timed bool) func(key int64) er
 	return func(key int64) error { _, err := store.Fire(b.Context(), key, lease.EventRenew()); return err }
 }
 
-func (d database) run(b *testing.B, timed bool) {
+// open makes a table that lasts as long as the benchmark.
+func (d database) open(b *testing.B, rows int, timed bool) *sql.DB {
 	db, err := sql.Open(d.driver, d.source)
 	must(b, err)
-	_, createErr := db.Exec("CREATE TABLE bench_rows (id BIGINT PRIMARY KEY, state TEXT, due " + d.timeType + ", timeouts TEXT); CREATE INDEX bench_due ON bench_rows (due)")
+	_, createErr := db.Exec("CREATE TABLE bench_rows (id BIGINT PRIMARY KEY, state TEXT, due " + d.timeType + ", timeouts TEXT); CREATE INDEX bench_due ON bench_rows (due);" +
+		"CREATE INDEX bench_new ON bench_rows (due) WHERE timeouts IS NULL")
 	_, fillErr := db.Exec("WITH RECURSIVE n(id) AS (SELECT 0 UNION ALL SELECT id + 1 FROM n WHERE id < $1) INSERT INTO bench_rows (id, state) SELECT id, $2 FROM n",
-		storedRows, map[bool]string{false: "Off", true: "Held"}[timed])
+		rows-1, map[bool]string{false: "Off", true: "Held"}[timed])
 	if err := errors.Join(createErr, fillErr); err != nil {
 		b.Fatal(err)
 	}
-	defer func() {
+	b.Cleanup(func() {
 		_, err := db.Exec("DROP TABLE bench_rows")
 		must(b, errors.Join(err, db.Close()))
-	}()
+	})
+	return db
+}
+
+func (d database) run(b *testing.B, timed bool) {
+	db := d.open(b, storedRows, timed)
 	steps := func(step func(key int64) error) func() {
 		var key int64
 		return func() {
@@ -93,8 +101,36 @@ func (d database) run(b *testing.B, timed bool) {
 	b.ReportMetric(ratio, "store/by-hand")
 }
 
-// Each database runs as it comes, and then without a flush for each commit, which shows the store's own cost more.
-func BenchmarkStoredStep(b *testing.B) {
+// sweep has every row time out. By hand, each gets the transaction of a step.
+func (d database) sweep(b *testing.B, rows int) {
+	db, now := d.open(b, rows, true), time.Now()
+	table := sqlstore.Table{Dialect: d.dialect, Name: "bench_rows", Key: "id", State: "state", Deadline: "due", Timeouts: "timeouts"}
+	store, err := sqlstore.New[int64](db, table, func(s lease.State) (*lease.Machine, error) { return lease.Restore(nil, s) },
+		sqlstore.WithClock(func() time.Time { return now }))
+	must(b, err)
+	_, err = store.Sweep(b.Context())
+	var started string
+	must(b, errors.Join(err, db.QueryRow("SELECT timeouts FROM bench_rows LIMIT 1").Scan(&started)))
+	restart := func() {
+		_, err := db.Exec("UPDATE bench_rows SET state = 'Held', due = $1, timeouts = $2", d.deadline(now.Add(-time.Second)), started)
+		must(b, err)
+	}
+	now = now.Add(2 * time.Hour)
+	compare(b, rows, "sweep", "by-hand", func() {
+		restart()
+		if swept, err := store.Sweep(b.Context()); err != nil || swept.Fired != rows {
+			b.Fatalf("%+v: %v", swept, err)
+		}
+	}, func() {
+		restart()
+		for key := range rows {
+			must(b, d.byHand(b.Context(), db, int64(key), true))
+		}
+	})
+}
+
+// databases has each as it comes, and then without a flush for each commit, which shows the store's own cost more.
+func databases(b *testing.B) []database {
 	sqlite := func(name, flush string) database {
 		source := filepath.Join(b.TempDir(), "db") + "?_txlock=immediate&_pragma=journal_mode(wal)&_pragma=synchronous(" + flush + ")"
 		return database{name, "sqlite", source, sqlstore.SQLite, "INTEGER", "", func(t time.Time) any { return t.UnixMilli() }}
@@ -107,7 +143,19 @@ func BenchmarkStoredStep(b *testing.B) {
 	if os.Getenv("FSMGEN_POSTGRES") != "" {
 		databases = append(databases, postgres("PostgreSQL", "on"), postgres("PostgreSQL-no-flush", "off"))
 	}
-	for _, d := range databases {
+	return databases
+}
+
+func BenchmarkSweep(b *testing.B) {
+	for _, d := range databases(b) {
+		for _, rows := range []int{1000, 10_000} {
+			b.Run(fmt.Sprintf("%s/%d", d.name, rows), func(b *testing.B) { d.sweep(b, rows) })
+		}
+	}
+}
+
+func BenchmarkStoredStep(b *testing.B) {
+	for _, d := range databases(b) {
 		b.Run(d.name+"/plain", func(b *testing.B) { d.run(b, false) })
 		b.Run(d.name+"/time-out", func(b *testing.B) { d.run(b, true) })
 	}

@@ -43,6 +43,10 @@ func (w *Writer) Write(partition int, record []byte) error {
 		w.blocks[partition] = block
 	}
 	before := len(*block)
+	// Left to append, a large block would grow by only a quarter each time.
+	if need := len(record) + binary.MaxVarintLen64; cap(*block)-before < need {
+		*block = slices.Grow(*block, max(before, need))
+	}
 	*block = append(binary.AppendUvarint(*block, uint64(len(record))), record...)
 	if w.buffered += len(*block) - before; w.buffered < bufferLimit {
 		return nil
