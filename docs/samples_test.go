@@ -2,8 +2,8 @@ package docs
 
 import (
 	"fmt"
+	"io/fs"
 	"os"
-	"path/filepath"
 	"strings"
 	"testing"
 
@@ -23,12 +23,17 @@ func read(t *testing.T, path string) string {
 	return strings.ReplaceAll(string(content), "\r\n", "\n")
 }
 
-func TestSampleMachinesHaveNoFindings(t *testing.T) {
-	pages, err := filepath.Glob("*.md")
+// pages are by their paths from the top of the repository.
+func pages(t *testing.T) []string {
+	all, err := fs.Glob(os.DirFS(".."), "docs/*.md")
 	require.NoError(t, err)
+	return append(all, "README.md")
+}
+
+func TestSampleMachinesHaveNoFindings(t *testing.T) {
 	samples := 0
-	for _, page := range append(pages, "../README.md") {
-		for _, block := range scripts.Blocks(read(t, page), "fsm") {
+	for _, page := range pages(t) {
+		for _, block := range scripts.Blocks(read(t, "../"+page), "fsm") {
 			r := dsl.Compile([]byte(block), dsl.Options{})
 			assert.Empty(t, string(r.Findings.Text(page, r.Syntax.Source)))
 			samples++
@@ -51,11 +56,9 @@ func TestEveryGoSampleIsCompiled(t *testing.T) {
 	require.NoError(t, err)
 	compiled := strings.Join(strings.Fields(string(generated)+read(t, "../contrib/temporal/example_test.go")+
 		read(t, "../tests/testdata/newcomer.txtar")+read(t, "../tests/testdata/vendor.txtar")+read(t, "../tests/testdata/samples.txtar")), " ")
-	pages, err := filepath.Glob("../docs/*.md")
-	require.NoError(t, err)
-	for _, page := range append(pages, "../README.md") {
-		for i, block := range scripts.Blocks(read(t, page), "go") {
-			if strings.Contains(compiled, fmt.Sprintf("<<%s go %d>>", filepath.ToSlash(page)[len("../"):], i+1)) {
+	for _, page := range pages(t) {
+		for i, block := range scripts.Blocks(read(t, "../"+page), "go") {
+			if strings.Contains(compiled, fmt.Sprintf("<<%s go %d>>", page, i+1)) {
 				continue
 			}
 			for line := range strings.Lines(block) {

@@ -16,8 +16,9 @@ import (
 
 // segment is the file that this process writes. bbolt's lock on it keeps other processes out of the journal.
 type segment struct {
-	db   *bbolt.DB
-	path string
+	db *bbolt.DB
+	// draft is its first name, which Windows does not let go of while it is open.
+	path, draft string
 	// first is the number of entries in earlier files, and count that with this one's.
 	first, count int
 }
@@ -32,7 +33,7 @@ func createSegment(dir string, number, count int) (*segment, error) {
 	if err != nil {
 		return nil, err
 	}
-	s := &segment{db, segmentPath(dir, number), count, count}
+	s := &segment{db, segmentPath(dir, number), draft, count, count}
 	if err = s.write(nil); err == nil {
 		err = os.Link(draft, s.path)
 	}
@@ -102,5 +103,6 @@ func (s *segment) close() error {
 	if s.count == s.first {
 		_ = os.Remove(s.path) // It does no harm.
 	}
+	defer func() { _ = os.Remove(s.draft) }()
 	return s.db.Close()
 }

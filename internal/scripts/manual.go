@@ -1,0 +1,55 @@
+package scripts
+
+import (
+	"os"
+	"path/filepath"
+	"regexp"
+	"strconv"
+	"strings"
+
+	"github.com/rogpeppe/go-internal/testscript"
+)
+
+// Blocks returns the text of a Markdown page's fenced blocks in one language.
+func Blocks(page, language string) (blocks []string) {
+	for _, match := range regexp.MustCompile("(?s)```"+language+"\n(.*?)```").FindAllStringSubmatch(strings.ReplaceAll(page, "\r\n", "\n"), -1) {
+		blocks = append(blocks, match[1])
+	}
+	return blocks
+}
+
+// block returns one of a page in $CHECKOUT, counted from 1.
+func block(ts *testscript.TestScript, page, language, number string) string {
+	n, err := strconv.Atoi(number)
+	ts.Check(err)
+	return Blocks(ts.ReadFile(filepath.Join(ts.Getenv("CHECKOUT"), page)), language)[n-1]
+}
+
+var placeholder = regexp.MustCompile(`<<(\S+) (\w+) (\d+)>>`)
+
+// paste replaces each <<PAGE LANGUAGE N>> in some files with that block.
+func paste(ts *testscript.TestScript, _ bool, files []string) {
+	for _, file := range files {
+		text := placeholder.ReplaceAllStringFunc(ts.ReadFile(file), func(found string) string {
+			parts := placeholder.FindStringSubmatch(found)
+			return block(ts, parts[1], parts[2], parts[3])
+		})
+		ts.Check(os.WriteFile(ts.MkAbs(file), []byte(text), 0o666))
+	}
+}
+
+// synopsis finds the marks of what is optional, what can be repeated, and the choices after the first.
+var synopsis = regexp.MustCompile(`[][]|\b\.\.\.|\b\|[a-z|]+`)
+
+// shell takes PAGE N OLD=NEW..., and runs that sh block with those replacements. A synopsis is run with all its options.
+func shell(ts *testscript.TestScript, _ bool, args []string) {
+	text := synopsis.ReplaceAllString(block(ts, args[0], "sh", args[1]), "")
+	for _, replacement := range args[2:] {
+		old, replaced, _ := strings.Cut(replacement, "=")
+		if !strings.Contains(text, old) {
+			ts.Fatalf("the block has no %q", old)
+		}
+		text = strings.ReplaceAll(text, old, replaced)
+	}
+	ts.Check(ts.Exec("sh", "-exc", text))
+}
