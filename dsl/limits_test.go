@@ -36,6 +36,7 @@ func TestEachLimitJustUnderAndJustOver(t *testing.T) {
 		"4,096 groups":    {4096, func(n int) string { return grid(1, 1, repeat(n, "group G# = E0\n")) }},
 		"1,000,000 pairs": {1000, func(n int) string { return grid(n, 1000, "") }},
 		"1,000,000 arcs":  {1000, func(n int) string { return grid(1000, 1, "on E0 do H {\n"+repeat(n, "o# -> stay\n")+"}\n") }},
+		"128 bytes":       {128, func(n int) string { return grid(1, 1, "event "+strings.Repeat("F", n)+"\n") }},
 		"is 64":           {64, func(n int) string { return grid(1, 1, "event F("+repeat(n, "p# int,")+")\n") }},
 		"1,024 bytes":     {1024, func(n int) string { return grid(1, 1, "event F(p "+strings.Repeat("*", n-1)+"T)\n") }},
 		"64 in a state":   {64, func(n int) string { return grid(1, 1, repeat(n, "after 1s fire E0\n")) }},

@@ -610,31 +610,33 @@ func (m *ExportMachine) RunTimers(ctx context.Context, timers ExportTimers) erro
 			m.flags &^= fsmExportUntimed
 		}
 	}()
-	running := fsmExportTimeouts[m.state]
 	if m.timers != nil {
-		m.stopTimers(running)
+		m.stopTimers(fsmExportInnermost[m.state], 0)
 	}
 	if m.timers = timers; timers != nil {
-		m.startTimers(ctx, running)
+		m.startTimers(ctx, fsmExportInnermost[m.state], 0)
 	}
 	return nil
 }
 
-type fsmExportTimeout struct {
+// fsmExportTimer is an index of fsmExportTimeouts, or 0 for none.
+type fsmExportTimer uint8
+
+var fsmExportTimeouts = [...]struct {
 	name  string
 	fire  ExportKind
 	after time.Duration
 	ask   func(ExportHooks, context.Context) time.Duration
+	// outer starts just before it.
+	outer fsmExportTimer
+}{
+	1: {name: "Staging/Cancel", fire: ExportKindCancel, after: 1 * time.Minute},
 }
 
-// fsmExportTimeouts lists those that run in each state, outermost first.
-var fsmExportTimeouts = [fsmExportLastState + 1][]fsmExportTimeout{
-	ExportStateSettingUp: {
-		{name: "Staging/Cancel", fire: ExportKindCancel, after: 1 * time.Minute},
-	},
-	ExportStateWriting: {
-		{name: "Staging/Cancel", fire: ExportKindCancel, after: 1 * time.Minute},
-	},
+// fsmExportInnermost has the last of those that run in each state.
+var fsmExportInnermost = [fsmExportLastState + 1]fsmExportTimer{
+	ExportStateSettingUp: 1,
+	ExportStateWriting:   1,
 }
 
 // crossTimed takes an arc that stops or starts timers.
@@ -642,30 +644,32 @@ func (m *ExportMachine) crossTimed(ctx context.Context, end fsmExportCell) {
 	from, kept := m.state, end.timers-1
 	// They move even if a hook panics.
 	defer func() {
-		m.stopTimers(fsmExportTimeouts[from][kept:])
-		m.startTimers(ctx, fsmExportTimeouts[end.to][kept:])
+		m.stopTimers(fsmExportInnermost[from], kept)
+		m.startTimers(ctx, fsmExportInnermost[end.to], kept)
 	}()
 	m.state = end.to
 }
 
-func (m *ExportMachine) stopTimers(timeouts []fsmExportTimeout) {
-	for i := range timeouts {
-		m.timers.Stop(timeouts[i].name)
+func (m *ExportMachine) stopTimers(last, kept fsmExportTimer) {
+	for ; last != kept; last = fsmExportTimeouts[last].outer {
+		m.timers.Stop(fsmExportTimeouts[last].name)
 	}
 }
 
-func (m *ExportMachine) startTimers(ctx context.Context, timeouts []fsmExportTimeout) {
-	if len(timeouts) == 0 {
+func (m *ExportMachine) startTimers(ctx context.Context, last, kept fsmExportTimer) {
+	if last == kept {
 		return
 	}
-	// The others start even if this one's hook panics.
-	defer m.startTimers(ctx, timeouts[1:])
-	t := &timeouts[0]
-	after := t.after
-	if t.ask != nil {
-		after = t.ask(m.hooks, ctx)
-	}
-	m.timers.Start(t.name, after, ExportEvent{kind: t.fire})
+	t := &fsmExportTimeouts[last]
+	// It starts even if the hook of an outer one panics.
+	defer func() {
+		after := t.after
+		if t.ask != nil {
+			after = t.ask(m.hooks, ctx)
+		}
+		m.timers.Start(t.name, after, ExportEvent{kind: t.fire})
+	}()
+	m.startTimers(ctx, t.outer, kept)
 }
 
 // Causes to test for with errors.Is.
@@ -879,8 +883,8 @@ func (a fsmExportAction) chosen(outcome int) string {
 type fsmExportCell struct {
 	do fsmExportAction
 	to ExportState
-	// timers is 0 if the arc stops and starts none, and otherwise one more than the number that run on.
-	timers uint8
+	// timers is 0 if the arc stops and starts none, and otherwise one more than the innermost that runs on.
+	timers fsmExportTimer
 	// branches is where a multiple arc's targets start in fsmExportBranches.
 	branches uint8
 }

@@ -540,28 +540,32 @@ func (m *OrderMachine) RunTimers(ctx context.Context, timers OrderTimers) error 
 			m.flags &^= fsmOrderUntimed
 		}
 	}()
-	running := fsmOrderTimeouts[m.state]
 	if m.timers != nil {
-		m.stopTimers(running)
+		m.stopTimers(fsmOrderInnermost[m.state], 0)
 	}
 	if m.timers = timers; timers != nil {
-		m.startTimers(ctx, running)
+		m.startTimers(ctx, fsmOrderInnermost[m.state], 0)
 	}
 	return nil
 }
 
-type fsmOrderTimeout struct {
+// fsmOrderTimer is an index of fsmOrderTimeouts, or 0 for none.
+type fsmOrderTimer uint8
+
+var fsmOrderTimeouts = [...]struct {
 	name  string
 	fire  OrderKind
 	after time.Duration
 	ask   func(OrderHooks, context.Context) time.Duration
+	// outer starts just before it.
+	outer fsmOrderTimer
+}{
+	1: {name: "Cart/Expire", fire: OrderKindExpire, after: 30 * time.Minute},
 }
 
-// fsmOrderTimeouts lists those that run in each state, outermost first.
-var fsmOrderTimeouts = [fsmOrderLastState + 1][]fsmOrderTimeout{
-	OrderStateCart: {
-		{name: "Cart/Expire", fire: OrderKindExpire, after: 30 * time.Minute},
-	},
+// fsmOrderInnermost has the last of those that run in each state.
+var fsmOrderInnermost = [fsmOrderLastState + 1]fsmOrderTimer{
+	OrderStateCart: 1,
 }
 
 // crossTimed takes an arc that stops or starts timers.
@@ -569,8 +573,8 @@ func (m *OrderMachine) crossTimed(ctx context.Context, end fsmOrderCell) {
 	from, kept := m.state, end.timers-1
 	// They move even if a hook panics.
 	defer func() {
-		m.stopTimers(fsmOrderTimeouts[from][kept:])
-		m.startTimers(ctx, fsmOrderTimeouts[end.to][kept:])
+		m.stopTimers(fsmOrderInnermost[from], kept)
+		m.startTimers(ctx, fsmOrderInnermost[end.to], kept)
 	}()
 	m.state = end.to
 	if end.enter != 0 {
@@ -578,24 +582,26 @@ func (m *OrderMachine) crossTimed(ctx context.Context, end fsmOrderCell) {
 	}
 }
 
-func (m *OrderMachine) stopTimers(timeouts []fsmOrderTimeout) {
-	for i := range timeouts {
-		m.timers.Stop(timeouts[i].name)
+func (m *OrderMachine) stopTimers(last, kept fsmOrderTimer) {
+	for ; last != kept; last = fsmOrderTimeouts[last].outer {
+		m.timers.Stop(fsmOrderTimeouts[last].name)
 	}
 }
 
-func (m *OrderMachine) startTimers(ctx context.Context, timeouts []fsmOrderTimeout) {
-	if len(timeouts) == 0 {
+func (m *OrderMachine) startTimers(ctx context.Context, last, kept fsmOrderTimer) {
+	if last == kept {
 		return
 	}
-	// The others start even if this one's hook panics.
-	defer m.startTimers(ctx, timeouts[1:])
-	t := &timeouts[0]
-	after := t.after
-	if t.ask != nil {
-		after = t.ask(m.hooks, ctx)
-	}
-	m.timers.Start(t.name, after, OrderEvent{kind: t.fire})
+	t := &fsmOrderTimeouts[last]
+	// It starts even if the hook of an outer one panics.
+	defer func() {
+		after := t.after
+		if t.ask != nil {
+			after = t.ask(m.hooks, ctx)
+		}
+		m.timers.Start(t.name, after, OrderEvent{kind: t.fire})
+	}()
+	m.startTimers(ctx, t.outer, kept)
 }
 
 // Causes to test for with errors.Is.
@@ -799,8 +805,8 @@ type fsmOrderCell struct {
 	to OrderState
 	// enter is the case of Machine.enter that the arc passes, or 0.
 	enter uint8
-	// timers is 0 if the arc stops and starts none, and otherwise one more than the number that run on.
-	timers uint8
+	// timers is 0 if the arc stops and starts none, and otherwise one more than the innermost that runs on.
+	timers fsmOrderTimer
 	// branches is where a multiple arc's targets start in fsmOrderBranches.
 	branches uint8
 }

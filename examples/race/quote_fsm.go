@@ -490,28 +490,32 @@ func (m *QuoteMachine) RunTimers(ctx context.Context, timers QuoteTimers) error 
 			m.flags &^= fsmQuoteUntimed
 		}
 	}()
-	running := fsmQuoteTimeouts[m.state]
 	if m.timers != nil {
-		m.stopTimers(running)
+		m.stopTimers(fsmQuoteInnermost[m.state], 0)
 	}
 	if m.timers = timers; timers != nil {
-		m.startTimers(ctx, running)
+		m.startTimers(ctx, fsmQuoteInnermost[m.state], 0)
 	}
 	return nil
 }
 
-type fsmQuoteTimeout struct {
+// fsmQuoteTimer is an index of fsmQuoteTimeouts, or 0 for none.
+type fsmQuoteTimer uint8
+
+var fsmQuoteTimeouts = [...]struct {
 	name  string
 	fire  QuoteKind
 	after time.Duration
 	ask   func(QuoteHooks, context.Context) time.Duration
+	// outer starts just before it.
+	outer fsmQuoteTimer
+}{
+	1: {name: "Fetching/TimeUp", fire: QuoteKindTimeUp, after: 5 * time.Second},
 }
 
-// fsmQuoteTimeouts lists those that run in each state, outermost first.
-var fsmQuoteTimeouts = [fsmQuoteLastState + 1][]fsmQuoteTimeout{
-	QuoteStateFetching: {
-		{name: "Fetching/TimeUp", fire: QuoteKindTimeUp, after: 5 * time.Second},
-	},
+// fsmQuoteInnermost has the last of those that run in each state.
+var fsmQuoteInnermost = [fsmQuoteLastState + 1]fsmQuoteTimer{
+	QuoteStateFetching: 1,
 }
 
 // crossTimed takes an arc that stops or starts timers.
@@ -519,30 +523,32 @@ func (m *QuoteMachine) crossTimed(ctx context.Context, end fsmQuoteCell) {
 	from, kept := m.state, end.timers-1
 	// They move even if a hook panics.
 	defer func() {
-		m.stopTimers(fsmQuoteTimeouts[from][kept:])
-		m.startTimers(ctx, fsmQuoteTimeouts[end.to][kept:])
+		m.stopTimers(fsmQuoteInnermost[from], kept)
+		m.startTimers(ctx, fsmQuoteInnermost[end.to], kept)
 	}()
 	m.state = end.to
 }
 
-func (m *QuoteMachine) stopTimers(timeouts []fsmQuoteTimeout) {
-	for i := range timeouts {
-		m.timers.Stop(timeouts[i].name)
+func (m *QuoteMachine) stopTimers(last, kept fsmQuoteTimer) {
+	for ; last != kept; last = fsmQuoteTimeouts[last].outer {
+		m.timers.Stop(fsmQuoteTimeouts[last].name)
 	}
 }
 
-func (m *QuoteMachine) startTimers(ctx context.Context, timeouts []fsmQuoteTimeout) {
-	if len(timeouts) == 0 {
+func (m *QuoteMachine) startTimers(ctx context.Context, last, kept fsmQuoteTimer) {
+	if last == kept {
 		return
 	}
-	// The others start even if this one's hook panics.
-	defer m.startTimers(ctx, timeouts[1:])
-	t := &timeouts[0]
-	after := t.after
-	if t.ask != nil {
-		after = t.ask(m.hooks, ctx)
-	}
-	m.timers.Start(t.name, after, QuoteEvent{kind: t.fire})
+	t := &fsmQuoteTimeouts[last]
+	// It starts even if the hook of an outer one panics.
+	defer func() {
+		after := t.after
+		if t.ask != nil {
+			after = t.ask(m.hooks, ctx)
+		}
+		m.timers.Start(t.name, after, QuoteEvent{kind: t.fire})
+	}()
+	m.startTimers(ctx, t.outer, kept)
 }
 
 // Causes to test for with errors.Is.
@@ -740,8 +746,8 @@ func (a fsmQuoteAction) chosen(outcome int) string {
 type fsmQuoteCell struct {
 	do fsmQuoteAction
 	to QuoteState
-	// timers is 0 if the arc stops and starts none, and otherwise one more than the number that run on.
-	timers uint8
+	// timers is 0 if the arc stops and starts none, and otherwise one more than the innermost that runs on.
+	timers fsmQuoteTimer
 }
 
 // fsmQuoteTable lists the pairs that are not rejected.

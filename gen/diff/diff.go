@@ -26,12 +26,14 @@ type comparison struct {
 	oldStates map[*machine.State][]*machine.State
 	// recrossed holds the new leaves whose own hooks or time-outs have changed.
 	recrossed map[*machine.State]bool
-	changes   []Change
+	// sides saves spelling the hooks around a leaf again for each arc.
+	sides   map[side]crossing
+	changes []Change
 }
 
 // Compare lists the changes, those that break first, and otherwise in the order of their text.
 func Compare(old, updated *machine.Machine) []Change {
-	c := &comparison{old: old, new: updated, recrossed: map[*machine.State]bool{}}
+	c := &comparison{old: old, new: updated, recrossed: map[*machine.State]bool{}, sides: map[side]crossing{}}
 	if old.Name != updated.Name {
 		c.note(false, "machine %s is now %s", old.Name, updated.Name)
 	}

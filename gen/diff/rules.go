@@ -53,7 +53,7 @@ func (c *comparison) comparePair(leaf *machine.State, e *machine.Event, oldLeave
 			}
 			for i, arc := range now.arcs {
 				// A change in the states at its ends has been told once, and is not told again for each arc.
-				if after, before := c.crossing(arc), c.crossing(was.arcs[i]); after != before && !c.recrossed[leaf] && !c.recrossed[arc.To] {
+				if after, before := c.crossing(arc), c.crossing(was.arcs[i]); after != before && after.String() != before.String() && !c.recrossed[leaf] && !c.recrossed[arc.To] {
 					changes = append(changes, Change{Message: fmt.Sprintf("on the way to %s it now runs %s, not %s", arc.To.Name, after, before)})
 				}
 			}
@@ -102,13 +102,33 @@ func arguments(rule *machine.Rule, e *machine.Event) string {
 	return "(" + strings.Join(rule.Args, ", ") + ")"
 }
 
-// crossing says what an arc does besides its hook, which depends on how the states nest.
-func (c *comparison) crossing(arc machine.Arc) string {
+// crossing is what an arc does besides its hook, which depends on how the states nest.
+type crossing struct{ exits, enters, timeouts string }
+
+// side is a leaf, and how much of what is around it an arc keeps.
+type side struct {
+	leaf, within *machine.State
+	keptTimeouts int
+}
+
+func (c *comparison) crossing(arc machine.Arc) crossing {
 	if arc.To == nil || arc.Keeps() {
-		return "nothing"
+		return crossing{}
 	}
 	kept, _ := arc.Timeouts()
-	started := arc.To.RunningTimeouts()[kept:]
-	effects := []string{exitHooks(arc.From, arc.Within), enterHooks(arc.To, arc.Within), c.timeouts(started)}
+	describe := func(leaf *machine.State) crossing {
+		described, known := c.sides[side{leaf, arc.Within, kept}]
+		if !known {
+			described = crossing{exitHooks(leaf, arc.Within), enterHooks(leaf, arc.Within), c.timeouts(leaf.RunningTimeouts()[kept:])}
+			c.sides[side{leaf, arc.Within, kept}] = described
+		}
+		return described
+	}
+	to := describe(arc.To)
+	return crossing{describe(arc.From).exits, to.enters, to.timeouts}
+}
+
+func (c crossing) String() string {
+	effects := []string{c.exits, c.enters, c.timeouts}
 	return cmp.Or(strings.Join(slices.DeleteFunc(effects, func(text string) bool { return text == "" }), ", "), "nothing")
 }

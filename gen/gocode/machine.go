@@ -28,7 +28,7 @@ func Machine(m *machine.Machine, home *goname.Package, source string) ([]byte, e
 	})
 	f.template("step", known, slots{"calls": table.calls()})
 	f.template("statehooks", known, filled)
-	f.template("timers", known, slots{"timeoutRows": f.timeoutRows()})
+	f.template("timers", known, table.timeouts.slots(f))
 	f.template("errors", known, nil)
 	f.template("door", known, slots{"payloads": f.payloadLists(payload)})
 	f.template("table", known, filled)

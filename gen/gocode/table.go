@@ -25,7 +25,7 @@ type table struct {
 	byCall    map[call]*action
 
 	exits, enters *hookRuns
-	mostTimers    int
+	timeouts      *timeouts
 
 	rows      strings.Builder
 	cellCount int
@@ -53,7 +53,7 @@ func newTable(f *file, p *payload) *table {
 	t := &table{
 		file: f, payload: p,
 		actionsOf: map[*machine.Hook][]*action{}, byCall: map[call]*action{}, branchRuns: map[string]int{},
-		exits: newHookRuns(f.names, true), enters: newHookRuns(f.names, false),
+		exits: newHookRuns(f.names, true), enters: newHookRuns(f.names, false), timeouts: newTimeouts(f),
 		ignore: f.names.Fixed("ignore"), move: f.names.Fixed("move"), cross: f.names.Fixed("cross"),
 	}
 	for _, e := range f.m.Events {
@@ -166,9 +166,10 @@ func (t *table) end(arc machine.Arc) (fields string, crosses bool) {
 	}
 	add("exit", t.exits.number(arc.From, arc.Within))
 	add("enter", t.enters.number(arc.To, arc.Within))
-	if kept, changes := arc.Timeouts(); changes {
-		add("timers", kept+1)
-		t.mostTimers = max(t.mostTimers, kept+1)
+	if kept, changes := arc.Timeouts(); changes && kept > 0 {
+		add("timers", t.timeouts.innermost[arc.Within]+1)
+	} else if changes {
+		add("timers", 1)
 	}
 	return fields, crosses
 }
@@ -230,7 +231,6 @@ func (t *table) slots() slots {
 		"actionNames": lines(names),
 		"actionRows":  rows(append([]jen.Code{keyed(t.cross, jen.Values())}, hooks...)),
 		"rows":        t.allRows(),
-		"timersWidth": uintFor(t.mostTimers),
 		"exitWidth":   uintFor(len(t.exits.cases)),
 		"enterWidth":  uintFor(len(t.enters.cases)),
 		"exits":       switchOn(jen.Id("run"), t.exits.cases),

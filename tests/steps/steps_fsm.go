@@ -639,33 +639,35 @@ func (m *Machine) RunTimers(ctx context.Context, timers Timers) error {
 			m.flags &^= fsmUntimed
 		}
 	}()
-	running := fsmTimeouts[m.state]
 	if m.timers != nil {
-		m.stopTimers(running)
+		m.stopTimers(fsmInnermost[m.state], 0)
 	}
 	if m.timers = timers; timers != nil {
-		m.startTimers(ctx, running)
+		m.startTimers(ctx, fsmInnermost[m.state], 0)
 	}
 	return nil
 }
 
-type fsmTimeout struct {
+// fsmTimer is an index of fsmTimeouts, or 0 for none.
+type fsmTimer uint8
+
+var fsmTimeouts = [...]struct {
 	name  string
 	fire  Kind
 	after time.Duration
 	ask   func(Hooks, context.Context) time.Duration
+	// outer starts just before it.
+	outer fsmTimer
+}{
+	1: {name: "Active/Deadline", fire: KindDeadline, after: 1 * time.Hour},
+	2: {name: "Loading/Tick", fire: KindTick, ask: Hooks.Patience, outer: 1},
+	3: {name: "Loading/Tick#2", fire: KindTick, after: 5 * time.Second, outer: 2},
 }
 
-// fsmTimeouts lists those that run in each state, outermost first.
-var fsmTimeouts = [fsmLastState + 1][]fsmTimeout{
-	StateLoading: {
-		{name: "Active/Deadline", fire: KindDeadline, after: 1 * time.Hour},
-		{name: "Loading/Tick", fire: KindTick, ask: Hooks.Patience},
-		{name: "Loading/Tick#2", fire: KindTick, after: 5 * time.Second},
-	},
-	StateWorking: {
-		{name: "Active/Deadline", fire: KindDeadline, after: 1 * time.Hour},
-	},
+// fsmInnermost has the last of those that run in each state.
+var fsmInnermost = [fsmLastState + 1]fsmTimer{
+	StateLoading: 3,
+	StateWorking: 1,
 }
 
 // crossTimed takes an arc that stops or starts timers.
@@ -673,8 +675,8 @@ func (m *Machine) crossTimed(ctx context.Context, end fsmCell) {
 	from, kept := m.state, end.timers-1
 	// They move even if a hook panics.
 	defer func() {
-		m.stopTimers(fsmTimeouts[from][kept:])
-		m.startTimers(ctx, fsmTimeouts[end.to][kept:])
+		m.stopTimers(fsmInnermost[from], kept)
+		m.startTimers(ctx, fsmInnermost[end.to], kept)
 	}()
 	if end.exit != 0 {
 		m.exit(ctx, end.exit, end.to)
@@ -685,24 +687,26 @@ func (m *Machine) crossTimed(ctx context.Context, end fsmCell) {
 	}
 }
 
-func (m *Machine) stopTimers(timeouts []fsmTimeout) {
-	for i := range timeouts {
-		m.timers.Stop(timeouts[i].name)
+func (m *Machine) stopTimers(last, kept fsmTimer) {
+	for ; last != kept; last = fsmTimeouts[last].outer {
+		m.timers.Stop(fsmTimeouts[last].name)
 	}
 }
 
-func (m *Machine) startTimers(ctx context.Context, timeouts []fsmTimeout) {
-	if len(timeouts) == 0 {
+func (m *Machine) startTimers(ctx context.Context, last, kept fsmTimer) {
+	if last == kept {
 		return
 	}
-	// The others start even if this one's hook panics.
-	defer m.startTimers(ctx, timeouts[1:])
-	t := &timeouts[0]
-	after := t.after
-	if t.ask != nil {
-		after = t.ask(m.hooks, ctx)
-	}
-	m.timers.Start(t.name, after, Event{kind: t.fire})
+	t := &fsmTimeouts[last]
+	// It starts even if the hook of an outer one panics.
+	defer func() {
+		after := t.after
+		if t.ask != nil {
+			after = t.ask(m.hooks, ctx)
+		}
+		m.timers.Start(t.name, after, Event{kind: t.fire})
+	}()
+	m.startTimers(ctx, t.outer, kept)
 }
 
 // Causes to test for with errors.Is.
@@ -910,8 +914,8 @@ type fsmCell struct {
 	exit uint8
 	// enter is the case of Machine.enter that the arc passes, or 0.
 	enter uint8
-	// timers is 0 if the arc stops and starts none, and otherwise one more than the number that run on.
-	timers uint8
+	// timers is 0 if the arc stops and starts none, and otherwise one more than the innermost that runs on.
+	timers fsmTimer
 	// branches is where a multiple arc's targets start in fsmBranches.
 	branches uint8
 }

@@ -489,33 +489,35 @@ func (m *LampMachine) RunTimers(ctx context.Context, timers LampTimers) error {
 			m.flags &^= fsmLampUntimed
 		}
 	}()
-	running := fsmLampTimeouts[m.state]
 	if m.timers != nil {
-		m.stopTimers(running)
+		m.stopTimers(fsmLampInnermost[m.state], 0)
 	}
 	if m.timers = timers; timers != nil {
-		m.startTimers(ctx, running)
+		m.startTimers(ctx, fsmLampInnermost[m.state], 0)
 	}
 	return nil
 }
 
-type fsmLampTimeout struct {
+// fsmLampTimer is an index of fsmLampTimeouts, or 0 for none.
+type fsmLampTimer uint8
+
+var fsmLampTimeouts = [...]struct {
 	name  string
 	fire  LampKind
 	after time.Duration
 	ask   func(LampHooks, context.Context) time.Duration
+	// outer starts just before it.
+	outer fsmLampTimer
+}{
+	1: {name: "On/Expire", fire: LampKindExpire, after: 1 * time.Hour},
+	2: {name: "Bright/Dim", fire: LampKindDim, ask: LampHooks.Patience, outer: 1},
+	3: {name: "Low/Blink", fire: LampKindBlink, after: 1 * time.Minute, outer: 1},
 }
 
-// fsmLampTimeouts lists those that run in each state, outermost first.
-var fsmLampTimeouts = [fsmLampLastState + 1][]fsmLampTimeout{
-	LampStateBright: {
-		{name: "On/Expire", fire: LampKindExpire, after: 1 * time.Hour},
-		{name: "Bright/Dim", fire: LampKindDim, ask: LampHooks.Patience},
-	},
-	LampStateLow: {
-		{name: "On/Expire", fire: LampKindExpire, after: 1 * time.Hour},
-		{name: "Low/Blink", fire: LampKindBlink, after: 1 * time.Minute},
-	},
+// fsmLampInnermost has the last of those that run in each state.
+var fsmLampInnermost = [fsmLampLastState + 1]fsmLampTimer{
+	LampStateBright: 2,
+	LampStateLow:    3,
 }
 
 // crossTimed takes an arc that stops or starts timers.
@@ -523,30 +525,32 @@ func (m *LampMachine) crossTimed(ctx context.Context, end fsmLampCell) {
 	from, kept := m.state, end.timers-1
 	// They move even if a hook panics.
 	defer func() {
-		m.stopTimers(fsmLampTimeouts[from][kept:])
-		m.startTimers(ctx, fsmLampTimeouts[end.to][kept:])
+		m.stopTimers(fsmLampInnermost[from], kept)
+		m.startTimers(ctx, fsmLampInnermost[end.to], kept)
 	}()
 	m.state = end.to
 }
 
-func (m *LampMachine) stopTimers(timeouts []fsmLampTimeout) {
-	for i := range timeouts {
-		m.timers.Stop(timeouts[i].name)
+func (m *LampMachine) stopTimers(last, kept fsmLampTimer) {
+	for ; last != kept; last = fsmLampTimeouts[last].outer {
+		m.timers.Stop(fsmLampTimeouts[last].name)
 	}
 }
 
-func (m *LampMachine) startTimers(ctx context.Context, timeouts []fsmLampTimeout) {
-	if len(timeouts) == 0 {
+func (m *LampMachine) startTimers(ctx context.Context, last, kept fsmLampTimer) {
+	if last == kept {
 		return
 	}
-	// The others start even if this one's hook panics.
-	defer m.startTimers(ctx, timeouts[1:])
-	t := &timeouts[0]
-	after := t.after
-	if t.ask != nil {
-		after = t.ask(m.hooks, ctx)
-	}
-	m.timers.Start(t.name, after, LampEvent{kind: t.fire})
+	t := &fsmLampTimeouts[last]
+	// It starts even if the hook of an outer one panics.
+	defer func() {
+		after := t.after
+		if t.ask != nil {
+			after = t.ask(m.hooks, ctx)
+		}
+		m.timers.Start(t.name, after, LampEvent{kind: t.fire})
+	}()
+	m.startTimers(ctx, t.outer, kept)
 }
 
 // Causes to test for with errors.Is.
@@ -741,8 +745,8 @@ func (a fsmLampAction) chosen(outcome int) string {
 type fsmLampCell struct {
 	do fsmLampAction
 	to LampState
-	// timers is 0 if the arc stops and starts none, and otherwise one more than the number that run on.
-	timers uint8
+	// timers is 0 if the arc stops and starts none, and otherwise one more than the innermost that runs on.
+	timers fsmLampTimer
 	// branches is where a multiple arc's targets start in fsmLampBranches.
 	branches uint8
 }

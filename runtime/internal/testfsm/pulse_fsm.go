@@ -424,28 +424,32 @@ func (m *PulseMachine) RunTimers(ctx context.Context, timers PulseTimers) error 
 			m.flags &^= fsmPulseUntimed
 		}
 	}()
-	running := fsmPulseTimeouts[m.state]
 	if m.timers != nil {
-		m.stopTimers(running)
+		m.stopTimers(fsmPulseInnermost[m.state], 0)
 	}
 	if m.timers = timers; timers != nil {
-		m.startTimers(ctx, running)
+		m.startTimers(ctx, fsmPulseInnermost[m.state], 0)
 	}
 	return nil
 }
 
-type fsmPulseTimeout struct {
+// fsmPulseTimer is an index of fsmPulseTimeouts, or 0 for none.
+type fsmPulseTimer uint8
+
+var fsmPulseTimeouts = [...]struct {
 	name  string
 	fire  PulseKind
 	after time.Duration
 	ask   func(PulseHooks, context.Context) time.Duration
+	// outer starts just before it.
+	outer fsmPulseTimer
+}{
+	1: {name: "Alive/Beat", fire: PulseKindBeat, ask: PulseHooks.Interval},
 }
 
-// fsmPulseTimeouts lists those that run in each state, outermost first.
-var fsmPulseTimeouts = [fsmPulseLastState + 1][]fsmPulseTimeout{
-	PulseStateAlive: {
-		{name: "Alive/Beat", fire: PulseKindBeat, ask: PulseHooks.Interval},
-	},
+// fsmPulseInnermost has the last of those that run in each state.
+var fsmPulseInnermost = [fsmPulseLastState + 1]fsmPulseTimer{
+	PulseStateAlive: 1,
 }
 
 // crossTimed takes an arc that stops or starts timers.
@@ -453,30 +457,32 @@ func (m *PulseMachine) crossTimed(ctx context.Context, end fsmPulseCell) {
 	from, kept := m.state, end.timers-1
 	// They move even if a hook panics.
 	defer func() {
-		m.stopTimers(fsmPulseTimeouts[from][kept:])
-		m.startTimers(ctx, fsmPulseTimeouts[end.to][kept:])
+		m.stopTimers(fsmPulseInnermost[from], kept)
+		m.startTimers(ctx, fsmPulseInnermost[end.to], kept)
 	}()
 	m.state = end.to
 }
 
-func (m *PulseMachine) stopTimers(timeouts []fsmPulseTimeout) {
-	for i := range timeouts {
-		m.timers.Stop(timeouts[i].name)
+func (m *PulseMachine) stopTimers(last, kept fsmPulseTimer) {
+	for ; last != kept; last = fsmPulseTimeouts[last].outer {
+		m.timers.Stop(fsmPulseTimeouts[last].name)
 	}
 }
 
-func (m *PulseMachine) startTimers(ctx context.Context, timeouts []fsmPulseTimeout) {
-	if len(timeouts) == 0 {
+func (m *PulseMachine) startTimers(ctx context.Context, last, kept fsmPulseTimer) {
+	if last == kept {
 		return
 	}
-	// The others start even if this one's hook panics.
-	defer m.startTimers(ctx, timeouts[1:])
-	t := &timeouts[0]
-	after := t.after
-	if t.ask != nil {
-		after = t.ask(m.hooks, ctx)
-	}
-	m.timers.Start(t.name, after, PulseEvent{kind: t.fire})
+	t := &fsmPulseTimeouts[last]
+	// It starts even if the hook of an outer one panics.
+	defer func() {
+		after := t.after
+		if t.ask != nil {
+			after = t.ask(m.hooks, ctx)
+		}
+		m.timers.Start(t.name, after, PulseEvent{kind: t.fire})
+	}()
+	m.startTimers(ctx, t.outer, kept)
 }
 
 // Causes to test for with errors.Is.
@@ -665,8 +671,8 @@ func (a fsmPulseAction) chosen(outcome int) string {
 type fsmPulseCell struct {
 	do fsmPulseAction
 	to PulseState
-	// timers is 0 if the arc stops and starts none, and otherwise one more than the number that run on.
-	timers uint8
+	// timers is 0 if the arc stops and starts none, and otherwise one more than the innermost that runs on.
+	timers fsmPulseTimer
 }
 
 // fsmPulseTable lists the pairs that are not rejected.
