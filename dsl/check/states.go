@@ -47,7 +47,7 @@ func (c *checker) declareState(stmt *syntax.State, parent *level) {
 		c.duplicate("state", stmt.Name, first.Span).Suggest("merge the two, or rename one; names are unique in the whole machine")
 		c.splitStates[s.Name] = true
 	} else {
-		c.states[s.Name], s.Stored = s, c.storedNames("state", stmt.Name, stmt.As, stmt.Was)
+		c.states[s.Name], s.Stored = s, c.storedNames(storedNoun(stmt), stmt.Name, stmt.As, stmt.Was)
 	}
 	parent.state.Children, c.m.States = append(parent.state.Children, s), append(c.m.States, s)
 	c.declareLevel(l)
@@ -57,6 +57,16 @@ func (c *checker) declareState(stmt *syntax.State, parent *level) {
 		c.found.Add(diag.Misplaced, stmt.Span, "state %s has states inside, so it cannot be final", s.Name).
 			Suggest("put `final` on the states inside where the machine may rest")
 	}
+}
+
+// storedNoun keeps parents apart. No row holds one, so when a leaf becomes a parent, a child can read its old name.
+func storedNoun(stmt *syntax.State) string {
+	for _, inner := range stmt.Body() {
+		if _, isState := inner.(*syntax.State); isState {
+			return "parent"
+		}
+	}
+	return "state"
 }
 
 func (c *checker) resolveInitial(l *level) {
