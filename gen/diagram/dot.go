@@ -56,6 +56,10 @@ func (w *dotWriter) graph() []byte {
 	w.block(fmt.Sprintf("digraph %q", w.m.Name), func() {
 		// Graphviz knows Courier's widths without having the font, so text fits its boxes everywhere.
 		w.line("graph [fontname=Courier, fontsize=11, compound=true, nodesep=0.3, ranksep=0.4, pad=0.2, labelloc=t, label=%s]", w.title())
+		if w.labelNodes != nil {
+			// Left to find the very best places, it can take many minutes over long edges.
+			w.line("graph [nslimit=20]")
+		}
 		w.line(`node [fontname=Courier, fontsize=11, shape=box, style="rounded,filled", fillcolor="#f4f6f8", margin="0.12,0.06", penwidth=1.5]`)
 		w.line("edge [fontname=Courier, fontsize=11, arrowsize=0.8]")
 		w.states(w.m.Root)
