@@ -3,7 +3,6 @@ package engine
 import (
 	"errors"
 	"fmt"
-	"slices"
 
 	"github.com/fsmgen/fsmgen/runtime/model"
 )
@@ -14,7 +13,7 @@ type commits []*outputRun
 func (c *commits) start(owner *outputOwner, report func(model.OutputID, error)) {
 	owner.committing = true
 	for _, o := range owner.runs {
-		*c = append(*c, o)
+		o.awaitedAt, *c = len(*c), append(*c, o)
 		o.commit(report)
 	}
 }
@@ -25,9 +24,15 @@ func (c commits) cancel() {
 	}
 }
 
+func (c *commits) remove(o *outputRun) {
+	last := (*c)[len(*c)-1]
+	last.awaitedAt, (*c)[o.awaitedAt] = o.awaitedAt, last
+	*c = (*c)[:len(*c)-1]
+}
+
 // settle takes a commit's result, and returns the cause of a failure.
 func (c *commits) settle(o *outputRun, err error) (why model.Termination, failed bool) {
-	*c = slices.DeleteFunc(*c, func(other *outputRun) bool { return other == o })
+	c.remove(o)
 	if err == nil {
 		if o.landed = true; o.run.commitPerVertex && o.owner.isCommitted() {
 			kind := VertexCommitFinished

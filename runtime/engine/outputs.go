@@ -37,6 +37,8 @@ type outputRun struct {
 	setupErr error
 	place    string
 	job      *commit.Job
+	// awaitedAt is its place among the commits under way.
+	awaitedAt int
 }
 
 func (r *Run) addOutputs(n *node) {
