@@ -36,7 +36,7 @@ const (
 	DriverSuffix  = "_fsm_test.go"
 	DiagramSuffix = ".dot"
 	HooksSuffix   = "_hooks.go"
-	CasesSuffix   = "_hooks_test.go"
+	casesSuffix   = "_hooks_test.go"
 )
 
 // Stem returns NAME for the slash path of NAME.fsm.
@@ -64,6 +64,6 @@ func Scaffold(job Job, handler string) ([]File, error) {
 	cases, casesErr := gocode.Cases(job.Machine, job.Home, job.Tests, handler)
 	return []File{
 		{Name: Stem(job.Source) + HooksSuffix, Content: hooks, InTests: true},
-		{Name: Stem(job.Source) + CasesSuffix, Content: cases, InTests: true},
+		{Name: Stem(job.Source) + casesSuffix, Content: cases, InTests: true},
 	}, errors.Join(hooksErr, casesErr)
 }

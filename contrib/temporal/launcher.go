@@ -26,6 +26,7 @@ import (
 	"go.temporal.io/sdk/client"
 	sdk "go.temporal.io/sdk/temporal"
 	"go.temporal.io/sdk/worker"
+	"golang.org/x/sync/singleflight"
 
 	"github.com/fsmgen/fsmgen/runtime/engine"
 )
@@ -40,7 +41,8 @@ type Launcher struct {
 	// name is unique. It is also that of the queue on which answerer hears from attempts.
 	name     string
 	answerer worker.Worker
-	leasing  sync.Mutex
+	// leasing makes the attempts of one run, and of no other, wait while its lease changes hands.
+	leasing  singleflight.Group
 	launched atomic.Int64
 	// excusedUntil is set while attempts fail to reach a worker, and endurance is for how long that is free.
 	excusedUntil atomic.Pointer[time.Time]
@@ -88,9 +90,7 @@ func (l *Launcher) Launch(ctx context.Context, spec engine.Spec, link engine.Lin
 	if paths := fmt.Sprint(spec.WorkDir, spec.Places); !utf8.ValidString(paths) {
 		return engine.Result{Fault: &engine.Fault{Text: fmt.Sprintf("a path that is not UTF-8 cannot be sent to a worker: %q", paths), Fatal: true}}, nil
 	}
-	l.leasing.Lock()
-	err := o.lease().take()
-	l.leasing.Unlock()
+	_, err, _ := l.leasing.Do(spec.WorkDir, func() (any, error) { return nil, o.lease().take() })
 	if err == nil {
 		err = o.addReadyInput(ctx, link)
 	}

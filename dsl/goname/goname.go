@@ -28,9 +28,9 @@ func Camel(name string) string {
 	return joined.String()
 }
 
-// Exported is Camel for a name that must be exported on its own. Go exports
+// exported is Camel for a name that must be exported on its own. Go exports
 // only capitals, so a name in a script without them gains an X.
-func Exported(name string) string {
+func exported(name string) string {
 	name = Camel(name)
 	if first, _ := utf8.DecodeRuneInString(name); !unicode.IsUpper(first) {
 		return "X" + name
@@ -55,7 +55,7 @@ type Names struct {
 
 // In returns the names that a machine has in package pkg.
 func In(pkg, machineName string) Names {
-	n := Names{machine: Exported(machineName)}
+	n := Names{machine: exported(machineName)}
 	if !strings.EqualFold(strings.ReplaceAll(pkg, "_", ""), Camel(machineName)) {
 		n.prefix = n.machine
 	}
@@ -110,7 +110,7 @@ func (n Names) Kind(e *machine.Event) string { return n.prefix + "Kind" + Camel(
 func (n Names) Event(e *machine.Event) string { return n.prefix + "Event" + Camel(e.Name) }
 
 // Hook is the method of a hook.
-func (n Names) Hook(h *machine.Hook) string { return Exported(h.Name) }
+func (n Names) Hook(h *machine.Hook) string { return exported(h.Name) }
 
 // OutcomeType is the result type of a hook with outcomes.
 func (n Names) OutcomeType(h *machine.Hook) string { return n.prefix + n.Hook(h) + "Outcome" }

@@ -11,7 +11,7 @@ func TestExported(t *testing.T) {
 		"V_TASK_COMPLETED": "VTaskCompleted", "BGPOpen": "BGPOpen", "NEW": "New", "TCP_open": "TCPOpen",
 		"approved": "Approved", "état_fermé": "ÉtatFermé", "開く": "X開く", "_1st": "X1st",
 	} {
-		assert.Equal(t, want, Exported(name))
+		assert.Equal(t, want, exported(name))
 	}
 }
 

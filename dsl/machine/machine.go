@@ -37,7 +37,7 @@ type Machine struct {
 }
 
 // Initial returns the leaf that a new machine starts in.
-func (m *Machine) Initial() *State { return m.Root.InitialLeaf() }
+func (m *Machine) Initial() *State { return m.Root.initialLeaf() }
 
 // Scopes returns Root and then States.
 func (m *Machine) Scopes() []*State { return append([]*State{m.Root}, m.States...) }
@@ -63,8 +63,8 @@ type State struct {
 // IsLeaf reports whether the machine can be in exactly this state.
 func (s *State) IsLeaf() bool { return len(s.Children) == 0 }
 
-// InitialLeaf returns the leaf that an arc to s ends in.
-func (s *State) InitialLeaf() *State {
+// initialLeaf returns the leaf that an arc to s ends in.
+func (s *State) initialLeaf() *State {
 	for s.Initial != nil {
 		s = s.Initial
 	}

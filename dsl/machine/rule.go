@@ -86,10 +86,10 @@ func (r *Rule) Arcs(from *State) []Arc {
 		arc := Arc{From: from, To: from, Within: from}
 		switch target.Kind {
 		case ToState:
-			arc.To = target.State.InitialLeaf()
+			arc.To = target.State.initialLeaf()
 			arc.Within = commonAncestor(from, arc.To)
 		case Reenter:
-			arc.To, arc.Within = r.Holder.InitialLeaf(), r.Holder.Parent
+			arc.To, arc.Within = r.Holder.initialLeaf(), r.Holder.Parent
 		case Refuse:
 			arc.To = nil
 		case Stay:

@@ -11,12 +11,12 @@ import (
 const (
 	MaxFileSize = 16 << 20
 	MaxDepth    = 32
-	MaxStates   = 4096
-	MaxEvents   = 4096
-	MaxGroups   = 4096
-	MaxPairs    = 1_000_000
-	// MaxPerState bounds a state's enter, exit and after lines together. Each leaf inside pays for them.
-	MaxPerState = 64
+	maxStates   = 4096
+	maxEvents   = 4096
+	maxGroups   = 4096
+	maxPairs    = 1_000_000
+	// maxPerState bounds a state's enter, exit and after lines together. Each leaf inside pays for them.
+	maxPerState = 64
 
 	// maxMistakes keeps a file that is no machine at all from flooding the terminal.
 	maxMistakes = 1000
@@ -29,7 +29,7 @@ func (p *parser) withinLimits(machine *phrase) bool {
 	if !p.count(machine, 1, &c) {
 		return false
 	}
-	if pairs := c.leaves * c.events; pairs > MaxPairs {
+	if pairs := c.leaves * c.events; pairs > maxPairs {
 		p.found.Add(diag.Limit, machine.span(), "%d states and %d events make %d pairs; the limit is 1,000,000 pairs", c.leaves, c.events, pairs).
 			Suggest("split it into smaller machines")
 		return false
@@ -60,15 +60,15 @@ func (p *parser) count(parent *phrase, depth int, c *census) bool {
 			own++
 		}
 		switch {
-		case own > MaxPerState:
-			p.found.Add(diag.Limit, ph.span(), "too many enter, exit and after lines: the limit is %d in a state", MaxPerState).
+		case own > maxPerState:
+			p.found.Add(diag.Limit, ph.span(), "too many enter, exit and after lines: the limit is %d in a state", maxPerState).
 				Suggest("let one hook do the work of several")
 			return false
-		case c.states > MaxStates:
+		case c.states > maxStates:
 			return p.tooMany(ph, "states")
-		case c.events > MaxEvents:
+		case c.events > maxEvents:
 			return p.tooMany(ph, "events")
-		case c.groups > MaxGroups:
+		case c.groups > maxGroups:
 			return p.tooMany(ph, "groups")
 		}
 	}

@@ -17,12 +17,12 @@ import (
 	"strconv"
 )
 
-// SeedVariable names the environment variable that makes Run and Explore replay one seed.
-const SeedVariable = "FSMGEN_SIM_SEED"
+// seedVariable names the environment variable that makes Run and Explore replay one seed.
+const seedVariable = "FSMGEN_SIM_SEED"
 
-// CoverageVariable names the environment variable with the path of a file, to which
+// coverageVariable names the environment variable with the path of a file, to which
 // Run and Explore add the arcs that they have taken. `fsmdraw --coverage` reads it.
-const CoverageVariable = "FSMGEN_COVERAGE"
+const coverageVariable = "FSMGEN_COVERAGE"
 
 // Scenario builds the system afresh for each run.
 type Scenario func(*World)
@@ -93,10 +93,10 @@ func Explore(scenario Scenario, options ...Option) (Report, error) {
 	if c.runs < 1 || c.maxSteps < 1 {
 		return Report{}, fmt.Errorf("sim: Runs and MaxSteps must be at least 1, not %d and %d", c.runs, c.maxSteps)
 	}
-	if text := os.Getenv(SeedVariable); text != "" {
+	if text := os.Getenv(seedVariable); text != "" {
 		seed, err := strconv.ParseUint(text, 10, 64)
 		if err != nil {
-			return Report{}, fmt.Errorf("sim: %s must be a seed: %w", SeedVariable, err)
+			return Report{}, fmt.Errorf("sim: %s must be a seed: %w", seedVariable, err)
 		}
 		c.firstSeed, c.runs = seed, 1
 	}
@@ -117,9 +117,9 @@ func Explore(scenario Scenario, options ...Option) (Report, error) {
 		}
 	}
 	report.Untaken, report.Reached = e.coverage.untaken(), e.coverage.reached()
-	if path := os.Getenv(CoverageVariable); path != "" && report.Failure == nil {
+	if path := os.Getenv(coverageVariable); path != "" && report.Failure == nil {
 		if err := e.coverage.save(path); err != nil {
-			return report, fmt.Errorf("sim: %s: %w", CoverageVariable, err)
+			return report, fmt.Errorf("sim: %s: %w", coverageVariable, err)
 		}
 	}
 	return report, nil

@@ -115,14 +115,14 @@ func TestRejectIsFoundShrunkAndReplayed(t *testing.T) {
 		"  error: machine Probe: event Note in state Stopped: rejected",
 	}, found.Trace)
 
-	t.Setenv(sim.SeedVariable, strconv.FormatUint(found.Seed, 10))
+	t.Setenv("FSMGEN_SIM_SEED", strconv.FormatUint(found.Seed, 10))
 	report, err := sim.Explore(lateNote)
 	require.NoError(t, err)
 	assert.Equal(t, []any{found, 1}, []any{report.Failure, report.Runs})
 
-	t.Setenv(sim.SeedVariable, "soon")
+	t.Setenv("FSMGEN_SIM_SEED", "soon")
 	_, err = sim.Explore(lateNote)
-	assert.ErrorContains(t, err, sim.SeedVariable)
+	assert.ErrorContains(t, err, "FSMGEN_SIM_SEED")
 }
 
 type fatalities []string

@@ -13,7 +13,7 @@ import (
 type Failure struct {
 	Kind    Kind
 	Message string
-	// Seed repeats it, through SeedVariable or FirstSeed.
+	// Seed repeats it, through FSMGEN_SIM_SEED or FirstSeed.
 	Seed uint64
 	// Trace is the simplest run found with the same fault, a line for each thing that happened.
 	Trace []string
@@ -34,7 +34,7 @@ func (f *Failure) Error() string {
 			fmt.Fprintf(&text, "      (%d more)\n", hidden)
 		}
 	}
-	fmt.Fprintf(&text, "%sreplay it with %s=%d", f.Stack, SeedVariable, f.Seed)
+	fmt.Fprintf(&text, "%sreplay it with %s=%d", f.Stack, seedVariable, f.Seed)
 	return text.String()
 }
 
