@@ -33,29 +33,27 @@ func BenchmarkCommands(b *testing.B) {
 		"fsmgen fmt m.fsm", "fsmgen fix m.fsm", "fsmgen diff m.fsm m.fsm", "fsmdraw -o m.mmd m.fsm", "fsmdraw -o m.html m.fsm",
 	} {
 		words := strings.Fields(filepath.Join(bin, command))
-		run := func(b *testing.B, content []byte) (seconds, memory float64) {
+		run := func(b *testing.B, content []byte) (seconds float64) {
 			if words[1] == "fix" {
 				content = []byte(strings.Replace(string(content), "\tinitial ", "\tevent Added\n\tinitial ", 1))
 			}
 			dir := b.TempDir()
 			must(b, os.WriteFile(filepath.Join(dir, "m.fsm"), content, 0o666))
-			return measure(b, dir, words...)
+			seconds, _ = measure(b, dir, words...)
+			return seconds
 		}
 		b.Run(strings.TrimSuffix(command, " m.fsm"), func(b *testing.B) {
 			figures := map[string][]float64{}
 			add := func(unit string, value float64) { figures[unit] = append(figures[unit], value) }
 			for b.Loop() {
-				seconds, _ := run(b, vertex)
-				add("ms/vertex", 1000*seconds)
+				add("ms/vertex", 1000*run(b, vertex))
 				for shape, sizes := range map[string][2][]byte{
 					"spelled":   {randomMachine(100, 100), randomMachine(1000, 100)},
 					"inherited": {inheritedMachine(400, 240), inheritedMachine(4000, 240)},
 				} {
-					small, _ := run(b, sizes[0])
-					large, memory := run(b, sizes[1])
+					small, large := run(b, sizes[0]), run(b, sizes[1])
 					add("s/"+shape, large)
 					add(shape+"-ratio", large/small)
-					add(shape+"-MiB", memory/1024)
 				}
 			}
 			b.ReportMetric(0, "ns/op")

@@ -109,17 +109,15 @@ func BenchmarkEditing(b *testing.B) {
 	fsmgen := buildFsmgen(b)
 	for name, states := range map[string]int{"500-to-5000-lines": 10, "10000-to-100000-lines": 200} {
 		b.Run(name, func(b *testing.B) {
-			var rounds []func() [3]float64
+			var rounds []func() [2]float64
 			for _, content := range [][]byte{randomMachine(states, 50), randomMachine(10*states, 50)} {
-				t, dir := newTypist(b, fsmgen, content), b.TempDir()
-				must(b, os.WriteFile(filepath.Join(dir, "m.fsm"), content, 0o666))
-				rounds = append(rounds, func() [3]float64 {
+				t := newTypist(b, fsmgen, content)
+				rounds = append(rounds, func() [2]float64 {
 					edit, questions := t.round()
-					seconds, _ := measure(b, dir, fsmgen, "fmt", "m.fsm")
-					return [3]float64{1000 * seconds, edit, questions}
+					return [2]float64{edit, questions}
 				})
 			}
-			var times, ratios [3][]float64
+			var times, ratios [2][]float64
 			for b.Loop() {
 				small, large := rounds[0](), rounds[1]()
 				for i := range times {
@@ -127,7 +125,7 @@ func BenchmarkEditing(b *testing.B) {
 				}
 			}
 			b.ReportMetric(0, "ns/op")
-			for i, what := range []string{"fmt", "edit", "questions"} {
+			for i, what := range []string{"edit", "questions"} {
 				b.ReportMetric(median(times[i]), "ms/"+what)
 				b.ReportMetric(median(ratios[i]), what+"-ratio")
 			}
