@@ -129,6 +129,10 @@ func habitHint(before []token, t token, f *form) string {
 		return "a time-out must be longer than zero"
 	case f == forms["after"] && last.kind == numberToken && t.kind == identToken && strings.TrimLeft(last.text, "0123456789.") == "":
 		return "join the number and its unit, as in 30s, 5m or 1h30m"
+	case f == stateHookForm && t.text == ",":
+		return fmt.Sprintf("give each hook an `%s` line of its own", before[0].text)
+	case touching && t.text == "-" && last.kind == identToken && (f == stateForm || f == forms["event"]):
+		return "write _ in the name; `as \"...\"` after it can keep the dash in what is printed and stored"
 	case touching && last.kind == identToken && (t.text == "-" || t.text == "."), t.kind == numberToken:
 		return "a name has only letters, digits and _, and does not start with a digit"
 	case (f == forms["on"] || f == outcomeForm) && isOneOf(t.text, "=-–—>→:"):

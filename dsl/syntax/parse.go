@@ -115,7 +115,9 @@ func (p *parser) parseStmt(ph *phrase, where place) Stmt {
 	stmt := p.parseHead(ph, f, where)
 	inner := anywhere
 	if stmt == nil {
-		stmt = &Bad{Words: ph.words(nil)}
+		// FIN-WAIT-1 may be what is elsewhere FIN_WAIT_1.
+		undashed := strings.ReplaceAll(p.file.Source[ph.span().Start.Offset:ph.span().End.Offset], "-", "_")
+		stmt = &Bad{Words: ph.words(strings.FieldsFunc(undashed, func(r rune) bool { return !inWord(r) }))}
 	}
 	if f != nil && f.holds != 0 {
 		inner = f.holds

@@ -5,6 +5,7 @@ import (
 	"cmp"
 	"fmt"
 	"slices"
+	"strings"
 
 	"github.com/fsmgen/fsmgen/dsl/machine"
 	"github.com/fsmgen/fsmgen/gen/marker"
@@ -144,6 +145,12 @@ func (w *dotWriter) edge(e *edge) {
 	}
 	if w.labelNodes == nil {
 		w.line("%q -> %q [%s%s, label=%s]", tail, e.to.Name, look, cut, htmlLabel(labelRows(colour(e.to), e.labels)))
+		return
+	}
+	if e.to == w.m.Initial() {
+		// Written backwards, it cannot push the initial state down the page.
+		w.line("%q -> %q [%s, dir=back]", e.to.Name, e.name(), look)
+		w.line("%q -> %q [%s%s, arrowhead=none, weight=2]", e.name(), tail, look, strings.Replace(cut, "ltail", "lhead", 1))
 		return
 	}
 	w.line("%q -> %q [%s%s, arrowhead=none, weight=2]", tail, e.name(), look, cut)

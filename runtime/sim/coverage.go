@@ -7,6 +7,7 @@ import (
 	"maps"
 	"os"
 	"reflect"
+	"slices"
 	"strings"
 
 	"github.com/fsmgen/fsmgen/runtime/dispatch"
@@ -66,6 +67,12 @@ func (c *coverage) of(machine dispatch.Inspector) *arcs {
 		c.byType[reflect.TypeOf(machine)], c.types = a, append(c.types, a)
 	}
 	return a
+}
+
+func (c *coverage) hasState(name string) bool {
+	return slices.ContainsFunc(c.types, func(a *arcs) bool {
+		return slices.ContainsFunc(a.all, func(arc Arc) bool { return arc.From == name || arc.To == name })
+	})
 }
 
 func (a *arcs) take(from, event, outcome string) { a.taken[arcKey{from, event, outcome}] = true }

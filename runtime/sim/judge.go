@@ -115,7 +115,7 @@ func (w *World) restless() *watched {
 func (w *World) checkRest() {
 	if m := w.restless(); m != nil {
 		machine, state, _ := m.inspector.Status()
-		w.fail(NeverRests, machine+" "+state, "%s is left in state %s, which is not final, and nothing more can happen; if that is fine, name it in MayRestIn", m.member.Name(), state)
+		w.fail(NeverRests, machine+" "+state, "%s is left in state %s, which is not final, and nothing more can happen; %s", m.member.Name(), state, w.adviseRest(m))
 	} else if i := slices.IndexFunc(w.pools, func(p *pool) bool { return len(p.paused) > 0 }); i >= 0 {
 		j := w.pools[i].paused[0]
 		w.fail(NeverRests, "job", "job %d of %s still waits, and nothing more can happen", j.id, j.Owner().Name())
@@ -126,10 +126,22 @@ func (w *World) checkRest() {
 }
 
 func (w *World) neverRests() {
-	waiting := ""
+	waiting, advice := "", ""
 	if m := w.restless(); m != nil {
 		_, state, _ := m.inspector.Status()
-		waiting = fmt.Sprintf(", with %s in state %s", m.member.Name(), state)
+		waiting, advice = fmt.Sprintf(", with %s in state %s", m.member.Name(), state), w.adviseRest(m)+"; "
 	}
-	w.fail(NeverRests, "", "still busy after %d steps%s; if it is only a long run, raise MaxSteps", w.steps, waiting)
+	w.fail(NeverRests, "", "still busy after %d steps%s; %sif it is only a long run, raise MaxSteps", w.steps, waiting, advice)
+}
+
+// adviseRest also points out a name that can have no effect.
+func (w *World) adviseRest(m *watched) string {
+	_, state, _ := m.inspector.Status()
+	advice := fmt.Sprintf("if it may stay there, call MayRestIn(%q)", state)
+	for _, name := range w.mayRestIn {
+		if !w.coverage.hasState(name) {
+			advice += fmt.Sprintf(" (%q is not the stored name of a leaf)", name)
+		}
+	}
+	return advice
 }

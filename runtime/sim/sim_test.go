@@ -232,3 +232,13 @@ func TestTimeoutsRunAndUntakenArcsAreListed(t *testing.T) {
 	})
 	assert.Equal(t, "[Lamp: Bright on Flip -> Off Lamp: Low on Flip -> Off Lamp: Off on Flip -> Bright]", fmt.Sprint(report.Untaken))
 }
+
+func TestARestThatIsNotAllowedGetsAdvice(t *testing.T) {
+	report, err := sim.Explore(func(w *sim.World) {
+		dispatch.Attach(w.Dispatcher(), fsm.NewProbeMachine(&fsm.Recorder{}))
+		w.MayRestIn("Stopped", "Redy")
+	})
+	require.NoError(t, err)
+	assert.Contains(t, report.Failure.Message, `call MayRestIn("Ready") ("Redy" is not the stored name of a leaf)`)
+	assert.NotContains(t, report.Failure.Message, "Stopped")
+}

@@ -33,6 +33,14 @@ func (e *RowError) Unwrap() error { return e.Err }
 // TookEffect answers the generated function of that name: a raised event that fails undoes the whole step.
 func (*RowError) TookEffect() bool { return false }
 
+// undone takes the place of a generated RaisedError, which would say that the event has taken effect.
+func undone(err error) error {
+	if raised, ok := err.(interface{ Unwrap() []error }); ok {
+		return fmt.Errorf("a raised event failed, so the step is undone: %w", errors.Join(raised.Unwrap()...))
+	}
+	return err
+}
+
 func (s *Store[K, S, E]) wrap(key K, err error) error {
 	if err == nil {
 		return nil

@@ -94,7 +94,7 @@ func (r *row[K, S, E]) hookContext(ctx context.Context) context.Context {
 
 func (r *row[K, S, E]) fire(ctx context.Context, ev E) error {
 	r.timeouts.now = r.store.now()
-	if err := errors.Join(r.machine.Fire(r.hookContext(ctx), ev), r.step.failure); err != nil {
+	if err := errors.Join(undone(r.machine.Fire(r.hookContext(ctx), ev)), r.step.failure); err != nil {
 		return err
 	}
 	if st := r.step; r.store.table.Dialect == SQLite && (st.lent || st.parent != nil) {

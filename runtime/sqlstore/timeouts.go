@@ -6,6 +6,7 @@ import (
 	"encoding/json"
 	"fmt"
 	"slices"
+	"strings"
 	"time"
 )
 
@@ -36,6 +37,11 @@ type storedTimeout struct {
 	// Due is in Unix milliseconds. It is 0 once the time-out has fired, while the visit to its state goes on.
 	Due      int64 `json:"due"`
 	Failures int   `json:"failures,omitempty"`
+}
+
+// holder returns the stored name of the state that declares it.
+func (s storedTimeout) holder() string {
+	return s.Name[:max(strings.LastIndex(s.Name, "/"+s.Event), 0)]
 }
 
 // timeouts is a row's, as its machine sees them.
@@ -122,18 +128,27 @@ func (r *row[K, S, E]) restoreTimeouts(ctx context.Context, column sql.NullStrin
 			stored.Timeouts = nil
 		}
 	}
-	t.adopt(stored.Timeouts, r.store.renameEvent)
+	r.adopt(stored.Timeouts)
 	return r.step.failure
 }
 
-// adopt takes the closest matches first, since a name changes when a state or event is renamed, or a twin is removed.
-func (t *timeouts[E]) adopt(stored []storedTimeout, renameEvent func(string) string) {
-	adopted := make([]bool, len(t.running))
-	for _, by := range []struct{ name, duration bool }{{true, true}, {false, true}, {true, false}, {false, false}} {
+// adopt gives each time-out the deadline of a stored one that fires the same event, and has the same state or the same length.
+// The closest matches go first, since a name changes when a state or event is renamed, or a twin is removed.
+func (r *row[K, S, E]) adopt(stored []storedTimeout) {
+	sameName := func(s, running storedTimeout) bool { return s.Name == running.Name }
+	// Early rows of this format have no length.
+	sameLength := func(s, running storedTimeout) bool { return s.After == running.After || s.After == 0 }
+	sameState := func(s, running storedTimeout) bool {
+		renamed, err := r.store.parseState(s.holder())
+		return s.holder() == running.holder() || err == nil && renamed.String() == running.holder()
+	}
+	unchanged := func(s, running storedTimeout) bool { return sameName(s, running) && sameLength(s, running) }
+	t, adopted := &r.timeouts, make([]bool, len(r.timeouts.running))
+	for _, matches := range []func(s, running storedTimeout) bool{unchanged, sameLength, sameName, sameState} {
 		for i := range t.running {
 			running := &t.running[i]
 			at := slices.IndexFunc(stored, func(s storedTimeout) bool {
-				return !adopted[i] && (!by.duration || s.After == running.After) && (s.Name == running.Name || !by.name && renameEvent(s.Event) == running.Event)
+				return !adopted[i] && (s.Name == running.Name || r.store.renameEvent(s.Event) == running.Event) && matches(s, running.storedTimeout)
 			})
 			if at >= 0 {
 				running.Due, running.Failures, adopted[i] = stored[at].Due, stored[at].Failures, true

@@ -165,6 +165,22 @@ func TestRemovedTimeoutDoesNotLendItsDeadlineToItsTwin(t *testing.T) {
 	})
 }
 
+func TestDeadlineStaysWithItsStateOrItsLengthButNotWithItsEventAlone(t *testing.T) {
+	for stored, fired := range map[string]int{
+		`"name":"Left/Nag","event":"Nag","after":5000`:       1,
+		`"name":"Port/Remind","event":"Remind","after":5000`: 1,
+		`"name":"Elsewhere/Nag","event":"Nag","after":60000`: 1,
+		`"name":"Elsewhere/Nag","event":"Nag","after":5000`:  0,
+	} {
+		onEach(t, func(t *testing.T, db *database) {
+			db.add(1, "Left")
+			db.exec("UPDATE tickets SET timeouts = $1", fmt.Sprintf(`{"format":1,"state":"Left","timeouts":[{%s,"due":%d}]}`, stored, db.now.Add(5*time.Second).UnixMilli()))
+			db.exec("UPDATE tickets SET due = " + map[string]string{"sqlite": "1", "pgx": "'epoch'"}[db.driver])
+			assert.Equal(t, sqlstore.Swept{Fired: fired}, db.sweepAfter(5*time.Second), stored)
+		})
+	}
+}
+
 func TestSweepPutsOffARowThatItCannotReadAndLeavesItAsItIs(t *testing.T) {
 	onEach(t, func(t *testing.T, db *database) {
 		db.add(1, "Newfangled")
