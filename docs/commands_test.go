@@ -28,7 +28,7 @@ func TestEveryShellBlockIsRun(t *testing.T) {
 	for _, page := range slices.DeleteFunc(pages(t), func(page string) bool { return page == "docs/performance.md" }) {
 		for i := range scripts.Blocks(read(t, "../"+page), "sh") {
 			if block := fmt.Sprint(page, " ", i+1); notInAScript[block] == "" {
-				assert.True(t, regexp.MustCompile(`shell `+block+`\b`).MatchString(script), "no script runs block %s", block)
+				assert.True(t, regexp.MustCompile(`(?m)^shell `+block+`\b`).MatchString(script), "no script runs block %s", block)
 			}
 		}
 	}

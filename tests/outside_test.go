@@ -27,7 +27,7 @@ func TestOutsideModule(t *testing.T) {
 // readSources lets go test's cache see files that only the commands run here would read.
 func readSources(t *testing.T) {
 	t.Helper()
-	for _, dir := range []string{"cmd", "docs", "dsl", "gen", "examples", "generated", "runtime", "README.md"} {
+	for _, dir := range []string{"cmd", "docs", "dsl", "gen", "examples", "generated", "machines", "runtime", "README.md"} {
 		require.NoError(t, fs.WalkDir(os.DirFS(".."), dir, func(_ string, _ fs.DirEntry, err error) error { return err }))
 	}
 }

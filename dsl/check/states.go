@@ -53,7 +53,13 @@ func (c *checker) declareState(stmt *syntax.State, parent *level) {
 	c.declareLevel(l)
 	if s.IsLeaf() {
 		s.Index, c.m.Leaves = len(c.m.Leaves), append(c.m.Leaves, s)
-	} else if s.Final {
+		return
+	}
+	if stmt.Was != nil {
+		c.found.Add(diag.Misplaced, stmt.Was[0].Span, "state %s has states inside, so it is never stored, and `was` would read nothing", s.Name).
+			Suggest("move `was` to the state inside that takes its place")
+	}
+	if s.Final {
 		c.found.Add(diag.Misplaced, stmt.Span, "state %s has states inside, so it cannot be final", s.Name).
 			Suggest("put `final` on the states inside where the machine may rest")
 	}

@@ -14,9 +14,6 @@ import (
 	"github.com/fsmgen/fsmgen/dsl/syntax"
 )
 
-// maxTypeLength keeps Go's parser and checker, which recurse, within bounds.
-const maxTypeLength = 1024
-
 // typeCache makes equal types one pointer, however they are spaced.
 type typeCache map[string]*machine.Type
 
@@ -26,7 +23,7 @@ func (c *checker) resolveType(at diag.Span) *machine.Type {
 	if t := c.types[written]; t != nil {
 		return t
 	}
-	if len(written) > maxTypeLength {
+	if len(written) > syntax.MaxTypeLength {
 		c.found.Add(diag.Limit, at, "this type is too long: the limit is 1,024 bytes").Suggest("declare it in Go, and use its name here")
 		return nil
 	}

@@ -148,7 +148,11 @@ func goType(text string) (spelled string, kept bool) {
 	if err != nil || (&printer.Config{Mode: printer.RawFormat}).Fprint(&out, files, expr) != nil {
 		return text, false
 	}
-	return onOneLine(out.String()), false
+	// The spaces must not take it past the limit.
+	if spelled = onOneLine(out.String()); len(spelled) > syntax.MaxTypeLength {
+		return text, false
+	}
+	return spelled, false
 }
 
 var goLayout = regexp.MustCompile("`[^`]*`|\"(\\\\.|[^\"])*\"| \\{\n\t*|\n\t*\\}|\n\t*|\t+")

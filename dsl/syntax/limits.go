@@ -15,6 +15,8 @@ const (
 	maxEvents   = 4096
 	maxGroups   = 4096
 	maxPairs    = 1_000_000
+	// MaxTypeLength keeps Go's parser and checker, which recurse, within bounds. The checker applies it.
+	MaxTypeLength = 1024
 	// maxPerState bounds a state's enter, exit and after lines together. Each leaf inside pays for them.
 	maxPerState = 64
 

@@ -121,8 +121,8 @@ func (t *table) end(arc machine.Arc) (fields string, crosses bool) {
 			fields, crosses = fields+", "+name+": "+strconv.Itoa(number), true
 		}
 	}
-	add("exit", t.exits.number(arc.From, arc.Within))
-	add("enter", t.enters.number(arc.To, arc.Within))
+	add("exit", t.exits.number(t.exits.between(arc.From, arc.Within)))
+	add("enter", t.enters.number(t.enters.between(arc.To, arc.Within)))
 	if kept, changes := arc.Timeouts(); changes && kept > 0 {
 		add("timers", t.timeouts.innermost[arc.Within]+1)
 	} else if changes {
@@ -159,6 +159,8 @@ func (t *table) slots() slots {
 		}
 		names, hooks = append(names, jen.Id(a.name)), append(hooks, keyed(a.name, jen.Values(info...)))
 	}
+	exits, exitPairs := t.exits.code("exitPairs", "m.exit(ctx, %s, m.state)")
+	enters, enterPairs := t.enters.code("enterPairs", "m.enter(ctx, %s)")
 	const hooklessActions = 4
 	return slots{
 		"actionWidth": uintFor(hooklessActions + len(t.actions)),
@@ -166,10 +168,12 @@ func (t *table) slots() slots {
 		"actionNames": lines(names),
 		"actionRows":  rows(append([]jen.Code{keyed(t.cross, jen.Values())}, hooks...)),
 		"rows":        t.allRows(),
-		"exitWidth":   uintFor(len(t.exits.cases)),
-		"enterWidth":  uintFor(len(t.enters.cases)),
-		"exits":       switchOn(jen.Id("run"), t.exits.cases),
-		"enters":      switchOn(jen.Id("run"), t.enters.cases),
+		"exitWidth":   uintFor(t.exits.count()),
+		"enterWidth":  uintFor(t.enters.count()),
+		"exits":       exits,
+		"exitPairs":   exitPairs,
+		"enters":      enters,
+		"enterPairs":  enterPairs,
 		"branchRows":  lines(t.branches),
 	}
 }

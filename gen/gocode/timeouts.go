@@ -50,7 +50,7 @@ func (t *timeouts) slots(f *file) slots {
 			leaves = append(leaves, keyed(f.names.State(leaf), jen.Lit(last)))
 		}
 	}
-	return slots{"width": uintFor(len(t.rows) + 1), "rows": rows(t.rows), "leaves": rows(leaves)}
+	return slots{"width": uintFor(len(t.rows)), "rows": rows(t.rows), "leaves": rows(leaves)}
 }
 
 func (f *file) length(t *machine.Timeout) jen.Code {

@@ -152,7 +152,7 @@ func (d *Dispatcher) ring(a *setAlarm) {
 			t.state = queuedLate
 		}
 		if d.phase != closed {
-			d.chores.push(chore{owner: t.owner.self, name: t.typed.event(), timer: t, start: t.due.sequence}, nil)
+			d.chores.push(chore{owner: t.owner.self, name: t.event, timer: t, start: t.due.sequence}, nil)
 		}
 		d.mu.Unlock()
 	}

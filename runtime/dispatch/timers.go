@@ -16,10 +16,9 @@ const (
 type timer struct {
 	owner *member
 	// typed is the timerOf that this is part of.
-	typed interface {
-		fire(context.Context) error
-		event() string
-	}
+	typed interface{ fire(context.Context) error }
+	// event changes only while the timer is stopped.
+	event string
 	// backOff is for the runner alone.
 	backOff time.Duration
 
@@ -53,8 +52,6 @@ type timerOf[E Event] struct {
 	ev  E
 }
 
-func (t *timerOf[E]) event() string { return t.ev.String() }
-
 func (t *timerOf[E]) fire(ctx context.Context) error {
 	if d := t.ref.d; d.monitors != nil {
 		d.announce(t.ref, t.ev, true)
@@ -75,7 +72,7 @@ func (r *timersOf[E]) Start(name string, after time.Duration, ev E) {
 		t = &timerOf[E]{next: r.timers, ref: (*Ref[E])(r)}
 		t.timer, r.timers = timer{owner: &r.member, typed: t, index: -1}, t
 	}
-	t.name, t.ev, t.inUse, t.backOff = name, ev, true, 0
+	t.name, t.ev, t.event, t.inUse, t.backOff = name, ev, ev.String(), true, 0
 	r.d.start(&t.timer, after)
 }
 
@@ -123,7 +120,7 @@ func (d *Dispatcher) expire(ctx context.Context, t *timer, start uint64) {
 	d.counts.timeouts.Add(1)
 	var err error
 	// The step may give the timer to another time-out.
-	event, returned := t.typed.event(), false
+	event, returned := t.event, false
 	defer func() {
 		if !returned {
 			value := recover()

@@ -207,14 +207,26 @@ func TestManyTimersFireExactlyWhenAModelSays(t *testing.T) {
 	})
 }
 
-// So many machines are read ahead of their steps.
+// watchedLamp counts the reads ahead of its steps, and fails the first.
+type watchedLamp struct {
+	*fsm.LampMachine
+	reads *int
+}
+
+func (l watchedLamp) Status() (machine, state string, final bool) {
+	if *l.reads++; *l.reads == 1 {
+		panic("no status")
+	}
+	return l.LampMachine.Status()
+}
+
 func TestACrowdOfMachinesGetsEachEventAndTimeout(t *testing.T) {
 	inLampRig(t, func(t *testing.T, r *lampRig) {
-		lamps := make([]*fsm.LampMachine, 10_000)
+		lamps, reads := make([]*fsm.LampMachine, 10_000), 0
 		refs := make([]*dispatch.Ref[fsm.LampEvent], len(lamps))
 		for i := range lamps {
 			lamps[i] = fsm.NewLampMachine(r)
-			refs[i] = dispatch.Attach(r.Dispatcher, lamps[i])
+			refs[i] = dispatch.AttachAs(r.Dispatcher, "lamp", watchedLamp{lamps[i], &reads})
 		}
 		r.drain()
 		for i := 0; i < len(refs); i += 2 {
@@ -226,6 +238,7 @@ func TestACrowdOfMachinesGetsEachEventAndTimeout(t *testing.T) {
 		for i, lamp := range lamps {
 			require.Equal(t, []fsm.LampState{fsm.LampStateOff, fsm.LampStateLow}[i%2], lamp.State())
 		}
+		assert.Greater(t, reads, 1000)
 	})
 }
 
@@ -272,4 +285,19 @@ func TestEventsAllocateNothing(t *testing.T) {
 		}
 	}))
 	assert.EqualValues(t, 202, d.Stats().Events)
+}
+
+func TestFailureNamesItsTimeoutThoughTheStepHasStartedAnother(t *testing.T) {
+	var failed []string
+	clock := &dispatch.ManualClock{}
+	d := dispatch.New(dispatch.Manual(), dispatch.WithClock(clock), dispatch.WithErrorHandler(func(f *dispatch.Failure) { failed = append(failed, f.Event) }))
+	hooks := &fsm.Recorder{}
+	lamp := fsm.NewLampMachine(hooks)
+	hooks.OnDim = func() (fsm.LampDimOutcome, error) { return fsm.LampDimDimmed, lamp.Raise(fsm.LampEventDim()) }
+	dispatch.Attach(d, lamp)
+	d.Step()
+	clock.Advance(time.Minute)
+	d.Step()
+	assert.Equal(t, fsm.LampStateLow, lamp.State())
+	assert.Equal(t, []string{"Dim"}, failed)
 }

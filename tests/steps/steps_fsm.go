@@ -910,9 +910,9 @@ func (a fsmAction) chosen(outcome int) string {
 type fsmCell struct {
 	do fsmAction
 	to State
-	// exit is the case of Machine.exit that the arc passes, or 0.
+	// exit is the run of exit hooks that the arc passes, or 0.
 	exit uint8
-	// enter is the case of Machine.enter that the arc passes, or 0.
+	// enter is the run of enter hooks that the arc passes, or 0.
 	enter uint8
 	// timers is 0 if the arc stops and starts none, and otherwise one more than the innermost that runs on.
 	timers fsmTimer

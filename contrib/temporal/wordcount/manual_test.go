@@ -46,7 +46,7 @@ func TestManualsCommandsCountWords(t *testing.T) {
 	inTerminal := func(line, flags string) {
 		line, _, _ = strings.Cut(line, "#")
 		command := shell(checkout, line+flags)
-		command.SysProcAttr = &syscall.SysProcAttr{Setpgid: true}
+		command.SysProcAttr, command.Stderr = &syscall.SysProcAttr{Setpgid: true}, t.Output()
 		require.NoError(t, command.Start())
 		t.Cleanup(func() { _, _ = syscall.Kill(-command.Process.Pid, syscall.SIGKILL), command.Wait() })
 	}
@@ -54,7 +54,7 @@ func TestManualsCommandsCountWords(t *testing.T) {
 	// The commands must find the server up, and their build done.
 	require.NoError(t, shell(checkout, "go -C contrib/temporal run ./wordcount --help").Run())
 	require.Eventually(t, func() bool {
-		return exec.Command("temporal", "operator", "namespace", "describe", "-n", "default", "--address", address).Run() == nil
+		return shell(checkout, "temporal operator namespace describe -n default --address "+address).Run() == nil
 	},
 		time.Minute, 200*time.Millisecond)
 	inTerminal(lines[1], " --address "+address)
@@ -65,6 +65,7 @@ func TestManualsCommandsCountWords(t *testing.T) {
 	assert.Contains(t, string(counts), "\nTemporal\t")
 }
 
+// `go mod tidy` may use the module proxy.
 func TestManualsCommandsAddTheModule(t *testing.T) {
 	checkout, blocks := manual(t)
 	page, err := os.ReadFile(filepath.Join(checkout, "docs", "vendoring.md"))

@@ -784,7 +784,7 @@ func (a fsmAction) chosen(outcome int) string {
 type fsmCell struct {
 	do fsmAction
 	to State
-	// enter is the case of Machine.enter that the arc passes, or 0.
+	// enter is the run of enter hooks that the arc passes, or 0.
 	enter uint8
 	// timers is 0 if the arc stops and starts none, and otherwise one more than the innermost that runs on.
 	timers fsmTimer
