@@ -5,7 +5,6 @@ import (
 	"cmp"
 	"fmt"
 	"slices"
-	"strings"
 
 	"github.com/fsmgen/fsmgen/dsl/machine"
 	"github.com/fsmgen/fsmgen/gen/marker"
@@ -131,7 +130,7 @@ func (w *dotWriter) edge(e *edge) {
 	if e.multiple() {
 		look += ", style=dashed"
 	}
-	tail, cut := e.from.Name, ""
+	tail, cutTail, cutHead := e.from.Name, "", ""
 	if e.from == w.m.Root {
 		tail = anyState
 	} else if !e.from.IsLeaf() {
@@ -141,18 +140,19 @@ func (w *dotWriter) edge(e *edge) {
 				tail = leaf.Name
 			}
 		}
-		cut = fmt.Sprintf(", ltail=%q", clusterName(e.from))
+		box := clusterName(e.from)
+		cutTail, cutHead = fmt.Sprintf(", ltail=%q", box), fmt.Sprintf(", lhead=%q", box)
 	}
 	if w.labelNodes == nil {
-		w.line("%q -> %q [%s%s, label=%s]", tail, e.to.Name, look, cut, htmlLabel(labelRows(colour(e.to), e.labels)))
+		w.line("%q -> %q [%s%s, label=%s]", tail, e.to.Name, look, cutTail, htmlLabel(labelRows(colour(e.to), e.labels)))
 		return
 	}
 	if e.to == w.m.Initial() {
 		// Written backwards, it cannot push the initial state down the page.
 		w.line("%q -> %q [%s, dir=back]", e.to.Name, e.name(), look)
-		w.line("%q -> %q [%s%s, arrowhead=none, weight=2]", e.name(), tail, look, strings.Replace(cut, "ltail", "lhead", 1))
+		w.line("%q -> %q [%s%s, arrowhead=none, weight=2]", e.name(), tail, look, cutHead)
 		return
 	}
-	w.line("%q -> %q [%s%s, arrowhead=none, weight=2]", tail, e.name(), look, cut)
+	w.line("%q -> %q [%s%s, arrowhead=none, weight=2]", tail, e.name(), look, cutTail)
 	w.line("%q -> %q [%s]", e.name(), e.to.Name, look)
 }

@@ -129,12 +129,13 @@ func (f *file) bytes() ([]byte, error) {
 		cause, _, _ := strings.Cut(err.Error(), "\n")
 		return nil, fmt.Errorf("a fault in fsmgen broke the Go for machine %s; please report it with the .fsm file: %s", f.m.Name, cause)
 	}
-	// No text of the user's comes after it, so the last is the real one.
-	if at := bytes.LastIndex(out.Bytes(), []byte(placeholderRow)); f.laidOut != "" {
-		before, after := bytes.TrimRight(out.Bytes()[:at], "\t"), out.Bytes()[at+len(placeholderRow+",\n"):]
-		return slices.Concat(before, []byte(f.laidOut), after), nil
+	if f.laidOut == "" {
+		return out.Bytes(), nil
 	}
-	return out.Bytes(), nil
+	// No text of the user's comes after it, so the last is the real one.
+	at := bytes.LastIndex(out.Bytes(), []byte(placeholderRow))
+	before, after := bytes.TrimRight(out.Bytes()[:at], "\t"), out.Bytes()[at+len(placeholderRow+",\n"):]
+	return slices.Concat(before, []byte(f.laidOut), after), nil
 }
 
 const placeholderRow = "fsmgen.rows"

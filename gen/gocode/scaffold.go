@@ -1,8 +1,6 @@
 package gocode
 
 import (
-	"maps"
-	"slices"
 	"strconv"
 	"strings"
 
@@ -39,10 +37,12 @@ func HookStubs(m *machine.Machine, home, pkg *goname.Package, handler string) ([
 func Cases(m *machine.Machine, home, pkg *goname.Package, handler string) ([]byte, error) {
 	f := newFile(m, home, pkg)
 	// A name is spelled only if a row has it, or its package would be imported for nothing.
-	spelled := map[string]string{}
+	spelled, laidOut := map[string]string{}, true
 	spell := func(key string, code func() *jen.Statement) string {
 		if spelled[key] == "" {
 			spelled[key] = f.spell(code())
+			// A type such as a struct can take several lines, which only gofmt can indent.
+			laidOut = laidOut && !strings.Contains(spelled[key], "\n")
 		}
 		return spelled[key]
 	}
@@ -69,8 +69,7 @@ func Cases(m *machine.Machine, home, pkg *goname.Package, handler string) ([]byt
 			}
 		}
 	}
-	// A type such as a struct can take several lines, which only gofmt can indent.
-	rows := f.manyRows(cases.String(), !slices.ContainsFunc(slices.Collect(maps.Values(spelled)), func(text string) bool { return strings.Contains(text, "\n") }))
+	rows := f.manyRows(cases.String(), laidOut)
 	f.template("cases", f.facts(), slots{"Handler": jen.Id(handler), "rows": rows})
 	return f.bytes()
 }

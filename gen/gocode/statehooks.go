@@ -107,12 +107,15 @@ func (r *hookRuns) number(run *hookRun) int {
 
 func (r *hookRuns) count() int { return len(r.cases) + len(r.pairs) }
 
-// code returns the switch on run, and the table of pairs if there is one. call is a format for the call of one of a pair.
-func (r *hookRuns) code(table, call string) (body, pairs jen.Code) {
+// code returns the switch on run, and the table of pairs if there is one.
+func (r *hookRuns) code() (body, pairs jen.Code) {
 	if r.pairs == nil {
 		return switchOn(jen.Id("run"), r.cases), jen.Null()
 	}
-	table = r.names.Fixed(table)
+	table, call := r.names.Fixed("enterPairs"), "m.enter(ctx, %s)"
+	if r.exits {
+		table, call = r.names.Fixed("exitPairs"), "m.exit(ctx, %s, m.state)"
+	}
 	both := jen.Default().Block(jen.Id(fmt.Sprintf(call, table+"[run][0]")), jen.Id(fmt.Sprintf(call, table+"[run][1]")))
 	return switchOn(jen.Id("run"), append(r.cases, both)),
 		join(comment(table+" has the runs that are made of two others."), jen.Var().Id(table).Op("= [...][2]").Add(uintFor(r.count()), rows(r.pairs)))

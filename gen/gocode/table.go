@@ -159,8 +159,8 @@ func (t *table) slots() slots {
 		}
 		names, hooks = append(names, jen.Id(a.name)), append(hooks, keyed(a.name, jen.Values(info...)))
 	}
-	exits, exitPairs := t.exits.code("exitPairs", "m.exit(ctx, %s, m.state)")
-	enters, enterPairs := t.enters.code("enterPairs", "m.enter(ctx, %s)")
+	exits, exitPairs := t.exits.code()
+	enters, enterPairs := t.enters.code()
 	const hooklessActions = 4
 	return slots{
 		"actionWidth": uintFor(hooklessActions + len(t.actions)),

@@ -288,16 +288,10 @@ func TestEventsAllocateNothing(t *testing.T) {
 }
 
 func TestFailureNamesItsTimeoutThoughTheStepHasStartedAnother(t *testing.T) {
-	var failed []string
-	clock := &dispatch.ManualClock{}
-	d := dispatch.New(dispatch.Manual(), dispatch.WithClock(clock), dispatch.WithErrorHandler(func(f *dispatch.Failure) { failed = append(failed, f.Event) }))
-	hooks := &fsm.Recorder{}
-	lamp := fsm.NewLampMachine(hooks)
-	hooks.OnDim = func() (fsm.LampDimOutcome, error) { return fsm.LampDimDimmed, lamp.Raise(fsm.LampEventDim()) }
-	dispatch.Attach(d, lamp)
-	d.Step()
-	clock.Advance(time.Minute)
-	d.Step()
-	assert.Equal(t, fsm.LampStateLow, lamp.State())
-	assert.Equal(t, []string{"Dim"}, failed)
+	inLampRig(t, func(t *testing.T, r *lampRig) {
+		r.OnDim = func() (fsm.LampDimOutcome, error) { return fsm.LampDimDimmed, r.machine.Raise(fsm.LampEventDim()) }
+		assert.Equal(t, fsm.LampStateLow, r.after(time.Minute))
+		require.Len(t, r.failures, 1)
+		assert.Equal(t, "Dim", r.failures[0].Event)
+	})
 }

@@ -1,10 +1,9 @@
 package engine
 
 import (
+	"cmp"
 	"context"
-	"errors"
 	"testing"
-	"testing/synctest"
 	"time"
 
 	"github.com/stretchr/testify/assert"
@@ -20,20 +19,15 @@ func (slowCommit) Setup(context.Context) error { return nil }
 func (slowCommit) Abort(context.Context) error { return nil }
 
 func (c slowCommit) Commit(ctx context.Context) error {
-	select {
-	case <-time.After(c.takes):
-		return c.err
-	case <-ctx.Done():
-		return ctx.Err()
-	}
+	return cmp.Or(sleep(ctx, c.takes), c.err)
 }
 
 func TestFailedCommitCancelsThoseThatAreLeftWhicheverHaveLanded(t *testing.T) {
-	synctest.Test(t, func(t *testing.T) {
-		broken, began, g := errors.New("broken"), time.Now(), NewDAG("d")
-		g.Vertex("v", 1, func(context.Context, *Task) error { return nil }).
-			Output("a", slowCommit{time.Second, nil}).Output("b", slowCommit{time.Minute, broken}).Output("c", slowCommit{time.Hour, nil})
-		assert.ErrorIs(t, g.Run(t.Context()), broken)
+	inBubble(t, func(t *testing.T, g *DAG) {
+		began := time.Now()
+		g.Vertex("v", 1, nothing).
+			Output("a", slowCommit{time.Second, nil}).Output("b", slowCommit{time.Minute, errBoom}).Output("c", slowCommit{time.Hour, nil})
+		assert.ErrorIs(t, g.Run(t.Context()), errBoom)
 		assert.Equal(t, time.Minute, time.Since(began))
 	})
 }

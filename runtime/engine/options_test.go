@@ -2,7 +2,6 @@ package engine
 
 import (
 	"context"
-	"errors"
 	"log/slog"
 	"strings"
 	"testing"
@@ -17,7 +16,7 @@ func TestMonitorSeesTheStepsOfEachMachineByName(t *testing.T) {
 	var log strings.Builder
 	monitor := WithMonitor(dispatch.TransitionLog{Logger: slog.New(slog.NewTextHandler(&log, nil))})
 	g := NewDAG("d")
-	g.Vertex("v", 1, func(context.Context, *Task) error { return nil })
+	g.Vertex("v", 1, nothing)
 	require.NoError(t, g.Run(t.Context(), monitor))
 	for _, machine := range []string{"dag d", "vertex v", "task v/0", "attempt v/0/0"} {
 		assert.Regexp(t, `machine="`+machine+`" .* to=SUCCEEDED`, log.String())
@@ -26,16 +25,15 @@ func TestMonitorSeesTheStepsOfEachMachineByName(t *testing.T) {
 }
 
 func TestVertexOptionsGoBeforeTheDefaultsAndTheErrorHasEachLayer(t *testing.T) {
-	broken := errors.New("broken")
 	for failures, own := range map[int][]VertexOption{2: nil, 3: {MaxFailures(3)}} {
 		g := NewDAG("d")
-		g.Vertex("v", 1, func(context.Context, *Task) error { return broken }, own...)
+		g.Vertex("v", 1, func(context.Context, *Task) error { return errBoom }, own...)
 		err := g.Run(t.Context(), WithDefaults(MaxFailures(2)))
 		var vertexErr *VertexError
 		var attemptErr *AttemptError
 		require.ErrorAs(t, err, &vertexErr)
 		require.ErrorAs(t, vertexErr, &attemptErr)
 		assert.Equal(t, failures-1, attemptErr.Attempt)
-		assert.ErrorIs(t, attemptErr, broken)
+		assert.ErrorIs(t, attemptErr, errBoom)
 	}
 }

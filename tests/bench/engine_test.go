@@ -30,7 +30,7 @@ func emptyTasks(b *testing.B, tasks, slots int) func() {
 func BenchmarkEmptyTask(b *testing.B) {
 	for _, c := range []struct{ tasks, slots int }{{10_000, 1}, {10_000, 2}, {10_000, 16}, {10_000, 256}, {100_000, 2}} {
 		b.Run(fmt.Sprintf("%d-tasks/%d-slots", c.tasks, c.slots), func(b *testing.B) {
-			ours, theirs, ratio := inTurns(b, emptyTasks(b, c.tasks, c.slots), func() {
+			compare(b, c.tasks, "task", "goroutine", emptyTasks(b, c.tasks, c.slots), func() {
 				var ran atomic.Int64
 				group, _ := errgroup.WithContext(b.Context())
 				group.SetLimit(c.slots)
@@ -39,9 +39,6 @@ func BenchmarkEmptyTask(b *testing.B) {
 				}
 				must(b, group.Wait())
 			})
-			b.ReportMetric(ours/float64(c.tasks), "ns/task")
-			b.ReportMetric(theirs/float64(c.tasks), "ns/goroutine")
-			b.ReportMetric(ratio, "task/goroutine")
 		})
 	}
 }

@@ -154,12 +154,17 @@ func TestHookThatUsesUpTheSweepsTimeIsPutOff(t *testing.T) {
 	})
 }
 
+// storeTimeouts writes text to every row, and makes the next sweep read it.
+func (db *database) storeTimeouts(text string) {
+	db.exec("UPDATE tickets SET timeouts = $1", text)
+	db.exec("UPDATE tickets SET due = " + map[string]string{"sqlite": "1", "pgx": "'epoch'"}[db.driver])
+}
+
 func TestRemovedTimeoutDoesNotLendItsDeadlineToItsTwin(t *testing.T) {
 	onEach(t, func(t *testing.T, db *database) {
 		db.add(1, "Left")
 		twins := `{"format":1,"state":"Left","timeouts":[{"name":"Left/Nag","event":"Nag","after":1000,"due":%d},{"name":"Left/Nag#2","event":"Nag","after":60000,"due":%d}]}`
-		db.exec("UPDATE tickets SET timeouts = $1", fmt.Sprintf(twins, db.now.Add(time.Second).UnixMilli(), db.now.Add(50*time.Second).UnixMilli()))
-		db.exec("UPDATE tickets SET due = " + map[string]string{"sqlite": "1", "pgx": "'epoch'"}[db.driver])
+		db.storeTimeouts(fmt.Sprintf(twins, db.now.Add(time.Second).UnixMilli(), db.now.Add(50*time.Second).UnixMilli()))
 		assert.Zero(t, db.sweepAfter(49*time.Second))
 		assert.Equal(t, sqlstore.Swept{Fired: 1}, db.sweepAfter(time.Second))
 	})
@@ -174,8 +179,7 @@ func TestDeadlineStaysWithItsStateOrItsLengthButNotWithItsEventAlone(t *testing.
 	} {
 		onEach(t, func(t *testing.T, db *database) {
 			db.add(1, "Left")
-			db.exec("UPDATE tickets SET timeouts = $1", fmt.Sprintf(`{"format":1,"state":"Left","timeouts":[{%s,"due":%d}]}`, stored, db.now.Add(5*time.Second).UnixMilli()))
-			db.exec("UPDATE tickets SET due = " + map[string]string{"sqlite": "1", "pgx": "'epoch'"}[db.driver])
+			db.storeTimeouts(fmt.Sprintf(`{"format":1,"state":"Left","timeouts":[{%s,"due":%d}]}`, stored, db.now.Add(5*time.Second).UnixMilli()))
 			assert.Equal(t, sqlstore.Swept{Fired: fired}, db.sweepAfter(5*time.Second), stored)
 		})
 	}
@@ -198,8 +202,7 @@ const format1 = `{"format":1,"state":"Port","timeouts":[{"name":"Open/Expire","e
 func TestFormat1DeadlinesSurviveRenamingButNotAChangeOfStateByHand(t *testing.T) {
 	onEach(t, func(t *testing.T, db *database) {
 		db.add(2, "Port")
-		db.exec("UPDATE tickets SET timeouts = $1", fmt.Sprintf(format1, db.now.Add(9*time.Second).UnixMilli(), db.now.Add(5*time.Second).UnixMilli()))
-		db.exec("UPDATE tickets SET due = " + map[string]string{"sqlite": "1", "pgx": "'epoch'"}[db.driver])
+		db.storeTimeouts(fmt.Sprintf(format1, db.now.Add(9*time.Second).UnixMilli(), db.now.Add(5*time.Second).UnixMilli()))
 		db.exec("UPDATE tickets SET state = $1 WHERE id = 2", right)
 		assert.Zero(t, db.sweepAfter(4*time.Second))
 		assert.Equal(t, sqlstore.Swept{Fired: 1}, db.sweepAfter(time.Second))

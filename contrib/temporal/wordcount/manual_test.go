@@ -18,10 +18,10 @@ import (
 	"github.com/fsmgen/fsmgen/internal/scripts"
 )
 
-func manual(t *testing.T) (checkout string, blocks []string) {
+func manual(t *testing.T, name string) (checkout string, blocks []string) {
 	checkout, err := filepath.Abs("../../..")
 	require.NoError(t, err)
-	page, err := os.ReadFile(filepath.Join(checkout, "docs", "temporal.md"))
+	page, err := os.ReadFile(filepath.Join(checkout, "docs", name))
 	require.NoError(t, err)
 	return checkout, scripts.Blocks(string(page), "sh")
 }
@@ -37,7 +37,7 @@ func TestManualsCommandsCountWords(t *testing.T) {
 	if _, err := exec.LookPath("temporal"); err != nil {
 		t.Skip("this needs Temporal's command line on the PATH")
 	}
-	checkout, blocks := manual(t)
+	checkout, blocks := manual(t, "temporal.md")
 	listener, err := net.Listen("tcp", "127.0.0.1:0")
 	require.NoError(t, err)
 	address, shared := listener.Addr().String(), t.TempDir()
@@ -55,8 +55,7 @@ func TestManualsCommandsCountWords(t *testing.T) {
 	require.NoError(t, shell(checkout, "go -C contrib/temporal run ./wordcount --help").Run())
 	require.Eventually(t, func() bool {
 		return shell(checkout, "temporal operator namespace describe -n default --address "+address).Run() == nil
-	},
-		time.Minute, 200*time.Millisecond)
+	}, time.Minute, 200*time.Millisecond)
 	inTerminal(lines[1], " --address "+address)
 	output, err := shell(checkout, lines[2]+" --address "+address).CombinedOutput()
 	require.NoError(t, err, "%s", output)
@@ -67,12 +66,11 @@ func TestManualsCommandsCountWords(t *testing.T) {
 
 // `go mod tidy` may use the module proxy.
 func TestManualsCommandsAddTheModule(t *testing.T) {
-	checkout, blocks := manual(t)
-	page, err := os.ReadFile(filepath.Join(checkout, "docs", "vendoring.md"))
-	require.NoError(t, err)
+	checkout, blocks := manual(t, "temporal.md")
+	_, vendoring := manual(t, "vendoring.md")
 	dir := t.TempDir()
 	require.NoError(t, os.Symlink(checkout, filepath.Join(dir, "fsmgen")))
 	output, err := shell(dir, "mkdir app; cd app; go mod init app; cp ../fsmgen/contrib/temporal/example_test.go ../fsmgen/contrib/temporal/go.sum .\n"+
-		scripts.Blocks(string(page), "sh")[0]+blocks[1]+"go vet").CombinedOutput()
+		vendoring[0]+blocks[1]+"go vet").CombinedOutput()
 	require.NoError(t, err, "%s", output)
 }
