@@ -619,6 +619,36 @@ func (m *ExportMachine) RunTimers(ctx context.Context, timers ExportTimers) erro
 	return nil
 }
 
+// ResumeTimers hands the machine's time-outs to timers, which already runs those of the current
+// state. It starts and stops none, and runs no hook. Call it between steps.
+func (m *ExportMachine) ResumeTimers(timers ExportTimers) {
+	m.timers = timers
+	if timers == nil {
+		m.flags |= fsmExportUntimed
+	} else {
+		m.flags &^= fsmExportUntimed
+	}
+}
+
+// TimeoutNames visits the time-outs that run in the current state, in the order in which they start.
+// It runs no hook. ask is nil if the length is fixed, and otherwise calls the duration hook.
+func (m *ExportMachine) TimeoutNames(visit func(name string, ev ExportEvent, after time.Duration, ask func(context.Context) time.Duration)) {
+	m.visitTimeouts(fsmExportInnermost[m.state], visit)
+}
+
+func (m *ExportMachine) visitTimeouts(last fsmExportTimer, visit func(string, ExportEvent, time.Duration, func(context.Context) time.Duration)) {
+	if last == 0 {
+		return
+	}
+	t := &fsmExportTimeouts[last]
+	m.visitTimeouts(t.outer, visit)
+	var ask func(context.Context) time.Duration
+	if t.ask != nil {
+		ask = func(ctx context.Context) time.Duration { return t.ask(m.hooks, ctx) }
+	}
+	visit(t.name, ExportEvent{kind: t.fire}, t.after, ask)
+}
+
 // fsmExportTimer is an index of fsmExportTimeouts, or 0 for none.
 type fsmExportTimer uint8
 
@@ -809,6 +839,66 @@ func (ev ExportEvent) Payload() []any {
 		return []any{"err", ev.error1}
 	}
 	return nil
+}
+
+// StaysIn reports whether a visit to a state goes on through an arc, as ObserveNames
+// reports the arc. state is the stored name of a leaf or parent, or the machine's name.
+//
+// An arc that leaves no state keeps every visit, even to a state that this machine does not
+// know. Any other arc into or out of a final state keeps none, since it stops all time-outs.
+func (m *ExportMachine) StaysIn(from string, ev ExportEvent, outcome, state string) bool {
+	source, err := ParseExportState(from)
+	if err != nil {
+		return false
+	}
+	target := fsmExportTargetOf(source, ev.kind, outcome)
+	if target == 0 {
+		return false
+	}
+	if target == source {
+		return true
+	}
+	if state == from || source.Final() || target.Final() {
+		return false
+	}
+	// Where nested states share a name, the innermost is meant.
+	for i := len(fsmExportParents) - 1; i >= 0; i-- {
+		parent := &fsmExportParents[i]
+		if parent.name != state || !parent.holds(source) {
+			continue
+		}
+		return parent.holds(target)
+	}
+	return false
+}
+
+// fsmExportTargetOf returns where an arc ends, or 0 if there is no such arc.
+func fsmExportTargetOf(from ExportState, kind ExportKind, outcome string) ExportState {
+	cell := fsmExportTable[from][kind]
+	for i, name := range fsmExportActions[cell.do].outcomes {
+		if name == outcome {
+			return fsmExportBranches[int(cell.branches)+i].to
+		}
+	}
+	if outcome != "" {
+		return 0
+	}
+	return cell.to
+}
+
+// fsmExportParentState is the machine itself, at depth 0, or a state with the leaves first to last inside.
+type fsmExportParentState struct {
+	name        string
+	first, last ExportState
+	depth       int
+}
+
+func (p *fsmExportParentState) holds(s ExportState) bool { return p.first <= s && s <= p.last }
+
+// fsmExportParents lists each parent before those inside it.
+var fsmExportParents = [...]fsmExportParentState{
+	{"Export", ExportStateIdle, ExportStateAbandoned, 0},
+	{"Staging", ExportStateSettingUp, ExportStateWriting, 1},
 }
 
 // ExportArc is one way in which a state can handle an event.

@@ -549,6 +549,36 @@ func (m *OrderMachine) RunTimers(ctx context.Context, timers OrderTimers) error 
 	return nil
 }
 
+// ResumeTimers hands the machine's time-outs to timers, which already runs those of the current
+// state. It starts and stops none, and runs no hook. Call it between steps.
+func (m *OrderMachine) ResumeTimers(timers OrderTimers) {
+	m.timers = timers
+	if timers == nil {
+		m.flags |= fsmOrderUntimed
+	} else {
+		m.flags &^= fsmOrderUntimed
+	}
+}
+
+// TimeoutNames visits the time-outs that run in the current state, in the order in which they start.
+// It runs no hook. ask is nil if the length is fixed, and otherwise calls the duration hook.
+func (m *OrderMachine) TimeoutNames(visit func(name string, ev OrderEvent, after time.Duration, ask func(context.Context) time.Duration)) {
+	m.visitTimeouts(fsmOrderInnermost[m.state], visit)
+}
+
+func (m *OrderMachine) visitTimeouts(last fsmOrderTimer, visit func(string, OrderEvent, time.Duration, func(context.Context) time.Duration)) {
+	if last == 0 {
+		return
+	}
+	t := &fsmOrderTimeouts[last]
+	m.visitTimeouts(t.outer, visit)
+	var ask func(context.Context) time.Duration
+	if t.ask != nil {
+		ask = func(ctx context.Context) time.Duration { return t.ask(m.hooks, ctx) }
+	}
+	visit(t.name, OrderEvent{kind: t.fire}, t.after, ask)
+}
+
 // fsmOrderTimer is an index of fsmOrderTimeouts, or 0 for none.
 type fsmOrderTimer uint8
 
@@ -737,6 +767,65 @@ func (ev OrderEvent) Payload() []any {
 		return []any{"tracking", ev.string1}
 	}
 	return nil
+}
+
+// StaysIn reports whether a visit to a state goes on through an arc, as ObserveNames
+// reports the arc. state is the stored name of a leaf or parent, or the machine's name.
+//
+// An arc that leaves no state keeps every visit, even to a state that this machine does not
+// know. Any other arc into or out of a final state keeps none, since it stops all time-outs.
+func (m *OrderMachine) StaysIn(from string, ev OrderEvent, outcome, state string) bool {
+	source, err := ParseOrderState(from)
+	if err != nil {
+		return false
+	}
+	target := fsmOrderTargetOf(source, ev.kind, outcome)
+	if target == 0 {
+		return false
+	}
+	if target == source {
+		return true
+	}
+	if state == from || source.Final() || target.Final() {
+		return false
+	}
+	// Where nested states share a name, the innermost is meant.
+	for i := len(fsmOrderParents) - 1; i >= 0; i-- {
+		parent := &fsmOrderParents[i]
+		if parent.name != state || !parent.holds(source) {
+			continue
+		}
+		return parent.holds(target)
+	}
+	return false
+}
+
+// fsmOrderTargetOf returns where an arc ends, or 0 if there is no such arc.
+func fsmOrderTargetOf(from OrderState, kind OrderKind, outcome string) OrderState {
+	cell := fsmOrderTable[from][kind]
+	for i, name := range fsmOrderActions[cell.do].outcomes {
+		if name == outcome {
+			return fsmOrderBranches[int(cell.branches)+i].to
+		}
+	}
+	if outcome != "" {
+		return 0
+	}
+	return cell.to
+}
+
+// fsmOrderParentState is the machine itself, at depth 0, or a state with the leaves first to last inside.
+type fsmOrderParentState struct {
+	name        string
+	first, last OrderState
+	depth       int
+}
+
+func (p *fsmOrderParentState) holds(s OrderState) bool { return p.first <= s && s <= p.last }
+
+// fsmOrderParents lists each parent before those inside it.
+var fsmOrderParents = [...]fsmOrderParentState{
+	{"Order", OrderStateCart, OrderStateCancelled, 0},
 }
 
 // OrderArc is one way in which a state can handle an event.

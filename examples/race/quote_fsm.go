@@ -499,6 +499,36 @@ func (m *QuoteMachine) RunTimers(ctx context.Context, timers QuoteTimers) error 
 	return nil
 }
 
+// ResumeTimers hands the machine's time-outs to timers, which already runs those of the current
+// state. It starts and stops none, and runs no hook. Call it between steps.
+func (m *QuoteMachine) ResumeTimers(timers QuoteTimers) {
+	m.timers = timers
+	if timers == nil {
+		m.flags |= fsmQuoteUntimed
+	} else {
+		m.flags &^= fsmQuoteUntimed
+	}
+}
+
+// TimeoutNames visits the time-outs that run in the current state, in the order in which they start.
+// It runs no hook. ask is nil if the length is fixed, and otherwise calls the duration hook.
+func (m *QuoteMachine) TimeoutNames(visit func(name string, ev QuoteEvent, after time.Duration, ask func(context.Context) time.Duration)) {
+	m.visitTimeouts(fsmQuoteInnermost[m.state], visit)
+}
+
+func (m *QuoteMachine) visitTimeouts(last fsmQuoteTimer, visit func(string, QuoteEvent, time.Duration, func(context.Context) time.Duration)) {
+	if last == 0 {
+		return
+	}
+	t := &fsmQuoteTimeouts[last]
+	m.visitTimeouts(t.outer, visit)
+	var ask func(context.Context) time.Duration
+	if t.ask != nil {
+		ask = func(ctx context.Context) time.Duration { return t.ask(m.hooks, ctx) }
+	}
+	visit(t.name, QuoteEvent{kind: t.fire}, t.after, ask)
+}
+
 // fsmQuoteTimer is an index of fsmQuoteTimeouts, or 0 for none.
 type fsmQuoteTimer uint8
 
@@ -684,6 +714,60 @@ func (ev QuoteEvent) Payload() []any {
 		return []any{"err", ev.error1}
 	}
 	return nil
+}
+
+// StaysIn reports whether a visit to a state goes on through an arc, as ObserveNames
+// reports the arc. state is the stored name of a leaf or parent, or the machine's name.
+//
+// An arc that leaves no state keeps every visit, even to a state that this machine does not
+// know. Any other arc into or out of a final state keeps none, since it stops all time-outs.
+func (m *QuoteMachine) StaysIn(from string, ev QuoteEvent, outcome, state string) bool {
+	source, err := ParseQuoteState(from)
+	if err != nil {
+		return false
+	}
+	target := fsmQuoteTargetOf(source, ev.kind, outcome)
+	if target == 0 {
+		return false
+	}
+	if target == source {
+		return true
+	}
+	if state == from || source.Final() || target.Final() {
+		return false
+	}
+	// Where nested states share a name, the innermost is meant.
+	for i := len(fsmQuoteParents) - 1; i >= 0; i-- {
+		parent := &fsmQuoteParents[i]
+		if parent.name != state || !parent.holds(source) {
+			continue
+		}
+		return parent.holds(target)
+	}
+	return false
+}
+
+// fsmQuoteTargetOf returns where an arc ends, or 0 if there is no such arc.
+func fsmQuoteTargetOf(from QuoteState, kind QuoteKind, outcome string) QuoteState {
+	cell := fsmQuoteTable[from][kind]
+	if outcome != "" {
+		return 0
+	}
+	return cell.to
+}
+
+// fsmQuoteParentState is the machine itself, at depth 0, or a state with the leaves first to last inside.
+type fsmQuoteParentState struct {
+	name        string
+	first, last QuoteState
+	depth       int
+}
+
+func (p *fsmQuoteParentState) holds(s QuoteState) bool { return p.first <= s && s <= p.last }
+
+// fsmQuoteParents lists each parent before those inside it.
+var fsmQuoteParents = [...]fsmQuoteParentState{
+	{"Quote", QuoteStateIdle, QuoteStateUnavailable, 0},
 }
 
 // QuoteArc is one way in which a state can handle an event.

@@ -77,6 +77,8 @@ type facts struct {
 	Timed, Branching bool
 	// Exits and Enters are set when some arc passes such a hook.
 	Exits, Enters bool
+	// Reenters is set when some arc is a reenter.
+	Reenters bool
 	// MostlyPlain is set when most pairs only set the state.
 	MostlyPlain bool
 	// Enum describes State or Kind to the template that they share.

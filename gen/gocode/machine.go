@@ -31,6 +31,7 @@ func Machine(m *machine.Machine, home *goname.Package, source string) ([]byte, e
 	f.template("timers", known, table.timeouts.slots(f))
 	f.template("errors", known, nil)
 	f.template("door", known, slots{"payloads": f.payloadLists(payload)})
+	f.visits(known, table.reentries)
 	f.template("table", known, filled)
 	return f.bytes()
 }

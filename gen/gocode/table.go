@@ -26,6 +26,7 @@ type table struct {
 
 	exits, enters *hookRuns
 	timeouts      *timeouts
+	reentries     *reentries
 
 	rows      strings.Builder
 	cellCount int
@@ -41,7 +42,7 @@ func newTable(f *file, p *payload) *table {
 	t := &table{
 		file: f, payload: p,
 		actionsOf: map[*machine.Hook][]*action{}, byCall: map[call]*action{}, branchRuns: map[string]int{},
-		exits: newHookRuns(f.names, true), enters: newHookRuns(f.names, false), timeouts: newTimeouts(f),
+		exits: newHookRuns(f.names, true), enters: newHookRuns(f.names, false), timeouts: newTimeouts(f), reentries: newReentries(f.m),
 		ignore: f.names.Fixed("ignore"), move: f.names.Fixed("move"), cross: f.names.Fixed("cross"),
 	}
 	for _, e := range f.m.Events {
@@ -65,6 +66,7 @@ func (t *table) addRow(leaf *machine.State) {
 		if d.Rule.Kind == machine.Reject {
 			continue
 		}
+		t.reentries.add(leaf, d)
 		target, crosses := t.target(leaf, d.Rule)
 		for _, e := range d.Events {
 			do := t.actionName(d.Rule, e, crosses)

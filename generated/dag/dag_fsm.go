@@ -892,6 +892,13 @@ type Timers = interface {
 // RunTimers does nothing, since DAG has no time-outs. With it, all machines are run alike.
 func (m *Machine) RunTimers(context.Context, Timers) error { return nil }
 
+// ResumeTimers does nothing, since DAG has no time-outs.
+func (m *Machine) ResumeTimers(Timers) {}
+
+// TimeoutNames visits nothing, since DAG has no time-outs.
+func (m *Machine) TimeoutNames(func(name string, ev Event, after time.Duration, ask func(context.Context) time.Duration)) {
+}
+
 // Causes to test for with errors.Is.
 var (
 	// ErrRejected means that the state rejects the event, or that its hook chose to.
@@ -1034,6 +1041,65 @@ func (ev Event) Payload() []any {
 		return []any{"output", ev.outputID1, "err", ev.error1}
 	}
 	return nil
+}
+
+// StaysIn reports whether a visit to a state goes on through an arc, as ObserveNames
+// reports the arc. state is the stored name of a leaf or parent, or the machine's name.
+//
+// An arc that leaves no state keeps every visit, even to a state that this machine does not
+// know. Any other arc into or out of a final state keeps none, since it stops all time-outs.
+func (m *Machine) StaysIn(from string, ev Event, outcome, state string) bool {
+	source, err := ParseState(from)
+	if err != nil {
+		return false
+	}
+	target := fsmTargetOf(source, ev.kind, outcome)
+	if target == 0 {
+		return false
+	}
+	if target == source {
+		return true
+	}
+	if state == from || source.Final() || target.Final() {
+		return false
+	}
+	// Where nested states share a name, the innermost is meant.
+	for i := len(fsmParents) - 1; i >= 0; i-- {
+		parent := &fsmParents[i]
+		if parent.name != state || !parent.holds(source) {
+			continue
+		}
+		return parent.holds(target)
+	}
+	return false
+}
+
+// fsmTargetOf returns where an arc ends, or 0 if there is no such arc.
+func fsmTargetOf(from State, kind Kind, outcome string) State {
+	cell := fsmTable[from][kind]
+	for i, name := range fsmActions[cell.do].outcomes {
+		if name == outcome {
+			return fsmBranches[int(cell.branches)+i].to
+		}
+	}
+	if outcome != "" {
+		return 0
+	}
+	return cell.to
+}
+
+// fsmParentState is the machine itself, at depth 0, or a state with the leaves first to last inside.
+type fsmParentState struct {
+	name        string
+	first, last State
+	depth       int
+}
+
+func (p *fsmParentState) holds(s State) bool { return p.first <= s && s <= p.last }
+
+// fsmParents lists each parent before those inside it.
+var fsmParents = [...]fsmParentState{
+	{"DAG", StateNew, StateCommitting, 0},
 }
 
 // Arc is one way in which a state can handle an event.

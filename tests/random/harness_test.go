@@ -68,7 +68,7 @@ type harness struct{ *world.World }
 
 func (h harness) Start(name string, after time.Duration, ev $Event) { h.World.Start(name, after, ev.String()) }
 
-func Play(w *world.World, start string, observed bool) {
+func Play(w *world.World, start string, observed bool, names []string) {
 	state, _ := $ParseState(start)
 	m, _ := $Restore(harness{w}, state)
 	w.Subject = world.Subject{
@@ -77,6 +77,11 @@ func Play(w *world.World, start string, observed bool) {
 		State: func() string { return fmt.Sprintf("%q", m.State()) },
 	}
 	if observed {
+		m.ObserveNames(func(from string, ev $Event, outcome, _ string) {
+			for _, name := range names {
+				w.Note("stays in %q: %t", name, m.StaysIn(from, ev, outcome, name))
+			}
+		})
 		m.Observe(func(s $Step) { w.Visit(fmt.Sprintf("%q %v %s %q", s.From, s.Event, s.Outcome, s.To)) })
 	}
 	_ = m.RunTimers(context.Background(), harness{w})

@@ -68,22 +68,44 @@ func (in *interpreter) step(ev world.Event) string {
 			target, outcome = r.targets[choice-1], r.hook.outcomes[choice-1]
 		}
 	}
+	kept := from.lineage()
 	switch target {
 	case "reject":
 		return "rejected"
 	case "stay":
 	case "reenter":
-		in.move(holder.firstLeaf(), holder.parent.lineage())
+		kept = holder.parent.lineage()
+		in.move(holder.firstLeaf(), kept)
 	default:
 		to := in.states[slices.IndexFunc(in.states, func(s *state) bool { return s.name == target })].firstLeaf()
 		if to != from {
-			in.move(to, slices.DeleteFunc(from.lineage(), func(s *state) bool { return !slices.Contains(to.lineage(), s) }))
+			kept = slices.DeleteFunc(kept, func(s *state) bool { return !slices.Contains(to.lineage(), s) })
+			in.move(to, kept)
 		}
 	}
 	if in.observed {
+		in.noteVisits(from, kept)
 		in.w.Visit(fmt.Sprintf("%q %s %s %q", from.stored, e.name, outcome, in.leaf.stored))
 	}
 	return "ok"
+}
+
+// visitNames returns the names to ask StaysIn about: the machine's, an unknown one, and each state's.
+func (s *spec) visitNames() []string {
+	names := []string{s.root.name, "no such state"}
+	for _, st := range s.states {
+		names = append(names, st.stored)
+	}
+	return names
+}
+
+// noteVisits logs which visits went on through the arc that has just led away from a leaf.
+func (in *interpreter) noteVisits(from *state, kept []*state) {
+	leftNothing := slices.Contains(kept, from)
+	for _, name := range in.visitNames() {
+		isKept := slices.ContainsFunc(kept, func(s *state) bool { return name == s.stored || s == in.root && name == s.name })
+		in.w.Note("stays in %q: %t", name, leftNothing || isKept && !from.final && !in.leaf.final)
+	}
 }
 
 func arguments(r *rule, e *event, seed int) (args []any) {

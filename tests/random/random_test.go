@@ -156,7 +156,7 @@ func TestGeneratedMachinesAgreeWithTheInterpreter(t *testing.T) {
 			in := &interpreter{spec: s, w: world.New(uint64(i), len(s.events)), observed: i%2 == 0}
 			in.run(start)
 			specs, want = append(specs, s), append(want, in.w.Run(steps))
-			fmt.Fprintf(&plays, "w = world.New(%d, %d); m%d.Play(w, %q, %t); logs = append(logs, w.Run(%d))\n", i, len(s.events), seed, start.stored, in.observed, steps)
+			fmt.Fprintf(&plays, "w = world.New(%d, %d); m%d.Play(w, %q, %t, %#v); logs = append(logs, w.Run(%d))\n", i, len(s.events), seed, start.stored, in.observed, s.visitNames(), steps)
 		}
 	}
 	require.Greater(t, len(want), *machineCount)

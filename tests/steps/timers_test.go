@@ -1,6 +1,8 @@
 package steps
 
 import (
+	"context"
+	"fmt"
 	"testing"
 	"time"
 
@@ -60,4 +62,37 @@ func TestHandingOverTheTimersStopsTheOldOnes(t *testing.T) {
 	require.NoError(t, r.RunTimers(t.Context(), nil))
 	assert.Empty(t, other.timers)
 	assert.ErrorIs(t, r.fire(EventTick()), ErrNoTimers)
+}
+
+func TestTimeoutNamesListsThemInOrderAndRunsNoHook(t *testing.T) {
+	r := newRig(t, StateLoading)
+	asked := 0
+	r.during["Patience"] = func() error {
+		asked++
+		return nil
+	}
+	var got []string
+	var patience func(context.Context) time.Duration
+	r.TimeoutNames(func(name string, ev Event, after time.Duration, ask func(context.Context) time.Duration) {
+		got = append(got, fmt.Sprint(name, " ", ev, " ", after, " ", ask != nil))
+		if ask != nil {
+			patience = ask
+		}
+	})
+	assert.Equal(t, []string{"Active/Deadline Deadline 1h0m0s false", "Loading/Tick Tick 0s true", "Loading/Tick#2 Tick 5s false"}, got)
+	assert.Zero(t, asked)
+	assert.Equal(t, time.Minute, patience(t.Context()))
+}
+
+func TestResumeTimersStartsNoneButStopsThemLater(t *testing.T) {
+	r := newRig(t, StateLoading)
+	r.age()
+	m, err := Restore(r, StateLoading)
+	require.NoError(t, err)
+	m.ResumeTimers(r)
+	require.NoError(t, m.Fire(t.Context(), EventNext()))
+	assert.Equal(t, timers{"Active/Deadline": aged}, r.timers)
+
+	m.ResumeTimers(nil)
+	assert.ErrorIs(t, m.Fire(t.Context(), EventNext()), ErrNoTimers)
 }

@@ -498,6 +498,36 @@ func (m *LampMachine) RunTimers(ctx context.Context, timers LampTimers) error {
 	return nil
 }
 
+// ResumeTimers hands the machine's time-outs to timers, which already runs those of the current
+// state. It starts and stops none, and runs no hook. Call it between steps.
+func (m *LampMachine) ResumeTimers(timers LampTimers) {
+	m.timers = timers
+	if timers == nil {
+		m.flags |= fsmLampUntimed
+	} else {
+		m.flags &^= fsmLampUntimed
+	}
+}
+
+// TimeoutNames visits the time-outs that run in the current state, in the order in which they start.
+// It runs no hook. ask is nil if the length is fixed, and otherwise calls the duration hook.
+func (m *LampMachine) TimeoutNames(visit func(name string, ev LampEvent, after time.Duration, ask func(context.Context) time.Duration)) {
+	m.visitTimeouts(fsmLampInnermost[m.state], visit)
+}
+
+func (m *LampMachine) visitTimeouts(last fsmLampTimer, visit func(string, LampEvent, time.Duration, func(context.Context) time.Duration)) {
+	if last == 0 {
+		return
+	}
+	t := &fsmLampTimeouts[last]
+	m.visitTimeouts(t.outer, visit)
+	var ask func(context.Context) time.Duration
+	if t.ask != nil {
+		ask = func(ctx context.Context) time.Duration { return t.ask(m.hooks, ctx) }
+	}
+	visit(t.name, LampEvent{kind: t.fire}, t.after, ask)
+}
+
 // fsmLampTimer is an index of fsmLampTimeouts, or 0 for none.
 type fsmLampTimer uint8
 
@@ -681,6 +711,90 @@ func (e *LampStepError) Explain() (state, event, outcome string, rejected, fromH
 func (ev LampEvent) Payload() []any {
 
 	return nil
+}
+
+// StaysIn reports whether a visit to a state goes on through an arc, as ObserveNames
+// reports the arc. state is the stored name of a leaf or parent, or the machine's name.
+//
+// An arc that leaves no state keeps every visit, even to a state that this machine does not
+// know. Any other arc into or out of a final state keeps none, since it stops all time-outs.
+func (m *LampMachine) StaysIn(from string, ev LampEvent, outcome, state string) bool {
+	source, err := ParseLampState(from)
+	if err != nil {
+		return false
+	}
+	target := fsmLampTargetOf(source, ev.kind, outcome)
+	if target == 0 {
+		return false
+	}
+	depth, reenters := fsmLampReentryDepth(source, ev.kind, outcome)
+	if target == source && !reenters {
+		return true
+	}
+	if state == from || source.Final() || target.Final() {
+		return false
+	}
+	// Where nested states share a name, the innermost is meant.
+	for i := len(fsmLampParents) - 1; i >= 0; i-- {
+		parent := &fsmLampParents[i]
+		if parent.name != state || !parent.holds(source) {
+			continue
+		}
+		if reenters {
+			return parent.depth < depth
+		}
+		return parent.holds(target)
+	}
+	return false
+}
+
+// fsmLampTargetOf returns where an arc ends, or 0 if there is no such arc.
+func fsmLampTargetOf(from LampState, kind LampKind, outcome string) LampState {
+	cell := fsmLampTable[from][kind]
+	for i, name := range fsmLampActions[cell.do].outcomes {
+		if name == outcome {
+			return fsmLampBranches[int(cell.branches)+i].to
+		}
+	}
+	if outcome != "" {
+		return 0
+	}
+	return cell.to
+}
+
+// fsmLampParentState is the machine itself, at depth 0, or a state with the leaves first to last inside.
+type fsmLampParentState struct {
+	name        string
+	first, last LampState
+	depth       int
+}
+
+func (p *fsmLampParentState) holds(s LampState) bool { return p.first <= s && s <= p.last }
+
+// fsmLampParents lists each parent before those inside it.
+var fsmLampParents = [...]fsmLampParentState{
+	{"Lamp", LampStateBright, LampStateOff, 0},
+	{"On", LampStateBright, LampStateLow, 1},
+}
+
+// fsmLampReentries lists the reenter arcs from the leaves first to last, with the depth of the state that is entered again.
+var fsmLampReentries = [fsmLampLastKind + 1][]struct {
+	first, last LampState
+	outcome     string
+	depth       int
+}{
+	LampKindTouch: {
+		{LampStateBright, LampStateBright, "", 2},
+	},
+}
+
+func fsmLampReentryDepth(from LampState, kind LampKind, outcome string) (depth int, reenters bool) {
+	for _, arc := range fsmLampReentries[kind] {
+		if arc.first <= from && from <= arc.last && arc.outcome == outcome {
+			return arc.depth, true
+		}
+	}
+	return 0, false
 }
 
 // LampArc is one way in which a state can handle an event.

@@ -484,6 +484,13 @@ type ProbeTimers = interface {
 // RunTimers does nothing, since Probe has no time-outs. With it, all machines are run alike.
 func (m *ProbeMachine) RunTimers(context.Context, ProbeTimers) error { return nil }
 
+// ResumeTimers does nothing, since Probe has no time-outs.
+func (m *ProbeMachine) ResumeTimers(ProbeTimers) {}
+
+// TimeoutNames visits nothing, since Probe has no time-outs.
+func (m *ProbeMachine) TimeoutNames(func(name string, ev ProbeEvent, after time.Duration, ask func(context.Context) time.Duration)) {
+}
+
 // Causes to test for with errors.Is.
 var (
 	// ErrProbeRejected means that the state rejects the event, or that its hook chose to.
@@ -616,6 +623,60 @@ func (ev ProbeEvent) Payload() []any {
 		return []any{"n", ev.int1, "err", ev.error1}
 	}
 	return nil
+}
+
+// StaysIn reports whether a visit to a state goes on through an arc, as ObserveNames
+// reports the arc. state is the stored name of a leaf or parent, or the machine's name.
+//
+// An arc that leaves no state keeps every visit, even to a state that this machine does not
+// know. Any other arc into or out of a final state keeps none, since it stops all time-outs.
+func (m *ProbeMachine) StaysIn(from string, ev ProbeEvent, outcome, state string) bool {
+	source, err := ParseProbeState(from)
+	if err != nil {
+		return false
+	}
+	target := fsmProbeTargetOf(source, ev.kind, outcome)
+	if target == 0 {
+		return false
+	}
+	if target == source {
+		return true
+	}
+	if state == from || source.Final() || target.Final() {
+		return false
+	}
+	// Where nested states share a name, the innermost is meant.
+	for i := len(fsmProbeParents) - 1; i >= 0; i-- {
+		parent := &fsmProbeParents[i]
+		if parent.name != state || !parent.holds(source) {
+			continue
+		}
+		return parent.holds(target)
+	}
+	return false
+}
+
+// fsmProbeTargetOf returns where an arc ends, or 0 if there is no such arc.
+func fsmProbeTargetOf(from ProbeState, kind ProbeKind, outcome string) ProbeState {
+	cell := fsmProbeTable[from][kind]
+	if outcome != "" {
+		return 0
+	}
+	return cell.to
+}
+
+// fsmProbeParentState is the machine itself, at depth 0, or a state with the leaves first to last inside.
+type fsmProbeParentState struct {
+	name        string
+	first, last ProbeState
+	depth       int
+}
+
+func (p *fsmProbeParentState) holds(s ProbeState) bool { return p.first <= s && s <= p.last }
+
+// fsmProbeParents lists each parent before those inside it.
+var fsmProbeParents = [...]fsmProbeParentState{
+	{"Probe", ProbeStateReady, ProbeStateStopped, 0},
 }
 
 // ProbeArc is one way in which a state can handle an event.

@@ -433,6 +433,36 @@ func (m *PulseMachine) RunTimers(ctx context.Context, timers PulseTimers) error 
 	return nil
 }
 
+// ResumeTimers hands the machine's time-outs to timers, which already runs those of the current
+// state. It starts and stops none, and runs no hook. Call it between steps.
+func (m *PulseMachine) ResumeTimers(timers PulseTimers) {
+	m.timers = timers
+	if timers == nil {
+		m.flags |= fsmPulseUntimed
+	} else {
+		m.flags &^= fsmPulseUntimed
+	}
+}
+
+// TimeoutNames visits the time-outs that run in the current state, in the order in which they start.
+// It runs no hook. ask is nil if the length is fixed, and otherwise calls the duration hook.
+func (m *PulseMachine) TimeoutNames(visit func(name string, ev PulseEvent, after time.Duration, ask func(context.Context) time.Duration)) {
+	m.visitTimeouts(fsmPulseInnermost[m.state], visit)
+}
+
+func (m *PulseMachine) visitTimeouts(last fsmPulseTimer, visit func(string, PulseEvent, time.Duration, func(context.Context) time.Duration)) {
+	if last == 0 {
+		return
+	}
+	t := &fsmPulseTimeouts[last]
+	m.visitTimeouts(t.outer, visit)
+	var ask func(context.Context) time.Duration
+	if t.ask != nil {
+		ask = func(ctx context.Context) time.Duration { return t.ask(m.hooks, ctx) }
+	}
+	visit(t.name, PulseEvent{kind: t.fire}, t.after, ask)
+}
+
 // fsmPulseTimer is an index of fsmPulseTimeouts, or 0 for none.
 type fsmPulseTimer uint8
 
@@ -613,6 +643,84 @@ func (e *PulseStepError) Explain() (state, event, outcome string, rejected, from
 func (ev PulseEvent) Payload() []any {
 
 	return nil
+}
+
+// StaysIn reports whether a visit to a state goes on through an arc, as ObserveNames
+// reports the arc. state is the stored name of a leaf or parent, or the machine's name.
+//
+// An arc that leaves no state keeps every visit, even to a state that this machine does not
+// know. Any other arc into or out of a final state keeps none, since it stops all time-outs.
+func (m *PulseMachine) StaysIn(from string, ev PulseEvent, outcome, state string) bool {
+	source, err := ParsePulseState(from)
+	if err != nil {
+		return false
+	}
+	target := fsmPulseTargetOf(source, ev.kind, outcome)
+	if target == 0 {
+		return false
+	}
+	depth, reenters := fsmPulseReentryDepth(source, ev.kind, outcome)
+	if target == source && !reenters {
+		return true
+	}
+	if state == from || source.Final() || target.Final() {
+		return false
+	}
+	// Where nested states share a name, the innermost is meant.
+	for i := len(fsmPulseParents) - 1; i >= 0; i-- {
+		parent := &fsmPulseParents[i]
+		if parent.name != state || !parent.holds(source) {
+			continue
+		}
+		if reenters {
+			return parent.depth < depth
+		}
+		return parent.holds(target)
+	}
+	return false
+}
+
+// fsmPulseTargetOf returns where an arc ends, or 0 if there is no such arc.
+func fsmPulseTargetOf(from PulseState, kind PulseKind, outcome string) PulseState {
+	cell := fsmPulseTable[from][kind]
+	if outcome != "" {
+		return 0
+	}
+	return cell.to
+}
+
+// fsmPulseParentState is the machine itself, at depth 0, or a state with the leaves first to last inside.
+type fsmPulseParentState struct {
+	name        string
+	first, last PulseState
+	depth       int
+}
+
+func (p *fsmPulseParentState) holds(s PulseState) bool { return p.first <= s && s <= p.last }
+
+// fsmPulseParents lists each parent before those inside it.
+var fsmPulseParents = [...]fsmPulseParentState{
+	{"Pulse", PulseStateAlive, PulseStateAlive, 0},
+}
+
+// fsmPulseReentries lists the reenter arcs from the leaves first to last, with the depth of the state that is entered again.
+var fsmPulseReentries = [fsmPulseLastKind + 1][]struct {
+	first, last PulseState
+	outcome     string
+	depth       int
+}{
+	PulseKindBeat: {
+		{PulseStateAlive, PulseStateAlive, "", 1},
+	},
+}
+
+func fsmPulseReentryDepth(from PulseState, kind PulseKind, outcome string) (depth int, reenters bool) {
+	for _, arc := range fsmPulseReentries[kind] {
+		if arc.first <= from && from <= arc.last && arc.outcome == outcome {
+			return arc.depth, true
+		}
+	}
+	return 0, false
 }
 
 // PulseArc is one way in which a state can handle an event.

@@ -437,6 +437,36 @@ func (m *Machine) RunTimers(ctx context.Context, timers Timers) error {
 	return nil
 }
 
+// ResumeTimers hands the machine's time-outs to timers, which already runs those of the current
+// state. It starts and stops none, and runs no hook. Call it between steps.
+func (m *Machine) ResumeTimers(timers Timers) {
+	m.timers = timers
+	if timers == nil {
+		m.flags |= fsmUntimed
+	} else {
+		m.flags &^= fsmUntimed
+	}
+}
+
+// TimeoutNames visits the time-outs that run in the current state, in the order in which they start.
+// It runs no hook. ask is nil if the length is fixed, and otherwise calls the duration hook.
+func (m *Machine) TimeoutNames(visit func(name string, ev Event, after time.Duration, ask func(context.Context) time.Duration)) {
+	m.visitTimeouts(fsmInnermost[m.state], visit)
+}
+
+func (m *Machine) visitTimeouts(last fsmTimer, visit func(string, Event, time.Duration, func(context.Context) time.Duration)) {
+	if last == 0 {
+		return
+	}
+	t := &fsmTimeouts[last]
+	m.visitTimeouts(t.outer, visit)
+	var ask func(context.Context) time.Duration
+	if t.ask != nil {
+		ask = func(ctx context.Context) time.Duration { return t.ask(m.hooks, ctx) }
+	}
+	visit(t.name, Event{kind: t.fire}, t.after, ask)
+}
+
 // fsmTimer is an index of fsmTimeouts, or 0 for none.
 type fsmTimer uint8
 
@@ -617,6 +647,84 @@ func (e *StepError) Explain() (state, event, outcome string, rejected, fromHook 
 func (ev Event) Payload() []any {
 
 	return nil
+}
+
+// StaysIn reports whether a visit to a state goes on through an arc, as ObserveNames
+// reports the arc. state is the stored name of a leaf or parent, or the machine's name.
+//
+// An arc that leaves no state keeps every visit, even to a state that this machine does not
+// know. Any other arc into or out of a final state keeps none, since it stops all time-outs.
+func (m *Machine) StaysIn(from string, ev Event, outcome, state string) bool {
+	source, err := ParseState(from)
+	if err != nil {
+		return false
+	}
+	target := fsmTargetOf(source, ev.kind, outcome)
+	if target == 0 {
+		return false
+	}
+	depth, reenters := fsmReentryDepth(source, ev.kind, outcome)
+	if target == source && !reenters {
+		return true
+	}
+	if state == from || source.Final() || target.Final() {
+		return false
+	}
+	// Where nested states share a name, the innermost is meant.
+	for i := len(fsmParents) - 1; i >= 0; i-- {
+		parent := &fsmParents[i]
+		if parent.name != state || !parent.holds(source) {
+			continue
+		}
+		if reenters {
+			return parent.depth < depth
+		}
+		return parent.holds(target)
+	}
+	return false
+}
+
+// fsmTargetOf returns where an arc ends, or 0 if there is no such arc.
+func fsmTargetOf(from State, kind Kind, outcome string) State {
+	cell := fsmTable[from][kind]
+	if outcome != "" {
+		return 0
+	}
+	return cell.to
+}
+
+// fsmParentState is the machine itself, at depth 0, or a state with the leaves first to last inside.
+type fsmParentState struct {
+	name        string
+	first, last State
+	depth       int
+}
+
+func (p *fsmParentState) holds(s State) bool { return p.first <= s && s <= p.last }
+
+// fsmParents lists each parent before those inside it.
+var fsmParents = [...]fsmParentState{
+	{"Lease", StateHeld, StateLost, 0},
+}
+
+// fsmReentries lists the reenter arcs from the leaves first to last, with the depth of the state that is entered again.
+var fsmReentries = [fsmLastKind + 1][]struct {
+	first, last State
+	outcome     string
+	depth       int
+}{
+	KindRenew: {
+		{StateHeld, StateHeld, "", 1},
+	},
+}
+
+func fsmReentryDepth(from State, kind Kind, outcome string) (depth int, reenters bool) {
+	for _, arc := range fsmReentries[kind] {
+		if arc.first <= from && from <= arc.last && arc.outcome == outcome {
+			return arc.depth, true
+		}
+	}
+	return 0, false
 }
 
 // Arc is one way in which a state can handle an event.
