@@ -23,7 +23,7 @@ func TestImportsGoOneWay(t *testing.T) {
 		"runtime/journal":  {"runtime/", "generated/", "go.etcd.io/bbolt", "golang.org/x/sys"},
 		"runtime/sqlstore": {"runtime/sqlstore"},
 		"runtime/engine":   {"runtime/", "generated/"},
-		"runtime/sim":      {"runtime/(sim|commit|dispatch)"},
+		"runtime/sim":      {"runtime/(sim|commit|dispatch|internal/disk)"},
 		"runtime/vm":       {"runtime/(vm|edge|model)"},
 		"runtime/dispatch": {"runtime/dispatch"},
 		"generated/...":    {"generated/", "runtime/model"},

@@ -8,8 +8,8 @@ import (
 	"io/fs"
 	"os"
 	"path/filepath"
-	"runtime"
-	"syscall"
+
+	"github.com/fsmgen/fsmgen/runtime/internal/disk"
 )
 
 // Directory is a Committer for a folder that appears whole or not at all. Write
@@ -18,8 +18,8 @@ import (
 type Directory struct {
 	target, staging string
 	published       bool
-	// spoiled is a failure to flush staged data. The system reports that only once, so a second try would seem to work.
-	spoiled error
+	// syncErr is a failed fsync of staged data. The system reports that only once, so a second try would seem to work.
+	syncErr error
 	flush   func(path string, isDir bool) error
 }
 
@@ -72,25 +72,33 @@ func (d *Directory) Commit(ctx context.Context) error {
 		}
 		d.published = true
 	}
-	parent := filepath.Dir(d.target)
-	// Any folder above may be new, from this Setup or another's. One that cannot be opened or flushed is not.
-	for dir := parent; dir != filepath.Dir(dir); {
+	// Any folder above may be new, from this Setup or another's.
+	for dir := d.target; dir != filepath.Dir(dir); {
 		dir = filepath.Dir(dir)
-		if err := d.flush(dir, true); err != nil && !errors.Is(err, fs.ErrPermission) && !errors.Is(err, syscall.EINVAL) {
+		if err := d.flush(dir, true); err != nil {
 			return err
 		}
 	}
-	return d.flush(parent, true)
+	return nil
 }
 
 func (d *Directory) flushStaging(ctx context.Context) error {
-	return filepath.WalkDir(d.staging, func(path string, entry fs.DirEntry, err error) error {
-		if err = errors.Join(err, d.spoiled, ctx.Err()); err != nil || !entry.IsDir() && !entry.Type().IsRegular() {
+	if d.syncErr != nil {
+		return d.syncErr
+	}
+	err := filepath.WalkDir(d.staging, func(path string, entry fs.DirEntry, err error) error {
+		if err := errors.Join(err, ctx.Err()); err != nil {
 			return err
 		}
-		d.spoiled = d.flush(path, entry.IsDir())
-		return d.spoiled
+		if !entry.IsDir() && !entry.Type().IsRegular() {
+			return nil
+		}
+		return d.flush(path, entry.IsDir())
 	})
+	if errors.As(err, new(*disk.SyncError)) {
+		d.syncErr = err
+	}
+	return err
 }
 
 // Abort removes the staging folder. It leaves an output that is already published, and the folders above.
@@ -122,6 +130,7 @@ func exists(path string) bool {
 }
 
 // Flush writes a file, or a folder's list of names, through to the disk.
+// It is no error if the file system cannot flush folders.
 func Flush(path string) error {
 	info, err := os.Stat(path)
 	if err != nil {
@@ -131,16 +140,8 @@ func Flush(path string) error {
 }
 
 func flush(path string, isDir bool) error {
-	mode := os.O_RDONLY
-	// Windows flushes only files, and only those open for writing.
-	if runtime.GOOS == "windows" {
-		if mode = os.O_WRONLY; isDir {
-			return nil
-		}
+	if isDir {
+		return disk.FlushFolder(path)
 	}
-	file, err := os.OpenFile(path, mode, 0)
-	if err != nil {
-		return err
-	}
-	return errors.Join(file.Sync(), file.Close())
+	return disk.FlushFile(path)
 }

@@ -8,6 +8,8 @@ import (
 
 	"github.com/stretchr/testify/assert"
 	"github.com/stretchr/testify/require"
+
+	"github.com/fsmgen/fsmgen/runtime/internal/disk"
 )
 
 func stagedFile(t *testing.T, target string) *Directory {
@@ -35,7 +37,7 @@ func TestDataIsFlushedBeforeTheRenameAndFoldersAboveAfter(t *testing.T) {
 func TestDataThatFailedToFlushIsNeverPublished(t *testing.T) {
 	target := filepath.Join(t.TempDir(), "out")
 	d := stagedFile(t, target)
-	d.flush = func(string, bool) error { return io.ErrShortWrite }
+	d.flush = func(string, bool) error { return &disk.SyncError{Err: io.ErrShortWrite} }
 	require.ErrorIs(t, d.Commit(t.Context()), io.ErrShortWrite)
 	d.flush = flush
 	require.ErrorIs(t, d.Commit(t.Context()), io.ErrShortWrite)

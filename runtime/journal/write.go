@@ -10,8 +10,8 @@ import (
 
 	"go.etcd.io/bbolt"
 
-	"github.com/fsmgen/fsmgen/runtime/commit"
 	"github.com/fsmgen/fsmgen/runtime/engine"
+	"github.com/fsmgen/fsmgen/runtime/internal/disk"
 )
 
 // segment is the file that this process writes. bbolt's lock on it keeps other processes out of the journal.
@@ -44,7 +44,7 @@ func createSegment(dir string, number, count int) (*segment, error) {
 		return nil, errors.Join(err, db.Close())
 	}
 	removeDrafts(dir)
-	if err := errors.Join(commit.Flush(dir), flushParent(dir, number)); err != nil {
+	if err := errors.Join(disk.FlushFolder(dir), flushParent(dir, number)); err != nil {
 		return nil, errors.Join(err, s.close())
 	}
 	return s, nil
@@ -55,10 +55,7 @@ func flushParent(dir string, number int) error {
 	if number > 1 {
 		return nil
 	}
-	if err := commit.Flush(filepath.Join(dir, "..")); !errors.Is(err, fs.ErrPermission) {
-		return err
-	}
-	return nil
+	return disk.FlushFolder(filepath.Join(dir, ".."))
 }
 
 func removeDrafts(dir string) {
