@@ -36,8 +36,8 @@ type replica struct {
 }
 
 func startReplica(path string, out io.Writer, now time.Time) (r replica, err error) {
-	// Without a busy time-out, SQLite would refuse the second of two writers, and not have it wait.
-	if r.db, err = sql.Open("sqlite", path+"?_pragma=busy_timeout(10000)"); err != nil {
+	r.db, err = sql.Open("sqlite", path)
+	if err != nil {
 		return r, err
 	}
 	r.orders, err = sqlstore.New[int64](r.db, orders, func(s OrderState) (*OrderMachine, error) {
@@ -55,7 +55,8 @@ func runStored(ctx context.Context, out io.Writer) error {
 	defer func() { _ = os.RemoveAll(dir) }()
 	var replicas [3]replica
 	for i, now := range []time.Time{time.Now(), time.Now(), time.Now().Add(time.Hour)} {
-		if replicas[i], err = startReplica(filepath.Join(dir, "shop.db"), out, now); err != nil {
+		replicas[i], err = startReplica(filepath.Join(dir, "shop.db"), out, now)
+		if err != nil {
 			return err
 		}
 		defer func() { _ = replicas[i].db.Close() }()

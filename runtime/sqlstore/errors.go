@@ -3,6 +3,7 @@ package sqlstore
 import (
 	"errors"
 	"fmt"
+	"runtime/debug"
 )
 
 // Causes of a *RowError, for errors.Is.
@@ -13,6 +14,10 @@ var (
 	ErrUnknownState = errors.New("unknown stored state")
 	// ErrUnreadableTimeouts means that the row's time-outs are damaged, or of a newer format.
 	ErrUnreadableTimeouts = errors.New("unreadable time-outs")
+	// ErrNotSaved means that the database skipped the row's UPDATE, as a trigger or a policy can make it do.
+	ErrNotSaved = errors.New("the database skipped the row's update")
+	// ErrStepLimit means that a time-out's step, or work that it queued, ran for longer than WithStepLimit allows.
+	ErrStepLimit = errors.New("the step limit has passed")
 	// ErrCommit means that the commit failed. If the connection was lost, it may yet have gone through.
 	ErrCommit = errors.New("commit failed")
 )
@@ -33,6 +38,14 @@ func (e *RowError) Unwrap() error { return e.Err }
 // TookEffect answers the generated function of that name: a raised event that fails undoes the whole step.
 func (*RowError) TookEffect() bool { return false }
 
+// rowError wraps err in a *RowError, unless it is nil.
+func (t Table) rowError(key any, err error) error {
+	if err == nil {
+		return nil
+	}
+	return &RowError{Table: t.Name, Key: fmt.Sprint(key), Err: err}
+}
+
 // undone takes the place of a generated RaisedError, which would say that the event has taken effect.
 func undone(err error) error {
 	if raised, ok := err.(interface{ Unwrap() []error }); ok {
@@ -41,9 +54,12 @@ func undone(err error) error {
 	return err
 }
 
-func (s *Store[K, S, E]) wrap(key K, err error) error {
-	if err == nil {
-		return nil
-	}
-	return &RowError{s.table.Name, fmt.Sprint(key), err}
+// catchPanic turns a panic into an error, so that one row cannot end the sweep of all.
+func catchPanic(f func() error) (err error) {
+	defer func() {
+		if value := recover(); value != nil {
+			err = fmt.Errorf("panic: %v\n%s", value, debug.Stack())
+		}
+	}()
+	return f()
 }

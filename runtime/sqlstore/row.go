@@ -2,118 +2,99 @@ package sqlstore
 
 import (
 	"context"
-	"database/sql"
-	"errors"
 	"fmt"
+	"slices"
+	"time"
 )
 
-// row is a locked row and its machine.
-type row[K comparable, S Name, E interface{ String() string }] struct {
-	store    *Store[K, S, E]
-	step     *step
-	key      K
-	machine  Machine[S, E]
-	timeouts timeouts[E]
+// row is a locked row and its machine, for the length of one step.
+type row[K comparable, S Name, E fmt.Stringer] struct {
+	table   *rowTable[K]
+	step    *step
+	stored  lockedRow[K]
+	machine Machine[S, E]
 	// state is the one that it was read in.
 	state S
+	// timeouts is nil if the table has no columns for them.
+	timeouts *schedule
 }
 
-// columns is what a row holds.
-type columns struct {
-	keyText         string
-	state, timeouts sql.NullString
-}
-
-func (s *Store[K, S, E]) load(ctx context.Context, st *step, key K) (*row[K, S, E], error) {
-	stored, err := s.read(ctx, st, key, s.queries.lock)
+// restoreRow builds the machine of a locked row. It runs no hook.
+func restoreRow[K comparable, S Name, E fmt.Stringer](table *rowTable[K], def *definition[S, E], st *step, stored lockedRow[K]) (*row[K, S, E], error) {
+	state, err := def.state(stored.record)
 	if err != nil {
 		return nil, err
 	}
-	return s.restore(ctx, st, key, stored)
-}
-
-func (s *Store[K, S, E]) restore(ctx context.Context, st *step, key K, stored columns) (r *row[K, S, E], err error) {
-	r = &row[K, S, E]{store: s, step: st, key: key}
-	st.row = rowID{&s.table, key, stored.keyText}
-	for outer := st.parent; outer != nil; outer = outer.parent {
-		if outer.db == s.db && outer.row.table != nil && *outer.row.table == s.table && outer.row.text == stored.keyText {
-			return nil, errors.New("a hook has fired at a row that is in the middle of a step; use the machine's Raise")
-		}
-	}
-	if !stored.state.Valid {
-		return nil, fmt.Errorf("%w: NULL", ErrUnknownState)
-	}
-	if r.state, err = s.parseState(stored.state.String); err != nil {
-		return nil, fmt.Errorf("%w: %w", ErrUnknownState, err)
-	}
-	if r.machine, err = s.build(r.state); err != nil {
-		return nil, err
-	} else if r.machine.State() != r.state {
-		return nil, fmt.Errorf("the machine was built in state %v, not %v; build it with Restore", r.machine.State(), r.state)
-	}
-	if s.table.timed() {
-		err = r.restoreTimeouts(ctx, stored.timeouts)
-	}
-	return r, err
-}
-
-var errSeveralRows = errors.New("several rows have this key")
-
-func (s *Store[K, S, E]) read(ctx context.Context, st *step, key K, lock string) (stored columns, err error) {
-	if reserve := s.queries.reserve; reserve != "" && !st.reserved {
-		if _, err := st.tx.ExecContext(ctx, reserve); err != nil {
-			return stored, err
-		}
-		st.reserved = true
-	}
-	rows, err := st.tx.QueryContext(ctx, lock, key)
+	machine, err := def.restore(state)
 	if err != nil {
-		return stored, err
+		return nil, err
 	}
-	defer func() { _ = rows.Close() }()
-	found := 0
-	for ; found < 2 && err == nil && rows.Next(); found++ {
-		if s.table.timed() {
-			err = rows.Scan(&stored.keyText, &stored.state, &stored.timeouts)
-		} else {
-			err = rows.Scan(&stored.keyText, &stored.state)
-		}
+	st.row = rowID{table.db.pool, &table.Table, stored.id.String}
+	st.key = stored.key
+	r := &row[K, S, E]{table: table, step: st, stored: stored, machine: machine, state: state}
+	if !table.timed() {
+		return r, nil
 	}
-	switch err = errors.Join(err, rows.Err()); {
-	case err == nil && found == 0:
-		err = ErrNoRow
-	case err == nil && found > 1:
-		err = fmt.Errorf("%w: make column %q unique", errSeveralRows, s.table.Key)
+	r.timeouts, err = def.schedule(stored.record, stored.clock, stored.dueBy)
+	if err != nil {
+		return nil, err
 	}
-	return stored, err
+	machine.ResumeTimers(timers[E]{r.timeouts})
+	if len(r.timeouts.foreign) > 0 {
+		machine.ObserveNames(r.followArc)
+	}
+	return r, nil
 }
 
-func (r *row[K, S, E]) hookContext(ctx context.Context) context.Context {
-	return context.WithValue(ctx, stepKey{}, r.step)
+// timers lets a machine start and stop the time-outs of a schedule.
+type timers[E fmt.Stringer] struct{ schedule *schedule }
+
+func (t timers[E]) Start(name string, after time.Duration, ev E) {
+	t.schedule.start(declaration{name: name, event: ev.String()}, after)
+}
+
+func (t timers[E]) Stop(name string) { t.schedule.stop(name) }
+
+// followArc does for foreign time-outs what the machine does for its own: it stops those of the states that an arc leaves.
+func (r *row[K, S, E]) followArc(from string, ev E, outcome, _ string) {
+	r.timeouts.keepForeign(func(state string) bool { return r.machine.StaysIn(from, ev, outcome, state) })
 }
 
 func (r *row[K, S, E]) fire(ctx context.Context, ev E) error {
-	r.timeouts.now = r.store.now()
-	if err := errors.Join(undone(r.machine.Fire(r.hookContext(ctx), ev)), r.step.failure); err != nil {
-		return err
-	}
-	if st := r.step; r.store.table.Dialect == SQLite && (st.lent || st.parent != nil) {
-		// SQLite rolls all back when a write is interrupted, and would then commit the save by itself. BEGIN works only then.
-		if _, err := st.tx.ExecContext(ctx, "BEGIN"); err == nil {
-			return errors.New("a statement of a hook has ended the transaction")
+	return r.step.runHooks(ctx, func(ctx context.Context) error { return undone(r.machine.Fire(ctx, ev)) })
+}
+
+// fireFirstTimeout fires the time-out that is due first.
+func (r *row[K, S, E]) fireFirstTimeout(ctx context.Context) error {
+	first := r.timeouts.takeFirst()
+	var event E
+	r.machine.TimeoutNames(func(name string, ev E, _ time.Duration, _ func(context.Context) time.Duration) {
+		if name == first {
+			event = ev
 		}
-	}
-	return r.save(ctx)
+	})
+	return r.fire(ctx, event)
+}
+
+// startTimeouts asks the duration hooks of the time-outs that have not started, and starts those.
+func (r *row[K, S, E]) startTimeouts(ctx context.Context) error {
+	return r.step.runHooks(ctx, func(ctx context.Context) error {
+		r.machine.TimeoutNames(func(name string, _ E, _ time.Duration, ask func(context.Context) time.Duration) {
+			i := slices.IndexFunc(r.timeouts.unstarted, func(d declaration) bool { return d.name == name })
+			if i >= 0 {
+				r.timeouts.startAsked(r.timeouts.unstarted[i], ask(ctx))
+			}
+		})
+		return nil
+	})
 }
 
 // save writes nothing if nothing has changed.
 func (r *row[K, S, E]) save(ctx context.Context) error {
-	s, state := r.store, r.machine.State()
-	var err error
-	if s.table.timed() && (state != r.state || r.timeouts.changed) {
-		_, err = r.step.tx.ExecContext(ctx, s.queries.save, state.String(), s.table.deadlineValue(r.timeouts.next()), r.timeouts.encode(state.String()), r.key)
-	} else if state != r.state {
-		_, err = r.step.tx.ExecContext(ctx, s.queries.save, state.String(), r.key)
+	state := r.machine.State()
+	timeoutsChanged := r.timeouts != nil && r.timeouts.outOfDate(r.stored.deadline)
+	if state == r.state && !timeoutsChanged {
+		return nil
 	}
-	return err
+	return r.table.save(ctx, r.step.transaction, r.stored.key, state.String(), r.timeouts)
 }

@@ -2,80 +2,194 @@ package sqlstore
 
 import (
 	"context"
+	"database/sql"
 	"errors"
 	"fmt"
-	"time"
 )
 
-// Swept counts the time-outs of one sweep.
-type Swept struct {
-	// Failed also counts rows that could not be read. The error handler has heard of each.
-	Fired, Failed int
+// sweep finds the rows that need a step, and gives them to a sweeper: first those that are due,
+// then those that are new, and then those that the patrol finds out of date.
+type sweep[K comparable, S Name, E fmt.Stringer] struct {
+	*sweeper[K, S, E]
+	patrol *patrol[K]
+	clock  clock
+
+	// finished has the rows that this sweep is not to visit again: they have failed, are slow, or are in retries.
+	finished map[sql.NullString]bool
+	// retries have failed before, and wait until the other rows have had their turn.
+	retries []listedRow[K]
+	// debt is how many rows the sweep must deal with before it lists the due ones again. It grows with each row that
+	// is listed in vain, so that many of those cannot make the cost quadratic.
+	debt int
 }
 
-func (s *Swept) add(other Swept) { s.Fired, s.Failed = s.Fired+other.Fired, s.Failed+other.Failed }
+func newSweep[K comparable, S Name, E fmt.Stringer](w *sweeper[K, S, E], p *patrol[K]) *sweep[K, S, E] {
+	return &sweep[K, S, E]{sweeper: w, patrol: p, finished: map[sql.NullString]bool{}}
+}
 
-// Sweep fires each time-out that is due, in a transaction of its own, and starts those of new rows. Any number can run at
-// once, in any processes. A time-out that fails is tried again later and later. The error is about the database, not a hook.
-func (s *Store[K, S, E]) Sweep(ctx context.Context) (swept Swept, err error) {
+func (s *sweep[K, S, E]) run(ctx context.Context) error {
 	if !s.table.timed() {
-		return swept, fmt.Errorf("sqlstore: table %q has no Deadline and Timeouts to sweep", s.table.Name)
+		return errors.New("it has no Deadline and Timeouts to sweep")
 	}
-	now := s.now()
-	err = s.sweepRows(ctx, &swept, now, s.queries.due, s.table.deadlineValue(now))
-	if err == nil {
-		err = s.sweepRows(ctx, &swept, now, s.queries.unstarted)
+	if err := s.visitDueAndNew(ctx); err != nil {
+		return err
 	}
-	return swept, err
+	if err := s.patrol.run(ctx, func(page []listedRow[K]) error { return s.checkPatrolled(ctx, page) }); err != nil {
+		return err
+	}
+	for len(s.retries) > 0 {
+		if err := s.visitRetries(ctx); err != nil {
+			return err
+		}
+		if len(s.retries) == 0 {
+			break
+		}
+		// One was slow, so other rows may have fallen due meanwhile.
+		if err := s.visitDueAndNew(ctx); err != nil {
+			return err
+		}
+	}
+	s.backoffs.prune(s.clock.now())
+	return nil
 }
 
-// SweepEvery sweeps now and then after each pause, until ctx ends. The error handler hears of failures.
-func (s *Store[K, S, E]) SweepEvery(ctx context.Context, pause time.Duration) {
-	for ctx.Err() == nil {
-		if _, err := s.Sweep(ctx); err != nil && ctx.Err() == nil {
-			s.onError(err)
-		}
-		select {
-		case <-time.After(pause):
-		case <-ctx.Done():
-		}
+func (s *sweep[K, S, E]) visitDueAndNew(ctx context.Context) error {
+	if err := s.visitDue(ctx); err != nil {
+		return err
 	}
+	return newBacklog(s).run(ctx)
 }
 
-// sweepRows goes on while the query gives a full batch that is not all in others' hands.
-func (s *Store[K, S, E]) sweepRows(ctx context.Context, swept *Swept, now time.Time, query string, args ...any) error {
-	for {
-		keys, err := s.listKeys(ctx, query, args)
-		if err != nil {
-			return fmt.Errorf("sqlstore: sweep of table %q: %w", s.table.Name, err)
-		}
-		visited := 0
-		for _, key := range keys {
-			row, err := s.expireAll(ctx, s.begin, key, s.queries.tryLock, now)
-			if swept.add(row); err == nil {
-				visited++
-			} else if !errors.Is(err, ErrNoRow) {
-				return s.wrap(key, err)
-			}
-		}
-		if len(keys) < sweepBatch || visited == 0 {
-			return nil
-		}
-	}
-}
-
-func (s *Store[K, S, E]) listKeys(ctx context.Context, query string, args []any) (keys []K, err error) {
-	rows, err := s.db.QueryContext(ctx, query, args...)
+// visitDue deals with the rows whose deadlines have passed by now.
+func (s *sweep[K, S, E]) visitDue(ctx context.Context) error {
+	var err error
+	s.clock, err = s.table.readClock(ctx)
 	if err != nil {
-		return nil, err
+		return err
 	}
-	defer func() { _ = rows.Close() }()
-	for rows.Next() {
-		var key K
-		if err := rows.Scan(&key); err != nil {
-			return nil, err
+	s.debt = 0
+	// The column may have rounded a deadline up. The row's JSON says whether it is due.
+	latest := s.table.queries.deadlineValue(s.clock.now().add(deadlineSlack))
+	due := newListing(func(limit int) ([]listedRow[K], error) {
+		return s.table.list(ctx, s.table.queries.listDue(limit), latest)
+	})
+	for {
+		rows, err := due.next()
+		if err != nil {
+			return err
 		}
-		keys = append(keys, key)
+		if err := s.visitAll(ctx, rows...); err != nil {
+			return err
+		}
+		if !due.full {
+			return s.visitRetries(ctx)
+		}
 	}
-	return keys, rows.Err()
+}
+
+// mayLookAgain is told of rows that have been dealt with, and reports whether those pay for another listing of the due rows.
+func (s *sweep[K, S, E]) mayLookAgain(rows int) bool {
+	s.debt -= rows
+	return s.debt <= 0
+}
+
+// checkPatrolled deals with the rows of a page that no listing of due or new rows would find.
+func (s *sweep[K, S, E]) checkPatrolled(ctx context.Context, page []listedRow[K]) error {
+	listedUpTo := s.clock.now().add(deadlineSlack)
+	for _, row := range page {
+		isDue := row.deadline <= listedUpTo && row.deadline != notATime
+		if isDue || row.isNew() {
+			continue
+		}
+		// A row in an unknown state belongs to another version of the machine.
+		if _, err := s.definition.state(row.record); err != nil {
+			continue
+		}
+		if err := s.tend(ctx, row, s.needOf(row)); err != nil {
+			return err
+		}
+	}
+	if len(page) < pageSize || s.patrol.lapped || !s.mayLookAgain(len(page)) {
+		return nil
+	}
+	return s.visitDueAndNew(ctx)
+}
+
+// visitAll deals with rows that a listing has found.
+func (s *sweep[K, S, E]) visitAll(ctx context.Context, rows ...listedRow[K]) error {
+	for _, row := range rows {
+		need := s.needOf(row)
+		if need == needsNothing {
+			s.debt++
+		}
+		if err := s.tend(ctx, row, need); err != nil {
+			return err
+		}
+	}
+	return nil
+}
+
+// need is what a sweep must do about a row.
+type need int
+
+const (
+	needsNothing need = iota
+	needsVisit
+	// needsRetry is a visit for work that has failed before.
+	needsRetry
+)
+
+// needOf judges a row by what was listed, so that one with nothing to do costs no transaction.
+func (s *sweep[K, S, E]) needOf(row listedRow[K]) need {
+	now := s.clock.now()
+	isBusy := row.id.Valid && s.busy.contains(row.id.String)
+	if isBusy || s.finished[row.id] || s.backoffs.holds(row.record, now) {
+		return needsNothing
+	}
+	failures := s.backoffs.get(row.record).Failures
+	timeouts, err := s.definition.schedule(row.record, s.clock, now)
+	switch {
+	case err != nil:
+		// A visit reports a row that cannot be read, and may have set the time for the next.
+		if row.deadline > now && row.deadline != never {
+			return needsNothing
+		}
+	case timeouts.pending() != nil:
+		failures += timeouts.pending().Failures
+	case !timeouts.outOfDate(row.deadline):
+		return needsNothing
+	}
+	if failures > 0 {
+		return needsRetry
+	}
+	return needsVisit
+}
+
+// tend visits a row now, or queues it for a retry.
+func (s *sweep[K, S, E]) tend(ctx context.Context, row listedRow[K], need need) error {
+	switch need {
+	case needsVisit:
+		result, err := s.visit(ctx, row, s.clock, false)
+		if !result.settled {
+			s.finished[row.id] = true
+		}
+		return err
+	case needsRetry:
+		s.finished[row.id] = true
+		s.retries = append(s.retries, row)
+	}
+	return nil
+}
+
+// visitRetries stops after a slow one, since the rest may be slow too.
+func (s *sweep[K, S, E]) visitRetries(ctx context.Context) error {
+	for len(s.retries) > 0 {
+		row := s.retries[0]
+		s.retries = s.retries[1:]
+		result, err := s.visit(ctx, row, s.clock, true)
+		if err != nil || result.slow {
+			return err
+		}
+	}
+	return nil
 }

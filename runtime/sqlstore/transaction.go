@@ -5,108 +5,139 @@ import (
 	"database/sql"
 	"errors"
 	"fmt"
+	"strings"
 	"sync/atomic"
 )
 
-// step is a transaction, or a savepoint in one, and what hooks have asked of it.
-type step struct {
-	db     *sql.DB
-	tx     *sql.Tx
-	parent *step
-	// row is the one whose machine it steps, once that is locked.
-	row rowID
-	// reserved says that the transaction has SQLite's write lock.
+// transaction is one of the store's own, or a caller's.
+type transaction struct {
+	db *database
+	tx *sql.Tx
+	// lifetime ends when one of the store's own is given up. For a caller's it never does,
+	// since a statement that is cancelled midway can cost the whole transaction.
+	lifetime context.Context
+	owned    bool
+	// reserved says that it has SQLite's write lock.
 	reserved bool
-	// lent says that a hook has asked for tx.
-	lent    bool
-	queued  []func(context.Context)
-	failure error
-	over    atomic.Bool
+	// ended says that it has been rolled back, or is about to be.
+	ended atomic.Bool
 }
 
-type rowID struct {
-	table *Table
-	key   any
-	// text is the key as the database spells it, since several values can find one row.
-	text string
+func callersTransaction(db *database, tx *sql.Tx) *transaction {
+	return &transaction{db: db, tx: tx, lifetime: context.Background()}
 }
 
-// transactor runs work so that all of it takes effect or none.
-type transactor func(ctx context.Context, work func(*step) error) error
-
-func (s *Store[K, S, E]) joinOrBegin(ctx context.Context) transactor {
-	for outer := runningStep(ctx); outer != nil; outer = outer.parent {
-		if outer.db == s.db {
-			return outer.nest
-		}
-	}
-	return s.begin
-}
-
-func (s *Store[K, S, E]) begin(ctx context.Context, work func(*step) error) error {
-	tx, err := s.db.BeginTx(ctx, nil)
-	if err != nil {
-		return err
-	}
-	st := &step{db: s.db, tx: tx, parent: runningStep(ctx)}
-	defer func() {
-		st.over.Store(true)
-		_ = tx.Rollback() // After a commit it does nothing, and after an error that is the one to tell.
-	}()
-	if err := work(st); err != nil {
-		return err
-	}
-	if err := ctx.Err(); err != nil {
-		return err
-	}
-	if err := tx.Commit(); err != nil {
-		return fmt.Errorf("%w: %w", ErrCommit, err)
-	}
-	st.over.Store(true)
-	st.runQueued(ctx)
-	return nil
-}
-
-// nest runs work under a savepoint. Both databases take a repeated name to mean the latest.
-func (st *step) nest(ctx context.Context, work func(*step) error) (err error) {
-	// A statement that is cancelled midway can cost the whole transaction, which is the caller's.
-	lasting := context.WithoutCancel(ctx)
-	if _, err := st.tx.ExecContext(lasting, "SAVEPOINT fsmgen"); err != nil {
-		return err
-	}
-	inner, done := &step{db: st.db, tx: st.tx, parent: st, reserved: st.reserved}, false
-	defer func() {
-		if inner.over.Store(true); done {
-			st.queued = append(st.queued, inner.queued...)
-			return
-		}
-		_, undoErr := st.tx.ExecContext(lasting, "ROLLBACK TO SAVEPOINT fsmgen")
-		if undoErr == nil {
-			_, undoErr = st.tx.ExecContext(lasting, release)
-		}
-		if undoErr != nil {
-			// Half a step must not be committed by a caller who goes on.
-			_ = st.tx.Rollback()
-			err = errors.Join(err, fmt.Errorf("the whole transaction is rolled back: %w", undoErr))
-		}
-	}()
-	if err = work(inner); err == nil {
-		// In PostgreSQL this fails if a hook has kept quiet about a failed statement.
-		_, err = st.tx.ExecContext(lasting, release)
-	}
-	done = err == nil
+func (t *transaction) exec(statement string) error {
+	_, err := t.tx.ExecContext(t.lifetime, statement)
 	return err
 }
 
-const release = "RELEASE SAVEPOINT fsmgen"
+// update returns how many rows the statement has affected.
+func (t *transaction) update(ctx context.Context, statement string, args ...any) (int64, error) {
+	result, err := t.tx.ExecContext(ctx, statement, args...)
+	if err != nil {
+		return 0, err
+	}
+	return result.RowsAffected()
+}
 
-// runQueued runs each even if one before it panics. The step has happened, so the end of ctx does not stop them.
-func (st *step) runQueued(ctx context.Context) {
-	queued := st.queued
-	if st.queued = nil; queued != nil {
-		ctx = context.WithoutCancel(ctx)
+// reserve waits for SQLite's write lock. For PostgreSQL the statement is empty.
+func (t *transaction) reserve(ctx context.Context, statement string) error {
+	if statement == "" || t.reserved {
+		return nil
 	}
-	for i := len(queued) - 1; i >= 0; i-- {
-		defer queued[i](ctx)
+	limit := busyLimit
+	switch {
+	case t.owned:
+	case t.db.waitsByItself(t):
+		limit = 0
+	default:
+		limit = callersBusyLimit
 	}
+	err := retryWhileBusy(ctx, limit, func() error {
+		_, err := t.tx.ExecContext(ctx, statement)
+		return err
+	})
+	if err != nil {
+		return unavailableError{err}
+	}
+	t.reserved = true
+	return nil
+}
+
+func (t *transaction) rollBack() {
+	if !t.ended.Swap(true) {
+		_ = t.tx.Rollback() // The error to tell is the one that led to this.
+	}
+}
+
+// abandon rolls back without waiting, since a hook that still runs may be in the middle of a statement.
+func (t *transaction) abandon() {
+	if !t.ended.Swap(true) {
+		go func() { _ = t.tx.Rollback() }()
+	}
+}
+
+var errTransactionLost = errors.New("a statement has ended the transaction")
+
+// checkOpen finds out whether SQLite has rolled back by itself, as it does when a write is interrupted or a trigger
+// says RAISE(ROLLBACK). It would then commit each later statement at once. PostgreSQL refuses such statements.
+func (t *transaction) checkOpen() error {
+	if t.db.dialect != SQLite {
+		return nil
+	}
+	if t.ended.Load() {
+		return errTransactionLost
+	}
+	_, err := t.tx.ExecContext(context.Background(), "BEGIN")
+	if err != nil && strings.Contains(err.Error(), "within a transaction") {
+		return nil
+	}
+	t.rollBack()
+	if err != nil {
+		return fmt.Errorf("%w: %w", errTransactionLost, err)
+	}
+	return errTransactionLost
+}
+
+// savepoint runs work so that an error or a panic undoes it, and leaves the transaction usable.
+// Both databases take a repeated name to mean the latest savepoint.
+func (t *transaction) savepoint(work func() error) (err error) {
+	if err := t.exec("SAVEPOINT fsmgen"); err != nil {
+		return err
+	}
+	released := false
+	defer func() {
+		if released {
+			return
+		}
+		if undoErr := t.undo(); undoErr != nil {
+			err = errors.Join(err, undoErr)
+		}
+	}()
+	if err := work(); err != nil {
+		return err
+	}
+	// In PostgreSQL this fails if a hook has kept quiet about a failed statement.
+	err = t.exec(releaseSavepoint)
+	released = err == nil
+	return err
+}
+
+const releaseSavepoint = "RELEASE SAVEPOINT fsmgen"
+
+// undo goes back to the latest savepoint. If it cannot, it rolls all back, so that a caller who goes on cannot commit half a step.
+func (t *transaction) undo() error {
+	if t.ended.Load() {
+		return nil
+	}
+	err := t.exec("ROLLBACK TO SAVEPOINT fsmgen")
+	if err == nil {
+		err = t.exec(releaseSavepoint)
+	}
+	if err != nil {
+		t.rollBack()
+		return fmt.Errorf("the whole transaction is rolled back: %w", err)
+	}
+	return nil
 }

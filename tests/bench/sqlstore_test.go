@@ -3,10 +3,12 @@ package bench
 import (
 	"context"
 	"database/sql"
+	"encoding/json"
 	"errors"
 	"fmt"
 	"os"
 	"path/filepath"
+	"strings"
 	"testing"
 	"time"
 
@@ -54,16 +56,21 @@ func (d database) byHand(ctx context.Context, db *sql.DB, key int64, timed bool)
 }
 
 func (d database) store(b *testing.B, db *sql.DB, timed bool) func(key int64) error {
-	table := sqlstore.Table{Dialect: d.dialect, Name: "bench_rows", Key: "id", State: "state"}
 	if !timed {
+		table := sqlstore.Table{Dialect: d.dialect, Name: "bench_rows", Key: "id", State: "state"}
 		store, err := sqlstore.New[int64](db, table, func(s toggle.State) (*toggle.Machine, error) { return toggle.Restore(nil, s) })
 		must(b, err)
 		return func(key int64) error { _, err := store.Fire(b.Context(), key, toggle.EventFlip()); return err }
 	}
-	table.Deadline, table.Timeouts = "due", "timeouts"
-	store, err := sqlstore.New[int64](db, table, func(s lease.State) (*lease.Machine, error) { return lease.Restore(nil, s) })
-	must(b, err)
+	store := d.leases(b, db)
 	return func(key int64) error { _, err := store.Fire(b.Context(), key, lease.EventRenew()); return err }
+}
+
+func (d database) leases(b *testing.B, db *sql.DB, options ...sqlstore.Option) *sqlstore.Store[int64, lease.State, lease.Event] {
+	table := sqlstore.Table{Dialect: d.dialect, Name: "bench_rows", Key: "id", State: "state", Deadline: "due", Timeouts: "timeouts"}
+	store, err := sqlstore.New[int64](db, table, func(s lease.State) (*lease.Machine, error) { return lease.Restore(nil, s) }, options...)
+	must(b, err)
+	return store
 }
 
 // open makes a table that lasts as long as the benchmark.
@@ -103,12 +110,10 @@ func (d database) run(b *testing.B, timed bool) {
 
 // sweep has every row time out. By hand, each gets the transaction of a step.
 func (d database) sweep(b *testing.B, rows int) {
-	db, now := d.open(b, rows, true), time.Now()
-	table := sqlstore.Table{Dialect: d.dialect, Name: "bench_rows", Key: "id", State: "state", Deadline: "due", Timeouts: "timeouts"}
-	store, err := sqlstore.New[int64](db, table, func(s lease.State) (*lease.Machine, error) { return lease.Restore(nil, s) },
-		sqlstore.WithClock(func() time.Time { return now }))
-	must(b, err)
-	_, err = store.Sweep(b.Context())
+	db := d.open(b, rows, true)
+	now := time.Now()
+	store := d.leases(b, db, sqlstore.WithClock(func() time.Time { return now }))
+	_, err := store.Sweep(b.Context())
 	var started string
 	must(b, errors.Join(err, db.QueryRow("SELECT timeouts FROM bench_rows LIMIT 1").Scan(&started)))
 	restart := func() {
@@ -127,6 +132,44 @@ func (d database) sweep(b *testing.B, rows int) {
 			must(b, d.byHand(b.Context(), db, int64(key), true))
 		}
 	})
+}
+
+// backlog times the first sweep of a table of finished rows that has just gained its two columns, how long a new row
+// at the table's end waits for its time-out to start, a new Store's first sweep after that, and an idle sweep.
+func (d database) backlog(b *testing.B, rows int) {
+	db := d.open(b, rows, true)
+	var first, newRow, restart, idle []float64
+	for b.Loop() {
+		_, err := db.Exec("UPDATE bench_rows SET state = CASE WHEN id = $1 THEN 'Held' ELSE 'Lost' END, due = NULL, timeouts = NULL", rows-1)
+		must(b, err)
+		store := d.leases(b, db)
+		start := time.Now()
+		first = append(first, timeSweep(b, store))
+		var started string
+		must(b, db.QueryRow("SELECT timeouts FROM bench_rows WHERE id = $1", rows-1).Scan(&started))
+		var stored struct{ Timeouts []struct{ Due, After int64 } }
+		must(b, json.Unmarshal([]byte(started), &stored))
+		newRow = append(newRow, float64(stored.Timeouts[0].Due-stored.Timeouts[0].After-start.UnixMilli()))
+
+		store = d.leases(b, db)
+		restart = append(restart, timeSweep(b, store))
+		for range 21 {
+			idle = append(idle, timeSweep(b, store))
+		}
+	}
+	b.ReportMetric(0, "ns/op")
+	b.ReportMetric(median(first), "ms/first")
+	b.ReportMetric(median(newRow), "ms/new-row")
+	b.ReportMetric(median(restart), "ms/restart")
+	b.ReportMetric(median(idle), "ms/idle")
+}
+
+// timeSweep returns milliseconds.
+func timeSweep(b *testing.B, store *sqlstore.Store[int64, lease.State, lease.Event]) float64 {
+	start := time.Now()
+	_, err := store.Sweep(b.Context())
+	must(b, err)
+	return time.Since(start).Seconds() * 1e3
 }
 
 // databases has each as it comes, and then without a flush for each commit, which shows the store's own cost more.
@@ -150,6 +193,17 @@ func BenchmarkSweep(b *testing.B) {
 	for _, d := range databases(b) {
 		for _, rows := range []int{1000, 10_000} {
 			b.Run(fmt.Sprintf("%s/%d", d.name, rows), func(b *testing.B) { d.sweep(b, rows) })
+		}
+	}
+}
+
+func BenchmarkSweepOfFinishedRows(b *testing.B) {
+	for _, d := range databases(b) {
+		if strings.HasSuffix(d.name, "no-flush") {
+			continue
+		}
+		for _, rows := range []int{10_000, 1_000_000} {
+			b.Run(fmt.Sprintf("%s/%d", d.name, rows), func(b *testing.B) { d.backlog(b, rows) })
 		}
 	}
 }

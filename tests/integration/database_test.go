@@ -4,8 +4,10 @@ import (
 	"context"
 	"crypto/rand"
 	"database/sql"
+	"net/url"
 	"os"
 	"path/filepath"
+	"slices"
 	"strings"
 	"sync"
 	"testing"
@@ -34,20 +36,39 @@ type database struct {
 }
 
 func onEach(t *testing.T, test func(*testing.T, *database)) {
+	onSQLite(t, test)
+	onPostgreSQL(t, test)
+}
+
+func onSQLite(t *testing.T, test func(*testing.T, *database)) {
 	t.Run("SQLite", func(t *testing.T) {
-		test(t, create(t, "sqlite", "file:"+filepath.Join(t.TempDir(), "db")+"?_pragma=busy_timeout(120000)&_pragma=journal_mode(wal)&_pragma=foreign_keys(1)&_pragma=synchronous(normal)"))
+		test(t, create(t, "sqlite", sqliteFile(t)+"?_pragma=busy_timeout(120000)&_pragma=journal_mode(wal)&_pragma=foreign_keys(1)&_pragma=synchronous(normal)"))
 	})
+}
+
+// sqliteFile is escaped, since the folder of a subtest can have a # in its name.
+func sqliteFile(t *testing.T) string {
+	return "file:" + url.PathEscape(filepath.Join(t.TempDir(), "db"))
+}
+
+func onPostgreSQL(t *testing.T, test func(*testing.T, *database)) {
 	t.Run("PostgreSQL", func(t *testing.T) {
-		server := os.Getenv("FSMGEN_POSTGRES")
-		if server == "" {
-			t.Skip("run the tests under .ci/with-postgres, or set FSMGEN_POSTGRES")
-		}
+		server := serverAt(t, "FSMGEN_POSTGRES")
 		schema := "test_" + strings.ToLower(rand.Text())
 		admin := connect(t, "pgx", server)
 		admin.exec("CREATE SCHEMA " + schema)
 		t.Cleanup(func() { admin.exec("DROP SCHEMA " + schema + " CASCADE") })
 		test(t, create(t, "pgx", server+"&synchronous_commit=off&search_path="+schema))
 	})
+}
+
+// serverAt returns the address in an environment variable.
+func serverAt(t *testing.T, variable string) string {
+	address := os.Getenv(variable)
+	if address == "" {
+		t.Skip("run the tests under .ci/with-postgres, or set " + variable)
+	}
+	return address
 }
 
 func connect(t *testing.T, driver, source string) *database {
@@ -67,27 +88,50 @@ func create(t *testing.T, driver, source string) *database {
 	return db
 }
 
-func (db *database) timeType() string {
-	return map[string]string{"sqlite": "INTEGER", "pgx": "timestamptz"}[db.driver]
+// pick returns the SQL for this database's dialect.
+func (db *database) pick(sqlite, postgres string) string {
+	if db.driver == "sqlite" {
+		return sqlite
+	}
+	return postgres
 }
+
+func (db *database) timeType() string { return db.pick("INTEGER", "timestamptz") }
 
 func (db *database) table() sqlstore.Table {
 	dialect := map[string]sqlstore.Dialect{"sqlite": sqlstore.SQLite, "pgx": sqlstore.PostgreSQL}[db.driver]
 	return sqlstore.Table{Dialect: dialect, Name: "tickets", Key: "id", State: "state", Deadline: "due", Timeouts: "timeouts"}
 }
 
-func newStore[K comparable](db *database, table sqlstore.Table) *sqlstore.Store[K, ticket.State, ticket.Event] {
-	store, err := sqlstore.New[K](db.DB, table, func(s ticket.State) (m *ticket.Machine, err error) {
-		h := &hooks{db: db}
-		h.machine, err = ticket.Restore(h, s)
-		return h.machine, err
-	}, sqlstore.WithClock(func() time.Time { return db.advance(0) }), sqlstore.WithErrorHandler(func(err error) {
-		db.mu.Lock()
-		defer db.mu.Unlock()
-		db.heard = append(db.heard, err)
-	}))
+func newStore[K comparable](db *database, table sqlstore.Table, options ...sqlstore.Option) *sqlstore.Store[K, ticket.State, ticket.Event] {
+	store, err := sqlstore.New[K](db.DB, table, db.restoreTicket, db.options(options...)...)
 	require.NoError(db.t, err)
 	return store
+}
+
+func (db *database) restoreTicket(s ticket.State) (m *ticket.Machine, err error) {
+	h := &hooks{db: db}
+	h.machine, err = ticket.Restore(h, s)
+	return h.machine, err
+}
+
+// options give a store the test's clock and error handler.
+func (db *database) options(more ...sqlstore.Option) []sqlstore.Option {
+	clock := sqlstore.WithClock(func() time.Time { return db.advance(0) })
+	return append([]sqlstore.Option{clock, sqlstore.WithErrorHandler(db.hear)}, more...)
+}
+
+func (db *database) hear(err error) {
+	db.mu.Lock()
+	defer db.mu.Unlock()
+	db.heard = append(db.heard, err)
+}
+
+// reported returns what the error handler has heard so far.
+func (db *database) reported() []error {
+	db.mu.Lock()
+	defer db.mu.Unlock()
+	return slices.Clone(db.heard)
 }
 
 func (db *database) advance(by time.Duration) time.Time {
@@ -104,8 +148,48 @@ func (db *database) exec(query string, args ...any) {
 }
 
 // add inserts tickets 1 to n.
-func (db *database) add(n int, state string) {
-	db.exec("WITH RECURSIVE n(id) AS (SELECT 1 UNION ALL SELECT id + 1 FROM n WHERE id < $1) INSERT INTO tickets (id, state) SELECT id, $2 FROM n", n, state)
+func (db *database) add(n int, state string) { db.addRange(1, n, state) }
+
+func (db *database) addRange(first, last int, state string) {
+	db.exec("WITH RECURSIVE n(id) AS (SELECT CAST($1 AS bigint) UNION ALL SELECT id + 1 FROM n WHERE id < $2) INSERT INTO tickets (id, state) SELECT id, $3 FROM n", first, last, state)
+}
+
+// count returns how many tickets meet a condition.
+func (db *database) count(condition string) int {
+	db.t.Helper()
+	var n int
+	require.NoError(db.t, db.QueryRow("SELECT count(*) FROM tickets WHERE "+condition).Scan(&n))
+	return n
+}
+
+// beforeUpdate adds a trigger to tickets. Its body is given for each dialect.
+func (db *database) beforeUpdate(name, when, sqlite, postgres string) {
+	db.t.Helper()
+	if db.driver == "sqlite" {
+		db.exec("CREATE TRIGGER " + name + " BEFORE UPDATE ON tickets WHEN " + when + " BEGIN " + sqlite + "; END")
+		return
+	}
+	db.exec("CREATE FUNCTION " + name + "() RETURNS trigger LANGUAGE plpgsql AS $$ BEGIN " + postgres + "; RETURN NEW; END $$")
+	db.exec("CREATE TRIGGER " + name + " BEFORE UPDATE ON tickets FOR EACH ROW WHEN (" + when + ") EXECUTE FUNCTION " + name + "()")
+}
+
+func (db *database) refuseUpdates(when string) {
+	db.beforeUpdate("refuse", when, "SELECT RAISE(ABORT, 'frozen')", "RAISE 'frozen'")
+}
+
+// countWrites returns a function that says how many tickets have been updated since this call.
+func (db *database) countWrites() func() int {
+	db.exec("CREATE TABLE writes (ticket BIGINT)")
+	db.beforeUpdate("count_writes", "true", "INSERT INTO writes VALUES (NEW.id)", "INSERT INTO writes VALUES (NEW.id)")
+	return func() int { return len(db.column("SELECT ticket FROM writes")) }
+}
+
+// remake replaces the tables. The columns of tickets are given, but for steps and timeouts.
+func (db *database) remake(columns string) {
+	db.exec("DROP TABLE log")
+	db.exec("DROP TABLE tickets")
+	db.exec("CREATE TABLE tickets (" + columns + ", steps INTEGER NOT NULL DEFAULT 0, timeouts TEXT)")
+	db.exec("CREATE TABLE log (ticket BIGINT, step INTEGER, hook TEXT)")
 }
 
 func (db *database) column(query string, args ...any) (values []string) {
@@ -135,10 +219,33 @@ func (db *database) fire(ev ticket.Event) ticket.State {
 
 func (db *database) sweepAfter(wait time.Duration) sqlstore.Swept {
 	db.t.Helper()
+	return db.sweepWith(db.store, wait)
+}
+
+// sweeper is a store of any machine.
+type sweeper interface {
+	Sweep(context.Context) (sqlstore.Swept, error)
+}
+
+func (db *database) sweepWith(store sweeper, wait time.Duration) sqlstore.Swept {
+	db.t.Helper()
 	db.advance(wait)
-	swept, err := db.store.Sweep(db.t.Context())
+	ctx, cancel := context.WithTimeout(db.t.Context(), time.Minute)
+	defer cancel()
+	swept, err := store.Sweep(ctx)
 	require.NoError(db.t, err)
 	return swept
+}
+
+// failingSeconds sweeps once a second for a while, and returns the seconds in which something failed.
+func (db *database) failingSeconds(store sweeper, seconds int) (failedAt []int) {
+	db.t.Helper()
+	for second := 1; second <= seconds; second++ {
+		if db.sweepWith(store, time.Second).Failed > 0 {
+			failedAt = append(failedAt, second)
+		}
+	}
+	return failedAt
 }
 
 type hooks struct {

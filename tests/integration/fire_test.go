@@ -114,7 +114,7 @@ func TestNamesAndKeysStayText(t *testing.T) {
 		db.exec(`CREATE TABLE ` + quoted + ` ("select" TEXT, "State %d ?" TEXT, "$1" ` + db.timeType() + `, "zeit überschritten" TEXT)`)
 		db.exec(`INSERT INTO `+quoted+` ("select", "State %d ?") VALUES ($1, 'Left'), ('other', 'Left')`, "' OR ''='")
 		table := sqlstore.Table{Dialect: db.table().Dialect, Name: "my \"order\"; --`", Key: "select", State: "State %d ?", Deadline: "$1", Timeouts: "zeit überschritten"}
-		table.Schema = db.column(map[string]string{"sqlite": "SELECT 'main'", "pgx": "SELECT current_schema()"}[db.driver])[0]
+		table.Schema = db.column(db.pick("SELECT 'main'", "SELECT current_schema()"))[0]
 		store := newStore[string](db, table)
 		_, err := store.Fire(t.Context(), "' OR ''='", ticket.EventClose())
 		require.NoError(t, err)

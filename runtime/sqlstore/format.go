@@ -1,0 +1,78 @@
+package sqlstore
+
+import (
+	"encoding/json"
+	"fmt"
+	"strings"
+)
+
+// timeoutsFormat is the version of the JSON in the Timeouts column. Every later version must read it.
+// A reader ignores fields that it does not know and refuses a higher version, so a new field needs no new version.
+const timeoutsFormat = 1
+
+// noTimeouts says that the store has seen the row, and that its state has none.
+const noTimeouts = "{}"
+
+// document is what the Timeouts column holds. T is the type of a time-out in it.
+type document[T any] struct {
+	Format int `json:"format"`
+	// State is the one that they were saved with. If something else has changed that, they are void.
+	State    string `json:"state"`
+	Timeouts []T    `json:"timeouts"`
+	// Retry is set while a duration hook fails, and so keeps its time-out from starting.
+	Retry *attempt `json:"retry,omitempty"`
+}
+
+// attempt says when something is next tried, and how often it has failed.
+type attempt struct {
+	Due      instant `json:"due"`
+	Failures int     `json:"failures,omitempty"`
+}
+
+// fired is the Due of a time-out that has fired, while the visit to its state goes on.
+const fired instant = 0
+
+// timeout is one that has started.
+type timeout struct {
+	Name  string `json:"name"`
+	Event string `json:"event"`
+	// After is its duration in milliseconds, which tells apart those of one state that fire the same event.
+	After int64 `json:"after,omitempty"`
+	attempt
+}
+
+// holder returns the stored name of the state that declares it.
+func (t timeout) holder() string {
+	return t.Name[:max(strings.LastIndex(t.Name, "/"+t.Event), 0)]
+}
+
+func decode[T any](text string) (document[T], error) {
+	var doc document[T]
+	if text == "" || text == noTimeouts {
+		return doc, nil
+	}
+	if err := json.Unmarshal([]byte(text), &doc); err != nil {
+		return doc, fmt.Errorf("%w: %w", ErrUnreadableTimeouts, err)
+	}
+	if doc.Format > timeoutsFormat {
+		return doc, fmt.Errorf("%w: they are of format %d, and this program reads up to %d", ErrUnreadableTimeouts, doc.Format, timeoutsFormat)
+	}
+	return doc, nil
+}
+
+func encode[T any](state string, timeouts []T, retry *attempt) string {
+	if len(timeouts) == 0 && retry == nil {
+		return noTimeouts
+	}
+	// Strings, numbers and JSON that has been decoded once cannot fail.
+	text, _ := json.Marshal(document[T]{Format: timeoutsFormat, State: state, Timeouts: timeouts, Retry: retry})
+	return string(text)
+}
+
+// sameTimeouts compares two texts by what they say, since a jsonb column respells its values.
+func sameTimeouts(a, b string) bool {
+	first, firstErr := decode[timeout](a)
+	second, secondErr := decode[timeout](b)
+	return firstErr == nil && secondErr == nil &&
+		encode(first.State, first.Timeouts, first.Retry) == encode(second.State, second.Timeouts, second.Retry)
+}

@@ -1,0 +1,155 @@
+package sqlstore
+
+import (
+	"context"
+	"database/sql"
+	"database/sql/driver"
+	"errors"
+	"io"
+	"reflect"
+)
+
+// guardedTx is the *sql.Tx that hooks get on SQLite. It passes each statement on to the real transaction, after
+// checking that this is still open. So a hook that goes on after SQLite has rolled back cannot have its writes committed.
+//
+// database/sql has no way to wrap a Tx, so this is the one transaction of a small driver.
+type guardedTx struct {
+	pool *sql.DB
+	tx   *sql.Tx
+}
+
+func newGuardedTx(target *transaction) *guardedTx {
+	pool := sql.OpenDB(guardConn{target})
+	tx, _ := pool.Begin() // Nothing in guardConn can make it fail.
+	return &guardedTx{pool, tx}
+}
+
+var errHookEndedTx = errors.New("a hook must not commit or roll back its step's transaction")
+
+// close also closes any Rows that a hook has left open.
+func (g *guardedTx) close() error {
+	defer func() { _ = g.pool.Close() }()
+	if err := g.tx.Rollback(); err != nil {
+		return errHookEndedTx
+	}
+	return nil
+}
+
+// guardConn is the driver, its connector, its connection and its transaction.
+type guardConn struct{ target *transaction }
+
+func (c guardConn) Open(string) (driver.Conn, error)             { return c, nil }
+func (c guardConn) Connect(context.Context) (driver.Conn, error) { return c, nil }
+func (c guardConn) Driver() driver.Driver                        { return c }
+func (c guardConn) Begin() (driver.Tx, error)                    { return c, nil }
+func (guardConn) Commit() error                                  { return errHookEndedTx }
+func (guardConn) Rollback() error                                { return nil }
+func (guardConn) Close() error                                   { return nil }
+
+// CheckNamedValue leaves arguments for the real driver to convert.
+func (guardConn) CheckNamedValue(*driver.NamedValue) error { return nil }
+
+// Prepare only keeps the text. Each use of the statement runs it as any other.
+func (c guardConn) Prepare(query string) (driver.Stmt, error) { return guardStmt{c, query}, nil }
+
+func (c guardConn) ExecContext(ctx context.Context, query string, args []driver.NamedValue) (driver.Result, error) {
+	if err := c.target.checkOpen(); err != nil {
+		return nil, err
+	}
+	ctx, release := c.bind(ctx)
+	defer release()
+	return c.target.tx.ExecContext(ctx, query, arguments(args)...)
+}
+
+func (c guardConn) QueryContext(ctx context.Context, query string, args []driver.NamedValue) (driver.Rows, error) {
+	if err := c.target.checkOpen(); err != nil {
+		return nil, err
+	}
+	ctx, release := c.bind(ctx)
+	rows, err := c.target.tx.QueryContext(ctx, query, arguments(args)...)
+	if err != nil {
+		release()
+		return nil, err
+	}
+	guarded := &guardRows{rows: rows, release: release}
+	guarded.types, err = rows.ColumnTypes()
+	if err != nil {
+		return nil, errors.Join(err, guarded.Close())
+	}
+	return guarded, nil
+}
+
+// bind makes a statement end with the transaction, whatever context a hook has given it.
+func (c guardConn) bind(ctx context.Context) (bound context.Context, release func()) {
+	bound, cancel := context.WithCancel(ctx)
+	detach := context.AfterFunc(c.target.lifetime, cancel)
+	return bound, func() {
+		detach()
+		cancel()
+	}
+}
+
+func arguments(values []driver.NamedValue) []any {
+	args := make([]any, len(values))
+	for i, value := range values {
+		args[i] = sql.Named(value.Name, value.Value) // An empty name means the position.
+	}
+	return args
+}
+
+type guardStmt struct {
+	conn  guardConn
+	query string
+}
+
+func (s guardStmt) ExecContext(ctx context.Context, args []driver.NamedValue) (driver.Result, error) {
+	return s.conn.ExecContext(ctx, s.query, args)
+}
+
+func (s guardStmt) QueryContext(ctx context.Context, args []driver.NamedValue) (driver.Rows, error) {
+	return s.conn.QueryContext(ctx, s.query, args)
+}
+
+// Exec and Query complete driver.Stmt. database/sql calls the methods above in their place.
+func (guardStmt) Exec([]driver.Value) (driver.Result, error) { return nil, errors.ErrUnsupported }
+func (guardStmt) Query([]driver.Value) (driver.Rows, error)  { return nil, errors.ErrUnsupported }
+func (guardStmt) NumInput() int                              { return -1 }
+func (guardStmt) Close() error                               { return nil }
+
+type guardRows struct {
+	rows    *sql.Rows
+	types   []*sql.ColumnType
+	release func()
+}
+
+func (r *guardRows) Columns() []string {
+	names := make([]string, len(r.types))
+	for i, column := range r.types {
+		names[i] = column.Name()
+	}
+	return names
+}
+
+func (r *guardRows) Next(values []driver.Value) error {
+	if !r.rows.Next() {
+		if err := r.rows.Err(); err != nil {
+			return err
+		}
+		return io.EOF
+	}
+	targets := make([]any, len(values))
+	for i := range values {
+		targets[i] = (*any)(&values[i])
+	}
+	return r.rows.Scan(targets...)
+}
+
+func (r *guardRows) Close() error {
+	defer r.release()
+	return r.rows.Close()
+}
+
+func (r *guardRows) ColumnTypeDatabaseTypeName(i int) string { return r.types[i].DatabaseTypeName() }
+func (r *guardRows) ColumnTypeScanType(i int) reflect.Type   { return r.types[i].ScanType() }
+func (r *guardRows) ColumnTypeNullable(i int) (bool, bool)   { return r.types[i].Nullable() }
+func (r *guardRows) ColumnTypeLength(i int) (int64, bool)    { return r.types[i].Length() }

@@ -1,0 +1,189 @@
+package sqlstore
+
+import (
+	"fmt"
+	"math"
+	"strconv"
+	"strings"
+	"time"
+)
+
+// queries is the SQL for one table. Each statement takes its values in the order in which its text names them.
+type queries struct {
+	dialect Dialect
+	// These are quoted names.
+	table, key, state, deadline, timeouts string
+	// record is the columns that scanRecord reads.
+	record string
+
+	// reserve takes SQLite's write lock. It is empty for PostgreSQL.
+	reserve string
+	// These lock a row and read its record. PostgreSQL's also read the server's clock, if the table has time-outs.
+	lock, lockForTimeout, tryLockForTimeout string
+	save, saveDeadline                      string
+}
+
+func newQueries(t Table, stepLimit time.Duration) *queries {
+	q := &queries{dialect: t.Dialect}
+	q.table = q.quote(t.Name)
+	if t.Schema != "" {
+		q.table = q.quote(t.Schema) + "." + q.table
+	}
+	q.key = q.quote(t.Key)
+	q.state = q.quote(t.State)
+	q.deadline = q.quote(t.Deadline)
+	q.timeouts = q.quote(t.Timeouts)
+
+	// In PostgreSQL the casts also drop the padding of a char(n).
+	q.record = fmt.Sprintf("CAST(%s AS text), CAST(%s AS text)", q.key, q.state)
+	q.save = q.update(q.state)
+	if t.timed() {
+		q.record += ", " + q.timeouts + ", " + q.deadline
+		q.save = q.update(q.state, q.deadline, q.timeouts)
+		q.saveDeadline = q.update(q.deadline)
+	}
+
+	read := fmt.Sprintf("SELECT %s FROM %s WHERE %s = %s", q.record, q.table, q.key, q.parameter(1))
+	if t.Dialect == SQLite {
+		// A transaction that reads first cannot wait to write, and fails at once. This writes nothing, and fires no trigger.
+		q.reserve = fmt.Sprintf("UPDATE %s SET %s = NULL WHERE 0", q.table, q.state)
+		q.lock = read
+		q.lockForTimeout = read
+		q.tryLockForTimeout = read
+		return q
+	}
+	// Unlike FOR UPDATE, this lets others add rows that refer to the row meanwhile.
+	lock := read + " FOR NO KEY UPDATE"
+	q.lock = lock
+	if t.timed() {
+		q.lock = withServerTime(lock)
+		q.lockForTimeout = withServerTime(lock) + limitStatements(stepLimit)
+		q.tryLockForTimeout = withServerTime(lock+" SKIP LOCKED") + limitStatements(stepLimit)
+	}
+	return q
+}
+
+const serverTime = "SELECT clock_timestamp()"
+
+// withServerTime adds the time to a query's columns. It is read in an outer query, and so after any wait for the lock.
+func withServerTime(lock string) string { return serverTime + ", * FROM (" + lock + ") AS locked" }
+
+// limitStatements is a WHERE clause that is always true, and gives the rest of the transaction a statement_timeout if it has none.
+// Nothing else ends a statement that a hook has run without its context, and a transaction cannot be rolled back before that.
+func limitStatements(stepLimit time.Duration) string {
+	milliseconds := min(stepLimit.Milliseconds()+time.Second.Milliseconds(), math.MaxInt32)
+	return fmt.Sprintf(" WHERE CASE WHEN current_setting('statement_timeout') = '0' THEN set_config('statement_timeout', '%d', true) <> '' ELSE true END", milliseconds)
+}
+
+// update sets columns of the row that has a key.
+func (q *queries) update(columns ...string) string {
+	assignments := make([]string, len(columns))
+	for i, column := range columns {
+		assignments[i] = column + " = " + q.parameter(i+1)
+	}
+	return fmt.Sprintf("UPDATE %s SET %s WHERE %s = %s", q.table, strings.Join(assignments, ", "), q.key, q.parameter(len(columns)+1))
+}
+
+// list selects the key and record of each row that meets a condition, which may end in ORDER BY.
+func (q *queries) list(condition string, limit int) string {
+	return fmt.Sprintf("SELECT %s, %s FROM %s WHERE %s LIMIT %d", q.key, q.record, q.table, condition, limit)
+}
+
+// orderByKey names the table too, since the record has a second column that PostgreSQL calls by the key's name.
+func (q *queries) orderByKey() string { return " ORDER BY " + q.table + "." + q.key }
+
+func (q *queries) listDue(limit int) string {
+	return q.list(fmt.Sprintf("%s <= %s ORDER BY %[1]s", q.deadline, q.parameter(1)), limit)
+}
+
+// isNew holds for a row that no store has saved.
+func (q *queries) isNew() string {
+	return fmt.Sprintf("%s IS NULL AND %s IS NULL", q.timeouts, q.deadline)
+}
+
+func (q *queries) countNew() string {
+	return fmt.Sprintf("SELECT count(*) FROM %s WHERE %s", q.table, q.isNew())
+}
+
+func (q *queries) listNewIn(states, limit int) string {
+	return q.list(q.isNew()+" AND "+q.stateIn(1, states), limit)
+}
+
+func (q *queries) listNewNotIn(states, limit int) string {
+	if states == 0 {
+		return q.list(q.isNew(), limit)
+	}
+	return q.list(fmt.Sprintf("%s AND (%s IS NULL OR NOT %s)", q.isNew(), q.state, q.stateIn(1, states)), limit)
+}
+
+// newAmong holds for the new rows that have one of some keys, and one of some states.
+// The CASE keeps the database from going through the index of new rows, which may hold the whole table.
+func (q *queries) newAmong(keys, states int) string {
+	return fmt.Sprintf("%s IN (%s) AND CASE WHEN %s AND %s THEN 1 END = 1", q.key, q.parameters(1, keys), q.isNew(), q.stateIn(keys+1, states))
+}
+
+func (q *queries) listNewAmong(keys, states int) string {
+	return q.list(q.newAmong(keys, states), keys)
+}
+
+// markNewAmong records that rows have no time-outs. It skips those that are locked.
+func (q *queries) markNewAmong(keys, states int) string {
+	condition := q.newAmong(keys, states)
+	if q.dialect == PostgreSQL {
+		condition = fmt.Sprintf("%s = ANY (ARRAY(SELECT %[1]s FROM %s WHERE %s FOR NO KEY UPDATE SKIP LOCKED))", q.key, q.table, condition)
+	}
+	return fmt.Sprintf("UPDATE %s SET %s = '%s' WHERE %s", q.table, q.timeouts, noTimeouts, condition)
+}
+
+func (q *queries) listNullKeys(limit int) string { return q.list(q.key+" IS NULL", limit) }
+
+func (q *queries) listLastKey() string {
+	return q.list(q.key+" IS NOT NULL"+q.orderByKey()+" DESC", 1)
+}
+
+func (q *queries) listKeysUpTo(limit int) string {
+	return q.list(q.key+" <= "+q.parameter(1)+q.orderByKey(), limit)
+}
+
+// listKeysBetween leaves out its first key, and includes its second.
+func (q *queries) listKeysBetween(limit int) string {
+	return q.list(fmt.Sprintf("%s > %s AND %[1]s <= %[3]s", q.key, q.parameter(1), q.parameter(2))+q.orderByKey(), limit)
+}
+
+func (q *queries) stateIn(first, count int) string {
+	return fmt.Sprintf("CAST(%s AS text) IN (%s)", q.state, q.parameters(first, count))
+}
+
+func (q *queries) parameters(first, count int) string {
+	all := make([]string, count)
+	for i := range all {
+		all[i] = q.parameter(first + i)
+	}
+	return strings.Join(all, ", ")
+}
+
+func (q *queries) parameter(number int) string {
+	if q.dialect == SQLite {
+		return "?"
+	}
+	return "$" + strconv.Itoa(number)
+}
+
+func (q *queries) quote(name string) string {
+	mark := `"`
+	if q.dialect == SQLite {
+		mark = "`" // SQLite would take a misspelt name in double quotes for a string.
+	}
+	return mark + strings.ReplaceAll(name, mark, mark+mark) + mark
+}
+
+// deadlineValue is the parameter for a time in the Deadline column.
+func (q *queries) deadlineValue(at instant) any {
+	switch {
+	case at == never:
+		return nil
+	case q.dialect == SQLite:
+		return int64(at)
+	}
+	return time.UnixMilli(int64(at)).UTC()
+}

@@ -1,0 +1,166 @@
+package integration
+
+import (
+	"context"
+	"fmt"
+	"testing"
+	"time"
+
+	"github.com/stretchr/testify/assert"
+	"github.com/stretchr/testify/require"
+
+	"github.com/fsmgen/fsmgen/runtime/sqlstore"
+	"github.com/fsmgen/fsmgen/tests/integration/cart/timed"
+	"github.com/fsmgen/fsmgen/tests/integration/ticket"
+)
+
+var failingPatience = map[string]func(context.Context) time.Duration{
+	"panic": func(context.Context) time.Duration { panic(errBoom) },
+	"Fail": func(ctx context.Context) time.Duration {
+		sqlstore.Fail(ctx, errBoom)
+		return 0
+	},
+}
+
+func lasting(d time.Duration) func(context.Context) time.Duration {
+	return func(context.Context) time.Duration { return d }
+}
+
+func TestDurationHookIsAskedOnlyWhenItsTimeoutStarts(t *testing.T) {
+	onEach(t, func(t *testing.T, db *database) {
+		carts := newCarts(db)
+		db.add(1, "Browsing")
+		carts.fire(timed.CartEventHold())
+		carts.patience = failingPatience["panic"]
+		carts.fire(timed.CartEventTouch())
+		assert.Zero(t, db.sweepWith(carts.timed, 59*time.Second))
+		assert.Equal(t, sqlstore.Swept{Fired: 1}, db.sweepWith(carts.timed, time.Second))
+		assert.EqualValues(t, 1, carts.asked.Load())
+	})
+}
+
+func TestDurationHookThatFailsHoldsUpOnlyItsOwnTimeout(t *testing.T) {
+	for name, patience := range failingPatience {
+		t.Run(name, func(t *testing.T) {
+			onEach(t, func(t *testing.T, db *database) {
+				carts := newCarts(db)
+				carts.patience = patience
+				db.add(1, "Held")
+				assert.Equal(t, timed.CartStateHeld, carts.fire(timed.CartEventTouch()))
+				require.Len(t, db.heard, 1)
+				assert.ErrorContains(t, db.heard[0], "boom")
+				assert.Equal(t, []int{1, 3, 7}, db.failingSeconds(carts.timed, 10))
+
+				db.addRange(2, 2, "Held")
+				carts.patience = lasting(3 * time.Hour)
+				assert.Zero(t, db.sweepWith(carts.timed, 0))
+				carts.patience = patience
+				assert.Equal(t, sqlstore.Swept{Fired: 1, Failed: 1}, db.sweepWith(carts.timed, 2*time.Hour-10*time.Second))
+				assert.Equal(t, []string{"Expired", "Held"}, db.states())
+			})
+		})
+	}
+}
+
+func TestTimeoutStartsOnceItsDurationHookWorksAgain(t *testing.T) {
+	onEach(t, func(t *testing.T, db *database) {
+		carts := newCarts(db)
+		carts.patience = failingPatience["Fail"]
+		db.add(1, "Held")
+		assert.Equal(t, sqlstore.Swept{Failed: 1}, db.sweepWith(carts.timed, 0))
+		carts.patience = lasting(time.Minute)
+		assert.Zero(t, db.sweepWith(carts.timed, time.Second))
+		assert.NotContains(t, db.timeouts()[0], "retry")
+		assert.Equal(t, sqlstore.Swept{Fired: 1}, db.sweepWith(carts.timed, time.Minute))
+	})
+}
+
+func TestAskedTimeoutOfARenamedParentIsMatchedByItsLength(t *testing.T) {
+	onEach(t, func(t *testing.T, db *database) {
+		carts := newCarts(db)
+		db.add(1, "Held")
+		db.storeTimeouts(fmt.Sprintf(`{"format":1,"state":"Held","timeouts":[{"name":"Waiting/Release","event":"Release","after":60000,"due":%d}]}`, db.now.Add(5*time.Second).UnixMilli()))
+		assert.Equal(t, sqlstore.Swept{Fired: 1}, db.sweepWith(carts.timed, 5*time.Second))
+	})
+}
+
+func TestDurationOfZeroOrLessIsDueAtOnce(t *testing.T) {
+	for _, wait := range []time.Duration{0, -time.Hour} {
+		onEach(t, func(t *testing.T, db *database) {
+			carts := newCarts(db)
+			carts.patience = lasting(wait)
+			db.advance(time.Microsecond)
+			db.add(1, "Browsing")
+			carts.fire(timed.CartEventHold())
+			_, err := carts.timed.Fire(t.Context(), 1, timed.CartEventExpire())
+			require.NoError(t, err)
+			assert.Equal(t, []string{"Paid"}, db.states(), "the time-out went first")
+
+			db.addRange(2, 2, "Held")
+			assert.Equal(t, sqlstore.Swept{Fired: 1}, db.sweepWith(carts.timed, 0))
+		})
+	}
+}
+
+func TestCycleOfTimeoutsOfNoLengthIsBounded(t *testing.T) {
+	onEach(t, func(t *testing.T, db *database) {
+		carts := newCarts(db, sqlstore.WithClock(time.Now))
+		carts.patience = lasting(0)
+		carts.release = timed.CartReleaseAgain
+		db.add(1, "Browsing")
+		carts.fire(timed.CartEventHold())
+		assert.Equal(t, sqlstore.Swept{Fired: 100}, db.sweepWith(carts.timed, 0))
+		assert.Equal(t, timed.CartStatePaid, carts.fire(timed.CartEventPay()), "an event can still end it")
+	})
+}
+
+// onServersClock gives a store no clock of its own, and the server one that is behind this host's by the seconds in the table lag.
+func onServersClock(t *testing.T, test func(*testing.T, *database)) {
+	onPostgreSQL(t, func(t *testing.T, db *database) {
+		db.exec("CREATE TABLE lag AS SELECT 7200 AS seconds")
+		db.exec("CREATE FUNCTION clock_timestamp() RETURNS timestamptz LANGUAGE sql AS $$ SELECT pg_catalog.clock_timestamp() - seconds * interval '1s' FROM lag $$")
+		db = connect(t, db.driver, db.source+",pg_catalog&timezone=Pacific/Kiritimati")
+		var err error
+		db.store, err = sqlstore.New[int64](db.DB, db.table(), db.restoreTicket)
+		require.NoError(t, err)
+		test(t, db)
+	})
+}
+
+func TestServersClockSetsAndJudgesDeadlines(t *testing.T) {
+	onServersClock(t, func(t *testing.T, db *database) {
+		db.add(2, "Left")
+		assert.Zero(t, db.sweepAfter(0))
+		assert.Equal(t, 2, db.count("due - clock_timestamp() BETWEEN '50s' AND '61s'"))
+		assert.Zero(t, db.sweepAfter(0))
+		assert.Equal(t, ticket.StateRight, db.fire(ticket.EventToRight()))
+		db.exec("UPDATE lag SET seconds = seconds - 61")
+		assert.Equal(t, sqlstore.Swept{Fired: 1}, db.sweepAfter(0))
+	})
+}
+
+func TestDeadlineCountsFromAfterTheWaitForTheLockAndNotFromTheTransactionsStart(t *testing.T) {
+	onServersClock(t, func(t *testing.T, db *database) {
+		db.add(1, right)
+		holder, err := db.Begin()
+		require.NoError(t, err)
+		_, err = holder.Exec("SELECT 1 FROM tickets FOR UPDATE")
+		require.NoError(t, err)
+		released := make(chan time.Time, 1)
+		time.AfterFunc(200*time.Millisecond, func() {
+			var now time.Time
+			assert.NoError(t, holder.QueryRow("SELECT clock_timestamp()").Scan(&now))
+			assert.NoError(t, holder.Rollback())
+			released <- now
+		})
+
+		tx, err := db.Begin()
+		require.NoError(t, err)
+		_, _, err = db.store.FireIn(t.Context(), tx, 1, ticket.EventToLeft())
+		require.NoError(t, err)
+		require.NoError(t, tx.Commit())
+		var due time.Time
+		require.NoError(t, db.QueryRow("SELECT due FROM tickets").Scan(&due))
+		assert.GreaterOrEqual(t, due.Sub(<-released), time.Minute)
+	})
+}

@@ -1,0 +1,157 @@
+package integration
+
+import (
+	"fmt"
+	"testing"
+	"time"
+
+	"github.com/stretchr/testify/assert"
+	"github.com/stretchr/testify/require"
+
+	"github.com/fsmgen/fsmgen/runtime/sqlstore"
+	"github.com/fsmgen/fsmgen/tests/integration/cart/untimed"
+	"github.com/fsmgen/fsmgen/tests/integration/ticket"
+)
+
+func (db *database) timeouts() []string { return db.column("SELECT timeouts FROM tickets ORDER BY id") }
+
+func TestTimeoutOfAnotherVersionLastsAsLongAsItsVisit(t *testing.T) {
+	const parent, leaf = "Shopping/Expire", "Browsing/Nag"
+	for name, c := range map[string]struct {
+		event  untimed.CartEvent
+		raised []untimed.CartEvent
+		kept   []string
+	}{
+		"stay":             {untimed.CartEventTouch(), nil, []string{parent, leaf}},
+		"ignore":           {untimed.CartEventBack(), nil, []string{parent, leaf}},
+		"sibling":          {untimed.CartEventReview(), nil, []string{parent}},
+		"raised and back":  {untimed.CartEventTouch(), []untimed.CartEvent{untimed.CartEventReview(), untimed.CartEventBack()}, []string{parent}},
+		"reenter":          {untimed.CartEventRestart(), nil, nil},
+		"out of its state": {untimed.CartEventHold(), nil, nil},
+		"final":            {untimed.CartEventPay(), nil, nil},
+	} {
+		t.Run(name, func(t *testing.T) {
+			onEach(t, func(t *testing.T, db *database) {
+				carts := newCarts(db)
+				db.add(1, "Browsing")
+				db.sweepWith(carts.timed, 0)
+				carts.raised = c.raised
+				carts.fireUntimed(1, c.event)
+
+				var kept []string
+				for _, name := range []string{parent, leaf} {
+					if db.count("timeouts LIKE '%"+name+"%'") == 1 {
+						kept = append(kept, name)
+					}
+				}
+				assert.Equal(t, c.kept, kept)
+				assert.Equal(t, min(len(c.kept), 1), db.count("due IS NOT NULL"))
+				assert.Equal(t, len(c.kept), db.sweepWith(carts.timed, 30*time.Minute).Fired)
+			})
+		})
+	}
+}
+
+func TestTimeoutOfAnotherVersionIsKeptWordForWordEvenOnceFired(t *testing.T) {
+	onEach(t, func(t *testing.T, db *database) {
+		const foreign = `{"name":"Open/Survey","event":"Survey","after":5000,"due":0,"colour":"red"}`
+		db.add(1, "Left")
+		db.storeTimeouts(`{"format":1,"state":"Left","timeouts":[` + foreign + `]}`)
+		db.fire(ticket.EventToRight())
+		assert.Contains(t, db.timeouts()[0], foreign)
+		db.fire(ticket.EventClose())
+		assert.Equal(t, []string{"{}"}, db.timeouts())
+	})
+}
+
+func TestSweepLeavesADueTimeoutOfAnotherVersionForAMinuteAndThenStopsListingIt(t *testing.T) {
+	onEach(t, func(t *testing.T, db *database) {
+		carts := newCarts(db)
+		db.add(1, "Reviewing")
+		db.sweepWith(carts.timed, 0)
+		stored := db.timeouts()
+		writes := db.countWrites()
+
+		assert.Zero(t, db.sweepWith(carts.untimed, 30*time.Minute))
+		assert.Zero(t, db.sweepWith(carts.untimed, 59*time.Second))
+		assert.Zero(t, writes())
+		assert.Zero(t, db.sweepWith(carts.untimed, time.Second))
+		assert.Zero(t, db.sweepWith(carts.untimed, time.Hour))
+		assert.Equal(t, 1, writes())
+		assert.Equal(t, 1, db.count("due IS NULL"))
+		assert.Equal(t, stored, db.timeouts())
+		assert.Empty(t, db.heard)
+
+		assert.Equal(t, sqlstore.Swept{Fired: 1}, db.sweepWith(carts.timed, 0), "the version that knows it still finds it")
+	})
+}
+
+func TestFirstSweepOfANewVersionStartsTheTimeoutsOfIdleRows(t *testing.T) {
+	onEach(t, func(t *testing.T, db *database) {
+		carts := newCarts(db)
+		db.add(2500, "Paid")
+		db.exec("UPDATE tickets SET state = 'Reviewing' WHERE id % 100 = 0")
+		db.sweepWith(carts.untimed, 0)
+		require.Equal(t, 2500, db.count("timeouts = '{}'"))
+
+		writes := db.countWrites()
+		assert.Zero(t, db.sweepWith(carts.timed, 0))
+		assert.Equal(t, 25, writes())
+		assert.Equal(t, sqlstore.Swept{Fired: 25}, db.sweepWith(carts.timed, 30*time.Minute))
+	})
+}
+
+func TestLaterSweepsPatrolAPageEach(t *testing.T) {
+	onEach(t, func(t *testing.T, db *database) {
+		db.add(2500, "Closed")
+		db.sweepAfter(0)
+		for _, key := range []int{1, 2} {
+			db.exec("UPDATE tickets SET state = 'Left' WHERE id % 1000 = $1", key)
+			before := db.count("due IS NOT NULL")
+			for page := 1; page <= 3; page++ {
+				db.sweepAfter(0)
+				assert.Equal(t, before+page, db.count("due IS NOT NULL"))
+			}
+		}
+	})
+}
+
+func TestSweepMendsRowsThatWereChangedByHand(t *testing.T) {
+	onEach(t, func(t *testing.T, db *database) {
+		db.add(4, "Left")
+		db.sweepAfter(0)
+		db.exec("UPDATE tickets SET due = NULL WHERE id = 1")
+		db.exec("UPDATE tickets SET due = " + db.pick("9e15", "'infinity'") + " WHERE id = 2")
+		db.exec("UPDATE tickets SET state = 'Closed' WHERE id = 3")
+		db.exec("UPDATE tickets SET timeouts = 'oops', due = NULL WHERE id = 4")
+		assert.Equal(t, sqlstore.Swept{Fired: 2, Failed: 1}, db.sweepAfter(time.Minute))
+		assert.Equal(t, 1, db.count("id = 3 AND timeouts = '{}' AND due IS NULL"))
+		assert.ErrorIs(t, db.heard[0], sqlstore.ErrUnreadableTimeouts)
+	})
+}
+
+// The first release stored these at 2030-01-01T00:01:00Z. Every later one must read them.
+var firstReleaseRows = []struct {
+	state, timeouts string
+	due             int64
+}{
+	{"Left", `{"format":1,"state":"Left","timeouts":[{"name":"Open/Expire","event":"Expire","after":3600000,"due":1893459600000},{"name":"Left/Nag","event":"Nag","after":60000,"due":0}]}`, 1893459600000},
+	{"Left", `{"format":1,"state":"Left","timeouts":[{"name":"Open/Expire","event":"Expire","after":3600000,"due":1893459600000},{"name":"Left/Nag","event":"Nag","after":60000,"due":1893456061000,"failures":1}]}`, 1893456061000},
+	{right, `{"format":1,"state":"it's \"right\"","timeouts":[{"name":"Open/Expire","event":"Expire","after":3600000,"due":1893459600000}]}`, 1893459600000},
+}
+
+func TestRowsOfTheFirstReleaseAreReadWhole(t *testing.T) {
+	onEach(t, func(t *testing.T, db *database) {
+		for i, row := range firstReleaseRows {
+			due := db.pick(fmt.Sprint(row.due), fmt.Sprintf("to_timestamp(%d)", row.due/1000))
+			db.exec("INSERT INTO tickets (id, state, timeouts, due) VALUES ($1, $2, $3, "+due+")", i, row.state, row.timeouts)
+		}
+		writes := db.countWrites()
+		assert.Zero(t, db.sweepAfter(time.Minute))
+		assert.Zero(t, writes())
+		assert.Equal(t, sqlstore.Swept{Fired: 1}, db.sweepAfter(time.Second))
+		assert.Equal(t, firstReleaseRows[0].timeouts, db.timeouts()[1], "and the same text is written")
+		assert.Zero(t, db.sweepAfter(time.Hour-62*time.Second))
+		assert.Equal(t, sqlstore.Swept{Fired: 3}, db.sweepAfter(time.Second))
+	})
+}
