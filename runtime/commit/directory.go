@@ -17,19 +17,31 @@ import (
 // if the target exists, Setup and Commit fail with fs.ErrExist.
 type Directory struct {
 	target, staging string
-	published       bool
+	// id ends the name of the staging folder.
+	id        string
+	published bool
+	// reopenable says that a later process may take the hidden folders over. Otherwise lock marks them as this one's.
+	reopenable bool
+	lock       *disk.Lock
+	hasScratch bool
 	// syncErr is a failed fsync of staged data. The system reports that only once, so a second try would seem to work.
 	syncErr error
 	flush   func(path string, isDir bool) error
 }
 
-// NewDirectory touches no file.
+// NewDirectory touches no file. If its process dies, a later Setup for the same target removes its hidden folders.
 func NewDirectory(target string) (*Directory, error) {
-	return ReopenDirectory(target, rand.Text(), false)
+	d, err := ReopenDirectory(target, rand.Text(), false)
+	if err != nil {
+		return nil, err
+	}
+	d.reopenable = false
+	return d, nil
 }
 
 // ReopenDirectory is NewDirectory with a staging folder that is named after the first ten letters
 // of id, so that a later process can find it. published says that an earlier one has committed it.
+// No other Directory removes its hidden folders.
 func ReopenDirectory(target, id string, published bool) (*Directory, error) {
 	if target == "" {
 		return nil, errors.New("commit: the output folder has no name")
@@ -38,9 +50,10 @@ func ReopenDirectory(target, id string, published bool) (*Directory, error) {
 	if err != nil {
 		return nil, err
 	}
+	d := &Directory{target: target, id: fmt.Sprintf("%.10s", id), published: published, reopenable: true, flush: flush}
 	// A rename is atomic only within one file system, so staging is beside the target.
-	staging := fmt.Sprintf("%s%.10s", StagingPrefix(target), id)
-	return &Directory{target: target, staging: filepath.Join(filepath.Dir(target), staging), published: published, flush: flush}, nil
+	d.staging = d.hiddenPath(d.id)
+	return d, nil
 }
 
 // StagingPrefix returns how the names of a target's hidden folders begin.
@@ -51,12 +64,29 @@ func StagingPrefix(target string) string {
 // Staging returns the hidden folder to write into, between Setup and Commit.
 func (d *Directory) Staging() string { return d.staging }
 
-// Setup makes the staging folder, and any folders above it.
+// Setup makes the staging folder, and any folders above it. It first removes
+// the hidden folders that dead processes have left for the same target.
 func (d *Directory) Setup(context.Context) error {
+	d.removeLeftovers()
 	if err := d.checkTargetIsFree(); err != nil {
 		return err
 	}
+	if err := os.MkdirAll(filepath.Dir(d.target), 0o777); err != nil {
+		return err
+	}
+	d.takeLock()
 	return os.MkdirAll(d.staging, 0o777)
+}
+
+// scratchSuffix follows the name of the staging folder in that of the scratch folder.
+const scratchSuffix = ".attempts"
+
+// MakeScratch makes a second hidden folder after Setup, for files that may never be published, and returns its path.
+// They can be moved from there into Staging. It stays until Abort, so call that after a Commit too.
+func (d *Directory) MakeScratch() (string, error) {
+	d.hasScratch = true
+	path := d.staging + scratchSuffix
+	return path, os.MkdirAll(path, 0o777)
 }
 
 // Commit flushes everything staged to the disk, renames the folder, and flushes the
@@ -67,10 +97,16 @@ func (d *Directory) Commit(ctx context.Context) error {
 		if err := errors.Join(d.flushStaging(ctx), d.checkTargetIsFree()); err != nil {
 			return err
 		}
+		if d.lock != nil && !d.lock.Intact() {
+			return fmt.Errorf("will not publish %s: its lock file is gone, so another process may have removed staged files", d.target)
+		}
 		if err := os.Rename(d.staging, d.target); err != nil {
 			return err
 		}
 		d.published = true
+		if !d.hasScratch {
+			d.releaseLock()
+		}
 	}
 	// Any folder above may be new, from this Setup or another's.
 	for dir := d.target; dir != filepath.Dir(dir); {
@@ -101,8 +137,19 @@ func (d *Directory) flushStaging(ctx context.Context) error {
 	return err
 }
 
-// Abort removes the staging folder. It leaves an output that is already published, and the folders above.
-func (d *Directory) Abort(context.Context) error { return os.RemoveAll(d.staging) }
+// Abort removes the hidden folders. It leaves an output that is already published, and the folders above.
+func (d *Directory) Abort(context.Context) error {
+	if d.hasScratch {
+		if err := os.RemoveAll(d.staging + scratchSuffix); err != nil {
+			return err
+		}
+	}
+	if err := os.RemoveAll(d.staging); err != nil {
+		return err
+	}
+	d.releaseLock()
+	return nil
+}
 
 // Withdraw undoes this Directory's own Commit, for an output that must not stand without others.
 // The folder vanishes whole and is staged again, for Abort to remove.
@@ -110,7 +157,11 @@ func (d *Directory) Withdraw(context.Context) error {
 	if !d.published {
 		return nil
 	}
+	d.takeLock()
 	if err := os.Rename(d.target, d.staging); err != nil {
+		if !d.hasScratch {
+			d.releaseLock()
+		}
 		return err
 	}
 	d.published = false
