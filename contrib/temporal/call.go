@@ -52,7 +52,7 @@ func call[Reply, Request any](ctx context.Context, c caller, e errand, request R
 	defer silence.Stop()
 	var handle client.ActivityHandle
 	err = persist(lasting, func() (err error) {
-		handle, err = c.client.ExecuteActivity(lasting, c.options(e), e.activity, p)
+		handle, err = c.start(lasting, e, p)
 		return err
 	})
 	var returned parcel
@@ -64,6 +64,17 @@ func call[Reply, Request any](ctx context.Context, c caller, e errand, request R
 		return reply, c.explain(cmp.Or(context.Cause(lasting), err), e)
 	}
 	return unpack[Reply](returned)
+}
+
+// start returns the activity's handle, and can be repeated. The server refuses to start one that has ended.
+// Since IDs are never shared, that means that an earlier start got through, and only its reply was lost.
+func (c caller) start(ctx context.Context, e errand, p parcel) (client.ActivityHandle, error) {
+	handle, err := c.client.ExecuteActivity(ctx, c.options(e), e.activity, p)
+	earlier, hasEnded := errors.AsType[*serviceerror.ActivityExecutionAlreadyStarted](err)
+	if hasEnded {
+		return c.client.GetActivityHandle(client.GetActivityHandleOptions{ActivityID: e.id, RunID: earlier.RunId}), nil
+	}
+	return handle, err
 }
 
 // options let a start be repeated without making a second activity.
