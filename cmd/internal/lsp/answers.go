@@ -11,18 +11,12 @@ import (
 	"github.com/fsmgen/fsmgen/dsl/syntax"
 )
 
-// icons has each kind's CompletionItemKind and SymbolKind.
-var icons = map[assist.Kind]struct{ completion, symbol int }{
-	assist.Keyword: {14, 0}, assist.Machine: {7, 5}, assist.State: {22, 23}, assist.Event: {23, 24},
-	assist.Group: {13, 10}, assist.Hook: {2, 6}, assist.Outcome: {20, 22}, assist.Parameter: {6, 13},
-}
-
 func (d *document) diagnostic(found *diag.Diagnostic) diagnostic {
 	told := diagnostic{d.textRange(found.Span), severityError, string(found.Code), "fsmgen", found.Message + "\nfix: " + found.Fix, nil}
 	if found.Severity == diag.Warning {
 		told.Severity = severityWarning
 	}
-	if other := found.Other; other != nil {
+	if other := found.Other; other != nil && d.client.Diagnostics.Related {
 		told.Related = []relatedNote{{d.location(other.Span), other.Message}}
 	}
 	return told
@@ -34,17 +28,21 @@ func (d *document) complete(p position) []completionItem {
 	typed, rank := d.textRange(diag.Span{Start: d.place(p.Line+1, start), End: d.place(p.Line+1, offset)}), 0
 	return each(suggestions, func(s assist.Suggestion) completionItem {
 		rank++
-		return completionItem{s.Text, icons[s.Kind].completion, s.Detail, fmt.Sprintf("%05d", rank), textEdit{typed, s.Text}}
+		return completionItem{s.Text, d.client.Completion.Kinds.choose(completionIcons[s.Kind]), s.Detail, fmt.Sprintf("%05d", rank), textEdit{typed, s.Text}}
 	})
 }
 
-// hover is all one block of code, in which no line can close the fence. So a comment is never taken for Markdown.
+// hover in Markdown is all one block of code, in which no line can close the fence. So a comment is never taken for Markdown.
 func (d *document) hover(p position) *hover {
 	lines, name := d.Hover(d.offset(p))
 	if lines == nil {
 		return nil
 	}
-	return &hover{markup{"markdown", "```fsm\n" + strings.Join(lines, "\n") + "\n```"}, d.textRange(name)}
+	text := strings.Join(lines, "\n")
+	if d.client.prefersMarkdown() {
+		return &hover{markup{markdown, "```fsm\n" + text + "\n```"}, d.textRange(name)}
+	}
+	return &hover{markup{plainText, text}, d.textRange(name)}
 }
 
 func (d *document) definition(p position) []location {
@@ -55,7 +53,18 @@ func (d *document) definition(p position) []location {
 }
 
 func (d *document) symbol(h assist.Heading) documentSymbol {
-	return documentSymbol{h.Name.Text, string(h.Kind), icons[h.Kind].symbol, d.textRange(h.Span), d.textRange(h.Name.Span), each(h.Inner, d.symbol)}
+	kind := d.client.Symbols.Kinds.choose(symbolIcons[h.Kind])
+	return documentSymbol{h.Name.Text, string(h.Kind), kind, d.textRange(h.Span), d.textRange(h.Name.Span), each(h.Inner, d.symbol)}
+}
+
+// appendFlat lists the headings and all those inside them, each with the name of the one that contains it.
+func (d *document) appendFlat(list []symbolInformation, headings []assist.Heading, container string) []symbolInformation {
+	for _, h := range headings {
+		kind := d.client.Symbols.Kinds.choose(symbolIcons[h.Kind])
+		list = append(list, symbolInformation{h.Name.Text, kind, d.location(h.Span), container})
+		list = d.appendFlat(list, h.Inner, h.Name.Text)
+	}
+	return list
 }
 
 // format changes nothing in a file with a syntax error, which the diagnostics show already.
@@ -69,7 +78,7 @@ func (d *document) format() []textEdit {
 }
 
 func (d *document) actions(r textRange, only []string) []codeAction {
-	if len(only) > 0 && !slices.Contains(only, "quickfix") {
+	if d.client.CodeAction.Literals == nil || len(only) > 0 && !slices.Contains(only, "quickfix") {
 		return []codeAction{}
 	}
 	return each(d.Fixes(r.Start.Line+1, r.End.Line+1), func(fix assist.Fix) codeAction {

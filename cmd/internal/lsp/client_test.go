@@ -23,6 +23,7 @@ type object = map[string]any
 type editor struct {
 	*testing.T
 	conn      *jsonrpc2.Conn
+	offered   object
 	text      string
 	cursor    position
 	published chan publishedDiagnostics
@@ -52,13 +53,26 @@ func (e *editor) Handle(_ context.Context, _ *jsonrpc2.Conn, request *jsonrpc2.R
 	}
 }
 
+const allCapabilities = `{"textDocument": {
+	"completion": {"completionItemKind": {"valueSet": [20, 22, 23]}},
+	"hover": {"contentFormat": ["markdown", "plaintext"]},
+	"documentSymbol": {"hierarchicalDocumentSymbolSupport": true, "symbolKind": {"valueSet": [23, 24]}},
+	"codeAction": {"codeActionLiteralSupport": {"codeActionKind": {"valueSet": ["quickfix"]}}},
+	"rename": {"prepareSupport": true},
+	"publishDiagnostics": {"relatedInformation": true}
+}}`
+
 // open puts the cursor at the ‸ in a text.
-func open(t *testing.T, text string) *editor {
+func open(t *testing.T, text string) *editor { return openWith(t, allCapabilities, text) }
+
+func openWith(t *testing.T, capabilities, text string) *editor {
 	e := connect(t)
 	before, after, _ := strings.Cut(text, "‸")
 	e.text = before + after
 	e.cursor = position{strings.Count(before, "\n"), len(utf16.Encode([]rune(before[strings.LastIndex(before, "\n")+1:])))}
-	require.NoError(t, e.conn.Call(t.Context(), "initialize", object{"capabilities": object{}}, nil))
+	var result struct{ Capabilities object }
+	require.NoError(t, e.conn.Call(t.Context(), "initialize", object{"capabilities": json.RawMessage(capabilities)}, &result))
+	e.offered = result.Capabilities
 	e.tell("didOpen", object{"textDocument": object{"uri": uri, "version": 1, "text": e.text}})
 	return e
 }

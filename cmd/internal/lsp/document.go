@@ -21,9 +21,9 @@ type version struct {
 	checked func() *document
 }
 
-func newVersion(uri string, number int, text string, options dsl.Options) *version {
+func newVersion(uri string, number int, text string, options dsl.Options, client *clientCapabilities) *version {
 	return &version{text, sync.OnceValue(func() *document {
-		d := &document{Document: assist.Open([]byte(text), options), uri: uri, version: number, typed: syntax.NewLines(text)}
+		d := &document{Document: assist.Open([]byte(text), options), client: client, uri: uri, version: number, typed: syntax.NewLines(text)}
 		d.lines, d.isMarked = syntax.NewLines(d.Source), strings.HasPrefix(text, byteOrderMark)
 		for offset, r := range d.Source {
 			if utf16.RuneLen(r) == 2 {
@@ -37,6 +37,7 @@ func newVersion(uri string, number int, text string, options dsl.Options) *versi
 // document turns places between the editor's reckoning and that of the Source.
 type document struct {
 	*assist.Document
+	client       *clientCapabilities
 	uri          string
 	version      int
 	lines, typed *syntax.Lines

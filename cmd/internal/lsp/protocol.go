@@ -97,6 +97,14 @@ type documentSymbol struct {
 	Children       []documentSymbol `json:"children,omitempty"`
 }
 
+// symbolInformation is for a client that takes no tree of symbols.
+type symbolInformation struct {
+	Name      string   `json:"name"`
+	Kind      int      `json:"kind"`
+	Location  location `json:"location"`
+	Container string   `json:"containerName,omitempty"`
+}
+
 type codeAction struct {
 	Title       string        `json:"title"`
 	Kind        string        `json:"kind"`
@@ -112,22 +120,13 @@ type shownMessage struct {
 const (
 	severityError   = 1
 	severityWarning = 2
+	messageError    = 1
 	messageWarning  = 2
+	syncIncremental = 2
+
+	markdown  = "markdown"
+	plainText = "plaintext"
 
 	codeNotInitialized = -32002
 	codeRequestFailed  = -32803
 )
-
-// capabilities asks for edits as changes to ranges, so that a key press does not send the whole file.
-const capabilities = `{"serverInfo": {"name": "fsmgen"}, "capabilities": {
-	"positionEncoding": "utf-16",
-	"textDocumentSync": {"openClose": true, "change": 2},
-	"completionProvider": {},
-	"hoverProvider": true,
-	"definitionProvider": true,
-	"referencesProvider": true,
-	"renameProvider": {"prepareProvider": true},
-	"documentSymbolProvider": true,
-	"documentFormattingProvider": true,
-	"codeActionProvider": {"codeActionKinds": ["quickfix"]}
-}}`

@@ -6,6 +6,8 @@ import (
 	"encoding/json"
 	"fmt"
 	"io"
+	"log"
+	"runtime/debug"
 	"strings"
 	"sync"
 
@@ -16,6 +18,8 @@ import (
 
 type server struct {
 	options dsl.Options
+	// client is set by initialize, before any document is open.
+	client clientCapabilities
 	// These three belong to the goroutine that reads messages.
 	open                  map[string]*version
 	initialized, shutDown bool
@@ -29,8 +33,15 @@ type server struct {
 
 // Serve answers one editor until it leaves, and reports whether it asked for a shutdown first.
 func Serve(ctx context.Context, stream io.ReadWriteCloser, options dsl.Options) (orderly bool) {
-	s := &server{options: options, open: map[string]*version{}, changed: make(chan struct{}, 1)}
-	conn := jsonrpc2.NewConn(ctx, jsonrpc2.NewBufferedStream(stream, jsonrpc2.VSCodeObjectCodec{}), jsonrpc2.HandlerWithError(s.handle))
+	return newServer(options).serve(ctx, stream)
+}
+
+func newServer(options dsl.Options) *server {
+	return &server{options: options, open: map[string]*version{}, changed: make(chan struct{}, 1)}
+}
+
+func (s *server) serve(ctx context.Context, stream io.ReadWriteCloser) (orderly bool) {
+	conn := jsonrpc2.NewConn(ctx, newStream(stream), jsonrpc2.HandlerWithError(s.handleSafely))
 	for {
 		select {
 		case <-s.changed:
@@ -43,6 +54,24 @@ func Serve(ctx context.Context, stream io.ReadWriteCloser, options dsl.Options) 
 
 func refusal(code int64, format string, args ...any) error {
 	return &jsonrpc2.Error{Code: code, Message: fmt.Sprintf(format, args...)}
+}
+
+// handleSafely turns a panic into the error of that one request.
+func (s *server) handleSafely(ctx context.Context, conn *jsonrpc2.Conn, request *jsonrpc2.Request) (result any, err error) {
+	defer func() {
+		value := recover()
+		if value != nil {
+			err = refusal(jsonrpc2.CodeInternalError, "%s", logPanic(value))
+		}
+	}()
+	return s.handle(ctx, conn, request)
+}
+
+// logPanic writes the stack to standard error, which editors keep in a log, and returns a line for the user.
+func logPanic(value any) string {
+	message := fmt.Sprint("fsmgen has met a bug of its own: ", value)
+	log.Printf("%s\n%s", message, debug.Stack())
+	return message
 }
 
 // handle takes messages one at a time, in order.
@@ -59,7 +88,8 @@ func (s *server) handle(ctx context.Context, conn *jsonrpc2.Conn, request *jsonr
 		return nil, refusal(jsonrpc2.CodeInvalidRequest, "the server is already initialized")
 	case request.Method == "initialize":
 		s.initialized = true
-		return json.RawMessage(capabilities), nil
+		s.client = readCapabilities(request.Params)
+		return s.client.initializeResult(), nil
 	case !s.initialized:
 		return nil, refusal(codeNotInitialized, "initialize must come first")
 	case request.Method == "shutdown":
@@ -96,7 +126,10 @@ func answer(ctx context.Context, conn *jsonrpc2.Conn, method string, d *document
 	case "references":
 		return each(d.References(d.offset(p.Position), p.Context.IncludeDeclaration), d.location), nil
 	case "documentSymbol":
-		return each(d.Outline(), d.symbol), nil
+		if d.client.Symbols.Hierarchical {
+			return each(d.Outline(), d.symbol), nil
+		}
+		return d.appendFlat([]symbolInformation{}, d.Outline(), ""), nil
 	case "formatting":
 		return d.format(), nil
 	case "codeAction":

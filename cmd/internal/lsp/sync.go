@@ -18,7 +18,7 @@ func (s *server) follow(method string, p *params) {
 		text = changed(s.open[uri].text, p.ContentChanges)
 		fallthrough
 	case method == "didOpen":
-		s.open[uri] = newVersion(uri, p.TextDocument.Version, text, s.options)
+		s.open[uri] = newVersion(uri, p.TextDocument.Version, text, s.options, &s.client)
 	case method == "didClose":
 		delete(s.open, uri)
 	default:
@@ -83,11 +83,23 @@ func (s *server) publish(ctx context.Context, conn *jsonrpc2.Conn) {
 	s.unpublished = nil
 	s.mu.Unlock()
 	for uri, v := range due {
-		message := publishedDiagnostics{URI: uri, Diagnostics: []diagnostic{}}
-		if v != nil {
-			d := v.checked()
-			message.Version, message.Diagnostics = &d.version, each(d.Findings, d.diagnostic)
-		}
-		_ = conn.Notify(ctx, "textDocument/publishDiagnostics", message) // It fails only if the editor has gone.
+		publishOne(ctx, conn, uri, v)
 	}
+}
+
+// publishOne sends a document's diagnostics. v is nil for one that has been closed.
+func publishOne(ctx context.Context, conn *jsonrpc2.Conn, uri string, v *version) {
+	defer func() {
+		value := recover()
+		if value != nil {
+			_ = conn.Notify(ctx, "window/showMessage", shownMessage{messageError, logPanic(value)}) // It fails only if the editor has gone.
+		}
+	}()
+	message := publishedDiagnostics{URI: uri, Diagnostics: []diagnostic{}}
+	if v != nil {
+		d := v.checked()
+		message.Version = &d.version
+		message.Diagnostics = each(d.Findings, d.diagnostic)
+	}
+	_ = conn.Notify(ctx, "textDocument/publishDiagnostics", message) // It fails only if the editor has gone.
 }
