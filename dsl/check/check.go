@@ -28,6 +28,7 @@ type checker struct {
 	rules      []*machine.Rule
 	unknowns   unknowns
 	stored     map[nameKey]storedClaim
+	budget     budget
 }
 
 // level is a state or the machine, with the rules that stand directly in it.

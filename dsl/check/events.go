@@ -1,6 +1,7 @@
 package check
 
 import (
+	"fmt"
 	"go/token"
 	"go/types"
 	"slices"
@@ -21,6 +22,8 @@ type eventSet struct {
 	// group is nil for an event.
 	group               *syntax.Group
 	expanding, expanded bool
+	// inCycle is set once the group is reported to contain itself.
+	inCycle bool
 	// murky is set when a reported mistake hides some of a group's members.
 	murky bool
 }
@@ -127,9 +130,10 @@ func (c *checker) expand(set *eventSet, through []string) {
 	}
 	name := set.group.Name
 	if set.expanding {
-		circle := append(slices.Clone(through[slices.Index(through, name.Text):]), name.Text)
-		c.found.Add(diag.GroupCycle, name.Span, "group %s contains itself: %s", name.Text, strings.Join(circle, " > ")).
-			Suggest("remove %s from group %s", name.Text, through[len(through)-1])
+		if !set.inCycle {
+			c.reportCycle(name, through[slices.Index(through, name.Text):])
+		}
+		set.inCycle = true
 		set.murky = true
 		return
 	}
@@ -144,6 +148,10 @@ func (c *checker) expand(set *eventSet, through []string) {
 		}
 		c.expand(inner, through)
 		set.murky = set.murky || inner.murky
+		if !c.canExpand(member.Span, len(inner.events)) {
+			set.murky = true
+			continue
+		}
 		for _, e := range inner.events {
 			if !has[e.Index] {
 				has[e.Index], events = true, append(events, e)
@@ -151,6 +159,20 @@ func (c *checker) expand(set *eventSet, through []string) {
 		}
 	}
 	set.events, set.expanded = events, true
+}
+
+// reportCycle reports a group that contains itself. circle starts with it, and ends with the group that names it again.
+func (c *checker) reportCycle(name syntax.Name, circle []string) {
+	const mostShown = 12
+	var path strings.Builder
+	for _, group := range circle[:min(len(circle), mostShown)] {
+		fmt.Fprintf(&path, "%.128s > ", group)
+	}
+	if len(circle) > mostShown {
+		path.WriteString("... > ")
+	}
+	c.found.Add(diag.GroupCycle, name.Span, "group %s contains itself: %s%[1]s", name.Text, path.String()).
+		Suggest("remove %s from group %.128s", name.Text, circle[len(circle)-1])
 }
 
 // lookUpEvents returns what a name stands for, or else what it was probably meant to.

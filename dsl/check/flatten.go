@@ -40,7 +40,7 @@ func (c *checker) flattenLeaf(leaf *level) {
 	s := leaf.state
 	s.Rules = make([]*machine.Rule, len(c.m.Events))
 	excused := map[*machine.Event]bool{}
-	murky := c.splitStates[s.Name]
+	murky := c.splitStates[s.Name] || c.budget.exceeded
 	for l := leaf; l != nil && (l == leaf || !s.Final); l = l.parent {
 		for e, d := range l.decided {
 			if s.Rules[e.Index] == nil {

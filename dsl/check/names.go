@@ -19,7 +19,7 @@ const maxNameLength = 128
 // declare checks that a name can become part of a Go name.
 func (c *checker) declare(name syntax.Name, doc string) machine.Decl {
 	if len(name.Text) > maxNameLength {
-		c.found.Add(diag.Limit, name.Span, "this name is too long: the limit is %d bytes", maxNameLength).
+		c.exceed(name.Span, "this name is too long: the limit is %d bytes", maxNameLength).
 			Suggest("shorten it; a state or event can keep this spelling with `as`")
 	} else if i := strings.IndexFunc(name.Text, unicode.IsMark); i >= 0 {
 		mark, _ := utf8.DecodeRuneInString(name.Text[i:])
@@ -44,10 +44,10 @@ func (c *checker) repeats(what string, names []syntax.Name) []syntax.Name {
 	seen := make(map[string]diag.Span, len(names))
 	return slices.DeleteFunc(slices.Clone(names), func(name syntax.Name) bool {
 		first, repeated := seen[name.Text]
-		if repeated {
-			c.duplicate(what, name, first)
-		} else {
+		if !repeated {
 			seen[name.Text] = name.Span
+		} else if c.canReport(name.Span) {
+			c.duplicate(what, name, first)
 		}
 		return repeated
 	})

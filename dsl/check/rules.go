@@ -61,11 +61,14 @@ func (c *checker) decide(l *level, rule *machine.Rule, names []syntax.Name) []*m
 		set, meant := c.lookUpEvents(*name)
 		if set == nil {
 			l.murky = l.murky || c.unknowns.unparsed[name.Text]
-			if meant != nil {
+			if meant != nil && c.canDecide(name.Span, len(meant.events)) {
 				for _, e := range meant.events {
 					l.excused[e] = true
 				}
 			}
+			continue
+		}
+		if !c.canDecide(name.Span, len(set.events)) {
 			continue
 		}
 		l.murky = l.murky || set.murky
@@ -77,7 +80,7 @@ func (c *checker) decide(l *level, rule *machine.Rule, names []syntax.Name) []*m
 				l.decided[e], taken = decision{rule, name}, append(taken, e)
 			}
 		}
-		if len(twice) > 0 {
+		if len(twice) > 0 && c.canReport(name.Span) {
 			c.reportTwice(l, name, twice)
 		}
 	}
@@ -92,7 +95,7 @@ func (c *checker) reportTwice(l *level, name *syntax.Name, events []*machine.Eve
 		Suggest("remove one; to choose between targets, write `on %s do Hook -> A | B`", events[0].Name)
 	for _, via := range []*syntax.Name{first, name} {
 		if via.Text != events[0].Name {
-			d.Suggest("remove one; group %s includes %s", via.Text, events[0].Name)
+			d.Suggest("remove one; group %.128s includes %s", via.Text, events[0].Name)
 		}
 	}
 }

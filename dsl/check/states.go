@@ -1,7 +1,9 @@
 package check
 
 import (
+	"cmp"
 	"slices"
+	"strconv"
 
 	"github.com/fsmgen/fsmgen/dsl/diag"
 	"github.com/fsmgen/fsmgen/dsl/machine"
@@ -90,8 +92,7 @@ func (c *checker) resolveInitial(l *level) {
 	}
 	if first == nil {
 		if !s.IsLeaf() && !l.murky && !c.unknowns.unparsed["initial"] {
-			c.found.Add(diag.MissingInitial, s.Span, "%s does not say which of its states comes first", l).
-				Suggest("add `initial %s` inside it", s.Children[0].Name)
+			c.reportMissingInitial(s)
 		}
 		return
 	}
@@ -106,6 +107,22 @@ func (c *checker) resolveInitial(l *level) {
 			d.Suggest("name %s; a parent names its own initial state in turn", diag.Join(machine.Names(s.Children), "or"))
 		}
 	}
+}
+
+// reportMissingInitial offers a parent a second cure, since in some libraries a machine can be in a parent and in none of its children.
+func (c *checker) reportMissingInitial(s *machine.State) {
+	d := c.found.Add(diag.MissingInitial, s.Span, "%s does not say which of its states comes first", describe(s))
+	child := s.Children[0].Name
+	if s.Parent == nil {
+		d.Suggest("add `initial %s` inside it", child)
+		return
+	}
+	leaf := s.Name + "Only"
+	for n := 2; c.states[leaf] != nil; n++ {
+		leaf = s.Name + "Only" + strconv.Itoa(n)
+	}
+	d.Suggest("add `initial %s` inside it, if entering %s should lead to %[1]s; if the machine can be in %[2]s alone, "+
+		"add a leaf for that inside it: `initial %[3]s` and `state %[3]s as %[4]q`", child, s.Name, leaf, cmp.Or(s.As, s.Name))
 }
 
 func (c *checker) lookUpState(name syntax.Name) *machine.State {

@@ -4,6 +4,7 @@ import (
 	"go/ast"
 	"go/types"
 	"maps"
+	"regexp"
 	"slices"
 	"strings"
 
@@ -16,6 +17,8 @@ import (
 
 // typeCache makes equal types one pointer, however they are spaced.
 type typeCache map[string]*machine.Type
+
+var storedNameInType = regexp.MustCompile(`\b(as|was)\s*"`)
 
 // resolveType returns nil for a type that it has reported.
 func (c *checker) resolveType(at diag.Span) *machine.Type {
@@ -33,6 +36,8 @@ func (c *checker) resolveType(at diag.Span) *machine.Type {
 			Suggest("write each parameter as `name Type`, with commas between, as in `(id int, tags []string)`")
 		if elem, variadic := strings.CutPrefix(written, "..."); variadic {
 			d.Suggest("use a slice: []%s", elem)
+		} else if storedNameInType.MatchString(written) {
+			d.Suggest("%s", syntax.StoredNameInEvent)
 		} else if reason(err) != "" {
 			d.Suggest("use a type that Go accepts, or declare one in Go and name it here")
 		}

@@ -1,6 +1,7 @@
 package syntax
 
 import (
+	"cmp"
 	"fmt"
 	"maps"
 	"slices"
@@ -29,7 +30,9 @@ func (p *parser) reportUnknownStatement(ph *phrase, where place) {
 	switch closest := diag.Closest(first.text, keywords); {
 	case first.text == "#":
 		d.Suggest("comments start with //")
-	case first.text == "do" || first.text == "," || first.text == "as" || first.text == "was":
+	case first.text == "as" || first.text == "was":
+		d.Suggest("%s, on the same line", storedNameElsewhere)
+	case first.text == "do" || first.text == ",":
 		d.Suggest("move it to the end of the line above; a line may break after a comma, ->, | or (")
 	case otherTools[first.text] != "":
 		d.Suggest("here the word is `%s`", otherTools[first.text])
@@ -52,12 +55,15 @@ func (p *parser) reportUnexpected(ph *phrase, f *form, i int) {
 		return
 	}
 	last := tokens[i-1]
+	if startsStoredName(tokens, i-1) {
+		// The parser has taken the keyword for a name, and stopped at the string.
+		p.found.Add(diag.Syntax, last.span(), "%s cannot stand here", describe(last)).Suggest("%s", storedNameHint(tokens, i-1, f))
+		return
+	}
 	at, found, fix := diag.Span{Start: last.span().End, End: last.span().End}, endOfLine, "write "+f.example
 	if i < len(tokens) {
 		at, found = tokens[i].span(), describe(tokens[i])
-		if hint := habitHint(tokens[:i], tokens[i], f); hint != "" {
-			fix = hint
-		}
+		fix = cmp.Or(storedNameHint(tokens, i, f), habitHint(tokens[:i], tokens[i], f), fix)
 	} else if ph.open != nil {
 		at, found = ph.open.span(), "{"
 	} else if rest := strings.TrimLeft(p.file.Source[at.End.Offset:], " \t"); strings.HasPrefix(rest, ";") || strings.HasPrefix(rest, "}") {
@@ -70,6 +76,7 @@ func (p *parser) reportUnexpected(ph *phrase, f *form, i int) {
 func expected(before []token, f *form) string {
 	last, keyword := before[len(before)-1].text, before[0].text
 	has := func(text string) bool { return hasToken(before[1:], text) }
+	afterString := before[len(before)-1].kind == stringToken
 	depth := 0
 	for _, t := range before {
 		depth += nesting(t.text)
@@ -97,15 +104,21 @@ func expected(before []token, f *form) string {
 		return "an event name"
 	case f == stateForm && has("was"):
 		return "a comma or {"
-	case keyword == "event" && before[len(before)-1].kind == stringToken && has("was"):
+	case f == stateForm && afterString:
+		return "`was` or {"
+	case keyword == "event" && afterString && before[len(before)-2].text == "as":
+		return "`was`, a comma or " + endOfLine
+	case keyword == "event" && afterString:
 		return "a comma or " + endOfLine
+	case keyword == "event" && last == ")":
+		return "`as`, `was`, a comma or " + endOfLine
 	case keyword == "group" && !has("="):
 		return "="
 	case has("->"):
 		return "| or " + endOfLine
 	case keyword == "on" && has("do"):
 		return "->, { or " + endOfLine
-	case keyword == "after" && has("fire"), keyword == "import" && before[len(before)-1].kind == stringToken:
+	case keyword == "after" && has("fire"), keyword == "import" && afterString:
 		return endOfLine
 	}
 	return f.later

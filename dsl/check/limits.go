@@ -1,0 +1,59 @@
+package check
+
+import (
+	"github.com/fsmgen/fsmgen/dsl/diag"
+)
+
+// A short name can stand for thousands of events, so the size of a file does not bound the work of checking it. These do.
+const (
+	// maxGroupEvents bounds the events that the members of all groups stand for, added up.
+	maxGroupEvents = 10_000_000
+	// maxRuleEvents bounds the events that the names in all rules stand for. It is twice the limit on pairs.
+	maxRuleEvents = 2_000_000
+	// maxFindings ends the search for repeats, of which a file can hold millions.
+	maxFindings = 10_000
+)
+
+// budget is what the checker has used of its limits.
+type budget struct {
+	groupEvents, ruleEvents int
+	// exceeded is set once a limit is reported. From then on no group is expanded, and no rule decides an event.
+	exceeded bool
+}
+
+// exceed reports a limit, and ends the work that could be large.
+func (c *checker) exceed(at diag.Span, format string, args ...any) *diag.Diagnostic {
+	c.budget.exceeded = true
+	return c.found.Add(diag.Limit, at, format, args...)
+}
+
+// canExpand counts the events of one member of a group, and reports whether they are within the limit.
+func (c *checker) canExpand(at diag.Span, events int) bool {
+	c.budget.groupEvents += events
+	if c.budget.groupEvents > maxGroupEvents && !c.budget.exceeded {
+		c.exceed(at, "the members of the groups stand for too many events: the limit is 10,000,000 in all groups").
+			Suggest("put fewer groups inside other groups")
+	}
+	return !c.budget.exceeded
+}
+
+// canDecide counts the events of one name in a rule, and reports whether they are within the limit.
+func (c *checker) canDecide(at diag.Span, events int) bool {
+	c.budget.ruleEvents += events
+	if c.budget.ruleEvents > maxRuleEvents && !c.budget.exceeded {
+		c.exceed(at, "the names in the rules stand for too many events: the limit is 2,000,000 in all rules").
+			Suggest("remove rules that repeat others, or that every state inside overrides")
+	}
+	return !c.budget.exceeded
+}
+
+// canReport reports whether there is room for one more finding about a repeat.
+func (c *checker) canReport(at diag.Span) bool {
+	if len(*c.found) < maxFindings {
+		return true
+	}
+	if !c.budget.exceeded {
+		c.exceed(at, "stopped here: the limit is 10,000 errors a file").Suggest("fix those above and run again")
+	}
+	return false
+}
