@@ -5,14 +5,14 @@ import (
 	"cmp"
 	"fmt"
 	"slices"
-	"strings"
 
 	"github.com/fsmgen/fsmgen/dsl/machine"
 )
 
 // Change is one difference.
 type Change struct {
-	// Breaking says that a stored name is no longer read as it was, or that a pair is newly rejected.
+	// Breaking says that a stored name is no longer read as it was, that a pair is newly rejected,
+	// or that parameters have changed in a way that the compiler does not report.
 	Breaking bool   `json:"breaking"`
 	Message  string `json:"message"`
 }
@@ -27,13 +27,15 @@ type comparison struct {
 	// recrossed holds the new leaves whose own hooks or time-outs have changed.
 	recrossed map[*machine.State]bool
 	// sides saves spelling the hooks around a leaf again for each arc.
-	sides   map[side]crossing
-	changes []Change
+	sides map[side]crossing
+	// arguments saves comparing a hook's arguments again for each leaf that inherits its rule.
+	arguments map[[2]hookCall]string
+	changes   []Change
 }
 
 // Compare lists the changes, those that break first, and otherwise in the order of their text.
 func Compare(old, updated *machine.Machine) []Change {
-	c := &comparison{old: old, new: updated, recrossed: map[*machine.State]bool{}, sides: map[side]crossing{}}
+	c := &comparison{old: old, new: updated, recrossed: map[*machine.State]bool{}, sides: map[side]crossing{}, arguments: map[[2]hookCall]string{}}
 	if old.Name != updated.Name {
 		c.note(false, "machine %s is now %s", old.Name, updated.Name)
 	}
@@ -43,9 +45,7 @@ func Compare(old, updated *machine.Machine) []Change {
 		c.note(false, "the initial state is now %s, not %s", updated.Initial().Name, old.Initial().Name)
 	}
 	for was, now := range c.events {
-		if payload(was) != payload(now) {
-			c.note(false, "event %s now carries (%s), not (%s)", now.Name, payload(now), payload(was))
-		}
+		c.comparePayloads(was, now)
 	}
 	c.oldStates = sources(c.states)
 	for was, now := range c.states {
@@ -88,7 +88,11 @@ func match[T comparable](c *comparison, noun string, old, updated []T, names fun
 		now, found := readers[oldStored.As]
 		for _, text := range append([]string{oldStored.As}, oldStored.Was...) {
 			if reader, read := readers[text]; !read {
-				c.note(true, "%s %s: the stored name %q is no longer read; add `was %q` to the %s that takes its place", noun, oldName, text, text, noun)
+				cure := fmt.Sprintf("add `was %q` to the %s that takes its place", text, noun)
+				if text == oldStored.As {
+					cure += "; " + rollOut(text, "NEW")
+				}
+				c.note(true, "%s %s: the stored name %q is no longer read; %s", noun, oldName, text, cure)
 			} else if name, _ := names(reader); found && reader != now {
 				c.note(true, "%s %s: the stored name %q is now read as %s", noun, oldName, text, name)
 			}
@@ -108,7 +112,11 @@ func match[T comparable](c *comparison, noun string, old, updated []T, names fun
 			c.note(false, "%s %s is now %s", noun, oldName, name)
 		}
 		if stored.As != oldStored.As {
-			c.note(false, "%s %s is now stored as %q, and %q is still read", noun, name, stored.As, oldStored.As)
+			text := fmt.Sprintf("%s %s is now stored as %q, and %q is still read", noun, name, stored.As, oldStored.As)
+			if !slices.Contains(oldStored.Was, stored.As) {
+				text += fmt.Sprintf("; the old version cannot read %q, so %s", stored.As, rollOut(oldStored.As, stored.As))
+			}
+			c.note(false, "%s", text)
 		}
 		for _, text := range stored.Was {
 			if text != oldStored.As && !slices.Contains(oldStored.Was, text) {
@@ -124,18 +132,7 @@ func match[T comparable](c *comparison, noun string, old, updated []T, names fun
 	return matched
 }
 
-// payload spells packages by path, since an alias is only layout.
-func payload(e *machine.Event) string {
-	var params []string
-	for _, p := range e.Params {
-		text := p.Name + " "
-		for _, part := range p.Type.Parts {
-			if part.Import != nil {
-				text += part.Import.Path + "."
-			}
-			text += part.Text
-		}
-		params = append(params, strings.Join(strings.Fields(text), " "))
-	}
-	return strings.Join(params, ", ")
+// rollOut tells how to change a stored name while replicas of two versions run side by side.
+func rollOut(old, updated string) string {
+	return fmt.Sprintf("if old and new programs run at once, first deploy `as %q was %q`, then `as %[2]q was %[1]q`", old, updated)
 }

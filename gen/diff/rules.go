@@ -43,6 +43,10 @@ func (c *comparison) comparePair(leaf *machine.State, e *machine.Event, oldLeave
 	for _, oldLeaf := range oldLeaves {
 		for _, oldEvent := range oldEvents {
 			was := c.decide(oldLeaf, oldEvent)
+			mistaken := c.compareArguments(hookCall{oldLeaf.Rules[oldEvent.Index], oldEvent}, hookCall{leaf.Rules[e.Index], e})
+			if mistaken != "" {
+				changes = append(changes, Change{Breaking: true, Message: mistaken})
+			}
 			if was.text != now.text {
 				text := fmt.Sprintf("now `%s`, not `%s`", now.text, was.text)
 				if len(oldLeaves) > 1 {
