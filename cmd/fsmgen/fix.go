@@ -37,8 +37,10 @@ type fixed struct {
 func (c *fixCommand) Run() error {
 	var files []fixed
 	var due []cli.Output
+	var paths []string
 	seen := map[string]bool{}
 	err := cli.EachFile(c.Paths, func(path string, content []byte) error {
+		paths = append(paths, path)
 		file, err := fix(path, content)
 		if target := cli.RealPath(path); file.missing != nil && !seen[target] {
 			seen[target] = true
@@ -47,6 +49,7 @@ func (c *fixCommand) Run() error {
 		return err
 	})
 	if err == nil {
+		cli.RemoveLeftovers(paths)
 		err = cli.Rewrite(due)
 	}
 	if err != nil {

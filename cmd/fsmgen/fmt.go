@@ -32,7 +32,9 @@ Examples:
 
 func (c *fmtCommand) Run() error {
 	var due []cli.Output
+	var paths []string
 	visit := func(path string, content []byte) error {
+		paths = append(paths, path)
 		formatted, file, found := format.Source(content)
 		if err := (cli.Reader{JSON: c.Format == "json"}).Report(path, file.Source, found); err != nil {
 			return err
@@ -52,6 +54,7 @@ func (c *fmtCommand) Run() error {
 		if err := cli.EachFile(c.Paths, visit); err != nil || !c.Write {
 			return err
 		}
+		cli.RemoveLeftovers(paths)
 		return cli.Rewrite(due)
 	}
 	if c.Write {

@@ -35,7 +35,8 @@ func (all folders) open(dir, wanted string) (*folder, error) {
 	if f := all.byPath[resolved]; f != nil {
 		return f, nil
 	}
-	f := &folder{goname.Package{ImportPath: importPath(resolved), Declared: map[string]string{}}, dir}
+	_, importPath := findModule(resolved)
+	f := &folder{goname.Package{ImportPath: importPath, Declared: map[string]string{}}, dir}
 	current, earlier := f.readGoFiles(all.replaced)
 	f.Name = cmp.Or(wanted, current, earlier, packageFor(resolved))
 	switch {
@@ -130,14 +131,18 @@ func packageFor(dir string) string {
 	}, filepath.Base(dir))
 }
 
-func importPath(dir string) string {
+// findModule returns the folder of the go.mod in or above dir, and dir's import path. Both are "" if there is none.
+func findModule(dir string) (root, importPath string) {
 	if goMod, err := os.ReadFile(filepath.Join(dir, "go.mod")); err == nil {
-		return modfile.ModulePath(goMod)
+		return dir, modfile.ModulePath(goMod)
 	}
-	if parent := filepath.Dir(dir); parent != dir {
-		if above := importPath(parent); above != "" {
-			return path.Join(above, filepath.Base(dir))
-		}
+	parent := filepath.Dir(dir)
+	if parent == dir {
+		return "", ""
 	}
-	return ""
+	root, above := findModule(parent)
+	if above == "" {
+		return "", ""
+	}
+	return root, path.Join(above, filepath.Base(dir))
 }

@@ -25,8 +25,11 @@ type placeFlags struct {
 
 // plan is one machine and the folders that it is written to.
 type plan struct {
+	source      *cli.Source
 	job         gen.Job
 	home, tests *folder
+	// superseded lists the machine's output under an earlier name of its .fsm file.
+	superseded []string
 }
 
 func (p *plan) outputs(files []gen.File) []cli.Output {
@@ -56,6 +59,7 @@ func (f placeFlags) plan(input inputFlags) ([]*plan, error) {
 	if err != nil {
 		return nil, err
 	}
+	superseded := f.supersede(sources, replaced)
 	known := folders{replaced: replaced, byPath: map[string]*folder{}}
 	var plans []*plan
 	var findings error
@@ -64,6 +68,7 @@ func (f placeFlags) plan(input inputFlags) ([]*plan, error) {
 		if err != nil {
 			return nil, err
 		}
+		p.superseded = superseded[source]
 		found := check.Placement(source.Machine, source.Path, p.job.Home, p.job.Tests)
 		findings = errors.Join(findings, input.reader().Report(source.Path, source.Syntax.Source, found))
 		plans = append(plans, p)
@@ -115,7 +120,7 @@ func (f placeFlags) place(source *cli.Source, known folders) (*plan, error) {
 	case home.Name == "main":
 		return nil, fmt.Errorf("--tests must import the machine's package, but %s is package main; use --out", homeDir)
 	}
-	return &plan{job, home, tests}, nil
+	return &plan{source: source, job: job, home: home, tests: tests}, nil
 }
 
 // builds reports whether the go command takes a file of this name on every system.

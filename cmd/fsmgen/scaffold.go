@@ -30,14 +30,17 @@ func (c *scaffoldCommand) Run() error {
 		return err
 	}
 	var due []cli.Output
-	var notes []string
+	var notes, paths []string
 	for _, p := range plans {
 		outputs, said, err := p.scaffold()
 		if err != nil {
 			return err
 		}
-		due, notes = append(due, outputs...), append(notes, said...)
+		due = append(due, outputs...)
+		notes = append(notes, said...)
+		paths = append(paths, filepath.Join(p.tests.dir, gen.Stem(p.job.Source)+gen.HooksSuffix))
 	}
+	cli.RemoveLeftovers(paths)
 	if err := cli.Write(due); err != nil {
 		return err
 	}

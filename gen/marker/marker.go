@@ -34,3 +34,15 @@ func Source(content []byte) (source string, marked bool) {
 	source, _ = strconv.Unquote(`"` + string(match[1]) + `"`) // A source edited by hand is just not found.
 	return source, true
 }
+
+var graphName = regexp.MustCompile(`\A.*\ndigraph "([^"]+)"`)
+
+// Machine returns the name of the machine that a generated DOT file shows, or "" for any other content.
+func Machine(content []byte) string {
+	_, marked := Source(content)
+	match := graphName.FindSubmatch(content)
+	if !marked || match == nil {
+		return ""
+	}
+	return string(match[1])
+}

@@ -128,7 +128,12 @@ func expand(paths []string) ([]string, error) {
 	return files, nil
 }
 
-// machinesIn passes over the files and folders that the go command does.
+// IsPassedOver reports whether the go command leaves a file or folder out of ./...
+func IsPassedOver(entry fs.DirEntry) bool {
+	name := entry.Name()
+	return name[0] == '.' || name[0] == '_' || entry.IsDir() && (name == "testdata" || name == "vendor")
+}
+
 func machinesIn(root string) (files []string, err error) {
 	if info, err := os.Stat(root); err != nil || !info.IsDir() {
 		return []string{root}, nil //nolint:nilerr // Reading the file reports it, along with the other files' findings.
@@ -137,11 +142,10 @@ func machinesIn(root string) (files []string, err error) {
 		if err != nil || path == "." {
 			return err
 		}
-		name := entry.Name()
-		switch hidden := name[0] == '.' || name[0] == '_'; {
-		case entry.IsDir() && (hidden || name == "testdata" || name == "vendor"):
+		switch passedOver := IsPassedOver(entry); {
+		case entry.IsDir() && passedOver:
 			return fs.SkipDir
-		case !entry.IsDir() && !hidden && strings.EqualFold(filepath.Ext(name), ".fsm"):
+		case !entry.IsDir() && !passedOver && strings.EqualFold(filepath.Ext(path), ".fsm"):
 			files = append(files, filepath.Join(root, path))
 		}
 		return nil

@@ -5,10 +5,8 @@ import (
 	"errors"
 	"fmt"
 	"io/fs"
-	"math/rand/v2"
 	"os"
 	"path/filepath"
-	"slices"
 
 	"github.com/fsmgen/fsmgen/gen/marker"
 )
@@ -50,7 +48,9 @@ func (o Output) Status() (Status, error) {
 // Write brings generated files up to date, all or none.
 func Write(outputs []Output) error {
 	var due []Output
+	var paths []string
 	for _, o := range outputs {
+		paths = append(paths, o.Path)
 		switch status, err := o.Status(); {
 		case err != nil:
 			return err
@@ -60,6 +60,7 @@ func Write(outputs []Output) error {
 			due = append(due, o)
 		}
 	}
+	RemoveLeftovers(paths)
 	return replace(due)
 }
 
@@ -74,67 +75,6 @@ func Rewrite(outputs []Output) error {
 		}
 	}
 	return replace(outputs)
-}
-
-// replace writes each file under another name first, and renames them only when all are whole.
-func replace(due []Output) (err error) {
-	var s staging
-	defer func() {
-		if err != nil {
-			s.undo()
-		}
-	}()
-	for _, o := range due {
-		if err := s.stage(o); err != nil {
-			return fmt.Errorf("cannot write %s: %w", o.Path, err)
-		}
-	}
-	for _, r := range s.renames {
-		if err := os.Rename(r.from, r.to); err != nil {
-			return err
-		}
-	}
-	return nil
-}
-
-type staging struct {
-	// made lists new folders and temporary files, oldest first.
-	made    []string
-	renames []struct{ from, to string }
-}
-
-func (s *staging) stage(o Output) error {
-	target := RealPath(o.Path)
-	if err := s.makeFolder(filepath.Dir(target)); err != nil {
-		return err
-	}
-	// The go command passes over names that start with a dot.
-	temp := filepath.Join(filepath.Dir(target), fmt.Sprintf(".fsmgen-%x", rand.Uint64()))
-	s.made, s.renames = append(s.made, temp), append(s.renames, struct{ from, to string }{temp, target})
-	if err := os.WriteFile(temp, o.Content, 0o666); err != nil {
-		return err
-	}
-	if old, err := os.Stat(target); err == nil {
-		return os.Chmod(temp, old.Mode())
-	}
-	return nil
-}
-
-func (s *staging) makeFolder(dir string) error {
-	if _, err := os.Stat(dir); !errors.Is(err, fs.ErrNotExist) || dir == filepath.Dir(dir) {
-		return err
-	}
-	if err := s.makeFolder(filepath.Dir(dir)); err != nil {
-		return err
-	}
-	s.made = append(s.made, dir)
-	return os.MkdirAll(dir, 0o777)
-}
-
-func (s *staging) undo() {
-	for _, path := range slices.Backward(s.made) {
-		_ = os.Remove(path) // The first error is the one to report.
-	}
 }
 
 // RealPath makes a path absolute and follows the links in as much of it as exists.
