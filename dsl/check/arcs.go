@@ -37,12 +37,12 @@ func (c *checker) readArc(l *level, stmt *syntax.On) {
 	// What an event that is already reported passes is not known.
 	sig.murky = sig.murky || len(events) == 0
 	for _, e := range events {
+		if sig.event != nil && c.passesTypes(rule, e, sig.params) {
+			continue
+		}
 		params, ok := c.passed(rule, stmt, e)
 		if sig.murky = sig.murky || !ok; sig.murky {
 			break
-		}
-		if sig.event != nil && slices.EqualFunc(params, sig.params, sameType) {
-			continue
 		}
 		sig.params, sig.event = params, e
 		if rule.Hook = c.useHook(*stmt.Hook, sig); c.hooks[stmt.Hook.Text].disputed {
@@ -115,6 +115,23 @@ func (c *checker) target(name syntax.Name) machine.Target {
 		return machine.Target{}
 	}
 	return machine.Target{State: c.lookUpState(name)}
+}
+
+// passesTypes reports whether the rule's hook gets the types of want from an event.
+// It runs for each event of each rule, so unlike passed it neither searches nor builds a list.
+func (c *checker) passesTypes(rule *machine.Rule, e *machine.Event, want []machine.Param) bool {
+	if rule.Args == nil {
+		return slices.EqualFunc(e.Params, want, sameType)
+	}
+	types := c.paramTypes[e]
+	if types == nil {
+		types = make(map[string]*machine.Type, len(e.Params))
+		for _, p := range slices.Backward(e.Params) {
+			types[p.Name] = p.Type
+		}
+		c.paramTypes[e] = types
+	}
+	return slices.EqualFunc(rule.Args, want, func(arg string, p machine.Param) bool { return types[arg] == p.Type })
 }
 
 // passed returns the parameters that the rule's hook gets from one event.

@@ -24,6 +24,8 @@ type checker struct {
 	// eventSets holds events and groups, which share their names.
 	eventSets  map[string]*eventSet
 	eventNames []string
+	// paramTypes has the types of an event's parameters by name, once a rule has needed them.
+	paramTypes map[*machine.Event]map[string]*machine.Type
 	hooks      map[string]*knownHook
 	rules      []*machine.Rule
 	unknowns   unknowns
@@ -55,6 +57,7 @@ func File(file *syntax.File, strict bool, found *diag.List) *machine.Machine {
 		states:      map[string]*machine.State{},
 		splitStates: map[string]bool{},
 		eventSets:   map[string]*eventSet{},
+		paramTypes:  map[*machine.Event]map[string]*machine.Type{},
 		hooks:       map[string]*knownHook{},
 		unknowns:    newUnknowns(file),
 		stored:      map[nameKey]storedClaim{},
