@@ -407,9 +407,11 @@ func (o ExportFinishOutcome) String() string {
 //
 // Like a bytes.Buffer, it belongs to one goroutine at a time.
 type ExportMachine struct {
-	hooks     ExportHooks
-	state     ExportState
-	flags     fsmExportFlags
+	hooks ExportHooks
+	state ExportState
+	flags fsmExportFlags
+	// pastHook is set while a step runs what comes after its arc's hook. Only a panic leaves it set.
+	pastHook  bool
 	raised    []ExportEvent
 	observers []func(ExportStep)
 	byNames   func(from string, ev ExportEvent, outcome, to string)
@@ -473,6 +475,7 @@ func (m *ExportMachine) Fire(ctx context.Context, ev ExportEvent) error {
 		return m.refuse(ev.kind)
 	}
 	m.flags |= fsmExportBusy
+	m.pastHook = false
 	// Deferred, so that a panic does not leave the machine busy. With many more
 	// returns below, the compiler would no longer make it cheap.
 	defer func() { m.flags &^= fsmExportBusy | fsmExportRaised }()
@@ -505,11 +508,13 @@ func (m *ExportMachine) Fire(ctx context.Context, ev ExportEvent) error {
 		return m.fail(ev.kind, outcome, err)
 	}
 	from := m.state
+	m.pastHook = true
 	if end.timers != 0 {
 		m.crossTimed(ctx, end)
 	} else {
 		m.state = end.to
 	}
+	m.pastHook = false
 	if m.flags != fsmExportBusy {
 		return m.finish(ctx, from, ev, outcome)
 	}
@@ -522,6 +527,7 @@ func (m *ExportMachine) finish(ctx context.Context, from ExportState, ev ExportE
 	if do == fsmExportIgnore {
 		return nil
 	}
+	m.pastHook = true
 	chosen := do.chosen(outcome)
 	if m.byNames != nil {
 		m.byNames(from.String(), ev, chosen, m.state.String())
@@ -529,10 +535,12 @@ func (m *ExportMachine) finish(ctx context.Context, from ExportState, ev ExportE
 	for _, observer := range m.observers {
 		observer(ExportStep{from, ev, chosen, m.state})
 	}
+	var err error
 	if m.flags&(fsmExportRaised|fsmExportDraining) == fsmExportRaised {
-		return m.handleRaised(ctx)
+		err = m.handleRaised(ctx)
 	}
-	return nil
+	m.pastHook = false
+	return err
 }
 
 // Raise queues ev to be handled after the current step, before Fire returns.
@@ -556,6 +564,7 @@ func (m *ExportMachine) handleRaised(ctx context.Context) error {
 	m.flags |= fsmExportDraining
 	defer func() {
 		m.flags &^= fsmExportDraining
+		m.pastHook = true // Whatever became of the raised events, the first took effect.
 		m.dropRaised()
 	}()
 	var failures []error
@@ -582,7 +591,8 @@ func (m *ExportMachine) dropRaised() {
 	for i := range m.raised {
 		m.raised[i] = ExportEvent{}
 	}
-	if m.raised = m.raised[:0]; cap(m.raised) > 64 {
+	m.raised = m.raised[:0]
+	if cap(m.raised) > 64 {
 		m.raised = nil
 	}
 }
@@ -606,14 +616,16 @@ func (m *ExportMachine) RunTimers(ctx context.Context, timers ExportTimers) erro
 	}
 	m.flags |= fsmExportBusy | fsmExportUntimed
 	defer func() {
-		if m.flags &^= fsmExportBusy; m.timers != nil {
+		m.flags &^= fsmExportBusy
+		if m.timers != nil {
 			m.flags &^= fsmExportUntimed
 		}
 	}()
 	if m.timers != nil {
 		m.stopTimers(fsmExportInnermost[m.state], 0)
 	}
-	if m.timers = timers; timers != nil {
+	m.timers = timers
+	if timers != nil {
 		m.startTimers(ctx, fsmExportInnermost[m.state], 0)
 	}
 	return nil
@@ -642,11 +654,7 @@ func (m *ExportMachine) visitTimeouts(last fsmExportTimer, visit func(string, Ex
 	}
 	t := &fsmExportTimeouts[last]
 	m.visitTimeouts(t.outer, visit)
-	var ask func(context.Context) time.Duration
-	if t.ask != nil {
-		ask = func(ctx context.Context) time.Duration { return t.ask(m.hooks, ctx) }
-	}
-	visit(t.name, ExportEvent{kind: t.fire}, t.after, ask)
+	visit(t.name, ExportEvent{kind: t.fire}, t.after, m.durationHook(last))
 }
 
 // fsmExportTimer is an index of fsmExportTimeouts, or 0 for none.
@@ -690,16 +698,24 @@ func (m *ExportMachine) startTimers(ctx context.Context, last, kept fsmExportTim
 	if last == kept {
 		return
 	}
-	t := &fsmExportTimeouts[last]
 	// It starts even if the hook of an outer one panics.
-	defer func() {
-		after := t.after
-		if t.ask != nil {
-			after = t.ask(m.hooks, ctx)
-		}
-		m.timers.Start(t.name, after, ExportEvent{kind: t.fire})
-	}()
-	m.startTimers(ctx, t.outer, kept)
+	defer m.startTimer(ctx, last)
+	m.startTimers(ctx, fsmExportTimeouts[last].outer, kept)
+}
+
+func (m *ExportMachine) startTimer(_ context.Context, index fsmExportTimer) {
+	t := &fsmExportTimeouts[index]
+	after := t.after
+	m.timers.Start(t.name, after, ExportEvent{kind: t.fire})
+}
+
+// durationHook returns a function that calls a time-out's duration hook, or nil if it has none.
+func (m *ExportMachine) durationHook(index fsmExportTimer) func(context.Context) time.Duration {
+	ask := fsmExportTimeouts[index].ask
+	if ask == nil {
+		return nil
+	}
+	return func(ctx context.Context) time.Duration { return ask(m.hooks, ctx) }
 }
 
 // Causes to test for with errors.Is.
@@ -808,7 +824,8 @@ func (m *ExportMachine) Status() (machine, state string, final bool) {
 // the others. It replaces that of an earlier call, and nil removes it.
 func (m *ExportMachine) ObserveNames(observer func(from string, ev ExportEvent, outcome, to string)) {
 	m.byNames = observer
-	if m.flags |= fsmExportObserved; observer == nil && m.observers == nil {
+	m.flags |= fsmExportObserved
+	if observer == nil && m.observers == nil {
 		m.flags &^= fsmExportObserved
 	}
 }
@@ -819,6 +836,10 @@ func (m *ExportMachine) ArcNames(visit func(from, event, outcome, to string, toF
 		visit(arc.From.String(), arc.Kind.String(), arc.Outcome, fsmExportStateNames[arc.To], arc.To.Final())
 	}
 }
+
+// PanicTookEffect reports, after Fire has panicked, whether the event given to it had taken
+// effect. It had if the panic came from anything after the hook of its own arc.
+func (m *ExportMachine) PanicTookEffect() bool { return m.pastHook }
 
 // Explain returns the error's stored names, whether the event was rejected, and whether Err is a hook's own.
 func (e *ExportStepError) Explain() (state, event, outcome string, rejected, fromHook bool) {

@@ -334,9 +334,11 @@ func (o OrderRefundOutcome) String() string {
 //
 // Like a bytes.Buffer, it belongs to one goroutine at a time.
 type OrderMachine struct {
-	hooks     OrderHooks
-	state     OrderState
-	flags     fsmOrderFlags
+	hooks OrderHooks
+	state OrderState
+	flags fsmOrderFlags
+	// pastHook is set while a step runs what comes after its arc's hook. Only a panic leaves it set.
+	pastHook  bool
 	raised    []OrderEvent
 	observers []func(OrderStep)
 	byNames   func(from string, ev OrderEvent, outcome, to string)
@@ -400,6 +402,7 @@ func (m *OrderMachine) Fire(ctx context.Context, ev OrderEvent) error {
 		return m.refuse(ev.kind)
 	}
 	m.flags |= fsmOrderBusy
+	m.pastHook = false
 	// Deferred, so that a panic does not leave the machine busy. With many more
 	// returns below, the compiler would no longer make it cheap.
 	defer func() { m.flags &^= fsmOrderBusy | fsmOrderRaised }()
@@ -423,6 +426,7 @@ func (m *OrderMachine) Fire(ctx context.Context, ev OrderEvent) error {
 		return m.fail(ev.kind, outcome, err)
 	}
 	from := m.state
+	m.pastHook = true
 	if end.timers != 0 {
 		m.crossTimed(ctx, end)
 	} else {
@@ -431,6 +435,7 @@ func (m *OrderMachine) Fire(ctx context.Context, ev OrderEvent) error {
 			m.enter(ctx, end.enter)
 		}
 	}
+	m.pastHook = false
 	if m.flags != fsmOrderBusy {
 		return m.finish(ctx, from, ev, outcome)
 	}
@@ -443,6 +448,7 @@ func (m *OrderMachine) finish(ctx context.Context, from OrderState, ev OrderEven
 	if do == fsmOrderIgnore {
 		return nil
 	}
+	m.pastHook = true
 	chosen := do.chosen(outcome)
 	if m.byNames != nil {
 		m.byNames(from.String(), ev, chosen, m.state.String())
@@ -450,10 +456,12 @@ func (m *OrderMachine) finish(ctx context.Context, from OrderState, ev OrderEven
 	for _, observer := range m.observers {
 		observer(OrderStep{from, ev, chosen, m.state})
 	}
+	var err error
 	if m.flags&(fsmOrderRaised|fsmOrderDraining) == fsmOrderRaised {
-		return m.handleRaised(ctx)
+		err = m.handleRaised(ctx)
 	}
-	return nil
+	m.pastHook = false
+	return err
 }
 
 // Raise queues ev to be handled after the current step, before Fire returns.
@@ -477,6 +485,7 @@ func (m *OrderMachine) handleRaised(ctx context.Context) error {
 	m.flags |= fsmOrderDraining
 	defer func() {
 		m.flags &^= fsmOrderDraining
+		m.pastHook = true // Whatever became of the raised events, the first took effect.
 		m.dropRaised()
 	}()
 	var failures []error
@@ -503,7 +512,8 @@ func (m *OrderMachine) dropRaised() {
 	for i := range m.raised {
 		m.raised[i] = OrderEvent{}
 	}
-	if m.raised = m.raised[:0]; cap(m.raised) > 64 {
+	m.raised = m.raised[:0]
+	if cap(m.raised) > 64 {
 		m.raised = nil
 	}
 }
@@ -536,14 +546,16 @@ func (m *OrderMachine) RunTimers(ctx context.Context, timers OrderTimers) error 
 	}
 	m.flags |= fsmOrderBusy | fsmOrderUntimed
 	defer func() {
-		if m.flags &^= fsmOrderBusy; m.timers != nil {
+		m.flags &^= fsmOrderBusy
+		if m.timers != nil {
 			m.flags &^= fsmOrderUntimed
 		}
 	}()
 	if m.timers != nil {
 		m.stopTimers(fsmOrderInnermost[m.state], 0)
 	}
-	if m.timers = timers; timers != nil {
+	m.timers = timers
+	if timers != nil {
 		m.startTimers(ctx, fsmOrderInnermost[m.state], 0)
 	}
 	return nil
@@ -572,11 +584,7 @@ func (m *OrderMachine) visitTimeouts(last fsmOrderTimer, visit func(string, Orde
 	}
 	t := &fsmOrderTimeouts[last]
 	m.visitTimeouts(t.outer, visit)
-	var ask func(context.Context) time.Duration
-	if t.ask != nil {
-		ask = func(ctx context.Context) time.Duration { return t.ask(m.hooks, ctx) }
-	}
-	visit(t.name, OrderEvent{kind: t.fire}, t.after, ask)
+	visit(t.name, OrderEvent{kind: t.fire}, t.after, m.durationHook(last))
 }
 
 // fsmOrderTimer is an index of fsmOrderTimeouts, or 0 for none.
@@ -622,16 +630,24 @@ func (m *OrderMachine) startTimers(ctx context.Context, last, kept fsmOrderTimer
 	if last == kept {
 		return
 	}
-	t := &fsmOrderTimeouts[last]
 	// It starts even if the hook of an outer one panics.
-	defer func() {
-		after := t.after
-		if t.ask != nil {
-			after = t.ask(m.hooks, ctx)
-		}
-		m.timers.Start(t.name, after, OrderEvent{kind: t.fire})
-	}()
-	m.startTimers(ctx, t.outer, kept)
+	defer m.startTimer(ctx, last)
+	m.startTimers(ctx, fsmOrderTimeouts[last].outer, kept)
+}
+
+func (m *OrderMachine) startTimer(_ context.Context, index fsmOrderTimer) {
+	t := &fsmOrderTimeouts[index]
+	after := t.after
+	m.timers.Start(t.name, after, OrderEvent{kind: t.fire})
+}
+
+// durationHook returns a function that calls a time-out's duration hook, or nil if it has none.
+func (m *OrderMachine) durationHook(index fsmOrderTimer) func(context.Context) time.Duration {
+	ask := fsmOrderTimeouts[index].ask
+	if ask == nil {
+		return nil
+	}
+	return func(ctx context.Context) time.Duration { return ask(m.hooks, ctx) }
 }
 
 // Causes to test for with errors.Is.
@@ -740,7 +756,8 @@ func (m *OrderMachine) Status() (machine, state string, final bool) {
 // the others. It replaces that of an earlier call, and nil removes it.
 func (m *OrderMachine) ObserveNames(observer func(from string, ev OrderEvent, outcome, to string)) {
 	m.byNames = observer
-	if m.flags |= fsmOrderObserved; observer == nil && m.observers == nil {
+	m.flags |= fsmOrderObserved
+	if observer == nil && m.observers == nil {
 		m.flags &^= fsmOrderObserved
 	}
 }
@@ -751,6 +768,10 @@ func (m *OrderMachine) ArcNames(visit func(from, event, outcome, to string, toFi
 		visit(arc.From.String(), arc.Kind.String(), arc.Outcome, fsmOrderStateNames[arc.To], arc.To.Final())
 	}
 }
+
+// PanicTookEffect reports, after Fire has panicked, whether the event given to it had taken
+// effect. It had if the panic came from anything after the hook of its own arc.
+func (m *OrderMachine) PanicTookEffect() bool { return m.pastHook }
 
 // Explain returns the error's stored names, whether the event was rejected, and whether Err is a hook's own.
 func (e *OrderStepError) Explain() (state, event, outcome string, rejected, fromHook bool) {

@@ -298,9 +298,11 @@ type QuoteHooks interface {
 //
 // Like a bytes.Buffer, it belongs to one goroutine at a time.
 type QuoteMachine struct {
-	hooks     QuoteHooks
-	state     QuoteState
-	flags     fsmQuoteFlags
+	hooks QuoteHooks
+	state QuoteState
+	flags fsmQuoteFlags
+	// pastHook is set while a step runs what comes after its arc's hook. Only a panic leaves it set.
+	pastHook  bool
 	raised    []QuoteEvent
 	observers []func(QuoteStep)
 	byNames   func(from string, ev QuoteEvent, outcome, to string)
@@ -364,6 +366,7 @@ func (m *QuoteMachine) Fire(ctx context.Context, ev QuoteEvent) error {
 		return m.refuse(ev.kind)
 	}
 	m.flags |= fsmQuoteBusy
+	m.pastHook = false
 	// Deferred, so that a panic does not leave the machine busy. With many more
 	// returns below, the compiler would no longer make it cheap.
 	defer func() { m.flags &^= fsmQuoteBusy | fsmQuoteRaised }()
@@ -385,11 +388,13 @@ func (m *QuoteMachine) Fire(ctx context.Context, ev QuoteEvent) error {
 		return m.fail(ev.kind, outcome, err)
 	}
 	from := m.state
+	m.pastHook = true
 	if end.timers != 0 {
 		m.crossTimed(ctx, end)
 	} else {
 		m.state = end.to
 	}
+	m.pastHook = false
 	if m.flags != fsmQuoteBusy {
 		return m.finish(ctx, from, ev, outcome)
 	}
@@ -402,6 +407,7 @@ func (m *QuoteMachine) finish(ctx context.Context, from QuoteState, ev QuoteEven
 	if do == fsmQuoteIgnore {
 		return nil
 	}
+	m.pastHook = true
 	chosen := do.chosen(outcome)
 	if m.byNames != nil {
 		m.byNames(from.String(), ev, chosen, m.state.String())
@@ -409,10 +415,12 @@ func (m *QuoteMachine) finish(ctx context.Context, from QuoteState, ev QuoteEven
 	for _, observer := range m.observers {
 		observer(QuoteStep{from, ev, chosen, m.state})
 	}
+	var err error
 	if m.flags&(fsmQuoteRaised|fsmQuoteDraining) == fsmQuoteRaised {
-		return m.handleRaised(ctx)
+		err = m.handleRaised(ctx)
 	}
-	return nil
+	m.pastHook = false
+	return err
 }
 
 // Raise queues ev to be handled after the current step, before Fire returns.
@@ -436,6 +444,7 @@ func (m *QuoteMachine) handleRaised(ctx context.Context) error {
 	m.flags |= fsmQuoteDraining
 	defer func() {
 		m.flags &^= fsmQuoteDraining
+		m.pastHook = true // Whatever became of the raised events, the first took effect.
 		m.dropRaised()
 	}()
 	var failures []error
@@ -462,7 +471,8 @@ func (m *QuoteMachine) dropRaised() {
 	for i := range m.raised {
 		m.raised[i] = QuoteEvent{}
 	}
-	if m.raised = m.raised[:0]; cap(m.raised) > 64 {
+	m.raised = m.raised[:0]
+	if cap(m.raised) > 64 {
 		m.raised = nil
 	}
 }
@@ -486,14 +496,16 @@ func (m *QuoteMachine) RunTimers(ctx context.Context, timers QuoteTimers) error 
 	}
 	m.flags |= fsmQuoteBusy | fsmQuoteUntimed
 	defer func() {
-		if m.flags &^= fsmQuoteBusy; m.timers != nil {
+		m.flags &^= fsmQuoteBusy
+		if m.timers != nil {
 			m.flags &^= fsmQuoteUntimed
 		}
 	}()
 	if m.timers != nil {
 		m.stopTimers(fsmQuoteInnermost[m.state], 0)
 	}
-	if m.timers = timers; timers != nil {
+	m.timers = timers
+	if timers != nil {
 		m.startTimers(ctx, fsmQuoteInnermost[m.state], 0)
 	}
 	return nil
@@ -522,11 +534,7 @@ func (m *QuoteMachine) visitTimeouts(last fsmQuoteTimer, visit func(string, Quot
 	}
 	t := &fsmQuoteTimeouts[last]
 	m.visitTimeouts(t.outer, visit)
-	var ask func(context.Context) time.Duration
-	if t.ask != nil {
-		ask = func(ctx context.Context) time.Duration { return t.ask(m.hooks, ctx) }
-	}
-	visit(t.name, QuoteEvent{kind: t.fire}, t.after, ask)
+	visit(t.name, QuoteEvent{kind: t.fire}, t.after, m.durationHook(last))
 }
 
 // fsmQuoteTimer is an index of fsmQuoteTimeouts, or 0 for none.
@@ -569,16 +577,24 @@ func (m *QuoteMachine) startTimers(ctx context.Context, last, kept fsmQuoteTimer
 	if last == kept {
 		return
 	}
-	t := &fsmQuoteTimeouts[last]
 	// It starts even if the hook of an outer one panics.
-	defer func() {
-		after := t.after
-		if t.ask != nil {
-			after = t.ask(m.hooks, ctx)
-		}
-		m.timers.Start(t.name, after, QuoteEvent{kind: t.fire})
-	}()
-	m.startTimers(ctx, t.outer, kept)
+	defer m.startTimer(ctx, last)
+	m.startTimers(ctx, fsmQuoteTimeouts[last].outer, kept)
+}
+
+func (m *QuoteMachine) startTimer(_ context.Context, index fsmQuoteTimer) {
+	t := &fsmQuoteTimeouts[index]
+	after := t.after
+	m.timers.Start(t.name, after, QuoteEvent{kind: t.fire})
+}
+
+// durationHook returns a function that calls a time-out's duration hook, or nil if it has none.
+func (m *QuoteMachine) durationHook(index fsmQuoteTimer) func(context.Context) time.Duration {
+	ask := fsmQuoteTimeouts[index].ask
+	if ask == nil {
+		return nil
+	}
+	return func(ctx context.Context) time.Duration { return ask(m.hooks, ctx) }
 }
 
 // Causes to test for with errors.Is.
@@ -687,7 +703,8 @@ func (m *QuoteMachine) Status() (machine, state string, final bool) {
 // the others. It replaces that of an earlier call, and nil removes it.
 func (m *QuoteMachine) ObserveNames(observer func(from string, ev QuoteEvent, outcome, to string)) {
 	m.byNames = observer
-	if m.flags |= fsmQuoteObserved; observer == nil && m.observers == nil {
+	m.flags |= fsmQuoteObserved
+	if observer == nil && m.observers == nil {
 		m.flags &^= fsmQuoteObserved
 	}
 }
@@ -698,6 +715,10 @@ func (m *QuoteMachine) ArcNames(visit func(from, event, outcome, to string, toFi
 		visit(arc.From.String(), arc.Kind.String(), arc.Outcome, fsmQuoteStateNames[arc.To], arc.To.Final())
 	}
 }
+
+// PanicTookEffect reports, after Fire has panicked, whether the event given to it had taken
+// effect. It had if the panic came from anything after the hook of its own arc.
+func (m *QuoteMachine) PanicTookEffect() bool { return m.pastHook }
 
 // Explain returns the error's stored names, whether the event was rejected, and whether Err is a hook's own.
 func (e *QuoteStepError) Explain() (state, event, outcome string, rejected, fromHook bool) {

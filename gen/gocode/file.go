@@ -77,6 +77,8 @@ type facts struct {
 	Timed, Branching bool
 	// Exits and Enters are set when some arc passes such a hook.
 	Exits, Enters bool
+	// AsksDurations is set when some time-out has a duration hook.
+	AsksDurations bool
 	// Reenters is set when some arc is a reenter.
 	Reenters bool
 	// MostlyPlain is set when most pairs only set the state.
@@ -92,6 +94,7 @@ func (f *file) facts() facts {
 	}
 	for _, h := range f.m.Hooks {
 		known.Branching = known.Branching || h.Kind == machine.ChoiceHook
+		known.AsksDurations = known.AsksDurations || h.Kind == machine.DurationHook
 	}
 	return known
 }

@@ -36,6 +36,7 @@ func (m choreMachine) Fire(ctx context.Context, c chore) error {
 	switch {
 	case c.timer != nil:
 		m.d.expire(ctx, c.timer, c.start)
+		m.d.exitReported = false // Under GODEBUG=panicnil=1, panic(nil) looks like a Goexit but returns.
 		return nil
 	case c.do != nil:
 		return c.do(ctx)
@@ -44,6 +45,8 @@ func (m choreMachine) Fire(ctx context.Context, c chore) error {
 	}
 	return c.owner.leave(ctx)
 }
+
+func (choreMachine) PanicTookEffect() bool { return false }
 
 // names says what an item is, for a failure or a log.
 func (it *item[E]) names() (machine, event string) {

@@ -27,7 +27,7 @@ var (
 type Failure struct {
 	// Machine and Event are names. They hold no payload.
 	Machine, Event string
-	// Retry is set for a time-out, which will be fired again.
+	// Retry is set for a time-out that will be fired again, or whose duration hook will be asked again.
 	Retry bool
 	// Err is what Fire returned, or a *PanicError.
 	Err error
@@ -43,10 +43,12 @@ type PanicError struct {
 	// Value is nil if the goroutine exited, as it does for t.FailNow.
 	Value any
 	Stack []byte
+
+	tookEffect bool
 }
 
 // Recovered makes the error for a value from recover. Call it from the deferred function, where the stack still shows the panic.
-func Recovered(value any) *PanicError { return &PanicError{value, debug.Stack()} }
+func Recovered(value any) *PanicError { return &PanicError{Value: value, Stack: debug.Stack()} }
 
 func (e *PanicError) Error() string {
 	if e.Value == nil {
@@ -59,6 +61,16 @@ func (e *PanicError) Error() string {
 func (e *PanicError) Unwrap() error {
 	err, _ := e.Value.(error)
 	return err
+}
+
+// TookEffect answers the generated function of that name. It is true if the
+// panic came from a step whose event had already taken effect.
+func (e *PanicError) TookEffect() bool { return e.tookEffect }
+
+// tookEffect reports whether the event that failed with err took effect all the same.
+func tookEffect(err error) bool {
+	var outermost interface{ TookEffect() bool }
+	return errors.As(err, &outermost) && outermost.TookEffect()
 }
 
 // report hands a failure to the error handler, whose own panic is logged.

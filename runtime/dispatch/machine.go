@@ -14,6 +14,8 @@ type Machine[E Event] interface {
 		Start(name string, after time.Duration, ev E)
 		Stop(name string)
 	}) error
+	// PanicTookEffect reports, after Fire has panicked, whether its event had taken effect.
+	PanicTookEffect() bool
 	// ObserveNames replaces its earlier observer.
 	ObserveNames(observer func(from string, ev E, outcome, to string))
 	Inspector
@@ -114,10 +116,12 @@ func (r *Ref[E]) join(ctx context.Context, attachedAt time.Duration) error {
 	if d.monitors != nil {
 		r.machine.ObserveNames(r.observe)
 	}
-	d.backdated, d.attachedAt = true, attachedAt
+	d.backdated = true
+	d.attachedAt = attachedAt
 	defer func() {
+		d.backdated = false
 		// Several may be due by now, and must be queued in the order of that.
-		if d.backdated = false; r.timers != nil {
+		if r.timers != nil {
 			d.timing.Lock()
 			d.armAndUnlock()
 		}

@@ -28,10 +28,17 @@ type Monitor interface {
 }
 
 func (d *Dispatcher) announce(m Member, ev Event, timeout bool) {
-	if _, isChore := ev.(chore); !isChore {
-		for _, monitor := range d.monitors {
-			monitor.Handling(m, ev, timeout)
+	if _, isChore := ev.(chore); isChore {
+		return
+	}
+	// The event has been accepted, so a monitor's panic must not keep it from its machine.
+	defer func() {
+		if value := recover(); value != nil {
+			d.report(&Failure{Machine: m.Name(), Event: ev.String(), Err: Recovered(value)})
 		}
+	}()
+	for _, monitor := range d.monitors {
+		monitor.Handling(m, ev, timeout)
 	}
 }
 

@@ -40,6 +40,8 @@ type lane interface {
 	take()
 	// handle fires up to n of those taken.
 	handle(d *Dispatcher, n int, c *call)
+	// panicTookEffect reports whether the last event started had taken effect before it panicked.
+	panicTookEffect() bool
 	// names returns the machine and event at an index of those taken. -1 is the last one started.
 	names(index int) (machine, event string)
 	// release lets go of the events taken.
@@ -118,6 +120,8 @@ func (l *laneOf[E]) handle(d *Dispatcher, n int, c *call) {
 		}
 	}
 }
+
+func (l *laneOf[E]) panicTookEffect() bool { return l.taken[l.next-1].ref.machine.PanicTookEffect() }
 
 func (l *laneOf[E]) names(index int) (machine, event string) {
 	if index < 0 {

@@ -14,6 +14,8 @@ type runner struct {
 	// The runner is in batch[at], of which done events have started.
 	at, done int
 	finished bool
+	// exitReported is set while the goroutine unwinds from a Goexit that the error handler has heard of.
+	exitReported bool
 }
 
 // run is the dispatcher's goroutine.
@@ -54,7 +56,8 @@ func (d *Dispatcher) work(most int) (worked bool) {
 	}
 	t, returned := &d.batch[d.at], false
 	defer func() {
-		if worked = true; !returned {
+		worked = true
+		if !returned {
 			d.recovered(t, Recovered(recover()))
 		}
 	}()
@@ -64,6 +67,11 @@ func (d *Dispatcher) work(most int) (worked bool) {
 }
 
 func (d *Dispatcher) recovered(t *turn, panicked *PanicError) {
+	if d.exitReported {
+		d.exitReported = false
+		return
+	}
+	panicked.tookEffect = t.lane.panicTookEffect()
 	machine, event := t.lane.names(-1)
 	if t.call != nil {
 		t.call.answer(panicked)
@@ -111,7 +119,8 @@ func (d *Dispatcher) refill() bool {
 // rouse wakes the runner if it sleeps. d.mu is held.
 func (d *Dispatcher) rouse() {
 	if d.asleep {
-		if d.asleep = false; !d.manual {
+		d.asleep = false
+		if !d.manual {
 			d.wake <- struct{}{}
 		}
 	}

@@ -55,15 +55,21 @@ func (d *Dispatcher) Uptime() time.Duration {
 	return d.clock.Now().Sub(d.epoch)
 }
 
-func (d *Dispatcher) start(t *timer, after time.Duration) {
-	from := d.attachedAt
-	if !d.backdated {
-		from = d.Uptime()
+// startTime returns the time from which a timer counts if it starts now.
+func (d *Dispatcher) startTime() time.Duration {
+	if d.backdated {
+		return d.attachedAt
 	}
+	return d.Uptime()
+}
+
+// start makes t due when after has passed since from.
+func (d *Dispatcher) start(t *timer, from, after time.Duration) {
 	d.timing.Lock()
 	d.setState(t, waiting)
 	d.sequence++
-	if t.due = (moment{from + max(after, 0), d.sequence}); t.due.at < from {
+	t.due = moment{from + max(after, 0), d.sequence}
+	if t.due.at < from {
 		t.due.at = math.MaxInt64
 	}
 	if t.index >= 0 && t.filed.before(t.due) {
@@ -72,7 +78,8 @@ func (d *Dispatcher) start(t *timer, after time.Duration) {
 	}
 	d.unfile(t)
 	t.filed = t.due
-	if heap.Push(&d.heap, t); d.backdated {
+	heap.Push(&d.heap, t)
+	if d.backdated {
 		d.timing.Unlock()
 		return
 	}

@@ -2,21 +2,14 @@ package dispatch
 
 import (
 	"context"
-	"errors"
 	"time"
-)
-
-// A time-out that fails is fired again after firstRetry, then twice as long each time, up to lastRetry.
-const (
-	firstRetry = 100 * time.Millisecond
-	lastRetry  = time.Minute
 )
 
 // timer is one time-out of one machine.
 type timer struct {
 	owner *member
-	// typed is the timerOf that this is part of.
-	typed interface{ fire(context.Context) error }
+	// action is for the runner alone.
+	action timerAction
 	// event changes only while the timer is stopped.
 	event string
 	// backOff is for the runner alone.
@@ -28,6 +21,13 @@ type timer struct {
 	// filed is the timer's key in the heap, which is never later than due. index is its place there, or -1.
 	filed moment
 	index int
+}
+
+// timerAction is what a timer does when it is due.
+type timerAction interface {
+	run(ctx context.Context) error
+	// panicTookEffect reports, after run has panicked, whether it must not be tried again.
+	panicTookEffect() bool
 }
 
 type timerState uint8
@@ -52,17 +52,54 @@ type timerOf[E Event] struct {
 	ev  E
 }
 
-func (t *timerOf[E]) fire(ctx context.Context) error {
-	if d := t.ref.d; d.monitors != nil {
+func (t *timerOf[E]) panicTookEffect() bool { return t.ref.machine.PanicTookEffect() }
+
+// run fires the time-out's event.
+func (t *timerOf[E]) run(ctx context.Context) error {
+	d := t.ref.d
+	d.counts.timeouts.Add(1)
+	if d.monitors != nil {
 		d.announce(t.ref, t.ev, true)
 	}
 	return t.ref.machine.Fire(ctx, t.ev)
+}
+
+// durationRetry is a timer's action until the duration hook of its time-out has given an answer.
+type durationRetry[E Event] struct {
+	timer      *timerOf[E]
+	ask        func(context.Context) time.Duration
+	visitStart time.Duration
+}
+
+func (*durationRetry[E]) panicTookEffect() bool { return false }
+
+// run asks the hook, and starts the time-out as if it had answered the first time.
+func (r *durationRetry[E]) run(ctx context.Context) error {
+	after := r.ask(ctx)
+	t := r.timer
+	t.action = t
+	t.backOff = 0
+	t.ref.d.start(&t.timer, r.visitStart, after)
+	return nil
 }
 
 // timersOf is a Ref as its machine sees it.
 type timersOf[E Event] Ref[E]
 
 func (r *timersOf[E]) Start(name string, after time.Duration, ev E) {
+	t := r.assign(name, ev)
+	r.d.start(&t.timer, r.d.startTime(), after)
+}
+
+// AskAgain is called in place of Start when a time-out's duration hook has panicked.
+func (r *timersOf[E]) AskAgain(name string, ev E, ask func(context.Context) time.Duration) {
+	t := r.assign(name, ev)
+	t.action = &durationRetry[E]{timer: t, ask: ask, visitStart: r.d.startTime()}
+	r.d.retry(&t.timer)
+}
+
+// assign gives a time-out a stopped timer, or else a new one.
+func (r *timersOf[E]) assign(name string, ev E) *timerOf[E] {
 	r.Stop(name)
 	t := r.timers
 	for t != nil && t.inUse {
@@ -70,10 +107,16 @@ func (r *timersOf[E]) Start(name string, after time.Duration, ev E) {
 	}
 	if t == nil {
 		t = &timerOf[E]{next: r.timers, ref: (*Ref[E])(r)}
-		t.timer, r.timers = timer{owner: &r.member, typed: t, index: -1}, t
+		t.timer = timer{owner: &r.member, index: -1}
+		r.timers = t
 	}
-	t.name, t.ev, t.event, t.inUse, t.backOff = name, ev, ev.String(), true, 0
-	r.d.start(&t.timer, after)
+	t.name = name
+	t.ev = ev
+	t.event = ev.String()
+	t.inUse = true
+	t.backOff = 0
+	t.action = t
+	return t
 }
 
 func (r *timersOf[E]) Stop(name string) {
@@ -95,56 +138,4 @@ func (r *Ref[E]) forgetTimers() {
 		r.d.unfile(&r.timers.timer)
 		r.d.timing.Unlock()
 	}
-}
-
-// stateOf returns stopped if the machine has stopped or restarted t since that start.
-func (d *Dispatcher) stateOf(t *timer, start uint64) timerState {
-	d.timing.Lock()
-	defer d.timing.Unlock()
-	if t.due.sequence != start {
-		return stopped
-	}
-	return t.state
-}
-
-// expire fires a time-out in its turn, unless an earlier event has ended its visit.
-func (d *Dispatcher) expire(ctx context.Context, t *timer, start uint64) {
-	switch state := d.stateOf(t, start); {
-	case state == stopped:
-		return
-	case state == queuedLate && !t.owner.awaitsJob():
-		// It may be what ends a job that Close waits for. Otherwise it could only keep the dispatcher going.
-		d.start(t, firstRetry)
-		return
-	}
-	d.counts.timeouts.Add(1)
-	var err error
-	// The step may give the timer to another time-out.
-	event, returned := t.event, false
-	defer func() {
-		if !returned {
-			value := recover()
-			if err = Recovered(value); value == nil {
-				d.retry(t, start) // The runner reports a Goexit.
-				return
-			}
-		}
-		if err != nil {
-			var outermost interface{ TookEffect() bool }
-			tookEffect := errors.As(err, &outermost) && outermost.TookEffect()
-			d.report(&Failure{Machine: t.owner.Name(), Event: event, Retry: !tookEffect && d.retry(t, start), Err: err})
-		}
-	}()
-	err = t.typed.fire(ctx)
-	returned = true
-}
-
-// retry reports whether the visit goes on, and so the time-out is started again.
-func (d *Dispatcher) retry(t *timer, start uint64) bool {
-	if d.stateOf(t, start) == stopped {
-		return false
-	}
-	t.backOff = min(max(2*t.backOff, firstRetry), lastRetry)
-	d.start(t, t.backOff)
-	return true
 }

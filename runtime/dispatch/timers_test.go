@@ -151,7 +151,7 @@ func TestFailedTimeoutIsReportedAndTriedAgainWithBackOff(t *testing.T) {
 				require.Len(t, r.failures, tries, name)
 				r.after(1)
 			}
-			assert.Equal(t, &dispatch.Failure{Machine: "Lamp#2", Event: "Dim", Retry: name != "Goexit", Err: r.failures[0].Err}, r.failures[0])
+			assert.Equal(t, &dispatch.Failure{Machine: "Lamp#2", Event: "Dim", Retry: true, Err: r.failures[0].Err}, r.failures[0])
 			r.OnDim = nil
 			assert.Equal(t, fsm.LampStateLow, r.after(time.Minute), name)
 		})

@@ -298,9 +298,11 @@ func (o LampDimOutcome) String() string {
 //
 // Like a bytes.Buffer, it belongs to one goroutine at a time.
 type LampMachine struct {
-	hooks     LampHooks
-	state     LampState
-	flags     fsmLampFlags
+	hooks LampHooks
+	state LampState
+	flags fsmLampFlags
+	// pastHook is set while a step runs what comes after its arc's hook. Only a panic leaves it set.
+	pastHook  bool
 	raised    []LampEvent
 	observers []func(LampStep)
 	byNames   func(from string, ev LampEvent, outcome, to string)
@@ -364,6 +366,7 @@ func (m *LampMachine) Fire(ctx context.Context, ev LampEvent) error {
 		return m.refuse(ev.kind)
 	}
 	m.flags |= fsmLampBusy
+	m.pastHook = false
 	// Deferred, so that a panic does not leave the machine busy. With many more
 	// returns below, the compiler would no longer make it cheap.
 	defer func() { m.flags &^= fsmLampBusy | fsmLampRaised }()
@@ -384,11 +387,13 @@ func (m *LampMachine) Fire(ctx context.Context, ev LampEvent) error {
 		return m.fail(ev.kind, outcome, err)
 	}
 	from := m.state
+	m.pastHook = true
 	if end.timers != 0 {
 		m.crossTimed(ctx, end)
 	} else {
 		m.state = end.to
 	}
+	m.pastHook = false
 	if m.flags != fsmLampBusy {
 		return m.finish(ctx, from, ev, outcome)
 	}
@@ -401,6 +406,7 @@ func (m *LampMachine) finish(ctx context.Context, from LampState, ev LampEvent, 
 	if do == fsmLampIgnore {
 		return nil
 	}
+	m.pastHook = true
 	chosen := do.chosen(outcome)
 	if m.byNames != nil {
 		m.byNames(from.String(), ev, chosen, m.state.String())
@@ -408,10 +414,12 @@ func (m *LampMachine) finish(ctx context.Context, from LampState, ev LampEvent, 
 	for _, observer := range m.observers {
 		observer(LampStep{from, ev, chosen, m.state})
 	}
+	var err error
 	if m.flags&(fsmLampRaised|fsmLampDraining) == fsmLampRaised {
-		return m.handleRaised(ctx)
+		err = m.handleRaised(ctx)
 	}
-	return nil
+	m.pastHook = false
+	return err
 }
 
 // Raise queues ev to be handled after the current step, before Fire returns.
@@ -435,6 +443,7 @@ func (m *LampMachine) handleRaised(ctx context.Context) error {
 	m.flags |= fsmLampDraining
 	defer func() {
 		m.flags &^= fsmLampDraining
+		m.pastHook = true // Whatever became of the raised events, the first took effect.
 		m.dropRaised()
 	}()
 	var failures []error
@@ -461,7 +470,8 @@ func (m *LampMachine) dropRaised() {
 	for i := range m.raised {
 		m.raised[i] = LampEvent{}
 	}
-	if m.raised = m.raised[:0]; cap(m.raised) > 64 {
+	m.raised = m.raised[:0]
+	if cap(m.raised) > 64 {
 		m.raised = nil
 	}
 }
@@ -485,14 +495,16 @@ func (m *LampMachine) RunTimers(ctx context.Context, timers LampTimers) error {
 	}
 	m.flags |= fsmLampBusy | fsmLampUntimed
 	defer func() {
-		if m.flags &^= fsmLampBusy; m.timers != nil {
+		m.flags &^= fsmLampBusy
+		if m.timers != nil {
 			m.flags &^= fsmLampUntimed
 		}
 	}()
 	if m.timers != nil {
 		m.stopTimers(fsmLampInnermost[m.state], 0)
 	}
-	if m.timers = timers; timers != nil {
+	m.timers = timers
+	if timers != nil {
 		m.startTimers(ctx, fsmLampInnermost[m.state], 0)
 	}
 	return nil
@@ -521,11 +533,7 @@ func (m *LampMachine) visitTimeouts(last fsmLampTimer, visit func(string, LampEv
 	}
 	t := &fsmLampTimeouts[last]
 	m.visitTimeouts(t.outer, visit)
-	var ask func(context.Context) time.Duration
-	if t.ask != nil {
-		ask = func(ctx context.Context) time.Duration { return t.ask(m.hooks, ctx) }
-	}
-	visit(t.name, LampEvent{kind: t.fire}, t.after, ask)
+	visit(t.name, LampEvent{kind: t.fire}, t.after, m.durationHook(last))
 }
 
 // fsmLampTimer is an index of fsmLampTimeouts, or 0 for none.
@@ -571,16 +579,48 @@ func (m *LampMachine) startTimers(ctx context.Context, last, kept fsmLampTimer) 
 	if last == kept {
 		return
 	}
-	t := &fsmLampTimeouts[last]
 	// It starts even if the hook of an outer one panics.
+	defer m.startTimer(ctx, last)
+	m.startTimers(ctx, fsmLampTimeouts[last].outer, kept)
+}
+
+func (m *LampMachine) startTimer(ctx context.Context, index fsmLampTimer) {
+	t := &fsmLampTimeouts[index]
+	after := t.after
+	if t.ask != nil {
+		after = m.askDuration(ctx, index)
+	}
+	m.timers.Start(t.name, after, LampEvent{kind: t.fire})
+}
+
+// durationHook returns a function that calls a time-out's duration hook, or nil if it has none.
+func (m *LampMachine) durationHook(index fsmLampTimer) func(context.Context) time.Duration {
+	ask := fsmLampTimeouts[index].ask
+	if ask == nil {
+		return nil
+	}
+	return func(ctx context.Context) time.Duration { return ask(m.hooks, ctx) }
+}
+
+// fsmLampAskAgainTimers are [LampTimers] that can take over a time-out whose duration hook has panicked.
+type fsmLampAskAgainTimers interface {
+	AskAgain(name string, ev LampEvent, ask func(context.Context) time.Duration)
+}
+
+func (m *LampMachine) askDuration(ctx context.Context, index fsmLampTimer) time.Duration {
+	t := &fsmLampTimeouts[index]
+	answered := false
 	defer func() {
-		after := t.after
-		if t.ask != nil {
-			after = t.ask(m.hooks, ctx)
+		if answered {
+			return
 		}
-		m.timers.Start(t.name, after, LampEvent{kind: t.fire})
+		if timers, ok := m.timers.(fsmLampAskAgainTimers); ok {
+			timers.AskAgain(t.name, LampEvent{kind: t.fire}, m.durationHook(index))
+		}
 	}()
-	m.startTimers(ctx, t.outer, kept)
+	after := t.ask(m.hooks, ctx)
+	answered = true
+	return after
 }
 
 // Causes to test for with errors.Is.
@@ -689,7 +729,8 @@ func (m *LampMachine) Status() (machine, state string, final bool) {
 // the others. It replaces that of an earlier call, and nil removes it.
 func (m *LampMachine) ObserveNames(observer func(from string, ev LampEvent, outcome, to string)) {
 	m.byNames = observer
-	if m.flags |= fsmLampObserved; observer == nil && m.observers == nil {
+	m.flags |= fsmLampObserved
+	if observer == nil && m.observers == nil {
 		m.flags &^= fsmLampObserved
 	}
 }
@@ -700,6 +741,10 @@ func (m *LampMachine) ArcNames(visit func(from, event, outcome, to string, toFin
 		visit(arc.From.String(), arc.Kind.String(), arc.Outcome, fsmLampStateNames[arc.To], arc.To.Final())
 	}
 }
+
+// PanicTookEffect reports, after Fire has panicked, whether the event given to it had taken
+// effect. It had if the panic came from anything after the hook of its own arc.
+func (m *LampMachine) PanicTookEffect() bool { return m.pastHook }
 
 // Explain returns the error's stored names, whether the event was rejected, and whether Err is a hook's own.
 func (e *LampStepError) Explain() (state, event, outcome string, rejected, fromHook bool) {

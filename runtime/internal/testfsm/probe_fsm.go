@@ -308,9 +308,11 @@ type ProbeHooks interface {
 //
 // Like a bytes.Buffer, it belongs to one goroutine at a time.
 type ProbeMachine struct {
-	hooks     ProbeHooks
-	state     ProbeState
-	flags     fsmProbeFlags
+	hooks ProbeHooks
+	state ProbeState
+	flags fsmProbeFlags
+	// pastHook is set while a step runs what comes after its arc's hook. Only a panic leaves it set.
+	pastHook  bool
 	raised    []ProbeEvent
 	observers []func(ProbeStep)
 	byNames   func(from string, ev ProbeEvent, outcome, to string)
@@ -372,6 +374,7 @@ func (m *ProbeMachine) Fire(ctx context.Context, ev ProbeEvent) error {
 		return m.refuse(ev.kind)
 	}
 	m.flags |= fsmProbeBusy
+	m.pastHook = false
 	// Deferred, so that a panic does not leave the machine busy. With many more
 	// returns below, the compiler would no longer make it cheap.
 	defer func() { m.flags &^= fsmProbeBusy | fsmProbeRaised }()
@@ -406,6 +409,7 @@ func (m *ProbeMachine) finish(ctx context.Context, from ProbeState, ev ProbeEven
 	if do == fsmProbeIgnore {
 		return nil
 	}
+	m.pastHook = true
 	chosen := do.chosen(outcome)
 	if m.byNames != nil {
 		m.byNames(from.String(), ev, chosen, m.state.String())
@@ -413,10 +417,12 @@ func (m *ProbeMachine) finish(ctx context.Context, from ProbeState, ev ProbeEven
 	for _, observer := range m.observers {
 		observer(ProbeStep{from, ev, chosen, m.state})
 	}
+	var err error
 	if m.flags&(fsmProbeRaised|fsmProbeDraining) == fsmProbeRaised {
-		return m.handleRaised(ctx)
+		err = m.handleRaised(ctx)
 	}
-	return nil
+	m.pastHook = false
+	return err
 }
 
 // Raise queues ev to be handled after the current step, before Fire returns.
@@ -440,6 +446,7 @@ func (m *ProbeMachine) handleRaised(ctx context.Context) error {
 	m.flags |= fsmProbeDraining
 	defer func() {
 		m.flags &^= fsmProbeDraining
+		m.pastHook = true // Whatever became of the raised events, the first took effect.
 		m.dropRaised()
 	}()
 	var failures []error
@@ -466,7 +473,8 @@ func (m *ProbeMachine) dropRaised() {
 	for i := range m.raised {
 		m.raised[i] = ProbeEvent{}
 	}
-	if m.raised = m.raised[:0]; cap(m.raised) > 64 {
+	m.raised = m.raised[:0]
+	if cap(m.raised) > 64 {
 		m.raised = nil
 	}
 }
@@ -594,7 +602,8 @@ func (m *ProbeMachine) Status() (machine, state string, final bool) {
 // the others. It replaces that of an earlier call, and nil removes it.
 func (m *ProbeMachine) ObserveNames(observer func(from string, ev ProbeEvent, outcome, to string)) {
 	m.byNames = observer
-	if m.flags |= fsmProbeObserved; observer == nil && m.observers == nil {
+	m.flags |= fsmProbeObserved
+	if observer == nil && m.observers == nil {
 		m.flags &^= fsmProbeObserved
 	}
 }
@@ -605,6 +614,10 @@ func (m *ProbeMachine) ArcNames(visit func(from, event, outcome, to string, toFi
 		visit(arc.From.String(), arc.Kind.String(), arc.Outcome, fsmProbeStateNames[arc.To], arc.To.Final())
 	}
 }
+
+// PanicTookEffect reports, after Fire has panicked, whether the event given to it had taken
+// effect. It had if the panic came from anything after the hook of its own arc.
+func (m *ProbeMachine) PanicTookEffect() bool { return m.pastHook }
 
 // Explain returns the error's stored names, whether the event was rejected, and whether Err is a hook's own.
 func (e *ProbeStepError) Explain() (state, event, outcome string, rejected, fromHook bool) {

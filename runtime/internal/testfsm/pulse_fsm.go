@@ -236,9 +236,11 @@ type PulseHooks interface {
 //
 // Like a bytes.Buffer, it belongs to one goroutine at a time.
 type PulseMachine struct {
-	hooks     PulseHooks
-	state     PulseState
-	flags     fsmPulseFlags
+	hooks PulseHooks
+	state PulseState
+	flags fsmPulseFlags
+	// pastHook is set while a step runs what comes after its arc's hook. Only a panic leaves it set.
+	pastHook  bool
 	raised    []PulseEvent
 	observers []func(PulseStep)
 	byNames   func(from string, ev PulseEvent, outcome, to string)
@@ -302,6 +304,7 @@ func (m *PulseMachine) Fire(ctx context.Context, ev PulseEvent) error {
 		return m.refuse(ev.kind)
 	}
 	m.flags |= fsmPulseBusy
+	m.pastHook = false
 	// Deferred, so that a panic does not leave the machine busy. With many more
 	// returns below, the compiler would no longer make it cheap.
 	defer func() { m.flags &^= fsmPulseBusy | fsmPulseRaised }()
@@ -319,11 +322,13 @@ func (m *PulseMachine) Fire(ctx context.Context, ev PulseEvent) error {
 		return m.fail(ev.kind, outcome, err)
 	}
 	from := m.state
+	m.pastHook = true
 	if end.timers != 0 {
 		m.crossTimed(ctx, end)
 	} else {
 		m.state = end.to
 	}
+	m.pastHook = false
 	if m.flags != fsmPulseBusy {
 		return m.finish(ctx, from, ev, outcome)
 	}
@@ -336,6 +341,7 @@ func (m *PulseMachine) finish(ctx context.Context, from PulseState, ev PulseEven
 	if do == fsmPulseIgnore {
 		return nil
 	}
+	m.pastHook = true
 	chosen := do.chosen(outcome)
 	if m.byNames != nil {
 		m.byNames(from.String(), ev, chosen, m.state.String())
@@ -343,10 +349,12 @@ func (m *PulseMachine) finish(ctx context.Context, from PulseState, ev PulseEven
 	for _, observer := range m.observers {
 		observer(PulseStep{from, ev, chosen, m.state})
 	}
+	var err error
 	if m.flags&(fsmPulseRaised|fsmPulseDraining) == fsmPulseRaised {
-		return m.handleRaised(ctx)
+		err = m.handleRaised(ctx)
 	}
-	return nil
+	m.pastHook = false
+	return err
 }
 
 // Raise queues ev to be handled after the current step, before Fire returns.
@@ -370,6 +378,7 @@ func (m *PulseMachine) handleRaised(ctx context.Context) error {
 	m.flags |= fsmPulseDraining
 	defer func() {
 		m.flags &^= fsmPulseDraining
+		m.pastHook = true // Whatever became of the raised events, the first took effect.
 		m.dropRaised()
 	}()
 	var failures []error
@@ -396,7 +405,8 @@ func (m *PulseMachine) dropRaised() {
 	for i := range m.raised {
 		m.raised[i] = PulseEvent{}
 	}
-	if m.raised = m.raised[:0]; cap(m.raised) > 64 {
+	m.raised = m.raised[:0]
+	if cap(m.raised) > 64 {
 		m.raised = nil
 	}
 }
@@ -420,14 +430,16 @@ func (m *PulseMachine) RunTimers(ctx context.Context, timers PulseTimers) error 
 	}
 	m.flags |= fsmPulseBusy | fsmPulseUntimed
 	defer func() {
-		if m.flags &^= fsmPulseBusy; m.timers != nil {
+		m.flags &^= fsmPulseBusy
+		if m.timers != nil {
 			m.flags &^= fsmPulseUntimed
 		}
 	}()
 	if m.timers != nil {
 		m.stopTimers(fsmPulseInnermost[m.state], 0)
 	}
-	if m.timers = timers; timers != nil {
+	m.timers = timers
+	if timers != nil {
 		m.startTimers(ctx, fsmPulseInnermost[m.state], 0)
 	}
 	return nil
@@ -456,11 +468,7 @@ func (m *PulseMachine) visitTimeouts(last fsmPulseTimer, visit func(string, Puls
 	}
 	t := &fsmPulseTimeouts[last]
 	m.visitTimeouts(t.outer, visit)
-	var ask func(context.Context) time.Duration
-	if t.ask != nil {
-		ask = func(ctx context.Context) time.Duration { return t.ask(m.hooks, ctx) }
-	}
-	visit(t.name, PulseEvent{kind: t.fire}, t.after, ask)
+	visit(t.name, PulseEvent{kind: t.fire}, t.after, m.durationHook(last))
 }
 
 // fsmPulseTimer is an index of fsmPulseTimeouts, or 0 for none.
@@ -503,16 +511,48 @@ func (m *PulseMachine) startTimers(ctx context.Context, last, kept fsmPulseTimer
 	if last == kept {
 		return
 	}
-	t := &fsmPulseTimeouts[last]
 	// It starts even if the hook of an outer one panics.
+	defer m.startTimer(ctx, last)
+	m.startTimers(ctx, fsmPulseTimeouts[last].outer, kept)
+}
+
+func (m *PulseMachine) startTimer(ctx context.Context, index fsmPulseTimer) {
+	t := &fsmPulseTimeouts[index]
+	after := t.after
+	if t.ask != nil {
+		after = m.askDuration(ctx, index)
+	}
+	m.timers.Start(t.name, after, PulseEvent{kind: t.fire})
+}
+
+// durationHook returns a function that calls a time-out's duration hook, or nil if it has none.
+func (m *PulseMachine) durationHook(index fsmPulseTimer) func(context.Context) time.Duration {
+	ask := fsmPulseTimeouts[index].ask
+	if ask == nil {
+		return nil
+	}
+	return func(ctx context.Context) time.Duration { return ask(m.hooks, ctx) }
+}
+
+// fsmPulseAskAgainTimers are [PulseTimers] that can take over a time-out whose duration hook has panicked.
+type fsmPulseAskAgainTimers interface {
+	AskAgain(name string, ev PulseEvent, ask func(context.Context) time.Duration)
+}
+
+func (m *PulseMachine) askDuration(ctx context.Context, index fsmPulseTimer) time.Duration {
+	t := &fsmPulseTimeouts[index]
+	answered := false
 	defer func() {
-		after := t.after
-		if t.ask != nil {
-			after = t.ask(m.hooks, ctx)
+		if answered {
+			return
 		}
-		m.timers.Start(t.name, after, PulseEvent{kind: t.fire})
+		if timers, ok := m.timers.(fsmPulseAskAgainTimers); ok {
+			timers.AskAgain(t.name, PulseEvent{kind: t.fire}, m.durationHook(index))
+		}
 	}()
-	m.startTimers(ctx, t.outer, kept)
+	after := t.ask(m.hooks, ctx)
+	answered = true
+	return after
 }
 
 // Causes to test for with errors.Is.
@@ -621,7 +661,8 @@ func (m *PulseMachine) Status() (machine, state string, final bool) {
 // the others. It replaces that of an earlier call, and nil removes it.
 func (m *PulseMachine) ObserveNames(observer func(from string, ev PulseEvent, outcome, to string)) {
 	m.byNames = observer
-	if m.flags |= fsmPulseObserved; observer == nil && m.observers == nil {
+	m.flags |= fsmPulseObserved
+	if observer == nil && m.observers == nil {
 		m.flags &^= fsmPulseObserved
 	}
 }
@@ -632,6 +673,10 @@ func (m *PulseMachine) ArcNames(visit func(from, event, outcome, to string, toFi
 		visit(arc.From.String(), arc.Kind.String(), arc.Outcome, fsmPulseStateNames[arc.To], arc.To.Final())
 	}
 }
+
+// PanicTookEffect reports, after Fire has panicked, whether the event given to it had taken
+// effect. It had if the panic came from anything after the hook of its own arc.
+func (m *PulseMachine) PanicTookEffect() bool { return m.pastHook }
 
 // Explain returns the error's stored names, whether the event was rejected, and whether Err is a hook's own.
 func (e *PulseStepError) Explain() (state, event, outcome string, rejected, fromHook bool) {

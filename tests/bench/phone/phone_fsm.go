@@ -311,9 +311,11 @@ type Hooks interface {
 //
 // Like a bytes.Buffer, it belongs to one goroutine at a time.
 type Machine struct {
-	hooks     Hooks
-	state     State
-	flags     fsmFlags
+	hooks Hooks
+	state State
+	flags fsmFlags
+	// pastHook is set while a step runs what comes after its arc's hook. Only a panic leaves it set.
+	pastHook  bool
 	raised    []Event
 	observers []func(Step)
 	byNames   func(from string, ev Event, outcome, to string)
@@ -375,6 +377,7 @@ func (m *Machine) Fire(ctx context.Context, ev Event) error {
 		return m.refuse(ev.kind)
 	}
 	m.flags |= fsmBusy
+	m.pastHook = false
 	// Deferred, so that a panic does not leave the machine busy. With many more
 	// returns below, the compiler would no longer make it cheap.
 	defer func() { m.flags &^= fsmBusy | fsmRaised }()
@@ -392,6 +395,7 @@ func (m *Machine) Fire(ctx context.Context, ev Event) error {
 		return m.fail(ev.kind, outcome, err)
 	}
 	from := m.state
+	m.pastHook = true
 	if end.exit != 0 {
 		m.exit(ctx, end.exit, end.to)
 	}
@@ -399,6 +403,7 @@ func (m *Machine) Fire(ctx context.Context, ev Event) error {
 	if end.enter != 0 {
 		m.enter(ctx, end.enter)
 	}
+	m.pastHook = false
 	if m.flags != fsmBusy {
 		return m.finish(ctx, from, ev, outcome)
 	}
@@ -411,6 +416,7 @@ func (m *Machine) finish(ctx context.Context, from State, ev Event, outcome int)
 	if do == fsmIgnore {
 		return nil
 	}
+	m.pastHook = true
 	chosen := do.chosen(outcome)
 	if m.byNames != nil {
 		m.byNames(from.String(), ev, chosen, m.state.String())
@@ -418,10 +424,12 @@ func (m *Machine) finish(ctx context.Context, from State, ev Event, outcome int)
 	for _, observer := range m.observers {
 		observer(Step{from, ev, chosen, m.state})
 	}
+	var err error
 	if m.flags&(fsmRaised|fsmDraining) == fsmRaised {
-		return m.handleRaised(ctx)
+		err = m.handleRaised(ctx)
 	}
-	return nil
+	m.pastHook = false
+	return err
 }
 
 // Raise queues ev to be handled after the current step, before Fire returns.
@@ -445,6 +453,7 @@ func (m *Machine) handleRaised(ctx context.Context) error {
 	m.flags |= fsmDraining
 	defer func() {
 		m.flags &^= fsmDraining
+		m.pastHook = true // Whatever became of the raised events, the first took effect.
 		m.dropRaised()
 	}()
 	var failures []error
@@ -471,7 +480,8 @@ func (m *Machine) dropRaised() {
 	for i := range m.raised {
 		m.raised[i] = Event{}
 	}
-	if m.raised = m.raised[:0]; cap(m.raised) > 64 {
+	m.raised = m.raised[:0]
+	if cap(m.raised) > 64 {
 		m.raised = nil
 	}
 }
@@ -630,7 +640,8 @@ func (m *Machine) Status() (machine, state string, final bool) {
 // the others. It replaces that of an earlier call, and nil removes it.
 func (m *Machine) ObserveNames(observer func(from string, ev Event, outcome, to string)) {
 	m.byNames = observer
-	if m.flags |= fsmObserved; observer == nil && m.observers == nil {
+	m.flags |= fsmObserved
+	if observer == nil && m.observers == nil {
 		m.flags &^= fsmObserved
 	}
 }
@@ -641,6 +652,10 @@ func (m *Machine) ArcNames(visit func(from, event, outcome, to string, toFinal b
 		visit(arc.From.String(), arc.Kind.String(), arc.Outcome, fsmStateNames[arc.To], arc.To.Final())
 	}
 }
+
+// PanicTookEffect reports, after Fire has panicked, whether the event given to it had taken
+// effect. It had if the panic came from anything after the hook of its own arc.
+func (m *Machine) PanicTookEffect() bool { return m.pastHook }
 
 // Explain returns the error's stored names, whether the event was rejected, and whether Err is a hook's own.
 func (e *StepError) Explain() (state, event, outcome string, rejected, fromHook bool) {

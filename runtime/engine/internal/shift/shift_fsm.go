@@ -369,9 +369,11 @@ func (o FinishOutcome) String() string {
 //
 // Like a bytes.Buffer, it belongs to one goroutine at a time.
 type Machine struct {
-	hooks     Hooks
-	state     State
-	flags     fsmFlags
+	hooks Hooks
+	state State
+	flags fsmFlags
+	// pastHook is set while a step runs what comes after its arc's hook. Only a panic leaves it set.
+	pastHook  bool
 	raised    []Event
 	observers []func(Step)
 	byNames   func(from string, ev Event, outcome, to string)
@@ -435,6 +437,7 @@ func (m *Machine) Fire(ctx context.Context, ev Event) error {
 		return m.refuse(ev.kind)
 	}
 	m.flags |= fsmBusy
+	m.pastHook = false
 	// Deferred, so that a panic does not leave the machine busy. With many more
 	// returns below, the compiler would no longer make it cheap.
 	defer func() { m.flags &^= fsmBusy | fsmRaised }()
@@ -466,11 +469,13 @@ func (m *Machine) Fire(ctx context.Context, ev Event) error {
 		return m.fail(ev.kind, outcome, err)
 	}
 	from := m.state
+	m.pastHook = true
 	if end.timers != 0 {
 		m.crossTimed(ctx, end)
 	} else {
 		m.state = end.to
 	}
+	m.pastHook = false
 	if m.flags != fsmBusy {
 		return m.finish(ctx, from, ev, outcome)
 	}
@@ -483,6 +488,7 @@ func (m *Machine) finish(ctx context.Context, from State, ev Event, outcome int)
 	if do == fsmIgnore {
 		return nil
 	}
+	m.pastHook = true
 	chosen := do.chosen(outcome)
 	if m.byNames != nil {
 		m.byNames(from.String(), ev, chosen, m.state.String())
@@ -490,10 +496,12 @@ func (m *Machine) finish(ctx context.Context, from State, ev Event, outcome int)
 	for _, observer := range m.observers {
 		observer(Step{from, ev, chosen, m.state})
 	}
+	var err error
 	if m.flags&(fsmRaised|fsmDraining) == fsmRaised {
-		return m.handleRaised(ctx)
+		err = m.handleRaised(ctx)
 	}
-	return nil
+	m.pastHook = false
+	return err
 }
 
 // Raise queues ev to be handled after the current step, before Fire returns.
@@ -517,6 +525,7 @@ func (m *Machine) handleRaised(ctx context.Context) error {
 	m.flags |= fsmDraining
 	defer func() {
 		m.flags &^= fsmDraining
+		m.pastHook = true // Whatever became of the raised events, the first took effect.
 		m.dropRaised()
 	}()
 	var failures []error
@@ -543,7 +552,8 @@ func (m *Machine) dropRaised() {
 	for i := range m.raised {
 		m.raised[i] = Event{}
 	}
-	if m.raised = m.raised[:0]; cap(m.raised) > 64 {
+	m.raised = m.raised[:0]
+	if cap(m.raised) > 64 {
 		m.raised = nil
 	}
 }
@@ -567,14 +577,16 @@ func (m *Machine) RunTimers(ctx context.Context, timers Timers) error {
 	}
 	m.flags |= fsmBusy | fsmUntimed
 	defer func() {
-		if m.flags &^= fsmBusy; m.timers != nil {
+		m.flags &^= fsmBusy
+		if m.timers != nil {
 			m.flags &^= fsmUntimed
 		}
 	}()
 	if m.timers != nil {
 		m.stopTimers(fsmInnermost[m.state], 0)
 	}
-	if m.timers = timers; timers != nil {
+	m.timers = timers
+	if timers != nil {
 		m.startTimers(ctx, fsmInnermost[m.state], 0)
 	}
 	return nil
@@ -603,11 +615,7 @@ func (m *Machine) visitTimeouts(last fsmTimer, visit func(string, Event, time.Du
 	}
 	t := &fsmTimeouts[last]
 	m.visitTimeouts(t.outer, visit)
-	var ask func(context.Context) time.Duration
-	if t.ask != nil {
-		ask = func(ctx context.Context) time.Duration { return t.ask(m.hooks, ctx) }
-	}
-	visit(t.name, Event{kind: t.fire}, t.after, ask)
+	visit(t.name, Event{kind: t.fire}, t.after, m.durationHook(last))
 }
 
 // fsmTimer is an index of fsmTimeouts, or 0 for none.
@@ -652,16 +660,48 @@ func (m *Machine) startTimers(ctx context.Context, last, kept fsmTimer) {
 	if last == kept {
 		return
 	}
-	t := &fsmTimeouts[last]
 	// It starts even if the hook of an outer one panics.
+	defer m.startTimer(ctx, last)
+	m.startTimers(ctx, fsmTimeouts[last].outer, kept)
+}
+
+func (m *Machine) startTimer(ctx context.Context, index fsmTimer) {
+	t := &fsmTimeouts[index]
+	after := t.after
+	if t.ask != nil {
+		after = m.askDuration(ctx, index)
+	}
+	m.timers.Start(t.name, after, Event{kind: t.fire})
+}
+
+// durationHook returns a function that calls a time-out's duration hook, or nil if it has none.
+func (m *Machine) durationHook(index fsmTimer) func(context.Context) time.Duration {
+	ask := fsmTimeouts[index].ask
+	if ask == nil {
+		return nil
+	}
+	return func(ctx context.Context) time.Duration { return ask(m.hooks, ctx) }
+}
+
+// fsmAskAgainTimers are [Timers] that can take over a time-out whose duration hook has panicked.
+type fsmAskAgainTimers interface {
+	AskAgain(name string, ev Event, ask func(context.Context) time.Duration)
+}
+
+func (m *Machine) askDuration(ctx context.Context, index fsmTimer) time.Duration {
+	t := &fsmTimeouts[index]
+	answered := false
 	defer func() {
-		after := t.after
-		if t.ask != nil {
-			after = t.ask(m.hooks, ctx)
+		if answered {
+			return
 		}
-		m.timers.Start(t.name, after, Event{kind: t.fire})
+		if timers, ok := m.timers.(fsmAskAgainTimers); ok {
+			timers.AskAgain(t.name, Event{kind: t.fire}, m.durationHook(index))
+		}
 	}()
-	m.startTimers(ctx, t.outer, kept)
+	after := t.ask(m.hooks, ctx)
+	answered = true
+	return after
 }
 
 // Causes to test for with errors.Is.
@@ -770,7 +810,8 @@ func (m *Machine) Status() (machine, state string, final bool) {
 // the others. It replaces that of an earlier call, and nil removes it.
 func (m *Machine) ObserveNames(observer func(from string, ev Event, outcome, to string)) {
 	m.byNames = observer
-	if m.flags |= fsmObserved; observer == nil && m.observers == nil {
+	m.flags |= fsmObserved
+	if observer == nil && m.observers == nil {
 		m.flags &^= fsmObserved
 	}
 }
@@ -781,6 +822,10 @@ func (m *Machine) ArcNames(visit func(from, event, outcome, to string, toFinal b
 		visit(arc.From.String(), arc.Kind.String(), arc.Outcome, fsmStateNames[arc.To], arc.To.Final())
 	}
 }
+
+// PanicTookEffect reports, after Fire has panicked, whether the event given to it had taken
+// effect. It had if the panic came from anything after the hook of its own arc.
+func (m *Machine) PanicTookEffect() bool { return m.pastHook }
 
 // Explain returns the error's stored names, whether the event was rejected, and whether Err is a hook's own.
 func (e *StepError) Explain() (state, event, outcome string, rejected, fromHook bool) {
