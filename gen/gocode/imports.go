@@ -15,7 +15,7 @@ import (
 
 // standardPackages are those that generated code uses, by name.
 var standardPackages = map[string]string{
-	"bytes": "bytes", "context": "context", "driver": "database/sql/driver", "errors": "errors", "fmt": "fmt",
+	"atomic": "sync/atomic", "bytes": "bytes", "context": "context", "driver": "database/sql/driver", "errors": "errors", "fmt": "fmt",
 	"json": "encoding/json", "os": "os", "sha256": "crypto/sha256", "strings": "strings", "testing": "testing", "time": "time",
 }
 

@@ -8,6 +8,7 @@ import (
 	"errors"
 	"fmt"
 	"github.com/fsmgen/fsmgen/runtime/model"
+	"sync/atomic"
 	"time"
 )
 
@@ -508,7 +509,9 @@ type Machine struct {
 	state State
 	flags fsmFlags
 	// pastHook is set while a step runs what comes after its arc's hook. Only a panic leaves it set.
-	pastHook  bool
+	pastHook bool
+	// attached is set while a dispatcher holds the machine.
+	attached  atomic.Bool
 	raised    []Event
 	observers []func(Step)
 	byNames   func(from string, ev Event, outcome, to string)
@@ -816,9 +819,19 @@ func (m *Machine) fail(kind Kind, outcome int, err error) error {
 // The methods below describe the machine in types that need no import of this
 // package. Through them, fsmgen's runtime runs machines of any type.
 
+// MachineName returns the name in the .fsm file. It is safe on any goroutine.
+func (m *Machine) MachineName() string { return "Task" }
+
+// MarkAttached claims the machine for a dispatcher, and returns false if one already holds it.
+// It is safe on any goroutine.
+func (m *Machine) MarkAttached() bool { return m.attached.CompareAndSwap(false, true) }
+
+// MarkDetached ends the claim of MarkAttached.
+func (m *Machine) MarkDetached() { m.attached.Store(false) }
+
 // Status returns the machine's name, its state's stored name, and whether that state is final.
 func (m *Machine) Status() (machine, state string, final bool) {
-	return "Task", m.state.String(), m.state.Final()
+	return m.MachineName(), m.state.String(), m.state.Final()
 }
 
 // ObserveNames sets one more observer, which gets stored names and runs before

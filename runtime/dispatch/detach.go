@@ -16,7 +16,8 @@ func (r *Ref[E]) Detach() {
 
 // detach queues the machine's leaving, unless a promise must come first. d.mu is held.
 func (m *member) detach() {
-	if m.detached = true; m.promises == 0 {
+	m.detached = true
+	if m.promises == 0 {
 		m.leaves++
 		m.d.chores.push(chore{owner: m.self, name: detaching}, nil)
 	}
@@ -29,9 +30,12 @@ func (r *Ref[E]) leave(ctx context.Context) error {
 	r.leaves--
 	r.left = r.leaves == 0 && r.promises == 0
 	left := r.left
-	if d.mu.Unlock(); !left {
+	d.mu.Unlock()
+	if !left {
 		return nil
 	}
+	// Last, since another dispatcher may then take the machine at once.
+	defer machine.MarkDetached()
 	// First, so that a panic below cannot have Close come back to it for ever.
 	d.members.remove(&r.member)
 	err := machine.RunTimers(ctx, nil)

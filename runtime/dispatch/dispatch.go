@@ -69,6 +69,7 @@ func New(options ...Option) *Dispatcher {
 	d.epoch = d.clock.Now()
 	d.chores = &Ref[chore]{member: member{d: d, name: "dispatcher"}, machine: choreMachine{d: d}, lane: &laneOf[chore]{started: &d.counts.chores}}
 	d.asleep = true
+	d.watchdog.poked = make(chan struct{})
 	if !d.manual {
 		go d.run(true)
 	}
@@ -88,8 +89,7 @@ func (d *Dispatcher) Drain(ctx context.Context) error {
 	}
 	d.mu.Lock()
 	if d.phase == closed {
-		d.mu.Unlock()
-		return wait(ctx, d.stopped)
+		return d.waitAndUnlock(ctx, d.stopped)
 	}
 	if d.asleep && d.promises == 0 {
 		d.mu.Unlock()
@@ -98,9 +98,7 @@ func (d *Dispatcher) Drain(ctx context.Context) error {
 	if d.idle == nil {
 		d.idle = make(chan struct{})
 	}
-	idle := d.idle
-	d.mu.Unlock()
-	return wait(ctx, idle)
+	return d.waitAndUnlock(ctx, d.idle)
 }
 
 // Close refuses new events from outside, finishes those accepted and all that
@@ -117,20 +115,5 @@ func (d *Dispatcher) Close(ctx context.Context) error {
 		d.admit()
 		d.rouse()
 	}
-	d.mu.Unlock()
-	return wait(ctx, d.stopped)
-}
-
-// wait prefers done to an ended context.
-func wait(ctx context.Context, done <-chan struct{}) error {
-	select {
-	case <-done:
-	case <-ctx.Done():
-	}
-	select {
-	case <-done:
-		return nil
-	default:
-		return ctx.Err()
-	}
+	return d.waitAndUnlock(ctx, d.stopped)
 }

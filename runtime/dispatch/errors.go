@@ -12,15 +12,18 @@ var (
 	ErrClosed = errors.New("dispatch: the dispatcher is closed")
 	// ErrDetached means that Detach has been called.
 	ErrDetached = errors.New("dispatch: the machine is detached")
+	// ErrAttached means that the Ref is from an Attach of a machine that a dispatcher still held.
+	ErrAttached = errors.New("dispatch: the machine is already attached; Detach it and Drain before you attach it again")
 	// ErrWouldDeadlock means that a hook or job tried to wait for the dispatcher that waits for it.
 	ErrWouldDeadlock = errors.New("dispatch: waiting here could deadlock")
 	// ErrAbandoned comes with the context's error from a Call that gave up waiting.
 	// Its event is still handled, and a failure goes to the error handler.
 	ErrAbandoned = errors.New("dispatch: the event was accepted and will be handled, but the caller stopped waiting")
 
-	errInHook = fmt.Errorf("%w: this is a hook's context; from a hook, use Send", ErrWouldDeadlock)
-	errManual = fmt.Errorf("%w: a Manual dispatcher, such as the simulator's, moves only by Step; use Send", ErrWouldDeadlock)
-	errInJob  = fmt.Errorf("%w: this is a job's context, and Drain and Close wait for jobs", ErrWouldDeadlock)
+	errInHook   = fmt.Errorf("%w: this is a hook's context; from a hook, use Send", ErrWouldDeadlock)
+	errOnRunner = fmt.Errorf("%w: a hook has waited behind a step that does not end; from a hook, use Send", ErrWouldDeadlock)
+	errManual   = fmt.Errorf("%w: a Manual dispatcher, such as the simulator's, moves only by Step; use Send", ErrWouldDeadlock)
+	errInJob    = fmt.Errorf("%w: this is a job's context, and Drain and Close wait for jobs", ErrWouldDeadlock)
 )
 
 // Failure is what the error handler gets.

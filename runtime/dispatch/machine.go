@@ -2,7 +2,6 @@ package dispatch
 
 import (
 	"context"
-	"reflect"
 	"strconv"
 	"time"
 )
@@ -14,6 +13,11 @@ type Machine[E Event] interface {
 		Start(name string, after time.Duration, ev E)
 		Stop(name string)
 	}) error
+	// MachineName and MarkAttached are safe while another dispatcher runs the machine.
+	MachineName() string
+	// MarkAttached claims the machine until MarkDetached, and returns false if it is already claimed.
+	MarkAttached() bool
+	MarkDetached()
 	// PanicTookEffect reports, after Fire has panicked, whether its event had taken effect.
 	PanicTookEffect() bool
 	// ObserveNames replaces its earlier observer.
@@ -53,6 +57,8 @@ type member struct {
 	// leaves counts the queued chores that would let go of the machine. Only the last may.
 	leaves         int32
 	detached, left bool
+	// refused is set if the machine was already attached. Such a Ref has also detached and left.
+	refused bool
 
 	// self is the Ref that this is part of.
 	self joiner
@@ -81,28 +87,45 @@ func (m *member) Name() string {
 // Attach gives a machine to the dispatcher, and starts the time-outs of its current
 // state. From then on, only hooks and Do may touch the machine. Attach never waits,
 // so hooks can call it. After Close, the Ref refuses every event.
+//
+// A machine has one attachment at a time. If a dispatcher still holds it, the error
+// handler gets ErrAttached, and the new Ref refuses every event with that error.
 func Attach[E Event](d *Dispatcher, m Machine[E]) *Ref[E] { return AttachAs(d, "", m) }
 
 // AttachAs is Attach with a name for logs and traces, such as an order's number.
 func AttachAs[E Event](d *Dispatcher, name string, m Machine[E]) *Ref[E] {
-	r := &Ref[E]{member: member{d: d, name: name}, machine: m}
-	if r.self = r; name == "" {
-		r.name, _, _ = m.Status()
+	r := &Ref[E]{member: member{d: d, name: name}}
+	r.self = r
+	if name == "" {
+		r.name = m.MachineName()
 	}
 	now := d.Uptime()
 	d.mu.Lock()
 	defer d.mu.Unlock()
-	if d.attached++; name == "" {
+	d.attached++
+	if name == "" {
 		r.number = d.attached
 	}
-	if r.lane, _ = d.lanes[reflect.TypeFor[E]()].(*laneOf[E]); r.lane == nil {
-		r.lane = &laneOf[E]{started: &d.counts.events}
-		d.lanes[reflect.TypeFor[E]()] = r.lane
+	r.lane = laneFor[E](d)
+	if d.phase == closed {
+		return r
 	}
-	if d.phase != closed {
-		d.chores.push(chore{owner: r, name: attaching, start: uint64(now)}, nil)
+	claimed := m.MarkAttached()
+	if !claimed {
+		r.refuse()
+		return r
 	}
+	r.machine = m
+	d.chores.push(chore{owner: r, name: attaching, start: uint64(now)}, nil)
 	return r
+}
+
+// refuse ends an attachment before it has touched the machine, and tells the error handler. d.mu is held.
+func (m *member) refuse() {
+	m.refused = true
+	m.detached = true
+	m.left = true
+	m.d.chores.push(chore{owner: m.self, name: attaching, do: func(context.Context) error { return ErrAttached }}, nil)
 }
 
 // join runs in the attachment's turn, since starting a time-out can run a hook.

@@ -52,7 +52,7 @@ func WithLogger(logger *slog.Logger) Option { return func(c *config) { c.logger 
 func WithErrorHandler(handle func(*Failure)) Option { return func(c *config) { c.onError = handle } }
 
 // WithSlowStep sets how long a step may run, in real time, before it is logged and
-// counted. The default is a second, and 0 turns this off.
+// counted. The default is a second, and 0 turns this off. Deadlocks are noticed whatever the limit.
 func WithSlowStep(limit time.Duration) Option { return func(c *config) { c.slowStep = limit } }
 
 // WithMonitor adds a monitor, such as a TransitionLog.

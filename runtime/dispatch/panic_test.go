@@ -70,6 +70,14 @@ func (r *rig) pass(d time.Duration) {
 	r.drain()
 }
 
+func (r *rig) stateOf(m *meter) (state fsm.MeterState) {
+	require.NoError(r.t, r.Do(r.ctx, func(context.Context) error {
+		state = m.State()
+		return nil
+	}))
+	return state
+}
+
 // afterEachLatePanic runs a test for each place where a step can panic after its arc's hook.
 func afterEachLatePanic(t *testing.T, test func(*testing.T, *rig, *meter)) {
 	for outcome, hooks := range map[fsm.MeterChargeOutcome][]string{
@@ -144,9 +152,9 @@ func TestDurationHookThatPanicsIsAskedAgain(t *testing.T) {
 
 				require.NoError(t, r.Do(r.ctx, func(context.Context) error { m.broken = ""; return nil }))
 				r.pass(2*time.Hour - time.Second - time.Millisecond)
-				assert.Equal(t, fsm.MeterStateHigh, m.State(), name)
+				assert.Equal(t, fsm.MeterStateHigh, r.stateOf(m), name)
 				r.pass(2 * time.Millisecond)
-				assert.Equal(t, fsm.MeterStateClosed, m.State(), "%s: the length counts from the start of the visit", name)
+				assert.Equal(t, fsm.MeterStateClosed, r.stateOf(m), "%s: the length counts from the start of the visit", name)
 				assert.Equal(t, 5, m.calls["Grace"], name)
 			})
 		}

@@ -2,6 +2,7 @@ package dispatch
 
 import (
 	"container/list"
+	"reflect"
 	"sync/atomic"
 )
 
@@ -60,6 +61,17 @@ type laneOf[E Event] struct {
 	started *atomic.Uint64
 }
 
+// laneFor returns the dispatcher's lane for a type of event. d.mu is held.
+func laneFor[E Event](d *Dispatcher) *laneOf[E] {
+	key := reflect.TypeFor[E]()
+	l, ok := d.lanes[key].(*laneOf[E])
+	if !ok {
+		l = &laneOf[E]{started: &d.counts.events}
+		d.lanes[key] = l
+	}
+	return l
+}
+
 type item[E Event] struct {
 	ref *Ref[E]
 	ev  E
@@ -74,7 +86,8 @@ func (r *Ref[E]) push(ev E, c *call) {
 	l.queued = append(l.queued, item[E]{r, ev})
 	if d.tail != &l.id || c != nil {
 		d.order = append(d.order, turn{lane: l, first: d.accepted, call: c})
-		if d.tail = &l.id; c != nil {
+		d.tail = &l.id
+		if c != nil {
 			d.tail = nil
 		}
 		d.rouse()
@@ -97,6 +110,11 @@ func (l *laneOf[E]) take() { l.taken, l.queued, l.next = l.queued, l.taken, 0 }
 func (l *laneOf[E]) handle(d *Dispatcher, n int, c *call) {
 	ctx := plainHookContext
 	if c != nil {
+		started := c.start()
+		if !started {
+			l.skip(d)
+			return
+		}
 		ctx = c.ctx
 	}
 	crowded := d.counts.machines.Load() > crowd && l.started == &d.counts.events
@@ -107,18 +125,28 @@ func (l *laneOf[E]) handle(d *Dispatcher, n int, c *call) {
 		it := &l.taken[l.next]
 		l.next++
 		d.done++
-		if l.started.Add(1); d.blocked.Load() > 0 {
+		l.started.Add(1)
+		if d.blocked.Load() > 0 {
 			d.makeRoom()
 		}
 		if d.monitors != nil {
 			d.announce(it.ref, it.ev, false)
 		}
 		err := it.ref.machine.Fire(ctx, it.ev)
-		if heard := c != nil && c.answer(err); err != nil && !heard {
+		heard := c != nil && c.answer(err)
+		if err != nil && !heard {
 			machine, event := it.names()
 			d.report(&Failure{Machine: machine, Event: event, Err: err})
 		}
 	}
+}
+
+// skip passes over a call that was withdrawn. It counts as a chore, since no event is fired.
+func (l *laneOf[E]) skip(d *Dispatcher) {
+	l.next++
+	d.done++
+	d.counts.chores.Add(1)
+	d.makeRoom()
 }
 
 func (l *laneOf[E]) panicTookEffect() bool { return l.taken[l.next-1].ref.machine.PanicTookEffect() }

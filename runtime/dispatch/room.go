@@ -25,8 +25,7 @@ func (d *Dispatcher) waitForRoom(ctx context.Context) error {
 	d.roomUntil = 0
 	// The runner may have made room just before it could see this sender.
 	d.admit()
-	d.mu.Unlock()
-	_ = wait(ctx, turn)
+	err := d.waitAndUnlock(ctx, turn)
 	d.mu.Lock()
 	select {
 	case <-turn:
@@ -35,7 +34,7 @@ func (d *Dispatcher) waitForRoom(ctx context.Context) error {
 	default:
 		d.waiters.Remove(place)
 		d.blocked.Add(-1)
-		return ctx.Err()
+		return err
 	}
 }
 

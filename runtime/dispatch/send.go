@@ -1,9 +1,6 @@
 package dispatch
 
-import (
-	"context"
-	"errors"
-)
+import "context"
 
 // claimAhead is how many free slots Post writes to at once. The runner's core had them
 // last, and fetching them together is cheaper than one by one under the lock.
@@ -42,18 +39,20 @@ func (r *Ref[E]) Call(ctx context.Context, ev E) error {
 	}
 	c, _ := r.d.calls.Get().(*call)
 	if c == nil {
-		c = &call{result: make(chan error, 1)}
+		c = newCall()
 	}
 	c.begin(ctx)
 	r.d.mu.Lock()
 	err := r.enterAndUnlock(ctx, ev, c)
 	if err == nil {
-		var abandoned bool
-		if abandoned, err = c.await(ctx); abandoned {
+		var answered bool
+		answered, err = c.await(ctx, r.d)
+		if !answered {
 			return err // The runner still has c.
 		}
 	}
 	c.ctx = nil
+	c.result = nil
 	r.d.calls.Put(c)
 	return err
 }
@@ -74,7 +73,8 @@ func (r *Ref[E]) enterAndUnlock(ctx context.Context, ev E, c *call) error {
 	d := r.d
 	err := r.refusal(closing)
 	if err == nil && (d.waiters.Len() > 0 || d.full()) {
-		if err = d.waitForRoom(ctx); err == nil {
+		err = d.waitForRoom(ctx)
+		if err == nil {
 			err = r.refusal(closing)
 		}
 		if err != nil {
@@ -91,53 +91,12 @@ func (r *Ref[E]) enterAndUnlock(ctx context.Context, ev E, c *call) error {
 // refusal says why the machine takes no event from a sender who is refused from a phase on.
 func (m *member) refusal(from phase) error {
 	switch {
+	case m.refused:
+		return ErrAttached
 	case m.d.phase >= from:
 		return ErrClosed
 	case m.detached:
 		return ErrDetached
 	}
 	return nil
-}
-
-// call is a caller who waits for a result.
-type call struct {
-	ctx context.Context
-	// result has room for one: the runner's answer, or ErrAbandoned from a caller who gave up first.
-	result chan error
-	// spare contexts are made many at a time. None is used twice, since a hook may keep its own.
-	spare []hookContext
-}
-
-func (c *call) begin(ctx context.Context) {
-	if c.ctx = plainHookContext; ctx != context.Background() {
-		if len(c.spare) == 0 {
-			c.spare = make([]hookContext, 32)
-		}
-		c.spare[0].values = ctx
-		c.ctx, c.spare = &c.spare[0], c.spare[1:]
-	}
-}
-
-func (c *call) await(ctx context.Context) (abandoned bool, err error) {
-	if done := ctx.Done(); done != nil {
-		select {
-		case err := <-c.result:
-			return false, err
-		case <-done:
-			if c.answer(ErrAbandoned) {
-				return true, errors.Join(ErrAbandoned, ctx.Err())
-			}
-		}
-	}
-	return false, <-c.result
-}
-
-// answer reports whether it was the first to.
-func (c *call) answer(err error) bool {
-	select {
-	case c.result <- err:
-		return true
-	default:
-		return false
-	}
 }

@@ -2,8 +2,12 @@ package dispatch
 
 import "time"
 
-// looksPerLimit makes a slow step known at most a quarter past the limit.
-const looksPerLimit = 4
+const (
+	// looksPerLimit makes a slow or stalled step known at most a quarter past its limit.
+	looksPerLimit = 4
+	// stallLimit is how long a step runs before those who wait behind it are poked, and the time between pokes.
+	stallLimit = time.Second
+)
 
 // watchdog finds slow steps by looking now and then whether the runner has moved
 // on. Reading the time around each step would cost more than most steps do, and
@@ -11,22 +15,32 @@ const looksPerLimit = 4
 type watchdog struct {
 	timer *time.Timer
 	set   bool
-	// progress is the count of steps at the last look, and stuck how many looks have seen it since.
-	progress  uint64
-	stuck     int
+	// progress is the count of steps at the last look, and since is when a look first saw that count.
+	progress uint64
+	since    time.Time
+	// logged and pokes are what has been done about the current step.
+	logged bool
+	pokes  int
+	// poked is closed and replaced at each poke.
+	poked     chan struct{}
 	slowSteps uint64
 }
 
 // watch makes sure of a next look. d.mu is held.
 func (d *Dispatcher) watch() {
 	w := &d.watchdog
-	if w.set || d.slowStep <= 0 || d.manual {
+	if w.set || d.manual {
 		return
 	}
-	if w.set = true; w.timer == nil {
-		w.timer = time.AfterFunc(d.slowStep/looksPerLimit, d.look)
+	limit := stallLimit
+	if d.slowStep > 0 {
+		limit = min(limit, d.slowStep)
+	}
+	w.set = true
+	if w.timer == nil {
+		w.timer = time.AfterFunc(limit/looksPerLimit, d.look)
 	} else {
-		w.timer.Reset(d.slowStep / looksPerLimit)
+		w.timer.Reset(limit / looksPerLimit)
 	}
 }
 
@@ -37,26 +51,42 @@ func (w *watchdog) stop() {
 }
 
 func (d *Dispatcher) look() {
-	if machine, event, slow := d.findSlowStep(); slow {
+	machine, event, slow := d.checkStep()
+	if slow {
 		d.log().Warn("slow step", "machine", machine, "event", event, "limit", d.slowStep)
 	}
 }
 
-func (d *Dispatcher) findSlowStep() (machine, event string, slow bool) {
+// checkStep pokes the waiters if the current step has stalled, and names the step once when it has become slow.
+func (d *Dispatcher) checkStep() (machine, event string, slow bool) {
 	d.mu.Lock()
 	defer d.mu.Unlock()
-	w, started := &d.watchdog, d.counts.started()
-	if w.set = false; len(d.batch) == 0 {
+	w := &d.watchdog
+	w.set = false
+	if len(d.batch) == 0 {
 		return "", "", false
+	}
+	started := d.counts.started()
+	if started != w.progress || started == d.startedBefore {
+		w.progress = started
+		w.since = time.Now()
+		w.logged = false
+		w.pokes = 0
 	}
 	d.watch()
-	if started != w.progress || started == d.startedBefore {
-		w.progress, w.stuck = started, 0
+	running := time.Since(w.since)
+	if started == d.startedBefore {
+		return "", "", false // No step of this batch has started yet.
+	}
+	pokesDue := int(running / stallLimit)
+	if pokesDue > w.pokes {
+		w.pokes = pokesDue
+		d.poke()
+	}
+	if w.logged || d.slowStep <= 0 || running < d.slowStep {
 		return "", "", false
 	}
-	if w.stuck++; w.stuck != looksPerLimit {
-		return "", "", false
-	}
+	w.logged = true
 	w.slowSteps++
 	machine, event = d.namesAt(int(started-d.startedBefore) - 1)
 	return machine, event, true

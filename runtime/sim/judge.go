@@ -16,6 +16,7 @@ const (
 	// Rejected is an event that reached a reject rule. A guard's refusal is an arc like any other.
 	Rejected Kind = "reached a reject"
 	// Misstep is an error from Fire that no hook returned: no declared outcome, or endless raises.
+	// It is also a second Attach of one machine.
 	Misstep         Kind = "a step went wrong"
 	Panicked        Kind = "panicked"
 	BrokenInvariant Kind = "broke an invariant"
@@ -71,6 +72,9 @@ func (w *World) takenIsTolerant() bool { return len(w.tolerant) > 0 && w.toleran
 
 // failed is the dispatcher's error handler. A hook's own error is part of life, and only noted.
 func (w *World) failed(f *dispatch.Failure) {
+	if errors.Is(f.Err, dispatch.ErrAttached) {
+		w.fail(Misstep, "attached twice", "%v", f)
+	}
 	failures := []error{f.Err}
 	tolerant := w.takenIsTolerant()
 	if raised, ok := f.Err.(interface{ Unwrap() []error }); ok {

@@ -214,6 +214,12 @@ func TestMachineLeftInAStateThatIsNotFinal(t *testing.T) {
 	sim.Run(t, stranded(true))
 }
 
+func TestMachineAttachedTwiceFailsTheRun(t *testing.T) {
+	found := failure(t, func(w *sim.World) { dispatch.Attach(w.Dispatcher(), newProbe(w).machine) })
+	assert.Equal(t, sim.Misstep, found.Kind)
+	assert.Contains(t, found.Message, "already attached")
+}
+
 func TestRunThatDoesNotRepeatIsNoticed(t *testing.T) {
 	found := failure(t, func(w *sim.World) {
 		for p := range maps.Keys(map[*probe]bool{newProbe(w): true, newProbe(w): true, newProbe(w): true, newProbe(w): true}) {

@@ -42,3 +42,7 @@ func TestMachineWithoutTimeoutsIsSmall(t *testing.T) {
 	assert.LessOrEqual(t, testing.AllocsPerRun(100, func() { kept = vertex.New(nil) }), 1.0)
 	assert.LessOrEqual(t, unsafe.Sizeof(*kept), uintptr(80))
 }
+
+func TestMachineWithTimeoutsIsSmall(t *testing.T) {
+	assert.LessOrEqual(t, unsafe.Sizeof(Machine{}), uintptr(96))
+}

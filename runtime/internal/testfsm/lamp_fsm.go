@@ -7,6 +7,7 @@ import (
 	"database/sql/driver"
 	"errors"
 	"fmt"
+	"sync/atomic"
 	"time"
 )
 
@@ -302,7 +303,9 @@ type LampMachine struct {
 	state LampState
 	flags fsmLampFlags
 	// pastHook is set while a step runs what comes after its arc's hook. Only a panic leaves it set.
-	pastHook  bool
+	pastHook bool
+	// attached is set while a dispatcher holds the machine.
+	attached  atomic.Bool
 	raised    []LampEvent
 	observers []func(LampStep)
 	byNames   func(from string, ev LampEvent, outcome, to string)
@@ -720,9 +723,19 @@ func (m *LampMachine) fail(kind LampKind, outcome int, err error) error {
 // The methods below describe the machine in types that need no import of this
 // package. Through them, fsmgen's runtime runs machines of any type.
 
+// MachineName returns the name in the .fsm file. It is safe on any goroutine.
+func (m *LampMachine) MachineName() string { return "Lamp" }
+
+// MarkAttached claims the machine for a dispatcher, and returns false if one already holds it.
+// It is safe on any goroutine.
+func (m *LampMachine) MarkAttached() bool { return m.attached.CompareAndSwap(false, true) }
+
+// MarkDetached ends the claim of MarkAttached.
+func (m *LampMachine) MarkDetached() { m.attached.Store(false) }
+
 // Status returns the machine's name, its state's stored name, and whether that state is final.
 func (m *LampMachine) Status() (machine, state string, final bool) {
-	return "Lamp", m.state.String(), m.state.Final()
+	return m.MachineName(), m.state.String(), m.state.Final()
 }
 
 // ObserveNames sets one more observer, which gets stored names and runs before

@@ -7,6 +7,7 @@ import (
 	"database/sql/driver"
 	"errors"
 	"fmt"
+	"sync/atomic"
 	"time"
 )
 
@@ -301,7 +302,9 @@ type MeterMachine struct {
 	state MeterState
 	flags fsmMeterFlags
 	// pastHook is set while a step runs what comes after its arc's hook. Only a panic leaves it set.
-	pastHook  bool
+	pastHook bool
+	// attached is set while a dispatcher holds the machine.
+	attached  atomic.Bool
 	raised    []MeterEvent
 	observers []func(MeterStep)
 	byNames   func(from string, ev MeterEvent, outcome, to string)
@@ -750,9 +753,19 @@ func (m *MeterMachine) fail(kind MeterKind, outcome int, err error) error {
 // The methods below describe the machine in types that need no import of this
 // package. Through them, fsmgen's runtime runs machines of any type.
 
+// MachineName returns the name in the .fsm file. It is safe on any goroutine.
+func (m *MeterMachine) MachineName() string { return "Meter" }
+
+// MarkAttached claims the machine for a dispatcher, and returns false if one already holds it.
+// It is safe on any goroutine.
+func (m *MeterMachine) MarkAttached() bool { return m.attached.CompareAndSwap(false, true) }
+
+// MarkDetached ends the claim of MarkAttached.
+func (m *MeterMachine) MarkDetached() { m.attached.Store(false) }
+
 // Status returns the machine's name, its state's stored name, and whether that state is final.
 func (m *MeterMachine) Status() (machine, state string, final bool) {
-	return "Meter", m.state.String(), m.state.Final()
+	return m.MachineName(), m.state.String(), m.state.Final()
 }
 
 // ObserveNames sets one more observer, which gets stored names and runs before

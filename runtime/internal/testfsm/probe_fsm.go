@@ -7,6 +7,7 @@ import (
 	"database/sql/driver"
 	"errors"
 	"fmt"
+	"sync/atomic"
 	"time"
 )
 
@@ -312,7 +313,9 @@ type ProbeMachine struct {
 	state ProbeState
 	flags fsmProbeFlags
 	// pastHook is set while a step runs what comes after its arc's hook. Only a panic leaves it set.
-	pastHook  bool
+	pastHook bool
+	// attached is set while a dispatcher holds the machine.
+	attached  atomic.Bool
 	raised    []ProbeEvent
 	observers []func(ProbeStep)
 	byNames   func(from string, ev ProbeEvent, outcome, to string)
@@ -593,9 +596,19 @@ func (m *ProbeMachine) fail(kind ProbeKind, outcome int, err error) error {
 // The methods below describe the machine in types that need no import of this
 // package. Through them, fsmgen's runtime runs machines of any type.
 
+// MachineName returns the name in the .fsm file. It is safe on any goroutine.
+func (m *ProbeMachine) MachineName() string { return "Probe" }
+
+// MarkAttached claims the machine for a dispatcher, and returns false if one already holds it.
+// It is safe on any goroutine.
+func (m *ProbeMachine) MarkAttached() bool { return m.attached.CompareAndSwap(false, true) }
+
+// MarkDetached ends the claim of MarkAttached.
+func (m *ProbeMachine) MarkDetached() { m.attached.Store(false) }
+
 // Status returns the machine's name, its state's stored name, and whether that state is final.
 func (m *ProbeMachine) Status() (machine, state string, final bool) {
-	return "Probe", m.state.String(), m.state.Final()
+	return m.MachineName(), m.state.String(), m.state.Final()
 }
 
 // ObserveNames sets one more observer, which gets stored names and runs before
