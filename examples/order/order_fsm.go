@@ -3,10 +3,15 @@
 package main
 
 import (
+	"bytes"
 	"context"
 	"database/sql/driver"
+	"encoding"
+	"encoding/json"
 	"errors"
 	"fmt"
+	"log/slog"
+	"reflect"
 	"sync/atomic"
 	"time"
 )
@@ -243,6 +248,26 @@ func (ev OrderEvent) Kind() OrderKind { return ev.kind }
 // String returns the event's stored name, and never its payload.
 func (ev OrderEvent) String() string { return ev.kind.String() }
 
+// LogValue gives log/slog the stored name, so that its JSON handler does not print the payload.
+func (ev OrderEvent) LogValue() slog.Value { return slog.StringValue(ev.String()) }
+
+// fields returns a pointer to each field that can hold a parameter.
+func (ev *OrderEvent) fields() []any {
+	return []any{
+		&ev.cents1,
+		&ev.string1,
+	}
+}
+
+// fsmOrderParams lists each event's parameters, each with its index in what fields returns.
+var fsmOrderParams = [fsmOrderLastKind + 1][]struct {
+	name  string
+	field int
+}{
+	OrderKindPay:  {{"amount", 0}, {"card", 1}},
+	OrderKindShip: {{"tracking", 1}},
+}
+
 // OrderEventPay returns the event Pay.
 func OrderEventPay(amount Cents, card string) OrderEvent {
 	return OrderEvent{kind: OrderKindPay, cents1: amount, string1: card}
@@ -385,6 +410,11 @@ type OrderStep struct {
 	// Outcome is the name of the hook's choice, or "" on a single arc.
 	Outcome string
 	To      OrderState
+}
+
+// LogValue describes the step to log/slog, without the event's payload.
+func (s OrderStep) LogValue() slog.Value {
+	return slog.GroupValue(slog.Any("from", s.From), slog.Any("event", s.Event), slog.String("outcome", s.Outcome), slog.Any("to", s.To))
 }
 
 // Observe adds a function to call after each arc, once its hooks have run.
@@ -747,6 +777,158 @@ func (m *OrderMachine) fail(kind OrderKind, outcome int, err error) error {
 	return failure
 }
 
+// MarshalJSON writes {"event":NAME,"payload":{...}}, with the stored name, and with no payload if the event has none.
+// A value that would not be read back as it is, such as a function, an error or an unexported field, is an error.
+func (ev OrderEvent) MarshalJSON() ([]byte, error) {
+	name, err := json.Marshal(ev.kind)
+	if err != nil {
+		return nil, err
+	}
+	out := append([]byte(`{"event":`), name...)
+	fields := ev.fields()
+	before, after := `,"payload":{`, ""
+	for _, param := range fsmOrderParams[ev.kind] {
+		value, err := fsmOrderEncodeParam(fields[param.field])
+		if err != nil {
+			return nil, fmt.Errorf("machine Order: event %v: parameter %s: %w", ev, param.name, err)
+		}
+		out = fmt.Appendf(out, `%s"%s":%s`, before, param.name, value)
+		before, after = ",", "}"
+	}
+	out = append(out, after...)
+	return append(out, '}'), nil
+}
+
+// UnmarshalJSON reads what MarshalJSON writes, and an event's earlier names. Anything
+// unknown or missing is an error, which shows no payload and leaves ev unchanged.
+func (ev *OrderEvent) UnmarshalJSON(data []byte) error {
+	var object, payload map[string]json.RawMessage
+	var read OrderEvent
+	var name string
+	err := json.Unmarshal(data, &object)
+	if err == nil {
+		err = json.Unmarshal(object["event"], &name)
+	}
+	if err != nil {
+		return errors.New(`machine Order: an event in JSON is an object with an "event" name`)
+	}
+	if err := read.kind.set(name); err != nil {
+		return err
+	}
+	for key, value := range object {
+		switch key {
+		case "event":
+		case "payload":
+			if err := json.Unmarshal(value, &payload); err != nil {
+				return fmt.Errorf("machine Order: event %v: the payload is not an object", read)
+			}
+		default:
+			return fmt.Errorf("machine Order: event %v: unknown key %q", read, key)
+		}
+	}
+	fields := read.fields()
+	for _, param := range fsmOrderParams[read.kind] {
+		value, ok := payload[param.name]
+		if !ok {
+			return fmt.Errorf("machine Order: event %v: parameter %s is missing", read, param.name)
+		}
+		if err := fsmOrderDecodeParam(value, fields[param.field]); err != nil {
+			return fmt.Errorf("machine Order: event %v: parameter %s: %w", read, param.name, err)
+		}
+		delete(payload, param.name)
+	}
+	for key := range payload {
+		return fmt.Errorf("machine Order: event %v: unknown parameter %q", read, key)
+	}
+	*ev = read
+	return nil
+}
+
+// fsmOrderEncodeParam writes the value at a pointer, and reads it back to see that nothing is lost.
+// Like fsmOrderDecodeParam, it does not pass on the errors of encoding/json, which can show the value.
+func fsmOrderEncodeParam(pointer any) ([]byte, error) {
+	value := reflect.ValueOf(pointer).Elem()
+	readBack := reflect.New(value.Type())
+	data, err := json.Marshal(pointer)
+	if err == nil {
+		err = fsmOrderDecodeParam(data, readBack.Interface())
+	}
+	if err != nil || !fsmOrderSameValue(value, readBack.Elem()) {
+		return nil, fmt.Errorf("JSON cannot hold this %v without loss", value.Type())
+	}
+	return data, nil
+}
+
+// fsmOrderDecodeParam reads into the zero value at a pointer.
+func fsmOrderDecodeParam(data []byte, pointer any) error {
+	decoder := json.NewDecoder(bytes.NewReader(data))
+	decoder.DisallowUnknownFields()
+	err := decoder.Decode(pointer)
+	valid := err == nil
+	if valid && string(data) == "null" {
+		// The decoder passes over null for a type that has none, such as int.
+		written, _ := json.Marshal(pointer)
+		valid = string(written) == "null"
+	}
+	if !valid {
+		return fmt.Errorf("not a valid %v", reflect.TypeOf(pointer).Elem())
+	}
+	return nil
+}
+
+// fsmOrderSameValue reports whether b, which was read from JSON, has all that a has. Unlike reflect.DeepEqual,
+// it trusts types that encode themselves, takes empty for nil, and passes over fields tagged `json:"-"`.
+func fsmOrderSameValue(a, b reflect.Value) bool {
+	if !a.IsValid() || !b.IsValid() || a.Type() != b.Type() {
+		return !a.IsValid() && !b.IsValid()
+	}
+	switch reflect.New(a.Type()).Interface().(type) {
+	case fsmOrderJsonCodec, fsmOrderTextCodec:
+		return true
+	}
+	same := true
+	switch a.Kind() {
+	case reflect.Pointer, reflect.Interface:
+		same = fsmOrderSameValue(a.Elem(), b.Elem())
+	case reflect.Slice, reflect.Array:
+		same = a.Len() == b.Len()
+		for i := 0; same && i < a.Len(); i++ {
+			same = fsmOrderSameValue(a.Index(i), b.Index(i))
+		}
+	case reflect.Map:
+		same = a.Len() == b.Len()
+		for _, key := range a.MapKeys() {
+			same = same && fsmOrderSameValue(a.MapIndex(key), b.MapIndex(key))
+		}
+	case reflect.Struct:
+		for i := 0; same && i < a.NumField(); i++ {
+			field := a.Type().Field(i)
+			switch {
+			case field.Tag.Get("json") == "-":
+			case field.IsExported() || field.Anonymous:
+				same = fsmOrderSameValue(a.Field(i), b.Field(i))
+			default:
+				same = a.Field(i).IsZero()
+			}
+		}
+	case reflect.Func:
+		same = a.IsNil()
+	default:
+		same = a.Equal(b)
+	}
+	return same
+}
+
+type fsmOrderJsonCodec interface {
+	json.Marshaler
+	json.Unmarshaler
+}
+
+type fsmOrderTextCodec interface {
+	encoding.TextMarshaler
+	encoding.TextUnmarshaler
+}
+
 // The methods below describe the machine in types that need no import of this
 // package. Through them, fsmgen's runtime runs machines of any type.
 
@@ -794,13 +976,12 @@ func (e *OrderStepError) Explain() (state, event, outcome string, rejected, from
 
 // Payload returns each parameter's name and then its value, as log/slog takes them.
 func (ev OrderEvent) Payload() []any {
-	switch ev.kind {
-	case OrderKindPay:
-		return []any{"amount", ev.cents1, "card", ev.string1}
-	case OrderKindShip:
-		return []any{"tracking", ev.string1}
+	var pairs []any
+	fields := ev.fields()
+	for _, param := range fsmOrderParams[ev.kind] {
+		pairs = append(pairs, param.name, reflect.ValueOf(fields[param.field]).Elem().Interface())
 	}
-	return nil
+	return pairs
 }
 
 // StaysIn reports whether a visit to a state goes on through an arc, as ObserveNames

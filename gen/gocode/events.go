@@ -62,10 +62,12 @@ func fieldBase(t *machine.Type) string {
 
 func (f *file) events(known facts, p *payload) {
 	fields := []jen.Code{jen.Id("kind").Add(f.fixed("Kind"))}
+	var pointers []jen.Code
 	for _, field := range p.fields {
 		fields = append(fields, jen.Id(field.name).Add(f.goType(field.typ)))
+		pointers = append(pointers, jen.Id("&ev."+field.name))
 	}
-	f.template("event", known, slots{"fields": lines(fields)})
+	f.template("event", known, slots{"fields": lines(fields), "pointers": rows(pointers), "paramRows": f.paramRows(p)})
 	for _, e := range f.m.Events {
 		f.constructor(e, p.of[e.Index])
 		if len(e.Params) > 0 {
@@ -99,16 +101,21 @@ func (f *file) reader(e *machine.Event, fields []string) {
 			))
 }
 
-func (f *file) payloadLists(p *payload) jen.Code {
-	var cases []jen.Code
+// paramRows lists the parameters of each event that has any, with the index of each one's field.
+func (f *file) paramRows(p *payload) jen.Code {
+	indexes := map[string]int{}
+	for i, field := range p.fields {
+		indexes[field.name] = i
+	}
+	var events []jen.Code
 	for _, e := range f.m.Events {
-		var list []jen.Code
+		var params []jen.Code
 		for i, param := range e.Params {
-			list = append(list, jen.Lit(param.Name), jen.Id("ev").Dot(p.of[e.Index][i]))
+			params = append(params, jen.Values(jen.Lit(param.Name), jen.Lit(indexes[p.of[e.Index][i]])))
 		}
-		if list != nil {
-			cases = append(cases, jen.Case(jen.Id(f.names.Kind(e))).Block(jen.Return(jen.Index().Any().Values(list...))))
+		if params != nil {
+			events = append(events, keyed(f.names.Kind(e), jen.Values(params...)))
 		}
 	}
-	return switchOn(jen.Id("ev").Dot("kind"), cases)
+	return rows(events)
 }

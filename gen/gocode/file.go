@@ -77,6 +77,8 @@ type facts struct {
 	Timed, Branching bool
 	// Exits and Enters are set when some arc passes such a hook.
 	Exits, Enters bool
+	// Payloads is set when some event has a parameter.
+	Payloads bool
 	// AsksDurations is set when some time-out has a duration hook.
 	AsksDurations bool
 	// Reenters is set when some arc is a reenter.

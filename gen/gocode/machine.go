@@ -16,6 +16,7 @@ func Machine(m *machine.Machine, home *goname.Package, source string) ([]byte, e
 	payload := newPayload(m)
 	table := newTable(f, payload)
 	known.MostlyPlain, known.Exits, known.Enters = table.mostlyPlain(), table.exits.cases != nil, table.enters.cases != nil
+	known.Payloads = payload.fields != nil
 	filled := table.slots()
 
 	f.states(known)
@@ -30,7 +31,8 @@ func Machine(m *machine.Machine, home *goname.Package, source string) ([]byte, e
 	f.template("statehooks", known, filled)
 	f.template("timers", known, table.timeouts.slots(f))
 	f.template("errors", known, nil)
-	f.template("door", known, slots{"payloads": f.payloadLists(payload)})
+	f.template("json", known, nil)
+	f.template("door", known, nil)
 	f.visits(known, table.reentries)
 	f.template("table", known, filled)
 	return f.bytes()

@@ -3,6 +3,7 @@ package dispatch
 import (
 	"cmp"
 	"context"
+	"fmt"
 	"log/slog"
 )
 
@@ -15,6 +16,11 @@ type Transition struct {
 	Event Event
 	// Outcome is "" on a single arc.
 	Outcome, To string
+}
+
+// LogValue describes the arc to log/slog, without the event's payload.
+func (t Transition) LogValue() slog.Value {
+	return slog.GroupValue(slog.String("from", t.From), slog.String("event", fmt.Sprint(t.Event)), slog.String("outcome", t.Outcome), slog.String("to", t.To))
 }
 
 // Monitor watches a dispatcher from its goroutine.
@@ -61,7 +67,8 @@ func (l TransitionLog) Stepped(m Member, t Transition) {
 	if t.Outcome != "" {
 		attrs = append(attrs, slog.String("outcome", t.Outcome))
 	}
-	if attrs = append(attrs, slog.String("to", t.To)); l.Payloads {
+	attrs = append(attrs, slog.String("to", t.To))
+	if l.Payloads {
 		attrs = append(attrs, slog.Group("payload", t.Event.Payload()...))
 	}
 	logger.LogAttrs(ctx, l.Level, "transition", attrs...)

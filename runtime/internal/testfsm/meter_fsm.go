@@ -5,8 +5,10 @@ package testfsm
 import (
 	"context"
 	"database/sql/driver"
+	"encoding/json"
 	"errors"
 	"fmt"
+	"log/slog"
 	"sync/atomic"
 	"time"
 )
@@ -234,6 +236,9 @@ func (ev MeterEvent) Kind() MeterKind { return ev.kind }
 // String returns the event's stored name, and never its payload.
 func (ev MeterEvent) String() string { return ev.kind.String() }
 
+// LogValue gives log/slog the stored name, so that its JSON handler does not print the payload.
+func (ev MeterEvent) LogValue() slog.Value { return slog.StringValue(ev.String()) }
+
 // MeterEventFee returns the event Fee.
 func MeterEventFee() MeterEvent {
 	return MeterEvent{kind: MeterKindFee}
@@ -348,6 +353,11 @@ type MeterStep struct {
 	// Outcome is the name of the hook's choice, or "" on a single arc.
 	Outcome string
 	To      MeterState
+}
+
+// LogValue describes the step to log/slog, without the event's payload.
+func (s MeterStep) LogValue() slog.Value {
+	return slog.GroupValue(slog.Any("from", s.From), slog.Any("event", s.Event), slog.String("outcome", s.Outcome), slog.Any("to", s.To))
 }
 
 // Observe adds a function to call after each arc, once its hooks have run.
@@ -750,6 +760,51 @@ func (m *MeterMachine) fail(kind MeterKind, outcome int, err error) error {
 	return failure
 }
 
+// MarshalJSON writes {"event":NAME,"payload":{...}}, with the stored name, and with no payload if the event has none.
+// A value that would not be read back as it is, such as a function, an error or an unexported field, is an error.
+func (ev MeterEvent) MarshalJSON() ([]byte, error) {
+	name, err := json.Marshal(ev.kind)
+	if err != nil {
+		return nil, err
+	}
+	out := append([]byte(`{"event":`), name...)
+	return append(out, '}'), nil
+}
+
+// UnmarshalJSON reads what MarshalJSON writes, and an event's earlier names. Anything
+// unknown or missing is an error, which shows no payload and leaves ev unchanged.
+func (ev *MeterEvent) UnmarshalJSON(data []byte) error {
+	var object, payload map[string]json.RawMessage
+	var read MeterEvent
+	var name string
+	err := json.Unmarshal(data, &object)
+	if err == nil {
+		err = json.Unmarshal(object["event"], &name)
+	}
+	if err != nil {
+		return errors.New(`machine Meter: an event in JSON is an object with an "event" name`)
+	}
+	if err := read.kind.set(name); err != nil {
+		return err
+	}
+	for key, value := range object {
+		switch key {
+		case "event":
+		case "payload":
+			if err := json.Unmarshal(value, &payload); err != nil {
+				return fmt.Errorf("machine Meter: event %v: the payload is not an object", read)
+			}
+		default:
+			return fmt.Errorf("machine Meter: event %v: unknown key %q", read, key)
+		}
+	}
+	for key := range payload {
+		return fmt.Errorf("machine Meter: event %v: unknown parameter %q", read, key)
+	}
+	*ev = read
+	return nil
+}
+
 // The methods below describe the machine in types that need no import of this
 // package. Through them, fsmgen's runtime runs machines of any type.
 
@@ -797,7 +852,6 @@ func (e *MeterStepError) Explain() (state, event, outcome string, rejected, from
 
 // Payload returns each parameter's name and then its value, as log/slog takes them.
 func (ev MeterEvent) Payload() []any {
-
 	return nil
 }
 

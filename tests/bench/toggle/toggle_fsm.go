@@ -5,8 +5,10 @@ package toggle
 import (
 	"context"
 	"database/sql/driver"
+	"encoding/json"
 	"errors"
 	"fmt"
+	"log/slog"
 	"sync/atomic"
 	"time"
 )
@@ -217,6 +219,9 @@ func (ev Event) Kind() Kind { return ev.kind }
 // String returns the event's stored name, and never its payload.
 func (ev Event) String() string { return ev.kind.String() }
 
+// LogValue gives log/slog the stored name, so that its JSON handler does not print the payload.
+func (ev Event) LogValue() slog.Value { return slog.StringValue(ev.String()) }
+
 // EventFlip returns the event Flip.
 func EventFlip() Event {
 	return Event{kind: KindFlip}
@@ -280,6 +285,11 @@ type Step struct {
 	// Outcome is the name of the hook's choice, or "" on a single arc.
 	Outcome string
 	To      State
+}
+
+// LogValue describes the step to log/slog, without the event's payload.
+func (s Step) LogValue() slog.Value {
+	return slog.GroupValue(slog.Any("from", s.From), slog.Any("event", s.Event), slog.String("outcome", s.Outcome), slog.Any("to", s.To))
 }
 
 // Observe adds a function to call after each arc, once its hooks have run.
@@ -516,6 +526,51 @@ func (m *Machine) fail(kind Kind, outcome int, err error) error {
 	return failure
 }
 
+// MarshalJSON writes {"event":NAME,"payload":{...}}, with the stored name, and with no payload if the event has none.
+// A value that would not be read back as it is, such as a function, an error or an unexported field, is an error.
+func (ev Event) MarshalJSON() ([]byte, error) {
+	name, err := json.Marshal(ev.kind)
+	if err != nil {
+		return nil, err
+	}
+	out := append([]byte(`{"event":`), name...)
+	return append(out, '}'), nil
+}
+
+// UnmarshalJSON reads what MarshalJSON writes, and an event's earlier names. Anything
+// unknown or missing is an error, which shows no payload and leaves ev unchanged.
+func (ev *Event) UnmarshalJSON(data []byte) error {
+	var object, payload map[string]json.RawMessage
+	var read Event
+	var name string
+	err := json.Unmarshal(data, &object)
+	if err == nil {
+		err = json.Unmarshal(object["event"], &name)
+	}
+	if err != nil {
+		return errors.New(`machine Toggle: an event in JSON is an object with an "event" name`)
+	}
+	if err := read.kind.set(name); err != nil {
+		return err
+	}
+	for key, value := range object {
+		switch key {
+		case "event":
+		case "payload":
+			if err := json.Unmarshal(value, &payload); err != nil {
+				return fmt.Errorf("machine Toggle: event %v: the payload is not an object", read)
+			}
+		default:
+			return fmt.Errorf("machine Toggle: event %v: unknown key %q", read, key)
+		}
+	}
+	for key := range payload {
+		return fmt.Errorf("machine Toggle: event %v: unknown parameter %q", read, key)
+	}
+	*ev = read
+	return nil
+}
+
 // The methods below describe the machine in types that need no import of this
 // package. Through them, fsmgen's runtime runs machines of any type.
 
@@ -563,7 +618,6 @@ func (e *StepError) Explain() (state, event, outcome string, rejected, fromHook 
 
 // Payload returns each parameter's name and then its value, as log/slog takes them.
 func (ev Event) Payload() []any {
-
 	return nil
 }
 

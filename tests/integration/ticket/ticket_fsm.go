@@ -3,10 +3,15 @@
 package ticket
 
 import (
+	"bytes"
 	"context"
 	"database/sql/driver"
+	"encoding"
+	"encoding/json"
 	"errors"
 	"fmt"
+	"log/slog"
+	"reflect"
 	"sync/atomic"
 	"time"
 )
@@ -248,6 +253,24 @@ func (ev Event) Kind() Kind { return ev.kind }
 // String returns the event's stored name, and never its payload.
 func (ev Event) String() string { return ev.kind.String() }
 
+// LogValue gives log/slog the stored name, so that its JSON handler does not print the payload.
+func (ev Event) LogValue() slog.Value { return slog.StringValue(ev.String()) }
+
+// fields returns a pointer to each field that can hold a parameter.
+func (ev *Event) fields() []any {
+	return []any{
+		&ev.error1,
+	}
+}
+
+// fsmParams lists each event's parameters, each with its index in what fields returns.
+var fsmParams = [fsmLastKind + 1][]struct {
+	name  string
+	field int
+}{
+	KindRun: {{"f", 0}},
+}
+
 // EventRun returns the event Run.
 func EventRun(f func(context.Context) error) Event {
 	return Event{kind: KindRun, error1: f}
@@ -367,6 +390,11 @@ type Step struct {
 	// Outcome is the name of the hook's choice, or "" on a single arc.
 	Outcome string
 	To      State
+}
+
+// LogValue describes the step to log/slog, without the event's payload.
+func (s Step) LogValue() slog.Value {
+	return slog.GroupValue(slog.Any("from", s.From), slog.Any("event", s.Event), slog.String("outcome", s.Outcome), slog.Any("to", s.To))
 }
 
 // Observe adds a function to call after each arc, once its hooks have run.
@@ -731,6 +759,158 @@ func (m *Machine) fail(kind Kind, outcome int, err error) error {
 	return failure
 }
 
+// MarshalJSON writes {"event":NAME,"payload":{...}}, with the stored name, and with no payload if the event has none.
+// A value that would not be read back as it is, such as a function, an error or an unexported field, is an error.
+func (ev Event) MarshalJSON() ([]byte, error) {
+	name, err := json.Marshal(ev.kind)
+	if err != nil {
+		return nil, err
+	}
+	out := append([]byte(`{"event":`), name...)
+	fields := ev.fields()
+	before, after := `,"payload":{`, ""
+	for _, param := range fsmParams[ev.kind] {
+		value, err := fsmEncodeParam(fields[param.field])
+		if err != nil {
+			return nil, fmt.Errorf("machine Ticket: event %v: parameter %s: %w", ev, param.name, err)
+		}
+		out = fmt.Appendf(out, `%s"%s":%s`, before, param.name, value)
+		before, after = ",", "}"
+	}
+	out = append(out, after...)
+	return append(out, '}'), nil
+}
+
+// UnmarshalJSON reads what MarshalJSON writes, and an event's earlier names. Anything
+// unknown or missing is an error, which shows no payload and leaves ev unchanged.
+func (ev *Event) UnmarshalJSON(data []byte) error {
+	var object, payload map[string]json.RawMessage
+	var read Event
+	var name string
+	err := json.Unmarshal(data, &object)
+	if err == nil {
+		err = json.Unmarshal(object["event"], &name)
+	}
+	if err != nil {
+		return errors.New(`machine Ticket: an event in JSON is an object with an "event" name`)
+	}
+	if err := read.kind.set(name); err != nil {
+		return err
+	}
+	for key, value := range object {
+		switch key {
+		case "event":
+		case "payload":
+			if err := json.Unmarshal(value, &payload); err != nil {
+				return fmt.Errorf("machine Ticket: event %v: the payload is not an object", read)
+			}
+		default:
+			return fmt.Errorf("machine Ticket: event %v: unknown key %q", read, key)
+		}
+	}
+	fields := read.fields()
+	for _, param := range fsmParams[read.kind] {
+		value, ok := payload[param.name]
+		if !ok {
+			return fmt.Errorf("machine Ticket: event %v: parameter %s is missing", read, param.name)
+		}
+		if err := fsmDecodeParam(value, fields[param.field]); err != nil {
+			return fmt.Errorf("machine Ticket: event %v: parameter %s: %w", read, param.name, err)
+		}
+		delete(payload, param.name)
+	}
+	for key := range payload {
+		return fmt.Errorf("machine Ticket: event %v: unknown parameter %q", read, key)
+	}
+	*ev = read
+	return nil
+}
+
+// fsmEncodeParam writes the value at a pointer, and reads it back to see that nothing is lost.
+// Like fsmDecodeParam, it does not pass on the errors of encoding/json, which can show the value.
+func fsmEncodeParam(pointer any) ([]byte, error) {
+	value := reflect.ValueOf(pointer).Elem()
+	readBack := reflect.New(value.Type())
+	data, err := json.Marshal(pointer)
+	if err == nil {
+		err = fsmDecodeParam(data, readBack.Interface())
+	}
+	if err != nil || !fsmSameValue(value, readBack.Elem()) {
+		return nil, fmt.Errorf("JSON cannot hold this %v without loss", value.Type())
+	}
+	return data, nil
+}
+
+// fsmDecodeParam reads into the zero value at a pointer.
+func fsmDecodeParam(data []byte, pointer any) error {
+	decoder := json.NewDecoder(bytes.NewReader(data))
+	decoder.DisallowUnknownFields()
+	err := decoder.Decode(pointer)
+	valid := err == nil
+	if valid && string(data) == "null" {
+		// The decoder passes over null for a type that has none, such as int.
+		written, _ := json.Marshal(pointer)
+		valid = string(written) == "null"
+	}
+	if !valid {
+		return fmt.Errorf("not a valid %v", reflect.TypeOf(pointer).Elem())
+	}
+	return nil
+}
+
+// fsmSameValue reports whether b, which was read from JSON, has all that a has. Unlike reflect.DeepEqual,
+// it trusts types that encode themselves, takes empty for nil, and passes over fields tagged `json:"-"`.
+func fsmSameValue(a, b reflect.Value) bool {
+	if !a.IsValid() || !b.IsValid() || a.Type() != b.Type() {
+		return !a.IsValid() && !b.IsValid()
+	}
+	switch reflect.New(a.Type()).Interface().(type) {
+	case fsmJsonCodec, fsmTextCodec:
+		return true
+	}
+	same := true
+	switch a.Kind() {
+	case reflect.Pointer, reflect.Interface:
+		same = fsmSameValue(a.Elem(), b.Elem())
+	case reflect.Slice, reflect.Array:
+		same = a.Len() == b.Len()
+		for i := 0; same && i < a.Len(); i++ {
+			same = fsmSameValue(a.Index(i), b.Index(i))
+		}
+	case reflect.Map:
+		same = a.Len() == b.Len()
+		for _, key := range a.MapKeys() {
+			same = same && fsmSameValue(a.MapIndex(key), b.MapIndex(key))
+		}
+	case reflect.Struct:
+		for i := 0; same && i < a.NumField(); i++ {
+			field := a.Type().Field(i)
+			switch {
+			case field.Tag.Get("json") == "-":
+			case field.IsExported() || field.Anonymous:
+				same = fsmSameValue(a.Field(i), b.Field(i))
+			default:
+				same = a.Field(i).IsZero()
+			}
+		}
+	case reflect.Func:
+		same = a.IsNil()
+	default:
+		same = a.Equal(b)
+	}
+	return same
+}
+
+type fsmJsonCodec interface {
+	json.Marshaler
+	json.Unmarshaler
+}
+
+type fsmTextCodec interface {
+	encoding.TextMarshaler
+	encoding.TextUnmarshaler
+}
+
 // The methods below describe the machine in types that need no import of this
 // package. Through them, fsmgen's runtime runs machines of any type.
 
@@ -778,12 +958,12 @@ func (e *StepError) Explain() (state, event, outcome string, rejected, fromHook 
 
 // Payload returns each parameter's name and then its value, as log/slog takes them.
 func (ev Event) Payload() []any {
-	switch ev.kind {
-	case KindRun:
-		return []any{"f", ev.error1}
-	default:
+	var pairs []any
+	fields := ev.fields()
+	for _, param := range fsmParams[ev.kind] {
+		pairs = append(pairs, param.name, reflect.ValueOf(fields[param.field]).Elem().Interface())
 	}
-	return nil
+	return pairs
 }
 
 // StaysIn reports whether a visit to a state goes on through an arc, as ObserveNames
