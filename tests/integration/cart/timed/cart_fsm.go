@@ -5,8 +5,11 @@ package timed
 import (
 	"context"
 	"database/sql/driver"
+	"encoding/json"
 	"errors"
 	"fmt"
+	"log/slog"
+	"sync/atomic"
 	"time"
 )
 
@@ -262,6 +265,9 @@ func (ev CartEvent) Kind() CartKind { return ev.kind }
 // String returns the event's stored name, and never its payload.
 func (ev CartEvent) String() string { return ev.kind.String() }
 
+// LogValue gives log/slog the stored name, so that its JSON handler does not print the payload.
+func (ev CartEvent) LogValue() slog.Value { return slog.StringValue(ev.String()) }
+
 // CartEventTouch returns the event Touch.
 func CartEventTouch() CartEvent {
 	return CartEvent{kind: CartKindTouch}
@@ -347,9 +353,13 @@ func (o CartReleaseOutcome) String() string {
 //
 // Like a bytes.Buffer, it belongs to one goroutine at a time.
 type CartMachine struct {
-	hooks     CartHooks
-	state     CartState
-	flags     fsmCartFlags
+	hooks CartHooks
+	state CartState
+	flags fsmCartFlags
+	// pastHook is set while a step runs what comes after its arc's hook. Only a panic leaves it set.
+	pastHook bool
+	// attached is set while a dispatcher holds the machine.
+	attached  atomic.Bool
 	raised    []CartEvent
 	observers []func(CartStep)
 	byNames   func(from string, ev CartEvent, outcome, to string)
@@ -395,6 +405,11 @@ type CartStep struct {
 	To      CartState
 }
 
+// LogValue describes the step to log/slog, without the event's payload.
+func (s CartStep) LogValue() slog.Value {
+	return slog.GroupValue(slog.Any("from", s.From), slog.Any("event", s.Event), slog.String("outcome", s.Outcome), slog.Any("to", s.To))
+}
+
 // Observe adds a function to call after each arc, once its hooks have run.
 // Events that are ignored, are rejected or fail take no arc.
 func (m *CartMachine) Observe(observer func(CartStep)) {
@@ -418,6 +433,7 @@ func (m *CartMachine) Fire(ctx context.Context, ev CartEvent) error {
 		return m.refuse(ev.kind)
 	}
 	m.flags |= fsmCartBusy
+	m.pastHook = false
 	// Deferred, so that a panic does not leave the machine busy. With many more
 	// returns below, the compiler would no longer make it cheap.
 	defer func() { m.flags &^= fsmCartBusy | fsmCartRaised }()
@@ -440,11 +456,13 @@ func (m *CartMachine) Fire(ctx context.Context, ev CartEvent) error {
 		return m.fail(ev.kind, outcome, err)
 	}
 	from := m.state
+	m.pastHook = true
 	if end.timers != 0 {
 		m.crossTimed(ctx, end)
 	} else {
 		m.state = end.to
 	}
+	m.pastHook = false
 	if m.flags != fsmCartBusy {
 		return m.finish(ctx, from, ev, outcome)
 	}
@@ -457,6 +475,7 @@ func (m *CartMachine) finish(ctx context.Context, from CartState, ev CartEvent, 
 	if do == fsmCartIgnore {
 		return nil
 	}
+	m.pastHook = true
 	chosen := do.chosen(outcome)
 	if m.byNames != nil {
 		m.byNames(from.String(), ev, chosen, m.state.String())
@@ -464,10 +483,12 @@ func (m *CartMachine) finish(ctx context.Context, from CartState, ev CartEvent, 
 	for _, observer := range m.observers {
 		observer(CartStep{from, ev, chosen, m.state})
 	}
+	var err error
 	if m.flags&(fsmCartRaised|fsmCartDraining) == fsmCartRaised {
-		return m.handleRaised(ctx)
+		err = m.handleRaised(ctx)
 	}
-	return nil
+	m.pastHook = false
+	return err
 }
 
 // Raise queues ev to be handled after the current step, before Fire returns.
@@ -491,6 +512,7 @@ func (m *CartMachine) handleRaised(ctx context.Context) error {
 	m.flags |= fsmCartDraining
 	defer func() {
 		m.flags &^= fsmCartDraining
+		m.pastHook = true // Whatever became of the raised events, the first took effect.
 		m.dropRaised()
 	}()
 	var failures []error
@@ -517,7 +539,8 @@ func (m *CartMachine) dropRaised() {
 	for i := range m.raised {
 		m.raised[i] = CartEvent{}
 	}
-	if m.raised = m.raised[:0]; cap(m.raised) > 64 {
+	m.raised = m.raised[:0]
+	if cap(m.raised) > 64 {
 		m.raised = nil
 	}
 }
@@ -541,14 +564,16 @@ func (m *CartMachine) RunTimers(ctx context.Context, timers CartTimers) error {
 	}
 	m.flags |= fsmCartBusy | fsmCartUntimed
 	defer func() {
-		if m.flags &^= fsmCartBusy; m.timers != nil {
+		m.flags &^= fsmCartBusy
+		if m.timers != nil {
 			m.flags &^= fsmCartUntimed
 		}
 	}()
 	if m.timers != nil {
 		m.stopTimers(fsmCartInnermost[m.state], 0)
 	}
-	if m.timers = timers; timers != nil {
+	m.timers = timers
+	if timers != nil {
 		m.startTimers(ctx, fsmCartInnermost[m.state], 0)
 	}
 	return nil
@@ -577,11 +602,7 @@ func (m *CartMachine) visitTimeouts(last fsmCartTimer, visit func(string, CartEv
 	}
 	t := &fsmCartTimeouts[last]
 	m.visitTimeouts(t.outer, visit)
-	var ask func(context.Context) time.Duration
-	if t.ask != nil {
-		ask = func(ctx context.Context) time.Duration { return t.ask(m.hooks, ctx) }
-	}
-	visit(t.name, CartEvent{kind: t.fire}, t.after, ask)
+	visit(t.name, CartEvent{kind: t.fire}, t.after, m.durationHook(last))
 }
 
 // fsmCartTimer is an index of fsmCartTimeouts, or 0 for none.
@@ -629,16 +650,48 @@ func (m *CartMachine) startTimers(ctx context.Context, last, kept fsmCartTimer) 
 	if last == kept {
 		return
 	}
-	t := &fsmCartTimeouts[last]
 	// It starts even if the hook of an outer one panics.
+	defer m.startTimer(ctx, last)
+	m.startTimers(ctx, fsmCartTimeouts[last].outer, kept)
+}
+
+func (m *CartMachine) startTimer(ctx context.Context, index fsmCartTimer) {
+	t := &fsmCartTimeouts[index]
+	after := t.after
+	if t.ask != nil {
+		after = m.askDuration(ctx, index)
+	}
+	m.timers.Start(t.name, after, CartEvent{kind: t.fire})
+}
+
+// durationHook returns a function that calls a time-out's duration hook, or nil if it has none.
+func (m *CartMachine) durationHook(index fsmCartTimer) func(context.Context) time.Duration {
+	ask := fsmCartTimeouts[index].ask
+	if ask == nil {
+		return nil
+	}
+	return func(ctx context.Context) time.Duration { return ask(m.hooks, ctx) }
+}
+
+// fsmCartAskAgainTimers are [CartTimers] that can take over a time-out whose duration hook has panicked.
+type fsmCartAskAgainTimers interface {
+	AskAgain(name string, ev CartEvent, ask func(context.Context) time.Duration)
+}
+
+func (m *CartMachine) askDuration(ctx context.Context, index fsmCartTimer) time.Duration {
+	t := &fsmCartTimeouts[index]
+	answered := false
 	defer func() {
-		after := t.after
-		if t.ask != nil {
-			after = t.ask(m.hooks, ctx)
+		if answered {
+			return
 		}
-		m.timers.Start(t.name, after, CartEvent{kind: t.fire})
+		if timers, ok := m.timers.(fsmCartAskAgainTimers); ok {
+			timers.AskAgain(t.name, CartEvent{kind: t.fire}, m.durationHook(index))
+		}
 	}()
-	m.startTimers(ctx, t.outer, kept)
+	after := t.ask(m.hooks, ctx)
+	answered = true
+	return after
 }
 
 // Causes to test for with errors.Is.
@@ -735,19 +788,75 @@ func (m *CartMachine) fail(kind CartKind, outcome int, err error) error {
 	return failure
 }
 
+// MarshalJSON writes {"event":NAME,"payload":{...}}, with the stored name, and with no payload if the event has none.
+// A value that would not be read back as it is, such as a function, an error or an unexported field, is an error.
+func (ev CartEvent) MarshalJSON() ([]byte, error) {
+	name, err := json.Marshal(ev.kind)
+	if err != nil {
+		return nil, err
+	}
+	out := append([]byte(`{"event":`), name...)
+	return append(out, '}'), nil
+}
+
+// UnmarshalJSON reads what MarshalJSON writes, and an event's earlier names. Anything
+// unknown or missing is an error, which shows no payload and leaves ev unchanged.
+func (ev *CartEvent) UnmarshalJSON(data []byte) error {
+	var object, payload map[string]json.RawMessage
+	var read CartEvent
+	var name string
+	err := json.Unmarshal(data, &object)
+	if err == nil {
+		err = json.Unmarshal(object["event"], &name)
+	}
+	if err != nil {
+		return errors.New(`machine Cart: an event in JSON is an object with an "event" name`)
+	}
+	if err := read.kind.set(name); err != nil {
+		return err
+	}
+	for key, value := range object {
+		switch key {
+		case "event":
+		case "payload":
+			if err := json.Unmarshal(value, &payload); err != nil {
+				return fmt.Errorf("machine Cart: event %v: the payload is not an object", read)
+			}
+		default:
+			return fmt.Errorf("machine Cart: event %v: unknown key %q", read, key)
+		}
+	}
+	for key := range payload {
+		return fmt.Errorf("machine Cart: event %v: unknown parameter %q", read, key)
+	}
+	*ev = read
+	return nil
+}
+
 // The methods below describe the machine in types that need no import of this
 // package. Through them, fsmgen's runtime runs machines of any type.
 
+// MachineName returns the name in the .fsm file. It is safe on any goroutine.
+func (m *CartMachine) MachineName() string { return "Cart" }
+
+// MarkAttached claims the machine for a dispatcher, and returns false if one already holds it.
+// It is safe on any goroutine.
+func (m *CartMachine) MarkAttached() bool { return m.attached.CompareAndSwap(false, true) }
+
+// MarkDetached ends the claim of MarkAttached.
+func (m *CartMachine) MarkDetached() { m.attached.Store(false) }
+
 // Status returns the machine's name, its state's stored name, and whether that state is final.
 func (m *CartMachine) Status() (machine, state string, final bool) {
-	return "Cart", m.state.String(), m.state.Final()
+	return m.MachineName(), m.state.String(), m.state.Final()
 }
 
 // ObserveNames sets one more observer, which gets stored names and runs before
 // the others. It replaces that of an earlier call, and nil removes it.
 func (m *CartMachine) ObserveNames(observer func(from string, ev CartEvent, outcome, to string)) {
 	m.byNames = observer
-	if m.flags |= fsmCartObserved; observer == nil && m.observers == nil {
+	m.flags |= fsmCartObserved
+	if observer == nil && m.observers == nil {
 		m.flags &^= fsmCartObserved
 	}
 }
@@ -759,6 +868,10 @@ func (m *CartMachine) ArcNames(visit func(from, event, outcome, to string, toFin
 	}
 }
 
+// PanicTookEffect reports, after Fire has panicked, whether the event given to it had taken
+// effect. It had if the panic came from anything after the hook of its own arc.
+func (m *CartMachine) PanicTookEffect() bool { return m.pastHook }
+
 // Explain returns the error's stored names, whether the event was rejected, and whether Err is a hook's own.
 func (e *CartStepError) Explain() (state, event, outcome string, rejected, fromHook bool) {
 	fromHook = e.Hook != "" && e.Outcome == "" && !errors.Is(e.Err, ErrCartBadOutcome)
@@ -767,7 +880,6 @@ func (e *CartStepError) Explain() (state, event, outcome string, rejected, fromH
 
 // Payload returns each parameter's name and then its value, as log/slog takes them.
 func (ev CartEvent) Payload() []any {
-
 	return nil
 }
 

@@ -5,8 +5,11 @@ package untimed
 import (
 	"context"
 	"database/sql/driver"
+	"encoding/json"
 	"errors"
 	"fmt"
+	"log/slog"
+	"sync/atomic"
 	"time"
 )
 
@@ -262,6 +265,9 @@ func (ev CartEvent) Kind() CartKind { return ev.kind }
 // String returns the event's stored name, and never its payload.
 func (ev CartEvent) String() string { return ev.kind.String() }
 
+// LogValue gives log/slog the stored name, so that its JSON handler does not print the payload.
+func (ev CartEvent) LogValue() slog.Value { return slog.StringValue(ev.String()) }
+
 // CartEventTouch returns the event Touch.
 func CartEventTouch() CartEvent {
 	return CartEvent{kind: CartKindTouch}
@@ -343,9 +349,13 @@ func (o CartReleaseOutcome) String() string {
 //
 // Like a bytes.Buffer, it belongs to one goroutine at a time.
 type CartMachine struct {
-	hooks     CartHooks
-	state     CartState
-	flags     fsmCartFlags
+	hooks CartHooks
+	state CartState
+	flags fsmCartFlags
+	// pastHook is set while a step runs what comes after its arc's hook. Only a panic leaves it set.
+	pastHook bool
+	// attached is set while a dispatcher holds the machine.
+	attached  atomic.Bool
 	raised    []CartEvent
 	observers []func(CartStep)
 	byNames   func(from string, ev CartEvent, outcome, to string)
@@ -389,6 +399,11 @@ type CartStep struct {
 	To      CartState
 }
 
+// LogValue describes the step to log/slog, without the event's payload.
+func (s CartStep) LogValue() slog.Value {
+	return slog.GroupValue(slog.Any("from", s.From), slog.Any("event", s.Event), slog.String("outcome", s.Outcome), slog.Any("to", s.To))
+}
+
 // Observe adds a function to call after each arc, once its hooks have run.
 // Events that are ignored, are rejected or fail take no arc.
 func (m *CartMachine) Observe(observer func(CartStep)) {
@@ -412,6 +427,7 @@ func (m *CartMachine) Fire(ctx context.Context, ev CartEvent) error {
 		return m.refuse(ev.kind)
 	}
 	m.flags |= fsmCartBusy
+	m.pastHook = false
 	// Deferred, so that a panic does not leave the machine busy. With many more
 	// returns below, the compiler would no longer make it cheap.
 	defer func() { m.flags &^= fsmCartBusy | fsmCartRaised }()
@@ -447,6 +463,7 @@ func (m *CartMachine) finish(ctx context.Context, from CartState, ev CartEvent, 
 	if do == fsmCartIgnore {
 		return nil
 	}
+	m.pastHook = true
 	chosen := do.chosen(outcome)
 	if m.byNames != nil {
 		m.byNames(from.String(), ev, chosen, m.state.String())
@@ -454,10 +471,12 @@ func (m *CartMachine) finish(ctx context.Context, from CartState, ev CartEvent, 
 	for _, observer := range m.observers {
 		observer(CartStep{from, ev, chosen, m.state})
 	}
+	var err error
 	if m.flags&(fsmCartRaised|fsmCartDraining) == fsmCartRaised {
-		return m.handleRaised(ctx)
+		err = m.handleRaised(ctx)
 	}
-	return nil
+	m.pastHook = false
+	return err
 }
 
 // Raise queues ev to be handled after the current step, before Fire returns.
@@ -481,6 +500,7 @@ func (m *CartMachine) handleRaised(ctx context.Context) error {
 	m.flags |= fsmCartDraining
 	defer func() {
 		m.flags &^= fsmCartDraining
+		m.pastHook = true // Whatever became of the raised events, the first took effect.
 		m.dropRaised()
 	}()
 	var failures []error
@@ -507,7 +527,8 @@ func (m *CartMachine) dropRaised() {
 	for i := range m.raised {
 		m.raised[i] = CartEvent{}
 	}
-	if m.raised = m.raised[:0]; cap(m.raised) > 64 {
+	m.raised = m.raised[:0]
+	if cap(m.raised) > 64 {
 		m.raised = nil
 	}
 }
@@ -623,19 +644,75 @@ func (m *CartMachine) fail(kind CartKind, outcome int, err error) error {
 	return failure
 }
 
+// MarshalJSON writes {"event":NAME,"payload":{...}}, with the stored name, and with no payload if the event has none.
+// A value that would not be read back as it is, such as a function, an error or an unexported field, is an error.
+func (ev CartEvent) MarshalJSON() ([]byte, error) {
+	name, err := json.Marshal(ev.kind)
+	if err != nil {
+		return nil, err
+	}
+	out := append([]byte(`{"event":`), name...)
+	return append(out, '}'), nil
+}
+
+// UnmarshalJSON reads what MarshalJSON writes, and an event's earlier names. Anything
+// unknown or missing is an error, which shows no payload and leaves ev unchanged.
+func (ev *CartEvent) UnmarshalJSON(data []byte) error {
+	var object, payload map[string]json.RawMessage
+	var read CartEvent
+	var name string
+	err := json.Unmarshal(data, &object)
+	if err == nil {
+		err = json.Unmarshal(object["event"], &name)
+	}
+	if err != nil {
+		return errors.New(`machine Cart: an event in JSON is an object with an "event" name`)
+	}
+	if err := read.kind.set(name); err != nil {
+		return err
+	}
+	for key, value := range object {
+		switch key {
+		case "event":
+		case "payload":
+			if err := json.Unmarshal(value, &payload); err != nil {
+				return fmt.Errorf("machine Cart: event %v: the payload is not an object", read)
+			}
+		default:
+			return fmt.Errorf("machine Cart: event %v: unknown key %q", read, key)
+		}
+	}
+	for key := range payload {
+		return fmt.Errorf("machine Cart: event %v: unknown parameter %q", read, key)
+	}
+	*ev = read
+	return nil
+}
+
 // The methods below describe the machine in types that need no import of this
 // package. Through them, fsmgen's runtime runs machines of any type.
 
+// MachineName returns the name in the .fsm file. It is safe on any goroutine.
+func (m *CartMachine) MachineName() string { return "Cart" }
+
+// MarkAttached claims the machine for a dispatcher, and returns false if one already holds it.
+// It is safe on any goroutine.
+func (m *CartMachine) MarkAttached() bool { return m.attached.CompareAndSwap(false, true) }
+
+// MarkDetached ends the claim of MarkAttached.
+func (m *CartMachine) MarkDetached() { m.attached.Store(false) }
+
 // Status returns the machine's name, its state's stored name, and whether that state is final.
 func (m *CartMachine) Status() (machine, state string, final bool) {
-	return "Cart", m.state.String(), m.state.Final()
+	return m.MachineName(), m.state.String(), m.state.Final()
 }
 
 // ObserveNames sets one more observer, which gets stored names and runs before
 // the others. It replaces that of an earlier call, and nil removes it.
 func (m *CartMachine) ObserveNames(observer func(from string, ev CartEvent, outcome, to string)) {
 	m.byNames = observer
-	if m.flags |= fsmCartObserved; observer == nil && m.observers == nil {
+	m.flags |= fsmCartObserved
+	if observer == nil && m.observers == nil {
 		m.flags &^= fsmCartObserved
 	}
 }
@@ -647,6 +724,10 @@ func (m *CartMachine) ArcNames(visit func(from, event, outcome, to string, toFin
 	}
 }
 
+// PanicTookEffect reports, after Fire has panicked, whether the event given to it had taken
+// effect. It had if the panic came from anything after the hook of its own arc.
+func (m *CartMachine) PanicTookEffect() bool { return m.pastHook }
+
 // Explain returns the error's stored names, whether the event was rejected, and whether Err is a hook's own.
 func (e *CartStepError) Explain() (state, event, outcome string, rejected, fromHook bool) {
 	fromHook = e.Hook != "" && e.Outcome == "" && !errors.Is(e.Err, ErrCartBadOutcome)
@@ -655,7 +736,6 @@ func (e *CartStepError) Explain() (state, event, outcome string, rejected, fromH
 
 // Payload returns each parameter's name and then its value, as log/slog takes them.
 func (ev CartEvent) Payload() []any {
-
 	return nil
 }
 
