@@ -93,3 +93,13 @@ func TestMachinesDifferFromTezOnlyAsDocumented(t *testing.T) {
 	}
 	assert.Equal(t, 158, undecided)
 }
+
+func TestEachDifferenceOfTheEngineGivesItsReason(t *testing.T) {
+	_, section, _ := strings.Cut(read(t, "../docs/tez.md"), "## Where the engine differs from Tez")
+	section, _, _ = strings.Cut(section, "\n## ")
+	rows := regexp.MustCompile(`(?m)^\|.*\|`).FindAllString(section, -1)
+	require.Greater(t, len(rows), 2)
+	for _, row := range rows[2:] {
+		assert.Regexp(t, `^(\| [^|]+ ){3}\| [^|]{10,}\. \|$`, row)
+	}
+}

@@ -9,6 +9,7 @@ import (
 	"path/filepath"
 	"slices"
 	"strings"
+	"syscall"
 	"testing"
 	"time"
 
@@ -103,7 +104,7 @@ func TestOutputInsideAnInputIsNoChangeOfInput(t *testing.T) {
 	assert.NotEmpty(t, j.output())
 }
 
-func TestStateInUseIsRefusedAndCtrlCIsRemembered(t *testing.T) {
+func TestStateInUseIsRefusedAndTheRunGoesOnAfterADeploy(t *testing.T) {
 	j := newJob(t, 10)
 	first := j.command()
 	first.Args = append(first.Args, "--workers", "1", "--straggle", "sum=1h")
@@ -114,10 +115,11 @@ func TestStateInUseIsRefusedAndCtrlCIsRemembered(t *testing.T) {
 	}, time.Minute, time.Millisecond)
 	said, _ := j.command().CombinedOutput()
 	assert.Equal(t, "wordcount: journal in state: it is in use by another run\n", string(said))
-	require.NoError(t, first.Process.Signal(os.Interrupt))
+	require.NoError(t, first.Process.Signal(syscall.SIGTERM))
 	require.Error(t, first.Wait())
-	said, _ = j.command().CombinedOutput()
-	assert.Contains(t, string(said), "was killed: an earlier run ended so")
+	assert.Equal(t, 130, first.ProcessState.ExitCode())
+	counts, _ := j.finish()
+	assert.NotEmpty(t, counts)
 }
 
 // A limit on the size of files stands in for a full disk. Only the journal's is large enough to reach it.
@@ -132,8 +134,7 @@ func TestJournalThatCannotGrowFailsTheRunAndPublishesNothing(t *testing.T) {
 	said, err := j.command("bash", "-c", `ulimit -f 40 && exec "$@"`, "bash").CombinedOutput()
 	require.Error(t, err)
 	assert.Regexp(t, `history: journal in state: .*file too large`, string(said))
-	left, _ := filepath.Glob(filepath.Join(j.dir, "*"))
-	assert.Equal(t, []string{filepath.Join(j.dir, "state")}, left)
+	assert.NoDirExists(t, filepath.Join(j.dir, "out"))
 	got, _ := j.finish()
 	assert.Equal(t, "a\t1\n", got)
 }

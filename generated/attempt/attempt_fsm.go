@@ -590,7 +590,7 @@ type WithdrawOutputOutcome uint8
 
 // The outcomes of WithdrawOutput.
 const (
-	// No vertex reads it.
+	// No vertex reads it, and its input still counts.
 	WithdrawOutputKept WithdrawOutputOutcome = iota + 1
 	WithdrawOutputWithdrawn
 )

@@ -444,7 +444,7 @@ type AcceptWinnerOutcome uint8
 // The outcomes of AcceptWinner.
 const (
 	AcceptWinnerWon AcceptWinnerOutcome = iota + 1
-	// A twin holds the commit grant.
+	// A twin holds the commit grant, or the records that it read or wrote cannot count.
 	AcceptWinnerDeclined
 )
 

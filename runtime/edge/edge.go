@@ -39,6 +39,8 @@ const (
 	ScatterGather
 	// Custom is the kind of every other Router. As a Router, it stands for one that the target's manager will set.
 	Custom
+	// After carries no records. No task or initializer of the target runs until the source has succeeded.
+	After
 )
 
 // KindOf returns Custom for any router that is not a Kind.
@@ -50,16 +52,16 @@ func KindOf(r Router) Kind {
 }
 
 func (k Kind) String() string {
-	if k < OneToOne || k > Custom {
+	if k < OneToOne || k > After {
 		return fmt.Sprintf("edge.Kind(%d)", uint8(k))
 	}
-	return [...]string{"one-to-one", "broadcast", "scatter-gather", "custom"}[k-OneToOne]
+	return [...]string{"one-to-one", "broadcast", "scatter-gather", "custom", "after"}[k-OneToOne]
 }
 
 // Partitions implements Router.
 func (k Kind) Partitions(targets int) int {
 	switch {
-	case k == OneToOne || k == Broadcast:
+	case k == OneToOne || k == Broadcast || k == After:
 		return 1
 	case k == ScatterGather && targets >= 0:
 		return max(targets, 1) // Writers divide by it.
@@ -69,8 +71,11 @@ func (k Kind) Partitions(targets int) int {
 
 // Sources implements Router.
 func (k Kind) Sources(s Shape, target int) Range {
-	if k == OneToOne {
+	switch k {
+	case OneToOne:
 		return Range{target, target + 1}
+	case After:
+		return Range{}
 	}
 	return Range{0, s.Sources}
 }

@@ -18,7 +18,7 @@ import (
 
 // TestAttemptIsCurrent fails when the .fsm file has changed since the Go was generated.
 func TestAttemptIsCurrent(t *testing.T) {
-	const source, generatedFrom = "../../machines/attempt.fsm", "5258f9ab4fa70e9bfc6b9309548fba5aa00f27286c7dfae011a4fe90ded20b42"
+	const source, generatedFrom = "../../machines/attempt.fsm", "10f78d6b98061bc90da3b2579b637e0de192d853db6d50eeb7fa0fa94dfb0c4e"
 	text, err := os.ReadFile(source)
 	if err != nil {
 		t.Fatalf("cannot tell whether the generated code is current: %v", err)

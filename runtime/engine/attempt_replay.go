@@ -24,7 +24,7 @@ func (a *attemptRun) replay(p *pastAttempt) {
 		a.send(attempt.EventTaKilled(model.Termination{Cause: model.TerminatedAtRecovery}))
 		return
 	}
-	why := model.Termination{Cause: e.Cause, Fatal: e.Fatal}
+	why := model.Termination{Cause: e.Cause, Fatal: p.tolerated}
 	if e.Text != "" {
 		why.Err = errors.New(e.Text)
 	}
@@ -38,6 +38,7 @@ func (a *attemptRun) replay(p *pastAttempt) {
 		// Any later attempt was a twin that lost.
 		v.past.tasks[a.id.Task.Index], a.released = nil, p.dataIsMissing
 		v.recovered++
+		a.hasResult = true
 		a.send(attempt.EventTaDone())
 	case model.Failed:
 		a.send(attempt.EventTaFailed(why))
@@ -66,4 +67,12 @@ func (a *attemptRun) recordEnd(end model.End, why model.Termination) {
 		e.Messages = append(e.Messages, m)
 	}
 	a.run.record(e)
+}
+
+// recordTolerated comes before the vertex records a success without this task. From those two, a
+// restart knows that the task was left out, unless its last entry only takes back a success.
+func (t *taskRun) recordTolerated() {
+	if last := t.errors[len(t.errors)-1]; takesBackSuccess(last.Cause) {
+		t.attempts[last.Attempt].recordEnd(model.Failed, model.Termination{Cause: model.OwnTaskFailure, Err: last.Err})
+	}
 }

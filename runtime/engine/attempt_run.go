@@ -31,6 +31,8 @@ type attemptRun struct {
 	givenUp bool
 	// endIsRecorded is set while it replays an ending from history.
 	endIsRecorded bool
+	// hasResult says that it has returned success, or replays that. stale says that it has read records which have since been replaced.
+	hasResult, stale bool
 	seat
 	// released says that the engine has dropped its intermediate data, and recalled that this is wanted again.
 	released, recalled bool
@@ -180,7 +182,7 @@ func (a *attemptRun) NoteExit(context.Context, model.Termination) error {
 }
 
 func (a *attemptRun) WithdrawOutput(ctx context.Context, why model.Termination) (attempt.WithdrawOutputOutcome, error) {
-	if a.task.vertex.targets == nil {
+	if a.task.vertex.targets == nil && why.Cause != model.InputChanged {
 		return attempt.WithdrawOutputKept, nil
 	}
 	a.discardData()

@@ -124,7 +124,7 @@ func TestCase26StartRecordCannotBeWritten(t *testing.T) {
 	assert.ErrorIs(t, r.finish(), ErrHistory)
 	assert.Equal(t, "FAILED: history failed", r.dagState())
 	assert.Equal(t, map[string][2]int{"g": {0, 1}, "o": {0, 1}}, r.calls())
-	assert.Len(t, r.recorded(DAGFinished), 1)
+	assert.Empty(t, r.recorded(DAGFinished), "Tez records the failure, which here would keep the next run from going on")
 }
 
 func (r *rig) tellDAG(events ...dag.Event) {
@@ -176,4 +176,23 @@ func TestCase29AbortReachesFinishedVertices(t *testing.T) {
 	assert.Equal(t, []string{"ERROR: internal error"}, r.states("c"))
 	assert.Equal(t, "ERROR: internal error", r.dagState())
 	assert.Equal(t, map[string][2]int{"a": {0, 1}, "b": {0, 1}, "c": {0, 1}}, r.calls())
+}
+
+func TestVertexThatRerunsUnderItsGroupsCommitHasTheDAGsCause(t *testing.T) {
+	for _, options := range [][]Option{nil, {CommitPerVertex()}} {
+		r := committingGroup(t, options...)
+		r.withdraw("v1")
+		assert.ErrorContains(t, r.finish(), `vertex "v1" must run a task again`)
+		assert.Equal(t, "FAILED: a vertex re-ran during commit", r.dagState())
+		assert.Equal(t, []string{"FAILED: a vertex re-ran during commit"}, r.states("v1"))
+	}
+}
+
+func TestVertexKilledByAFailureOfHistoryBlamesNoOtherVertex(t *testing.T) {
+	r := runningGroup(t, CommitPerVertex())
+	r.history.fails = func() bool { return true }
+	r.pass("v1/0/0", "v2/0/0")
+	assert.ErrorIs(t, r.finish(), ErrHistory)
+	assert.Equal(t, "FAILED: history failed", r.dagState())
+	assert.Equal(t, []string{"KILLED: its DAG ended"}, r.states("v3"))
 }

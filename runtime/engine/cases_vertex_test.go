@@ -90,7 +90,7 @@ func TestCase14RerunAfterSuccess(t *testing.T) {
 	r.pass("v2/0/0", "v2/1/0")
 	assert.Equal(t, []string{"SUCCEEDED"}, r.states("v2"))
 	assert.Equal(t, 1, r.count("DAG_VERTEX_COMPLETED"))
-	r.withdraw("v2", 0)
+	r.withdraw("v2")
 	assert.Equal(t, []string{"RUNNING"}, r.states("v2"))
 	assert.Equal(t, 1, r.count("DAG_VERTEX_RERUNNING"))
 	r.pass("v2/0/1")
@@ -105,7 +105,7 @@ func TestCase15RerunAfterCommit(t *testing.T) {
 	r.initSix()
 	r.tell(vertex.EventVStart(), "v2")
 	r.pass("v2/0/0", "v2/1/0", "commit early")
-	r.withdraw("v2", 0)
+	r.withdraw("v2")
 	assert.Equal(t, []string{"FAILED: a vertex re-ran after commit"}, r.states("v2"))
 	assert.Equal(t, 2, r.count("DAG_VERTEX_COMPLETED"))
 }

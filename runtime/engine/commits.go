@@ -34,12 +34,9 @@ func (c *commits) remove(o *outputRun) {
 func (c *commits) settle(o *outputRun, err error) (why model.Termination, failed bool) {
 	c.remove(o)
 	if err == nil {
-		if o.landed = true; o.run.commitPerVertex && o.owner.isCommitted() {
-			kind := VertexCommitFinished
-			if o.owner.isGroup {
-				kind = GroupCommitFinished
-			}
-			o.run.record(Entry{Kind: kind, Name: o.owner.name})
+		o.landed = true
+		if o.run.commitPerVertex && o.owner.isCommitted() {
+			o.owner.recordCommitted(o.run)
 		}
 		return why, false
 	}

@@ -14,7 +14,7 @@ type Collector interface {
 	Place() string
 	// Collect comes just before Commit. Attempts that lost may still be running.
 	Collect(ctx context.Context, winners []Winner) error
-	// Cleanup removes what losers have left, when all attempts have returned. An output gets either this or Abort.
+	// Cleanup removes what losers have left, when all attempts have returned. An output that stands gets this in place of Abort.
 	Cleanup(ctx context.Context) error
 }
 
@@ -29,7 +29,15 @@ type Recoverer interface {
 	RecoverTask(ctx context.Context, w Winner) (bool, error)
 }
 
-// Verifier is a committer that can tell whether a commit that a crash cut short has landed. With any other, that fails the DAG.
+// Suspender is a Recoverer that can take back a commit and still keep the work. Any other
+// Recoverer is aborted if its run is stopped or fails once its commit has begun.
+type Suspender interface {
+	Recoverer
+	// Suspend comes in place of Abort when a later run may go on. It takes back a commit that has landed, and keeps what is staged.
+	Suspend(ctx context.Context) error
+}
+
+// Verifier is a committer that can tell whether a commit that a crash cut short has landed. With any other, the restart fails and aborts the output.
 type Verifier interface {
 	commit.Committer
 	// Landed comes before Setup. After true, neither Setup nor Commit is called. After false, both are.
@@ -48,4 +56,6 @@ type Winner struct {
 type File struct {
 	Name string
 	Size int64
+	// Digest stands for its bytes. It is 0 in a run without a History, and in a journal of format 1.
+	Digest uint64
 }

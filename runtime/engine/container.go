@@ -29,6 +29,8 @@ type container struct {
 	// The rest is the dispatcher's. index is its place among the vertex's launched attempts.
 	index    int
 	requests []*request
+	// fetched has, for each edge, how many of its source tasks the attempt has got past. It is nil until the first fetch.
+	fetched []int
 	// parked counts the requests that have no answer yet, and waitingSince is when it last came to have any request.
 	parked            int
 	waitingSince      time.Duration
@@ -98,6 +100,7 @@ func (a *attemptRun) takeResult() {
 		a.send(attempt.EventTaContainerTerminated(model.Termination{Cause: model.LauncherFailure, Err: err}))
 		return
 	case fault == nil:
+		a.hasResult = true
 		if c.result.Messages != nil {
 			a.send(attempt.EventTaTezEventUpdate(c.result.Messages))
 		}

@@ -17,13 +17,14 @@ func (d *dagRun) CountVertex(_ context.Context, id model.VertexID, end model.End
 		}
 		return dag.CountVertexDraining, nil
 	}
+	allEnded := d.vertices.unfinished() == 0 && d.run.staleTasks == 0
 	if d.run.commitPerVertex {
 		d.commitWholeGroups(d.run.vertices[id])
-	} else if d.vertices.unfinished() == 0 {
+	} else if allEnded {
 		d.commitAll()
 	}
 	switch {
-	case d.vertices.unfinished() > 0:
+	case !allEnded:
 		return dag.CountVertexWaiting, nil
 	case len(d.commits) > 0:
 		return dag.CountVertexCommitting, nil
@@ -52,7 +53,7 @@ func (d *dagRun) commitAll() {
 
 func (d *dagRun) commitWholeGroups(member *vertexRun) {
 	for _, group := range member.groups {
-		if !slices.ContainsFunc(group.vertices, func(v *vertexRun) bool { return d.vertices.ends[v.id] != model.Succeeded }) {
+		if !slices.ContainsFunc(group.vertices, func(v *vertexRun) bool { return d.vertices.ends[v.id] != model.Succeeded || v.staleTasks > 0 }) {
 			d.run.record(Entry{Kind: GroupCommitStarted, Name: group.name})
 			d.commits.start(group, d.reportCommit)
 		}
@@ -86,7 +87,7 @@ func (d *dagRun) CancelCommitsOnRerun(_ context.Context, id model.VertexID) erro
 
 func (d *dagRun) killOnRerun(id model.VertexID, cause model.Cause) {
 	err := fmt.Errorf("vertex %q must run a task again, and a commit of its work has begun", d.run.vertices[id].name)
-	d.kill(model.Termination{Cause: cause, Err: err}, model.OtherVertexFailure)
+	d.kill(model.Termination{Cause: cause, Err: err}, cause)
 }
 
 func (d *dagRun) CancelCommitsOnLostVertex(_ context.Context, id model.VertexID, end model.End, cause model.Cause) error {
@@ -97,7 +98,10 @@ func (d *dagRun) CancelCommitsOnLostVertex(_ context.Context, id model.VertexID,
 // countCommit reports whether the commit has landed.
 func (d *dagRun) countCommit(id model.OutputID, err error) bool {
 	why, failed := d.commits.settle(d.run.outputs[id], err)
-	if failed {
+	switch {
+	case why.Cause == model.RecoveryFailure:
+		d.kill(why, model.DAGTerminated)
+	case failed:
 		d.kill(why, model.OtherVertexFailure)
 	}
 	return !failed

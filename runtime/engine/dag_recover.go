@@ -10,7 +10,7 @@ import (
 	"github.com/fsmgen/fsmgen/runtime/model"
 )
 
-// ErrEndedEarlier is wrapped by the error of a run whose history says that the DAG has failed or been killed.
+// ErrEndedEarlier is wrapped by the error of a run whose history says that the DAG has ended for good without success, as after Run.Kill or DAG.Abandon.
 var ErrEndedEarlier = errors.New("an earlier run ended so")
 
 func (d *dagRun) Recover(context.Context) (dag.RecoverOutcome, error) {

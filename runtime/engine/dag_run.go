@@ -18,6 +18,8 @@ type dagRun struct {
 	machine *dag.Machine
 	// replayed says that an earlier run has ended, and this one only says how.
 	replayed bool
+	// final says that history has an ending, so that no later run will go on.
+	final bool
 
 	vertices    ledger
 	commits     commits
@@ -65,21 +67,30 @@ func (d *dagRun) terminate(cause model.Cause, err error) {
 
 func (d *dagRun) record(kind EntryKind) { d.run.record(Entry{Kind: kind, Name: d.run.graph.name}) }
 
-// recordEnd makes sure that a restart would end the same way.
+// isResumable reports, once the DAG has ended, whether a later run can go on from it.
+func (d *dagRun) isResumable() bool { return d.run.history != nil && !d.final }
+
+// recordEnd makes sure that a restart would end the same way after a success or a kill.
+// Any other end is left out of history, so the next run goes on as it would after a crash.
 func (d *dagRun) recordEnd(kind EntryKind, end model.End) {
-	if r := d.run; r.history != nil && !d.replayed {
-		e := Entry{Kind: kind, Name: r.graph.name, End: end, Cause: d.why.Cause}
-		if end != model.Succeeded {
-			e.Text = reason(d.why.Cause, d.why.Err)
-		}
-		r.record(e)
-		r.shift.submit(r.lasting, "sync history", r.recorder.sync, func(err error) {
-			// The entry may be there all the same, so taking a success back could make a restart lie.
-			if err != nil && kind == DAGFinished {
-				d.send(dag.EventDagDiagnosticUpdate(err.Error()))
-			}
-		})
+	r := d.run
+	if end == model.Succeeded || d.why.Cause == model.DAGKill || d.replayed {
+		d.final = true
 	}
+	if r.history == nil || !d.final || d.replayed {
+		return
+	}
+	e := Entry{Kind: kind, Name: r.graph.name, End: end, Cause: d.why.Cause}
+	if end != model.Succeeded {
+		e.Text = reason(d.why.Cause, d.why.Err)
+	}
+	r.record(e)
+	r.shift.submit(r.lasting, "sync history", r.recorder.sync, func(err error) {
+		// The entry may be there all the same, so taking a success back could make a restart lie.
+		if err != nil && kind == DAGFinished {
+			d.send(dag.EventDagDiagnosticUpdate(err.Error()))
+		}
+	})
 }
 
 func (d *dagRun) Init(context.Context) error {
@@ -172,5 +183,5 @@ func (d *dagRun) result() error {
 	if d.end == model.Succeeded {
 		return nil
 	}
-	return &DAGError{DAG: d.run.graph.name, End: d.end, Cause: d.why.Cause, Err: d.why.Err}
+	return &DAGError{DAG: d.run.graph.name, End: d.end, Cause: d.why.Cause, Err: d.why.Err, Resumable: d.isResumable()}
 }

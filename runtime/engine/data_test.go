@@ -209,8 +209,8 @@ func TestWrongNamesAndRoutersFailAtOnceAndSayWhy(t *testing.T) {
 		work   TaskFunc
 		router edge.Router
 	}{
-		`task 0: attempt 0: the vertex has no edge to "x"`:                                                {work: writeAll("x")},
-		`task 0: attempt 0: the vertex has no edge from "x"`:                                              {work: readAll("x", nil)},
+		`task 0: attempt 0: the vertex has no edge for records to "x"`:                                    {work: writeAll("x")},
+		`task 0: attempt 0: the vertex has no edge for records from "x"`:                                  {work: readAll("x", nil)},
 		`attempt 0: the vertex has no input "x"; then: panic`:                                             {work: func(_ context.Context, t *Task) error { _ = t.Splits("x")[0]; return nil }},
 		`attempt 0: the vertex has no output "x"`:                                                         {work: func(_ context.Context, t *Task) error { _, _ = t.Create("x", "f"); return nil }},
 		`attempt 0: there is no vertex "x" to tell`:                                                       {work: func(_ context.Context, t *Task) error { t.Tell("x", nil); return nil }},

@@ -13,7 +13,7 @@ import (
 
 // Directory returns the committer of a folder that appears whole or not at all, with the files
 // that winning attempts made by Task.Create. If the path exists, the run fails with fs.ErrExist.
-// It is a Recoverer and a Verifier too.
+// It is a Suspender and a Verifier too.
 func Directory(path string) Collector { return &directory{path: path} }
 
 // attemptsSuffix names the folder, beside the staging folder, in which attempts write.

@@ -43,18 +43,42 @@ func (d *directory) Landed(ctx context.Context) (bool, error) {
 	return true, d.staged.Commit(ctx)
 }
 
-// RecoverTask takes back what an unfinished Collect has moved.
-func (d *directory) RecoverTask(_ context.Context, w Winner) (bool, error) {
+// Suspend leaves files where a commit has moved them, since RecoverTask looks there too.
+func (d *directory) Suspend(ctx context.Context) error {
+	defer d.forget()
+	if d.staged == nil || !exists(d.receipt()) {
+		return nil
+	}
+	if err := d.staged.Withdraw(ctx); err != nil {
+		return err
+	}
+	return os.Remove(d.receipt())
+}
+
+// RecoverTask takes back what an unfinished Collect has moved, and checks each file's bytes.
+func (d *directory) RecoverTask(ctx context.Context, w Winner) (bool, error) {
 	for _, file := range w.Files {
 		own, collected := d.fileOf(w, file), filepath.Join(d.staged.Staging(), file.Name)
 		if isGone(own) && hasSize(collected, file.Size) && os.MkdirAll(filepath.Dir(own), 0o777) == nil {
 			_ = os.Rename(collected, own) // If it fails, the task runs again.
 		}
-		if !hasSize(own, file.Size) {
-			return false, nil
+		if !isWhole(ctx, own, file) {
+			return false, ctx.Err()
 		}
 	}
 	return true, nil
+}
+
+// isWhole goes by the size alone if history has no digest.
+func isWhole(ctx context.Context, path string, file File) bool {
+	if !hasSize(path, file.Size) {
+		return false
+	}
+	if file.Digest == 0 {
+		return true
+	}
+	digest, err := digestFile(ctx, path, func() {})
+	return err == nil && digest == file.Digest
 }
 
 // emptyStaging removes what an unfinished Collect has moved for tasks that have since run again.

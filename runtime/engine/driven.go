@@ -34,9 +34,25 @@ func (m *driven[E]) Fire(ctx context.Context, ev E) (err error) {
 		}
 		m.owner.stepped(err)
 		m.run.shift.countStep()
+		observations := m.run.observations
+		m.run.observations = nil
 		m.run.mu.Unlock()
+		for _, observe := range observations {
+			observe()
+		}
 	}()
 	return m.Machine.Fire(ctx, ev)
+}
+
+// ObserveNames holds each call of the observer back until the step has let go of the lock, so that a monitor can call Status.
+func (m *driven[E]) ObserveNames(observer func(from string, ev E, outcome, to string)) {
+	if observer == nil {
+		m.Machine.ObserveNames(nil)
+		return
+	}
+	m.Machine.ObserveNames(func(from string, ev E, outcome, to string) {
+		m.run.observations = append(m.run.observations, func() { observer(from, ev, outcome, to) })
+	})
 }
 
 // send is safe on any goroutine. It fails only when the run is done, and then no event matters.

@@ -15,15 +15,19 @@ import (
 type edgeRun struct {
 	from, to *vertexRun
 	via      string
+	// sourceIndex is its place among the sources of to, and targetIndex among the targets of from.
+	sourceIndex, targetIndex int
 	// kind is as declared, whatever router a manager sets.
 	kind   edge.Kind
 	router edge.Router
 	// partitions is negative until the edge is defined.
 	partitions int
 	made       []made
+	versions   versionLog
 	// waiters holds requests by the source task that they wait for, or by wholeEdge.
-	waiters   map[int][]*request
-	dropsData bool
+	waiters            map[int][]*request
+	dropsData          bool
+	sourceHasSucceeded bool
 	// What earlier runs have recorded of a custom router, and whether this run has compared its own.
 	pastPartitions int
 	pastDigest     string
@@ -41,9 +45,12 @@ type made struct {
 
 func connect(from, to *vertexRun, c connection) {
 	e := &edgeRun{from: from, to: to, via: c.via, kind: edge.KindOf(c.router), router: c.router, partitions: -1, waiters: map[int][]*request{}}
+	e.sourceIndex = len(to.sources)
+	e.targetIndex = len(from.targets)
 	from.targets, to.sources, to.bySource[from.id] = append(from.targets, e), append(to.sources, e), e
 	from.undefinedEdges++
 	to.undefinedEdges++
+	to.prerequisites.add(e, 1)
 }
 
 func (e *edgeRun) describe() string {

@@ -13,16 +13,21 @@ var ErrNotAborted = errors.New("an abort failed")
 
 // DAGError is the error of a run that did not succeed. After a task's failure it wraps a
 // *VertexError, that a *TaskError, that an *AttemptError, and that the function's own error.
-// After a kill it wraps the context's cause.
+// After a kill it wraps the reason given, and after the end of the context it wraps the context's cause.
 type DAGError struct {
 	DAG   string
 	End   model.End
 	Cause model.Cause
 	Err   error
+	// Resumable says that the finished work is kept, and that the next run with the same History goes on from it.
+	Resumable bool
 }
 
 func (e *DAGError) Error() string {
 	verb := map[model.End]string{model.Failed: "failed", model.Killed: "was killed", model.Errored: "broke"}[e.End]
+	if e.Cause == model.DAGStopped {
+		verb = "was stopped"
+	}
 	return fmt.Sprintf("DAG %q %s: %s", e.DAG, verb, reason(e.Cause, e.Err))
 }
 

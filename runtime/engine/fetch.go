@@ -23,6 +23,7 @@ func (e *edgeRun) serve(q *request, batch *Batch, noWait bool) bool {
 		if err != nil {
 			e.to.failOnPlugin(err) // That stops the attempt.
 		}
+		q.attempt.noteFetched(e, batch.Next)
 		if awaited = batch.Next; answer || err != nil {
 			return answer
 		}
@@ -31,6 +32,18 @@ func (e *edgeRun) serve(q *request, batch *Batch, noWait bool) bool {
 		e.waiters[awaited] = append(e.waiters[awaited], q)
 	}
 	return noWait
+}
+
+func (c *container) noteFetched(e *edgeRun, next int) {
+	if c.fetched == nil {
+		c.fetched = make([]int, len(e.to.sources))
+	}
+	c.fetched[e.sourceIndex] = max(c.fetched[e.sourceIndex], next)
+}
+
+// hasFetched reports whether the attempt may have been given the records of a source task.
+func (c *container) hasFetched(e *edgeRun, source int) bool {
+	return c.fetched != nil && source < c.fetched[e.sourceIndex]
 }
 
 func (e *edgeRun) wake(awaited int) {

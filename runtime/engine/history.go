@@ -31,7 +31,7 @@ var (
 // Entry is one thing that a run has done. A History need not know what they mean, and can keep them as JSON.
 type Entry struct {
 	Kind EntryKind
-	// Name is that of the DAG, vertex or group. Part names a vertex's input, or the source of an edge into it.
+	// Name is that of the DAG, vertex or group. Part names its input or output, or the source of an edge into it.
 	Name string `json:",omitempty"`
 	Part string `json:",omitempty"`
 
@@ -56,7 +56,7 @@ const (
 	RunCleared EntryKind = "run cleared"
 
 	DAGStarted       EntryKind = "dag started"
-	DAGEnding        EntryKind = "dag ending" // End, Cause and Text, of a kill or failure
+	DAGEnding        EntryKind = "dag ending" // End, Cause and Text, of an end that is final and no success
 	DAGCommitStarted EntryKind = "dag commit started"
 	DAGFinished      EntryKind = "dag finished" // as DAGEnding
 
@@ -70,6 +70,7 @@ const (
 	VertexFinished       EntryKind = "vertex finished" // End
 	GroupCommitStarted   EntryKind = "group commit started"
 	GroupCommitFinished  EntryKind = "group commit finished"
+	CommitWithdrawn      EntryKind = "commit withdrawn" // Part, which names the output
 
 	EdgeDefined EntryKind = "edge defined" // Part, and a custom router's partitions as Count
 	EdgeRouted  EntryKind = "edge routed"  // Part, and a digest of its router's answers as Text

@@ -55,9 +55,13 @@ type Stage struct {
 }
 
 // Source is an edge into a vertex. Via names the group or vertex that was connected.
-type Source struct{ Vertex, Via string }
+type Source struct {
+	Vertex, Via string
+	// NoRecords marks an edge.After, which cannot be read.
+	NoRecords bool `json:",omitempty"`
+}
 
-// Target is an edge out of a vertex.
+// Target is an edge that carries records out of a vertex.
 type Target struct {
 	Vertex     string
 	ID         model.VertexID

@@ -6,6 +6,7 @@ import (
 
 	"github.com/fsmgen/fsmgen/generated/attempt"
 	"github.com/fsmgen/fsmgen/runtime/commit"
+	"github.com/fsmgen/fsmgen/runtime/edge"
 	"github.com/fsmgen/fsmgen/runtime/engine/internal/shift"
 )
 
@@ -24,22 +25,27 @@ func (c *container) Fetch(ctx context.Context, f Fetch) (Batch, error) {
 	if f.Edge < 0 || f.Edge >= len(c.spec.Sources) {
 		return Batch{}, fmt.Errorf("vertex %q has %d sources, and no edge %d", c.spec.Vertex, len(c.spec.Sources), f.Edge)
 	}
-	v, batch := c.attempt.task.vertex, Batch{Next: f.From}
-	err := c.ask(ctx, "fetch", func(q *request) bool { return v.sources[f.Edge].serve(q, &batch, f.NoWait) })
-	if err != nil {
+	e := c.attempt.task.vertex.sources[f.Edge]
+	batch := Batch{Next: f.From}
+	q := &request{try: func(q *request) bool { return e.serve(q, &batch, f.NoWait) }}
+	if e.kind == edge.Broadcast || e.kind == edge.Custom {
+		q.sharedSource = e.from
+	}
+	if err := c.ask(ctx, "fetch", q); err != nil {
 		return Batch{}, err
 	}
 	return batch, nil
 }
 
 func (c *container) AwaitCommit(ctx context.Context) error {
-	return c.ask(ctx, "ask to commit", func(*request) bool { return c.attempt.task.mayCommit(c.attempt) })
+	return c.ask(ctx, "ask to commit", &request{try: func(*request) bool { return c.attempt.task.mayCommit(c.attempt) }})
 }
 
-func (c *container) ask(ctx context.Context, about string, try func(*request) bool) error {
+func (c *container) ask(ctx context.Context, about string, q *request) error {
 	c.Heartbeat(0)
 	a := c.attempt
-	q := &request{attempt: a, try: try, answered: make(chan struct{})}
+	q.attempt = a
+	q.answered = make(chan struct{})
 	if a.run.shift.ref.Send(shift.EventCall(about, q.take)) != nil {
 		return ErrStopped
 	}

@@ -19,10 +19,12 @@ type config struct {
 	tempDir         string
 	history         History
 	inputVersion    string
-	defaults        []VertexOption
-	monitors        []dispatch.Option
-	dispatcher      *dispatch.Dispatcher
-	executor        commit.Executor
+	// abandoning is set by DAG.Abandon.
+	abandoning bool
+	defaults   []VertexOption
+	monitors   []dispatch.Option
+	dispatcher *dispatch.Dispatcher
+	executor   commit.Executor
 }
 
 func newConfig(options []Option) config {
@@ -48,6 +50,8 @@ func WithTempDir(dir string) Option { return func(c *config) { c.tempDir = dir }
 
 // WithHistory records the run, and goes on from where earlier runs with this history stopped. inputVersion is any text that changes
 // when the input, or the meaning of the tasks' code, does. If it or the DAG differs from the first run's, Start fails with ErrOtherHistory.
+//
+// A run that fails, or whose context ends, then keeps its finished work for the next. Run.Kill and DAG.Abandon end the DAG for good.
 func WithHistory(h History, inputVersion string) Option {
 	return func(c *config) { c.history, c.inputVersion = h, inputVersion }
 }
@@ -57,8 +61,8 @@ func WithDefaults(options ...VertexOption) Option {
 	return func(c *config) { c.defaults = append(c.defaults, options...) }
 }
 
-// WithMonitor shows every step to a monitor, such as a dispatch.TransitionLog. It runs inside the step, so it
-// must not call the Run's Status or Updates. With WithDispatcher, give it to that instead.
+// WithMonitor shows every step to a monitor, such as a dispatch.TransitionLog. It runs on the dispatcher, so it
+// must not wait for the run. With WithDispatcher, give it to that instead.
 func WithMonitor(m dispatch.Monitor) Option {
 	return func(c *config) { c.monitors = append(c.monitors, dispatch.WithMonitor(m)) }
 }
@@ -84,7 +88,7 @@ type settings struct {
 }
 
 func newSettings(lists ...[]VertexOption) settings {
-	s := settings{maxFailures: 4}
+	s := settings{maxFailures: 4, retryPause: 100 * time.Millisecond}
 	for _, options := range lists {
 		for _, option := range options {
 			option(&s)
@@ -96,13 +100,15 @@ func newSettings(lists ...[]VertexOption) settings {
 // ManagedBy sets the vertex's manager. The default is vm.Default's choice.
 func ManagedBy(plugin vm.Plugin) VertexOption { return func(s *settings) { s.plugin = plugin } }
 
-// MaxFailures sets at which failed attempt a task fails. The default is 4. Attempts that are killed do not count.
+// MaxFailures sets at which failed attempt a task fails. The default is 4. Attempts that are killed do not count, nor do those of earlier runs.
 func MaxFailures(n int) VertexOption { return func(s *settings) { s.maxFailures = n } }
 
-// MaxAttempts limits a task's attempts, killed ones too, but for re-runs after a restart or a release of data. The default, 0, is no limit.
+// MaxAttempts limits a task's attempts in one run, killed ones too. Re-runs that the engine
+// itself causes, because it has released data or a source has changed, do not count. The default, 0, is no limit.
 func MaxAttempts(n int) VertexOption { return func(s *settings) { s.maxAttempts = n } }
 
-// RetryPause sets how long a task waits after its first failure. It doubles with each further one, up to 1,024 times. The default is 0.
+// RetryPause sets how long a task waits after its first failure. It doubles with each further one, up to 1,024 times.
+// The default is 100 ms, and 0 retries at once.
 func RetryPause(d time.Duration) VertexOption { return func(s *settings) { s.retryPause = d } }
 
 // Tolerate lets the vertex succeed with up to this percentage of its tasks failed, whose output is then left out.

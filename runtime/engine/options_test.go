@@ -37,3 +37,25 @@ func TestVertexOptionsGoBeforeTheDefaultsAndTheErrorHasEachLayer(t *testing.T) {
 		assert.ErrorIs(t, attemptErr, errBoom)
 	}
 }
+
+// onStep is a monitor that calls a function after each step.
+type onStep struct {
+	dispatch.TransitionLog
+	call func()
+}
+
+func (m onStep) Stepped(dispatch.Member, dispatch.Transition) { m.call() }
+
+func TestMonitorCanAskForTheStatus(t *testing.T) {
+	var run *Run
+	started, progress := make(chan struct{}), 0.0
+	g := NewDAG("d")
+	g.Vertex("v", 1, nothing)
+	run = start(t, g, WithMonitor(onStep{call: func() {
+		<-started
+		progress = run.Status().Progress
+	}}))
+	close(started)
+	require.NoError(t, run.Wait())
+	assert.InDelta(t, 1, progress, 0)
+}

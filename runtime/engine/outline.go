@@ -32,17 +32,22 @@ func (r *Run) outline() []string {
 	return append(lines, fmt.Sprintf("%s%x", inputLine, sha256.Sum256([]byte(r.inputVersion))))
 }
 
-func compareOutlines(then, now []string) error {
+// checkOutline compares the outline of the first run with that of this one.
+func (r *Run) checkOutline(then []string) error {
+	now := r.outline()
 	at := 0
 	for at < len(then) && at < len(now) && then[at] == now[at] {
 		at++
 	}
+	onlyInputDiffers := at == len(then)-1 && at == len(now)-1
 	switch {
 	case slices.Equal(then, now):
 		return nil
 	case len(then) == 0:
 		return fmt.Errorf("%w: it does not begin as a run does", ErrOtherHistory)
-	case at == len(then)-1 && at == len(now)-1:
+	case onlyInputDiffers && r.abandoning:
+		return nil
+	case onlyInputDiffers:
 		return fmt.Errorf("%w: the input has changed", ErrOtherHistory)
 	}
 	line := func(lines []string) string {

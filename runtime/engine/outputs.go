@@ -19,8 +19,16 @@ type outputOwner struct {
 	committing bool
 }
 
-func (o *outputOwner) isCommitted() bool {
-	return !slices.ContainsFunc(o.runs, func(run *outputRun) bool { return !run.landed })
+func (owner *outputOwner) isCommitted() bool {
+	return !slices.ContainsFunc(owner.runs, func(o *outputRun) bool { return !o.landed })
+}
+
+func (owner *outputOwner) recordCommitted(r *Run) {
+	kind := VertexCommitFinished
+	if owner.isGroup {
+		kind = GroupCommitFinished
+	}
+	r.record(Entry{Kind: kind, Name: owner.name})
 }
 
 type outputRun struct {
@@ -30,7 +38,7 @@ type outputRun struct {
 	owner *outputOwner
 
 	settingUp, isSetUp bool
-	// inDoubt says that an earlier run began to commit it, and left no word of the result.
+	// inDoubt says that an earlier run began to commit it, and left no word of the result. Set-up clears it if that commit did not land.
 	landed, inDoubt bool
 	// adopted is for its jobs, which run one at a time.
 	adopted  bool
@@ -90,7 +98,9 @@ func (o *outputRun) setUp() {
 		return err
 	}, func(err error) {
 		if o.isSetUp = err == nil; o.isSetUp {
-			o.place, o.landed = place, landed
+			o.place = place
+			o.landed = landed
+			o.inDoubt = o.inDoubt && landed
 		} else {
 			o.setupErr = fmt.Errorf("set-up of output %q: %w", o.name, err)
 		}
@@ -129,7 +139,7 @@ func (o *outputRun) winner(v *vertexRun, id model.AttemptID, messages []model.Me
 	winner := Winner{Vertex: v.name, Attempt: id}
 	for _, m := range messages {
 		if m.Kind == model.Wrote && m.To == o.name {
-			winner.Files = append(winner.Files, File{string(m.Payload), m.FileSize})
+			winner.Files = append(winner.Files, File{Name: string(m.Payload), Size: m.FileSize, Digest: m.Digest})
 		}
 	}
 	return winner
@@ -155,40 +165,4 @@ func (o *outputRun) commit(report func(model.OutputID, error)) {
 		}
 		return o.committer.Commit(ctx)
 	}, func(err error) { report(o.id, err) })
-}
-
-// stands reports whether the output is to stay published.
-func (o *outputRun) stands() bool {
-	if !o.run.commitPerVertex {
-		return o.run.err == nil
-	}
-	return o.owner.isCommitted()
-}
-
-// clearUp runs when no other job does.
-func (o *outputRun) clearUp() {
-	s := &o.run.shift
-	adopted := func(work func(context.Context) error) func(context.Context) error {
-		return func(ctx context.Context) error {
-			if err := o.adopt(ctx); err != nil {
-				return err
-			}
-			return work(ctx)
-		}
-	}
-	if collector, collects := o.committer.(Collector); !o.stands() {
-		s.submit(o.run.lasting, "abort "+o.describe(), adopted(o.committer.Abort), func(err error) {
-			if err != nil {
-				s.abortErrors = append(s.abortErrors, fmt.Errorf("%w: %s: %w", ErrNotAborted, o.describe(), err))
-			}
-		})
-	} else if collects {
-		s.tidy("clean up "+o.describe(), adopted(func(ctx context.Context) error {
-			// Until history has the commit's end, a restart needs the committer's proof of it.
-			if err := o.run.recorder.sync(ctx); err != nil {
-				return err
-			}
-			return collector.Cleanup(ctx)
-		}))
-	}
 }

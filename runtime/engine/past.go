@@ -23,6 +23,8 @@ type vertexPast struct {
 	splits map[string][][]byte
 	// tasks has each task's attempts, by number. A task's are dropped once they have been replayed.
 	tasks [][]pastAttempt
+	// failing has, while history is being read, the number of the last failed attempt of each task that has no winner.
+	failing map[int]int
 }
 
 // pastAttempt is an attempt that had been made. One that had not ended is to be killed, and that recorded.
@@ -32,7 +34,11 @@ type pastAttempt struct {
 	ending *Entry
 	// dataIsMissing is set for a winner whose intermediate files are not all there.
 	dataIsMissing bool
+	// tolerated is set for the last attempt of a task that its vertex has succeeded without.
+	tolerated bool
 }
+
+func (p *pastAttempt) hasWon() bool { return p.ending != nil && p.ending.End == model.Succeeded }
 
 // openHistory takes in what earlier runs have done, if they were of this DAG and input, and records that there is one more.
 func (r *Run) openHistory() error {
@@ -45,9 +51,9 @@ func (r *Run) openHistory() error {
 		return historyError(err)
 	}
 	opened := Entry{Kind: RunOpened, Name: r.graph.name}
-	if outline := r.outline(); len(entries) == 0 {
-		opened.Outline = outline
-	} else if err := compareOutlines(entries[0].Outline, outline); err != nil {
+	if len(entries) == 0 {
+		opened.Outline = r.outline()
+	} else if err := r.checkOutline(entries[0].Outline); err != nil {
 		return historyError(err)
 	}
 	if err := r.takePast(entries); err != nil || r.past.cleared {
@@ -57,6 +63,11 @@ func (r *Run) openHistory() error {
 	opened.Text = r.id
 	if err := r.recorder.append(opened); err != nil {
 		return err
+	}
+	if r.abandoning {
+		if err := r.recordAbandonment(); err != nil {
+			return err
+		}
 	}
 	return r.recorder.sync(r.lasting)
 }
@@ -85,7 +96,7 @@ func (r *Run) takeEntry(e *Entry, owner *outputOwner) (fits bool) {
 		return isRunID(r.id)
 	case RunCleared:
 		r.past.cleared = true
-	case DAGStarted, VertexFinished:
+	case DAGStarted:
 	case DAGEnding, DAGFinished:
 		r.past.ending = *e
 		return isEnd(e.End)
@@ -99,7 +110,12 @@ func (r *Run) takeEntry(e *Entry, owner *outputOwner) (fits bool) {
 			o.landed = o.landed || e.Kind == VertexCommitFinished || e.Kind == GroupCommitFinished
 			o.inDoubt = !o.landed
 		}
+		if v := r.byName[e.Name]; v != nil && e.Kind == VertexCommitStarted {
+			v.takeSuccess()
+		}
 		return owner != nil
+	case CommitWithdrawn:
+		return owner != nil && owner.takeWithdrawal(e.Part)
 	case AttemptStarted, AttemptFinished:
 		id := e.Attempt.Task.Vertex
 		return id >= 0 && int(id) < len(r.vertices) && r.vertices[id].takeAttempt(e)
@@ -126,6 +142,10 @@ func (v *vertexRun) takeEntry(e *Entry) (fits bool) {
 	case VertexConfigured:
 		v.declared.Tasks, v.declared.Restored = e.Count, true
 		v.setCount(e.Count)
+	case VertexFinished:
+		if e.End == model.Succeeded {
+			v.takeSuccess()
+		}
 	case VertexInitialized:
 		v.initializedAt = e.Time
 	case VertexStarted:
@@ -164,8 +184,51 @@ func (v *vertexRun) takeAttempt(e *Entry) (fits bool) {
 	for len(*attempts) <= number {
 		*attempts = append(*attempts, pastAttempt{restart: e.Attempt.Restart})
 	}
-	if (*attempts)[number] = (pastAttempt{restart: e.Attempt.Restart}); e.Kind == AttemptFinished {
+	(*attempts)[number] = pastAttempt{restart: e.Attempt.Restart}
+	if e.Kind == AttemptFinished {
 		(*attempts)[number].ending = e
+		v.takeEnding(e)
 	}
 	return true
+}
+
+func (v *vertexRun) takeEnding(e *Entry) {
+	index := int(e.Attempt.Task.Index)
+	switch {
+	case e.End == model.Succeeded:
+		delete(v.past.failing, index)
+		v.setVersions(index, v.versionsOf(e.Messages))
+	case !takesBackSuccess(e.Cause):
+		if v.past.failing == nil {
+			v.past.failing = map[int]int{}
+		}
+		v.past.failing[index] = int(e.Attempt.Number)
+	}
+}
+
+// takesBackSuccess reports whether an attempt that had won can end for this cause.
+// Its vertex may then record a success before it hears of that.
+func takesBackSuccess(cause model.Cause) bool {
+	return cause == model.OutputLost || cause == model.OutputReleased || cause == model.InputChanged || cause == model.TerminatedAtRecovery
+}
+
+// takeSuccess notes that the vertex has gone on without the tasks that were failing. Those are not tried again.
+func (v *vertexRun) takeSuccess() {
+	for index, number := range v.past.failing {
+		v.past.tasks[index][number].tolerated = true
+		v.setVersions(index, v.versionsOf(nil))
+	}
+	v.past.failing = nil
+}
+
+// takeWithdrawal notes that an output's commit was taken back. A Verifier is still asked, in case that had no effect.
+func (owner *outputOwner) takeWithdrawal(name string) (fits bool) {
+	for _, o := range owner.runs {
+		if o.name == name {
+			_, canTell := o.committer.(Verifier)
+			o.inDoubt = o.inDoubt && canTell
+			return true
+		}
+	}
+	return false
 }

@@ -24,6 +24,8 @@ type vertexPlan struct {
 	declared vm.Vertex
 	// planned is the task count that sources partition their data for, or Deferred while that is unknown.
 	planned int
+	// awaitsBroadcasts holds its tasks back until its broadcast sources have succeeded.
+	awaitsBroadcasts bool
 }
 
 func (p *plan) refuse(format string, args ...any) {
@@ -62,7 +64,7 @@ func newPlan(g *DAG, c config) (*plan, error) {
 }
 
 func (p *plan) addVertex(v *Vertex, edges []connection, defaults []VertexOption) {
-	planned := vertexPlan{newSettings(defaults, v.options), vm.Vertex{Name: v.name, Tasks: v.tasks}, v.tasks}
+	planned := vertexPlan{settings: newSettings(defaults, v.options), declared: vm.Vertex{Name: v.name, Tasks: v.tasks}, planned: v.tasks}
 	inputs, sources := names{}, map[*Vertex]bool{}
 	for _, in := range v.inputs {
 		if inputs.claim(p, in.name, "inputs of "+v.describe()); in.initialize == nil {
@@ -74,7 +76,7 @@ func (p *plan) addVertex(v *Vertex, edges []connection, defaults []VertexOption)
 		if sources[e.from] {
 			p.refuse("there are two edges from %q to %q", e.from.name, v.name)
 		}
-		if kind := edge.KindOf(e.router); kind < edge.OneToOne || kind > edge.Custom {
+		if kind := edge.KindOf(e.router); kind < edge.OneToOne || kind > edge.After {
 			p.refuse("the edge from %q to %q is of no known kind: %v", e.from.name, v.name, kind)
 		}
 		if e.router == edge.Router(edge.Custom) && isBuiltIn(planned.plugin) {
@@ -83,6 +85,7 @@ func (p *plan) addVertex(v *Vertex, edges []connection, defaults []VertexOption)
 		sources[e.from] = true
 		planned.declared.Edges = append(planned.declared.Edges, vm.Edge{From: e.from.name, Kind: edge.KindOf(e.router)})
 	}
+	planned.awaitsBroadcasts = awaitsBroadcasts(planned.plugin)
 	if planned.plugin == nil {
 		planned.plugin = vm.Default(planned.declared)
 	}
@@ -92,6 +95,12 @@ func (p *plan) addVertex(v *Vertex, edges []connection, defaults []VertexOption)
 		}
 	}
 	p.vertices = append(p.vertices, planned)
+}
+
+// awaitsBroadcasts is false for a vertex that names ImmediateStart or a plugin of the user's, which then decides alone.
+func awaitsBroadcasts(named vm.Plugin) bool {
+	_, isImmediate := named.(vm.ImmediateStart)
+	return isBuiltIn(named) && !isImmediate
 }
 
 func isBuiltIn(plugin vm.Plugin) bool {

@@ -174,20 +174,34 @@ func TestRestartTakesNoOtherFolderForItsOwn(t *testing.T) {
 		require.NoError(t, os.MkdirAll(filepath.Join(s.dir, "out", "theirs"), 0o777))
 		_, err := s.run()
 		assert.ErrorIs(t, err, os.ErrExist)
-		assert.Equal(t, map[string]string{"out/theirs": ""}, tree(t, s.dir))
+		assert.Equal(t, map[string]string{"theirs": ""}, tree(t, filepath.Join(s.dir, "out")))
+
+		require.NoError(t, os.RemoveAll(filepath.Join(s.dir, "out")))
+		s.finish()
 	})
+}
+
+// unverifiable is a Directory that is neither a Verifier nor a Suspender.
+type unverifiable struct {
+	Collector
+	taker Recoverer
+}
+
+func (u unverifiable) Adopt(ctx context.Context, id string) error { return u.taker.Adopt(ctx, id) }
+
+func (u unverifiable) RecoverTask(ctx context.Context, w Winner) (bool, error) {
+	return u.taker.RecoverTask(ctx, w)
 }
 
 func TestCommitThatNobodyCanVouchForFailsTheDAGByName(t *testing.T) {
 	inBubble(t, func(t *testing.T, _ *DAG) {
 		s := newSite(t)
 		s.crashInCommit(true)
-		s.wrap = func(c Collector) commit.Committer { return struct{ Recoverer }{c.(Recoverer)} }
+		s.wrap = func(c Collector) commit.Committer { return unverifiable{c, c.(Recoverer)} }
 		_, err := s.run()
 		assert.ErrorContains(t, err, `stopped in the commit of output "o" of vertex "b", whose committer cannot tell`)
-		assert.Empty(t, tree(t, s.dir))
-		_, err = s.run()
-		assert.ErrorIs(t, err, ErrEndedEarlier)
+		assert.NoDirExists(t, filepath.Join(s.dir, "out"))
+		s.finish("a0", "a1", "b0", "b1")
 	})
 }
 
@@ -260,7 +274,7 @@ func TestHistoryThatFillsAtAnyEntryLeavesTheNextRunToFinish(t *testing.T) {
 				if err := g.Run(t.Context(), append(mode, WithHistory(history, ""), WithTempDir(dir))...); err == nil {
 					assert.Len(t, tree(t, filepath.Join(dir, "out")), 2)
 				} else if assert.ErrorIs(t, err, ErrHistory) && mode == nil {
-					assert.Empty(t, tree(t, dir))
+					assert.NoDirExists(t, filepath.Join(dir, "out"))
 				}
 				filled = history.room < 0
 				succeed(t, g, append(mode, WithHistory(&history.memoryHistory, ""), WithTempDir(dir))...)

@@ -25,7 +25,7 @@ func (v *vertexRun) releaseIfRead() {
 		return
 	}
 	for range v.targets {
-		if v.targets[v.unreadBy].to.machine.State() != vertex.StateSucceeded {
+		if v.targets[v.unreadBy].mayBeRead() {
 			return
 		}
 		v.unreadBy = (v.unreadBy + 1) % len(v.targets)
@@ -41,6 +41,10 @@ func (v *vertexRun) releaseIfRead() {
 		}
 	}
 	v.run.remove(files)
+}
+
+func (e *edgeRun) mayBeRead() bool {
+	return e.kind != edge.After && (e.to.machine.State() != vertex.StateSucceeded || e.to.staleTasks > 0)
 }
 
 // checkData follows the loss of one task's data. What else is missing counts as released, so

@@ -5,6 +5,8 @@ import "slices"
 // request is something that an attempt waits for. Meanwhile another has its slot.
 type request struct {
 	attempt *attemptRun
+	// sharedSource is the vertex that it reads, if other tasks may read the same records. Otherwise it is nil.
+	sharedSource *vertexRun
 	// try runs on the dispatcher, and reports whether it has the answer.
 	try      func(*request) bool
 	answered chan struct{}
@@ -37,6 +39,9 @@ func (q *request) take() {
 		if a.parked++; a.parked == 1 {
 			a.run.shift.parked++
 		}
+		if q.sharedSource != nil {
+			a.run.pool.reserve(q)
+		}
 		a.run.pool.lend(a)
 	}
 }
@@ -63,6 +68,7 @@ func (q *request) unpark() {
 // answer lets the attempt go on, with a slot whether or not one is free.
 func (q *request) answer(err error) {
 	a := q.attempt
+	a.run.pool.unreserve(q)
 	a.run.pool.seize(a)
 	a.requests = slices.DeleteFunc(a.requests, func(other *request) bool { return other == q })
 	if a.heardAt = a.task.vertex.now(); len(a.requests) == 0 {

@@ -62,8 +62,9 @@ func newRig(t *testing.T) *rig {
 
 // attach makes the run, and sends it nothing.
 func (r *rig) attach(options ...Option) {
+	defaults := []Option{WithDispatcher(r.d), WithExecutor(r), WithSlots(100), WithHistory(r.history, ""), WithDefaults(RetryPause(0))}
 	var err error
-	r.Run, err = r.g.newRun(context.Background(), append([]Option{WithDispatcher(r.d), WithExecutor(r), WithSlots(100), WithHistory(r.history, "")}, options...))
+	r.Run, err = r.g.newRun(context.Background(), newConfig(append(defaults, options...)))
 	require.NoError(r.t, err)
 	// What a test holds back is no stall.
 	r.shift.lullAfter = 1
@@ -141,10 +142,10 @@ func (r *rig) Execute(job *commit.Job) {
 func (r *rig) Pause(_ *commit.Job, over func() bool) bool { return r.running.yield(over) }
 
 // move takes a step, or else gives a job a turn.
-func (r *rig) move() bool {
-	if r.d.Step() {
-		return true
-	}
+func (r *rig) move() bool { return r.d.Step() || r.runJob() }
+
+// runJob gives a turn to a job that can go on, if there is one.
+func (r *rig) runJob() bool {
 	i := slices.IndexFunc(r.jobs, func(j *heldJob) bool { return j.over() })
 	if i < 0 {
 		return false
@@ -280,8 +281,8 @@ func spell(state fmt.Stringer, cause model.Cause) string {
 	return fmt.Sprintf("%v: %v", state, cause)
 }
 
-// withdraw takes back the success of a task, which then runs again.
-func (r *rig) withdraw(vertex string, task int) {
-	r.byName[vertex].tasks[task].winner.recall()
+// withdraw takes back the success of a vertex's first task, which then runs again.
+func (r *rig) withdraw(vertex string) {
+	r.byName[vertex].tasks[0].winner.recall()
 	r.settle()
 }

@@ -37,6 +37,10 @@ type Run struct {
 	pool     slotPool
 	updates  updateLog
 	err      error
+	// staleTasks sums those of the vertices.
+	staleTasks int
+	// observations holds the calls to monitors that are to follow the current step.
+	observations []func()
 }
 
 // Run starts the DAG and waits for it.
@@ -48,36 +52,40 @@ func (g *DAG) Run(ctx context.Context, options ...Option) error {
 	return r.Wait()
 }
 
-// Start checks the DAG, and starts a run of it. The end of ctx kills the run, and user code sees its values.
-// A DAG can be run again, but if it has outputs, only when the last run is done.
+// Start checks the DAG, and starts a run of it. User code sees the values of ctx, and its end stops the run:
+// for good, unless there is a History to go on from. A DAG can be run again, but if it has outputs, only when the last run is done.
 func (g *DAG) Start(ctx context.Context, options ...Option) (*Run, error) {
-	r, err := g.newRun(ctx, options)
+	return g.start(ctx, newConfig(options))
+}
+
+func (g *DAG) start(ctx context.Context, c config) (*Run, error) {
+	r, err := g.newRun(ctx, c)
 	if err != nil {
 		return nil, err
 	}
 	// The lock keeps the run from looking stalled between two of its opening events.
 	r.mu.Lock()
 	defer r.mu.Unlock()
-	kill := func() { r.Kill(context.Cause(ctx)) }
-	// A kill must not overtake the news that the DAG has long succeeded.
+	stop := func() { r.stop(context.Cause(ctx)) }
+	// A stop must not overtake the news that the DAG has long succeeded.
 	if ctx.Err() != nil && r.past.restarts == 0 {
-		kill()
+		stop()
 	}
 	if err := r.dag.open(); err != nil {
 		r.release()
 		return nil, fmt.Errorf("DAG %q cannot start: %w", g.name, err)
 	}
 	if ctx.Err() != nil {
-		kill()
+		stop()
 	} else {
-		r.stopWatching = context.AfterFunc(ctx, kill)
+		r.stopWatching = context.AfterFunc(ctx, stop)
 	}
 	return r, nil
 }
 
 // newRun makes a run whose machines are attached, and have had no event.
-func (g *DAG) newRun(ctx context.Context, options []Option) (*Run, error) {
-	r := &Run{config: newConfig(options), graph: g, done: make(chan struct{}), stopWatching: func() bool { return false }}
+func (g *DAG) newRun(ctx context.Context, c config) (*Run, error) {
+	r := &Run{config: c, graph: g, done: make(chan struct{}), stopWatching: func() bool { return false }}
 	p, err := newPlan(g, r.config)
 	if err != nil {
 		return nil, err
@@ -134,8 +142,17 @@ func (r *Run) addVertices(p *plan) {
 	}
 }
 
-// Kill ends the run early, as the end of its context does. It does not wait. why becomes part of the run's error.
+// Kill ends the DAG for good and discards its work, even if it has a History. It does not wait. why becomes part of the run's error.
 func (r *Run) Kill(why error) { r.dag.terminate(model.DAGKill, why) }
+
+// stop follows the end of the run's context.
+func (r *Run) stop(why error) {
+	if r.history == nil {
+		r.Kill(why)
+	} else {
+		r.dag.terminate(model.DAGStopped, why)
+	}
+}
 
 // Done is closed when the DAG has ended, every attempt has returned, and all is cleared up.
 func (r *Run) Done() <-chan struct{} { return r.done }

@@ -93,10 +93,10 @@ func (s *shiftRun) TakeResult(_ context.Context, id model.AttemptID) error {
 }
 
 func (s *shiftRun) FailIfStalled(context.Context) error {
-	if !s.takeLull() {
+	if !s.takeLull() || s.run.pool.breakReservation() {
 		return nil
 	}
-	d, err := &s.run.dag, fmt.Errorf("nothing more can happen: %s", s.run.describeWaits())
+	d, err := &s.run.dag, s.run.stallError()
 	if d.why.Cause == model.NoCause {
 		d.terminate(model.Stalled, err)
 	} else {
@@ -130,7 +130,9 @@ func (s *shiftRun) ClearUp(context.Context) (shift.ClearUpOutcome, error) {
 		o.clearUp()
 	}
 	s.unrecorded = r.history != nil
-	s.tidy("remove intermediate data", func(context.Context) error { return os.RemoveAll(r.workDir) })
+	if !r.dag.isResumable() {
+		s.tidy("remove intermediate data", func(context.Context) error { return os.RemoveAll(r.workDir) })
+	}
 	return shift.ClearUpQuiet, nil
 }
 
@@ -148,10 +150,12 @@ func (s *shiftRun) Finish(context.Context) (shift.FinishOutcome, error) {
 		return shift.FinishBusy, nil
 	}
 	r := s.run
-	// Without this entry, the next run clears up again.
-	if s.unrecorded && s.abortErrors == nil {
+	if s.unrecorded {
 		s.unrecorded = false
-		r.dag.record(RunCleared)
+		// Without this entry, the next run clears up again.
+		if !r.dag.isResumable() && s.abortErrors == nil {
+			r.dag.record(RunCleared)
+		}
 		s.tidy("record the clearing up", r.recorder.sync)
 		return shift.FinishBusy, nil
 	}

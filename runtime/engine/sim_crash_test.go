@@ -46,13 +46,40 @@ func TestRandomDAGsCrashAtEveryWrite(t *testing.T) {
 	assert.Greater(t, endings["SUCCEEDED (none)"], runs/4)
 }
 
-// crashTrial is a trial whose process dies and starts again.
+func TestRandomDAGsStopFailAndResume(t *testing.T) {
+	resumptions := map[model.End]int{}
+	replacements := 0
+	report := sim.Run(t, func(w *sim.World) {
+		c := newCrashTrial(w, w.Choose(2)*w.Choose(40))
+		w.AtRest("what has happened is counted", func() error {
+			for _, end := range c.resumedAfter {
+				resumptions[end]++
+			}
+			if slices.ContainsFunc(c.disk, func(e Entry) bool { return e.Cause == model.InputChanged }) {
+				replacements++
+			}
+			return nil
+		})
+	}, sim.Runs(*seeds), sim.FirstSeed(*firstSeed), sim.MaxSteps(100_000))
+	t.Logf("resumed after %v; records were replaced in %d", resumptions, replacements)
+	if report.Runs > 1000 {
+		assert.Greater(t, min(resumptions[model.Killed], resumptions[model.Failed], replacements), report.Runs/100, "the trials are too mild to say much")
+	}
+}
+
+// crashTrial is a trial whose runs crash, are stopped or fail. An operator starts it again each time, and at last removes all trouble.
 type crashTrial struct {
 	*trial
 	disk    []Entry
 	synced  int
 	depots  map[*store]*depot
 	crashes int
+	current *life
+	// resumedAfter lists how the runs ended that were neither the last nor crashed.
+	resumedAfter []model.End
+	// killed says that the user has called Kill, and calmRuns counts the runs since trouble ended.
+	killed   bool
+	calmRuns int
 	// won has the tasks that history says have succeeded, and need not run again.
 	won map[model.TaskID]bool
 }
@@ -61,25 +88,31 @@ type crashTrial struct {
 type life struct {
 	*crashTrial
 	dead bool
+	// hasSuccessor says that another life follows it.
+	hasSuccessor bool
 	// writesLeft counts down to the crash.
 	writesLeft int
 }
 
 // depot is what is on disk of an output.
 type depot struct {
-	recovers, verifies bool
-	published          bool
-	landings           int
-	staged             map[model.AttemptID]bool
+	recovers, verifies, suspends bool
+	published                    bool
+	staged                       map[model.AttemptID]bool
+	// hasLost says that staged work has gone, so tasks that had succeeded may run again.
+	hasLost bool
+	// landed holds the winners of its last commit.
+	landed []Winner
 }
 
 func newCrashTrial(w *sim.World, crashAt int) *crashTrial {
 	c := &crashTrial{trial: newTrial(w), depots: map[*store]*depot{}}
 	for _, s := range c.stores {
-		c.depots[s] = &depot{recovers: !c.chance(4), verifies: !c.chance(4), staged: map[model.AttemptID]bool{}}
+		c.depots[s] = &depot{recovers: !c.chance(4), verifies: !c.chance(4), suspends: !c.chance(4), staged: map[model.AttemptID]bool{}}
 	}
 	c.startLife(crashAt)
 	w.Invariant("the hooks' own checks", func() error { return errors.Join(c.faults...) })
+	w.Invariant("the operator watches", c.resumeIfEnded)
 	w.AtRest("the last run ends as it should", c.checkLastRun)
 	w.AtRest("each record is read as its edge says", c.checkRecords)
 	return c
@@ -87,6 +120,7 @@ func newCrashTrial(w *sim.World, crashAt int) *crashTrial {
 
 func (c *crashTrial) startLife(writes int) {
 	l := &life{crashTrial: c, writesLeft: writes}
+	c.current = l
 	c.won = map[model.TaskID]bool{}
 	for _, e := range c.disk {
 		if e.Kind == AttemptFinished {
@@ -102,17 +136,76 @@ func (c *crashTrial) startLife(writes int) {
 		c.fault("it does not start: %w", err)
 		return
 	}
-	if c.run = run; c.chance(8) {
-		c.Sender("the user", sim.Do("kills the DAG", func() { run.Kill(context.Canceled) }))
+	c.run = run
+	if c.calmRuns > 0 {
+		return
+	}
+	if c.chance(12) {
+		c.Sender("the user", sim.Do("kills the DAG", func() {
+			c.killed = true
+			run.Kill(context.Canceled)
+		}))
+	}
+	if c.chance(3) {
+		// The end of a real context would reach the run on a goroutine that the simulator does not control.
+		c.Sender("a deploy", sim.Do("stops the run", func() { run.stop(context.Canceled) }))
 	}
 	if c.crashes == 1 && c.chance(4) {
 		c.Sender("the system", sim.Do("kills the process", l.crash))
 	}
 }
 
+// resumeIfEnded starts the DAG again after a run that was stopped or has failed.
+func (c *crashTrial) resumeIfEnded() error {
+	l := c.current
+	if l.dead || l.hasSuccessor || !c.run.isDone() {
+		return nil
+	}
+	ended, failed := errors.AsType[*DAGError](c.run.Wait())
+	switch {
+	case !failed || ended.Cause == model.DAGKill || c.calmRuns == mostCalmRuns:
+		return nil
+	case ended.End == model.Errored || ended.Cause == model.Stalled || !ended.Resumable:
+		return ended
+	case c.synced < len(c.disk):
+		return errors.New("the run has ended before its history was on disk")
+	case !c.perVertex && slices.ContainsFunc(c.stores, func(s *store) bool { return c.depots[s].published }):
+		return fmt.Errorf("an output is published after %w", ended)
+	}
+	l.hasSuccessor = true
+	c.resumedAfter = append(c.resumedAfter, ended.End)
+	c.Sender("the operator", sim.Do("resumes the DAG", func() {
+		if len(c.resumedAfter) > 1 {
+			c.calmRuns++
+			c.odds = [troubles]int{}
+		} else {
+			c.loseStagedWork()
+		}
+		c.startLife(0)
+	}))
+	return nil
+}
+
+// mostCalmRuns allows for a run that fails only because a crash has left a commit in doubt.
+const mostCalmRuns = 2
+
+// loseStagedWork makes tasks that had succeeded run again, and a fickle one then writes other records.
+func (c *crashTrial) loseStagedWork() {
+	for _, s := range c.stores {
+		if d := c.depots[s]; !d.published && c.chance(2) {
+			d.wipe()
+		}
+	}
+}
+
+func (d *depot) wipe() {
+	clear(d.staged)
+	d.hasLost = true
+}
+
 // crash keeps what was synced, and some of the rest.
 func (l *life) crash() {
-	if l.dead {
+	if l.dead || l.hasSuccessor {
 		return
 	}
 	l.dead, l.disk = true, l.disk[:len(l.disk)-l.Choose(2)*l.Choose(len(l.disk)-l.synced+1)]
@@ -122,6 +215,7 @@ func (l *life) crash() {
 		if l.run != nil {
 			l.run.Kill(nil)
 		}
+		l.loseStagedWork()
 		l.startLife(l.Choose(3) * l.Choose(30))
 	}))
 }
@@ -171,8 +265,7 @@ func (l *life) work(ctx context.Context, s *stage, t *Task) error {
 	if l.dead {
 		return Fatal(errBoom)
 	}
-	restaged := slices.ContainsFunc(l.stores, func(st *store) bool { return slices.Contains(st.writers, s) && !l.depots[st].recovers })
-	if lost := l.odds[inputIsLost] > 0; l.won[t.ID().Task] && !restaged && !lost {
+	if l.won[t.ID().Task] && !l.mayRepeat(s) {
 		l.fault("task %d of %s had succeeded, and runs again", t.Index(), s.name)
 	}
 	err := s.readAndWrite(ctx, t)
@@ -182,6 +275,16 @@ func (l *life) work(ctx context.Context, s *stage, t *Task) error {
 		}
 	}
 	return err
+}
+
+// mayRepeat reports whether there is a reason for the stage's finished tasks to run again.
+func (l *life) mayRepeat(s *stage) bool {
+	restaged := slices.ContainsFunc(l.stores, func(st *store) bool {
+		return slices.Contains(st.writers, s) && (!l.depots[st].recovers || l.depots[st].hasLost)
+	})
+	// A task that is stale needs its other sources' data too, and that may have been released.
+	replaced := slices.ContainsFunc(l.disk, func(e Entry) bool { return e.Cause == model.InputChanged })
+	return restaged || replaced || l.odds[inputIsLost] > 0
 }
 
 // view is a life's committer for a depot.
@@ -194,10 +297,18 @@ type view struct {
 type (
 	recovering struct{ *view }
 	verifying  struct{ *view }
+	suspending struct{ *view }
 )
 
 func (l *life) committer(s *store) commit.Committer {
 	switch v := (&view{life: l, depot: l.depots[s]}); {
+	case v.recovers && v.verifies && v.suspends:
+		return struct {
+			*view
+			recovering
+			verifying
+			suspending
+		}{v, recovering{v}, verifying{v}, suspending{v}}
 	case v.recovers && v.verifies:
 		return struct {
 			*view
@@ -246,17 +357,23 @@ func (v *view) Commit(ctx context.Context) error {
 		if slices.ContainsFunc(v.winners, func(w Winner) bool { return !v.staged[w.Attempt] }) {
 			v.fault("of the winners %v, only %v have their work staged", v.winners, v.staged)
 		}
-		if v.published, v.landings = true, v.landings+1; v.landings > 1 {
+		if v.published {
 			v.fault("an output has been committed twice")
 		}
+		v.published = true
+		v.landed = v.winners
 	})
 }
 
 func (v *view) Abort(ctx context.Context) error {
 	return v.do(ctx, func() {
 		v.published = false
-		clear(v.staged)
+		v.wipe()
 	})
+}
+
+func (s suspending) Suspend(ctx context.Context) error {
+	return s.do(ctx, func() { s.published = false })
 }
 
 func (recovering) Adopt(context.Context, string) error { return nil }
@@ -273,23 +390,36 @@ func (c *crashTrial) checkLastRun() error {
 	}
 	err := c.run.Wait()
 	for _, s := range c.stores {
-		if d := c.depots[s]; d.published != (err == nil) && (err == nil || !c.perVertex) {
+		d := c.depots[s]
+		if d.published != (err == nil) && (err == nil || !c.perVertex) {
 			return fmt.Errorf("an output is %+v, and the run's error is %w", *d, err)
 		}
+		if err := c.checkPublished(d.landed); err != nil {
+			return err
+		}
 	}
-	first := slices.IndexFunc(c.disk, func(e Entry) bool { return e.Kind == DAGEnding })
+	recordedKill := slices.ContainsFunc(c.disk, func(e Entry) bool { return e.Kind == DAGEnding })
 	ended, failed := errors.AsType[*DAGError](err)
 	switch {
-	case first >= 0 && (!failed || ended.End != c.disk[first].End):
-		return fmt.Errorf("history says %v, and the run's error is %w", c.disk[first].End, err)
+	case recordedKill && (!failed || ended.Cause != model.DAGKill):
+		return fmt.Errorf("history has a kill, and the run's error is %w", err)
+	case failed && ended.Resumable:
+		return c.checkLastFailure(ended)
+	case failed && !c.killed:
+		return fmt.Errorf("nobody has killed it, and yet: %w", err)
 	case c.disk[len(c.disk)-1].Kind != RunCleared:
 		return errors.New("it has not cleared up")
-	case !failed, ended.End == model.Killed:
-		return nil
-	case ended.Cause == model.RecoveryFailure && slices.ContainsFunc(c.stores, func(s *store) bool { return !c.depots[s].verifies }):
-		return nil
-	case ended.End == model.Failed && ended.Cause != model.Stalled && c.troubled:
+	}
+	return nil
+}
+
+// checkLastFailure accepts only the failures that the end of all trouble cannot prevent.
+func (c *crashTrial) checkLastFailure(ended *DAGError) error {
+	// The simulator may hold any attempt up for longer than its time-out.
+	mayTimeOut := slices.ContainsFunc(c.stages, func(s *stage) bool { return s.timed })
+	hasCommittedOldRecords := c.perVertex && strings.Contains(ended.Error(), "is already committed with the old ones")
+	if mayTimeOut || hasCommittedOldRecords {
 		return nil
 	}
-	return fmt.Errorf("only a crash has gone wrong, and yet: %w", err)
+	return fmt.Errorf("nothing goes wrong any more, and yet: %w", ended)
 }

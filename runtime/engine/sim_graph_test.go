@@ -23,6 +23,8 @@ type trial struct {
 
 	slots     int
 	perVertex bool
+	// fickle says that some stages may be.
+	fickle bool
 	// dawdle makes half the attempts slow, so that twins get to race them.
 	dawdle int
 	// odds has, for each kind of trouble, the 1 in so many chance of it, or 0 for never.
@@ -58,8 +60,12 @@ type stage struct {
 	reads    []string
 	tolerant bool
 	timed    bool
-	seen     map[model.AttemptID][]string
-	granted  map[int]int
+	// fickle says that its attempts write different records for the same input.
+	fickle bool
+	seen   map[model.AttemptID][]string
+	// marks has what each attempt has put on all its records.
+	marks   map[model.AttemptID]string
+	granted map[int]int
 }
 
 func (tr *trial) chance(n int) bool { return n > 0 && tr.Choose(n) == n-1 }
@@ -79,6 +85,7 @@ func newTrial(w *sim.World) *trial {
 	for kind := range tr.odds {
 		tr.odds[kind] = []int{0, 0, 0, 12, 3}[w.Choose(5)]
 	}
+	tr.fickle = tr.chance(2)
 	tr.dawdle = 12 * tr.Choose(2)
 	tr.odds[pluginFails] *= 8
 	tr.odds[historyFails] *= 4
@@ -96,7 +103,8 @@ func newTrial(w *sim.World) *trial {
 }
 
 func (tr *trial) addStage(name string, group *Group) {
-	s := &stage{trial: tr, size: (1 + tr.Choose(4)) % 4, seen: map[model.AttemptID][]string{}, granted: map[int]int{}}
+	s := &stage{trial: tr, size: (1 + tr.Choose(4)) % 4, seen: map[model.AttemptID][]string{}, marks: map[model.AttemptID]string{}, granted: map[int]int{}}
+	s.fickle = tr.fickle && tr.chance(2)
 	s.Vertex = tr.graph.Vertex(name, s.size, s.work)
 	pending := s.connect(group)
 	paired := slices.Contains(s.kinds, edge.OneToOne)
@@ -114,6 +122,9 @@ func (tr *trial) addStage(name string, group *Group) {
 			s.size = max(s.size, min(len(s.sources), 1))
 		} else if s.size == 0 {
 			break // It would get one task, and its counterpart has none.
+		}
+		if slices.Contains(s.kinds, edge.After) {
+			s.tasks = s.size // The source might otherwise need this count before it can start.
 		}
 		s.Input("in", s.initializer(s.size))
 		if tr.chance(3) {
@@ -134,7 +145,11 @@ func (tr *trial) addStage(name string, group *Group) {
 func (s *stage) connect(group *Group) (pending []string) {
 	tr, candidates := s.trial, s.trial.stages
 	join := func(from *stage, kind edge.Kind) {
-		s.sources, s.kinds, from.targets = append(s.sources, from), append(s.kinds, kind), append(from.targets, s)
+		s.sources = append(s.sources, from)
+		s.kinds = append(s.kinds, kind)
+		if kind != edge.After {
+			from.targets = append(from.targets, s)
+		}
 	}
 	if group != nil && tr.chance(2) {
 		tr.graph.Connect(group, s.Vertex, edge.ScatterGather)
@@ -146,7 +161,7 @@ func (s *stage) connect(group *Group) (pending []string) {
 		if !tr.chance(2) {
 			continue
 		}
-		kind := []edge.Kind{edge.ScatterGather, edge.ScatterGather, edge.Broadcast, edge.OneToOne, edge.Custom}[tr.Choose(5)]
+		kind := []edge.Kind{edge.ScatterGather, edge.ScatterGather, edge.Broadcast, edge.OneToOne, edge.Custom, edge.After}[tr.Choose(6)]
 		if kind == edge.OneToOne && (from.mayShrink() || slices.Contains(s.kinds, edge.OneToOne) && from.size != s.size) {
 			kind = edge.Broadcast
 		}
@@ -158,7 +173,9 @@ func (s *stage) connect(group *Group) (pending []string) {
 		}
 		tr.graph.Connect(from.Vertex, s.Vertex, kind)
 		join(from, kind)
-		s.reads = append(s.reads, from.name)
+		if kind != edge.After {
+			s.reads = append(s.reads, from.name)
+		}
 	}
 	return pending
 }
@@ -185,7 +202,7 @@ func (s *stage) addOptions() {
 		s.options = append(s.options, MaxAttempts(1+tr.Choose(3)))
 	}
 	if tr.chance(8) {
-		s.options = append(s.options, Concurrency(1), RetryPause(time.Second))
+		s.options = append(s.options, Concurrency(1), RetryPause(0))
 	}
 }
 

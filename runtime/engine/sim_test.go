@@ -170,51 +170,97 @@ func (tr *trial) checkOutputs() error {
 		case s.published && (len(s.winners) < fewest || len(s.winners) > most):
 			return fmt.Errorf("there are %d tasks, and the winners are %v", most, s.winners)
 		}
+		if err := tr.checkPublished(s.winners); err != nil {
+			return err
+		}
 	}
 	return nil
 }
 
-// checkRecords works out, without the routers, what the winners of each vertex must have read between them.
+// winner returns the attempt whose work counts for a task. It reports false for a task whose failure was tolerated.
+func (s *stage) winner(index int) (model.AttemptID, bool) {
+	run := s.trial.run
+	v := run.vertices[s.id]
+	if v.ledger.ends[index] == model.Failed {
+		return model.AttemptID{}, false
+	}
+	if t := v.tasks[index]; t != nil {
+		return t.lastWinner.id, true
+	}
+	// A task that is forgotten had one attempt, in the last run that has made one.
+	winner := model.AttemptID{Task: model.TaskID{Vertex: v.id, Index: int32(index)}, Restart: run.past.restarts}
+	for s.marks[winner] == "" && winner.Restart > 0 {
+		winner.Restart--
+	}
+	return winner, true
+}
+
+// wantedRecords works out, without the routers, what the stage's tasks must read between them from the sources' last winners.
+func (s *stage) wantedRecords() (want []string) {
+	vertices := s.trial.run.vertices
+	for i, source := range s.sources {
+		for task := range vertices[source.id].count {
+			winner, won := source.winner(task)
+			switch record := recordOf(source.name, task, 0, source.marks[winner]); {
+			case !won || s.kinds[i] == edge.After:
+			case s.kinds[i] == edge.OneToOne:
+				want = append(want, record)
+			case s.kinds[i] == edge.Broadcast:
+				want = append(want, slices.Repeat([]string{record}, vertices[s.id].count)...)
+			default:
+				for partition := range s.size {
+					want = append(want, recordOf(source.name, task, partition, source.marks[winner]))
+				}
+			}
+		}
+	}
+	return want
+}
+
+// isSettled is false for a stage of which a late complaint has had a task run again after the DAG's success.
+func (s *stage) isSettled() bool {
+	isUnfinished := func(s *stage) bool { return s.trial.run.vertices[s.id].machine.State() != vertex.StateSucceeded }
+	return s.trial.run.Wait() == nil && !s.trial.run.dag.replayed && !isUnfinished(s) && !slices.ContainsFunc(s.sources, isUnfinished)
+}
+
 func (tr *trial) checkRecords() error {
 	for _, s := range tr.stages {
-		v := tr.run.vertices[s.id]
-		if tr.run.Wait() != nil || tr.run.dag.replayed || v.machine.State() != vertex.StateSucceeded || v.count == 0 || s.tolerant ||
-			slices.ContainsFunc(s.sources, func(source *stage) bool { return source.tolerant }) {
+		tasks := tr.run.vertices[s.id].count
+		if !s.isSettled() || tasks == 0 {
 			continue
 		}
-		var got, want []string
-		for i, t := range v.tasks {
-			winner := model.AttemptID{Task: model.TaskID{Vertex: v.id, Index: int32(i)}}
-			if t != nil {
-				winner = t.lastWinner.id
-			}
-			// A task that is forgotten had one attempt, in the last run that has made one.
-			for restart := range tr.run.past.restarts + 1 {
-				if later := (model.AttemptID{Task: winner.Task, Restart: restart}); t == nil && s.seen[later] != nil {
-					winner = later
-				}
-			}
-			got = append(got, s.seen[winner]...)
-		}
-		for i, source := range s.sources {
-			for task := range tr.run.vertices[source.id].count {
-				switch s.kinds[i] {
-				case edge.OneToOne:
-					want = append(want, recordOf(source.name, task, 0))
-				case edge.Broadcast:
-					want = append(want, slices.Repeat([]string{recordOf(source.name, task, 0)}, v.count)...)
-				default:
-					for partition := range s.size {
-						want = append(want, recordOf(source.name, task, partition))
-					}
-				}
+		var got []string
+		allWon := true
+		for i := range tasks {
+			winner, won := s.winner(i)
+			allWon = allWon && won
+			if won {
+				got = append(got, s.seen[winner]...)
 			}
 		}
-		if slices.Sort(got); !slices.Equal(got, slices.Sorted(slices.Values(want))) {
+		want := s.wantedRecords()
+		slices.Sort(got)
+		slices.Sort(want)
+		if allWon && !slices.Equal(got, want) || !isSubset(got, want) {
 			return fmt.Errorf("%s read %v, not %v", s.name, got, want)
 		}
 	}
 	return nil
+}
+
+// checkPublished makes sure that an output holds no work that was made from records which were later replaced.
+func (tr *trial) checkPublished(winners []Winner) error {
+	for _, w := range winners {
+		s := tr.stages[w.Attempt.Task.Vertex]
+		if s.isSettled() && !isSubset(s.seen[w.Attempt], s.wantedRecords()) {
+			return fmt.Errorf("the work of %v is published, and it read %v, not of %v", w.Attempt, s.seen[w.Attempt], s.wantedRecords())
+		}
+	}
+	return nil
+}
+
+func isSubset(some, all []string) bool {
+	return !slices.ContainsFunc(some, func(record string) bool { return !slices.Contains(all, record) })
 }
 
 var leftOutByTez = regexp.MustCompile(`(?m)^\| (\w+) \| (\w+) \| (\w+) \| none(, reached)? \|`)

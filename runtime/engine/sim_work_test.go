@@ -4,8 +4,13 @@ import (
 	"context"
 	"errors"
 	"fmt"
+	"slices"
+	"strings"
 
+	"github.com/fsmgen/fsmgen/generated/vertex"
 	"github.com/fsmgen/fsmgen/runtime/commit"
+	"github.com/fsmgen/fsmgen/runtime/edge"
+	"github.com/fsmgen/fsmgen/runtime/internal/records"
 )
 
 var errBoom = errors.New("boom")
@@ -53,6 +58,7 @@ func (s *stage) holdGrant(ctx context.Context, t *Task) (release func(), err err
 }
 
 func (s *stage) readAndWrite(ctx context.Context, t *Task) error {
+	s.checkOrder(t)
 	var seen []string
 	for _, from := range s.reads {
 		for record, err := range t.Read(ctx, from) {
@@ -67,13 +73,15 @@ func (s *stage) readAndWrite(ctx context.Context, t *Task) error {
 		}
 	}
 	s.seen[t.ID()] = seen
+	mark := s.newMark(seen)
+	s.marks[t.ID()] = mark
 	if err := s.misbehave(ctx, t); err != nil {
 		return err
 	}
 	for _, target := range s.targets {
 		out := t.To(target.name)
 		for partition := range out.Partitions() {
-			if err := out.Write(partition, []byte(recordOf(s.name, t.Index(), partition))); err != nil {
+			if err := out.Write(partition, []byte(recordOf(s.name, t.Index(), partition, mark))); err != nil {
 				return err
 			}
 		}
@@ -84,8 +92,28 @@ func (s *stage) readAndWrite(ctx context.Context, t *Task) error {
 	return nil
 }
 
-func recordOf(vertex string, task, partition int) string {
-	return fmt.Sprint(vertex, "/", task, "/", partition)
+func recordOf(vertex string, task, partition int, mark string) string {
+	return fmt.Sprint(vertex, "/", task, "/", partition, "@", mark)
+}
+
+// newMark depends on all that the attempt has read, so that a change spreads to every stage further on.
+func (s *stage) newMark(seen []string) string {
+	mark := fmt.Sprintf("%04x", uint16(records.Checksum([]byte(strings.Join(seen, " ")))))
+	if s.fickle {
+		mark += fmt.Sprint("+", s.trial.Choose(3))
+	}
+	return mark
+}
+
+func (s *stage) checkOrder(t *Task) {
+	run := s.trial.run
+	for i, source := range s.sources {
+		isCurrent := t.ID().Restart == run.past.restarts
+		hasSucceeded := slices.ContainsFunc(run.updates.all, func(u Update) bool { return u.Vertex == source.name && u.State == vertex.StateSucceeded })
+		if s.kinds[i] == edge.After && isCurrent && !hasSucceeded {
+			s.trial.fault("%s runs before %s has succeeded", s.name, source.name)
+		}
+	}
 }
 
 func (s *stage) misbehave(ctx context.Context, t *Task) error {

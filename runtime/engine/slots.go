@@ -3,6 +3,7 @@ package engine
 import (
 	"cmp"
 	"container/heap"
+	"slices"
 
 	"github.com/fsmgen/fsmgen/generated/attempt"
 )
@@ -11,11 +12,17 @@ import (
 //
 // Consumers cannot starve producers: one that waits for input lends its slot out. Each vertex has
 // its own limit on attempts under way, so those that wait are few, and never in a producer's way.
+//
+// An attempt that waits for a broadcast may hold a lock, such as a sync.Once, that other readers of
+// that broadcast need. If those took every slot, it could never go on. So its slot is reserved: it is
+// lent only to vertices that are no further from a root than the source is, and none of these can be such a reader.
 type slotPool struct {
 	free   int
 	closed bool
 	// lanes holds those that may have an attempt that can go.
 	lanes lanes
+	// reserved lists the requests of the attempts whose slots are reserved.
+	reserved []*request
 }
 
 // lane is the attempts of one vertex that want a slot.
@@ -51,6 +58,47 @@ func (p *slotPool) resume(q *request) {
 	p.fill(l)
 }
 
+// reserve comes before the request's attempt lends its slot.
+func (p *slotPool) reserve(q *request) { p.reserved = append(p.reserved, q) }
+
+func (p *slotPool) unreserve(q *request) {
+	p.reserved = slices.DeleteFunc(p.reserved, func(other *request) bool { return other == q })
+}
+
+// freeAt returns how many of the free slots can go to work at a distance from the roots.
+func (p *slotPool) freeAt(distance int32) int {
+	free := p.free
+	for _, q := range p.reserved {
+		if q.sharedSource.distance < distance {
+			free--
+		}
+	}
+	return free
+}
+
+// resumeReserved gives reserved slots back to the attempts that have their answers.
+func (p *slotPool) resumeReserved() {
+	for i := 0; i < len(p.reserved); {
+		q := p.reserved[i]
+		if q.state == resuming && p.freeAt(q.sharedSource.distance) > 0 {
+			q.answer(nil) // That takes it off the list.
+		} else {
+			i++
+		}
+	}
+}
+
+// breakReservation is for a run in which nothing else can move, as when the awaited source's manager waits
+// for a message from a vertex further on. It reports whether there was a reservation to give up.
+func (p *slotPool) breakReservation() bool {
+	if len(p.reserved) == 0 || len(p.lanes) == 0 {
+		return false
+	}
+	p.unreserve(p.reserved[0])
+	p.fill(p.lanes[0])
+	return true
+}
+
 func (p *slotPool) seize(a *attemptRun) {
 	if !a.hasSlot {
 		a.hasSlot = true
@@ -80,7 +128,11 @@ func (p *slotPool) fill(changed *lane) {
 		changed.listed = true
 		heap.Push(&p.lanes, changed)
 	}
-	for p.free > 0 && len(p.lanes) > 0 && !p.closed {
+	if p.closed {
+		return
+	}
+	p.resumeReserved()
+	for len(p.lanes) > 0 && p.freeAt(p.lanes[0].vertex.distance) > 0 {
 		l := p.lanes[0]
 		if q := take(&l.resuming, func(q *request) bool { return q.state == resuming }); q != nil {
 			q.answer(nil)

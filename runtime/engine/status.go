@@ -1,6 +1,7 @@
 package engine
 
 import (
+	"errors"
 	"fmt"
 	"maps"
 	"slices"
@@ -50,7 +51,7 @@ type VertexStatus struct {
 }
 
 // Status returns the run's status. It waits for at most one step, and works after the run is done too.
-// What runs inside a step must not call it: a monitor, a router or History.Append.
+// What runs inside a step must not call it: a router or History.Append.
 func (r *Run) Status() Status {
 	r.mu.Lock()
 	defer r.mu.Unlock()
@@ -104,6 +105,7 @@ func (v *vertexRun) waitingFor() (waits []string) {
 		} else if n := v.count - v.manager.scheduled; n > 0 {
 			add("its manager to schedule %s", plural(n, "task"))
 		}
+		v.listPrerequisites(add, (*edgeRun).holdsTasks)
 	case vertex.StateTerminating:
 		if n := v.ledger.unfinished(); n > 0 {
 			add("%s to stop", plural(n, "task"))
@@ -118,9 +120,20 @@ func (v *vertexRun) waitingFor() (waits []string) {
 	return waits
 }
 
+func (v *vertexRun) listPrerequisites(add func(format string, args ...any), holds func(*edgeRun) bool) {
+	for _, e := range v.sources {
+		if holds(e) && !e.sourceHasSucceeded {
+			add("vertex %q to succeed", e.from.name)
+		}
+	}
+}
+
 func (v *vertexRun) listInitWaits(add func(format string, args ...any)) {
 	if v.count == Deferred {
 		add("its task count")
+	}
+	if v.inputs != nil {
+		v.listPrerequisites(add, func(e *edgeRun) bool { return e.kind == edge.After })
 	}
 	for _, in := range v.inputs {
 		if _, has := v.splits[in.name]; !has {
@@ -144,16 +157,27 @@ func (v *vertexRun) listInitWaits(add func(format string, args ...any)) {
 	}
 }
 
-// describeWaits explains a run that has stalled.
-func (r *Run) describeWaits() string {
+// stallError explains a run that can go no further. It wraps the errors of tolerated tasks,
+// since a manager may be waiting for word from such a task.
+func (r *Run) stallError() error {
 	const most = 10
 	var texts []string
+	var failures []error
 	for _, v := range r.vertices {
 		if waits := v.waitingFor(); waits != nil && len(texts) < most {
 			texts = append(texts, fmt.Sprintf("vertex %q waits for %s", v.name, strings.Join(waits, " and ")))
 		}
+		for i, end := range v.ledger.ends {
+			if end == model.Failed && len(failures) < most {
+				failures = append(failures, &VertexError{v.name, model.OwnTaskFailure, v.task(i).failure()})
+			}
+		}
 	}
-	return strings.Join(texts, "; ")
+	stalled := "nothing more can happen: " + strings.Join(texts, "; ")
+	if failures == nil {
+		return errors.New(stalled)
+	}
+	return fmt.Errorf("%s; before that, a tolerated task failed: %w", stalled, errors.Join(failures...))
 }
 
 func plural(n int, noun string) string {

@@ -21,7 +21,7 @@ type Task struct {
 
 	mu       sync.Mutex
 	ends     *ends
-	files    []createdFile
+	files    []*OutputFile
 	messages []model.Message
 	// err is the first failure, and errReturned once the function has returned.
 	err error
@@ -82,6 +82,13 @@ func (t *Task) fail(err error) error {
 	return t.failLocked(err)
 }
 
+// failure returns what has failed the attempt so far, or nil.
+func (t *Task) failure() error {
+	t.mu.Lock()
+	defer t.mu.Unlock()
+	return t.err
+}
+
 func (t *Task) failLocked(err error) error {
 	if t.err == nil {
 		t.err = err
@@ -130,7 +137,7 @@ func (t *Task) discard() {
 	defer t.mu.Unlock()
 	t.err = errReturned
 	for _, file := range t.files {
-		_ = file.Close() // It is left to the output's committer, which passes over all but winners.
+		_ = file.file.Close() // It is left to the output's committer, which passes over all but winners.
 	}
 	for _, w := range t.ends.writers() {
 		w.records.Discard()

@@ -16,7 +16,11 @@ func (t *Task) findEnds() *ends {
 	}
 	e := &ends{map[string][]int{}, map[string]int{}, make([]*Writer, len(t.spec.Targets))}
 	for i, source := range t.spec.Sources {
-		if e.sources[source.Vertex] = []int{i}; source.Via != source.Vertex {
+		if source.NoRecords {
+			continue
+		}
+		e.sources[source.Vertex] = []int{i}
+		if source.Via != source.Vertex {
 			e.sources[source.Via] = append(e.sources[source.Via], i)
 		}
 	}

@@ -18,7 +18,7 @@ import (
 
 // TestTaskIsCurrent fails when the .fsm file has changed since the Go was generated.
 func TestTaskIsCurrent(t *testing.T) {
-	const source, generatedFrom = "../../machines/task.fsm", "753085103ae283c2caefd4d8437b7469d1f8a82fb51dbdb364bbca0765c143c3"
+	const source, generatedFrom = "../../machines/task.fsm", "b3fdba819b54698bc9f2e9bdef2280ff50fb196d610ee493968a49b5a1e9e0c1"
 	text, err := os.ReadFile(source)
 	if err != nil {
 		t.Fatalf("cannot tell whether the generated code is current: %v", err)

@@ -28,17 +28,64 @@ type Record struct {
 // order is always the same: by source vertex, by task, by partition, and then as written. An error ends them.
 func (t *Task) Read(ctx context.Context, from string) iter.Seq2[Record, error] {
 	return func(yield func(Record, error) bool) {
-		t.mu.Lock()
-		edges := t.findEnds().sources[from]
-		t.mu.Unlock()
-		r := &reading{task: t, ctx: ctx, yield: yield, next: Record{wasRead: true}}
-		if edges == nil {
-			r.stop(t.lacks("edge from", from))
+		r := t.newReading(ctx, yield)
+		edges, err := t.edgesFrom(from)
+		if err != nil {
+			r.stop(err)
 		}
 		for _, i := range edges {
 			if r.next.Source = t.spec.Sources[i].Vertex; !r.readEdge(i) {
 				return
 			}
+		}
+	}
+}
+
+// edgesFrom returns the indexes in Spec.Sources of a source vertex or group.
+func (t *Task) edgesFrom(from string) ([]int, error) {
+	t.mu.Lock()
+	defer t.mu.Unlock()
+	edges := t.findEnds().sources[from]
+	if edges == nil {
+		return nil, t.lacks("edge for records from", from)
+	}
+	return edges, nil
+}
+
+// fetchedEdge says where all of a task's records from one source vertex are.
+type fetchedEdge struct {
+	source string
+	pieces []Piece
+}
+
+// fetchAll waits until all the task's records from a source vertex or group have been made.
+func (t *Task) fetchAll(ctx context.Context, from string) ([]fetchedEdge, error) {
+	edges, err := t.edgesFrom(from)
+	if err != nil {
+		return nil, err
+	}
+	var all []fetchedEdge
+	for _, i := range edges {
+		fetched := fetchedEdge{source: t.spec.Sources[i].Vertex}
+		for batch := (Batch{}); !batch.Last; {
+			batch, err = t.link.Fetch(ctx, Fetch{Edge: i, From: batch.Next})
+			if err != nil {
+				return nil, err
+			}
+			fetched.pieces = append(fetched.pieces, batch.Pieces...)
+		}
+		all = append(all, fetched)
+	}
+	return all, nil
+}
+
+// readFetched is Read for what fetchAll has returned.
+func (t *Task) readFetched(ctx context.Context, input []fetchedEdge) iter.Seq2[Record, error] {
+	return func(yield func(Record, error) bool) {
+		r := t.newReading(ctx, yield)
+		for _, fetched := range input {
+			r.next.Source = fetched.source
+			r.readPieces(fetched.pieces)
 		}
 	}
 }
@@ -67,19 +114,27 @@ type reading struct {
 	stopped bool
 }
 
+func (t *Task) newReading(ctx context.Context, yield func(Record, error) bool) *reading {
+	return &reading{task: t, ctx: ctx, yield: yield, next: Record{wasRead: true}}
+}
+
 // readEdge reports whether the loop goes on.
 func (r *reading) readEdge(edge int) bool {
-	visit := r.visit
 	for batch := (Batch{}); !batch.Last && !r.stopped; {
 		var err error
 		if batch, err = r.task.link.Fetch(r.ctx, Fetch{Edge: edge, From: batch.Next}); err != nil {
 			r.stop(err)
 		}
-		for i := 0; i < len(batch.Pieces) && !r.stopped; i++ {
-			r.readPiece(&batch.Pieces[i], visit)
-		}
+		r.readPieces(batch.Pieces)
 	}
 	return !r.stopped
+}
+
+func (r *reading) readPieces(pieces []Piece) {
+	visit := r.visit
+	for i := 0; i < len(pieces) && !r.stopped; i++ {
+		r.readPiece(&pieces[i], visit)
+	}
 }
 
 func (r *reading) readPiece(piece *Piece, visit records.Visit) {

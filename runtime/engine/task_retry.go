@@ -15,7 +15,7 @@ func (t *taskRun) retry(id model.AttemptID, end model.End, why model.Termination
 	t.hearEnd(id).recordEnd(end, why)
 	t.report(id, end)
 	t.errors = append(t.errors, &AttemptError{int(id.Number), why.Cause, why.Err})
-	if pause := t.count(end, why.Cause); !why.Fatal && t.failures < t.vertex.maxFailures && (t.live > 0 || t.add(true, pause)) {
+	if pause := t.count(id, end, why.Cause); !why.Fatal && t.failures < t.vertex.maxFailures && (t.live > 0 || t.add(true, pause)) {
 		return true
 	}
 	t.stopAll(model.TwinFailed)
@@ -26,15 +26,15 @@ func (t *taskRun) retry(id model.AttemptID, end model.End, why model.Termination
 // freeInterruptions is how many are retried at once. After that the pause doubles from a millisecond to 8 s, so that no task spins.
 const freeInterruptions = 3
 
-// count returns how long to wait before the next attempt.
-func (t *taskRun) count(end model.End, cause model.Cause) (pause time.Duration) {
+// count charges an attempt to the task's budget, which is fresh in each run. It returns how long to wait before the next attempt.
+func (t *taskRun) count(id model.AttemptID, end model.End, cause model.Cause) (pause time.Duration) {
 	switch {
+	case id.Restart < t.run.past.restarts || cause == model.OutputReleased || cause == model.InputChanged:
+		t.exempt++
 	case end == model.Failed:
 		if t.failures++; cause != model.OutputLost {
 			return min(t.vertex.retryPause, math.MaxInt64>>11) << min(t.failures-1, 10)
 		}
-	case cause == model.OutputReleased || cause == model.TerminatedAtRecovery:
-		t.exempt++
 	case cause == model.Interrupted || cause == model.InputLost:
 		if t.interruptions++; t.interruptions > freeInterruptions {
 			return time.Millisecond << min(t.interruptions-freeInterruptions-1, 13)

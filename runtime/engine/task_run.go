@@ -27,8 +27,9 @@ type taskRun struct {
 	// lastWinner stays when the winner's intermediate data is lost, since its outputs are still good.
 	winner, lastWinner *attemptRun
 	// grant is the last attempt that was allowed to commit.
-	grant   *attemptRun
-	excused bool
+	grant *attemptRun
+	// stale says that its winner has read records which have since been replaced.
+	stale bool
 }
 
 func newTaskRun(v *vertexRun, index int) *taskRun {
@@ -99,20 +100,35 @@ func (t *taskRun) report(id model.AttemptID, end model.End) {
 	}
 }
 
-func (t *taskRun) complete(end model.End) { t.vertex.send(vertex.EventVTaskCompleted(t.id, end)) }
+func (t *taskRun) complete(end model.End) {
+	t.clearStale()
+	t.vertex.send(vertex.EventVTaskCompleted(t.id, end))
+}
 
-func (t *taskRun) AcceptWinner(_ context.Context, id model.AttemptID) (task.AcceptWinnerOutcome, error) {
+func (t *taskRun) AcceptWinner(ctx context.Context, id model.AttemptID) (task.AcceptWinnerOutcome, error) {
 	a := t.hearEnd(id)
+	if a.stale {
+		return task.AcceptWinnerDeclined, nil // Its kill is on the way.
+	}
 	if t.grant != nil && !t.grant.heard {
 		a.askToStop(model.IneffectiveSpeculation)
 		return task.AcceptWinnerDeclined, nil
 	}
+	var messages []model.Message
+	if a.product != nil {
+		messages = a.messages
+	}
+	// History has the versions of a replayed success already.
+	if !a.endIsRecorded {
+		if err := t.vertex.replaceRecords(int(id.Task.Index), messages); err != nil {
+			a.discardData()
+			return task.AcceptWinnerDeclined, a.ReportFailed(ctx, model.Termination{Cause: model.OutputChanged, Err: err})
+		}
+	}
 	t.winner, t.lastWinner = a, a
 	a.recordEnd(model.Succeeded, model.Termination{})
-	if a.product == nil {
-		t.vertex.publish(id, nil)
-	} else {
-		t.vertex.publish(id, a.messages)
+	t.vertex.publish(id, messages)
+	if a.product != nil {
 		a.messages = nil
 	}
 	t.report(id, model.Succeeded)

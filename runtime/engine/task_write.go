@@ -1,14 +1,9 @@
 package engine
 
 import (
-	"errors"
 	"fmt"
-	"os"
-	"path/filepath"
 
-	"github.com/fsmgen/fsmgen/runtime/commit"
 	"github.com/fsmgen/fsmgen/runtime/internal/records"
-	"github.com/fsmgen/fsmgen/runtime/model"
 )
 
 // Writer writes records to one edge. Consumers see them only if this attempt wins.
@@ -25,7 +20,7 @@ func (t *Task) To(vertex string) *Writer {
 	e := t.findEnds()
 	i, ok := e.targets[vertex]
 	if !ok {
-		_ = t.failLocked(t.lacks("edge to", vertex))
+		_ = t.failLocked(t.lacks("edge for records to", vertex))
 		return &Writer{task: t, target: Target{Partitions: 1}}
 	}
 	if target := t.spec.Targets[i]; e.opened[i] == nil {
@@ -66,49 +61,4 @@ func (t *Task) Place(output string) string {
 		_ = t.fail(t.lacks("output", output))
 	}
 	return place
-}
-
-// Create makes a file of a Directory output, which is published only if this attempt wins. The
-// name is relative, and may have folders. The file is closed, at the latest, when the function returns.
-func (t *Task) Create(output, name string) (*os.File, error) {
-	place := t.Place(output)
-	t.mu.Lock()
-	defer t.mu.Unlock()
-	switch {
-	case t.failLocked(t.attempt.Err()) != nil || t.err != nil:
-		return nil, t.err
-	case !filepath.IsAbs(place) || filepath.Ext(place) != attemptsSuffix:
-		return nil, t.failLocked(Fatal(fmt.Errorf("output %q is not a Directory", output)))
-	case !filepath.IsLocal(name):
-		return nil, t.failLocked(Fatal(fmt.Errorf("the name %q is not inside output %q", name, output)))
-	}
-	path := filepath.Join(place, attemptName(t.spec.Attempt), name)
-	if err := os.MkdirAll(filepath.Dir(path), 0o777); err != nil {
-		return nil, t.failLocked(err)
-	}
-	file, err := os.OpenFile(path, os.O_RDWR|os.O_CREATE|os.O_EXCL, 0o666)
-	if err != nil {
-		return nil, t.failLocked(err)
-	}
-	t.files = append(t.files, createdFile{file, output, name})
-	return file, nil
-}
-
-type createdFile struct {
-	*os.File
-	output, name string
-}
-
-func (f createdFile) finish(durable bool) (model.Message, error) {
-	if err := f.Close(); err != nil && !errors.Is(err, os.ErrClosed) {
-		return model.Message{}, err
-	}
-	info, err := os.Stat(f.Name())
-	if err != nil {
-		return model.Message{}, err
-	}
-	if durable {
-		err = commit.Flush(f.Name())
-	}
-	return model.Message{Kind: model.Wrote, To: f.output, Payload: []byte(f.name), FileSize: info.Size()}, err
 }

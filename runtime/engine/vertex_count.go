@@ -17,6 +17,7 @@ func (v *vertexRun) ForwardAttempt(_ context.Context, id model.AttemptID, end mo
 
 func (v *vertexRun) CountTask(_ context.Context, id model.TaskID, end model.End) (vertex.CountTaskOutcome, error) {
 	v.ledger.set(int(id.Index), end)
+	v.tellManagerOfEnd(int(id.Index), end)
 	switch {
 	case end == model.Succeeded:
 		v.forgetIfSettled(int(id.Index))
@@ -24,13 +25,19 @@ func (v *vertexRun) CountTask(_ context.Context, id model.TaskID, end model.End)
 		v.kill(model.Termination{Cause: model.InternalError, Err: fmt.Errorf("task %d was killed, and nothing gave a cause", id.Index)})
 	case float64(v.ledger.counts[model.Failed])*100 > v.tolerance*float64(v.count):
 		v.killOnTask(id)
+	default:
+		v.run.dag.send(dag.EventDagDiagnosticUpdate(fmt.Sprintf("vertex %q goes on without %v", v.name, v.task(int(id.Index)).failure())))
+	}
+	allEnded := v.ledger.unfinished() == 0 && v.staleTasks == 0
+	if allEnded && v.why.Cause == model.NoCause {
+		v.excuseFailed()
 	}
 	switch {
 	case v.why.Cause != model.NoCause && v.drain():
 		return byEnd(v.why.Cause.End(), 0, vertex.CountTaskFailed, 0, vertex.CountTaskErrored), nil
 	case v.why.Cause != model.NoCause:
 		return vertex.CountTaskDraining, nil
-	case v.ledger.unfinished() > 0:
+	case !allEnded:
 		return vertex.CountTaskWaiting, nil
 	case v.commitOrSucceed():
 		return vertex.CountTaskCommitting, nil
@@ -62,9 +69,7 @@ func (v *vertexRun) FinishEmpty(context.Context) (vertex.FinishEmptyOutcome, err
 func (v *vertexRun) commitOrSucceed() bool {
 	v.winners = nil
 	for i, end := range v.ledger.ends {
-		if end == model.Failed {
-			v.excuse(v.tasks[i])
-		} else if v.outputs != nil {
+		if end == model.Succeeded && v.outputs != nil {
 			v.winners = append(v.winners, v.tasks[i].lastWinner)
 		}
 	}
@@ -82,15 +87,26 @@ func (v *vertexRun) commitsEarly() bool { return v.run.commitPerVertex && v.outp
 
 func (v *vertexRun) commitsItself() bool { return v.run.commitPerVertex && v.own != nil }
 
-// excuse passes a tolerated failure on as a success without data, so that consumers do not wait for it.
-func (v *vertexRun) excuse(t *taskRun) {
-	if !t.excused {
-		t.excused = true
-		v.run.dag.send(dag.EventDagDiagnosticUpdate(fmt.Sprintf("vertex %q goes on without %v", v.name, t.failure())))
+// excuseFailed passes each tolerated failure on as a success without data, so that consumers do not wait for it.
+// It kills the vertex instead if such a task had succeeded before, and its records can no longer be left out.
+func (v *vertexRun) excuseFailed() {
+	var failed []*taskRun
+	for i, end := range v.ledger.ends {
+		if end != model.Failed {
+			continue
+		}
+		if err := v.replaceRecords(i, nil); err != nil {
+			v.killOnTask(v.tasks[i].id)
+			return
+		}
+		failed = append(failed, v.tasks[i])
 	}
-	last := t.attempts[len(t.attempts)-1].id
-	v.publish(last, nil)
-	v.sendToTargets(vertex.EventVSourceTaskAttemptCompleted(last, model.Succeeded))
+	for _, t := range failed {
+		t.recordTolerated()
+		last := t.attempts[len(t.attempts)-1].id
+		v.publish(last, nil)
+		v.sendToTargets(vertex.EventVSourceTaskAttemptCompleted(last, model.Succeeded))
+	}
 }
 
 func (v *vertexRun) succeed() {
@@ -101,6 +117,7 @@ func (v *vertexRun) succeed() {
 	}
 	for _, e := range v.targets {
 		e.to.notifyManager(func(h *vm.Host) error { return h.SourceFinished(v.name) })
+		e.noteSourceSucceeded()
 	}
 }
 

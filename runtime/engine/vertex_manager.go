@@ -64,6 +64,17 @@ func (v *vertexRun) PassSourceAttemptToManager(_ context.Context, id model.Attem
 	return nil
 }
 
+func (v *vertexRun) tellManagerOfEnd(index int, end model.End) {
+	if isBuiltIn(v.plugin) || end == model.Killed {
+		return // No built-in manager listens, and a job for each task would be costly.
+	}
+	var failure error
+	if end == model.Failed {
+		failure = v.task(index).failure()
+	}
+	v.notifyManager(func(h *vm.Host) error { return h.TaskEnded(index, failure) })
+}
+
 func (v *vertexRun) runBacklog() {
 	m := &v.manager
 	if !m.created || m.busy || m.backlog == nil {
@@ -129,11 +140,16 @@ func (v *vertexRun) obey(decided vm.Decisions) error {
 	v.signalIfReady()
 	v.manager.scheduled += len(decided.Scheduled)
 	v.manager.due = append(v.manager.due, decided.Scheduled...)
+	v.advance()
+	return nil
+}
+
+// advance starts the tasks that are due, or completes a vertex that has none.
+func (v *vertexRun) advance() {
 	v.feed()
-	if v.configured && v.manager.started {
+	if v.configured && v.manager.started && !v.manager.disabled && v.prerequisites.ofTasks == 0 {
 		v.completeIfEmpty()
 	}
-	return nil
 }
 
 // feedAhead is how many more tasks than can run are told to. Telling all at once would flood the queue and the caches.
@@ -141,6 +157,9 @@ const feedAhead = 32
 
 func (v *vertexRun) feed() {
 	m := &v.manager
+	if v.prerequisites.ofTasks > 0 {
+		return
+	}
 	// In batches, since events of one type in a row are cheaper.
 	if m.fed > v.lane.limit-v.lane.underWay {
 		return
@@ -170,6 +189,12 @@ func (v *vertexRun) configure() error {
 	}
 	if v.announce(Configured); !v.declared.Restored {
 		v.record(Entry{Kind: VertexConfigured, Count: v.count})
+	}
+	for _, e := range v.sources {
+		// A source may have written before this count was final.
+		for i := 0; v.count == 0 && i < len(e.made); i++ {
+			e.noteIfUnread(e.made[i])
+		}
 	}
 	name, count := v.name, v.count
 	for _, e := range v.targets {

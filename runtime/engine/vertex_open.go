@@ -37,9 +37,7 @@ func (v *vertexRun) Init(context.Context) (vertex.InitOutcome, error) {
 		return vertex.InitFailed, nil
 	}
 	v.createManager()
-	for _, in := range v.inputs {
-		v.initialize(in)
-	}
+	v.initializeInputs()
 	for _, o := range v.outputs {
 		o.setUp()
 	}
@@ -49,6 +47,16 @@ func (v *vertexRun) Init(context.Context) (vertex.InitOutcome, error) {
 	}
 	v.becomeInited()
 	return vertex.InitReady, nil
+}
+
+// initializeInputs acts once: as the vertex leaves NEW, or else when the last source that it comes after has succeeded.
+func (v *vertexRun) initializeInputs() {
+	if v.prerequisites.ofInitializers > 0 {
+		return
+	}
+	for _, in := range v.inputs {
+		v.initialize(in)
+	}
 }
 
 func (v *vertexRun) initialize(in input) {

@@ -18,33 +18,6 @@ func (v *vertexRun) Recover(_ context.Context, end model.End) (vertex.RecoverOut
 	return byEnd(end, vertex.RecoverSucceeded, vertex.RecoverFailed, vertex.RecoverKilled, vertex.RecoverErrored), nil
 }
 
-// checkPast looks, once the outputs are set up, whether what earlier winners made is still there. The vertex waits for it.
-func (v *vertexRun) checkPast() {
-	if v.past.tasks == nil || v.pastCheck != unchecked || !v.outputsAreSetUp() {
-		return
-	}
-	v.pastCheck = beingChecked
-	landed := map[*outputRun]bool{}
-	for _, o := range v.outputs {
-		landed[o] = o.landed
-	}
-	v.run.shift.submit(v.run.working, fmt.Sprintf("check the earlier work of vertex %q", v.name), func(ctx context.Context) error {
-		for _, attempts := range v.past.tasks {
-			for i := range attempts {
-				if p := &attempts[i]; p.ending != nil && p.ending.End == model.Succeeded {
-					if err := v.checkWinner(ctx, p, landed); err != nil {
-						return fmt.Errorf("recovery of task %d: %w", p.ending.Attempt.Task.Index, err)
-					}
-				}
-			}
-		}
-		return nil
-	}, func(err error) {
-		v.pastCheck, v.pastErr = checked, err
-		v.signalIfReady()
-	})
-}
-
 type checkState uint8
 
 const (
@@ -53,35 +26,112 @@ const (
 	checked
 )
 
-// checkWinner runs in a job. It takes away the ending of an attempt whose work cannot be used, so that its task runs again.
-func (v *vertexRun) checkWinner(ctx context.Context, p *pastAttempt, landed map[*outputRun]bool) error {
-	id, messages := p.ending.Attempt, p.ending.Messages
+// winnerCheck is what a job finds out about the winner of an earlier run.
+type winnerCheck struct {
+	attempt *pastAttempt
+	// ending is the attempt's when the job began.
+	ending                *Entry
+	usable, dataIsMissing bool
+}
+
+// checkPast looks, once the outputs are set up, whether what earlier winners made is still there. The vertex waits for it.
+func (v *vertexRun) checkPast() {
+	if v.past.tasks == nil || v.pastCheck != unchecked || !v.outputsAreSetUp() {
+		return
+	}
+	v.pastCheck = beingChecked
+	checks := v.listPastWinners()
+	landed := map[*outputRun]bool{}
+	for _, o := range v.outputs {
+		landed[o] = o.landed
+	}
+	v.run.shift.submit(v.run.working, fmt.Sprintf("check the earlier work of vertex %q", v.name), func(ctx context.Context) error {
+		for i := range checks {
+			if err := v.checkWinner(ctx, &checks[i], landed); err != nil {
+				return fmt.Errorf("recovery of task %d: %w", checks[i].ending.Attempt.Task.Index, err)
+			}
+		}
+		return nil
+	}, func(err error) {
+		if err == nil {
+			err = v.applyChecks(checks)
+		}
+		v.pastCheck = checked
+		v.pastErr = err
+		v.signalIfReady()
+	})
+}
+
+func (v *vertexRun) listPastWinners() []winnerCheck {
+	checks := make([]winnerCheck, 0, len(v.past.tasks))
+	for _, attempts := range v.past.tasks {
+		for i := range attempts {
+			if p := &attempts[i]; p.hasWon() {
+				checks = append(checks, winnerCheck{attempt: p, ending: p.ending})
+			}
+		}
+	}
+	return checks
+}
+
+// sealedOutput returns an output that has landed and that tasks write to directly, or nil. If there is one, no task may run again.
+func (v *vertexRun) sealedOutput(hasLanded func(*outputRun) bool) *outputRun {
+	for _, o := range v.outputs {
+		if _, writesApart := o.committer.(Collector); hasLanded(o) && !writesApart {
+			return o
+		}
+	}
+	return nil
+}
+
+// checkWinner runs in a job.
+func (v *vertexRun) checkWinner(ctx context.Context, c *winnerCheck, landed map[*outputRun]bool) error {
+	id, messages := c.ending.Attempt, c.ending.Messages
 	files, err := v.admit(id, messages)
 	if err != nil {
 		return err
 	}
-	final := slices.IndexFunc(v.outputs, func(o *outputRun) bool {
-		_, writesApart := o.committer.(Collector)
-		return landed[o] && !writesApart
-	})
+	c.dataIsMissing = slices.ContainsFunc(files, dataFile.isMissing)
 	// Missing data can wait until it is asked for, unless it can be made now and not then.
-	p.dataIsMissing = slices.ContainsFunc(files, dataFile.isMissing)
-	usable := !p.dataIsMissing || !v.commitsEarly() || final >= 0
+	if c.dataIsMissing && v.commitsEarly() && v.sealedOutput(func(o *outputRun) bool { return landed[o] }) == nil {
+		return nil
+	}
 	for _, o := range v.outputs {
-		if recoverer, recovers := o.committer.(Recoverer); usable && !landed[o] {
-			if usable = recovers; recovers {
-				if usable, err = recoverer.RecoverTask(ctx, o.winner(v, id, messages)); err != nil {
-					return fmt.Errorf("output %q: %w", o.name, err)
-				}
-			}
+		if landed[o] {
+			continue
+		}
+		recoverer, recovers := o.committer.(Recoverer)
+		if !recovers {
+			return nil
+		}
+		isWhole, err := recoverer.RecoverTask(ctx, o.winner(v, id, messages))
+		if err != nil {
+			return fmt.Errorf("output %q: %w", o.name, err)
+		}
+		if !isWhole {
+			return nil
 		}
 	}
-	if usable {
-		return ctx.Err()
+	c.usable = true
+	return ctx.Err()
+}
+
+// applyChecks takes away the ending of each attempt whose work cannot be used, so that its task runs again.
+func (v *vertexRun) applyChecks(checks []winnerCheck) error {
+	for _, c := range checks {
+		c.attempt.dataIsMissing = c.dataIsMissing
+		if !c.usable && c.attempt.hasWon() {
+			c.attempt.ending = nil
+		}
 	}
-	if final >= 0 {
-		return fmt.Errorf("it must run again, and output %q is already committed", v.outputs[final].name)
+	sealed := v.sealedOutput(func(o *outputRun) bool { return o.landed })
+	if sealed == nil {
+		return nil
 	}
-	p.ending = nil
+	for index, attempts := range v.past.tasks {
+		if !slices.ContainsFunc(attempts, func(p pastAttempt) bool { return p.hasWon() || p.tolerated }) {
+			return fmt.Errorf("recovery of task %d: it must run again, and output %q is already committed", index, sealed.name)
+		}
+	}
 	return nil
 }

@@ -5,6 +5,7 @@ import (
 
 	"github.com/fsmgen/fsmgen/generated/dag"
 	"github.com/fsmgen/fsmgen/generated/vertex"
+	"github.com/fsmgen/fsmgen/runtime/edge"
 	"github.com/fsmgen/fsmgen/runtime/model"
 )
 
@@ -25,7 +26,8 @@ type vertexRun struct {
 	groups  []*outputOwner
 
 	opening
-	past vertexPast
+	prerequisites prerequisites
+	past          vertexPast
 	// recovered counts the tasks whose success has come from history.
 	recovered int
 	manager   manager
@@ -38,7 +40,9 @@ type vertexRun struct {
 	// tasks has nil for each that has had no event, or is forgotten.
 	tasks  []*taskRun
 	ledger ledger
-	lane   lane
+	// staleTasks counts those that the ledger may have as succeeded, and that must run again.
+	staleTasks int
+	lane       lane
 	// launched holds the attempts whose jobs have not returned.
 	launched []*attemptRun
 	// winners is kept, as of the vertex's last success, if it has outputs.
@@ -98,9 +102,9 @@ func (v *vertexRun) task(index int) *taskRun {
 	return v.tasks[index]
 }
 
-// forgetIfSettled lets go of a task that has succeeded at its first attempt, if nothing can ask for its work again.
+// forgetIfSettled lets go of a task that has succeeded at its first attempt, if it has left no data or files.
 func (v *vertexRun) forgetIfSettled(index int) {
-	if t := v.tasks[index]; v.targets == nil && v.outputs == nil && len(t.attempts) == 1 {
+	if t := v.tasks[index]; v.targets == nil && v.outputs == nil && len(t.attempts) == 1 && !t.stale {
 		t.detach()
 		v.tasks[index] = nil
 	}
@@ -155,10 +159,12 @@ func (v *vertexRun) spec(id model.AttemptID) Spec {
 func (v *vertexRun) newStage() *Stage {
 	s := &Stage{DAG: v.run.graph.name, Vertex: v.name, Tasks: v.count, WorkDir: v.run.workDir, Durable: v.run.history != nil, Places: map[string]string{}}
 	for _, e := range v.sources {
-		s.Sources = append(s.Sources, Source{e.from.name, e.via})
+		s.Sources = append(s.Sources, Source{Vertex: e.from.name, Via: e.via, NoRecords: e.kind == edge.After})
 	}
 	for _, e := range v.targets {
-		s.Targets = append(s.Targets, Target{e.to.name, e.to.id, e.partitions})
+		if e.kind != edge.After {
+			s.Targets = append(s.Targets, Target{e.to.name, e.to.id, e.partitions})
+		}
 	}
 	for _, o := range v.outputs {
 		s.Places[o.name] = o.place

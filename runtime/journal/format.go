@@ -16,7 +16,9 @@ import (
 // Each is a bbolt database with one bucket. Its key "format" has the format's version, and its key "count" the number of
 // entries so far, in all files. Entry n has the key n in 8 bytes, big-endian. Each value is the CRC-32C of its key and
 // text, in 4 bytes, and then that text, which is JSON.
-const format = 1
+//
+// Format 2 has the layout of format 1. Its entries can have kinds and checksums that a reader of format 1 would not honour.
+const format = 2
 
 var (
 	bucketName = []byte("journal")

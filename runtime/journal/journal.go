@@ -1,4 +1,4 @@
-// Package journal keeps a DAG's history on disk, in bbolt, so that a run can go on after a crash.
+// Package journal keeps a DAG's history on disk, in bbolt, so that a run can go on after a crash, a stop or a failure.
 //
 //	j, err := journal.Open("state")
 //	defer j.Close()

@@ -146,7 +146,7 @@ func TestNewerFormatIsRefusedUntouched(t *testing.T) {
 	before := snapshot(t, dir)
 	_, err := Open(dir)
 	assert.ErrorIs(t, err, ErrNewer)
-	assert.ErrorContains(t, err, "2, and this program reads up to 1")
+	assert.ErrorContains(t, err, "3, and this program reads up to 2")
 	assert.True(t, assert.ObjectsAreEqual(before, snapshot(t, dir)))
 }
 

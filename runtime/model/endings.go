@@ -35,6 +35,8 @@ const (
 	InputLost
 	OutputReleased
 	TerminatedAtRecovery
+	DAGStopped
+	InputChanged
 )
 
 // The causes that lead to Failed.
@@ -53,6 +55,7 @@ const (
 	RecoveryFailure
 	HeartbeatTimeout
 	OutputLost
+	OutputChanged
 )
 
 // InternalError is the cause that leads to Errored.
@@ -82,6 +85,8 @@ var causeTexts = [...]string{
 	InputLost:               "its input was lost",
 	OutputReleased:          "its output was released, and is needed again",
 	TerminatedAtRecovery:    "it was running at a restart",
+	DAGStopped:              "its context ended",
+	InputChanged:            "a source ran again, and wrote other records",
 	VertexFailure:           "a vertex failed",
 	OwnTaskFailure:          "a task failed",
 	TaskCodeFailure:         "its code failed",
@@ -96,6 +101,7 @@ var causeTexts = [...]string{
 	RecoveryFailure:         "history failed",
 	HeartbeatTimeout:        "its heartbeat timed out",
 	OutputLost:              "its output was lost",
+	OutputChanged:           "it ran again, and wrote other records",
 	InternalError:           "internal error",
 }
 

@@ -24,6 +24,8 @@ type Message struct {
 	Payload []byte `json:",omitempty"`
 	// FileSize is that of a Wrote, and is set for a Data if its records are in a file.
 	FileSize int64 `json:",omitempty"`
+	// Digest tells the contents of that file from any others. It is 0 where none was taken.
+	Digest uint64 `json:",omitempty"`
 	// Sizes lists the partitions that hold records.
 	Sizes []PartitionSize `json:",omitempty"`
 }

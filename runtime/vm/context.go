@@ -37,7 +37,7 @@ func (c *Context) Inputs() []string { return c.vertex.Inputs }
 // Sources returns the vertices that feed this one, in the order that they were connected.
 func (c *Context) Sources() []*Source { return c.sources }
 
-// Restored reports whether an earlier run, which crashed, has fixed the task count and the splits. Then
+// Restored reports whether an earlier run has fixed the task count and the splits. Then
 // SetTasks and what InputInitialized returns change nothing, so go by Tasks. Set the same routers again.
 func (c *Context) Restored() bool { return c.vertex.Restored }
 

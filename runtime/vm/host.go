@@ -17,6 +17,7 @@ type Host struct {
 	manager Manager
 	// initialized names the inputs that have their splits.
 	initialized []string
+	ended       taskSet
 }
 
 // Decisions is what a manager has decided.
@@ -132,6 +133,15 @@ func (h *Host) ReportSizes(name string, task int, sizes []model.PartitionSize) e
 		return err
 	}
 	return h.settled(h.listener().SizesReported(source, task, sizes))
+}
+
+// TaskEnded says that one of the vertex's own tasks has succeeded, or has failed for good with this error.
+func (h *Host) TaskEnded(task int, failure error) error {
+	watcher, watches := h.listener().(TaskWatcher)
+	if !watches || !h.ended.add(task) {
+		return nil
+	}
+	return h.settled(watcher.TaskEnded(task, failure))
 }
 
 // Tell gives a message from a task of any vertex.

@@ -50,6 +50,12 @@ type Manager interface {
 	InputInitialized(input string, splits [][]byte) ([][]byte, error)
 }
 
+// TaskWatcher is a Manager that also hears how its own vertex's tasks end, so that it can pace them.
+type TaskWatcher interface {
+	// TaskEnded comes once for each task, when it has first succeeded or has failed for good. err is nil after a success.
+	TaskEnded(task int, err error) error
+}
+
 // Base is a Manager that does nothing.
 type Base struct{}
 

@@ -40,6 +40,9 @@ func (c *countCommand) Validate() error {
 }
 
 func (c *countCommand) Run(ctx context.Context) error {
+	if c.Abandon {
+		return c.Count(ctx, command.Trouble{}) // No task runs, so it needs no server.
+	}
 	connection, err := c.Server.dial(ctx)
 	if err != nil {
 		return err

@@ -18,6 +18,7 @@ import (
 
 	"github.com/fsmgen/fsmgen/examples/wordcount/count"
 	"github.com/fsmgen/fsmgen/runtime/engine"
+	"github.com/fsmgen/fsmgen/runtime/journal"
 	"github.com/fsmgen/fsmgen/runtime/model"
 )
 
@@ -31,15 +32,19 @@ const description = "Writes word<TAB>count lines to DIR/part-*, highest count fi
 
 // Flags says what to count.
 type Flags struct {
-	Out    string   `required:"" placeholder:"DIR" help:"The folder to make. It must not exist, and appears only on success."`
-	State  string   `placeholder:"DIR" help:"Keep a journal and intermediate data here, so that after a crash the same command goes on."`
-	Inputs []string `arg:"" name:"input" sep:"none" help:"Files, or folders to read whole."`
+	Out     string   `required:"" placeholder:"DIR" help:"The folder to make. It must not exist, and appears only on success."`
+	State   string   `placeholder:"DIR" help:"Keep a journal and intermediate data here, so that the same command goes on after a crash, a failure or Ctrl-C."`
+	Abandon bool     `help:"Count nothing. Give up the unfinished run in --state, and remove what it has made."`
+	Inputs  []string `arg:"" name:"input" sep:"none" help:"Files, or folders to read whole."`
 }
 
 // Validate is for kong.
 func (f *Flags) Validate() error {
 	if f.Out == "" {
 		return errors.New("--out must name the folder to make")
+	}
+	if f.Abandon && f.State == "" {
+		return errors.New("--abandon needs --state")
 	}
 	if f.State != "" && isWithin(f.State, f.Out) {
 		return errors.New("--state cannot be --out, or inside it")
@@ -57,7 +62,7 @@ func Main[G any](grammar *G) {
 	parsed.BindTo(ctx, (*context.Context)(nil))
 	if err := parsed.Run(); err != nil {
 		fmt.Fprintln(os.Stderr, "wordcount:", err)
-		if ended, ok := errors.AsType[*engine.DAGError](err); ok && ended.End == model.Killed {
+		if ended, ok := errors.AsType[*engine.DAGError](err); ok && ended.End == model.Killed && ctx.Err() != nil {
 			os.Exit(exitInterrupted)
 		}
 		os.Exit(exitFailed)
@@ -74,7 +79,19 @@ func (f *Flags) Count(ctx context.Context, trouble Trouble, options ...engine.Op
 	if f.State == "" {
 		return f.run(ctx, g, options)
 	}
-	return withState(ctx, job, func(more ...engine.Option) error { return f.run(ctx, g, append(options, more...)) })
+	if f.Abandon {
+		return abandon(ctx, job, g)
+	}
+	version, err := inputVersion(ctx, job)
+	if err != nil {
+		return err
+	}
+	return withJournal(job, version, func(j *journal.Journal, more ...engine.Option) error {
+		if err := checkFirstOutput(j, f.Out); err != nil {
+			return err
+		}
+		return f.run(ctx, g, append(options, more...))
+	})
 }
 
 func (f *Flags) run(ctx context.Context, g *engine.DAG, options []engine.Option) error {

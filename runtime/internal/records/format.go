@@ -10,6 +10,7 @@ import (
 	"encoding/binary"
 	"errors"
 	"hash/crc32"
+	"hash/fnv"
 )
 
 // ErrDamaged means that the data is not as it was written.
@@ -28,6 +29,13 @@ var (
 
 // Checksum is the same in every process, so it also serves to pick a key's partition.
 func Checksum(data []byte) uint32 { return crc32.Checksum(data, castagnoli) }
+
+// digestOf stands for all the data, since the index has the partition, size and checksum of every block.
+func digestOf(index []byte) uint64 {
+	hash := fnv.New64a()
+	_, _ = hash.Write(index) // A hash never fails.
+	return hash.Sum64()
+}
 
 type entry struct {
 	partition    int

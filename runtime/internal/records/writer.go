@@ -105,6 +105,7 @@ func (w *Writer) Finish() (model.Message, error) {
 	}
 	index, sizes := w.appendIndex(nil)
 	m.FileSize, m.Sizes = w.written+int64(len(index)), sizes
+	m.Digest = digestOf(index)
 	_, err := w.file.Write(index)
 	return m, errors.Join(err, w.file.Close())
 }

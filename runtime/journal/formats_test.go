@@ -6,6 +6,7 @@ import (
 	"errors"
 	"fmt"
 	"os"
+	"path/filepath"
 	"sync"
 	"testing"
 
@@ -20,7 +21,8 @@ import (
 )
 
 // testdata/format1 holds two journals of this DAG: one that two crashes have left unfinished, and one of a run
-// that was killed. Every later version must go on from them, so never make them anew.
+// that was killed. testdata/format2 holds one of a run that was stopped when only the last task was left.
+// Every later version must go on from them, so never make them anew.
 func format1DAG(note func(what string), last engine.TaskFunc) *engine.DAG {
 	write := func(_ context.Context, t *engine.Task) error {
 		note(fmt.Sprint(t.Vertex(), t.Index()))
@@ -59,9 +61,13 @@ func (n noted) Abort(context.Context) error  { n.note("abort " + n.name); return
 func (noted) Adopt(context.Context, string) error                      { return nil }
 func (noted) RecoverTask(context.Context, engine.Winner) (bool, error) { return true, nil }
 
-func resume(t *testing.T, name string) (status engine.Status, happened []string, err error) {
+func copyOf(t *testing.T, name string) string {
 	dir := t.TempDir()
-	require.NoError(t, os.CopyFS(dir, os.DirFS("testdata/format1/"+name)))
+	require.NoError(t, os.CopyFS(dir, os.DirFS("testdata/"+name)))
+	return dir
+}
+
+func resume(t *testing.T, dir string, options ...engine.Option) (status engine.Status, happened []string, err error) {
 	var mu sync.Mutex
 	note := func(what string) {
 		mu.Lock()
@@ -78,14 +84,14 @@ func resume(t *testing.T, name string) (status engine.Status, happened []string,
 			}
 		}
 		return nil
-	}).Start(t.Context(), engine.WithHistory(open(t, dir), "version"), engine.WithTempDir(dir), engine.CommitPerVertex())
+	}).Start(t.Context(), append(options, engine.WithHistory(open(t, dir), "version"), engine.WithTempDir(dir))...)
 	require.NoError(t, err)
 	err = run.Wait()
 	return run.Status(), happened, err
 }
 
 func TestFormat1GoesOn(t *testing.T) {
-	status, happened, err := resume(t, "unfinished")
+	status, happened, err := resume(t, copyOf(t, "format1/unfinished"), engine.CommitPerVertex())
 	require.NoError(t, err)
 	assert.ElementsMatch(t, []string{"last0 reads a0", "last0 reads b0", "last1 reads a1", "commit end"}, happened)
 	assert.Equal(t, model.Tally{Failed: 1, Killed: 4}, status.Attempts)
@@ -93,11 +99,27 @@ func TestFormat1GoesOn(t *testing.T) {
 }
 
 func TestFormat1KillIsHonoured(t *testing.T) {
-	status, happened, err := resume(t, "killed")
+	status, happened, err := resume(t, copyOf(t, "format1/killed"), engine.CommitPerVertex())
 	assert.EqualError(t, err, `DAG "format 1" was killed: an earlier run ended so: enough`)
 	var ended *engine.DAGError
 	require.ErrorAs(t, err, &ended)
 	assert.Equal(t, model.DAGKill, ended.Cause)
 	assert.Equal(t, dag.StateKilled, status.State)
 	assert.Empty(t, happened)
+}
+
+func TestFormat2GoesOn(t *testing.T) {
+	_, happened, err := resume(t, copyOf(t, "format2/stopped"))
+	require.NoError(t, err)
+	assert.ElementsMatch(t, []string{"last0 reads a0", "last0 reads b0", "commit own", "commit shared", "commit end"}, happened)
+}
+
+// The task that has finished does not run again, since the journal's digests show that the files come out the same.
+func TestFormat2KnowsItsFiles(t *testing.T) {
+	dir := copyOf(t, "format2/stopped")
+	data, _ := filepath.Glob(filepath.Join(dir, "fsmgen-*"))
+	require.NoError(t, os.RemoveAll(data[0]))
+	_, happened, err := resume(t, dir)
+	require.NoError(t, err)
+	assert.ElementsMatch(t, []string{"a0", "b0", "last0 reads a0", "last0 reads b0", "commit own", "commit shared", "commit end"}, happened)
 }

@@ -1,0 +1,136 @@
+package engine
+
+import (
+	"context"
+	"fmt"
+	"hash/maphash"
+	"iter"
+	"sync"
+	"time"
+
+	"github.com/fsmgen/fsmgen/runtime/commit"
+)
+
+// Shared is a value that is built once from a broadcast source, and that all of a vertex's tasks in one process then
+// use, such as the table of a hash join. Unlike a sync.Once, it keeps no failure, and it is built again for another
+// run or when the source's records change. It holds the latest value of each vertex for as long as it is reachable itself.
+type Shared[T any] struct {
+	from  string
+	build func(context.Context, iter.Seq2[Record, error]) (T, error)
+
+	mu     sync.Mutex
+	latest map[string]*sharedValue[T]
+}
+
+// sharedValue is one call of build. Its other fields are set when done is closed.
+type sharedValue[T any] struct {
+	// input identifies the records that it is built from.
+	input uint64
+	done  chan struct{}
+	value T
+	built bool
+}
+
+// NewShared returns a value that build makes from the records of a source vertex or group. Make it beside the DAG, not in a task.
+func NewShared[T any](from string, build func(ctx context.Context, records iter.Seq2[Record, error]) (T, error)) *Shared[T] {
+	return &Shared[T]{from: from, build: build, latest: map[string]*sharedValue[T]{}}
+}
+
+// Get waits for the source as Read does, and returns the value, which tasks must not change.
+// If the task that is building it fails, only that task gets the error, and the next one builds it.
+func (s *Shared[T]) Get(ctx context.Context, t *Task) (T, error) {
+	var none T
+	input, err := t.fetchAll(ctx, s.from)
+	if err != nil {
+		return none, t.fail(err)
+	}
+	identity := identify(t.spec.WorkDir, input)
+	for {
+		shared, isNew := s.claim(t.Vertex(), identity)
+		if isNew {
+			return s.fill(ctx, t, shared, input)
+		}
+		if err := t.awaitPeer(ctx, shared.done); err != nil {
+			return none, t.fail(err)
+		}
+		if shared.built {
+			return shared.value, nil
+		}
+	}
+}
+
+// claim returns the vertex's value for an input, and whether the caller is the one to build it.
+func (s *Shared[T]) claim(vertex string, input uint64) (shared *sharedValue[T], isNew bool) {
+	s.mu.Lock()
+	defer s.mu.Unlock()
+	if shared := s.latest[vertex]; shared != nil && shared.input == input {
+		return shared, false
+	}
+	shared = &sharedValue[T]{input: input, done: make(chan struct{})}
+	s.latest[vertex] = shared
+	return shared, true
+}
+
+func (s *Shared[T]) fill(ctx context.Context, t *Task, shared *sharedValue[T], input []fetchedEdge) (T, error) {
+	// This also follows a panic.
+	defer func() {
+		s.mu.Lock()
+		defer s.mu.Unlock()
+		if !shared.built && s.latest[t.Vertex()] == shared {
+			delete(s.latest, t.Vertex())
+		}
+		close(shared.done)
+	}()
+	value, err := s.build(ctx, t.readFetched(ctx, input))
+	if err == nil {
+		err = t.failure() // build may have dropped an error, and so have had only some of the records.
+	}
+	if err != nil {
+		var none T
+		return none, err
+	}
+	shared.value = value
+	shared.built = true
+	return value, nil
+}
+
+// identify tells the input of one run, and from one set of source attempts, from any other.
+func identify(workDir string, input []fetchedEdge) uint64 {
+	var hash maphash.Hash
+	hash.SetSeed(payloadSeed)
+	_, _ = fmt.Fprint(&hash, workDir) // A hash never fails.
+	for _, fetched := range input {
+		for _, piece := range fetched.pieces {
+			maphash.WriteComparable(&hash, piece.From)
+			maphash.WriteComparable(&hash, piece.Partitions)
+		}
+	}
+	return hash.Sum64()
+}
+
+// peerPulse is how often a task that waits for another one gives a sign of life.
+const peerPulse = 50 * time.Millisecond
+
+// awaitPeer keeps the task's slot, since the peer has all its input and waits for nothing more.
+func (t *Task) awaitPeer(ctx context.Context, done <-chan struct{}) error {
+	select {
+	case <-done:
+		return nil
+	default:
+	}
+	var pulsing sync.WaitGroup
+	defer pulsing.Wait()
+	waiting, stop := context.WithCancel(ctx)
+	defer stop()
+	pulsing.Go(func() {
+		for ticks := time.Tick(peerPulse); ; {
+			select {
+			case <-ticks:
+				t.link.Heartbeat(0)
+			case <-waiting.Done():
+				return
+			}
+		}
+	})
+	return commit.Wait(ctx, done)
+}

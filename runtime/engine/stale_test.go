@@ -1,0 +1,236 @@
+package engine
+
+import (
+	"context"
+	"fmt"
+	"os"
+	"path/filepath"
+	"slices"
+	"strings"
+	"sync/atomic"
+	"testing"
+	"time"
+
+	"github.com/stretchr/testify/assert"
+	"github.com/stretchr/testify/require"
+
+	"github.com/fsmgen/fsmgen/runtime/edge"
+	"github.com/fsmgen/fsmgen/runtime/model"
+	"github.com/fsmgen/fsmgen/runtime/vm"
+)
+
+// deal writes the numbers below n to b's two partitions in turn. Each attempt starts with the other one, as if it ranged over a map.
+func deal(n int) TaskFunc {
+	return func(_ context.Context, t *Task) error {
+		for i := range n {
+			if err := t.To("b").Write((i+t.Attempt())%2, fmt.Append(nil, i)); err != nil {
+				return err
+			}
+		}
+		return nil
+	}
+}
+
+func writeAttempt(_ context.Context, t *Task) error {
+	return t.To("b").Write(0, fmt.Append(nil, t.Attempt()))
+}
+
+// copyToFile writes each record from a as a line of the task's file.
+func copyToFile(ctx context.Context, t *Task) error {
+	file, err := t.Create("o", fmt.Sprint(t.Index()))
+	if err != nil {
+		return err
+	}
+	for record, err := range t.Read(ctx, "a") {
+		if err != nil {
+			return err
+		}
+		_, _ = fmt.Fprintf(file, "%s\n", record.Data) // The attempt keeps an error.
+	}
+	return nil
+}
+
+// loseOnce reports a's data as lost in the first attempt of task 1, when task 0 has finished.
+func loseOnce(ctx context.Context, t *Task) error {
+	if t.Index() != 1 || t.Attempt() > 0 {
+		return nil
+	}
+	time.Sleep(time.Minute)
+	for record, err := range t.Read(ctx, "a") {
+		return t.Lost(record, err)
+	}
+	return nil
+}
+
+func assertEachOnce(t *testing.T, n int, got []string) {
+	t.Helper()
+	assert.Len(t, got, n)
+	assert.Len(t, slices.Compact(slices.Sorted(slices.Values(got))), n)
+}
+
+func linesIn(t *testing.T, dir string) (lines []string) {
+	for _, text := range tree(t, dir) {
+		lines = append(lines, strings.Fields(text)...)
+	}
+	return lines
+}
+
+func TestConsumersRunAgainWhenASourceWritesOtherRecords(t *testing.T) {
+	// Ten records stay in memory, and the rest need a file.
+	for _, n := range []int{10, 10_000} {
+		inBubble(t, func(t *testing.T, g *DAG) {
+			out := filepath.Join(t.TempDir(), "out")
+			b := g.Vertex("b", 2, inOrder(loseOnce, copyToFile), MaxAttempts(2)).Output("o", Directory(out))
+			g.Connect(g.Vertex("a", 1, deal(n)), b, edge.ScatterGather)
+			assert.Equal(t, model.Tally{Killed: 2}, succeed(t, g, WithSlots(2)).Vertices[0].Attempts)
+			assertEachOnce(t, n, linesIn(t, out))
+		})
+	}
+}
+
+func TestConsumersThatLeaveNothingInTheEngineRunAgainToo(t *testing.T) {
+	inBubble(t, func(t *testing.T, g *DAG) {
+		var read readings
+		g.Connect(g.Vertex("a", 1, deal(10)), g.Vertex("b", 2, inOrder(loseOnce, readAll("a", &read))), edge.ScatterGather)
+		succeed(t, g, WithSlots(2))
+		assertEachOnce(t, 10, slices.Concat(read.of(2)...))
+	})
+}
+
+func TestConsumerThatIsStillAtWorkOnOldRecordsStartsAgain(t *testing.T) {
+	inBubble(t, func(t *testing.T, g *DAG) {
+		out := filepath.Join(t.TempDir(), "out")
+		linger := func(ctx context.Context, _ *Task) error { return sleep(ctx, time.Hour) }
+		b := g.Vertex("b", 2, inOrder(loseOnce, copyToFile, linger)).Output("o", Directory(out))
+		g.Connect(g.Vertex("a", 1, deal(10)), b, edge.ScatterGather)
+		succeed(t, g, WithSlots(3))
+		assertEachOnce(t, 10, linesIn(t, out))
+	})
+}
+
+func TestConsumersKeepTheirWorkWhenASourceWritesTheSameRecords(t *testing.T) {
+	inBubble(t, func(t *testing.T, g *DAG) {
+		g.Connect(g.Vertex("a", 1, writeAll("b")), g.Vertex("b", 2, inOrder(loseOnce, readAll("a", nil))), edge.ScatterGather)
+		assert.Equal(t, model.Tally{Killed: 1}, succeed(t, g, WithSlots(2)).Vertices[1].Attempts)
+	})
+}
+
+func TestRestartNoticesThatASourceWritesOtherRecords(t *testing.T) {
+	inBubble(t, func(t *testing.T, g *DAG) {
+		out, temp, history := filepath.Join(t.TempDir(), "out"), t.TempDir(), &memoryHistory{}
+		failOnce := func(_ context.Context, t *Task) error {
+			if t.Index() == 1 && t.Attempt() == 0 {
+				return Fatal(errBoom)
+			}
+			return nil
+		}
+		b := g.Vertex("b", 2, inOrder(failOnce, copyToFile)).Output("o", Directory(out))
+		g.Connect(g.Vertex("a", 1, deal(10_000)), b, edge.ScatterGather)
+		options := []Option{WithSlots(1), WithHistory(history, ""), WithTempDir(temp)}
+		require.ErrorIs(t, g.Run(t.Context(), options...), errBoom)
+		require.NoError(t, os.RemoveAll(temp))
+		succeed(t, g, options...)
+		assertEachOnce(t, 10_000, linesIn(t, out))
+	})
+}
+
+func TestOtherRecordsFailTheRunIfWorkOnTheOldOnesIsCommitted(t *testing.T) {
+	inBubble(t, func(t *testing.T, g *DAG) {
+		out := filepath.Join(t.TempDir(), "out")
+		a := g.Vertex("a", 1, func(_ context.Context, t *Task) error {
+			_ = t.To("early").Write(0, fmt.Append(nil, t.Attempt())) // The attempt keeps an error.
+			return t.To("late").Write(0, nil)
+		})
+		g.Connect(a, g.Vertex("early", 1, copyToFile).Output("o", Directory(out)), edge.Broadcast)
+		g.Connect(a, g.Vertex("late", 2, inOrder(loseOnce, readAll("a", nil))), edge.Broadcast)
+		options := []Option{CommitPerVertex(), WithSlots(3), WithHistory(&memoryHistory{}, "")}
+		for range 2 {
+			assert.ErrorContains(t, g.Run(t.Context(), options...),
+				`its records for vertex "early" differ from those that it wrote before, and output "o" of vertex "early" is already committed with the old ones`)
+			assert.Equal(t, []string{"0"}, linesIn(t, out))
+		}
+	})
+}
+
+func TestSourceThatFailsAsItRunsAgainIsLeftOutForEveryConsumer(t *testing.T) {
+	inBubble(t, func(t *testing.T, g *DAG) {
+		var read readings
+		onlyOnce := func(_ context.Context, t *Task) error {
+			if t.Attempt() > 0 {
+				return Fatal(errBoom)
+			}
+			return nil
+		}
+		a := g.Vertex("a", 1, inOrder(onlyOnce, deal(10)), Tolerate(100))
+		g.Connect(a, g.Vertex("b", 2, inOrder(loseOnce, readAll("a", &read))), edge.ScatterGather)
+		succeed(t, g, WithSlots(2))
+		assert.Equal(t, [][]string{nil, nil}, read.of(2))
+	})
+}
+
+// The source's new success reaches the DAG before the news that its consumer must run again.
+func TestDAGDoesNotCommitStaleWorkAsTheSourceEnds(t *testing.T) {
+	r := newRig(t)
+	var runs atomic.Int32
+	a := r.g.Vertex("a", 1, inOrder(deal(10), r.work))
+	b := r.g.Vertex("b", 2, func(context.Context, *Task) error {
+		runs.Add(1)
+		return nil
+	}, ManagedBy(vm.InputReady{}))
+	r.g.Connect(a, b.Output("o", r.sink("o")), edge.ScatterGather)
+	r.vertex("other", 1)
+	r.start()
+	r.pass("a/0/0")
+	r.withdraw("a")
+	r.pass("other/0/0", "a/0/1", "commit o")
+	require.NoError(t, r.finish())
+	assert.EqualValues(t, 4, runs.Load())
+}
+
+// A consumer of the old records returns a few steps before or after the source that replaces them.
+func TestConsumerThatEndsAsItsRecordsAreReplacedNeverCounts(t *testing.T) {
+	for _, order := range [][]string{{"b/0/0", "a/0/1"}, {"a/0/1", "b/0/0"}} {
+		for gap := range 3 {
+			r := newRig(t)
+			a := r.g.Vertex("a", 1, inOrder(writeAttempt, r.work))
+			b := r.g.Vertex("b", 1, inOrder(readAll("a", nil), r.work)).Output("o", r.sink("o"))
+			r.g.Connect(a, b, edge.Broadcast)
+			r.start(CommitPerVertex())
+			r.pass("a/0/0")
+			r.withdraw("a")
+			r.open(order[0], nil)
+			r.runJob()
+			for range gap {
+				r.d.Step()
+			}
+			r.open(order[1], nil)
+			r.runJob()
+			r.settle()
+			if order[0] == "b/0/0" && gap > 0 { // The commit has begun first.
+				assert.Equal(t, []string{"COMMITTING"}, r.states("b"))
+				assert.Equal(t, model.OutputChanged, r.byName["a"].tasks[0].attempts[1].cause)
+				continue
+			}
+			assert.Equal(t, []string{"RUNNING"}, r.states("b"), "%v, %d steps apart", order, gap)
+			r.pass("b/0/1", "commit o")
+			require.NoError(t, r.finish())
+		}
+	}
+}
+
+// A crash can cut history short anywhere, so it must never have the new records beside work on the old ones.
+func TestHistoryHearsOfStaleWorkBeforeTheNewRecords(t *testing.T) {
+	inBubble(t, func(t *testing.T, g *DAG) {
+		history := &memoryHistory{}
+		a, b := g.Vertex("a", 1, deal(10)), g.Vertex("b", 2, inOrder(loseOnce, readAll("a", nil)))
+		g.Connect(a, b, edge.ScatterGather)
+		g.Connect(b, g.Vertex("c", 1, nothing), edge.Broadcast)
+		succeed(t, g, WithSlots(3), WithHistory(history, ""))
+		stale := slices.IndexFunc(history.entries, func(e Entry) bool { return e.Cause == model.InputChanged })
+		replacement := slices.IndexFunc(history.entries, func(e Entry) bool {
+			return e.End == model.Succeeded && e.Attempt == model.AttemptID{Number: 1}
+		})
+		require.Positive(t, stale)
+		assert.Less(t, stale, replacement)
+	})
+}
