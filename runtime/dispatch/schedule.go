@@ -90,7 +90,8 @@ func (d *Dispatcher) setState(t *timer, state timerState) {
 	if t.state == waiting {
 		d.waiting--
 	}
-	if t.state = state; state == waiting {
+	t.state = state
+	if state == waiting {
 		d.waiting++
 	}
 }
@@ -130,7 +131,8 @@ func (d *Dispatcher) armAndUnlock() {
 	d.timing.Lock()
 	a.stop = stop
 	replaced := d.alarm != a
-	if d.timing.Unlock(); replaced {
+	d.timing.Unlock()
+	if replaced {
 		stop()
 	}
 }
@@ -141,7 +143,8 @@ func (d *Dispatcher) replaceAlarmAndUnlock(a *setAlarm) {
 		stop = d.alarm.stop
 	}
 	d.alarm = a
-	if d.timing.Unlock(); stop != nil {
+	d.timing.Unlock()
+	if stop != nil {
 		stop()
 	}
 }
@@ -155,7 +158,8 @@ func (d *Dispatcher) ring(a *setAlarm) {
 	}
 	for t := d.earliest(); t != nil && t.due.at <= now; t = d.earliest() {
 		d.mu.Lock()
-		if d.setState(t, queued); d.phase != open {
+		d.setState(t, queued)
+		if d.phase != open {
 			t.state = queuedLate
 		}
 		if d.phase != closed {

@@ -87,19 +87,6 @@ func (r *durationRetry[E]) run(ctx context.Context) error {
 type timersOf[E Event] Ref[E]
 
 func (r *timersOf[E]) Start(name string, after time.Duration, ev E) {
-	t := r.assign(name, ev)
-	r.d.start(&t.timer, r.d.startTime(), after)
-}
-
-// AskAgain is called in place of Start when a time-out's duration hook has panicked.
-func (r *timersOf[E]) AskAgain(name string, ev E, ask func(context.Context) time.Duration) {
-	t := r.assign(name, ev)
-	t.action = &durationRetry[E]{timer: t, ask: ask, visitStart: r.d.startTime()}
-	r.d.retry(&t.timer)
-}
-
-// assign gives a time-out a stopped timer, or else a new one.
-func (r *timersOf[E]) assign(name string, ev E) *timerOf[E] {
 	r.Stop(name)
 	t := r.timers
 	for t != nil && t.inUse {
@@ -116,19 +103,36 @@ func (r *timersOf[E]) assign(name string, ev E) *timerOf[E] {
 	t.inUse = true
 	t.backOff = 0
 	t.action = t
-	return t
+	r.d.start(&t.timer, r.d.startTime(), after)
+}
+
+// AskAgain is called in place of Start when a time-out's duration hook has panicked.
+func (r *timersOf[E]) AskAgain(name string, ev E, ask func(context.Context) time.Duration) {
+	r.Start(name, firstRetry, ev)
+	t := r.find(name)
+	t.backOff = firstRetry
+	t.action = &durationRetry[E]{timer: t, ask: ask, visitStart: r.d.startTime()}
 }
 
 func (r *timersOf[E]) Stop(name string) {
+	t := r.find(name)
+	if t == nil {
+		return
+	}
+	r.d.timing.Lock()
+	r.d.setState(&t.timer, stopped)
+	r.d.timing.Unlock()
+	t.inUse = false
+}
+
+// find returns the timer of a time-out that has started and not been stopped, or nil.
+func (r *timersOf[E]) find(name string) *timerOf[E] {
 	for t := r.timers; t != nil; t = t.next {
 		if t.inUse && t.name == name {
-			r.d.timing.Lock()
-			r.d.setState(&t.timer, stopped)
-			r.d.timing.Unlock()
-			t.inUse = false
-			return
+			return t
 		}
 	}
+	return nil
 }
 
 // forgetTimers takes a machine's stopped timers out of the heap, which would keep it in memory.

@@ -778,7 +778,14 @@ func (m *Machine) startTimer(ctx context.Context, index fsmTimer) {
 	t := &fsmTimeouts[index]
 	after := t.after
 	if t.ask != nil {
-		after = m.askDuration(ctx, index)
+		answered := false
+		defer func() {
+			if !answered {
+				m.askAgainLater(index)
+			}
+		}()
+		after = t.ask(m.hooks, ctx)
+		answered = true
 	}
 	m.timers.Start(t.name, after, Event{kind: t.fire})
 }
@@ -797,20 +804,11 @@ type fsmAskAgainTimers interface {
 	AskAgain(name string, ev Event, ask func(context.Context) time.Duration)
 }
 
-func (m *Machine) askDuration(ctx context.Context, index fsmTimer) time.Duration {
-	t := &fsmTimeouts[index]
-	answered := false
-	defer func() {
-		if answered {
-			return
-		}
-		if timers, ok := m.timers.(fsmAskAgainTimers); ok {
-			timers.AskAgain(t.name, Event{kind: t.fire}, m.durationHook(index))
-		}
-	}()
-	after := t.ask(m.hooks, ctx)
-	answered = true
-	return after
+func (m *Machine) askAgainLater(index fsmTimer) {
+	if timers, ok := m.timers.(fsmAskAgainTimers); ok {
+		t := &fsmTimeouts[index]
+		timers.AskAgain(t.name, Event{kind: t.fire}, m.durationHook(index))
+	}
 }
 
 // Causes to test for with errors.Is.

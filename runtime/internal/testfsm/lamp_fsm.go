@@ -601,7 +601,14 @@ func (m *LampMachine) startTimer(ctx context.Context, index fsmLampTimer) {
 	t := &fsmLampTimeouts[index]
 	after := t.after
 	if t.ask != nil {
-		after = m.askDuration(ctx, index)
+		answered := false
+		defer func() {
+			if !answered {
+				m.askAgainLater(index)
+			}
+		}()
+		after = t.ask(m.hooks, ctx)
+		answered = true
 	}
 	m.timers.Start(t.name, after, LampEvent{kind: t.fire})
 }
@@ -620,20 +627,11 @@ type fsmLampAskAgainTimers interface {
 	AskAgain(name string, ev LampEvent, ask func(context.Context) time.Duration)
 }
 
-func (m *LampMachine) askDuration(ctx context.Context, index fsmLampTimer) time.Duration {
-	t := &fsmLampTimeouts[index]
-	answered := false
-	defer func() {
-		if answered {
-			return
-		}
-		if timers, ok := m.timers.(fsmLampAskAgainTimers); ok {
-			timers.AskAgain(t.name, LampEvent{kind: t.fire}, m.durationHook(index))
-		}
-	}()
-	after := t.ask(m.hooks, ctx)
-	answered = true
-	return after
+func (m *LampMachine) askAgainLater(index fsmLampTimer) {
+	if timers, ok := m.timers.(fsmLampAskAgainTimers); ok {
+		t := &fsmLampTimeouts[index]
+		timers.AskAgain(t.name, LampEvent{kind: t.fire}, m.durationHook(index))
+	}
 }
 
 // Causes to test for with errors.Is.

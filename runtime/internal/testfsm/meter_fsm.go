@@ -631,7 +631,14 @@ func (m *MeterMachine) startTimer(ctx context.Context, index fsmMeterTimer) {
 	t := &fsmMeterTimeouts[index]
 	after := t.after
 	if t.ask != nil {
-		after = m.askDuration(ctx, index)
+		answered := false
+		defer func() {
+			if !answered {
+				m.askAgainLater(index)
+			}
+		}()
+		after = t.ask(m.hooks, ctx)
+		answered = true
 	}
 	m.timers.Start(t.name, after, MeterEvent{kind: t.fire})
 }
@@ -650,20 +657,11 @@ type fsmMeterAskAgainTimers interface {
 	AskAgain(name string, ev MeterEvent, ask func(context.Context) time.Duration)
 }
 
-func (m *MeterMachine) askDuration(ctx context.Context, index fsmMeterTimer) time.Duration {
-	t := &fsmMeterTimeouts[index]
-	answered := false
-	defer func() {
-		if answered {
-			return
-		}
-		if timers, ok := m.timers.(fsmMeterAskAgainTimers); ok {
-			timers.AskAgain(t.name, MeterEvent{kind: t.fire}, m.durationHook(index))
-		}
-	}()
-	after := t.ask(m.hooks, ctx)
-	answered = true
-	return after
+func (m *MeterMachine) askAgainLater(index fsmMeterTimer) {
+	if timers, ok := m.timers.(fsmMeterAskAgainTimers); ok {
+		t := &fsmMeterTimeouts[index]
+		timers.AskAgain(t.name, MeterEvent{kind: t.fire}, m.durationHook(index))
+	}
 }
 
 // Causes to test for with errors.Is.

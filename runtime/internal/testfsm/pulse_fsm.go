@@ -533,7 +533,14 @@ func (m *PulseMachine) startTimer(ctx context.Context, index fsmPulseTimer) {
 	t := &fsmPulseTimeouts[index]
 	after := t.after
 	if t.ask != nil {
-		after = m.askDuration(ctx, index)
+		answered := false
+		defer func() {
+			if !answered {
+				m.askAgainLater(index)
+			}
+		}()
+		after = t.ask(m.hooks, ctx)
+		answered = true
 	}
 	m.timers.Start(t.name, after, PulseEvent{kind: t.fire})
 }
@@ -552,20 +559,11 @@ type fsmPulseAskAgainTimers interface {
 	AskAgain(name string, ev PulseEvent, ask func(context.Context) time.Duration)
 }
 
-func (m *PulseMachine) askDuration(ctx context.Context, index fsmPulseTimer) time.Duration {
-	t := &fsmPulseTimeouts[index]
-	answered := false
-	defer func() {
-		if answered {
-			return
-		}
-		if timers, ok := m.timers.(fsmPulseAskAgainTimers); ok {
-			timers.AskAgain(t.name, PulseEvent{kind: t.fire}, m.durationHook(index))
-		}
-	}()
-	after := t.ask(m.hooks, ctx)
-	answered = true
-	return after
+func (m *PulseMachine) askAgainLater(index fsmPulseTimer) {
+	if timers, ok := m.timers.(fsmPulseAskAgainTimers); ok {
+		t := &fsmPulseTimeouts[index]
+		timers.AskAgain(t.name, PulseEvent{kind: t.fire}, m.durationHook(index))
+	}
 }
 
 // Causes to test for with errors.Is.

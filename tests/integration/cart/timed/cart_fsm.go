@@ -659,7 +659,14 @@ func (m *CartMachine) startTimer(ctx context.Context, index fsmCartTimer) {
 	t := &fsmCartTimeouts[index]
 	after := t.after
 	if t.ask != nil {
-		after = m.askDuration(ctx, index)
+		answered := false
+		defer func() {
+			if !answered {
+				m.askAgainLater(index)
+			}
+		}()
+		after = t.ask(m.hooks, ctx)
+		answered = true
 	}
 	m.timers.Start(t.name, after, CartEvent{kind: t.fire})
 }
@@ -678,20 +685,11 @@ type fsmCartAskAgainTimers interface {
 	AskAgain(name string, ev CartEvent, ask func(context.Context) time.Duration)
 }
 
-func (m *CartMachine) askDuration(ctx context.Context, index fsmCartTimer) time.Duration {
-	t := &fsmCartTimeouts[index]
-	answered := false
-	defer func() {
-		if answered {
-			return
-		}
-		if timers, ok := m.timers.(fsmCartAskAgainTimers); ok {
-			timers.AskAgain(t.name, CartEvent{kind: t.fire}, m.durationHook(index))
-		}
-	}()
-	after := t.ask(m.hooks, ctx)
-	answered = true
-	return after
+func (m *CartMachine) askAgainLater(index fsmCartTimer) {
+	if timers, ok := m.timers.(fsmCartAskAgainTimers); ok {
+		t := &fsmCartTimeouts[index]
+		timers.AskAgain(t.name, CartEvent{kind: t.fire}, m.durationHook(index))
+	}
 }
 
 // Causes to test for with errors.Is.
