@@ -11,7 +11,6 @@ import (
 	"embed"
 	"errors"
 	"fmt"
-	"regexp"
 	"slices"
 	"strings"
 	"sync"
@@ -103,27 +102,36 @@ func (f *file) facts() facts {
 
 type slots map[string]jen.Code
 
-var placeholder = regexp.MustCompile(`\$(\w+)(\.[A-Z]\w*)?`)
-
 // template appends a template's code.
 func (f *file) template(name string, known facts, filled slots) {
 	var out strings.Builder
 	f.err = errors.Join(f.err, templates().ExecuteTemplate(&out, name+".go.tmpl", known))
-	text, done := out.String(), 0
-	var parts []jen.Code
-	for _, at := range placeholder.FindAllStringSubmatchIndex(text, -1) {
-		word := text[at[2]:at[3]]
-		parts = append(parts, jen.Id(text[done:at[0]]))
-		done = at[3]
-		if path, ok := standardPackages[word]; ok && at[4] >= 0 {
-			parts, done = append(parts, jen.Qual(path, text[at[4]+1:at[5]])), at[5]
-		} else if code, ok := filled[word]; ok {
-			parts = append(parts, code)
-		} else {
-			parts = append(parts, f.fixed(word))
-		}
+	pieces := strings.Split(out.String(), "$")
+	parts := []jen.Code{jen.Id(pieces[0])}
+	for _, piece := range pieces[1:] {
+		code, rest := f.placeholder(piece, filled)
+		parts = append(parts, code, jen.Id(rest))
 	}
-	f.Add(join(append(parts, jen.Id(text[done:]))...))
+	f.Add(join(parts...))
+}
+
+// placeholder resolves the name at the start of text, which followed a $ in a template.
+func (f *file) placeholder(text string, filled slots) (code jen.Code, rest string) {
+	word, rest := cutWord(text)
+	if path, ok := standardPackages[word]; ok && strings.HasPrefix(rest, ".") {
+		member, afterMember := cutWord(rest[1:])
+		return jen.Qual(path, member), afterMember
+	}
+	if slot, ok := filled[word]; ok {
+		return slot, rest
+	}
+	return f.fixed(word), rest
+}
+
+// cutWord cuts text after its leading letters and digits.
+func cutWord(text string) (word, rest string) {
+	rest = strings.TrimLeftFunc(text, func(r rune) bool { return unicode.IsLetter(r) || unicode.IsDigit(r) })
+	return text[:len(text)-len(rest)], rest
 }
 
 // declare appends a declaration. gofmt tidies a doc comment only if nothing, not even a space, parts the two.
