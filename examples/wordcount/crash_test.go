@@ -138,3 +138,29 @@ func TestJournalThatCannotGrowFailsTheRunAndPublishesNothing(t *testing.T) {
 	got, _ := j.finish()
 	assert.Equal(t, "a\t1\n", got)
 }
+
+func TestNextRunRemovesWhatAKilledOneLeftButNotWhatALiveOneUses(t *testing.T) {
+	j, temp := newJob(t, 10_000), t.TempDir()
+	command := func(out string, more ...string) *exec.Cmd {
+		c := j.command()
+		c.Args = append([]string{"wordcount", "--out", out, "--workers", "1", j.text}, more...)
+		c.Env = append(c.Env, "TMPDIR="+temp)
+		return c
+	}
+	intermediate := func() []string {
+		files, _ := filepath.Glob(filepath.Join(temp, "*", "*"))
+		return files
+	}
+	first := command("out", "--straggle", "sum=1h")
+	require.NoError(t, first.Start())
+	require.Eventually(t, func() bool { return intermediate() != nil }, time.Minute, time.Millisecond)
+	require.NoError(t, command("other").Run())
+	assert.NotEmpty(t, intermediate())
+
+	require.NoError(t, first.Process.Kill())
+	require.Error(t, first.Wait())
+	require.NoError(t, command("out").Run())
+	left, _ := filepath.Glob(filepath.Join(temp, "*"))
+	hidden, _ := filepath.Glob(filepath.Join(j.dir, ".*"))
+	assert.Empty(t, slices.Concat(left, hidden))
+}

@@ -24,13 +24,13 @@ func TestCtrlCDrainsAndLeavesNothing(t *testing.T) {
 	command := exec.Command("wordcount", "--out", filepath.Join(dir, "out"), "--workers", "1", "--straggle", "sum=1h", "../../runtime")
 	command.Env = append(os.Environ(), "TMPDIR="+dir)
 	require.NoError(t, command.Start())
-	entries := func() []os.DirEntry {
-		list, _ := os.ReadDir(dir)
-		return list
+	matches := func(pattern string) []string {
+		paths, _ := filepath.Glob(filepath.Join(dir, pattern))
+		return paths
 	}
-	assert.Eventually(t, func() bool { return len(entries()) == 2 }, time.Minute, time.Millisecond, "the staging and shuffle folders")
+	assert.Eventually(t, func() bool { return matches(".out.*") != nil && matches("fsmgen-*/*") != nil }, time.Minute, time.Millisecond, "the staging and shuffle folders")
 	require.NoError(t, command.Process.Signal(os.Interrupt))
 	require.Error(t, command.Wait())
 	assert.Equal(t, 130, command.ProcessState.ExitCode())
-	assert.Empty(t, entries())
+	assert.Empty(t, matches("*"))
 }

@@ -31,7 +31,7 @@ func (v *vertexRun) admit(id model.AttemptID, messages []model.Message) (files [
 			slices.ContainsFunc(v.outputs, func(o *outputRun) bool { return o.name == m.To }):
 		case m.Kind == model.Data && to != nil && to.bySource[v.id] != nil:
 			if m.FileSize > 0 {
-				files = append(files, dataFile{dataPath(v.run.workDir, id, to.id), m.FileSize})
+				files = append(files, dataFile{dataPath(v.run.workDir.path, id, to.id), m.FileSize})
 			}
 		default:
 			return nil, fmt.Errorf("its result has a message for %q that does not fit the DAG", m.To)

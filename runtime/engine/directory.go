@@ -16,7 +16,7 @@ import (
 // It is a Suspender and a Verifier too.
 func Directory(path string) Collector { return &directory{path: path} }
 
-// attemptsSuffix names the folder, beside the staging folder, in which attempts write.
+// attemptsSuffix names the scratch folder of a commit.Directory, in which attempts write.
 const attemptsSuffix = ".attempts"
 
 type directory struct {
@@ -38,7 +38,11 @@ func (d *directory) Setup(ctx context.Context) (err error) {
 			return err
 		}
 	}
-	return d.staged.Setup(ctx)
+	if err := d.staged.Setup(ctx); err != nil {
+		return err
+	}
+	_, err = d.staged.MakeScratch()
+	return err
 }
 
 func (d *directory) Place() string { return d.staged.Staging() + attemptsSuffix }
@@ -97,22 +101,26 @@ func (d *directory) Abort(ctx context.Context) error {
 		return nil // Setup can have made nothing there, and has told why.
 	}
 	// In this order, the receipt tells the truth wherever a crash falls.
-	err := d.staged.Withdraw(ctx)
-	if err == nil {
-		err = os.RemoveAll(d.Place())
+	if err := d.staged.Withdraw(ctx); err != nil {
+		return err
 	}
-	if err == nil {
-		err = d.staged.Abort(ctx)
-	}
-	return err
+	return d.removeHiddenFolders(ctx)
 }
 
-func (d *directory) Cleanup(context.Context) error {
+func (d *directory) Cleanup(ctx context.Context) error {
 	defer d.forget()
 	if d.staged == nil {
 		return nil // It is wrapped in a committer that passes no Adopt on.
 	}
-	return os.RemoveAll(d.Place())
+	return d.removeHiddenFolders(ctx)
+}
+
+// removeHiddenFolders removes the folder of the attempts itself, since an earlier run may have made it.
+func (d *directory) removeHiddenFolders(ctx context.Context) error {
+	if err := os.RemoveAll(d.Place()); err != nil {
+		return err
+	}
+	return d.staged.Abort(ctx)
 }
 
 func (d *directory) forget() { d.staged, d.adopted, d.renamed = nil, false, false }

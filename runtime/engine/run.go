@@ -18,9 +18,10 @@ type Run struct {
 	graph          *DAG
 	ownsDispatcher bool
 	// id stays the same over restarts.
-	id, workDir string
-	past        past
-	recorder    recorder
+	id       string
+	workDir  workDir
+	past     past
+	recorder recorder
 	// lasting has the values of Start's context, and working also ends when the DAG does.
 	lasting, working context.Context
 	stopWork         context.CancelFunc
@@ -103,7 +104,10 @@ func (g *DAG) newRun(ctx context.Context, c config) (*Run, error) {
 		g.committing.Store(false)
 		return nil, fmt.Errorf("DAG %q cannot start: %w", g.name, err)
 	}
-	r.workDir = filepath.Join(tempDir, "fsmgen-"+r.id)
+	r.workDir.path = filepath.Join(tempDir, workDirPrefix+r.id)
+	if r.history == nil && g.edges != nil {
+		r.workDir.markAsOwned()
+	}
 	r.working, r.stopWork = context.WithCancel(r.lasting)
 	r.pool.free = r.slots
 	r.fillInDefaults()
@@ -167,6 +171,7 @@ func (r *Run) Wait() error {
 func (r *Run) release() {
 	r.stopWatching()
 	r.stopWork()
+	r.workDir.unlock()
 	if idle, ok := r.executor.(crew); ok {
 		close(idle)
 	}

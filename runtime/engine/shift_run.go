@@ -4,7 +4,6 @@ import (
 	"context"
 	"errors"
 	"fmt"
-	"os"
 	"time"
 
 	"github.com/fsmgen/fsmgen/generated/dag"
@@ -131,7 +130,7 @@ func (s *shiftRun) ClearUp(context.Context) (shift.ClearUpOutcome, error) {
 	}
 	s.unrecorded = r.history != nil
 	if !r.dag.isResumable() {
-		s.tidy("remove intermediate data", func(context.Context) error { return os.RemoveAll(r.workDir) })
+		s.tidy("remove intermediate data", func(context.Context) error { return r.workDir.remove() })
 	}
 	return shift.ClearUpQuiet, nil
 }

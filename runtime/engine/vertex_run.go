@@ -157,7 +157,7 @@ func (v *vertexRun) spec(id model.AttemptID) Spec {
 }
 
 func (v *vertexRun) newStage() *Stage {
-	s := &Stage{DAG: v.run.graph.name, Vertex: v.name, Tasks: v.count, WorkDir: v.run.workDir, Durable: v.run.history != nil, Places: map[string]string{}}
+	s := &Stage{DAG: v.run.graph.name, Vertex: v.name, Tasks: v.count, WorkDir: v.run.workDir.path, Durable: v.run.history != nil, Places: map[string]string{}}
 	for _, e := range v.sources {
 		s.Sources = append(s.Sources, Source{Vertex: e.from.name, Via: e.via, NoRecords: e.kind == edge.After})
 	}

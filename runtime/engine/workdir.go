@@ -1,0 +1,78 @@
+package engine
+
+import (
+	"errors"
+	"os"
+	"path/filepath"
+	"strings"
+
+	"github.com/fsmgen/fsmgen/runtime/internal/disk"
+)
+
+// No later run takes over the temporary folder of a run without a History. Such a run holds a lock
+// on a file beside its folder, so a lock file that nobody holds marks the folder of a process that has died.
+const (
+	workDirPrefix = "fsmgen-"
+	lockSuffix    = ".lock"
+)
+
+const maxLockTries = 1000
+
+// workDir is a run's folder for intermediate data. The first task that needs it makes it.
+type workDir struct {
+	path string
+	lock *disk.Lock
+}
+
+// markAsOwned removes what dead processes have left beside the folder, and lets a later run do the same for this one.
+// If it cannot take the lock, no other run removes the folder.
+func (w *workDir) markAsOwned() {
+	parent := filepath.Dir(w.path)
+	removeDeadWorkDirs(parent)
+	if err := os.MkdirAll(parent, 0o700); err != nil {
+		return
+	}
+	lock, err := disk.TryLock(w.path+lockSuffix, true)
+	for try := 1; try < maxLockTries && errors.Is(err, disk.ErrLocked); try++ {
+		// Another run has found the new file before it was locked, and is removing it.
+		lock, err = disk.TryLock(w.path+lockSuffix, true)
+	}
+	if err != nil {
+		_ = os.Remove(w.path + lockSuffix)
+	}
+	w.lock = lock
+}
+
+// remove leaves the lock file if the folder stays, so that a later run tries again.
+func (w *workDir) remove() error {
+	if err := os.RemoveAll(w.path); err != nil || w.lock == nil {
+		return err
+	}
+	return os.Remove(w.path + lockSuffix)
+}
+
+func (w *workDir) unlock() {
+	if w.lock != nil {
+		w.lock.Unlock()
+	}
+}
+
+// removeDeadWorkDirs passes over what it cannot lock or remove, such as another user's folders.
+func removeDeadWorkDirs(parent string) {
+	entries, _ := os.ReadDir(parent)
+	for _, entry := range entries {
+		name, isLock := strings.CutSuffix(entry.Name(), lockSuffix)
+		id, isOurs := strings.CutPrefix(name, workDirPrefix)
+		if !isLock || !isOurs || !isRunID(id) {
+			continue
+		}
+		dead := workDir{path: filepath.Join(parent, name)}
+		lock, err := disk.TryLock(dead.path+lockSuffix, false)
+		if err != nil {
+			continue
+		}
+		dead.lock = lock
+		_ = dead.remove()
+		dead.unlock()
+	}
+}
