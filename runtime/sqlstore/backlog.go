@@ -62,7 +62,7 @@ func (b *backlog[K, S, E]) next(ctx context.Context, l *listing[K]) ([]listedRow
 	l.grow()
 	if !b.counted {
 		b.counted = true
-		b.budget, err = b.sweep.table.countNew(ctx)
+		b.budget, err = b.sweep.table.count(ctx, b.sweep.table.queries.countNew())
 	}
 	return rows, err
 }

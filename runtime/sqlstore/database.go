@@ -5,27 +5,19 @@ import (
 	"database/sql"
 	"errors"
 	"fmt"
-	"math/rand/v2"
-	"strings"
 	"sync/atomic"
 	"time"
 )
 
-const (
-	// commitLimit bounds a commit, which the caller's context does not.
-	commitLimit = 30 * time.Second
-	// busyLimit is how long the store waits for one of SQLite's locks.
-	busyLimit = time.Minute
-	// callersBusyLimit is that in a caller's transaction. It is short, since one that has already read will never get the lock.
-	callersBusyLimit = 5 * time.Second
-)
+// commitLimit bounds a commit, which the caller's context does not.
+const commitLimit = 30 * time.Second
 
 // database begins and ends transactions on a pool of connections.
 type database struct {
 	pool    *sql.DB
 	dialect Dialect
-	// busyTimeout is SQLite's setting in milliseconds, once it has been read.
-	busyTimeout atomic.Pointer[int]
+	// oneTry is the answer of commitsAtOneTry, once that is known.
+	oneTry atomic.Pointer[bool]
 }
 
 // unavailableError means that a transaction could not begin, which is no fault of any row.
@@ -55,9 +47,17 @@ func (d *database) transact(ctx context.Context, work func(*transaction) error) 
 	if err := ctx.Err(); err != nil {
 		return err
 	}
-	limit := time.AfterFunc(commitLimit, cancel)
-	defer limit.Stop()
-	if err := d.commit(tr); err != nil {
+	if tr.ended.Load() {
+		return errTransactionLost
+	}
+	if d.dialect == SQLite {
+		err = d.commitSQLite(tr)
+	} else {
+		limit := time.AfterFunc(commitLimit, cancel)
+		defer limit.Stop()
+		err = tx.Commit()
+	}
+	if err != nil {
 		return fmt.Errorf("%w: %w", ErrCommit, err)
 	}
 	return nil
@@ -92,35 +92,6 @@ func (d *database) begin(ctx, lifetime context.Context) (*sql.Tx, error) {
 	return tx, err
 }
 
-func (d *database) commit(tr *transaction) error {
-	if d.dialect == PostgreSQL || d.waitsByItself(tr) {
-		return tr.tx.Commit()
-	}
-	// Outside WAL mode a commit must wait for readers, and Tx.Commit can be tried only once.
-	// So a statement commits, and leaves an empty transaction for Tx.Commit to end.
-	err := retryWhileBusy(tr.lifetime, commitLimit, func() error { return tr.exec("COMMIT") })
-	if err != nil {
-		return err
-	}
-	if err := tr.exec("BEGIN"); err == nil {
-		_ = tr.tx.Commit() // The step is stored, whatever becomes of this.
-	}
-	return nil
-}
-
-// waitsByItself reports whether SQLite's connections have a busy time-out.
-func (d *database) waitsByItself(tr *transaction) bool {
-	if known := d.busyTimeout.Load(); known != nil {
-		return *known > 0
-	}
-	var milliseconds int
-	if err := tr.tx.QueryRowContext(tr.lifetime, "PRAGMA busy_timeout").Scan(&milliseconds); err != nil {
-		return false
-	}
-	d.busyTimeout.Store(&milliseconds)
-	return milliseconds > 0
-}
-
 // read runs queries that take no locks. It may run them again.
 func (d *database) read(ctx context.Context, work func(querier) error) error {
 	if d.dialect == SQLite {
@@ -133,22 +104,4 @@ func (d *database) read(ctx context.Context, work func(querier) error) error {
 	}
 	defer func() { _ = tx.Rollback() }()
 	return work(tx)
-}
-
-// retryWhileBusy tries again while SQLite says that another connection has a lock.
-// Drivers have error types of their own, but all pass on SQLite's message.
-func retryWhileBusy(ctx context.Context, limit time.Duration, try func() error) error {
-	const longestPause = 20 * time.Millisecond
-	start := time.Now()
-	for pause := time.Millisecond; ; pause = min(2*pause, longestPause) {
-		err := try()
-		if err == nil || !strings.Contains(err.Error(), "database is locked") || time.Since(start) > limit {
-			return err
-		}
-		select {
-		case <-time.After(rand.N(pause)):
-		case <-ctx.Done():
-			return fmt.Errorf("%w: %w", ctx.Err(), err)
-		}
-	}
 }

@@ -74,7 +74,7 @@ func (x *expiry[K, S, E]) step(ctx context.Context) error {
 		if x.backoffs.holds(locked.record, x.dueBy) {
 			return nil
 		}
-		failure = st.nest(func(st *step) error {
+		failure = st.nest(x.scope.lastPart(st.transaction), func(st *step) error {
 			done, err = x.advance(ctx, st, locked)
 			return err
 		})
@@ -88,7 +88,7 @@ func (x *expiry[K, S, E]) step(ctx context.Context) error {
 	case err == nil && failure == nil:
 		x.record(done)
 		return nil
-	case stored == nil || errors.Is(ctx.Err(), context.Canceled):
+	case stored == nil || err != nil && errors.Is(ctx.Err(), context.Canceled):
 		return err
 	}
 	if failure == nil {
@@ -186,11 +186,10 @@ func (x *expiry[K, S, E]) report(err error) {
 	x.scope.report(x.onError, x.table.rowError(x.key, err))
 }
 
-// recordFailure makes sure that the row is backed off, and reports it. inRow says that the failed step's own transaction has seen to the first.
+// recordFailure backs off from a failure, and reports it. inRow says that the failed step's transaction has already stored the back-off.
 func (x *expiry[K, S, E]) recordFailure(ctx context.Context, stored lockedRow[K], failure error, inRow bool) {
 	if !inRow {
-		err := x.backOffAfresh(ctx, stored)
-		if err != nil {
+		if err := x.backOffAfresh(ctx, stored); err != nil {
 			x.unfinished = false
 		}
 	}

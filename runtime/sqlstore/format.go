@@ -4,6 +4,7 @@ import (
 	"encoding/json"
 	"fmt"
 	"strings"
+	"sync/atomic"
 )
 
 // timeoutsFormat is the version of the JSON in the Timeouts column. Every later version must read it.
@@ -58,6 +59,27 @@ func decode[T any](text string) (document[T], error) {
 		return doc, fmt.Errorf("%w: they are of format %d, and this program reads up to %d", ErrUnreadableTimeouts, doc.Format, timeoutsFormat)
 	}
 	return doc, nil
+}
+
+// decoder remembers its last result, since a sweep reads each row twice running: as it is listed, and once it is locked.
+// So nothing may change the documents that it returns.
+type decoder struct{ last atomic.Pointer[decoded] }
+
+type decoded struct {
+	text string
+	doc  document[timeout]
+}
+
+func (d *decoder) decode(text string) (document[timeout], error) {
+	last := d.last.Load()
+	if last != nil && last.text == text {
+		return last.doc, nil
+	}
+	doc, err := decode[timeout](text)
+	if err == nil {
+		d.last.Store(&decoded{text, doc})
+	}
+	return doc, err
 }
 
 func encode[T any](state string, timeouts []T, retry *attempt) string {

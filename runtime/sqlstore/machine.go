@@ -62,6 +62,7 @@ type definition[S Name, E fmt.Stringer] struct {
 
 	// declarations maps each state that has been met to its []declaration.
 	declarations sync.Map
+	decoder      decoder
 }
 
 func (d *definition[S, E]) renameState(stored string) string { return d.currentState(stored) }
@@ -128,7 +129,11 @@ func (d *definition[S, E]) schedule(stored record, clock clock, dueBy instant) (
 	if err != nil {
 		return nil, err
 	}
-	return readSchedule(stored, state.String(), declared, d, clock, dueBy)
+	doc, err := d.decoder.decode(stored.timeouts.String)
+	if err != nil {
+		return nil, err
+	}
+	return readSchedule(stored, doc, state.String(), declared, d, clock, dueBy)
 }
 
 // isUntimed reports whether a row is in a known state that has no time-outs.

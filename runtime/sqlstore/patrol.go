@@ -14,76 +14,81 @@ type patrol[K comparable] struct {
 
 	// mu is held by the sweep that is patrolling.
 	mu sync.Mutex
-	// after is the last row that this lap has dealt with, and last is where the lap ends. Both are nil between laps.
-	after, last *listedRow[K]
-	// lapped says that one lap is complete.
-	lapped bool
-	// needless says that the machine has no time-outs.
-	needless bool
+	// after is the last row that this lap has dealt with. It is nil between laps.
+	after *listedRow[K]
+	// warm says that the first pass over the whole table is done.
+	warm bool
+	// needless says that the machine has no time-outs. It is settled by the first row that is read, and then sampled is true.
+	needless, sampled bool
 }
 
-// run gives pages to check: all of them until the first lap is complete, and from then on one.
+// run gives pages to check: all of them at a Store's first sweep, and from then on one. more says that another page follows at once.
 // It does nothing while another sweep of the same Store is patrolling.
-func (p *patrol[K]) run(ctx context.Context, check func(page []listedRow[K]) error) error {
+func (p *patrol[K]) run(ctx context.Context, check func(page []listedRow[K], more bool) error) error {
 	if !p.mu.TryLock() {
 		return nil
 	}
 	defer p.mu.Unlock()
-	for !p.needless {
-		if err := p.checkPage(ctx, check); err != nil || p.lapped {
+	if p.needless {
+		return nil
+	}
+	if err := p.checkPage(ctx, check); err != nil {
+		return err
+	}
+	if !p.warm && p.after != nil {
+		if err := p.finishLap(ctx, check); err != nil {
 			return err
 		}
 	}
+	p.warm = true
 	return nil
 }
 
-func (p *patrol[K]) checkPage(ctx context.Context, check func([]listedRow[K]) error) error {
-	var nullKeys, page []listedRow[K]
-	var err error
-	if p.last == nil {
-		nullKeys, err = p.beginLap(ctx)
+// finishLap reads no more than twice the rows that there are now, so that it ends however fast rows are added.
+func (p *patrol[K]) finishLap(ctx context.Context, check func([]listedRow[K], bool) error) error {
+	rows, err := p.table.count(ctx, p.table.queries.countAll())
+	for left := 2 * rows; err == nil && left > 0 && p.after != nil; left -= pageSize {
+		err = p.checkPage(ctx, check)
 	}
-	if err == nil && p.last != nil && !p.needless {
-		page, err = p.readPage(ctx)
-	}
-	if err == nil {
-		err = check(slices.Concat(nullKeys, page))
-	}
+	return err
+}
+
+func (p *patrol[K]) checkPage(ctx context.Context, check func([]listedRow[K], bool) error) error {
+	page, err := p.readPage(ctx)
 	if err != nil {
 		return err
 	}
+	if !p.sampled && len(page) > 0 {
+		p.sampled = true
+		p.needless = p.lacksTimeouts(page[0].record)
+	}
+	if p.needless {
+		return nil
+	}
 
+	var next *listedRow[K]
 	if len(page) == pageSize {
-		after := page[pageSize-1]
-		// A key that the driver does not pass back faithfully must not hold the patrol on one page.
-		if p.after == nil || after.id != p.after.id {
-			p.after = &after
-			return nil
+		last := page[pageSize-1]
+		next = &last
+	}
+	if p.after == nil {
+		// NULL keys have no place in the order, so they go with a lap's first page.
+		nullKeys, err := p.table.list(ctx, p.table.queries.listNullKeys(pageSize))
+		if err != nil {
+			return err
 		}
+		page = slices.Concat(nullKeys, page)
 	}
-	p.after = nil
-	p.last = nil
-	p.lapped = true
+	if err := check(page, next != nil && !p.warm); err != nil {
+		return err
+	}
+	p.after = next
 	return nil
-}
-
-// beginLap fixes the lap's end, so that rows which are added meanwhile cannot make it endless.
-// It returns the rows whose keys are NULL, which have no place in the order.
-func (p *patrol[K]) beginLap(ctx context.Context) ([]listedRow[K], error) {
-	last, err := p.table.list(ctx, p.table.queries.listLastKey())
-	if err != nil {
-		return nil, err
-	}
-	if len(last) > 0 {
-		p.last = &last[0]
-		p.needless = p.lacksTimeouts(p.last.record)
-	}
-	return p.table.list(ctx, p.table.queries.listNullKeys(pageSize))
 }
 
 func (p *patrol[K]) readPage(ctx context.Context) ([]listedRow[K], error) {
 	if p.after == nil {
-		return p.table.list(ctx, p.table.queries.listKeysUpTo(pageSize), p.last.rawKey)
+		return p.table.list(ctx, p.table.queries.listFirstKeys(pageSize))
 	}
-	return p.table.list(ctx, p.table.queries.listKeysBetween(pageSize), p.after.rawKey, p.last.rawKey)
+	return p.table.list(ctx, p.table.queries.listKeysAfter(pageSize), p.after.rawKey)
 }

@@ -34,8 +34,11 @@ func newQueries(t Table, stepLimit time.Duration) *queries {
 	q.deadline = q.quote(t.Deadline)
 	q.timeouts = q.quote(t.Timeouts)
 
-	// In PostgreSQL the casts also drop the padding of a char(n).
-	q.record = fmt.Sprintf("CAST(%s AS text), CAST(%s AS text)", q.key, q.state)
+	stateText := q.state
+	if t.Dialect == PostgreSQL {
+		stateText = "CAST(" + q.state + " AS text)" // The cast drops the padding of a char(n).
+	}
+	q.record = fmt.Sprintf("CAST(%s AS text), %s", q.key, stateText)
 	q.save = q.update(q.state)
 	if t.timed() {
 		q.record += ", " + q.timeouts + ", " + q.deadline
@@ -101,9 +104,8 @@ func (q *queries) isNew() string {
 	return fmt.Sprintf("%s IS NULL AND %s IS NULL", q.timeouts, q.deadline)
 }
 
-func (q *queries) countNew() string {
-	return fmt.Sprintf("SELECT count(*) FROM %s WHERE %s", q.table, q.isNew())
-}
+func (q *queries) countAll() string { return "SELECT count(*) FROM " + q.table }
+func (q *queries) countNew() string { return q.countAll() + " WHERE " + q.isNew() }
 
 func (q *queries) listNewIn(states, limit int) string {
 	return q.list(q.isNew()+" AND "+q.stateIn(1, states), limit)
@@ -137,17 +139,12 @@ func (q *queries) markNewAmong(keys, states int) string {
 
 func (q *queries) listNullKeys(limit int) string { return q.list(q.key+" IS NULL", limit) }
 
-func (q *queries) listLastKey() string {
-	return q.list(q.key+" IS NOT NULL"+q.orderByKey()+" DESC", 1)
+func (q *queries) listFirstKeys(limit int) string {
+	return q.list(q.key+" IS NOT NULL"+q.orderByKey(), limit)
 }
 
-func (q *queries) listKeysUpTo(limit int) string {
-	return q.list(q.key+" <= "+q.parameter(1)+q.orderByKey(), limit)
-}
-
-// listKeysBetween leaves out its first key, and includes its second.
-func (q *queries) listKeysBetween(limit int) string {
-	return q.list(fmt.Sprintf("%s > %s AND %[1]s <= %[3]s", q.key, q.parameter(1), q.parameter(2))+q.orderByKey(), limit)
+func (q *queries) listKeysAfter(limit int) string {
+	return q.list(q.key+" > "+q.parameter(1)+q.orderByKey(), limit)
 }
 
 func (q *queries) stateIn(first, count int) string {

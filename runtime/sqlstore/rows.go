@@ -30,6 +30,9 @@ var errOwnRow = errors.New("a hook has fired at a row that is in the middle of a
 
 // lock locks and reads a row for a step. query is one of the locks in queries.
 func (t *rowTable[K]) lock(ctx context.Context, st *step, query string, key K) (lockedRow[K], error) {
+	if err := ctx.Err(); err != nil {
+		return lockedRow[K]{}, err
+	}
 	if err := st.transaction.reserve(ctx, t.queries.reserve); err != nil {
 		return lockedRow[K]{}, err
 	}
@@ -51,7 +54,7 @@ func (t *rowTable[K]) read(ctx context.Context, tr *transaction, query string, k
 		columns = append([]any{&serverNow}, columns...)
 	}
 	found := 0
-	err := eachRow(ctx, tr.tx, query, []any{key}, func(rows *sql.Rows) error {
+	err := eachRow(tr.quick(ctx), tr.tx, query, []any{key}, func(rows *sql.Rows) error {
 		found++
 		if found > 1 {
 			return fmt.Errorf("several rows have this key: make column %q unique", t.Key)
@@ -128,10 +131,10 @@ func (t *rowTable[K]) list(ctx context.Context, query string, args ...any) ([]li
 	return listed, err
 }
 
-func (t *rowTable[K]) countNew(ctx context.Context) (int, error) {
+func (t *rowTable[K]) count(ctx context.Context, query string) (int, error) {
 	var count int
 	err := t.db.read(ctx, func(from querier) error {
-		return eachRow(ctx, from, t.queries.countNew(), nil, func(rows *sql.Rows) error { return rows.Scan(&count) })
+		return eachRow(ctx, from, query, nil, func(rows *sql.Rows) error { return rows.Scan(&count) })
 	})
 	return count, err
 }

@@ -60,11 +60,7 @@ type schedule struct {
 
 // readSchedule matches the time-outs that a row stores to those that its state declares.
 // One that is not stored starts now, if its length is fixed.
-func readSchedule(stored record, state string, declared []declaration, names renamer, clock clock, dueBy instant) (*schedule, error) {
-	doc, err := decode[timeout](stored.timeouts.String)
-	if err != nil {
-		return nil, err
-	}
+func readSchedule(stored record, doc document[timeout], state string, declared []declaration, names renamer, clock clock, dueBy instant) (*schedule, error) {
 	s := &schedule{clock: clock, names: names, changed: !stored.timeouts.Valid, dueBy: dueBy, retry: attempt{Due: dueBy}}
 	if doc.State != "" && doc.State != state && names.renameState(doc.State) != state {
 		doc = document[timeout]{}
@@ -86,7 +82,8 @@ func readSchedule(stored record, state string, declared []declaration, names ren
 		s.retry = *doc.Retry
 	}
 
-	s.foreign, err = readForeign(stored.timeouts.String, doc.Timeouts, matches)
+	foreign, err := readForeign(stored.timeouts.String, doc.Timeouts, matches)
+	s.foreign = foreign
 	return s, err
 }
 

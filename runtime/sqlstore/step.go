@@ -74,6 +74,7 @@ func (st *step) endHooks() error {
 
 // lend returns the transaction for a hook to use.
 func (st *step) lend() *sql.Tx {
+	st.transaction.beforeHookUse()
 	if st.transaction.db.dialect != SQLite {
 		return st.transaction.tx
 	}
@@ -115,74 +116,13 @@ func (st *step) runQueued(ctx context.Context) {
 	}
 }
 
-// nest runs work as a part of this step, under a savepoint.
-func (st *step) nest(work func(*step) error) error {
+// nest runs work as a part of this step. atomically is the transaction's savepoint or try.
+func (st *step) nest(atomically func(func() error) error, work func(*step) error) error {
 	inner := &step{transaction: st.transaction, parent: st, reporting: st.reporting}
 	defer inner.over.Store(true)
-	if err := st.transaction.savepoint(func() error { return work(inner) }); err != nil {
+	if err := atomically(func() error { return work(inner) }); err != nil {
 		return err
 	}
 	st.queue(inner.takeQueued()...)
 	return nil
-}
-
-// scope is where a call's steps run: each in a transaction of its own, or all in one that is already open.
-type scope struct {
-	db *database
-	// caller is the step whose hook has made the call, if any.
-	caller *step
-	// joined is the step that the call's steps are parts of, if any.
-	joined    *step
-	reporting *sync.Mutex
-}
-
-// hookScope joins the transaction of a hook that is making the call, if that is on the same database.
-func hookScope(ctx context.Context, db *database) scope {
-	s := scope{db: db, caller: runningStep(ctx)}
-	if s.caller != nil {
-		s.reporting = s.caller.reporting
-	}
-	for outer := s.caller; outer != nil && s.joined == nil; outer = outer.parent {
-		if outer.transaction.db.pool == db.pool {
-			s.joined = outer
-		}
-	}
-	return s
-}
-
-// callersScope joins tx.
-func callersScope(ctx context.Context, db *database, tx *sql.Tx) scope {
-	s := hookScope(ctx, db)
-	s.joined = &step{transaction: callersTransaction(db, tx), parent: s.caller, reporting: s.reporting}
-	return s
-}
-
-// run runs one step. In a transaction of its own, it then does what the hooks have queued.
-func (s scope) run(ctx context.Context, work func(*step) error) error {
-	if s.joined != nil {
-		// If SQLite had lost the transaction, the savepoint would begin another, and its release would commit.
-		if err := s.joined.transaction.checkOpen(); err != nil {
-			return withContextError(ctx, err)
-		}
-		return s.joined.nest(work)
-	}
-	st := &step{parent: s.caller, reporting: s.reporting}
-	err := s.db.transact(ctx, func(tr *transaction) error {
-		defer st.over.Store(true)
-		st.transaction = tr
-		return work(st)
-	})
-	if err == nil {
-		st.runQueued(ctx)
-	}
-	return err
-}
-
-// report calls an error handler, but never while it is running for the same sweep.
-func (s scope) report(handler func(error), err error) {
-	if s.reporting != nil {
-		s.reporting.Lock()
-		defer s.reporting.Unlock()
-	}
-	handler(err)
 }

@@ -14,7 +14,7 @@ type sweep[K comparable, S Name, E fmt.Stringer] struct {
 	patrol *patrol[K]
 	clock  clock
 
-	// finished has the rows that this sweep is not to visit again: they have failed, are slow, or are in retries.
+	// finished has the rows that this sweep is not to visit again: they have failed, are locked or slow, or are in retries.
 	finished map[sql.NullString]bool
 	// retries have failed before, and wait until the other rows have had their turn.
 	retries []listedRow[K]
@@ -34,7 +34,8 @@ func (s *sweep[K, S, E]) run(ctx context.Context) error {
 	if err := s.visitDueAndNew(ctx); err != nil {
 		return err
 	}
-	if err := s.patrol.run(ctx, func(page []listedRow[K]) error { return s.checkPatrolled(ctx, page) }); err != nil {
+	check := func(page []listedRow[K], more bool) error { return s.checkPatrolled(ctx, page, more) }
+	if err := s.patrol.run(ctx, check); err != nil {
 		return err
 	}
 	for len(s.retries) > 0 {
@@ -94,7 +95,8 @@ func (s *sweep[K, S, E]) mayLookAgain(rows int) bool {
 }
 
 // checkPatrolled deals with the rows of a page that no listing of due or new rows would find.
-func (s *sweep[K, S, E]) checkPatrolled(ctx context.Context, page []listedRow[K]) error {
+// If more pages follow, it then looks at those listings again.
+func (s *sweep[K, S, E]) checkPatrolled(ctx context.Context, page []listedRow[K], more bool) error {
 	listedUpTo := s.clock.now().add(deadlineSlack)
 	for _, row := range page {
 		isDue := row.deadline <= listedUpTo && row.deadline != notATime
@@ -109,7 +111,7 @@ func (s *sweep[K, S, E]) checkPatrolled(ctx context.Context, page []listedRow[K]
 			return err
 		}
 	}
-	if len(page) < pageSize || s.patrol.lapped || !s.mayLookAgain(len(page)) {
+	if !more || !s.mayLookAgain(len(page)) {
 		return nil
 	}
 	return s.visitDueAndNew(ctx)

@@ -104,9 +104,10 @@ func (w *sweeper[K, S, E]) expire(ctx context.Context, row listedRow[K], clock c
 
 	_, unavailable := errors.AsType[unavailableError](err)
 	switch {
-	case err == nil || errors.Is(err, ErrNoRow):
-		// A row that is not found has been deleted, or is locked by a step that will deal with it.
+	case err == nil:
 		return x.counts.Failed == 0 && !x.unfinished
+	case errors.Is(err, ErrNoRow):
+		// It has been deleted, or another transaction has it locked.
 	case unavailable || ctx.Err() != nil:
 		w.setError(err)
 	default:

@@ -21,6 +21,10 @@ type transaction struct {
 	reserved bool
 	// ended says that it has been rolled back, or is about to be.
 	ended atomic.Bool
+	// abandoned says that the rollback is going on in the background.
+	abandoned atomic.Bool
+	// trial is set while try runs.
+	trial atomic.Pointer[trial]
 }
 
 func callersTransaction(db *database, tx *sql.Tx) *transaction {
@@ -28,12 +32,24 @@ func callersTransaction(db *database, tx *sql.Tx) *transaction {
 }
 
 func (t *transaction) exec(statement string) error {
-	_, err := t.tx.ExecContext(t.lifetime, statement)
+	_, err := t.tx.ExecContext(t.quick(t.lifetime), statement)
 	return err
+}
+
+// quick returns the context for a statement that does little work. In SQLite such a statement has
+// nothing to wait for, and drivers would start a goroutine to watch its context.
+func (t *transaction) quick(ctx context.Context) context.Context {
+	if t.db.dialect == SQLite {
+		return context.Background()
+	}
+	return ctx
 }
 
 // update returns how many rows the statement has affected.
 func (t *transaction) update(ctx context.Context, statement string, args ...any) (int64, error) {
+	if trial := t.trial.Load(); trial != nil {
+		trial.wrote.Store(true)
+	}
 	result, err := t.tx.ExecContext(ctx, statement, args...)
 	if err != nil {
 		return 0, err
@@ -47,11 +63,7 @@ func (t *transaction) reserve(ctx context.Context, statement string) error {
 		return nil
 	}
 	limit := busyLimit
-	switch {
-	case t.owned:
-	case t.db.waitsByItself(t):
-		limit = 0
-	default:
+	if !t.owned {
 		limit = callersBusyLimit
 	}
 	err := retryWhileBusy(ctx, limit, func() error {
@@ -66,19 +78,23 @@ func (t *transaction) reserve(ctx context.Context, statement string) error {
 }
 
 func (t *transaction) rollBack() {
-	if !t.ended.Swap(true) {
+	t.ended.Store(true)
+	if !t.abandoned.Load() {
 		_ = t.tx.Rollback() // The error to tell is the one that led to this.
 	}
 }
 
-// abandon rolls back without waiting, since a hook that still runs may be in the middle of a statement.
+// abandon rolls back while a hook still runs. A rollback waits for any statement that the hook is in the middle of,
+// so the store's own goes on in the background. A caller's must be over before the caller can commit.
 func (t *transaction) abandon() {
-	if !t.ended.Swap(true) {
+	if t.owned {
+		t.abandoned.Store(true)
 		go func() { _ = t.tx.Rollback() }()
 	}
+	t.rollBack()
 }
 
-var errTransactionLost = errors.New("a statement has ended the transaction")
+var errTransactionLost = errors.New("the transaction was rolled back in the middle of the step")
 
 // checkOpen finds out whether SQLite has rolled back by itself, as it does when a write is interrupted or a trigger
 // says RAISE(ROLLBACK). It would then commit each later statement at once. PostgreSQL refuses such statements.
@@ -98,46 +114,4 @@ func (t *transaction) checkOpen() error {
 		return fmt.Errorf("%w: %w", errTransactionLost, err)
 	}
 	return errTransactionLost
-}
-
-// savepoint runs work so that an error or a panic undoes it, and leaves the transaction usable.
-// Both databases take a repeated name to mean the latest savepoint.
-func (t *transaction) savepoint(work func() error) (err error) {
-	if err := t.exec("SAVEPOINT fsmgen"); err != nil {
-		return err
-	}
-	released := false
-	defer func() {
-		if released {
-			return
-		}
-		if undoErr := t.undo(); undoErr != nil {
-			err = errors.Join(err, undoErr)
-		}
-	}()
-	if err := work(); err != nil {
-		return err
-	}
-	// In PostgreSQL this fails if a hook has kept quiet about a failed statement.
-	err = t.exec(releaseSavepoint)
-	released = err == nil
-	return err
-}
-
-const releaseSavepoint = "RELEASE SAVEPOINT fsmgen"
-
-// undo goes back to the latest savepoint. If it cannot, it rolls all back, so that a caller who goes on cannot commit half a step.
-func (t *transaction) undo() error {
-	if t.ended.Load() {
-		return nil
-	}
-	err := t.exec("ROLLBACK TO SAVEPOINT fsmgen")
-	if err == nil {
-		err = t.exec(releaseSavepoint)
-	}
-	if err != nil {
-		t.rollBack()
-		return fmt.Errorf("the whole transaction is rolled back: %w", err)
-	}
-	return nil
 }

@@ -3,7 +3,6 @@ package integration
 import (
 	"context"
 	"runtime"
-	"strings"
 	"sync"
 	"sync/atomic"
 	"testing"
@@ -29,8 +28,8 @@ func (db *database) addDue(n int) {
 	db.advance(time.Minute)
 }
 
-func (db *database) limitSteps(limit time.Duration) {
-	db.store = newStore[int64](db, db.table(), sqlstore.WithStepLimit(limit))
+func (db *database) limitSteps() {
+	db.store = newStore[int64](db, db.table(), sqlstore.WithStepLimit(shortLimit))
 }
 
 // sweepInBackground runs SweepEvery until stop is called, or the test ends.
@@ -77,7 +76,7 @@ func TestStuckTimeoutIsUndoneReportedAndBackedOff(t *testing.T) {
 		t.Run(name, func(t *testing.T) {
 			onEach(t, func(t *testing.T, db *database) {
 				db.addDue(3)
-				db.limitSteps(shortLimit)
+				db.limitSteps()
 				db.after = func(ctx context.Context, _ string) error {
 					if sqlstore.Key[int64](ctx) == 1 {
 						return hang(ctx)
@@ -98,7 +97,7 @@ func TestStuckTimeoutIsUndoneReportedAndBackedOff(t *testing.T) {
 func TestHookThatOutlastsItsLimitIsNotRunTwiceAtOnce(t *testing.T) {
 	onEach(t, func(t *testing.T, db *database) {
 		db.addDue(1)
-		db.limitSteps(shortLimit)
+		db.limitSteps()
 		release := make(chan struct{})
 		db.after = func(context.Context, string) error {
 			<-release
@@ -115,7 +114,7 @@ func TestHookThatOutlastsItsLimitIsNotRunTwiceAtOnce(t *testing.T) {
 func TestQueuedWorkOfATimeoutHasTheLimitAndTheStepStands(t *testing.T) {
 	onEach(t, func(t *testing.T, db *database) {
 		db.addDue(1)
-		db.limitSteps(shortLimit)
+		db.limitSteps()
 		var lastRan atomic.Bool
 		db.after = func(ctx context.Context, _ string) error {
 			sqlstore.AfterCommit(ctx, func(ctx context.Context) { <-ctx.Done() })
@@ -184,7 +183,7 @@ func TestStuckRowsLeaveHalfThePoolAndFailedOnesHalfOfTheRest(t *testing.T) {
 func TestRowsThatKeepHangingGoLastWhereStepsCannotOverlap(t *testing.T) {
 	onSQLite(t, func(t *testing.T, db *database) {
 		db.addDue(3)
-		db.limitSteps(shortLimit)
+		db.limitSteps()
 		db.exec(`UPDATE tickets SET timeouts = replace(timeouts, '}]', ',"failures":1}]') WHERE id < 3`)
 		var order []int64
 		db.after = func(ctx context.Context, _ string) error {
@@ -272,7 +271,7 @@ func TestOverdueTimeoutSeesNothingOfTheCaller(t *testing.T) {
 func TestStuckOverdueTimeoutLetsTheEventGoOnAtTheLimit(t *testing.T) {
 	eachWayToFire(t, func(t *testing.T, db *database, fire func(context.Context, ticket.Event) error) {
 		db.addDue(1)
-		db.limitSteps(shortLimit)
+		db.limitSteps()
 		db.after = func(ctx context.Context, _ string) error { return waitForContext(ctx) }
 		ctx, cancel := context.WithTimeout(t.Context(), 10*time.Second)
 		defer cancel()
@@ -280,6 +279,29 @@ func TestStuckOverdueTimeoutLetsTheEventGoOnAtTheLimit(t *testing.T) {
 		require.Len(t, db.heard, 1)
 		assert.ErrorIs(t, db.heard[0], sqlstore.ErrStepLimit)
 		assert.Equal(t, []string{"Closed"}, db.states())
+	})
+}
+
+func TestAbandonedTimeoutCostsTheTransactionThatItJoined(t *testing.T) {
+	eachWayToFire(t, func(t *testing.T, db *database, fire func(context.Context, ticket.Event) error) {
+		db.addRange(2, 2, "Left")
+		db.sweepAfter(0)
+		db.advance(time.Minute)
+		db.add(1, "Left")
+		db.limitSteps()
+		release := make(chan struct{})
+		defer close(release)
+		db.after = func(context.Context, string) error {
+			<-release
+			return nil
+		}
+		assert.Error(t, fire(t.Context(), ticket.EventRun(func(ctx context.Context) error {
+			_, err := db.store.Fire(ctx, 2, ticket.EventClose())
+			assert.ErrorIs(t, err, sqlstore.ErrStepLimit)
+			return nil
+		})))
+		assert.Empty(t, db.log())
+		assert.Zero(t, db.sweepAfter(0), "it is backed off")
 	})
 }
 
@@ -293,7 +315,7 @@ func TestCallerWhoGivesUpIsNoFailureOfTheTimeout(t *testing.T) {
 		assert.ErrorIs(t, err, context.DeadlineExceeded)
 		assert.NotErrorIs(t, err, context.Canceled)
 		assert.Empty(t, db.heard)
-		assert.False(t, strings.Contains(db.timeouts()[0], "failures"))
+		assert.NotContains(t, db.timeouts()[0], "failures")
 		db.after = nil
 		eventually(t, func() bool { return db.sweepAfter(0).Fired == 1 })
 	})

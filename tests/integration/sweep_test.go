@@ -73,6 +73,22 @@ func TestReplicasFireEachTimeoutOnce(t *testing.T) {
 	})
 }
 
+func TestTimeoutWhoseRaisedEventFailsLeavesNoWriteBehind(t *testing.T) {
+	onEach(t, func(t *testing.T, db *database) {
+		db.addRange(2, 2, right)
+		db.addDue(1)
+		db.after = func(ctx context.Context, _ string) error {
+			_, err := db.store.Fire(ctx, 2, ticket.EventClose())
+			assert.NoError(t, err)
+			return ctx.Value(machineKey{}).(*ticket.Machine).Raise(ticket.EventToLeft())
+		}
+		assert.Equal(t, sqlstore.Swept{Failed: 1}, db.sweepAfter(0))
+		assert.ErrorIs(t, db.heard[0], ticket.ErrRejected)
+		assert.Equal(t, []string{"Left", right}, db.states())
+		assert.Empty(t, db.log())
+	})
+}
+
 func TestSweepBacksOffFromAFailingRowAndGoesOnWithTheRest(t *testing.T) {
 	for name, spoil := range map[string]func(context.Context) error{
 		"error":            func(context.Context) error { return errBoom },

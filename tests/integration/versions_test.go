@@ -116,6 +116,16 @@ func TestLaterSweepsPatrolAPageEach(t *testing.T) {
 	})
 }
 
+func TestMachineWithoutTimeoutsIsNotPatrolled(t *testing.T) {
+	onEach(t, func(t *testing.T, db *database) {
+		carts := newCarts(db)
+		db.add(1, "Paid")
+		db.exec("UPDATE tickets SET timeouts = 'oops'")
+		assert.Zero(t, db.sweepWith(carts.untimed, 0))
+		assert.Equal(t, sqlstore.Swept{Failed: 1}, db.sweepWith(carts.timed, 0))
+	})
+}
+
 func TestSweepMendsRowsThatWereChangedByHand(t *testing.T) {
 	onEach(t, func(t *testing.T, db *database) {
 		db.add(4, "Left")

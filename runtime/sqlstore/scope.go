@@ -1,0 +1,78 @@
+package sqlstore
+
+import (
+	"context"
+	"database/sql"
+	"sync"
+)
+
+// scope is where a call's steps run: each in a transaction of its own, or all in one that is already open.
+type scope struct {
+	db *database
+	// caller is the step whose hook has made the call, if any.
+	caller *step
+	// joined is the step that the call's steps are parts of, if any.
+	joined    *step
+	reporting *sync.Mutex
+}
+
+// hookScope joins the transaction of a hook that is making the call, if that is on the same database.
+func hookScope(ctx context.Context, db *database) scope {
+	s := scope{db: db, caller: runningStep(ctx)}
+	if s.caller != nil {
+		s.reporting = s.caller.reporting
+	}
+	for outer := s.caller; outer != nil && s.joined == nil; outer = outer.parent {
+		if outer.transaction.db.pool == db.pool {
+			s.joined = outer
+		}
+	}
+	return s
+}
+
+// callersScope joins tx.
+func callersScope(ctx context.Context, db *database, tx *sql.Tx) scope {
+	s := hookScope(ctx, db)
+	s.joined = &step{transaction: callersTransaction(db, tx), parent: s.caller, reporting: s.reporting}
+	return s
+}
+
+// run runs one step. In a transaction of its own, it then does what the hooks have queued.
+func (s scope) run(ctx context.Context, work func(*step) error) error {
+	if s.joined != nil {
+		tr := s.joined.transaction
+		// If SQLite had lost the transaction, a savepoint would begin another, and its release would commit.
+		if err := tr.checkOpen(); err != nil {
+			return withContextError(ctx, err)
+		}
+		tr.beforeHookUse()
+		return s.joined.nest(tr.savepoint, work)
+	}
+	st := &step{parent: s.caller, reporting: s.reporting}
+	err := s.db.transact(ctx, func(tr *transaction) error {
+		defer st.over.Store(true)
+		st.transaction = tr
+		return work(st)
+	})
+	if err == nil {
+		st.runQueued(ctx)
+	}
+	return err
+}
+
+// lastPart returns how to make the last part of a step atomic. That is cheaper where the commit follows.
+func (s scope) lastPart(tr *transaction) func(func() error) error {
+	if s.joined != nil {
+		return tr.savepoint
+	}
+	return tr.try
+}
+
+// report calls an error handler, but never while it is running for the same sweep.
+func (s scope) report(handler func(error), err error) {
+	if s.reporting != nil {
+		s.reporting.Lock()
+		defer s.reporting.Unlock()
+	}
+	handler(err)
+}
