@@ -4,6 +4,7 @@ import (
 	"context"
 	"errors"
 	"fmt"
+	"slices"
 
 	"github.com/fsmgen/fsmgen/runtime/model"
 )
@@ -27,7 +28,7 @@ func (g *DAG) Abandon(ctx context.Context, options ...Option) error {
 		return err
 	}
 	<-r.done
-	return errors.Join(r.shift.abortErrors...)
+	return errors.Join(slices.Concat(r.shift.abortErrors, r.shift.tidyErrors)...)
 }
 
 // recordAbandonment gives history an ending if it has none. The run then only clears up, as it would after a kill and a crash.

@@ -24,7 +24,7 @@ func (a *attemptRun) replay(p *pastAttempt) {
 		a.send(attempt.EventTaKilled(model.Termination{Cause: model.TerminatedAtRecovery}))
 		return
 	}
-	why := model.Termination{Cause: e.Cause, Fatal: p.tolerated}
+	why := model.Termination{Cause: e.Cause, Fatal: v.past.isTolerated(a.id)}
 	if e.Text != "" {
 		why.Err = errors.New(e.Text)
 	}
@@ -39,6 +39,7 @@ func (a *attemptRun) replay(p *pastAttempt) {
 		v.past.tasks[a.id.Task.Index], a.released = nil, p.dataIsMissing
 		v.recovered++
 		a.hasResult = true
+		a.granted = e.Granted
 		a.send(attempt.EventTaDone())
 	case model.Failed:
 		a.send(attempt.EventTaFailed(why))
@@ -54,6 +55,7 @@ func (a *attemptRun) recordEnd(end model.End, why model.Termination) {
 		return
 	}
 	e := Entry{Kind: AttemptFinished, Attempt: a.id, End: end, Cause: why.Cause, Fatal: why.Fatal, Text: errorText(why.Err)}
+	e.Granted = a.granted && end == model.Succeeded
 	for i := 0; end == model.Succeeded && a.product != nil && i < len(a.messages); i++ {
 		m := a.messages[i]
 		// Every partition's size would make history as large as the product of two vertices, and Shuffle needs only the sum.
@@ -69,8 +71,19 @@ func (a *attemptRun) recordEnd(end model.End, why model.Termination) {
 	a.run.record(e)
 }
 
-// recordTolerated comes before the vertex records a success without this task. From those two, a
-// restart knows that the task was left out, unless its last entry only takes back a success.
+// takeBackPastSuccess has the winner of an earlier run replay as killed, in this run and in every later one.
+func (v *vertexRun) takeBackPastSuccess(p *pastAttempt, cause model.Cause) {
+	ending := killedEntry(p.ending.Attempt, cause)
+	p.ending = &ending
+	v.run.record(ending)
+}
+
+func killedEntry(id model.AttemptID, cause model.Cause) Entry {
+	return Entry{Kind: AttemptFinished, Attempt: id, End: model.Killed, Cause: cause}
+}
+
+// recordTolerated makes sure that history shows the task as failed when its vertex succeeds without it.
+// An entry that only takes back a success does not show that, since the task usually runs again after one.
 func (t *taskRun) recordTolerated() {
 	if last := t.errors[len(t.errors)-1]; takesBackSuccess(last.Cause) {
 		t.attempts[last.Attempt].recordEnd(model.Failed, model.Termination{Cause: model.OwnTaskFailure, Err: last.Err})

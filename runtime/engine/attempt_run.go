@@ -33,6 +33,8 @@ type attemptRun struct {
 	endIsRecorded bool
 	// hasResult says that it has returned success, or replays that. stale says that it has read records which have since been replaced.
 	hasResult, stale bool
+	// granted says that it has got past AwaitCommit.
+	granted bool
 	seat
 	// released says that the engine has dropped its intermediate data, and recalled that this is wanted again.
 	released, recalled bool
@@ -49,6 +51,8 @@ type product struct {
 	// messages wait for it to win. wrote holds those about files of outputs, and files names its intermediate ones.
 	messages, wrote []model.Message
 	files           []dataFile
+	// wasReadThrough says that the engine has checked every byte of those files.
+	wasReadThrough bool
 }
 
 func newAttemptRun(t *taskRun, retry bool) *attemptRun {
@@ -196,6 +200,9 @@ func (a *attemptRun) JudgeOutput(ctx context.Context, report *model.ReadError) (
 	}
 	// Data that a restart has not kept whole is no fault of its task.
 	if a.released || a.id.Restart < a.run.past.restarts {
+		if !a.released {
+			a.task.vertex.checkData()
+		}
 		a.recall()
 		return attempt.JudgeOutputKept, nil
 	}

@@ -205,7 +205,7 @@ func TestSharedValueFollowsASourceThatWritesOtherRecords(t *testing.T) {
 	inBubble(t, func(t *testing.T, g *DAG) {
 		var got readings
 		shared, builds := joined(func(int32) error { return nil })
-		a := g.Vertex("a", 1, writeAttempt)
+		a := g.Vertex("a", 1, writeAttemptTo("b"))
 		g.Connect(a, g.Vertex("b", 2, inOrder(loseOnce, get(shared, &got))), edge.Broadcast)
 		require.NoError(t, g.Run(t.Context(), WithSlots(2)))
 		assert.Equal(t, [][]string{{"1"}, {"1"}}, got.of(2))
@@ -228,5 +228,33 @@ func TestSharedValueIsNotBuiltFromPartOfTheRecords(t *testing.T) {
 		for _, texts := range got.of(2) {
 			assert.Equal(t, []string{"a0>0", "a1>0"}, strings.Fields(texts[0]))
 		}
+	})
+}
+
+func TestSharedValueIsBuiltByAnotherIfItsBuilderHangs(t *testing.T) {
+	inBubble(t, func(t *testing.T, g *DAG) {
+		var got readings
+		stuck := make(chan struct{})
+		defer close(stuck)
+		shared, _ := joined(func(build int32) error {
+			if build == 1 {
+				<-stuck
+			}
+			return nil
+		})
+		g.Connect(g.Vertex("a", 1, writeAttemptTo("b")), g.Vertex("b", 2, get(shared, &got), HeartbeatTimeout(time.Minute)), edge.Broadcast)
+		ctx, cancel := context.WithTimeout(t.Context(), 10*time.Minute)
+		defer cancel()
+		assert.NoError(t, g.Run(ctx, WithSlots(2)))
+	})
+}
+
+func TestReservedSlotsAreLentToVerticesThatShareNothing(t *testing.T) {
+	inBubble(t, func(t *testing.T, g *DAG) {
+		g.Connect(g.Vertex("slow", 1, takes(time.Hour)), g.Vertex("readers", 4, readAll("slow", nil), ManagedBy(vm.ImmediateStart{})), edge.Broadcast)
+		g.Connect(g.Vertex("first", 1, takes(time.Minute)), g.Vertex("second", 3, takes(50*time.Minute)), edge.ScatterGather)
+		began := time.Now()
+		succeed(t, g, WithSlots(4))
+		assert.Equal(t, time.Hour, time.Since(began))
 	})
 }

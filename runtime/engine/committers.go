@@ -34,6 +34,7 @@ type Recoverer interface {
 type Suspender interface {
 	Recoverer
 	// Suspend comes in place of Abort when a later run may go on. It takes back a commit that has landed, and keeps what is staged.
+	// It also comes after Landed if a crash has left other outputs of the same commit unpublished. Adopt and Setup then follow.
 	Suspend(ctx context.Context) error
 }
 

@@ -30,12 +30,3 @@ func (d *dagRun) Recover(context.Context) (dag.RecoverOutcome, error) {
 	d.finish(end)
 	return byEnd(end, dag.RecoverSucceeded, dag.RecoverFailed, dag.RecoverKilled, dag.RecoverErrored), nil
 }
-
-func (r *Run) commitInDoubt() (err error) {
-	for _, o := range r.outputs {
-		if _, canTell := o.committer.(Verifier); o.inDoubt && !canTell {
-			err = errors.Join(err, fmt.Errorf("an earlier run stopped in the commit of %s, whose committer cannot tell whether that landed", o.describe()))
-		}
-	}
-	return err
-}

@@ -93,8 +93,15 @@ func (d *dagRun) recordEnd(kind EntryKind, end model.End) {
 	})
 }
 
+// recordLateKill is for a Kill that came after a stop or failure had decided how the run ends.
+func (d *dagRun) recordLateKill() {
+	d.final = true
+	d.recordEnd(DAGEnding, d.end)
+}
+
 func (d *dagRun) Init(context.Context) error {
 	d.record(DAGStarted)
+	d.run.askAboutCommits(d.run.working)
 	return nil
 }
 

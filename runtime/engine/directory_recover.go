@@ -49,6 +49,9 @@ func (d *directory) Suspend(ctx context.Context) error {
 	if d.staged == nil || !exists(d.receipt()) {
 		return nil
 	}
+	if d.renamed && !exists(d.path) {
+		return nil // Someone has taken the output away. The receipt keeps later runs from publishing it a second time.
+	}
 	if err := d.staged.Withdraw(ctx); err != nil {
 		return err
 	}

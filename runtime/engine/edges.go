@@ -23,7 +23,9 @@ type edgeRun struct {
 	// partitions is negative until the edge is defined.
 	partitions int
 	made       []made
-	versions   versionLog
+	// readers is nil until a source task's records have changed.
+	readers  *readerIndex
+	versions versionLog
 	// waiters holds requests by the source task that they wait for, or by wholeEdge.
 	waiters            map[int][]*request
 	dropsData          bool
@@ -51,7 +53,11 @@ func connect(from, to *vertexRun, c connection) {
 	from.undefinedEdges++
 	to.undefinedEdges++
 	to.prerequisites.add(e, 1)
+	to.lane.shares = to.lane.shares || e.isShared()
 }
+
+// isShared reports whether several target tasks may read the same records.
+func (e *edgeRun) isShared() bool { return e.kind == edge.Broadcast || e.kind == edge.Custom }
 
 func (e *edgeRun) describe() string {
 	return fmt.Sprintf("the edge from %q to %q", e.from.name, e.to.name)

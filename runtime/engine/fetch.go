@@ -78,7 +78,7 @@ func (e *edgeRun) fill(batch *Batch, reader *taskRun) (answer bool, err error) {
 			if m.isReleased() && reader.needsInput() {
 				e.remakeFor(shape, target, edge.Range{First: batch.Next, End: sources.End})
 			}
-			if m.by == nil || m.isReleased() {
+			if m.by == nil || m.by.stale || m.isReleased() {
 				answer = len(batch.Pieces) > 0
 				return nil
 			}

@@ -19,6 +19,7 @@ func (t *taskRun) mayCommit(a *attemptRun) bool {
 	}
 	if !t.grantIsHeld() {
 		t.grant = a
+		a.granted = true
 	}
 	return t.grant == a
 }

@@ -39,6 +39,7 @@ type Entry struct {
 	End      model.End       `json:",omitempty"`
 	Cause    model.Cause     `json:",omitempty"`
 	Fatal    bool            `json:",omitempty"`
+	Granted  bool            `json:",omitempty"`
 	Count    int             `json:",omitempty"`
 	Text     string          `json:",omitempty"`
 	Time     time.Time       `json:",omitzero"`
@@ -52,7 +53,7 @@ type EntryKind string
 
 // The kinds, with the fields that each has besides Name. Journals store these texts.
 const (
-	RunOpened  EntryKind = "run opened" // Text, which is the run's id, and Outline
+	RunOpened  EntryKind = "run opened" // Text, which is the run's id, Part, which is its WithTempDir, and Outline
 	RunCleared EntryKind = "run cleared"
 
 	DAGStarted       EntryKind = "dag started"
@@ -76,7 +77,7 @@ const (
 	EdgeRouted  EntryKind = "edge routed"  // Part, and a digest of its router's answers as Text
 
 	AttemptStarted  EntryKind = "attempt started"  // Attempt, without Name
-	AttemptFinished EntryKind = "attempt finished" // Attempt, End, and Messages or else Cause, Fatal and Text
+	AttemptFinished EntryKind = "attempt finished" // Attempt, End, and Messages and Granted or else Cause, Fatal and Text
 )
 
 // recorder is a History that may be missing, or may panic.

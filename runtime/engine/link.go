@@ -6,7 +6,6 @@ import (
 
 	"github.com/fsmgen/fsmgen/generated/attempt"
 	"github.com/fsmgen/fsmgen/runtime/commit"
-	"github.com/fsmgen/fsmgen/runtime/edge"
 	"github.com/fsmgen/fsmgen/runtime/engine/internal/shift"
 )
 
@@ -28,7 +27,7 @@ func (c *container) Fetch(ctx context.Context, f Fetch) (Batch, error) {
 	e := c.attempt.task.vertex.sources[f.Edge]
 	batch := Batch{Next: f.From}
 	q := &request{try: func(q *request) bool { return e.serve(q, &batch, f.NoWait) }}
-	if e.kind == edge.Broadcast || e.kind == edge.Custom {
+	if e.isShared() {
 		q.sharedSource = e.from
 	}
 	if err := c.ask(ctx, "fetch", q); err != nil {

@@ -38,8 +38,13 @@ type outputRun struct {
 	owner *outputOwner
 
 	settingUp, isSetUp bool
-	// inDoubt says that an earlier run began to commit it, and left no word of the result. Set-up clears it if that commit did not land.
-	landed, inDoubt bool
+	landed             bool
+	// begunEarlier says that history has the start of a commit that may have landed, and not its end.
+	begunEarlier bool
+	// verified says that the committer has been asked about that commit.
+	verified bool
+	// suspendFirst says that this commit has landed, and that the set-up is to take it back.
+	suspendFirst bool
 	// adopted is for its jobs, which run one at a time.
 	adopted  bool
 	setupErr error
@@ -76,39 +81,64 @@ func (o *outputRun) describe() string {
 	return fmt.Sprintf("output %q of vertex %q", o.name, o.owner.name)
 }
 
+// setUp acts once, though each member of a group calls it.
 func (o *outputRun) setUp() {
 	if o.settingUp {
 		return
 	}
 	o.settingUp = true
-	place, landed := "", o.landed
-	o.run.shift.submit(o.run.working, "set up "+o.describe(), func(ctx context.Context) error {
-		err := o.adopt(ctx)
-		if verifier, ok := o.committer.(Verifier); ok && err == nil && o.inDoubt {
-			if landed, err = verifier.Landed(ctx); err != nil {
-				return fmt.Errorf("asking whether its commit landed: %w", err)
-			}
+	if o.run.doubts == 0 {
+		o.startSetUp()
+	}
+}
+
+func (o *outputRun) startSetUp() {
+	if o.setupErr != nil {
+		o.tellVertices()
+		return
+	}
+	place := ""
+	o.run.shift.submit(o.run.working, "set up "+o.describe(), o.afterAdopting(func(ctx context.Context) error {
+		if err := o.prepare(ctx); err != nil {
+			return err
 		}
-		if err == nil && !landed {
-			err = o.committer.Setup(ctx)
-		}
-		if collector, ok := o.committer.(Collector); ok && err == nil {
+		if collector, collects := o.committer.(Collector); collects {
 			place = collector.Place()
 		}
-		return err
-	}, func(err error) {
-		if o.isSetUp = err == nil; o.isSetUp {
+		return nil
+	}), func(err error) {
+		if err == nil {
+			o.isSetUp = true
 			o.place = place
-			o.landed = landed
-			o.inDoubt = o.inDoubt && landed
 		} else {
 			o.setupErr = fmt.Errorf("set-up of output %q: %w", o.name, err)
 		}
-		for _, v := range o.owner.vertices {
-			v.checkPast()
-			v.signalIfReady()
-		}
+		o.tellVertices()
 	})
+}
+
+// prepare runs in the job of the set-up. The fields that it reads do not change meanwhile.
+func (o *outputRun) prepare(ctx context.Context) error {
+	if o.landed {
+		return nil
+	}
+	if suspender, suspends := o.committer.(Suspender); suspends && o.suspendFirst {
+		if err := suspender.Suspend(ctx); err != nil {
+			return err
+		}
+		o.adopted = false
+		if err := o.adopt(ctx); err != nil {
+			return err
+		}
+	}
+	return o.committer.Setup(ctx)
+}
+
+func (o *outputRun) tellVertices() {
+	for _, v := range o.owner.vertices {
+		v.checkPast()
+		v.signalIfReady()
+	}
 }
 
 func (o *outputRun) adopt(ctx context.Context) error {

@@ -30,7 +30,7 @@ func (o *outputRun) stands() bool {
 }
 
 // commitHasBegun counts earlier runs too.
-func (o *outputRun) commitHasBegun() bool { return o.owner.committing || o.inDoubt }
+func (o *outputRun) commitHasBegun() bool { return o.owner.committing || o.begunEarlier }
 
 // withdraw makes sure that the output is not published, by Abort or Suspend.
 func (o *outputRun) withdraw(verb string, work func(context.Context) error) {
@@ -47,7 +47,7 @@ func (o *outputRun) withdraw(verb string, work func(context.Context) error) {
 // cleanUp removes what losing attempts have left beside an output that stands.
 func (o *outputRun) cleanUp() {
 	r := o.run
-	if r.dag.isResumable() && o.inDoubt {
+	if r.dag.isResumable() && o.begunEarlier {
 		o.owner.recordCommitted(r) // So far only the committer may know of it.
 	}
 	collector, collects := o.committer.(Collector)

@@ -1,9 +1,9 @@
 package engine
 
 import (
-	"crypto/rand"
 	"fmt"
 	"regexp"
+	"slices"
 
 	"github.com/fsmgen/fsmgen/runtime/model"
 	"github.com/fsmgen/fsmgen/runtime/vm"
@@ -16,6 +16,8 @@ type past struct {
 	// ending is the last entry that says how the DAG ends. Its End is 0 if there is none.
 	ending  Entry
 	cleared bool
+	// tempDirs lists the folders in which they have made their own for intermediate data.
+	tempDirs []string
 }
 
 // vertexPast is what they have left for a vertex.
@@ -25,6 +27,16 @@ type vertexPast struct {
 	tasks [][]pastAttempt
 	// failing has, while history is being read, the number of the last failed attempt of each task that has no winner.
 	failing map[int]int
+	// tolerated has the same for the tasks that the vertex has succeeded without.
+	tolerated map[int]int
+	// lastMessages has those of each task's last winner, if the vertex has several outputs.
+	lastMessages map[int][]model.Message
+}
+
+// isTolerated reports whether an attempt was the last of a task that is to stay failed.
+func (p *vertexPast) isTolerated(id model.AttemptID) bool {
+	last, isListed := p.tolerated[int(id.Task.Index)]
+	return isListed && last == int(id.Number)
 }
 
 // pastAttempt is an attempt that had been made. One that had not ended is to be killed, and that recorded.
@@ -34,15 +46,13 @@ type pastAttempt struct {
 	ending *Entry
 	// dataIsMissing is set for a winner whose intermediate files are not all there.
 	dataIsMissing bool
-	// tolerated is set for the last attempt of a task that its vertex has succeeded without.
-	tolerated bool
 }
 
-func (p *pastAttempt) hasWon() bool { return p.ending != nil && p.ending.End == model.Succeeded }
+func (p pastAttempt) hasWon() bool { return p.ending != nil && p.ending.End == model.Succeeded }
 
 // openHistory takes in what earlier runs have done, if they were of this DAG and input, and records that there is one more.
-func (r *Run) openHistory() error {
-	if r.id = rand.Text(); r.history == nil {
+func (r *Run) openHistory(tempDir string) error {
+	if r.history == nil {
 		return nil
 	}
 	r.recorder.history = r.history
@@ -61,6 +71,7 @@ func (r *Run) openHistory() error {
 	}
 	// Files and folders are named after the id, so a restart must find it, whenever that comes.
 	opened.Text = r.id
+	opened.Part = tempDir
 	if err := r.recorder.append(opened); err != nil {
 		return err
 	}
@@ -93,6 +104,9 @@ func (r *Run) takeEntry(e *Entry, owner *outputOwner) (fits bool) {
 	case RunOpened:
 		r.id = e.Text
 		r.past.restarts++
+		if e.Part != "" && !slices.Contains(r.past.tempDirs, e.Part) {
+			r.past.tempDirs = append(r.past.tempDirs, e.Part)
+		}
 		return isRunID(r.id)
 	case RunCleared:
 		r.past.cleared = true
@@ -102,13 +116,13 @@ func (r *Run) takeEntry(e *Entry, owner *outputOwner) (fits bool) {
 		return isEnd(e.End)
 	case DAGCommitStarted:
 		for _, o := range r.outputs {
-			o.inDoubt = true
+			o.begunEarlier = true
 		}
 	case VertexCommitStarted, GroupCommitStarted, VertexCommitFinished, GroupCommitFinished:
 		for i := 0; owner != nil && i < len(owner.runs); i++ {
 			o := owner.runs[i]
 			o.landed = o.landed || e.Kind == VertexCommitFinished || e.Kind == GroupCommitFinished
-			o.inDoubt = !o.landed
+			o.begunEarlier = !o.landed
 		}
 		if v := r.byName[e.Name]; v != nil && e.Kind == VertexCommitStarted {
 			v.takeSuccess()
@@ -176,6 +190,9 @@ func (v *vertexRun) takeAttempt(e *Entry) (fits bool) {
 	}
 	if v.past.tasks == nil {
 		v.past.tasks = make([][]pastAttempt, v.count)
+		v.past.failing = map[int]int{}
+		v.past.tolerated = map[int]int{}
+		v.past.lastMessages = map[int][]model.Message{}
 	}
 	attempts := &v.past.tasks[index]
 	if number < 0 || number > len(*attempts)+maxUnrecorded {
@@ -188,6 +205,8 @@ func (v *vertexRun) takeAttempt(e *Entry) (fits bool) {
 	if e.Kind == AttemptFinished {
 		(*attempts)[number].ending = e
 		v.takeEnding(e)
+	} else {
+		delete(v.past.tolerated, index)
 	}
 	return true
 }
@@ -198,10 +217,10 @@ func (v *vertexRun) takeEnding(e *Entry) {
 	case e.End == model.Succeeded:
 		delete(v.past.failing, index)
 		v.setVersions(index, v.versionsOf(e.Messages))
-	case !takesBackSuccess(e.Cause):
-		if v.past.failing == nil {
-			v.past.failing = map[int]int{}
+		if len(v.outputs) > 1 {
+			v.past.lastMessages[index] = e.Messages
 		}
+	case !takesBackSuccess(e.Cause):
 		v.past.failing[index] = int(e.Attempt.Number)
 	}
 }
@@ -212,13 +231,17 @@ func takesBackSuccess(cause model.Cause) bool {
 	return cause == model.OutputLost || cause == model.OutputReleased || cause == model.InputChanged || cause == model.TerminatedAtRecovery
 }
 
-// takeSuccess notes that the vertex has gone on without the tasks that were failing. Those are not tried again.
+// takeSuccess notes that the vertex has gone on without the tasks that were failing.
+// Those are not tried again, unless this run tolerates fewer failures.
 func (v *vertexRun) takeSuccess() {
 	for index, number := range v.past.failing {
-		v.past.tasks[index][number].tolerated = true
+		v.past.tolerated[index] = number
 		v.setVersions(index, v.versionsOf(nil))
 	}
-	v.past.failing = nil
+	clear(v.past.failing)
+	if !v.tolerates(len(v.past.tolerated)) {
+		clear(v.past.tolerated)
+	}
 }
 
 // takeWithdrawal notes that an output's commit was taken back. A Verifier is still asked, in case that had no effect.
@@ -226,7 +249,7 @@ func (owner *outputOwner) takeWithdrawal(name string) (fits bool) {
 	for _, o := range owner.runs {
 		if o.name == name {
 			_, canTell := o.committer.(Verifier)
-			o.inDoubt = o.inDoubt && canTell
+			o.begunEarlier = o.begunEarlier && canTell
 			return true
 		}
 	}

@@ -99,13 +99,16 @@ func (p *plan) addVertex(v *Vertex, edges []connection, defaults []VertexOption)
 
 // awaitsBroadcasts is false for a vertex that names ImmediateStart or a plugin of the user's, which then decides alone.
 func awaitsBroadcasts(named vm.Plugin) bool {
-	_, isImmediate := named.(vm.ImmediateStart)
-	return isBuiltIn(named) && !isImmediate
+	switch named.(type) {
+	case vm.ImmediateStart, *vm.ImmediateStart:
+		return false
+	}
+	return isBuiltIn(named)
 }
 
 func isBuiltIn(plugin vm.Plugin) bool {
 	switch plugin.(type) {
-	case nil, vm.ImmediateStart, vm.RootInput, vm.InputReady, vm.Shuffle:
+	case nil, vm.ImmediateStart, vm.RootInput, vm.InputReady, vm.Shuffle, *vm.ImmediateStart, *vm.RootInput, *vm.InputReady, *vm.Shuffle:
 		return true
 	}
 	return false

@@ -24,6 +24,7 @@ import (
 // site is a folder in which a -> b runs with real files, and crashes.
 type site struct {
 	t       *testing.T
+	ctx     context.Context
 	dir     string
 	history *memoryHistory
 	router  edge.Router
@@ -38,7 +39,7 @@ type site struct {
 }
 
 func newSite(t *testing.T) *site {
-	return &site{t: t, dir: t.TempDir(), history: &memoryHistory{}, router: edge.ScatterGather,
+	return &site{t: t, ctx: t.Context(), dir: t.TempDir(), history: &memoryHistory{}, router: edge.ScatterGather,
 		wrap: func(c Collector) commit.Committer { return c }, before: func(*Task) {}}
 }
 
@@ -61,7 +62,7 @@ func (s *site) run() (*Run, error) {
 	}
 	g.Connect(a, b.Output("o", s.wrap(Directory(filepath.Join(s.dir, "out")))), s.router)
 	s.ran = nil
-	r, err := g.Start(s.t.Context(), append(s.options, WithSlots(1), WithHistory(s.history, "v1"), WithTempDir(s.dir))...)
+	r, err := g.Start(s.ctx, append(s.options, WithSlots(1), WithHistory(s.history, "v1"), WithTempDir(s.dir))...)
 	if err != nil {
 		return nil, err
 	}
@@ -368,4 +369,30 @@ func TestCommittedVertexNeedsNoDataThatNobodyAsksFor(t *testing.T) {
 			assert.Equal(t, wanted, err != nil, err)
 		})
 	}
+}
+
+func TestOutputThatLandedPerVertexJustBeforeACrashStandsThroughAStop(t *testing.T) {
+	inBubble(t, func(t *testing.T, _ *DAG) {
+		s := newSite(t)
+		s.options = []Option{CommitPerVertex()}
+		s.crashInCommit(true)
+		s.ctx = cancelled()
+		_, err := s.run()
+		require.ErrorIs(t, err, context.Canceled)
+		assert.DirExists(t, filepath.Join(s.dir, "out"))
+		s.ctx = t.Context()
+		s.finish()
+	})
+}
+
+func TestOutputThatWasTakenAwayIsNotPublishedAgain(t *testing.T) {
+	inBubble(t, func(t *testing.T, _ *DAG) {
+		s := newSite(t)
+		s.crashInCommit(true)
+		require.NoError(t, os.RemoveAll(filepath.Join(s.dir, "out")))
+		for range 2 {
+			_, err := s.run()
+			assert.ErrorContains(t, err, "was published, and is no longer there")
+		}
+	})
 }

@@ -10,6 +10,7 @@ import (
 	"github.com/fsmgen/fsmgen/generated/attempt"
 	"github.com/fsmgen/fsmgen/generated/vertex"
 	"github.com/fsmgen/fsmgen/runtime/edge"
+	"github.com/fsmgen/fsmgen/runtime/internal/records"
 	"github.com/fsmgen/fsmgen/runtime/model"
 )
 
@@ -20,8 +21,9 @@ func (v *vertexRun) CountFinishedDescendant(context.Context, model.VertexID) err
 
 // releaseIfRead drops the vertex's intermediate data once every target has succeeded. Should
 // a target have to run again, it is made again, which a vertex that has committed cannot do.
+// Records that vary are kept: making them again would make more work stale, and that could go on for ever.
 func (v *vertexRun) releaseIfRead() {
-	if v.commitsEarly() || v.targets == nil {
+	if v.commitsEarly() || v.recordsVary || v.targets == nil {
 		return
 	}
 	for range v.targets {
@@ -47,31 +49,46 @@ func (e *edgeRun) mayBeRead() bool {
 	return e.kind != edge.After && (e.to.machine.State() != vertex.StateSucceeded || e.to.staleTasks > 0)
 }
 
-// checkData follows the loss of one task's data. What else is missing counts as released, so
+// checkData follows the loss of one task's data. What else is missing or damaged counts as released, so
 // that it is all made again at once, and readers do not come upon it one failure at a time.
 func (v *vertexRun) checkData() {
-	var winners []*attemptRun
-	var files [][]dataFile
-	for t := range v.madeTasks() {
-		if a := t.winner; a != nil && a.product != nil && a.files != nil {
-			winners, files = append(winners, a), append(files, a.files)
-		}
+	if v.checking {
+		return
 	}
-	if winners == nil || v.checking {
+	type check struct {
+		winner *attemptRun
+		files  []dataFile
+		isBad  func(dataFile) bool
+	}
+	var checks []check
+	for t := range v.madeTasks() {
+		a := t.winner
+		if a == nil || a.product == nil || a.files == nil || a.released {
+			continue
+		}
+		// Each file is read through only once, however many losses there are.
+		isBad := dataFile.isDamaged
+		if a.wasReadThrough {
+			isBad = dataFile.isMissing
+		}
+		a.wasReadThrough = true
+		checks = append(checks, check{a, a.files, isBad})
+	}
+	if checks == nil {
 		return
 	}
 	v.checking = true
-	var missing []*attemptRun
-	v.run.shift.submit(v.run.working, "check intermediate data", func(context.Context) error {
-		for i, a := range winners {
-			if slices.ContainsFunc(files[i], dataFile.isMissing) {
-				missing = append(missing, a)
+	var lost []*attemptRun
+	v.run.shift.submit(v.run.working, "check intermediate data", func(ctx context.Context) error {
+		for _, c := range checks {
+			if ctx.Err() == nil && slices.ContainsFunc(c.files, c.isBad) {
+				lost = append(lost, c.winner)
 			}
 		}
 		return nil
 	}, func(error) {
 		v.checking = false
-		for _, a := range missing {
+		for _, a := range lost {
 			a.released = true
 		}
 		for _, e := range v.targets {
@@ -88,6 +105,11 @@ type dataFile struct {
 
 // isMissing also holds for one that a power cut has left short.
 func (f dataFile) isMissing() bool { return !hasSize(f.path, f.size) }
+
+// isDamaged reads the whole file. It also holds for one that is missing.
+func (f dataFile) isDamaged() bool {
+	return f.isMissing() || errors.Is(records.CheckFile(f.path, f.size), records.ErrDamaged)
+}
 
 func (m *made) isReleased() bool { return m.hasData && m.by.released }
 

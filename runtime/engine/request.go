@@ -24,6 +24,8 @@ const (
 	resuming
 )
 
+func (q *request) isResuming() bool { return q.state == resuming }
+
 func (q *request) take() {
 	switch a := q.attempt; {
 	case a.container == nil || a.stopped:
@@ -39,9 +41,7 @@ func (q *request) take() {
 		if a.parked++; a.parked == 1 {
 			a.run.shift.parked++
 		}
-		if q.sharedSource != nil {
-			a.run.pool.reserve(q)
-		}
+		a.run.pool.reserved.add(q)
 		a.run.pool.lend(a)
 	}
 }
@@ -68,7 +68,7 @@ func (q *request) unpark() {
 // answer lets the attempt go on, with a slot whether or not one is free.
 func (q *request) answer(err error) {
 	a := q.attempt
-	a.run.pool.unreserve(q)
+	a.run.pool.reserved.remove(q)
 	a.run.pool.seize(a)
 	a.requests = slices.DeleteFunc(a.requests, func(other *request) bool { return other == q })
 	if a.heardAt = a.task.vertex.now(); len(a.requests) == 0 {

@@ -9,6 +9,7 @@ import (
 	"slices"
 	"sync"
 	"testing"
+	"testing/synctest"
 	"time"
 
 	"github.com/stretchr/testify/assert"
@@ -17,6 +18,7 @@ import (
 	"github.com/fsmgen/fsmgen/runtime/commit"
 	"github.com/fsmgen/fsmgen/runtime/edge"
 	"github.com/fsmgen/fsmgen/runtime/model"
+	"github.com/fsmgen/fsmgen/runtime/vm"
 )
 
 // pipeline is a journalled DAG, a -> b, whose three b tasks each make a file of the folder "out".
@@ -283,7 +285,162 @@ func TestDefaultRetriesRideOutAShortFault(t *testing.T) {
 			}
 			return nil
 		})
-		succeed(t, g)
+		r := start(t, g)
+		synctest.Wait()
+		assert.Equal(t, []string{"the pause before a retry of 1 task"}, r.Status().Vertices[0].WaitingFor)
+		require.NoError(t, r.Wait())
 		assert.Equal(t, 700*time.Millisecond, time.Since(began))
 	})
+}
+
+func TestKillIsFinalEvenAfterAStop(t *testing.T) {
+	inBubble(t, func(t *testing.T, _ *DAG) {
+		p := newPipeline(t)
+		p.at("b2", func(context.Context) error { return sleep(t.Context(), time.Hour) })
+		ctx, cancel := context.WithTimeout(t.Context(), time.Second)
+		defer cancel()
+		run, err := p.dag().Start(ctx, p.with("v1")...)
+		require.NoError(t, err)
+		time.Sleep(time.Minute)
+		run.Kill(errBoom)
+		assert.ErrorIs(t, run.Wait(), context.DeadlineExceeded)
+		assert.Empty(t, tree(t, p.dir))
+		assert.ErrorIs(t, p.run(t.Context()), ErrEndedEarlier)
+	})
+}
+
+func TestToleratedTaskIsTriedAgainOnceItIsNoLongerTolerated(t *testing.T) {
+	inBubble(t, func(t *testing.T, _ *DAG) {
+		p := newPipeline(t)
+		p.options = []Option{WithDefaults(Tolerate(50)), WithSlots(2)}
+		p.more = func(g *DAG) { g.Vertex("c", 1, inOrder(takes(time.Hour), p.note)) }
+		p.before = func(_ context.Context, task string) error {
+			if task == "a1" || task == "c0" {
+				return Fatal(errBoom)
+			}
+			return nil
+		}
+		require.ErrorIs(t, p.run(t.Context()), errBoom)
+		p.options = nil
+		p.at("", nil)
+		p.finish("a0", "a1", "b0", "b1", "b2", "c0")
+	})
+}
+
+// forgetful says once, wrongly, that a winner's work is gone.
+type forgetful struct {
+	*directory
+	forgets *bool
+}
+
+func (f forgetful) RecoverTask(ctx context.Context, w Winner) (bool, error) {
+	if *f.forgets {
+		*f.forgets = false
+		return false, nil
+	}
+	return f.directory.RecoverTask(ctx, w)
+}
+
+// A source may have changed meanwhile, with nothing left to mark that work as stale.
+func TestWorkThatOneRunHasGivenUpNeverComesBack(t *testing.T) {
+	inBubble(t, func(t *testing.T, _ *DAG) {
+		p, forgets := newPipeline(t), false
+		p.wrap = func(c Collector) commit.Committer { return forgetful{c.(*directory), &forgets} }
+		require.Error(t, p.stopAtLastTask())
+
+		forgets = true
+		p.options = []Option{WithDefaults(onStart(func(*vm.Context) error { return nil }))}
+		require.ErrorContains(t, p.run(t.Context()), "nothing more can happen")
+		p.options = nil
+		p.finish("b0", "b2")
+	})
+}
+
+func TestDataInAnEarlierTemporaryFolderIsRemovedToo(t *testing.T) {
+	inBubble(t, func(t *testing.T, _ *DAG) {
+		p := newPipeline(t)
+		require.Error(t, p.stopAtLastTask())
+		p.options = []Option{WithTempDir(t.TempDir())}
+		p.finish("a0", "a1", "b2")
+	})
+}
+
+func TestManyDamagedFilesAreMadeAgainAtOnce(t *testing.T) {
+	for _, mode := range [][]Option{nil, {CommitPerVertex()}} {
+		inBubble(t, func(t *testing.T, g *DAG) {
+			dir := t.TempDir()
+			failOnce := func(_ context.Context, t *Task) error {
+				if t.Attempt() == 0 {
+					return Fatal(errBoom)
+				}
+				return nil
+			}
+			a := g.Vertex("a", 30, inOrder(writeAll("b"), createFile)).Output("o", Directory(filepath.Join(dir, "out")))
+			g.Connect(a, g.Vertex("b", 1, inOrder(failOnce, readAll("a", nil))), edge.Broadcast)
+			options := append(mode, WithHistory(&memoryHistory{}, ""), WithTempDir(dir))
+			require.ErrorIs(t, g.Run(t.Context(), options...), errBoom)
+			for _, path := range filesIn(t, dir, "fsmgen-*", "*") {
+				data, err := os.ReadFile(path)
+				require.NoError(t, err)
+				data[100]++
+				require.NoError(t, os.WriteFile(path, data, 0o666))
+			}
+			assert.LessOrEqual(t, succeed(t, g, options...).Vertices[1].Attempts.Killed, 1)
+		})
+	}
+}
+
+// twoOutputs has one task that writes the same text to a file of the folders "first" and "second".
+func twoOutputs(dir string, text func(*Task) string, second func(Collector) commit.Committer) *DAG {
+	g := NewDAG("two outputs")
+	v := g.Vertex("v", 1, func(_ context.Context, t *Task) error {
+		for _, output := range []string{"first", "second"} {
+			if file, err := t.Create(output, "f"); err == nil {
+				_, _ = file.WriteString(text(t)) // The attempt keeps an error.
+			}
+		}
+		return nil
+	}).Output("first", Directory(filepath.Join(dir, "first")))
+	g.Group("group", v).Output("second", second(Directory(filepath.Join(dir, "second"))))
+	return g
+}
+
+func attemptNumber(t *Task) string { return fmt.Sprint(t.Attempt()) }
+
+func TestCommitThatACrashHasSplitIsTakenBackSoThatOutputsAgree(t *testing.T) {
+	inBubble(t, func(t *testing.T, _ *DAG) {
+		dir, saved, history := t.TempDir(), filepath.Join(t.TempDir(), "saved"), &memoryHistory{}
+		var entries []Entry
+		crashBeforeCommit := func(c Collector) commit.Committer {
+			return paused{c.(*directory), func() {
+				time.Sleep(time.Second)
+				entries, _ = history.Past()
+				assert.NoError(t, os.CopyFS(saved, os.DirFS(dir)))
+			}, func() {}}
+		}
+		succeed(t, twoOutputs(dir, attemptNumber, crashBeforeCommit), WithHistory(history, ""))
+		require.NoError(t, errors.Join(os.RemoveAll(dir), os.Rename(saved, dir)))
+		require.NoError(t, os.Remove(filesIn(t, dir, ".second.*", "f")[0]))
+
+		noCrash := func(c Collector) commit.Committer { return paused{c.(*directory), func() {}, func() {}} }
+		succeed(t, twoOutputs(dir, attemptNumber, noCrash), WithHistory(&memoryHistory{entries: entries}, ""))
+		assert.Equal(t, map[string]string{"first/f": "1", "second/f": "1"}, tree(t, dir))
+	})
+}
+
+func TestTaskThatRunsAgainForOneOutputMustAgreeWithAnotherThatStands(t *testing.T) {
+	for agrees, text := range map[bool]func(*Task) string{false: attemptNumber, true: (*Task).Vertex} {
+		inBubble(t, func(t *testing.T, _ *DAG) {
+			dir := t.TempDir()
+			options := []Option{CommitPerVertex(), WithHistory(&memoryHistory{}, ""), WithTempDir(dir)}
+			failing := twoOutputs(dir, text, func(c Collector) commit.Committer { return lateFailure{c} })
+			require.ErrorIs(t, failing.Run(t.Context(), options...), errBoom)
+			err := twoOutputs(dir, text, func(c Collector) commit.Committer { return struct{ Collector }{c} }).Run(t.Context(), options...)
+			if agrees {
+				assert.NoError(t, err)
+			} else {
+				assert.ErrorContains(t, err, `its files differ from those that it wrote before, and output "first" of vertex "v" is already committed`)
+			}
+		})
+	}
 }

@@ -88,14 +88,7 @@ func (r *rig) finish() error {
 	return r.Wait()
 }
 
-func (r *Run) isDone() bool {
-	select {
-	case <-r.Done():
-		return true
-	default:
-		return false
-	}
-}
+func (r *Run) isDone() bool { return isClosed(r.Done()) }
 
 type eventLog struct {
 	dispatch.TransitionLog

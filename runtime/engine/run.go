@@ -3,10 +3,12 @@ package engine
 import (
 	"cmp"
 	"context"
+	"crypto/rand"
 	"fmt"
 	"os"
 	"path/filepath"
 	"sync"
+	"sync/atomic"
 
 	"github.com/fsmgen/fsmgen/runtime/dispatch"
 	"github.com/fsmgen/fsmgen/runtime/model"
@@ -27,6 +29,8 @@ type Run struct {
 	stopWork         context.CancelFunc
 	stopWatching     func() bool
 	done             chan struct{}
+	// killed is set by Kill.
+	killed atomic.Bool
 
 	// mu guards the rest, and all that the machines hold. Each step runs under it, so Status never sees half of one.
 	mu       sync.Mutex
@@ -40,6 +44,8 @@ type Run struct {
 	err      error
 	// staleTasks sums those of the vertices.
 	staleTasks int
+	// doubts counts the outputs of which a committer has yet to say whether an earlier commit landed.
+	doubts int
 	// observations holds the calls to monitors that are to follow the current step.
 	observations []func()
 }
@@ -86,7 +92,7 @@ func (g *DAG) start(ctx context.Context, c config) (*Run, error) {
 
 // newRun makes a run whose machines are attached, and have had no event.
 func (g *DAG) newRun(ctx context.Context, c config) (*Run, error) {
-	r := &Run{config: c, graph: g, done: make(chan struct{}), stopWatching: func() bool { return false }}
+	r := &Run{config: c, id: rand.Text(), graph: g, done: make(chan struct{}), stopWatching: func() bool { return false }}
 	p, err := newPlan(g, r.config)
 	if err != nil {
 		return nil, err
@@ -100,11 +106,11 @@ func (g *DAG) newRun(ctx context.Context, c config) (*Run, error) {
 		return nil, fmt.Errorf("DAG %q has outputs, and is already running", g.name)
 	}
 	r.lasting = context.WithoutCancel(ctx)
-	if err := r.openHistory(); err != nil {
+	if err := r.openHistory(tempDir); err != nil {
 		g.committing.Store(false)
 		return nil, fmt.Errorf("DAG %q cannot start: %w", g.name, err)
 	}
-	r.workDir.path = filepath.Join(tempDir, workDirPrefix+r.id)
+	r.workDir.path = r.workDirIn(tempDir)
 	if r.history == nil && g.edges != nil {
 		r.workDir.markAsOwned()
 	}
@@ -147,7 +153,10 @@ func (r *Run) addVertices(p *plan) {
 }
 
 // Kill ends the DAG for good and discards its work, even if it has a History. It does not wait. why becomes part of the run's error.
-func (r *Run) Kill(why error) { r.dag.terminate(model.DAGKill, why) }
+func (r *Run) Kill(why error) {
+	r.killed.Store(true)
+	r.dag.terminate(model.DAGKill, why)
+}
 
 // stop follows the end of the run's context.
 func (r *Run) stop(why error) {

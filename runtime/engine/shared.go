@@ -12,8 +12,8 @@ import (
 )
 
 // Shared is a value that is built once from a broadcast source, and that all of a vertex's tasks in one process then
-// use, such as the table of a hash join. Unlike a sync.Once, it keeps no failure, and it is built again for another
-// run or when the source's records change. It holds the latest value of each vertex for as long as it is reachable itself.
+// use, such as the table of a hash join. Unlike a sync.Once, it keeps no failure, and it is built again
+// whenever the source's tasks have run again. It holds the latest value of each vertex for as long as it is reachable itself.
 type Shared[T any] struct {
 	from  string
 	build func(context.Context, iter.Seq2[Record, error]) (T, error)
@@ -22,7 +22,7 @@ type Shared[T any] struct {
 	latest map[string]*sharedValue[T]
 }
 
-// sharedValue is one call of build. Its other fields are set when done is closed.
+// sharedValue is one call of build. value and built are final when done is closed.
 type sharedValue[T any] struct {
 	// input identifies the records that it is built from.
 	input uint64
@@ -72,26 +72,46 @@ func (s *Shared[T]) claim(vertex string, input uint64) (shared *sharedValue[T], 
 }
 
 func (s *Shared[T]) fill(ctx context.Context, t *Task, shared *sharedValue[T], input []fetchedEdge) (T, error) {
-	// This also follows a panic.
-	defer func() {
-		s.mu.Lock()
-		defer s.mu.Unlock()
-		if !shared.built && s.latest[t.Vertex()] == shared {
-			delete(s.latest, t.Vertex())
-		}
-		close(shared.done)
-	}()
+	var none T
+	giveUp := func() { s.settle(t.Vertex(), shared, none, false) }
+	// The other tasks go on without it after a panic, and as soon as it is told to stop, since build may never return.
+	defer giveUp()
+	stopWatching := context.AfterFunc(t.attempt, giveUp)
+	defer stopWatching()
+
 	value, err := s.build(ctx, t.readFetched(ctx, input))
 	if err == nil {
 		err = t.failure() // build may have dropped an error, and so have had only some of the records.
 	}
 	if err != nil {
-		var none T
 		return none, err
 	}
-	shared.value = value
-	shared.built = true
+	s.settle(t.Vertex(), shared, value, true)
 	return value, nil
+}
+
+// settle ends the wait for a value. Only the first call counts.
+func (s *Shared[T]) settle(vertex string, shared *sharedValue[T], value T, built bool) {
+	s.mu.Lock()
+	defer s.mu.Unlock()
+	if isClosed(shared.done) {
+		return
+	}
+	shared.value = value
+	shared.built = built
+	close(shared.done)
+	if !built && s.latest[vertex] == shared {
+		delete(s.latest, vertex)
+	}
+}
+
+func isClosed(c <-chan struct{}) bool {
+	select {
+	case <-c:
+		return true
+	default:
+		return false
+	}
 }
 
 // identify tells the input of one run, and from one set of source attempts, from any other.
@@ -113,10 +133,8 @@ const peerPulse = 50 * time.Millisecond
 
 // awaitPeer keeps the task's slot, since the peer has all its input and waits for nothing more.
 func (t *Task) awaitPeer(ctx context.Context, done <-chan struct{}) error {
-	select {
-	case <-done:
+	if isClosed(done) {
 		return nil
-	default:
 	}
 	var pulsing sync.WaitGroup
 	defer pulsing.Wait()

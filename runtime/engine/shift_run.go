@@ -24,7 +24,8 @@ type shiftRun struct {
 	jobs, parked, givenUp int
 	// steps counts those of all the run's machines. lullAfter is its value when the queued Lull was sent, or else 0.
 	steps, lullAfter uint64
-	abortErrors      []error
+	// These tell what could not be cleared up at the end. Only abortErrors become part of the run's error.
+	abortErrors, tidyErrors []error
 	// unrecorded says that history has yet to hear of the clearing up.
 	unrecorded bool
 	// doing counts the jobs other than attempts by what they are about.
@@ -92,7 +93,7 @@ func (s *shiftRun) TakeResult(_ context.Context, id model.AttemptID) error {
 }
 
 func (s *shiftRun) FailIfStalled(context.Context) error {
-	if !s.takeLull() || s.run.pool.breakReservation() {
+	if !s.takeLull() || s.run.pool.ignoreReservations() {
 		return nil
 	}
 	d, err := &s.run.dag, s.run.stallError()
@@ -121,16 +122,24 @@ func (s *shiftRun) ClearUp(context.Context) (shift.ClearUpOutcome, error) {
 		return shift.ClearUpBusy, nil
 	}
 	r := s.run
+	if r.dag.isResumable() && r.killed.Load() {
+		r.dag.recordLateKill()
+		return shift.ClearUpBusy, nil
+	}
 	r.err = r.dag.result()
 	if r.past.cleared {
 		return shift.ClearUpQuiet, nil
+	}
+	// An output that was committed per vertex must stand, even if this run has ended before it heard of that.
+	if r.commitPerVertex && r.askAboutCommits(r.lasting) {
+		return shift.ClearUpBusy, nil
 	}
 	for _, o := range r.outputs {
 		o.clearUp()
 	}
 	s.unrecorded = r.history != nil
 	if !r.dag.isResumable() {
-		s.tidy("remove intermediate data", func(context.Context) error { return r.workDir.remove() })
+		s.tidy("remove intermediate data", func(context.Context) error { return r.removeIntermediateData() })
 	}
 	return shift.ClearUpQuiet, nil
 }
@@ -139,7 +148,11 @@ func (s *shiftRun) ClearUp(context.Context) (shift.ClearUpOutcome, error) {
 func (s *shiftRun) tidy(about string, work func(context.Context) error) {
 	s.submit(s.run.lasting, about, work, func(err error) {
 		if err != nil {
-			s.run.dag.send(dag.EventDagDiagnosticUpdate(fmt.Sprintf("could not %s: %v", about, err)))
+			err = fmt.Errorf("could not %s: %w", about, err)
+			s.run.dag.send(dag.EventDagDiagnosticUpdate(err.Error()))
+			if s.machine.State() == shift.StateClearing {
+				s.tidyErrors = append(s.tidyErrors, err)
+			}
 		}
 	})
 }
@@ -152,7 +165,7 @@ func (s *shiftRun) Finish(context.Context) (shift.FinishOutcome, error) {
 	if s.unrecorded {
 		s.unrecorded = false
 		// Without this entry, the next run clears up again.
-		if !r.dag.isResumable() && s.abortErrors == nil {
+		if !r.dag.isResumable() && s.abortErrors == nil && s.tidyErrors == nil {
 			r.dag.record(RunCleared)
 		}
 		s.tidy("record the clearing up", r.recorder.sync)

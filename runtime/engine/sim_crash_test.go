@@ -163,7 +163,7 @@ func (c *crashTrial) resumeIfEnded() error {
 	}
 	ended, failed := errors.AsType[*DAGError](c.run.Wait())
 	switch {
-	case !failed || ended.Cause == model.DAGKill || c.calmRuns == mostCalmRuns:
+	case !failed || c.killed && !ended.Resumable || c.calmRuns == mostCalmRuns:
 		return nil
 	case ended.End == model.Errored || ended.Cause == model.Stalled || !ended.Resumable:
 		return ended
@@ -269,6 +269,9 @@ func (l *life) work(ctx context.Context, s *stage, t *Task) error {
 		l.fault("task %d of %s had succeeded, and runs again", t.Index(), s.name)
 	}
 	err := s.readAndWrite(ctx, t)
+	if err == nil && l.chance(20) {
+		err = t.AwaitCommit(ctx)
+	}
 	for _, st := range l.stores {
 		if slices.Contains(st.writers, s) && !l.dead {
 			l.depots[st].staged[t.ID()] = true
@@ -401,7 +404,7 @@ func (c *crashTrial) checkLastRun() error {
 	recordedKill := slices.ContainsFunc(c.disk, func(e Entry) bool { return e.Kind == DAGEnding })
 	ended, failed := errors.AsType[*DAGError](err)
 	switch {
-	case recordedKill && (!failed || ended.Cause != model.DAGKill):
+	case recordedKill && (!failed || ended.Resumable):
 		return fmt.Errorf("history has a kill, and the run's error is %w", err)
 	case failed && ended.Resumable:
 		return c.checkLastFailure(ended)
@@ -418,7 +421,7 @@ func (c *crashTrial) checkLastFailure(ended *DAGError) error {
 	// The simulator may hold any attempt up for longer than its time-out.
 	mayTimeOut := slices.ContainsFunc(c.stages, func(s *stage) bool { return s.timed })
 	hasCommittedOldRecords := c.perVertex && strings.Contains(ended.Error(), "is already committed with the old ones")
-	if mayTimeOut || hasCommittedOldRecords {
+	if mayTimeOut || hasCommittedOldRecords || strings.Contains(ended.Error(), "has already got past AwaitCommit") {
 		return nil
 	}
 	return fmt.Errorf("nothing goes wrong any more, and yet: %w", ended)

@@ -3,7 +3,6 @@ package engine
 import (
 	"cmp"
 	"container/heap"
-	"slices"
 
 	"github.com/fsmgen/fsmgen/generated/attempt"
 )
@@ -12,17 +11,12 @@ import (
 //
 // Consumers cannot starve producers: one that waits for input lends its slot out. Each vertex has
 // its own limit on attempts under way, so those that wait are few, and never in a producer's way.
-//
-// An attempt that waits for a broadcast may hold a lock, such as a sync.Once, that other readers of
-// that broadcast need. If those took every slot, it could never go on. So its slot is reserved: it is
-// lent only to vertices that are no further from a root than the source is, and none of these can be such a reader.
 type slotPool struct {
 	free   int
 	closed bool
-	// lanes holds those that may have an attempt that can go.
-	lanes lanes
-	// reserved lists the requests of the attempts whose slots are reserved.
-	reserved []*request
+	// These hold the lanes that may have an attempt that can go. Only those in sharing have to respect reservations.
+	plain, sharing lanes
+	reserved       reservations
 }
 
 // lane is the attempts of one vertex that want a slot.
@@ -33,6 +27,8 @@ type lane struct {
 	retries, fresh  []*attemptRun
 	underWay, limit int
 	listed          bool
+	// shares says that the vertex has an edge on which several tasks may read the same records.
+	shares bool
 }
 
 // seat is what an attempt holds of the pool.
@@ -55,48 +51,8 @@ func (p *slotPool) resume(q *request) {
 	}
 	l := &q.attempt.task.vertex.lane
 	l.resuming = append(l.resuming, q)
+	p.reserved.noteAnswered(q)
 	p.fill(l)
-}
-
-// reserve comes before the request's attempt lends its slot.
-func (p *slotPool) reserve(q *request) { p.reserved = append(p.reserved, q) }
-
-func (p *slotPool) unreserve(q *request) {
-	p.reserved = slices.DeleteFunc(p.reserved, func(other *request) bool { return other == q })
-}
-
-// freeAt returns how many of the free slots can go to work at a distance from the roots.
-func (p *slotPool) freeAt(distance int32) int {
-	free := p.free
-	for _, q := range p.reserved {
-		if q.sharedSource.distance < distance {
-			free--
-		}
-	}
-	return free
-}
-
-// resumeReserved gives reserved slots back to the attempts that have their answers.
-func (p *slotPool) resumeReserved() {
-	for i := 0; i < len(p.reserved); {
-		q := p.reserved[i]
-		if q.state == resuming && p.freeAt(q.sharedSource.distance) > 0 {
-			q.answer(nil) // That takes it off the list.
-		} else {
-			i++
-		}
-	}
-}
-
-// breakReservation is for a run in which nothing else can move, as when the awaited source's manager waits
-// for a message from a vertex further on. It reports whether there was a reservation to give up.
-func (p *slotPool) breakReservation() bool {
-	if len(p.reserved) == 0 || len(p.lanes) == 0 {
-		return false
-	}
-	p.unreserve(p.reserved[0])
-	p.fill(p.lanes[0])
-	return true
 }
 
 func (p *slotPool) seize(a *attemptRun) {
@@ -126,26 +82,70 @@ func (p *slotPool) leave(a *attemptRun) {
 func (p *slotPool) fill(changed *lane) {
 	if !changed.listed {
 		changed.listed = true
-		heap.Push(&p.lanes, changed)
+		if changed.shares {
+			heap.Push(&p.sharing, changed)
+		} else {
+			heap.Push(&p.plain, changed)
+		}
 	}
 	if p.closed {
 		return
 	}
-	p.resumeReserved()
-	for len(p.lanes) > 0 && p.freeAt(p.lanes[0].vertex.distance) > 0 {
-		l := p.lanes[0]
-		if q := take(&l.resuming, func(q *request) bool { return q.state == resuming }); q != nil {
-			q.answer(nil)
-		} else if a := l.next(); a != nil {
-			p.seize(a)
-			a.underWay = true
-			l.underWay++
-			a.send(attempt.EventTaSubmitted())
-		} else {
-			l.listed = false
-			heap.Pop(&p.lanes)
+	for q := p.reserved.takeAnswered(p.free); q != nil; q = p.reserved.takeAnswered(p.free) {
+		q.answer(nil)
+	}
+	for first := p.firstInLine(); first != nil; first = p.firstInLine() {
+		p.serve(first)
+	}
+}
+
+// firstInLine returns the heap whose top lane is the next to get a slot, or nil if none can.
+func (p *slotPool) firstInLine() *lanes {
+	plainCanGo := len(p.plain) > 0 && p.free > 0
+	sharingCanGo := len(p.sharing) > 0 && p.free > p.reserved.closedTo(p.sharing[0].vertex.distance)
+	switch {
+	case sharingCanGo && (!plainCanGo || p.sharing[0].goesBefore(p.plain[0])):
+		return &p.sharing
+	case plainCanGo:
+		return &p.plain
+	}
+	return nil
+}
+
+// serve gives a slot to an attempt of the top lane. If none can go, it takes the lane off the heap and reports false.
+func (p *slotPool) serve(h *lanes) bool {
+	l := (*h)[0]
+	if q := take(&l.resuming, (*request).isResuming); q != nil {
+		q.answer(nil)
+		return true
+	}
+	a := l.next()
+	if a == nil {
+		l.listed = false
+		heap.Pop(h)
+		return false
+	}
+	p.seize(a)
+	a.underWay = true
+	l.underWay++
+	a.send(attempt.EventTaSubmitted())
+	return true
+}
+
+// ignoreReservations is for a run in which nothing else can move, as when the awaited source's manager
+// waits for a message from one of its readers. It reports whether that has let an attempt go.
+func (p *slotPool) ignoreReservations() bool {
+	for len(p.sharing) > 0 && p.free > 0 {
+		if p.serve(&p.sharing) {
+			return true
 		}
 	}
+	return false
+}
+
+func (l *lane) goesBefore(other *lane) bool {
+	a, b := l.vertex, other.vertex
+	return cmp.Or(cmp.Compare(a.distance, b.distance), cmp.Compare(a.id, b.id)) < 0
 }
 
 func (l *lane) next() *attemptRun {
@@ -177,10 +177,7 @@ type lanes []*lane
 func (h lanes) Len() int      { return len(h) }
 func (h lanes) Swap(i, j int) { h[i], h[j] = h[j], h[i] }
 
-func (h lanes) Less(i, j int) bool {
-	a, b := h[i].vertex, h[j].vertex
-	return cmp.Or(cmp.Compare(a.distance, b.distance), cmp.Compare(a.id, b.id)) < 0
-}
+func (h lanes) Less(i, j int) bool { return h[i].goesBefore(h[j]) }
 
 func (h *lanes) Push(x any) {
 	l, _ := x.(*lane)

@@ -31,10 +31,6 @@ func deal(n int) TaskFunc {
 	}
 }
 
-func writeAttempt(_ context.Context, t *Task) error {
-	return t.To("b").Write(0, fmt.Append(nil, t.Attempt()))
-}
-
 // copyToFile writes each record from a as a line of the task's file.
 func copyToFile(ctx context.Context, t *Task) error {
 	file, err := t.Create("o", fmt.Sprint(t.Index()))
@@ -137,10 +133,7 @@ func TestRestartNoticesThatASourceWritesOtherRecords(t *testing.T) {
 func TestOtherRecordsFailTheRunIfWorkOnTheOldOnesIsCommitted(t *testing.T) {
 	inBubble(t, func(t *testing.T, g *DAG) {
 		out := filepath.Join(t.TempDir(), "out")
-		a := g.Vertex("a", 1, func(_ context.Context, t *Task) error {
-			_ = t.To("early").Write(0, fmt.Append(nil, t.Attempt())) // The attempt keeps an error.
-			return t.To("late").Write(0, nil)
-		})
+		a := g.Vertex("a", 1, writeAttemptTo("early", "late"))
 		g.Connect(a, g.Vertex("early", 1, copyToFile).Output("o", Directory(out)), edge.Broadcast)
 		g.Connect(a, g.Vertex("late", 2, inOrder(loseOnce, readAll("a", nil))), edge.Broadcast)
 		options := []Option{CommitPerVertex(), WithSlots(3), WithHistory(&memoryHistory{}, "")}
@@ -192,7 +185,7 @@ func TestConsumerThatEndsAsItsRecordsAreReplacedNeverCounts(t *testing.T) {
 	for _, order := range [][]string{{"b/0/0", "a/0/1"}, {"a/0/1", "b/0/0"}} {
 		for gap := range 3 {
 			r := newRig(t)
-			a := r.g.Vertex("a", 1, inOrder(writeAttempt, r.work))
+			a := r.g.Vertex("a", 1, inOrder(writeAttemptTo("b"), r.work))
 			b := r.g.Vertex("b", 1, inOrder(readAll("a", nil), r.work)).Output("o", r.sink("o"))
 			r.g.Connect(a, b, edge.Broadcast)
 			r.start(CommitPerVertex())
@@ -232,5 +225,67 @@ func TestHistoryHearsOfStaleWorkBeforeTheNewRecords(t *testing.T) {
 		})
 		require.Positive(t, stale)
 		assert.Less(t, stale, replacement)
+	})
+}
+
+// writeAttemptTo writes the attempt's number to each target.
+func writeAttemptTo(targets ...string) TaskFunc {
+	return func(_ context.Context, t *Task) error {
+		for _, target := range targets {
+			_ = t.To(target).Write(0, fmt.Append(nil, t.Attempt())) // The attempt keeps an error.
+		}
+		return nil
+	}
+}
+
+func TestOtherRecordsFailTheRunIfAReaderOfTheOldOnesHasHadItsEffect(t *testing.T) {
+	inBubble(t, func(t *testing.T, g *DAG) {
+		var effects atomic.Int32
+		b := g.Vertex("b", 2, inOrder(loseOnce, readAll("a", nil), func(ctx context.Context, t *Task) error {
+			effects.Add(1)
+			return t.AwaitCommit(ctx)
+		}))
+		g.Connect(g.Vertex("a", 1, writeAttemptTo("b")), b, edge.Broadcast)
+		options := []Option{WithSlots(2), WithHistory(&memoryHistory{}, "")}
+		for range 2 {
+			assert.ErrorContains(t, g.Run(t.Context(), options...), `task 0 of vertex "b" has already got past AwaitCommit with the old ones`)
+			assert.EqualValues(t, 1, effects.Load())
+		}
+	})
+}
+
+func TestOtherRecordsAreRefusedForACommitFurtherDownstream(t *testing.T) {
+	inBubble(t, func(t *testing.T, g *DAG) {
+		dir := t.TempDir()
+		a := g.Vertex("a", 1, writeAttemptTo("b", "late"))
+		b := g.Vertex("b", 1, inOrder(readAll("a", nil), writeAttemptTo("c")))
+		g.Connect(a, b, edge.Broadcast)
+		g.Connect(b, g.Vertex("c", 1, createFile).Output("o", Directory(filepath.Join(dir, "c"))), edge.Broadcast)
+		g.Connect(a, g.Vertex("late", 2, inOrder(loseOnce, copyToFile)).Output("o", Directory(filepath.Join(dir, "late"))), edge.Broadcast)
+		assert.ErrorContains(t, g.Run(t.Context(), CommitPerVertex(), WithSlots(4)), `output "o" of vertex "c" is already committed`)
+		assert.NoDirExists(t, filepath.Join(dir, "late"))
+	})
+}
+
+// Each source feeds two of three joins, so making one's records again calls for the next one's.
+func TestSourcesThatVaryDoNotKeepEachOtherRunning(t *testing.T) {
+	inBubble(t, func(t *testing.T, g *DAG) {
+		names := []string{"a", "b", "c"}
+		var sources []*Vertex
+		for i, name := range names {
+			sources = append(sources, g.Vertex(name, 1, writeAttemptTo("join "+name, "join "+names[(i+2)%3])))
+		}
+		for i, name := range names {
+			work := inOrder(readAll(name, nil), readAll(names[(i+1)%3], nil), takes(time.Second))
+			if name == "a" {
+				work = inOrder(loseOnce, work)
+			}
+			join := g.Vertex("join "+name, 2, work)
+			g.Connect(sources[i], join, edge.Broadcast)
+			g.Connect(sources[(i+1)%3], join, edge.Broadcast)
+		}
+		ctx, cancel := context.WithTimeout(t.Context(), 10*time.Minute)
+		defer cancel()
+		assert.NoError(t, g.Run(ctx, WithSlots(8)))
 	})
 }

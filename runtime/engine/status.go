@@ -106,6 +106,9 @@ func (v *vertexRun) waitingFor() (waits []string) {
 			add("its manager to schedule %s", plural(n, "task"))
 		}
 		v.listPrerequisites(add, (*edgeRun).holdsTasks)
+		if v.pausing > 0 {
+			add("the pause before a retry of %s", plural(v.pausing, "task"))
+		}
 	case vertex.StateTerminating:
 		if n := v.ledger.unfinished(); n > 0 {
 			add("%s to stop", plural(n, "task"))

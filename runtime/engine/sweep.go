@@ -17,6 +17,7 @@ type delayed struct {
 func (s *shiftRun) delay(a *attemptRun, pause time.Duration) {
 	until := s.run.dispatcher.Uptime() + pause
 	s.delayed = append(s.delayed, delayed{a, until})
+	a.task.vertex.pausing++
 	if until < s.nextTick {
 		s.nextTick = until
 		s.send(shift.EventTick()) // That sets the timer anew.
@@ -38,10 +39,14 @@ func (s *shiftRun) TickInterval(context.Context) time.Duration {
 func (s *shiftRun) Sweep(context.Context) error {
 	now := s.run.dispatcher.Uptime()
 	s.delayed = slices.DeleteFunc(s.delayed, func(d delayed) bool {
+		if d.until > now && !d.attempt.dismissed {
+			return false
+		}
+		d.attempt.task.vertex.pausing--
 		if d.until <= now {
 			d.attempt.askForSlot()
 		}
-		return d.until <= now || d.attempt.dismissed
+		return true
 	})
 	for _, v := range s.run.vertices {
 		v.checkHeartbeats(now)

@@ -118,12 +118,9 @@ func (t *taskRun) AcceptWinner(ctx context.Context, id model.AttemptID) (task.Ac
 	if a.product != nil {
 		messages = a.messages
 	}
-	// History has the versions of a replayed success already.
-	if !a.endIsRecorded {
-		if err := t.vertex.replaceRecords(int(id.Task.Index), messages); err != nil {
-			a.discardData()
-			return task.AcceptWinnerDeclined, a.ReportFailed(ctx, model.Termination{Cause: model.OutputChanged, Err: err})
-		}
+	if err := a.replaceEarlierWork(messages); err != nil {
+		a.discardData()
+		return task.AcceptWinnerDeclined, a.ReportFailed(ctx, model.Termination{Cause: model.OutputChanged, Err: err})
 	}
 	t.winner, t.lastWinner = a, a
 	a.recordEnd(model.Succeeded, model.Termination{})

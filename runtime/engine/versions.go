@@ -10,7 +10,7 @@ import (
 type version uint64
 
 const (
-	// unwritten is the version before the task has had a winner.
+	// unwritten is the version of a task from whose records no work has been made.
 	unwritten version = iota
 	noRecords
 	// unknownRecords differs from every version, itself included. A journal of format 1 has no digest of a file.

@@ -23,7 +23,7 @@ func (v *vertexRun) CountTask(_ context.Context, id model.TaskID, end model.End)
 		v.forgetIfSettled(int(id.Index))
 	case end == model.Killed:
 		v.kill(model.Termination{Cause: model.InternalError, Err: fmt.Errorf("task %d was killed, and nothing gave a cause", id.Index)})
-	case float64(v.ledger.counts[model.Failed])*100 > v.tolerance*float64(v.count):
+	case !v.tolerates(v.ledger.counts[model.Failed]):
 		v.killOnTask(id)
 	default:
 		v.run.dag.send(dag.EventDagDiagnosticUpdate(fmt.Sprintf("vertex %q goes on without %v", v.name, v.task(int(id.Index)).failure())))
@@ -43,6 +43,10 @@ func (v *vertexRun) CountTask(_ context.Context, id model.TaskID, end model.End)
 		return vertex.CountTaskCommitting, nil
 	}
 	return vertex.CountTaskSucceeded, nil
+}
+
+func (v *vertexRun) tolerates(failedTasks int) bool {
+	return float64(failedTasks)*100 <= v.tolerance*float64(v.count)
 }
 
 func (v *vertexRun) completeIfEmpty() {
@@ -96,16 +100,18 @@ func (v *vertexRun) excuseFailed() {
 			continue
 		}
 		if err := v.replaceRecords(i, nil); err != nil {
-			v.killOnTask(v.tasks[i].id)
+			err = fmt.Errorf("%w; it cannot be left out, since %w", v.tasks[i].failure(), err)
+			v.kill(model.Termination{Cause: model.OwnTaskFailure, Err: err})
 			return
 		}
 		failed = append(failed, v.tasks[i])
 	}
 	for _, t := range failed {
 		t.recordTolerated()
-		last := t.attempts[len(t.attempts)-1].id
-		v.publish(last, nil)
-		v.sendToTargets(vertex.EventVSourceTaskAttemptCompleted(last, model.Succeeded))
+		last := t.attempts[len(t.attempts)-1]
+		last.stale = false // It now stands for no records at all, whatever it has read.
+		v.publish(last.id, nil)
+		v.sendToTargets(vertex.EventVSourceTaskAttemptCompleted(last.id, model.Succeeded))
 	}
 }
 

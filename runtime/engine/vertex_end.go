@@ -47,7 +47,7 @@ func (v *vertexRun) killOnTask(id model.TaskID) {
 }
 
 func (v *vertexRun) killOnRerun(id model.TaskID, cause model.Cause) {
-	err := fmt.Errorf("a commit of its work has begun, so it cannot run again %w", v.task(int(id.Index)).failure())
+	err := fmt.Errorf("a commit of its work has begun, so it cannot run a task again: %w", v.task(int(id.Index)).failure())
 	v.kill(model.Termination{Cause: cause, Err: err})
 }
 

@@ -157,7 +157,7 @@ const feedAhead = 32
 
 func (v *vertexRun) feed() {
 	m := &v.manager
-	if v.prerequisites.ofTasks > 0 {
+	if v.prerequisites.ofTasks > 0 || v.run.doubts > 0 {
 		return
 	}
 	// In batches, since events of one type in a row are cheaper.

@@ -91,11 +91,12 @@ func (v *vertexRun) checkWinner(ctx context.Context, c *winnerCheck, landed map[
 	if err != nil {
 		return err
 	}
-	c.dataIsMissing = slices.ContainsFunc(files, dataFile.isMissing)
-	// Missing data can wait until it is asked for, unless it can be made now and not then.
-	if c.dataIsMissing && v.commitsEarly() && v.sealedOutput(func(o *outputRun) bool { return landed[o] }) == nil {
+	// Lost data can wait until it is asked for, unless it can be made now and not then.
+	nowOrNever := v.commitsEarly() && v.sealedOutput(func(o *outputRun) bool { return landed[o] }) == nil
+	if nowOrNever && slices.ContainsFunc(files, dataFile.isDamaged) {
 		return nil
 	}
+	c.dataIsMissing = slices.ContainsFunc(files, dataFile.isMissing)
 	for _, o := range v.outputs {
 		if landed[o] {
 			continue
@@ -116,12 +117,12 @@ func (v *vertexRun) checkWinner(ctx context.Context, c *winnerCheck, landed map[
 	return ctx.Err()
 }
 
-// applyChecks takes away the ending of each attempt whose work cannot be used, so that its task runs again.
+// applyChecks takes back the success of each attempt whose work cannot be used, so that its task runs again.
 func (v *vertexRun) applyChecks(checks []winnerCheck) error {
 	for _, c := range checks {
 		c.attempt.dataIsMissing = c.dataIsMissing
 		if !c.usable && c.attempt.hasWon() {
-			c.attempt.ending = nil
+			v.takeBackPastSuccess(c.attempt, model.TerminatedAtRecovery)
 		}
 	}
 	sealed := v.sealedOutput(func(o *outputRun) bool { return o.landed })
@@ -129,7 +130,7 @@ func (v *vertexRun) applyChecks(checks []winnerCheck) error {
 		return nil
 	}
 	for index, attempts := range v.past.tasks {
-		if !slices.ContainsFunc(attempts, func(p pastAttempt) bool { return p.hasWon() || p.tolerated }) {
+		if _, isTolerated := v.past.tolerated[index]; !isTolerated && !slices.ContainsFunc(attempts, pastAttempt.hasWon) {
 			return fmt.Errorf("recovery of task %d: it must run again, and output %q is already committed", index, sealed.name)
 		}
 	}

@@ -42,7 +42,11 @@ type vertexRun struct {
 	ledger ledger
 	// staleTasks counts those that the ledger may have as succeeded, and that must run again.
 	staleTasks int
-	lane       lane
+	// recordsVary says that one of its tasks has written other records when it ran again.
+	recordsVary bool
+	lane        lane
+	// pausing counts the attempts that wait out a pause before they ask for a slot.
+	pausing int
 	// launched holds the attempts whose jobs have not returned.
 	launched []*attemptRun
 	// winners is kept, as of the vertex's last success, if it has outputs.
@@ -102,9 +106,9 @@ func (v *vertexRun) task(index int) *taskRun {
 	return v.tasks[index]
 }
 
-// forgetIfSettled lets go of a task that has succeeded at its first attempt, if it has left no data or files.
+// forgetIfSettled lets go of a task that has succeeded at its first attempt, if it has left no data or files and has committed nothing.
 func (v *vertexRun) forgetIfSettled(index int) {
-	if t := v.tasks[index]; v.targets == nil && v.outputs == nil && len(t.attempts) == 1 && !t.stale {
+	if t := v.tasks[index]; v.targets == nil && v.outputs == nil && len(t.attempts) == 1 && !t.stale && !t.attempts[0].granted {
 		t.detach()
 		v.tasks[index] = nil
 	}

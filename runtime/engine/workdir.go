@@ -24,6 +24,17 @@ type workDir struct {
 	lock *disk.Lock
 }
 
+func (r *Run) workDirIn(tempDir string) string { return filepath.Join(tempDir, workDirPrefix+r.id) }
+
+// removeIntermediateData also removes that of earlier runs, which may have had another WithTempDir.
+func (r *Run) removeIntermediateData() error {
+	err := r.workDir.remove()
+	for _, tempDir := range r.past.tempDirs {
+		err = errors.Join(err, os.RemoveAll(r.workDirIn(tempDir)))
+	}
+	return err
+}
+
 // markAsOwned removes what dead processes have left beside the folder, and lets a later run do the same for this one.
 // If it cannot take the lock, no other run removes the folder.
 func (w *workDir) markAsOwned() {

@@ -83,7 +83,7 @@ var causeTexts = [...]string{
 	IneffectiveSpeculation:  "an earlier twin won",
 	Interrupted:             "it was interrupted",
 	InputLost:               "its input was lost",
-	OutputReleased:          "its output was released, and is needed again",
+	OutputReleased:          "its output is gone, and is needed again",
 	TerminatedAtRecovery:    "it was running at a restart",
 	DAGStopped:              "its context ended",
 	InputChanged:            "a source ran again, and wrote other records",

@@ -5,6 +5,7 @@ import (
 	"encoding/binary"
 	"errors"
 	"io"
+	"math"
 	"os"
 	"sort"
 
@@ -36,6 +37,12 @@ func (r *Reader) ReadFile(path string, size int64, partitions edge.Range, visit 
 	}
 	defer func() { _ = file.Close() }()
 	return r.read(file, size, partitions, visit)
+}
+
+// CheckFile reads a whole file that was written with this size, and returns an error if it is not as it was written.
+func CheckFile(path string, size int64) error {
+	var r Reader
+	return r.ReadFile(path, size, edge.Range{End: math.MaxInt}, func(int, []byte) bool { return true })
 }
 
 func (r *Reader) read(from io.ReaderAt, size int64, partitions edge.Range, visit Visit) error {
