@@ -50,6 +50,8 @@ func (c *call) begin(ctx context.Context) {
 
 // await waits for the result. If answered is false, the caller has left and the runner still has c.
 func (c *call) await(ctx context.Context, d *Dispatcher) (answered bool, err error) {
+	var self waiter
+	defer self.leave()
 	for {
 		if !c.awaitSignal(ctx) {
 			previous := c.state.Swap(callAbandoned)
@@ -58,14 +60,14 @@ func (c *call) await(ctx context.Context, d *Dispatcher) (answered bool, err err
 			}
 			return false, errors.Join(ErrAbandoned, ctx.Err())
 		}
-		state := c.state.Load()
-		if state == callAnswered {
+		if c.state.Load() == callAnswered {
 			return true, c.result
 		}
-		if state == callQueued && d.stalled() && onRunner() {
+		// An event that has started cannot be withdrawn, so another waiter of the cycle has to give up.
+		if d.stalled() && self.isDeadlocked(d) {
 			withdrawn := c.state.CompareAndSwap(callQueued, callWithdrawn)
 			if withdrawn {
-				return false, errOnRunner
+				return false, errCycle
 			}
 		}
 	}

@@ -126,27 +126,47 @@ func TestHookWhoseEventHasStartedOnAnotherDispatcherGetsItsResult(t *testing.T) 
 	}, quiet)
 }
 
-// The slow step ends just as the watchdog pokes, so that withdrawing races with starting.
-func TestCallIsEitherWithdrawnOrHandled(t *testing.T) {
+func TestHookWaitsBehindASlowStepOfAnotherDispatcher(t *testing.T) {
+	forEachWait(t, func(t *testing.T, r *rig, wait func() error) {
+		release := r.hold()
+		other := r.another(quiet)
+		result := begin(func() error { return other.Do(r.ctx, func(context.Context) error { return wait() }) })
+		<-time.After(10 * time.Second)
+		assert.Empty(t, result)
+		release()
+		assert.NoError(t, <-result)
+	})
+}
+
+// Each hook calls the next dispatcher, whose own hook has already started, so any of them may be the one to give up.
+func TestCallInACycleIsEitherWithdrawnOrHandled(t *testing.T) {
 	for range 50 {
 		inRig(t, func(t *testing.T, r *rig) {
-			r.post(takes(1250 * time.Millisecond))
-			var handled atomic.Int32
+			ring := []*dispatch.Dispatcher{r.another(quiet), r.another(quiet), r.another(quiet)}
+			var handled, succeeded atomic.Int32
 			var all sync.WaitGroup
-			for range 8 {
-				d := r.another(quiet)
+			for i, d := range ring {
 				all.Go(func() {
-					err := d.Do(r.ctx, func(context.Context) error { return r.probe.Call(context.Background(), note(1)) })
+					err := d.Do(r.ctx, func(context.Context) error {
+						<-time.After(time.Millisecond)
+						return ring[(i+1)%len(ring)].Do(context.Background(), func(context.Context) error {
+							handled.Add(1)
+							return nil
+						})
+					})
 					if err == nil {
-						handled.Add(1)
+						succeeded.Add(1)
 					} else {
 						assert.ErrorIs(t, err, dispatch.ErrWouldDeadlock)
 					}
 				})
 			}
 			all.Wait()
-			r.drain()
-			assert.Len(t, r.Notes, int(handled.Load()))
+			for _, d := range ring {
+				require.NoError(t, d.Drain(r.ctx))
+			}
+			assert.Equal(t, succeeded.Load(), handled.Load())
+			assert.Less(t, int(handled.Load()), len(ring))
 		}, quiet)
 	}
 }

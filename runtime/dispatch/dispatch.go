@@ -28,6 +28,8 @@ type Dispatcher struct {
 	calls sync.Pool
 	// blocked is how many senders wait for room.
 	blocked atomic.Int32
+	// goroutine is the runner's. The lock of waitsFor guards it.
+	goroutine goroutineID
 
 	_ cacheLine
 	// mu guards the fields down to the next cacheLine.

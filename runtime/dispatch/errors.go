@@ -20,10 +20,10 @@ var (
 	// Its event is still handled, and a failure goes to the error handler.
 	ErrAbandoned = errors.New("dispatch: the event was accepted and will be handled, but the caller stopped waiting")
 
-	errInHook   = fmt.Errorf("%w: this is a hook's context; from a hook, use Send", ErrWouldDeadlock)
-	errOnRunner = fmt.Errorf("%w: a hook has waited behind a step that does not end; from a hook, use Send", ErrWouldDeadlock)
-	errManual   = fmt.Errorf("%w: a Manual dispatcher, such as the simulator's, moves only by Step; use Send", ErrWouldDeadlock)
-	errInJob    = fmt.Errorf("%w: this is a job's context, and Drain and Close wait for jobs", ErrWouldDeadlock)
+	errInHook = fmt.Errorf("%w: this is a hook's context; from a hook, use Send", ErrWouldDeadlock)
+	errCycle  = fmt.Errorf("%w: the dispatcher is waiting for this very hook to return; from a hook, use Send", ErrWouldDeadlock)
+	errManual = fmt.Errorf("%w: a Manual dispatcher, such as the simulator's, moves only by Step; use Send", ErrWouldDeadlock)
+	errInJob  = fmt.Errorf("%w: this is a job's context, and Drain and Close wait for jobs", ErrWouldDeadlock)
 )
 
 // Failure is what the error handler gets.

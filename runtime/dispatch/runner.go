@@ -20,6 +20,7 @@ type runner struct {
 
 // run is the dispatcher's goroutine.
 func (d *Dispatcher) run(asleep bool) {
+	d.noteGoroutine()
 	ended := false
 	defer func() {
 		if !ended {
