@@ -78,14 +78,14 @@ func (d *Directory) Setup(context.Context) error {
 	return os.MkdirAll(d.staging, 0o777)
 }
 
-// scratchSuffix follows the name of the staging folder in that of the scratch folder.
-const scratchSuffix = ".attempts"
+// ScratchSuffix follows the name of the staging folder in that of the scratch folder.
+const ScratchSuffix = ".attempts"
 
 // MakeScratch makes a second hidden folder after Setup, for files that may never be published, and returns its path.
 // They can be moved from there into Staging. It stays until Abort, so call that after a Commit too.
 func (d *Directory) MakeScratch() (string, error) {
 	d.hasScratch = true
-	path := d.staging + scratchSuffix
+	path := d.staging + ScratchSuffix
 	return path, os.MkdirAll(path, 0o777)
 }
 
@@ -140,7 +140,7 @@ func (d *Directory) flushStaging(ctx context.Context) error {
 // Abort removes the hidden folders. It leaves an output that is already published, and the folders above.
 func (d *Directory) Abort(context.Context) error {
 	if d.hasScratch {
-		if err := os.RemoveAll(d.staging + scratchSuffix); err != nil {
+		if err := os.RemoveAll(d.staging + ScratchSuffix); err != nil {
 			return err
 		}
 	}

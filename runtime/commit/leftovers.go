@@ -5,7 +5,6 @@ import (
 	"io/fs"
 	"os"
 	"path/filepath"
-	"time"
 
 	"github.com/fsmgen/fsmgen/runtime/internal/disk"
 )
@@ -23,31 +22,15 @@ func (d *Directory) hiddenPath(name string) string {
 // Its name is longer than any id.
 func (d *Directory) lockFolder() string { return d.hiddenPath("owner-locks") }
 
-// maxLockTries is far more than it takes to get past other Setups, which hold a new lock file only for a moment.
-const maxLockTries = 1000
-
 // takeLock marks this Directory's folders as in use. If it cannot, they go without a lock file, and nobody else removes them.
 func (d *Directory) takeLock() {
 	if d.reopenable || d.lock != nil {
 		return
 	}
-	path := filepath.Join(d.lockFolder(), d.id)
-	for range maxLockTries {
-		err := os.Mkdir(d.lockFolder(), 0o777)
-		if err != nil && !errors.Is(err, fs.ErrExist) {
-			return
-		}
-		d.lock, err = disk.TryLock(path, true)
-		if err == nil {
-			return
-		}
-		// Another Directory may have removed the empty folder, or found the file before it was locked.
-		if !errors.Is(err, fs.ErrNotExist) && !errors.Is(err, disk.ErrLocked) {
-			break
-		}
-		time.Sleep(time.Millisecond)
+	d.lock = disk.CreateLocked(filepath.Join(d.lockFolder(), d.id), 0o777)
+	if d.lock == nil {
+		d.removeLockFile(d.id)
 	}
-	d.removeLockFile(d.id)
 }
 
 func (d *Directory) releaseLock() {
@@ -94,5 +77,5 @@ func removeHiddenFolders(staging string) error {
 	if err := os.Rename(staging, trash); err != nil && !errors.Is(err, fs.ErrNotExist) {
 		return err
 	}
-	return errors.Join(os.RemoveAll(trash), os.RemoveAll(staging+scratchSuffix))
+	return errors.Join(os.RemoveAll(trash), os.RemoveAll(staging+ScratchSuffix))
 }

@@ -16,9 +16,6 @@ import (
 // It is a Suspender and a Verifier too.
 func Directory(path string) Collector { return &directory{path: path} }
 
-// attemptsSuffix names the scratch folder of a commit.Directory, in which attempts write.
-const attemptsSuffix = ".attempts"
-
 type directory struct {
 	path string
 	// staged is nil between runs, so that no run can take back what an earlier one published.
@@ -45,7 +42,7 @@ func (d *directory) Setup(ctx context.Context) (err error) {
 	return err
 }
 
-func (d *directory) Place() string { return d.staged.Staging() + attemptsSuffix }
+func (d *directory) Place() string { return d.staged.Staging() + commit.ScratchSuffix }
 
 func (d *directory) Collect(ctx context.Context, winners []Winner) error {
 	if err := d.emptyStaging(); err != nil {

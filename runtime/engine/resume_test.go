@@ -377,7 +377,7 @@ func TestManyDamagedFilesAreMadeAgainAtOnce(t *testing.T) {
 			}
 			a := g.Vertex("a", 30, inOrder(writeAll("b"), createFile)).Output("o", Directory(filepath.Join(dir, "out")))
 			g.Connect(a, g.Vertex("b", 1, inOrder(failOnce, readAll("a", nil))), edge.Broadcast)
-			options := append(mode, WithHistory(&memoryHistory{}, ""), WithTempDir(dir))
+			options := append([]Option{WithHistory(&memoryHistory{}, ""), WithTempDir(dir)}, mode...)
 			require.ErrorIs(t, g.Run(t.Context(), options...), errBoom)
 			for _, path := range filesIn(t, dir, "fsmgen-*", "*") {
 				data, err := os.ReadFile(path)

@@ -23,7 +23,7 @@ func (t *Task) Create(output, name string) (*OutputFile, error) {
 	switch {
 	case t.failLocked(t.attempt.Err()) != nil || t.err != nil:
 		return nil, t.err
-	case !filepath.IsAbs(place) || filepath.Ext(place) != attemptsSuffix:
+	case !filepath.IsAbs(place) || filepath.Ext(place) != commit.ScratchSuffix:
 		return nil, t.failLocked(Fatal(fmt.Errorf("output %q is not a Directory", output)))
 	case !filepath.IsLocal(name):
 		return nil, t.failLocked(Fatal(fmt.Errorf("the name %q is not inside output %q", name, output)))

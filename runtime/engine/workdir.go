@@ -16,8 +16,6 @@ const (
 	lockSuffix    = ".lock"
 )
 
-const maxLockTries = 1000
-
 // workDir is a run's folder for intermediate data. The first task that needs it makes it.
 type workDir struct {
 	path string
@@ -38,20 +36,8 @@ func (r *Run) removeIntermediateData() error {
 // markAsOwned removes what dead processes have left beside the folder, and lets a later run do the same for this one.
 // If it cannot take the lock, no other run removes the folder.
 func (w *workDir) markAsOwned() {
-	parent := filepath.Dir(w.path)
-	removeDeadWorkDirs(parent)
-	if err := os.MkdirAll(parent, 0o700); err != nil {
-		return
-	}
-	lock, err := disk.TryLock(w.path+lockSuffix, true)
-	for try := 1; try < maxLockTries && errors.Is(err, disk.ErrLocked); try++ {
-		// Another run has found the new file before it was locked, and is removing it.
-		lock, err = disk.TryLock(w.path+lockSuffix, true)
-	}
-	if err != nil {
-		_ = os.Remove(w.path + lockSuffix)
-	}
-	w.lock = lock
+	removeDeadWorkDirs(filepath.Dir(w.path))
+	w.lock = disk.CreateLocked(w.path+lockSuffix, 0o700)
 }
 
 // remove leaves the lock file if the folder stays, so that a later run tries again.

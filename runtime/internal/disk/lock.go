@@ -2,7 +2,10 @@ package disk
 
 import (
 	"errors"
+	"io/fs"
 	"os"
+	"path/filepath"
+	"time"
 )
 
 // ErrLocked says that someone else holds a lock, or held it a moment ago and has removed its file.
@@ -35,4 +38,28 @@ func (l *Lock) Intact() bool {
 // Unlock releases the lock, and leaves its file.
 func (l *Lock) Unlock() {
 	_ = l.file.Close() // Nothing was written.
+}
+
+// maxLockTries is far more than it takes to get past other processes, which hold a new lock file only for a moment.
+const maxLockTries = 1000
+
+// CreateLocked makes and locks a file whose name is the caller's alone, and any folders above it with the mode given.
+// It returns nil if it cannot, and then leaves no file, which others would take for that of a dead process.
+func CreateLocked(path string, folderMode fs.FileMode) *Lock {
+	for range maxLockTries {
+		if err := os.MkdirAll(filepath.Dir(path), folderMode); err != nil && !errors.Is(err, fs.ErrExist) {
+			return nil
+		}
+		lock, err := TryLock(path, true)
+		if err == nil {
+			return lock
+		}
+		// Another process may have removed the empty folder, or found the file before it was locked.
+		if !errors.Is(err, fs.ErrNotExist) && !errors.Is(err, ErrLocked) {
+			break
+		}
+		time.Sleep(time.Millisecond)
+	}
+	_ = os.Remove(path) // Usually there is no such file.
+	return nil
 }
