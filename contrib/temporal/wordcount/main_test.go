@@ -135,12 +135,14 @@ func TestOutputEqualsTheLocalRuns(t *testing.T) {
 			s.finishes(s.count("--speculate"))
 			assert.Contains(s, s.workerThatSays(heldUp+"started").said(), heldUp+"context canceled")
 		},
-		"DAG killed": func(s site) {
+		"DAG stopped and abandoned": func(s site) {
 			engine := s.count()
 			worker := s.workerThatSays(heldUp + "started")
 			require.NoError(s, engine.Process.Signal(os.Interrupt))
 			assert.EqualError(s, engine.Wait(), "exit status 130")
 			assert.Contains(s, worker.said(), heldUp+"context canceled")
+			assert.Contains(s, engine.said(), "finished work is kept")
+			require.NoError(s, s.count("--abandon").Wait())
 			s.leaves("state")
 		},
 	} {
