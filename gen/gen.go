@@ -2,6 +2,7 @@
 package gen
 
 import (
+	"cmp"
 	"errors"
 	"path"
 	"strings"
@@ -15,9 +16,12 @@ import (
 // Job is one machine and the packages that its files are for.
 type Job struct {
 	Machine *machine.Machine
-	// Content is the .fsm file as it is on disk, and Source its slash path from the tests' folder.
+	// Content is the .fsm file as it is on disk.
 	Content []byte
-	Source  string
+	// Source is the .fsm file's slash path from the folder of Home.
+	Source string
+	// SourceFromTests is its slash path from the folder of Tests. The default is Source.
+	SourceFromTests string
 	// Home gets the machine. Tests gets the tests and the user's hooks, and may be the same.
 	Home, Tests *goname.Package
 }
@@ -49,8 +53,8 @@ func Generate(job Job) ([]File, error) {
 	if err != nil {
 		return nil, err
 	}
-	code, codeErr := gocode.Machine(job.Machine, job.Home, base)
-	driver, driverErr := gocode.Driver(job.Machine, job.Home, job.Tests, job.Source, job.Content)
+	code, codeErr := gocode.Machine(job.Machine, job.Home, job.Source)
+	driver, driverErr := gocode.Driver(job.Machine, job.Home, job.Tests, cmp.Or(job.SourceFromTests, job.Source), job.Content)
 	return []File{
 		{Name: stem + MachineSuffix, Content: code},
 		{Name: stem + DriverSuffix, Content: driver, InTests: true},

@@ -56,9 +56,9 @@ func orphanedStems(dir string) []string {
 	return stems
 }
 
-// generatedMachine returns the name of the machine that was generated into home, or "" if its diagram is gone.
+// generatedMachine returns the name of the machine that was generated into home, or "".
 func generatedMachine(home, stem string) string {
-	return marker.Machine(head(filepath.Join(home, stem+gen.DiagramSuffix)))
+	return marker.Machine(head(filepath.Join(home, stem+gen.MachineSuffix)))
 }
 
 // findDriver returns the test driver of the Go code that was generated into home, or "".

@@ -105,12 +105,16 @@ func (f placeFlags) place(source *cli.Source, known folders) (*plan, error) {
 	if err != nil {
 		return nil, err
 	}
-	way, err := filepath.Rel(cli.RealPath(testsDir), filepath.Join(cli.RealPath(filepath.Dir(source.Path)), filepath.Base(source.Path)))
+	fromHome, err := slashPathFrom(homeDir, source.Path)
+	if err != nil {
+		return nil, err
+	}
+	fromTests, err := slashPathFrom(testsDir, source.Path)
 	if err != nil {
 		return nil, err
 	}
 	job := gen.Job{
-		Machine: source.Machine, Content: source.Content, Source: filepath.ToSlash(way),
+		Machine: source.Machine, Content: source.Content, Source: fromHome, SourceFromTests: fromTests,
 		Home: &home.Package, Tests: &tests.Package,
 	}
 	switch {
@@ -121,6 +125,14 @@ func (f placeFlags) place(source *cli.Source, known folders) (*plan, error) {
 		return nil, fmt.Errorf("--tests must import the machine's package, but %s is package main; use --out", homeDir)
 	}
 	return &plan{source: source, job: job, home: home, tests: tests}, nil
+}
+
+// slashPathFrom returns the path of file relative to dir, with forward slashes.
+func slashPathFrom(dir, file string) (string, error) {
+	// A file that is a link keeps its own name, since its output is named after it.
+	resolved := filepath.Join(cli.RealPath(filepath.Dir(file)), filepath.Base(file))
+	relative, err := filepath.Rel(cli.RealPath(dir), resolved)
+	return filepath.ToSlash(relative), err
 }
 
 // builds reports whether the go command takes a file of this name on every system.

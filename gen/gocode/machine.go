@@ -12,6 +12,7 @@ import (
 func Machine(m *machine.Machine, home *goname.Package, source string) ([]byte, error) {
 	f := newFile(m, home, home)
 	f.HeaderComment("// " + marker.Line(source))
+	f.HeaderComment("// " + marker.MachineLine(m.Name))
 	known := f.facts()
 	payload := newPayload(m)
 	table := newTable(f, payload)

@@ -35,12 +35,15 @@ func Source(content []byte) (source string, marked bool) {
 	return source, true
 }
 
-var graphName = regexp.MustCompile(`\A.*\ndigraph "([^"]+)"`)
+// MachineLine returns the line, without comment signs, that follows the marker in a machine's Go code.
+func MachineLine(name string) string { return "Machine: " + name }
 
-// Machine returns the name of the machine that a generated DOT file shows, or "" for any other content.
+var machinePattern = regexp.MustCompile(`\A.*\n// Machine: (\S+)`)
+
+// Machine returns the name of the machine that generated Go code implements, or "" if content names none.
 func Machine(content []byte) string {
 	_, marked := Source(content)
-	match := graphName.FindSubmatch(content)
+	match := machinePattern.FindSubmatch(content)
 	if !marked || match == nil {
 		return ""
 	}
