@@ -44,9 +44,7 @@ func (r *Ref[E]) leave(ctx context.Context) error {
 	r.machine = nil
 	if d.monitors != nil {
 		machine.ObserveNames(nil)
-	}
-	for _, monitor := range d.monitors {
-		monitor.Detached(r)
+		d.tellMonitors(r, chore{name: detaching}, func(monitor Monitor) { monitor.Detached(r) })
 	}
 	return err
 }

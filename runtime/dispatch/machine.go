@@ -133,10 +133,8 @@ func (r *Ref[E]) join(ctx context.Context, attachedAt time.Duration) error {
 	d := r.d
 	d.members.add(&r.member)
 	d.counts.machines.Add(1)
-	for _, monitor := range d.monitors {
-		monitor.Attached(r, r.machine)
-	}
 	if d.monitors != nil {
+		d.tellMonitors(r, chore{name: attaching}, func(monitor Monitor) { monitor.Attached(r, r.machine) })
 		r.machine.ObserveNames(r.observe)
 	}
 	d.backdated = true
@@ -153,7 +151,6 @@ func (r *Ref[E]) join(ctx context.Context, attachedAt time.Duration) error {
 }
 
 func (r *Ref[E]) observe(from string, ev E, outcome, to string) {
-	for _, monitor := range r.d.monitors {
-		monitor.Stepped(r, Transition{from, ev, outcome, to})
-	}
+	t := Transition{from, ev, outcome, to}
+	r.d.tellMonitors(r, t.Event, func(monitor Monitor) { monitor.Stepped(r, t) })
 }

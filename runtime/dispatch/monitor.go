@@ -23,7 +23,8 @@ func (t Transition) LogValue() slog.Value {
 	return slog.GroupValue(slog.String("from", t.From), slog.String("event", fmt.Sprint(t.Event)), slog.String("outcome", t.Outcome), slog.String("to", t.To))
 }
 
-// Monitor watches a dispatcher from its goroutine.
+// Monitor watches a dispatcher from its goroutine. If it panics, the error
+// handler hears of it, and the machine and the other monitors go on as usual.
 type Monitor interface {
 	Attached(m Member, machine Inspector)
 	// Handling comes before an event from the queue, or a time-out, is fired.
@@ -37,14 +38,21 @@ func (d *Dispatcher) announce(m Member, ev Event, timeout bool) {
 	if _, isChore := ev.(chore); isChore {
 		return
 	}
-	// The event has been accepted, so a monitor's panic must not keep it from its machine.
-	defer func() {
-		if value := recover(); value != nil {
-			d.report(&Failure{Machine: m.Name(), Event: ev.String(), Err: Recovered(value)})
-		}
-	}()
+	d.tellMonitors(m, ev, func(monitor Monitor) { monitor.Handling(m, ev, timeout) })
+}
+
+// tellMonitors calls tell with each monitor. A panic is reported as a failure of m and ev, and goes no further.
+func (d *Dispatcher) tellMonitors(m Member, ev Event, tell func(Monitor)) {
 	for _, monitor := range d.monitors {
-		monitor.Handling(m, ev, timeout)
+		func() {
+			defer func() {
+				value := recover()
+				if value != nil {
+					d.report(&Failure{Machine: m.Name(), Event: ev.String(), Err: Recovered(value)})
+				}
+			}()
+			tell(monitor)
+		}()
 	}
 }
 
