@@ -14,7 +14,7 @@ var (
 	ErrDetached = errors.New("dispatch: the machine is detached")
 	// ErrAttached means that the Ref is from an Attach of a machine that a dispatcher still held.
 	ErrAttached = errors.New("dispatch: the machine is already attached; Detach it and Drain before you attach it again")
-	// ErrWouldDeadlock means that a hook or job tried to wait for the dispatcher that waits for it.
+	// ErrWouldDeadlock means that a hook, or a caller with a job's context, tried to wait for the dispatcher that waits for it.
 	ErrWouldDeadlock = errors.New("dispatch: waiting here could deadlock")
 	// ErrAbandoned comes with the context's error from a Call that gave up waiting.
 	// Its event is still handled, and a failure goes to the error handler.
