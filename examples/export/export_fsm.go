@@ -5,6 +5,7 @@ package main
 
 import (
 	"bytes"
+	"cmp"
 	"context"
 	"database/sql/driver"
 	"encoding"
@@ -13,8 +14,12 @@ import (
 	"fmt"
 	"log/slog"
 	"reflect"
+	"slices"
+	"strconv"
+	"strings"
 	"sync/atomic"
 	"time"
+	"unicode/utf8"
 )
 
 // ExportState is a state that Export can be in. The zero value is no state.
@@ -858,9 +863,10 @@ func (ev ExportEvent) MarshalJSON() ([]byte, error) {
 	fields := ev.fields()
 	before, after := `,"payload":{`, ""
 	for _, param := range fsmExportParams[ev.kind] {
-		value, err := fsmExportEncodeParam(fields[param.field])
-		if err != nil {
-			return nil, fmt.Errorf("machine Export: event %v: parameter %s: %w", ev, param.name, err)
+		field := fields[param.field]
+		value, ok := fsmExportEncodeParam(field)
+		if !ok {
+			return nil, fmt.Errorf("machine Export: event %v: parameter %s: JSON cannot hold this %v without loss", ev, param.name, reflect.TypeOf(field).Elem())
 		}
 		out = fmt.Appendf(out, `%s"%s":%s`, before, param.name, value)
 		before, after = ",", "}"
@@ -870,7 +876,7 @@ func (ev ExportEvent) MarshalJSON() ([]byte, error) {
 }
 
 // UnmarshalJSON reads what MarshalJSON writes, and an event's earlier names. Anything
-// unknown or missing is an error, which shows no payload and leaves ev unchanged.
+// unknown, missing or repeated is an error, which shows no payload and leaves ev unchanged.
 func (ev *ExportEvent) UnmarshalJSON(data []byte) error {
 	var object, payload map[string]json.RawMessage
 	var read ExportEvent
@@ -885,6 +891,9 @@ func (ev *ExportEvent) UnmarshalJSON(data []byte) error {
 	if err := read.kind.set(name); err != nil {
 		return err
 	}
+	if fsmExportRepeatsKey(data) {
+		return fmt.Errorf("machine Export: event %v: an object repeats a key", read)
+	}
 	for key, value := range object {
 		switch key {
 		case "event":
@@ -897,106 +906,246 @@ func (ev *ExportEvent) UnmarshalJSON(data []byte) error {
 		}
 	}
 	fields := read.fields()
+	known := map[string]bool{}
 	for _, param := range fsmExportParams[read.kind] {
 		value, ok := payload[param.name]
 		if !ok {
 			return fmt.Errorf("machine Export: event %v: parameter %s is missing", read, param.name)
 		}
-		if err := fsmExportDecodeParam(value, fields[param.field]); err != nil {
-			return fmt.Errorf("machine Export: event %v: parameter %s: %w", read, param.name, err)
+		field := fields[param.field]
+		valid := utf8.Valid(value) && fsmExportDecodeParam(value, field)
+		if !valid {
+			return fmt.Errorf("machine Export: event %v: parameter %s: not a valid %v", read, param.name, reflect.TypeOf(field).Elem())
 		}
-		delete(payload, param.name)
+		known[param.name] = true
 	}
 	for key := range payload {
-		return fmt.Errorf("machine Export: event %v: unknown parameter %q", read, key)
+		if !known[key] {
+			return fmt.Errorf("machine Export: event %v: unknown parameter %q", read, key)
+		}
 	}
 	*ev = read
 	return nil
 }
 
-// fsmExportEncodeParam writes the value at a pointer, and reads it back to see that nothing is lost.
-// Like fsmExportDecodeParam, it does not pass on the errors of encoding/json, which can show the value.
-func fsmExportEncodeParam(pointer any) ([]byte, error) {
-	value := reflect.ValueOf(pointer).Elem()
-	readBack := reflect.New(value.Type())
-	data, err := json.Marshal(pointer)
-	if err == nil {
-		err = fsmExportDecodeParam(data, readBack.Interface())
-	}
-	if err != nil || !fsmExportSameValue(value, readBack.Elem()) {
-		return nil, fmt.Errorf("JSON cannot hold this %v without loss", value.Type())
-	}
-	return data, nil
+// fsmExportRepeatsKey reports whether an object anywhere in some valid JSON has a key twice.
+func fsmExportRepeatsKey(data []byte) bool {
+	decoder := json.NewDecoder(bytes.NewReader(data))
+	decoder.UseNumber()
+	return fsmExportNextRepeatsKey(decoder)
 }
 
-// fsmExportDecodeParam reads into the zero value at a pointer.
-func fsmExportDecodeParam(data []byte, pointer any) error {
+func fsmExportNextRepeatsKey(decoder *json.Decoder) bool {
+	opening, _ := decoder.Token()
+	if opening != json.Delim('{') && opening != json.Delim('[') {
+		return false
+	}
+	seen := map[json.Token]bool{}
+	for decoder.More() {
+		if opening == json.Delim('{') {
+			key, _ := decoder.Token()
+			if seen[key] {
+				return true
+			}
+			seen[key] = true
+		}
+		repeats := fsmExportNextRepeatsKey(decoder)
+		if repeats {
+			return true
+		}
+	}
+	_, _ = decoder.Token() // The closing bracket.
+	return false
+}
+
+// fsmExportEncodeParam writes the value at a pointer, and reports whether it reads back the same.
+// Like fsmExportDecodeParam, it drops the errors and panics of codecs, which can show the value.
+func fsmExportEncodeParam(pointer any) (data []byte, ok bool) {
+	defer func() { _ = recover() }()
+	data, err := json.Marshal(pointer)
+	if err != nil || !utf8.Valid(data) || fsmExportRepeatsKey(data) {
+		return nil, false
+	}
+	value := reflect.ValueOf(pointer).Elem()
+	readBack := reflect.New(value.Type())
+	decoded := fsmExportDecodeParam(data, readBack.Interface())
+	return data, decoded && fsmExportComparison{}.same(value, readBack.Elem())
+}
+
+// fsmExportDecodeParam reads into the zero value at a pointer, and reports whether data suits its type.
+func fsmExportDecodeParam(data []byte, pointer any) bool {
+	defer func() { _ = recover() }()
+	if _, isRaw := pointer.(*json.RawMessage); isRaw && string(data) == "null" {
+		return true // It stays nil.
+	}
 	decoder := json.NewDecoder(bytes.NewReader(data))
 	decoder.DisallowUnknownFields()
-	err := decoder.Decode(pointer)
-	valid := err == nil
-	if valid && string(data) == "null" {
-		// The decoder passes over null for a type that has none, such as int.
-		written, _ := json.Marshal(pointer)
-		valid = string(written) == "null"
+	if err := decoder.Decode(pointer); err != nil {
+		return false
 	}
-	if !valid {
-		return fmt.Errorf("not a valid %v", reflect.TypeOf(pointer).Elem())
+	var tree any
+	decoder = json.NewDecoder(bytes.NewReader(data))
+	decoder.UseNumber()
+	err := decoder.Decode(&tree)
+	return err == nil && fsmExportFits(tree, reflect.TypeOf(pointer).Elem())
+}
+
+// fsmExportFits reports whether type t keeps all of a JSON value that encoding/json has agreed to read into it.
+func fsmExportFits(tree any, t reflect.Type) bool {
+	if tree == nil {
+		zero, _ := json.Marshal(reflect.New(t).Interface())
+		return string(zero) == "null"
+	}
+	for t.Kind() == reflect.Pointer {
+		t = t.Elem()
+	}
+	if reflect.PointerTo(t).Implements(reflect.TypeFor[json.Unmarshaler]()) {
+		return true
+	}
+	switch tree := tree.(type) {
+	case json.Number:
+		if t.Kind() == reflect.Interface && !strings.ContainsAny(tree.String(), ".eE") {
+			rounded, _ := tree.Float64()
+			return strconv.FormatFloat(rounded, 'f', -1, 64) == tree.String()
+		}
+	case []any:
+		if t.Kind() == reflect.Array && t.Len() != len(tree) {
+			return false
+		}
+		return !slices.ContainsFunc(tree, func(item any) bool { return !fsmExportFits(item, fsmExportMemberType(t, "")) })
+	case map[string]any:
+		keys := map[string]bool{}
+		for key, item := range tree {
+			member := fsmExportMemberType(t, key)
+			if member == nil || !fsmExportFits(item, member) {
+				return false
+			}
+			keys[key] = true
+		}
+		if t.Kind() == reflect.Map {
+			// Two spellings, such as "1" and "01", can be one key of the map.
+			distinct := reflect.New(reflect.MapOf(t.Key(), reflect.TypeFor[bool]()))
+			data, _ := json.Marshal(keys)
+			err := json.Unmarshal(data, distinct.Interface())
+			return err == nil && distinct.Elem().Len() == len(keys)
+		}
+	}
+	return true
+}
+
+// fsmExportMemberType returns the type of t's items, or of the field that has exactly this key, or nil.
+func fsmExportMemberType(t reflect.Type, key string) reflect.Type {
+	if t.Kind() == reflect.Interface {
+		return t
+	}
+	if t.Kind() != reflect.Struct {
+		return t.Elem()
+	}
+	// Embedded structs join the list, so outer fields are found first.
+	structs := []reflect.Type{t}
+	for i := 0; i < len(structs); i++ {
+		for j := 0; j < structs[i].NumField(); j++ {
+			field := structs[i].Field(j)
+			name, _, _ := strings.Cut(field.Tag.Get("json"), ",")
+			inner := field.Type
+			if inner.Kind() == reflect.Pointer {
+				inner = inner.Elem()
+			}
+			embedded := field.Anonymous && inner.Kind() == reflect.Struct
+			if embedded && name == "" {
+				if !slices.Contains(structs, inner) {
+					structs = append(structs, inner)
+				}
+			} else if (embedded || field.IsExported()) && cmp.Or(name, field.Name) == key {
+				return field.Type
+			}
+		}
 	}
 	return nil
 }
 
-// fsmExportSameValue reports whether b, which was read from JSON, has all that a has. Unlike reflect.DeepEqual,
-// it trusts types that encode themselves, takes empty for nil, and passes over fields tagged `json:"-"`.
-func fsmExportSameValue(a, b reflect.Value) bool {
+// fsmExportComparison holds the pairs of pointers, maps and slices that it has met, so that a cycle ends.
+type fsmExportComparison map[fsmExportAddresses]bool
+
+type fsmExportAddresses struct {
+	of   reflect.Type
+	a, b uintptr
+}
+
+// same is like reflect.DeepEqual, but it takes empty for nil, passes over
+// fields tagged `json:"-"`, and lets a type with its own codec say what is equal.
+func (met fsmExportComparison) same(a, b reflect.Value) bool {
 	if !a.IsValid() || !b.IsValid() || a.Type() != b.Type() {
 		return !a.IsValid() && !b.IsValid()
 	}
-	switch reflect.New(a.Type()).Interface().(type) {
-	case fsmExportJsonCodec, fsmExportTextCodec:
-		return true
+	a = fsmExportAccessible(a)
+	b = fsmExportAccessible(b)
+	if equal, known := fsmExportOwnEqual(a, b); known {
+		return equal
+	}
+	kind := a.Kind()
+	if (kind == reflect.Slice || kind == reflect.Map) && a.Len() != b.Len() {
+		return false
+	}
+	if kind == reflect.Slice || kind == reflect.Map || kind == reflect.Pointer {
+		pair := fsmExportAddresses{a.Type(), a.Pointer(), b.Pointer()}
+		if met[pair] {
+			return true
+		}
+		met[pair] = true
 	}
 	same := true
-	switch a.Kind() {
+	switch kind {
 	case reflect.Pointer, reflect.Interface:
-		same = fsmExportSameValue(a.Elem(), b.Elem())
+		same = met.same(a.Elem(), b.Elem())
 	case reflect.Slice, reflect.Array:
-		same = a.Len() == b.Len()
 		for i := 0; same && i < a.Len(); i++ {
-			same = fsmExportSameValue(a.Index(i), b.Index(i))
+			same = met.same(a.Index(i), b.Index(i))
 		}
 	case reflect.Map:
-		same = a.Len() == b.Len()
 		for _, key := range a.MapKeys() {
-			same = same && fsmExportSameValue(a.MapIndex(key), b.MapIndex(key))
+			same = same && met.same(a.MapIndex(key), b.MapIndex(key))
 		}
 	case reflect.Struct:
 		for i := 0; same && i < a.NumField(); i++ {
-			field := a.Type().Field(i)
-			switch {
-			case field.Tag.Get("json") == "-":
-			case field.IsExported() || field.Anonymous:
-				same = fsmExportSameValue(a.Field(i), b.Field(i))
-			default:
-				same = a.Field(i).IsZero()
-			}
+			same = a.Type().Field(i).Tag.Get("json") == "-" || met.same(a.Field(i), b.Field(i))
 		}
-	case reflect.Func:
-		same = a.IsNil()
 	default:
-		same = a.Equal(b)
+		same = reflect.DeepEqual(a.Interface(), b.Interface())
 	}
 	return same
 }
 
-type fsmExportJsonCodec interface {
-	json.Marshaler
-	json.Unmarshaler
+// fsmExportAccessible returns v with an address, and with methods that can be called even if it is an unexported field.
+func fsmExportAccessible(v reflect.Value) reflect.Value {
+	if v.CanAddr() {
+		return reflect.NewAt(v.Type(), v.Addr().UnsafePointer()).Elem()
+	}
+	copied := reflect.New(v.Type()).Elem()
+	copied.Set(v)
+	return copied
 }
 
-type fsmExportTextCodec interface {
-	encoding.TextMarshaler
-	encoding.TextUnmarshaler
+// fsmExportOwnEqual compares two values of a type that has its own codec and an Equal or Cmp method, as time.Time
+// and big.Int do. A method from an embedded field takes another type, so it does not count.
+func fsmExportOwnEqual(a, b reflect.Value) (equal, known bool) {
+	switch a.Addr().Interface().(type) {
+	case *json.RawMessage:
+		// Writing puts both in one layout.
+		first, _ := json.Marshal(a.Interface())
+		second, _ := json.Marshal(b.Interface())
+		return a.IsNil() == b.IsNil() && bytes.Equal(first, second), true
+	case json.Marshaler, encoding.TextMarshaler:
+		for _, method := range []reflect.Value{a.Addr().MethodByName("Equal"), a.Addr().MethodByName("Cmp")} {
+			for _, other := range []reflect.Value{b, b.Addr()} {
+				if method.IsValid() && method.Type().NumIn() == 1 && method.Type().In(0) == other.Type() {
+					result := method.Call([]reflect.Value{other})[0].Interface()
+					return result == true || result == 0, true
+				}
+			}
+		}
+	}
+	return false, false
 }
 
 // The methods below describe the machine in types that need no import of this

@@ -15,9 +15,10 @@ import (
 
 // standardPackages are those that generated code uses, by name.
 var standardPackages = map[string]string{
-	"atomic": "sync/atomic", "bytes": "bytes", "context": "context", "driver": "database/sql/driver", "encoding": "encoding",
-	"errors": "errors", "fmt": "fmt", "json": "encoding/json", "os": "os", "reflect": "reflect", "sha256": "crypto/sha256",
-	"slog": "log/slog", "strings": "strings", "testing": "testing", "time": "time",
+	"atomic": "sync/atomic", "bytes": "bytes", "cmp": "cmp", "context": "context", "driver": "database/sql/driver",
+	"encoding": "encoding", "errors": "errors", "fmt": "fmt", "json": "encoding/json", "os": "os", "reflect": "reflect",
+	"sha256": "crypto/sha256", "slices": "slices", "slog": "log/slog", "strconv": "strconv", "strings": "strings",
+	"testing": "testing", "time": "time", "utf8": "unicode/utf8",
 }
 
 // nameImports gives each of the machine's imports a name that hides nothing.

@@ -4,6 +4,7 @@
 package payloads
 
 import (
+	"bytes"
 	"context"
 	"database/sql/driver"
 	"encoding/json"
@@ -544,7 +545,7 @@ func (ev BareEvent) MarshalJSON() ([]byte, error) {
 }
 
 // UnmarshalJSON reads what MarshalJSON writes, and an event's earlier names. Anything
-// unknown or missing is an error, which shows no payload and leaves ev unchanged.
+// unknown, missing or repeated is an error, which shows no payload and leaves ev unchanged.
 func (ev *BareEvent) UnmarshalJSON(data []byte) error {
 	var object, payload map[string]json.RawMessage
 	var read BareEvent
@@ -558,6 +559,9 @@ func (ev *BareEvent) UnmarshalJSON(data []byte) error {
 	}
 	if err := read.kind.set(name); err != nil {
 		return err
+	}
+	if fsmBareRepeatsKey(data) {
+		return fmt.Errorf("machine Bare: event %v: an object repeats a key", read)
 	}
 	for key, value := range object {
 		switch key {
@@ -575,6 +579,36 @@ func (ev *BareEvent) UnmarshalJSON(data []byte) error {
 	}
 	*ev = read
 	return nil
+}
+
+// fsmBareRepeatsKey reports whether an object anywhere in some valid JSON has a key twice.
+func fsmBareRepeatsKey(data []byte) bool {
+	decoder := json.NewDecoder(bytes.NewReader(data))
+	decoder.UseNumber()
+	return fsmBareNextRepeatsKey(decoder)
+}
+
+func fsmBareNextRepeatsKey(decoder *json.Decoder) bool {
+	opening, _ := decoder.Token()
+	if opening != json.Delim('{') && opening != json.Delim('[') {
+		return false
+	}
+	seen := map[json.Token]bool{}
+	for decoder.More() {
+		if opening == json.Delim('{') {
+			key, _ := decoder.Token()
+			if seen[key] {
+				return true
+			}
+			seen[key] = true
+		}
+		repeats := fsmBareNextRepeatsKey(decoder)
+		if repeats {
+			return true
+		}
+	}
+	_, _ = decoder.Token() // The closing bracket.
+	return false
 }
 
 // The methods below describe the machine in types that need no import of this

@@ -7,6 +7,10 @@ import (
 	"log/slog"
 	"math"
 	"math/big"
+	"net"
+	"net/netip"
+	"os"
+	"strings"
 	"testing"
 	"time"
 
@@ -22,8 +26,11 @@ func TestEventGoesToAndFromJSON(t *testing.T) {
 	at := time.Date(2030, 1, 2, 3, 4, 5, 0, time.UTC)
 	lines := []Line{{origin: origin{"north"}, Item: "tea"}}
 	for text, ev := range map[string]Event{
-		`{"event":"pay","payload":{"amount":4250,"card":"visa"}}`: EventPay(4250, "visa"),
-		`{"event":"Refund","payload":{"card":"","type":0}}`:       EventRefund("", 0),
+		`{"event":"pay","payload":{"amount":4250,"card":"visa"}}`:        EventPay(4250, "visa"),
+		`{"event":"Refund","payload":{"card":"","type":0}}`:              EventRefund("", 0),
+		`{"event":"Forward","payload":{"body":null}}`:                    EventForward(nil),
+		`{"event":"Forward","payload":{"body":[9007199254740993,null]}}`: EventForward(json.RawMessage(`[9007199254740993,null]`)),
+		`{"event":"Carry","payload":{"value":1152921504606847000}}`:      EventCarry(float64(1 << 60)),
 		`{"event":"Cancel"}`:                                         EventCancel(),
 		`{"event":"Finish","payload":{"err":null}}`:                  EventFinish(nil),
 		`{"event":"Link","payload":{"node":{"Next":null}}}`:          EventLink(&Node{}),
@@ -49,9 +56,36 @@ func TestOldNamesAndAnEmptyPayloadAreRead(t *testing.T) {
 }
 
 func TestDifferencesThatLoseNothingAreAllowed(t *testing.T) {
-	_, err := json.Marshal(book(Line{Extras: map[string]int{}, Cache: []int{1}}))
-	assert.NoError(t, err)
+	ring := &Ring{}
+	ring.next = ring
+	addr := netip.MustParseAddr("fe80::1%eth0")
+	midnight := time.Date(2030, 1, 2, 0, 0, 0, 0, time.FixedZone("GMT", 0))
+	for name, ev := range map[string]Event{
+		"empty map and skipped field": book(Line{Extras: map[string]int{}, Cache: []int{1}}),
+		"monotonic clock and zone":    EventMix(Mixed{Times: []time.Time{time.Now(), midnight}}),
+		"time in an unexported field": EventMix(Mixed{Days: map[string]Day{"due": {midnight}}}),
+		"embedded time alone":         EventMix(Mixed{Stamped: &Stamped{Time: time.Now()}}),
+		"big numbers":                 EventMix(Mixed{Float: big.NewFloat(1.5), Rat: new(big.Rat)}),
+		"addresses":                   EventMix(Mixed{IP: net.IP{10, 0, 0, 1}, Addr: &addr}),
+		"cycle behind a codec":        EventMix(Mixed{Ring: ring}),
+		"layout of raw JSON":          EventForward(json.RawMessage(`{ "a": "<b>" }`)),
+	} {
+		_, err := json.Marshal(ev)
+		assert.NoError(t, err, name)
+	}
 }
+
+func TestOtherSpellingsThatLoseNothingAreRead(t *testing.T) {
+	text := `{"branch": null, "Count": 0, "Pair": [1, 2], "Times": ["2030-01-02T03:04:05.000+00:00"], "ByID": {"01": "a"}, "Raws": [null]}`
+	var ev Event
+	require.NoError(t, json.Unmarshal([]byte(mix(text)), &ev))
+	mixed, _ := ev.AsMix()
+	assert.Equal(t, map[int]string{1: "a"}, mixed.ByID)
+}
+
+func mix(text string) string { return `{"event":"Mix","payload":{"mixed":` + text + `}}` }
+
+func carry(text string) string { return `{"event":"Carry","payload":{"value":` + text + `}}` }
 
 func TestValueThatJSONCannotHoldIsAnError(t *testing.T) {
 	cycle := &Node{}
@@ -60,18 +94,25 @@ func TestValueThatJSONCannotHoldIsAnError(t *testing.T) {
 		ev    Event
 		param string
 	}{
-		"NaN":                    {EventMeasure(math.NaN()), "value"},
-		"infinity":               {EventMeasure(math.Inf(1)), "value"},
-		"function":               {EventCall(func() {}), "f"},
-		"channel":                {EventListen(make(Feed)), "c"},
-		"cycle":                  {EventLink(cycle), "node"},
-		"error":                  {EventFinish(errors.New("hunter2")), "err"},
-		"error in an interface":  {EventCarry(errors.New("hunter2")), "value"},
-		"integer in a map":       {EventCarry(map[string]any{"n": 1}), "value"},
-		"only unexported fields": {EventSeal(Sealed{"hunter2"}), "box"},
-		"one unexported field":   {book(Line{Item: "hunter2", margin: 1}), "lines"},
-		"invalid UTF-8":          {EventPay(1, "hunter2\xff"), "card"},
-		"invalid UTF-8 in a key": {book(Line{Extras: map[string]int{"\xff": 1}}), "lines"},
+		"NaN":                            {EventMeasure(math.NaN()), "value"},
+		"infinity":                       {EventMeasure(math.Inf(1)), "value"},
+		"function":                       {EventCall(func() {}), "f"},
+		"channel":                        {EventListen(make(Feed)), "c"},
+		"cycle":                          {EventLink(cycle), "node"},
+		"error":                          {EventFinish(errors.New("hunter2")), "err"},
+		"error in an interface":          {EventCarry(errors.New("hunter2")), "value"},
+		"integer in a map":               {EventCarry(map[string]any{"n": 1}), "value"},
+		"only unexported fields":         {EventSeal(Sealed{"hunter2"}), "box"},
+		"one unexported field":           {book(Line{Item: "hunter2", margin: 1}), "lines"},
+		"field beside an embedded codec": {EventMix(Mixed{Stamped: &Stamped{time.Now(), "hunter2"}}), "mixed"},
+		"codec that panics":              {EventMix(Mixed{Amount: &Amount{}}), "mixed"},
+		"codec that rounds":              {EventMix(Mixed{Days: map[string]Day{"due": {time.Unix(1, 0)}}}), "mixed"},
+		"precise big.Float":              {EventMix(Mixed{Float: new(big.Float).SetPrec(200).Sqrt(big.NewFloat(2))}), "mixed"},
+		"nested nil raw JSON":            {EventMix(Mixed{Raws: []json.RawMessage{nil}}), "mixed"},
+		"raw JSON that repeats a key":    {EventForward(json.RawMessage(`{"a":1,"a":2}`)), "body"},
+		"Equal without a codec":          {EventMix(Mixed{Account: &Account{1, 2}}), "mixed"},
+		"invalid UTF-8":                  {EventPay(1, "hunter2\xff"), "card"},
+		"invalid UTF-8 in a key":         {book(Line{Extras: map[string]int{"\xff": 1}}), "lines"},
 	} {
 		_, err := json.Marshal(c.ev)
 		require.ErrorContains(t, err, "parameter "+c.param+":", name)
@@ -104,6 +145,21 @@ func TestBadJSONIsAnErrorAndChangesNothing(t *testing.T) {
 		`{"event":"Finish","payload":{"err":"hunter2"}}`:                    "parameter err: not a valid error",
 		`{"event":"Seal","payload":{"box":{"secret":"hunter2"}}}`:           "parameter box: not a valid",
 		`{"event":"Link","payload":{"node":{"Next":{"Colour":"hunter2"}}}}`: "parameter node: not a valid",
+
+		`{"event":"Cancel","event":"Cancel"}`:                           "repeats a key",
+		`{"event":"pay","payload":{"amount":777,"amount":1,"card":""}}`: "repeats a key",
+		carry(`[{"hunter2":1,"hunter\u0032":2}]`):                       "repeats a key",
+		carry("\"hunter2\xff\""):                                        "parameter value: not a valid",
+		carry(`{"n":[9007199254740993]}`):                               "parameter value: not a valid",
+		mix(`{"Count":777,"count":1}`):                                  "parameter mixed: not a valid",
+		mix(`{"ByID":{"777":"a","0777":"b"}}`):                          "parameter mixed: not a valid",
+		mix(`{"Count":null}`):                                           "parameter mixed: not a valid",
+		mix(`{"Shop":null}`):                                            "parameter mixed: not a valid",
+		mix(`{"Times":[null]}`):                                         "parameter mixed: not a valid",
+		mix(`{"ByID":{"1":null}}`):                                      "parameter mixed: not a valid",
+		mix(`{"Pair":[777]}`):                                           "parameter mixed: not a valid",
+		mix(`{"Pair":[1,2,777]}`):                                       "parameter mixed: not a valid",
+		mix(`{"Amount":777}`):                                           "parameter mixed: not a valid",
 	} {
 		ev := EventPay(5, "kept")
 		err := json.Unmarshal([]byte(text), &ev)
@@ -122,6 +178,33 @@ func TestMachineWithoutPayloads(t *testing.T) {
 	require.NoError(t, json.Unmarshal(text, &ev))
 	require.Error(t, json.Unmarshal([]byte(`{"event":"Touch","payload":{"n":1}}`), &ev))
 	assert.Equal(t, BareEventFlip(), ev)
+}
+
+func TestMachineWithPlainPayloads(t *testing.T) {
+	const text = `{"event":"Set","payload":{"name":"a","count":9007199254740993,"share":0.1,"enabled":true,"wait":5}}`
+	ev := PlainEventSet("a", 1<<53+1, 0.1, true, 5)
+	written, err := json.Marshal(ev)
+	require.NoError(t, err)
+	assert.Equal(t, text, string(written))
+	var read PlainEvent
+	require.NoError(t, json.Unmarshal(written, &read))
+	assert.Equal(t, ev, read)
+
+	for _, bad := range []string{"null", "1", `true,"enabled":true`} {
+		assert.Error(t, json.Unmarshal([]byte(strings.Replace(text, "true", bad, 1)), &read), bad)
+	}
+	for _, bad := range []PlainEvent{PlainEventSet("\xff", 0, 0, false, 0), PlainEventSet("", 0, float32(math.NaN()), false, 0)} {
+		_, err := json.Marshal(bad)
+		assert.ErrorContains(t, err, "JSON cannot hold")
+	}
+}
+
+func TestOnlyMachinesThatNeedItWalkThroughValues(t *testing.T) {
+	for file, want := range map[string]bool{"bare_fsm.go": false, "plain_fsm.go": false, "payloads_fsm.go": true} {
+		code, err := os.ReadFile(file)
+		require.NoError(t, err)
+		assert.Equal(t, want, bytes.Contains(code, []byte("reflect.Struct")), file)
+	}
 }
 
 func TestPayloadsStayOutOfLogs(t *testing.T) {

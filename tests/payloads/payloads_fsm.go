@@ -5,6 +5,7 @@ package payloads
 
 import (
 	"bytes"
+	"cmp"
 	"context"
 	"database/sql/driver"
 	"encoding"
@@ -14,8 +15,12 @@ import (
 	"log/slog"
 	"math/big"
 	"reflect"
+	"slices"
+	"strconv"
+	"strings"
 	"sync/atomic"
 	"time"
+	"unicode/utf8"
 )
 
 // State is a state that Payloads can be in. The zero value is no state.
@@ -135,9 +140,11 @@ const (
 	KindListen
 	KindSeal
 	KindLink
+	KindMix
+	KindForward
 )
 
-const fsmLastKind = 11
+const fsmLastKind = 13
 
 var fsmEventNames = [fsmLastKind + 1]string{
 	KindPay:     "pay",
@@ -151,6 +158,8 @@ var fsmEventNames = [fsmLastKind + 1]string{
 	KindListen:  "Listen",
 	KindSeal:    "Seal",
 	KindLink:    "Link",
+	KindMix:     "Mix",
+	KindForward: "Forward",
 }
 
 // Kinds returns every event, in the order of declaration.
@@ -187,6 +196,10 @@ func ParseKind(name string) (Kind, error) {
 		return KindSeal, nil
 	case "Link":
 		return KindLink, nil
+	case "Mix":
+		return KindMix, nil
+	case "Forward":
+		return KindForward, nil
 	}
 	return 0, fmt.Errorf("machine Payloads: event %q: %w", name, ErrUnknownName)
 }
@@ -251,21 +264,23 @@ func (k *Kind) set(name string) error {
 // Event is an event of Payloads with its payload. It is a plain value: making
 // and passing one allocates nothing.
 type Event struct {
-	kind      Kind
-	int1      int
-	string1   string
-	time1     time.Time
-	int2      big.Int
-	line1     []Line
-	string2   *string
-	byte1     []byte
-	float1    float64
-	error1    error
-	any1      any
-	callback1 Callback
-	feed1     Feed
-	sealed1   Sealed
-	node1     *Node
+	kind        Kind
+	int1        int
+	string1     string
+	time1       time.Time
+	int2        big.Int
+	line1       []Line
+	string2     *string
+	byte1       []byte
+	float1      float64
+	error1      error
+	any1        any
+	callback1   Callback
+	feed1       Feed
+	sealed1     Sealed
+	node1       *Node
+	mixed1      Mixed
+	rawMessage1 json.RawMessage
 }
 
 // Kind returns which event this is.
@@ -294,6 +309,8 @@ func (ev *Event) fields() []any {
 		&ev.feed1,
 		&ev.sealed1,
 		&ev.node1,
+		&ev.mixed1,
+		&ev.rawMessage1,
 	}
 }
 
@@ -312,6 +329,8 @@ var fsmParams = [fsmLastKind + 1][]struct {
 	KindListen:  {{"c", 11}},
 	KindSeal:    {{"box", 12}},
 	KindLink:    {{"node", 13}},
+	KindMix:     {{"mixed", 14}},
+	KindForward: {{"body", 15}},
 }
 
 // EventPay returns the event Pay.
@@ -447,6 +466,32 @@ func (ev Event) AsLink() (node *Node, ok bool) {
 		return node, false
 	}
 	return ev.node1, true
+}
+
+// EventMix returns the event Mix.
+func EventMix(mixed Mixed) Event {
+	return Event{kind: KindMix, mixed1: mixed}
+}
+
+// AsMix returns the payload of Mix. For any other event, ok is false.
+func (ev Event) AsMix() (mixed Mixed, ok bool) {
+	if ev.kind != KindMix {
+		return mixed, false
+	}
+	return ev.mixed1, true
+}
+
+// EventForward returns the event Forward.
+func EventForward(body json.RawMessage) Event {
+	return Event{kind: KindForward, rawMessage1: body}
+}
+
+// AsForward returns the payload of Forward. For any other event, ok is false.
+func (ev Event) AsForward() (body json.RawMessage, ok bool) {
+	if ev.kind != KindForward {
+		return body, false
+	}
+	return ev.rawMessage1, true
 }
 
 // Hooks is the code that Payloads runs. Hooks get the context given to Fire. An
@@ -759,9 +804,10 @@ func (ev Event) MarshalJSON() ([]byte, error) {
 	fields := ev.fields()
 	before, after := `,"payload":{`, ""
 	for _, param := range fsmParams[ev.kind] {
-		value, err := fsmEncodeParam(fields[param.field])
-		if err != nil {
-			return nil, fmt.Errorf("machine Payloads: event %v: parameter %s: %w", ev, param.name, err)
+		field := fields[param.field]
+		value, ok := fsmEncodeParam(field)
+		if !ok {
+			return nil, fmt.Errorf("machine Payloads: event %v: parameter %s: JSON cannot hold this %v without loss", ev, param.name, reflect.TypeOf(field).Elem())
 		}
 		out = fmt.Appendf(out, `%s"%s":%s`, before, param.name, value)
 		before, after = ",", "}"
@@ -771,7 +817,7 @@ func (ev Event) MarshalJSON() ([]byte, error) {
 }
 
 // UnmarshalJSON reads what MarshalJSON writes, and an event's earlier names. Anything
-// unknown or missing is an error, which shows no payload and leaves ev unchanged.
+// unknown, missing or repeated is an error, which shows no payload and leaves ev unchanged.
 func (ev *Event) UnmarshalJSON(data []byte) error {
 	var object, payload map[string]json.RawMessage
 	var read Event
@@ -786,6 +832,9 @@ func (ev *Event) UnmarshalJSON(data []byte) error {
 	if err := read.kind.set(name); err != nil {
 		return err
 	}
+	if fsmRepeatsKey(data) {
+		return fmt.Errorf("machine Payloads: event %v: an object repeats a key", read)
+	}
 	for key, value := range object {
 		switch key {
 		case "event":
@@ -798,106 +847,246 @@ func (ev *Event) UnmarshalJSON(data []byte) error {
 		}
 	}
 	fields := read.fields()
+	known := map[string]bool{}
 	for _, param := range fsmParams[read.kind] {
 		value, ok := payload[param.name]
 		if !ok {
 			return fmt.Errorf("machine Payloads: event %v: parameter %s is missing", read, param.name)
 		}
-		if err := fsmDecodeParam(value, fields[param.field]); err != nil {
-			return fmt.Errorf("machine Payloads: event %v: parameter %s: %w", read, param.name, err)
+		field := fields[param.field]
+		valid := utf8.Valid(value) && fsmDecodeParam(value, field)
+		if !valid {
+			return fmt.Errorf("machine Payloads: event %v: parameter %s: not a valid %v", read, param.name, reflect.TypeOf(field).Elem())
 		}
-		delete(payload, param.name)
+		known[param.name] = true
 	}
 	for key := range payload {
-		return fmt.Errorf("machine Payloads: event %v: unknown parameter %q", read, key)
+		if !known[key] {
+			return fmt.Errorf("machine Payloads: event %v: unknown parameter %q", read, key)
+		}
 	}
 	*ev = read
 	return nil
 }
 
-// fsmEncodeParam writes the value at a pointer, and reads it back to see that nothing is lost.
-// Like fsmDecodeParam, it does not pass on the errors of encoding/json, which can show the value.
-func fsmEncodeParam(pointer any) ([]byte, error) {
-	value := reflect.ValueOf(pointer).Elem()
-	readBack := reflect.New(value.Type())
-	data, err := json.Marshal(pointer)
-	if err == nil {
-		err = fsmDecodeParam(data, readBack.Interface())
-	}
-	if err != nil || !fsmSameValue(value, readBack.Elem()) {
-		return nil, fmt.Errorf("JSON cannot hold this %v without loss", value.Type())
-	}
-	return data, nil
+// fsmRepeatsKey reports whether an object anywhere in some valid JSON has a key twice.
+func fsmRepeatsKey(data []byte) bool {
+	decoder := json.NewDecoder(bytes.NewReader(data))
+	decoder.UseNumber()
+	return fsmNextRepeatsKey(decoder)
 }
 
-// fsmDecodeParam reads into the zero value at a pointer.
-func fsmDecodeParam(data []byte, pointer any) error {
+func fsmNextRepeatsKey(decoder *json.Decoder) bool {
+	opening, _ := decoder.Token()
+	if opening != json.Delim('{') && opening != json.Delim('[') {
+		return false
+	}
+	seen := map[json.Token]bool{}
+	for decoder.More() {
+		if opening == json.Delim('{') {
+			key, _ := decoder.Token()
+			if seen[key] {
+				return true
+			}
+			seen[key] = true
+		}
+		repeats := fsmNextRepeatsKey(decoder)
+		if repeats {
+			return true
+		}
+	}
+	_, _ = decoder.Token() // The closing bracket.
+	return false
+}
+
+// fsmEncodeParam writes the value at a pointer, and reports whether it reads back the same.
+// Like fsmDecodeParam, it drops the errors and panics of codecs, which can show the value.
+func fsmEncodeParam(pointer any) (data []byte, ok bool) {
+	defer func() { _ = recover() }()
+	data, err := json.Marshal(pointer)
+	if err != nil || !utf8.Valid(data) || fsmRepeatsKey(data) {
+		return nil, false
+	}
+	value := reflect.ValueOf(pointer).Elem()
+	readBack := reflect.New(value.Type())
+	decoded := fsmDecodeParam(data, readBack.Interface())
+	return data, decoded && fsmComparison{}.same(value, readBack.Elem())
+}
+
+// fsmDecodeParam reads into the zero value at a pointer, and reports whether data suits its type.
+func fsmDecodeParam(data []byte, pointer any) bool {
+	defer func() { _ = recover() }()
+	if _, isRaw := pointer.(*json.RawMessage); isRaw && string(data) == "null" {
+		return true // It stays nil.
+	}
 	decoder := json.NewDecoder(bytes.NewReader(data))
 	decoder.DisallowUnknownFields()
-	err := decoder.Decode(pointer)
-	valid := err == nil
-	if valid && string(data) == "null" {
-		// The decoder passes over null for a type that has none, such as int.
-		written, _ := json.Marshal(pointer)
-		valid = string(written) == "null"
+	if err := decoder.Decode(pointer); err != nil {
+		return false
 	}
-	if !valid {
-		return fmt.Errorf("not a valid %v", reflect.TypeOf(pointer).Elem())
+	var tree any
+	decoder = json.NewDecoder(bytes.NewReader(data))
+	decoder.UseNumber()
+	err := decoder.Decode(&tree)
+	return err == nil && fsmFits(tree, reflect.TypeOf(pointer).Elem())
+}
+
+// fsmFits reports whether type t keeps all of a JSON value that encoding/json has agreed to read into it.
+func fsmFits(tree any, t reflect.Type) bool {
+	if tree == nil {
+		zero, _ := json.Marshal(reflect.New(t).Interface())
+		return string(zero) == "null"
+	}
+	for t.Kind() == reflect.Pointer {
+		t = t.Elem()
+	}
+	if reflect.PointerTo(t).Implements(reflect.TypeFor[json.Unmarshaler]()) {
+		return true
+	}
+	switch tree := tree.(type) {
+	case json.Number:
+		if t.Kind() == reflect.Interface && !strings.ContainsAny(tree.String(), ".eE") {
+			rounded, _ := tree.Float64()
+			return strconv.FormatFloat(rounded, 'f', -1, 64) == tree.String()
+		}
+	case []any:
+		if t.Kind() == reflect.Array && t.Len() != len(tree) {
+			return false
+		}
+		return !slices.ContainsFunc(tree, func(item any) bool { return !fsmFits(item, fsmMemberType(t, "")) })
+	case map[string]any:
+		keys := map[string]bool{}
+		for key, item := range tree {
+			member := fsmMemberType(t, key)
+			if member == nil || !fsmFits(item, member) {
+				return false
+			}
+			keys[key] = true
+		}
+		if t.Kind() == reflect.Map {
+			// Two spellings, such as "1" and "01", can be one key of the map.
+			distinct := reflect.New(reflect.MapOf(t.Key(), reflect.TypeFor[bool]()))
+			data, _ := json.Marshal(keys)
+			err := json.Unmarshal(data, distinct.Interface())
+			return err == nil && distinct.Elem().Len() == len(keys)
+		}
+	}
+	return true
+}
+
+// fsmMemberType returns the type of t's items, or of the field that has exactly this key, or nil.
+func fsmMemberType(t reflect.Type, key string) reflect.Type {
+	if t.Kind() == reflect.Interface {
+		return t
+	}
+	if t.Kind() != reflect.Struct {
+		return t.Elem()
+	}
+	// Embedded structs join the list, so outer fields are found first.
+	structs := []reflect.Type{t}
+	for i := 0; i < len(structs); i++ {
+		for j := 0; j < structs[i].NumField(); j++ {
+			field := structs[i].Field(j)
+			name, _, _ := strings.Cut(field.Tag.Get("json"), ",")
+			inner := field.Type
+			if inner.Kind() == reflect.Pointer {
+				inner = inner.Elem()
+			}
+			embedded := field.Anonymous && inner.Kind() == reflect.Struct
+			if embedded && name == "" {
+				if !slices.Contains(structs, inner) {
+					structs = append(structs, inner)
+				}
+			} else if (embedded || field.IsExported()) && cmp.Or(name, field.Name) == key {
+				return field.Type
+			}
+		}
 	}
 	return nil
 }
 
-// fsmSameValue reports whether b, which was read from JSON, has all that a has. Unlike reflect.DeepEqual,
-// it trusts types that encode themselves, takes empty for nil, and passes over fields tagged `json:"-"`.
-func fsmSameValue(a, b reflect.Value) bool {
+// fsmComparison holds the pairs of pointers, maps and slices that it has met, so that a cycle ends.
+type fsmComparison map[fsmAddresses]bool
+
+type fsmAddresses struct {
+	of   reflect.Type
+	a, b uintptr
+}
+
+// same is like reflect.DeepEqual, but it takes empty for nil, passes over
+// fields tagged `json:"-"`, and lets a type with its own codec say what is equal.
+func (met fsmComparison) same(a, b reflect.Value) bool {
 	if !a.IsValid() || !b.IsValid() || a.Type() != b.Type() {
 		return !a.IsValid() && !b.IsValid()
 	}
-	switch reflect.New(a.Type()).Interface().(type) {
-	case fsmJsonCodec, fsmTextCodec:
-		return true
+	a = fsmAccessible(a)
+	b = fsmAccessible(b)
+	if equal, known := fsmOwnEqual(a, b); known {
+		return equal
+	}
+	kind := a.Kind()
+	if (kind == reflect.Slice || kind == reflect.Map) && a.Len() != b.Len() {
+		return false
+	}
+	if kind == reflect.Slice || kind == reflect.Map || kind == reflect.Pointer {
+		pair := fsmAddresses{a.Type(), a.Pointer(), b.Pointer()}
+		if met[pair] {
+			return true
+		}
+		met[pair] = true
 	}
 	same := true
-	switch a.Kind() {
+	switch kind {
 	case reflect.Pointer, reflect.Interface:
-		same = fsmSameValue(a.Elem(), b.Elem())
+		same = met.same(a.Elem(), b.Elem())
 	case reflect.Slice, reflect.Array:
-		same = a.Len() == b.Len()
 		for i := 0; same && i < a.Len(); i++ {
-			same = fsmSameValue(a.Index(i), b.Index(i))
+			same = met.same(a.Index(i), b.Index(i))
 		}
 	case reflect.Map:
-		same = a.Len() == b.Len()
 		for _, key := range a.MapKeys() {
-			same = same && fsmSameValue(a.MapIndex(key), b.MapIndex(key))
+			same = same && met.same(a.MapIndex(key), b.MapIndex(key))
 		}
 	case reflect.Struct:
 		for i := 0; same && i < a.NumField(); i++ {
-			field := a.Type().Field(i)
-			switch {
-			case field.Tag.Get("json") == "-":
-			case field.IsExported() || field.Anonymous:
-				same = fsmSameValue(a.Field(i), b.Field(i))
-			default:
-				same = a.Field(i).IsZero()
-			}
+			same = a.Type().Field(i).Tag.Get("json") == "-" || met.same(a.Field(i), b.Field(i))
 		}
-	case reflect.Func:
-		same = a.IsNil()
 	default:
-		same = a.Equal(b)
+		same = reflect.DeepEqual(a.Interface(), b.Interface())
 	}
 	return same
 }
 
-type fsmJsonCodec interface {
-	json.Marshaler
-	json.Unmarshaler
+// fsmAccessible returns v with an address, and with methods that can be called even if it is an unexported field.
+func fsmAccessible(v reflect.Value) reflect.Value {
+	if v.CanAddr() {
+		return reflect.NewAt(v.Type(), v.Addr().UnsafePointer()).Elem()
+	}
+	copied := reflect.New(v.Type()).Elem()
+	copied.Set(v)
+	return copied
 }
 
-type fsmTextCodec interface {
-	encoding.TextMarshaler
-	encoding.TextUnmarshaler
+// fsmOwnEqual compares two values of a type that has its own codec and an Equal or Cmp method, as time.Time
+// and big.Int do. A method from an embedded field takes another type, so it does not count.
+func fsmOwnEqual(a, b reflect.Value) (equal, known bool) {
+	switch a.Addr().Interface().(type) {
+	case *json.RawMessage:
+		// Writing puts both in one layout.
+		first, _ := json.Marshal(a.Interface())
+		second, _ := json.Marshal(b.Interface())
+		return a.IsNil() == b.IsNil() && bytes.Equal(first, second), true
+	case json.Marshaler, encoding.TextMarshaler:
+		for _, method := range []reflect.Value{a.Addr().MethodByName("Equal"), a.Addr().MethodByName("Cmp")} {
+			for _, other := range []reflect.Value{b, b.Addr()} {
+				if method.IsValid() && method.Type().NumIn() == 1 && method.Type().In(0) == other.Type() {
+					result := method.Call([]reflect.Value{other})[0].Interface()
+					return result == true || result == 0, true
+				}
+			}
+		}
+	}
+	return false, false
 }
 
 // The methods below describe the machine in types that need no import of this
@@ -1080,5 +1269,7 @@ var fsmTable = [fsmLastState + 1][fsmLastKind + 1]fsmCell{
 		KindListen:  {do: fsmMove, to: StateReady},
 		KindSeal:    {do: fsmMove, to: StateReady},
 		KindLink:    {do: fsmMove, to: StateReady},
+		KindMix:     {do: fsmMove, to: StateReady},
+		KindForward: {do: fsmMove, to: StateReady},
 	},
 }

@@ -17,7 +17,7 @@ import (
 
 // TestPayloadsIsCurrent fails when the .fsm file has changed since the Go was generated.
 func TestPayloadsIsCurrent(t *testing.T) {
-	const source, generatedFrom = "payloads.fsm", "499cbc137625b3de561ada5162a20be6f6738873d0ea3fb7d3d7d6d360a7afc1"
+	const source, generatedFrom = "payloads.fsm", "41c974df8feb9f7bd552d79682555a5a42a13af59509fda33f1c961981782a3a"
 	text, err := os.ReadFile(source)
 	if err != nil {
 		t.Fatalf("cannot tell whether the generated code is current: %v", err)
@@ -215,4 +215,6 @@ var fsmEventCode = []string{
 	KindListen:  "EventListen(*new(Feed))",
 	KindSeal:    "EventSeal(*new(Sealed))",
 	KindLink:    "EventLink(nil)",
+	KindMix:     "EventMix(*new(Mixed))",
+	KindForward: "EventForward(*new(json.RawMessage))",
 }

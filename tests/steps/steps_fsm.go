@@ -7,7 +7,6 @@ import (
 	"bytes"
 	"context"
 	"database/sql/driver"
-	"encoding"
 	"encoding/json"
 	"errors"
 	"fmt"
@@ -15,6 +14,7 @@ import (
 	"reflect"
 	"sync/atomic"
 	"time"
+	"unicode/utf8"
 )
 
 // State is a state that Steps can be in. The zero value is no state.
@@ -917,9 +917,10 @@ func (ev Event) MarshalJSON() ([]byte, error) {
 	fields := ev.fields()
 	before, after := `,"payload":{`, ""
 	for _, param := range fsmParams[ev.kind] {
-		value, err := fsmEncodeParam(fields[param.field])
-		if err != nil {
-			return nil, fmt.Errorf("machine Steps: event %v: parameter %s: %w", ev, param.name, err)
+		field := fields[param.field]
+		value, ok := fsmEncodeParam(field)
+		if !ok {
+			return nil, fmt.Errorf("machine Steps: event %v: parameter %s: JSON cannot hold this %v without loss", ev, param.name, reflect.TypeOf(field).Elem())
 		}
 		out = fmt.Appendf(out, `%s"%s":%s`, before, param.name, value)
 		before, after = ",", "}"
@@ -929,7 +930,7 @@ func (ev Event) MarshalJSON() ([]byte, error) {
 }
 
 // UnmarshalJSON reads what MarshalJSON writes, and an event's earlier names. Anything
-// unknown or missing is an error, which shows no payload and leaves ev unchanged.
+// unknown, missing or repeated is an error, which shows no payload and leaves ev unchanged.
 func (ev *Event) UnmarshalJSON(data []byte) error {
 	var object, payload map[string]json.RawMessage
 	var read Event
@@ -944,6 +945,9 @@ func (ev *Event) UnmarshalJSON(data []byte) error {
 	if err := read.kind.set(name); err != nil {
 		return err
 	}
+	if fsmRepeatsKey(data) {
+		return fmt.Errorf("machine Steps: event %v: an object repeats a key", read)
+	}
 	for key, value := range object {
 		switch key {
 		case "event":
@@ -956,106 +960,74 @@ func (ev *Event) UnmarshalJSON(data []byte) error {
 		}
 	}
 	fields := read.fields()
+	known := map[string]bool{}
 	for _, param := range fsmParams[read.kind] {
 		value, ok := payload[param.name]
 		if !ok {
 			return fmt.Errorf("machine Steps: event %v: parameter %s is missing", read, param.name)
 		}
-		if err := fsmDecodeParam(value, fields[param.field]); err != nil {
-			return fmt.Errorf("machine Steps: event %v: parameter %s: %w", read, param.name, err)
+		field := fields[param.field]
+		valid := utf8.Valid(value) && fsmDecodeParam(value, field)
+		if !valid {
+			return fmt.Errorf("machine Steps: event %v: parameter %s: not a valid %v", read, param.name, reflect.TypeOf(field).Elem())
 		}
-		delete(payload, param.name)
+		known[param.name] = true
 	}
 	for key := range payload {
-		return fmt.Errorf("machine Steps: event %v: unknown parameter %q", read, key)
+		if !known[key] {
+			return fmt.Errorf("machine Steps: event %v: unknown parameter %q", read, key)
+		}
 	}
 	*ev = read
 	return nil
 }
 
-// fsmEncodeParam writes the value at a pointer, and reads it back to see that nothing is lost.
-// Like fsmDecodeParam, it does not pass on the errors of encoding/json, which can show the value.
-func fsmEncodeParam(pointer any) ([]byte, error) {
-	value := reflect.ValueOf(pointer).Elem()
-	readBack := reflect.New(value.Type())
-	data, err := json.Marshal(pointer)
-	if err == nil {
-		err = fsmDecodeParam(data, readBack.Interface())
-	}
-	if err != nil || !fsmSameValue(value, readBack.Elem()) {
-		return nil, fmt.Errorf("JSON cannot hold this %v without loss", value.Type())
-	}
-	return data, nil
-}
-
-// fsmDecodeParam reads into the zero value at a pointer.
-func fsmDecodeParam(data []byte, pointer any) error {
+// fsmRepeatsKey reports whether an object anywhere in some valid JSON has a key twice.
+func fsmRepeatsKey(data []byte) bool {
 	decoder := json.NewDecoder(bytes.NewReader(data))
-	decoder.DisallowUnknownFields()
-	err := decoder.Decode(pointer)
-	valid := err == nil
-	if valid && string(data) == "null" {
-		// The decoder passes over null for a type that has none, such as int.
-		written, _ := json.Marshal(pointer)
-		valid = string(written) == "null"
-	}
-	if !valid {
-		return fmt.Errorf("not a valid %v", reflect.TypeOf(pointer).Elem())
-	}
-	return nil
+	decoder.UseNumber()
+	return fsmNextRepeatsKey(decoder)
 }
 
-// fsmSameValue reports whether b, which was read from JSON, has all that a has. Unlike reflect.DeepEqual,
-// it trusts types that encode themselves, takes empty for nil, and passes over fields tagged `json:"-"`.
-func fsmSameValue(a, b reflect.Value) bool {
-	if !a.IsValid() || !b.IsValid() || a.Type() != b.Type() {
-		return !a.IsValid() && !b.IsValid()
+func fsmNextRepeatsKey(decoder *json.Decoder) bool {
+	opening, _ := decoder.Token()
+	if opening != json.Delim('{') && opening != json.Delim('[') {
+		return false
 	}
-	switch reflect.New(a.Type()).Interface().(type) {
-	case fsmJsonCodec, fsmTextCodec:
-		return true
-	}
-	same := true
-	switch a.Kind() {
-	case reflect.Pointer, reflect.Interface:
-		same = fsmSameValue(a.Elem(), b.Elem())
-	case reflect.Slice, reflect.Array:
-		same = a.Len() == b.Len()
-		for i := 0; same && i < a.Len(); i++ {
-			same = fsmSameValue(a.Index(i), b.Index(i))
-		}
-	case reflect.Map:
-		same = a.Len() == b.Len()
-		for _, key := range a.MapKeys() {
-			same = same && fsmSameValue(a.MapIndex(key), b.MapIndex(key))
-		}
-	case reflect.Struct:
-		for i := 0; same && i < a.NumField(); i++ {
-			field := a.Type().Field(i)
-			switch {
-			case field.Tag.Get("json") == "-":
-			case field.IsExported() || field.Anonymous:
-				same = fsmSameValue(a.Field(i), b.Field(i))
-			default:
-				same = a.Field(i).IsZero()
+	seen := map[json.Token]bool{}
+	for decoder.More() {
+		if opening == json.Delim('{') {
+			key, _ := decoder.Token()
+			if seen[key] {
+				return true
 			}
+			seen[key] = true
 		}
-	case reflect.Func:
-		same = a.IsNil()
-	default:
-		same = a.Equal(b)
+		repeats := fsmNextRepeatsKey(decoder)
+		if repeats {
+			return true
+		}
 	}
-	return same
+	_, _ = decoder.Token() // The closing bracket.
+	return false
 }
 
-type fsmJsonCodec interface {
-	json.Marshaler
-	json.Unmarshaler
+// fsmEncodeParam writes the value at a pointer, and reports whether it reads back the same.
+// Like fsmDecodeParam, it drops the errors of encoding/json, which can show the value.
+func fsmEncodeParam(pointer any) (data []byte, ok bool) {
+	data, err := json.Marshal(pointer)
+	if err != nil {
+		return nil, false
+	}
+	readBack := reflect.New(reflect.TypeOf(pointer).Elem()).Interface()
+	ok = fsmDecodeParam(data, readBack)
+	return data, ok && reflect.DeepEqual(pointer, readBack)
 }
 
-type fsmTextCodec interface {
-	encoding.TextMarshaler
-	encoding.TextUnmarshaler
+// fsmDecodeParam reads into the zero value at a pointer, and reports whether data suits its type.
+func fsmDecodeParam(data []byte, pointer any) bool {
+	err := json.Unmarshal(data, pointer)
+	return err == nil && string(data) != "null"
 }
 
 // The methods below describe the machine in types that need no import of this

@@ -4,6 +4,7 @@
 package phone
 
 import (
+	"bytes"
 	"context"
 	"database/sql/driver"
 	"encoding/json"
@@ -654,7 +655,7 @@ func (ev Event) MarshalJSON() ([]byte, error) {
 }
 
 // UnmarshalJSON reads what MarshalJSON writes, and an event's earlier names. Anything
-// unknown or missing is an error, which shows no payload and leaves ev unchanged.
+// unknown, missing or repeated is an error, which shows no payload and leaves ev unchanged.
 func (ev *Event) UnmarshalJSON(data []byte) error {
 	var object, payload map[string]json.RawMessage
 	var read Event
@@ -668,6 +669,9 @@ func (ev *Event) UnmarshalJSON(data []byte) error {
 	}
 	if err := read.kind.set(name); err != nil {
 		return err
+	}
+	if fsmRepeatsKey(data) {
+		return fmt.Errorf("machine Phone: event %v: an object repeats a key", read)
 	}
 	for key, value := range object {
 		switch key {
@@ -685,6 +689,36 @@ func (ev *Event) UnmarshalJSON(data []byte) error {
 	}
 	*ev = read
 	return nil
+}
+
+// fsmRepeatsKey reports whether an object anywhere in some valid JSON has a key twice.
+func fsmRepeatsKey(data []byte) bool {
+	decoder := json.NewDecoder(bytes.NewReader(data))
+	decoder.UseNumber()
+	return fsmNextRepeatsKey(decoder)
+}
+
+func fsmNextRepeatsKey(decoder *json.Decoder) bool {
+	opening, _ := decoder.Token()
+	if opening != json.Delim('{') && opening != json.Delim('[') {
+		return false
+	}
+	seen := map[json.Token]bool{}
+	for decoder.More() {
+		if opening == json.Delim('{') {
+			key, _ := decoder.Token()
+			if seen[key] {
+				return true
+			}
+			seen[key] = true
+		}
+		repeats := fsmNextRepeatsKey(decoder)
+		if repeats {
+			return true
+		}
+	}
+	_, _ = decoder.Token() // The closing bracket.
+	return false
 }
 
 // The methods below describe the machine in types that need no import of this
