@@ -43,7 +43,7 @@ type Package struct {
 	Name string
 	// ImportPath is needed when tests and machine are in different packages.
 	ImportPath string
-	// Declared maps the package's other top-level names to their files.
+	// Declared maps the package's other top-level names, and its methods as Type.Method, to their files.
 	Declared map[string]string
 }
 

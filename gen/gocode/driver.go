@@ -34,7 +34,7 @@ func Driver(m *machine.Machine, home, pkg *goname.Package, source string, conten
 		"source": jen.Lit(source), "fingerprint": jen.Lit(fingerprint(content)),
 		"states": rows(states), "events": rows(events),
 	})
-	return f.bytes()
+	return f.checkedBytes()
 }
 
 // fingerprint must agree with the test in templates/driver.go.tmpl, which cannot import it.

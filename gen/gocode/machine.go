@@ -36,5 +36,5 @@ func Machine(m *machine.Machine, home *goname.Package, source string) ([]byte, e
 	f.template("door", known, nil)
 	f.visits(known, table.reentries)
 	f.template("table", known, filled)
-	return f.bytes()
+	return f.checkedBytes()
 }
