@@ -6,6 +6,7 @@ import (
 	"go/ast"
 	"go/parser"
 	"go/token"
+	"go/types"
 	"os"
 	"path"
 	"path/filepath"
@@ -98,9 +99,7 @@ func (f *folder) addDeclarations(tree *ast.File, file string) {
 	for _, decl := range tree.Decls {
 		switch decl := decl.(type) {
 		case *ast.FuncDecl:
-			if decl.Recv == nil {
-				f.Declared[decl.Name.Name] = file
-			}
+			f.Declared[declaredName(decl)] = file
 		case *ast.GenDecl:
 			for _, spec := range decl.Specs {
 				switch spec := spec.(type) {
@@ -114,6 +113,15 @@ func (f *folder) addDeclarations(tree *ast.File, file string) {
 			}
 		}
 	}
+}
+
+// declaredName returns a function's name, or a method's as Type.Method.
+func declaredName(decl *ast.FuncDecl) string {
+	if decl.Recv.NumFields() == 0 {
+		return decl.Name.Name
+	}
+	receiver := types.ExprString(decl.Recv.List[0].Type)
+	return strings.TrimPrefix(receiver, "*") + "." + decl.Name.Name
 }
 
 // isPackageName also rules out the one name that the go command ignores.
