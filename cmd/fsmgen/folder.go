@@ -36,8 +36,7 @@ func (all folders) open(dir, wanted string) (*folder, error) {
 	if f := all.byPath[resolved]; f != nil {
 		return f, nil
 	}
-	_, importPath := findModule(resolved)
-	f := &folder{goname.Package{ImportPath: importPath, Declared: map[string]string{}}, dir}
+	f := &folder{goname.Package{ImportPath: importPath(resolved), Declared: map[string]string{}}, dir}
 	current, earlier := f.readGoFiles(all.replaced)
 	f.Name = cmp.Or(wanted, current, earlier, packageFor(resolved))
 	switch {
@@ -139,18 +138,19 @@ func packageFor(dir string) string {
 	}, filepath.Base(dir))
 }
 
-// findModule returns the folder of the go.mod in or above dir, and dir's import path. Both are "" if there is none.
-func findModule(dir string) (root, importPath string) {
-	if goMod, err := os.ReadFile(filepath.Join(dir, "go.mod")); err == nil {
-		return dir, modfile.ModulePath(goMod)
+// importPath returns dir's import path, or "" if no go.mod is in or above it.
+func importPath(dir string) string {
+	goMod, err := os.ReadFile(filepath.Join(dir, "go.mod"))
+	if err == nil {
+		return modfile.ModulePath(goMod)
 	}
 	parent := filepath.Dir(dir)
 	if parent == dir {
-		return "", ""
+		return ""
 	}
-	root, above := findModule(parent)
+	above := importPath(parent)
 	if above == "" {
-		return "", ""
+		return ""
 	}
-	return root, path.Join(above, filepath.Base(dir))
+	return path.Join(above, filepath.Base(dir))
 }

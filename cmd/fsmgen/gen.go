@@ -31,26 +31,20 @@ func (c *genCommand) Run() error {
 	if err != nil {
 		return err
 	}
-	if err := c.refuseConflicts(plans); err != nil {
-		return err
-	}
-	var all []cli.Output
-	var superseded []string
-	for _, p := range plans {
-		files, err := gen.Generate(p.job)
-		if err != nil {
-			return err
-		}
-		all = append(all, p.outputs(files)...)
-		superseded = append(superseded, p.superseded...)
-	}
 	if c.Check {
-		return reportStale(c.reader(), all, leftOverFiles(plans))
+		return checkOutputs(c.reader(), plans)
 	}
-	if err := cli.Write(all); err != nil {
+	if err := refuseConflicts(plans...); err != nil {
 		return err
 	}
-	for _, path := range superseded {
+	outputs, err := generate(plans)
+	if err != nil {
+		return err
+	}
+	if err := cli.Write(outputs); err != nil {
+		return err
+	}
+	for _, path := range misplacedDrivers(plans) {
 		if err := os.Remove(path); err != nil && !errors.Is(err, fs.ErrNotExist) {
 			return err
 		}
@@ -58,18 +52,18 @@ func (c *genCommand) Run() error {
 	return nil
 }
 
-// refuseConflicts fails if any plan would replace another machine's output. Under --check, that is a finding.
-func (c *genCommand) refuseConflicts(plans []*plan) error {
-	var refusals error
+func generate(plans []*plan) ([]cli.Output, error) {
+	var outputs []cli.Output
 	for _, p := range plans {
-		found := p.findConflict()
-		switch {
-		case found == nil:
-		case c.Check:
-			refusals = errors.Join(refusals, reportFile(c.reader(), found.path, "this file is not this machine's: "+found.cause, found.fix))
-		default:
-			refusals = errors.Join(refusals, found)
+		files, err := gen.Generate(p.job)
+		if err != nil {
+			return nil, err
+		}
+		for _, o := range p.outputs(files) {
+			// Another run may write the same file while this one works.
+			o.MayReplace = func() error { return refuseConflicts(p) }
+			outputs = append(outputs, o)
 		}
 	}
-	return refusals
+	return outputs, nil
 }

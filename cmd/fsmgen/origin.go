@@ -1,12 +1,10 @@
 package main
 
 import (
-	"bytes"
 	"errors"
 	"io/fs"
 	"os"
 	"path/filepath"
-	"strconv"
 	"strings"
 
 	"github.com/fsmgen/fsmgen/cmd/internal/cli"
@@ -14,81 +12,57 @@ import (
 	"github.com/fsmgen/fsmgen/gen/marker"
 )
 
-// This file finds out where the generated files on disk came from. A test driver's marker
-// holds the way to its .fsm file. The markers of the Go code and the diagram hold only that file's name.
+// origin is what the head of a generated Go file says that it was made from.
+type origin struct {
+	// source is the absolute path of the .fsm file, or "" if the head does not give it.
+	source string
+	// machine is "" for a test driver, whose head does not name it.
+	machine string
+}
+
+// readOrigin reads the head of a machine's Go code or test driver. The file need not exist.
+func readOrigin(path string) origin {
+	content := head(path)
+	source, marked := marker.Source(content)
+	machine := marker.Machine(content)
+	// In Go code that names no machine, the marker has the .fsm file's name without its folder.
+	hasPath := machine != "" || strings.HasSuffix(path, gen.DriverSuffix)
+	if !marked || !hasPath {
+		return origin{}
+	}
+	return origin{source: filepath.Join(cli.RealPath(filepath.Dir(path)), source), machine: machine}
+}
+
+// is reports whether the origin is the .fsm file at path.
+func (o origin) is(path string) bool {
+	first, firstErr := os.Stat(o.source)
+	second, secondErr := os.Stat(path)
+	return firstErr == nil && secondErr == nil && os.SameFile(first, second)
+}
+
+// isGone reports whether the .fsm file is known, and is no longer where it was.
+func (o origin) isGone() bool {
+	_, err := os.Stat(o.source)
+	return o.source != "" && errors.Is(err, fs.ErrNotExist)
+}
+
+func (o origin) String() string {
+	path, err := filepath.Rel(cli.RealPath("."), o.source)
+	if err != nil {
+		path = o.source
+	}
+	if o.machine == "" {
+		return path
+	}
+	return path + " (machine " + o.machine + ")"
+}
 
 func head(path string) []byte {
 	content, _ := cli.ReadUpTo(path, marker.Head) // What cannot be read has no marker.
 	return content
 }
 
-// markedSource returns the path that a generated file's marker leads to, or "" if it has no marker.
-func markedSource(path string) string {
-	source, marked := marker.Source(head(path))
-	if !marked {
-		return ""
-	}
-	return filepath.Join(cli.RealPath(filepath.Dir(path)), source)
-}
-
-func isGenerated(path string) bool { return markedSource(path) != "" }
-
-// isOrphan reports whether path is a test driver whose .fsm file is gone.
-func isOrphan(path string) bool {
-	source := markedSource(path)
-	if source == "" {
-		return false
-	}
-	_, err := os.Stat(source)
-	return errors.Is(err, fs.ErrNotExist)
-}
-
-// orphanedStems returns NAME for each test driver in dir whose NAME.fsm is gone.
-func orphanedStems(dir string) []string {
-	var stems []string
-	entries, _ := os.ReadDir(dir) // A folder that is not there has none.
-	for _, entry := range entries {
-		stem, isDriver := strings.CutSuffix(entry.Name(), gen.DriverSuffix)
-		if isDriver && isOrphan(filepath.Join(dir, entry.Name())) {
-			stems = append(stems, stem)
-		}
-	}
-	return stems
-}
-
-// generatedMachine returns the name of the machine that was generated into home, or "".
-func generatedMachine(home, stem string) string {
-	return marker.Machine(head(filepath.Join(home, stem+gen.MachineSuffix)))
-}
-
-// findDriver returns the test driver of the Go code that was generated into home, or "".
-// It looks in tests, then in home, and only then in the rest of the module.
-func findDriver(home, tests, stem string) string {
-	name := stem + gen.DriverSuffix
-	root, homeImport := findModule(cli.RealPath(home))
-	importsHome := func(path string) bool {
-		return isGenerated(path) && bytes.Contains(head(path), []byte(strconv.Quote(homeImport)))
-	}
-	switch {
-	case root != "" && importsHome(filepath.Join(tests, name)):
-		return filepath.Join(tests, name)
-	case isGenerated(filepath.Join(home, name)):
-		return filepath.Join(home, name)
-	case root == "":
-		return ""
-	}
-	found := ""
-	// A folder that cannot be read is passed over.
-	_ = filepath.WalkDir(root, func(path string, entry fs.DirEntry, _ error) error {
-		switch {
-		case path == root:
-		case entry.IsDir() && cli.IsPassedOver(entry):
-			return fs.SkipDir
-		case entry.Name() == name && importsHome(path):
-			found = path
-			return fs.SkipAll
-		}
-		return nil
-	})
-	return found
+func isGenerated(path string) bool {
+	_, marked := marker.Source(head(path))
+	return marked
 }

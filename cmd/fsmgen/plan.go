@@ -28,8 +28,6 @@ type plan struct {
 	source      *cli.Source
 	job         gen.Job
 	home, tests *folder
-	// superseded lists the machine's output under an earlier name of its .fsm file.
-	superseded []string
 }
 
 func (p *plan) outputs(files []gen.File) []cli.Output {
@@ -51,6 +49,9 @@ func (f placeFlags) dirs(source *cli.Source) (home, tests string) {
 
 // plan reads the machines and checks that each fits the package that it goes into.
 func (f placeFlags) plan(input inputFlags) ([]*plan, error) {
+	if f.Tests == "true" || f.Tests == "false" {
+		return nil, fmt.Errorf("--tests takes a folder, and the test file is always written; for a folder named %s, write ./%[1]s", f.Tests)
+	}
 	sources, err := input.reader().Read(input.Paths)
 	if err != nil {
 		return nil, err
@@ -59,7 +60,6 @@ func (f placeFlags) plan(input inputFlags) ([]*plan, error) {
 	if err != nil {
 		return nil, err
 	}
-	superseded := f.supersede(sources, replaced)
 	known := folders{replaced: replaced, byPath: map[string]*folder{}}
 	var plans []*plan
 	var findings error
@@ -68,7 +68,6 @@ func (f placeFlags) plan(input inputFlags) ([]*plan, error) {
 		if err != nil {
 			return nil, err
 		}
-		p.superseded = superseded[source]
 		found := check.Placement(source.Machine, source.Path, p.job.Home, p.job.Tests)
 		findings = errors.Join(findings, input.reader().Report(source.Path, source.Syntax.Source, found))
 		plans = append(plans, p)

@@ -29,6 +29,9 @@ func (c *scaffoldCommand) Run() error {
 	if err != nil {
 		return err
 	}
+	if err := refuseConflicts(plans...); err != nil {
+		return err
+	}
 	var due []cli.Output
 	var notes, paths []string
 	for _, p := range plans {

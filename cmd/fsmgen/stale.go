@@ -2,8 +2,9 @@ package main
 
 import (
 	"errors"
+	"os"
 	"path/filepath"
-	"slices"
+	"strings"
 
 	"github.com/fsmgen/fsmgen/cmd/internal/cli"
 	"github.com/fsmgen/fsmgen/dsl/diag"
@@ -16,8 +17,16 @@ var staleMessages = map[cli.Status]struct{ message, fix string }{
 	cli.Foreign: {"this file stands where generated output belongs", "move it away, then generate"},
 }
 
-// reportStale reports each output that the disk lacks, and the files that are left over.
-func reportStale(reader cli.Reader, outputs []cli.Output, leftOver []string) (findings error) {
+// checkOutputs reports each file that is not as gen would leave it.
+func checkOutputs(reader cli.Reader, plans []*plan) error {
+	if err := reportConflicts(reader, plans); err != nil {
+		return err
+	}
+	outputs, err := generate(plans)
+	if err != nil {
+		return err
+	}
+	var findings error
 	expected := map[string]bool{}
 	for _, o := range outputs {
 		expected[o.Path] = true
@@ -29,9 +38,22 @@ func reportStale(reader cli.Reader, outputs []cli.Output, leftOver []string) (fi
 			findings = errors.Join(findings, reportFile(reader, o.Path, staleMessages[status].message, staleMessages[status].fix))
 		}
 	}
-	for _, path := range leftOver {
+	for _, path := range misplacedDrivers(plans) {
+		findings = errors.Join(findings, reportFile(reader, path, "this generated file is left over: --tests puts it in another folder", staleMessages[cli.Stale].fix))
+	}
+	for _, path := range leftOverFiles(plans) {
 		if !expected[path] {
 			findings = errors.Join(findings, reportFile(reader, path, "this generated file is left over from a .fsm file that is gone", "delete it"))
+		}
+	}
+	return findings
+}
+
+func reportConflicts(reader cli.Reader, plans []*plan) (findings error) {
+	for _, p := range plans {
+		found := p.findConflict()
+		if found != nil {
+			findings = errors.Join(findings, reportFile(reader, found.path, "this file is not this machine's: "+found.cause, found.fix))
 		}
 	}
 	return findings
@@ -43,29 +65,47 @@ func reportFile(reader cli.Reader, path, message, fix string) error {
 	return reader.Report(path, "", found)
 }
 
+// misplacedDrivers returns the test drivers that were generated beside their machines, and that --tests now puts elsewhere.
+func misplacedDrivers(plans []*plan) []string {
+	var paths []string
+	for _, p := range plans {
+		driver := filepath.Join(p.home.dir, gen.Stem(p.job.Source)+gen.DriverSuffix)
+		if p.home != p.tests && readOrigin(driver).is(p.source.Path) {
+			paths = append(paths, driver)
+		}
+	}
+	return paths
+}
+
 // leftOverFiles returns the generated files in the plans' folders whose .fsm file is gone.
 func leftOverFiles(plans []*plan) []string {
 	var paths []string
-	seen := map[[2]*folder]bool{}
+	seen := map[*folder]bool{}
 	for _, p := range plans {
-		folders := [2]*folder{p.home, p.tests}
-		if seen[folders] {
+		for _, f := range []*folder{p.home, p.tests} {
+			if !seen[f] {
+				seen[f] = true
+				paths = append(paths, leftOverIn(f.dir)...)
+			}
+		}
+	}
+	return paths
+}
+
+func leftOverIn(dir string) []string {
+	var paths []string
+	entries, _ := os.ReadDir(dir) // A folder that is not there has none.
+	for _, entry := range entries {
+		path := filepath.Join(dir, entry.Name())
+		stem, isCode := strings.CutSuffix(path, gen.MachineSuffix)
+		isDriver := strings.HasSuffix(path, gen.DriverSuffix)
+		if !isCode && !isDriver || !readOrigin(path).isGone() {
 			continue
 		}
-		seen[folders] = true
-		for _, dir := range slices.Compact([]string{p.home.dir, p.tests.dir}) {
-			for _, stem := range orphanedStems(dir) {
-				files := []string{filepath.Join(dir, stem+gen.DriverSuffix)}
-				// Go code of the same name may be another machine's, which has a driver of its own.
-				if isOrphan(findDriver(p.home.dir, dir, stem)) {
-					files = onlyGenerated(generatedFiles(p.home.dir, dir, stem))
-				}
-				for _, path := range files {
-					if !slices.Contains(paths, path) {
-						paths = append(paths, path)
-					}
-				}
-			}
+		paths = append(paths, path)
+		// A diagram belongs with the Go code beside it.
+		if isCode && isGenerated(stem+gen.DiagramSuffix) {
+			paths = append(paths, stem+gen.DiagramSuffix)
 		}
 	}
 	return paths

@@ -128,8 +128,8 @@ func expand(paths []string) ([]string, error) {
 	return files, nil
 }
 
-// IsPassedOver reports whether the go command leaves a file or folder out of ./...
-func IsPassedOver(entry fs.DirEntry) bool {
+// isPassedOver reports whether the go command leaves a file or folder out of ./...
+func isPassedOver(entry fs.DirEntry) bool {
 	name := entry.Name()
 	return name[0] == '.' || name[0] == '_' || entry.IsDir() && (name == "testdata" || name == "vendor")
 }
@@ -142,7 +142,7 @@ func machinesIn(root string) (files []string, err error) {
 		if err != nil || path == "." {
 			return err
 		}
-		switch passedOver := IsPassedOver(entry); {
+		switch passedOver := isPassedOver(entry); {
 		case entry.IsDir() && passedOver:
 			return fs.SkipDir
 		case !entry.IsDir() && !passedOver && strings.EqualFold(filepath.Ext(path), ".fsm"):

@@ -87,7 +87,7 @@ const maxRewrites = 100
 // publish gives a file its name. It writes it again if another run has taken it for a leftover.
 func (s *staging) publish(file *stagedFile) error {
 	for rewrites := 0; ; rewrites++ {
-		err := os.Rename(file.temporary, file.target)
+		err := file.rename()
 		if !errors.Is(err, fs.ErrNotExist) || rewrites == maxRewrites {
 			return err
 		}
@@ -95,6 +95,22 @@ func (s *staging) publish(file *stagedFile) error {
 			return err
 		}
 	}
+}
+
+func (f *stagedFile) rename() error {
+	if f.MayReplace == nil {
+		return os.Rename(f.temporary, f.target)
+	}
+	// A link never replaces a file. So of two runs that create the same one, the second has to ask.
+	linkErr := os.Link(f.temporary, f.target)
+	if linkErr == nil {
+		_ = os.Remove(f.temporary) // The next run removes a leftover.
+		return nil
+	}
+	if err := f.MayReplace(); err != nil {
+		return err
+	}
+	return os.Rename(f.temporary, f.target)
 }
 
 func (s *staging) stage(file *stagedFile) error {

@@ -15,6 +15,8 @@ import (
 type Output struct {
 	Path    string
 	Content []byte
+	// MayReplace, if set, is called just before a file at Path is replaced. Its error keeps that file.
+	MayReplace func() error
 }
 
 // Status is how the file on disk compares with an Output.
