@@ -41,9 +41,7 @@ func Compare(old, updated *machine.Machine) []Change {
 	}
 	c.states = match(c, "state", old.Leaves, updated.Leaves, func(s *machine.State) (string, machine.Stored) { return s.Name, s.Stored })
 	c.events = match(c, "event", old.Events, updated.Events, func(e *machine.Event) (string, machine.Stored) { return e.Name, e.Stored })
-	if c.states[old.Initial()] != updated.Initial() {
-		c.note(false, "the initial state is now %s, not %s", updated.Initial().Name, old.Initial().Name)
-	}
+	c.compareInitials(old.Initial(), updated.Initial())
 	for was, now := range c.events {
 		c.comparePayloads(was, now)
 	}

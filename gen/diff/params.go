@@ -2,6 +2,7 @@ package diff
 
 import (
 	"fmt"
+	"regexp"
 	"slices"
 	"strings"
 
@@ -24,10 +25,24 @@ func (c *comparison) comparePayloads(was, now *machine.Event) {
 		return
 	}
 	for i, old := range was.Params {
-		if isRenamed(old, now.Params[i], was, now) {
-			c.note(true, "event %s: parameter %s is now %s, so JSON that has %[2]q is no longer read", now.Name, old.Name, now.Params[i].Name)
+		updated := now.Params[i]
+		switch {
+		case !isRenamed(old, updated, was, now):
+		case spell(old.Type) != spell(updated.Type):
+			c.note(true, "event %s: parameter %s takes the place of %s, and the compiler may accept the same argument for it", now.Name, updated.Name, old.Name)
+		case hasJSON(was):
+			c.note(true, "event %s: parameter %s is now %s, so JSON that has %[2]q is no longer read", now.Name, old.Name, updated.Name)
 		}
 	}
+}
+
+var functionOrChannel = regexp.MustCompile(`^(func\(|chan[ <]|<-chan )`)
+
+// hasJSON reports whether the event may have been written as JSON, which holds no function or channel.
+func hasJSON(e *machine.Event) bool {
+	return !slices.ContainsFunc(e.Params, func(p machine.Param) bool {
+		return functionOrChannel.MatchString(p.Type.String())
+	})
 }
 
 // hookCall is a rule with a hook, and one of the rule's events.
@@ -80,7 +95,8 @@ func misplaces(old, updated []machine.Param, was, now *machine.Event) bool {
 	for i, p := range old {
 		places[i] = indexOf(updated, p.Name)
 		for j := range i {
-			if places[i] >= 0 && places[j] > places[i] && interchangeable(old[j].Type, p.Type) {
+			swapped := places[i] >= 0 && places[j] > places[i]
+			if swapped && interchangeable(old[j].Type, updated[places[i]].Type) {
 				return true
 			}
 		}
@@ -101,14 +117,17 @@ func takesSameArguments(old, updated []machine.Param) bool {
 	return slices.EqualFunc(old, updated, func(a, b machine.Param) bool { return interchangeable(a.Type, b.Type) })
 }
 
-// interchangeable reports whether one argument can fit both types. A constant fits every kind of number, and any takes all.
+// interchangeable reports whether one argument may fit both types.
+// Types with the same zero value all take it: 0 fits every kind of number, and nil every pointer, slice and map.
 func interchangeable(a, b *machine.Type) bool {
-	if a.Zero == "0" && b.Zero == "0" {
-		return true
-	}
-	first, second := spell(a), spell(b)
-	isAny := func(text string) bool { return text == "any" || text == "interface{}" }
-	return first == second || isAny(first) || isAny(second)
+	return a.Zero == b.Zero || mayTakeAnything(a) || mayTakeAnything(b)
+}
+
+// mayTakeAnything is true of an interface, and of a type that only the compiler knows.
+// A named type such as Cents could be a number, a string or an interface.
+func mayTakeAnything(t *machine.Type) bool {
+	text := t.String()
+	return t.Zero == "" || text == "any" || strings.HasPrefix(text, "interface{") || strings.HasPrefix(text, "interface {")
 }
 
 func paramNames(params []machine.Param) string {

@@ -8,6 +8,16 @@ import (
 	"github.com/fsmgen/fsmgen/dsl/machine"
 )
 
+func (c *comparison) compareInitials(was, now *machine.State) {
+	switch {
+	case c.states[was] == now:
+	case was.Name == now.Name:
+		c.note(false, "the initial state %s is now the one stored as %q, not %q", now.Name, now.Stored.As, was.Stored.As)
+	default:
+		c.note(false, "the initial state is now %s, not %s", now.Name, was.Name)
+	}
+}
+
 func (c *comparison) compareStates(was, now *machine.State) {
 	name := now.Name
 	if len(c.oldStates[now]) > 1 {
