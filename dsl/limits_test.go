@@ -105,3 +105,20 @@ func TestEachGroupInACycleIsReportedOnceAndBriefly(t *testing.T) {
 		assert.Less(t, len(d.Message), 200)
 	}
 }
+
+func TestALongNameDoesNotHideOtherErrors(t *testing.T) {
+	long := strings.Repeat("F", 1000)
+	text := "machine M { initial S; event A, B, " + long + "; state S { ignore A; reject A, " + long + " } }"
+	var codes []diag.Code
+	for _, d := range dsl.Compile([]byte(text), dsl.Options{}).Findings {
+		codes = append(codes, d.Code)
+	}
+	assert.ElementsMatch(t, []diag.Code{diag.Limit, diag.DuplicatePair, diag.MissingPair}, codes)
+}
+
+func TestAHugeNameIsNotRepeatedForEachState(t *testing.T) {
+	text := grid(1, 1, "event "+strings.Repeat("F", 100_000)+"\n"+repeat(100, "state T# { ignore E0 }\n"))
+	found := dsl.Compile([]byte(text), dsl.Options{}).Findings
+	require.Len(t, found, 1)
+	assert.Contains(t, found[0].Message, "the rules are not checked")
+}

@@ -2,6 +2,7 @@ package check
 
 import (
 	"github.com/fsmgen/fsmgen/dsl/diag"
+	"github.com/fsmgen/fsmgen/dsl/syntax"
 )
 
 // A short name can stand for thousands of events, so the size of a file does not bound the work of checking it. These do.
@@ -12,11 +13,13 @@ const (
 	maxRuleEvents = 2_000_000
 	// maxFindings ends the search for repeats, of which a file can hold millions.
 	maxFindings = 10_000
+	// maxLongNameBytes bounds the names that are too long, added up, since thousands of findings can repeat one.
+	maxLongNameBytes = 10_000
 )
 
 // budget is what the checker has used of its limits.
 type budget struct {
-	groupEvents, ruleEvents int
+	groupEvents, ruleEvents, longNameBytes int
 	// exceeded is set once a limit is reported. From then on no group is expanded, and no rule decides an event.
 	exceeded bool
 }
@@ -25,6 +28,17 @@ type budget struct {
 func (c *checker) exceed(at diag.Span, format string, args ...any) *diag.Diagnostic {
 	c.budget.exceeded = true
 	return c.found.Add(diag.Limit, at, format, args...)
+}
+
+// reportLongName reports a name that is too long. The file's other mistakes are still found, unless such names are huge.
+func (c *checker) reportLongName(name syntax.Name) {
+	finding := c.found.Add(diag.Limit, name.Span, "this name is too long: the limit is %d bytes", maxNameLength).
+		Suggest("shorten it; a state or event can keep this spelling with `as`")
+	c.budget.longNameBytes += len(name.Text)
+	if c.budget.longNameBytes > maxLongNameBytes {
+		c.budget.exceeded = true
+		finding.Message += "; until it is shorter, the rules are not checked in full"
+	}
 }
 
 // canExpand counts the events of one member of a group, and reports whether they are within the limit.

@@ -19,8 +19,7 @@ const maxNameLength = 128
 // declare checks that a name can become part of a Go name.
 func (c *checker) declare(name syntax.Name, doc string) machine.Decl {
 	if len(name.Text) > maxNameLength {
-		c.exceed(name.Span, "this name is too long: the limit is %d bytes", maxNameLength).
-			Suggest("shorten it; a state or event can keep this spelling with `as`")
+		c.reportLongName(name)
 	} else if i := strings.IndexFunc(name.Text, unicode.IsMark); i >= 0 {
 		mark, _ := utf8.DecodeRuneInString(name.Text[i:])
 		c.found.Add(diag.InvalidName, name.Span, "%s is not a Go identifier: Go allows no combining mark, such as %U", name.Text, mark).
