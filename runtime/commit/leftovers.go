@@ -65,6 +65,8 @@ func (d *Directory) removeLeftovers() {
 		}
 		lock.Unlock()
 	}
+	// A process may have died with the folder empty. And on NFS and Windows, a removed file stays in it until it is closed.
+	_ = os.Remove(d.lockFolder())
 }
 
 // removeHiddenFolders renames a staging folder before it empties it. Where locks do not reach

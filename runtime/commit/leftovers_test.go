@@ -144,3 +144,15 @@ func TestADirectoryThatWasTakenForDeadIsNotPublished(t *testing.T) {
 	require.ErrorContains(t, dir.Commit(t.Context()), "may have removed")
 	assert.NoDirExists(t, target)
 }
+
+// A process can die after it has made the folder for its lock file, or before it has removed it.
+func TestSetupClearsAnEmptyLockFolder(t *testing.T) {
+	parent := t.TempDir()
+	target := filepath.Join(parent, "out")
+	require.NoError(t, os.Mkdir(target, 0o777))
+	require.NoError(t, os.Mkdir(filepath.Join(parent, ".out.staging-owner-locks"), 0o777))
+	dir, err := commit.NewDirectory(target)
+	require.NoError(t, err)
+	require.ErrorIs(t, dir.Setup(t.Context()), fs.ErrExist)
+	assert.Equal(t, []string{"out"}, names(t, parent))
+}
