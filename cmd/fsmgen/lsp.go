@@ -2,6 +2,8 @@ package main
 
 import (
 	"context"
+	"errors"
+	"fmt"
 	"io"
 	"os"
 
@@ -25,8 +27,10 @@ func (c *lspCommand) Run() error {
 		io.ReadCloser
 		io.Writer
 	}{os.Stdin, os.Stdout}
-	if !lsp.Serve(context.Background(), stream, dsl.Options{Strict: c.Strict}) {
+	err := lsp.Serve(context.Background(), stream, dsl.Options{Strict: c.Strict})
+	if errors.Is(err, lsp.ErrNoShutdown) {
+		fmt.Fprintln(os.Stderr, "fsmgen:", err)
 		return cli.ErrFindings // The protocol asks for exit code 1.
 	}
-	return nil
+	return err
 }

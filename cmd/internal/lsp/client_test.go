@@ -34,7 +34,7 @@ type editor struct {
 func connect(t *testing.T) *editor {
 	near, far := net.Pipe()
 	e := &editor{T: t, published: make(chan publishedDiagnostics, 1000), shown: make(chan shownMessage, 10), orderly: make(chan bool, 1)}
-	go func() { e.orderly <- Serve(t.Context(), far, dsl.Options{}) }()
+	go func() { e.orderly <- Serve(t.Context(), far, dsl.Options{}) == nil }()
 	e.conn = jsonrpc2.NewConn(t.Context(), jsonrpc2.NewBufferedStream(near, jsonrpc2.VSCodeObjectCodec{}), e)
 	return e
 }

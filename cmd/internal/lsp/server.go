@@ -4,6 +4,7 @@ package lsp
 import (
 	"context"
 	"encoding/json"
+	"errors"
 	"fmt"
 	"io"
 	"log"
@@ -20,9 +21,9 @@ type server struct {
 	options dsl.Options
 	// client is set by initialize, before any document is open.
 	client clientCapabilities
-	// These three belong to the goroutine that reads messages.
-	open                  map[string]*version
-	initialized, shutDown bool
+	// These belong to the goroutine that reads messages.
+	open                          map[string]*version
+	initialized, shutDown, exited bool
 
 	// unpublished has the versions whose diagnostics are due, and nil for a document that has been closed.
 	mu          sync.Mutex
@@ -31,8 +32,11 @@ type server struct {
 	changed     chan struct{}
 }
 
-// Serve answers one editor until it leaves, and reports whether it asked for a shutdown first.
-func Serve(ctx context.Context, stream io.ReadWriteCloser, options dsl.Options) (orderly bool) {
+// ErrNoShutdown says that the editor has left without the request that should come first.
+var ErrNoShutdown = errors.New("the client left without a shutdown request")
+
+// Serve answers one editor until it leaves. It returns nil if that asked for a shutdown first.
+func Serve(ctx context.Context, stream io.ReadWriteCloser, options dsl.Options) error {
 	return newServer(options).serve(ctx, stream)
 }
 
@@ -40,16 +44,28 @@ func newServer(options dsl.Options) *server {
 	return &server{options: options, open: map[string]*version{}, changed: make(chan struct{}, 1)}
 }
 
-func (s *server) serve(ctx context.Context, stream io.ReadWriteCloser) (orderly bool) {
-	conn := jsonrpc2.NewConn(ctx, newStream(stream), jsonrpc2.HandlerWithError(s.handleSafely))
+func (s *server) serve(ctx context.Context, client io.ReadWriteCloser) error {
+	messages := newStream(client)
+	conn := jsonrpc2.NewConn(ctx, messages, jsonrpc2.HandlerWithError(s.handleSafely))
 	for {
 		select {
 		case <-s.changed:
 			s.publish(ctx, conn)
 		case <-conn.DisconnectNotify():
-			return s.shutDown
+			return s.whyEnded(messages)
 		}
 	}
+}
+
+func (s *server) whyEnded(messages *stream) error {
+	switch {
+	// exit closes the input, so a read that fails after it means nothing.
+	case !s.exited && len(messages.failure) > 0:
+		return <-messages.failure
+	case !s.shutDown:
+		return ErrNoShutdown
+	}
+	return nil
 }
 
 func refusal(code int64, format string, args ...any) error {
@@ -81,6 +97,7 @@ func (s *server) handle(ctx context.Context, conn *jsonrpc2.Conn, request *jsonr
 	}
 	switch {
 	case request.Method == "exit":
+		s.exited = true
 		return nil, conn.Close()
 	case s.shutDown:
 		return nil, refusal(jsonrpc2.CodeInvalidRequest, "the server has been shut down")

@@ -5,6 +5,7 @@ import (
 	"bytes"
 	"encoding/json"
 	"errors"
+	"fmt"
 	"io"
 	"reflect"
 	"regexp"
@@ -12,6 +13,8 @@ import (
 	"strings"
 
 	"github.com/sourcegraph/jsonrpc2"
+
+	"github.com/fsmgen/fsmgen/dsl/syntax"
 )
 
 // stream frames messages by the base protocol. Where jsonrpc2's own stream would end
@@ -20,24 +23,57 @@ type stream struct {
 	// ObjectStream writes and closes.
 	jsonrpc2.ObjectStream
 	reader *bufio.Reader
+	// failure gets the error that ended reading, unless the input ended between two messages.
+	failure chan error
 }
 
 func newStream(conn io.ReadWriteCloser) *stream {
-	return &stream{jsonrpc2.NewBufferedStream(conn, jsonrpc2.VSCodeObjectCodec{}), bufio.NewReader(conn)}
+	return &stream{jsonrpc2.NewBufferedStream(conn, jsonrpc2.VSCodeObjectCodec{}), bufio.NewReader(conn), make(chan error, 1)}
 }
 
 // errorResponse is needed since a jsonrpc2.Response cannot have null for its ID.
 type errorResponse struct {
-	Version string         `json:"jsonrpc"`
-	ID      any            `json:"id"`
-	Error   jsonrpc2.Error `json:"error"`
+	Version string          `json:"jsonrpc"`
+	ID      json.RawMessage `json:"id"`
+	Error   jsonrpc2.Error  `json:"error"`
 }
 
-// ReadObject implements jsonrpc2.ObjectStream.
+// WriteObject implements jsonrpc2.ObjectStream. jsonrpc2 reads an ID as an int64 but keeps it
+// as a uint64, so this gives a negative one its sign back.
+func (s *stream) WriteObject(message any) error {
+	body, err := json.Marshal(message)
+	if err != nil {
+		return err
+	}
+	var fields map[string]json.RawMessage
+	if err := json.Unmarshal(body, &fields); err != nil {
+		return err
+	}
+	id, err := strconv.ParseUint(string(fields["id"]), 10, 64)
+	if err == nil {
+		fields["id"] = strconv.AppendInt(nil, int64(id), 10)
+	}
+	return s.ObjectStream.WriteObject(fields)
+}
+
+// ReadObject implements jsonrpc2.ObjectStream. It keeps an error for the server to
+// report, and tells jsonrpc2 only that the input has ended.
 func (s *stream) ReadObject(message any) error {
+	err := s.readMessage(message)
+	if err == nil {
+		return nil
+	}
+	if !errors.Is(err, io.EOF) {
+		s.failure <- err
+	}
+	return io.EOF
+}
+
+// readMessage answers each message that it cannot read, until it gets one that it can.
+func (s *stream) readMessage(message any) error {
 	for {
 		body, err := s.readBody()
-		if err != nil && !errors.Is(err, errNoLength) {
+		if err != nil && !errors.Is(err, errNoLength) && !errors.Is(err, errTooLong) {
 			return err
 		}
 		if err == nil {
@@ -48,7 +84,7 @@ func (s *stream) ReadObject(message any) error {
 		}
 		// A failed decoding may have filled in part of the message.
 		reflect.ValueOf(message).Elem().SetZero()
-		if err := s.WriteObject(responseToUnreadable(body, err)); err != nil {
+		if err := s.ObjectStream.WriteObject(responseToUnreadable(body, err)); err != nil {
 			return err
 		}
 	}
@@ -60,16 +96,24 @@ func responseToUnreadable(body []byte, cause error) errorResponse {
 		return response
 	}
 	response.Error.Code = jsonrpc2.CodeInvalidRequest
-	var request struct{ ID any }
+	var request struct{ ID json.RawMessage }
 	_ = json.Unmarshal(body, &request) // What is no object has no ID.
-	switch request.ID.(type) {
-	case string, float64:
+	if stringOrNumber.Match(request.ID) {
 		response.ID = request.ID
 	}
 	return response
 }
 
-var errNoLength = errors.New("the header has no valid Content-Length")
+// stringOrNumber tells these kinds of JSON value by their first character.
+var stringOrNumber = regexp.MustCompile(`^["0-9-]`)
+
+// maxBody leaves room for the largest .fsm file with each byte escaped.
+const maxBody = 8 * syntax.MaxFileSize
+
+var (
+	errNoLength = errors.New("the header has no valid Content-Length")
+	errTooLong  = fmt.Errorf("the Content-Length is above the limit of %d MiB", maxBody>>20)
+)
 
 // lengthField need not start its line. After a wrong length, the rest of the last body stands before it.
 var lengthField = regexp.MustCompile(`(?i)content-length:\s*(\d{1,18})$`)
@@ -79,9 +123,15 @@ func (s *stream) readBody() ([]byte, error) {
 	if err != nil {
 		return nil, err
 	}
+	if length > maxBody {
+		return nil, errTooLong
+	}
 	// The buffer grows with what arrives, so a wrong length cannot use up the memory.
 	var body bytes.Buffer
 	_, err = io.CopyN(&body, s.reader, length)
+	if errors.Is(err, io.EOF) {
+		return nil, fmt.Errorf("the input ended after %d of a message's %d bytes", body.Len(), length)
+	}
 	return body.Bytes(), err
 }
 
@@ -90,10 +140,13 @@ func (s *stream) readHeader() (int64, error) {
 	length := ""
 	for started := false; ; {
 		line, err := s.reader.ReadString('\n')
+		line = strings.TrimSpace(line)
+		if errors.Is(err, io.EOF) && (started || line != "") {
+			return 0, errors.New("the input ended inside a message's header")
+		}
 		if err != nil {
 			return 0, err
 		}
-		line = strings.TrimSpace(line)
 		if line == "" && started {
 			break
 		}

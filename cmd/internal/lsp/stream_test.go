@@ -24,7 +24,8 @@ func framed(body string) string { return fmt.Sprintf("Content-Length: %d\r\n\r\n
 // replies gives a server the bytes, and returns the id and error code of each response.
 func replies(t *testing.T, s *server, input string) []string {
 	var output bytes.Buffer
-	s.serve(t.Context(), struct {
+	// The tests of the command cover how it ends.
+	_ = s.serve(t.Context(), struct {
 		io.ReadCloser
 		io.Writer
 	}{io.NopCloser(strings.NewReader(input)), &output})
@@ -47,17 +48,22 @@ func replies(t *testing.T, s *server, input string) []string {
 
 func TestABadMessageIsAnsweredAndTheNextIsRead(t *testing.T) {
 	for input, want := range map[string]string{
-		framed(`{"id":7,`):                   "null -32700",
-		framed(``):                           "null -32700",
-		"Content-Length: many\r\n\r\n{}":     "null -32700",
-		"Content-Type: text\r\n\r\n{}":       "null -32700",
-		"Content-Length: 3\r\n\r\n{\"a\":1}": "null -32700",
-		framed(`null`):                       "null -32600",
-		framed(`[]`):                         "null -32600",
-		framed(`[` + initialize + `]`):       "null -32600",
-		framed(`{"id":7}`):                   "7 -32600",
-		framed(`{"id":"a","method":5}`):      `"a" -32600`,
-		framed(`{"id":{},"method":"exit"}`):  "null -32600",
+		framed(`{"id":7,`):                        "null -32700",
+		framed(``):                                "null -32700",
+		"Content-Length: many\r\n\r\n{}":          "null -32700",
+		"Content-Type: text\r\n\r\n{}":            "null -32700",
+		"Content-Length: 3\r\n\r\n{\"a\":1}":      "null -32700",
+		"Content-Length: 99999999999\r\n\r\n{}":   "null -32700",
+		framed(`{"id":-7}`):                       "-7 -32600",
+		framed(`{"id":9007199254740993}`):         "9007199254740993 -32600",
+		framed(`{"id":-1,"method":"shutdown"}`):   "-1 -32002",
+		framed(`{"id":"-1","method":"shutdown"}`): `"-1" -32002`,
+		framed(`null`):                            "null -32600",
+		framed(`[]`):                              "null -32600",
+		framed(`[` + initialize + `]`):            "null -32600",
+		framed(`{"id":7}`):                        "7 -32600",
+		framed(`{"id":"a","method":5}`):           `"a" -32600`,
+		framed(`{"id":{},"method":"exit"}`):       "null -32600",
 	} {
 		response := framed(`{"jsonrpc":"2.0","id":9,"result":null}`)
 		assert.Equal(t, []string{want, "1 0"}, replies(t, newServer(dsl.Options{}), input+response+framed(initialize)), input)
