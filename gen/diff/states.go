@@ -12,7 +12,7 @@ func (c *comparison) compareInitials(was, now *machine.State) {
 	switch {
 	case c.states[was] == now:
 	case was.Name == now.Name:
-		c.note(false, "the initial state %s is now the one stored as %q, not %q", now.Name, now.Stored.As, was.Stored.As)
+		c.note(false, "the initial state %s is now the one stored as %q, not %q", now.Name, now.As, was.As)
 	default:
 		c.note(false, "the initial state is now %s, not %s", now.Name, was.Name)
 	}
