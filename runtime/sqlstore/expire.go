@@ -163,7 +163,7 @@ func (x *expiry[K, S, E]) runHooks(ctx context.Context, r *row[K, S, E], hooks f
 		return hooks(ctx)
 	})
 	if abandoned {
-		r.step.transaction.abandon()
+		r.step.abandon()
 	}
 	return err
 }

@@ -9,9 +9,13 @@ import (
 type stepKey struct{}
 
 // runningStep returns nil unless ctx is that of a hook whose step still runs.
+// An abandoned step counts as running, so that what its hooks go on to do fails, and is not committed by itself.
 func runningStep(ctx context.Context) *step {
 	st, _ := ctx.Value(stepKey{}).(*step)
-	if st == nil || st.over.Load() {
+	if st == nil {
+		return nil
+	}
+	if st.over.Load() && !st.abandoned.Load() {
 		return nil
 	}
 	return st

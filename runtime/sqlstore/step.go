@@ -19,6 +19,8 @@ type step struct {
 	// reporting is held while an error handler runs for the sweep that the step belongs to. It is nil outside a sweep.
 	reporting *sync.Mutex
 	over      atomic.Bool
+	// abandoned says that the step was given up while its hooks still ran.
+	abandoned atomic.Bool
 
 	// mu guards what hooks set, since they may start goroutines, and may outlast the step limit.
 	mu      sync.Mutex
@@ -70,6 +72,12 @@ func (st *step) endHooks() error {
 		failure = errors.Join(failure, st.transaction.checkOpen())
 	}
 	return failure
+}
+
+// abandon gives up the step and its whole transaction while its hooks still run.
+func (st *step) abandon() {
+	st.abandoned.Store(true)
+	st.transaction.abandon()
 }
 
 // lend returns the transaction for a hook to use.

@@ -327,3 +327,23 @@ func TestStepLimitMustBePositive(t *testing.T) {
 		assert.EqualError(t, err, "sqlstore: the step limit must be positive, not 0s")
 	})
 }
+
+func TestHookThatOutlastsItsLimitCannotStepAnotherRow(t *testing.T) {
+	onEach(t, func(t *testing.T, db *database) {
+		db.addDue(1)
+		db.addRange(2, 2, right)
+		db.limitSteps()
+		release := make(chan struct{})
+		result := make(chan error)
+		db.after = func(ctx context.Context, _ string) error {
+			<-release
+			_, err := db.store.Fire(context.WithoutCancel(ctx), 2, ticket.EventClose())
+			result <- err
+			return err
+		}
+		assert.Equal(t, sqlstore.Swept{Failed: 1}, db.sweepAfter(0))
+		close(release)
+		assert.Error(t, <-result)
+		assert.Equal(t, []string{"Left", right}, db.states())
+	})
+}
