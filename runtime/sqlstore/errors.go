@@ -14,7 +14,7 @@ var (
 	ErrUnknownState = errors.New("unknown stored state")
 	// ErrUnreadableTimeouts means that the row's time-outs are damaged, or of a newer format.
 	ErrUnreadableTimeouts = errors.New("unreadable time-outs")
-	// ErrNotSaved means that the database skipped the row's UPDATE, as a trigger or a policy can make it do.
+	// ErrNotSaved means that the database skipped the row's UPDATE or stored other values, as a trigger or a policy can make it do.
 	ErrNotSaved = errors.New("the database skipped the row's update")
 	// ErrStepLimit means that a time-out's step, or work that it queued, ran for longer than WithStepLimit allows.
 	ErrStepLimit = errors.New("the step limit has passed")

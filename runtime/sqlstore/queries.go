@@ -13,14 +13,15 @@ type queries struct {
 	dialect Dialect
 	// These are quoted names.
 	table, key, state, deadline, timeouts string
-	// record is the columns that scanRecord reads.
+	// record is the columns that record.columns scans.
 	record string
 
 	// reserve takes SQLite's write lock. It is empty for PostgreSQL.
 	reserve string
 	// These lock a row and read its record. PostgreSQL's also read the server's clock, if the table has time-outs.
 	lock, lockForTimeout, tryLockForTimeout string
-	save, saveDeadline                      string
+	// PostgreSQL's save also returns the record that it has stored.
+	save, saveDeadline string
 }
 
 func newQueries(t Table, stepLimit time.Duration) *queries {
@@ -55,6 +56,7 @@ func newQueries(t Table, stepLimit time.Duration) *queries {
 		q.tryLockForTimeout = read
 		return q
 	}
+	q.save += " RETURNING " + q.record
 	// Unlike FOR UPDATE, this lets others add rows that refer to the row meanwhile.
 	lock := read + " FOR NO KEY UPDATE"
 	q.lock = lock

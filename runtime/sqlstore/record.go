@@ -13,6 +13,14 @@ import (
 // content is the columns that say what a row's machine does next.
 type content struct{ state, timeouts sql.NullString }
 
+// equal compares the time-outs by what they say, not by how they are spelt.
+func (c content) equal(other content) bool {
+	if c.state != other.state || c.timeouts.Valid != other.timeouts.Valid {
+		return false
+	}
+	return c.timeouts == other.timeouts || sameTimeouts(c.timeouts.String, other.timeouts.String)
+}
+
 func text(s string) sql.NullString { return sql.NullString{String: s, Valid: true} }
 
 // record is what the store reads of a row.

@@ -76,13 +76,13 @@ func (t *rowTable[K]) read(ctx context.Context, tr *transaction, query string, k
 // save writes a row's state, and its time-outs if the table has them.
 func (t *rowTable[K]) save(ctx context.Context, tr *transaction, key K, state string, timeouts *schedule) error {
 	values := []any{state, key}
-	var encoded string
+	want := content{state: text(state)}
 	if t.timed() {
-		encoded = timeouts.encode(state)
-		values = []any{state, t.queries.deadlineValue(timeouts.deadline()), encoded, key}
+		want.timeouts = text(timeouts.encode(state))
+		values = []any{state, t.queries.deadlineValue(timeouts.deadline()), want.timeouts.String, key}
 	}
-	updated, err := tr.update(ctx, t.queries.save, values...)
-	if err != nil || updated > 0 {
+	confirmed, err := t.write(ctx, tr, values, want)
+	if err != nil || confirmed {
 		return err
 	}
 
@@ -93,12 +93,27 @@ func (t *rowTable[K]) save(ctx context.Context, tr *transaction, key K, state st
 		return nil
 	case err != nil:
 		return err
-	case row.state != text(state):
+	case !row.equal(want):
 		return ErrNotSaved
-	case t.timed() && (!row.timeouts.Valid || !sameTimeouts(row.timeouts.String, encoded) || timeouts.misplaces(row.deadline)):
+	case t.timed() && timeouts.misplaces(row.deadline):
 		return ErrNotSaved
 	}
 	return nil
+}
+
+// write runs queries.save, and reports whether the database's answer shows that the row now holds want.
+func (t *rowTable[K]) write(ctx context.Context, tr *transaction, values []any, want content) (confirmed bool, err error) {
+	if t.Dialect == SQLite {
+		updated, err := tr.update(ctx, t.queries.save, values...)
+		return updated > 0, err
+	}
+	// A count would not do: PostgreSQL also counts a row whose trigger has put the old values back.
+	var stored record
+	tr.beforeWrite()
+	err = eachRow(ctx, tr.tx, t.queries.save, values, func(rows *sql.Rows) error {
+		return rows.Scan(stored.columns(t.timed())...)
+	})
+	return stored.equal(want), err
 }
 
 // saveDeadline moves only the Deadline column.

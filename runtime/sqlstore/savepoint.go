@@ -77,6 +77,13 @@ func (t *transaction) try(work func() error) error {
 	return err
 }
 
+// beforeWrite must be called before the store changes a row.
+func (t *transaction) beforeWrite() {
+	if current := t.trial.Load(); current != nil {
+		current.wrote.Store(true)
+	}
+}
+
 // beforeHookUse must be called before a hook reaches the transaction.
 func (t *transaction) beforeHookUse() {
 	current := t.trial.Load()

@@ -47,9 +47,7 @@ func (t *transaction) quick(ctx context.Context) context.Context {
 
 // update returns how many rows the statement has affected.
 func (t *transaction) update(ctx context.Context, statement string, args ...any) (int64, error) {
-	if trial := t.trial.Load(); trial != nil {
-		trial.wrote.Store(true)
-	}
+	t.beforeWrite()
 	result, err := t.tx.ExecContext(ctx, statement, args...)
 	if err != nil {
 		return 0, err

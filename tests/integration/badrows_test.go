@@ -197,6 +197,19 @@ func TestUpdateThatATriggerSkipsIsAnError(t *testing.T) {
 	})
 }
 
+func TestUpdateThatATriggerReplacesWithTheOldRowIsAnError(t *testing.T) {
+	onPostgreSQL(t, func(t *testing.T, db *database) {
+		db.add(1, "Left")
+		db.sweepAfter(0)
+		db.beforeUpdate("keep", "true", "", "RETURN OLD")
+		_, err := db.store.Fire(t.Context(), 1, ticket.EventToRight())
+		assert.ErrorIs(t, err, sqlstore.ErrNotSaved)
+		assert.Equal(t, sqlstore.Swept{Failed: 1}, db.sweepAfter(time.Minute))
+		assert.Zero(t, db.sweepAfter(0))
+		assert.Empty(t, db.log())
+	})
+}
+
 func TestHookMayDeleteItsRow(t *testing.T) {
 	onEach(t, func(t *testing.T, db *database) {
 		db.remake("id BIGINT PRIMARY KEY, state TEXT, due " + db.timeType())
