@@ -14,8 +14,12 @@ type sweep[K comparable, S Name, E fmt.Stringer] struct {
 	patrol *patrol[K]
 	clock  clock
 
-	// finished has the rows that this sweep is not to visit again: they have failed, are locked or slow, or are in retries.
+	// finished has the rows that this sweep is to pass over: they have failed, are locked or slow, or are in retries.
 	finished map[sql.NullString]bool
+	// closing says that only retries are left. From then on a finished row stays so, or the sweep might never end.
+	closing bool
+	// sinceForget is how many rows it has dealt with since it last emptied finished.
+	sinceForget int
 	// retries have failed before, and wait until the other rows have had their turn.
 	retries []listedRow[K]
 	// debt is how many rows the sweep must deal with before it lists the due ones again. It grows with each row that
@@ -38,6 +42,7 @@ func (s *sweep[K, S, E]) run(ctx context.Context) error {
 	if err := s.patrol.run(ctx, check); err != nil {
 		return err
 	}
+	s.closing = true
 	for len(s.retries) > 0 {
 		if err := s.visitRetries(ctx); err != nil {
 			return err
@@ -90,8 +95,23 @@ func (s *sweep[K, S, E]) visitDue(ctx context.Context) error {
 
 // mayLookAgain is told of rows that have been dealt with, and reports whether those pay for another listing of the due rows.
 func (s *sweep[K, S, E]) mayLookAgain(rows int) bool {
+	s.forgetFinished(rows)
 	s.debt -= rows
 	return s.debt <= 0
+}
+
+// forgetFinished lets a long sweep come back to the rows that it has passed over, as the next sweep would.
+// It first waits until it has dealt with half as many rows, so that coming back cannot make the cost quadratic.
+func (s *sweep[K, S, E]) forgetFinished(dealtWith int) {
+	s.sinceForget += dealtWith
+	if s.closing || s.sinceForget < len(s.finished)/2 {
+		return
+	}
+	s.sinceForget = 0
+	clear(s.finished)
+	for _, row := range s.retries {
+		s.finished[row.id] = true
+	}
 }
 
 // checkPatrolled deals with the rows of a page that no listing of due or new rows would find.

@@ -155,6 +155,24 @@ func TestDueAndTimedRowsDoNotWaitBehindFinishedOnes(t *testing.T) {
 	})
 }
 
+func TestFailedTimeoutIsRetriedInTheMiddleOfALongSweep(t *testing.T) {
+	onEach(t, func(t *testing.T, db *database) {
+		db.addDue(1)
+		db.addRange(2, 3001, "Closed")
+		var unmarked int
+		db.after = func(context.Context, string) error { return errBoom }
+		store := newStore[int64](db, db.table(), sqlstore.WithErrorHandler(func(error) {
+			db.advance(time.Second)
+			db.after = func(context.Context, string) error {
+				unmarked = db.count("timeouts IS NULL")
+				return nil
+			}
+		}))
+		assert.Equal(t, sqlstore.Swept{Fired: 1, Failed: 1}, db.sweepWith(store, 0))
+		assert.Positive(t, unmarked)
+	})
+}
+
 func TestFinishedRowsAreMarkedAroundOneThatRefusesAndOneThatIsLocked(t *testing.T) {
 	onEach(t, func(t *testing.T, db *database) {
 		db.add(600, "Closed")
