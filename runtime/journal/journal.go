@@ -38,6 +38,8 @@ type Journal struct {
 	flushed chan struct{}
 	// err ends all writing, since an entry after a lost one would mislead.
 	err error
+	// claimed is true from Claim until Release.
+	claimed bool
 }
 
 var errClosed = errors.New("the journal is closed")
@@ -64,6 +66,26 @@ func (j *Journal) wrap(err error) error {
 		return nil
 	}
 	return fmt.Errorf("journal in %s: %w", j.dir, err)
+}
+
+// Claim reserves the journal for one run, because two runs that shared it would mix their entries.
+// It fails with an error that wraps [ErrInUse] while an earlier claim has not been released.
+// The engine calls Claim and Release around each run, so programs do not need to.
+func (j *Journal) Claim() error {
+	j.mu.Lock()
+	defer j.mu.Unlock()
+	if j.claimed {
+		return j.wrap(ErrInUse)
+	}
+	j.claimed = true
+	return nil
+}
+
+// Release ends the claim of a successful [Journal.Claim], so that another run can use the journal.
+func (j *Journal) Release() {
+	j.mu.Lock()
+	defer j.mu.Unlock()
+	j.claimed = false
 }
 
 // Past implements engine.History.

@@ -198,3 +198,28 @@ func TestDamageIsRefusedUntouchedAndNeverMisread(t *testing.T) {
 	_, err = Open(dir)
 	assert.ErrorContains(t, err, "journal-000001.db: it is damaged: it is missing")
 }
+
+func TestOnlyOneClaimHoldsAtATime(t *testing.T) {
+	dir := t.TempDir()
+	j := open(t, dir)
+	results := make(chan error)
+	const runs = 8
+	for range runs {
+		go func() { results <- j.Claim() }()
+	}
+	granted := 0
+	for range runs {
+		if err := <-results; err != nil {
+			assert.ErrorIs(t, err, ErrInUse)
+			assert.ErrorContains(t, err, dir)
+		} else {
+			granted++
+		}
+	}
+	assert.Equal(t, 1, granted)
+	require.NoError(t, j.Append(engine.Entry{}), "a refused claim does not disturb the run that holds the journal")
+
+	j.Release()
+	require.NoError(t, j.Claim())
+	assert.ErrorIs(t, j.Claim(), ErrInUse)
+}
