@@ -21,11 +21,12 @@ func TestImportsGoOneWay(t *testing.T) {
 		"gen/...":          generator,
 		"cmd/fsmgen":       append([]string{"cmd/", "github.com/alecthomas/kong", "github.com/sourcegraph/jsonrpc2"}, generator...),
 		"runtime/journal":  {"runtime/", "generated/", "go.etcd.io/bbolt", "golang.org/x/sys"},
-		"runtime/sqlstore": {"runtime/sqlstore"},
+		"runtime/sqlstore": {"runtime/(sqlstore|contract)"},
 		"runtime/engine":   {"runtime/", "generated/"},
-		"runtime/sim":      {"runtime/(sim|commit|dispatch|internal/disk)"},
+		"runtime/sim":      {"runtime/(sim|commit|contract|dispatch|internal/disk)"},
 		"runtime/vm":       {"runtime/(vm|edge|model)"},
-		"runtime/dispatch": {"runtime/dispatch"},
+		"runtime/dispatch": {"runtime/(dispatch|contract)"},
+		"runtime/contract": {"runtime/contract"},
 		"generated/...":    {"generated/", "runtime/model"},
 	} {
 		list, err := exec.Command("go", "list", "-deps", "-f", "{{if not .Standard}}{{.ImportPath}}{{end}}", module+packages).Output()

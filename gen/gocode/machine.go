@@ -33,7 +33,7 @@ func Machine(m *machine.Machine, home *goname.Package, source string) ([]byte, e
 	f.template("timers", known, table.timeouts.slots(f))
 	f.template("errors", known, nil)
 	f.json(known, payload)
-	f.template("door", known, nil)
+	f.template("contract", known, nil)
 	f.visits(known, table.reentries)
 	f.template("table", known, filled)
 	return f.checkedBytes()

@@ -4,6 +4,8 @@ import (
 	"errors"
 	"fmt"
 	"runtime/debug"
+
+	"github.com/fsmgen/fsmgen/runtime/contract"
 )
 
 // Errors to test for with errors.Is. Except after ErrAbandoned, the event was not accepted.
@@ -72,7 +74,7 @@ func (e *PanicError) TookEffect() bool { return e.tookEffect }
 
 // tookEffect reports whether the event that failed with err took effect all the same.
 func tookEffect(err error) bool {
-	var outermost interface{ TookEffect() bool }
+	var outermost contract.EffectReporter
 	return errors.As(err, &outermost) && outermost.TookEffect()
 }
 

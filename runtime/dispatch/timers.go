@@ -3,6 +3,8 @@ package dispatch
 import (
 	"context"
 	"time"
+
+	"github.com/fsmgen/fsmgen/runtime/contract"
 )
 
 // timer is one time-out of one machine.
@@ -105,6 +107,8 @@ func (r *timersOf[E]) Start(name string, after time.Duration, ev E) {
 	t.action = t
 	r.d.start(&t.timer, r.d.startTime(), after)
 }
+
+var _ contract.DurationRetrier[Event] = (*timersOf[Event])(nil)
 
 // AskAgain is called in place of Start when a time-out's duration hook has panicked.
 func (r *timersOf[E]) AskAgain(name string, ev E, ask func(context.Context) time.Duration) {

@@ -6,6 +6,8 @@ import (
 	"slices"
 
 	"github.com/fsmgen/fsmgen/runtime/dispatch"
+
+	"github.com/fsmgen/fsmgen/runtime/contract"
 )
 
 // Kind is a way for a run to go wrong.
@@ -61,12 +63,6 @@ func (w *World) checkForPanic(err error) {
 	}
 }
 
-// stepError is every generated StepError.
-type stepError interface {
-	error
-	Explain() (state, event, outcome string, rejected, fromHook bool)
-}
-
 // takenIsTolerant reports whether the event being handled may be rejected.
 func (w *World) takenIsTolerant() bool { return len(w.tolerant) > 0 && w.tolerant[0] == w.taken }
 
@@ -77,12 +73,12 @@ func (w *World) failed(f *dispatch.Failure) {
 	}
 	failures := []error{f.Err}
 	tolerant := w.takenIsTolerant()
-	if raised, ok := f.Err.(interface{ Unwrap() []error }); ok {
+	if raised, ok := f.Err.(contract.RaisedError); ok { //nolint:errorlint // Only Fire's own error counts.
 		failures, tolerant = raised.Unwrap(), false
 	}
 	for _, err := range failures {
 		w.note(line{kind: fails, who: "error", err: err})
-		if step, ok := err.(stepError); ok && w.firing != nil { //nolint:errorlint // Only Fire's own error counts, not one that a hook has wrapped.
+		if step, ok := err.(contract.StepError); ok && w.firing != nil { //nolint:errorlint // Only Fire's own error counts, not one that a hook has wrapped.
 			w.judge(step, tolerant)
 		} else {
 			w.checkForPanic(err)
@@ -90,7 +86,7 @@ func (w *World) failed(f *dispatch.Failure) {
 	}
 }
 
-func (w *World) judge(err stepError, tolerant bool) {
+func (w *World) judge(err contract.StepError, tolerant bool) {
 	switch state, event, outcome, rejected, fromHook := err.Explain(); {
 	case fromHook:
 	case outcome != "":

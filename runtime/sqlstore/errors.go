@@ -4,6 +4,8 @@ import (
 	"errors"
 	"fmt"
 	"runtime/debug"
+
+	"github.com/fsmgen/fsmgen/runtime/contract"
 )
 
 // Causes of a *RowError, for errors.Is.
@@ -48,7 +50,7 @@ func (t Table) rowError(key any, err error) error {
 
 // undone takes the place of a generated RaisedError, which would say that the event has taken effect.
 func undone(err error) error {
-	if raised, ok := err.(interface{ Unwrap() []error }); ok {
+	if raised, ok := err.(contract.RaisedError); ok { //nolint:errorlint // Only Fire's own error counts.
 		return fmt.Errorf("a raised event failed, so the step is undone: %w", errors.Join(raised.Unwrap()...))
 	}
 	return err

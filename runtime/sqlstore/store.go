@@ -29,6 +29,8 @@ import (
 	"fmt"
 	"log/slog"
 	"time"
+
+	"github.com/fsmgen/fsmgen/runtime/contract"
 )
 
 // Store fires events of type E at the rows of a table whose keys are of type K. It is safe on any goroutine.
@@ -70,7 +72,7 @@ func WithStepLimit(limit time.Duration) Option { return func(c *config) { c.step
 
 // New returns a store, and does not touch the database. Name the key's type, and Go works out the rest.
 // build makes a machine for each step, usually by the generated Restore.
-func New[K comparable, S, Kind Name, E Event[Kind], M Machine[S, E], PS parser[S], PK parser[Kind]](
+func New[K comparable, S, Kind Name, E Event[Kind], M Machine[S, E], PS contract.NameParser[S], PK contract.NameParser[Kind]](
 	db *sql.DB, table Table, build func(S) (M, error), options ...Option,
 ) (*Store[K, S, E], error) {
 	if db == nil || build == nil {

@@ -1033,6 +1033,10 @@ func fsmDecodeParam(data []byte, pointer any) bool {
 // The methods below describe the machine in types that need no import of this
 // package. Through them, fsmgen's runtime runs machines of any type.
 
+// AfterUpgradingFsmgenRunGoGenerateV1 does nothing. A runtime that needs newer generated
+// code asks for a higher number, so the compiler tells you to run go generate.
+func (m *Machine) AfterUpgradingFsmgenRunGoGenerateV1() {}
+
 // MachineName returns the name in the .fsm file. It is safe on any goroutine.
 func (m *Machine) MachineName() string { return "Steps" }
 

@@ -869,6 +869,10 @@ func fsmCartNextRepeatsKey(decoder *json.Decoder) bool {
 // The methods below describe the machine in types that need no import of this
 // package. Through them, fsmgen's runtime runs machines of any type.
 
+// AfterUpgradingFsmgenRunGoGenerateV1 does nothing. A runtime that needs newer generated
+// code asks for a higher number, so the compiler tells you to run go generate.
+func (m *CartMachine) AfterUpgradingFsmgenRunGoGenerateV1() {}
+
 // MachineName returns the name in the .fsm file. It is safe on any goroutine.
 func (m *CartMachine) MachineName() string { return "Cart" }
 

@@ -1,0 +1,170 @@
+package contract
+
+import (
+	"context"
+	"time"
+)
+
+// Current is satisfied by machines that were generated for this version of the contract.
+// If the compiler says that its method is missing, run go generate.
+//
+// The compiler reports only the first missing method, in alphabetical order, so this name
+// must sort before every other. It reports one only for a constraint, so a generic function
+// should take its machine as a type parameter, M Dispatchable[E]. With a plain parameter of
+// that interface type, the message would only say that E cannot be inferred.
+type Current interface {
+	// AfterUpgradingFsmgenRunGoGenerateV1 does nothing. Only its name matters.
+	AfterUpgradingFsmgenRunGoGenerateV1()
+}
+
+// Dispatchable is a machine that a dispatcher or the simulator can run. E is its Event type.
+type Dispatchable[E any] interface {
+	Current
+	Stepper[E]
+	TimerRunner[E]
+	Attachable
+	Inspector
+	Observable[E]
+}
+
+// Storable is a machine that a store can rebuild for one step and then save.
+// S is its State type, and E its Event type.
+type Storable[S, E any] interface {
+	Current
+	Stepper[E]
+	TimerResumer[E]
+	Inspector
+	Observable[E]
+	VisitTracker[E]
+	// State returns the current state.
+	State() S
+}
+
+// Stepper handles events, one at a time.
+type Stepper[E any] interface {
+	// Fire handles ev and then the events that its hooks raise. An error is a
+	// [StepError] or a [RaisedError]. A hook's panic reaches the caller.
+	Fire(ctx context.Context, ev E) error
+	// PanicTookEffect reports, after Fire has panicked, whether its event had taken effect.
+	PanicTookEffect() bool
+}
+
+// Timers keeps time for a machine, which has no clock. The runtime implements it.
+//
+// It is an alias of an unnamed type, as is the generated Timers. That makes the two
+// identical, so the methods that take them have the same signature.
+type Timers[E any] = interface {
+	// Start asks for ev to be fired once, after the given time. name identifies the time-out in its machine.
+	Start(name string, after time.Duration, ev E)
+	// Stop cancels the named time-out, even if it is already due.
+	Stop(name string)
+}
+
+// DurationRetrier is an optional interface that a [Timers] may implement.
+type DurationRetrier[E any] interface {
+	// AskAgain is called in place of Start when a time-out's duration hook has panicked.
+	// ask calls that hook again.
+	AskAgain(name string, ev E, ask func(context.Context) time.Duration)
+}
+
+// TimerRunner is for a runtime that keeps a machine in memory.
+type TimerRunner[E any] interface {
+	// RunTimers hands the machine's time-outs to timers, and starts those of the current state.
+	// It first stops the time-outs of an earlier call. With nil, it only stops them.
+	RunTimers(ctx context.Context, timers Timers[E]) error
+}
+
+// TimerResumer is for a runtime whose time-outs outlive the machine value, as in a database.
+type TimerResumer[E any] interface {
+	// ResumeTimers hands the machine's time-outs to timers, which already runs those of
+	// the current state. It starts none, and runs no hook.
+	ResumeTimers(timers Timers[E])
+	// TimeoutNames visits the current state's time-outs, in the order in which they start.
+	// ask is nil if the length is fixed, and otherwise calls the duration hook.
+	TimeoutNames(visit func(name string, ev E, after time.Duration, ask func(context.Context) time.Duration))
+}
+
+// Attachable keeps two dispatchers from running one machine. Its methods are safe on any
+// goroutine, even while a dispatcher runs the machine.
+type Attachable interface {
+	// MachineName returns the name in the .fsm file.
+	MachineName() string
+	// MarkAttached claims the machine, and returns false if it is already claimed.
+	MarkAttached() bool
+	// MarkDetached ends the claim.
+	MarkDetached()
+}
+
+// Inspector describes a machine by stored names.
+type Inspector interface {
+	// Status returns the machine's name, its current state, and whether that state is final.
+	Status() (machine, state string, final bool)
+	// ArcNames calls visit for each arc and outcome. to is "" for an outcome that rejects the event.
+	ArcNames(visit func(from, event, outcome, to string, toFinal bool))
+}
+
+// Observable reports the arcs that a machine takes.
+type Observable[E any] interface {
+	// ObserveNames sets the runtime's observer, which runs after each arc and before the
+	// program's own observers. It replaces that of an earlier call, and nil removes it.
+	ObserveNames(observer func(from string, ev E, outcome, to string))
+}
+
+// VisitTracker lets a store decide which of its saved time-outs survive a step.
+type VisitTracker[E any] interface {
+	// StaysIn reports whether the machine remains in state, without leaving it, through an
+	// arc that ObserveNames has reported. state names a leaf, a parent or the machine itself.
+	StaysIn(from string, ev E, outcome, state string) bool
+}
+
+// Event is a generated event, with its payload.
+type Event interface {
+	// String returns the stored name, and never the payload.
+	String() string
+	// Payload returns each parameter's name and then its value, as log/slog takes them.
+	Payload() []any
+}
+
+// KindedEvent is an [Event] together with its machine's Kind type.
+type KindedEvent[Kind Name] interface {
+	Event
+	// Kind returns which of the machine's events this is.
+	Kind() Kind
+}
+
+// Name is a generated State or Kind.
+type Name interface {
+	comparable
+	// String returns the stored name.
+	String() string
+}
+
+// NameParser is a pointer to a [Name].
+type NameParser[N Name] interface {
+	*N
+	// UnmarshalText reads a stored name, or an earlier one that is declared with `was`.
+	UnmarshalText(text []byte) error
+}
+
+// EffectReporter is an error that knows whether the event that led to it took effect.
+// Generated errors implement it, and so may the runtime's own. The generated function
+// TookEffect asks the outermost one in a chain of wrapped errors.
+type EffectReporter interface {
+	error
+	TookEffect() bool
+}
+
+// StepError is the error for an event that had no effect.
+type StepError interface {
+	EffectReporter
+	// Explain returns the stored names of the state and event, and the outcome if one refused the
+	// event. It also reports whether the event was rejected, and whether the cause is a hook's own error.
+	Explain() (state, event, outcome string, rejected, fromHook bool)
+}
+
+// RaisedError is the error for an event that took effect, when events raised after it did not.
+type RaisedError interface {
+	EffectReporter
+	// Unwrap returns a [StepError] for each raised event that failed.
+	Unwrap() []error
+}
