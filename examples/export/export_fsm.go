@@ -1207,25 +1207,30 @@ func (ev ExportEvent) Payload() []any {
 	return pairs
 }
 
-// StaysIn reports whether a visit to a state goes on through an arc, as ObserveNames
-// reports the arc. state is the stored name of a leaf or parent, or the machine's name.
+// StaysIn reports whether a visit to a state goes on through an arc. It takes stored names,
+// and state may name a leaf, a parent or the machine.
 //
-// An arc that leaves no state keeps every visit, even to a state that this machine does not
-// know. Any other arc into or out of a final state keeps none, since it stops all time-outs.
-func (m *ExportMachine) StaysIn(from string, ev ExportEvent, outcome, state string) bool {
+// An arc that leaves no state keeps every visit. Any other arc into or out of a final state
+// keeps none, since it stops all time-outs. Otherwise known is false if this machine has no
+// such arc, or no such state around the arc's source.
+func (m *ExportMachine) StaysIn(from, event, outcome, state string) (stays, known bool) {
 	source, err := ParseExportState(from)
 	if err != nil {
-		return false
+		return false, false
 	}
-	target := fsmExportTargetOf(source, ev.kind, outcome)
+	kind, err := ParseExportKind(event)
+	if err != nil {
+		return false, false
+	}
+	target := fsmExportTargetOf(source, kind, outcome)
 	if target == 0 {
-		return false
+		return false, false
 	}
 	if target == source {
-		return true
+		return true, true
 	}
-	if state == from || source.Final() || target.Final() {
-		return false
+	if state == source.String() || source.Final() || target.Final() {
+		return false, true
 	}
 	// Where nested states share a name, the innermost is meant.
 	for i := len(fsmExportParents) - 1; i >= 0; i-- {
@@ -1233,9 +1238,9 @@ func (m *ExportMachine) StaysIn(from string, ev ExportEvent, outcome, state stri
 		if parent.name != state || !parent.holds(source) {
 			continue
 		}
-		return parent.holds(target)
+		return parent.holds(target), true
 	}
-	return false
+	return false, false
 }
 
 // fsmExportTargetOf returns where an arc ends, or 0 if there is no such arc.

@@ -35,7 +35,7 @@ type Storable[S, E any] interface {
 	TimerResumer[E]
 	Inspector
 	Observable[E]
-	VisitTracker[E]
+	VisitTracker
 	// State returns the current state.
 	State() S
 }
@@ -111,10 +111,12 @@ type Observable[E any] interface {
 }
 
 // VisitTracker lets a store decide which of its saved time-outs survive a step.
-type VisitTracker[E any] interface {
+type VisitTracker interface {
 	// StaysIn reports whether the machine remains in state, without leaving it, through an
-	// arc that ObserveNames has reported. state names a leaf, a parent or the machine itself.
-	StaysIn(from string, ev E, outcome, state string) bool
+	// arc. state names a leaf, a parent or the machine itself. The arguments may come from another
+	// version of the machine, so known is false if the answer depends on an arc that this version
+	// lacks, or on a state that it does not have around from.
+	StaysIn(from, event, outcome, state string) (stays, known bool)
 }
 
 // Event is a generated event, with its payload.

@@ -57,7 +57,10 @@ func (t timers[E]) Stop(name string) { t.schedule.stop(name) }
 
 // followArc does for foreign time-outs what the machine does for its own: it stops those of the states that an arc leaves.
 func (r *row[K, S, E]) followArc(from string, ev E, outcome, _ string) {
-	r.timeouts.keepForeign(func(state string) bool { return r.machine.StaysIn(from, ev, outcome, state) })
+	r.timeouts.keepForeign(func(state string) bool {
+		stays, _ := r.machine.StaysIn(from, ev.String(), outcome, state)
+		return stays
+	})
 }
 
 func (r *row[K, S, E]) fire(ctx context.Context, ev E) error {

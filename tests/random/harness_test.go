@@ -79,7 +79,8 @@ func Play(w *world.World, start string, observed bool, names []string) {
 	if observed {
 		m.ObserveNames(func(from string, ev $Event, outcome, _ string) {
 			for _, name := range names {
-				w.Note("stays in %q: %t", name, m.StaysIn(from, ev, outcome, name))
+				stays, known := m.StaysIn(from, ev.String(), outcome, name)
+				w.Note("stays in %q: %t, known: %t", name, stays, known)
 			}
 		})
 		m.Observe(func(s $Step) { w.Visit(fmt.Sprintf("%q %v %s %q", s.From, s.Event, s.Outcome, s.To)) })

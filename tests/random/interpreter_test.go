@@ -103,8 +103,11 @@ func (s *spec) visitNames() []string {
 func (in *interpreter) noteVisits(from *state, kept []*state) {
 	leftNothing := slices.Contains(kept, from)
 	for _, name := range in.visitNames() {
-		isKept := slices.ContainsFunc(kept, func(s *state) bool { return name == s.stored || s == in.root && name == s.name })
-		in.w.Note("stays in %q: %t", name, leftNothing || isKept && !from.final && !in.leaf.final)
+		hasName := func(s *state) bool { return name == s.stored || s == in.root && name == s.name }
+		touchesFinal := from.final || in.leaf.final
+		stays := leftNothing || slices.ContainsFunc(kept, hasName) && !touchesFinal
+		known := leftNothing || touchesFinal || slices.ContainsFunc(from.lineage(), hasName)
+		in.w.Note("stays in %q: %t, known: %t", name, stays, known)
 	}
 }
 

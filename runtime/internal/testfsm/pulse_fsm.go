@@ -794,26 +794,31 @@ func (ev PulseEvent) Payload() []any {
 	return nil
 }
 
-// StaysIn reports whether a visit to a state goes on through an arc, as ObserveNames
-// reports the arc. state is the stored name of a leaf or parent, or the machine's name.
+// StaysIn reports whether a visit to a state goes on through an arc. It takes stored names,
+// and state may name a leaf, a parent or the machine.
 //
-// An arc that leaves no state keeps every visit, even to a state that this machine does not
-// know. Any other arc into or out of a final state keeps none, since it stops all time-outs.
-func (m *PulseMachine) StaysIn(from string, ev PulseEvent, outcome, state string) bool {
+// An arc that leaves no state keeps every visit. Any other arc into or out of a final state
+// keeps none, since it stops all time-outs. Otherwise known is false if this machine has no
+// such arc, or no such state around the arc's source.
+func (m *PulseMachine) StaysIn(from, event, outcome, state string) (stays, known bool) {
 	source, err := ParsePulseState(from)
 	if err != nil {
-		return false
+		return false, false
 	}
-	target := fsmPulseTargetOf(source, ev.kind, outcome)
+	kind, err := ParsePulseKind(event)
+	if err != nil {
+		return false, false
+	}
+	target := fsmPulseTargetOf(source, kind, outcome)
 	if target == 0 {
-		return false
+		return false, false
 	}
-	depth, reenters := fsmPulseReentryDepth(source, ev.kind, outcome)
+	depth, reenters := fsmPulseReentryDepth(source, kind, outcome)
 	if target == source && !reenters {
-		return true
+		return true, true
 	}
-	if state == from || source.Final() || target.Final() {
-		return false
+	if state == source.String() || source.Final() || target.Final() {
+		return false, true
 	}
 	// Where nested states share a name, the innermost is meant.
 	for i := len(fsmPulseParents) - 1; i >= 0; i-- {
@@ -822,11 +827,11 @@ func (m *PulseMachine) StaysIn(from string, ev PulseEvent, outcome, state string
 			continue
 		}
 		if reenters {
-			return parent.depth < depth
+			return parent.depth < depth, true
 		}
-		return parent.holds(target)
+		return parent.holds(target), true
 	}
-	return false
+	return false, false
 }
 
 // fsmPulseTargetOf returns where an arc ends, or 0 if there is no such arc.

@@ -920,26 +920,31 @@ func (ev CartEvent) Payload() []any {
 	return nil
 }
 
-// StaysIn reports whether a visit to a state goes on through an arc, as ObserveNames
-// reports the arc. state is the stored name of a leaf or parent, or the machine's name.
+// StaysIn reports whether a visit to a state goes on through an arc. It takes stored names,
+// and state may name a leaf, a parent or the machine.
 //
-// An arc that leaves no state keeps every visit, even to a state that this machine does not
-// know. Any other arc into or out of a final state keeps none, since it stops all time-outs.
-func (m *CartMachine) StaysIn(from string, ev CartEvent, outcome, state string) bool {
+// An arc that leaves no state keeps every visit. Any other arc into or out of a final state
+// keeps none, since it stops all time-outs. Otherwise known is false if this machine has no
+// such arc, or no such state around the arc's source.
+func (m *CartMachine) StaysIn(from, event, outcome, state string) (stays, known bool) {
 	source, err := ParseCartState(from)
 	if err != nil {
-		return false
+		return false, false
 	}
-	target := fsmCartTargetOf(source, ev.kind, outcome)
+	kind, err := ParseCartKind(event)
+	if err != nil {
+		return false, false
+	}
+	target := fsmCartTargetOf(source, kind, outcome)
 	if target == 0 {
-		return false
+		return false, false
 	}
-	depth, reenters := fsmCartReentryDepth(source, ev.kind, outcome)
+	depth, reenters := fsmCartReentryDepth(source, kind, outcome)
 	if target == source && !reenters {
-		return true
+		return true, true
 	}
-	if state == from || source.Final() || target.Final() {
-		return false
+	if state == source.String() || source.Final() || target.Final() {
+		return false, true
 	}
 	// Where nested states share a name, the innermost is meant.
 	for i := len(fsmCartParents) - 1; i >= 0; i-- {
@@ -948,11 +953,11 @@ func (m *CartMachine) StaysIn(from string, ev CartEvent, outcome, state string) 
 			continue
 		}
 		if reenters {
-			return parent.depth < depth
+			return parent.depth < depth, true
 		}
-		return parent.holds(target)
+		return parent.holds(target), true
 	}
-	return false
+	return false, false
 }
 
 // fsmCartTargetOf returns where an arc ends, or 0 if there is no such arc.
