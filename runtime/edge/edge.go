@@ -1,32 +1,33 @@
-// Package edge says how data moves between the tasks of two vertices. Each source task
-// writes numbered partitions, and a Router says which of them each target task reads.
-// It is asked when a task reads, so no table of pairs is ever built.
 package edge
 
 import "fmt"
 
-// Router is the rule of one edge. Its methods run on the dispatcher, so they must be
-// quick, and give the same answer each time.
+// Router decides which data each target task of an edge reads. Its methods run on the engine's dispatcher, so they
+// must be quick. They must give the same answer each time.
 type Router interface {
-	// Partitions returns how many partitions each source task writes, given the task count that the
-	// target starts with. That is negative while unknown, and a negative answer holds the source back.
+	// Partitions returns how many partitions each source task writes, given the target's initial task count.
+	// targets is negative while that count is unknown. A negative result makes the source wait.
 	Partitions(targets int) int
 	// Sources returns the source tasks that a target task may read from.
 	Sources(s Shape, target int) Range
-	// Reads returns the partitions that a target task reads of one of those. It may be empty.
+	// Reads returns the partitions that a target task reads from one of those source tasks. The range may be
+	// empty.
 	Reads(s Shape, target, source int) Range
 }
 
-// Shape is the final size of an edge. A manager may have changed Targets since Partitions was fixed.
+// Shape is the final size of an edge: the task counts of its two vertices, and the partitions of each source task.
+// A manager may have changed Targets after Partitions was fixed.
 type Shape struct{ Sources, Targets, Partitions int }
 
-// PartitionsPerTask depends on the counts alone, so vertices that have shrunk alike still get the same keys.
+// PartitionsPerTask returns how many consecutive partitions each target task reads on a scatter-gather edge. It
+// depends only on the counts, so two vertices that have shrunk to the same size get the same keys in the same
+// tasks.
 func (s Shape) PartitionsPerTask() int { return (s.Partitions + s.Targets - 1) / s.Targets }
 
 // Range is the numbers from First up to, but not including, End.
 type Range struct{ First, End int }
 
-// Kind is a sort of edge, and the Router for it.
+// Kind identifies a type of edge. Each Kind is also the Router for that type.
 type Kind uint8
 
 const (
@@ -37,13 +38,14 @@ const (
 	// ScatterGather takes partition n of every task's data to task n. If the
 	// target shrinks, each task reads Shape.PartitionsPerTask of them in a row.
 	ScatterGather
-	// Custom is the kind of every other Router. As a Router, it stands for one that the target's manager will set.
+	// Custom is the kind of any Router that is not a Kind. Used as a Router, it is a placeholder that the target's
+	// manager must replace.
 	Custom
 	// After carries no records. No task or initializer of the target runs until the source has succeeded.
 	After
 )
 
-// KindOf returns Custom for any router that is not a Kind.
+// KindOf returns the router itself if it is a Kind, and Custom otherwise.
 func KindOf(r Router) Kind {
 	if kind, ok := r.(Kind); ok {
 		return kind
@@ -64,7 +66,7 @@ func (k Kind) Partitions(targets int) int {
 	case k == OneToOne || k == Broadcast || k == After:
 		return 1
 	case k == ScatterGather && targets >= 0:
-		return max(targets, 1) // Writers divide by it.
+		return max(targets, 1) // Writers divide by the count, so it must not be 0.
 	}
 	return -1
 }
@@ -85,6 +87,6 @@ func (k Kind) Reads(s Shape, target, _ int) Range {
 	if k != ScatterGather {
 		return Range{0, 1}
 	}
-	run := s.PartitionsPerTask()
-	return Range{min(target*run, s.Partitions), min((target+1)*run, s.Partitions)}
+	perTask := s.PartitionsPerTask()
+	return Range{min(target*perTask, s.Partitions), min((target+1)*perTask, s.Partitions)}
 }

@@ -29,7 +29,7 @@ var (
 
 const (
 	segmentPattern = "journal-*.db"
-	sumSize        = 4
+	checksumSize   = 4
 )
 
 func segmentPath(dir string, number int) string {
@@ -42,14 +42,29 @@ func checksum(key, text []byte) uint32 {
 	return crc32.Update(crc32.Checksum(key, castagnoli), castagnoli, text)
 }
 
-type stored interface{ int | engine.Entry }
+// storedValue is what a segment stores: an entry, or a number for the format or the count.
+type storedValue interface{ int | engine.Entry }
 
-func encode[T stored](key []byte, value *T) ([]byte, error) {
+// encode returns the bytes to store under a key: a checksum, and then the value as JSON.
+func encode[T storedValue](key []byte, value *T) ([]byte, error) {
 	text, err := json.Marshal(value)
-	return append(binary.BigEndian.AppendUint32(make([]byte, 0, sumSize+len(text)), checksum(key, text)), text...), err
+	if err != nil {
+		return nil, err
+	}
+	encoded := make([]byte, 0, checksumSize+len(text))
+	encoded = binary.BigEndian.AppendUint32(encoded, checksum(key, text))
+	return append(encoded, text...), nil
 }
 
-// decode reports whether the value is whole.
-func decode[T stored](key, value []byte, into *T) bool {
-	return len(value) > sumSize && binary.BigEndian.Uint32(value) == checksum(key, value[sumSize:]) && json.Unmarshal(value[sumSize:], into) == nil
+// decode reverses encode. It returns false if the bytes are missing or damaged.
+func decode[T storedValue](key, encoded []byte) (value T, ok bool) {
+	if len(encoded) <= checksumSize {
+		return value, false
+	}
+	text := encoded[checksumSize:]
+	if binary.BigEndian.Uint32(encoded) != checksum(key, text) {
+		return value, false
+	}
+	err := json.Unmarshal(text, &value)
+	return value, err == nil
 }

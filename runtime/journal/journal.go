@@ -1,10 +1,3 @@
-// Package journal keeps a DAG's history on disk, in bbolt, so that a run can go on after a crash, a stop or a failure.
-//
-//	j, err := journal.Open("state")
-//	defer j.Close()
-//	err = g.Run(ctx, engine.WithHistory(j, inputVersion), engine.WithTempDir("state"))
-//
-// See docs/recovery.md.
 package journal
 
 import (
@@ -18,25 +11,28 @@ import (
 	"github.com/fsmgen/fsmgen/runtime/engine"
 )
 
-// Open's errors, for errors.Is. After any of them the journal is as it was.
+// Open wraps these errors, so test for them with errors.Is. After any of them the journal is unchanged.
 var (
-	ErrInUse   = errors.New("it is in use by another run")
+	// ErrInUse means that the journal is already open or, from Claim, that it is already claimed.
+	ErrInUse = errors.New("it is in use by another run")
+	// ErrDamaged means that a file or an entry is missing, or is not as it was written.
 	ErrDamaged = errors.New("it is damaged")
-	ErrNewer   = errors.New("it is of a newer format")
+	// ErrNewer means that a later version of this package wrote the journal.
+	ErrNewer = errors.New("it is of a newer format")
 )
 
-// Journal is an engine.History in a folder. Entries go to disk in the background: while one batch is being flushed, the next gathers.
+// Journal is an [engine.History] that is stored in a folder. It is safe for concurrent use.
 type Journal struct {
 	dir     string
 	segment *segment
 
 	mu sync.Mutex
-	// entries holds all of them. Those from durable on are not yet on disk.
+	// entries holds the entries of all runs. The first durable of them are on disk.
 	entries []engine.Entry
 	durable int
-	// flushed is closed when the batch being written is done. It is nil while none is.
+	// flushed is closed when the current batch has been written. It is nil while no batch is being written.
 	flushed chan struct{}
-	// err ends all writing, since an entry after a lost one would mislead.
+	// err is the first failure to write, or errClosed. Once it is set, Append accepts nothing more.
 	err error
 	// claimed is true from Claim until Release.
 	claimed bool
@@ -44,23 +40,26 @@ type Journal struct {
 
 var errClosed = errors.New("the journal is closed")
 
-// Open reads and checks the journal in a folder, or starts one there, and holds it until Close.
+// Open reads and checks the journal in a folder, or starts a new one there. It locks the journal until Close.
 func Open(dir string) (*Journal, error) {
 	j := &Journal{dir: dir}
-	err := os.MkdirAll(dir, 0o777)
-	if err == nil {
-		var segments int
-		if j.entries, segments, err = readAll(dir); err == nil {
-			j.durable = len(j.entries)
-			j.segment, err = createSegment(dir, segments+1, j.durable)
-		}
+	if err := os.MkdirAll(dir, 0o777); err != nil {
+		return nil, j.wrap(err)
 	}
+	entries, segments, err := readAll(dir)
 	if err != nil {
 		return nil, j.wrap(err)
 	}
+	j.segment, err = createSegment(dir, segments+1, len(entries))
+	if err != nil {
+		return nil, j.wrap(err)
+	}
+	j.entries = entries
+	j.durable = len(entries)
 	return j, nil
 }
 
+// wrap adds the journal's folder to an error. It returns nil for nil.
 func (j *Journal) wrap(err error) error {
 	if err == nil {
 		return nil
@@ -88,27 +87,30 @@ func (j *Journal) Release() {
 	j.claimed = false
 }
 
-// Past implements engine.History.
+// Past implements [engine.History]. It returns the entries so far, including those of earlier runs.
 func (j *Journal) Past() ([]engine.Entry, error) {
 	j.mu.Lock()
 	defer j.mu.Unlock()
 	return slices.Clip(j.entries), j.wrap(j.err)
 }
 
-// Append implements engine.History.
+// Append implements [engine.History]. It queues an entry, and does not wait for it to reach the disk.
 func (j *Journal) Append(e engine.Entry) error {
 	j.mu.Lock()
 	defer j.mu.Unlock()
 	if j.err != nil {
 		return j.wrap(j.err)
 	}
-	if j.entries = append(j.entries, e); j.flushed == nil {
+	j.entries = append(j.entries, e)
+	if j.flushed == nil {
 		j.flushed = make(chan struct{})
 		go j.flush()
 	}
 	return nil
 }
 
+// flush writes batches until no entries are waiting or a write fails. It runs in its own goroutine, and releases
+// the mutex during each write so that the next batch can gather.
 func (j *Journal) flush() {
 	j.mu.Lock()
 	defer j.mu.Unlock()
@@ -123,17 +125,19 @@ func (j *Journal) flush() {
 			j.err = err
 		}
 		close(j.flushed)
-		if j.flushed = nil; err == nil && j.durable < len(j.entries) {
+		j.flushed = nil
+		if err == nil && j.durable < len(j.entries) {
 			j.flushed = make(chan struct{})
 		}
 	}
 }
 
-// Sync implements engine.History.
+// Sync implements [engine.History]. It waits until the entries appended so far are on disk.
 func (j *Journal) Sync(ctx context.Context) error {
 	j.mu.Lock()
 	defer j.mu.Unlock()
-	for wanted := len(j.entries); j.durable < wanted; {
+	wanted := len(j.entries)
+	for j.durable < wanted {
 		flushed := j.flushed
 		if flushed == nil || ctx.Err() != nil {
 			return errors.Join(j.wrap(j.err), ctx.Err())
@@ -148,15 +152,15 @@ func (j *Journal) Sync(ctx context.Context) error {
 	return nil
 }
 
-// Close writes what is left, and lets another process open the journal.
+// Close writes the remaining entries and unlocks the journal. Further calls do nothing.
 func (j *Journal) Close() error {
 	j.mu.Lock()
-	again := errors.Is(j.err, errClosed)
+	alreadyClosed := errors.Is(j.err, errClosed)
 	if j.err == nil {
 		j.err = errClosed
 	}
 	j.mu.Unlock()
-	if again {
+	if alreadyClosed {
 		return nil
 	}
 	return errors.Join(j.Sync(context.Background()), j.wrap(j.segment.close()))

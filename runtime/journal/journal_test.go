@@ -118,7 +118,7 @@ func TestOpenerThatWaitedForAnIdleOneLeavesNoGap(t *testing.T) {
 	dir := t.TempDir()
 	idle, err := Open(dir)
 	require.NoError(t, err)
-	time.AfterFunc(lockPatience/10, func() { assert.NoError(t, idle.Close()) })
+	time.AfterFunc(lockTimeout/10, func() { assert.NoError(t, idle.Close()) })
 	written := write(t, dir, 1)
 	past, err := open(t, dir).Past()
 	require.NoError(t, err)
@@ -184,8 +184,8 @@ func TestDamageIsRefusedUntouchedAndNeverMisread(t *testing.T) {
 	}
 	looped := bytes.Clone(whole)
 	for id := 2; id < used/os.Getpagesize(); id++ {
-		if page := looped[id*os.Getpagesize():]; page[flagsAt] == branchFlag {
-			copy(page[pageHeaderSize+childAt:], page[:8])
+		if page := looped[id*os.Getpagesize():]; page[flagsOffset] == branchFlag {
+			copy(page[pageHeaderSize+childOffset:], page[:8])
 		}
 	}
 	require.NotEqual(t, whole, looped)

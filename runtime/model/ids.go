@@ -1,9 +1,8 @@
-// Package model holds the payload types of the vertex, task, attempt and DAG machines.
 package model
 
 import "fmt"
 
-// VertexID is a vertex's place in its DAG, from 0.
+// VertexID is the index of a vertex in its DAG, from 0.
 type VertexID int32
 
 // TaskID names one task of a vertex. Index starts at 0.
@@ -16,11 +15,12 @@ type TaskID struct {
 type AttemptID struct {
 	Task   TaskID
 	Number int32
-	// Restart counts the restarts before it was made. A crash can lose the record of an attempt, and then its Number is used again.
+	// Restart is the number of times that the DAG had been resumed when the attempt was created. It keeps IDs
+	// unique when a crash loses the record of an attempt, so that its Number is used again.
 	Restart int32 `json:",omitempty"`
 }
 
-// OutputID is an output's place among all those of its DAG, from 0.
+// OutputID is the index of an output among all the outputs of its DAG, from 0.
 type OutputID int32
 
 func (v VertexID) String() string  { return fmt.Sprintf("vertex %d", int32(v)) }

@@ -8,9 +8,9 @@ const (
 	Data MessageKind = iota + 1
 	// InputFailed withdraws an attempt's Data.
 	InputFailed
-	// ForManager is a task's own word to a vertex's manager.
+	// ForManager carries a payload from a task's code to a vertex's manager.
 	ForManager
-	// Wrote says that an attempt has made a file of an output.
+	// Wrote says that an attempt has written a file for one of the DAG's outputs.
 	Wrote
 )
 
@@ -18,13 +18,14 @@ const (
 type Message struct {
 	Kind MessageKind
 	From AttemptID `json:",omitzero"`
-	// To names the vertex, or the output of a Wrote.
+	// To names the vertex that receives the message. For Wrote, it names the output.
 	To string
-	// Payload is the text of a ForManager, the name of a Wrote, or the records of a Data if they are few.
+	// Payload depends on Kind. It is the task's bytes for ForManager, and the file's name for Wrote. For Data, it
+	// holds the records if they are small enough to need no file.
 	Payload []byte `json:",omitempty"`
-	// FileSize is that of a Wrote, and is set for a Data if its records are in a file.
+	// FileSize is the size of the file, for Wrote and for Data whose records are in a file.
 	FileSize int64 `json:",omitempty"`
-	// Digest tells the contents of that file from any others. It is 0 where none was taken.
+	// Digest is a hash of that file's contents, or 0 if none was computed.
 	Digest uint64 `json:",omitempty"`
 	// Sizes lists the partitions that hold records.
 	Sizes []PartitionSize `json:",omitempty"`
@@ -36,18 +37,18 @@ type PartitionSize struct {
 	Bytes     int64
 }
 
-// ReadError is a consumer's complaint about a source attempt's output.
+// ReadError reports that an attempt could not read the output of a source attempt.
 type ReadError struct {
 	Reporter AttemptID
-	// Certain is set when the fault cannot be the reader's, so that one complaint is enough.
+	// Certain is set when the reader cannot be at fault, so that one report is enough to declare the output lost.
 	Certain bool
 	Err     error
 }
 
-// Tally counts attempts that did not go plainly.
+// Tally counts the attempts that failed, were killed or were speculative.
 type Tally struct {
 	Failed, Killed int
-	// Twins counts those that were added to race a slow one.
+	// Twins counts speculative attempts, which are started to race a slow attempt of the same task.
 	Twins int
 }
 

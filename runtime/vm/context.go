@@ -11,18 +11,38 @@ import (
 // ErrTooLate is the error for a change to a vertex that others already rely on.
 var ErrTooLate = errors.New("too late")
 
-// Context is a manager's view of its vertex. Use it only in NewManager and in
-// callbacks: what they decide takes effect when they return.
+// Context is a manager's view of its vertex, and the means by which it acts. Use it only in NewManager and in
+// callbacks. Decisions take effect when the callback returns.
 type Context struct {
 	vertex  Vertex
 	sources []*Source
 	byName  map[string]*Source
-	// unconfigured counts sources, and inputsAwaited the inputs that have no splits yet.
-	unconfigured, inputsAwaited int
+	// unconfigured counts the sources that are not yet configured, and pendingInputs the inputs that have no
+	// splits yet.
+	unconfigured, pendingInputs int
 
-	created, started, planned bool
-	scheduled                 taskSet
-	decided                   Decisions
+	// created is set when NewManager has returned, and started when the vertex has started.
+	created, started bool
+	// planned is true from PlanReconfiguration until DoneReconfiguring.
+	planned   bool
+	scheduled taskSet
+	decided   Decisions
+}
+
+func newContext(v Vertex) *Context {
+	c := &Context{
+		vertex:        v,
+		byName:        map[string]*Source{},
+		unconfigured:  len(v.Edges),
+		pendingInputs: len(v.Inputs),
+		decided:       Decisions{Tasks: v.Tasks},
+	}
+	for _, e := range v.Edges {
+		source := &Source{Edge: e, Tasks: Deferred}
+		c.byName[e.From] = source
+		c.sources = append(c.sources, source)
+	}
+	return c
 }
 
 // Name returns the vertex's name.
@@ -37,26 +57,29 @@ func (c *Context) Inputs() []string { return c.vertex.Inputs }
 // Sources returns the vertices that feed this one, in the order that they were connected.
 func (c *Context) Sources() []*Source { return c.sources }
 
-// Restored reports whether an earlier run has fixed the task count and the splits. Then
-// SetTasks and what InputInitialized returns change nothing, so go by Tasks. Set the same routers again.
+// Restored reports whether an earlier run has already fixed the task count and the splits. If so, SetTasks and the
+// result of InputInitialized have no effect, and Tasks gives the count. Routers are not restored, so the manager
+// must set the same ones again.
 func (c *Context) Restored() bool { return c.vertex.Restored }
 
 // Ready reports whether the vertex has started and every source is Configured.
 func (c *Context) Ready() bool { return c.started && c.unconfigured == 0 }
 
-// Schedule lets tasks run, in this order, once the vertex has started. Repeats are passed
-// over. From then on, the task count and the routers cannot change.
+// Schedule lets tasks run, in the given order, once the vertex has started. It ignores tasks that are already
+// scheduled. Once any task is scheduled, the task count and the routers cannot change.
 func (c *Context) Schedule(tasks ...int) error {
 	for _, task := range tasks {
 		if c.Tasks() == Deferred {
 			return fmt.Errorf("cannot schedule task %d before the task count is set", task)
-		} else if task < 0 || task >= c.Tasks() {
+		}
+		if task < 0 || task >= c.Tasks() {
 			return fmt.Errorf("cannot schedule task %d of a vertex of %d tasks", task, c.Tasks())
 		}
 	}
 	c.decided.Scheduled = slices.Grow(c.decided.Scheduled, len(tasks))
 	for _, task := range tasks {
-		if c.scheduled.add(task) {
+		if !c.scheduled.has(task) {
+			c.scheduled.add(task)
 			c.decided.Scheduled = append(c.decided.Scheduled, task)
 		}
 	}
@@ -71,8 +94,8 @@ func (c *Context) ScheduleAll() error {
 	return c.Schedule(upTo(c.Tasks())...)
 }
 
-// SetTasks sets the task count. That is final, and the vertex is configured, when a callback returns with a
-// count set, every input initialized and no reconfiguration planned, or when a task is scheduled.
+// SetTasks sets the task count. The count becomes final, and the vertex configured, when a callback returns with a
+// count set, every input initialized and no reconfiguration planned. Scheduling a task also makes it final.
 func (c *Context) SetTasks(n int) error {
 	switch {
 	case n < 0 || n > MaxTasks:
@@ -119,15 +142,17 @@ func (c *Context) DoneReconfiguring() error {
 		return errors.New("no reconfiguration is planned")
 	}
 	c.planned = false
-	c.settle()
+	c.updateConfigured()
 	return nil
 }
 
 // Retire says that the manager has nothing left to decide, and wants no more callbacks.
 func (c *Context) Retire() { c.decided.Retired = true }
 
-func (c *Context) settle() {
-	c.decided.Configured = c.Tasks() != Deferred && c.inputsAwaited == 0 && (!c.planned || c.Restored() || len(c.scheduled) > 0)
+// updateConfigured works out whether the task count is final.
+func (c *Context) updateConfigured() {
+	mayStillChange := c.planned && !c.Restored() && len(c.scheduled) == 0
+	c.decided.Configured = c.Tasks() != Deferred && c.pendingInputs == 0 && !mayStillChange
 }
 
 func (c *Context) source(name string) (*Source, error) {
@@ -137,10 +162,44 @@ func (c *Context) source(name string) (*Source, error) {
 	return nil, fmt.Errorf("vertex %q has no source %q", c.Name(), name)
 }
 
+// upTo returns the numbers from 0 to n-1.
 func upTo(n int) []int {
 	numbers := make([]int, n)
 	for i := range numbers {
 		numbers[i] = i
 	}
 	return numbers
+}
+
+// Source is what a manager knows about a vertex that has an edge into its own. A manager must not change it.
+type Source struct {
+	Edge
+	// Configured says that Tasks is final. Until then Tasks is Deferred.
+	Configured bool
+	Tasks      int
+	// Succeeded counts the tasks that have succeeded at least once, or whose failure is tolerated.
+	Succeeded int
+	// Finished says that the vertex has succeeded.
+	Finished bool
+
+	// These hold the tasks whose success and sizes the manager has been told, so that the Host can drop repeats.
+	succeeded, reported taskSet
+}
+
+// TaskSucceeded reports whether a task is among those that Succeeded counts.
+func (s *Source) TaskSucceeded(task int) bool { return s.succeeded.has(task) }
+
+func (s *Source) complete() bool { return s.Configured && s.Succeeded >= s.Tasks }
+
+// taskSet is a set of task indexes. It is empty until the first add.
+type taskSet []bool
+
+func (s taskSet) has(task int) bool { return task >= 0 && task < len(s) && s[task] }
+
+// add puts a task in the set.
+func (s *taskSet) add(task int) {
+	if missing := task + 1 - len(*s); missing > 0 {
+		*s = append(*s, make([]bool, missing)...)
+	}
+	(*s)[task] = true
 }

@@ -9,15 +9,16 @@ import (
 	"github.com/fsmgen/fsmgen/runtime/model"
 )
 
-// Host drives one manager: it keeps the Context up to date, drops repeats, and collects what the
-// manager decides. The engine has one for each vertex, and a test can use one with no engine.
-// Each method that tells it something returns the error of the manager's callback.
+// Host drives one manager. It keeps the Context up to date, drops repeated notifications, and collects the
+// manager's decisions. The engine has one for each vertex, and a test can use one without an engine. Each method
+// that notifies the manager returns the error of the manager's callback.
 type Host struct {
 	c       *Context
 	manager Manager
 	// initialized names the inputs that have their splits.
 	initialized []string
-	ended       taskSet
+	// ended holds the vertex's own tasks whose end the manager has been told.
+	ended taskSet
 }
 
 // Decisions is what a manager has decided.
@@ -27,7 +28,7 @@ type Decisions struct {
 	Configured bool
 	Retired    bool
 
-	// These hold only what is new since the last call of Host.Decisions.
+	// These lists hold only what is new since the last call of Host.Decisions.
 	Routers   []Routing
 	Splits    []InputSplits
 	Scheduled []int
@@ -39,13 +40,13 @@ type Routing struct {
 	Router edge.Router
 }
 
-// InputSplits is the splits of an input, as the manager has left them.
+// InputSplits holds the splits that the manager has chosen for an input.
 type InputSplits struct {
 	Input  string
 	Splits [][]byte
 }
 
-// Check returns why a plugin does not suit a vertex, if it is a Checker.
+// Check returns an error if the plugin is a Checker and does not suit the vertex.
 func Check(plugin Plugin, v Vertex) error {
 	if checker, ok := plugin.(Checker); ok {
 		return checker.Check(v)
@@ -58,41 +59,40 @@ func NewHost(plugin Plugin, v Vertex) (*Host, error) {
 	if err := Check(plugin, v); err != nil {
 		return nil, err
 	}
-	c := &Context{vertex: v, byName: map[string]*Source{}, unconfigured: len(v.Edges), inputsAwaited: len(v.Inputs), decided: Decisions{Tasks: v.Tasks}}
-	for _, e := range v.Edges {
-		c.byName[e.From] = &Source{Edge: e, Tasks: Deferred}
-		c.sources = append(c.sources, c.byName[e.From])
-	}
+	c := newContext(v)
 	manager, err := plugin.NewManager(c)
 	if err != nil {
 		return nil, err
-	} else if manager == nil {
+	}
+	if manager == nil {
 		return nil, errors.New("the plugin made no manager")
 	}
 	c.created = true
-	c.settle()
+	c.updateConfigured()
 	return &Host{c: c, manager: manager}, nil
 }
 
-// Context returns the manager's own.
+// Context returns the Context that the manager was given.
 func (h *Host) Context() *Context { return h.c }
 
-// Decisions hands over what the manager has decided. It holds scheduled tasks back until Start.
+// Decisions returns what the manager has decided, and clears the lists of new decisions.
+// It withholds scheduled tasks until Start has been called.
 func (h *Host) Decisions() Decisions {
-	kept := &h.c.decided
-	given := *kept
-	if kept.Routers, kept.Splits = nil, nil; h.c.started {
-		kept.Scheduled = nil
+	decisions := h.c.decided
+	h.c.decided.Routers = nil
+	h.c.decided.Splits = nil
+	if h.c.started {
+		h.c.decided.Scheduled = nil
 	} else {
-		given.Scheduled = nil
+		decisions.Scheduled = nil
 	}
-	return given
+	return decisions
 }
 
 // Start says that the vertex has started.
 func (h *Host) Start() error {
 	h.c.started = true
-	return h.settled(h.listener().Started())
+	return h.afterCallback(h.activeManager().Started())
 }
 
 // SourceConfigured gives a source's final task count.
@@ -101,9 +101,10 @@ func (h *Host) SourceConfigured(name string, tasks int) error {
 	if err != nil || source.Configured {
 		return err
 	}
-	source.Configured, source.Tasks = true, tasks
+	source.Configured = true
+	source.Tasks = tasks
 	h.c.unconfigured--
-	return h.settled(h.listener().SourceChanged(source))
+	return h.afterCallback(h.activeManager().SourceChanged(source))
 }
 
 // SourceFinished says that a source has succeeded.
@@ -113,40 +114,43 @@ func (h *Host) SourceFinished(name string) error {
 		return err
 	}
 	source.Finished = true
-	return h.settled(h.listener().SourceChanged(source))
+	return h.afterCallback(h.activeManager().SourceChanged(source))
 }
 
 // SourceTaskSucceeded says that an attempt of a source's task has succeeded.
 func (h *Host) SourceTaskSucceeded(name string, task int) error {
 	source, err := h.c.source(name)
-	if err != nil || !source.succeeded.add(task) {
+	if err != nil || source.succeeded.has(task) {
 		return err
 	}
+	source.succeeded.add(task)
 	source.Succeeded++
-	return h.settled(h.listener().SourceTaskSucceeded(source, task))
+	return h.afterCallback(h.activeManager().SourceTaskSucceeded(source, task))
 }
 
 // ReportSizes gives the sizes of what an attempt of a source's task has written for this vertex.
 func (h *Host) ReportSizes(name string, task int, sizes []model.PartitionSize) error {
 	source, err := h.c.source(name)
-	if err != nil || !source.reported.add(task) {
+	if err != nil || source.reported.has(task) {
 		return err
 	}
-	return h.settled(h.listener().SizesReported(source, task, sizes))
+	source.reported.add(task)
+	return h.afterCallback(h.activeManager().SizesReported(source, task, sizes))
 }
 
 // TaskEnded says that one of the vertex's own tasks has succeeded, or has failed for good with this error.
 func (h *Host) TaskEnded(task int, failure error) error {
-	watcher, watches := h.listener().(TaskWatcher)
-	if !watches || !h.ended.add(task) {
+	watcher, watches := h.activeManager().(TaskWatcher)
+	if !watches || h.ended.has(task) {
 		return nil
 	}
-	return h.settled(watcher.TaskEnded(task, failure))
+	h.ended.add(task)
+	return h.afterCallback(watcher.TaskEnded(task, failure))
 }
 
-// Tell gives a message from a task of any vertex.
+// Tell delivers a message from a task of any vertex.
 func (h *Host) Tell(vertex string, task int, payload []byte) error {
-	return h.settled(h.listener().MessageReceived(vertex, task, payload))
+	return h.afterCallback(h.activeManager().MessageReceived(vertex, task, payload))
 }
 
 // InputInitialized gives the splits that an input's initializer has returned.
@@ -154,24 +158,26 @@ func (h *Host) InputInitialized(input string, splits [][]byte) error {
 	if !slices.Contains(h.c.Inputs(), input) || slices.Contains(h.initialized, input) {
 		return fmt.Errorf("vertex %q awaits no input %q", h.c.Name(), input)
 	}
-	chosen, err := h.listener().InputInitialized(input, slices.Clone(splits))
+	chosen, err := h.activeManager().InputInitialized(input, slices.Clone(splits))
 	if !h.c.Restored() {
 		splits = chosen
 	}
 	h.initialized = append(h.initialized, input)
-	h.c.inputsAwaited--
+	h.c.pendingInputs--
 	h.c.decided.Splits = append(h.c.decided.Splits, InputSplits{input, splits})
-	return h.settled(err)
+	return h.afterCallback(err)
 }
 
-func (h *Host) listener() Manager {
+// activeManager returns the manager, or one that does nothing if the manager has retired.
+func (h *Host) activeManager() Manager {
 	if h.c.decided.Retired {
 		return Base{}
 	}
 	return h.manager
 }
 
-func (h *Host) settled(err error) error {
-	h.c.settle()
+// afterCallback applies what a callback has decided about the task count, and passes the callback's error through.
+func (h *Host) afterCallback(err error) error {
+	h.c.updateConfigured()
 	return err
 }

@@ -2,7 +2,7 @@ package vm
 
 import "errors"
 
-var errNothingSetsCount = errors.New("its task count is deferred, and nothing can set it: " +
+var errCountNeverSet = errors.New("its task count is deferred, and nothing can set it: " +
 	"give it a count, an input with an initializer, a one-to-one source, or a manager that calls SetTasks")
 
 // ImmediateStart schedules every task once the vertex has started and its sources are configured.
@@ -11,14 +11,14 @@ type ImmediateStart struct{}
 // Check implements Checker.
 func (ImmediateStart) Check(v Vertex) error {
 	if v.Tasks == Deferred {
-		return errNothingSetsCount
+		return errCountNeverSet
 	}
 	return nil
 }
 
 // NewManager implements Plugin.
 func (ImmediateStart) NewManager(c *Context) (Manager, error) {
-	return reviewer{review: func() error {
+	return reevaluator{reevaluate: func() error {
 		if !c.Ready() {
 			return nil
 		}
@@ -27,12 +27,13 @@ func (ImmediateStart) NewManager(c *Context) (Manager, error) {
 	}}, nil
 }
 
-// reviewer is a manager that looks afresh whenever the vertex or a source has moved on.
-type reviewer struct {
+// reevaluator is embedded by the built-in managers. It calls one function whenever the vertex starts or a source
+// makes progress, and that function decides from the current state of the Context.
+type reevaluator struct {
 	Base
-	review func() error
+	reevaluate func() error
 }
 
-func (r reviewer) Started() error                         { return r.review() }
-func (r reviewer) SourceChanged(*Source) error            { return r.review() }
-func (r reviewer) SourceTaskSucceeded(*Source, int) error { return r.review() }
+func (r reevaluator) Started() error                         { return r.reevaluate() }
+func (r reevaluator) SourceChanged(*Source) error            { return r.reevaluate() }
+func (r reevaluator) SourceTaskSucceeded(*Source, int) error { return r.reevaluate() }

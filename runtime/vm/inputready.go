@@ -7,14 +7,14 @@ import (
 	"github.com/fsmgen/fsmgen/runtime/edge"
 )
 
-// InputReady takes the task count of the vertex's one-to-one sources. It schedules a task when
-// its counterpart in each of those has succeeded, and every task of every other source.
+// InputReady gives a vertex the task count of its one-to-one sources. It schedules a task when the task of the
+// same index has succeeded in each of those sources, and all tasks have succeeded in every other source.
 type InputReady struct{}
 
 // Check implements Checker.
 func (InputReady) Check(v Vertex) error {
 	if v.Tasks == Deferred && !v.has(edge.OneToOne) {
-		return errNothingSetsCount
+		return errCountNeverSet
 	}
 	return nil
 }
@@ -29,29 +29,34 @@ func (InputReady) NewManager(c *Context) (Manager, error) {
 			m.others = append(m.others, s)
 		}
 	}
-	if m.review = m.open; m.paired == nil {
+	m.reevaluate = m.releaseIfReady
+	if m.paired == nil {
 		return m, nil
 	}
 	return m, c.PlanReconfiguration()
 }
 
+// inputReady is the manager that InputReady makes.
 type inputReady struct {
-	reviewer
-	c      *Context
+	reevaluator
+	c *Context
+	// paired holds the one-to-one sources, and others holds the rest.
 	paired []*Source
-	others laggards
-	// sized counts the paired sources that are configured.
-	sized int
-	// opened is set once tasks wait only for their counterparts.
-	opened bool
+	others unfinishedSources
+	// configuredPaired counts the paired sources that are configured.
+	configuredPaired int
+	// released is set once the other sources are complete, so that tasks wait only for the paired sources.
+	released bool
 }
 
-// SourceChanged does not wait for the other sources, which may need this count to partition their data.
+// SourceChanged sets the task count as soon as all paired sources are configured. It does not wait for the other
+// sources, because they may need this count to partition their data.
 func (m *inputReady) SourceChanged(changed *Source) error {
 	if changed.Kind != edge.OneToOne || changed.Finished {
-		return m.open()
+		return m.releaseIfReady()
 	}
-	if m.sized++; m.sized < len(m.paired) {
+	m.configuredPaired++
+	if m.configuredPaired < len(m.paired) {
 		return nil
 	}
 	for _, s := range m.paired {
@@ -65,21 +70,27 @@ func (m *inputReady) SourceChanged(changed *Source) error {
 	if err := m.c.DoneReconfiguring(); err != nil {
 		return err
 	}
-	return m.open()
+	return m.releaseIfReady()
 }
 
 func (m *inputReady) SourceTaskSucceeded(source *Source, task int) error {
-	if m.opened && source.Kind == edge.OneToOne {
+	if m.released && source.Kind == edge.OneToOne {
 		return m.scheduleIfPaired(task)
 	}
-	return m.open()
+	return m.releaseIfReady()
 }
 
-func (m *inputReady) open() error {
-	if m.opened || !m.c.Ready() || m.others.leastDone() < 1 {
+// releaseIfReady checks whether the other sources are complete. The first time that they are, it schedules the
+// tasks whose paired tasks have already succeeded.
+func (m *inputReady) releaseIfReady() error {
+	if m.released || !m.c.Ready() {
 		return nil
 	}
-	m.opened = true
+	progress := m.others.minProgress()
+	if progress < 1 {
+		return nil
+	}
+	m.released = true
 	for task := range m.c.Tasks() {
 		if err := m.scheduleIfPaired(task); err != nil {
 			return err
@@ -88,6 +99,7 @@ func (m *inputReady) open() error {
 	return nil
 }
 
+// scheduleIfPaired schedules a task if the task of the same index has succeeded in every paired source.
 func (m *inputReady) scheduleIfPaired(task int) error {
 	if slices.ContainsFunc(m.paired, func(s *Source) bool { return !s.TaskSucceeded(task) }) {
 		return nil

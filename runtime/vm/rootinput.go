@@ -2,51 +2,60 @@ package vm
 
 import "slices"
 
-// RootInput gives a vertex of deferred count one task for each split of its largest input, and at least one if it has sources to read.
+// RootInput is for a vertex that reads inputs from outside the DAG. If the task count is deferred, it creates one
+// task for each split of the largest input, and at least one task if the vertex also has sources.
 type RootInput struct {
-	// SlowStart holds tasks back for the vertex's sources, if it has any. By default none is.
+	// SlowStart delays tasks until the vertex's sources have made progress. By default no task is delayed.
 	SlowStart Ramp
 }
 
 // Check implements Checker.
 func (p RootInput) Check(v Vertex) error {
 	if v.Tasks == Deferred && len(v.Inputs) == 0 {
-		return errNothingSetsCount
+		return errCountNeverSet
 	}
 	return p.SlowStart.check()
 }
 
 // NewManager implements Plugin.
 func (p RootInput) NewManager(c *Context) (Manager, error) {
-	m := &rootInput{c: c, ramp: p.SlowStart.filledIn(), deferred: c.Tasks() == Deferred, laggards: slices.Clone(c.Sources())}
-	m.review = m.scheduleDue
+	m := &rootInput{c: c, ramp: p.SlowStart.withDefaults(), deferred: c.Tasks() == Deferred, unfinished: slices.Clone(c.Sources())}
+	m.reevaluate = m.scheduleDue
 	return m, nil
 }
 
+// rootInput is the manager that RootInput makes.
 type rootInput struct {
-	reviewer
-	c         *Context
-	ramp      Ramp
-	deferred  bool
-	scheduled int
-	laggards  laggards
+	reevaluator
+	c        *Context
+	ramp     Ramp
+	deferred bool
+	// scheduled is the number of tasks scheduled so far, and so the index of the next.
+	scheduled  int
+	unfinished unfinishedSources
 }
 
 func (m *rootInput) InputInitialized(_ string, splits [][]byte) ([][]byte, error) {
 	if !m.deferred {
 		return splits, nil
 	}
-	return splits, m.c.SetTasks(max(m.c.Tasks(), len(splits), min(len(m.c.Sources()), 1)))
+	tasks := max(m.c.Tasks(), len(splits))
+	if len(m.c.Sources()) > 0 {
+		tasks = max(tasks, 1) // Some task must read the sources, even if there are no splits.
+	}
+	return splits, m.c.SetTasks(tasks)
 }
 
 func (m *rootInput) scheduleDue() error {
 	if !m.c.Ready() {
 		return nil
 	}
-	for due := m.ramp.due(m.laggards.leastDone(), m.c.Tasks()); m.scheduled < due; m.scheduled++ {
+	due := m.ramp.due(m.unfinished.minProgress(), m.c.Tasks())
+	for m.scheduled < due {
 		if err := m.c.Schedule(m.scheduled); err != nil {
 			return err
 		}
+		m.scheduled++
 	}
 	if m.scheduled == m.c.Tasks() {
 		m.c.Retire()

@@ -122,7 +122,7 @@ func TestCase09SizeBuckets(t *testing.T) {
 		for range 2 {
 			r.report("A", 0, 0, mebibyte, 964*mebibyte, 48*mebibyte)
 			assert.Equal(t, want, m.sizes)
-			assert.EqualValues(t, 1, m.volumes[r.c.byName["A"]].reports)
+			assert.EqualValues(t, 1, m.stats[r.c.byName["A"]].reports)
 		}
 		assert.Equal(t, []int{2, 3, 1, 0}, r.succeed("A0", "A1"), "the largest go first")
 	}

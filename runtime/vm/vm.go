@@ -1,5 +1,3 @@
-// Package vm holds vertex managers: the plugins that decide how many tasks a vertex
-// has and when each may run. A Host drives one, in the engine and in tests alike.
 package vm
 
 import (
@@ -32,27 +30,30 @@ type Checker interface {
 	Check(v Vertex) error
 }
 
-// Manager hears what happens around one vertex, and answers through its Context. Callbacks
-// run off the dispatcher, one at a time and in order. An error or panic fails the vertex.
-// Embed Base to leave some out.
+// Manager is notified of what happens around one vertex, and acts through its Context. Callbacks run one at a time
+// and in order, outside the dispatcher. An error or a panic fails the vertex. Embed Base to implement only some of
+// the callbacks.
 type Manager interface {
-	// Started says that the vertex and all its sources have started. The others can come before it.
+	// Started is called when the vertex and all its sources have started. Other callbacks can come before it.
 	Started() error
-	// SourceChanged says that a source is now Configured, or Finished.
+	// SourceChanged is called when a source becomes Configured, and when it becomes Finished.
 	SourceChanged(source *Source) error
-	// SourceTaskSucceeded comes once for each task, however often it runs.
+	// SourceTaskSucceeded is called once for each task of a source, however often that task runs.
 	SourceTaskSucceeded(source *Source, task int) error
-	// SizesReported gives the partitions that a task of a source has written to, once, before its success.
+	// SizesReported gives the sizes of the partitions that a source's task has written. It is called once for the
+	// task, before SourceTaskSucceeded.
 	SizesReported(source *Source, task int, sizes []model.PartitionSize) error
-	// MessageReceived gives what a task has told this manager. A task that runs again tells it again.
+	// MessageReceived delivers a message from a task. A task that runs again sends its messages again.
 	MessageReceived(vertex string, task int, payload []byte) error
-	// InputInitialized gets an input's splits, and returns those to use. Of n tasks, task i reads splits i, i+n and so on.
+	// InputInitialized receives an input's splits, and returns those to use. With n tasks, task i reads splits i,
+	// i+n and so on.
 	InputInitialized(input string, splits [][]byte) ([][]byte, error)
 }
 
-// TaskWatcher is a Manager that also hears how its own vertex's tasks end, so that it can pace them.
+// TaskWatcher is a Manager that is also notified when its own vertex's tasks end, so that it can limit how many
+// run.
 type TaskWatcher interface {
-	// TaskEnded comes once for each task, when it has first succeeded or has failed for good. err is nil after a success.
+	// TaskEnded is called once for each task, when it first succeeds or finally fails. err is nil after a success.
 	TaskEnded(task int, err error) error
 }
 
@@ -85,7 +86,7 @@ type Vertex struct {
 	Edges []Edge
 	// Inputs names the inputs that have initializers.
 	Inputs []string
-	// Restored says that Tasks, and the splits that the inputs will bring, were final in an earlier run.
+	// Restored says that an earlier run has already fixed Tasks and the splits of the inputs.
 	Restored bool
 }
 

@@ -1,4 +1,5 @@
-// Package disk holds the file operations whose details differ between systems.
+// Package disk holds the file operations whose details differ between systems: flushing files and folders
+// to the disk, and locking files. Each lock_*.go file implements openLocked for one family of systems.
 package disk
 
 import (
@@ -9,8 +10,8 @@ import (
 	"syscall"
 )
 
-// SyncError is a failure of fsync itself, after which written data may be lost. The system
-// reports that only once, so a second flush that succeeds proves nothing.
+// SyncError is a failure of fsync itself, after which written data may be lost. The system reports such a loss
+// only once, so a second flush that succeeds proves nothing.
 type SyncError struct{ Err error }
 
 func (e *SyncError) Error() string { return e.Err.Error() }
@@ -31,7 +32,7 @@ func FlushFile(path string) error {
 }
 
 // FlushFolder writes a folder's list of names through to the disk, where the system can.
-// Like PostgreSQL, it passes over the errors which say that a folder cannot be opened
+// Like PostgreSQL, it ignores the errors which say that a folder cannot be opened
 // (EACCES, EISDIR) or that the file system does not flush folders (EBADF, EINVAL).
 func FlushFolder(path string) error {
 	if runtime.GOOS == "windows" {
@@ -51,7 +52,8 @@ func FlushFolder(path string) error {
 	return err
 }
 
-// syncAndClose counts a failed close as a failed fsync, since network file systems report lost writes there.
+// syncAndClose flushes and closes a file. A failure to close is also a SyncError, because network file systems
+// report lost writes there.
 func syncAndClose(file *os.File) error {
 	syncErr := file.Sync()
 	closeErr := file.Close()

@@ -14,8 +14,8 @@ var ErrLocked = errors.New("the file is locked")
 // Lock is an exclusive lock on a file. The system releases it when its process ends, however that happens.
 type Lock struct{ file *os.File }
 
-// TryLock locks a file without waiting. With create, it makes the file if need be.
-// Where the file system has no locks, it fails with errors.ErrUnsupported.
+// TryLock locks a file without waiting, and fails with ErrLocked if it is taken. If create is true, it creates a
+// missing file. On a file system without locks, it fails with errors.ErrUnsupported.
 func TryLock(path string, create bool) (*Lock, error) {
 	file, err := openLocked(path, create)
 	if err != nil {
@@ -35,19 +35,22 @@ func (l *Lock) Intact() bool {
 	return heldErr == nil && namedErr == nil && os.SameFile(held, named)
 }
 
-// Unlock releases the lock, and leaves its file.
+// Unlock releases the lock. It does not remove the file.
 func (l *Lock) Unlock() {
 	_ = l.file.Close() // Nothing was written.
 }
 
-// maxLockTries is far more than it takes to get past other processes, which hold a new lock file only for a moment.
+// maxLockTries bounds the retries of CreateLocked. It is generous, because other processes hold a new lock file
+// only for a moment.
 const maxLockTries = 1000
 
-// CreateLocked makes and locks a file whose name is the caller's alone, and any folders above it with the mode given.
-// It returns nil if it cannot, and then leaves no file, which others would take for that of a dead process.
+// CreateLocked creates and locks a file whose name no other process uses. It creates missing folders with
+// folderMode. If it fails, it returns nil and removes the file, because other processes would take an unlocked
+// file as a sign that its owner has died.
 func CreateLocked(path string, folderMode fs.FileMode) *Lock {
 	for range maxLockTries {
-		if err := os.MkdirAll(filepath.Dir(path), folderMode); err != nil && !errors.Is(err, fs.ErrExist) {
+		err := os.MkdirAll(filepath.Dir(path), folderMode)
+		if err != nil && !errors.Is(err, fs.ErrExist) {
 			return nil
 		}
 		lock, err := TryLock(path, true)

@@ -8,6 +8,7 @@ import (
 	"syscall"
 )
 
+// openLocked opens a file and takes an exclusive flock on it.
 func openLocked(path string, create bool) (*os.File, error) {
 	mode := os.O_RDWR // NFS gives an exclusive lock only to a writer.
 	if create {

@@ -1,9 +1,14 @@
-// Package records holds the data that one attempt writes to one edge: records, by partition.
+// Package records reads and writes the data that one attempt sends along one edge: records, grouped by partition.
 //
-// The data is blocks and then an index. A block is records of one partition, each a
-// uvarint length and its bytes. The index has an entry for each block, by partition and
-// then in the order written, and ends with the number of entries. Blocks, entries and that
-// number each have a checksum, so a reader checks all that it relies on and reads no more.
+// The data has three parts:
+//
+//	blocks   each holds records of one partition, and each record is a uvarint length and then its bytes
+//	index    one entry for each block, sorted by partition and then by the order of writing
+//	footer   the number of entries in the index
+//
+// A [Writer] keeps small data in memory, to travel inside a message, and puts larger data in a file. A [Reader]
+// finds the partitions that it wants by binary search in the index. Each block, each entry and the footer has its
+// own checksum, so a reader verifies everything that it relies on without reading the rest.
 package records
 
 import (
@@ -17,48 +22,59 @@ import (
 var ErrDamaged = errors.New("the data is damaged")
 
 const (
-	entrySize  = 4 + 8 + 8 + 4 + sumSize
-	footerSize = 8 + sumSize
-	sumSize    = 4
+	entrySize    = 4 + 8 + 8 + 4 + checksumSize // The fields of an indexEntry, and their checksum.
+	footerSize   = 8 + checksumSize             // The number of entries, and its checksum.
+	checksumSize = 4
 )
 
 var (
-	order      = binary.LittleEndian
+	byteOrder  = binary.LittleEndian
 	castagnoli = crc32.MakeTable(crc32.Castagnoli)
 )
 
-// Checksum is the same in every process, so it also serves to pick a key's partition.
+// Checksum returns the CRC-32C of data. It is the same in every process, so it also serves to choose a key's
+// partition.
 func Checksum(data []byte) uint32 { return crc32.Checksum(data, castagnoli) }
 
-// digestOf stands for all the data, since the index has the partition, size and checksum of every block.
+// digestOf returns a hash that identifies all the data. Hashing the index is enough, because it has the partition,
+// size and checksum of every block.
 func digestOf(index []byte) uint64 {
 	hash := fnv.New64a()
 	_, _ = hash.Write(index) // A hash never fails.
 	return hash.Sum64()
 }
 
-type entry struct {
+// indexEntry locates one block, and holds the block's checksum.
+type indexEntry struct {
 	partition    int
 	offset, size int64
 	sum          uint32
 }
 
-func (e entry) appendTo(b []byte) []byte {
+func (e indexEntry) appendTo(b []byte) []byte {
 	start := len(b)
-	b = order.AppendUint32(b, uint32(e.partition))
-	b = order.AppendUint64(b, uint64(e.offset))
-	b = order.AppendUint64(b, uint64(e.size))
-	return seal(order.AppendUint32(b, e.sum), start)
+	b = byteOrder.AppendUint32(b, uint32(e.partition))
+	b = byteOrder.AppendUint64(b, uint64(e.offset))
+	b = byteOrder.AppendUint64(b, uint64(e.size))
+	return appendChecksum(byteOrder.AppendUint32(b, e.sum), start)
 }
 
-func parseEntry(b []byte) entry {
-	return entry{int(order.Uint32(b)), int64(order.Uint64(b[4:])), int64(order.Uint64(b[12:])), order.Uint32(b[20:])}
+func parseEntry(b []byte) indexEntry {
+	return indexEntry{
+		partition: int(byteOrder.Uint32(b)),
+		offset:    int64(byteOrder.Uint64(b[4:])),
+		size:      int64(byteOrder.Uint64(b[12:])),
+		sum:       byteOrder.Uint32(b[20:]),
+	}
 }
 
-// seal appends the checksum of b from start on.
-func seal(b []byte, start int) []byte { return order.AppendUint32(b, Checksum(b[start:])) }
+// appendChecksum appends the checksum of b[start:] to b.
+func appendChecksum(b []byte, start int) []byte {
+	return byteOrder.AppendUint32(b, Checksum(b[start:]))
+}
 
-func isSealed(b []byte) bool {
-	end := len(b) - sumSize
-	return Checksum(b[:end]) == order.Uint32(b[end:])
+// hasValidChecksum reports whether b ends with the checksum of the rest of b.
+func hasValidChecksum(b []byte) bool {
+	end := len(b) - checksumSize
+	return Checksum(b[:end]) == byteOrder.Uint32(b[end:])
 }

@@ -12,15 +12,16 @@ import (
 	"github.com/fsmgen/fsmgen/runtime/edge"
 )
 
-// Reader reads what Writers wrote. The zero value is ready, and can be used again and again.
+// Reader reads what a Writer wrote. The zero value is ready to use, and a Reader can be reused.
 type Reader struct {
 	inline  bytes.Reader
 	from    io.ReaderAt
 	scratch [entrySize]byte
-	err     error
+	// err is the first error of the current read. Once it is set, readAt does nothing.
+	err error
 }
 
-// Visit gets a record, which it may keep and change, and returns false to stop.
+// Visit receives one record, which it may keep and change. It returns false to stop reading.
 type Visit func(partition int, record []byte) bool
 
 // ReadInline visits some partitions of data that is held in memory.
@@ -45,16 +46,20 @@ func CheckFile(path string, size int64) error {
 	return r.ReadFile(path, size, edge.Range{End: math.MaxInt}, func(int, []byte) bool { return true })
 }
 
+// read visits the records of some partitions, in data of the given size.
 func (r *Reader) read(from io.ReaderAt, size int64, partitions edge.Range, visit Visit) error {
-	r.from, r.err = from, nil
-	footer := r.sealedAt(size-footerSize, footerSize)
+	r.from = from
+	r.err = nil
+	footer := r.readChecked(size-footerSize, footerSize)
 	if r.err != nil {
 		return r.err
 	}
-	entries := int(order.Uint64(footer))
-	start := size - footerSize - int64(entries)*entrySize
-	entryAt := func(i int) entry { return parseEntry(r.sealedAt(start+int64(i)*entrySize, entrySize)) }
-	var e entry
+	entries := int(byteOrder.Uint64(footer))
+	indexStart := size - footerSize - int64(entries)*entrySize
+	entryAt := func(i int) indexEntry { return parseEntry(r.readChecked(indexStart+int64(i)*entrySize, entrySize)) }
+
+	// The search keeps the entry that it finds, so that the entry is not read from the file twice.
+	var e indexEntry
 	first := sort.Search(entries, func(i int) bool {
 		probed := entryAt(i)
 		if probed.partition >= partitions.First {
@@ -66,22 +71,29 @@ func (r *Reader) read(from io.ReaderAt, size int64, partitions edge.Range, visit
 		if i > first {
 			e = entryAt(i)
 		}
-		if r.err != nil || e.partition >= partitions.End || !r.visitBlock(e, visit) {
+		if r.err != nil || e.partition >= partitions.End {
+			break
+		}
+		more := r.visitBlock(e, visit)
+		if !more {
 			break
 		}
 	}
 	return r.err
 }
 
-func (r *Reader) visitBlock(e entry, visit Visit) bool {
-	block := make([]byte, e.size)
-	if r.readAt(block, e.offset); r.err == nil && Checksum(block) != e.sum {
+// visitBlock reads and verifies a block, and visits its records. It reports whether reading should continue.
+func (r *Reader) visitBlock(e indexEntry, visit Visit) bool {
+	block := make([]byte, e.size) // The visitor may keep the records, so the buffer is not reused.
+	r.readAt(block, e.offset)
+	if r.err == nil && Checksum(block) != e.sum {
 		r.err = ErrDamaged
 	}
 	for r.err == nil && len(block) > 0 {
 		size, start := binary.Uvarint(block)
 		end := start + int(size)
-		if !visit(e.partition, block[start:end:end]) {
+		more := visit(e.partition, block[start:end:end])
+		if !more {
 			return false
 		}
 		block = block[end:]
@@ -89,19 +101,24 @@ func (r *Reader) visitBlock(e entry, visit Visit) bool {
 	return r.err == nil
 }
 
-func (r *Reader) sealedAt(offset int64, size int) []byte {
+// readChecked reads an index entry or the footer, and verifies the checksum at its end.
+// The result is valid until the next call.
+func (r *Reader) readChecked(offset int64, size int) []byte {
 	b := r.scratch[:size]
-	if r.readAt(b, offset); r.err == nil && !isSealed(b) {
+	r.readAt(b, offset)
+	if r.err == nil && !hasValidChecksum(b) {
 		r.err = ErrDamaged
 	}
 	return b
 }
 
+// readAt fills b, unless an earlier read has failed. A range outside the data means that it is damaged.
 func (r *Reader) readAt(b []byte, offset int64) {
 	if r.err != nil {
 		return
 	}
-	if _, r.err = r.from.ReadAt(b, offset); r.err != nil && (offset < 0 || errors.Is(r.err, io.EOF)) {
+	_, r.err = r.from.ReadAt(b, offset)
+	if r.err != nil && (offset < 0 || errors.Is(r.err, io.EOF)) {
 		r.err = ErrDamaged
 	}
 }

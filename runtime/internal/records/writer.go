@@ -19,17 +19,21 @@ const (
 	bufferLimit = 8 << 20
 )
 
-// Writer gathers records.
+// Writer buffers records by partition, and writes them as blocks when the buffer is full. End with Finish or
+// Discard.
 type Writer struct {
 	path string
+	// file is nil until the first spill.
 	file *os.File
 	out  *bufio.Writer
 
 	// blocks holds only the partitions that have records, which may be few of very many.
-	blocks   map[int]*[]byte
+	blocks map[int]*[]byte
+	// buffered is the total size of blocks.
 	buffered int
-	index    []entry
-	written  int64
+	index    []indexEntry
+	// written is the total size of the blocks in index, and so the offset of the next one.
+	written int64
 }
 
 // NewWriter returns a writer that makes the file, and its folder, only if the records need one.
@@ -43,12 +47,13 @@ func (w *Writer) Write(partition int, record []byte) error {
 		w.blocks[partition] = block
 	}
 	before := len(*block)
-	// Left to append, a large block would grow by only a quarter each time.
+	// Double a full block. append alone would grow a large one by only a quarter, and so copy it more often.
 	if need := len(record) + binary.MaxVarintLen64; cap(*block)-before < need {
 		*block = slices.Grow(*block, max(before, need))
 	}
 	*block = append(binary.AppendUvarint(*block, uint64(len(record))), record...)
-	if w.buffered += len(*block) - before; w.buffered < bufferLimit {
+	w.buffered += len(*block) - before
+	if w.buffered < bufferLimit {
 		return nil
 	}
 	return w.spill()
@@ -64,39 +69,45 @@ func (w *Writer) spill() error {
 		if err != nil {
 			return err
 		}
-		w.file, w.out = file, bufio.NewWriterSize(file, 64<<10)
+		w.file = file
+		w.out = bufio.NewWriterSize(file, 64<<10)
 	}
 	// A bufio.Writer keeps its first error for Flush.
-	w.takeBlocks(func(block []byte) { _, _ = w.out.Write(block) })
+	w.drainBlocks(func(block []byte) { _, _ = w.out.Write(block) })
 	return w.out.Flush()
 }
 
-func (w *Writer) takeBlocks(take func(block []byte)) {
+// drainBlocks adds the buffered blocks to the index, passes each to emit in order of partition, and empties the
+// buffer.
+func (w *Writer) drainBlocks(emit func(block []byte)) {
 	start := len(w.index)
 	for partition := range w.blocks {
-		w.index = append(w.index, entry{partition: partition})
+		w.index = append(w.index, indexEntry{partition: partition})
 	}
 	added := w.index[start:]
 	slices.SortFunc(added, byPartition)
 	for i := range added {
 		e := &added[i]
 		block := *w.blocks[e.partition]
-		e.offset, e.size, e.sum = w.written, int64(len(block)), Checksum(block)
+		e.offset = w.written
+		e.size = int64(len(block))
+		e.sum = Checksum(block)
 		w.written += e.size
-		take(block)
+		emit(block)
 	}
 	clear(w.blocks)
 	w.buffered = 0
 }
 
-func byPartition(a, b entry) int { return cmp.Compare(a.partition, b.partition) }
+func byPartition(a, b indexEntry) int { return cmp.Compare(a.partition, b.partition) }
 
 // Finish returns a Data message that says where the records are. After an error, call Discard.
 func (w *Writer) Finish() (model.Message, error) {
 	m := model.Message{Kind: model.Data}
-	if size := w.buffered + len(w.blocks)*entrySize + footerSize; w.file == nil && size <= InlineLimit {
+	size := w.buffered + len(w.blocks)*entrySize + footerSize
+	if w.file == nil && size <= InlineLimit {
 		m.Payload = make([]byte, 0, size)
-		w.takeBlocks(func(block []byte) { m.Payload = append(m.Payload, block...) })
+		w.drainBlocks(func(block []byte) { m.Payload = append(m.Payload, block...) })
 		m.Payload, m.Sizes = w.appendIndex(m.Payload)
 		return m, nil
 	}
@@ -104,12 +115,14 @@ func (w *Writer) Finish() (model.Message, error) {
 		return m, err
 	}
 	index, sizes := w.appendIndex(nil)
-	m.FileSize, m.Sizes = w.written+int64(len(index)), sizes
+	m.FileSize = w.written + int64(len(index))
+	m.Sizes = sizes
 	m.Digest = digestOf(index)
 	_, err := w.file.Write(index)
 	return m, errors.Join(err, w.file.Close())
 }
 
+// appendIndex appends the index and the footer to b. It also returns the size of each partition that has records.
 func (w *Writer) appendIndex(b []byte) ([]byte, []model.PartitionSize) {
 	slices.SortStableFunc(w.index, byPartition)
 	var sizes []model.PartitionSize
@@ -120,10 +133,12 @@ func (w *Writer) appendIndex(b []byte) ([]byte, []model.PartitionSize) {
 		sizes[len(sizes)-1].Bytes += e.size
 		b = e.appendTo(b)
 	}
-	return seal(order.AppendUint64(b, uint64(len(w.index))), len(b)), sizes
+	footerStart := len(b)
+	b = byteOrder.AppendUint64(b, uint64(len(w.index)))
+	return appendChecksum(b, footerStart), sizes
 }
 
-// Discard removes the file, if there is one. Whatever it cannot remove goes with the file's folder.
+// Discard removes the file, if there is one. A file that it cannot remove is removed later with its folder.
 func (w *Writer) Discard() {
 	if w.file != nil {
 		_ = w.file.Close()

@@ -5,7 +5,8 @@ import "fmt"
 // End is how a DAG, vertex, task or attempt ended. The zero value means that it has not.
 type End uint8
 
-// Errored is for a fault in the engine, and Failed for one in the work.
+// The ways to end. Failed means that the work went wrong, Killed that it was stopped from outside,
+// and Errored that the engine itself went wrong.
 const (
 	Succeeded End = iota + 1
 	Failed
@@ -13,13 +14,15 @@ const (
 	Errored
 )
 
-func (e End) String() string { return name(e, "not ended", "SUCCEEDED", "FAILED", "KILLED", "ERROR") }
+func (e End) String() string {
+	return enumName(e, "not ended", "SUCCEEDED", "FAILED", "KILLED", "ERROR")
+}
 
 // Cause is why something was ended early. The first cause that is set stays.
 // Journals store these numbers, and those of End, so add only to the end of a block.
 type Cause uint8
 
-// NoCause is that of what has not been ended early.
+// NoCause is the Cause of anything that has not been ended early.
 const NoCause Cause = 0
 
 // The causes that lead to Killed.
@@ -61,7 +64,8 @@ const (
 // InternalError is the cause that leads to Errored.
 const InternalError Cause = 128
 
-// End returns the state that the cause leads to. To fall short without a cause is a fault in the engine.
+// End returns the state that the cause leads to. It is Errored for NoCause, because only a fault in the engine can
+// end work early without a cause.
 func (c Cause) End() End {
 	switch {
 	case c == NoCause || c >= InternalError:
@@ -105,17 +109,18 @@ var causeTexts = [...]string{
 	InternalError:           "internal error",
 }
 
-func (c Cause) String() string { return name(c, causeTexts[:]...) }
+func (c Cause) String() string { return enumName(c, causeTexts[:]...) }
 
-// Termination is why an attempt or a DAG is to end, or has.
+// Termination says why an attempt or a DAG must end, or why it has ended.
 type Termination struct {
 	Cause Cause
 	Err   error
-	// Fatal marks a failure that no retry can mend.
+	// Fatal marks a failure that a retry cannot fix.
 	Fatal bool
 }
 
-func name[N ~uint8](n N, names ...string) string {
+// enumName returns names[n], or the type and number of a value that has no name.
+func enumName[N ~uint8](n N, names ...string) string {
 	if int(n) >= len(names) || names[n] == "" {
 		return fmt.Sprintf("%T(%d)", n, uint8(n))
 	}
