@@ -24,11 +24,12 @@ var notInAScript = map[string]string{
 }
 
 func TestEveryShellBlockIsRun(t *testing.T) {
-	script := read(t, "../tests/testdata/manual.txtar") + read(t, "../tests/testdata/newcomer.txtar")
+	script := read(t, "../tests/testdata/manual.txtar") + read(t, "../tests/testdata/newcomer.txtar") +
+		read(t, "../tests/testdata/tutorial.txtar")
 	for _, page := range slices.DeleteFunc(pages(t), func(page string) bool { return page == "docs/performance.md" }) {
 		for i := range scripts.Blocks(read(t, "../"+page), "sh") {
 			if block := fmt.Sprint(page, " ", i+1); notInAScript[block] == "" {
-				assert.True(t, regexp.MustCompile(`(?m)^shell `+block+`\b`).MatchString(script), "no script runs block %s", block)
+				assert.True(t, regexp.MustCompile(`(?m)^(! )?shell `+block+`\b`).MatchString(script), "no script runs block %s", block)
 			}
 		}
 	}

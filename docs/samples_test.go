@@ -33,7 +33,10 @@ func pages(t *testing.T) []string {
 func TestSampleMachinesHaveNoFindings(t *testing.T) {
 	samples := 0
 	for _, page := range pages(t) {
-		for _, block := range scripts.Blocks(read(t, "../"+page), "fsm") {
+		for i, block := range scripts.Blocks(read(t, "../"+page), "fsm") {
+			if page == "docs/tutorial.md" && i == 0 {
+				continue // It leaves a pair out on purpose, and tests/testdata/tutorial.txtar checks the message.
+			}
 			r := dsl.Compile([]byte(block), dsl.Options{})
 			assert.Empty(t, string(r.Findings.Text(page, r.Syntax.Source)))
 			samples++
@@ -55,7 +58,8 @@ func TestEveryGoSampleIsCompiled(t *testing.T) {
 	generated, err := gocode.Machine(order, &goname.Package{Name: "order"}, "order.fsm")
 	require.NoError(t, err)
 	compiled := strings.Join(strings.Fields(string(generated)+read(t, "../contrib/temporal/example_test.go")+
-		read(t, "../tests/testdata/newcomer.txtar")+read(t, "../tests/testdata/vendor.txtar")+read(t, "../tests/testdata/samples.txtar")), " ")
+		read(t, "../tests/testdata/newcomer.txtar")+read(t, "../tests/testdata/vendor.txtar")+read(t, "../tests/testdata/samples.txtar")+
+		read(t, "../tests/testdata/tutorial.txtar")), " ")
 	for _, page := range pages(t) {
 		for i, block := range scripts.Blocks(read(t, "../"+page), "go") {
 			if strings.Contains(compiled, fmt.Sprintf("<<%s go %d>>", page, i+1)) {

@@ -16,7 +16,8 @@ import (
 var update = flag.Bool("update", false, "rewrite the expectations in scripts; read them before you keep them")
 
 // Run runs each script in dir, with the go command's caches shared and its
-// network off. Scripts gain `exits CODE PROGRAM ARG...`, an exec that wants one exit code, and paste and shell, which take blocks from the manual.
+// network off. Scripts gain `exits CODE PROGRAM ARG...`, an exec that wants one exit code.
+// They also gain paste, shell, edit and printed, which take blocks from the manual.
 func Run(t *testing.T, dir string, env ...string) {
 	t.Helper()
 	names := []string{"GOCACHE", "GOMODCACHE", "GOFLAGS"}
@@ -31,7 +32,9 @@ func Run(t *testing.T, dir string, env ...string) {
 			e.Vars = append(append(e.Vars, env...), "GOPROXY=off", "GOTOOLCHAIN=local")
 			return nil
 		},
-		Cmds: map[string]func(*testscript.TestScript, bool, []string){"exits": exits, "paste": paste, "shell": shell},
+		Cmds: map[string]func(*testscript.TestScript, bool, []string){
+			"exits": exits, "paste": paste, "shell": shell, "edit": edit, "printed": printed,
+		},
 	})
 }
 
