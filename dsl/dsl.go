@@ -2,8 +2,8 @@
 package dsl
 
 import (
-	"github.com/fsmgen/fsmgen/dsl/check"
 	"github.com/fsmgen/fsmgen/dsl/diag"
+	"github.com/fsmgen/fsmgen/dsl/internal/check"
 	"github.com/fsmgen/fsmgen/dsl/machine"
 	"github.com/fsmgen/fsmgen/dsl/syntax"
 )

@@ -12,7 +12,7 @@ import (
 	"unicode/utf8"
 
 	"github.com/fsmgen/fsmgen/cmd/internal/cli"
-	"github.com/fsmgen/fsmgen/dsl/check"
+	"github.com/fsmgen/fsmgen/dsl"
 	"github.com/fsmgen/fsmgen/gen"
 )
 
@@ -68,7 +68,7 @@ func (f placeFlags) plan(input inputFlags) ([]*plan, error) {
 		if err != nil {
 			return nil, err
 		}
-		found := check.Placement(source.Machine, source.Path, p.job.Home, p.job.Tests)
+		found := dsl.CheckPlacement(source.Machine, source.Path, p.job.Home, p.job.Tests)
 		findings = errors.Join(findings, input.reader().Report(source.Path, source.Syntax.Source, found))
 		plans = append(plans, p)
 	}

@@ -7,8 +7,8 @@ import (
 	"sync"
 
 	"github.com/fsmgen/fsmgen/dsl"
-	"github.com/fsmgen/fsmgen/dsl/check"
 	"github.com/fsmgen/fsmgen/dsl/diag"
+	"github.com/fsmgen/fsmgen/dsl/internal/check"
 	"github.com/fsmgen/fsmgen/dsl/machine"
 	"github.com/fsmgen/fsmgen/dsl/syntax"
 )

@@ -56,12 +56,23 @@ type State struct {
 	Index       int
 	Enter, Exit []HookUse
 	Timeouts    []*Timeout
+	// OwnRules are the rules that stand directly in this state, in the order of the file.
+	// An inner rule may override one of them, so a back end reads Rules instead.
+	OwnRules []*Rule
 	// Rules holds a leaf's decision for each event, by Event.Index.
 	Rules []*Rule
 }
 
 // IsLeaf reports whether the machine can be in exactly this state.
 func (s *State) IsLeaf() bool { return len(s.Children) == 0 }
+
+// Describe names the state for a message: "state Name", or "machine Name" for the root.
+func (s *State) Describe() string {
+	if s.Parent == nil {
+		return "machine " + s.Name
+	}
+	return "state " + s.Name
+}
 
 // initialLeaf returns the leaf that an arc to s ends in.
 func (s *State) initialLeaf() *State {

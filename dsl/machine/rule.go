@@ -27,9 +27,14 @@ type Rule struct {
 	Span diag.Span
 	Doc  string
 	// Holder is the state that the statement stands in.
-	Holder    *State
+	Holder *State
+	// Events are those that the statement names, with groups expanded. An Otherwise rule has none.
+	// [Machine.Decisions] says which of them it decides in a given leaf.
+	Events []*Event
+	// Otherwise is set for the rule that takes the events that no other rule decides.
 	Otherwise bool
-	Hook      *Hook
+	// Hook is nil if the rule runs none.
+	Hook *Hook
 	// Args names the parameters passed to Hook. Nil passes all.
 	Args []string
 	// Targets has one entry for a Single rule, and one for each outcome of a Multiple, in the hook's order.

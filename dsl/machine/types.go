@@ -1,6 +1,10 @@
 package machine
 
-import "strings"
+import (
+	"strings"
+
+	"github.com/fsmgen/fsmgen/dsl/diag"
+)
 
 // Import is a Go package that payload types come from.
 type Import struct {
@@ -9,6 +13,8 @@ type Import struct {
 	Path string
 	// Aliased is set when the file gives the name itself.
 	Aliased bool
+	// Span is the whole statement.
+	Span diag.Span
 }
 
 // Type is a Go type expression. Equal types are the same pointer.

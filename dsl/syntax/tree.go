@@ -6,6 +6,14 @@ package syntax
 
 import "github.com/fsmgen/fsmgen/dsl/diag"
 
+// These keywords stand for a state after an arrow, or start a rule.
+const (
+	Stay    = "stay"
+	Reenter = "reenter"
+	Reject  = "reject"
+	Ignore  = "ignore"
+)
+
 // File is a parsed .fsm file.
 type File struct {
 	// Source is the decoded text, with \n for line ends. Offsets refer to it.

@@ -1,4 +1,4 @@
-package check
+package dsl
 
 import (
 	"go/token"
@@ -10,19 +10,22 @@ import (
 	"github.com/fsmgen/fsmgen/dsl/machine"
 )
 
-// Placement finds what keeps a checked machine from compiling in package home, with
+// CheckPlacement finds what keeps a checked machine from compiling in package home, with
 // its hooks and tests in package tests, which may be the same. It adds the
 // machine's names to what those declare, for the next machine's sake.
-func Placement(m *machine.Machine, source string, home, tests *goname.Package) diag.List {
+func CheckPlacement(m *machine.Machine, source string, home, tests *goname.Package) diag.List {
 	var found diag.List
 	blamed := map[string]bool{}
 	for i, pkg := range []*goname.Package{home, tests} {
+		isTests := i == 1
 		for _, claim := range goname.In(pkg.Name, m.Name).Claims(m) {
-			if claim.InTests != (i == 1) {
+			if claim.InTests != isTests {
 				continue
 			}
 			file := pkg.Declared[claim.Name]
-			if owner := strings.TrimSuffix(strings.TrimSuffix(file, ".go"), "_test"); file != "" && !blamed[owner] {
+			// A file and its test file get one finding between them.
+			owner := strings.TrimSuffix(strings.TrimSuffix(file, ".go"), "_test")
+			if file != "" && !blamed[owner] {
 				blamed[owner] = true
 				found.Add(diag.GoNameClash, claim.Decl.Span, "the generated name %s is already declared in %s", claim.Name, file).
 					Suggest("rename one, or generate into another package with --out; if that file is left over, delete it and its _test.go")
@@ -40,6 +43,7 @@ func Placement(m *machine.Machine, source string, home, tests *goname.Package) d
 	return found
 }
 
+// checkPayloadFits finds a parameter whose type cannot be named or held where the code is generated.
 func checkPayloadFits(p machine.Param, names goname.Names, home, tests *goname.Package, found *diag.List) {
 	for _, own := range []string{names.Fixed("Event"), names.Fixed("Step")} {
 		if slices.Contains(p.Type.Holds, own) {

@@ -1,4 +1,4 @@
-package check
+package resolve
 
 import (
 	"fmt"
@@ -10,6 +10,14 @@ import (
 	"github.com/fsmgen/fsmgen/dsl/syntax"
 )
 
+// hookTable holds the hooks. A hook has no declaration: its first use sets its signature.
+type hookTable struct {
+	report *reporter
+	m      *machine.Machine
+	states *stateTable
+	byName map[string]*knownHook
+}
+
 // signature is how one statement uses a hook.
 type signature struct {
 	kind     machine.HookKind
@@ -17,41 +25,55 @@ type signature struct {
 	outcomes []machine.Decl
 	// event supplies the params.
 	event *machine.Event
-	// murky is set when a reported mistake hides the true signature.
-	murky bool
+	// hasErrors is set when a reported mistake hides the true signature.
+	hasErrors bool
 }
 
+// knownHook is a hook with what is needed to compare a later use with its first.
 type knownHook struct {
 	*machine.Hook
 	first        signature
 	outcomeIndex map[string]int
-	// disputed is set by the first use that differs. If the first use was the
+	// hasConflict is set by the first use that differs. If the first use was the
 	// wrong one, all the others differ, and one finding is enough.
-	disputed bool
+	hasConflict bool
 }
 
-// useHook declares a hook at its first use and holds later uses against that.
-func (c *checker) useHook(name syntax.Name, sig signature) *machine.Hook {
-	known := c.hooks[name.Text]
+// use declares a hook at its first use, and checks each later use against that one.
+func (t *hookTable) use(name syntax.Name, sig signature) *knownHook {
+	known := t.byName[name.Text]
 	if known == nil {
-		known = &knownHook{
-			Hook:  &machine.Hook{Decl: c.declare(name, ""), Kind: sig.kind, Params: sig.params, Outcomes: sig.outcomes},
-			first: sig, outcomeIndex: map[string]int{},
-		}
-		for i, outcome := range sig.outcomes {
-			if known.outcomeIndex[outcome.Name] = i; c.states[outcome.Name] == nil {
-				c.declare(syntax.Name{Span: outcome.Span, Text: outcome.Name}, "")
-			}
-		}
-		c.hooks[name.Text], c.m.Hooks = known, append(c.m.Hooks, known.Hook)
-	} else if here, there, fix := known.difference(sig); here != "" && !known.disputed {
-		known.disputed = true
-		d := c.found.Add(diag.HookSignature, name.Span, "hook %s %s here, but %s", name.Text, here, there).Suggest("%s", fix)
-		if name.Span != known.Span {
-			d.See(known.Span, "first used here").Message += fmt.Sprintf(" on line %d", known.Span.Start.Line)
+		return t.declare(name, sig)
+	}
+	here, there, fix := known.difference(sig)
+	if here == "" || known.hasConflict {
+		return known
+	}
+	known.hasConflict = true
+	d := t.report.Add(diag.HookSignature, name.Span, "hook %s %s here, but %s", name.Text, here, there).Suggest("%s", fix)
+	if name.Span != known.Span {
+		d.See(known.Span, "first used here")
+		d.Message += fmt.Sprintf(" on line %d", known.Span.Start.Line)
+	}
+	return known
+}
+
+func (t *hookTable) declare(name syntax.Name, sig signature) *knownHook {
+	known := &knownHook{
+		Hook:         &machine.Hook{Decl: t.report.declare(name, ""), Kind: sig.kind, Params: sig.params, Outcomes: sig.outcomes},
+		first:        sig,
+		outcomeIndex: map[string]int{},
+	}
+	for i, outcome := range sig.outcomes {
+		known.outcomeIndex[outcome.Name] = i
+		// The name of a state has been checked where the state is declared.
+		if !t.states.has(outcome.Name) {
+			t.report.declare(syntax.Name{Span: outcome.Span, Text: outcome.Name}, "")
 		}
 	}
-	return known.Hook
+	t.byName[name.Text] = known
+	t.m.Hooks = append(t.m.Hooks, known.Hook)
+	return known
 }
 
 var hookRoles = map[machine.HookKind]string{
@@ -63,7 +85,10 @@ var hookRoles = map[machine.HookKind]string{
 
 // difference says how sig differs from the hook's first use. here is "" if it does not.
 func (h *knownHook) difference(sig signature) (here, there, fix string) {
-	unknownOutcome := func(o machine.Decl) bool { _, ok := h.outcomeIndex[o.Name]; return !ok }
+	unknownOutcome := func(o machine.Decl) bool {
+		_, ok := h.outcomeIndex[o.Name]
+		return !ok
+	}
 	switch {
 	case sig.kind != h.Kind:
 		return hookRoles[sig.kind], hookRoles[h.Kind], "a hook is one Go method with one signature: use two hooks"

@@ -1,4 +1,4 @@
-package check
+package resolve
 
 import (
 	"errors"
@@ -22,10 +22,16 @@ func parseType(written string) (string, ast.Expr, error) {
 		return "", nil, err
 	}
 	files := token.NewFileSet()
-	if expr, err = parser.ParseExprFrom(files, "", text.String(), parser.SkipObjectResolution); err != nil {
+	expr, err = parser.ParseExprFrom(files, "", text.String(), parser.SkipObjectResolution)
+	if err != nil {
 		return "", nil, err
 	}
-	// Go's checker judges all that it can without the user's packages.
+	return text.String(), expr, checkType(files, expr)
+}
+
+// checkType returns the first mistake that Go's type checker can find without the user's packages.
+func checkType(files *token.FileSet, expr ast.Expr) error {
+	var err error
 	config := types.Config{GoVersion: "go1.22", Error: func(found error) {
 		if err == nil && !strings.HasPrefix(reason(found), ": undefined") {
 			err = found
@@ -40,7 +46,7 @@ func parseType(written string) (string, ast.Expr, error) {
 			err = types.Error{Fset: files, Msg: "invalid map key type " + types.ExprString(m.Key)}
 		}
 	}
-	return text.String(), expr, err
+	return err
 }
 
 // reason keeps what Go's checker says, which names a cause, and drops what its parser says.
@@ -52,6 +58,7 @@ func reason(err error) string {
 	return ""
 }
 
+// zeroLiteral returns the literal of a type's zero value, or "" if only the compiler can know it.
 func zeroLiteral(expr ast.Expr) string {
 	switch expr := expr.(type) {
 	case *ast.StarExpr, *ast.MapType, *ast.ChanType, *ast.FuncType, *ast.InterfaceType:
@@ -65,7 +72,8 @@ func zeroLiteral(expr ast.Expr) string {
 		if builtin == nil {
 			return ""
 		}
-		switch basic, _ := builtin.Type().(*types.Basic); {
+		basic, _ := builtin.Type().(*types.Basic)
+		switch {
 		case basic == nil:
 			return "nil"
 		case basic.Info()&types.IsString != 0:
@@ -78,6 +86,7 @@ func zeroLiteral(expr ast.Expr) string {
 	return ""
 }
 
+// heldByValue returns the unqualified types that a value of this type contains, and does not merely point to.
 func heldByValue(expr ast.Expr) (names []string) {
 	switch expr := ast.Unparen(expr).(type) {
 	case *ast.Ident:
@@ -94,6 +103,7 @@ func heldByValue(expr ast.Expr) (names []string) {
 	return names
 }
 
+// incomparable reports whether a type cannot be a map's key, whatever the names in it stand for.
 func incomparable(expr ast.Expr) bool {
 	switch expr := ast.Unparen(expr).(type) {
 	case *ast.MapType, *ast.FuncType:
@@ -139,6 +149,7 @@ func inspectTypes(expr ast.Expr, visit func(ast.Node) bool) {
 	})
 }
 
+// dropNames turns `(a, b int)` into `(int, int)`.
 func dropNames(fields *ast.FieldList) {
 	if fields == nil {
 		return

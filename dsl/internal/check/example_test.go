@@ -3,7 +3,7 @@ package check_test
 import (
 	"fmt"
 
-	"github.com/fsmgen/fsmgen/dsl/check"
+	"github.com/fsmgen/fsmgen/dsl/internal/check"
 	"github.com/fsmgen/fsmgen/dsl/syntax"
 )
 
