@@ -20,46 +20,64 @@ func retryDelay(earlierFailures int) time.Duration {
 	return min(firstRetry<<min(max(earlierFailures, 0), 10), lastRetry)
 }
 
-// backoffs remembers the failures that could not be written to their rows.
+// backoffs remembers, in this process only, the rows whose steps have failed or been interrupted.
+// It covers the failures that could not be written to their rows.
 type backoffs struct {
 	mu   sync.Mutex
-	rows map[rowVersion]attempt
-	// pruneAt is the number of rows at which set next prunes them. A Store that never sweeps needs that.
+	rows map[rowVersion]backoff
+	// pruneAt is the size at which set next prunes the map, so that it stays bounded in a Store that never sweeps.
 	pruneAt int
 }
 
-// rowVersion is a row with what it holds. Once that has changed, its back-off no longer applies.
+// backoff is what is remembered about one row.
+type backoff struct {
+	attempt
+	// interruptions counts the sweeps whose contexts ended in the middle of the row's step.
+	interruptions int
+}
+
+// rowVersion identifies a row together with its content, so that a back-off lapses when the row changes.
 type rowVersion struct {
 	id sql.NullString
 	content
 }
 
-// get returns when a row is next to be tried. Failures is zero if nothing is remembered of it.
-func (b *backoffs) get(row record) attempt {
+// get returns what is remembered about a row, or the zero value.
+func (b *backoffs) get(row record) backoff {
 	b.mu.Lock()
 	defer b.mu.Unlock()
 	return b.rows[rowVersion{row.id, row.content}]
 }
 
-// holds reports whether a row is to be left alone for now.
+// holds reports whether a row has failed, and its next attempt is still in the future.
 func (b *backoffs) holds(row record, now instant) bool {
 	next := b.get(row)
 	return next.Failures > 0 && next.Due > now
 }
 
-func (b *backoffs) set(row record, next attempt, now instant) {
+func (b *backoffs) set(row record, next backoff, now instant) {
 	b.mu.Lock()
 	defer b.mu.Unlock()
 	if len(b.rows) >= b.pruneAt {
 		b.pruneLocked(now)
 	}
 	if b.rows == nil {
-		b.rows = map[rowVersion]attempt{}
+		b.rows = map[rowVersion]backoff{}
 	}
 	b.rows[rowVersion{row.id, row.content}] = next
 }
 
-// prune forgets the rows that have not failed again long after their turn came: they are mended or gone.
+// noteInterruption records that a sweep ended during a row's step. The row stays due.
+func (b *backoffs) noteInterruption(row record, now instant) {
+	next := b.get(row)
+	next.interruptions++
+	if next.Failures == 0 {
+		next.Due = now // Pruning counts from this time.
+	}
+	b.set(row, next, now)
+}
+
+// prune forgets the rows that were due long ago and have not failed since. They have been repaired or deleted.
 func (b *backoffs) prune(now instant) {
 	b.mu.Lock()
 	defer b.mu.Unlock()
@@ -67,6 +85,6 @@ func (b *backoffs) prune(now instant) {
 }
 
 func (b *backoffs) pruneLocked(now instant) {
-	maps.DeleteFunc(b.rows, func(_ rowVersion, next attempt) bool { return next.Due.add(lastRetry) < now })
+	maps.DeleteFunc(b.rows, func(_ rowVersion, next backoff) bool { return next.Due.add(lastRetry) < now })
 	b.pruneAt = 2*len(b.rows) + 1
 }

@@ -38,6 +38,7 @@ func (d *database) transact(ctx context.Context, work func(*transaction) error) 
 		return unavailableError{withContextError(ctx, err)}
 	}
 	tr := &transaction{db: d, tx: tx, lifetime: lifetime, owned: true}
+	defer tr.afterEnd.release()
 	defer tr.rollBack() // After a commit it does nothing.
 	if err := work(tr); err != nil {
 		return withContextError(ctx, err)
@@ -65,12 +66,15 @@ func (d *database) transact(ctx context.Context, work func(*transaction) error) 
 
 // withContextError makes sure that errors.Is finds the end of ctx, when that has caused some other error.
 func withContextError(ctx context.Context, err error) error {
-	if ctx.Err() == nil || errors.Is(err, ctx.Err()) {
+	if ctx.Err() == nil {
 		return err
 	}
-	if errors.Is(err, context.Canceled) {
-		// The deadline of ctx has cancelled a context of the store's, which is nothing for errors.Is to find.
+	if errors.Is(ctx.Err(), context.DeadlineExceeded) && errors.Is(err, context.Canceled) {
+		// The deadline has cancelled one of the store's own contexts. Hide that, since the caller cancelled nothing.
 		return fmt.Errorf("%w: %s", ctx.Err(), err.Error())
+	}
+	if errors.Is(err, ctx.Err()) {
+		return err
 	}
 	return fmt.Errorf("%w: %w", ctx.Err(), err)
 }

@@ -4,6 +4,7 @@ import (
 	"errors"
 	"fmt"
 	"runtime/debug"
+	"strings"
 
 	"github.com/fsmgen/fsmgen/runtime/contract"
 )
@@ -54,6 +55,22 @@ func undone(err error) error {
 		return fmt.Errorf("a raised event failed, so the step is undone: %w", errors.Join(raised.Unwrap()...))
 	}
 	return err
+}
+
+// isConflict reports whether err is a serialization failure or a deadlock in PostgreSQL.
+// The text is searched too, since a hook may have formatted the driver's error without wrapping it.
+func isConflict(err error) bool {
+	var driverErr interface{ SQLState() string }
+	hasState := errors.As(err, &driverErr)
+	for _, state := range []string{"40001", "40P01"} {
+		if hasState && driverErr.SQLState() == state {
+			return true
+		}
+		if strings.Contains(err.Error(), "(SQLSTATE "+state+")") {
+			return true
+		}
+	}
+	return false
 }
 
 // catchPanic turns a panic into an error, so that one row cannot end the sweep of all.

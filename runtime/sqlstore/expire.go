@@ -2,7 +2,6 @@ package sqlstore
 
 import (
 	"context"
-	"errors"
 	"fmt"
 	"time"
 )
@@ -78,7 +77,7 @@ func (x *expiry[K, S, E]) step(ctx context.Context) error {
 			done, err = x.advance(ctx, st, locked)
 			return err
 		})
-		if failure == nil || ctx.Err() != nil || st.transaction.ended.Load() {
+		if failure == nil || staysDue(ctx, failure) || st.transaction.ended.Load() {
 			return failure
 		}
 		return x.backOffInRow(ctx, st.transaction, locked)
@@ -88,7 +87,7 @@ func (x *expiry[K, S, E]) step(ctx context.Context) error {
 	case err == nil && failure == nil:
 		x.record(done)
 		return nil
-	case stored == nil || err != nil && errors.Is(ctx.Err(), context.Canceled):
+	case stored == nil || err != nil && staysDue(ctx, err):
 		return err
 	}
 	if failure == nil {
@@ -99,6 +98,22 @@ func (x *expiry[K, S, E]) step(ctx context.Context) error {
 		return fmt.Errorf("an overdue time-out has cost the whole transaction: %w", failure)
 	}
 	return ctx.Err()
+}
+
+// staysDue reports whether a step failed through no fault of its time-out: the context of the
+// sweep or caller has ended, or the database has asked for the transaction to be retried.
+// Backing off from such a failure would let a late event overtake the time-out.
+func staysDue(ctx context.Context, failure error) bool {
+	return hasEnded(ctx) || isConflict(failure)
+}
+
+// hasEnded reports whether ctx has ended. A network call with the same deadline can fail just
+// before the context's own timer fires, so once the deadline has passed it waits for that timer.
+func hasEnded(ctx context.Context) bool {
+	if deadline, ok := ctx.Deadline(); ok && !time.Now().Before(deadline) {
+		<-ctx.Done()
+	}
+	return ctx.Err() != nil
 }
 
 // progress is what a step has done.
@@ -134,8 +149,8 @@ func (x *expiry[K, S, E]) advance(ctx context.Context, st *step, stored lockedRo
 	err = withLimit(ctx, x.limit, func(ctx context.Context) error {
 		var err error
 		switch {
-		case r.timeouts.mustAsk():
-			err = x.runHooks(ctx, r, r.startTimeouts)
+		case r.timeouts.nextToAsk() != nil:
+			err = x.runHooks(ctx, r, r.startNextTimeout)
 		case r.timeouts.pending() != nil:
 			done.fired = true
 			err = x.runHooks(ctx, r, r.fireFirstTimeout)
@@ -249,5 +264,6 @@ func (e *expirer[K, S, E]) backOffInMemory(stored record, clock clock) {
 		next.Due = min(clock.after(retryDelay(next.Failures)), timeouts.nextAfter(now))
 	}
 	next.Failures++
+	next.interruptions = 0
 	e.backoffs.set(stored, next, now)
 }

@@ -20,8 +20,8 @@ type document[T any] struct {
 	// State is the one that they were saved with. If something else has changed that, they are void.
 	State    string `json:"state"`
 	Timeouts []T    `json:"timeouts"`
-	// Retry is set while a duration hook fails, and so keeps its time-out from starting.
-	Retry *attempt `json:"retry,omitempty"`
+	// RetryStart has an entry, by name, for each time-out that cannot start because its duration hook fails.
+	RetryStart map[string]attempt `json:"retryStart,omitempty"`
 }
 
 // attempt says when something is next tried, and how often it has failed.
@@ -40,6 +40,16 @@ type timeout struct {
 	// After is its duration in milliseconds, which tells apart those of one state that fire the same event.
 	After int64 `json:"after,omitempty"`
 	attempt
+	// Arcs lists, once each, the arcs that the row has taken on replicas that could not tell whether
+	// they leave the time-out's state. A replica that knows the state judges them, and removes the list.
+	Arcs []arc `json:"arcs,omitempty"`
+}
+
+// arc identifies a transition by its stored names.
+type arc struct {
+	From    string `json:"from"`
+	Event   string `json:"event"`
+	Outcome string `json:"outcome,omitempty"`
 }
 
 // holder returns the stored name of the state that declares it.
@@ -82,12 +92,12 @@ func (d *decoder) decode(text string) (document[timeout], error) {
 	return doc, err
 }
 
-func encode[T any](state string, timeouts []T, retry *attempt) string {
-	if len(timeouts) == 0 && retry == nil {
+func encode[T any](state string, timeouts []T, retryStart map[string]attempt) string {
+	if len(timeouts) == 0 && len(retryStart) == 0 {
 		return noTimeouts
 	}
 	// Strings, numbers and JSON that has been decoded once cannot fail.
-	text, _ := json.Marshal(document[T]{Format: timeoutsFormat, State: state, Timeouts: timeouts, Retry: retry})
+	text, _ := json.Marshal(document[T]{Format: timeoutsFormat, State: state, Timeouts: timeouts, RetryStart: retryStart})
 	return string(text)
 }
 
@@ -96,5 +106,5 @@ func sameTimeouts(a, b string) bool {
 	first, firstErr := decode[timeout](a)
 	second, secondErr := decode[timeout](b)
 	return firstErr == nil && secondErr == nil &&
-		encode(first.State, first.Timeouts, first.Retry) == encode(second.State, second.Timeouts, second.Retry)
+		encode(first.State, first.Timeouts, first.RetryStart) == encode(second.State, second.Timeouts, second.RetryStart)
 }

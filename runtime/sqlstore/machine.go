@@ -3,6 +3,7 @@ package sqlstore
 import (
 	"context"
 	"fmt"
+	"slices"
 	"strings"
 	"sync"
 	"time"
@@ -82,20 +83,14 @@ func (d *definition[S, E]) declared(state S) ([]declaration, error) {
 	if known, ok := d.declarations.Load(state); ok {
 		return known.([]declaration), nil
 	}
-	var all []declaration
-	err := catchPanic(func() error {
-		machine, err := d.restore(state)
-		if err != nil {
-			return err
-		}
-		machine.TimeoutNames(func(name string, ev E, after time.Duration, ask func(context.Context) time.Duration) {
-			all = append(all, declaration{name: name, event: ev.String(), asks: ask != nil, after: after})
-		})
-		return nil
-	})
+	machine, err := d.inspect(state)
 	if err != nil {
 		return nil, err
 	}
+	var all []declaration
+	machine.TimeoutNames(func(name string, ev E, after time.Duration, ask func(context.Context) time.Duration) {
+		all = append(all, declaration{name: name, event: ev.String(), asks: ask != nil, after: after})
+	})
 	d.declarations.Store(state, all)
 	return all, nil
 }
@@ -114,7 +109,46 @@ func (d *definition[S, E]) schedule(stored record, clock clock, dueBy instant) (
 	if err != nil {
 		return nil, err
 	}
-	return readSchedule(stored, doc, state.String(), declared, d, clock, dueBy)
+	s := &schedule{clock: clock, names: d, dueBy: dueBy}
+	if slices.ContainsFunc(doc.Timeouts, func(t timeout) bool { return len(t.Arcs) > 0 }) {
+		s.visits, err = d.newVisitJudge(state)
+		if err != nil {
+			return nil, err
+		}
+	}
+	if err := s.read(stored, doc, state.String(), declared); err != nil {
+		return nil, err
+	}
+	return s, nil
+}
+
+// newVisitJudge builds a machine in the given state, only to ask it about arcs.
+func (d *definition[S, E]) newVisitJudge(state S) (*visitJudge, error) {
+	machine, err := d.inspect(state)
+	if err != nil {
+		return nil, err
+	}
+	return &visitJudge{machine: machine, declaredIn: d.declaredIn}, nil
+}
+
+// inspect builds a machine that runs no hook. It turns a panic in the program's build function into an error.
+func (d *definition[S, E]) inspect(state S) (Machine[S, E], error) {
+	var machine Machine[S, E]
+	err := catchPanic(func() error {
+		var err error
+		machine, err = d.restore(state)
+		return err
+	})
+	return machine, err
+}
+
+// declaredIn is like declared, for a state's stored name.
+func (d *definition[S, E]) declaredIn(name string) ([]declaration, error) {
+	state, err := d.parseState(name)
+	if err != nil {
+		return nil, err
+	}
+	return d.declared(state)
 }
 
 // isUntimed reports whether a row is in a known state that has no time-outs.
@@ -132,25 +166,20 @@ func (d *definition[S, E]) lacksTimeouts(sample record) bool {
 	if !d.isUntimed(sample) {
 		return false
 	}
-	names := map[string]bool{}
-	err := catchPanic(func() error {
-		state, err := d.state(sample)
-		if err != nil {
-			return err
-		}
-		machine, err := d.restore(state)
-		if err != nil {
-			return err
-		}
-		// A time-out can do nothing in a state that no arc leaves from.
-		machine.ArcNames(func(from, _, _, _ string, _ bool) { names[from] = true })
-		return nil
-	})
+	state, err := d.state(sample)
 	if err != nil {
 		return false
 	}
-	for name := range names {
-		if !d.isUntimed(record{content: content{state: text(name)}}) {
+	machine, err := d.inspect(state)
+	if err != nil {
+		return false
+	}
+	// A time-out can do nothing in a state that has no arcs, so those states need no check.
+	sources := map[string]bool{}
+	machine.ArcNames(func(from, _, _, _ string, _ bool) { sources[from] = true })
+	for name := range sources {
+		declared, err := d.declaredIn(name)
+		if err != nil || len(declared) > 0 {
 			return false
 		}
 	}

@@ -1,6 +1,10 @@
 package sqlstore
 
-import "slices"
+import (
+	"slices"
+
+	"github.com/fsmgen/fsmgen/runtime/contract"
+)
 
 // unmatched marks a declared time-out that is not stored.
 const unmatched = -1
@@ -30,7 +34,7 @@ func sameLength(d declaration, stored timeout) bool {
 }
 
 func sameState(d declaration, stored timeout, names renamer) bool {
-	holder := timeout{Name: d.name, Event: d.event}.holder()
+	holder := d.holder()
 	return stored.holder() == holder || names.renameState(stored.holder()) == holder
 }
 
@@ -48,4 +52,32 @@ func matchTimeouts(declared []declaration, stored []timeout, names renamer) []in
 		}
 	}
 	return matches
+}
+
+// visitJudge decides whether a time-out is still valid after the arcs that another version of
+// the machine has stored with it. Its methods may be called on nil if there are no arcs.
+type visitJudge struct {
+	machine contract.VisitTracker
+	// declaredIn returns the time-outs that run in a leaf.
+	declaredIn func(leaf string) ([]declaration, error)
+}
+
+// left reports whether this machine knows that one of the arcs leaves or re-enters a state.
+func (j *visitJudge) left(state string, arcs []arc) bool {
+	return slices.ContainsFunc(arcs, func(a arc) bool {
+		stays, known := j.machine.StaysIn(a.From, a.Event, a.Outcome, state)
+		return known && !stays
+	})
+}
+
+// keptRunning reports whether this machine would have kept a time-out running through all the arcs.
+// It checks where each arc began too, since the other version may have arcs that this one lacks.
+func (j *visitJudge) keptRunning(d declaration, arcs []arc) bool {
+	for _, a := range arcs {
+		declared, err := j.declaredIn(a.From)
+		if err != nil || !slices.Contains(declared, d) {
+			return false
+		}
+	}
+	return !j.left(d.holder(), arcs)
 }

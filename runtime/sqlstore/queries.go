@@ -139,6 +139,12 @@ func (q *queries) markNewAmong(keys, states int) string {
 	return fmt.Sprintf("UPDATE %s SET %s = '%s' WHERE %s", q.table, q.timeouts, noTimeouts, condition)
 }
 
+// countMissedByKey counts the rows that have a listed key, but that the key does not find after
+// its conversion to the store's type. The converted key is the last parameter.
+func (q *queries) countMissedByKey(spellings int) string {
+	return fmt.Sprintf("%s WHERE %s IN (%s) AND %[2]s <> %[4]s", q.countAll(), q.key, q.parameters(1, spellings), q.parameter(spellings+1))
+}
+
 func (q *queries) listNullKeys(limit int) string { return q.list(q.key+" IS NULL", limit) }
 
 func (q *queries) listFirstKeys(limit int) string {

@@ -2,6 +2,7 @@ package sqlstore
 
 import (
 	"database/sql"
+	"database/sql/driver"
 	"errors"
 	"fmt"
 	"math"
@@ -94,10 +95,20 @@ func scanListedRow[K comparable](rows *sql.Rows) (listedRow[K], error) {
 	return row, nil
 }
 
+// keyIsExact reports whether the driver is given the same value for the key as it returned.
+// If so, the key is sure to find the row. A time is never sure to, since SQLite stores it as text in any layout.
+func (r listedRow[K]) keyIsExact() bool {
+	if _, ok := r.rawKey.(time.Time); ok {
+		return false
+	}
+	value, err := driver.DefaultParameterConverter.ConvertValue(r.key)
+	return err == nil && reflect.DeepEqual(value, r.rawKey)
+}
+
 // name is how errors call the row.
 func (r listedRow[K]) name() any {
 	switch {
-	case r.keyErr == nil:
+	case r.keyErr == nil && r.keyIsExact():
 		return r.key
 	case r.id.Valid:
 		return r.id.String

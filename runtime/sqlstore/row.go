@@ -55,12 +55,9 @@ func (t timers[E]) Start(name string, after time.Duration, ev E) {
 
 func (t timers[E]) Stop(name string) { t.schedule.stop(name) }
 
-// followArc does for foreign time-outs what the machine does for its own: it stops those of the states that an arc leaves.
+// followArc observes the machine, so that the schedule can keep its foreign time-outs in step.
 func (r *row[K, S, E]) followArc(from string, ev E, outcome, _ string) {
-	r.timeouts.keepForeign(func(state string) bool {
-		stays, _ := r.machine.StaysIn(from, ev.String(), outcome, state)
-		return stays
-	})
+	r.timeouts.followArc(r.machine, arc{From: from, Event: ev.String(), Outcome: outcome})
 }
 
 func (r *row[K, S, E]) fire(ctx context.Context, ev E) error {
@@ -79,17 +76,28 @@ func (r *row[K, S, E]) fireFirstTimeout(ctx context.Context) error {
 	return r.fire(ctx, event)
 }
 
-// startTimeouts asks the duration hooks of the time-outs that have not started, and starts those.
-func (r *row[K, S, E]) startTimeouts(ctx context.Context) error {
+// startNextTimeout calls the first duration hook that is due. Each hook gets a step of its own,
+// so that one which fails does not undo the start of another's time-out.
+func (r *row[K, S, E]) startNextTimeout(ctx context.Context) error {
+	return r.startTimeouts(ctx, *r.timeouts.nextToAsk())
+}
+
+// startTimeouts calls the duration hooks of some unstarted time-outs, and starts those.
+func (r *row[K, S, E]) startTimeouts(ctx context.Context, unstarted ...unstartedTimeout) error {
 	return r.step.runHooks(ctx, func(ctx context.Context) error {
 		r.machine.TimeoutNames(func(name string, _ E, _ time.Duration, ask func(context.Context) time.Duration) {
-			i := slices.IndexFunc(r.timeouts.unstarted, func(d declaration) bool { return d.name == name })
+			i := slices.IndexFunc(unstarted, func(t unstartedTimeout) bool { return t.name == name })
 			if i >= 0 {
-				r.timeouts.startAsked(r.timeouts.unstarted[i], ask(ctx))
+				r.timeouts.startAsked(unstarted[i].declaration, ask(ctx))
 			}
 		})
 		return nil
 	})
+}
+
+// startAllTimeouts calls the duration hook of every unstarted time-out, even one that is backed off.
+func (r *row[K, S, E]) startAllTimeouts(ctx context.Context) error {
+	return r.startTimeouts(ctx, slices.Clone(r.timeouts.unstarted)...)
 }
 
 // save writes nothing if nothing has changed.

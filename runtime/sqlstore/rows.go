@@ -5,6 +5,7 @@ import (
 	"database/sql"
 	"errors"
 	"fmt"
+	"slices"
 	"time"
 )
 
@@ -146,12 +147,33 @@ func (t *rowTable[K]) list(ctx context.Context, query string, args ...any) ([]li
 	return listed, err
 }
 
-func (t *rowTable[K]) count(ctx context.Context, query string) (int, error) {
+func (t *rowTable[K]) count(ctx context.Context, query string, args ...any) (int, error) {
 	var count int
 	err := t.db.read(ctx, func(from querier) error {
-		return eachRow(ctx, from, query, nil, func(rows *sql.Rows) error { return rows.Scan(&count) })
+		return eachRow(ctx, from, query, args, func(rows *sql.Rows) error { return rows.Scan(&count) })
 	})
 	return count, err
+}
+
+// checkKey returns an error if a listed row cannot be found by its key. Without this check,
+// a sweep would take the row for one that has been deleted, and skip it without a word.
+func (t *rowTable[K]) checkKey(ctx context.Context, row listedRow[K]) error {
+	if row.keyErr != nil {
+		return row.keyErr
+	}
+	if row.keyIsExact() {
+		return nil
+	}
+	spellings := []any{row.rawKey}
+	if t.Dialect == SQLite {
+		spellings = append(spellings, row.id) // The driver may have parsed the text as a time.
+	}
+	// If the query fails, the attempt to lock the row meets the same error and deals with it.
+	missed, _ := t.count(ctx, t.queries.countMissedByKey(len(spellings)), append(spellings, row.key)...)
+	if missed > 0 {
+		return fmt.Errorf("the key does not find its row once it is read as a %T", row.key)
+	}
+	return nil
 }
 
 // markUntimed records that new rows in some states have no time-outs, in one statement.
@@ -178,6 +200,9 @@ func (t *rowTable[K]) markUntimed(ctx context.Context, rows []listedRow[K], stat
 	})
 	if err != nil || marked == int64(len(rows)) {
 		return nil, err
+	}
+	if slices.ContainsFunc(rows, func(row listedRow[K]) bool { return !row.keyIsExact() }) {
+		return rows, nil // A key that has missed its row would miss it in the listing too.
 	}
 	return t.list(ctx, t.queries.listNewAmong(keys, len(states)), args...)
 }

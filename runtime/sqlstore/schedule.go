@@ -4,6 +4,8 @@ import (
 	"encoding/json"
 	"slices"
 	"time"
+
+	"github.com/fsmgen/fsmgen/runtime/contract"
 )
 
 const (
@@ -19,6 +21,15 @@ type declaration struct {
 	// asks says that a duration hook gives its length. Otherwise that is after.
 	asks  bool
 	after time.Duration
+}
+
+// holder returns the stored name of the state that declares the time-out.
+func (d declaration) holder() string { return timeout{Name: d.name, Event: d.event}.holder() }
+
+// unstartedTimeout is waiting for its duration hook to be called. The attempt says when.
+type unstartedTimeout struct {
+	declaration
+	attempt
 }
 
 // start returns the time-out as it is stored if it starts now.
@@ -37,6 +48,23 @@ type foreignTimeout struct {
 	text json.RawMessage
 }
 
+// addArc records that the row has taken an arc which may have left the time-out's state.
+func (t *foreignTimeout) addArc(taken arc) {
+	if slices.Contains(t.Arcs, taken) {
+		return
+	}
+	t.Arcs = append(slices.Clip(t.Arcs), taken) // The decoder's cache shares the old slice.
+
+	// The text has been decoded once, and an arc holds only strings, so none of this can fail.
+	fields := map[string]json.RawMessage{}
+	_ = json.Unmarshal(t.text, &fields)
+	if fields == nil {
+		return // The text is null, which is no time-out.
+	}
+	fields["arcs"], _ = json.Marshal(t.Arcs)
+	t.text, _ = json.Marshal(fields)
+}
+
 // renamer gives today's stored names for those that were given up with `was`. Other names stay as they are.
 type renamer interface {
 	renameState(stored string) string
@@ -45,46 +73,55 @@ type renamer interface {
 
 // schedule is the time-outs of one row.
 type schedule struct {
-	clock   clock
-	names   renamer
-	running []timeout
-	foreign []foreignTimeout
-	// unstarted are waiting for their duration hooks to be asked, and retry says when.
-	unstarted []declaration
-	retry     attempt
+	clock     clock
+	names     renamer
+	visits    *visitJudge
+	running   []timeout
+	foreign   []foreignTimeout
+	unstarted []unstartedTimeout
 	// changed says that the Timeouts column must be written.
 	changed bool
 	// dueBy is the time up to which time-outs count as due. One of no length moves it on, since that is due at once.
 	dueBy instant
 }
 
-// readSchedule matches the time-outs that a row stores to those that its state declares.
+// read matches the time-outs that a row stores to those that its state declares.
 // One that is not stored starts now, if its length is fixed.
-func readSchedule(stored record, doc document[timeout], state string, declared []declaration, names renamer, clock clock, dueBy instant) (*schedule, error) {
-	s := &schedule{clock: clock, names: names, changed: !stored.timeouts.Valid, dueBy: dueBy, retry: attempt{Due: dueBy}}
-	if doc.State != "" && doc.State != state && names.renameState(doc.State) != state {
+func (s *schedule) read(stored record, doc document[timeout], state string, declared []declaration) error {
+	s.changed = !stored.timeouts.Valid
+	if doc.State != "" && doc.State != state && s.names.renameState(doc.State) != state {
 		doc = document[timeout]{}
 		s.changed = true
 	}
 
-	matches := matchTimeouts(declared, doc.Timeouts, names)
+	matches := matchTimeouts(declared, doc.Timeouts, s.names)
 	for i, d := range declared {
 		switch {
-		case matches[i] != unmatched:
+		case matches[i] != unmatched && s.visits.keptRunning(d, doc.Timeouts[matches[i]].Arcs):
 			s.resume(d, doc.Timeouts[matches[i]])
 		case d.asks:
-			s.unstarted = append(s.unstarted, d)
+			next, ok := doc.RetryStart[d.name]
+			if !ok {
+				next = attempt{Due: s.dueBy}
+			}
+			s.unstarted = append(s.unstarted, unstartedTimeout{d, next})
 		default:
 			s.start(d, d.after)
 		}
 	}
-	if doc.Retry != nil {
-		s.retry = *doc.Retry
-	}
 
 	foreign, err := readForeign(stored.timeouts.String, doc.Timeouts, matches)
-	s.foreign = foreign
-	return s, err
+	if err != nil {
+		return err
+	}
+	for _, t := range foreign {
+		if s.visits.left(t.holder(), t.Arcs) {
+			s.changed = true
+			continue
+		}
+		s.foreign = append(s.foreign, t)
+	}
+	return nil
 }
 
 // readForeign returns the stored time-outs that nothing has matched, each with its text.
@@ -111,6 +148,7 @@ func readForeign(column string, stored []timeout, matches []int) ([]foreignTimeo
 func (s *schedule) resume(d declaration, stored timeout) {
 	stored.Name = d.name
 	stored.Event = d.event
+	stored.Arcs = nil
 	if !d.asks {
 		stored.After = d.after.Milliseconds()
 	}
@@ -129,7 +167,7 @@ func (s *schedule) start(d declaration, after time.Duration) {
 // startAsked starts an unstarted time-out, unless a stored one of the same event and length turns out to be it.
 func (s *schedule) startAsked(d declaration, after time.Duration) {
 	same := slices.IndexFunc(s.foreign, func(t foreignTimeout) bool {
-		return s.names.renameEvent(t.Event) == d.event && t.After == after.Milliseconds()
+		return s.names.renameEvent(t.Event) == d.event && t.After == after.Milliseconds() && s.visits.keptRunning(d, t.Arcs)
 	})
 	if same < 0 {
 		s.start(d, after)
@@ -142,21 +180,38 @@ func (s *schedule) startAsked(d declaration, after time.Duration) {
 
 func (s *schedule) stop(name string) {
 	s.running = slices.DeleteFunc(s.running, func(t timeout) bool { return t.Name == name })
-	s.unstarted = slices.DeleteFunc(s.unstarted, func(d declaration) bool { return d.name == name })
+	s.unstarted = slices.DeleteFunc(s.unstarted, func(t unstartedTimeout) bool { return t.name == name })
 	s.changed = true
 }
 
-// keepForeign drops the foreign time-outs of the states whose visits have ended.
-func (s *schedule) keepForeign(staysIn func(state string) bool) {
-	before := len(s.foreign)
-	s.foreign = slices.DeleteFunc(s.foreign, func(t foreignTimeout) bool { return !staysIn(t.holder()) })
-	if len(s.foreign) < before {
-		s.changed = true
+// followArc does for foreign time-outs what the machine does for its own: it stops those whose
+// states the arc leaves. If the machine cannot tell, the time-out is kept and the arc is stored with it.
+func (s *schedule) followArc(machine contract.VisitTracker, taken arc) {
+	var kept []foreignTimeout
+	for _, t := range s.foreign {
+		stays, known := machine.StaysIn(taken.From, taken.Event, taken.Outcome, t.holder())
+		if !known {
+			t.addArc(taken)
+		}
+		if stays || !known {
+			kept = append(kept, t)
+		}
+		if !stays {
+			s.changed = true
+		}
 	}
+	s.foreign = kept
 }
 
-// mustAsk reports whether duration hooks are to be asked now.
-func (s *schedule) mustAsk() bool { return len(s.unstarted) > 0 && s.retry.Due <= s.dueBy }
+// nextToAsk returns the first time-out whose duration hook is due to be called, or nil.
+func (s *schedule) nextToAsk() *unstartedTimeout {
+	for i := range s.unstarted {
+		if s.unstarted[i].Due <= s.dueBy {
+			return &s.unstarted[i]
+		}
+	}
+	return nil
+}
 
 // first returns the running time-out that is due first, or nil.
 func (s *schedule) first() *timeout {
@@ -172,8 +227,8 @@ func (s *schedule) first() *timeout {
 
 // pending returns the attempt that is due now, or nil. Asking duration hooks goes before firing.
 func (s *schedule) pending() *attempt {
-	if s.mustAsk() {
-		return &s.retry
+	if next := s.nextToAsk(); next != nil {
+		return &next.attempt
 	}
 	if first := s.first(); first != nil && first.Due <= s.dueBy {
 		return &first.attempt
@@ -215,8 +270,8 @@ func (s *schedule) deadline() instant {
 	if first := s.first(); first != nil {
 		next = first.Due
 	}
-	if len(s.unstarted) > 0 {
-		next = min(next, s.retry.Due)
+	for _, t := range s.unstarted {
+		next = min(next, t.Due)
 	}
 	for _, t := range s.foreign {
 		if t.Due != fired && t.Due > s.dueBy.add(-foreignGrace) {
@@ -239,9 +294,11 @@ func (s *schedule) outOfDate(column instant) bool { return s.changed || s.mispla
 
 // encode returns what belongs in the Timeouts column.
 func (s *schedule) encode(state string) string {
-	var retry *attempt
-	if len(s.unstarted) > 0 {
-		retry = &s.retry
+	retryStart := map[string]attempt{}
+	for _, t := range s.unstarted {
+		if t.Failures > 0 {
+			retryStart[t.name] = t.attempt
+		}
 	}
 	all := make([]any, 0, len(s.running)+len(s.foreign))
 	for i := range s.running {
@@ -250,5 +307,5 @@ func (s *schedule) encode(state string) string {
 	for _, t := range s.foreign {
 		all = append(all, t.text)
 	}
-	return encode(state, all, retry)
+	return encode(state, all, retryStart)
 }

@@ -12,7 +12,10 @@ type scope struct {
 	// caller is the step whose hook has made the call, if any.
 	caller *step
 	// joined is the step that the call's steps are parts of, if any.
-	joined    *step
+	joined *step
+	// host is the running step whose transaction the call shares, if any. It differs from
+	// joined only when a hook passes its transaction to FireIn or StartTimeouts.
+	host      *step
 	reporting *sync.Mutex
 }
 
@@ -27,14 +30,26 @@ func hookScope(ctx context.Context, db *database) scope {
 			s.joined = outer
 		}
 	}
+	s.host = s.joined
 	return s
 }
 
 // callersScope joins tx.
 func callersScope(ctx context.Context, db *database, tx *sql.Tx) scope {
 	s := hookScope(ctx, db)
+	if !s.host.usesTx(tx) {
+		s.host = nil
+	}
 	s.joined = &step{transaction: callersTransaction(db, tx), parent: s.caller, reporting: s.reporting}
 	return s
+}
+
+// lock keeps other calls from the same hook out of the transaction until unlock is called.
+func (s scope) lock(ctx context.Context) (unlock func(), err error) {
+	if s.host == nil {
+		return func() {}, nil
+	}
+	return s.host.lockNesting(ctx)
 }
 
 // run runs one step. In a transaction of its own, it then does what the hooks have queued.
@@ -68,11 +83,25 @@ func (s scope) lastPart(tr *transaction) func(func() error) error {
 	return tr.try
 }
 
-// report calls an error handler, but never while it is running for the same sweep.
+// report passes err to an error handler. For a call from a hook, it waits until the store's
+// outermost transaction has ended, because the handler may need that connection or its locks.
 func (s scope) report(handler func(error), err error) {
-	if s.reporting != nil {
-		s.reporting.Lock()
-		defer s.reporting.Unlock()
+	call := func() {
+		if s.reporting != nil {
+			s.reporting.Lock()
+			defer s.reporting.Unlock()
+		}
+		handler(err)
 	}
-	handler(err)
+	var outermost *transaction
+	for st := s.caller; st != nil; st = st.parent {
+		if st.transaction.owned {
+			outermost = st.transaction
+		}
+	}
+	if outermost == nil {
+		call()
+		return
+	}
+	outermost.afterEnd.add(call)
 }

@@ -27,6 +27,10 @@ type step struct {
 	queued  []func(context.Context)
 	failure error
 	guarded *guardedTx
+	// nesting is a semaphore that admits one nested call at a time. It is made on first use.
+	nesting chan struct{}
+	// hooksReturned is set once the step accepts no more nested calls.
+	hooksReturned bool
 }
 
 // rowID tells a row from all others.
@@ -58,6 +62,8 @@ func (st *step) runHooks(ctx context.Context, hooks func(context.Context) error)
 
 // endHooks takes the transaction back from the hooks, and returns why the step cannot be saved, if it cannot.
 func (st *step) endHooks() error {
+	st.stopNesting()
+
 	st.mu.Lock()
 	failure := st.failure
 	guarded := st.guarded
@@ -72,6 +78,64 @@ func (st *step) endHooks() error {
 		failure = errors.Join(failure, st.transaction.checkOpen())
 	}
 	return failure
+}
+
+var errHooksReturned = errors.New("the hook that made this call has returned; wait for the call in the hook, or use AfterCommit")
+
+// lockNesting waits until no other call is running steps inside this one. Savepoints form a
+// stack, so if two such calls overlapped, one could release or roll back the other's savepoint.
+// Each step has its own lock, so the hooks of a nested step can nest further.
+func (st *step) lockNesting(ctx context.Context) (unlock func(), err error) {
+	st.mu.Lock()
+	if st.nesting == nil {
+		st.nesting = make(chan struct{}, 1)
+	}
+	nesting := st.nesting
+	st.mu.Unlock()
+
+	select {
+	case nesting <- struct{}{}:
+	case <-ctx.Done():
+		return nil, ctx.Err()
+	}
+	unlock = func() { <-nesting }
+
+	st.mu.Lock()
+	tooLate := st.hooksReturned
+	st.mu.Unlock()
+	if tooLate {
+		unlock()
+		return nil, errHooksReturned
+	}
+	return unlock, nil
+}
+
+// stopNesting refuses further nested calls, and waits for one that a hook has left running
+// on another goroutine. Otherwise the row would be saved under that call's savepoint.
+func (st *step) stopNesting() {
+	st.mu.Lock()
+	st.hooksReturned = true
+	nesting := st.nesting
+	st.mu.Unlock()
+
+	if nesting != nil {
+		nesting <- struct{}{}
+		<-nesting
+	}
+}
+
+// usesTx reports whether tx is the transaction of this step or of one around it,
+// or the wrapper that their hooks were given for it. st may be nil.
+func (st *step) usesTx(tx *sql.Tx) bool {
+	for ; st != nil; st = st.parent {
+		st.mu.Lock()
+		isWrapper := st.guarded != nil && st.guarded.tx == tx
+		st.mu.Unlock()
+		if isWrapper || st.transaction.tx == tx {
+			return true
+		}
+	}
+	return false
 }
 
 // abandon gives up the step and its whole transaction while its hooks still run.

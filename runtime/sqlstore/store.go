@@ -127,12 +127,22 @@ func (s *Store[K, S, E]) FireIn(ctx context.Context, tx *sql.Tx, key K, ev E) (s
 
 // StartTimeouts starts those of a row that tx has inserted, or whose state it has set. Without it, they start at a later sweep or event.
 func (s *Store[K, S, E]) StartTimeouts(ctx context.Context, tx *sql.Tx, key K) error {
-	err := callersScope(ctx, s.table.db, tx).run(ctx, func(st *step) error {
+	scope := callersScope(ctx, s.table.db, tx)
+	unlock, err := scope.lock(ctx)
+	if err != nil {
+		return s.table.rowError(key, err)
+	}
+	defer unlock()
+
+	err = scope.run(ctx, func(st *step) error {
 		r, err := s.load(ctx, st, key)
-		if err != nil || r.timeouts == nil {
+		if err != nil {
 			return err
 		}
-		if err := r.startTimeouts(ctx); err != nil {
+		if r.timeouts == nil {
+			return nil
+		}
+		if err := r.startAllTimeouts(ctx); err != nil {
 			return err
 		}
 		return r.save(ctx)
@@ -149,6 +159,13 @@ func (s *Store[K, S, E]) load(ctx context.Context, st *step, key K) (*row[K, S, 
 }
 
 func (s *Store[K, S, E]) fire(ctx context.Context, scope scope, key K, ev E) (S, error) {
+	var none S
+	unlock, err := scope.lock(ctx)
+	if err != nil {
+		return none, s.table.rowError(key, err)
+	}
+	defer unlock()
+
 	var state S
 	overdue := false
 	caughtUp := false
@@ -168,7 +185,7 @@ func (s *Store[K, S, E]) fire(ctx context.Context, scope scope, key K, ev E) (S,
 		return r.save(ctx)
 	}
 
-	err := scope.run(ctx, work)
+	err = scope.run(ctx, work)
 	if err == nil && overdue {
 		// Otherwise a late sweep would let the event beat a deadline that has passed.
 		err = s.catchUp(ctx, scope, key)
@@ -178,7 +195,6 @@ func (s *Store[K, S, E]) fire(ctx context.Context, scope scope, key K, ev E) (S,
 		}
 	}
 	if err != nil {
-		var none S
 		return none, s.table.rowError(key, err)
 	}
 	return state, nil
@@ -192,20 +208,20 @@ func (s *Store[K, S, E]) isOverdue(r *row[K, S, E]) bool {
 // catchUp runs a row's overdue time-outs as a sweep would, with none of the caller's context values.
 // If the caller gives up they are cancelled, which does not count as their failure.
 func (s *Store[K, S, E]) catchUp(ctx context.Context, scope scope, key K) error {
-	bare, cancel := context.WithCancel(context.Background())
-	defer cancel()
-	detach := context.AfterFunc(ctx, cancel)
-	defer detach()
-
 	lock := s.table.queries.lockForTimeout
 	if scope.joined != nil {
 		lock = s.table.queries.lock // The other would change a setting for the rest of the caller's transaction.
 	}
-	if err := s.expirer.newExpiry(scope, key, lock).run(bare); err != nil {
+	if err := s.expirer.newExpiry(scope, key, lock).run(withoutValues{ctx}); err != nil {
 		return withContextError(ctx, err)
 	}
 	return nil
 }
+
+// withoutValues is a context that ends with the one it wraps, but hides its values.
+type withoutValues struct{ context.Context }
+
+func (withoutValues) Value(any) any { return nil }
 
 // Swept counts the time-outs of one sweep.
 type Swept struct {

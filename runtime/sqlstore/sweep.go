@@ -5,6 +5,7 @@ import (
 	"database/sql"
 	"errors"
 	"fmt"
+	"slices"
 )
 
 // sweep finds the rows that need a step, and gives them to a sweeper: first those that are due,
@@ -22,6 +23,9 @@ type sweep[K comparable, S Name, E fmt.Stringer] struct {
 	sinceForget int
 	// retries have failed before, and wait until the other rows have had their turn.
 	retries []listedRow[K]
+	// interrupted holds the rows during whose steps an earlier sweep ended. They go last of all,
+	// so that a hook which outlasts every short sweep cannot starve the other rows.
+	interrupted []listedRow[K]
 	// debt is how many rows the sweep must deal with before it lists the due ones again. It grows with each row that
 	// is listed in vain, so that many of those cannot make the cost quadratic.
 	debt int
@@ -43,6 +47,18 @@ func (s *sweep[K, S, E]) run(ctx context.Context) error {
 		return err
 	}
 	s.closing = true
+	if err := s.finishRetries(ctx); err != nil {
+		return err
+	}
+	if err := s.visitInterrupted(ctx); err != nil {
+		return err
+	}
+	s.backoffs.prune(s.clock.now())
+	return nil
+}
+
+// finishRetries visits the rows that are still queued for a retry.
+func (s *sweep[K, S, E]) finishRetries(ctx context.Context) error {
 	for len(s.retries) > 0 {
 		if err := s.visitRetries(ctx); err != nil {
 			return err
@@ -55,7 +71,19 @@ func (s *sweep[K, S, E]) run(ctx context.Context) error {
 			return err
 		}
 	}
-	s.backoffs.prune(s.clock.now())
+	return nil
+}
+
+// visitInterrupted starts with the rows that have been interrupted least often, so that each gets its turn.
+func (s *sweep[K, S, E]) visitInterrupted(ctx context.Context) error {
+	slices.SortStableFunc(s.interrupted, func(a, b listedRow[K]) int {
+		return s.backoffs.get(a.record).interruptions - s.backoffs.get(b.record).interruptions
+	})
+	for _, row := range s.interrupted {
+		if _, err := s.visit(ctx, row, s.clock, true); err != nil {
+			return err
+		}
+	}
 	return nil
 }
 
@@ -109,7 +137,7 @@ func (s *sweep[K, S, E]) forgetFinished(dealtWith int) {
 	}
 	s.sinceForget = 0
 	clear(s.finished)
-	for _, row := range s.retries {
+	for _, row := range slices.Concat(s.retries, s.interrupted) {
 		s.finished[row.id] = true
 	}
 }
@@ -159,6 +187,8 @@ const (
 	needsVisit
 	// needsRetry is a visit for work that has failed before.
 	needsRetry
+	// needsLastVisit is for work that an earlier sweep had no time to finish.
+	needsLastVisit
 )
 
 // needOf judges a row by what was listed, so that one with nothing to do costs no transaction.
@@ -168,7 +198,8 @@ func (s *sweep[K, S, E]) needOf(row listedRow[K]) need {
 	if isBusy || s.finished[row.id] || s.backoffs.holds(row.record, now) {
 		return needsNothing
 	}
-	failures := s.backoffs.get(row.record).Failures
+	remembered := s.backoffs.get(row.record)
+	failures := remembered.Failures
 	timeouts, err := s.definition.schedule(row.record, s.clock, now)
 	switch {
 	case err != nil:
@@ -180,6 +211,9 @@ func (s *sweep[K, S, E]) needOf(row listedRow[K]) need {
 		failures += timeouts.pending().Failures
 	case !timeouts.outOfDate(row.deadline):
 		return needsNothing
+	}
+	if remembered.interruptions > 0 {
+		return needsLastVisit
 	}
 	if failures > 0 {
 		return needsRetry
@@ -199,6 +233,9 @@ func (s *sweep[K, S, E]) tend(ctx context.Context, row listedRow[K], need need) 
 	case needsRetry:
 		s.finished[row.id] = true
 		s.retries = append(s.retries, row)
+	case needsLastVisit:
+		s.finished[row.id] = true
+		s.interrupted = append(s.interrupted, row)
 	}
 	return nil
 }

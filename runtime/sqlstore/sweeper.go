@@ -11,8 +11,9 @@ import (
 const (
 	// slowStep is how long a sweep waits for a row before it goes on beside it.
 	slowStep = 100 * time.Millisecond
-	// maxSlots is how many rows a sweeper may have under way at once.
-	maxSlots = 16
+	// unlimitedPoolSlots is how many rows a sweeper may run at once if the pool has no limit.
+	// Each needs a connection, and PostgreSQL allows 100 by default, for all replicas together.
+	unlimitedPoolSlots = 32
 )
 
 // sweeper runs rows for one call of Sweep or SweepEvery. It takes them one at a time, but goes on beside those that are slow.
@@ -33,9 +34,9 @@ type sweeper[K comparable, S Name, E fmt.Stringer] struct {
 }
 
 func newSweeper[K comparable, S Name, E fmt.Stringer](e *expirer[K, S, E], waitsToRetry bool) *sweeper[K, S, E] {
-	slots := maxSlots
+	slots := unlimitedPoolSlots
 	if connections := e.table.db.pool.Stats().MaxOpenConnections; connections > 0 {
-		slots = min(slots, (connections+1)/2) // The other half is left for the program.
+		slots = (connections + 1) / 2 // The other half is left for the program.
 	}
 	if e.table.Dialect == SQLite {
 		slots = 1
@@ -94,8 +95,12 @@ func (w *sweeper[K, S, E]) visit(ctx context.Context, row listedRow[K], clock cl
 
 // expire runs a row's time-outs, and records what has come of it.
 func (w *sweeper[K, S, E]) expire(ctx context.Context, row listedRow[K], clock clock) (settled bool) {
-	if row.keyErr != nil {
-		w.failRow(row, clock, row.keyErr)
+	if err := ctx.Err(); err != nil {
+		w.setError(err)
+		return false
+	}
+	if err := w.table.checkKey(ctx, row); err != nil {
+		w.failRow(row, clock, err)
 		return false
 	}
 	x := w.newExpiry(w.scope, row.key, w.table.queries.tryLockForTimeout)
@@ -108,8 +113,15 @@ func (w *sweeper[K, S, E]) expire(ctx context.Context, row listedRow[K], clock c
 		return x.counts.Failed == 0 && !x.unfinished
 	case errors.Is(err, ErrNoRow):
 		// It has been deleted, or another transaction has it locked.
-	case unavailable || ctx.Err() != nil:
+	case ctx.Err() != nil:
+		w.backoffs.noteInterruption(row.record, clock.now())
+		w.setError(withContextError(ctx, err))
+	case unavailable:
 		w.setError(err)
+	case isConflict(err):
+		// There is no back-off, so the next sweep or event tries again.
+		w.count(Swept{Failed: 1})
+		w.report(w.table.rowError(row.key, err))
 	default:
 		w.failRow(row, clock, err)
 	}

@@ -6,6 +6,7 @@ import (
 	"errors"
 	"fmt"
 	"strings"
+	"sync"
 	"sync/atomic"
 )
 
@@ -25,6 +26,38 @@ type transaction struct {
 	abandoned atomic.Bool
 	// trial is set while try runs.
 	trial atomic.Pointer[trial]
+	// afterEnd holds the calls that must wait until an owned transaction is committed or rolled back.
+	afterEnd deferredCalls
+}
+
+// deferredCalls holds calls back until release. It is safe for concurrent use.
+type deferredCalls struct {
+	mu       sync.Mutex
+	calls    []func()
+	released bool
+}
+
+// add queues a call, or makes it at once if release has already run.
+func (d *deferredCalls) add(call func()) {
+	d.mu.Lock()
+	if d.released {
+		d.mu.Unlock()
+		call()
+		return
+	}
+	d.calls = append(d.calls, call)
+	d.mu.Unlock()
+}
+
+// release makes the queued calls, in order.
+func (d *deferredCalls) release() {
+	d.mu.Lock()
+	d.released = true
+	calls := d.calls
+	d.mu.Unlock()
+	for _, call := range calls {
+		call()
+	}
 }
 
 func callersTransaction(db *database, tx *sql.Tx) *transaction {

@@ -2,6 +2,7 @@ package integration
 
 import (
 	"context"
+	"strings"
 	"sync/atomic"
 	"testing"
 	"time"
@@ -74,6 +75,56 @@ func TestKeysThatCannotBeReadAreReportedWithBackOff(t *testing.T) {
 			})
 		})
 	}
+}
+
+func TestKeyThatDoesNotFindItsRowIsReportedWithBackOff(t *testing.T) {
+	for name, c := range map[string]struct{ column, key string }{
+		"blob":    {"id BLOB PRIMARY KEY", "x'6162'"},
+		"untyped": {"id PRIMARY KEY", "1"},
+		"time":    {"id DATETIME PRIMARY KEY", "'2020-01-01 10:00:00'"},
+	} {
+		for _, state := range []string{"Left", "Closed"} {
+			t.Run(name+" "+state, func(t *testing.T) {
+				onSQLite(t, func(t *testing.T, db *database) {
+					db.remake(c.column + ", state TEXT, due INTEGER")
+					db.exec("INSERT INTO tickets (id, state) VALUES ("+c.key+", $1)", state)
+					store := newStore[string](db, db.table())
+					require.Equal(t, sqlstore.Swept{Failed: 1}, db.sweepWith(store, 0))
+					assert.ErrorContains(t, db.heard[0], "does not find its row")
+					assert.Equal(t, []int{1, 3, 7}, db.failingSeconds(store, 10))
+				})
+			})
+		}
+	}
+}
+
+func TestKeyThatFindsAnotherRowIsReported(t *testing.T) {
+	onEach(t, func(t *testing.T, db *database) {
+		db.remake("id TEXT PRIMARY KEY, state TEXT, due " + db.timeType())
+		db.exec("INSERT INTO tickets (id, state) VALUES ('a', 'Left'), ('A', 'Left')")
+		store := newStore[lowerCase](db, db.table())
+		require.Equal(t, sqlstore.Swept{Failed: 1}, db.sweepWith(store, 0))
+		assert.ErrorContains(t, db.heard[0], "row A of tickets")
+		assert.Equal(t, []string{"a"}, db.column("SELECT id FROM tickets WHERE timeouts IS NOT NULL"))
+	})
+}
+
+func TestKeyOfAnotherTypeThatFindsItsRowWorks(t *testing.T) {
+	onEach(t, func(t *testing.T, db *database) {
+		db.add(1, "Left")
+		db.addRange(2, 3, "Closed")
+		assert.Zero(t, db.sweepWith(newStore[string](db, db.table()), 0))
+		assert.Zero(t, db.count("timeouts IS NULL"))
+	})
+}
+
+// lowerCase is a key that changes some values as it reads them.
+type lowerCase string
+
+func (k *lowerCase) Scan(column any) error {
+	text, _ := column.(string)
+	*k = lowerCase(strings.ToLower(text))
+	return nil
 }
 
 // textOfDigits is a key that refuses some values.

@@ -89,6 +89,14 @@ func TestFirstReleaseAndThisOneShareATable(t *testing.T) {
 		})
 	})
 
+	t.Run("it reads a time-out that has arcs to be judged", func(t *testing.T) {
+		onEach(t, func(t *testing.T, db *database) {
+			db.addDue(1)
+			db.exec(`UPDATE tickets SET timeouts = replace(timeouts, '}]', ',"arcs":[{"from":"Left","event":"Nag"}]}]')`)
+			assert.Equal(t, "{1 0}", db.runReplica(program, "sweep"))
+		})
+	})
+
 	t.Run("a time-out that it drops starts again", func(t *testing.T) {
 		onEach(t, func(t *testing.T, db *database) {
 			db.add(1, "Left")

@@ -5,3 +5,5 @@ package integration
 //go:generate go tool fsmgen gen ticket
 //go:generate go tool fsmgen gen cart/timed
 //go:generate go tool fsmgen gen cart/untimed
+//go:generate go tool fsmgen gen cart/flat
+//go:generate go tool fsmgen gen offer

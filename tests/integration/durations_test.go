@@ -11,6 +11,7 @@ import (
 
 	"github.com/fsmgen/fsmgen/runtime/sqlstore"
 	"github.com/fsmgen/fsmgen/tests/integration/cart/timed"
+	"github.com/fsmgen/fsmgen/tests/integration/offer"
 	"github.com/fsmgen/fsmgen/tests/integration/ticket"
 )
 
@@ -73,6 +74,32 @@ func TestTimeoutStartsOnceItsDurationHookWorksAgain(t *testing.T) {
 		assert.NotContains(t, db.timeouts()[0], "retry")
 		assert.Equal(t, sqlstore.Swept{Fired: 1}, db.sweepWith(carts.timed, time.Minute))
 	})
+}
+
+type offerHooks struct {
+	reminder, lapse func(context.Context) time.Duration
+}
+
+func (h offerHooks) UntilReminder(ctx context.Context) time.Duration { return h.reminder(ctx) }
+func (h offerHooks) UntilLapse(ctx context.Context) time.Duration    { return h.lapse(ctx) }
+
+func TestDurationHookThatFailsDoesNotHoldUpAnother(t *testing.T) {
+	for name, failing := range failingPatience {
+		for want, hooks := range map[string]offerHooks{"Lapsed": {failing, lasting(10 * time.Second)}, "Reminded": {lasting(10 * time.Second), failing}} {
+			t.Run(name+" "+want, func(t *testing.T) {
+				onEach(t, func(t *testing.T, db *database) {
+					restore := func(s offer.State) (*offer.Machine, error) { return offer.Restore(hooks, s) }
+					store, err := sqlstore.New[int64](db.DB, db.table(), restore, db.options()...)
+					require.NoError(t, err)
+					db.add(1, "Open")
+					assert.Equal(t, sqlstore.Swept{Failed: 1}, db.sweepWith(store, 0))
+					assert.Equal(t, []int{1, 3, 7}, db.failingSeconds(store, 9))
+					assert.Equal(t, sqlstore.Swept{Fired: 1}, db.sweepWith(store, time.Second))
+					assert.Equal(t, []string{want}, db.states())
+				})
+			})
+		}
+	}
 }
 
 func TestAskedTimeoutOfARenamedParentIsMatchedByItsLength(t *testing.T) {

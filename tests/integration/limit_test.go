@@ -347,3 +347,23 @@ func TestHookThatOutlastsItsLimitCannotStepAnotherRow(t *testing.T) {
 		assert.Equal(t, []string{"Left", right}, db.states())
 	})
 }
+
+func TestHealthyRowDoesNotWaitForManyStuckOnes(t *testing.T) {
+	for name, c := range map[string]struct{ pool, stuck int }{"unlimited pool": {0, 20}, "large pool": {70, 34}} {
+		t.Run(name, func(t *testing.T) {
+			onPostgreSQL(t, func(t *testing.T, db *database) {
+				db.SetMaxOpenConns(c.pool)
+				db.addDue(c.stuck + 1)
+				var started atomic.Int64
+				db.after = func(ctx context.Context, _ string) error {
+					if started.Add(1) > int64(c.stuck) {
+						return nil
+					}
+					return waitForContext(ctx)
+				}
+				db.sweepInBackground()
+				eventually(t, func() bool { return len(db.log()) == 1 })
+			})
+		})
+	}
+}

@@ -145,7 +145,7 @@ func TestStateIsNotSavedAfterAHookHasQuietlyLostTheTransaction(t *testing.T) {
 	})
 }
 
-func TestHookThatUsesUpTheSweepsTimeIsPutOff(t *testing.T) {
+func TestTimeoutThatMeetsTheSweepsDeadlineStaysDue(t *testing.T) {
 	onEach(t, func(t *testing.T, db *database) {
 		db.add(1, "Left")
 		db.sweepAfter(0)
@@ -156,11 +156,38 @@ func TestHookThatUsesUpTheSweepsTimeIsPutOff(t *testing.T) {
 		}
 		short, cancel := context.WithTimeout(t.Context(), 500*time.Millisecond)
 		defer cancel()
-		_, err := db.store.Sweep(short)
+		swept, err := db.store.Sweep(short)
 		assert.ErrorIs(t, err, context.DeadlineExceeded)
+		assert.Zero(t, swept)
+		assert.Empty(t, db.heard)
 		db.after = nil
-		assert.Zero(t, db.sweepAfter(0))
-		assert.Equal(t, sqlstore.Swept{Fired: 1}, db.sweepAfter(time.Second))
+		db.fire(ticket.EventClose())
+		assert.Equal(t, []string{"nag"}, db.log(), "it goes before a late event")
+	})
+}
+
+func TestRowsThatUseUpShortSweepsDoNotStarveTheRest(t *testing.T) {
+	onSQLite(t, func(t *testing.T, db *database) {
+		db.addDue(3)
+		db.addRange(4, 4, "Left")
+		var order []int64
+		for range 6 {
+			ctx, cancel := context.WithCancel(t.Context())
+			db.after = func(ctx context.Context, _ string) error {
+				key := sqlstore.Key[int64](ctx)
+				order = append(order, key)
+				if key == 3 {
+					return nil
+				}
+				cancel()
+				return ctx.Err()
+			}
+			_, err := db.store.Sweep(ctx)
+			cancel()
+			require.ErrorIs(t, err, context.Canceled)
+		}
+		assert.Equal(t, []int64{1, 2, 3, 1, 2, 1, 2}, order)
+		assert.Zero(t, db.count("timeouts IS NULL"))
 	})
 }
 

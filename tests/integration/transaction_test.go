@@ -230,3 +230,59 @@ func TestEndOfTheCallersContextFreesTheRowThoughAHookGoesOn(t *testing.T) {
 		assert.ErrorIs(t, err, context.Canceled)
 	})
 }
+
+func TestSerializationFailureOfAnOverdueTimeoutGoesToTheCaller(t *testing.T) {
+	onPostgreSQL(t, func(t *testing.T, db *database) {
+		db.addDue(1)
+		db.exec("CREATE TABLE stock AS SELECT 0 AS n")
+		db.after = func(ctx context.Context, _ string) error {
+			_, err := sqlstore.Tx(ctx).Exec("UPDATE stock SET n = n + 1")
+			return err
+		}
+		tx, err := db.BeginTx(t.Context(), &sql.TxOptions{Isolation: sql.LevelRepeatableRead})
+		require.NoError(t, err)
+		_, err = tx.Exec("SELECT n FROM stock")
+		require.NoError(t, err)
+		db.exec("UPDATE stock SET n = n + 1")
+
+		_, _, err = db.store.FireIn(t.Context(), tx, 1, ticket.EventClose())
+		assert.ErrorContains(t, err, "40001")
+		require.NoError(t, tx.Commit())
+		assert.Empty(t, db.heard)
+		db.fire(ticket.EventClose())
+		assert.Equal(t, []string{"nag"}, db.log(), "the time-out goes first at the next try")
+	})
+}
+
+func TestDeadlockLeavesATimeoutDue(t *testing.T) {
+	onPostgreSQL(t, func(t *testing.T, db *database) {
+		db.addDue(1)
+		db.after = func(ctx context.Context, _ string) error {
+			_, err := sqlstore.Tx(ctx).Exec("DO $$ BEGIN RAISE deadlock_detected; END $$")
+			return err
+		}
+		_, err := db.store.Fire(t.Context(), 1, ticket.EventClose())
+		assert.ErrorContains(t, err, "40P01")
+		assert.Empty(t, db.heard)
+
+		assert.Equal(t, sqlstore.Swept{Failed: 1}, db.sweepAfter(0))
+		assert.Len(t, db.heard, 1)
+		db.after = nil
+		db.fire(ticket.EventClose())
+		assert.Equal(t, []string{"nag"}, db.log())
+	})
+}
+
+func TestIgnoredConstraintViolationFailsTheStepOnlyInPostgreSQL(t *testing.T) {
+	onEach(t, func(t *testing.T, db *database) {
+		db.add(1, "Left")
+		db.after = func(ctx context.Context, _ string) error {
+			_, err := sqlstore.Tx(ctx).Exec("INSERT INTO tickets (id) VALUES (1)")
+			assert.Error(t, err)
+			return nil
+		}
+		_, err := db.store.Fire(t.Context(), 1, ticket.EventToRight())
+		assert.Equal(t, db.driver == "sqlite", err == nil)
+		assert.Equal(t, []string{db.pick(right, "Left")}, db.states())
+	})
+}

@@ -2,6 +2,7 @@ package integration
 
 import (
 	"fmt"
+	"strings"
 	"testing"
 	"time"
 
@@ -9,6 +10,7 @@ import (
 	"github.com/stretchr/testify/require"
 
 	"github.com/fsmgen/fsmgen/runtime/sqlstore"
+	"github.com/fsmgen/fsmgen/tests/integration/cart/flat"
 	"github.com/fsmgen/fsmgen/tests/integration/cart/untimed"
 	"github.com/fsmgen/fsmgen/tests/integration/ticket"
 )
@@ -50,6 +52,70 @@ func TestTimeoutOfAnotherVersionLastsAsLongAsItsVisit(t *testing.T) {
 			})
 		})
 	}
+}
+
+func TestTimeoutOfAParentThatAnOldReplicaLacks(t *testing.T) {
+	review, back, restart, hold := flat.CartEventReview(), flat.CartEventBack(), flat.CartEventRestart(), flat.CartEventHold()
+	// Shopping's time-out starts at minute 0 and lasts 30. The old replica fires the events at minute 5.
+	for name, c := range map[string]struct {
+		events    []flat.CartEvent
+		expiresAt int
+	}{
+		"moves within it":      {[]flat.CartEvent{review}, 30},
+		"moves to and fro":     {[]flat.CartEvent{review, back, review, back, review}, 30},
+		"leaves it":            {[]flat.CartEvent{hold}, 5 + 120},
+		"leaves and returns":   {[]flat.CartEvent{hold, review}, 5 + 30},
+		"takes a reenter arc":  {[]flat.CartEvent{review, restart, review}, 5 + 30},
+		"enters a final state": {[]flat.CartEvent{review, flat.CartEventPay()}, 0},
+	} {
+		t.Run(name, func(t *testing.T) {
+			onEach(t, func(t *testing.T, db *database) {
+				carts := newCarts(db)
+				carts.patience = lasting(24 * time.Hour)
+				old := newFlatCarts(db)
+				db.add(1, "Browsing")
+				db.sweepWith(carts.timed, 0)
+				db.advance(5 * time.Minute)
+				for _, ev := range c.events {
+					_, err := old.Fire(t.Context(), 1, ev)
+					require.NoError(t, err)
+				}
+				assert.LessOrEqual(t, strings.Count(db.timeouts()[0], `"from"`), 3, "each arc is stored once")
+
+				assert.Zero(t, db.sweepWith(carts.timed, 0))
+				if c.expiresAt == 0 {
+					assert.Equal(t, []string{"{}"}, db.timeouts())
+					return
+				}
+				if db.states()[0] == "Held" {
+					assert.NotContains(t, db.timeouts()[0], "Shopping")
+				}
+				assert.Zero(t, db.sweepWith(carts.timed, time.Duration(c.expiresAt-5)*time.Minute-time.Second))
+				assert.Equal(t, sqlstore.Swept{Fired: 1}, db.sweepWith(carts.timed, time.Second))
+				assert.Equal(t, []string{"Expired"}, db.states())
+			})
+		})
+	}
+}
+
+func newFlatCarts(db *database) *sqlstore.Store[int64, flat.CartState, flat.CartEvent] {
+	restore := func(s flat.CartState) (*flat.CartMachine, error) { return flat.RestoreCartMachine(nil, s) }
+	store, err := sqlstore.New[int64](db.DB, db.table(), restore, db.options()...)
+	require.NoError(db.t, err)
+	return store
+}
+
+func TestFiredTimeoutOfAnUnknownParentStaysFiredAndKeepsItsFields(t *testing.T) {
+	onEach(t, func(t *testing.T, db *database) {
+		db.add(1, "Browsing")
+		db.storeTimeouts(`{"format":1,"state":"Browsing","timeouts":[{"name":"Shopping/Expire","event":"Expire","after":1800000,"due":0,"colour":"red"}]}`)
+		_, err := newFlatCarts(db).Fire(t.Context(), 1, flat.CartEventReview())
+		require.NoError(t, err)
+		assert.Contains(t, db.timeouts()[0], `"colour":"red"`)
+		carts := newCarts(db)
+		assert.Zero(t, db.sweepWith(carts.timed, 0))
+		assert.Zero(t, db.sweepWith(carts.timed, time.Hour))
+	})
 }
 
 func TestTimeoutOfAnotherVersionIsKeptWordForWordEvenOnceFired(t *testing.T) {
