@@ -17,19 +17,24 @@ import (
 // if the target exists, Setup and Commit fail with fs.ErrExist.
 type Directory struct {
 	target, staging string
-	// id ends the name of the staging folder.
-	id        string
+	// id is the end of the staging folder's name, and the name of the lock file.
+	id string
+	// published is set once the staging folder has been renamed to the target.
 	published bool
-	// reopenable says that a later process may take the hidden folders over. Otherwise lock marks them as this one's.
+	// reopenable is set if a later process may take over the hidden folders. They then have no lock.
 	reopenable bool
+	// lock shows other processes that the hidden folders are in use. It is nil while none is held.
 	lock       *disk.Lock
 	hasScratch bool
-	// syncErr is a failed fsync of staged data. The system reports that only once, so a second try would seem to work.
+	// syncErr is a failed fsync of staged data. The system reports that only once,
+	// so a second try would seem to succeed.
 	syncErr error
-	flush   func(path string, isDir bool) error
+	// flush is replaced in tests.
+	flush func(path string, isDir bool) error
 }
 
-// NewDirectory touches no file. If its process dies, a later Setup for the same target removes its hidden folders.
+// NewDirectory returns a Directory for the target path, and touches no file. If its process
+// dies, a later Setup for the same target removes its hidden folders.
 func NewDirectory(target string) (*Directory, error) {
 	d, err := ReopenDirectory(target, rand.Text(), false)
 	if err != nil {
@@ -93,22 +98,11 @@ func (d *Directory) MakeScratch() (string, error) {
 // rename. If only that last part fails, the output is visible, and Commit can be tried again.
 func (d *Directory) Commit(ctx context.Context) error {
 	if !d.published {
-		// Should something appear after the check, a rename onto it fails unless it is an empty folder.
-		if err := errors.Join(d.flushStaging(ctx), d.checkTargetIsFree()); err != nil {
+		if err := d.publish(ctx); err != nil {
 			return err
-		}
-		if d.lock != nil && !d.lock.Intact() {
-			return fmt.Errorf("will not publish %s: its lock file is gone, so another process may have removed staged files", d.target)
-		}
-		if err := os.Rename(d.staging, d.target); err != nil {
-			return err
-		}
-		d.published = true
-		if !d.hasScratch {
-			d.releaseLock()
 		}
 	}
-	// Any folder above may be new, from this Setup or another's.
+	// Any folder above the target may be new, made by this Setup or by another.
 	for dir := d.target; dir != filepath.Dir(dir); {
 		dir = filepath.Dir(dir)
 		if err := d.flush(dir, true); err != nil {
@@ -118,6 +112,28 @@ func (d *Directory) Commit(ctx context.Context) error {
 	return nil
 }
 
+// publish flushes the staging folder and renames it to the target.
+func (d *Directory) publish(ctx context.Context) error {
+	flushErr := d.flushStaging(ctx)
+	// If something appears after this check, the rename fails, unless that is an empty folder.
+	targetErr := d.checkTargetIsFree()
+	if err := errors.Join(flushErr, targetErr); err != nil {
+		return err
+	}
+	if d.lock != nil && !d.lock.Intact() {
+		return fmt.Errorf("will not publish %s: its lock file is gone, so another process may have removed staged files", d.target)
+	}
+	if err := os.Rename(d.staging, d.target); err != nil {
+		return err
+	}
+	d.published = true
+	if !d.hasScratch {
+		d.releaseLock()
+	}
+	return nil
+}
+
+// flushStaging flushes every regular file and folder under the staging folder.
 func (d *Directory) flushStaging(ctx context.Context) error {
 	if d.syncErr != nil {
 		return d.syncErr
@@ -131,7 +147,8 @@ func (d *Directory) flushStaging(ctx context.Context) error {
 		}
 		return d.flush(path, entry.IsDir())
 	})
-	if errors.As(err, new(*disk.SyncError)) {
+	var syncErr *disk.SyncError
+	if errors.As(err, &syncErr) {
 		d.syncErr = err
 	}
 	return err
@@ -195,4 +212,84 @@ func flush(path string, isDir bool) error {
 		return disk.FlushFolder(path)
 	}
 	return disk.FlushFile(path)
+}
+
+// A Directory from NewDirectory holds a lock on a file for as long as it has hidden folders. A lock file
+// that nobody holds therefore marks the folders of a process that has died. Folders with no lock file
+// are never removed, so those of ReopenDirectory stay for the process that takes them over.
+
+// hiddenPath returns the path beside the target whose name is the staging prefix and then name.
+func (d *Directory) hiddenPath(name string) string {
+	return filepath.Join(filepath.Dir(d.target), StagingPrefix(d.target)+name)
+}
+
+// lockFolder returns the folder of the target's lock files. With a folder of their own, they can be
+// found without listing everything beside the target. Its name is longer than any id, so it cannot
+// clash with a staging folder.
+func (d *Directory) lockFolder() string { return d.hiddenPath("owner-locks") }
+
+// takeLock marks this Directory's folders as in use. If it cannot, they have no lock file,
+// and so no other process removes them.
+func (d *Directory) takeLock() {
+	if d.reopenable || d.lock != nil {
+		return
+	}
+	d.lock = disk.CreateLocked(filepath.Join(d.lockFolder(), d.id), 0o777)
+	if d.lock == nil {
+		d.removeLockFile(d.id)
+	}
+}
+
+func (d *Directory) releaseLock() {
+	if d.lock == nil {
+		return
+	}
+	d.lock.Unlock()
+	d.lock = nil
+	d.removeLockFile(d.id)
+}
+
+// removeLockFile removes a lock file, and the lock folder if that leaves it empty.
+// The next Setup removes anything that this fails to.
+func (d *Directory) removeLockFile(id string) {
+	_ = os.Remove(filepath.Join(d.lockFolder(), id))
+	_ = os.Remove(d.lockFolder())
+}
+
+// removeLeftovers removes the hidden folders of dead processes. Anything that it cannot remove
+// is left for the next Setup, and is not an error.
+func (d *Directory) removeLeftovers() {
+	entries, _ := os.ReadDir(d.lockFolder()) // Usually there is no such folder.
+	for _, entry := range entries {
+		id := entry.Name()
+		if id == d.id {
+			continue
+		}
+		lock, err := disk.TryLock(filepath.Join(d.lockFolder(), id), false)
+		if err != nil {
+			continue
+		}
+		err = removeHiddenFolders(d.hiddenPath(id))
+		if err == nil {
+			d.removeLockFile(id)
+		}
+		lock.Unlock()
+	}
+	// The lock folder can be left empty by a process that died. Also, on NFS and Windows,
+	// a removed file stays in it until the file is closed.
+	_ = os.Remove(d.lockFolder())
+}
+
+// removeHiddenFolders removes a staging folder and its scratch folder. It renames the staging folder
+// first: where locks do not reach other hosts, the owner may be alive, and must not publish a part of it.
+func removeHiddenFolders(staging string) error {
+	trash := staging + ".removed"
+	if err := os.RemoveAll(trash); err != nil {
+		return err
+	}
+	err := os.Rename(staging, trash)
+	if err != nil && !errors.Is(err, fs.ErrNotExist) {
+		return err
+	}
+	return errors.Join(os.RemoveAll(trash), os.RemoveAll(staging+ScratchSuffix))
 }

@@ -14,7 +14,7 @@ type Committer interface {
 	Setup(ctx context.Context) error
 	// Commit publishes what was written there.
 	Commit(ctx context.Context) error
-	// Abort clears up. It may follow any of the others, failed or not, or come first.
+	// Abort cleans up. It may follow any of the others, failed or not, or come first.
 	Abort(ctx context.Context) error
 }
 
@@ -34,13 +34,24 @@ type Output[E dispatch.Event] struct {
 	committer Committer
 
 	mu sync.Mutex
-	// line holds the operations not yet delivered. The first is with the executor.
-	line     []*Job
+	// queue holds the jobs that have not been delivered. Only the first is with the executor.
+	queue []*Job
+	// aborting is set by the first call of Abort.
 	aborting bool
 
-	// Only the operation that is running touches these.
-	setUp, committed, aborted bool
+	// succeeded records which operations have succeeded. Only the running job touches it.
+	succeeded [operationKinds]bool
 }
+
+// operationKind is one of the methods of a Committer.
+type operationKind uint8
+
+const (
+	setupOperation operationKind = iota
+	commitOperation
+	abortOperation
+	operationKinds
+)
 
 // NewOutput returns an output whose results go to ref.
 func NewOutput[E dispatch.Event](executor Executor, ref *dispatch.Ref[E], committer Committer) *Output[E] {
@@ -49,62 +60,76 @@ func NewOutput[E dispatch.Event](executor Executor, ref *dispatch.Ref[E], commit
 
 // Setup sets the output up. After Abort, its result is ErrAborted.
 func (o *Output[E]) Setup(ctx context.Context, result func(error) E) error {
-	return o.submit(ctx, &o.setUp, o.committer.Setup, result)
+	return o.submit(ctx, setupOperation, o.committer.Setup, result)
 }
 
 // Commit publishes the output. Its result is ErrNotSetUp unless a Setup has
 // succeeded before it, and ErrAborted after Abort.
 func (o *Output[E]) Commit(ctx context.Context, result func(error) E) error {
-	return o.submit(ctx, &o.committed, o.committer.Commit, result)
+	return o.submit(ctx, commitOperation, o.committer.Commit, result)
 }
 
 // Abort cancels the set-ups and commits before it, and runs when they have returned.
 // A commit that was already running may still succeed: its own result says so. The
-// end of ctx does not stop the clearing up.
+// end of ctx does not stop the clean-up.
 func (o *Output[E]) Abort(ctx context.Context, result func(error) E) error {
-	return o.submit(context.WithoutCancel(ctx), &o.aborted, o.committer.Abort, result)
+	return o.submit(context.WithoutCancel(ctx), abortOperation, o.committer.Abort, result)
 }
 
-// submit lines up an operation. done records its success, and so also says which it is.
-func (o *Output[E]) submit(ctx context.Context, done *bool, operation func(context.Context) error, result func(error) E) error {
-	job, err := newJob(ctx, o.executor, o.ref, func(ctx context.Context) (struct{}, error) {
-		err := operation(ctx)
-		*done = err == nil
+// submit queues a job that calls one of the committer's methods.
+func (o *Output[E]) submit(ctx context.Context, kind operationKind, method func(context.Context) error, result func(error) E) error {
+	work := func(ctx context.Context) (struct{}, error) {
+		err := method(ctx)
+		o.succeeded[kind] = err == nil
 		return struct{}{}, err
-	}, func(_ struct{}, err error) E { return result(err) })
+	}
+	job, err := newJob(ctx, o.executor, o.ref, work, func(_ struct{}, err error) E { return result(err) })
 	if err != nil {
 		return err
 	}
-	job.then = o.startNext
+
 	o.mu.Lock()
 	defer o.mu.Unlock()
-	isAbort := done == &o.aborted
-	tooLate := o.aborting && !isAbort
-	job.moot = func() (bool, error) {
-		switch {
-		case tooLate:
-			return true, ErrAborted
-		case done == &o.committed && !o.setUp:
-			return true, ErrNotSetUp
-		}
-		return *done, nil
-	}
-	if isAbort && !o.aborting {
+	job.operation = &outputOperation[E]{output: o, kind: kind, afterAbort: o.aborting}
+	if kind == abortOperation && !o.aborting {
 		o.aborting = true
-		for _, earlier := range o.line {
+		for _, earlier := range o.queue {
 			earlier.Cancel()
 		}
 	}
-	if o.line = append(o.line, job); len(o.line) == 1 {
+	o.queue = append(o.queue, job)
+	if len(o.queue) == 1 {
 		o.executor.Execute(job)
 	}
 	return nil
 }
 
-func (o *Output[E]) startNext() {
+// outputOperation is one call of Setup, Commit or Abort.
+type outputOperation[E dispatch.Event] struct {
+	output *Output[E]
+	kind   operationKind
+	// afterAbort is set if Abort was called before this call.
+	afterAbort bool
+}
+
+func (op *outputOperation[E]) knownResult() (known bool, err error) {
+	succeeded := &op.output.succeeded
+	switch {
+	case op.afterAbort && op.kind != abortOperation:
+		return true, ErrAborted
+	case op.kind == commitOperation && !succeeded[setupOperation]:
+		return true, ErrNotSetUp
+	}
+	return succeeded[op.kind], nil
+}
+
+// delivered starts the output's next job.
+func (op *outputOperation[E]) delivered() {
+	o := op.output
 	o.mu.Lock()
 	defer o.mu.Unlock()
-	if o.line = o.line[1:]; len(o.line) > 0 {
-		o.executor.Execute(o.line[0])
+	o.queue = o.queue[1:]
+	if len(o.queue) > 0 {
+		o.executor.Execute(o.queue[0])
 	}
 }

@@ -9,18 +9,21 @@ import (
 // Pool runs a bounded number of jobs at once, in the order submitted. It has
 // goroutines only while it has jobs, so there is nothing to close.
 type Pool struct {
-	mu      sync.Mutex
-	free    int
+	mu sync.Mutex
+	// free is the number of idle workers. A worker is the right to run a job, and not a goroutine.
+	free int
+	// waiting holds a *waitingJob for each job that has no worker yet, oldest first.
 	waiting list.List
 }
 
 type waitingJob struct {
-	*Job
-	// stopWatching reports false once a cancellation has taken the job.
+	job *Job
+	// stopWatching stops watching for the job's cancellation. It returns false if that has
+	// already happened, in which case another goroutine is finishing the job.
 	stopWatching func() bool
 }
 
-// NewPool returns a pool of so many workers. It panics if that is less than 1.
+// NewPool returns a pool with the given number of workers. It panics if that is less than 1.
 func NewPool(workers int) *Pool {
 	if workers < 1 {
 		panic("commit: a pool needs at least 1 worker")
@@ -37,51 +40,58 @@ func (p *Pool) Execute(job *Job) {
 		go p.work(job)
 		return
 	}
-	waiting := &waitingJob{Job: job}
-	place := p.waiting.PushBack(waiting)
-	// A cancelled job does not wait for a worker to tell its machine.
-	waiting.stopWatching = context.AfterFunc(job.ctx, func() {
+	waiting := &waitingJob{job: job}
+	element := p.waiting.PushBack(waiting)
+	// A job that is cancelled while it waits needs no worker to deliver its result.
+	waiting.stopWatching = context.AfterFunc(job.ctx.force().Context, func() {
 		p.mu.Lock()
-		p.waiting.Remove(place)
+		p.waiting.Remove(element)
 		p.mu.Unlock()
 		job.Finish()
 	})
 }
 
-// Pause implements Executor. The job keeps its goroutine, and its worker goes on in another.
+// Pause implements Executor. The job keeps its goroutine, and its worker goes on in a new one.
 func (p *Pool) Pause(job *Job, _ func() bool) bool {
-	p.passOnWorker(job)
+	p.handOverWorker(job)
 	return true
 }
 
+// work runs job, and then each job that its worker is given next.
 func (p *Pool) work(job *Job) {
 	defer func() {
 		if job != nil {
-			p.passOnWorker(job) // The job has called runtime.Goexit.
+			p.handOverWorker(job) // The job has called runtime.Goexit.
 		}
 	}()
 	for job != nil {
 		job.Finish()
-		job = p.after(job)
+		job = p.releaseWorker(job)
 	}
 }
 
-func (p *Pool) passOnWorker(job *Job) {
-	if job = p.after(job); job != nil {
-		go p.work(job)
+// handOverWorker releases a job's worker, and runs the next job in a new goroutine.
+func (p *Pool) handOverWorker(job *Job) {
+	next := p.releaseWorker(job)
+	if next != nil {
+		go p.work(next)
 	}
 }
 
-// after gives a job's worker, if it still has it, to the oldest waiting job and returns that, or else frees it.
-func (p *Pool) after(job *Job) *Job {
-	if job.leftPool.Swap(true) {
+// releaseWorker takes a job's worker from it, and returns the waiting job that gets the worker.
+// It returns nil if no job is waiting, or if the job has already given up its worker.
+func (p *Pool) releaseWorker(job *Job) *Job {
+	alreadyLeft := job.leftPool.Swap(true)
+	if alreadyLeft {
 		return nil
 	}
 	p.mu.Lock()
 	defer p.mu.Unlock()
 	for p.waiting.Len() > 0 {
-		if waiting, _ := p.waiting.Remove(p.waiting.Front()).(*waitingJob); waiting.stopWatching() {
-			return waiting.Job
+		oldest, _ := p.waiting.Remove(p.waiting.Front()).(*waitingJob)
+		notCancelled := oldest.stopWatching()
+		if notCancelled {
+			return oldest.job
 		}
 	}
 	p.free++

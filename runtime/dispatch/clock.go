@@ -6,8 +6,9 @@ import (
 	"time"
 )
 
-// Clock is the time that time-outs run on.
+// Clock is the source of time for time-outs.
 type Clock interface {
+	// Now returns the current time.
 	Now() time.Time
 	// At calls f once, on any goroutine, as soon as the time is t or later. f does not block.
 	At(t time.Time, f func()) (stop func())
@@ -25,12 +26,13 @@ func (systemClock) At(t time.Time, f func()) (stop func()) {
 // ManualClock is a Clock that moves only when told to. The zero value is ready to
 // use. After Advance, a Drain waits for every time-out that has fallen due.
 type ManualClock struct {
-	mu     sync.Mutex
-	now    time.Time
-	alarms []*alarm
+	mu  sync.Mutex
+	now time.Time
+	// alarms is sorted by time, and then by the order of the calls of At.
+	alarms []*manualAlarm
 }
 
-type alarm struct {
+type manualAlarm struct {
 	at   time.Time
 	ring func()
 }
@@ -44,37 +46,42 @@ func (c *ManualClock) Now() time.Time {
 
 // At implements Clock.
 func (c *ManualClock) At(t time.Time, f func()) (stop func()) {
-	a := &alarm{t, f}
+	a := &manualAlarm{at: t, ring: f}
 	c.mu.Lock()
-	i := 0
-	for i < len(c.alarms) && !c.alarms[i].at.After(t) {
-		i++
-	}
-	c.alarms = slices.Insert(c.alarms, i, a)
+	c.alarms = slices.Insert(c.alarms, c.countDueBy(t), a)
 	c.mu.Unlock()
-	c.Advance(0)
+	c.Advance(0) // The alarm may be due already.
 	return func() {
 		c.mu.Lock()
 		defer c.mu.Unlock()
-		c.alarms = slices.DeleteFunc(c.alarms, func(other *alarm) bool { return other == a })
+		c.alarms = slices.DeleteFunc(c.alarms, func(other *manualAlarm) bool { return other == a })
 	}
 }
 
-// Advance moves the clock on in one jump, and calls what has fallen due.
+// Advance moves the clock forward in one jump, and calls the functions that have fallen due.
 func (c *ManualClock) Advance(by time.Duration) {
 	c.mu.Lock()
 	c.now = c.now.Add(by)
-	var due []*alarm
-	for len(c.alarms) > 0 && !c.alarms[0].at.After(c.now) {
-		due, c.alarms = append(due, c.alarms[0]), c.alarms[1:]
-	}
+	n := c.countDueBy(c.now)
+	due := slices.Clone(c.alarms[:n])
+	c.alarms = c.alarms[n:]
 	c.mu.Unlock()
 	for _, a := range due {
 		a.ring()
 	}
 }
 
-// Next returns how long it is until the next alarm, if one is set. A dispatcher may leave one set for a time-out that has stopped.
+// countDueBy returns how many alarms are set for t or earlier. c.mu must be held.
+func (c *ManualClock) countDueBy(t time.Time) int {
+	n := 0
+	for n < len(c.alarms) && !c.alarms[n].at.After(t) {
+		n++
+	}
+	return n
+}
+
+// Next returns how long it is until the next alarm, if one is set. A dispatcher may
+// leave an alarm set for a time-out that has stopped.
 func (c *ManualClock) Next() (wait time.Duration, ok bool) {
 	c.mu.Lock()
 	defer c.mu.Unlock()

@@ -5,120 +5,142 @@ import (
 	"runtime"
 	"strings"
 	"sync"
+	"time"
 )
 
-// A hook that waits for a dispatcher is refused at once if it passes on its own context. With any
-// other context, only its goroutine shows that it is a hook, and that is too slow to find out on every
-// call. So the watchdog pokes all who wait behind a stalled step, and only then do they look for a cycle.
+// A hook that waited for its own dispatcher would stop every machine on it. There are two
+// defences against that.
+//
+// The first is that the contexts of hooks and jobs are marked, so a call that would wait
+// can refuse them at once.
+//
+// The second is for a hook that passes some other context. Only its goroutine shows that it
+// is a hook, and identifying a goroutine is too slow to do on every call. So the watchdog
+// wakes all who wait behind a stalled step, and only then do they look for a cycle.
 
-// poke wakes all who wait for the dispatcher. d.mu is held.
-func (d *Dispatcher) poke() {
-	close(d.watchdog.poked)
-	d.watchdog.poked = make(chan struct{})
-	for _, turns := range [][]turn{d.batch, d.order} {
-		for _, t := range turns {
-			if t.call != nil {
-				t.call.notify()
-			}
-		}
+// roleKey is the context key for that mark. Its value is inHook{} in a hook's context.
+// In a job's context, it is the *Dispatcher that waits for the job.
+type roleKey struct{}
+
+type inHook struct{}
+
+// hookContext is the context that hooks get. It has the caller's values but never ends,
+// so that a sender who has gone cannot cancel an accepted event.
+type hookContext struct{ values context.Context }
+
+// plainHookContext is the hookContext for events that have no caller.
+var plainHookContext context.Context = &hookContext{context.Background()}
+
+func (*hookContext) Deadline() (deadline time.Time, ok bool) { return time.Time{}, false }
+func (*hookContext) Done() <-chan struct{}                   { return nil }
+func (*hookContext) Err() error                              { return nil }
+
+func (c *hookContext) Value(key any) any {
+	if _, ok := key.(roleKey); ok {
+		return inHook{}
 	}
+	return c.values.Value(key)
 }
 
-// stalled reports whether the step that led to the last poke is still running.
-func (d *Dispatcher) stalled() bool {
-	d.mu.Lock()
-	defer d.mu.Unlock()
-	started := d.counts.started()
-	inStep := started != d.startedBefore
-	return inStep && started == d.watchdog.progress && d.watchdog.pokes > 0
+// promiseContext is the context for the work that keeps a promise.
+type promiseContext struct {
+	context.Context
+	d *Dispatcher
 }
 
-// waitAndUnlock lets go of d.mu, and waits until done is closed. It gives up if ctx
-// ends, or if the dispatcher turns out to be waiting for the caller.
-func (d *Dispatcher) waitAndUnlock(ctx context.Context, done <-chan struct{}) error {
-	poked := d.watchdog.poked
-	d.mu.Unlock()
-	var self waiter
-	defer self.leave()
-	var err error
-	for err == nil {
-		select {
-		case <-done:
-			return nil
-		case <-ctx.Done():
-			err = ctx.Err()
-		case <-poked:
-			d.mu.Lock()
-			poked = d.watchdog.poked
-			d.mu.Unlock()
-			if self.isDeadlocked(d) {
-				err = errCycle
-			}
-		}
+func (c *promiseContext) Value(key any) any {
+	if _, ok := key.(roleKey); ok {
+		return c.d
 	}
-	// If both have happened, success wins.
-	select {
-	case <-done:
-		return nil
-	default:
-		return err
+	return c.Context.Value(key)
+}
+
+// checkMaySend returns an error if a caller with this context must not call Post, Call or Do.
+func checkMaySend(ctx context.Context) error {
+	if _, ok := ctx.Value(roleKey{}).(inHook); ok {
+		return errInHook
 	}
+	return ctx.Err()
+}
+
+// checkMayWaitForAll returns an error if a caller with this context must not call Drain or Close.
+func (d *Dispatcher) checkMayWaitForAll(ctx context.Context) error {
+	role := ctx.Value(roleKey{})
+	switch {
+	case role == inHook{}:
+		return errInHook
+	case role == d:
+		return errInJob
+	case d.manual:
+		return errManual
+	}
+	return nil
 }
 
 // goroutineID is the number that the Go runtime gives a goroutine in a stack trace.
 type goroutineID string
 
 func currentGoroutine() goroutineID {
-	var trace [64]byte // It begins "goroutine 123 [running]:".
+	var trace [64]byte // A trace begins "goroutine 123 [running]:".
 	length := runtime.Stack(trace[:], false)
 	return goroutineID(strings.Fields(string(trace[:length]))[1])
 }
 
-// waitsFor has the dispatcher that each poked goroutine waits for. All dispatchers share it, since a cycle can pass through several.
-var waitsFor = struct {
+// waitGraph records, for each goroutine that a watchdog has woken, which dispatcher it waits for.
+// A dispatcher is represented by its watchdog. All dispatchers share the graph, because a cycle
+// can pass through several.
+var waitGraph = struct {
 	sync.Mutex
-	dispatcher map[goroutineID]*Dispatcher
-}{dispatcher: map[goroutineID]*Dispatcher{}}
+	waitsFor map[goroutineID]*watchdog
+}{waitsFor: map[goroutineID]*watchdog{}}
 
-// waiter is a goroutine that waits for a dispatcher. Its id is empty until it has been poked.
+// noteRunnerGoroutine records that the calling goroutine is the dispatcher's.
+func (w *watchdog) noteRunnerGoroutine() {
+	id := currentGoroutine()
+	waitGraph.Lock()
+	defer waitGraph.Unlock()
+	w.runnerID = id
+}
+
+// waiter is a goroutine that waits for a dispatcher. The zero value is not yet in the wait graph.
 type waiter struct{ id goroutineID }
 
-// isDeadlocked notes that the calling goroutine waits for d. It reports whether that
-// goroutine is d's own, or one that d's is waiting for, through any number of other dispatchers.
-func (w *waiter) isDeadlocked(d *Dispatcher) bool {
-	if w.id == "" {
-		w.id = currentGoroutine()
+// waitFor records in the wait graph that the calling goroutine waits for w's dispatcher.
+func (g *waiter) waitFor(w *watchdog) {
+	if g.id != "" {
+		return
 	}
-	waitsFor.Lock()
-	defer waitsFor.Unlock()
-	waitsFor.dispatcher[w.id] = d
-	// The bound is for a cycle that this goroutine waits for and is no part of.
-	for range len(waitsFor.dispatcher) {
-		if d.goroutine == w.id {
-			return true
+	g.id = currentGoroutine()
+	waitGraph.Lock()
+	defer waitGraph.Unlock()
+	waitGraph.waitsFor[g.id] = w
+}
+
+// deadlocked reports whether the goroutine waits for itself, through any number of dispatchers.
+func (g *waiter) deadlocked() bool {
+	waitGraph.Lock()
+	defer waitGraph.Unlock()
+	id := g.id
+	// The bound matters if the path leads into a cycle that this goroutine is not part of.
+	for range len(waitGraph.waitsFor) {
+		awaited := waitGraph.waitsFor[id]
+		if awaited == nil {
+			return false
 		}
-		d = waitsFor.dispatcher[d.goroutine]
-		if d == nil {
-			break
+		id = awaited.runnerID
+		if id == g.id {
+			return true
 		}
 	}
 	return false
 }
 
-// leave follows the wait.
-func (w *waiter) leave() {
-	if w.id == "" {
+// leave removes the goroutine from the wait graph, if it is there.
+func (g *waiter) leave() {
+	if g.id == "" {
 		return
 	}
-	waitsFor.Lock()
-	defer waitsFor.Unlock()
-	delete(waitsFor.dispatcher, w.id)
-}
-
-// noteGoroutine is for the runner to call as it starts.
-func (d *Dispatcher) noteGoroutine() {
-	id := currentGoroutine()
-	waitsFor.Lock()
-	defer waitsFor.Unlock()
-	d.goroutine = id
+	waitGraph.Lock()
+	defer waitGraph.Unlock()
+	delete(waitGraph.waitsFor, g.id)
 }

@@ -8,7 +8,7 @@ import (
 	"github.com/fsmgen/fsmgen/runtime/contract"
 )
 
-// Errors to test for with errors.Is. Except after ErrAbandoned, the event was not accepted.
+// Errors to test for with errors.Is. Each but ErrAbandoned means that the event was not accepted.
 var (
 	// ErrClosed means that Close has been called.
 	ErrClosed = errors.New("dispatch: the dispatcher is closed")
@@ -28,7 +28,7 @@ var (
 	errInJob  = fmt.Errorf("%w: this is a job's context, and Drain and Close wait for jobs", ErrWouldDeadlock)
 )
 
-// Failure is what the error handler gets.
+// Failure describes a step that failed. The error handler gets it.
 type Failure struct {
 	// Machine and Event are names. They hold no payload.
 	Machine, Event string
@@ -52,7 +52,8 @@ type PanicError struct {
 	tookEffect bool
 }
 
-// Recovered makes the error for a value from recover. Call it from the deferred function, where the stack still shows the panic.
+// Recovered makes the error for a value from recover. Call it from the deferred
+// function, where the stack still shows the panic.
 func Recovered(value any) *PanicError { return &PanicError{Value: value, Stack: debug.Stack()} }
 
 func (e *PanicError) Error() string {
@@ -68,40 +69,12 @@ func (e *PanicError) Unwrap() error {
 	return err
 }
 
-// TookEffect answers the generated function of that name. It is true if the
-// panic came from a step whose event had already taken effect.
+// TookEffect reports whether the panic came from a step whose event had already
+// taken effect. The generated function of the same name calls it.
 func (e *PanicError) TookEffect() bool { return e.tookEffect }
 
 // tookEffect reports whether the event that failed with err took effect all the same.
 func tookEffect(err error) bool {
 	var outermost contract.EffectReporter
 	return errors.As(err, &outermost) && outermost.TookEffect()
-}
-
-// report hands a failure to the error handler, whose own panic is logged.
-func (d *Dispatcher) report(f *Failure) {
-	d.counts.failures.Add(1)
-	if d.onError == nil {
-		d.logFailure("event failed", f)
-		return
-	}
-	defer func() {
-		if value := recover(); value != nil {
-			d.logFailure("event failed", f)
-			d.logFailure("error handler panicked", &Failure{f.Machine, f.Event, f.Retry, Recovered(value)})
-		}
-	}()
-	d.onError(f)
-}
-
-func (d *Dispatcher) logFailure(message string, f *Failure) {
-	logger := d.log().With("machine", f.Machine, "event", f.Event, "error", f.Err)
-	if f.Retry {
-		logger = logger.With("retry", true)
-	}
-	var panicked *PanicError
-	if errors.As(f.Err, &panicked) {
-		logger = logger.With("stack", string(panicked.Stack))
-	}
-	logger.Error(message)
 }

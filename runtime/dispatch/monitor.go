@@ -24,36 +24,16 @@ func (t Transition) LogValue() slog.Value {
 }
 
 // Monitor watches a dispatcher from its goroutine. If it panics, the error
-// handler hears of it, and the machine and the other monitors go on as usual.
+// handler gets the panic, and the machine and the other monitors go on as usual.
 type Monitor interface {
+	// Attached is called before the machine's first event.
 	Attached(m Member, machine Inspector)
-	// Handling comes before an event from the queue, or a time-out, is fired.
+	// Handling is called before an event from the queue, or a time-out, is fired.
 	Handling(m Member, ev Event, timeout bool)
-	// Stepped comes for each arc taken, those of raised events too.
+	// Stepped is called for each arc taken, including those of raised events.
 	Stepped(m Member, t Transition)
+	// Detached is called when the dispatcher releases the machine.
 	Detached(m Member)
-}
-
-func (d *Dispatcher) announce(m Member, ev Event, timeout bool) {
-	if _, isChore := ev.(chore); isChore {
-		return
-	}
-	d.tellMonitors(m, ev, func(monitor Monitor) { monitor.Handling(m, ev, timeout) })
-}
-
-// tellMonitors calls tell with each monitor. A panic is reported as a failure of m and ev, and goes no further.
-func (d *Dispatcher) tellMonitors(m Member, ev Event, tell func(Monitor)) {
-	for _, monitor := range d.monitors {
-		func() {
-			defer func() {
-				value := recover()
-				if value != nil {
-					d.report(&Failure{Machine: m.Name(), Event: ev.String(), Err: Recovered(value)})
-				}
-			}()
-			tell(monitor)
-		}()
-	}
 }
 
 // TransitionLog is a Monitor that logs each arc taken.
@@ -67,7 +47,8 @@ type TransitionLog struct {
 
 // Stepped implements Monitor.
 func (l TransitionLog) Stepped(m Member, t Transition) {
-	ctx, logger := context.Background(), cmp.Or(l.Logger, slog.Default())
+	ctx := context.Background()
+	logger := cmp.Or(l.Logger, slog.Default())
 	if !logger.Enabled(ctx, l.Level) {
 		return
 	}

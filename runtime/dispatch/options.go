@@ -1,7 +1,6 @@
 package dispatch
 
 import (
-	"cmp"
 	"log/slog"
 	"time"
 )
@@ -19,18 +18,8 @@ type config struct {
 	manual   bool
 }
 
-// defaultLimit is deep enough that a fast sender does not fill the queue while the runner wakes.
+// defaultLimit is deep enough that a fast sender does not fill the queue while the runner wakes up.
 const defaultLimit = 1 << 14
-
-func newConfig(options []Option) config {
-	c := config{limit: defaultLimit, clock: systemClock{}, slowStep: time.Second}
-	for _, option := range options {
-		option(&c)
-	}
-	return c
-}
-
-func (c *config) log() *slog.Logger { return cmp.Or(c.logger, slog.Default()) }
 
 // WithQueueLimit sets how many queued events make Post and Call wait. The default
 // is 16,384. It panics if n is less than 1.
@@ -47,8 +36,8 @@ func WithClock(clock Clock) Option { return func(c *config) { c.clock = clock } 
 // WithLogger sets where slow steps, and by default failures, are logged. The default is slog.Default.
 func WithLogger(logger *slog.Logger) Option { return func(c *config) { c.logger = logger } }
 
-// WithErrorHandler sets what hears of the failures that no caller does. It runs on
-// the dispatcher's goroutine, like a hook. The default logs them.
+// WithErrorHandler sets the function that gets each panic, and each failure that no caller
+// is waiting for. It runs on the dispatcher's goroutine, like a hook. The default logs them.
 func WithErrorHandler(handle func(*Failure)) Option { return func(c *config) { c.onError = handle } }
 
 // WithSlowStep sets how long a step may run, in real time, before it is logged and
@@ -59,5 +48,5 @@ func WithSlowStep(limit time.Duration) Option { return func(c *config) { c.slowS
 func WithMonitor(m Monitor) Option { return func(c *config) { c.monitors = append(c.monitors, m) } }
 
 // Manual starts no goroutine. Events are handled only by Step, so that a simulator
-// decides when. Whatever would wait returns ErrWouldDeadlock.
+// decides when. A call that would have to wait returns ErrWouldDeadlock.
 func Manual() Option { return func(c *config) { c.manual = true } }

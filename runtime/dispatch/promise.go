@@ -5,51 +5,83 @@ import "context"
 // Promise is an event that work outside the dispatcher will send later. Package
 // commit is built on it. Drain, Close and Detach wait for promises.
 type Promise[E Event] struct {
-	ref     *Ref[E]
+	ref *Ref[E]
+	// settled is guarded by the queue's lock.
 	settled bool
-	work    workContext
+	ctx     promiseContext
 }
 
 // Promise reserves one event. It never waits, and is refused only once the
-// dispatcher has stopped or let go of the machine.
+// dispatcher has stopped or released the machine.
 func (r *Ref[E]) Promise() (*Promise[E], error) {
-	r.d.mu.Lock()
-	defer r.d.mu.Unlock()
-	if r.d.phase == closed || r.left {
-		return nil, r.refusal(closed)
+	p := new(Promise[E])
+	if err := p.Init(r); err != nil {
+		return nil, err
 	}
-	r.promises++
-	r.d.promises++
-	return &Promise[E]{ref: r}, nil
+	return p, nil
 }
 
-// Keep queues the event, past the queue limit, Close and Detach. Only the first Keep or Break counts.
-func (p *Promise[E]) Keep(ev E) { p.settle(func(r *Ref[E]) { r.push(ev, nil) }) }
+// Init does what [Ref.Promise] does, for a zero Promise that is a field of a larger
+// struct. That saves an allocation. The Promise must not be copied afterwards.
+func (p *Promise[E]) Init(r *Ref[E]) error {
+	q := &r.d.queue
+	q.mu.Lock()
+	defer q.mu.Unlock()
+	if q.phase == closed || r.state == detached || r.state == duplicate {
+		return r.refusal(closed)
+	}
+	r.promises++
+	q.promises++
+	p.ref = r
+	return nil
+}
+
+// Context wraps ctx, which may be a hook's, for the work that keeps the promise. With
+// the result, Post and Call may wait, but this dispatcher's Drain and Close refuse to,
+// because they would be waiting for the promise. Call it at most once.
+func (p *Promise[E]) Context(ctx context.Context) context.Context {
+	p.ctx = promiseContext{ctx, p.ref.d}
+	return &p.ctx
+}
+
+// Keep queues the event, regardless of the queue limit, Close and Detach.
+// Only the first Keep or Break has any effect.
+func (p *Promise[E]) Keep(ev E) {
+	q := &p.ref.d.queue
+	q.mu.Lock()
+	defer q.mu.Unlock()
+	if !p.settled {
+		p.ref.push(ev, nil)
+		p.settle()
+	}
+}
 
 // Break gives up on the event, and sends the reason to the error handler.
 func (p *Promise[E]) Break(reason error) {
-	p.settle(func(r *Ref[E]) {
-		r.d.chores.push(chore{owner: r, name: "promised event", do: func(context.Context) error { return reason }}, nil)
-	})
-}
-
-func (p *Promise[E]) settle(push func(*Ref[E])) {
-	r := p.ref
-	r.d.mu.Lock()
-	defer r.d.mu.Unlock()
+	q := &p.ref.d.queue
+	q.mu.Lock()
+	defer q.mu.Unlock()
 	if !p.settled {
-		p.settled = true
-		push(r)
-		r.promises--
-		r.d.promises--
-		if r.detached {
-			r.detach()
-		}
+		q.push(entry{work: failingEvent(p.ref, "promised event", reason)})
+		p.settle()
 	}
 }
 
-func (m *member) awaitsJob() bool {
-	m.d.mu.Lock()
-	defer m.d.mu.Unlock()
+// settle ends the promise, and resumes a Detach that was waiting for it. The queue's lock must be held.
+func (p *Promise[E]) settle() {
+	r := p.ref
+	p.settled = true
+	r.promises--
+	r.d.queue.promises--
+	if r.state == detaching {
+		r.beginDetach()
+	}
+}
+
+// hasPromises reports whether the machine is waiting for the result of a job.
+func (m *member) hasPromises() bool {
+	q := &m.d.queue
+	q.mu.Lock()
+	defer q.mu.Unlock()
 	return m.promises > 0
 }

@@ -1,170 +1,298 @@
 package dispatch
 
 import (
-	"container/list"
-	"reflect"
-	"sync/atomic"
+	"context"
+	"sync"
 )
 
-// queue is one first-in, first-out order for events of many types, without boxing
-// them: each type has a lane, and order says whose turn it is. The runner takes all
-// of it at once, so it and the senders share a lock but once for many events.
+// queue is the first-in, first-out order of everything that the runner does. Senders
+// append to it, and the runner takes all of it at once, so under load the runner
+// needs the lock only once for many events.
 type queue struct {
-	order []turn
-	// filled lists the lanes that hold events.
-	filled   []lane
+	// mu guards the queue, and also the fields of each member that say so.
+	mu sync.Mutex
+	// accepted counts the steps that have ever been queued.
 	accepted uint64
-	// roomUntil is a value of accepted up to which senders surely need not wait. It saves
-	// reading the runner's count from another core. It is 0 while senders wait or are refused.
-	roomUntil uint64
-	// tail is the lane of the last turn, if more events may join that.
-	tail *laneID
-	// waiters are the senders who wait for room, and admitted those woken who have yet to use it.
-	waiters  list.List
-	admitted int
+	// tail identifies the buffer of the last entry, if more events may join that entry.
+	tail *bufferID
+	// pending is the work that the runner has yet to take.
+	pending batch
+	phase   phase
+	// asleep is set while the runner has no batch and has not been woken.
+	asleep bool
+	// promises counts the promises that have not been settled.
+	promises int
+	capacity capacity
+
+	// taken is the batch that the runner is working on, and takenAt is the number of steps
+	// before it. Only the runner changes them, so it can read them without the lock.
+	taken   batch
+	takenAt uint64
+	// buffers has one eventBuffer for each type of event.
+	buffers []buffer
+	// attachments counts the calls of Attach. It numbers the machines that have no name.
+	attachments uint64
+	progress    *progress
+
+	// wake gets a value when work arrives for a sleeping runner.
+	wake chan struct{}
+	// idle is closed when nothing is queued, running or promised. It is nil while nobody waits for that.
+	idle chan struct{}
+	// stopped is closed when the runner has ended.
+	stopped chan struct{}
 }
 
-// turn is some events in a row from one lane. A call has a turn of its own.
-type turn struct {
-	lane lane
-	// first is the value of accepted before the turn's events. count is set when the runner takes them.
-	first uint64
-	count int
-	call  *call
+// phase is how far the dispatcher has got with closing.
+type phase uint8
+
+const (
+	// open accepts all events.
+	open phase = iota
+	// closing refuses Post and Call, and accepts what hooks and jobs send.
+	closing
+	// closed refuses all events. The runner detaches the remaining machines and ends.
+	closed
+)
+
+// batch is a sequence of entries, with the buffers that hold their data.
+type batch struct {
+	entries []entry
+	buffers []buffer
 }
 
-// laneID has an address to compare, which is quicker than comparing two lanes.
-type laneID struct{ _ byte }
-
-type lane interface {
-	// take hands the queued events to the runner.
-	take()
-	// handle fires up to n of those taken.
-	handle(d *Dispatcher, n int, c *call)
-	// panicTookEffect reports whether the last event started had taken effect before it panicked.
-	panicTookEffect() bool
-	// names returns the machine and event at an index of those taken. -1 is the last one started.
-	names(index int) (machine, event string)
-	// release lets go of the events taken.
-	release()
+// entry is one control event, or a run of consecutive events from one buffer.
+type entry struct {
+	work work
+	// call is the caller who waits for the result, if there is one. Such an entry has one step.
+	call *call
+	// arg is the argument for the entry's first step. Each further step gets the next number.
+	arg uint64
+	// extra is the number of steps after the first.
+	extra uint32
+	// isEvent is set for a machine's events, and clear for control events.
+	isEvent bool
 }
 
-type laneOf[E Event] struct {
-	id     laneID
-	queued []item[E]
-	_      cacheLine
-	taken  []item[E]
-	next   int
-	// warmed keeps the compiler from dropping the reads of warm.
-	warmed int
-	// started counts the lane's events as they leave the queue.
-	started *atomic.Uint64
+// work is something that the runner can do. Each method takes the argument that was
+// queued for the step, which for a buffer is an index into it.
+type work interface {
+	// run takes the step.
+	run(ctx context.Context, arg uint64) error
+	// names returns the machine and the event, for a failure or a log. The watchdog
+	// calls it while the step runs, so it must not read anything that the step changes.
+	names(arg uint64) (machine, event string)
+	// panicTookEffect reports, after run has panicked, whether the event had taken effect.
+	panicTookEffect(arg uint64) bool
 }
 
-// laneFor returns the dispatcher's lane for a type of event. d.mu is held.
-func laneFor[E Event](d *Dispatcher) *laneOf[E] {
-	key := reflect.TypeFor[E]()
-	l, ok := d.lanes[key].(*laneOf[E])
-	if !ok {
-		l = &laneOf[E]{started: &d.counts.events}
-		d.lanes[key] = l
+func (q *queue) init(limit int, p *progress) {
+	q.asleep = true
+	q.progress = p
+	q.capacity.limit = uint64(limit)
+	q.capacity.progress = p
+	q.wake = make(chan struct{}, 1)
+	q.stopped = make(chan struct{})
+}
+
+// push appends an entry of one step. q.mu must be held.
+func (q *queue) push(e entry) {
+	q.pending.entries = append(q.pending.entries, e)
+	q.tail = nil
+	q.accepted++
+	q.wakeRunner()
+}
+
+// extendTail adds a step to the last entry. q.mu must be held.
+func (q *queue) extendTail() {
+	entries := q.pending.entries
+	entries[len(entries)-1].extra++
+	q.accepted++
+}
+
+// wakeRunner wakes the runner if it is asleep. q.mu must be held.
+func (q *queue) wakeRunner() {
+	if !q.asleep {
+		return
 	}
-	return l
-}
-
-type item[E Event] struct {
-	ref *Ref[E]
-	ev  E
-}
-
-// push accepts an event. d.mu is held.
-func (r *Ref[E]) push(ev E, c *call) {
-	d, l := r.d, r.lane
-	if len(l.queued) == 0 {
-		d.filled = append(d.filled, l)
-	}
-	l.queued = append(l.queued, item[E]{r, ev})
-	if d.tail != &l.id || c != nil {
-		d.order = append(d.order, turn{lane: l, first: d.accepted, call: c})
-		d.tail = &l.id
-		if c != nil {
-			d.tail = nil
-		}
-		d.rouse()
-	}
-	d.accepted++
-}
-
-// takeOrder hands the turns to the runner, and keeps spare for the next.
-func (q *queue) takeOrder(spare []turn) []turn {
-	order, end := q.order, q.accepted
-	for i := len(order) - 1; i >= 0; i-- {
-		order[i].count, end = int(end-order[i].first), order[i].first
-	}
-	q.order, q.tail = spare, nil
-	return order
-}
-
-func (l *laneOf[E]) take() { l.taken, l.queued, l.next = l.queued, l.taken, 0 }
-
-func (l *laneOf[E]) handle(d *Dispatcher, n int, c *call) {
-	ctx := plainHookContext
-	if c != nil {
-		started := c.start()
-		if !started {
-			l.skip(d)
-			return
-		}
-		ctx = c.ctx
-	}
-	crowded := d.counts.machines.Load() > crowd && l.started == &d.counts.events
-	for range n {
-		if crowded && l.next%warmAhead == 0 {
-			l.warm()
-		}
-		it := &l.taken[l.next]
-		l.next++
-		d.done++
-		l.started.Add(1)
-		if d.blocked.Load() > 0 {
-			d.makeRoom()
-		}
-		if d.monitors != nil {
-			d.announce(it.ref, it.ev, false)
-		}
-		err := it.ref.machine.Fire(ctx, it.ev)
-		heard := c != nil && c.answer(err)
-		if err != nil && !heard {
-			machine, event := it.names()
-			d.report(&Failure{Machine: machine, Event: event, Err: err})
-		}
+	q.asleep = false
+	// The channel is full only for a Manual dispatcher, which never receives from it.
+	select {
+	case q.wake <- struct{}{}:
+	default:
 	}
 }
 
-// skip passes over a call that was withdrawn. It counts as a chore, since no event is fired.
-func (l *laneOf[E]) skip(d *Dispatcher) {
-	l.next++
-	d.done++
-	d.counts.chores.Add(1)
-	d.makeRoom()
-}
-
-func (l *laneOf[E]) panicTookEffect() bool { return l.taken[l.next-1].ref.machine.PanicTookEffect() }
-
-func (l *laneOf[E]) names(index int) (machine, event string) {
-	if index < 0 {
-		index = l.next - 1
+// take discards the batch that the runner has finished, and gives it all pending work.
+// It returns the number of steps. If that is 0, the runner must sleep, or end if done is set.
+//
+// When a closing dispatcher has run out of work, take queues the detaching of members.
+func (q *queue) take(members *memberList) (steps uint64, done bool) {
+	q.mu.Lock()
+	if q.phase != open && q.promises == 0 && len(q.pending.entries) == 0 {
+		q.phase = closed
+		members.detachOldest()
 	}
-	return l.taken[index].names()
+	q.swapBatches()
+	q.takenAt = q.progress.started()
+	steps = q.accepted - q.takenAt
+	q.asleep = steps == 0
+	done = q.asleep && q.phase == closed
+	if q.asleep && q.promises == 0 && q.idle != nil {
+		close(q.idle)
+		q.idle = nil
+	}
+	q.mu.Unlock()
+	return steps, done
 }
 
-func (l *laneOf[E]) release() { l.taken = emptied(l.taken) }
+// swapBatches makes the pending batch the taken one, and reuses the memory of the old one.
+func (q *queue) swapBatches() {
+	for _, b := range q.taken.buffers {
+		b.discardTaken()
+	}
+	for _, b := range q.pending.buffers {
+		b.takePending()
+	}
+	spareEntries := emptied(q.taken.entries)
+	spareBuffers := q.taken.buffers[:0]
+	q.taken.entries = q.pending.entries
+	q.taken.buffers = q.pending.buffers
+	q.pending.entries = spareEntries
+	q.pending.buffers = spareBuffers
+	q.tail = nil
+}
 
-// emptied keeps a buffer for use again, unless a burst has made it large.
-func emptied[T any](buffer []T) []T {
-	if cap(buffer) > 2*defaultLimit {
+// whenIdle returns a channel that is closed when nothing is queued, running or promised.
+// It returns nil if that is so already.
+func (q *queue) whenIdle() <-chan struct{} {
+	q.mu.Lock()
+	defer q.mu.Unlock()
+	if q.phase == closed {
+		return q.stopped
+	}
+	if q.asleep && q.promises == 0 {
 		return nil
 	}
-	clear(buffer)
-	return buffer[:0]
+	if q.idle == nil {
+		q.idle = make(chan struct{})
+	}
+	return q.idle
+}
+
+// beginClosing refuses further events from outside. It returns a channel that is
+// closed when the runner has ended.
+func (q *queue) beginClosing() <-chan struct{} {
+	q.mu.Lock()
+	defer q.mu.Unlock()
+	if q.phase == open {
+		q.phase = closing
+		q.capacity.close(q.accepted)
+		q.wakeRunner()
+	}
+	return q.stopped
+}
+
+// admitWaiters wakes the blocked senders that now fit in the queue.
+func (q *queue) admitWaiters() {
+	q.mu.Lock()
+	defer q.mu.Unlock()
+	q.capacity.admit(q.accepted)
+}
+
+// notifyCallers wakes everyone who waits for the result of a queued or running step.
+func (q *queue) notifyCallers() {
+	q.mu.Lock()
+	defer q.mu.Unlock()
+	for _, entries := range [][]entry{q.taken.entries, q.pending.entries} {
+		for _, e := range entries {
+			if e.call != nil {
+				e.call.notify()
+			}
+		}
+	}
+}
+
+// counts returns the numbers of queued steps, blocked senders and unsettled promises.
+func (q *queue) counts() (queued, blocked, promises int) {
+	q.mu.Lock()
+	defer q.mu.Unlock()
+	return int(q.accepted - q.progress.started()), q.capacity.waiters.Len(), q.promises
+}
+
+// position is where the runner is, as another goroutine sees it.
+type position struct {
+	// started counts the steps that have started, and so identifies the latest one.
+	started uint64
+	// busy is set if the runner has a batch, and inStep if it has also started a step of it.
+	busy, inStep bool
+}
+
+func (q *queue) position() position {
+	q.mu.Lock()
+	defer q.mu.Unlock()
+	started := q.progress.started()
+	return position{started: started, busy: len(q.taken.entries) > 0, inStep: started > q.takenAt}
+}
+
+// namesAt returns the machine and event of the step at a position. It returns false
+// if the runner has finished that step's batch.
+func (q *queue) namesAt(p position) (machine, event string, ok bool) {
+	q.mu.Lock()
+	defer q.mu.Unlock()
+	if p.started <= q.takenAt {
+		return "", "", false
+	}
+	index := p.started - q.takenAt - 1
+	for _, e := range q.taken.entries {
+		if index <= uint64(e.extra) {
+			machine, event = e.work.names(e.arg + index)
+			return machine, event, true
+		}
+		index -= uint64(e.extra) + 1
+	}
+	return "", "", false
+}
+
+// buffer is a doubleBuffer of any element type.
+type buffer interface {
+	// takePending hands the pending elements to the runner.
+	takePending()
+	// discardTaken empties what the runner has finished with.
+	discardTaken()
+}
+
+// doubleBuffer holds the data of queued steps. Senders append to pending, under the
+// queue's lock, while the runner reads taken.
+type doubleBuffer[T any] struct {
+	id      bufferID
+	pending []T
+	_       cacheLinePad
+	taken   []T
+}
+
+// bufferID gives a buffer an address that is the same type for all buffers. Comparing
+// two of those is cheaper than comparing interface values.
+type bufferID struct{ _ byte }
+
+// add appends an element and returns its index. q.mu must be held.
+func (b *doubleBuffer[T]) add(q *queue, element T) uint64 {
+	index := len(b.pending)
+	if index == 0 {
+		q.pending.buffers = append(q.pending.buffers, b)
+	}
+	b.pending = append(b.pending, element)
+	return uint64(index)
+}
+
+func (b *doubleBuffer[T]) takePending() { b.taken, b.pending = b.pending, b.taken }
+
+func (b *doubleBuffer[T]) discardTaken() { b.taken = emptied(b.taken) }
+
+// emptied clears a slice for reuse. It drops one that a burst has made large.
+func emptied[T any](s []T) []T {
+	if cap(s) > 2*defaultLimit {
+		return nil
+	}
+	clear(s)
+	return s[:0]
 }

@@ -1,146 +1,187 @@
 package dispatch
 
-import "math"
+import (
+	"math"
+	"sync/atomic"
+)
 
-// runner is the work taken from the queue, and how far it has got. All of it is
-// kept here, not in locals, so that work goes on from the same place after a panic.
+// runner takes batches from the queue and runs their steps. Only the dispatcher's
+// goroutine changes its fields. Its place in the batch is kept here, and not in local
+// variables, so that it can go on from the same place after a panic or a runtime.Goexit.
 type runner struct {
-	// The slices change only under d.mu, so that the watchdog can read them.
-	batch []turn
-	taken []lane
-	// startedBefore counts the events of earlier batches.
-	startedBefore uint64
+	queue    *queue
+	schedule *schedule
+	watchdog *watchdog
+	reporter *reporter
 
-	// The runner is in batch[at], of which done events have started.
-	at, done int
-	finished bool
-	// exitReported is set while the goroutine unwinds from a Goexit that the error handler has heard of.
-	exitReported bool
+	// current is the entry of the latest step, and arg is that step's argument.
+	current *entry
+	arg     uint64
+	// rest is the batch's entries after the current one.
+	rest []entry
+	// stepsLeft counts the batch's steps that have not started.
+	stepsLeft uint64
+	finished  bool
+
+	progress progress
+	members  memberList
 }
 
-// run is the dispatcher's goroutine.
-func (d *Dispatcher) run(asleep bool) {
-	d.noteGoroutine()
-	ended := false
+// progress counts the steps that have started. The runner writes it, and any goroutine may read it.
+type progress struct {
+	// events counts machines' events, and controls counts every other step.
+	events, controls atomic.Uint64
+	// timeouts counts the time-outs that were fired. They are also among the controls.
+	timeouts atomic.Uint64
+}
+
+// started counts all the steps that have left the queue.
+func (p *progress) started() uint64 { return p.events.Load() + p.controls.Load() }
+
+func (r *runner) init(q *queue, s *schedule, w *watchdog, rep *reporter) {
+	r.queue = q
+	r.schedule = s
+	r.watchdog = w
+	r.reporter = rep
+}
+
+// start starts the dispatcher's goroutine, which sleeps until there is work.
+func (r *runner) start() {
+	go func() {
+		<-r.queue.wake
+		r.loop()
+	}()
+}
+
+// loop runs batches until the dispatcher has closed.
+func (r *runner) loop() {
+	r.watchdog.noteRunnerGoroutine()
 	defer func() {
-		if !ended {
-			go d.run(false) // A hook has called runtime.Goexit.
+		if !r.finished {
+			// A hook has called runtime.Goexit, so another goroutine takes over.
+			go r.loop()
 		}
 	}()
-	for !ended {
-		if asleep {
-			<-d.wake
+	for {
+		for r.stepsLeft > 0 {
+			r.runSteps(math.MaxUint64)
 		}
-		for d.work(math.MaxInt) {
+		r.takeBatch()
+		switch {
+		case r.finished:
+			return
+		case r.stepsLeft == 0:
+			<-r.queue.wake
+		default:
+			r.watchdog.arm()
 		}
-		asleep, ended = true, d.finished
 	}
 }
 
-// Step handles the next event of a Manual dispatcher, and reports whether there was
-// one. Attaching, detaching and each time-out that has fallen due count as events.
-// Call it from one goroutine at a time, and not from a hook.
-func (d *Dispatcher) Step() bool {
-	if !d.manual {
-		panic("dispatch: Step needs the option Manual")
+// stepOnce runs the next step, and reports whether there was one.
+func (r *runner) stepOnce() bool {
+	if r.stepsLeft == 0 {
+		r.takeBatch()
 	}
-	return d.work(1)
-}
-
-// work handles at most so many events of the next turn, and reports whether there was one.
-func (d *Dispatcher) work(most int) (worked bool) {
-	if d.at < len(d.batch) && d.done == d.batch[d.at].count {
-		d.at, d.done = d.at+1, 0
-	}
-	if d.at >= len(d.batch) && !d.refill() {
+	if r.stepsLeft == 0 {
 		return false
 	}
-	t, returned := &d.batch[d.at], false
-	defer func() {
-		worked = true
-		if !returned {
-			d.recovered(t, Recovered(recover()))
-		}
-	}()
-	t.lane.handle(d, min(most, t.count-d.done), t.call)
-	returned = true
+	r.runSteps(1)
 	return true
 }
 
-func (d *Dispatcher) recovered(t *turn, panicked *PanicError) {
-	if d.exitReported {
-		d.exitReported = false
-		return
+// takeBatch takes all pending work from the queue. If the dispatcher has closed and there
+// is none, it stops the other parts.
+func (r *runner) takeBatch() {
+	r.stepsLeft, r.finished = r.queue.take(&r.members)
+	r.rest = r.queue.taken.entries
+	r.current = nil
+	if r.finished {
+		r.watchdog.stop()
+		r.schedule.stop()
+		close(r.queue.stopped)
 	}
-	panicked.tookEffect = t.lane.panicTookEffect()
-	machine, event := t.lane.names(-1)
-	if t.call != nil {
-		t.call.answer(panicked)
-	}
-	d.report(&Failure{Machine: machine, Event: event, Err: panicked})
 }
 
-// refill takes all that is queued. If there is nothing, the runner is asleep or has finished.
-func (d *Dispatcher) refill() bool {
-	d.mu.Lock()
-	for _, l := range d.taken {
-		l.release()
-	}
-	if d.phase != open && d.promises == 0 && len(d.order) == 0 {
-		d.release()
-	}
-	d.batch = d.takeOrder(emptied(d.batch))
-	d.taken, d.filled = d.filled, d.taken[:0]
-	for _, l := range d.taken {
-		l.take()
-	}
-	d.at, d.done, d.startedBefore = 0, 0, d.counts.started()
-	if len(d.batch) > 0 {
-		d.asleep = false
-		d.watch()
-		d.mu.Unlock()
-		return true
-	}
-	d.asleep = true
-	finishing := d.phase == closed
-	if finishing {
-		d.watchdog.stop()
-	}
-	if d.promises == 0 && d.idle != nil {
-		defer close(d.idle)
-		d.idle = nil
-	}
-	d.mu.Unlock()
-	if finishing {
-		d.finish()
-	}
-	return false
-}
-
-// rouse wakes the runner if it sleeps. d.mu is held.
-func (d *Dispatcher) rouse() {
-	if d.asleep {
-		d.asleep = false
-		if !d.manual {
-			d.wake <- struct{}{}
+// runSteps runs the batch's next steps, up to a limit. It returns early if one of them panics.
+func (r *runner) runSteps(limit uint64) {
+	returned := false
+	defer func() {
+		if !returned {
+			r.stepPanicked(Recovered(recover()))
+		}
+	}()
+	for range min(limit, r.stepsLeft) {
+		e := r.advance()
+		if e.call != nil {
+			r.runCall(e)
+			continue
+		}
+		r.countStep(e.isEvent)
+		if err := e.work.run(plainHookContext, r.arg); err != nil {
+			r.stepFailed(err)
 		}
 	}
+	returned = true
 }
 
-// releaseBatch keeps the queue short while very many machines leave.
-const releaseBatch = 256
+// advance moves to the next step, and returns its entry.
+func (r *runner) advance() *entry {
+	r.stepsLeft--
+	e := r.current
+	if e != nil && r.arg-e.arg < uint64(e.extra) {
+		r.arg++
+		return e
+	}
+	e = &r.rest[0]
+	r.rest = r.rest[1:]
+	r.current = e
+	r.arg = e.arg
+	return e
+}
 
-// release queues the leaving of some machines. That is the last work. d.mu is held.
-func (d *Dispatcher) release() {
-	d.phase = closed
-	for m, n := d.members.first, 0; m != nil && n < releaseBatch; m, n = m.after, n+1 {
-		m.detach()
+// countStep records that a step has left the queue, which may let a blocked sender in.
+func (r *runner) countStep(isEvent bool) {
+	if isEvent {
+		r.progress.events.Add(1)
+	} else {
+		r.progress.controls.Add(1)
+	}
+	if r.queue.capacity.contended.Load() {
+		r.queue.admitWaiters()
 	}
 }
 
-func (d *Dispatcher) finish() {
-	d.finished = true
-	d.timing.Lock()
-	d.replaceAlarmAndUnlock(nil)
-	close(d.stopped)
+// runCall runs a step that has a caller, and gives the caller the result.
+func (r *runner) runCall(e *entry) {
+	withdrawn := !e.call.start()
+	r.countStep(e.isEvent && !withdrawn)
+	if withdrawn {
+		return
+	}
+	err := e.work.run(e.call.ctx, r.arg)
+	delivered := e.call.answer(err)
+	if err != nil && !delivered {
+		r.stepFailed(err)
+	}
+}
+
+// stepPanicked sends the current step's panic both to its caller and to the error handler.
+func (r *runner) stepPanicked(panicked *PanicError) {
+	e := r.current
+	panicked.tookEffect = e.work.panicTookEffect(r.arg)
+	if e.call != nil {
+		e.call.answer(panicked)
+	}
+	r.stepFailed(panicked)
+}
+
+// stepFailed reports the current step's failure. If the step is a time-out, it first arranges a retry.
+func (r *runner) stepFailed(err error) {
+	failure := &Failure{Err: err}
+	failure.Machine, failure.Event = r.current.work.names(r.arg)
+	if timeouts, ok := r.current.work.(*timeoutBuffer); ok && !tookEffect(err) {
+		failure.Retry = timeouts.retry(r.arg)
+	}
+	r.reporter.report(failure)
 }

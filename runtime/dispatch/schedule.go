@@ -7,110 +7,177 @@ import (
 	"time"
 )
 
-// schedule holds the waiting timers of all machines, under one alarm of the clock.
-// Each joins the queue as it falls due, however busy the runner is.
+// schedule holds the timers of all machines, under one alarm of the clock. It queues each
+// time-out as it falls due, however busy the runner is. Its times are durations since epoch.
 //
-// Most timers are stopped or put off long before they are due, so that leaves the
-// heap alone and costs the same however many there are. The heap catches up with
-// each as it comes to the top.
+// Most timers are stopped or rescheduled long before they are due. Neither of those touches
+// the heap, so they cost the same however many timers there are. A timer's place in the heap
+// is corrected only when it reaches the top.
 type schedule struct {
-	// Times are kept as durations since epoch.
+	clock Clock
 	epoch time.Time
-	// While a machine's first timers start, they are backdated to when it was attached. These are the runner's.
-	backdated  bool
-	attachedAt time.Duration
 
-	// timing guards the rest. It is taken before d.mu, and never held while calling Clock.At.
-	timing   sync.Mutex
-	heap     timerHeap
-	waiting  int
-	sequence uint64
+	// attaching is set while a machine that is being attached starts its first timers. Those count
+	// from attachedAt, when Attach was called. Only the runner uses these three fields.
+	attaching  bool
+	attachedAt time.Duration
+	// needsAlarm is set if one of those timers has entered the heap.
+	needsAlarm bool
+
+	// mu guards the remaining fields, and those of each timer that say so. It is never held during a call of the clock.
+	mu   sync.Mutex
+	heap timerHeap
+	// waiting counts the timers in the state timerWaiting.
+	waiting int
+	// starts counts the starts of timers, to give each a number.
+	starts uint64
 	// alarm is nil when none is set.
-	alarm *setAlarm
+	alarm *alarm
+
+	_ cacheLinePad
+	// due is where time-outs go when they fall due.
+	due timeoutBuffer
 }
 
-type setAlarm struct {
-	at   time.Duration
+// alarm is a pending call from the clock.
+type alarm struct {
+	at time.Duration
+	// stop is nil until Clock.At has returned.
 	stop func()
 }
 
-// moment is when a timer is due. Those due together go in the order that they started.
-type moment struct {
-	at       time.Duration
-	sequence uint64
+// deadline is when a timer is due. Timers that are due together fire in the order of their starts.
+type deadline struct {
+	at    time.Duration
+	start uint64
 }
 
-func (m moment) before(other moment) bool {
-	return m.at < other.at || m.at == other.at && m.sequence < other.sequence
+func (d deadline) before(other deadline) bool {
+	return d.at < other.at || d.at == other.at && d.start < other.start
 }
 
-// Now returns the time on the clock of time-outs.
-func (d *Dispatcher) Now() time.Time { return d.clock.Now() }
+func (s *schedule) init(clock Clock, q *queue) {
+	s.clock = clock
+	s.epoch = clock.Now()
+	s.due.queue = q
+	s.due.schedule = s
+}
 
-// Uptime returns how long ago New was called, on the clock of time-outs.
-func (d *Dispatcher) Uptime() time.Duration {
-	if _, isSystem := d.clock.(systemClock); isSystem {
-		return time.Since(d.epoch) // Half the cost of time.Now.
+func (s *schedule) uptime() time.Duration {
+	if _, ok := s.clock.(systemClock); ok {
+		// This reads only the monotonic clock, which takes half as long as time.Now.
+		return time.Since(s.epoch)
 	}
-	return d.clock.Now().Sub(d.epoch)
+	return s.clock.Now().Sub(s.epoch)
 }
 
-// startTime returns the time from which a timer counts if it starts now.
-func (d *Dispatcher) startTime() time.Duration {
-	if d.backdated {
-		return d.attachedAt
-	}
-	return d.Uptime()
+// beginAttach makes timers count from the given time, until endAttach.
+func (s *schedule) beginAttach(at time.Duration) {
+	s.attaching = true
+	s.attachedAt = at
 }
 
-// start makes t due when after has passed since from.
-func (d *Dispatcher) start(t *timer, from, after time.Duration) {
-	d.timing.Lock()
-	d.setState(t, waiting)
-	d.sequence++
-	t.due = moment{from + max(after, 0), d.sequence}
-	if t.due.at < from {
-		t.due.at = math.MaxInt64
+// endAttach sets the alarm for the timers that were started since beginAttach. Several of them may
+// already be due, and setting the alarm only now lets them join the queue in the right order.
+func (s *schedule) endAttach() {
+	s.attaching = false
+	if s.needsAlarm {
+		s.needsAlarm = false
+		s.setAlarm()
 	}
-	if t.index >= 0 && t.filed.before(t.due) {
-		d.timing.Unlock()
+}
+
+// startTime returns the time from which a timer counts if a machine starts it now.
+func (s *schedule) startTime() time.Duration {
+	if s.attaching {
+		return s.attachedAt
+	}
+	return s.uptime()
+}
+
+// startTimer starts or restarts t, to be due when after has passed since from.
+func (s *schedule) startTimer(t *timer, from, after time.Duration) {
+	at := from + max(after, 0)
+	if at < from {
+		at = math.MaxInt64 // The sum has overflowed.
+	}
+	s.mu.Lock()
+	s.setState(t, timerWaiting)
+	s.starts++
+	t.due = deadline{at: at, start: s.starts}
+	if t.index >= 0 && t.heapKey.before(t.due) {
+		// The alarm rings no later than t's old deadline, and that is soon enough to move it.
+		s.mu.Unlock()
 		return
 	}
-	d.unfile(t)
-	t.filed = t.due
-	heap.Push(&d.heap, t)
-	if d.backdated {
-		d.timing.Unlock()
-		return
+	s.removeFromHeap(t)
+	t.heapKey = t.due
+	heap.Push(&s.heap, t)
+	s.mu.Unlock()
+
+	if s.attaching {
+		s.needsAlarm = true
+	} else {
+		s.setAlarm()
 	}
-	d.armAndUnlock()
 }
 
-func (d *Dispatcher) setState(t *timer, state timerState) {
-	if t.state == waiting {
-		d.waiting--
+// stopTimer stops t. If its time-out is already in the queue, that will be skipped.
+func (s *schedule) stopTimer(t *timer) {
+	s.mu.Lock()
+	s.setState(t, timerStopped)
+	s.mu.Unlock()
+}
+
+// dropTimer removes a stopped timer from the heap, which would otherwise keep its machine in memory.
+func (s *schedule) dropTimer(t *timer) {
+	s.mu.Lock()
+	defer s.mu.Unlock()
+	s.removeFromHeap(t)
+}
+
+// isCurrent reports whether t has been neither stopped nor restarted since the start with that number.
+func (s *schedule) isCurrent(t *timer, start uint64) bool {
+	s.mu.Lock()
+	defer s.mu.Unlock()
+	return t.due.start == start && t.state != timerStopped
+}
+
+func (s *schedule) waitingCount() int {
+	s.mu.Lock()
+	defer s.mu.Unlock()
+	return s.waiting
+}
+
+// setState changes a timer's state, and keeps the count of waiting timers. s.mu must be held.
+func (s *schedule) setState(t *timer, state timerState) {
+	if t.state == timerWaiting {
+		s.waiting--
 	}
 	t.state = state
-	if state == waiting {
-		d.waiting++
+	if state == timerWaiting {
+		s.waiting++
 	}
 }
 
-func (d *Dispatcher) unfile(t *timer) {
+// removeFromHeap removes t if it is there. s.mu must be held.
+func (s *schedule) removeFromHeap(t *timer) {
 	if t.index >= 0 {
-		heap.Remove(&d.heap, t.index)
+		heap.Remove(&s.heap, t.index)
 	}
 }
 
-// earliest returns the waiting timer that is due first, or nil.
-func (d *Dispatcher) earliest() *timer {
-	for len(d.heap) > 0 {
-		switch t := d.heap[0]; {
-		case t.state != waiting:
-			d.unfile(t)
-		case t.filed != t.due:
-			t.filed = t.due
-			heap.Fix(&d.heap, 0)
+// earliest returns the waiting timer that is due first, or nil. On the way, it removes stopped
+// timers from the top of the heap, and moves rescheduled ones down. s.mu must be held.
+func (s *schedule) earliest() *timer {
+	for len(s.heap) > 0 {
+		t := s.heap[0]
+		switch {
+		case t.state != timerWaiting:
+			s.removeFromHeap(t)
+		case t.heapKey != t.due:
+			t.heapKey = t.due
+			heap.Fix(&s.heap, 0)
 		default:
 			return t
 		}
@@ -118,54 +185,98 @@ func (d *Dispatcher) earliest() *timer {
 	return nil
 }
 
-// armAndUnlock leaves an earlier alarm set: ringing once for nothing is cheaper than moving it for every event.
-func (d *Dispatcher) armAndUnlock() {
-	t := d.earliest()
-	if t == nil || d.alarm != nil && d.alarm.at <= t.due.at {
-		d.timing.Unlock()
+// setAlarm makes sure that the alarm rings no later than the earliest timer is due. It leaves
+// an earlier alarm in place, since ringing once for nothing is cheaper than moving it often.
+func (s *schedule) setAlarm() {
+	s.mu.Lock()
+	t := s.earliest()
+	if t == nil || s.alarm != nil && s.alarm.at <= t.due.at {
+		s.mu.Unlock()
 		return
 	}
-	a := &setAlarm{at: t.due.at}
-	d.replaceAlarmAndUnlock(a)
-	stop := d.clock.At(d.epoch.Add(a.at), func() { d.ring(a) })
-	d.timing.Lock()
+	a := &alarm{at: t.due.at}
+	stopOld := s.replaceAlarm(a)
+	s.mu.Unlock()
+	stopOld()
+
+	stop := s.clock.At(s.epoch.Add(a.at), func() { s.ring(a) })
+	s.mu.Lock()
 	a.stop = stop
-	replaced := d.alarm != a
-	d.timing.Unlock()
+	replaced := s.alarm != a
+	s.mu.Unlock()
 	if replaced {
+		// Whoever replaced the alarm could not stop it yet.
 		stop()
 	}
 }
 
-func (d *Dispatcher) replaceAlarmAndUnlock(a *setAlarm) {
-	var stop func()
-	if d.alarm != nil {
-		stop = d.alarm.stop
+// replaceAlarm records a new alarm, or none. s.mu must be held. It returns a function
+// that stops the old alarm, which the caller must call after it has released s.mu.
+func (s *schedule) replaceAlarm(a *alarm) (stopOld func()) {
+	old := s.alarm
+	s.alarm = a
+	if old == nil || old.stop == nil {
+		return func() {}
 	}
-	d.alarm = a
-	d.timing.Unlock()
-	if stop != nil {
-		stop()
-	}
+	return old.stop
 }
 
-// ring queues what is due. It runs on the clock's goroutine.
-func (d *Dispatcher) ring(a *setAlarm) {
-	now := d.Uptime()
-	d.timing.Lock()
-	if d.alarm == a {
-		d.alarm = nil
+// stop cancels the alarm, when the dispatcher has ended.
+func (s *schedule) stop() {
+	s.mu.Lock()
+	stopOld := s.replaceAlarm(nil)
+	s.mu.Unlock()
+	stopOld()
+}
+
+// ring queues the time-outs that are due, and sets the next alarm. It runs on the clock's goroutine.
+func (s *schedule) ring(a *alarm) {
+	now := s.uptime()
+	s.mu.Lock()
+	if s.alarm == a {
+		s.alarm = nil
 	}
-	for t := d.earliest(); t != nil && t.due.at <= now; t = d.earliest() {
-		d.mu.Lock()
-		d.setState(t, queued)
-		if d.phase != open {
-			t.state = queuedLate
+	for {
+		t := s.earliest()
+		if t == nil || t.due.at > now {
+			break
 		}
-		if d.phase != closed {
-			d.chores.push(chore{owner: t.owner.self, name: t.event, timer: t, start: t.due.sequence}, nil)
-		}
-		d.mu.Unlock()
+		s.setState(t, timerQueued)
+		s.due.push(t)
 	}
-	d.armAndUnlock()
+	s.mu.Unlock()
+	s.setAlarm()
+}
+
+// timerHeap implements heap.Interface, with the least heapKey first.
+type timerHeap []*timer
+
+func (h *timerHeap) Len() int { return len(*h) }
+
+func (h *timerHeap) Less(i, j int) bool { return (*h)[i].heapKey.before((*h)[j].heapKey) }
+
+func (h *timerHeap) Swap(i, j int) {
+	timers := *h
+	timers[i], timers[j] = timers[j], timers[i]
+	timers[i].index = i
+	timers[j].index = j
+}
+
+func (h *timerHeap) Push(x any) {
+	t, _ := x.(*timer)
+	t.index = len(*h)
+	*h = append(*h, t)
+}
+
+func (h *timerHeap) Pop() any {
+	timers := *h
+	last := len(timers) - 1
+	t := timers[last]
+	t.index = -1
+	timers[last] = nil
+	*h = timers[:last]
+	if last == 0 {
+		*h = emptied(*h)
+	}
+	return t
 }

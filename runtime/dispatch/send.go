@@ -1,10 +1,23 @@
 package dispatch
 
-import "context"
+import (
+	"context"
+	"errors"
+	"sync/atomic"
+)
 
-// claimAhead is how many free slots Post writes to at once. The runner's core had them
-// last, and fetching them together is cheaper than one by one under the lock.
-const claimAhead = 128
+// Send queues an event from a hook. It never waits, and ignores the queue limit. It
+// works until Close has finished, so that accepted events can finish what they cause.
+func (r *Ref[E]) Send(ev E) error {
+	q := &r.d.queue
+	q.mu.Lock()
+	err := r.refusal(closed)
+	if err == nil {
+		r.push(ev, nil)
+	}
+	q.mu.Unlock()
+	return err
+}
 
 // Post queues an event from outside, waiting while the queue is full. If it returns
 // nil the event will be handled, and a failure goes to the error handler.
@@ -12,91 +25,232 @@ func (r *Ref[E]) Post(ctx context.Context, ev E) error {
 	if err := checkMaySend(ctx); err != nil {
 		return err
 	}
-	d, l := r.d, r.lane
-	d.mu.Lock()
-	// The usual case under load, spelled out to save a call.
-	if n := len(l.queued); d.tail == &l.id && d.accepted < d.roomUntil && n < cap(l.queued) && !r.detached {
+	q := &r.d.queue
+	b := r.buffer
+	q.mu.Lock()
+	// Under load, nearly every event fits and joins the last entry. That case is
+	// written out here, which keeps the lock for as short a time as possible.
+	n := len(b.pending)
+	if q.tail == &b.id && q.accepted < q.capacity.freeUntil && n < cap(b.pending) && r.state == attached {
 		if n%claimAhead == claimAhead-1 {
-			clear(l.queued[n:min(n+claimAhead, cap(l.queued))])
+			clear(b.pending[n:min(n+claimAhead, cap(b.pending))])
 		}
-		l.queued = l.queued[:n+1]
-		l.queued[n].ref, l.queued[n].ev = r, ev
-		d.accepted++
-		d.mu.Unlock()
+		b.pending = b.pending[:n+1]
+		b.pending[n].ref = r
+		b.pending[n].ev = ev
+		q.extendTail()
+		q.mu.Unlock()
 		return nil
 	}
-	return r.enterAndUnlock(ctx, ev, nil)
-}
-
-// Call is Post that also waits for the event to be handled, and returns what Fire
-// did, or a *PanicError. Hooks see the values of ctx, but not its end.
-func (r *Ref[E]) Call(ctx context.Context, ev E) error {
-	if err := checkMaySend(ctx); err != nil {
-		return err
-	}
-	if r.d.manual {
-		return errManual
-	}
-	c, _ := r.d.calls.Get().(*call)
-	if c == nil {
-		c = newCall()
-	}
-	c.begin(ctx)
-	r.d.mu.Lock()
-	err := r.enterAndUnlock(ctx, ev, c)
-	if err == nil {
-		var answered bool
-		answered, err = c.await(ctx, r.d)
-		if !answered {
-			return err // The runner still has c.
-		}
-	}
-	c.ctx = nil
-	c.result = nil
-	r.d.calls.Put(c)
-	return err
-}
-
-// Send queues an event from a hook. It never waits, and passes the queue limit. It
-// works until Close has finished, so that accepted events can finish what they cause.
-func (r *Ref[E]) Send(ev E) error {
-	r.d.mu.Lock()
-	err := r.refusal(closed)
+	err := r.d.admit(ctx, &r.member)
 	if err == nil {
 		r.push(ev, nil)
 	}
-	r.d.mu.Unlock()
+	q.mu.Unlock()
 	return err
 }
 
-func (r *Ref[E]) enterAndUnlock(ctx context.Context, ev E, c *call) error {
+// claimAhead is how many free slots of a buffer Post writes to at once. Their cache lines were
+// last used by the runner's core, and fetching them together is faster than one at a time.
+const claimAhead = 128
+
+// Call is Post that also waits for the event to be handled, and returns what Fire
+// did, or a *PanicError. Hooks see the values of ctx, but not its cancellation or deadline.
+func (r *Ref[E]) Call(ctx context.Context, ev E) error {
 	d := r.d
-	err := r.refusal(closing)
-	if err == nil && (d.waiters.Len() > 0 || d.full()) {
-		err = d.waitForRoom(ctx)
-		if err == nil {
-			err = r.refusal(closing)
-		}
-		if err != nil {
-			d.admit() // Any room that was kept for this sender goes to the next.
-		}
+	c, err := d.beginCall(ctx)
+	if err != nil {
+		return err
 	}
+	d.queue.mu.Lock()
+	err = d.admit(ctx, &r.member)
 	if err == nil {
 		r.push(ev, c)
 	}
-	d.mu.Unlock()
+	d.queue.mu.Unlock()
+	if err != nil {
+		return err
+	}
+	return d.finishCall(ctx, c)
+}
+
+// admit returns nil when a sender from outside may queue an event for m, which is nil for Do.
+// The queue's lock must be held. admit releases it while it waits for capacity.
+func (d *Dispatcher) admit(ctx context.Context, m *member) error {
+	q := &d.queue
+	if err := d.outsideRefusal(m); err != nil {
+		return err
+	}
+	if !q.capacity.mustWait(q.accepted) {
+		return nil
+	}
+	if d.manual {
+		return errManual
+	}
+	sender := q.capacity.join(q.accepted)
+	q.mu.Unlock()
+	err := d.watchdog.wait(ctx, sender.admitted)
+	q.mu.Lock()
+	admitted := q.capacity.leave(sender)
+	if admitted {
+		// Close or Detach may have been called in the meantime.
+		err = d.outsideRefusal(m)
+	}
+	if err != nil {
+		// Any place that was kept for this sender goes to the next one.
+		q.capacity.admit(q.accepted)
+	}
 	return err
 }
 
-// refusal says why the machine takes no event from a sender who is refused from a phase on.
-func (m *member) refusal(from phase) error {
-	switch {
-	case m.refused:
-		return ErrAttached
-	case m.d.phase >= from:
+// outsideRefusal returns why an event from outside is refused, or nil if it is not.
+func (d *Dispatcher) outsideRefusal(m *member) error {
+	if m != nil {
+		return m.refusal(closing)
+	}
+	if d.queue.phase != open {
 		return ErrClosed
-	case m.detached:
-		return ErrDetached
 	}
 	return nil
+}
+
+// call connects a caller of Call or Do with the runner, which gives it the result.
+type call struct {
+	// ctx is the context for the step's hooks.
+	ctx context.Context
+	// state is one of the constants below. Through it, the caller and the runner agree
+	// on what became of the event.
+	state atomic.Uint32
+	// result is set before the state becomes callAnswered.
+	result error
+	// signal tells the caller to look at the state. It buffers one value, which may be
+	// left over from an earlier use of the call.
+	signal chan struct{}
+	// spare holds unused contexts, which are allocated many at a time. None is used
+	// twice, because a hook may keep its context.
+	spare []hookContext
+}
+
+// The states of a call.
+const (
+	callQueued uint32 = iota
+	callRunning
+	callAnswered
+	// callAbandoned means that the caller has stopped waiting. The event is still handled.
+	callAbandoned
+	// callWithdrawn means that the caller found a deadlock. The event is never handled.
+	callWithdrawn
+)
+
+// beginCall checks that the caller may wait, and returns a call that is ready to be queued.
+func (d *Dispatcher) beginCall(ctx context.Context) (*call, error) {
+	if err := checkMaySend(ctx); err != nil {
+		return nil, err
+	}
+	if d.manual {
+		return nil, errManual
+	}
+	c, _ := d.calls.Get().(*call)
+	if c == nil {
+		c = &call{signal: make(chan struct{}, 1)}
+	}
+	c.state.Store(callQueued)
+	c.ctx = c.hookContextFor(ctx)
+	return c, nil
+}
+
+func (c *call) hookContextFor(ctx context.Context) context.Context {
+	if ctx == context.Background() {
+		return plainHookContext
+	}
+	if len(c.spare) == 0 {
+		c.spare = make([]hookContext, 32)
+	}
+	next := &c.spare[0]
+	c.spare = c.spare[1:]
+	next.values = ctx
+	return next
+}
+
+// finishCall waits for the result of a call that has been queued. It reuses the
+// call only if it was answered, because otherwise the runner still has it.
+func (d *Dispatcher) finishCall(ctx context.Context, c *call) error {
+	if err := c.await(ctx, &d.watchdog); err != nil {
+		return err
+	}
+	result := c.result
+	c.ctx = nil
+	c.result = nil
+	d.calls.Put(c)
+	return result
+}
+
+// await returns nil when the call has been answered, or the reason why the caller gave up.
+func (c *call) await(ctx context.Context, w *watchdog) error {
+	var self waiter
+	defer self.leave()
+	for {
+		signalled := c.awaitSignal(ctx)
+		if !signalled {
+			previous := c.state.Swap(callAbandoned)
+			if previous == callAnswered {
+				return nil
+			}
+			return errors.Join(ErrAbandoned, ctx.Err())
+		}
+		if c.state.Load() == callAnswered {
+			return nil
+		}
+		// The signal is from the watchdog, or is left over from an earlier use.
+		if !w.stalled() {
+			continue
+		}
+		self.waitFor(w)
+		if self.deadlocked() {
+			// An event that has started cannot be withdrawn. Another waiter in the cycle must then give up.
+			withdrawn := c.state.CompareAndSwap(callQueued, callWithdrawn)
+			if withdrawn {
+				return errCycle
+			}
+		}
+	}
+}
+
+// awaitSignal returns false if ctx ends before a signal comes.
+func (c *call) awaitSignal(ctx context.Context) bool {
+	done := ctx.Done()
+	if done == nil {
+		<-c.signal // A plain receive is cheaper than a select.
+		return true
+	}
+	select {
+	case <-c.signal:
+		return true
+	case <-done:
+		return false
+	}
+}
+
+// start marks the call as running. It returns false if the call was withdrawn.
+func (c *call) start() bool {
+	started := c.state.CompareAndSwap(callQueued, callRunning)
+	return started || c.state.Load() == callAbandoned
+}
+
+// answer gives the caller the result. It returns false if the caller has stopped waiting.
+func (c *call) answer(result error) bool {
+	c.result = result
+	delivered := c.state.CompareAndSwap(callRunning, callAnswered)
+	if delivered {
+		c.notify()
+	}
+	return delivered
+}
+
+// notify wakes the caller. It never waits.
+func (c *call) notify() {
+	select {
+	case c.signal <- struct{}{}:
+	default:
+	}
 }

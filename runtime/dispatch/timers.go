@@ -7,131 +7,134 @@ import (
 	"github.com/fsmgen/fsmgen/runtime/contract"
 )
 
-// timer is one time-out of one machine.
+// A time-out that fails is retried after firstRetry, and then after twice as long each time, up to lastRetry.
+const (
+	firstRetry = 100 * time.Millisecond
+	lastRetry  = time.Minute
+)
+
+// timer is one time-out of one machine, as the schedule sees it.
 type timer struct {
 	owner *member
-	// action is for the runner alone.
-	action timerAction
-	// event changes only while the timer is stopped.
+	// event is the name of the time-out's event. It changes only while the timer is stopped.
 	event string
-	// backOff is for the runner alone.
+
+	// Only the runner uses action and backOff, which is the pause before the latest retry.
+	action  timerAction
 	backOff time.Duration
 
-	// Guarded by d.timing.
+	// The schedule's lock guards the remaining fields.
 	state timerState
-	due   moment
-	// filed is the timer's key in the heap, which is never later than due. index is its place there, or -1.
-	filed moment
+	due   deadline
+	// heapKey orders the timer in the heap. It is never later than due.
+	heapKey deadline
+	// index is the timer's place in the heap, or -1.
 	index int
-}
-
-// timerAction is what a timer does when it is due.
-type timerAction interface {
-	run(ctx context.Context) error
-	// panicTookEffect reports, after run has panicked, whether it must not be tried again.
-	panicTookEffect() bool
 }
 
 type timerState uint8
 
 const (
-	stopped timerState = iota
-	waiting
-	// queued is due, and waits for its turn or is being fired.
-	queued
-	// queuedLate fell due after Close was called.
-	queuedLate
+	timerStopped timerState = iota
+	// timerWaiting has started and is not yet due.
+	timerWaiting
+	// timerQueued is due. Its time-out is in the queue, or has been fired.
+	timerQueued
 )
 
-// timerOf serves another time-out once it is stopped, so a machine has only as many as have run at once.
-type timerOf[E Event] struct {
-	// These are the runner's, and change only while the timer is stopped. next links those of one machine.
-	name  string
+// timerAction is what a timer does when it is due.
+type timerAction interface {
+	run(ctx context.Context) error
+	// panicTookEffect reports, after run has panicked, whether the event had taken effect.
+	panicTookEffect() bool
+}
+
+// machineTimer is a timer with the event that it fires. A stopped one is reused for the
+// machine's next time-out, so a machine has only as many as it has ever run at once.
+// Only the runner uses its own fields.
+type machineTimer[E Event] struct {
+	// name identifies the time-out in its machine.
+	name string
+	// inUse is set from the machine's call of Start until its call of Stop.
 	inUse bool
-	next  *timerOf[E]
+	// next links the timers of one machine.
+	next *machineTimer[E]
 	timer
 	ref *Ref[E]
 	ev  E
 }
 
-func (t *timerOf[E]) panicTookEffect() bool { return t.ref.machine.PanicTookEffect() }
-
 // run fires the time-out's event.
-func (t *timerOf[E]) run(ctx context.Context) error {
+func (t *machineTimer[E]) run(ctx context.Context) error {
 	d := t.ref.d
-	d.counts.timeouts.Add(1)
-	if d.monitors != nil {
-		d.announce(t.ref, t.ev, true)
+	d.runner.progress.timeouts.Add(1)
+	if d.reporter.monitored() {
+		d.reporter.handling(t.ref, t.ev, true)
 	}
 	return t.ref.machine.Fire(ctx, t.ev)
 }
 
-// durationRetry is a timer's action until the duration hook of its time-out has given an answer.
+func (t *machineTimer[E]) panicTookEffect() bool { return t.ref.machine.PanicTookEffect() }
+
+// durationRetry is a timer's action while its duration hook has yet to return a duration.
 type durationRetry[E Event] struct {
-	timer      *timerOf[E]
-	ask        func(context.Context) time.Duration
+	timer *machineTimer[E]
+	ask   func(context.Context) time.Duration
+	// visitStart is when the machine entered the state that has the time-out.
 	visitStart time.Duration
 }
 
-func (*durationRetry[E]) panicTookEffect() bool { return false }
-
-// run asks the hook, and starts the time-out as if it had answered the first time.
+// run calls the hook again, and starts the time-out as if the hook had returned the first time.
 func (r *durationRetry[E]) run(ctx context.Context) error {
 	after := r.ask(ctx)
 	t := r.timer
 	t.action = t
 	t.backOff = 0
-	t.ref.d.start(&t.timer, r.visitStart, after)
+	t.ref.d.schedule.startTimer(&t.timer, r.visitStart, after)
 	return nil
 }
 
-// timersOf is a Ref as its machine sees it.
-type timersOf[E Event] Ref[E]
+func (*durationRetry[E]) panicTookEffect() bool { return false }
 
-func (r *timersOf[E]) Start(name string, after time.Duration, ev E) {
-	r.Stop(name)
-	t := r.timers
-	for t != nil && t.inUse {
-		t = t.next
-	}
-	if t == nil {
-		t = &timerOf[E]{next: r.timers, ref: (*Ref[E])(r)}
-		t.timer = timer{owner: &r.member, index: -1}
-		r.timers = t
-	}
+// machineTimers is the view of a Ref that its machine gets, to start and stop time-outs.
+type machineTimers[E Event] Ref[E]
+
+var _ contract.DurationRetrier[Event] = (*machineTimers[Event])(nil)
+
+// Start implements [contract.Timers].
+func (m *machineTimers[E]) Start(name string, after time.Duration, ev E) {
+	m.Stop(name)
+	t := m.unusedTimer()
 	t.name = name
+	t.inUse = true
 	t.ev = ev
 	t.event = ev.String()
-	t.inUse = true
-	t.backOff = 0
 	t.action = t
-	r.d.start(&t.timer, r.d.startTime(), after)
+	t.backOff = 0
+	s := &m.d.schedule
+	s.startTimer(&t.timer, s.startTime(), after)
 }
 
-var _ contract.DurationRetrier[Event] = (*timersOf[Event])(nil)
-
-// AskAgain is called in place of Start when a time-out's duration hook has panicked.
-func (r *timersOf[E]) AskAgain(name string, ev E, ask func(context.Context) time.Duration) {
-	r.Start(name, firstRetry, ev)
-	t := r.find(name)
-	t.backOff = firstRetry
-	t.action = &durationRetry[E]{timer: t, ask: ask, visitStart: r.d.startTime()}
-}
-
-func (r *timersOf[E]) Stop(name string) {
-	t := r.find(name)
-	if t == nil {
-		return
+// Stop implements [contract.Timers].
+func (m *machineTimers[E]) Stop(name string) {
+	t := m.find(name)
+	if t != nil {
+		m.d.schedule.stopTimer(&t.timer)
+		t.inUse = false
 	}
-	r.d.timing.Lock()
-	r.d.setState(&t.timer, stopped)
-	r.d.timing.Unlock()
-	t.inUse = false
+}
+
+// AskAgain implements [contract.DurationRetrier].
+func (m *machineTimers[E]) AskAgain(name string, ev E, ask func(context.Context) time.Duration) {
+	m.Start(name, firstRetry, ev)
+	t := m.find(name)
+	t.backOff = firstRetry
+	t.action = &durationRetry[E]{timer: t, ask: ask, visitStart: m.d.schedule.startTime()}
 }
 
 // find returns the timer of a time-out that has started and not been stopped, or nil.
-func (r *timersOf[E]) find(name string) *timerOf[E] {
-	for t := r.timers; t != nil; t = t.next {
+func (m *machineTimers[E]) find(name string) *machineTimer[E] {
+	for t := m.timers; t != nil; t = t.next {
 		if t.inUse && t.name == name {
 			return t
 		}
@@ -139,11 +142,94 @@ func (r *timersOf[E]) find(name string) *timerOf[E] {
 	return nil
 }
 
-// forgetTimers takes a machine's stopped timers out of the heap, which would keep it in memory.
-func (r *Ref[E]) forgetTimers() {
-	for ; r.timers != nil; r.timers = r.timers.next {
-		r.d.timing.Lock()
-		r.d.unfile(&r.timers.timer)
-		r.d.timing.Unlock()
+// unusedTimer returns one of the machine's stopped timers, or a new one.
+func (m *machineTimers[E]) unusedTimer() *machineTimer[E] {
+	for t := m.timers; t != nil; t = t.next {
+		if !t.inUse {
+			return t
+		}
 	}
+	t := &machineTimer[E]{next: m.timers, ref: (*Ref[E])(m)}
+	t.timer = timer{owner: &m.member, index: -1}
+	m.timers = t
+	return t
+}
+
+// dropTimers discards the timers of a machine that has stopped them all.
+func (r *Ref[E]) dropTimers() {
+	for t := r.timers; t != nil; t = t.next {
+		r.d.schedule.dropTimer(&t.timer)
+	}
+	r.timers = nil
+}
+
+// dueTimeout is a time-out in the queue. It has its own copy of what it needs from the timer,
+// because any step, even its own, may reuse the timer for another time-out.
+type dueTimeout struct {
+	timer *timer
+	// start is the number of the timer's start that fell due.
+	start uint64
+	event string
+	// late is set if it fell due after Close was called.
+	late bool
+	// action is set when the step begins.
+	action timerAction
+}
+
+// timeoutBuffer holds the time-outs that have fallen due, and is the work that fires them.
+type timeoutBuffer struct {
+	doubleBuffer[dueTimeout]
+	queue    *queue
+	schedule *schedule
+}
+
+// push queues the time-out of a timer that has fallen due. The schedule's lock must be held.
+func (b *timeoutBuffer) push(t *timer) {
+	q := b.queue
+	q.mu.Lock()
+	defer q.mu.Unlock()
+	if q.phase == closed {
+		return
+	}
+	index := b.add(q, dueTimeout{timer: t, start: t.due.start, event: t.event, late: q.phase == closing})
+	q.push(entry{work: b, arg: index})
+}
+
+// run runs a timer's action, unless an earlier event has stopped or restarted the timer.
+func (b *timeoutBuffer) run(ctx context.Context, index uint64) error {
+	due := &b.taken[index]
+	t := due.timer
+	due.action = t.action
+	if !b.schedule.isCurrent(t, due.start) {
+		return nil
+	}
+	if due.late && !t.owner.hasPromises() {
+		// A closing dispatcher fires only time-outs that may end a job, since others could keep
+		// it running for ever. The machine may yet start a job, so this one is looked at again.
+		b.schedule.startTimer(t, b.schedule.uptime(), firstRetry)
+		return nil
+	}
+	return due.action.run(ctx)
+}
+
+func (b *timeoutBuffer) names(index uint64) (machine, event string) {
+	due := &b.taken[index]
+	return due.timer.owner.Name(), due.event
+}
+
+func (b *timeoutBuffer) panicTookEffect(index uint64) bool {
+	return b.taken[index].action.panicTookEffect()
+}
+
+// retry restarts the timer of a time-out that has failed, with a longer pause than the
+// last. It returns false if the machine has stopped or restarted the timer itself.
+func (b *timeoutBuffer) retry(index uint64) bool {
+	due := &b.taken[index]
+	t := due.timer
+	if !b.schedule.isCurrent(t, due.start) {
+		return false
+	}
+	t.backOff = min(max(2*t.backOff, firstRetry), lastRetry)
+	b.schedule.startTimer(t, b.schedule.uptime(), t.backOff)
+	return true
 }

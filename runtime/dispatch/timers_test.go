@@ -220,7 +220,7 @@ func (l watchedLamp) Status() (machine, state string, final bool) {
 	return l.LampMachine.Status()
 }
 
-func TestACrowdOfMachinesGetsEachEventAndTimeout(t *testing.T) {
+func TestManyMachinesGetEachEventAndTimeout(t *testing.T) {
 	inLampRig(t, func(t *testing.T, r *lampRig) {
 		lamps, reads := make([]*fsm.LampMachine, 10_000), 0
 		refs := make([]*dispatch.Ref[fsm.LampEvent], len(lamps))

@@ -1,0 +1,148 @@
+package dispatch
+
+import (
+	"context"
+	"sync"
+	"time"
+)
+
+// Dispatcher is a queue of events and the goroutine that handles them. Its
+// methods are safe on any goroutine.
+type Dispatcher struct {
+	manual bool
+	// calls holds *call values for reuse. Each dispatcher has its own pool,
+	// because a channel cannot leave the testing/synctest bubble that made it.
+	calls    sync.Pool
+	reporter reporter
+	watchdog watchdog
+
+	_     cacheLinePad
+	queue queue
+
+	_        cacheLinePad
+	runner   runner
+	schedule schedule
+}
+
+// cacheLinePad keeps the fields that senders write and the fields that the runner
+// writes on different cache lines. Otherwise each write would stall the other core.
+type cacheLinePad [128]byte
+
+// New starts a dispatcher. Close ends it.
+func New(options ...Option) *Dispatcher {
+	c := config{limit: defaultLimit, clock: systemClock{}, slowStep: time.Second}
+	for _, option := range options {
+		option(&c)
+	}
+	d := &Dispatcher{manual: c.manual}
+	d.reporter = reporter{logger: c.logger, onError: c.onError, monitors: c.monitors}
+	d.queue.init(c.limit, &d.runner.progress)
+	d.schedule.init(c.clock, &d.queue)
+	d.watchdog.init(c.slowStep, &d.queue, &d.reporter)
+	d.runner.init(&d.queue, &d.schedule, &d.watchdog, &d.reporter)
+	if !c.manual {
+		d.runner.start()
+	}
+	return d
+}
+
+// Do runs f on the dispatcher's goroutine, in its turn, and waits as Call does.
+// It is the way to read machines, and what their hooks hold, from outside.
+func (d *Dispatcher) Do(ctx context.Context, f func(ctx context.Context) error) error {
+	c, err := d.beginCall(ctx)
+	if err != nil {
+		return err
+	}
+	q := &d.queue
+	q.mu.Lock()
+	err = d.admit(ctx, nil)
+	if err == nil {
+		q.push(entry{work: &funcEvent{machine: "dispatcher", name: "Do", f: f}, call: c})
+	}
+	q.mu.Unlock()
+	if err != nil {
+		return err
+	}
+	return d.finishCall(ctx, c)
+}
+
+// Step handles the next event of a Manual dispatcher, and reports whether there was
+// one. Attaching, detaching and each time-out that has fallen due count as events.
+// Call it from one goroutine at a time, and not from a hook.
+func (d *Dispatcher) Step() bool {
+	if !d.manual {
+		panic("dispatch: Step needs the option Manual")
+	}
+	return d.runner.stepOnce()
+}
+
+// Drain waits until no event or job is queued or running. It does not wait for
+// time-outs that are not yet due.
+func (d *Dispatcher) Drain(ctx context.Context) error {
+	if err := d.checkMayWaitForAll(ctx); err != nil {
+		return err
+	}
+	idle := d.queue.whenIdle()
+	if idle == nil {
+		return nil
+	}
+	return d.watchdog.wait(ctx, idle)
+}
+
+// Close refuses new events from outside, finishes those accepted and all that
+// they cause, jobs included, and stops. Meanwhile only machines that await a job
+// have their time-outs fired, since one of those may be what cancels the job.
+// If ctx ends first, the dispatcher goes on closing, and Close can be called again.
+func (d *Dispatcher) Close(ctx context.Context) error {
+	if err := d.checkMayWaitForAll(ctx); err != nil {
+		return err
+	}
+	stopped := d.queue.beginClosing()
+	return d.watchdog.wait(ctx, stopped)
+}
+
+// Now returns the time on the clock of time-outs.
+func (d *Dispatcher) Now() time.Time { return d.schedule.clock.Now() }
+
+// Uptime returns how long ago New was called, on the clock of time-outs.
+func (d *Dispatcher) Uptime() time.Duration { return d.schedule.uptime() }
+
+// Stats is a dispatcher's figures at one moment.
+type Stats struct {
+	// Queued is the queue's depth, without the event being handled.
+	Queued int
+	// Blocked is how many senders wait because the queue is full.
+	Blocked int
+	// Jobs is how many promised results are still to come.
+	Jobs int
+	// Machines is how many machines are attached.
+	Machines int
+	// Timers is how many time-outs have started and are not yet due.
+	Timers int
+
+	// Events and Timeouts count those fired so far, whether or not they succeeded.
+	Events, Timeouts uint64
+	// Failures counts the failures that went to the error handler.
+	Failures uint64
+	// SlowSteps counts the steps that were logged as slow.
+	SlowSteps uint64
+}
+
+// Stats returns the current figures. It does not wait for the queue.
+func (d *Dispatcher) Stats() Stats {
+	// A time-out moves from the schedule to the queue. Reading them in that
+	// order means that it is never missing from both figures.
+	timers := d.schedule.waitingCount()
+	queued, blocked, promises := d.queue.counts()
+	return Stats{
+		Queued:    queued,
+		Blocked:   blocked,
+		Jobs:      promises,
+		Machines:  d.runner.members.len(),
+		Timers:    timers,
+		Events:    d.runner.progress.events.Load(),
+		Timeouts:  d.runner.progress.timeouts.Load(),
+		Failures:  d.reporter.failures.Load(),
+		SlowSteps: d.watchdog.slowSteps.Load(),
+	}
+}
