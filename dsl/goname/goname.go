@@ -1,5 +1,3 @@
-// Package goname decides every name that generated Go declares. The checker
-// finds clashes with it, and the generator prints from it.
 package goname
 
 import (
@@ -20,7 +18,8 @@ func Camel(name string) string {
 	}
 	var joined strings.Builder
 	for word := range strings.SplitSeq(name, "_") {
-		if first, size := utf8.DecodeRuneInString(word); size > 0 {
+		first, size := utf8.DecodeRuneInString(word)
+		if size > 0 {
 			joined.WriteRune(unicode.ToUpper(first))
 			joined.WriteString(word[size:])
 		}
@@ -32,7 +31,8 @@ func Camel(name string) string {
 // only capitals, so a name in a script without them gains an X.
 func exported(name string) string {
 	name = Camel(name)
-	if first, _ := utf8.DecodeRuneInString(name); !unicode.IsUpper(first) {
+	first, _ := utf8.DecodeRuneInString(name)
+	if !unicode.IsUpper(first) {
 		return "X" + name
 	}
 	return name
@@ -70,16 +70,22 @@ var (
 		"ErrRejected", "ErrBusy", "ErrBadOutcome", "ErrNoStep", "ErrRaiseLimit", "ErrNoTimers", "ErrUnknownName",
 	}
 	driver = []string{"Case", "RunCases", "TestIsCurrent"}
-	// The user owns this once it is written, so it is not claimed.
+	// The user owns the scaffold once it is written, so its names are not claimed.
 	scaffold = []string{"TestArcs"}
 )
 
-// Fixed spells a name that every machine has, given as in its own package.
-// Names in lower case are internal, and gain "fsm" to keep clear of the user's.
+// FixedNames lists the exported names that every machine has, as spelled in its own package.
+func FixedNames() []string { return slices.Concat(api, driver, scaffold) }
+
+// Internal spells an unexported name of the generated code. It starts with "fsm"
+// to keep clear of the user's names: table becomes fsmTable, or fsmOrderTable in a shared package.
+func (n Names) Internal(name string) string {
+	return "fsm" + n.prefix + strings.ToUpper(name[:1]) + name[1:]
+}
+
+// Fixed spells one of [FixedNames].
 func (n Names) Fixed(name string) string {
 	switch {
-	case unicode.IsLower(rune(name[0])):
-		return "fsm" + n.prefix + strings.ToUpper(name[:1]) + name[1:]
 	case strings.HasPrefix(name, "Test"):
 		return "Test" + n.machine + name[len("Test"):]
 	case n.prefix == "":
@@ -120,7 +126,7 @@ func (n Names) Outcome(h *machine.Hook, outcome machine.Decl) string {
 	return n.prefix + n.Hook(h) + Camel(outcome.Name)
 }
 
-// Claim is an exported name at package level, and what it comes from.
+// Claim is an exported name that generated code declares at package level, with the declaration that it comes from.
 type Claim struct {
 	Name string
 	// Source reads like "state Paid". For a name that every machine has, it is "".

@@ -25,7 +25,7 @@ import (
 // ExportState is a state that Export can be in. The zero value is no state.
 type ExportState uint8
 
-// The states of Export. Their numbers change with the machine: store names.
+// The states of Export. Their numbers change when the machine is edited, so store their names.
 const (
 	ExportStateIdle ExportState = iota + 1
 	ExportStateSettingUp
@@ -38,126 +38,10 @@ const (
 	ExportStateAbandoned
 )
 
-const fsmExportLastState = 8
-
-var fsmExportStateNames = [fsmExportLastState + 1]string{
-	ExportStateIdle:       "Idle",
-	ExportStateSettingUp:  "SettingUp",
-	ExportStateWriting:    "Writing",
-	ExportStateCancelling: "Cancelling",
-	ExportStateCommitting: "Committing",
-	ExportStateAborting:   "Aborting",
-	ExportStatePublished:  "Published",
-	ExportStateAbandoned:  "Abandoned",
-}
-
-// ExportStates returns every state, in the order of declaration.
-func ExportStates() []ExportState {
-	all := make([]ExportState, fsmExportLastState)
-	for i := range all {
-		all[i] = ExportState(i + 1)
-	}
-	return all
-}
-
-// ParseExportState returns the state that is stored as name, or once was.
-func ParseExportState(name string) (ExportState, error) {
-	switch name {
-	case "Idle":
-		return ExportStateIdle, nil
-	case "SettingUp":
-		return ExportStateSettingUp, nil
-	case "Writing":
-		return ExportStateWriting, nil
-	case "Cancelling":
-		return ExportStateCancelling, nil
-	case "Committing":
-		return ExportStateCommitting, nil
-	case "Aborting":
-		return ExportStateAborting, nil
-	case "Published":
-		return ExportStatePublished, nil
-	case "Abandoned":
-		return ExportStateAbandoned, nil
-	}
-	return 0, fmt.Errorf("machine Export: state %q: %w", name, ErrExportUnknownName)
-}
-
-func (s ExportState) valid() bool { return s != 0 && int(s) < len(fsmExportStateNames) }
-
-func (s ExportState) check() error {
-	if !s.valid() {
-		return fmt.Errorf("machine Export: %v is no state: %w", s, ErrExportUnknownName)
-	}
-	return nil
-}
-
-// String returns the stored name.
-func (s ExportState) String() string {
-	if !s.valid() {
-		return fmt.Sprintf("ExportState(%d)", int(s))
-	}
-	return fsmExportStateNames[s]
-}
-
-// MarshalText writes the stored name.
-func (s ExportState) MarshalText() ([]byte, error) {
-	if err := s.check(); err != nil {
-		return nil, err
-	}
-	return []byte(s.String()), nil
-}
-
-// UnmarshalText reads a stored name. After an error, s is unchanged.
-func (s *ExportState) UnmarshalText(text []byte) error { return s.set(string(text)) }
-
-// Value gives database/sql the stored name.
-func (s ExportState) Value() (driver.Value, error) {
-	if err := s.check(); err != nil {
-		return nil, err
-	}
-	return s.String(), nil
-}
-
-// Scan reads a stored name from database/sql. After an error, s is unchanged.
-func (s *ExportState) Scan(column any) error {
-	switch column := column.(type) {
-	case string:
-		return s.set(column)
-	case []byte:
-		return s.set(string(column))
-	case nil:
-		return fmt.Errorf("machine Export: NULL is no state: %w", ErrExportUnknownName)
-	}
-	return fmt.Errorf("machine Export: states are stored as text, not as %T: %w", column, ErrExportUnknownName)
-}
-
-func (s *ExportState) set(name string) error {
-	parsed, err := ParseExportState(name)
-	if err == nil {
-		*s = parsed
-	}
-	return err
-}
-
-var fsmExportFinal = [fsmExportLastState + 1]bool{
-	ExportStatePublished: true,
-	ExportStateAbandoned: true,
-}
-
-// Final reports whether the machine may rest in s.
-func (s ExportState) Final() bool { return s.valid() && fsmExportFinal[s] }
-
-// Accepts reports whether s has an arc for events of kind k, or ignores them.
-// The arc's hook may still refuse one.
-func (s ExportState) Accepts(k ExportKind) bool {
-	return s.valid() && k.valid() && fsmExportTable[s][k].do != fsmExportReject
-}
-
 // ExportKind tells the events of Export apart. The zero value is no event.
 type ExportKind uint8
 
-// The events of Export. Their numbers change with the machine: store names.
+// The events of Export. Their numbers change when the machine is edited, so store their names.
 const (
 	ExportKindStart ExportKind = iota + 1
 	ExportKindCancel
@@ -167,134 +51,12 @@ const (
 	ExportKindAborted
 )
 
-const fsmExportLastKind = 6
-
-var fsmExportEventNames = [fsmExportLastKind + 1]string{
-	ExportKindStart:     "Start",
-	ExportKindCancel:    "Cancel",
-	ExportKindSetUp:     "SetUp",
-	ExportKindWritten:   "Written",
-	ExportKindCommitted: "Committed",
-	ExportKindAborted:   "Aborted",
-}
-
-// ExportKinds returns every event, in the order of declaration.
-func ExportKinds() []ExportKind {
-	all := make([]ExportKind, fsmExportLastKind)
-	for i := range all {
-		all[i] = ExportKind(i + 1)
-	}
-	return all
-}
-
-// ParseExportKind returns the event that is stored as name, or once was.
-func ParseExportKind(name string) (ExportKind, error) {
-	switch name {
-	case "Start":
-		return ExportKindStart, nil
-	case "Cancel":
-		return ExportKindCancel, nil
-	case "SetUp":
-		return ExportKindSetUp, nil
-	case "Written":
-		return ExportKindWritten, nil
-	case "Committed":
-		return ExportKindCommitted, nil
-	case "Aborted":
-		return ExportKindAborted, nil
-	}
-	return 0, fmt.Errorf("machine Export: event %q: %w", name, ErrExportUnknownName)
-}
-
-func (k ExportKind) valid() bool { return k != 0 && int(k) < len(fsmExportEventNames) }
-
-func (k ExportKind) check() error {
-	if !k.valid() {
-		return fmt.Errorf("machine Export: %v is no event: %w", k, ErrExportUnknownName)
-	}
-	return nil
-}
-
-// String returns the stored name.
-func (k ExportKind) String() string {
-	if !k.valid() {
-		return fmt.Sprintf("ExportKind(%d)", int(k))
-	}
-	return fsmExportEventNames[k]
-}
-
-// MarshalText writes the stored name.
-func (k ExportKind) MarshalText() ([]byte, error) {
-	if err := k.check(); err != nil {
-		return nil, err
-	}
-	return []byte(k.String()), nil
-}
-
-// UnmarshalText reads a stored name. After an error, k is unchanged.
-func (k *ExportKind) UnmarshalText(text []byte) error { return k.set(string(text)) }
-
-// Value gives database/sql the stored name.
-func (k ExportKind) Value() (driver.Value, error) {
-	if err := k.check(); err != nil {
-		return nil, err
-	}
-	return k.String(), nil
-}
-
-// Scan reads a stored name from database/sql. After an error, k is unchanged.
-func (k *ExportKind) Scan(column any) error {
-	switch column := column.(type) {
-	case string:
-		return k.set(column)
-	case []byte:
-		return k.set(string(column))
-	case nil:
-		return fmt.Errorf("machine Export: NULL is no event: %w", ErrExportUnknownName)
-	}
-	return fmt.Errorf("machine Export: events are stored as text, not as %T: %w", column, ErrExportUnknownName)
-}
-
-func (k *ExportKind) set(name string) error {
-	parsed, err := ParseExportKind(name)
-	if err == nil {
-		*k = parsed
-	}
-	return err
-}
-
 // ExportEvent is an event of Export with its payload. It is a plain value: making
 // and passing one allocates nothing.
 type ExportEvent struct {
-	kind   ExportKind
+	kind ExportKind
+	// Parameters of different events share a field if they have the same type.
 	error1 error
-}
-
-// Kind returns which event this is.
-func (ev ExportEvent) Kind() ExportKind { return ev.kind }
-
-// String returns the event's stored name, and never its payload.
-func (ev ExportEvent) String() string { return ev.kind.String() }
-
-// LogValue gives log/slog the stored name, so that its JSON handler does not print the payload.
-func (ev ExportEvent) LogValue() slog.Value { return slog.StringValue(ev.String()) }
-
-// fields returns a pointer to each field that can hold a parameter.
-func (ev *ExportEvent) fields() []any {
-	return []any{
-		&ev.error1,
-	}
-}
-
-// fsmExportParams lists each event's parameters, each with its index in what fields returns.
-var fsmExportParams = [fsmExportLastKind + 1][]struct {
-	name  string
-	field int
-}{
-	ExportKindSetUp:     {{"err", 0}},
-	ExportKindWritten:   {{"err", 0}},
-	ExportKindCommitted: {{"err", 0}},
-	ExportKindAborted:   {{"err", 0}},
 }
 
 // ExportEventStart returns the event Start.
@@ -400,11 +162,6 @@ const (
 	ExportWriteFailed
 )
 
-// String returns the outcome's name.
-func (o ExportWriteOutcome) String() string {
-	return fsmExportDoWrite.outcomeName(int(o))
-}
-
 // ExportCommitOutcome is what Commit chooses. The zero value is no outcome.
 type ExportCommitOutcome uint8
 
@@ -413,11 +170,6 @@ const (
 	ExportCommitCommitting ExportCommitOutcome = iota + 1
 	ExportCommitFailed
 )
-
-// String returns the outcome's name.
-func (o ExportCommitOutcome) String() string {
-	return fsmExportDoCommit.outcomeName(int(o))
-}
 
 // ExportFinishOutcome is what Finish chooses. The zero value is no outcome.
 type ExportFinishOutcome uint8
@@ -428,10 +180,61 @@ const (
 	ExportFinishFailed
 )
 
-// String returns the outcome's name.
-func (o ExportFinishOutcome) String() string {
-	return fsmExportDoFinish.outcomeName(int(o))
+// fsmExportTable is the transition table. For each state and event, "do" names the hooks
+// that run, and "to" is the next state. A pair that is not listed is rejected.
+// The type fsmExportCell describes every field.
+var fsmExportTable = [fsmExportLastState + 1][fsmExportLastKind + 1]fsmExportCell{
+	ExportStateIdle: {
+		ExportKindStart:  {do: fsmExportDoSetUp, to: ExportStateSettingUp, timers: 1},
+		ExportKindCancel: {do: fsmExportMove, to: ExportStateAbandoned},
+	},
+	ExportStateSettingUp: {
+		ExportKindCancel: {do: fsmExportDoCancelJob, to: ExportStateCancelling, timers: 1},
+		ExportKindSetUp:  {do: fsmExportDoWrite, branches: 0}, // writing -> Writing; failed -> Aborting
+	},
+	ExportStateWriting: {
+		ExportKindCancel:  {do: fsmExportDoCancelJob, to: ExportStateCancelling, timers: 1},
+		ExportKindWritten: {do: fsmExportDoCommit, branches: 2}, // committing -> Committing; failed -> Aborting
+	},
+	ExportStateCancelling: {
+		ExportKindCancel:  {do: fsmExportIgnore, to: ExportStateCancelling},
+		ExportKindSetUp:   {do: fsmExportDoAbort, to: ExportStateAborting},
+		ExportKindWritten: {do: fsmExportDoAbort, to: ExportStateAborting},
+	},
+	ExportStateCommitting: {
+		ExportKindCancel:    {do: fsmExportIgnore, to: ExportStateCommitting},
+		ExportKindCommitted: {do: fsmExportDoFinish, branches: 4}, // published -> Published; failed -> Aborting
+	},
+	ExportStateAborting: {
+		ExportKindCancel:  {do: fsmExportIgnore, to: ExportStateAborting},
+		ExportKindAborted: {do: fsmExportDoNoteAbort, to: ExportStateAbandoned},
+	},
+	ExportStatePublished: {
+		ExportKindCancel: {do: fsmExportIgnore, to: ExportStatePublished},
+	},
+	ExportStateAbandoned: {
+		ExportKindStart:  {do: fsmExportIgnore, to: ExportStateAbandoned},
+		ExportKindCancel: {do: fsmExportIgnore, to: ExportStateAbandoned},
+	},
 }
+
+// fsmExportBranches has the target of each outcome. An entry without a state rejects the event.
+var fsmExportBranches = [...]fsmExportCell{
+	// Write
+	0: {to: ExportStateWriting},             // writing
+	1: {to: ExportStateAborting, timers: 1}, // failed
+	// Commit
+	2: {to: ExportStateCommitting, timers: 1}, // committing
+	3: {to: ExportStateAborting, timers: 1},   // failed
+	// Finish
+	4: {to: ExportStatePublished}, // published
+	5: {to: ExportStateAborting},  // failed
+}
+
+// ----------------------------------------------------------------------------
+// The declarations above describe Export. The rest of this file is the machinery
+// that runs it, which works in the same way for every machine.
+// ----------------------------------------------------------------------------
 
 // ExportMachine is one instance of the state machine Export.
 //
@@ -442,26 +245,29 @@ func (o ExportFinishOutcome) String() string {
 type ExportMachine struct {
 	hooks ExportHooks
 	state ExportState
-	flags fsmExportFlags
-	// pastHook is set while a step runs what comes after its arc's hook. Only a panic leaves it set.
-	pastHook bool
+	// target is the step's next state, from the moment that the event takes effect until
+	// the step ends. At other times it is zero, unless a panic has cut the step short.
+	target ExportState
+	flags  fsmExportFlags
 	// attached is set while a dispatcher holds the machine.
-	attached  atomic.Bool
-	raised    []ExportEvent
-	observers []func(ExportStep)
-	byNames   func(from string, ev ExportEvent, outcome, to string)
-	timers    ExportTimers
+	attached atomic.Bool
+	// raised holds the events that wait for the current step to end.
+	raised []ExportEvent
+	// observer calls every function given to Observe, and nameObserver is from ObserveNames.
+	observer     func(ExportStep)
+	nameObserver func(from string, ev ExportEvent, outcome, to string)
+	timers       ExportTimers
 }
 
-// fsmExportFlags holds all that keeps a step off the short path, so that one test rules it out.
+// fsmExportFlags holds the conditions that make a step do extra work, so that Fire can rule them all out with one test.
 type fsmExportFlags uint8
 
 const (
 	fsmExportBusy     fsmExportFlags = 1 << iota // a step is running
 	fsmExportObserved                            // there are observers
 	fsmExportRaised                              // this step has raised events
-	fsmExportDraining                            // the step is that of a raised event
-	fsmExportUntimed                             // nothing runs the timers
+	fsmExportDraining                            // this step handles a raised event
+	fsmExportUntimed                             // nothing runs the time-outs
 )
 
 // NewExportMachine returns a machine in ExportStateIdle. It runs no hook.
@@ -500,7 +306,15 @@ func (s ExportStep) LogValue() slog.Value {
 // Observe adds a function to call after each arc, once its hooks have run.
 // Events that are ignored, are rejected or fail take no arc.
 func (m *ExportMachine) Observe(observer func(ExportStep)) {
-	m.observers = append(m.observers, observer)
+	earlier := m.observer
+	if earlier == nil {
+		m.observer = observer
+	} else {
+		m.observer = func(step ExportStep) {
+			earlier(step)
+			observer(step)
+		}
+	}
 	m.flags |= fsmExportObserved
 }
 
@@ -510,21 +324,29 @@ func (m *ExportMachine) Observe(observer func(ExportStep)) {
 // After a [*ExportRaisedError], ev itself took effect. Any other error is a
 // [*ExportStepError], and the state is unchanged. [ExportTookEffect] tells them apart.
 func (m *ExportMachine) Fire(ctx context.Context, ev ExportEvent) error {
-	cell := fsmExportTable[m.state][ev.kind]
-	if m.flags&(fsmExportBusy|fsmExportUntimed) != 0 {
-		return m.refuse(ev.kind)
+	from := m.state
+	cell := fsmExportTable[from][ev.kind]
+	if m.flags&fsmExportBusy != 0 {
+		return &ExportStepError{State: from, Kind: ev.kind, Err: ErrExportBusy}
 	}
+	if m.flags&fsmExportUntimed != 0 {
+		return &ExportStepError{State: from, Kind: ev.kind, Err: ErrExportNoTimers}
+	}
+	if cell.do == fsmExportReject {
+		return fsmExportRejection(from, ev.kind)
+	}
+
 	m.flags |= fsmExportBusy
-	m.pastHook = false
-	// Deferred, so that a panic does not leave the machine busy. With many more
-	// returns below, the compiler would no longer make it cheap.
-	defer func() { m.flags &^= fsmExportBusy | fsmExportRaised }()
+	m.target = 0
+	// This is deferred so that the machine can still be used after a panic.
+	defer func() {
+		m.flags &^= fsmExportBusy | fsmExportRaised
+	}()
 
 	var err error
-	end, outcome := cell, 0
+	end := cell // A hook's outcome replaces this with one of the branches.
+	outcome := 0
 	switch cell.do {
-	case fsmExportReject:
-		err = ErrExportRejected
 	case fsmExportIgnore, fsmExportMove, fsmExportCross:
 	case fsmExportDoSetUp:
 		err = m.hooks.SetUp(ctx)
@@ -547,39 +369,26 @@ func (m *ExportMachine) Fire(ctx context.Context, ev ExportEvent) error {
 	if err != nil || end.to == 0 {
 		return m.fail(ev.kind, outcome, err)
 	}
-	from := m.state
-	m.pastHook = true
+	m.target = end.to
 	if end.timers != 0 {
 		m.crossTimed(ctx, end)
 	} else {
 		m.state = end.to
 	}
-	m.pastHook = false
-	if m.flags != fsmExportBusy {
-		return m.finish(ctx, from, ev, outcome)
-	}
-	return nil
-}
 
-// finish tells the observers of an arc, and handles what has been raised.
-func (m *ExportMachine) finish(ctx context.Context, from ExportState, ev ExportEvent, outcome int) error {
-	do := fsmExportTable[from][ev.kind].do
-	if do == fsmExportIgnore {
-		return nil
+	if m.flags != fsmExportBusy && cell.do != fsmExportIgnore {
+		chosen := cell.do.chosen(outcome)
+		if m.nameObserver != nil {
+			m.nameObserver(from.String(), ev, chosen, m.state.String())
+		}
+		if m.observer != nil {
+			m.observer(ExportStep{from, ev, chosen, m.state})
+		}
+		if m.flags&(fsmExportRaised|fsmExportDraining) == fsmExportRaised {
+			err = m.handleRaised(ctx)
+		}
 	}
-	m.pastHook = true
-	chosen := do.chosen(outcome)
-	if m.byNames != nil {
-		m.byNames(from.String(), ev, chosen, m.state.String())
-	}
-	for _, observer := range m.observers {
-		observer(ExportStep{from, ev, chosen, m.state})
-	}
-	var err error
-	if m.flags&(fsmExportRaised|fsmExportDraining) == fsmExportRaised {
-		err = m.handleRaised(ctx)
-	}
-	m.pastHook = false
+	m.target = 0
 	return err
 }
 
@@ -600,11 +409,12 @@ func (m *ExportMachine) Raise(ev ExportEvent) error {
 // fsmExportMaxRaised is how many events one call of Fire may lead to.
 const fsmExportMaxRaised = 100_000
 
+// handleRaised fires the raised events in order, including those that they raise in turn.
 func (m *ExportMachine) handleRaised(ctx context.Context) error {
 	m.flags |= fsmExportDraining
 	defer func() {
 		m.flags &^= fsmExportDraining
-		m.pastHook = true // Whatever became of the raised events, the first took effect.
+		m.target = m.state // The first event took effect, even if a raised one panics.
 		m.dropRaised()
 	}()
 	var failures []error
@@ -617,7 +427,7 @@ func (m *ExportMachine) handleRaised(ctx context.Context) error {
 		m.flags &^= fsmExportBusy
 		if err := m.Fire(ctx, m.raised[i]); err != nil {
 			failures = append(failures, err)
-			m.raised = m.raised[:queued]
+			m.raised = m.raised[:queued] // Drop what the failed step raised.
 		}
 	}
 	if failures != nil {
@@ -626,7 +436,7 @@ func (m *ExportMachine) handleRaised(ctx context.Context) error {
 	return nil
 }
 
-// dropRaised lets go of the payloads, and of a queue that a long chain has grown.
+// dropRaised empties the queue. It releases the payloads, and the queue itself if that has grown large.
 func (m *ExportMachine) dropRaised() {
 	for i := range m.raised {
 		m.raised[i] = ExportEvent{}
@@ -635,6 +445,116 @@ func (m *ExportMachine) dropRaised() {
 	if cap(m.raised) > 64 {
 		m.raised = nil
 	}
+}
+
+// fsmExportCell decides one (state, event) pair. It holds no pointer, so the table costs
+// the garbage collector nothing.
+type fsmExportCell struct {
+	do fsmExportAction
+	to ExportState
+	// timers is 0 if the arc stops and starts no time-out. Otherwise it is one more
+	// than the index of the innermost time-out that keeps running.
+	timers fsmExportTimer
+	// branches is the index in fsmExportBranches of the first outcome, if the arc's hook has outcomes.
+	branches uint8
+}
+
+// fsmExportAction says what Fire runs for a pair. Pairs that run the same hooks share one.
+type fsmExportAction uint8
+
+const (
+	fsmExportReject fsmExportAction = iota
+	fsmExportIgnore
+	fsmExportMove  // an arc that only sets the state
+	fsmExportCross // an arc with no hook of its own, whose cell names other hooks or time-outs
+	fsmExportDoSetUp
+	fsmExportDoCancelJob
+	fsmExportDoWrite
+	fsmExportDoCommit
+	fsmExportDoAbort
+	fsmExportDoFinish
+	fsmExportDoNoteAbort
+)
+
+// fsmExportActions names the arc hook that each action calls.
+var fsmExportActions = [11]struct {
+	hook     string
+	outcomes []string
+}{
+	fsmExportDoSetUp:     {hook: "SetUp"},
+	fsmExportDoCancelJob: {hook: "CancelJob"},
+	fsmExportDoWrite:     {hook: "Write", outcomes: []string{"writing", "failed"}},
+	fsmExportDoCommit:    {hook: "Commit", outcomes: []string{"committing", "failed"}},
+	fsmExportDoAbort:     {hook: "Abort"},
+	fsmExportDoFinish:    {hook: "Finish", outcomes: []string{"published", "failed"}},
+	fsmExportDoNoteAbort: {hook: "NoteAbort"},
+}
+
+// branch returns the target of an outcome, given how many the hook has. It is zero if there is no such outcome.
+func (c fsmExportCell) branch(outcome, count int) fsmExportCell {
+	if outcome < 1 || outcome > count {
+		return fsmExportCell{}
+	}
+	return fsmExportBranches[int(c.branches)+outcome-1]
+}
+
+// fsmExportNumbered converts the results of any hook with outcomes to one type.
+func fsmExportNumbered[O ~uint8 | ~uint16 | ~uint32](outcome O, err error) (int, error) {
+	return int(outcome), err
+}
+
+// chosen returns the name of an outcome, or "" if the action has no such outcome.
+func (a fsmExportAction) chosen(outcome int) string {
+	if outcome < 1 || outcome > len(fsmExportActions[a].outcomes) {
+		return ""
+	}
+	return fsmExportActions[a].outcomes[outcome-1]
+}
+
+// outcomeName is like chosen, but also describes an outcome that is not declared.
+func (a fsmExportAction) outcomeName(outcome int) string {
+	if name := a.chosen(outcome); name != "" {
+		return name
+	}
+	return fmt.Sprintf("%sOutcome(%d)", fsmExportActions[a].hook, outcome)
+}
+
+// String returns the outcome's name.
+func (o ExportWriteOutcome) String() string { return fsmExportDoWrite.outcomeName(int(o)) }
+
+// String returns the outcome's name.
+func (o ExportCommitOutcome) String() string { return fsmExportDoCommit.outcomeName(int(o)) }
+
+// String returns the outcome's name.
+func (o ExportFinishOutcome) String() string { return fsmExportDoFinish.outcomeName(int(o)) }
+
+// ExportArc is one way in which a state can handle an event.
+type ExportArc struct {
+	From ExportState
+	Kind ExportKind
+	// Hook is "" on an arc without one, and Outcome is "" on a single arc.
+	Hook, Outcome string
+	// To is zero for an outcome that rejects the event.
+	To ExportState
+}
+
+// ExportArcs returns every arc, once for each of its outcomes.
+func ExportArcs() []ExportArc {
+	var arcs []ExportArc
+	for from := range fsmExportTable {
+		for kind, cell := range fsmExportTable[from] {
+			arc := ExportArc{From: ExportState(from), Kind: ExportKind(kind), Hook: fsmExportActions[cell.do].hook, To: cell.to}
+			if cell.do != fsmExportIgnore && cell.to != 0 {
+				arcs = append(arcs, arc)
+			}
+			for i, outcome := range fsmExportActions[cell.do].outcomes {
+				arc.Outcome = outcome
+				arc.To = fsmExportBranches[int(cell.branches)+i].to
+				arcs = append(arcs, arc)
+			}
+		}
+	}
+	return arcs
 }
 
 // ExportTimers runs a machine's time-outs. It is an alias, so that code which knows
@@ -688,39 +608,41 @@ func (m *ExportMachine) TimeoutNames(visit func(name string, ev ExportEvent, aft
 	m.visitTimeouts(fsmExportInnermost[m.state], visit)
 }
 
+// visitTimeouts visits the chain that starts at last, outermost first.
 func (m *ExportMachine) visitTimeouts(last fsmExportTimer, visit func(string, ExportEvent, time.Duration, func(context.Context) time.Duration)) {
 	if last == 0 {
 		return
 	}
 	t := &fsmExportTimeouts[last]
 	m.visitTimeouts(t.outer, visit)
-	visit(t.name, ExportEvent{kind: t.fire}, t.after, m.durationHook(last))
+	visit(t.name, ExportEvent{kind: t.fire}, t.after, nil)
 }
 
 // fsmExportTimer is an index of fsmExportTimeouts, or 0 for none.
 type fsmExportTimer uint8
 
+// fsmExportTimeouts lists the time-outs. Those of one state form a chain, from the innermost outwards.
 var fsmExportTimeouts = [...]struct {
 	name  string
 	fire  ExportKind
 	after time.Duration
-	ask   func(ExportHooks, context.Context) time.Duration
-	// outer starts just before it.
+	// outer is the time-out that starts just before this one.
 	outer fsmExportTimer
 }{
 	1: {name: "Staging/Cancel", fire: ExportKindCancel, after: 1 * time.Minute},
 }
 
-// fsmExportInnermost has the last of those that run in each state.
+// fsmExportInnermost has the start of each state's chain.
 var fsmExportInnermost = [fsmExportLastState + 1]fsmExportTimer{
 	ExportStateSettingUp: 1,
 	ExportStateWriting:   1,
 }
 
-// crossTimed takes an arc that stops or starts timers.
+// crossTimed takes an arc that stops or starts time-outs.
 func (m *ExportMachine) crossTimed(ctx context.Context, end fsmExportCell) {
-	from, kept := m.state, end.timers-1
-	// They move even if a hook panics.
+	from := m.state
+	kept := end.timers - 1
+	// This is deferred so that the time-outs match the new state even if a hook panics.
 	defer func() {
 		m.stopTimers(fsmExportInnermost[from], kept)
 		m.startTimers(ctx, fsmExportInnermost[end.to], kept)
@@ -728,17 +650,19 @@ func (m *ExportMachine) crossTimed(ctx context.Context, end fsmExportCell) {
 	m.state = end.to
 }
 
+// stopTimers stops the chain from last up to, but not including, kept.
 func (m *ExportMachine) stopTimers(last, kept fsmExportTimer) {
 	for ; last != kept; last = fsmExportTimeouts[last].outer {
 		m.timers.Stop(fsmExportTimeouts[last].name)
 	}
 }
 
+// startTimers starts the chain from last up to, but not including, kept. The outermost starts first.
 func (m *ExportMachine) startTimers(ctx context.Context, last, kept fsmExportTimer) {
 	if last == kept {
 		return
 	}
-	// It starts even if the hook of an outer one panics.
+	// This is deferred so that it happens even if starting an outer time-out panics.
 	defer m.startTimer(ctx, last)
 	m.startTimers(ctx, fsmExportTimeouts[last].outer, kept)
 }
@@ -749,16 +673,7 @@ func (m *ExportMachine) startTimer(_ context.Context, index fsmExportTimer) {
 	m.timers.Start(t.name, after, ExportEvent{kind: t.fire})
 }
 
-// durationHook returns a function that calls a time-out's duration hook, or nil if it has none.
-func (m *ExportMachine) durationHook(index fsmExportTimer) func(context.Context) time.Duration {
-	ask := fsmExportTimeouts[index].ask
-	if ask == nil {
-		return nil
-	}
-	return func(ctx context.Context) time.Duration { return ask(m.hooks, ctx) }
-}
-
-// Causes to test for with errors.Is.
+// These are the causes of errors. Test for them with errors.Is.
 var (
 	// ErrExportRejected means that the state rejects the event, or that its hook chose to.
 	ErrExportRejected = errors.New("rejected")
@@ -777,6 +692,7 @@ var (
 )
 
 // ExportStepError says why an event had no effect. It holds no payload.
+// Do not change one: machines share the errors for rejected events.
 type ExportStepError struct {
 	State ExportState
 	Kind  ExportKind
@@ -831,25 +747,278 @@ func ExportTookEffect(err error) bool {
 	return err == nil || errors.As(err, &outermost) && outermost.TookEffect()
 }
 
-// refuse explains why no step can start.
-func (m *ExportMachine) refuse(kind ExportKind) error {
-	if m.flags&fsmExportBusy == 0 {
-		return &ExportStepError{State: m.state, Kind: kind, Err: ErrExportNoTimers}
+// fsmExportRejections holds the errors for rejected events, so that a rejection allocates nothing.
+// A state's row is built when it is first needed, and never changes after that.
+var fsmExportRejections [fsmExportLastState + 1]atomic.Pointer[[fsmExportLastKind + 1]ExportStepError]
+
+// fsmExportRejection returns the error for an event that a state rejects.
+func fsmExportRejection(s ExportState, k ExportKind) *ExportStepError {
+	row := fsmExportRejections[s].Load()
+	if row == nil {
+		row = &[fsmExportLastKind + 1]ExportStepError{}
+		for kind := range row {
+			row[kind] = ExportStepError{State: s, Kind: ExportKind(kind), Err: ErrExportRejected}
+		}
+		// Goroutines that get here together store equal rows, so it does not matter which stays.
+		fsmExportRejections[s].Store(row)
 	}
-	return &ExportStepError{State: m.state, Kind: kind, Err: ErrExportBusy}
+	return &row[k]
 }
 
-// fail explains why a step found no target. Without err, the outcome is why.
+// fail returns the error for an arc whose hook failed, or chose an outcome that leads to no state.
 func (m *ExportMachine) fail(kind ExportKind, outcome int, err error) error {
 	do := fsmExportTable[m.state][kind].do
 	failure := &ExportStepError{State: m.state, Kind: kind, Hook: fsmExportActions[do].hook, Err: err}
-	if err == nil {
-		failure.Err = ErrExportRejected
-		if failure.Outcome = do.chosen(outcome); failure.Outcome == "" {
-			failure.Err = ErrExportBadOutcome
-		}
+	if err != nil {
+		return failure
+	}
+	failure.Outcome = do.chosen(outcome)
+	failure.Err = ErrExportRejected
+	if failure.Outcome == "" {
+		failure.Err = ErrExportBadOutcome
 	}
 	return failure
+}
+
+const fsmExportLastState = 8
+
+var fsmExportStateNames = [fsmExportLastState + 1]string{
+	ExportStateIdle:       "Idle",
+	ExportStateSettingUp:  "SettingUp",
+	ExportStateWriting:    "Writing",
+	ExportStateCancelling: "Cancelling",
+	ExportStateCommitting: "Committing",
+	ExportStateAborting:   "Aborting",
+	ExportStatePublished:  "Published",
+	ExportStateAbandoned:  "Abandoned",
+}
+
+// ExportStates returns every state, in the order of declaration.
+func ExportStates() []ExportState {
+	all := make([]ExportState, fsmExportLastState)
+	for i := range all {
+		all[i] = ExportState(i + 1)
+	}
+	return all
+}
+
+// ParseExportState returns the state that is stored as name, or once was.
+func ParseExportState(name string) (ExportState, error) {
+	switch name {
+	case "Idle":
+		return ExportStateIdle, nil
+	case "SettingUp":
+		return ExportStateSettingUp, nil
+	case "Writing":
+		return ExportStateWriting, nil
+	case "Cancelling":
+		return ExportStateCancelling, nil
+	case "Committing":
+		return ExportStateCommitting, nil
+	case "Aborting":
+		return ExportStateAborting, nil
+	case "Published":
+		return ExportStatePublished, nil
+	case "Abandoned":
+		return ExportStateAbandoned, nil
+	default:
+		return 0, fmt.Errorf("machine Export: state %q: %w", name, ErrExportUnknownName)
+	}
+}
+
+func (s ExportState) valid() bool { return s != 0 && int(s) < len(fsmExportStateNames) }
+
+func (s ExportState) check() error {
+	if !s.valid() {
+		return fmt.Errorf("machine Export: %v is no state: %w", s, ErrExportUnknownName)
+	}
+	return nil
+}
+
+// String returns the stored name.
+func (s ExportState) String() string {
+	if !s.valid() {
+		return fmt.Sprintf("ExportState(%d)", int(s))
+	}
+	return fsmExportStateNames[s]
+}
+
+// MarshalText writes the stored name.
+func (s ExportState) MarshalText() ([]byte, error) {
+	if err := s.check(); err != nil {
+		return nil, err
+	}
+	return []byte(s.String()), nil
+}
+
+// UnmarshalText reads a stored name. After an error, s is unchanged.
+func (s *ExportState) UnmarshalText(text []byte) error { return s.set(string(text)) }
+
+// Value gives database/sql the stored name.
+func (s ExportState) Value() (driver.Value, error) {
+	if err := s.check(); err != nil {
+		return nil, err
+	}
+	return s.String(), nil
+}
+
+// Scan reads a stored name from database/sql. After an error, s is unchanged.
+func (s *ExportState) Scan(column any) error {
+	switch column := column.(type) {
+	case string:
+		return s.set(column)
+	case []byte:
+		return s.set(string(column))
+	case nil:
+		return fmt.Errorf("machine Export: NULL is no state: %w", ErrExportUnknownName)
+	}
+	return fmt.Errorf("machine Export: states are stored as text, not as %T: %w", column, ErrExportUnknownName)
+}
+
+func (s *ExportState) set(name string) error {
+	parsed, err := ParseExportState(name)
+	if err == nil {
+		*s = parsed
+	}
+	return err
+}
+
+var fsmExportFinal = [fsmExportLastState + 1]bool{
+	ExportStatePublished: true,
+	ExportStateAbandoned: true,
+}
+
+// Final reports whether the machine may rest in s.
+func (s ExportState) Final() bool { return s.valid() && fsmExportFinal[s] }
+
+// Accepts reports whether s has an arc for events of kind k, or ignores them.
+// The arc's hook may still refuse one.
+func (s ExportState) Accepts(k ExportKind) bool {
+	return s.valid() && k.valid() && fsmExportTable[s][k].do != fsmExportReject
+}
+
+const fsmExportLastKind = 6
+
+var fsmExportEventNames = [fsmExportLastKind + 1]string{
+	ExportKindStart:     "Start",
+	ExportKindCancel:    "Cancel",
+	ExportKindSetUp:     "SetUp",
+	ExportKindWritten:   "Written",
+	ExportKindCommitted: "Committed",
+	ExportKindAborted:   "Aborted",
+}
+
+// ExportKinds returns every event, in the order of declaration.
+func ExportKinds() []ExportKind {
+	all := make([]ExportKind, fsmExportLastKind)
+	for i := range all {
+		all[i] = ExportKind(i + 1)
+	}
+	return all
+}
+
+// ParseExportKind returns the event that is stored as name, or once was.
+func ParseExportKind(name string) (ExportKind, error) {
+	switch name {
+	case "Start":
+		return ExportKindStart, nil
+	case "Cancel":
+		return ExportKindCancel, nil
+	case "SetUp":
+		return ExportKindSetUp, nil
+	case "Written":
+		return ExportKindWritten, nil
+	case "Committed":
+		return ExportKindCommitted, nil
+	case "Aborted":
+		return ExportKindAborted, nil
+	default:
+		return 0, fmt.Errorf("machine Export: event %q: %w", name, ErrExportUnknownName)
+	}
+}
+
+func (k ExportKind) valid() bool { return k != 0 && int(k) < len(fsmExportEventNames) }
+
+func (k ExportKind) check() error {
+	if !k.valid() {
+		return fmt.Errorf("machine Export: %v is no event: %w", k, ErrExportUnknownName)
+	}
+	return nil
+}
+
+// String returns the stored name.
+func (k ExportKind) String() string {
+	if !k.valid() {
+		return fmt.Sprintf("ExportKind(%d)", int(k))
+	}
+	return fsmExportEventNames[k]
+}
+
+// MarshalText writes the stored name.
+func (k ExportKind) MarshalText() ([]byte, error) {
+	if err := k.check(); err != nil {
+		return nil, err
+	}
+	return []byte(k.String()), nil
+}
+
+// UnmarshalText reads a stored name. After an error, k is unchanged.
+func (k *ExportKind) UnmarshalText(text []byte) error { return k.set(string(text)) }
+
+// Value gives database/sql the stored name.
+func (k ExportKind) Value() (driver.Value, error) {
+	if err := k.check(); err != nil {
+		return nil, err
+	}
+	return k.String(), nil
+}
+
+// Scan reads a stored name from database/sql. After an error, k is unchanged.
+func (k *ExportKind) Scan(column any) error {
+	switch column := column.(type) {
+	case string:
+		return k.set(column)
+	case []byte:
+		return k.set(string(column))
+	case nil:
+		return fmt.Errorf("machine Export: NULL is no event: %w", ErrExportUnknownName)
+	}
+	return fmt.Errorf("machine Export: events are stored as text, not as %T: %w", column, ErrExportUnknownName)
+}
+
+func (k *ExportKind) set(name string) error {
+	parsed, err := ParseExportKind(name)
+	if err == nil {
+		*k = parsed
+	}
+	return err
+}
+
+// Kind returns which event this is.
+func (ev ExportEvent) Kind() ExportKind { return ev.kind }
+
+// String returns the event's stored name, and never its payload.
+func (ev ExportEvent) String() string { return ev.kind.String() }
+
+// LogValue gives log/slog the stored name, so that its JSON handler does not print the payload.
+func (ev ExportEvent) LogValue() slog.Value { return slog.StringValue(ev.String()) }
+
+// fields returns a pointer to each field that can hold a parameter.
+func (ev *ExportEvent) fields() []any {
+	return []any{
+		&ev.error1,
+	}
+}
+
+// fsmExportParams lists each event's parameters, each with its index in what fields returns.
+var fsmExportParams = [fsmExportLastKind + 1][]struct {
+	name  string
+	field int
+}{
+	ExportKindSetUp:     {{"err", 0}},
+	ExportKindWritten:   {{"err", 0}},
+	ExportKindCommitted: {{"err", 0}},
+	ExportKindAborted:   {{"err", 0}},
 }
 
 // MarshalJSON writes {"event":NAME,"payload":{...}}, with the stored name, and with no payload if the event has none.
@@ -861,7 +1030,8 @@ func (ev ExportEvent) MarshalJSON() ([]byte, error) {
 	}
 	out := append([]byte(`{"event":`), name...)
 	fields := ev.fields()
-	before, after := `,"payload":{`, ""
+	before := `,"payload":{`
+	after := ""
 	for _, param := range fsmExportParams[ev.kind] {
 		field := fields[param.field]
 		value, ok := fsmExportEncodeParam(field)
@@ -869,7 +1039,8 @@ func (ev ExportEvent) MarshalJSON() ([]byte, error) {
 			return nil, fmt.Errorf("machine Export: event %v: parameter %s: JSON cannot hold this %v without loss", ev, param.name, reflect.TypeOf(field).Elem())
 		}
 		out = fmt.Appendf(out, `%s"%s":%s`, before, param.name, value)
-		before, after = ",", "}"
+		before = ","
+		after = "}"
 	}
 	out = append(out, after...)
 	return append(out, '}'), nil
@@ -935,6 +1106,7 @@ func fsmExportRepeatsKey(data []byte) bool {
 	return fsmExportNextRepeatsKey(decoder)
 }
 
+// fsmExportNextRepeatsKey reads one value, and reports whether an object in it has a key twice.
 func fsmExportNextRepeatsKey(decoder *json.Decoder) bool {
 	opening, _ := decoder.Token()
 	if opening != json.Delim('{') && opening != json.Delim('[') {
@@ -1064,7 +1236,7 @@ func fsmExportMemberType(t reflect.Type, key string) reflect.Type {
 	return nil
 }
 
-// fsmExportComparison holds the pairs of pointers, maps and slices that it has met, so that a cycle ends.
+// fsmExportComparison holds the pairs of pointers, maps and slices that it has compared, so that it does not follow a cycle forever.
 type fsmExportComparison map[fsmExportAddresses]bool
 
 type fsmExportAddresses struct {
@@ -1072,7 +1244,7 @@ type fsmExportAddresses struct {
 	a, b uintptr
 }
 
-// same is like reflect.DeepEqual, but it takes empty for nil, passes over
+// same is like reflect.DeepEqual, but it treats empty and nil alike, skips
 // fields tagged `json:"-"`, and lets a type with its own codec say what is equal.
 func (met fsmExportComparison) same(a, b reflect.Value) bool {
 	if !a.IsValid() || !b.IsValid() || a.Type() != b.Type() {
@@ -1148,8 +1320,8 @@ func fsmExportOwnEqual(a, b reflect.Value) (equal, known bool) {
 	return false, false
 }
 
-// The methods below describe the machine in types that need no import of this
-// package. Through them, fsmgen's runtime runs machines of any type.
+// The methods below are for fsmgen's runtime, which runs machines of any type through
+// them. Its package runtime/contract describes them as interfaces.
 
 // AfterUpgradingFsmgenRunGoGenerateV1 does nothing. A runtime that needs newer generated
 // code asks for a higher number, so the compiler tells you to run go generate.
@@ -1173,9 +1345,9 @@ func (m *ExportMachine) Status() (machine, state string, final bool) {
 // ObserveNames sets one more observer, which gets stored names and runs before
 // the others. It replaces that of an earlier call, and nil removes it.
 func (m *ExportMachine) ObserveNames(observer func(from string, ev ExportEvent, outcome, to string)) {
-	m.byNames = observer
+	m.nameObserver = observer
 	m.flags |= fsmExportObserved
-	if observer == nil && m.observers == nil {
+	if observer == nil && m.observer == nil {
 		m.flags &^= fsmExportObserved
 	}
 }
@@ -1189,7 +1361,7 @@ func (m *ExportMachine) ArcNames(visit func(from, event, outcome, to string, toF
 
 // PanicTookEffect reports, after Fire has panicked, whether the event given to it had taken
 // effect. It had if the panic came from anything after the hook of its own arc.
-func (m *ExportMachine) PanicTookEffect() bool { return m.pastHook }
+func (m *ExportMachine) PanicTookEffect() bool { return m.target != 0 }
 
 // Explain returns the error's stored names, whether the event was rejected, and whether Err is a hook's own.
 func (e *ExportStepError) Explain() (state, event, outcome string, rejected, fromHook bool) {
@@ -1207,11 +1379,11 @@ func (ev ExportEvent) Payload() []any {
 	return pairs
 }
 
-// StaysIn reports whether a visit to a state goes on through an arc. It takes stored names,
-// and state may name a leaf, a parent or the machine.
+// StaysIn reports whether the machine remains in state, without leaving it, through an arc.
+// It takes stored names, and state may name a leaf, a parent or the machine.
 //
-// An arc that leaves no state keeps every visit. Any other arc into or out of a final state
-// keeps none, since it stops all time-outs. Otherwise known is false if this machine has no
+// For an arc that leaves no state, the answer is always yes. For any other arc into or out of a
+// final state it is no, since that stops all time-outs. Otherwise known is false if this machine has no
 // such arc, or no such state around the arc's source.
 func (m *ExportMachine) StaysIn(from, event, outcome, state string) (stays, known bool) {
 	source, err := ParseExportState(from)
@@ -1270,150 +1442,4 @@ func (p *fsmExportParentState) holds(s ExportState) bool { return p.first <= s &
 var fsmExportParents = [...]fsmExportParentState{
 	{"Export", ExportStateIdle, ExportStateAbandoned, 0},
 	{"Staging", ExportStateSettingUp, ExportStateWriting, 1},
-}
-
-// ExportArc is one way in which a state can handle an event.
-type ExportArc struct {
-	From ExportState
-	Kind ExportKind
-	// Hook is "" on an arc without one, and Outcome is "" on a single arc.
-	Hook, Outcome string
-	// To is zero for an outcome that rejects the event.
-	To ExportState
-}
-
-// ExportArcs returns every arc, once for each of its outcomes.
-func ExportArcs() []ExportArc {
-	var arcs []ExportArc
-	for from := range fsmExportTable {
-		for kind, cell := range fsmExportTable[from] {
-			arc := ExportArc{From: ExportState(from), Kind: ExportKind(kind), Hook: fsmExportActions[cell.do].hook, To: cell.to}
-			if cell.do != fsmExportIgnore && cell.to != 0 {
-				arcs = append(arcs, arc)
-			}
-			for i, outcome := range fsmExportActions[cell.do].outcomes {
-				arc.Outcome, arc.To = outcome, fsmExportBranches[int(cell.branches)+i].to
-				arcs = append(arcs, arc)
-			}
-		}
-	}
-	return arcs
-}
-
-// fsmExportAction picks the case of Fire's switch.
-type fsmExportAction uint8
-
-const (
-	fsmExportReject fsmExportAction = iota
-	fsmExportIgnore
-	fsmExportMove  // an arc that only sets the state
-	fsmExportCross // an arc without a hook of its own, past enter hooks, exit hooks or timers
-	fsmExportDoSetUp
-	fsmExportDoCancelJob
-	fsmExportDoWrite
-	fsmExportDoCommit
-	fsmExportDoAbort
-	fsmExportDoFinish
-	fsmExportDoNoteAbort
-)
-
-var fsmExportActions = [...]struct {
-	hook     string
-	outcomes []string
-}{
-	fsmExportCross:       {},
-	fsmExportDoSetUp:     {hook: "SetUp"},
-	fsmExportDoCancelJob: {hook: "CancelJob"},
-	fsmExportDoWrite:     {hook: "Write", outcomes: []string{"writing", "failed"}},
-	fsmExportDoCommit:    {hook: "Commit", outcomes: []string{"committing", "failed"}},
-	fsmExportDoAbort:     {hook: "Abort"},
-	fsmExportDoFinish:    {hook: "Finish", outcomes: []string{"published", "failed"}},
-	fsmExportDoNoteAbort: {hook: "NoteAbort"},
-}
-
-// chosen returns the name of an outcome, or "" if the action has no such outcome.
-func (a fsmExportAction) chosen(outcome int) string {
-	if outcome < 1 || outcome > len(fsmExportActions[a].outcomes) {
-		return ""
-	}
-	return fsmExportActions[a].outcomes[outcome-1]
-}
-
-// fsmExportCell decides one (state, event) pair. It holds no pointer, so the table costs
-// the garbage collector nothing.
-type fsmExportCell struct {
-	do fsmExportAction
-	to ExportState
-	// timers is 0 if the arc stops and starts none, and otherwise one more than the innermost that runs on.
-	timers fsmExportTimer
-	// branches is where a multiple arc's targets start in fsmExportBranches.
-	branches uint8
-}
-
-// fsmExportTable lists the pairs that are not rejected.
-var fsmExportTable = [fsmExportLastState + 1][fsmExportLastKind + 1]fsmExportCell{
-	ExportStateIdle: {
-		ExportKindStart:  {do: fsmExportDoSetUp, to: ExportStateSettingUp, timers: 1},
-		ExportKindCancel: {do: fsmExportMove, to: ExportStateAbandoned},
-	},
-	ExportStateSettingUp: {
-		ExportKindCancel: {do: fsmExportDoCancelJob, to: ExportStateCancelling, timers: 1},
-		ExportKindSetUp:  {do: fsmExportDoWrite, branches: 0},
-	},
-	ExportStateWriting: {
-		ExportKindCancel:  {do: fsmExportDoCancelJob, to: ExportStateCancelling, timers: 1},
-		ExportKindWritten: {do: fsmExportDoCommit, branches: 2},
-	},
-	ExportStateCancelling: {
-		ExportKindCancel:  {do: fsmExportIgnore, to: ExportStateCancelling},
-		ExportKindSetUp:   {do: fsmExportDoAbort, to: ExportStateAborting},
-		ExportKindWritten: {do: fsmExportDoAbort, to: ExportStateAborting},
-	},
-	ExportStateCommitting: {
-		ExportKindCancel:    {do: fsmExportIgnore, to: ExportStateCommitting},
-		ExportKindCommitted: {do: fsmExportDoFinish, branches: 4},
-	},
-	ExportStateAborting: {
-		ExportKindCancel:  {do: fsmExportIgnore, to: ExportStateAborting},
-		ExportKindAborted: {do: fsmExportDoNoteAbort, to: ExportStateAbandoned},
-	},
-	ExportStatePublished: {
-		ExportKindCancel: {do: fsmExportIgnore, to: ExportStatePublished},
-	},
-	ExportStateAbandoned: {
-		ExportKindStart:  {do: fsmExportIgnore, to: ExportStateAbandoned},
-		ExportKindCancel: {do: fsmExportIgnore, to: ExportStateAbandoned},
-	},
-}
-
-// fsmExportBranches has the target of each outcome. One without a state rejects the event.
-var fsmExportBranches = [...]fsmExportCell{
-	// 0: Write
-	{to: ExportStateWriting},             // writing
-	{to: ExportStateAborting, timers: 1}, // failed
-	// 2: Commit
-	{to: ExportStateCommitting, timers: 1}, // committing
-	{to: ExportStateAborting, timers: 1},   // failed
-	// 4: Finish
-	{to: ExportStatePublished}, // published
-	{to: ExportStateAborting},  // failed
-}
-
-// branch returns where one of count outcomes leads: nowhere, if it is not declared.
-func (c fsmExportCell) branch(outcome, count int) fsmExportCell {
-	if outcome < 1 || outcome > count {
-		return fsmExportCell{}
-	}
-	return fsmExportBranches[int(c.branches)+outcome-1]
-}
-
-func fsmExportNumbered[O ~uint8 | ~uint16 | ~uint32](outcome O, err error) (int, error) {
-	return int(outcome), err
-}
-
-func (a fsmExportAction) outcomeName(outcome int) string {
-	if name := a.chosen(outcome); name != "" {
-		return name
-	}
-	return fmt.Sprintf("%sOutcome(%d)", fsmExportActions[a].hook, outcome)
 }

@@ -61,7 +61,8 @@ type ExportCase struct {
 func RunExportCases(t *testing.T, build func(ExportState) (*ExportMachine, error), cases []ExportCase) {
 	t.Helper()
 	// A row stands for an arc by naming it, or by taking it.
-	named, taken := map[fsmExportArcKey]bool{}, map[fsmExportArcKey]bool{}
+	named := map[fsmExportArcKey]bool{}
+	taken := map[fsmExportArcKey]bool{}
 	ran := 0
 	for _, c := range cases {
 		name := strings.Join(strings.Fields(fmt.Sprintf("%v %v %s %s", c.From, c.Event, c.Outcome, c.Name)), " ")
@@ -85,7 +86,8 @@ func RunExportCases(t *testing.T, build func(ExportState) (*ExportMachine, error
 	}
 	var missing []string
 	for _, arc := range ExportArcs() {
-		if key := (fsmExportArcKey{arc.From, arc.Kind, arc.Outcome}); !named[key] && !taken[key] {
+		key := fsmExportArcKey{arc.From, arc.Kind, arc.Outcome}
+		if !named[key] && !taken[key] {
 			missing = append(missing, fsmExportRowFor(arc))
 		}
 	}
@@ -167,7 +169,8 @@ func (c ExportCase) machine(build func(ExportState) (*ExportMachine, error)) (*E
 func (c ExportCase) fire(m *ExportMachine) (outcome string, tookArc bool, err error) {
 	m.Observe(func(step ExportStep) {
 		if !tookArc {
-			outcome, tookArc = step.Outcome, true
+			outcome = step.Outcome
+			tookArc = true
 		}
 	})
 	ctx := context.Background()
@@ -188,6 +191,7 @@ type fsmExportStillTimers struct{}
 func (fsmExportStillTimers) Start(string, time.Duration, ExportEvent) {}
 func (fsmExportStillTimers) Stop(string)                              {}
 
+// fsmExportRowFor returns the Go code of a row for arc, to be pasted into the table.
 func fsmExportRowFor(arc ExportArc) string {
 	row := "{From: " + fsmExportStateCode[arc.From] + ", Event: " + fsmExportEventCode[arc.Kind]
 	if arc.Outcome != "" {

@@ -25,7 +25,7 @@ import (
 // OrderState is a state that Order can be in. The zero value is no state.
 type OrderState uint8
 
-// The states of Order. Their numbers change with the machine: store names.
+// The states of Order. Their numbers change when the machine is edited, so store their names.
 const (
 	// OrderStateCart waits for payment, but not for ever.
 	OrderStateCart OrderState = iota + 1
@@ -34,6 +34,678 @@ const (
 	OrderStateShipped
 	OrderStateCancelled
 )
+
+// OrderKind tells the events of Order apart. The zero value is no event.
+type OrderKind uint8
+
+// The events of Order. Their numbers change when the machine is edited, so store their names.
+const (
+	OrderKindPay OrderKind = iota + 1
+	OrderKindShip
+	OrderKindCancel
+	OrderKindExpire
+)
+
+// OrderEvent is an event of Order with its payload. It is a plain value: making
+// and passing one allocates nothing.
+type OrderEvent struct {
+	kind OrderKind
+	// Parameters of different events share a field if they have the same type.
+	cents1  Cents
+	string1 string
+}
+
+// OrderEventPay returns the event Pay.
+func OrderEventPay(amount Cents, card string) OrderEvent {
+	return OrderEvent{kind: OrderKindPay, cents1: amount, string1: card}
+}
+
+// AsPay returns the payload of Pay. For any other event, ok is false.
+func (ev OrderEvent) AsPay() (amount Cents, card string, ok bool) {
+	if ev.kind != OrderKindPay {
+		return amount, card, false
+	}
+	return ev.cents1, ev.string1, true
+}
+
+// OrderEventShip returns the event Ship.
+func OrderEventShip(tracking string) OrderEvent {
+	return OrderEvent{kind: OrderKindShip, string1: tracking}
+}
+
+// AsShip returns the payload of Ship. For any other event, ok is false.
+func (ev OrderEvent) AsShip() (tracking string, ok bool) {
+	if ev.kind != OrderKindShip {
+		return tracking, false
+	}
+	return ev.string1, true
+}
+
+// OrderEventCancel returns the event Cancel.
+func OrderEventCancel() OrderEvent {
+	return OrderEvent{kind: OrderKindCancel}
+}
+
+// OrderEventExpire returns the event Expire.
+func OrderEventExpire() OrderEvent {
+	return OrderEvent{kind: OrderKindExpire}
+}
+
+// OrderHooks is the code that Order runs. Hooks get the context given to Fire. An
+// error from an arc's hook leaves the state as it was, and Fire returns it wrapped.
+type OrderHooks interface {
+	// Charge is called for:
+	//   - Cart on Pay { approved -> Paid; declined -> stay }
+	Charge(ctx context.Context, amount Cents, card string) (OrderChargeOutcome, error)
+
+	// NotifyWarehouse is called for:
+	//   - entering Paid
+	NotifyWarehouse(ctx context.Context)
+
+	// RecordTracking is called for:
+	//   - Paid on Ship -> Shipped
+	RecordTracking(ctx context.Context, tracking string) error
+
+	// Refund is called for:
+	//   - Paid on Cancel { refunded -> Cancelled; packed -> reject }
+	Refund(ctx context.Context) (OrderRefundOutcome, error)
+}
+
+// OrderChargeOutcome is what Charge chooses. The zero value is no outcome.
+type OrderChargeOutcome uint8
+
+// The outcomes of Charge.
+const (
+	OrderChargeApproved OrderChargeOutcome = iota + 1
+	// The customer may try another card.
+	OrderChargeDeclined
+)
+
+// OrderRefundOutcome is what Refund chooses. The zero value is no outcome.
+type OrderRefundOutcome uint8
+
+// The outcomes of Refund.
+const (
+	OrderRefundRefunded OrderRefundOutcome = iota + 1
+	// It is too late to cancel.
+	OrderRefundPacked
+)
+
+// fsmOrderTable is the transition table. For each state and event, "do" names the hooks
+// that run, and "to" is the next state. A pair that is not listed is rejected.
+// The type fsmOrderCell describes every field.
+var fsmOrderTable = [fsmOrderLastState + 1][fsmOrderLastKind + 1]fsmOrderCell{
+	OrderStateCart: {
+		OrderKindPay:    {do: fsmOrderDoCharge, branches: 0}, // approved -> Paid; declined -> Cart
+		OrderKindCancel: {do: fsmOrderCross, to: OrderStateCancelled, timers: 1},
+		OrderKindExpire: {do: fsmOrderCross, to: OrderStateCancelled, timers: 1},
+	},
+	OrderStatePaid: {
+		OrderKindShip:   {do: fsmOrderDoRecordTracking, to: OrderStateShipped},
+		OrderKindCancel: {do: fsmOrderDoRefund, branches: 2}, // refunded -> Cancelled; packed -> reject
+		OrderKindExpire: {do: fsmOrderIgnore, to: OrderStatePaid},
+	},
+	OrderStateCancelled: {
+		OrderKindPay:    {do: fsmOrderIgnore, to: OrderStateCancelled},
+		OrderKindShip:   {do: fsmOrderIgnore, to: OrderStateCancelled},
+		OrderKindCancel: {do: fsmOrderIgnore, to: OrderStateCancelled},
+		OrderKindExpire: {do: fsmOrderIgnore, to: OrderStateCancelled},
+	},
+}
+
+// fsmOrderBranches has the target of each outcome. An entry without a state rejects the event.
+var fsmOrderBranches = [...]fsmOrderCell{
+	// Charge
+	0: {to: OrderStatePaid, enter: 1, timers: 1}, // approved
+	1: {to: OrderStateCart},                      // declined
+	// Refund
+	2: {to: OrderStateCancelled}, // refunded
+	3: {},                        // packed
+}
+
+// ----------------------------------------------------------------------------
+// The declarations above describe Order. The rest of this file is the machinery
+// that runs it, which works in the same way for every machine.
+// ----------------------------------------------------------------------------
+
+// OrderMachine is one instance of the state machine Order.
+//
+// Order follows one purchase from cart to door.
+//
+// Like a bytes.Buffer, it belongs to one goroutine at a time.
+type OrderMachine struct {
+	hooks OrderHooks
+	state OrderState
+	// target is the step's next state, from the moment that the event takes effect until
+	// the step ends. At other times it is zero, unless a panic has cut the step short.
+	target OrderState
+	flags  fsmOrderFlags
+	// attached is set while a dispatcher holds the machine.
+	attached atomic.Bool
+	// raised holds the events that wait for the current step to end.
+	raised []OrderEvent
+	// observer calls every function given to Observe, and nameObserver is from ObserveNames.
+	observer     func(OrderStep)
+	nameObserver func(from string, ev OrderEvent, outcome, to string)
+	timers       OrderTimers
+}
+
+// fsmOrderFlags holds the conditions that make a step do extra work, so that Fire can rule them all out with one test.
+type fsmOrderFlags uint8
+
+const (
+	fsmOrderBusy     fsmOrderFlags = 1 << iota // a step is running
+	fsmOrderObserved                           // there are observers
+	fsmOrderRaised                             // this step has raised events
+	fsmOrderDraining                           // this step handles a raised event
+	fsmOrderUntimed                            // nothing runs the time-outs
+)
+
+// NewOrderMachine returns a machine in OrderStateCart. It runs no hook.
+func NewOrderMachine(h OrderHooks) *OrderMachine {
+	return &OrderMachine{hooks: h, state: OrderStateCart, flags: fsmOrderUntimed}
+}
+
+// RestoreOrderMachine returns a machine in state s. It runs no hook.
+func RestoreOrderMachine(h OrderHooks, s OrderState) (*OrderMachine, error) {
+	if err := s.check(); err != nil {
+		return nil, err
+	}
+	m := NewOrderMachine(h)
+	m.state = s
+	return m, nil
+}
+
+// State returns the current state. In an arc's hook or an exit hook, that is
+// still the state being left.
+func (m *OrderMachine) State() OrderState { return m.state }
+
+// OrderStep is an arc that was taken.
+type OrderStep struct {
+	From  OrderState
+	Event OrderEvent
+	// Outcome is the name of the hook's choice, or "" on a single arc.
+	Outcome string
+	To      OrderState
+}
+
+// LogValue describes the step to log/slog, without the event's payload.
+func (s OrderStep) LogValue() slog.Value {
+	return slog.GroupValue(slog.Any("from", s.From), slog.Any("event", s.Event), slog.String("outcome", s.Outcome), slog.Any("to", s.To))
+}
+
+// Observe adds a function to call after each arc, once its hooks have run.
+// Events that are ignored, are rejected or fail take no arc.
+func (m *OrderMachine) Observe(observer func(OrderStep)) {
+	earlier := m.observer
+	if earlier == nil {
+		m.observer = observer
+	} else {
+		m.observer = func(step OrderStep) {
+			earlier(step)
+			observer(step)
+		}
+	}
+	m.flags |= fsmOrderObserved
+}
+
+// Fire handles one event: the arc's hook, exit hooks, the change of state, enter
+// hooks, observers, and then the events that those raised, oldest first.
+//
+// After a [*OrderRaisedError], ev itself took effect. Any other error is a
+// [*OrderStepError], and the state is unchanged. [OrderTookEffect] tells them apart.
+func (m *OrderMachine) Fire(ctx context.Context, ev OrderEvent) error {
+	from := m.state
+	cell := fsmOrderTable[from][ev.kind]
+	if m.flags&fsmOrderBusy != 0 {
+		return &OrderStepError{State: from, Kind: ev.kind, Err: ErrOrderBusy}
+	}
+	if m.flags&fsmOrderUntimed != 0 {
+		return &OrderStepError{State: from, Kind: ev.kind, Err: ErrOrderNoTimers}
+	}
+	if cell.do == fsmOrderReject {
+		return fsmOrderRejection(from, ev.kind)
+	}
+
+	m.flags |= fsmOrderBusy
+	m.target = 0
+	// This is deferred so that the machine can still be used after a panic.
+	defer func() {
+		m.flags &^= fsmOrderBusy | fsmOrderRaised
+	}()
+
+	var err error
+	end := cell // A hook's outcome replaces this with one of the branches.
+	outcome := 0
+	switch cell.do {
+	case fsmOrderIgnore, fsmOrderMove, fsmOrderCross:
+	case fsmOrderDoCharge:
+		outcome, err = fsmOrderNumbered(m.hooks.Charge(ctx, ev.cents1, ev.string1))
+		end = cell.branch(outcome, 2)
+	case fsmOrderDoRecordTracking:
+		err = m.hooks.RecordTracking(ctx, ev.string1)
+	case fsmOrderDoRefund:
+		outcome, err = fsmOrderNumbered(m.hooks.Refund(ctx))
+		end = cell.branch(outcome, 2)
+	}
+	if err != nil || end.to == 0 {
+		return m.fail(ev.kind, outcome, err)
+	}
+	m.target = end.to
+	if end.timers != 0 {
+		m.crossTimed(ctx, end)
+	} else {
+		m.state = end.to
+		if end.enter != 0 {
+			m.enter(ctx, end.enter)
+		}
+	}
+
+	if m.flags != fsmOrderBusy && cell.do != fsmOrderIgnore {
+		chosen := cell.do.chosen(outcome)
+		if m.nameObserver != nil {
+			m.nameObserver(from.String(), ev, chosen, m.state.String())
+		}
+		if m.observer != nil {
+			m.observer(OrderStep{from, ev, chosen, m.state})
+		}
+		if m.flags&(fsmOrderRaised|fsmOrderDraining) == fsmOrderRaised {
+			err = m.handleRaised(ctx)
+		}
+	}
+	m.target = 0
+	return err
+}
+
+// Raise queues ev to be handled after the current step, before Fire returns.
+// It is for hooks and observers; elsewhere it returns [ErrOrderNoStep].
+func (m *OrderMachine) Raise(ev OrderEvent) error {
+	if m.flags&(fsmOrderBusy|fsmOrderUntimed) != fsmOrderBusy {
+		return &OrderStepError{State: m.state, Kind: ev.kind, Err: ErrOrderNoStep}
+	}
+	if m.flags&(fsmOrderRaised|fsmOrderDraining) == 0 {
+		m.dropRaised() // A step that failed may have left some.
+	}
+	m.raised = append(m.raised, ev)
+	m.flags |= fsmOrderRaised
+	return nil
+}
+
+// fsmOrderMaxRaised is how many events one call of Fire may lead to.
+const fsmOrderMaxRaised = 100_000
+
+// handleRaised fires the raised events in order, including those that they raise in turn.
+func (m *OrderMachine) handleRaised(ctx context.Context) error {
+	m.flags |= fsmOrderDraining
+	defer func() {
+		m.flags &^= fsmOrderDraining
+		m.target = m.state // The first event took effect, even if a raised one panics.
+		m.dropRaised()
+	}()
+	var failures []error
+	for i := 0; i < len(m.raised); i++ {
+		queued := len(m.raised)
+		if queued > fsmOrderMaxRaised {
+			failures = append(failures, &OrderStepError{State: m.state, Kind: m.raised[i].kind, Err: ErrOrderRaiseLimit})
+			break
+		}
+		m.flags &^= fsmOrderBusy
+		if err := m.Fire(ctx, m.raised[i]); err != nil {
+			failures = append(failures, err)
+			m.raised = m.raised[:queued] // Drop what the failed step raised.
+		}
+	}
+	if failures != nil {
+		return &OrderRaisedError{Failures: failures}
+	}
+	return nil
+}
+
+// dropRaised empties the queue. It releases the payloads, and the queue itself if that has grown large.
+func (m *OrderMachine) dropRaised() {
+	for i := range m.raised {
+		m.raised[i] = OrderEvent{}
+	}
+	m.raised = m.raised[:0]
+	if cap(m.raised) > 64 {
+		m.raised = nil
+	}
+}
+
+// fsmOrderCell decides one (state, event) pair. It holds no pointer, so the table costs
+// the garbage collector nothing.
+type fsmOrderCell struct {
+	do fsmOrderAction
+	to OrderState
+	// enter is the number of the sequence of enter hooks to run after the action, or 0.
+	enter uint8
+	// timers is 0 if the arc stops and starts no time-out. Otherwise it is one more
+	// than the index of the innermost time-out that keeps running.
+	timers fsmOrderTimer
+	// branches is the index in fsmOrderBranches of the first outcome, if the arc's hook has outcomes.
+	branches uint8
+}
+
+// fsmOrderAction says what Fire runs for a pair. Pairs that run the same hooks share one.
+type fsmOrderAction uint8
+
+const (
+	fsmOrderReject fsmOrderAction = iota
+	fsmOrderIgnore
+	fsmOrderMove  // an arc that only sets the state
+	fsmOrderCross // an arc with no hook of its own, whose cell names other hooks or time-outs
+	fsmOrderDoCharge
+	fsmOrderDoRecordTracking
+	fsmOrderDoRefund
+)
+
+// fsmOrderActions names the arc hook that each action calls.
+var fsmOrderActions = [7]struct {
+	hook     string
+	outcomes []string
+}{
+	fsmOrderDoCharge:         {hook: "Charge", outcomes: []string{"approved", "declined"}},
+	fsmOrderDoRecordTracking: {hook: "RecordTracking"},
+	fsmOrderDoRefund:         {hook: "Refund", outcomes: []string{"refunded", "packed"}},
+}
+
+// branch returns the target of an outcome, given how many the hook has. It is zero if there is no such outcome.
+func (c fsmOrderCell) branch(outcome, count int) fsmOrderCell {
+	if outcome < 1 || outcome > count {
+		return fsmOrderCell{}
+	}
+	return fsmOrderBranches[int(c.branches)+outcome-1]
+}
+
+// fsmOrderNumbered converts the results of any hook with outcomes to one type.
+func fsmOrderNumbered[O ~uint8 | ~uint16 | ~uint32](outcome O, err error) (int, error) {
+	return int(outcome), err
+}
+
+// chosen returns the name of an outcome, or "" if the action has no such outcome.
+func (a fsmOrderAction) chosen(outcome int) string {
+	if outcome < 1 || outcome > len(fsmOrderActions[a].outcomes) {
+		return ""
+	}
+	return fsmOrderActions[a].outcomes[outcome-1]
+}
+
+// outcomeName is like chosen, but also describes an outcome that is not declared.
+func (a fsmOrderAction) outcomeName(outcome int) string {
+	if name := a.chosen(outcome); name != "" {
+		return name
+	}
+	return fmt.Sprintf("%sOutcome(%d)", fsmOrderActions[a].hook, outcome)
+}
+
+// String returns the outcome's name.
+func (o OrderChargeOutcome) String() string { return fsmOrderDoCharge.outcomeName(int(o)) }
+
+// String returns the outcome's name.
+func (o OrderRefundOutcome) String() string { return fsmOrderDoRefund.outcomeName(int(o)) }
+
+// OrderArc is one way in which a state can handle an event.
+type OrderArc struct {
+	From OrderState
+	Kind OrderKind
+	// Hook is "" on an arc without one, and Outcome is "" on a single arc.
+	Hook, Outcome string
+	// To is zero for an outcome that rejects the event.
+	To OrderState
+}
+
+// OrderArcs returns every arc, once for each of its outcomes.
+func OrderArcs() []OrderArc {
+	var arcs []OrderArc
+	for from := range fsmOrderTable {
+		for kind, cell := range fsmOrderTable[from] {
+			arc := OrderArc{From: OrderState(from), Kind: OrderKind(kind), Hook: fsmOrderActions[cell.do].hook, To: cell.to}
+			if cell.do != fsmOrderIgnore && cell.to != 0 {
+				arcs = append(arcs, arc)
+			}
+			for i, outcome := range fsmOrderActions[cell.do].outcomes {
+				arc.Outcome = outcome
+				arc.To = fsmOrderBranches[int(cell.branches)+i].to
+				arcs = append(arcs, arc)
+			}
+		}
+	}
+	return arcs
+}
+
+// enter runs the sequence of enter hooks that has the given number in the table.
+func (m *OrderMachine) enter(ctx context.Context, sequence uint8) {
+	switch sequence {
+	case 1:
+		m.hooks.NotifyWarehouse(ctx)
+	default:
+	}
+}
+
+// OrderTimers runs a machine's time-outs. It is an alias, so that code which knows
+// only the event type can satisfy it.
+type OrderTimers = interface {
+	// Start asks for ev to be fired once, after the given time. name is the
+	// same whenever this time-out starts, and no other has it.
+	Start(name string, after time.Duration, ev OrderEvent)
+	// Stop means that the named time-out must not fire any more, even if it is already due.
+	Stop(name string)
+}
+
+// RunTimers hands the machine's time-outs to timers, and starts those of the
+// current state. Until then Fire returns [ErrOrderNoTimers], so that none is missed.
+// The time-outs of an earlier call are stopped first; nil only stops them.
+func (m *OrderMachine) RunTimers(ctx context.Context, timers OrderTimers) error {
+	if m.flags&fsmOrderBusy != 0 {
+		return fmt.Errorf("machine Order: RunTimers in state %v: %w", m.state, ErrOrderBusy)
+	}
+	m.flags |= fsmOrderBusy | fsmOrderUntimed
+	defer func() {
+		m.flags &^= fsmOrderBusy
+		if m.timers != nil {
+			m.flags &^= fsmOrderUntimed
+		}
+	}()
+	if m.timers != nil {
+		m.stopTimers(fsmOrderInnermost[m.state], 0)
+	}
+	m.timers = timers
+	if timers != nil {
+		m.startTimers(ctx, fsmOrderInnermost[m.state], 0)
+	}
+	return nil
+}
+
+// ResumeTimers hands the machine's time-outs to timers, which already runs those of the current
+// state. It starts and stops none, and runs no hook. Call it between steps.
+func (m *OrderMachine) ResumeTimers(timers OrderTimers) {
+	m.timers = timers
+	if timers == nil {
+		m.flags |= fsmOrderUntimed
+	} else {
+		m.flags &^= fsmOrderUntimed
+	}
+}
+
+// TimeoutNames visits the time-outs that run in the current state, in the order in which they start.
+// It runs no hook. ask is nil if the length is fixed, and otherwise calls the duration hook.
+func (m *OrderMachine) TimeoutNames(visit func(name string, ev OrderEvent, after time.Duration, ask func(context.Context) time.Duration)) {
+	m.visitTimeouts(fsmOrderInnermost[m.state], visit)
+}
+
+// visitTimeouts visits the chain that starts at last, outermost first.
+func (m *OrderMachine) visitTimeouts(last fsmOrderTimer, visit func(string, OrderEvent, time.Duration, func(context.Context) time.Duration)) {
+	if last == 0 {
+		return
+	}
+	t := &fsmOrderTimeouts[last]
+	m.visitTimeouts(t.outer, visit)
+	visit(t.name, OrderEvent{kind: t.fire}, t.after, nil)
+}
+
+// fsmOrderTimer is an index of fsmOrderTimeouts, or 0 for none.
+type fsmOrderTimer uint8
+
+// fsmOrderTimeouts lists the time-outs. Those of one state form a chain, from the innermost outwards.
+var fsmOrderTimeouts = [...]struct {
+	name  string
+	fire  OrderKind
+	after time.Duration
+	// outer is the time-out that starts just before this one.
+	outer fsmOrderTimer
+}{
+	1: {name: "Cart/Expire", fire: OrderKindExpire, after: 30 * time.Minute},
+}
+
+// fsmOrderInnermost has the start of each state's chain.
+var fsmOrderInnermost = [fsmOrderLastState + 1]fsmOrderTimer{
+	OrderStateCart: 1,
+}
+
+// crossTimed takes an arc that stops or starts time-outs.
+func (m *OrderMachine) crossTimed(ctx context.Context, end fsmOrderCell) {
+	from := m.state
+	kept := end.timers - 1
+	// This is deferred so that the time-outs match the new state even if a hook panics.
+	defer func() {
+		m.stopTimers(fsmOrderInnermost[from], kept)
+		m.startTimers(ctx, fsmOrderInnermost[end.to], kept)
+	}()
+	m.state = end.to
+	if end.enter != 0 {
+		m.enter(ctx, end.enter)
+	}
+}
+
+// stopTimers stops the chain from last up to, but not including, kept.
+func (m *OrderMachine) stopTimers(last, kept fsmOrderTimer) {
+	for ; last != kept; last = fsmOrderTimeouts[last].outer {
+		m.timers.Stop(fsmOrderTimeouts[last].name)
+	}
+}
+
+// startTimers starts the chain from last up to, but not including, kept. The outermost starts first.
+func (m *OrderMachine) startTimers(ctx context.Context, last, kept fsmOrderTimer) {
+	if last == kept {
+		return
+	}
+	// This is deferred so that it happens even if starting an outer time-out panics.
+	defer m.startTimer(ctx, last)
+	m.startTimers(ctx, fsmOrderTimeouts[last].outer, kept)
+}
+
+func (m *OrderMachine) startTimer(_ context.Context, index fsmOrderTimer) {
+	t := &fsmOrderTimeouts[index]
+	after := t.after
+	m.timers.Start(t.name, after, OrderEvent{kind: t.fire})
+}
+
+// These are the causes of errors. Test for them with errors.Is.
+var (
+	// ErrOrderRejected means that the state rejects the event, or that its hook chose to.
+	ErrOrderRejected = errors.New("rejected")
+	// ErrOrderBusy means that Fire was called during a step.
+	ErrOrderBusy = errors.New("a step is already running; from a hook, use Raise")
+	// ErrOrderBadOutcome means that a hook returned neither an error nor one of its outcomes.
+	ErrOrderBadOutcome = errors.New("returned no declared outcome")
+	// ErrOrderNoStep means that Raise was called outside a step.
+	ErrOrderNoStep = errors.New("raised outside a step; use Fire")
+	// ErrOrderRaiseLimit means that hooks kept raising events. Those still queued were dropped.
+	ErrOrderRaiseLimit = errors.New("more than 100,000 events raised from one call of Fire")
+	// ErrOrderNoTimers means that the machine has time-outs and nothing runs them.
+	ErrOrderNoTimers = errors.New("nothing runs this machine's time-outs; attach it to a dispatcher (runtime/dispatch), give sqlstore its Deadline and Timeouts columns, or call RunTimers")
+	// ErrOrderUnknownName means that a name or value is not one of the states or events.
+	ErrOrderUnknownName = errors.New("unknown name")
+)
+
+// OrderStepError says why an event had no effect. It holds no payload.
+// Do not change one: machines share the errors for rejected events.
+type OrderStepError struct {
+	State OrderState
+	Kind  OrderKind
+	// Hook is the arc's hook, if it ran. Outcome is its choice, if that refused the event.
+	Hook, Outcome string
+	// Err is the hook's own error, or one of the causes above.
+	Err error
+}
+
+func (e *OrderStepError) Error() string {
+	where := fmt.Sprintf("machine Order: event %v in state %v", e.Kind, e.State)
+	switch {
+	case e.Outcome != "":
+		return fmt.Sprintf("%s: hook %s chose %s: %v", where, e.Hook, e.Outcome, e.Err)
+	case e.Hook != "":
+		return fmt.Sprintf("%s: hook %s: %v", where, e.Hook, e.Err)
+	}
+	return fmt.Sprintf("%s: %v", where, e.Err)
+}
+
+// Unwrap returns Err.
+func (e *OrderStepError) Unwrap() error { return e.Err }
+
+// TookEffect returns false.
+func (e *OrderStepError) TookEffect() bool { return false }
+
+// OrderRaisedError means that the event given to Fire took effect, and events raised
+// after it did not. errors.Is sees their causes, so ask [OrderTookEffect] first.
+type OrderRaisedError struct {
+	// Failures has a [*OrderStepError] for each, in order.
+	Failures []error
+}
+
+func (e *OrderRaisedError) Error() string {
+	last := e.Failures[len(e.Failures)-1]
+	if len(e.Failures) > 1 {
+		return fmt.Sprintf("the event took effect, but %d raised events failed, first: %v; last: %v", len(e.Failures), e.Failures[0], last)
+	}
+	return fmt.Sprintf("the event took effect, but a raised event failed: %v", last)
+}
+
+// Unwrap returns Failures.
+func (e *OrderRaisedError) Unwrap() []error { return e.Failures }
+
+// TookEffect returns true.
+func (e *OrderRaisedError) TookEffect() bool { return true }
+
+// OrderTookEffect reports whether the event for which Fire returned err was handled.
+// Unlike errors.As, it is not misled by a hook that fails with another machine's error.
+func OrderTookEffect(err error) bool {
+	var outermost interface{ TookEffect() bool }
+	return err == nil || errors.As(err, &outermost) && outermost.TookEffect()
+}
+
+// fsmOrderRejections holds the errors for rejected events, so that a rejection allocates nothing.
+// A state's row is built when it is first needed, and never changes after that.
+var fsmOrderRejections [fsmOrderLastState + 1]atomic.Pointer[[fsmOrderLastKind + 1]OrderStepError]
+
+// fsmOrderRejection returns the error for an event that a state rejects.
+func fsmOrderRejection(s OrderState, k OrderKind) *OrderStepError {
+	row := fsmOrderRejections[s].Load()
+	if row == nil {
+		row = &[fsmOrderLastKind + 1]OrderStepError{}
+		for kind := range row {
+			row[kind] = OrderStepError{State: s, Kind: OrderKind(kind), Err: ErrOrderRejected}
+		}
+		// Goroutines that get here together store equal rows, so it does not matter which stays.
+		fsmOrderRejections[s].Store(row)
+	}
+	return &row[k]
+}
+
+// fail returns the error for an arc whose hook failed, or chose an outcome that leads to no state.
+func (m *OrderMachine) fail(kind OrderKind, outcome int, err error) error {
+	do := fsmOrderTable[m.state][kind].do
+	failure := &OrderStepError{State: m.state, Kind: kind, Hook: fsmOrderActions[do].hook, Err: err}
+	if err != nil {
+		return failure
+	}
+	failure.Outcome = do.chosen(outcome)
+	failure.Err = ErrOrderRejected
+	if failure.Outcome == "" {
+		failure.Err = ErrOrderBadOutcome
+	}
+	return failure
+}
 
 const fsmOrderLastState = 4
 
@@ -64,8 +736,9 @@ func ParseOrderState(name string) (OrderState, error) {
 		return OrderStateShipped, nil
 	case "Cancelled":
 		return OrderStateCancelled, nil
+	default:
+		return 0, fmt.Errorf("machine Order: state %q: %w", name, ErrOrderUnknownName)
 	}
-	return 0, fmt.Errorf("machine Order: state %q: %w", name, ErrOrderUnknownName)
 }
 
 func (s OrderState) valid() bool { return s != 0 && int(s) < len(fsmOrderStateNames) }
@@ -139,17 +812,6 @@ func (s OrderState) Accepts(k OrderKind) bool {
 	return s.valid() && k.valid() && fsmOrderTable[s][k].do != fsmOrderReject
 }
 
-// OrderKind tells the events of Order apart. The zero value is no event.
-type OrderKind uint8
-
-// The events of Order. Their numbers change with the machine: store names.
-const (
-	OrderKindPay OrderKind = iota + 1
-	OrderKindShip
-	OrderKindCancel
-	OrderKindExpire
-)
-
 const fsmOrderLastKind = 4
 
 var fsmOrderEventNames = [fsmOrderLastKind + 1]string{
@@ -179,8 +841,9 @@ func ParseOrderKind(name string) (OrderKind, error) {
 		return OrderKindCancel, nil
 	case "Expire":
 		return OrderKindExpire, nil
+	default:
+		return 0, fmt.Errorf("machine Order: event %q: %w", name, ErrOrderUnknownName)
 	}
-	return 0, fmt.Errorf("machine Order: event %q: %w", name, ErrOrderUnknownName)
 }
 
 func (k OrderKind) valid() bool { return k != 0 && int(k) < len(fsmOrderEventNames) }
@@ -240,14 +903,6 @@ func (k *OrderKind) set(name string) error {
 	return err
 }
 
-// OrderEvent is an event of Order with its payload. It is a plain value: making
-// and passing one allocates nothing.
-type OrderEvent struct {
-	kind    OrderKind
-	cents1  Cents
-	string1 string
-}
-
 // Kind returns which event this is.
 func (ev OrderEvent) Kind() OrderKind { return ev.kind }
 
@@ -274,515 +929,6 @@ var fsmOrderParams = [fsmOrderLastKind + 1][]struct {
 	OrderKindShip: {{"tracking", 1}},
 }
 
-// OrderEventPay returns the event Pay.
-func OrderEventPay(amount Cents, card string) OrderEvent {
-	return OrderEvent{kind: OrderKindPay, cents1: amount, string1: card}
-}
-
-// AsPay returns the payload of Pay. For any other event, ok is false.
-func (ev OrderEvent) AsPay() (amount Cents, card string, ok bool) {
-	if ev.kind != OrderKindPay {
-		return amount, card, false
-	}
-	return ev.cents1, ev.string1, true
-}
-
-// OrderEventShip returns the event Ship.
-func OrderEventShip(tracking string) OrderEvent {
-	return OrderEvent{kind: OrderKindShip, string1: tracking}
-}
-
-// AsShip returns the payload of Ship. For any other event, ok is false.
-func (ev OrderEvent) AsShip() (tracking string, ok bool) {
-	if ev.kind != OrderKindShip {
-		return tracking, false
-	}
-	return ev.string1, true
-}
-
-// OrderEventCancel returns the event Cancel.
-func OrderEventCancel() OrderEvent {
-	return OrderEvent{kind: OrderKindCancel}
-}
-
-// OrderEventExpire returns the event Expire.
-func OrderEventExpire() OrderEvent {
-	return OrderEvent{kind: OrderKindExpire}
-}
-
-// OrderHooks is the code that Order runs. Hooks get the context given to Fire. An
-// error from an arc's hook leaves the state as it was, and Fire returns it wrapped.
-type OrderHooks interface {
-	// Charge is called for:
-	//   - Cart on Pay { approved -> Paid; declined -> stay }
-	Charge(ctx context.Context, amount Cents, card string) (OrderChargeOutcome, error)
-
-	// NotifyWarehouse is called for:
-	//   - entering Paid
-	NotifyWarehouse(ctx context.Context)
-
-	// RecordTracking is called for:
-	//   - Paid on Ship -> Shipped
-	RecordTracking(ctx context.Context, tracking string) error
-
-	// Refund is called for:
-	//   - Paid on Cancel { refunded -> Cancelled; packed -> reject }
-	Refund(ctx context.Context) (OrderRefundOutcome, error)
-}
-
-// OrderChargeOutcome is what Charge chooses. The zero value is no outcome.
-type OrderChargeOutcome uint8
-
-// The outcomes of Charge.
-const (
-	OrderChargeApproved OrderChargeOutcome = iota + 1
-	// The customer may try another card.
-	OrderChargeDeclined
-)
-
-// String returns the outcome's name.
-func (o OrderChargeOutcome) String() string {
-	return fsmOrderDoCharge.outcomeName(int(o))
-}
-
-// OrderRefundOutcome is what Refund chooses. The zero value is no outcome.
-type OrderRefundOutcome uint8
-
-// The outcomes of Refund.
-const (
-	OrderRefundRefunded OrderRefundOutcome = iota + 1
-	// It is too late to cancel.
-	OrderRefundPacked
-)
-
-// String returns the outcome's name.
-func (o OrderRefundOutcome) String() string {
-	return fsmOrderDoRefund.outcomeName(int(o))
-}
-
-// OrderMachine is one instance of the state machine Order.
-//
-// Order follows one purchase from cart to door.
-//
-// Like a bytes.Buffer, it belongs to one goroutine at a time.
-type OrderMachine struct {
-	hooks OrderHooks
-	state OrderState
-	flags fsmOrderFlags
-	// pastHook is set while a step runs what comes after its arc's hook. Only a panic leaves it set.
-	pastHook bool
-	// attached is set while a dispatcher holds the machine.
-	attached  atomic.Bool
-	raised    []OrderEvent
-	observers []func(OrderStep)
-	byNames   func(from string, ev OrderEvent, outcome, to string)
-	timers    OrderTimers
-}
-
-// fsmOrderFlags holds all that keeps a step off the short path, so that one test rules it out.
-type fsmOrderFlags uint8
-
-const (
-	fsmOrderBusy     fsmOrderFlags = 1 << iota // a step is running
-	fsmOrderObserved                           // there are observers
-	fsmOrderRaised                             // this step has raised events
-	fsmOrderDraining                           // the step is that of a raised event
-	fsmOrderUntimed                            // nothing runs the timers
-)
-
-// NewOrderMachine returns a machine in OrderStateCart. It runs no hook.
-func NewOrderMachine(h OrderHooks) *OrderMachine {
-	return &OrderMachine{hooks: h, state: OrderStateCart, flags: fsmOrderUntimed}
-}
-
-// RestoreOrderMachine returns a machine in state s. It runs no hook.
-func RestoreOrderMachine(h OrderHooks, s OrderState) (*OrderMachine, error) {
-	if err := s.check(); err != nil {
-		return nil, err
-	}
-	m := NewOrderMachine(h)
-	m.state = s
-	return m, nil
-}
-
-// State returns the current state. In an arc's hook or an exit hook, that is
-// still the state being left.
-func (m *OrderMachine) State() OrderState { return m.state }
-
-// OrderStep is an arc that was taken.
-type OrderStep struct {
-	From  OrderState
-	Event OrderEvent
-	// Outcome is the name of the hook's choice, or "" on a single arc.
-	Outcome string
-	To      OrderState
-}
-
-// LogValue describes the step to log/slog, without the event's payload.
-func (s OrderStep) LogValue() slog.Value {
-	return slog.GroupValue(slog.Any("from", s.From), slog.Any("event", s.Event), slog.String("outcome", s.Outcome), slog.Any("to", s.To))
-}
-
-// Observe adds a function to call after each arc, once its hooks have run.
-// Events that are ignored, are rejected or fail take no arc.
-func (m *OrderMachine) Observe(observer func(OrderStep)) {
-	m.observers = append(m.observers, observer)
-	m.flags |= fsmOrderObserved
-}
-
-// Fire handles one event: the arc's hook, exit hooks, the change of state, enter
-// hooks, observers, and then the events that those raised, oldest first.
-//
-// After a [*OrderRaisedError], ev itself took effect. Any other error is a
-// [*OrderStepError], and the state is unchanged. [OrderTookEffect] tells them apart.
-func (m *OrderMachine) Fire(ctx context.Context, ev OrderEvent) error {
-	cell := fsmOrderTable[m.state][ev.kind]
-	if m.flags&(fsmOrderBusy|fsmOrderUntimed) != 0 {
-		return m.refuse(ev.kind)
-	}
-	m.flags |= fsmOrderBusy
-	m.pastHook = false
-	// Deferred, so that a panic does not leave the machine busy. With many more
-	// returns below, the compiler would no longer make it cheap.
-	defer func() { m.flags &^= fsmOrderBusy | fsmOrderRaised }()
-
-	var err error
-	end, outcome := cell, 0
-	switch cell.do {
-	case fsmOrderReject:
-		err = ErrOrderRejected
-	case fsmOrderIgnore, fsmOrderMove, fsmOrderCross:
-	case fsmOrderDoCharge:
-		outcome, err = fsmOrderNumbered(m.hooks.Charge(ctx, ev.cents1, ev.string1))
-		end = cell.branch(outcome, 2)
-	case fsmOrderDoRecordTracking:
-		err = m.hooks.RecordTracking(ctx, ev.string1)
-	case fsmOrderDoRefund:
-		outcome, err = fsmOrderNumbered(m.hooks.Refund(ctx))
-		end = cell.branch(outcome, 2)
-	}
-	if err != nil || end.to == 0 {
-		return m.fail(ev.kind, outcome, err)
-	}
-	from := m.state
-	m.pastHook = true
-	if end.timers != 0 {
-		m.crossTimed(ctx, end)
-	} else {
-		m.state = end.to
-		if end.enter != 0 {
-			m.enter(ctx, end.enter)
-		}
-	}
-	m.pastHook = false
-	if m.flags != fsmOrderBusy {
-		return m.finish(ctx, from, ev, outcome)
-	}
-	return nil
-}
-
-// finish tells the observers of an arc, and handles what has been raised.
-func (m *OrderMachine) finish(ctx context.Context, from OrderState, ev OrderEvent, outcome int) error {
-	do := fsmOrderTable[from][ev.kind].do
-	if do == fsmOrderIgnore {
-		return nil
-	}
-	m.pastHook = true
-	chosen := do.chosen(outcome)
-	if m.byNames != nil {
-		m.byNames(from.String(), ev, chosen, m.state.String())
-	}
-	for _, observer := range m.observers {
-		observer(OrderStep{from, ev, chosen, m.state})
-	}
-	var err error
-	if m.flags&(fsmOrderRaised|fsmOrderDraining) == fsmOrderRaised {
-		err = m.handleRaised(ctx)
-	}
-	m.pastHook = false
-	return err
-}
-
-// Raise queues ev to be handled after the current step, before Fire returns.
-// It is for hooks and observers; elsewhere it returns [ErrOrderNoStep].
-func (m *OrderMachine) Raise(ev OrderEvent) error {
-	if m.flags&(fsmOrderBusy|fsmOrderUntimed) != fsmOrderBusy {
-		return &OrderStepError{State: m.state, Kind: ev.kind, Err: ErrOrderNoStep}
-	}
-	if m.flags&(fsmOrderRaised|fsmOrderDraining) == 0 {
-		m.dropRaised() // A step that failed may have left some.
-	}
-	m.raised = append(m.raised, ev)
-	m.flags |= fsmOrderRaised
-	return nil
-}
-
-// fsmOrderMaxRaised is how many events one call of Fire may lead to.
-const fsmOrderMaxRaised = 100_000
-
-func (m *OrderMachine) handleRaised(ctx context.Context) error {
-	m.flags |= fsmOrderDraining
-	defer func() {
-		m.flags &^= fsmOrderDraining
-		m.pastHook = true // Whatever became of the raised events, the first took effect.
-		m.dropRaised()
-	}()
-	var failures []error
-	for i := 0; i < len(m.raised); i++ {
-		queued := len(m.raised)
-		if queued > fsmOrderMaxRaised {
-			failures = append(failures, &OrderStepError{State: m.state, Kind: m.raised[i].kind, Err: ErrOrderRaiseLimit})
-			break
-		}
-		m.flags &^= fsmOrderBusy
-		if err := m.Fire(ctx, m.raised[i]); err != nil {
-			failures = append(failures, err)
-			m.raised = m.raised[:queued]
-		}
-	}
-	if failures != nil {
-		return &OrderRaisedError{Failures: failures}
-	}
-	return nil
-}
-
-// dropRaised lets go of the payloads, and of a queue that a long chain has grown.
-func (m *OrderMachine) dropRaised() {
-	for i := range m.raised {
-		m.raised[i] = OrderEvent{}
-	}
-	m.raised = m.raised[:0]
-	if cap(m.raised) > 64 {
-		m.raised = nil
-	}
-}
-
-// enter runs one of the runs of enter hooks that the table names.
-func (m *OrderMachine) enter(ctx context.Context, run uint8) {
-	switch run {
-	case 1:
-		m.hooks.NotifyWarehouse(ctx)
-	default:
-	}
-}
-
-// OrderTimers runs a machine's time-outs. It is an alias, so that code which knows
-// only the event type can satisfy it.
-type OrderTimers = interface {
-	// Start asks for ev to be fired once, after the given time. name is the
-	// same whenever this time-out starts, and no other has it.
-	Start(name string, after time.Duration, ev OrderEvent)
-	// Stop means that the named time-out must not fire any more, even if it is already due.
-	Stop(name string)
-}
-
-// RunTimers hands the machine's time-outs to timers, and starts those of the
-// current state. Until then Fire returns [ErrOrderNoTimers], so that none is missed.
-// The time-outs of an earlier call are stopped first; nil only stops them.
-func (m *OrderMachine) RunTimers(ctx context.Context, timers OrderTimers) error {
-	if m.flags&fsmOrderBusy != 0 {
-		return fmt.Errorf("machine Order: RunTimers in state %v: %w", m.state, ErrOrderBusy)
-	}
-	m.flags |= fsmOrderBusy | fsmOrderUntimed
-	defer func() {
-		m.flags &^= fsmOrderBusy
-		if m.timers != nil {
-			m.flags &^= fsmOrderUntimed
-		}
-	}()
-	if m.timers != nil {
-		m.stopTimers(fsmOrderInnermost[m.state], 0)
-	}
-	m.timers = timers
-	if timers != nil {
-		m.startTimers(ctx, fsmOrderInnermost[m.state], 0)
-	}
-	return nil
-}
-
-// ResumeTimers hands the machine's time-outs to timers, which already runs those of the current
-// state. It starts and stops none, and runs no hook. Call it between steps.
-func (m *OrderMachine) ResumeTimers(timers OrderTimers) {
-	m.timers = timers
-	if timers == nil {
-		m.flags |= fsmOrderUntimed
-	} else {
-		m.flags &^= fsmOrderUntimed
-	}
-}
-
-// TimeoutNames visits the time-outs that run in the current state, in the order in which they start.
-// It runs no hook. ask is nil if the length is fixed, and otherwise calls the duration hook.
-func (m *OrderMachine) TimeoutNames(visit func(name string, ev OrderEvent, after time.Duration, ask func(context.Context) time.Duration)) {
-	m.visitTimeouts(fsmOrderInnermost[m.state], visit)
-}
-
-func (m *OrderMachine) visitTimeouts(last fsmOrderTimer, visit func(string, OrderEvent, time.Duration, func(context.Context) time.Duration)) {
-	if last == 0 {
-		return
-	}
-	t := &fsmOrderTimeouts[last]
-	m.visitTimeouts(t.outer, visit)
-	visit(t.name, OrderEvent{kind: t.fire}, t.after, m.durationHook(last))
-}
-
-// fsmOrderTimer is an index of fsmOrderTimeouts, or 0 for none.
-type fsmOrderTimer uint8
-
-var fsmOrderTimeouts = [...]struct {
-	name  string
-	fire  OrderKind
-	after time.Duration
-	ask   func(OrderHooks, context.Context) time.Duration
-	// outer starts just before it.
-	outer fsmOrderTimer
-}{
-	1: {name: "Cart/Expire", fire: OrderKindExpire, after: 30 * time.Minute},
-}
-
-// fsmOrderInnermost has the last of those that run in each state.
-var fsmOrderInnermost = [fsmOrderLastState + 1]fsmOrderTimer{
-	OrderStateCart: 1,
-}
-
-// crossTimed takes an arc that stops or starts timers.
-func (m *OrderMachine) crossTimed(ctx context.Context, end fsmOrderCell) {
-	from, kept := m.state, end.timers-1
-	// They move even if a hook panics.
-	defer func() {
-		m.stopTimers(fsmOrderInnermost[from], kept)
-		m.startTimers(ctx, fsmOrderInnermost[end.to], kept)
-	}()
-	m.state = end.to
-	if end.enter != 0 {
-		m.enter(ctx, end.enter)
-	}
-}
-
-func (m *OrderMachine) stopTimers(last, kept fsmOrderTimer) {
-	for ; last != kept; last = fsmOrderTimeouts[last].outer {
-		m.timers.Stop(fsmOrderTimeouts[last].name)
-	}
-}
-
-func (m *OrderMachine) startTimers(ctx context.Context, last, kept fsmOrderTimer) {
-	if last == kept {
-		return
-	}
-	// It starts even if the hook of an outer one panics.
-	defer m.startTimer(ctx, last)
-	m.startTimers(ctx, fsmOrderTimeouts[last].outer, kept)
-}
-
-func (m *OrderMachine) startTimer(_ context.Context, index fsmOrderTimer) {
-	t := &fsmOrderTimeouts[index]
-	after := t.after
-	m.timers.Start(t.name, after, OrderEvent{kind: t.fire})
-}
-
-// durationHook returns a function that calls a time-out's duration hook, or nil if it has none.
-func (m *OrderMachine) durationHook(index fsmOrderTimer) func(context.Context) time.Duration {
-	ask := fsmOrderTimeouts[index].ask
-	if ask == nil {
-		return nil
-	}
-	return func(ctx context.Context) time.Duration { return ask(m.hooks, ctx) }
-}
-
-// Causes to test for with errors.Is.
-var (
-	// ErrOrderRejected means that the state rejects the event, or that its hook chose to.
-	ErrOrderRejected = errors.New("rejected")
-	// ErrOrderBusy means that Fire was called during a step.
-	ErrOrderBusy = errors.New("a step is already running; from a hook, use Raise")
-	// ErrOrderBadOutcome means that a hook returned neither an error nor one of its outcomes.
-	ErrOrderBadOutcome = errors.New("returned no declared outcome")
-	// ErrOrderNoStep means that Raise was called outside a step.
-	ErrOrderNoStep = errors.New("raised outside a step; use Fire")
-	// ErrOrderRaiseLimit means that hooks kept raising events. Those still queued were dropped.
-	ErrOrderRaiseLimit = errors.New("more than 100,000 events raised from one call of Fire")
-	// ErrOrderNoTimers means that the machine has time-outs and nothing runs them.
-	ErrOrderNoTimers = errors.New("nothing runs this machine's time-outs; attach it to a dispatcher (runtime/dispatch), give sqlstore its Deadline and Timeouts columns, or call RunTimers")
-	// ErrOrderUnknownName means that a name or value is not one of the states or events.
-	ErrOrderUnknownName = errors.New("unknown name")
-)
-
-// OrderStepError says why an event had no effect. It holds no payload.
-type OrderStepError struct {
-	State OrderState
-	Kind  OrderKind
-	// Hook is the arc's hook, if it ran. Outcome is its choice, if that refused the event.
-	Hook, Outcome string
-	// Err is the hook's own error, or one of the causes above.
-	Err error
-}
-
-func (e *OrderStepError) Error() string {
-	where := fmt.Sprintf("machine Order: event %v in state %v", e.Kind, e.State)
-	switch {
-	case e.Outcome != "":
-		return fmt.Sprintf("%s: hook %s chose %s: %v", where, e.Hook, e.Outcome, e.Err)
-	case e.Hook != "":
-		return fmt.Sprintf("%s: hook %s: %v", where, e.Hook, e.Err)
-	}
-	return fmt.Sprintf("%s: %v", where, e.Err)
-}
-
-// Unwrap returns Err.
-func (e *OrderStepError) Unwrap() error { return e.Err }
-
-// TookEffect returns false.
-func (e *OrderStepError) TookEffect() bool { return false }
-
-// OrderRaisedError means that the event given to Fire took effect, and events raised
-// after it did not. errors.Is sees their causes, so ask [OrderTookEffect] first.
-type OrderRaisedError struct {
-	// Failures has a [*OrderStepError] for each, in order.
-	Failures []error
-}
-
-func (e *OrderRaisedError) Error() string {
-	last := e.Failures[len(e.Failures)-1]
-	if len(e.Failures) > 1 {
-		return fmt.Sprintf("the event took effect, but %d raised events failed, first: %v; last: %v", len(e.Failures), e.Failures[0], last)
-	}
-	return fmt.Sprintf("the event took effect, but a raised event failed: %v", last)
-}
-
-// Unwrap returns Failures.
-func (e *OrderRaisedError) Unwrap() []error { return e.Failures }
-
-// TookEffect returns true.
-func (e *OrderRaisedError) TookEffect() bool { return true }
-
-// OrderTookEffect reports whether the event for which Fire returned err was handled.
-// Unlike errors.As, it is not misled by a hook that fails with another machine's error.
-func OrderTookEffect(err error) bool {
-	var outermost interface{ TookEffect() bool }
-	return err == nil || errors.As(err, &outermost) && outermost.TookEffect()
-}
-
-// refuse explains why no step can start.
-func (m *OrderMachine) refuse(kind OrderKind) error {
-	if m.flags&fsmOrderBusy == 0 {
-		return &OrderStepError{State: m.state, Kind: kind, Err: ErrOrderNoTimers}
-	}
-	return &OrderStepError{State: m.state, Kind: kind, Err: ErrOrderBusy}
-}
-
-// fail explains why a step found no target. Without err, the outcome is why.
-func (m *OrderMachine) fail(kind OrderKind, outcome int, err error) error {
-	do := fsmOrderTable[m.state][kind].do
-	failure := &OrderStepError{State: m.state, Kind: kind, Hook: fsmOrderActions[do].hook, Err: err}
-	if err == nil {
-		failure.Err = ErrOrderRejected
-		if failure.Outcome = do.chosen(outcome); failure.Outcome == "" {
-			failure.Err = ErrOrderBadOutcome
-		}
-	}
-	return failure
-}
-
 // MarshalJSON writes {"event":NAME,"payload":{...}}, with the stored name, and with no payload if the event has none.
 // A value that would not be read back as it is, such as a function, an error or an unexported field, is an error.
 func (ev OrderEvent) MarshalJSON() ([]byte, error) {
@@ -792,7 +938,8 @@ func (ev OrderEvent) MarshalJSON() ([]byte, error) {
 	}
 	out := append([]byte(`{"event":`), name...)
 	fields := ev.fields()
-	before, after := `,"payload":{`, ""
+	before := `,"payload":{`
+	after := ""
 	for _, param := range fsmOrderParams[ev.kind] {
 		field := fields[param.field]
 		value, ok := fsmOrderEncodeParam(field)
@@ -800,7 +947,8 @@ func (ev OrderEvent) MarshalJSON() ([]byte, error) {
 			return nil, fmt.Errorf("machine Order: event %v: parameter %s: JSON cannot hold this %v without loss", ev, param.name, reflect.TypeOf(field).Elem())
 		}
 		out = fmt.Appendf(out, `%s"%s":%s`, before, param.name, value)
-		before, after = ",", "}"
+		before = ","
+		after = "}"
 	}
 	out = append(out, after...)
 	return append(out, '}'), nil
@@ -866,6 +1014,7 @@ func fsmOrderRepeatsKey(data []byte) bool {
 	return fsmOrderNextRepeatsKey(decoder)
 }
 
+// fsmOrderNextRepeatsKey reads one value, and reports whether an object in it has a key twice.
 func fsmOrderNextRepeatsKey(decoder *json.Decoder) bool {
 	opening, _ := decoder.Token()
 	if opening != json.Delim('{') && opening != json.Delim('[') {
@@ -995,7 +1144,7 @@ func fsmOrderMemberType(t reflect.Type, key string) reflect.Type {
 	return nil
 }
 
-// fsmOrderComparison holds the pairs of pointers, maps and slices that it has met, so that a cycle ends.
+// fsmOrderComparison holds the pairs of pointers, maps and slices that it has compared, so that it does not follow a cycle forever.
 type fsmOrderComparison map[fsmOrderAddresses]bool
 
 type fsmOrderAddresses struct {
@@ -1003,7 +1152,7 @@ type fsmOrderAddresses struct {
 	a, b uintptr
 }
 
-// same is like reflect.DeepEqual, but it takes empty for nil, passes over
+// same is like reflect.DeepEqual, but it treats empty and nil alike, skips
 // fields tagged `json:"-"`, and lets a type with its own codec say what is equal.
 func (met fsmOrderComparison) same(a, b reflect.Value) bool {
 	if !a.IsValid() || !b.IsValid() || a.Type() != b.Type() {
@@ -1079,8 +1228,8 @@ func fsmOrderOwnEqual(a, b reflect.Value) (equal, known bool) {
 	return false, false
 }
 
-// The methods below describe the machine in types that need no import of this
-// package. Through them, fsmgen's runtime runs machines of any type.
+// The methods below are for fsmgen's runtime, which runs machines of any type through
+// them. Its package runtime/contract describes them as interfaces.
 
 // AfterUpgradingFsmgenRunGoGenerateV1 does nothing. A runtime that needs newer generated
 // code asks for a higher number, so the compiler tells you to run go generate.
@@ -1104,9 +1253,9 @@ func (m *OrderMachine) Status() (machine, state string, final bool) {
 // ObserveNames sets one more observer, which gets stored names and runs before
 // the others. It replaces that of an earlier call, and nil removes it.
 func (m *OrderMachine) ObserveNames(observer func(from string, ev OrderEvent, outcome, to string)) {
-	m.byNames = observer
+	m.nameObserver = observer
 	m.flags |= fsmOrderObserved
-	if observer == nil && m.observers == nil {
+	if observer == nil && m.observer == nil {
 		m.flags &^= fsmOrderObserved
 	}
 }
@@ -1120,7 +1269,7 @@ func (m *OrderMachine) ArcNames(visit func(from, event, outcome, to string, toFi
 
 // PanicTookEffect reports, after Fire has panicked, whether the event given to it had taken
 // effect. It had if the panic came from anything after the hook of its own arc.
-func (m *OrderMachine) PanicTookEffect() bool { return m.pastHook }
+func (m *OrderMachine) PanicTookEffect() bool { return m.target != 0 }
 
 // Explain returns the error's stored names, whether the event was rejected, and whether Err is a hook's own.
 func (e *OrderStepError) Explain() (state, event, outcome string, rejected, fromHook bool) {
@@ -1138,11 +1287,11 @@ func (ev OrderEvent) Payload() []any {
 	return pairs
 }
 
-// StaysIn reports whether a visit to a state goes on through an arc. It takes stored names,
-// and state may name a leaf, a parent or the machine.
+// StaysIn reports whether the machine remains in state, without leaving it, through an arc.
+// It takes stored names, and state may name a leaf, a parent or the machine.
 //
-// An arc that leaves no state keeps every visit. Any other arc into or out of a final state
-// keeps none, since it stops all time-outs. Otherwise known is false if this machine has no
+// For an arc that leaves no state, the answer is always yes. For any other arc into or out of a
+// final state it is no, since that stops all time-outs. Otherwise known is false if this machine has no
 // such arc, or no such state around the arc's source.
 func (m *OrderMachine) StaysIn(from, event, outcome, state string) (stays, known bool) {
 	source, err := ParseOrderState(from)
@@ -1163,13 +1312,8 @@ func (m *OrderMachine) StaysIn(from, event, outcome, state string) (stays, known
 	if state == source.String() || source.Final() || target.Final() {
 		return false, true
 	}
-	// Where nested states share a name, the innermost is meant.
-	for i := len(fsmOrderParents) - 1; i >= 0; i-- {
-		parent := &fsmOrderParents[i]
-		if parent.name != state || !parent.holds(source) {
-			continue
-		}
-		return parent.holds(target), true
+	if state == "Order" {
+		return true, true
 	}
 	return false, false
 }
@@ -1186,139 +1330,4 @@ func fsmOrderTargetOf(from OrderState, kind OrderKind, outcome string) OrderStat
 		return 0
 	}
 	return cell.to
-}
-
-// fsmOrderParentState is the machine itself, at depth 0, or a state with the leaves first to last inside.
-type fsmOrderParentState struct {
-	name        string
-	first, last OrderState
-	depth       int
-}
-
-func (p *fsmOrderParentState) holds(s OrderState) bool { return p.first <= s && s <= p.last }
-
-// fsmOrderParents lists each parent before those inside it.
-var fsmOrderParents = [...]fsmOrderParentState{
-	{"Order", OrderStateCart, OrderStateCancelled, 0},
-}
-
-// OrderArc is one way in which a state can handle an event.
-type OrderArc struct {
-	From OrderState
-	Kind OrderKind
-	// Hook is "" on an arc without one, and Outcome is "" on a single arc.
-	Hook, Outcome string
-	// To is zero for an outcome that rejects the event.
-	To OrderState
-}
-
-// OrderArcs returns every arc, once for each of its outcomes.
-func OrderArcs() []OrderArc {
-	var arcs []OrderArc
-	for from := range fsmOrderTable {
-		for kind, cell := range fsmOrderTable[from] {
-			arc := OrderArc{From: OrderState(from), Kind: OrderKind(kind), Hook: fsmOrderActions[cell.do].hook, To: cell.to}
-			if cell.do != fsmOrderIgnore && cell.to != 0 {
-				arcs = append(arcs, arc)
-			}
-			for i, outcome := range fsmOrderActions[cell.do].outcomes {
-				arc.Outcome, arc.To = outcome, fsmOrderBranches[int(cell.branches)+i].to
-				arcs = append(arcs, arc)
-			}
-		}
-	}
-	return arcs
-}
-
-// fsmOrderAction picks the case of Fire's switch.
-type fsmOrderAction uint8
-
-const (
-	fsmOrderReject fsmOrderAction = iota
-	fsmOrderIgnore
-	fsmOrderMove  // an arc that only sets the state
-	fsmOrderCross // an arc without a hook of its own, past enter hooks, exit hooks or timers
-	fsmOrderDoCharge
-	fsmOrderDoRecordTracking
-	fsmOrderDoRefund
-)
-
-var fsmOrderActions = [...]struct {
-	hook     string
-	outcomes []string
-}{
-	fsmOrderCross:            {},
-	fsmOrderDoCharge:         {hook: "Charge", outcomes: []string{"approved", "declined"}},
-	fsmOrderDoRecordTracking: {hook: "RecordTracking"},
-	fsmOrderDoRefund:         {hook: "Refund", outcomes: []string{"refunded", "packed"}},
-}
-
-// chosen returns the name of an outcome, or "" if the action has no such outcome.
-func (a fsmOrderAction) chosen(outcome int) string {
-	if outcome < 1 || outcome > len(fsmOrderActions[a].outcomes) {
-		return ""
-	}
-	return fsmOrderActions[a].outcomes[outcome-1]
-}
-
-// fsmOrderCell decides one (state, event) pair. It holds no pointer, so the table costs
-// the garbage collector nothing.
-type fsmOrderCell struct {
-	do fsmOrderAction
-	to OrderState
-	// enter is the run of enter hooks that the arc passes, or 0.
-	enter uint8
-	// timers is 0 if the arc stops and starts none, and otherwise one more than the innermost that runs on.
-	timers fsmOrderTimer
-	// branches is where a multiple arc's targets start in fsmOrderBranches.
-	branches uint8
-}
-
-// fsmOrderTable lists the pairs that are not rejected.
-var fsmOrderTable = [fsmOrderLastState + 1][fsmOrderLastKind + 1]fsmOrderCell{
-	OrderStateCart: {
-		OrderKindPay:    {do: fsmOrderDoCharge, branches: 0},
-		OrderKindCancel: {do: fsmOrderCross, to: OrderStateCancelled, timers: 1},
-		OrderKindExpire: {do: fsmOrderCross, to: OrderStateCancelled, timers: 1},
-	},
-	OrderStatePaid: {
-		OrderKindShip:   {do: fsmOrderDoRecordTracking, to: OrderStateShipped},
-		OrderKindCancel: {do: fsmOrderDoRefund, branches: 2},
-		OrderKindExpire: {do: fsmOrderIgnore, to: OrderStatePaid},
-	},
-	OrderStateCancelled: {
-		OrderKindPay:    {do: fsmOrderIgnore, to: OrderStateCancelled},
-		OrderKindShip:   {do: fsmOrderIgnore, to: OrderStateCancelled},
-		OrderKindCancel: {do: fsmOrderIgnore, to: OrderStateCancelled},
-		OrderKindExpire: {do: fsmOrderIgnore, to: OrderStateCancelled},
-	},
-}
-
-// fsmOrderBranches has the target of each outcome. One without a state rejects the event.
-var fsmOrderBranches = [...]fsmOrderCell{
-	// 0: Charge
-	{to: OrderStatePaid, enter: 1, timers: 1}, // approved
-	{to: OrderStateCart},                      // declined
-	// 2: Refund
-	{to: OrderStateCancelled}, // refunded
-	{},                        // packed
-}
-
-// branch returns where one of count outcomes leads: nowhere, if it is not declared.
-func (c fsmOrderCell) branch(outcome, count int) fsmOrderCell {
-	if outcome < 1 || outcome > count {
-		return fsmOrderCell{}
-	}
-	return fsmOrderBranches[int(c.branches)+outcome-1]
-}
-
-func fsmOrderNumbered[O ~uint8 | ~uint16 | ~uint32](outcome O, err error) (int, error) {
-	return int(outcome), err
-}
-
-func (a fsmOrderAction) outcomeName(outcome int) string {
-	if name := a.chosen(outcome); name != "" {
-		return name
-	}
-	return fmt.Sprintf("%sOutcome(%d)", fsmOrderActions[a].hook, outcome)
 }

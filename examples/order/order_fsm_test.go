@@ -61,7 +61,8 @@ type OrderCase struct {
 func RunOrderCases(t *testing.T, build func(OrderState) (*OrderMachine, error), cases []OrderCase) {
 	t.Helper()
 	// A row stands for an arc by naming it, or by taking it.
-	named, taken := map[fsmOrderArcKey]bool{}, map[fsmOrderArcKey]bool{}
+	named := map[fsmOrderArcKey]bool{}
+	taken := map[fsmOrderArcKey]bool{}
 	ran := 0
 	for _, c := range cases {
 		name := strings.Join(strings.Fields(fmt.Sprintf("%v %v %s %s", c.From, c.Event, c.Outcome, c.Name)), " ")
@@ -85,7 +86,8 @@ func RunOrderCases(t *testing.T, build func(OrderState) (*OrderMachine, error), 
 	}
 	var missing []string
 	for _, arc := range OrderArcs() {
-		if key := (fsmOrderArcKey{arc.From, arc.Kind, arc.Outcome}); !named[key] && !taken[key] {
+		key := fsmOrderArcKey{arc.From, arc.Kind, arc.Outcome}
+		if !named[key] && !taken[key] {
 			missing = append(missing, fsmOrderRowFor(arc))
 		}
 	}
@@ -167,7 +169,8 @@ func (c OrderCase) machine(build func(OrderState) (*OrderMachine, error)) (*Orde
 func (c OrderCase) fire(m *OrderMachine) (outcome string, tookArc bool, err error) {
 	m.Observe(func(step OrderStep) {
 		if !tookArc {
-			outcome, tookArc = step.Outcome, true
+			outcome = step.Outcome
+			tookArc = true
 		}
 	})
 	ctx := context.Background()
@@ -188,6 +191,7 @@ type fsmOrderStillTimers struct{}
 func (fsmOrderStillTimers) Start(string, time.Duration, OrderEvent) {}
 func (fsmOrderStillTimers) Stop(string)                             {}
 
+// fsmOrderRowFor returns the Go code of a row for arc, to be pasted into the table.
 func fsmOrderRowFor(arc OrderArc) string {
 	row := "{From: " + fsmOrderStateCode[arc.From] + ", Event: " + fsmOrderEventCode[arc.Kind]
 	if arc.Outcome != "" {

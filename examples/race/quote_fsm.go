@@ -25,13 +25,567 @@ import (
 // QuoteState is a state that Quote can be in. The zero value is no state.
 type QuoteState uint8
 
-// The states of Quote. Their numbers change with the machine: store names.
+// The states of Quote. Their numbers change when the machine is edited, so store their names.
 const (
 	QuoteStateIdle QuoteState = iota + 1
 	QuoteStateFetching
 	QuoteStateQuoted
 	QuoteStateUnavailable
 )
+
+// QuoteKind tells the events of Quote apart. The zero value is no event.
+type QuoteKind uint8
+
+// The events of Quote. Their numbers change when the machine is edited, so store their names.
+const (
+	QuoteKindAsk QuoteKind = iota + 1
+	QuoteKindTimeUp
+	QuoteKindFetched
+	QuoteKindFailed
+)
+
+// QuoteEvent is an event of Quote with its payload. It is a plain value: making
+// and passing one allocates nothing.
+type QuoteEvent struct {
+	kind QuoteKind
+	// Parameters of different events share a field if they have the same type.
+	int1   int
+	error1 error
+}
+
+// QuoteEventAsk returns the event Ask.
+func QuoteEventAsk() QuoteEvent {
+	return QuoteEvent{kind: QuoteKindAsk}
+}
+
+// QuoteEventTimeUp returns the event TimeUp.
+func QuoteEventTimeUp() QuoteEvent {
+	return QuoteEvent{kind: QuoteKindTimeUp}
+}
+
+// QuoteEventFetched returns the event Fetched.
+func QuoteEventFetched(price int) QuoteEvent {
+	return QuoteEvent{kind: QuoteKindFetched, int1: price}
+}
+
+// AsFetched returns the payload of Fetched. For any other event, ok is false.
+func (ev QuoteEvent) AsFetched() (price int, ok bool) {
+	if ev.kind != QuoteKindFetched {
+		return price, false
+	}
+	return ev.int1, true
+}
+
+// QuoteEventFailed returns the event Failed.
+func QuoteEventFailed(err error) QuoteEvent {
+	return QuoteEvent{kind: QuoteKindFailed, error1: err}
+}
+
+// AsFailed returns the payload of Failed. For any other event, ok is false.
+func (ev QuoteEvent) AsFailed() (err error, ok bool) {
+	if ev.kind != QuoteKindFailed {
+		return err, false
+	}
+	return ev.error1, true
+}
+
+// QuoteHooks is the code that Quote runs. Hooks get the context given to Fire. An
+// error from an arc's hook leaves the state as it was, and Fire returns it wrapped.
+type QuoteHooks interface {
+	// Fetch is called for:
+	//   - Idle on Ask -> Fetching
+	Fetch(ctx context.Context) error
+
+	// Keep is called for:
+	//   - Fetching on Fetched -> Quoted
+	Keep(ctx context.Context, price int) error
+
+	// CancelFetch is called for:
+	//   - Fetching on TimeUp -> Unavailable
+	CancelFetch(ctx context.Context) error
+}
+
+// fsmQuoteTable is the transition table. For each state and event, "do" names the hooks
+// that run, and "to" is the next state. A pair that is not listed is rejected.
+// The type fsmQuoteCell describes every field.
+var fsmQuoteTable = [fsmQuoteLastState + 1][fsmQuoteLastKind + 1]fsmQuoteCell{
+	QuoteStateIdle: {
+		QuoteKindAsk: {do: fsmQuoteDoFetch, to: QuoteStateFetching, timers: 1},
+	},
+	QuoteStateFetching: {
+		QuoteKindTimeUp:  {do: fsmQuoteDoCancelFetch, to: QuoteStateUnavailable, timers: 1},
+		QuoteKindFetched: {do: fsmQuoteDoKeep, to: QuoteStateQuoted, timers: 1},
+		QuoteKindFailed:  {do: fsmQuoteCross, to: QuoteStateUnavailable, timers: 1},
+	},
+	QuoteStateUnavailable: {
+		QuoteKindFailed: {do: fsmQuoteIgnore, to: QuoteStateUnavailable},
+	},
+}
+
+// ----------------------------------------------------------------------------
+// The declarations above describe Quote. The rest of this file is the machinery
+// that runs it, which works in the same way for every machine.
+// ----------------------------------------------------------------------------
+
+// QuoteMachine is one instance of the state machine Quote.
+//
+// Quote asks a supplier for a price, and gives up after five seconds.
+//
+// Like a bytes.Buffer, it belongs to one goroutine at a time.
+type QuoteMachine struct {
+	hooks QuoteHooks
+	state QuoteState
+	// target is the step's next state, from the moment that the event takes effect until
+	// the step ends. At other times it is zero, unless a panic has cut the step short.
+	target QuoteState
+	flags  fsmQuoteFlags
+	// attached is set while a dispatcher holds the machine.
+	attached atomic.Bool
+	// raised holds the events that wait for the current step to end.
+	raised []QuoteEvent
+	// observer calls every function given to Observe, and nameObserver is from ObserveNames.
+	observer     func(QuoteStep)
+	nameObserver func(from string, ev QuoteEvent, outcome, to string)
+	timers       QuoteTimers
+}
+
+// fsmQuoteFlags holds the conditions that make a step do extra work, so that Fire can rule them all out with one test.
+type fsmQuoteFlags uint8
+
+const (
+	fsmQuoteBusy     fsmQuoteFlags = 1 << iota // a step is running
+	fsmQuoteObserved                           // there are observers
+	fsmQuoteRaised                             // this step has raised events
+	fsmQuoteDraining                           // this step handles a raised event
+	fsmQuoteUntimed                            // nothing runs the time-outs
+)
+
+// NewQuoteMachine returns a machine in QuoteStateIdle. It runs no hook.
+func NewQuoteMachine(h QuoteHooks) *QuoteMachine {
+	return &QuoteMachine{hooks: h, state: QuoteStateIdle, flags: fsmQuoteUntimed}
+}
+
+// RestoreQuoteMachine returns a machine in state s. It runs no hook.
+func RestoreQuoteMachine(h QuoteHooks, s QuoteState) (*QuoteMachine, error) {
+	if err := s.check(); err != nil {
+		return nil, err
+	}
+	m := NewQuoteMachine(h)
+	m.state = s
+	return m, nil
+}
+
+// State returns the current state. In an arc's hook or an exit hook, that is
+// still the state being left.
+func (m *QuoteMachine) State() QuoteState { return m.state }
+
+// QuoteStep is an arc that was taken.
+type QuoteStep struct {
+	From  QuoteState
+	Event QuoteEvent
+	// Outcome is the name of the hook's choice, or "" on a single arc.
+	Outcome string
+	To      QuoteState
+}
+
+// LogValue describes the step to log/slog, without the event's payload.
+func (s QuoteStep) LogValue() slog.Value {
+	return slog.GroupValue(slog.Any("from", s.From), slog.Any("event", s.Event), slog.String("outcome", s.Outcome), slog.Any("to", s.To))
+}
+
+// Observe adds a function to call after each arc, once its hooks have run.
+// Events that are ignored, are rejected or fail take no arc.
+func (m *QuoteMachine) Observe(observer func(QuoteStep)) {
+	earlier := m.observer
+	if earlier == nil {
+		m.observer = observer
+	} else {
+		m.observer = func(step QuoteStep) {
+			earlier(step)
+			observer(step)
+		}
+	}
+	m.flags |= fsmQuoteObserved
+}
+
+// Fire handles one event: the arc's hook, exit hooks, the change of state, enter
+// hooks, observers, and then the events that those raised, oldest first.
+//
+// After a [*QuoteRaisedError], ev itself took effect. Any other error is a
+// [*QuoteStepError], and the state is unchanged. [QuoteTookEffect] tells them apart.
+func (m *QuoteMachine) Fire(ctx context.Context, ev QuoteEvent) error {
+	from := m.state
+	cell := fsmQuoteTable[from][ev.kind]
+	if m.flags&fsmQuoteBusy != 0 {
+		return &QuoteStepError{State: from, Kind: ev.kind, Err: ErrQuoteBusy}
+	}
+	if m.flags&fsmQuoteUntimed != 0 {
+		return &QuoteStepError{State: from, Kind: ev.kind, Err: ErrQuoteNoTimers}
+	}
+	if cell.do == fsmQuoteReject {
+		return fsmQuoteRejection(from, ev.kind)
+	}
+
+	m.flags |= fsmQuoteBusy
+	m.target = 0
+	// This is deferred so that the machine can still be used after a panic.
+	defer func() {
+		m.flags &^= fsmQuoteBusy | fsmQuoteRaised
+	}()
+
+	var err error
+	end := cell
+	switch cell.do {
+	case fsmQuoteIgnore, fsmQuoteMove, fsmQuoteCross:
+	case fsmQuoteDoFetch:
+		err = m.hooks.Fetch(ctx)
+	case fsmQuoteDoCancelFetch:
+		err = m.hooks.CancelFetch(ctx)
+	case fsmQuoteDoKeep:
+		err = m.hooks.Keep(ctx, ev.int1)
+	}
+	if err != nil {
+		return &QuoteStepError{State: from, Kind: ev.kind, Hook: fsmQuoteActions[cell.do].hook, Err: err}
+	}
+	m.target = end.to
+	if end.timers != 0 {
+		m.crossTimed(ctx, end)
+	} else {
+		m.state = end.to
+	}
+
+	if m.flags != fsmQuoteBusy && cell.do != fsmQuoteIgnore {
+		if m.nameObserver != nil {
+			m.nameObserver(from.String(), ev, "", m.state.String())
+		}
+		if m.observer != nil {
+			m.observer(QuoteStep{from, ev, "", m.state})
+		}
+		if m.flags&(fsmQuoteRaised|fsmQuoteDraining) == fsmQuoteRaised {
+			err = m.handleRaised(ctx)
+		}
+	}
+	m.target = 0
+	return err
+}
+
+// Raise queues ev to be handled after the current step, before Fire returns.
+// It is for hooks and observers; elsewhere it returns [ErrQuoteNoStep].
+func (m *QuoteMachine) Raise(ev QuoteEvent) error {
+	if m.flags&(fsmQuoteBusy|fsmQuoteUntimed) != fsmQuoteBusy {
+		return &QuoteStepError{State: m.state, Kind: ev.kind, Err: ErrQuoteNoStep}
+	}
+	if m.flags&(fsmQuoteRaised|fsmQuoteDraining) == 0 {
+		m.dropRaised() // A step that failed may have left some.
+	}
+	m.raised = append(m.raised, ev)
+	m.flags |= fsmQuoteRaised
+	return nil
+}
+
+// fsmQuoteMaxRaised is how many events one call of Fire may lead to.
+const fsmQuoteMaxRaised = 100_000
+
+// handleRaised fires the raised events in order, including those that they raise in turn.
+func (m *QuoteMachine) handleRaised(ctx context.Context) error {
+	m.flags |= fsmQuoteDraining
+	defer func() {
+		m.flags &^= fsmQuoteDraining
+		m.target = m.state // The first event took effect, even if a raised one panics.
+		m.dropRaised()
+	}()
+	var failures []error
+	for i := 0; i < len(m.raised); i++ {
+		queued := len(m.raised)
+		if queued > fsmQuoteMaxRaised {
+			failures = append(failures, &QuoteStepError{State: m.state, Kind: m.raised[i].kind, Err: ErrQuoteRaiseLimit})
+			break
+		}
+		m.flags &^= fsmQuoteBusy
+		if err := m.Fire(ctx, m.raised[i]); err != nil {
+			failures = append(failures, err)
+			m.raised = m.raised[:queued] // Drop what the failed step raised.
+		}
+	}
+	if failures != nil {
+		return &QuoteRaisedError{Failures: failures}
+	}
+	return nil
+}
+
+// dropRaised empties the queue. It releases the payloads, and the queue itself if that has grown large.
+func (m *QuoteMachine) dropRaised() {
+	for i := range m.raised {
+		m.raised[i] = QuoteEvent{}
+	}
+	m.raised = m.raised[:0]
+	if cap(m.raised) > 64 {
+		m.raised = nil
+	}
+}
+
+// fsmQuoteCell decides one (state, event) pair. It holds no pointer, so the table costs
+// the garbage collector nothing.
+type fsmQuoteCell struct {
+	do fsmQuoteAction
+	to QuoteState
+	// timers is 0 if the arc stops and starts no time-out. Otherwise it is one more
+	// than the index of the innermost time-out that keeps running.
+	timers fsmQuoteTimer
+}
+
+// fsmQuoteAction says what Fire runs for a pair. Pairs that run the same hooks share one.
+type fsmQuoteAction uint8
+
+const (
+	fsmQuoteReject fsmQuoteAction = iota
+	fsmQuoteIgnore
+	fsmQuoteMove  // an arc that only sets the state
+	fsmQuoteCross // an arc with no hook of its own, whose cell names other hooks or time-outs
+	fsmQuoteDoFetch
+	fsmQuoteDoCancelFetch
+	fsmQuoteDoKeep
+)
+
+// fsmQuoteActions names the arc hook that each action calls.
+var fsmQuoteActions = [7]struct {
+	hook string
+}{
+	fsmQuoteDoFetch:       {hook: "Fetch"},
+	fsmQuoteDoCancelFetch: {hook: "CancelFetch"},
+	fsmQuoteDoKeep:        {hook: "Keep"},
+}
+
+// QuoteArc is one way in which a state can handle an event.
+type QuoteArc struct {
+	From QuoteState
+	Kind QuoteKind
+	// Hook is "" on an arc without one, and Outcome is "" on a single arc.
+	Hook, Outcome string
+	// To is zero for an outcome that rejects the event.
+	To QuoteState
+}
+
+// QuoteArcs returns every arc, once for each of its outcomes.
+func QuoteArcs() []QuoteArc {
+	var arcs []QuoteArc
+	for from := range fsmQuoteTable {
+		for kind, cell := range fsmQuoteTable[from] {
+			arc := QuoteArc{From: QuoteState(from), Kind: QuoteKind(kind), Hook: fsmQuoteActions[cell.do].hook, To: cell.to}
+			if cell.do != fsmQuoteIgnore && cell.to != 0 {
+				arcs = append(arcs, arc)
+			}
+		}
+	}
+	return arcs
+}
+
+// QuoteTimers runs a machine's time-outs. It is an alias, so that code which knows
+// only the event type can satisfy it.
+type QuoteTimers = interface {
+	// Start asks for ev to be fired once, after the given time. name is the
+	// same whenever this time-out starts, and no other has it.
+	Start(name string, after time.Duration, ev QuoteEvent)
+	// Stop means that the named time-out must not fire any more, even if it is already due.
+	Stop(name string)
+}
+
+// RunTimers hands the machine's time-outs to timers, and starts those of the
+// current state. Until then Fire returns [ErrQuoteNoTimers], so that none is missed.
+// The time-outs of an earlier call are stopped first; nil only stops them.
+func (m *QuoteMachine) RunTimers(ctx context.Context, timers QuoteTimers) error {
+	if m.flags&fsmQuoteBusy != 0 {
+		return fmt.Errorf("machine Quote: RunTimers in state %v: %w", m.state, ErrQuoteBusy)
+	}
+	m.flags |= fsmQuoteBusy | fsmQuoteUntimed
+	defer func() {
+		m.flags &^= fsmQuoteBusy
+		if m.timers != nil {
+			m.flags &^= fsmQuoteUntimed
+		}
+	}()
+	if m.timers != nil {
+		m.stopTimers(fsmQuoteInnermost[m.state], 0)
+	}
+	m.timers = timers
+	if timers != nil {
+		m.startTimers(ctx, fsmQuoteInnermost[m.state], 0)
+	}
+	return nil
+}
+
+// ResumeTimers hands the machine's time-outs to timers, which already runs those of the current
+// state. It starts and stops none, and runs no hook. Call it between steps.
+func (m *QuoteMachine) ResumeTimers(timers QuoteTimers) {
+	m.timers = timers
+	if timers == nil {
+		m.flags |= fsmQuoteUntimed
+	} else {
+		m.flags &^= fsmQuoteUntimed
+	}
+}
+
+// TimeoutNames visits the time-outs that run in the current state, in the order in which they start.
+// It runs no hook. ask is nil if the length is fixed, and otherwise calls the duration hook.
+func (m *QuoteMachine) TimeoutNames(visit func(name string, ev QuoteEvent, after time.Duration, ask func(context.Context) time.Duration)) {
+	m.visitTimeouts(fsmQuoteInnermost[m.state], visit)
+}
+
+// visitTimeouts visits the chain that starts at last, outermost first.
+func (m *QuoteMachine) visitTimeouts(last fsmQuoteTimer, visit func(string, QuoteEvent, time.Duration, func(context.Context) time.Duration)) {
+	if last == 0 {
+		return
+	}
+	t := &fsmQuoteTimeouts[last]
+	m.visitTimeouts(t.outer, visit)
+	visit(t.name, QuoteEvent{kind: t.fire}, t.after, nil)
+}
+
+// fsmQuoteTimer is an index of fsmQuoteTimeouts, or 0 for none.
+type fsmQuoteTimer uint8
+
+// fsmQuoteTimeouts lists the time-outs. Those of one state form a chain, from the innermost outwards.
+var fsmQuoteTimeouts = [...]struct {
+	name  string
+	fire  QuoteKind
+	after time.Duration
+	// outer is the time-out that starts just before this one.
+	outer fsmQuoteTimer
+}{
+	1: {name: "Fetching/TimeUp", fire: QuoteKindTimeUp, after: 5 * time.Second},
+}
+
+// fsmQuoteInnermost has the start of each state's chain.
+var fsmQuoteInnermost = [fsmQuoteLastState + 1]fsmQuoteTimer{
+	QuoteStateFetching: 1,
+}
+
+// crossTimed takes an arc that stops or starts time-outs.
+func (m *QuoteMachine) crossTimed(ctx context.Context, end fsmQuoteCell) {
+	from := m.state
+	kept := end.timers - 1
+	// This is deferred so that the time-outs match the new state even if a hook panics.
+	defer func() {
+		m.stopTimers(fsmQuoteInnermost[from], kept)
+		m.startTimers(ctx, fsmQuoteInnermost[end.to], kept)
+	}()
+	m.state = end.to
+}
+
+// stopTimers stops the chain from last up to, but not including, kept.
+func (m *QuoteMachine) stopTimers(last, kept fsmQuoteTimer) {
+	for ; last != kept; last = fsmQuoteTimeouts[last].outer {
+		m.timers.Stop(fsmQuoteTimeouts[last].name)
+	}
+}
+
+// startTimers starts the chain from last up to, but not including, kept. The outermost starts first.
+func (m *QuoteMachine) startTimers(ctx context.Context, last, kept fsmQuoteTimer) {
+	if last == kept {
+		return
+	}
+	// This is deferred so that it happens even if starting an outer time-out panics.
+	defer m.startTimer(ctx, last)
+	m.startTimers(ctx, fsmQuoteTimeouts[last].outer, kept)
+}
+
+func (m *QuoteMachine) startTimer(_ context.Context, index fsmQuoteTimer) {
+	t := &fsmQuoteTimeouts[index]
+	after := t.after
+	m.timers.Start(t.name, after, QuoteEvent{kind: t.fire})
+}
+
+// These are the causes of errors. Test for them with errors.Is.
+var (
+	// ErrQuoteRejected means that the state rejects the event, or that its hook chose to.
+	ErrQuoteRejected = errors.New("rejected")
+	// ErrQuoteBusy means that Fire was called during a step.
+	ErrQuoteBusy = errors.New("a step is already running; from a hook, use Raise")
+	// ErrQuoteBadOutcome means that a hook returned neither an error nor one of its outcomes.
+	ErrQuoteBadOutcome = errors.New("returned no declared outcome")
+	// ErrQuoteNoStep means that Raise was called outside a step.
+	ErrQuoteNoStep = errors.New("raised outside a step; use Fire")
+	// ErrQuoteRaiseLimit means that hooks kept raising events. Those still queued were dropped.
+	ErrQuoteRaiseLimit = errors.New("more than 100,000 events raised from one call of Fire")
+	// ErrQuoteNoTimers means that the machine has time-outs and nothing runs them.
+	ErrQuoteNoTimers = errors.New("nothing runs this machine's time-outs; attach it to a dispatcher (runtime/dispatch), give sqlstore its Deadline and Timeouts columns, or call RunTimers")
+	// ErrQuoteUnknownName means that a name or value is not one of the states or events.
+	ErrQuoteUnknownName = errors.New("unknown name")
+)
+
+// QuoteStepError says why an event had no effect. It holds no payload.
+// Do not change one: machines share the errors for rejected events.
+type QuoteStepError struct {
+	State QuoteState
+	Kind  QuoteKind
+	// Hook is the arc's hook, if it ran. Outcome is its choice, if that refused the event.
+	Hook, Outcome string
+	// Err is the hook's own error, or one of the causes above.
+	Err error
+}
+
+func (e *QuoteStepError) Error() string {
+	where := fmt.Sprintf("machine Quote: event %v in state %v", e.Kind, e.State)
+	switch {
+	case e.Outcome != "":
+		return fmt.Sprintf("%s: hook %s chose %s: %v", where, e.Hook, e.Outcome, e.Err)
+	case e.Hook != "":
+		return fmt.Sprintf("%s: hook %s: %v", where, e.Hook, e.Err)
+	}
+	return fmt.Sprintf("%s: %v", where, e.Err)
+}
+
+// Unwrap returns Err.
+func (e *QuoteStepError) Unwrap() error { return e.Err }
+
+// TookEffect returns false.
+func (e *QuoteStepError) TookEffect() bool { return false }
+
+// QuoteRaisedError means that the event given to Fire took effect, and events raised
+// after it did not. errors.Is sees their causes, so ask [QuoteTookEffect] first.
+type QuoteRaisedError struct {
+	// Failures has a [*QuoteStepError] for each, in order.
+	Failures []error
+}
+
+func (e *QuoteRaisedError) Error() string {
+	last := e.Failures[len(e.Failures)-1]
+	if len(e.Failures) > 1 {
+		return fmt.Sprintf("the event took effect, but %d raised events failed, first: %v; last: %v", len(e.Failures), e.Failures[0], last)
+	}
+	return fmt.Sprintf("the event took effect, but a raised event failed: %v", last)
+}
+
+// Unwrap returns Failures.
+func (e *QuoteRaisedError) Unwrap() []error { return e.Failures }
+
+// TookEffect returns true.
+func (e *QuoteRaisedError) TookEffect() bool { return true }
+
+// QuoteTookEffect reports whether the event for which Fire returned err was handled.
+// Unlike errors.As, it is not misled by a hook that fails with another machine's error.
+func QuoteTookEffect(err error) bool {
+	var outermost interface{ TookEffect() bool }
+	return err == nil || errors.As(err, &outermost) && outermost.TookEffect()
+}
+
+// fsmQuoteRejections holds the errors for rejected events, so that a rejection allocates nothing.
+// A state's row is built when it is first needed, and never changes after that.
+var fsmQuoteRejections [fsmQuoteLastState + 1]atomic.Pointer[[fsmQuoteLastKind + 1]QuoteStepError]
+
+// fsmQuoteRejection returns the error for an event that a state rejects.
+func fsmQuoteRejection(s QuoteState, k QuoteKind) *QuoteStepError {
+	row := fsmQuoteRejections[s].Load()
+	if row == nil {
+		row = &[fsmQuoteLastKind + 1]QuoteStepError{}
+		for kind := range row {
+			row[kind] = QuoteStepError{State: s, Kind: QuoteKind(kind), Err: ErrQuoteRejected}
+		}
+		// Goroutines that get here together store equal rows, so it does not matter which stays.
+		fsmQuoteRejections[s].Store(row)
+	}
+	return &row[k]
+}
 
 const fsmQuoteLastState = 4
 
@@ -62,8 +616,9 @@ func ParseQuoteState(name string) (QuoteState, error) {
 		return QuoteStateQuoted, nil
 	case "Unavailable":
 		return QuoteStateUnavailable, nil
+	default:
+		return 0, fmt.Errorf("machine Quote: state %q: %w", name, ErrQuoteUnknownName)
 	}
-	return 0, fmt.Errorf("machine Quote: state %q: %w", name, ErrQuoteUnknownName)
 }
 
 func (s QuoteState) valid() bool { return s != 0 && int(s) < len(fsmQuoteStateNames) }
@@ -137,17 +692,6 @@ func (s QuoteState) Accepts(k QuoteKind) bool {
 	return s.valid() && k.valid() && fsmQuoteTable[s][k].do != fsmQuoteReject
 }
 
-// QuoteKind tells the events of Quote apart. The zero value is no event.
-type QuoteKind uint8
-
-// The events of Quote. Their numbers change with the machine: store names.
-const (
-	QuoteKindAsk QuoteKind = iota + 1
-	QuoteKindTimeUp
-	QuoteKindFetched
-	QuoteKindFailed
-)
-
 const fsmQuoteLastKind = 4
 
 var fsmQuoteEventNames = [fsmQuoteLastKind + 1]string{
@@ -177,8 +721,9 @@ func ParseQuoteKind(name string) (QuoteKind, error) {
 		return QuoteKindFetched, nil
 	case "Failed":
 		return QuoteKindFailed, nil
+	default:
+		return 0, fmt.Errorf("machine Quote: event %q: %w", name, ErrQuoteUnknownName)
 	}
-	return 0, fmt.Errorf("machine Quote: event %q: %w", name, ErrQuoteUnknownName)
 }
 
 func (k QuoteKind) valid() bool { return k != 0 && int(k) < len(fsmQuoteEventNames) }
@@ -238,14 +783,6 @@ func (k *QuoteKind) set(name string) error {
 	return err
 }
 
-// QuoteEvent is an event of Quote with its payload. It is a plain value: making
-// and passing one allocates nothing.
-type QuoteEvent struct {
-	kind   QuoteKind
-	int1   int
-	error1 error
-}
-
 // Kind returns which event this is.
 func (ev QuoteEvent) Kind() QuoteKind { return ev.kind }
 
@@ -272,464 +809,6 @@ var fsmQuoteParams = [fsmQuoteLastKind + 1][]struct {
 	QuoteKindFailed:  {{"err", 1}},
 }
 
-// QuoteEventAsk returns the event Ask.
-func QuoteEventAsk() QuoteEvent {
-	return QuoteEvent{kind: QuoteKindAsk}
-}
-
-// QuoteEventTimeUp returns the event TimeUp.
-func QuoteEventTimeUp() QuoteEvent {
-	return QuoteEvent{kind: QuoteKindTimeUp}
-}
-
-// QuoteEventFetched returns the event Fetched.
-func QuoteEventFetched(price int) QuoteEvent {
-	return QuoteEvent{kind: QuoteKindFetched, int1: price}
-}
-
-// AsFetched returns the payload of Fetched. For any other event, ok is false.
-func (ev QuoteEvent) AsFetched() (price int, ok bool) {
-	if ev.kind != QuoteKindFetched {
-		return price, false
-	}
-	return ev.int1, true
-}
-
-// QuoteEventFailed returns the event Failed.
-func QuoteEventFailed(err error) QuoteEvent {
-	return QuoteEvent{kind: QuoteKindFailed, error1: err}
-}
-
-// AsFailed returns the payload of Failed. For any other event, ok is false.
-func (ev QuoteEvent) AsFailed() (err error, ok bool) {
-	if ev.kind != QuoteKindFailed {
-		return err, false
-	}
-	return ev.error1, true
-}
-
-// QuoteHooks is the code that Quote runs. Hooks get the context given to Fire. An
-// error from an arc's hook leaves the state as it was, and Fire returns it wrapped.
-type QuoteHooks interface {
-	// Fetch is called for:
-	//   - Idle on Ask -> Fetching
-	Fetch(ctx context.Context) error
-
-	// Keep is called for:
-	//   - Fetching on Fetched -> Quoted
-	Keep(ctx context.Context, price int) error
-
-	// CancelFetch is called for:
-	//   - Fetching on TimeUp -> Unavailable
-	CancelFetch(ctx context.Context) error
-}
-
-// QuoteMachine is one instance of the state machine Quote.
-//
-// Quote asks a supplier for a price, and gives up after five seconds.
-//
-// Like a bytes.Buffer, it belongs to one goroutine at a time.
-type QuoteMachine struct {
-	hooks QuoteHooks
-	state QuoteState
-	flags fsmQuoteFlags
-	// pastHook is set while a step runs what comes after its arc's hook. Only a panic leaves it set.
-	pastHook bool
-	// attached is set while a dispatcher holds the machine.
-	attached  atomic.Bool
-	raised    []QuoteEvent
-	observers []func(QuoteStep)
-	byNames   func(from string, ev QuoteEvent, outcome, to string)
-	timers    QuoteTimers
-}
-
-// fsmQuoteFlags holds all that keeps a step off the short path, so that one test rules it out.
-type fsmQuoteFlags uint8
-
-const (
-	fsmQuoteBusy     fsmQuoteFlags = 1 << iota // a step is running
-	fsmQuoteObserved                           // there are observers
-	fsmQuoteRaised                             // this step has raised events
-	fsmQuoteDraining                           // the step is that of a raised event
-	fsmQuoteUntimed                            // nothing runs the timers
-)
-
-// NewQuoteMachine returns a machine in QuoteStateIdle. It runs no hook.
-func NewQuoteMachine(h QuoteHooks) *QuoteMachine {
-	return &QuoteMachine{hooks: h, state: QuoteStateIdle, flags: fsmQuoteUntimed}
-}
-
-// RestoreQuoteMachine returns a machine in state s. It runs no hook.
-func RestoreQuoteMachine(h QuoteHooks, s QuoteState) (*QuoteMachine, error) {
-	if err := s.check(); err != nil {
-		return nil, err
-	}
-	m := NewQuoteMachine(h)
-	m.state = s
-	return m, nil
-}
-
-// State returns the current state. In an arc's hook or an exit hook, that is
-// still the state being left.
-func (m *QuoteMachine) State() QuoteState { return m.state }
-
-// QuoteStep is an arc that was taken.
-type QuoteStep struct {
-	From  QuoteState
-	Event QuoteEvent
-	// Outcome is the name of the hook's choice, or "" on a single arc.
-	Outcome string
-	To      QuoteState
-}
-
-// LogValue describes the step to log/slog, without the event's payload.
-func (s QuoteStep) LogValue() slog.Value {
-	return slog.GroupValue(slog.Any("from", s.From), slog.Any("event", s.Event), slog.String("outcome", s.Outcome), slog.Any("to", s.To))
-}
-
-// Observe adds a function to call after each arc, once its hooks have run.
-// Events that are ignored, are rejected or fail take no arc.
-func (m *QuoteMachine) Observe(observer func(QuoteStep)) {
-	m.observers = append(m.observers, observer)
-	m.flags |= fsmQuoteObserved
-}
-
-// Fire handles one event: the arc's hook, exit hooks, the change of state, enter
-// hooks, observers, and then the events that those raised, oldest first.
-//
-// After a [*QuoteRaisedError], ev itself took effect. Any other error is a
-// [*QuoteStepError], and the state is unchanged. [QuoteTookEffect] tells them apart.
-func (m *QuoteMachine) Fire(ctx context.Context, ev QuoteEvent) error {
-	cell := fsmQuoteTable[m.state][ev.kind]
-	if m.flags&(fsmQuoteBusy|fsmQuoteUntimed) != 0 {
-		return m.refuse(ev.kind)
-	}
-	m.flags |= fsmQuoteBusy
-	m.pastHook = false
-	// Deferred, so that a panic does not leave the machine busy. With many more
-	// returns below, the compiler would no longer make it cheap.
-	defer func() { m.flags &^= fsmQuoteBusy | fsmQuoteRaised }()
-
-	var err error
-	end, outcome := cell, 0
-	switch cell.do {
-	case fsmQuoteReject:
-		err = ErrQuoteRejected
-	case fsmQuoteIgnore, fsmQuoteMove, fsmQuoteCross:
-	case fsmQuoteDoFetch:
-		err = m.hooks.Fetch(ctx)
-	case fsmQuoteDoCancelFetch:
-		err = m.hooks.CancelFetch(ctx)
-	case fsmQuoteDoKeep:
-		err = m.hooks.Keep(ctx, ev.int1)
-	}
-	if err != nil || end.to == 0 {
-		return m.fail(ev.kind, outcome, err)
-	}
-	from := m.state
-	m.pastHook = true
-	if end.timers != 0 {
-		m.crossTimed(ctx, end)
-	} else {
-		m.state = end.to
-	}
-	m.pastHook = false
-	if m.flags != fsmQuoteBusy {
-		return m.finish(ctx, from, ev, outcome)
-	}
-	return nil
-}
-
-// finish tells the observers of an arc, and handles what has been raised.
-func (m *QuoteMachine) finish(ctx context.Context, from QuoteState, ev QuoteEvent, outcome int) error {
-	do := fsmQuoteTable[from][ev.kind].do
-	if do == fsmQuoteIgnore {
-		return nil
-	}
-	m.pastHook = true
-	chosen := do.chosen(outcome)
-	if m.byNames != nil {
-		m.byNames(from.String(), ev, chosen, m.state.String())
-	}
-	for _, observer := range m.observers {
-		observer(QuoteStep{from, ev, chosen, m.state})
-	}
-	var err error
-	if m.flags&(fsmQuoteRaised|fsmQuoteDraining) == fsmQuoteRaised {
-		err = m.handleRaised(ctx)
-	}
-	m.pastHook = false
-	return err
-}
-
-// Raise queues ev to be handled after the current step, before Fire returns.
-// It is for hooks and observers; elsewhere it returns [ErrQuoteNoStep].
-func (m *QuoteMachine) Raise(ev QuoteEvent) error {
-	if m.flags&(fsmQuoteBusy|fsmQuoteUntimed) != fsmQuoteBusy {
-		return &QuoteStepError{State: m.state, Kind: ev.kind, Err: ErrQuoteNoStep}
-	}
-	if m.flags&(fsmQuoteRaised|fsmQuoteDraining) == 0 {
-		m.dropRaised() // A step that failed may have left some.
-	}
-	m.raised = append(m.raised, ev)
-	m.flags |= fsmQuoteRaised
-	return nil
-}
-
-// fsmQuoteMaxRaised is how many events one call of Fire may lead to.
-const fsmQuoteMaxRaised = 100_000
-
-func (m *QuoteMachine) handleRaised(ctx context.Context) error {
-	m.flags |= fsmQuoteDraining
-	defer func() {
-		m.flags &^= fsmQuoteDraining
-		m.pastHook = true // Whatever became of the raised events, the first took effect.
-		m.dropRaised()
-	}()
-	var failures []error
-	for i := 0; i < len(m.raised); i++ {
-		queued := len(m.raised)
-		if queued > fsmQuoteMaxRaised {
-			failures = append(failures, &QuoteStepError{State: m.state, Kind: m.raised[i].kind, Err: ErrQuoteRaiseLimit})
-			break
-		}
-		m.flags &^= fsmQuoteBusy
-		if err := m.Fire(ctx, m.raised[i]); err != nil {
-			failures = append(failures, err)
-			m.raised = m.raised[:queued]
-		}
-	}
-	if failures != nil {
-		return &QuoteRaisedError{Failures: failures}
-	}
-	return nil
-}
-
-// dropRaised lets go of the payloads, and of a queue that a long chain has grown.
-func (m *QuoteMachine) dropRaised() {
-	for i := range m.raised {
-		m.raised[i] = QuoteEvent{}
-	}
-	m.raised = m.raised[:0]
-	if cap(m.raised) > 64 {
-		m.raised = nil
-	}
-}
-
-// QuoteTimers runs a machine's time-outs. It is an alias, so that code which knows
-// only the event type can satisfy it.
-type QuoteTimers = interface {
-	// Start asks for ev to be fired once, after the given time. name is the
-	// same whenever this time-out starts, and no other has it.
-	Start(name string, after time.Duration, ev QuoteEvent)
-	// Stop means that the named time-out must not fire any more, even if it is already due.
-	Stop(name string)
-}
-
-// RunTimers hands the machine's time-outs to timers, and starts those of the
-// current state. Until then Fire returns [ErrQuoteNoTimers], so that none is missed.
-// The time-outs of an earlier call are stopped first; nil only stops them.
-func (m *QuoteMachine) RunTimers(ctx context.Context, timers QuoteTimers) error {
-	if m.flags&fsmQuoteBusy != 0 {
-		return fmt.Errorf("machine Quote: RunTimers in state %v: %w", m.state, ErrQuoteBusy)
-	}
-	m.flags |= fsmQuoteBusy | fsmQuoteUntimed
-	defer func() {
-		m.flags &^= fsmQuoteBusy
-		if m.timers != nil {
-			m.flags &^= fsmQuoteUntimed
-		}
-	}()
-	if m.timers != nil {
-		m.stopTimers(fsmQuoteInnermost[m.state], 0)
-	}
-	m.timers = timers
-	if timers != nil {
-		m.startTimers(ctx, fsmQuoteInnermost[m.state], 0)
-	}
-	return nil
-}
-
-// ResumeTimers hands the machine's time-outs to timers, which already runs those of the current
-// state. It starts and stops none, and runs no hook. Call it between steps.
-func (m *QuoteMachine) ResumeTimers(timers QuoteTimers) {
-	m.timers = timers
-	if timers == nil {
-		m.flags |= fsmQuoteUntimed
-	} else {
-		m.flags &^= fsmQuoteUntimed
-	}
-}
-
-// TimeoutNames visits the time-outs that run in the current state, in the order in which they start.
-// It runs no hook. ask is nil if the length is fixed, and otherwise calls the duration hook.
-func (m *QuoteMachine) TimeoutNames(visit func(name string, ev QuoteEvent, after time.Duration, ask func(context.Context) time.Duration)) {
-	m.visitTimeouts(fsmQuoteInnermost[m.state], visit)
-}
-
-func (m *QuoteMachine) visitTimeouts(last fsmQuoteTimer, visit func(string, QuoteEvent, time.Duration, func(context.Context) time.Duration)) {
-	if last == 0 {
-		return
-	}
-	t := &fsmQuoteTimeouts[last]
-	m.visitTimeouts(t.outer, visit)
-	visit(t.name, QuoteEvent{kind: t.fire}, t.after, m.durationHook(last))
-}
-
-// fsmQuoteTimer is an index of fsmQuoteTimeouts, or 0 for none.
-type fsmQuoteTimer uint8
-
-var fsmQuoteTimeouts = [...]struct {
-	name  string
-	fire  QuoteKind
-	after time.Duration
-	ask   func(QuoteHooks, context.Context) time.Duration
-	// outer starts just before it.
-	outer fsmQuoteTimer
-}{
-	1: {name: "Fetching/TimeUp", fire: QuoteKindTimeUp, after: 5 * time.Second},
-}
-
-// fsmQuoteInnermost has the last of those that run in each state.
-var fsmQuoteInnermost = [fsmQuoteLastState + 1]fsmQuoteTimer{
-	QuoteStateFetching: 1,
-}
-
-// crossTimed takes an arc that stops or starts timers.
-func (m *QuoteMachine) crossTimed(ctx context.Context, end fsmQuoteCell) {
-	from, kept := m.state, end.timers-1
-	// They move even if a hook panics.
-	defer func() {
-		m.stopTimers(fsmQuoteInnermost[from], kept)
-		m.startTimers(ctx, fsmQuoteInnermost[end.to], kept)
-	}()
-	m.state = end.to
-}
-
-func (m *QuoteMachine) stopTimers(last, kept fsmQuoteTimer) {
-	for ; last != kept; last = fsmQuoteTimeouts[last].outer {
-		m.timers.Stop(fsmQuoteTimeouts[last].name)
-	}
-}
-
-func (m *QuoteMachine) startTimers(ctx context.Context, last, kept fsmQuoteTimer) {
-	if last == kept {
-		return
-	}
-	// It starts even if the hook of an outer one panics.
-	defer m.startTimer(ctx, last)
-	m.startTimers(ctx, fsmQuoteTimeouts[last].outer, kept)
-}
-
-func (m *QuoteMachine) startTimer(_ context.Context, index fsmQuoteTimer) {
-	t := &fsmQuoteTimeouts[index]
-	after := t.after
-	m.timers.Start(t.name, after, QuoteEvent{kind: t.fire})
-}
-
-// durationHook returns a function that calls a time-out's duration hook, or nil if it has none.
-func (m *QuoteMachine) durationHook(index fsmQuoteTimer) func(context.Context) time.Duration {
-	ask := fsmQuoteTimeouts[index].ask
-	if ask == nil {
-		return nil
-	}
-	return func(ctx context.Context) time.Duration { return ask(m.hooks, ctx) }
-}
-
-// Causes to test for with errors.Is.
-var (
-	// ErrQuoteRejected means that the state rejects the event, or that its hook chose to.
-	ErrQuoteRejected = errors.New("rejected")
-	// ErrQuoteBusy means that Fire was called during a step.
-	ErrQuoteBusy = errors.New("a step is already running; from a hook, use Raise")
-	// ErrQuoteBadOutcome means that a hook returned neither an error nor one of its outcomes.
-	ErrQuoteBadOutcome = errors.New("returned no declared outcome")
-	// ErrQuoteNoStep means that Raise was called outside a step.
-	ErrQuoteNoStep = errors.New("raised outside a step; use Fire")
-	// ErrQuoteRaiseLimit means that hooks kept raising events. Those still queued were dropped.
-	ErrQuoteRaiseLimit = errors.New("more than 100,000 events raised from one call of Fire")
-	// ErrQuoteNoTimers means that the machine has time-outs and nothing runs them.
-	ErrQuoteNoTimers = errors.New("nothing runs this machine's time-outs; attach it to a dispatcher (runtime/dispatch), give sqlstore its Deadline and Timeouts columns, or call RunTimers")
-	// ErrQuoteUnknownName means that a name or value is not one of the states or events.
-	ErrQuoteUnknownName = errors.New("unknown name")
-)
-
-// QuoteStepError says why an event had no effect. It holds no payload.
-type QuoteStepError struct {
-	State QuoteState
-	Kind  QuoteKind
-	// Hook is the arc's hook, if it ran. Outcome is its choice, if that refused the event.
-	Hook, Outcome string
-	// Err is the hook's own error, or one of the causes above.
-	Err error
-}
-
-func (e *QuoteStepError) Error() string {
-	where := fmt.Sprintf("machine Quote: event %v in state %v", e.Kind, e.State)
-	switch {
-	case e.Outcome != "":
-		return fmt.Sprintf("%s: hook %s chose %s: %v", where, e.Hook, e.Outcome, e.Err)
-	case e.Hook != "":
-		return fmt.Sprintf("%s: hook %s: %v", where, e.Hook, e.Err)
-	}
-	return fmt.Sprintf("%s: %v", where, e.Err)
-}
-
-// Unwrap returns Err.
-func (e *QuoteStepError) Unwrap() error { return e.Err }
-
-// TookEffect returns false.
-func (e *QuoteStepError) TookEffect() bool { return false }
-
-// QuoteRaisedError means that the event given to Fire took effect, and events raised
-// after it did not. errors.Is sees their causes, so ask [QuoteTookEffect] first.
-type QuoteRaisedError struct {
-	// Failures has a [*QuoteStepError] for each, in order.
-	Failures []error
-}
-
-func (e *QuoteRaisedError) Error() string {
-	last := e.Failures[len(e.Failures)-1]
-	if len(e.Failures) > 1 {
-		return fmt.Sprintf("the event took effect, but %d raised events failed, first: %v; last: %v", len(e.Failures), e.Failures[0], last)
-	}
-	return fmt.Sprintf("the event took effect, but a raised event failed: %v", last)
-}
-
-// Unwrap returns Failures.
-func (e *QuoteRaisedError) Unwrap() []error { return e.Failures }
-
-// TookEffect returns true.
-func (e *QuoteRaisedError) TookEffect() bool { return true }
-
-// QuoteTookEffect reports whether the event for which Fire returned err was handled.
-// Unlike errors.As, it is not misled by a hook that fails with another machine's error.
-func QuoteTookEffect(err error) bool {
-	var outermost interface{ TookEffect() bool }
-	return err == nil || errors.As(err, &outermost) && outermost.TookEffect()
-}
-
-// refuse explains why no step can start.
-func (m *QuoteMachine) refuse(kind QuoteKind) error {
-	if m.flags&fsmQuoteBusy == 0 {
-		return &QuoteStepError{State: m.state, Kind: kind, Err: ErrQuoteNoTimers}
-	}
-	return &QuoteStepError{State: m.state, Kind: kind, Err: ErrQuoteBusy}
-}
-
-// fail explains why a step found no target. Without err, the outcome is why.
-func (m *QuoteMachine) fail(kind QuoteKind, outcome int, err error) error {
-	do := fsmQuoteTable[m.state][kind].do
-	failure := &QuoteStepError{State: m.state, Kind: kind, Hook: fsmQuoteActions[do].hook, Err: err}
-	if err == nil {
-		failure.Err = ErrQuoteRejected
-		if failure.Outcome = do.chosen(outcome); failure.Outcome == "" {
-			failure.Err = ErrQuoteBadOutcome
-		}
-	}
-	return failure
-}
-
 // MarshalJSON writes {"event":NAME,"payload":{...}}, with the stored name, and with no payload if the event has none.
 // A value that would not be read back as it is, such as a function, an error or an unexported field, is an error.
 func (ev QuoteEvent) MarshalJSON() ([]byte, error) {
@@ -739,7 +818,8 @@ func (ev QuoteEvent) MarshalJSON() ([]byte, error) {
 	}
 	out := append([]byte(`{"event":`), name...)
 	fields := ev.fields()
-	before, after := `,"payload":{`, ""
+	before := `,"payload":{`
+	after := ""
 	for _, param := range fsmQuoteParams[ev.kind] {
 		field := fields[param.field]
 		value, ok := fsmQuoteEncodeParam(field)
@@ -747,7 +827,8 @@ func (ev QuoteEvent) MarshalJSON() ([]byte, error) {
 			return nil, fmt.Errorf("machine Quote: event %v: parameter %s: JSON cannot hold this %v without loss", ev, param.name, reflect.TypeOf(field).Elem())
 		}
 		out = fmt.Appendf(out, `%s"%s":%s`, before, param.name, value)
-		before, after = ",", "}"
+		before = ","
+		after = "}"
 	}
 	out = append(out, after...)
 	return append(out, '}'), nil
@@ -813,6 +894,7 @@ func fsmQuoteRepeatsKey(data []byte) bool {
 	return fsmQuoteNextRepeatsKey(decoder)
 }
 
+// fsmQuoteNextRepeatsKey reads one value, and reports whether an object in it has a key twice.
 func fsmQuoteNextRepeatsKey(decoder *json.Decoder) bool {
 	opening, _ := decoder.Token()
 	if opening != json.Delim('{') && opening != json.Delim('[') {
@@ -942,7 +1024,7 @@ func fsmQuoteMemberType(t reflect.Type, key string) reflect.Type {
 	return nil
 }
 
-// fsmQuoteComparison holds the pairs of pointers, maps and slices that it has met, so that a cycle ends.
+// fsmQuoteComparison holds the pairs of pointers, maps and slices that it has compared, so that it does not follow a cycle forever.
 type fsmQuoteComparison map[fsmQuoteAddresses]bool
 
 type fsmQuoteAddresses struct {
@@ -950,7 +1032,7 @@ type fsmQuoteAddresses struct {
 	a, b uintptr
 }
 
-// same is like reflect.DeepEqual, but it takes empty for nil, passes over
+// same is like reflect.DeepEqual, but it treats empty and nil alike, skips
 // fields tagged `json:"-"`, and lets a type with its own codec say what is equal.
 func (met fsmQuoteComparison) same(a, b reflect.Value) bool {
 	if !a.IsValid() || !b.IsValid() || a.Type() != b.Type() {
@@ -1026,8 +1108,8 @@ func fsmQuoteOwnEqual(a, b reflect.Value) (equal, known bool) {
 	return false, false
 }
 
-// The methods below describe the machine in types that need no import of this
-// package. Through them, fsmgen's runtime runs machines of any type.
+// The methods below are for fsmgen's runtime, which runs machines of any type through
+// them. Its package runtime/contract describes them as interfaces.
 
 // AfterUpgradingFsmgenRunGoGenerateV1 does nothing. A runtime that needs newer generated
 // code asks for a higher number, so the compiler tells you to run go generate.
@@ -1051,9 +1133,9 @@ func (m *QuoteMachine) Status() (machine, state string, final bool) {
 // ObserveNames sets one more observer, which gets stored names and runs before
 // the others. It replaces that of an earlier call, and nil removes it.
 func (m *QuoteMachine) ObserveNames(observer func(from string, ev QuoteEvent, outcome, to string)) {
-	m.byNames = observer
+	m.nameObserver = observer
 	m.flags |= fsmQuoteObserved
-	if observer == nil && m.observers == nil {
+	if observer == nil && m.observer == nil {
 		m.flags &^= fsmQuoteObserved
 	}
 }
@@ -1067,7 +1149,7 @@ func (m *QuoteMachine) ArcNames(visit func(from, event, outcome, to string, toFi
 
 // PanicTookEffect reports, after Fire has panicked, whether the event given to it had taken
 // effect. It had if the panic came from anything after the hook of its own arc.
-func (m *QuoteMachine) PanicTookEffect() bool { return m.pastHook }
+func (m *QuoteMachine) PanicTookEffect() bool { return m.target != 0 }
 
 // Explain returns the error's stored names, whether the event was rejected, and whether Err is a hook's own.
 func (e *QuoteStepError) Explain() (state, event, outcome string, rejected, fromHook bool) {
@@ -1085,11 +1167,11 @@ func (ev QuoteEvent) Payload() []any {
 	return pairs
 }
 
-// StaysIn reports whether a visit to a state goes on through an arc. It takes stored names,
-// and state may name a leaf, a parent or the machine.
+// StaysIn reports whether the machine remains in state, without leaving it, through an arc.
+// It takes stored names, and state may name a leaf, a parent or the machine.
 //
-// An arc that leaves no state keeps every visit. Any other arc into or out of a final state
-// keeps none, since it stops all time-outs. Otherwise known is false if this machine has no
+// For an arc that leaves no state, the answer is always yes. For any other arc into or out of a
+// final state it is no, since that stops all time-outs. Otherwise known is false if this machine has no
 // such arc, or no such state around the arc's source.
 func (m *QuoteMachine) StaysIn(from, event, outcome, state string) (stays, known bool) {
 	source, err := ParseQuoteState(from)
@@ -1110,13 +1192,8 @@ func (m *QuoteMachine) StaysIn(from, event, outcome, state string) (stays, known
 	if state == source.String() || source.Final() || target.Final() {
 		return false, true
 	}
-	// Where nested states share a name, the innermost is meant.
-	for i := len(fsmQuoteParents) - 1; i >= 0; i-- {
-		parent := &fsmQuoteParents[i]
-		if parent.name != state || !parent.holds(source) {
-			continue
-		}
-		return parent.holds(target), true
+	if state == "Quote" {
+		return true, true
 	}
 	return false, false
 }
@@ -1128,97 +1205,4 @@ func fsmQuoteTargetOf(from QuoteState, kind QuoteKind, outcome string) QuoteStat
 		return 0
 	}
 	return cell.to
-}
-
-// fsmQuoteParentState is the machine itself, at depth 0, or a state with the leaves first to last inside.
-type fsmQuoteParentState struct {
-	name        string
-	first, last QuoteState
-	depth       int
-}
-
-func (p *fsmQuoteParentState) holds(s QuoteState) bool { return p.first <= s && s <= p.last }
-
-// fsmQuoteParents lists each parent before those inside it.
-var fsmQuoteParents = [...]fsmQuoteParentState{
-	{"Quote", QuoteStateIdle, QuoteStateUnavailable, 0},
-}
-
-// QuoteArc is one way in which a state can handle an event.
-type QuoteArc struct {
-	From QuoteState
-	Kind QuoteKind
-	// Hook is "" on an arc without one, and Outcome is "" on a single arc.
-	Hook, Outcome string
-	// To is zero for an outcome that rejects the event.
-	To QuoteState
-}
-
-// QuoteArcs returns every arc, once for each of its outcomes.
-func QuoteArcs() []QuoteArc {
-	var arcs []QuoteArc
-	for from := range fsmQuoteTable {
-		for kind, cell := range fsmQuoteTable[from] {
-			arc := QuoteArc{From: QuoteState(from), Kind: QuoteKind(kind), Hook: fsmQuoteActions[cell.do].hook, To: cell.to}
-			if cell.do != fsmQuoteIgnore && cell.to != 0 {
-				arcs = append(arcs, arc)
-			}
-		}
-	}
-	return arcs
-}
-
-// fsmQuoteAction picks the case of Fire's switch.
-type fsmQuoteAction uint8
-
-const (
-	fsmQuoteReject fsmQuoteAction = iota
-	fsmQuoteIgnore
-	fsmQuoteMove  // an arc that only sets the state
-	fsmQuoteCross // an arc without a hook of its own, past enter hooks, exit hooks or timers
-	fsmQuoteDoFetch
-	fsmQuoteDoCancelFetch
-	fsmQuoteDoKeep
-)
-
-var fsmQuoteActions = [...]struct {
-	hook     string
-	outcomes []string
-}{
-	fsmQuoteCross:         {},
-	fsmQuoteDoFetch:       {hook: "Fetch"},
-	fsmQuoteDoCancelFetch: {hook: "CancelFetch"},
-	fsmQuoteDoKeep:        {hook: "Keep"},
-}
-
-// chosen returns the name of an outcome, or "" if the action has no such outcome.
-func (a fsmQuoteAction) chosen(outcome int) string {
-	if outcome < 1 || outcome > len(fsmQuoteActions[a].outcomes) {
-		return ""
-	}
-	return fsmQuoteActions[a].outcomes[outcome-1]
-}
-
-// fsmQuoteCell decides one (state, event) pair. It holds no pointer, so the table costs
-// the garbage collector nothing.
-type fsmQuoteCell struct {
-	do fsmQuoteAction
-	to QuoteState
-	// timers is 0 if the arc stops and starts none, and otherwise one more than the innermost that runs on.
-	timers fsmQuoteTimer
-}
-
-// fsmQuoteTable lists the pairs that are not rejected.
-var fsmQuoteTable = [fsmQuoteLastState + 1][fsmQuoteLastKind + 1]fsmQuoteCell{
-	QuoteStateIdle: {
-		QuoteKindAsk: {do: fsmQuoteDoFetch, to: QuoteStateFetching, timers: 1},
-	},
-	QuoteStateFetching: {
-		QuoteKindTimeUp:  {do: fsmQuoteDoCancelFetch, to: QuoteStateUnavailable, timers: 1},
-		QuoteKindFetched: {do: fsmQuoteDoKeep, to: QuoteStateQuoted, timers: 1},
-		QuoteKindFailed:  {do: fsmQuoteCross, to: QuoteStateUnavailable, timers: 1},
-	},
-	QuoteStateUnavailable: {
-		QuoteKindFailed: {do: fsmQuoteIgnore, to: QuoteStateUnavailable},
-	},
 }

@@ -61,7 +61,8 @@ type QuoteCase struct {
 func RunQuoteCases(t *testing.T, build func(QuoteState) (*QuoteMachine, error), cases []QuoteCase) {
 	t.Helper()
 	// A row stands for an arc by naming it, or by taking it.
-	named, taken := map[fsmQuoteArcKey]bool{}, map[fsmQuoteArcKey]bool{}
+	named := map[fsmQuoteArcKey]bool{}
+	taken := map[fsmQuoteArcKey]bool{}
 	ran := 0
 	for _, c := range cases {
 		name := strings.Join(strings.Fields(fmt.Sprintf("%v %v %s %s", c.From, c.Event, c.Outcome, c.Name)), " ")
@@ -85,7 +86,8 @@ func RunQuoteCases(t *testing.T, build func(QuoteState) (*QuoteMachine, error), 
 	}
 	var missing []string
 	for _, arc := range QuoteArcs() {
-		if key := (fsmQuoteArcKey{arc.From, arc.Kind, arc.Outcome}); !named[key] && !taken[key] {
+		key := fsmQuoteArcKey{arc.From, arc.Kind, arc.Outcome}
+		if !named[key] && !taken[key] {
 			missing = append(missing, fsmQuoteRowFor(arc))
 		}
 	}
@@ -167,7 +169,8 @@ func (c QuoteCase) machine(build func(QuoteState) (*QuoteMachine, error)) (*Quot
 func (c QuoteCase) fire(m *QuoteMachine) (outcome string, tookArc bool, err error) {
 	m.Observe(func(step QuoteStep) {
 		if !tookArc {
-			outcome, tookArc = step.Outcome, true
+			outcome = step.Outcome
+			tookArc = true
 		}
 	})
 	ctx := context.Background()
@@ -188,6 +191,7 @@ type fsmQuoteStillTimers struct{}
 func (fsmQuoteStillTimers) Start(string, time.Duration, QuoteEvent) {}
 func (fsmQuoteStillTimers) Stop(string)                             {}
 
+// fsmQuoteRowFor returns the Go code of a row for arc, to be pasted into the table.
 func fsmQuoteRowFor(arc QuoteArc) string {
 	row := "{From: " + fsmQuoteStateCode[arc.From] + ", Event: " + fsmQuoteEventCode[arc.Kind]
 	if arc.Outcome != "" {

@@ -9,47 +9,47 @@ import (
 	"maps"
 	"slices"
 	"strings"
+
+	"github.com/fsmgen/fsmgen/dsl/goname"
+	"github.com/fsmgen/fsmgen/gen/gocode/internal/plan"
 )
 
-// checkedBytes is bytes, but fails if the package declares a method that the file has too, or hides a built-in
+// checkClashes fails if pkg declares a method that the generated code has too, or hides a built-in
 // that it uses. Which those are depends on the machine, so they are read from the finished code.
-func (f *file) checkedBytes() ([]byte, error) {
-	code, err := f.bytes()
-	if err != nil {
-		return nil, err
-	}
-	suspects := f.suspects()
+func checkClashes(code []byte, file *plan.File, pkg *goname.Package) error {
+	suspects := suspectNames(file, pkg)
 	if len(suspects) == 0 {
-		return code, nil
+		return nil
 	}
 	tree, err := parser.ParseFile(token.NewFileSet(), "", code, 0)
 	if err != nil {
-		return nil, err
+		return err
 	}
 	members := membersOf(tree)
 	var clashes strings.Builder
 	for _, name := range suspects {
 		switch {
 		case members[name]:
-			fmt.Fprintf(&clashes, "\n\t%s declares %s, which is generated too; delete or rename yours", f.pkg.Declared[name], name)
+			fmt.Fprintf(&clashes, "\n\t%s declares %s, which is generated too; delete or rename yours", pkg.Declared[name], name)
 		case usesUndeclared(tree, name):
-			fmt.Fprintf(&clashes, "\n\t%s declares %s, which hides a built-in that generated code needs; rename yours", f.pkg.Declared[name], name)
+			fmt.Fprintf(&clashes, "\n\t%s declares %s, which hides a built-in that generated code needs; rename yours", pkg.Declared[name], name)
 		}
 	}
 	if clashes.Len() > 0 {
-		return nil, fmt.Errorf("the Go for machine %s would not compile in package %s:%s", f.m.Name, f.pkg.Name, &clashes)
+		return fmt.Errorf("the Go for machine %s would not compile in package %s:%s", file.Name, pkg.Name, &clashes)
 	}
-	return code, nil
+	return nil
 }
 
-// suspects lists the package's methods on generated types, and its names that hide built-ins.
-func (f *file) suspects() []string {
+// suspectNames lists the package's methods on generated types, and its names that hide built-ins.
+// There are usually none, which saves parsing the generated code.
+func suspectNames(file *plan.File, pkg *goname.Package) []string {
 	var names []string
-	for _, name := range slices.Sorted(maps.Keys(f.pkg.Declared)) {
+	for _, name := range slices.Sorted(maps.Keys(pkg.Declared)) {
 		receiver, _, isMethod := strings.Cut(name, ".")
 		// Packages from before Go 1.18 declare any, with the same meaning.
 		hidesBuiltin := types.Universe.Lookup(name) != nil && name != "any"
-		if isMethod && f.taken[receiver] || hidesBuiltin {
+		if isMethod && file.Claimed[receiver] || hidesBuiltin {
 			names = append(names, name)
 		}
 	}

@@ -13,6 +13,7 @@ import (
 
 	"github.com/fsmgen/fsmgen/dsl"
 	"github.com/fsmgen/fsmgen/dsl/goname"
+	"github.com/fsmgen/fsmgen/gen/gocode/internal/plan"
 )
 
 const door = `machine Door {
@@ -43,7 +44,7 @@ func TestPackageMayDeclareTheNamesOfImportsAndOfMostBuiltins(t *testing.T) {
 			names = append(names, name)
 		}
 	}
-	for name := range standardPackages {
+	for name := range plan.StandardPackages {
 		names = append(names, name)
 	}
 	own := "package door\ntype any = interface{}\n"

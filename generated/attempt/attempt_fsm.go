@@ -26,7 +26,7 @@ import (
 // State is a state that Attempt can be in. The zero value is no state.
 type State uint8
 
-// The states of Attempt. Their numbers change with the machine: store names.
+// The states of Attempt. Their numbers change when the machine is edited, so store their names.
 const (
 	// StateNew waits for the DAG's scheduler. An attempt from history ends straight from here.
 	StateNew State = iota + 1
@@ -48,130 +48,10 @@ const (
 	StateSucceeded
 )
 
-const fsmLastState = 9
-
-var fsmStateNames = [fsmLastState + 1]string{
-	StateNew:            "NEW",
-	StateStartWait:      "START_WAIT",
-	StateSubmitted:      "SUBMITTED",
-	StateRunning:        "RUNNING",
-	StateKillInProgress: "KILL_IN_PROGRESS",
-	StateFailInProgress: "FAIL_IN_PROGRESS",
-	StateKilled:         "KILLED",
-	StateFailed:         "FAILED",
-	StateSucceeded:      "SUCCEEDED",
-}
-
-// States returns every state, in the order of declaration.
-func States() []State {
-	all := make([]State, fsmLastState)
-	for i := range all {
-		all[i] = State(i + 1)
-	}
-	return all
-}
-
-// ParseState returns the state that is stored as name, or once was.
-func ParseState(name string) (State, error) {
-	switch name {
-	case "NEW":
-		return StateNew, nil
-	case "START_WAIT":
-		return StateStartWait, nil
-	case "SUBMITTED":
-		return StateSubmitted, nil
-	case "RUNNING":
-		return StateRunning, nil
-	case "KILL_IN_PROGRESS":
-		return StateKillInProgress, nil
-	case "FAIL_IN_PROGRESS":
-		return StateFailInProgress, nil
-	case "KILLED":
-		return StateKilled, nil
-	case "FAILED":
-		return StateFailed, nil
-	case "SUCCEEDED":
-		return StateSucceeded, nil
-	}
-	return 0, fmt.Errorf("machine Attempt: state %q: %w", name, ErrUnknownName)
-}
-
-func (s State) valid() bool { return s != 0 && int(s) < len(fsmStateNames) }
-
-func (s State) check() error {
-	if !s.valid() {
-		return fmt.Errorf("machine Attempt: %v is no state: %w", s, ErrUnknownName)
-	}
-	return nil
-}
-
-// String returns the stored name.
-func (s State) String() string {
-	if !s.valid() {
-		return fmt.Sprintf("State(%d)", int(s))
-	}
-	return fsmStateNames[s]
-}
-
-// MarshalText writes the stored name.
-func (s State) MarshalText() ([]byte, error) {
-	if err := s.check(); err != nil {
-		return nil, err
-	}
-	return []byte(s.String()), nil
-}
-
-// UnmarshalText reads a stored name. After an error, s is unchanged.
-func (s *State) UnmarshalText(text []byte) error { return s.set(string(text)) }
-
-// Value gives database/sql the stored name.
-func (s State) Value() (driver.Value, error) {
-	if err := s.check(); err != nil {
-		return nil, err
-	}
-	return s.String(), nil
-}
-
-// Scan reads a stored name from database/sql. After an error, s is unchanged.
-func (s *State) Scan(column any) error {
-	switch column := column.(type) {
-	case string:
-		return s.set(column)
-	case []byte:
-		return s.set(string(column))
-	case nil:
-		return fmt.Errorf("machine Attempt: NULL is no state: %w", ErrUnknownName)
-	}
-	return fmt.Errorf("machine Attempt: states are stored as text, not as %T: %w", column, ErrUnknownName)
-}
-
-func (s *State) set(name string) error {
-	parsed, err := ParseState(name)
-	if err == nil {
-		*s = parsed
-	}
-	return err
-}
-
-var fsmFinal = [fsmLastState + 1]bool{
-	StateKilled:    true,
-	StateFailed:    true,
-	StateSucceeded: true,
-}
-
-// Final reports whether the machine may rest in s.
-func (s State) Final() bool { return s.valid() && fsmFinal[s] }
-
-// Accepts reports whether s has an arc for events of kind k, or ignores them.
-// The arc's hook may still refuse one.
-func (s State) Accepts(k Kind) bool {
-	return s.valid() && k.valid() && fsmTable[s][k].do != fsmReject
-}
-
 // Kind tells the events of Attempt apart. The zero value is no event.
 type Kind uint8
 
-// The events of Attempt. Their numbers change with the machine: store names.
+// The events of Attempt. Their numbers change when the machine is edited, so store their names.
 const (
 	KindTaSchedule Kind = iota + 1
 	KindTaSubmitted
@@ -187,165 +67,16 @@ const (
 	KindTaOutputFailed
 )
 
-const fsmLastKind = 12
-
-var fsmEventNames = [fsmLastKind + 1]string{
-	KindTaSchedule:            "TA_SCHEDULE",
-	KindTaSubmitted:           "TA_SUBMITTED",
-	KindTaStartedRemotely:     "TA_STARTED_REMOTELY",
-	KindTaStatusUpdate:        "TA_STATUS_UPDATE",
-	KindTaTezEventUpdate:      "TA_TEZ_EVENT_UPDATE",
-	KindTaDone:                "TA_DONE",
-	KindTaFailed:              "TA_FAILED",
-	KindTaKilled:              "TA_KILLED",
-	KindTaTimedOut:            "TA_TIMED_OUT",
-	KindTaKillRequest:         "TA_KILL_REQUEST",
-	KindTaContainerTerminated: "TA_CONTAINER_TERMINATED",
-	KindTaOutputFailed:        "TA_OUTPUT_FAILED",
-}
-
-// Kinds returns every event, in the order of declaration.
-func Kinds() []Kind {
-	all := make([]Kind, fsmLastKind)
-	for i := range all {
-		all[i] = Kind(i + 1)
-	}
-	return all
-}
-
-// ParseKind returns the event that is stored as name, or once was.
-func ParseKind(name string) (Kind, error) {
-	switch name {
-	case "TA_SCHEDULE":
-		return KindTaSchedule, nil
-	case "TA_SUBMITTED":
-		return KindTaSubmitted, nil
-	case "TA_STARTED_REMOTELY":
-		return KindTaStartedRemotely, nil
-	case "TA_STATUS_UPDATE":
-		return KindTaStatusUpdate, nil
-	case "TA_TEZ_EVENT_UPDATE":
-		return KindTaTezEventUpdate, nil
-	case "TA_DONE":
-		return KindTaDone, nil
-	case "TA_FAILED":
-		return KindTaFailed, nil
-	case "TA_KILLED":
-		return KindTaKilled, nil
-	case "TA_TIMED_OUT":
-		return KindTaTimedOut, nil
-	case "TA_KILL_REQUEST":
-		return KindTaKillRequest, nil
-	case "TA_CONTAINER_TERMINATED":
-		return KindTaContainerTerminated, nil
-	case "TA_OUTPUT_FAILED":
-		return KindTaOutputFailed, nil
-	}
-	return 0, fmt.Errorf("machine Attempt: event %q: %w", name, ErrUnknownName)
-}
-
-func (k Kind) valid() bool { return k != 0 && int(k) < len(fsmEventNames) }
-
-func (k Kind) check() error {
-	if !k.valid() {
-		return fmt.Errorf("machine Attempt: %v is no event: %w", k, ErrUnknownName)
-	}
-	return nil
-}
-
-// String returns the stored name.
-func (k Kind) String() string {
-	if !k.valid() {
-		return fmt.Sprintf("Kind(%d)", int(k))
-	}
-	return fsmEventNames[k]
-}
-
-// MarshalText writes the stored name.
-func (k Kind) MarshalText() ([]byte, error) {
-	if err := k.check(); err != nil {
-		return nil, err
-	}
-	return []byte(k.String()), nil
-}
-
-// UnmarshalText reads a stored name. After an error, k is unchanged.
-func (k *Kind) UnmarshalText(text []byte) error { return k.set(string(text)) }
-
-// Value gives database/sql the stored name.
-func (k Kind) Value() (driver.Value, error) {
-	if err := k.check(); err != nil {
-		return nil, err
-	}
-	return k.String(), nil
-}
-
-// Scan reads a stored name from database/sql. After an error, k is unchanged.
-func (k *Kind) Scan(column any) error {
-	switch column := column.(type) {
-	case string:
-		return k.set(column)
-	case []byte:
-		return k.set(string(column))
-	case nil:
-		return fmt.Errorf("machine Attempt: NULL is no event: %w", ErrUnknownName)
-	}
-	return fmt.Errorf("machine Attempt: events are stored as text, not as %T: %w", column, ErrUnknownName)
-}
-
-func (k *Kind) set(name string) error {
-	parsed, err := ParseKind(name)
-	if err == nil {
-		*k = parsed
-	}
-	return err
-}
-
 // Event is an event of Attempt with its payload. It is a plain value: making
 // and passing one allocates nothing.
 type Event struct {
-	kind         Kind
+	kind Kind
+	// Parameters of different events share a field if they have the same type.
 	bool1        bool
 	float1       float32
 	message1     []model.Message
 	termination1 model.Termination
 	readError1   *model.ReadError
-}
-
-// Kind returns which event this is.
-func (ev Event) Kind() Kind { return ev.kind }
-
-// String returns the event's stored name, and never its payload.
-func (ev Event) String() string { return ev.kind.String() }
-
-// LogValue gives log/slog the stored name, so that its JSON handler does not print the payload.
-func (ev Event) LogValue() slog.Value { return slog.StringValue(ev.String()) }
-
-// fields returns a pointer to each field that can hold a parameter.
-func (ev *Event) fields() []any {
-	return []any{
-		&ev.bool1,
-		&ev.float1,
-		&ev.message1,
-		&ev.termination1,
-		&ev.readError1,
-	}
-}
-
-// fsmParams lists each event's parameters, each with its index in what fields returns.
-var fsmParams = [fsmLastKind + 1][]struct {
-	name  string
-	field int
-}{
-	KindTaSchedule:            {{"retry", 0}},
-	KindTaStatusUpdate:        {{"progress", 1}},
-	KindTaTezEventUpdate:      {{"messages", 2}},
-	KindTaFailed:              {{"why", 3}},
-	KindTaKilled:              {{"why", 3}},
-	KindTaTimedOut:            {{"why", 3}},
-	KindTaKillRequest:         {{"why", 3}},
-	KindTaContainerTerminated: {{"why", 3}},
-	KindTaOutputFailed:        {{"report", 4}},
 }
 
 // EventTaSchedule returns the event TA_SCHEDULE.
@@ -572,11 +303,6 @@ const (
 	RequestSlotReplaying
 )
 
-// String returns the outcome's name.
-func (o RequestSlotOutcome) String() string {
-	return fsmDoRequestSlot.outcomeName(int(o))
-}
-
 // JudgeOutputOutcome is what JudgeOutput chooses. The zero value is no outcome.
 type JudgeOutputOutcome uint8
 
@@ -585,11 +311,6 @@ const (
 	JudgeOutputKept JudgeOutputOutcome = iota + 1
 	JudgeOutputLost
 )
-
-// String returns the outcome's name.
-func (o JudgeOutputOutcome) String() string {
-	return fsmDoJudgeOutput.outcomeName(int(o))
-}
 
 // WithdrawOutputOutcome is what WithdrawOutput chooses. The zero value is no outcome.
 type WithdrawOutputOutcome uint8
@@ -601,10 +322,137 @@ const (
 	WithdrawOutputWithdrawn
 )
 
-// String returns the outcome's name.
-func (o WithdrawOutputOutcome) String() string {
-	return fsmDoWithdrawOutput.outcomeName(int(o))
+// fsmTable is the transition table. For each state and event, "do" names the hooks
+// that run, and "to" is the next state. A pair that is not listed is rejected.
+// The type fsmCell describes every field.
+var fsmTable = [fsmLastState + 1][fsmLastKind + 1]fsmCell{
+	StateNew: {
+		KindTaSchedule:    {do: fsmDoRequestSlot, branches: 0}, // requested -> START_WAIT; replaying -> NEW
+		KindTaDone:        {do: fsmDoSucceed, to: StateSucceeded},
+		KindTaFailed:      {do: fsmDoReportFailed, to: StateFailed},
+		KindTaKilled:      {do: fsmDoReportKilled, to: StateKilled},
+		KindTaKillRequest: {do: fsmDoReportKilled, to: StateKilled},
+	},
+	StateStartWait: {
+		KindTaSubmitted:           {do: fsmDoLaunch, to: StateSubmitted},
+		KindTaKilled:              {do: fsmDoKillWaiting, to: StateKilled},
+		KindTaKillRequest:         {do: fsmDoKillWaiting, to: StateKillInProgress},
+		KindTaContainerTerminated: {do: fsmDoFailWaiting, to: StateFailed},
+	},
+	StateSubmitted: {
+		KindTaStartedRemotely:     {do: fsmDoNoteStart, to: StateRunning},
+		KindTaStatusUpdate:        {do: fsmDoRecordStatus, to: StateSubmitted},
+		KindTaTezEventUpdate:      {do: fsmDoKeepMessages, to: StateSubmitted},
+		KindTaDone:                {do: fsmDoSucceed, to: StateSucceeded},
+		KindTaFailed:              {do: fsmDoFailLaunched, to: StateFailInProgress},
+		KindTaKilled:              {do: fsmDoKillLaunched, to: StateKilled},
+		KindTaTimedOut:            {do: fsmDoFailLaunched, to: StateFailInProgress},
+		KindTaKillRequest:         {do: fsmDoKillLaunched, to: StateKillInProgress},
+		KindTaContainerTerminated: {do: fsmDoFailLaunched, to: StateFailed},
+		KindTaOutputFailed:        {do: fsmDoJudgeOutput, branches: 2}, // kept -> SUBMITTED; lost -> FAIL_IN_PROGRESS
+	},
+	StateRunning: {
+		KindTaStatusUpdate:        {do: fsmDoRecordStatus, to: StateRunning},
+		KindTaTezEventUpdate:      {do: fsmDoKeepMessages, to: StateRunning},
+		KindTaDone:                {do: fsmDoSucceed, to: StateSucceeded},
+		KindTaFailed:              {do: fsmDoFailLaunched, to: StateFailInProgress},
+		KindTaKilled:              {do: fsmDoKillLaunched, to: StateKilled},
+		KindTaTimedOut:            {do: fsmDoFailLaunched, to: StateFailInProgress},
+		KindTaKillRequest:         {do: fsmDoKillLaunched, to: StateKillInProgress},
+		KindTaContainerTerminated: {do: fsmDoFailLaunched, to: StateFailed},
+		KindTaOutputFailed:        {do: fsmDoJudgeOutput, branches: 4}, // kept -> RUNNING; lost -> FAIL_IN_PROGRESS
+	},
+	StateKillInProgress: {
+		KindTaSchedule:            {do: fsmIgnore, to: StateKillInProgress},
+		KindTaSubmitted:           {do: fsmIgnore, to: StateKillInProgress},
+		KindTaStartedRemotely:     {do: fsmIgnore, to: StateKillInProgress},
+		KindTaStatusUpdate:        {do: fsmIgnore, to: StateKillInProgress},
+		KindTaTezEventUpdate:      {do: fsmIgnore, to: StateKillInProgress},
+		KindTaDone:                {do: fsmIgnore, to: StateKillInProgress},
+		KindTaFailed:              {do: fsmIgnore, to: StateKillInProgress},
+		KindTaKilled:              {do: fsmIgnore, to: StateKillInProgress},
+		KindTaTimedOut:            {do: fsmIgnore, to: StateKillInProgress},
+		KindTaKillRequest:         {do: fsmIgnore, to: StateKillInProgress},
+		KindTaContainerTerminated: {do: fsmDoNoteExit, to: StateKilled},
+		KindTaOutputFailed:        {do: fsmIgnore, to: StateKillInProgress},
+	},
+	StateFailInProgress: {
+		KindTaSchedule:            {do: fsmIgnore, to: StateFailInProgress},
+		KindTaSubmitted:           {do: fsmIgnore, to: StateFailInProgress},
+		KindTaStartedRemotely:     {do: fsmIgnore, to: StateFailInProgress},
+		KindTaStatusUpdate:        {do: fsmIgnore, to: StateFailInProgress},
+		KindTaTezEventUpdate:      {do: fsmIgnore, to: StateFailInProgress},
+		KindTaDone:                {do: fsmIgnore, to: StateFailInProgress},
+		KindTaFailed:              {do: fsmIgnore, to: StateFailInProgress},
+		KindTaKilled:              {do: fsmIgnore, to: StateFailInProgress},
+		KindTaTimedOut:            {do: fsmIgnore, to: StateFailInProgress},
+		KindTaKillRequest:         {do: fsmIgnore, to: StateFailInProgress},
+		KindTaContainerTerminated: {do: fsmDoNoteExit, to: StateFailed},
+		KindTaOutputFailed:        {do: fsmIgnore, to: StateFailInProgress},
+	},
+	StateKilled: {
+		KindTaSchedule:            {do: fsmIgnore, to: StateKilled},
+		KindTaSubmitted:           {do: fsmIgnore, to: StateKilled},
+		KindTaStartedRemotely:     {do: fsmIgnore, to: StateKilled},
+		KindTaStatusUpdate:        {do: fsmIgnore, to: StateKilled},
+		KindTaTezEventUpdate:      {do: fsmIgnore, to: StateKilled},
+		KindTaDone:                {do: fsmIgnore, to: StateKilled},
+		KindTaFailed:              {do: fsmIgnore, to: StateKilled},
+		KindTaKilled:              {do: fsmIgnore, to: StateKilled},
+		KindTaTimedOut:            {do: fsmIgnore, to: StateKilled},
+		KindTaKillRequest:         {do: fsmIgnore, to: StateKilled},
+		KindTaContainerTerminated: {do: fsmIgnore, to: StateKilled},
+		KindTaOutputFailed:        {do: fsmIgnore, to: StateKilled},
+	},
+	StateFailed: {
+		KindTaSchedule:            {do: fsmIgnore, to: StateFailed},
+		KindTaSubmitted:           {do: fsmIgnore, to: StateFailed},
+		KindTaStartedRemotely:     {do: fsmIgnore, to: StateFailed},
+		KindTaStatusUpdate:        {do: fsmIgnore, to: StateFailed},
+		KindTaTezEventUpdate:      {do: fsmIgnore, to: StateFailed},
+		KindTaDone:                {do: fsmIgnore, to: StateFailed},
+		KindTaFailed:              {do: fsmIgnore, to: StateFailed},
+		KindTaKilled:              {do: fsmIgnore, to: StateFailed},
+		KindTaTimedOut:            {do: fsmIgnore, to: StateFailed},
+		KindTaKillRequest:         {do: fsmIgnore, to: StateFailed},
+		KindTaContainerTerminated: {do: fsmIgnore, to: StateFailed},
+		KindTaOutputFailed:        {do: fsmIgnore, to: StateFailed},
+	},
+	StateSucceeded: {
+		KindTaStartedRemotely:     {do: fsmIgnore, to: StateSucceeded},
+		KindTaStatusUpdate:        {do: fsmIgnore, to: StateSucceeded},
+		KindTaTezEventUpdate:      {do: fsmIgnore, to: StateSucceeded},
+		KindTaKilled:              {do: fsmDoWithdrawOutput, branches: 6}, // kept -> SUCCEEDED; withdrawn -> KILLED
+		KindTaTimedOut:            {do: fsmIgnore, to: StateSucceeded},
+		KindTaKillRequest:         {do: fsmDoWithdrawOutput, branches: 6}, // kept -> SUCCEEDED; withdrawn -> KILLED
+		KindTaContainerTerminated: {do: fsmIgnore, to: StateSucceeded},
+		KindTaOutputFailed:        {do: fsmDoJudgeOutput, branches: 8}, // kept -> SUCCEEDED; lost -> FAILED
+	},
 }
+
+// fsmBranches has the target of each outcome. An entry without a state rejects the event.
+var fsmBranches = [...]fsmCell{
+	// RequestSlot
+	0: {to: StateStartWait}, // requested
+	1: {to: StateNew},       // replaying
+	// JudgeOutput
+	2: {to: StateSubmitted},      // kept
+	3: {to: StateFailInProgress}, // lost
+	// JudgeOutput
+	4: {to: StateRunning},        // kept
+	5: {to: StateFailInProgress}, // lost
+	// WithdrawOutput
+	6: {to: StateSucceeded}, // kept
+	7: {to: StateKilled},    // withdrawn
+	// JudgeOutput
+	8: {to: StateSucceeded}, // kept
+	9: {to: StateFailed},    // lost
+}
+
+// ----------------------------------------------------------------------------
+// The declarations above describe Attempt. The rest of this file is the machinery
+// that runs it, which works in the same way for every machine.
+// ----------------------------------------------------------------------------
 
 // Machine is one instance of the state machine Attempt.
 //
@@ -616,24 +464,27 @@ func (o WithdrawOutputOutcome) String() string {
 type Machine struct {
 	hooks Hooks
 	state State
-	flags fsmFlags
-	// pastHook is set while a step runs what comes after its arc's hook. Only a panic leaves it set.
-	pastHook bool
+	// target is the step's next state, from the moment that the event takes effect until
+	// the step ends. At other times it is zero, unless a panic has cut the step short.
+	target State
+	flags  fsmFlags
 	// attached is set while a dispatcher holds the machine.
-	attached  atomic.Bool
-	raised    []Event
-	observers []func(Step)
-	byNames   func(from string, ev Event, outcome, to string)
+	attached atomic.Bool
+	// raised holds the events that wait for the current step to end.
+	raised []Event
+	// observer calls every function given to Observe, and nameObserver is from ObserveNames.
+	observer     func(Step)
+	nameObserver func(from string, ev Event, outcome, to string)
 }
 
-// fsmFlags holds all that keeps a step off the short path, so that one test rules it out.
+// fsmFlags holds the conditions that make a step do extra work, so that Fire can rule them all out with one test.
 type fsmFlags uint8
 
 const (
 	fsmBusy     fsmFlags = 1 << iota // a step is running
 	fsmObserved                      // there are observers
 	fsmRaised                        // this step has raised events
-	fsmDraining                      // the step is that of a raised event
+	fsmDraining                      // this step handles a raised event
 )
 
 // New returns a machine in StateNew. It runs no hook.
@@ -672,7 +523,15 @@ func (s Step) LogValue() slog.Value {
 // Observe adds a function to call after each arc, once its hooks have run.
 // Events that are ignored, are rejected or fail take no arc.
 func (m *Machine) Observe(observer func(Step)) {
-	m.observers = append(m.observers, observer)
+	earlier := m.observer
+	if earlier == nil {
+		m.observer = observer
+	} else {
+		m.observer = func(step Step) {
+			earlier(step)
+			observer(step)
+		}
+	}
 	m.flags |= fsmObserved
 }
 
@@ -682,26 +541,31 @@ func (m *Machine) Observe(observer func(Step)) {
 // After a [*RaisedError], ev itself took effect. Any other error is a
 // [*StepError], and the state is unchanged. [TookEffect] tells them apart.
 func (m *Machine) Fire(ctx context.Context, ev Event) error {
-	cell := fsmTable[m.state][ev.kind]
+	from := m.state
+	cell := fsmTable[from][ev.kind]
 	// Most pairs need no hook. One comparison picks out both fsmIgnore and fsmMove.
 	if m.flags == 0 && cell.do-fsmIgnore <= fsmMove-fsmIgnore {
 		m.state = cell.to
 		return nil
 	}
 	if m.flags&fsmBusy != 0 {
-		return m.refuse(ev.kind)
+		return &StepError{State: from, Kind: ev.kind, Err: ErrBusy}
 	}
+	if cell.do == fsmReject {
+		return fsmRejection(from, ev.kind)
+	}
+
 	m.flags |= fsmBusy
-	m.pastHook = false
-	// Deferred, so that a panic does not leave the machine busy. With many more
-	// returns below, the compiler would no longer make it cheap.
-	defer func() { m.flags &^= fsmBusy | fsmRaised }()
+	m.target = 0
+	// This is deferred so that the machine can still be used after a panic.
+	defer func() {
+		m.flags &^= fsmBusy | fsmRaised
+	}()
 
 	var err error
-	end, outcome := cell, 0
+	end := cell // A hook's outcome replaces this with one of the branches.
+	outcome := 0
 	switch cell.do {
-	case fsmReject:
-		err = ErrRejected
 	case fsmIgnore, fsmMove, fsmCross:
 	case fsmDoRequestSlot:
 		outcome, err = fsmNumbered(m.hooks.RequestSlot(ctx, ev.bool1))
@@ -740,33 +604,22 @@ func (m *Machine) Fire(ctx context.Context, ev Event) error {
 	if err != nil || end.to == 0 {
 		return m.fail(ev.kind, outcome, err)
 	}
-	from := m.state
 	m.state = end.to
-	if m.flags != fsmBusy {
-		return m.finish(ctx, from, ev, outcome)
-	}
-	return nil
-}
 
-// finish tells the observers of an arc, and handles what has been raised.
-func (m *Machine) finish(ctx context.Context, from State, ev Event, outcome int) error {
-	do := fsmTable[from][ev.kind].do
-	if do == fsmIgnore {
-		return nil
+	if m.flags != fsmBusy && cell.do != fsmIgnore {
+		m.target = end.to
+		chosen := cell.do.chosen(outcome)
+		if m.nameObserver != nil {
+			m.nameObserver(from.String(), ev, chosen, m.state.String())
+		}
+		if m.observer != nil {
+			m.observer(Step{from, ev, chosen, m.state})
+		}
+		if m.flags&(fsmRaised|fsmDraining) == fsmRaised {
+			err = m.handleRaised(ctx)
+		}
 	}
-	m.pastHook = true
-	chosen := do.chosen(outcome)
-	if m.byNames != nil {
-		m.byNames(from.String(), ev, chosen, m.state.String())
-	}
-	for _, observer := range m.observers {
-		observer(Step{from, ev, chosen, m.state})
-	}
-	var err error
-	if m.flags&(fsmRaised|fsmDraining) == fsmRaised {
-		err = m.handleRaised(ctx)
-	}
-	m.pastHook = false
+	m.target = 0
 	return err
 }
 
@@ -787,11 +640,12 @@ func (m *Machine) Raise(ev Event) error {
 // fsmMaxRaised is how many events one call of Fire may lead to.
 const fsmMaxRaised = 100_000
 
+// handleRaised fires the raised events in order, including those that they raise in turn.
 func (m *Machine) handleRaised(ctx context.Context) error {
 	m.flags |= fsmDraining
 	defer func() {
 		m.flags &^= fsmDraining
-		m.pastHook = true // Whatever became of the raised events, the first took effect.
+		m.target = m.state // The first event took effect, even if a raised one panics.
 		m.dropRaised()
 	}()
 	var failures []error
@@ -804,7 +658,7 @@ func (m *Machine) handleRaised(ctx context.Context) error {
 		m.flags &^= fsmBusy
 		if err := m.Fire(ctx, m.raised[i]); err != nil {
 			failures = append(failures, err)
-			m.raised = m.raised[:queued]
+			m.raised = m.raised[:queued] // Drop what the failed step raised.
 		}
 	}
 	if failures != nil {
@@ -813,7 +667,7 @@ func (m *Machine) handleRaised(ctx context.Context) error {
 	return nil
 }
 
-// dropRaised lets go of the payloads, and of a queue that a long chain has grown.
+// dropRaised empties the queue. It releases the payloads, and the queue itself if that has grown large.
 func (m *Machine) dropRaised() {
 	for i := range m.raised {
 		m.raised[i] = Event{}
@@ -822,6 +676,129 @@ func (m *Machine) dropRaised() {
 	if cap(m.raised) > 64 {
 		m.raised = nil
 	}
+}
+
+// fsmCell decides one (state, event) pair. It holds no pointer, so the table costs
+// the garbage collector nothing.
+type fsmCell struct {
+	do fsmAction
+	to State
+	// branches is the index in fsmBranches of the first outcome, if the arc's hook has outcomes.
+	branches uint8
+}
+
+// fsmAction says what Fire runs for a pair. Pairs that run the same hooks share one.
+type fsmAction uint8
+
+const (
+	fsmReject fsmAction = iota
+	fsmIgnore
+	fsmMove  // an arc that only sets the state
+	fsmCross // an arc with no hook of its own, whose cell names other hooks or time-outs
+	fsmDoRequestSlot
+	fsmDoSucceed
+	fsmDoReportFailed
+	fsmDoReportKilled
+	fsmDoLaunch
+	fsmDoKillWaiting
+	fsmDoFailWaiting
+	fsmDoNoteStart
+	fsmDoRecordStatus
+	fsmDoKeepMessages
+	fsmDoFailLaunched
+	fsmDoKillLaunched
+	fsmDoJudgeOutput
+	fsmDoNoteExit
+	fsmDoWithdrawOutput
+)
+
+// fsmActions names the arc hook that each action calls.
+var fsmActions = [19]struct {
+	hook     string
+	outcomes []string
+}{
+	fsmDoRequestSlot:    {hook: "RequestSlot", outcomes: []string{"requested", "replaying"}},
+	fsmDoSucceed:        {hook: "Succeed"},
+	fsmDoReportFailed:   {hook: "ReportFailed"},
+	fsmDoReportKilled:   {hook: "ReportKilled"},
+	fsmDoLaunch:         {hook: "Launch"},
+	fsmDoKillWaiting:    {hook: "KillWaiting"},
+	fsmDoFailWaiting:    {hook: "FailWaiting"},
+	fsmDoNoteStart:      {hook: "NoteStart"},
+	fsmDoRecordStatus:   {hook: "RecordStatus"},
+	fsmDoKeepMessages:   {hook: "KeepMessages"},
+	fsmDoFailLaunched:   {hook: "FailLaunched"},
+	fsmDoKillLaunched:   {hook: "KillLaunched"},
+	fsmDoJudgeOutput:    {hook: "JudgeOutput", outcomes: []string{"kept", "lost"}},
+	fsmDoNoteExit:       {hook: "NoteExit"},
+	fsmDoWithdrawOutput: {hook: "WithdrawOutput", outcomes: []string{"kept", "withdrawn"}},
+}
+
+// branch returns the target of an outcome, given how many the hook has. It is zero if there is no such outcome.
+func (c fsmCell) branch(outcome, count int) fsmCell {
+	if outcome < 1 || outcome > count {
+		return fsmCell{}
+	}
+	return fsmBranches[int(c.branches)+outcome-1]
+}
+
+// fsmNumbered converts the results of any hook with outcomes to one type.
+func fsmNumbered[O ~uint8 | ~uint16 | ~uint32](outcome O, err error) (int, error) {
+	return int(outcome), err
+}
+
+// chosen returns the name of an outcome, or "" if the action has no such outcome.
+func (a fsmAction) chosen(outcome int) string {
+	if outcome < 1 || outcome > len(fsmActions[a].outcomes) {
+		return ""
+	}
+	return fsmActions[a].outcomes[outcome-1]
+}
+
+// outcomeName is like chosen, but also describes an outcome that is not declared.
+func (a fsmAction) outcomeName(outcome int) string {
+	if name := a.chosen(outcome); name != "" {
+		return name
+	}
+	return fmt.Sprintf("%sOutcome(%d)", fsmActions[a].hook, outcome)
+}
+
+// String returns the outcome's name.
+func (o RequestSlotOutcome) String() string { return fsmDoRequestSlot.outcomeName(int(o)) }
+
+// String returns the outcome's name.
+func (o JudgeOutputOutcome) String() string { return fsmDoJudgeOutput.outcomeName(int(o)) }
+
+// String returns the outcome's name.
+func (o WithdrawOutputOutcome) String() string { return fsmDoWithdrawOutput.outcomeName(int(o)) }
+
+// Arc is one way in which a state can handle an event.
+type Arc struct {
+	From State
+	Kind Kind
+	// Hook is "" on an arc without one, and Outcome is "" on a single arc.
+	Hook, Outcome string
+	// To is zero for an outcome that rejects the event.
+	To State
+}
+
+// Arcs returns every arc, once for each of its outcomes.
+func Arcs() []Arc {
+	var arcs []Arc
+	for from := range fsmTable {
+		for kind, cell := range fsmTable[from] {
+			arc := Arc{From: State(from), Kind: Kind(kind), Hook: fsmActions[cell.do].hook, To: cell.to}
+			if cell.do != fsmIgnore && cell.to != 0 {
+				arcs = append(arcs, arc)
+			}
+			for i, outcome := range fsmActions[cell.do].outcomes {
+				arc.Outcome = outcome
+				arc.To = fsmBranches[int(cell.branches)+i].to
+				arcs = append(arcs, arc)
+			}
+		}
+	}
+	return arcs
 }
 
 // Timers runs a machine's time-outs. It is an alias, so that code which knows
@@ -834,7 +811,7 @@ type Timers = interface {
 	Stop(name string)
 }
 
-// RunTimers does nothing, since Attempt has no time-outs. With it, all machines are run alike.
+// RunTimers does nothing, since Attempt has no time-outs. It exists so that a runtime can treat all machines alike.
 func (m *Machine) RunTimers(context.Context, Timers) error { return nil }
 
 // ResumeTimers does nothing, since Attempt has no time-outs.
@@ -844,7 +821,7 @@ func (m *Machine) ResumeTimers(Timers) {}
 func (m *Machine) TimeoutNames(func(name string, ev Event, after time.Duration, ask func(context.Context) time.Duration)) {
 }
 
-// Causes to test for with errors.Is.
+// These are the causes of errors. Test for them with errors.Is.
 var (
 	// ErrRejected means that the state rejects the event, or that its hook chose to.
 	ErrRejected = errors.New("rejected")
@@ -863,6 +840,7 @@ var (
 )
 
 // StepError says why an event had no effect. It holds no payload.
+// Do not change one: machines share the errors for rejected events.
 type StepError struct {
 	State State
 	Kind  Kind
@@ -917,22 +895,309 @@ func TookEffect(err error) bool {
 	return err == nil || errors.As(err, &outermost) && outermost.TookEffect()
 }
 
-// refuse explains why no step can start.
-func (m *Machine) refuse(kind Kind) error {
-	return &StepError{State: m.state, Kind: kind, Err: ErrBusy}
+// fsmRejections holds the errors for rejected events, so that a rejection allocates nothing.
+// A state's row is built when it is first needed, and never changes after that.
+var fsmRejections [fsmLastState + 1]atomic.Pointer[[fsmLastKind + 1]StepError]
+
+// fsmRejection returns the error for an event that a state rejects.
+func fsmRejection(s State, k Kind) *StepError {
+	row := fsmRejections[s].Load()
+	if row == nil {
+		row = &[fsmLastKind + 1]StepError{}
+		for kind := range row {
+			row[kind] = StepError{State: s, Kind: Kind(kind), Err: ErrRejected}
+		}
+		// Goroutines that get here together store equal rows, so it does not matter which stays.
+		fsmRejections[s].Store(row)
+	}
+	return &row[k]
 }
 
-// fail explains why a step found no target. Without err, the outcome is why.
+// fail returns the error for an arc whose hook failed, or chose an outcome that leads to no state.
 func (m *Machine) fail(kind Kind, outcome int, err error) error {
 	do := fsmTable[m.state][kind].do
 	failure := &StepError{State: m.state, Kind: kind, Hook: fsmActions[do].hook, Err: err}
-	if err == nil {
-		failure.Err = ErrRejected
-		if failure.Outcome = do.chosen(outcome); failure.Outcome == "" {
-			failure.Err = ErrBadOutcome
-		}
+	if err != nil {
+		return failure
+	}
+	failure.Outcome = do.chosen(outcome)
+	failure.Err = ErrRejected
+	if failure.Outcome == "" {
+		failure.Err = ErrBadOutcome
 	}
 	return failure
+}
+
+const fsmLastState = 9
+
+var fsmStateNames = [fsmLastState + 1]string{
+	StateNew:            "NEW",
+	StateStartWait:      "START_WAIT",
+	StateSubmitted:      "SUBMITTED",
+	StateRunning:        "RUNNING",
+	StateKillInProgress: "KILL_IN_PROGRESS",
+	StateFailInProgress: "FAIL_IN_PROGRESS",
+	StateKilled:         "KILLED",
+	StateFailed:         "FAILED",
+	StateSucceeded:      "SUCCEEDED",
+}
+
+// States returns every state, in the order of declaration.
+func States() []State {
+	all := make([]State, fsmLastState)
+	for i := range all {
+		all[i] = State(i + 1)
+	}
+	return all
+}
+
+// ParseState returns the state that is stored as name, or once was.
+func ParseState(name string) (State, error) {
+	switch name {
+	case "NEW":
+		return StateNew, nil
+	case "START_WAIT":
+		return StateStartWait, nil
+	case "SUBMITTED":
+		return StateSubmitted, nil
+	case "RUNNING":
+		return StateRunning, nil
+	case "KILL_IN_PROGRESS":
+		return StateKillInProgress, nil
+	case "FAIL_IN_PROGRESS":
+		return StateFailInProgress, nil
+	case "KILLED":
+		return StateKilled, nil
+	case "FAILED":
+		return StateFailed, nil
+	case "SUCCEEDED":
+		return StateSucceeded, nil
+	default:
+		return 0, fmt.Errorf("machine Attempt: state %q: %w", name, ErrUnknownName)
+	}
+}
+
+func (s State) valid() bool { return s != 0 && int(s) < len(fsmStateNames) }
+
+func (s State) check() error {
+	if !s.valid() {
+		return fmt.Errorf("machine Attempt: %v is no state: %w", s, ErrUnknownName)
+	}
+	return nil
+}
+
+// String returns the stored name.
+func (s State) String() string {
+	if !s.valid() {
+		return fmt.Sprintf("State(%d)", int(s))
+	}
+	return fsmStateNames[s]
+}
+
+// MarshalText writes the stored name.
+func (s State) MarshalText() ([]byte, error) {
+	if err := s.check(); err != nil {
+		return nil, err
+	}
+	return []byte(s.String()), nil
+}
+
+// UnmarshalText reads a stored name. After an error, s is unchanged.
+func (s *State) UnmarshalText(text []byte) error { return s.set(string(text)) }
+
+// Value gives database/sql the stored name.
+func (s State) Value() (driver.Value, error) {
+	if err := s.check(); err != nil {
+		return nil, err
+	}
+	return s.String(), nil
+}
+
+// Scan reads a stored name from database/sql. After an error, s is unchanged.
+func (s *State) Scan(column any) error {
+	switch column := column.(type) {
+	case string:
+		return s.set(column)
+	case []byte:
+		return s.set(string(column))
+	case nil:
+		return fmt.Errorf("machine Attempt: NULL is no state: %w", ErrUnknownName)
+	}
+	return fmt.Errorf("machine Attempt: states are stored as text, not as %T: %w", column, ErrUnknownName)
+}
+
+func (s *State) set(name string) error {
+	parsed, err := ParseState(name)
+	if err == nil {
+		*s = parsed
+	}
+	return err
+}
+
+var fsmFinal = [fsmLastState + 1]bool{
+	StateKilled:    true,
+	StateFailed:    true,
+	StateSucceeded: true,
+}
+
+// Final reports whether the machine may rest in s.
+func (s State) Final() bool { return s.valid() && fsmFinal[s] }
+
+// Accepts reports whether s has an arc for events of kind k, or ignores them.
+// The arc's hook may still refuse one.
+func (s State) Accepts(k Kind) bool {
+	return s.valid() && k.valid() && fsmTable[s][k].do != fsmReject
+}
+
+const fsmLastKind = 12
+
+var fsmEventNames = [fsmLastKind + 1]string{
+	KindTaSchedule:            "TA_SCHEDULE",
+	KindTaSubmitted:           "TA_SUBMITTED",
+	KindTaStartedRemotely:     "TA_STARTED_REMOTELY",
+	KindTaStatusUpdate:        "TA_STATUS_UPDATE",
+	KindTaTezEventUpdate:      "TA_TEZ_EVENT_UPDATE",
+	KindTaDone:                "TA_DONE",
+	KindTaFailed:              "TA_FAILED",
+	KindTaKilled:              "TA_KILLED",
+	KindTaTimedOut:            "TA_TIMED_OUT",
+	KindTaKillRequest:         "TA_KILL_REQUEST",
+	KindTaContainerTerminated: "TA_CONTAINER_TERMINATED",
+	KindTaOutputFailed:        "TA_OUTPUT_FAILED",
+}
+
+// Kinds returns every event, in the order of declaration.
+func Kinds() []Kind {
+	all := make([]Kind, fsmLastKind)
+	for i := range all {
+		all[i] = Kind(i + 1)
+	}
+	return all
+}
+
+// ParseKind returns the event that is stored as name, or once was.
+func ParseKind(name string) (Kind, error) {
+	switch name {
+	case "TA_SCHEDULE":
+		return KindTaSchedule, nil
+	case "TA_SUBMITTED":
+		return KindTaSubmitted, nil
+	case "TA_STARTED_REMOTELY":
+		return KindTaStartedRemotely, nil
+	case "TA_STATUS_UPDATE":
+		return KindTaStatusUpdate, nil
+	case "TA_TEZ_EVENT_UPDATE":
+		return KindTaTezEventUpdate, nil
+	case "TA_DONE":
+		return KindTaDone, nil
+	case "TA_FAILED":
+		return KindTaFailed, nil
+	case "TA_KILLED":
+		return KindTaKilled, nil
+	case "TA_TIMED_OUT":
+		return KindTaTimedOut, nil
+	case "TA_KILL_REQUEST":
+		return KindTaKillRequest, nil
+	case "TA_CONTAINER_TERMINATED":
+		return KindTaContainerTerminated, nil
+	case "TA_OUTPUT_FAILED":
+		return KindTaOutputFailed, nil
+	default:
+		return 0, fmt.Errorf("machine Attempt: event %q: %w", name, ErrUnknownName)
+	}
+}
+
+func (k Kind) valid() bool { return k != 0 && int(k) < len(fsmEventNames) }
+
+func (k Kind) check() error {
+	if !k.valid() {
+		return fmt.Errorf("machine Attempt: %v is no event: %w", k, ErrUnknownName)
+	}
+	return nil
+}
+
+// String returns the stored name.
+func (k Kind) String() string {
+	if !k.valid() {
+		return fmt.Sprintf("Kind(%d)", int(k))
+	}
+	return fsmEventNames[k]
+}
+
+// MarshalText writes the stored name.
+func (k Kind) MarshalText() ([]byte, error) {
+	if err := k.check(); err != nil {
+		return nil, err
+	}
+	return []byte(k.String()), nil
+}
+
+// UnmarshalText reads a stored name. After an error, k is unchanged.
+func (k *Kind) UnmarshalText(text []byte) error { return k.set(string(text)) }
+
+// Value gives database/sql the stored name.
+func (k Kind) Value() (driver.Value, error) {
+	if err := k.check(); err != nil {
+		return nil, err
+	}
+	return k.String(), nil
+}
+
+// Scan reads a stored name from database/sql. After an error, k is unchanged.
+func (k *Kind) Scan(column any) error {
+	switch column := column.(type) {
+	case string:
+		return k.set(column)
+	case []byte:
+		return k.set(string(column))
+	case nil:
+		return fmt.Errorf("machine Attempt: NULL is no event: %w", ErrUnknownName)
+	}
+	return fmt.Errorf("machine Attempt: events are stored as text, not as %T: %w", column, ErrUnknownName)
+}
+
+func (k *Kind) set(name string) error {
+	parsed, err := ParseKind(name)
+	if err == nil {
+		*k = parsed
+	}
+	return err
+}
+
+// Kind returns which event this is.
+func (ev Event) Kind() Kind { return ev.kind }
+
+// String returns the event's stored name, and never its payload.
+func (ev Event) String() string { return ev.kind.String() }
+
+// LogValue gives log/slog the stored name, so that its JSON handler does not print the payload.
+func (ev Event) LogValue() slog.Value { return slog.StringValue(ev.String()) }
+
+// fields returns a pointer to each field that can hold a parameter.
+func (ev *Event) fields() []any {
+	return []any{
+		&ev.bool1,
+		&ev.float1,
+		&ev.message1,
+		&ev.termination1,
+		&ev.readError1,
+	}
+}
+
+// fsmParams lists each event's parameters, each with its index in what fields returns.
+var fsmParams = [fsmLastKind + 1][]struct {
+	name  string
+	field int
+}{
+	KindTaSchedule:            {{"retry", 0}},
+	KindTaStatusUpdate:        {{"progress", 1}},
+	KindTaTezEventUpdate:      {{"messages", 2}},
+	KindTaFailed:              {{"why", 3}},
+	KindTaKilled:              {{"why", 3}},
+	KindTaTimedOut:            {{"why", 3}},
+	KindTaKillRequest:         {{"why", 3}},
+	KindTaContainerTerminated: {{"why", 3}},
+	KindTaOutputFailed:        {{"report", 4}},
 }
 
 // MarshalJSON writes {"event":NAME,"payload":{...}}, with the stored name, and with no payload if the event has none.
@@ -944,7 +1209,8 @@ func (ev Event) MarshalJSON() ([]byte, error) {
 	}
 	out := append([]byte(`{"event":`), name...)
 	fields := ev.fields()
-	before, after := `,"payload":{`, ""
+	before := `,"payload":{`
+	after := ""
 	for _, param := range fsmParams[ev.kind] {
 		field := fields[param.field]
 		value, ok := fsmEncodeParam(field)
@@ -952,7 +1218,8 @@ func (ev Event) MarshalJSON() ([]byte, error) {
 			return nil, fmt.Errorf("machine Attempt: event %v: parameter %s: JSON cannot hold this %v without loss", ev, param.name, reflect.TypeOf(field).Elem())
 		}
 		out = fmt.Appendf(out, `%s"%s":%s`, before, param.name, value)
-		before, after = ",", "}"
+		before = ","
+		after = "}"
 	}
 	out = append(out, after...)
 	return append(out, '}'), nil
@@ -1018,6 +1285,7 @@ func fsmRepeatsKey(data []byte) bool {
 	return fsmNextRepeatsKey(decoder)
 }
 
+// fsmNextRepeatsKey reads one value, and reports whether an object in it has a key twice.
 func fsmNextRepeatsKey(decoder *json.Decoder) bool {
 	opening, _ := decoder.Token()
 	if opening != json.Delim('{') && opening != json.Delim('[') {
@@ -1147,7 +1415,7 @@ func fsmMemberType(t reflect.Type, key string) reflect.Type {
 	return nil
 }
 
-// fsmComparison holds the pairs of pointers, maps and slices that it has met, so that a cycle ends.
+// fsmComparison holds the pairs of pointers, maps and slices that it has compared, so that it does not follow a cycle forever.
 type fsmComparison map[fsmAddresses]bool
 
 type fsmAddresses struct {
@@ -1155,7 +1423,7 @@ type fsmAddresses struct {
 	a, b uintptr
 }
 
-// same is like reflect.DeepEqual, but it takes empty for nil, passes over
+// same is like reflect.DeepEqual, but it treats empty and nil alike, skips
 // fields tagged `json:"-"`, and lets a type with its own codec say what is equal.
 func (met fsmComparison) same(a, b reflect.Value) bool {
 	if !a.IsValid() || !b.IsValid() || a.Type() != b.Type() {
@@ -1231,8 +1499,8 @@ func fsmOwnEqual(a, b reflect.Value) (equal, known bool) {
 	return false, false
 }
 
-// The methods below describe the machine in types that need no import of this
-// package. Through them, fsmgen's runtime runs machines of any type.
+// The methods below are for fsmgen's runtime, which runs machines of any type through
+// them. Its package runtime/contract describes them as interfaces.
 
 // AfterUpgradingFsmgenRunGoGenerateV1 does nothing. A runtime that needs newer generated
 // code asks for a higher number, so the compiler tells you to run go generate.
@@ -1256,9 +1524,9 @@ func (m *Machine) Status() (machine, state string, final bool) {
 // ObserveNames sets one more observer, which gets stored names and runs before
 // the others. It replaces that of an earlier call, and nil removes it.
 func (m *Machine) ObserveNames(observer func(from string, ev Event, outcome, to string)) {
-	m.byNames = observer
+	m.nameObserver = observer
 	m.flags |= fsmObserved
-	if observer == nil && m.observers == nil {
+	if observer == nil && m.observer == nil {
 		m.flags &^= fsmObserved
 	}
 }
@@ -1272,7 +1540,7 @@ func (m *Machine) ArcNames(visit func(from, event, outcome, to string, toFinal b
 
 // PanicTookEffect reports, after Fire has panicked, whether the event given to it had taken
 // effect. It had if the panic came from anything after the hook of its own arc.
-func (m *Machine) PanicTookEffect() bool { return m.pastHook }
+func (m *Machine) PanicTookEffect() bool { return m.target != 0 }
 
 // Explain returns the error's stored names, whether the event was rejected, and whether Err is a hook's own.
 func (e *StepError) Explain() (state, event, outcome string, rejected, fromHook bool) {
@@ -1290,11 +1558,11 @@ func (ev Event) Payload() []any {
 	return pairs
 }
 
-// StaysIn reports whether a visit to a state goes on through an arc. It takes stored names,
-// and state may name a leaf, a parent or the machine.
+// StaysIn reports whether the machine remains in state, without leaving it, through an arc.
+// It takes stored names, and state may name a leaf, a parent or the machine.
 //
-// An arc that leaves no state keeps every visit. Any other arc into or out of a final state
-// keeps none, since it stops all time-outs. Otherwise known is false if this machine has no
+// For an arc that leaves no state, the answer is always yes. For any other arc into or out of a
+// final state it is no, since that stops all time-outs. Otherwise known is false if this machine has no
 // such arc, or no such state around the arc's source.
 func (m *Machine) StaysIn(from, event, outcome, state string) (stays, known bool) {
 	source, err := ParseState(from)
@@ -1353,240 +1621,4 @@ func (p *fsmParentState) holds(s State) bool { return p.first <= s && s <= p.las
 var fsmParents = [...]fsmParentState{
 	{"Attempt", StateNew, StateSucceeded, 0},
 	{"LAUNCHED", StateSubmitted, StateRunning, 1},
-}
-
-// Arc is one way in which a state can handle an event.
-type Arc struct {
-	From State
-	Kind Kind
-	// Hook is "" on an arc without one, and Outcome is "" on a single arc.
-	Hook, Outcome string
-	// To is zero for an outcome that rejects the event.
-	To State
-}
-
-// Arcs returns every arc, once for each of its outcomes.
-func Arcs() []Arc {
-	var arcs []Arc
-	for from := range fsmTable {
-		for kind, cell := range fsmTable[from] {
-			arc := Arc{From: State(from), Kind: Kind(kind), Hook: fsmActions[cell.do].hook, To: cell.to}
-			if cell.do != fsmIgnore && cell.to != 0 {
-				arcs = append(arcs, arc)
-			}
-			for i, outcome := range fsmActions[cell.do].outcomes {
-				arc.Outcome, arc.To = outcome, fsmBranches[int(cell.branches)+i].to
-				arcs = append(arcs, arc)
-			}
-		}
-	}
-	return arcs
-}
-
-// fsmAction picks the case of Fire's switch.
-type fsmAction uint8
-
-const (
-	fsmReject fsmAction = iota
-	fsmIgnore
-	fsmMove  // an arc that only sets the state
-	fsmCross // an arc without a hook of its own, past enter hooks, exit hooks or timers
-	fsmDoRequestSlot
-	fsmDoSucceed
-	fsmDoReportFailed
-	fsmDoReportKilled
-	fsmDoLaunch
-	fsmDoKillWaiting
-	fsmDoFailWaiting
-	fsmDoNoteStart
-	fsmDoRecordStatus
-	fsmDoKeepMessages
-	fsmDoFailLaunched
-	fsmDoKillLaunched
-	fsmDoJudgeOutput
-	fsmDoNoteExit
-	fsmDoWithdrawOutput
-)
-
-var fsmActions = [...]struct {
-	hook     string
-	outcomes []string
-}{
-	fsmCross:            {},
-	fsmDoRequestSlot:    {hook: "RequestSlot", outcomes: []string{"requested", "replaying"}},
-	fsmDoSucceed:        {hook: "Succeed"},
-	fsmDoReportFailed:   {hook: "ReportFailed"},
-	fsmDoReportKilled:   {hook: "ReportKilled"},
-	fsmDoLaunch:         {hook: "Launch"},
-	fsmDoKillWaiting:    {hook: "KillWaiting"},
-	fsmDoFailWaiting:    {hook: "FailWaiting"},
-	fsmDoNoteStart:      {hook: "NoteStart"},
-	fsmDoRecordStatus:   {hook: "RecordStatus"},
-	fsmDoKeepMessages:   {hook: "KeepMessages"},
-	fsmDoFailLaunched:   {hook: "FailLaunched"},
-	fsmDoKillLaunched:   {hook: "KillLaunched"},
-	fsmDoJudgeOutput:    {hook: "JudgeOutput", outcomes: []string{"kept", "lost"}},
-	fsmDoNoteExit:       {hook: "NoteExit"},
-	fsmDoWithdrawOutput: {hook: "WithdrawOutput", outcomes: []string{"kept", "withdrawn"}},
-}
-
-// chosen returns the name of an outcome, or "" if the action has no such outcome.
-func (a fsmAction) chosen(outcome int) string {
-	if outcome < 1 || outcome > len(fsmActions[a].outcomes) {
-		return ""
-	}
-	return fsmActions[a].outcomes[outcome-1]
-}
-
-// fsmCell decides one (state, event) pair. It holds no pointer, so the table costs
-// the garbage collector nothing.
-type fsmCell struct {
-	do fsmAction
-	to State
-	// branches is where a multiple arc's targets start in fsmBranches.
-	branches uint8
-}
-
-// fsmTable lists the pairs that are not rejected.
-var fsmTable = [fsmLastState + 1][fsmLastKind + 1]fsmCell{
-	StateNew: {
-		KindTaSchedule:    {do: fsmDoRequestSlot, branches: 0},
-		KindTaDone:        {do: fsmDoSucceed, to: StateSucceeded},
-		KindTaFailed:      {do: fsmDoReportFailed, to: StateFailed},
-		KindTaKilled:      {do: fsmDoReportKilled, to: StateKilled},
-		KindTaKillRequest: {do: fsmDoReportKilled, to: StateKilled},
-	},
-	StateStartWait: {
-		KindTaSubmitted:           {do: fsmDoLaunch, to: StateSubmitted},
-		KindTaKilled:              {do: fsmDoKillWaiting, to: StateKilled},
-		KindTaKillRequest:         {do: fsmDoKillWaiting, to: StateKillInProgress},
-		KindTaContainerTerminated: {do: fsmDoFailWaiting, to: StateFailed},
-	},
-	StateSubmitted: {
-		KindTaStartedRemotely:     {do: fsmDoNoteStart, to: StateRunning},
-		KindTaStatusUpdate:        {do: fsmDoRecordStatus, to: StateSubmitted},
-		KindTaTezEventUpdate:      {do: fsmDoKeepMessages, to: StateSubmitted},
-		KindTaDone:                {do: fsmDoSucceed, to: StateSucceeded},
-		KindTaFailed:              {do: fsmDoFailLaunched, to: StateFailInProgress},
-		KindTaKilled:              {do: fsmDoKillLaunched, to: StateKilled},
-		KindTaTimedOut:            {do: fsmDoFailLaunched, to: StateFailInProgress},
-		KindTaKillRequest:         {do: fsmDoKillLaunched, to: StateKillInProgress},
-		KindTaContainerTerminated: {do: fsmDoFailLaunched, to: StateFailed},
-		KindTaOutputFailed:        {do: fsmDoJudgeOutput, branches: 2},
-	},
-	StateRunning: {
-		KindTaStatusUpdate:        {do: fsmDoRecordStatus, to: StateRunning},
-		KindTaTezEventUpdate:      {do: fsmDoKeepMessages, to: StateRunning},
-		KindTaDone:                {do: fsmDoSucceed, to: StateSucceeded},
-		KindTaFailed:              {do: fsmDoFailLaunched, to: StateFailInProgress},
-		KindTaKilled:              {do: fsmDoKillLaunched, to: StateKilled},
-		KindTaTimedOut:            {do: fsmDoFailLaunched, to: StateFailInProgress},
-		KindTaKillRequest:         {do: fsmDoKillLaunched, to: StateKillInProgress},
-		KindTaContainerTerminated: {do: fsmDoFailLaunched, to: StateFailed},
-		KindTaOutputFailed:        {do: fsmDoJudgeOutput, branches: 4},
-	},
-	StateKillInProgress: {
-		KindTaSchedule:            {do: fsmIgnore, to: StateKillInProgress},
-		KindTaSubmitted:           {do: fsmIgnore, to: StateKillInProgress},
-		KindTaStartedRemotely:     {do: fsmIgnore, to: StateKillInProgress},
-		KindTaStatusUpdate:        {do: fsmIgnore, to: StateKillInProgress},
-		KindTaTezEventUpdate:      {do: fsmIgnore, to: StateKillInProgress},
-		KindTaDone:                {do: fsmIgnore, to: StateKillInProgress},
-		KindTaFailed:              {do: fsmIgnore, to: StateKillInProgress},
-		KindTaKilled:              {do: fsmIgnore, to: StateKillInProgress},
-		KindTaTimedOut:            {do: fsmIgnore, to: StateKillInProgress},
-		KindTaKillRequest:         {do: fsmIgnore, to: StateKillInProgress},
-		KindTaContainerTerminated: {do: fsmDoNoteExit, to: StateKilled},
-		KindTaOutputFailed:        {do: fsmIgnore, to: StateKillInProgress},
-	},
-	StateFailInProgress: {
-		KindTaSchedule:            {do: fsmIgnore, to: StateFailInProgress},
-		KindTaSubmitted:           {do: fsmIgnore, to: StateFailInProgress},
-		KindTaStartedRemotely:     {do: fsmIgnore, to: StateFailInProgress},
-		KindTaStatusUpdate:        {do: fsmIgnore, to: StateFailInProgress},
-		KindTaTezEventUpdate:      {do: fsmIgnore, to: StateFailInProgress},
-		KindTaDone:                {do: fsmIgnore, to: StateFailInProgress},
-		KindTaFailed:              {do: fsmIgnore, to: StateFailInProgress},
-		KindTaKilled:              {do: fsmIgnore, to: StateFailInProgress},
-		KindTaTimedOut:            {do: fsmIgnore, to: StateFailInProgress},
-		KindTaKillRequest:         {do: fsmIgnore, to: StateFailInProgress},
-		KindTaContainerTerminated: {do: fsmDoNoteExit, to: StateFailed},
-		KindTaOutputFailed:        {do: fsmIgnore, to: StateFailInProgress},
-	},
-	StateKilled: {
-		KindTaSchedule:            {do: fsmIgnore, to: StateKilled},
-		KindTaSubmitted:           {do: fsmIgnore, to: StateKilled},
-		KindTaStartedRemotely:     {do: fsmIgnore, to: StateKilled},
-		KindTaStatusUpdate:        {do: fsmIgnore, to: StateKilled},
-		KindTaTezEventUpdate:      {do: fsmIgnore, to: StateKilled},
-		KindTaDone:                {do: fsmIgnore, to: StateKilled},
-		KindTaFailed:              {do: fsmIgnore, to: StateKilled},
-		KindTaKilled:              {do: fsmIgnore, to: StateKilled},
-		KindTaTimedOut:            {do: fsmIgnore, to: StateKilled},
-		KindTaKillRequest:         {do: fsmIgnore, to: StateKilled},
-		KindTaContainerTerminated: {do: fsmIgnore, to: StateKilled},
-		KindTaOutputFailed:        {do: fsmIgnore, to: StateKilled},
-	},
-	StateFailed: {
-		KindTaSchedule:            {do: fsmIgnore, to: StateFailed},
-		KindTaSubmitted:           {do: fsmIgnore, to: StateFailed},
-		KindTaStartedRemotely:     {do: fsmIgnore, to: StateFailed},
-		KindTaStatusUpdate:        {do: fsmIgnore, to: StateFailed},
-		KindTaTezEventUpdate:      {do: fsmIgnore, to: StateFailed},
-		KindTaDone:                {do: fsmIgnore, to: StateFailed},
-		KindTaFailed:              {do: fsmIgnore, to: StateFailed},
-		KindTaKilled:              {do: fsmIgnore, to: StateFailed},
-		KindTaTimedOut:            {do: fsmIgnore, to: StateFailed},
-		KindTaKillRequest:         {do: fsmIgnore, to: StateFailed},
-		KindTaContainerTerminated: {do: fsmIgnore, to: StateFailed},
-		KindTaOutputFailed:        {do: fsmIgnore, to: StateFailed},
-	},
-	StateSucceeded: {
-		KindTaStartedRemotely:     {do: fsmIgnore, to: StateSucceeded},
-		KindTaStatusUpdate:        {do: fsmIgnore, to: StateSucceeded},
-		KindTaTezEventUpdate:      {do: fsmIgnore, to: StateSucceeded},
-		KindTaKilled:              {do: fsmDoWithdrawOutput, branches: 6},
-		KindTaTimedOut:            {do: fsmIgnore, to: StateSucceeded},
-		KindTaKillRequest:         {do: fsmDoWithdrawOutput, branches: 6},
-		KindTaContainerTerminated: {do: fsmIgnore, to: StateSucceeded},
-		KindTaOutputFailed:        {do: fsmDoJudgeOutput, branches: 8},
-	},
-}
-
-// fsmBranches has the target of each outcome. One without a state rejects the event.
-var fsmBranches = [...]fsmCell{
-	// 0: RequestSlot
-	{to: StateStartWait}, // requested
-	{to: StateNew},       // replaying
-	// 2: JudgeOutput
-	{to: StateSubmitted},      // kept
-	{to: StateFailInProgress}, // lost
-	// 4: JudgeOutput
-	{to: StateRunning},        // kept
-	{to: StateFailInProgress}, // lost
-	// 6: WithdrawOutput
-	{to: StateSucceeded}, // kept
-	{to: StateKilled},    // withdrawn
-	// 8: JudgeOutput
-	{to: StateSucceeded}, // kept
-	{to: StateFailed},    // lost
-}
-
-// branch returns where one of count outcomes leads: nowhere, if it is not declared.
-func (c fsmCell) branch(outcome, count int) fsmCell {
-	if outcome < 1 || outcome > count {
-		return fsmCell{}
-	}
-	return fsmBranches[int(c.branches)+outcome-1]
-}
-
-func fsmNumbered[O ~uint8 | ~uint16 | ~uint32](outcome O, err error) (int, error) {
-	return int(outcome), err
-}
-
-func (a fsmAction) outcomeName(outcome int) string {
-	if name := a.chosen(outcome); name != "" {
-		return name
-	}
-	return fmt.Sprintf("%sOutcome(%d)", fsmActions[a].hook, outcome)
 }

@@ -26,7 +26,7 @@ import (
 // State is a state that DAG can be in. The zero value is no state.
 type State uint8
 
-// The states of DAG. Their numbers change with the machine: store names.
+// The states of DAG. Their numbers change when the machine is edited, so store their names.
 const (
 	// StateNew has recorded nothing.
 	StateNew State = iota + 1
@@ -48,131 +48,10 @@ const (
 	StateCommitting
 )
 
-const fsmLastState = 9
-
-var fsmStateNames = [fsmLastState + 1]string{
-	StateNew:         "NEW",
-	StateInited:      "INITED",
-	StateRunning:     "RUNNING",
-	StateSucceeded:   "SUCCEEDED",
-	StateFailed:      "FAILED",
-	StateKilled:      "KILLED",
-	StateError:       "ERROR",
-	StateTerminating: "TERMINATING",
-	StateCommitting:  "COMMITTING",
-}
-
-// States returns every state, in the order of declaration.
-func States() []State {
-	all := make([]State, fsmLastState)
-	for i := range all {
-		all[i] = State(i + 1)
-	}
-	return all
-}
-
-// ParseState returns the state that is stored as name, or once was.
-func ParseState(name string) (State, error) {
-	switch name {
-	case "NEW":
-		return StateNew, nil
-	case "INITED":
-		return StateInited, nil
-	case "RUNNING":
-		return StateRunning, nil
-	case "SUCCEEDED":
-		return StateSucceeded, nil
-	case "FAILED":
-		return StateFailed, nil
-	case "KILLED":
-		return StateKilled, nil
-	case "ERROR":
-		return StateError, nil
-	case "TERMINATING":
-		return StateTerminating, nil
-	case "COMMITTING":
-		return StateCommitting, nil
-	}
-	return 0, fmt.Errorf("machine DAG: state %q: %w", name, ErrUnknownName)
-}
-
-func (s State) valid() bool { return s != 0 && int(s) < len(fsmStateNames) }
-
-func (s State) check() error {
-	if !s.valid() {
-		return fmt.Errorf("machine DAG: %v is no state: %w", s, ErrUnknownName)
-	}
-	return nil
-}
-
-// String returns the stored name.
-func (s State) String() string {
-	if !s.valid() {
-		return fmt.Sprintf("State(%d)", int(s))
-	}
-	return fsmStateNames[s]
-}
-
-// MarshalText writes the stored name.
-func (s State) MarshalText() ([]byte, error) {
-	if err := s.check(); err != nil {
-		return nil, err
-	}
-	return []byte(s.String()), nil
-}
-
-// UnmarshalText reads a stored name. After an error, s is unchanged.
-func (s *State) UnmarshalText(text []byte) error { return s.set(string(text)) }
-
-// Value gives database/sql the stored name.
-func (s State) Value() (driver.Value, error) {
-	if err := s.check(); err != nil {
-		return nil, err
-	}
-	return s.String(), nil
-}
-
-// Scan reads a stored name from database/sql. After an error, s is unchanged.
-func (s *State) Scan(column any) error {
-	switch column := column.(type) {
-	case string:
-		return s.set(column)
-	case []byte:
-		return s.set(string(column))
-	case nil:
-		return fmt.Errorf("machine DAG: NULL is no state: %w", ErrUnknownName)
-	}
-	return fmt.Errorf("machine DAG: states are stored as text, not as %T: %w", column, ErrUnknownName)
-}
-
-func (s *State) set(name string) error {
-	parsed, err := ParseState(name)
-	if err == nil {
-		*s = parsed
-	}
-	return err
-}
-
-var fsmFinal = [fsmLastState + 1]bool{
-	StateSucceeded: true,
-	StateFailed:    true,
-	StateKilled:    true,
-	StateError:     true,
-}
-
-// Final reports whether the machine may rest in s.
-func (s State) Final() bool { return s.valid() && fsmFinal[s] }
-
-// Accepts reports whether s has an arc for events of kind k, or ignores them.
-// The arc's hook may still refuse one.
-func (s State) Accepts(k Kind) bool {
-	return s.valid() && k.valid() && fsmTable[s][k].do != fsmReject
-}
-
 // Kind tells the events of DAG apart. The zero value is no event.
 type Kind uint8
 
-// The events of DAG. Their numbers change with the machine: store names.
+// The events of DAG. Their numbers change when the machine is edited, so store their names.
 const (
 	KindDagTerminate Kind = iota + 1
 	KindDagInit
@@ -187,121 +66,11 @@ const (
 	KindDagCommitCompleted
 )
 
-const fsmLastKind = 11
-
-var fsmEventNames = [fsmLastKind + 1]string{
-	KindDagTerminate:        "DAG_TERMINATE",
-	KindDagInit:             "DAG_INIT",
-	KindDagStart:            "DAG_START",
-	KindDagVertexCompleted:  "DAG_VERTEX_COMPLETED",
-	KindDagVertexRerunning:  "DAG_VERTEX_RERUNNING",
-	KindDagSchedulerUpdate:  "DAG_SCHEDULER_UPDATE",
-	KindDagDiagnosticUpdate: "DAG_DIAGNOSTIC_UPDATE",
-	KindInternalError:       "INTERNAL_ERROR",
-	KindDagCounterUpdate:    "DAG_COUNTER_UPDATE",
-	KindDagRecover:          "DAG_RECOVER",
-	KindDagCommitCompleted:  "DAG_COMMIT_COMPLETED",
-}
-
-// Kinds returns every event, in the order of declaration.
-func Kinds() []Kind {
-	all := make([]Kind, fsmLastKind)
-	for i := range all {
-		all[i] = Kind(i + 1)
-	}
-	return all
-}
-
-// ParseKind returns the event that is stored as name, or once was.
-func ParseKind(name string) (Kind, error) {
-	switch name {
-	case "DAG_TERMINATE":
-		return KindDagTerminate, nil
-	case "DAG_INIT":
-		return KindDagInit, nil
-	case "DAG_START":
-		return KindDagStart, nil
-	case "DAG_VERTEX_COMPLETED":
-		return KindDagVertexCompleted, nil
-	case "DAG_VERTEX_RERUNNING":
-		return KindDagVertexRerunning, nil
-	case "DAG_SCHEDULER_UPDATE":
-		return KindDagSchedulerUpdate, nil
-	case "DAG_DIAGNOSTIC_UPDATE":
-		return KindDagDiagnosticUpdate, nil
-	case "INTERNAL_ERROR":
-		return KindInternalError, nil
-	case "DAG_COUNTER_UPDATE":
-		return KindDagCounterUpdate, nil
-	case "DAG_RECOVER":
-		return KindDagRecover, nil
-	case "DAG_COMMIT_COMPLETED":
-		return KindDagCommitCompleted, nil
-	}
-	return 0, fmt.Errorf("machine DAG: event %q: %w", name, ErrUnknownName)
-}
-
-func (k Kind) valid() bool { return k != 0 && int(k) < len(fsmEventNames) }
-
-func (k Kind) check() error {
-	if !k.valid() {
-		return fmt.Errorf("machine DAG: %v is no event: %w", k, ErrUnknownName)
-	}
-	return nil
-}
-
-// String returns the stored name.
-func (k Kind) String() string {
-	if !k.valid() {
-		return fmt.Sprintf("Kind(%d)", int(k))
-	}
-	return fsmEventNames[k]
-}
-
-// MarshalText writes the stored name.
-func (k Kind) MarshalText() ([]byte, error) {
-	if err := k.check(); err != nil {
-		return nil, err
-	}
-	return []byte(k.String()), nil
-}
-
-// UnmarshalText reads a stored name. After an error, k is unchanged.
-func (k *Kind) UnmarshalText(text []byte) error { return k.set(string(text)) }
-
-// Value gives database/sql the stored name.
-func (k Kind) Value() (driver.Value, error) {
-	if err := k.check(); err != nil {
-		return nil, err
-	}
-	return k.String(), nil
-}
-
-// Scan reads a stored name from database/sql. After an error, k is unchanged.
-func (k *Kind) Scan(column any) error {
-	switch column := column.(type) {
-	case string:
-		return k.set(column)
-	case []byte:
-		return k.set(string(column))
-	case nil:
-		return fmt.Errorf("machine DAG: NULL is no event: %w", ErrUnknownName)
-	}
-	return fmt.Errorf("machine DAG: events are stored as text, not as %T: %w", column, ErrUnknownName)
-}
-
-func (k *Kind) set(name string) error {
-	parsed, err := ParseKind(name)
-	if err == nil {
-		*k = parsed
-	}
-	return err
-}
-
 // Event is an event of DAG with its payload. It is a plain value: making
 // and passing one allocates nothing.
 type Event struct {
-	kind         Kind
+	kind Kind
+	// Parameters of different events share a field if they have the same type.
 	termination1 model.Termination
 	vertexID1    model.VertexID
 	end1         model.End
@@ -311,45 +80,6 @@ type Event struct {
 	error1       error
 	tally1       model.Tally
 	outputID1    model.OutputID
-}
-
-// Kind returns which event this is.
-func (ev Event) Kind() Kind { return ev.kind }
-
-// String returns the event's stored name, and never its payload.
-func (ev Event) String() string { return ev.kind.String() }
-
-// LogValue gives log/slog the stored name, so that its JSON handler does not print the payload.
-func (ev Event) LogValue() slog.Value { return slog.StringValue(ev.String()) }
-
-// fields returns a pointer to each field that can hold a parameter.
-func (ev *Event) fields() []any {
-	return []any{
-		&ev.termination1,
-		&ev.vertexID1,
-		&ev.end1,
-		&ev.cause1,
-		&ev.attemptID1,
-		&ev.string1,
-		&ev.error1,
-		&ev.tally1,
-		&ev.outputID1,
-	}
-}
-
-// fsmParams lists each event's parameters, each with its index in what fields returns.
-var fsmParams = [fsmLastKind + 1][]struct {
-	name  string
-	field int
-}{
-	KindDagTerminate:        {{"why", 0}},
-	KindDagVertexCompleted:  {{"vertex", 1}, {"end", 2}, {"cause", 3}},
-	KindDagVertexRerunning:  {{"vertex", 1}},
-	KindDagSchedulerUpdate:  {{"attempt", 4}},
-	KindDagDiagnosticUpdate: {{"text", 5}},
-	KindInternalError:       {{"err", 6}},
-	KindDagCounterUpdate:    {{"increments", 7}},
-	KindDagCommitCompleted:  {{"output", 8}, {"err", 6}},
 }
 
 // EventDagTerminate returns the event DAG_TERMINATE.
@@ -599,11 +329,6 @@ const (
 	RecoverErrored
 )
 
-// String returns the outcome's name.
-func (o RecoverOutcome) String() string {
-	return fsmDoRecover.outcomeName(int(o))
-}
-
 // EndUnstartedOutcome is what EndUnstarted chooses. The zero value is no outcome.
 type EndUnstartedOutcome uint8
 
@@ -612,11 +337,6 @@ const (
 	EndUnstartedFailed EndUnstartedOutcome = iota + 1
 	EndUnstartedKilled
 )
-
-// String returns the outcome's name.
-func (o EndUnstartedOutcome) String() string {
-	return fsmDoEndUnstarted.outcomeName(int(o))
-}
 
 // CountVertexOutcome is what CountVertex chooses. The zero value is no outcome.
 type CountVertexOutcome uint8
@@ -631,11 +351,6 @@ const (
 	CountVertexFailed
 )
 
-// String returns the outcome's name.
-func (o CountVertexOutcome) String() string {
-	return fsmDoCountVertex.outcomeName(int(o))
-}
-
 // UncountVertexOutcome is what UncountVertex chooses. The zero value is no outcome.
 type UncountVertexOutcome uint8
 
@@ -646,11 +361,6 @@ const (
 	UncountVertexDraining
 )
 
-// String returns the outcome's name.
-func (o UncountVertexOutcome) String() string {
-	return fsmDoUncountVertex.outcomeName(int(o))
-}
-
 // CountGroupCommitOutcome is what CountGroupCommit chooses. The zero value is no outcome.
 type CountGroupCommitOutcome uint8
 
@@ -659,11 +369,6 @@ const (
 	CountGroupCommitWaiting CountGroupCommitOutcome = iota + 1
 	CountGroupCommitDraining
 )
-
-// String returns the outcome's name.
-func (o CountGroupCommitOutcome) String() string {
-	return fsmDoCountGroupCommit.outcomeName(int(o))
-}
 
 // DrainVertexOutcome is what DrainVertex chooses. The zero value is no outcome.
 type DrainVertexOutcome uint8
@@ -676,11 +381,6 @@ const (
 	DrainVertexErrored
 )
 
-// String returns the outcome's name.
-func (o DrainVertexOutcome) String() string {
-	return fsmDoDrainVertex.outcomeName(int(o))
-}
-
 // DrainCommitOutcome is what DrainCommit chooses. The zero value is no outcome.
 type DrainCommitOutcome uint8
 
@@ -691,11 +391,6 @@ const (
 	DrainCommitKilled
 	DrainCommitErrored
 )
-
-// String returns the outcome's name.
-func (o DrainCommitOutcome) String() string {
-	return fsmDoDrainCommit.outcomeName(int(o))
-}
 
 // CountCommitOutcome is what CountCommit chooses. The zero value is no outcome.
 type CountCommitOutcome uint8
@@ -709,10 +404,147 @@ const (
 	CountCommitFailed
 )
 
-// String returns the outcome's name.
-func (o CountCommitOutcome) String() string {
-	return fsmDoCountCommit.outcomeName(int(o))
+// fsmTable is the transition table. For each state and event, "do" names the hooks
+// that run, and "to" is the next state. A pair that is not listed is rejected.
+// The type fsmCell describes every field.
+var fsmTable = [fsmLastState + 1][fsmLastKind + 1]fsmCell{
+	StateNew: {
+		KindDagTerminate:        {do: fsmDoEndUnstarted, branches: 0}, // failed -> FAILED; killed -> KILLED
+		KindDagInit:             {do: fsmDoInit, to: StateInited},
+		KindDagDiagnosticUpdate: {do: fsmDoAddDiagnostic, to: StateNew},
+		KindInternalError:       {do: fsmDoBreak, to: StateError},
+		KindDagCounterUpdate:    {do: fsmDoAddCounters, to: StateNew},
+		KindDagRecover:          {do: fsmDoRecover, branches: 2}, // replaying -> NEW; succeeded -> SUCCEEDED; failed -> FAILED; killed -> KILLED; errored -> ERROR
+	},
+	StateInited: {
+		KindDagTerminate:        {do: fsmDoEndUnstarted, branches: 0}, // failed -> FAILED; killed -> KILLED
+		KindDagStart:            {do: fsmDoStartRoots, to: StateRunning},
+		KindDagDiagnosticUpdate: {do: fsmDoAddDiagnostic, to: StateInited},
+		KindInternalError:       {do: fsmDoBreak, to: StateError},
+		KindDagCounterUpdate:    {do: fsmDoAddCounters, to: StateInited},
+	},
+	StateRunning: {
+		KindDagTerminate:        {do: fsmDoKillVertices, to: StateTerminating},
+		KindDagVertexCompleted:  {do: fsmDoCountVertex, branches: 7},    // waiting -> RUNNING; committing -> COMMITTING; succeeded -> SUCCEEDED; draining -> TERMINATING; failed -> FAILED
+		KindDagVertexRerunning:  {do: fsmDoUncountVertex, branches: 12}, // waiting -> RUNNING; draining -> TERMINATING
+		KindDagSchedulerUpdate:  {do: fsmDoScheduleAttempt, to: StateRunning},
+		KindDagDiagnosticUpdate: {do: fsmDoAddDiagnostic, to: StateRunning},
+		KindInternalError:       {do: fsmDoBreak, to: StateError},
+		KindDagCounterUpdate:    {do: fsmDoAddCounters, to: StateRunning},
+		KindDagCommitCompleted:  {do: fsmDoCountGroupCommit, branches: 14}, // waiting -> RUNNING; draining -> TERMINATING
+	},
+	StateSucceeded: {
+		KindDagTerminate:        {do: fsmIgnore, to: StateSucceeded},
+		KindDagVertexCompleted:  {do: fsmIgnore, to: StateSucceeded},
+		KindDagVertexRerunning:  {do: fsmDoKillRerun, to: StateSucceeded},
+		KindDagSchedulerUpdate:  {do: fsmIgnore, to: StateSucceeded},
+		KindDagDiagnosticUpdate: {do: fsmDoAddDiagnostic, to: StateSucceeded},
+		KindInternalError:       {do: fsmDoBreak, to: StateError},
+		KindDagCounterUpdate:    {do: fsmDoAddCounters, to: StateSucceeded},
+	},
+	StateFailed: {
+		KindDagTerminate:        {do: fsmIgnore, to: StateFailed},
+		KindDagInit:             {do: fsmIgnore, to: StateFailed},
+		KindDagStart:            {do: fsmIgnore, to: StateFailed},
+		KindDagVertexCompleted:  {do: fsmIgnore, to: StateFailed},
+		KindDagVertexRerunning:  {do: fsmDoKillRerun, to: StateFailed},
+		KindDagSchedulerUpdate:  {do: fsmIgnore, to: StateFailed},
+		KindDagDiagnosticUpdate: {do: fsmDoAddDiagnostic, to: StateFailed},
+		KindInternalError:       {do: fsmDoBreak, to: StateError},
+		KindDagCounterUpdate:    {do: fsmDoAddCounters, to: StateFailed},
+		KindDagRecover:          {do: fsmIgnore, to: StateFailed},
+	},
+	StateKilled: {
+		KindDagTerminate:        {do: fsmIgnore, to: StateKilled},
+		KindDagInit:             {do: fsmIgnore, to: StateKilled},
+		KindDagStart:            {do: fsmIgnore, to: StateKilled},
+		KindDagVertexCompleted:  {do: fsmIgnore, to: StateKilled},
+		KindDagVertexRerunning:  {do: fsmDoKillRerun, to: StateKilled},
+		KindDagSchedulerUpdate:  {do: fsmIgnore, to: StateKilled},
+		KindDagDiagnosticUpdate: {do: fsmDoAddDiagnostic, to: StateKilled},
+		KindInternalError:       {do: fsmDoBreak, to: StateError},
+		KindDagCounterUpdate:    {do: fsmDoAddCounters, to: StateKilled},
+		KindDagRecover:          {do: fsmIgnore, to: StateKilled},
+	},
+	StateError: {
+		KindDagTerminate:        {do: fsmIgnore, to: StateError},
+		KindDagInit:             {do: fsmIgnore, to: StateError},
+		KindDagStart:            {do: fsmIgnore, to: StateError},
+		KindDagVertexCompleted:  {do: fsmIgnore, to: StateError},
+		KindDagVertexRerunning:  {do: fsmDoKillRerun, to: StateError},
+		KindDagSchedulerUpdate:  {do: fsmIgnore, to: StateError},
+		KindDagDiagnosticUpdate: {do: fsmIgnore, to: StateError},
+		KindInternalError:       {do: fsmIgnore, to: StateError},
+		KindDagCounterUpdate:    {do: fsmDoAddCounters, to: StateError},
+		KindDagRecover:          {do: fsmIgnore, to: StateError},
+		KindDagCommitCompleted:  {do: fsmIgnore, to: StateError},
+	},
+	StateTerminating: {
+		KindDagTerminate:        {do: fsmIgnore, to: StateTerminating},
+		KindDagVertexCompleted:  {do: fsmDoDrainVertex, branches: 16}, // waiting -> TERMINATING; failed -> FAILED; killed -> KILLED; errored -> ERROR
+		KindDagVertexRerunning:  {do: fsmDoKillRerun, to: StateTerminating},
+		KindDagSchedulerUpdate:  {do: fsmIgnore, to: StateTerminating},
+		KindDagDiagnosticUpdate: {do: fsmDoAddDiagnostic, to: StateTerminating},
+		KindInternalError:       {do: fsmDoBreak, to: StateError},
+		KindDagCounterUpdate:    {do: fsmDoAddCounters, to: StateTerminating},
+		KindDagCommitCompleted:  {do: fsmDoDrainCommit, branches: 20}, // waiting -> TERMINATING; failed -> FAILED; killed -> KILLED; errored -> ERROR
+	},
+	StateCommitting: {
+		KindDagTerminate:        {do: fsmDoCancelCommits, to: StateTerminating},
+		KindDagVertexCompleted:  {do: fsmDoCancelCommitsOnLostVertex, to: StateTerminating},
+		KindDagVertexRerunning:  {do: fsmDoCancelCommitsOnRerun, to: StateTerminating},
+		KindDagSchedulerUpdate:  {do: fsmDoScheduleAttempt, to: StateCommitting},
+		KindDagDiagnosticUpdate: {do: fsmDoAddDiagnostic, to: StateCommitting},
+		KindInternalError:       {do: fsmDoBreak, to: StateError},
+		KindDagCounterUpdate:    {do: fsmDoAddCounters, to: StateCommitting},
+		KindDagCommitCompleted:  {do: fsmDoCountCommit, branches: 24}, // waiting -> COMMITTING; succeeded -> SUCCEEDED; draining -> TERMINATING; failed -> FAILED
+	},
 }
+
+// fsmBranches has the target of each outcome. An entry without a state rejects the event.
+var fsmBranches = [...]fsmCell{
+	// EndUnstarted
+	0: {to: StateFailed}, // failed
+	1: {to: StateKilled}, // killed
+	// Recover
+	2: {to: StateNew},       // replaying
+	3: {to: StateSucceeded}, // succeeded
+	4: {to: StateFailed},    // failed
+	5: {to: StateKilled},    // killed
+	6: {to: StateError},     // errored
+	// CountVertex
+	7:  {to: StateRunning},     // waiting
+	8:  {to: StateCommitting},  // committing
+	9:  {to: StateSucceeded},   // succeeded
+	10: {to: StateTerminating}, // draining
+	11: {to: StateFailed},      // failed
+	// UncountVertex
+	12: {to: StateRunning},     // waiting
+	13: {to: StateTerminating}, // draining
+	// CountGroupCommit
+	14: {to: StateRunning},     // waiting
+	15: {to: StateTerminating}, // draining
+	// DrainVertex
+	16: {to: StateTerminating}, // waiting
+	17: {to: StateFailed},      // failed
+	18: {to: StateKilled},      // killed
+	19: {to: StateError},       // errored
+	// DrainCommit
+	20: {to: StateTerminating}, // waiting
+	21: {to: StateFailed},      // failed
+	22: {to: StateKilled},      // killed
+	23: {to: StateError},       // errored
+	// CountCommit
+	24: {to: StateCommitting},  // waiting
+	25: {to: StateSucceeded},   // succeeded
+	26: {to: StateTerminating}, // draining
+	27: {to: StateFailed},      // failed
+}
+
+// ----------------------------------------------------------------------------
+// The declarations above describe DAG. The rest of this file is the machinery
+// that runs it, which works in the same way for every machine.
+// ----------------------------------------------------------------------------
 
 // Machine is one instance of the state machine DAG.
 //
@@ -723,24 +555,27 @@ func (o CountCommitOutcome) String() string {
 type Machine struct {
 	hooks Hooks
 	state State
-	flags fsmFlags
-	// pastHook is set while a step runs what comes after its arc's hook. Only a panic leaves it set.
-	pastHook bool
+	// target is the step's next state, from the moment that the event takes effect until
+	// the step ends. At other times it is zero, unless a panic has cut the step short.
+	target State
+	flags  fsmFlags
 	// attached is set while a dispatcher holds the machine.
-	attached  atomic.Bool
-	raised    []Event
-	observers []func(Step)
-	byNames   func(from string, ev Event, outcome, to string)
+	attached atomic.Bool
+	// raised holds the events that wait for the current step to end.
+	raised []Event
+	// observer calls every function given to Observe, and nameObserver is from ObserveNames.
+	observer     func(Step)
+	nameObserver func(from string, ev Event, outcome, to string)
 }
 
-// fsmFlags holds all that keeps a step off the short path, so that one test rules it out.
+// fsmFlags holds the conditions that make a step do extra work, so that Fire can rule them all out with one test.
 type fsmFlags uint8
 
 const (
 	fsmBusy     fsmFlags = 1 << iota // a step is running
 	fsmObserved                      // there are observers
 	fsmRaised                        // this step has raised events
-	fsmDraining                      // the step is that of a raised event
+	fsmDraining                      // this step handles a raised event
 )
 
 // New returns a machine in StateNew. It runs no hook.
@@ -779,7 +614,15 @@ func (s Step) LogValue() slog.Value {
 // Observe adds a function to call after each arc, once its hooks have run.
 // Events that are ignored, are rejected or fail take no arc.
 func (m *Machine) Observe(observer func(Step)) {
-	m.observers = append(m.observers, observer)
+	earlier := m.observer
+	if earlier == nil {
+		m.observer = observer
+	} else {
+		m.observer = func(step Step) {
+			earlier(step)
+			observer(step)
+		}
+	}
 	m.flags |= fsmObserved
 }
 
@@ -789,21 +632,26 @@ func (m *Machine) Observe(observer func(Step)) {
 // After a [*RaisedError], ev itself took effect. Any other error is a
 // [*StepError], and the state is unchanged. [TookEffect] tells them apart.
 func (m *Machine) Fire(ctx context.Context, ev Event) error {
-	cell := fsmTable[m.state][ev.kind]
+	from := m.state
+	cell := fsmTable[from][ev.kind]
 	if m.flags&fsmBusy != 0 {
-		return m.refuse(ev.kind)
+		return &StepError{State: from, Kind: ev.kind, Err: ErrBusy}
 	}
+	if cell.do == fsmReject {
+		return fsmRejection(from, ev.kind)
+	}
+
 	m.flags |= fsmBusy
-	m.pastHook = false
-	// Deferred, so that a panic does not leave the machine busy. With many more
-	// returns below, the compiler would no longer make it cheap.
-	defer func() { m.flags &^= fsmBusy | fsmRaised }()
+	m.target = 0
+	// This is deferred so that the machine can still be used after a panic.
+	defer func() {
+		m.flags &^= fsmBusy | fsmRaised
+	}()
 
 	var err error
-	end, outcome := cell, 0
+	end := cell // A hook's outcome replaces this with one of the branches.
+	outcome := 0
 	switch cell.do {
-	case fsmReject:
-		err = ErrRejected
 	case fsmIgnore, fsmMove, fsmCross:
 	case fsmDoEndUnstarted:
 		outcome, err = fsmNumbered(m.hooks.EndUnstarted(ctx, ev.termination1))
@@ -855,33 +703,22 @@ func (m *Machine) Fire(ctx context.Context, ev Event) error {
 	if err != nil || end.to == 0 {
 		return m.fail(ev.kind, outcome, err)
 	}
-	from := m.state
 	m.state = end.to
-	if m.flags != fsmBusy {
-		return m.finish(ctx, from, ev, outcome)
-	}
-	return nil
-}
 
-// finish tells the observers of an arc, and handles what has been raised.
-func (m *Machine) finish(ctx context.Context, from State, ev Event, outcome int) error {
-	do := fsmTable[from][ev.kind].do
-	if do == fsmIgnore {
-		return nil
+	if m.flags != fsmBusy && cell.do != fsmIgnore {
+		m.target = end.to
+		chosen := cell.do.chosen(outcome)
+		if m.nameObserver != nil {
+			m.nameObserver(from.String(), ev, chosen, m.state.String())
+		}
+		if m.observer != nil {
+			m.observer(Step{from, ev, chosen, m.state})
+		}
+		if m.flags&(fsmRaised|fsmDraining) == fsmRaised {
+			err = m.handleRaised(ctx)
+		}
 	}
-	m.pastHook = true
-	chosen := do.chosen(outcome)
-	if m.byNames != nil {
-		m.byNames(from.String(), ev, chosen, m.state.String())
-	}
-	for _, observer := range m.observers {
-		observer(Step{from, ev, chosen, m.state})
-	}
-	var err error
-	if m.flags&(fsmRaised|fsmDraining) == fsmRaised {
-		err = m.handleRaised(ctx)
-	}
-	m.pastHook = false
+	m.target = 0
 	return err
 }
 
@@ -902,11 +739,12 @@ func (m *Machine) Raise(ev Event) error {
 // fsmMaxRaised is how many events one call of Fire may lead to.
 const fsmMaxRaised = 100_000
 
+// handleRaised fires the raised events in order, including those that they raise in turn.
 func (m *Machine) handleRaised(ctx context.Context) error {
 	m.flags |= fsmDraining
 	defer func() {
 		m.flags &^= fsmDraining
-		m.pastHook = true // Whatever became of the raised events, the first took effect.
+		m.target = m.state // The first event took effect, even if a raised one panics.
 		m.dropRaised()
 	}()
 	var failures []error
@@ -919,7 +757,7 @@ func (m *Machine) handleRaised(ctx context.Context) error {
 		m.flags &^= fsmBusy
 		if err := m.Fire(ctx, m.raised[i]); err != nil {
 			failures = append(failures, err)
-			m.raised = m.raised[:queued]
+			m.raised = m.raised[:queued] // Drop what the failed step raised.
 		}
 	}
 	if failures != nil {
@@ -928,7 +766,7 @@ func (m *Machine) handleRaised(ctx context.Context) error {
 	return nil
 }
 
-// dropRaised lets go of the payloads, and of a queue that a long chain has grown.
+// dropRaised empties the queue. It releases the payloads, and the queue itself if that has grown large.
 func (m *Machine) dropRaised() {
 	for i := range m.raised {
 		m.raised[i] = Event{}
@@ -937,6 +775,152 @@ func (m *Machine) dropRaised() {
 	if cap(m.raised) > 64 {
 		m.raised = nil
 	}
+}
+
+// fsmCell decides one (state, event) pair. It holds no pointer, so the table costs
+// the garbage collector nothing.
+type fsmCell struct {
+	do fsmAction
+	to State
+	// branches is the index in fsmBranches of the first outcome, if the arc's hook has outcomes.
+	branches uint8
+}
+
+// fsmAction says what Fire runs for a pair. Pairs that run the same hooks share one.
+type fsmAction uint8
+
+const (
+	fsmReject fsmAction = iota
+	fsmIgnore
+	fsmMove  // an arc that only sets the state
+	fsmCross // an arc with no hook of its own, whose cell names other hooks or time-outs
+	fsmDoEndUnstarted
+	fsmDoInit
+	fsmDoAddDiagnostic
+	fsmDoBreak
+	fsmDoAddCounters
+	fsmDoRecover
+	fsmDoStartRoots
+	fsmDoKillVertices
+	fsmDoCountVertex
+	fsmDoUncountVertex
+	fsmDoScheduleAttempt
+	fsmDoCountGroupCommit
+	fsmDoKillRerun
+	fsmDoDrainVertex
+	fsmDoDrainCommit
+	fsmDoCancelCommits
+	fsmDoCancelCommitsOnLostVertex
+	fsmDoCancelCommitsOnRerun
+	fsmDoCountCommit
+)
+
+// fsmActions names the arc hook that each action calls.
+var fsmActions = [23]struct {
+	hook     string
+	outcomes []string
+}{
+	fsmDoEndUnstarted:              {hook: "EndUnstarted", outcomes: []string{"failed", "killed"}},
+	fsmDoInit:                      {hook: "Init"},
+	fsmDoAddDiagnostic:             {hook: "AddDiagnostic"},
+	fsmDoBreak:                     {hook: "Break"},
+	fsmDoAddCounters:               {hook: "AddCounters"},
+	fsmDoRecover:                   {hook: "Recover", outcomes: []string{"replaying", "succeeded", "failed", "killed", "errored"}},
+	fsmDoStartRoots:                {hook: "StartRoots"},
+	fsmDoKillVertices:              {hook: "KillVertices"},
+	fsmDoCountVertex:               {hook: "CountVertex", outcomes: []string{"waiting", "committing", "succeeded", "draining", "failed"}},
+	fsmDoUncountVertex:             {hook: "UncountVertex", outcomes: []string{"waiting", "draining"}},
+	fsmDoScheduleAttempt:           {hook: "ScheduleAttempt"},
+	fsmDoCountGroupCommit:          {hook: "CountGroupCommit", outcomes: []string{"waiting", "draining"}},
+	fsmDoKillRerun:                 {hook: "KillRerun"},
+	fsmDoDrainVertex:               {hook: "DrainVertex", outcomes: []string{"waiting", "failed", "killed", "errored"}},
+	fsmDoDrainCommit:               {hook: "DrainCommit", outcomes: []string{"waiting", "failed", "killed", "errored"}},
+	fsmDoCancelCommits:             {hook: "CancelCommits"},
+	fsmDoCancelCommitsOnLostVertex: {hook: "CancelCommitsOnLostVertex"},
+	fsmDoCancelCommitsOnRerun:      {hook: "CancelCommitsOnRerun"},
+	fsmDoCountCommit:               {hook: "CountCommit", outcomes: []string{"waiting", "succeeded", "draining", "failed"}},
+}
+
+// branch returns the target of an outcome, given how many the hook has. It is zero if there is no such outcome.
+func (c fsmCell) branch(outcome, count int) fsmCell {
+	if outcome < 1 || outcome > count {
+		return fsmCell{}
+	}
+	return fsmBranches[int(c.branches)+outcome-1]
+}
+
+// fsmNumbered converts the results of any hook with outcomes to one type.
+func fsmNumbered[O ~uint8 | ~uint16 | ~uint32](outcome O, err error) (int, error) {
+	return int(outcome), err
+}
+
+// chosen returns the name of an outcome, or "" if the action has no such outcome.
+func (a fsmAction) chosen(outcome int) string {
+	if outcome < 1 || outcome > len(fsmActions[a].outcomes) {
+		return ""
+	}
+	return fsmActions[a].outcomes[outcome-1]
+}
+
+// outcomeName is like chosen, but also describes an outcome that is not declared.
+func (a fsmAction) outcomeName(outcome int) string {
+	if name := a.chosen(outcome); name != "" {
+		return name
+	}
+	return fmt.Sprintf("%sOutcome(%d)", fsmActions[a].hook, outcome)
+}
+
+// String returns the outcome's name.
+func (o RecoverOutcome) String() string { return fsmDoRecover.outcomeName(int(o)) }
+
+// String returns the outcome's name.
+func (o EndUnstartedOutcome) String() string { return fsmDoEndUnstarted.outcomeName(int(o)) }
+
+// String returns the outcome's name.
+func (o CountVertexOutcome) String() string { return fsmDoCountVertex.outcomeName(int(o)) }
+
+// String returns the outcome's name.
+func (o UncountVertexOutcome) String() string { return fsmDoUncountVertex.outcomeName(int(o)) }
+
+// String returns the outcome's name.
+func (o CountGroupCommitOutcome) String() string { return fsmDoCountGroupCommit.outcomeName(int(o)) }
+
+// String returns the outcome's name.
+func (o DrainVertexOutcome) String() string { return fsmDoDrainVertex.outcomeName(int(o)) }
+
+// String returns the outcome's name.
+func (o DrainCommitOutcome) String() string { return fsmDoDrainCommit.outcomeName(int(o)) }
+
+// String returns the outcome's name.
+func (o CountCommitOutcome) String() string { return fsmDoCountCommit.outcomeName(int(o)) }
+
+// Arc is one way in which a state can handle an event.
+type Arc struct {
+	From State
+	Kind Kind
+	// Hook is "" on an arc without one, and Outcome is "" on a single arc.
+	Hook, Outcome string
+	// To is zero for an outcome that rejects the event.
+	To State
+}
+
+// Arcs returns every arc, once for each of its outcomes.
+func Arcs() []Arc {
+	var arcs []Arc
+	for from := range fsmTable {
+		for kind, cell := range fsmTable[from] {
+			arc := Arc{From: State(from), Kind: Kind(kind), Hook: fsmActions[cell.do].hook, To: cell.to}
+			if cell.do != fsmIgnore && cell.to != 0 {
+				arcs = append(arcs, arc)
+			}
+			for i, outcome := range fsmActions[cell.do].outcomes {
+				arc.Outcome = outcome
+				arc.To = fsmBranches[int(cell.branches)+i].to
+				arcs = append(arcs, arc)
+			}
+		}
+	}
+	return arcs
 }
 
 // Timers runs a machine's time-outs. It is an alias, so that code which knows
@@ -949,7 +933,7 @@ type Timers = interface {
 	Stop(name string)
 }
 
-// RunTimers does nothing, since DAG has no time-outs. With it, all machines are run alike.
+// RunTimers does nothing, since DAG has no time-outs. It exists so that a runtime can treat all machines alike.
 func (m *Machine) RunTimers(context.Context, Timers) error { return nil }
 
 // ResumeTimers does nothing, since DAG has no time-outs.
@@ -959,7 +943,7 @@ func (m *Machine) ResumeTimers(Timers) {}
 func (m *Machine) TimeoutNames(func(name string, ev Event, after time.Duration, ask func(context.Context) time.Duration)) {
 }
 
-// Causes to test for with errors.Is.
+// These are the causes of errors. Test for them with errors.Is.
 var (
 	// ErrRejected means that the state rejects the event, or that its hook chose to.
 	ErrRejected = errors.New("rejected")
@@ -978,6 +962,7 @@ var (
 )
 
 // StepError says why an event had no effect. It holds no payload.
+// Do not change one: machines share the errors for rejected events.
 type StepError struct {
 	State State
 	Kind  Kind
@@ -1032,22 +1017,310 @@ func TookEffect(err error) bool {
 	return err == nil || errors.As(err, &outermost) && outermost.TookEffect()
 }
 
-// refuse explains why no step can start.
-func (m *Machine) refuse(kind Kind) error {
-	return &StepError{State: m.state, Kind: kind, Err: ErrBusy}
+// fsmRejections holds the errors for rejected events, so that a rejection allocates nothing.
+// A state's row is built when it is first needed, and never changes after that.
+var fsmRejections [fsmLastState + 1]atomic.Pointer[[fsmLastKind + 1]StepError]
+
+// fsmRejection returns the error for an event that a state rejects.
+func fsmRejection(s State, k Kind) *StepError {
+	row := fsmRejections[s].Load()
+	if row == nil {
+		row = &[fsmLastKind + 1]StepError{}
+		for kind := range row {
+			row[kind] = StepError{State: s, Kind: Kind(kind), Err: ErrRejected}
+		}
+		// Goroutines that get here together store equal rows, so it does not matter which stays.
+		fsmRejections[s].Store(row)
+	}
+	return &row[k]
 }
 
-// fail explains why a step found no target. Without err, the outcome is why.
+// fail returns the error for an arc whose hook failed, or chose an outcome that leads to no state.
 func (m *Machine) fail(kind Kind, outcome int, err error) error {
 	do := fsmTable[m.state][kind].do
 	failure := &StepError{State: m.state, Kind: kind, Hook: fsmActions[do].hook, Err: err}
-	if err == nil {
-		failure.Err = ErrRejected
-		if failure.Outcome = do.chosen(outcome); failure.Outcome == "" {
-			failure.Err = ErrBadOutcome
-		}
+	if err != nil {
+		return failure
+	}
+	failure.Outcome = do.chosen(outcome)
+	failure.Err = ErrRejected
+	if failure.Outcome == "" {
+		failure.Err = ErrBadOutcome
 	}
 	return failure
+}
+
+const fsmLastState = 9
+
+var fsmStateNames = [fsmLastState + 1]string{
+	StateNew:         "NEW",
+	StateInited:      "INITED",
+	StateRunning:     "RUNNING",
+	StateSucceeded:   "SUCCEEDED",
+	StateFailed:      "FAILED",
+	StateKilled:      "KILLED",
+	StateError:       "ERROR",
+	StateTerminating: "TERMINATING",
+	StateCommitting:  "COMMITTING",
+}
+
+// States returns every state, in the order of declaration.
+func States() []State {
+	all := make([]State, fsmLastState)
+	for i := range all {
+		all[i] = State(i + 1)
+	}
+	return all
+}
+
+// ParseState returns the state that is stored as name, or once was.
+func ParseState(name string) (State, error) {
+	switch name {
+	case "NEW":
+		return StateNew, nil
+	case "INITED":
+		return StateInited, nil
+	case "RUNNING":
+		return StateRunning, nil
+	case "SUCCEEDED":
+		return StateSucceeded, nil
+	case "FAILED":
+		return StateFailed, nil
+	case "KILLED":
+		return StateKilled, nil
+	case "ERROR":
+		return StateError, nil
+	case "TERMINATING":
+		return StateTerminating, nil
+	case "COMMITTING":
+		return StateCommitting, nil
+	default:
+		return 0, fmt.Errorf("machine DAG: state %q: %w", name, ErrUnknownName)
+	}
+}
+
+func (s State) valid() bool { return s != 0 && int(s) < len(fsmStateNames) }
+
+func (s State) check() error {
+	if !s.valid() {
+		return fmt.Errorf("machine DAG: %v is no state: %w", s, ErrUnknownName)
+	}
+	return nil
+}
+
+// String returns the stored name.
+func (s State) String() string {
+	if !s.valid() {
+		return fmt.Sprintf("State(%d)", int(s))
+	}
+	return fsmStateNames[s]
+}
+
+// MarshalText writes the stored name.
+func (s State) MarshalText() ([]byte, error) {
+	if err := s.check(); err != nil {
+		return nil, err
+	}
+	return []byte(s.String()), nil
+}
+
+// UnmarshalText reads a stored name. After an error, s is unchanged.
+func (s *State) UnmarshalText(text []byte) error { return s.set(string(text)) }
+
+// Value gives database/sql the stored name.
+func (s State) Value() (driver.Value, error) {
+	if err := s.check(); err != nil {
+		return nil, err
+	}
+	return s.String(), nil
+}
+
+// Scan reads a stored name from database/sql. After an error, s is unchanged.
+func (s *State) Scan(column any) error {
+	switch column := column.(type) {
+	case string:
+		return s.set(column)
+	case []byte:
+		return s.set(string(column))
+	case nil:
+		return fmt.Errorf("machine DAG: NULL is no state: %w", ErrUnknownName)
+	}
+	return fmt.Errorf("machine DAG: states are stored as text, not as %T: %w", column, ErrUnknownName)
+}
+
+func (s *State) set(name string) error {
+	parsed, err := ParseState(name)
+	if err == nil {
+		*s = parsed
+	}
+	return err
+}
+
+var fsmFinal = [fsmLastState + 1]bool{
+	StateSucceeded: true,
+	StateFailed:    true,
+	StateKilled:    true,
+	StateError:     true,
+}
+
+// Final reports whether the machine may rest in s.
+func (s State) Final() bool { return s.valid() && fsmFinal[s] }
+
+// Accepts reports whether s has an arc for events of kind k, or ignores them.
+// The arc's hook may still refuse one.
+func (s State) Accepts(k Kind) bool {
+	return s.valid() && k.valid() && fsmTable[s][k].do != fsmReject
+}
+
+const fsmLastKind = 11
+
+var fsmEventNames = [fsmLastKind + 1]string{
+	KindDagTerminate:        "DAG_TERMINATE",
+	KindDagInit:             "DAG_INIT",
+	KindDagStart:            "DAG_START",
+	KindDagVertexCompleted:  "DAG_VERTEX_COMPLETED",
+	KindDagVertexRerunning:  "DAG_VERTEX_RERUNNING",
+	KindDagSchedulerUpdate:  "DAG_SCHEDULER_UPDATE",
+	KindDagDiagnosticUpdate: "DAG_DIAGNOSTIC_UPDATE",
+	KindInternalError:       "INTERNAL_ERROR",
+	KindDagCounterUpdate:    "DAG_COUNTER_UPDATE",
+	KindDagRecover:          "DAG_RECOVER",
+	KindDagCommitCompleted:  "DAG_COMMIT_COMPLETED",
+}
+
+// Kinds returns every event, in the order of declaration.
+func Kinds() []Kind {
+	all := make([]Kind, fsmLastKind)
+	for i := range all {
+		all[i] = Kind(i + 1)
+	}
+	return all
+}
+
+// ParseKind returns the event that is stored as name, or once was.
+func ParseKind(name string) (Kind, error) {
+	switch name {
+	case "DAG_TERMINATE":
+		return KindDagTerminate, nil
+	case "DAG_INIT":
+		return KindDagInit, nil
+	case "DAG_START":
+		return KindDagStart, nil
+	case "DAG_VERTEX_COMPLETED":
+		return KindDagVertexCompleted, nil
+	case "DAG_VERTEX_RERUNNING":
+		return KindDagVertexRerunning, nil
+	case "DAG_SCHEDULER_UPDATE":
+		return KindDagSchedulerUpdate, nil
+	case "DAG_DIAGNOSTIC_UPDATE":
+		return KindDagDiagnosticUpdate, nil
+	case "INTERNAL_ERROR":
+		return KindInternalError, nil
+	case "DAG_COUNTER_UPDATE":
+		return KindDagCounterUpdate, nil
+	case "DAG_RECOVER":
+		return KindDagRecover, nil
+	case "DAG_COMMIT_COMPLETED":
+		return KindDagCommitCompleted, nil
+	default:
+		return 0, fmt.Errorf("machine DAG: event %q: %w", name, ErrUnknownName)
+	}
+}
+
+func (k Kind) valid() bool { return k != 0 && int(k) < len(fsmEventNames) }
+
+func (k Kind) check() error {
+	if !k.valid() {
+		return fmt.Errorf("machine DAG: %v is no event: %w", k, ErrUnknownName)
+	}
+	return nil
+}
+
+// String returns the stored name.
+func (k Kind) String() string {
+	if !k.valid() {
+		return fmt.Sprintf("Kind(%d)", int(k))
+	}
+	return fsmEventNames[k]
+}
+
+// MarshalText writes the stored name.
+func (k Kind) MarshalText() ([]byte, error) {
+	if err := k.check(); err != nil {
+		return nil, err
+	}
+	return []byte(k.String()), nil
+}
+
+// UnmarshalText reads a stored name. After an error, k is unchanged.
+func (k *Kind) UnmarshalText(text []byte) error { return k.set(string(text)) }
+
+// Value gives database/sql the stored name.
+func (k Kind) Value() (driver.Value, error) {
+	if err := k.check(); err != nil {
+		return nil, err
+	}
+	return k.String(), nil
+}
+
+// Scan reads a stored name from database/sql. After an error, k is unchanged.
+func (k *Kind) Scan(column any) error {
+	switch column := column.(type) {
+	case string:
+		return k.set(column)
+	case []byte:
+		return k.set(string(column))
+	case nil:
+		return fmt.Errorf("machine DAG: NULL is no event: %w", ErrUnknownName)
+	}
+	return fmt.Errorf("machine DAG: events are stored as text, not as %T: %w", column, ErrUnknownName)
+}
+
+func (k *Kind) set(name string) error {
+	parsed, err := ParseKind(name)
+	if err == nil {
+		*k = parsed
+	}
+	return err
+}
+
+// Kind returns which event this is.
+func (ev Event) Kind() Kind { return ev.kind }
+
+// String returns the event's stored name, and never its payload.
+func (ev Event) String() string { return ev.kind.String() }
+
+// LogValue gives log/slog the stored name, so that its JSON handler does not print the payload.
+func (ev Event) LogValue() slog.Value { return slog.StringValue(ev.String()) }
+
+// fields returns a pointer to each field that can hold a parameter.
+func (ev *Event) fields() []any {
+	return []any{
+		&ev.termination1,
+		&ev.vertexID1,
+		&ev.end1,
+		&ev.cause1,
+		&ev.attemptID1,
+		&ev.string1,
+		&ev.error1,
+		&ev.tally1,
+		&ev.outputID1,
+	}
+}
+
+// fsmParams lists each event's parameters, each with its index in what fields returns.
+var fsmParams = [fsmLastKind + 1][]struct {
+	name  string
+	field int
+}{
+	KindDagTerminate:        {{"why", 0}},
+	KindDagVertexCompleted:  {{"vertex", 1}, {"end", 2}, {"cause", 3}},
+	KindDagVertexRerunning:  {{"vertex", 1}},
+	KindDagSchedulerUpdate:  {{"attempt", 4}},
+	KindDagDiagnosticUpdate: {{"text", 5}},
+	KindInternalError:       {{"err", 6}},
+	KindDagCounterUpdate:    {{"increments", 7}},
+	KindDagCommitCompleted:  {{"output", 8}, {"err", 6}},
 }
 
 // MarshalJSON writes {"event":NAME,"payload":{...}}, with the stored name, and with no payload if the event has none.
@@ -1059,7 +1332,8 @@ func (ev Event) MarshalJSON() ([]byte, error) {
 	}
 	out := append([]byte(`{"event":`), name...)
 	fields := ev.fields()
-	before, after := `,"payload":{`, ""
+	before := `,"payload":{`
+	after := ""
 	for _, param := range fsmParams[ev.kind] {
 		field := fields[param.field]
 		value, ok := fsmEncodeParam(field)
@@ -1067,7 +1341,8 @@ func (ev Event) MarshalJSON() ([]byte, error) {
 			return nil, fmt.Errorf("machine DAG: event %v: parameter %s: JSON cannot hold this %v without loss", ev, param.name, reflect.TypeOf(field).Elem())
 		}
 		out = fmt.Appendf(out, `%s"%s":%s`, before, param.name, value)
-		before, after = ",", "}"
+		before = ","
+		after = "}"
 	}
 	out = append(out, after...)
 	return append(out, '}'), nil
@@ -1133,6 +1408,7 @@ func fsmRepeatsKey(data []byte) bool {
 	return fsmNextRepeatsKey(decoder)
 }
 
+// fsmNextRepeatsKey reads one value, and reports whether an object in it has a key twice.
 func fsmNextRepeatsKey(decoder *json.Decoder) bool {
 	opening, _ := decoder.Token()
 	if opening != json.Delim('{') && opening != json.Delim('[') {
@@ -1262,7 +1538,7 @@ func fsmMemberType(t reflect.Type, key string) reflect.Type {
 	return nil
 }
 
-// fsmComparison holds the pairs of pointers, maps and slices that it has met, so that a cycle ends.
+// fsmComparison holds the pairs of pointers, maps and slices that it has compared, so that it does not follow a cycle forever.
 type fsmComparison map[fsmAddresses]bool
 
 type fsmAddresses struct {
@@ -1270,7 +1546,7 @@ type fsmAddresses struct {
 	a, b uintptr
 }
 
-// same is like reflect.DeepEqual, but it takes empty for nil, passes over
+// same is like reflect.DeepEqual, but it treats empty and nil alike, skips
 // fields tagged `json:"-"`, and lets a type with its own codec say what is equal.
 func (met fsmComparison) same(a, b reflect.Value) bool {
 	if !a.IsValid() || !b.IsValid() || a.Type() != b.Type() {
@@ -1346,8 +1622,8 @@ func fsmOwnEqual(a, b reflect.Value) (equal, known bool) {
 	return false, false
 }
 
-// The methods below describe the machine in types that need no import of this
-// package. Through them, fsmgen's runtime runs machines of any type.
+// The methods below are for fsmgen's runtime, which runs machines of any type through
+// them. Its package runtime/contract describes them as interfaces.
 
 // AfterUpgradingFsmgenRunGoGenerateV1 does nothing. A runtime that needs newer generated
 // code asks for a higher number, so the compiler tells you to run go generate.
@@ -1371,9 +1647,9 @@ func (m *Machine) Status() (machine, state string, final bool) {
 // ObserveNames sets one more observer, which gets stored names and runs before
 // the others. It replaces that of an earlier call, and nil removes it.
 func (m *Machine) ObserveNames(observer func(from string, ev Event, outcome, to string)) {
-	m.byNames = observer
+	m.nameObserver = observer
 	m.flags |= fsmObserved
-	if observer == nil && m.observers == nil {
+	if observer == nil && m.observer == nil {
 		m.flags &^= fsmObserved
 	}
 }
@@ -1387,7 +1663,7 @@ func (m *Machine) ArcNames(visit func(from, event, outcome, to string, toFinal b
 
 // PanicTookEffect reports, after Fire has panicked, whether the event given to it had taken
 // effect. It had if the panic came from anything after the hook of its own arc.
-func (m *Machine) PanicTookEffect() bool { return m.pastHook }
+func (m *Machine) PanicTookEffect() bool { return m.target != 0 }
 
 // Explain returns the error's stored names, whether the event was rejected, and whether Err is a hook's own.
 func (e *StepError) Explain() (state, event, outcome string, rejected, fromHook bool) {
@@ -1405,11 +1681,11 @@ func (ev Event) Payload() []any {
 	return pairs
 }
 
-// StaysIn reports whether a visit to a state goes on through an arc. It takes stored names,
-// and state may name a leaf, a parent or the machine.
+// StaysIn reports whether the machine remains in state, without leaving it, through an arc.
+// It takes stored names, and state may name a leaf, a parent or the machine.
 //
-// An arc that leaves no state keeps every visit. Any other arc into or out of a final state
-// keeps none, since it stops all time-outs. Otherwise known is false if this machine has no
+// For an arc that leaves no state, the answer is always yes. For any other arc into or out of a
+// final state it is no, since that stops all time-outs. Otherwise known is false if this machine has no
 // such arc, or no such state around the arc's source.
 func (m *Machine) StaysIn(from, event, outcome, state string) (stays, known bool) {
 	source, err := ParseState(from)
@@ -1430,13 +1706,8 @@ func (m *Machine) StaysIn(from, event, outcome, state string) (stays, known bool
 	if state == source.String() || source.Final() || target.Final() {
 		return false, true
 	}
-	// Where nested states share a name, the innermost is meant.
-	for i := len(fsmParents) - 1; i >= 0; i-- {
-		parent := &fsmParents[i]
-		if parent.name != state || !parent.holds(source) {
-			continue
-		}
-		return parent.holds(target), true
+	if state == "DAG" {
+		return true, true
 	}
 	return false, false
 }
@@ -1453,272 +1724,4 @@ func fsmTargetOf(from State, kind Kind, outcome string) State {
 		return 0
 	}
 	return cell.to
-}
-
-// fsmParentState is the machine itself, at depth 0, or a state with the leaves first to last inside.
-type fsmParentState struct {
-	name        string
-	first, last State
-	depth       int
-}
-
-func (p *fsmParentState) holds(s State) bool { return p.first <= s && s <= p.last }
-
-// fsmParents lists each parent before those inside it.
-var fsmParents = [...]fsmParentState{
-	{"DAG", StateNew, StateCommitting, 0},
-}
-
-// Arc is one way in which a state can handle an event.
-type Arc struct {
-	From State
-	Kind Kind
-	// Hook is "" on an arc without one, and Outcome is "" on a single arc.
-	Hook, Outcome string
-	// To is zero for an outcome that rejects the event.
-	To State
-}
-
-// Arcs returns every arc, once for each of its outcomes.
-func Arcs() []Arc {
-	var arcs []Arc
-	for from := range fsmTable {
-		for kind, cell := range fsmTable[from] {
-			arc := Arc{From: State(from), Kind: Kind(kind), Hook: fsmActions[cell.do].hook, To: cell.to}
-			if cell.do != fsmIgnore && cell.to != 0 {
-				arcs = append(arcs, arc)
-			}
-			for i, outcome := range fsmActions[cell.do].outcomes {
-				arc.Outcome, arc.To = outcome, fsmBranches[int(cell.branches)+i].to
-				arcs = append(arcs, arc)
-			}
-		}
-	}
-	return arcs
-}
-
-// fsmAction picks the case of Fire's switch.
-type fsmAction uint8
-
-const (
-	fsmReject fsmAction = iota
-	fsmIgnore
-	fsmMove  // an arc that only sets the state
-	fsmCross // an arc without a hook of its own, past enter hooks, exit hooks or timers
-	fsmDoEndUnstarted
-	fsmDoInit
-	fsmDoAddDiagnostic
-	fsmDoBreak
-	fsmDoAddCounters
-	fsmDoRecover
-	fsmDoStartRoots
-	fsmDoKillVertices
-	fsmDoCountVertex
-	fsmDoUncountVertex
-	fsmDoScheduleAttempt
-	fsmDoCountGroupCommit
-	fsmDoKillRerun
-	fsmDoDrainVertex
-	fsmDoDrainCommit
-	fsmDoCancelCommits
-	fsmDoCancelCommitsOnLostVertex
-	fsmDoCancelCommitsOnRerun
-	fsmDoCountCommit
-)
-
-var fsmActions = [...]struct {
-	hook     string
-	outcomes []string
-}{
-	fsmCross:                       {},
-	fsmDoEndUnstarted:              {hook: "EndUnstarted", outcomes: []string{"failed", "killed"}},
-	fsmDoInit:                      {hook: "Init"},
-	fsmDoAddDiagnostic:             {hook: "AddDiagnostic"},
-	fsmDoBreak:                     {hook: "Break"},
-	fsmDoAddCounters:               {hook: "AddCounters"},
-	fsmDoRecover:                   {hook: "Recover", outcomes: []string{"replaying", "succeeded", "failed", "killed", "errored"}},
-	fsmDoStartRoots:                {hook: "StartRoots"},
-	fsmDoKillVertices:              {hook: "KillVertices"},
-	fsmDoCountVertex:               {hook: "CountVertex", outcomes: []string{"waiting", "committing", "succeeded", "draining", "failed"}},
-	fsmDoUncountVertex:             {hook: "UncountVertex", outcomes: []string{"waiting", "draining"}},
-	fsmDoScheduleAttempt:           {hook: "ScheduleAttempt"},
-	fsmDoCountGroupCommit:          {hook: "CountGroupCommit", outcomes: []string{"waiting", "draining"}},
-	fsmDoKillRerun:                 {hook: "KillRerun"},
-	fsmDoDrainVertex:               {hook: "DrainVertex", outcomes: []string{"waiting", "failed", "killed", "errored"}},
-	fsmDoDrainCommit:               {hook: "DrainCommit", outcomes: []string{"waiting", "failed", "killed", "errored"}},
-	fsmDoCancelCommits:             {hook: "CancelCommits"},
-	fsmDoCancelCommitsOnLostVertex: {hook: "CancelCommitsOnLostVertex"},
-	fsmDoCancelCommitsOnRerun:      {hook: "CancelCommitsOnRerun"},
-	fsmDoCountCommit:               {hook: "CountCommit", outcomes: []string{"waiting", "succeeded", "draining", "failed"}},
-}
-
-// chosen returns the name of an outcome, or "" if the action has no such outcome.
-func (a fsmAction) chosen(outcome int) string {
-	if outcome < 1 || outcome > len(fsmActions[a].outcomes) {
-		return ""
-	}
-	return fsmActions[a].outcomes[outcome-1]
-}
-
-// fsmCell decides one (state, event) pair. It holds no pointer, so the table costs
-// the garbage collector nothing.
-type fsmCell struct {
-	do fsmAction
-	to State
-	// branches is where a multiple arc's targets start in fsmBranches.
-	branches uint8
-}
-
-// fsmTable lists the pairs that are not rejected.
-var fsmTable = [fsmLastState + 1][fsmLastKind + 1]fsmCell{
-	StateNew: {
-		KindDagTerminate:        {do: fsmDoEndUnstarted, branches: 0},
-		KindDagInit:             {do: fsmDoInit, to: StateInited},
-		KindDagDiagnosticUpdate: {do: fsmDoAddDiagnostic, to: StateNew},
-		KindInternalError:       {do: fsmDoBreak, to: StateError},
-		KindDagCounterUpdate:    {do: fsmDoAddCounters, to: StateNew},
-		KindDagRecover:          {do: fsmDoRecover, branches: 2},
-	},
-	StateInited: {
-		KindDagTerminate:        {do: fsmDoEndUnstarted, branches: 0},
-		KindDagStart:            {do: fsmDoStartRoots, to: StateRunning},
-		KindDagDiagnosticUpdate: {do: fsmDoAddDiagnostic, to: StateInited},
-		KindInternalError:       {do: fsmDoBreak, to: StateError},
-		KindDagCounterUpdate:    {do: fsmDoAddCounters, to: StateInited},
-	},
-	StateRunning: {
-		KindDagTerminate:        {do: fsmDoKillVertices, to: StateTerminating},
-		KindDagVertexCompleted:  {do: fsmDoCountVertex, branches: 7},
-		KindDagVertexRerunning:  {do: fsmDoUncountVertex, branches: 12},
-		KindDagSchedulerUpdate:  {do: fsmDoScheduleAttempt, to: StateRunning},
-		KindDagDiagnosticUpdate: {do: fsmDoAddDiagnostic, to: StateRunning},
-		KindInternalError:       {do: fsmDoBreak, to: StateError},
-		KindDagCounterUpdate:    {do: fsmDoAddCounters, to: StateRunning},
-		KindDagCommitCompleted:  {do: fsmDoCountGroupCommit, branches: 14},
-	},
-	StateSucceeded: {
-		KindDagTerminate:        {do: fsmIgnore, to: StateSucceeded},
-		KindDagVertexCompleted:  {do: fsmIgnore, to: StateSucceeded},
-		KindDagVertexRerunning:  {do: fsmDoKillRerun, to: StateSucceeded},
-		KindDagSchedulerUpdate:  {do: fsmIgnore, to: StateSucceeded},
-		KindDagDiagnosticUpdate: {do: fsmDoAddDiagnostic, to: StateSucceeded},
-		KindInternalError:       {do: fsmDoBreak, to: StateError},
-		KindDagCounterUpdate:    {do: fsmDoAddCounters, to: StateSucceeded},
-	},
-	StateFailed: {
-		KindDagTerminate:        {do: fsmIgnore, to: StateFailed},
-		KindDagInit:             {do: fsmIgnore, to: StateFailed},
-		KindDagStart:            {do: fsmIgnore, to: StateFailed},
-		KindDagVertexCompleted:  {do: fsmIgnore, to: StateFailed},
-		KindDagVertexRerunning:  {do: fsmDoKillRerun, to: StateFailed},
-		KindDagSchedulerUpdate:  {do: fsmIgnore, to: StateFailed},
-		KindDagDiagnosticUpdate: {do: fsmDoAddDiagnostic, to: StateFailed},
-		KindInternalError:       {do: fsmDoBreak, to: StateError},
-		KindDagCounterUpdate:    {do: fsmDoAddCounters, to: StateFailed},
-		KindDagRecover:          {do: fsmIgnore, to: StateFailed},
-	},
-	StateKilled: {
-		KindDagTerminate:        {do: fsmIgnore, to: StateKilled},
-		KindDagInit:             {do: fsmIgnore, to: StateKilled},
-		KindDagStart:            {do: fsmIgnore, to: StateKilled},
-		KindDagVertexCompleted:  {do: fsmIgnore, to: StateKilled},
-		KindDagVertexRerunning:  {do: fsmDoKillRerun, to: StateKilled},
-		KindDagSchedulerUpdate:  {do: fsmIgnore, to: StateKilled},
-		KindDagDiagnosticUpdate: {do: fsmDoAddDiagnostic, to: StateKilled},
-		KindInternalError:       {do: fsmDoBreak, to: StateError},
-		KindDagCounterUpdate:    {do: fsmDoAddCounters, to: StateKilled},
-		KindDagRecover:          {do: fsmIgnore, to: StateKilled},
-	},
-	StateError: {
-		KindDagTerminate:        {do: fsmIgnore, to: StateError},
-		KindDagInit:             {do: fsmIgnore, to: StateError},
-		KindDagStart:            {do: fsmIgnore, to: StateError},
-		KindDagVertexCompleted:  {do: fsmIgnore, to: StateError},
-		KindDagVertexRerunning:  {do: fsmDoKillRerun, to: StateError},
-		KindDagSchedulerUpdate:  {do: fsmIgnore, to: StateError},
-		KindDagDiagnosticUpdate: {do: fsmIgnore, to: StateError},
-		KindInternalError:       {do: fsmIgnore, to: StateError},
-		KindDagCounterUpdate:    {do: fsmDoAddCounters, to: StateError},
-		KindDagRecover:          {do: fsmIgnore, to: StateError},
-		KindDagCommitCompleted:  {do: fsmIgnore, to: StateError},
-	},
-	StateTerminating: {
-		KindDagTerminate:        {do: fsmIgnore, to: StateTerminating},
-		KindDagVertexCompleted:  {do: fsmDoDrainVertex, branches: 16},
-		KindDagVertexRerunning:  {do: fsmDoKillRerun, to: StateTerminating},
-		KindDagSchedulerUpdate:  {do: fsmIgnore, to: StateTerminating},
-		KindDagDiagnosticUpdate: {do: fsmDoAddDiagnostic, to: StateTerminating},
-		KindInternalError:       {do: fsmDoBreak, to: StateError},
-		KindDagCounterUpdate:    {do: fsmDoAddCounters, to: StateTerminating},
-		KindDagCommitCompleted:  {do: fsmDoDrainCommit, branches: 20},
-	},
-	StateCommitting: {
-		KindDagTerminate:        {do: fsmDoCancelCommits, to: StateTerminating},
-		KindDagVertexCompleted:  {do: fsmDoCancelCommitsOnLostVertex, to: StateTerminating},
-		KindDagVertexRerunning:  {do: fsmDoCancelCommitsOnRerun, to: StateTerminating},
-		KindDagSchedulerUpdate:  {do: fsmDoScheduleAttempt, to: StateCommitting},
-		KindDagDiagnosticUpdate: {do: fsmDoAddDiagnostic, to: StateCommitting},
-		KindInternalError:       {do: fsmDoBreak, to: StateError},
-		KindDagCounterUpdate:    {do: fsmDoAddCounters, to: StateCommitting},
-		KindDagCommitCompleted:  {do: fsmDoCountCommit, branches: 24},
-	},
-}
-
-// fsmBranches has the target of each outcome. One without a state rejects the event.
-var fsmBranches = [...]fsmCell{
-	// 0: EndUnstarted
-	{to: StateFailed}, // failed
-	{to: StateKilled}, // killed
-	// 2: Recover
-	{to: StateNew},       // replaying
-	{to: StateSucceeded}, // succeeded
-	{to: StateFailed},    // failed
-	{to: StateKilled},    // killed
-	{to: StateError},     // errored
-	// 7: CountVertex
-	{to: StateRunning},     // waiting
-	{to: StateCommitting},  // committing
-	{to: StateSucceeded},   // succeeded
-	{to: StateTerminating}, // draining
-	{to: StateFailed},      // failed
-	// 12: UncountVertex
-	{to: StateRunning},     // waiting
-	{to: StateTerminating}, // draining
-	// 14: CountGroupCommit
-	{to: StateRunning},     // waiting
-	{to: StateTerminating}, // draining
-	// 16: DrainVertex
-	{to: StateTerminating}, // waiting
-	{to: StateFailed},      // failed
-	{to: StateKilled},      // killed
-	{to: StateError},       // errored
-	// 20: DrainCommit
-	{to: StateTerminating}, // waiting
-	{to: StateFailed},      // failed
-	{to: StateKilled},      // killed
-	{to: StateError},       // errored
-	// 24: CountCommit
-	{to: StateCommitting},  // waiting
-	{to: StateSucceeded},   // succeeded
-	{to: StateTerminating}, // draining
-	{to: StateFailed},      // failed
-}
-
-// branch returns where one of count outcomes leads: nowhere, if it is not declared.
-func (c fsmCell) branch(outcome, count int) fsmCell {
-	if outcome < 1 || outcome > count {
-		return fsmCell{}
-	}
-	return fsmBranches[int(c.branches)+outcome-1]
-}
-
-func fsmNumbered[O ~uint8 | ~uint16 | ~uint32](outcome O, err error) (int, error) {
-	return int(outcome), err
-}
-
-func (a fsmAction) outcomeName(outcome int) string {
-	if name := a.chosen(outcome); name != "" {
-		return name
-	}
-	return fmt.Sprintf("%sOutcome(%d)", fsmActions[a].hook, outcome)
 }

@@ -26,7 +26,7 @@ import (
 // State is a state that Task can be in. The zero value is no state.
 type State uint8
 
-// The states of Task. Their numbers change with the machine: store names.
+// The states of Task. Their numbers change when the machine is edited, so store their names.
 const (
 	// StateNew waits to be scheduled.
 	StateNew State = iota + 1
@@ -44,124 +44,10 @@ const (
 	StateKilled
 )
 
-const fsmLastState = 7
-
-var fsmStateNames = [fsmLastState + 1]string{
-	StateNew:       "NEW",
-	StateScheduled: "SCHEDULED",
-	StateRunning:   "RUNNING",
-	StateSucceeded: "SUCCEEDED",
-	StateFailed:    "FAILED",
-	StateKillWait:  "KILL_WAIT",
-	StateKilled:    "KILLED",
-}
-
-// States returns every state, in the order of declaration.
-func States() []State {
-	all := make([]State, fsmLastState)
-	for i := range all {
-		all[i] = State(i + 1)
-	}
-	return all
-}
-
-// ParseState returns the state that is stored as name, or once was.
-func ParseState(name string) (State, error) {
-	switch name {
-	case "NEW":
-		return StateNew, nil
-	case "SCHEDULED":
-		return StateScheduled, nil
-	case "RUNNING":
-		return StateRunning, nil
-	case "SUCCEEDED":
-		return StateSucceeded, nil
-	case "FAILED":
-		return StateFailed, nil
-	case "KILL_WAIT":
-		return StateKillWait, nil
-	case "KILLED":
-		return StateKilled, nil
-	}
-	return 0, fmt.Errorf("machine Task: state %q: %w", name, ErrUnknownName)
-}
-
-func (s State) valid() bool { return s != 0 && int(s) < len(fsmStateNames) }
-
-func (s State) check() error {
-	if !s.valid() {
-		return fmt.Errorf("machine Task: %v is no state: %w", s, ErrUnknownName)
-	}
-	return nil
-}
-
-// String returns the stored name.
-func (s State) String() string {
-	if !s.valid() {
-		return fmt.Sprintf("State(%d)", int(s))
-	}
-	return fsmStateNames[s]
-}
-
-// MarshalText writes the stored name.
-func (s State) MarshalText() ([]byte, error) {
-	if err := s.check(); err != nil {
-		return nil, err
-	}
-	return []byte(s.String()), nil
-}
-
-// UnmarshalText reads a stored name. After an error, s is unchanged.
-func (s *State) UnmarshalText(text []byte) error { return s.set(string(text)) }
-
-// Value gives database/sql the stored name.
-func (s State) Value() (driver.Value, error) {
-	if err := s.check(); err != nil {
-		return nil, err
-	}
-	return s.String(), nil
-}
-
-// Scan reads a stored name from database/sql. After an error, s is unchanged.
-func (s *State) Scan(column any) error {
-	switch column := column.(type) {
-	case string:
-		return s.set(column)
-	case []byte:
-		return s.set(string(column))
-	case nil:
-		return fmt.Errorf("machine Task: NULL is no state: %w", ErrUnknownName)
-	}
-	return fmt.Errorf("machine Task: states are stored as text, not as %T: %w", column, ErrUnknownName)
-}
-
-func (s *State) set(name string) error {
-	parsed, err := ParseState(name)
-	if err == nil {
-		*s = parsed
-	}
-	return err
-}
-
-var fsmFinal = [fsmLastState + 1]bool{
-	StateSucceeded: true,
-	StateFailed:    true,
-	StateKilled:    true,
-}
-
-// Final reports whether the machine may rest in s.
-func (s State) Final() bool { return s.valid() && fsmFinal[s] }
-
-// Accepts reports whether s has an arc for events of kind k, or ignores them.
-// The arc's hook may still refuse one.
-func (s State) Accepts(k Kind) bool {
-	return s.valid() && k.valid() && fsmTable[s][k].do != fsmReject
-}
-
 // Kind tells the events of Task apart. The zero value is no event.
 type Kind uint8
 
-// The events of Task. Their numbers change with the machine: store names.
+// The events of Task. Their numbers change when the machine is edited, so store their names.
 const (
 	KindTTerminate Kind = iota + 1
 	KindTSchedule
@@ -172,140 +58,13 @@ const (
 	KindTAttemptKilled
 )
 
-const fsmLastKind = 7
-
-var fsmEventNames = [fsmLastKind + 1]string{
-	KindTTerminate:        "T_TERMINATE",
-	KindTSchedule:         "T_SCHEDULE",
-	KindTAddSpecAttempt:   "T_ADD_SPEC_ATTEMPT",
-	KindTAttemptLaunched:  "T_ATTEMPT_LAUNCHED",
-	KindTAttemptFailed:    "T_ATTEMPT_FAILED",
-	KindTAttemptSucceeded: "T_ATTEMPT_SUCCEEDED",
-	KindTAttemptKilled:    "T_ATTEMPT_KILLED",
-}
-
-// Kinds returns every event, in the order of declaration.
-func Kinds() []Kind {
-	all := make([]Kind, fsmLastKind)
-	for i := range all {
-		all[i] = Kind(i + 1)
-	}
-	return all
-}
-
-// ParseKind returns the event that is stored as name, or once was.
-func ParseKind(name string) (Kind, error) {
-	switch name {
-	case "T_TERMINATE":
-		return KindTTerminate, nil
-	case "T_SCHEDULE":
-		return KindTSchedule, nil
-	case "T_ADD_SPEC_ATTEMPT":
-		return KindTAddSpecAttempt, nil
-	case "T_ATTEMPT_LAUNCHED":
-		return KindTAttemptLaunched, nil
-	case "T_ATTEMPT_FAILED":
-		return KindTAttemptFailed, nil
-	case "T_ATTEMPT_SUCCEEDED":
-		return KindTAttemptSucceeded, nil
-	case "T_ATTEMPT_KILLED":
-		return KindTAttemptKilled, nil
-	}
-	return 0, fmt.Errorf("machine Task: event %q: %w", name, ErrUnknownName)
-}
-
-func (k Kind) valid() bool { return k != 0 && int(k) < len(fsmEventNames) }
-
-func (k Kind) check() error {
-	if !k.valid() {
-		return fmt.Errorf("machine Task: %v is no event: %w", k, ErrUnknownName)
-	}
-	return nil
-}
-
-// String returns the stored name.
-func (k Kind) String() string {
-	if !k.valid() {
-		return fmt.Sprintf("Kind(%d)", int(k))
-	}
-	return fsmEventNames[k]
-}
-
-// MarshalText writes the stored name.
-func (k Kind) MarshalText() ([]byte, error) {
-	if err := k.check(); err != nil {
-		return nil, err
-	}
-	return []byte(k.String()), nil
-}
-
-// UnmarshalText reads a stored name. After an error, k is unchanged.
-func (k *Kind) UnmarshalText(text []byte) error { return k.set(string(text)) }
-
-// Value gives database/sql the stored name.
-func (k Kind) Value() (driver.Value, error) {
-	if err := k.check(); err != nil {
-		return nil, err
-	}
-	return k.String(), nil
-}
-
-// Scan reads a stored name from database/sql. After an error, k is unchanged.
-func (k *Kind) Scan(column any) error {
-	switch column := column.(type) {
-	case string:
-		return k.set(column)
-	case []byte:
-		return k.set(string(column))
-	case nil:
-		return fmt.Errorf("machine Task: NULL is no event: %w", ErrUnknownName)
-	}
-	return fmt.Errorf("machine Task: events are stored as text, not as %T: %w", column, ErrUnknownName)
-}
-
-func (k *Kind) set(name string) error {
-	parsed, err := ParseKind(name)
-	if err == nil {
-		*k = parsed
-	}
-	return err
-}
-
 // Event is an event of Task with its payload. It is a plain value: making
 // and passing one allocates nothing.
 type Event struct {
-	kind         Kind
+	kind Kind
+	// Parameters of different events share a field if they have the same type.
 	termination1 model.Termination
 	attemptID1   model.AttemptID
-}
-
-// Kind returns which event this is.
-func (ev Event) Kind() Kind { return ev.kind }
-
-// String returns the event's stored name, and never its payload.
-func (ev Event) String() string { return ev.kind.String() }
-
-// LogValue gives log/slog the stored name, so that its JSON handler does not print the payload.
-func (ev Event) LogValue() slog.Value { return slog.StringValue(ev.String()) }
-
-// fields returns a pointer to each field that can hold a parameter.
-func (ev *Event) fields() []any {
-	return []any{
-		&ev.termination1,
-		&ev.attemptID1,
-	}
-}
-
-// fsmParams lists each event's parameters, each with its index in what fields returns.
-var fsmParams = [fsmLastKind + 1][]struct {
-	name  string
-	field int
-}{
-	KindTTerminate:        {{"why", 0}},
-	KindTAttemptLaunched:  {{"attempt", 1}},
-	KindTAttemptFailed:    {{"attempt", 1}, {"why", 0}},
-	KindTAttemptSucceeded: {{"attempt", 1}},
-	KindTAttemptKilled:    {{"attempt", 1}, {"why", 0}},
 }
 
 // EventTTerminate returns the event T_TERMINATE.
@@ -454,11 +213,6 @@ const (
 	AcceptWinnerDeclined
 )
 
-// String returns the outcome's name.
-func (o AcceptWinnerOutcome) String() string {
-	return fsmDoAcceptWinner.outcomeName(int(o))
-}
-
 // CountFailureOutcome is what CountFailure chooses. The zero value is no outcome.
 type CountFailureOutcome uint8
 
@@ -468,11 +222,6 @@ const (
 	CountFailureExhausted
 )
 
-// String returns the outcome's name.
-func (o CountFailureOutcome) String() string {
-	return fsmDoCountFailure.outcomeName(int(o))
-}
-
 // ReplaceKilledOutcome is what ReplaceKilled chooses. The zero value is no outcome.
 type ReplaceKilledOutcome uint8
 
@@ -481,11 +230,6 @@ const (
 	ReplaceKilledRetrying ReplaceKilledOutcome = iota + 1
 	ReplaceKilledExhausted
 )
-
-// String returns the outcome's name.
-func (o ReplaceKilledOutcome) String() string {
-	return fsmDoReplaceKilled.outcomeName(int(o))
-}
 
 // CountLateFailureOutcome is what CountLateFailure chooses. The zero value is no outcome.
 type CountLateFailureOutcome uint8
@@ -498,11 +242,6 @@ const (
 	CountLateFailureExhausted
 )
 
-// String returns the outcome's name.
-func (o CountLateFailureOutcome) String() string {
-	return fsmDoCountLateFailure.outcomeName(int(o))
-}
-
 // CountLateKillOutcome is what CountLateKill chooses. The zero value is no outcome.
 type CountLateKillOutcome uint8
 
@@ -513,11 +252,6 @@ const (
 	CountLateKillExhausted
 )
 
-// String returns the outcome's name.
-func (o CountLateKillOutcome) String() string {
-	return fsmDoCountLateKill.outcomeName(int(o))
-}
-
 // DrainAttemptOutcome is what DrainAttempt chooses. The zero value is no outcome.
 type DrainAttemptOutcome uint8
 
@@ -527,10 +261,104 @@ const (
 	DrainAttemptKilled
 )
 
-// String returns the outcome's name.
-func (o DrainAttemptOutcome) String() string {
-	return fsmDoDrainAttempt.outcomeName(int(o))
+// fsmTable is the transition table. For each state and event, "do" names the hooks
+// that run, and "to" is the next state. A pair that is not listed is rejected.
+// The type fsmCell describes every field.
+var fsmTable = [fsmLastState + 1][fsmLastKind + 1]fsmCell{
+	StateNew: {
+		KindTTerminate: {do: fsmDoKillUnscheduled, to: StateKilled},
+		KindTSchedule:  {do: fsmDoSchedule, to: StateScheduled},
+	},
+	StateScheduled: {
+		KindTTerminate:        {do: fsmDoKillAttempts, to: StateKillWait},
+		KindTSchedule:         {do: fsmIgnore, to: StateScheduled},
+		KindTAddSpecAttempt:   {do: fsmIgnore, to: StateScheduled},
+		KindTAttemptLaunched:  {do: fsmMove, to: StateRunning},
+		KindTAttemptFailed:    {do: fsmDoCountFailure, branches: 0},  // retrying -> SCHEDULED; exhausted -> FAILED
+		KindTAttemptSucceeded: {do: fsmDoAcceptWinner, branches: 2},  // won -> SUCCEEDED; declined -> RUNNING
+		KindTAttemptKilled:    {do: fsmDoReplaceKilled, branches: 4}, // retrying -> SCHEDULED; exhausted -> FAILED
+	},
+	StateRunning: {
+		KindTTerminate:        {do: fsmDoKillAttempts, to: StateKillWait},
+		KindTSchedule:         {do: fsmIgnore, to: StateRunning},
+		KindTAddSpecAttempt:   {do: fsmDoSpeculate, to: StateRunning},
+		KindTAttemptLaunched:  {do: fsmIgnore, to: StateRunning},
+		KindTAttemptFailed:    {do: fsmDoCountFailure, branches: 6},  // retrying -> RUNNING; exhausted -> FAILED
+		KindTAttemptSucceeded: {do: fsmDoAcceptWinner, branches: 2},  // won -> SUCCEEDED; declined -> RUNNING
+		KindTAttemptKilled:    {do: fsmDoReplaceKilled, branches: 8}, // retrying -> RUNNING; exhausted -> FAILED
+	},
+	StateSucceeded: {
+		KindTTerminate:        {do: fsmIgnore, to: StateSucceeded},
+		KindTSchedule:         {do: fsmIgnore, to: StateSucceeded},
+		KindTAddSpecAttempt:   {do: fsmIgnore, to: StateSucceeded},
+		KindTAttemptLaunched:  {do: fsmIgnore, to: StateSucceeded},
+		KindTAttemptFailed:    {do: fsmDoCountLateFailure, branches: 10}, // loser -> SUCCEEDED; rerunning -> SCHEDULED; exhausted -> FAILED
+		KindTAttemptSucceeded: {do: fsmDoMarkEnded, to: StateSucceeded},
+		KindTAttemptKilled:    {do: fsmDoCountLateKill, branches: 13}, // loser -> SUCCEEDED; rerunning -> SCHEDULED; exhausted -> FAILED
+	},
+	StateFailed: {
+		KindTTerminate:        {do: fsmIgnore, to: StateFailed},
+		KindTSchedule:         {do: fsmIgnore, to: StateFailed},
+		KindTAddSpecAttempt:   {do: fsmIgnore, to: StateFailed},
+		KindTAttemptLaunched:  {do: fsmIgnore, to: StateFailed},
+		KindTAttemptFailed:    {do: fsmDoMarkEnded, to: StateFailed},
+		KindTAttemptSucceeded: {do: fsmDoMarkEnded, to: StateFailed},
+		KindTAttemptKilled:    {do: fsmDoMarkEnded, to: StateFailed},
+	},
+	StateKillWait: {
+		KindTTerminate:        {do: fsmIgnore, to: StateKillWait},
+		KindTSchedule:         {do: fsmIgnore, to: StateKillWait},
+		KindTAddSpecAttempt:   {do: fsmIgnore, to: StateKillWait},
+		KindTAttemptLaunched:  {do: fsmIgnore, to: StateKillWait},
+		KindTAttemptFailed:    {do: fsmDoDrainAttempt, branches: 16}, // waiting -> KILL_WAIT; killed -> KILLED
+		KindTAttemptSucceeded: {do: fsmDoDrainAttempt, branches: 16}, // waiting -> KILL_WAIT; killed -> KILLED
+		KindTAttemptKilled:    {do: fsmDoDrainAttempt, branches: 16}, // waiting -> KILL_WAIT; killed -> KILLED
+	},
+	StateKilled: {
+		KindTTerminate:        {do: fsmIgnore, to: StateKilled},
+		KindTSchedule:         {do: fsmIgnore, to: StateKilled},
+		KindTAddSpecAttempt:   {do: fsmIgnore, to: StateKilled},
+		KindTAttemptLaunched:  {do: fsmIgnore, to: StateKilled},
+		KindTAttemptFailed:    {do: fsmIgnore, to: StateKilled},
+		KindTAttemptSucceeded: {do: fsmIgnore, to: StateKilled},
+		KindTAttemptKilled:    {do: fsmIgnore, to: StateKilled},
+	},
 }
+
+// fsmBranches has the target of each outcome. An entry without a state rejects the event.
+var fsmBranches = [...]fsmCell{
+	// CountFailure
+	0: {to: StateScheduled}, // retrying
+	1: {to: StateFailed},    // exhausted
+	// AcceptWinner
+	2: {to: StateSucceeded}, // won
+	3: {to: StateRunning},   // declined
+	// ReplaceKilled
+	4: {to: StateScheduled}, // retrying
+	5: {to: StateFailed},    // exhausted
+	// CountFailure
+	6: {to: StateRunning}, // retrying
+	7: {to: StateFailed},  // exhausted
+	// ReplaceKilled
+	8: {to: StateRunning}, // retrying
+	9: {to: StateFailed},  // exhausted
+	// CountLateFailure
+	10: {to: StateSucceeded}, // loser
+	11: {to: StateScheduled}, // rerunning
+	12: {to: StateFailed},    // exhausted
+	// CountLateKill
+	13: {to: StateSucceeded}, // loser
+	14: {to: StateScheduled}, // rerunning
+	15: {to: StateFailed},    // exhausted
+	// DrainAttempt
+	16: {to: StateKillWait}, // waiting
+	17: {to: StateKilled},   // killed
+}
+
+// ----------------------------------------------------------------------------
+// The declarations above describe Task. The rest of this file is the machinery
+// that runs it, which works in the same way for every machine.
+// ----------------------------------------------------------------------------
 
 // Machine is one instance of the state machine Task.
 //
@@ -541,24 +369,27 @@ func (o DrainAttemptOutcome) String() string {
 type Machine struct {
 	hooks Hooks
 	state State
-	flags fsmFlags
-	// pastHook is set while a step runs what comes after its arc's hook. Only a panic leaves it set.
-	pastHook bool
+	// target is the step's next state, from the moment that the event takes effect until
+	// the step ends. At other times it is zero, unless a panic has cut the step short.
+	target State
+	flags  fsmFlags
 	// attached is set while a dispatcher holds the machine.
-	attached  atomic.Bool
-	raised    []Event
-	observers []func(Step)
-	byNames   func(from string, ev Event, outcome, to string)
+	attached atomic.Bool
+	// raised holds the events that wait for the current step to end.
+	raised []Event
+	// observer calls every function given to Observe, and nameObserver is from ObserveNames.
+	observer     func(Step)
+	nameObserver func(from string, ev Event, outcome, to string)
 }
 
-// fsmFlags holds all that keeps a step off the short path, so that one test rules it out.
+// fsmFlags holds the conditions that make a step do extra work, so that Fire can rule them all out with one test.
 type fsmFlags uint8
 
 const (
 	fsmBusy     fsmFlags = 1 << iota // a step is running
 	fsmObserved                      // there are observers
 	fsmRaised                        // this step has raised events
-	fsmDraining                      // the step is that of a raised event
+	fsmDraining                      // this step handles a raised event
 )
 
 // New returns a machine in StateNew. It runs no hook.
@@ -597,7 +428,15 @@ func (s Step) LogValue() slog.Value {
 // Observe adds a function to call after each arc, once its hooks have run.
 // Events that are ignored, are rejected or fail take no arc.
 func (m *Machine) Observe(observer func(Step)) {
-	m.observers = append(m.observers, observer)
+	earlier := m.observer
+	if earlier == nil {
+		m.observer = observer
+	} else {
+		m.observer = func(step Step) {
+			earlier(step)
+			observer(step)
+		}
+	}
 	m.flags |= fsmObserved
 }
 
@@ -607,26 +446,31 @@ func (m *Machine) Observe(observer func(Step)) {
 // After a [*RaisedError], ev itself took effect. Any other error is a
 // [*StepError], and the state is unchanged. [TookEffect] tells them apart.
 func (m *Machine) Fire(ctx context.Context, ev Event) error {
-	cell := fsmTable[m.state][ev.kind]
+	from := m.state
+	cell := fsmTable[from][ev.kind]
 	// Most pairs need no hook. One comparison picks out both fsmIgnore and fsmMove.
 	if m.flags == 0 && cell.do-fsmIgnore <= fsmMove-fsmIgnore {
 		m.state = cell.to
 		return nil
 	}
 	if m.flags&fsmBusy != 0 {
-		return m.refuse(ev.kind)
+		return &StepError{State: from, Kind: ev.kind, Err: ErrBusy}
 	}
+	if cell.do == fsmReject {
+		return fsmRejection(from, ev.kind)
+	}
+
 	m.flags |= fsmBusy
-	m.pastHook = false
-	// Deferred, so that a panic does not leave the machine busy. With many more
-	// returns below, the compiler would no longer make it cheap.
-	defer func() { m.flags &^= fsmBusy | fsmRaised }()
+	m.target = 0
+	// This is deferred so that the machine can still be used after a panic.
+	defer func() {
+		m.flags &^= fsmBusy | fsmRaised
+	}()
 
 	var err error
-	end, outcome := cell, 0
+	end := cell // A hook's outcome replaces this with one of the branches.
+	outcome := 0
 	switch cell.do {
-	case fsmReject:
-		err = ErrRejected
 	case fsmIgnore, fsmMove, fsmCross:
 	case fsmDoKillUnscheduled:
 		err = m.hooks.KillUnscheduled(ctx, ev.termination1)
@@ -660,33 +504,22 @@ func (m *Machine) Fire(ctx context.Context, ev Event) error {
 	if err != nil || end.to == 0 {
 		return m.fail(ev.kind, outcome, err)
 	}
-	from := m.state
 	m.state = end.to
-	if m.flags != fsmBusy {
-		return m.finish(ctx, from, ev, outcome)
-	}
-	return nil
-}
 
-// finish tells the observers of an arc, and handles what has been raised.
-func (m *Machine) finish(ctx context.Context, from State, ev Event, outcome int) error {
-	do := fsmTable[from][ev.kind].do
-	if do == fsmIgnore {
-		return nil
+	if m.flags != fsmBusy && cell.do != fsmIgnore {
+		m.target = end.to
+		chosen := cell.do.chosen(outcome)
+		if m.nameObserver != nil {
+			m.nameObserver(from.String(), ev, chosen, m.state.String())
+		}
+		if m.observer != nil {
+			m.observer(Step{from, ev, chosen, m.state})
+		}
+		if m.flags&(fsmRaised|fsmDraining) == fsmRaised {
+			err = m.handleRaised(ctx)
+		}
 	}
-	m.pastHook = true
-	chosen := do.chosen(outcome)
-	if m.byNames != nil {
-		m.byNames(from.String(), ev, chosen, m.state.String())
-	}
-	for _, observer := range m.observers {
-		observer(Step{from, ev, chosen, m.state})
-	}
-	var err error
-	if m.flags&(fsmRaised|fsmDraining) == fsmRaised {
-		err = m.handleRaised(ctx)
-	}
-	m.pastHook = false
+	m.target = 0
 	return err
 }
 
@@ -707,11 +540,12 @@ func (m *Machine) Raise(ev Event) error {
 // fsmMaxRaised is how many events one call of Fire may lead to.
 const fsmMaxRaised = 100_000
 
+// handleRaised fires the raised events in order, including those that they raise in turn.
 func (m *Machine) handleRaised(ctx context.Context) error {
 	m.flags |= fsmDraining
 	defer func() {
 		m.flags &^= fsmDraining
-		m.pastHook = true // Whatever became of the raised events, the first took effect.
+		m.target = m.state // The first event took effect, even if a raised one panics.
 		m.dropRaised()
 	}()
 	var failures []error
@@ -724,7 +558,7 @@ func (m *Machine) handleRaised(ctx context.Context) error {
 		m.flags &^= fsmBusy
 		if err := m.Fire(ctx, m.raised[i]); err != nil {
 			failures = append(failures, err)
-			m.raised = m.raised[:queued]
+			m.raised = m.raised[:queued] // Drop what the failed step raised.
 		}
 	}
 	if failures != nil {
@@ -733,7 +567,7 @@ func (m *Machine) handleRaised(ctx context.Context) error {
 	return nil
 }
 
-// dropRaised lets go of the payloads, and of a queue that a long chain has grown.
+// dropRaised empties the queue. It releases the payloads, and the queue itself if that has grown large.
 func (m *Machine) dropRaised() {
 	for i := range m.raised {
 		m.raised[i] = Event{}
@@ -742,6 +576,130 @@ func (m *Machine) dropRaised() {
 	if cap(m.raised) > 64 {
 		m.raised = nil
 	}
+}
+
+// fsmCell decides one (state, event) pair. It holds no pointer, so the table costs
+// the garbage collector nothing.
+type fsmCell struct {
+	do fsmAction
+	to State
+	// branches is the index in fsmBranches of the first outcome, if the arc's hook has outcomes.
+	branches uint8
+}
+
+// fsmAction says what Fire runs for a pair. Pairs that run the same hooks share one.
+type fsmAction uint8
+
+const (
+	fsmReject fsmAction = iota
+	fsmIgnore
+	fsmMove  // an arc that only sets the state
+	fsmCross // an arc with no hook of its own, whose cell names other hooks or time-outs
+	fsmDoKillUnscheduled
+	fsmDoSchedule
+	fsmDoKillAttempts
+	fsmDoCountFailure
+	fsmDoAcceptWinner
+	fsmDoReplaceKilled
+	fsmDoSpeculate
+	fsmDoCountLateFailure
+	fsmDoMarkEnded
+	fsmDoCountLateKill
+	fsmDoDrainAttempt
+)
+
+// fsmActions names the arc hook that each action calls.
+var fsmActions = [15]struct {
+	hook     string
+	outcomes []string
+}{
+	fsmDoKillUnscheduled:  {hook: "KillUnscheduled"},
+	fsmDoSchedule:         {hook: "Schedule"},
+	fsmDoKillAttempts:     {hook: "KillAttempts"},
+	fsmDoCountFailure:     {hook: "CountFailure", outcomes: []string{"retrying", "exhausted"}},
+	fsmDoAcceptWinner:     {hook: "AcceptWinner", outcomes: []string{"won", "declined"}},
+	fsmDoReplaceKilled:    {hook: "ReplaceKilled", outcomes: []string{"retrying", "exhausted"}},
+	fsmDoSpeculate:        {hook: "Speculate"},
+	fsmDoCountLateFailure: {hook: "CountLateFailure", outcomes: []string{"loser", "rerunning", "exhausted"}},
+	fsmDoMarkEnded:        {hook: "MarkEnded"},
+	fsmDoCountLateKill:    {hook: "CountLateKill", outcomes: []string{"loser", "rerunning", "exhausted"}},
+	fsmDoDrainAttempt:     {hook: "DrainAttempt", outcomes: []string{"waiting", "killed"}},
+}
+
+// branch returns the target of an outcome, given how many the hook has. It is zero if there is no such outcome.
+func (c fsmCell) branch(outcome, count int) fsmCell {
+	if outcome < 1 || outcome > count {
+		return fsmCell{}
+	}
+	return fsmBranches[int(c.branches)+outcome-1]
+}
+
+// fsmNumbered converts the results of any hook with outcomes to one type.
+func fsmNumbered[O ~uint8 | ~uint16 | ~uint32](outcome O, err error) (int, error) {
+	return int(outcome), err
+}
+
+// chosen returns the name of an outcome, or "" if the action has no such outcome.
+func (a fsmAction) chosen(outcome int) string {
+	if outcome < 1 || outcome > len(fsmActions[a].outcomes) {
+		return ""
+	}
+	return fsmActions[a].outcomes[outcome-1]
+}
+
+// outcomeName is like chosen, but also describes an outcome that is not declared.
+func (a fsmAction) outcomeName(outcome int) string {
+	if name := a.chosen(outcome); name != "" {
+		return name
+	}
+	return fmt.Sprintf("%sOutcome(%d)", fsmActions[a].hook, outcome)
+}
+
+// String returns the outcome's name.
+func (o AcceptWinnerOutcome) String() string { return fsmDoAcceptWinner.outcomeName(int(o)) }
+
+// String returns the outcome's name.
+func (o CountFailureOutcome) String() string { return fsmDoCountFailure.outcomeName(int(o)) }
+
+// String returns the outcome's name.
+func (o ReplaceKilledOutcome) String() string { return fsmDoReplaceKilled.outcomeName(int(o)) }
+
+// String returns the outcome's name.
+func (o CountLateFailureOutcome) String() string { return fsmDoCountLateFailure.outcomeName(int(o)) }
+
+// String returns the outcome's name.
+func (o CountLateKillOutcome) String() string { return fsmDoCountLateKill.outcomeName(int(o)) }
+
+// String returns the outcome's name.
+func (o DrainAttemptOutcome) String() string { return fsmDoDrainAttempt.outcomeName(int(o)) }
+
+// Arc is one way in which a state can handle an event.
+type Arc struct {
+	From State
+	Kind Kind
+	// Hook is "" on an arc without one, and Outcome is "" on a single arc.
+	Hook, Outcome string
+	// To is zero for an outcome that rejects the event.
+	To State
+}
+
+// Arcs returns every arc, once for each of its outcomes.
+func Arcs() []Arc {
+	var arcs []Arc
+	for from := range fsmTable {
+		for kind, cell := range fsmTable[from] {
+			arc := Arc{From: State(from), Kind: Kind(kind), Hook: fsmActions[cell.do].hook, To: cell.to}
+			if cell.do != fsmIgnore && cell.to != 0 {
+				arcs = append(arcs, arc)
+			}
+			for i, outcome := range fsmActions[cell.do].outcomes {
+				arc.Outcome = outcome
+				arc.To = fsmBranches[int(cell.branches)+i].to
+				arcs = append(arcs, arc)
+			}
+		}
+	}
+	return arcs
 }
 
 // Timers runs a machine's time-outs. It is an alias, so that code which knows
@@ -754,7 +712,7 @@ type Timers = interface {
 	Stop(name string)
 }
 
-// RunTimers does nothing, since Task has no time-outs. With it, all machines are run alike.
+// RunTimers does nothing, since Task has no time-outs. It exists so that a runtime can treat all machines alike.
 func (m *Machine) RunTimers(context.Context, Timers) error { return nil }
 
 // ResumeTimers does nothing, since Task has no time-outs.
@@ -764,7 +722,7 @@ func (m *Machine) ResumeTimers(Timers) {}
 func (m *Machine) TimeoutNames(func(name string, ev Event, after time.Duration, ask func(context.Context) time.Duration)) {
 }
 
-// Causes to test for with errors.Is.
+// These are the causes of errors. Test for them with errors.Is.
 var (
 	// ErrRejected means that the state rejects the event, or that its hook chose to.
 	ErrRejected = errors.New("rejected")
@@ -783,6 +741,7 @@ var (
 )
 
 // StepError says why an event had no effect. It holds no payload.
+// Do not change one: machines share the errors for rejected events.
 type StepError struct {
 	State State
 	Kind  Kind
@@ -837,22 +796,281 @@ func TookEffect(err error) bool {
 	return err == nil || errors.As(err, &outermost) && outermost.TookEffect()
 }
 
-// refuse explains why no step can start.
-func (m *Machine) refuse(kind Kind) error {
-	return &StepError{State: m.state, Kind: kind, Err: ErrBusy}
+// fsmRejections holds the errors for rejected events, so that a rejection allocates nothing.
+// A state's row is built when it is first needed, and never changes after that.
+var fsmRejections [fsmLastState + 1]atomic.Pointer[[fsmLastKind + 1]StepError]
+
+// fsmRejection returns the error for an event that a state rejects.
+func fsmRejection(s State, k Kind) *StepError {
+	row := fsmRejections[s].Load()
+	if row == nil {
+		row = &[fsmLastKind + 1]StepError{}
+		for kind := range row {
+			row[kind] = StepError{State: s, Kind: Kind(kind), Err: ErrRejected}
+		}
+		// Goroutines that get here together store equal rows, so it does not matter which stays.
+		fsmRejections[s].Store(row)
+	}
+	return &row[k]
 }
 
-// fail explains why a step found no target. Without err, the outcome is why.
+// fail returns the error for an arc whose hook failed, or chose an outcome that leads to no state.
 func (m *Machine) fail(kind Kind, outcome int, err error) error {
 	do := fsmTable[m.state][kind].do
 	failure := &StepError{State: m.state, Kind: kind, Hook: fsmActions[do].hook, Err: err}
-	if err == nil {
-		failure.Err = ErrRejected
-		if failure.Outcome = do.chosen(outcome); failure.Outcome == "" {
-			failure.Err = ErrBadOutcome
-		}
+	if err != nil {
+		return failure
+	}
+	failure.Outcome = do.chosen(outcome)
+	failure.Err = ErrRejected
+	if failure.Outcome == "" {
+		failure.Err = ErrBadOutcome
 	}
 	return failure
+}
+
+const fsmLastState = 7
+
+var fsmStateNames = [fsmLastState + 1]string{
+	StateNew:       "NEW",
+	StateScheduled: "SCHEDULED",
+	StateRunning:   "RUNNING",
+	StateSucceeded: "SUCCEEDED",
+	StateFailed:    "FAILED",
+	StateKillWait:  "KILL_WAIT",
+	StateKilled:    "KILLED",
+}
+
+// States returns every state, in the order of declaration.
+func States() []State {
+	all := make([]State, fsmLastState)
+	for i := range all {
+		all[i] = State(i + 1)
+	}
+	return all
+}
+
+// ParseState returns the state that is stored as name, or once was.
+func ParseState(name string) (State, error) {
+	switch name {
+	case "NEW":
+		return StateNew, nil
+	case "SCHEDULED":
+		return StateScheduled, nil
+	case "RUNNING":
+		return StateRunning, nil
+	case "SUCCEEDED":
+		return StateSucceeded, nil
+	case "FAILED":
+		return StateFailed, nil
+	case "KILL_WAIT":
+		return StateKillWait, nil
+	case "KILLED":
+		return StateKilled, nil
+	default:
+		return 0, fmt.Errorf("machine Task: state %q: %w", name, ErrUnknownName)
+	}
+}
+
+func (s State) valid() bool { return s != 0 && int(s) < len(fsmStateNames) }
+
+func (s State) check() error {
+	if !s.valid() {
+		return fmt.Errorf("machine Task: %v is no state: %w", s, ErrUnknownName)
+	}
+	return nil
+}
+
+// String returns the stored name.
+func (s State) String() string {
+	if !s.valid() {
+		return fmt.Sprintf("State(%d)", int(s))
+	}
+	return fsmStateNames[s]
+}
+
+// MarshalText writes the stored name.
+func (s State) MarshalText() ([]byte, error) {
+	if err := s.check(); err != nil {
+		return nil, err
+	}
+	return []byte(s.String()), nil
+}
+
+// UnmarshalText reads a stored name. After an error, s is unchanged.
+func (s *State) UnmarshalText(text []byte) error { return s.set(string(text)) }
+
+// Value gives database/sql the stored name.
+func (s State) Value() (driver.Value, error) {
+	if err := s.check(); err != nil {
+		return nil, err
+	}
+	return s.String(), nil
+}
+
+// Scan reads a stored name from database/sql. After an error, s is unchanged.
+func (s *State) Scan(column any) error {
+	switch column := column.(type) {
+	case string:
+		return s.set(column)
+	case []byte:
+		return s.set(string(column))
+	case nil:
+		return fmt.Errorf("machine Task: NULL is no state: %w", ErrUnknownName)
+	}
+	return fmt.Errorf("machine Task: states are stored as text, not as %T: %w", column, ErrUnknownName)
+}
+
+func (s *State) set(name string) error {
+	parsed, err := ParseState(name)
+	if err == nil {
+		*s = parsed
+	}
+	return err
+}
+
+var fsmFinal = [fsmLastState + 1]bool{
+	StateSucceeded: true,
+	StateFailed:    true,
+	StateKilled:    true,
+}
+
+// Final reports whether the machine may rest in s.
+func (s State) Final() bool { return s.valid() && fsmFinal[s] }
+
+// Accepts reports whether s has an arc for events of kind k, or ignores them.
+// The arc's hook may still refuse one.
+func (s State) Accepts(k Kind) bool {
+	return s.valid() && k.valid() && fsmTable[s][k].do != fsmReject
+}
+
+const fsmLastKind = 7
+
+var fsmEventNames = [fsmLastKind + 1]string{
+	KindTTerminate:        "T_TERMINATE",
+	KindTSchedule:         "T_SCHEDULE",
+	KindTAddSpecAttempt:   "T_ADD_SPEC_ATTEMPT",
+	KindTAttemptLaunched:  "T_ATTEMPT_LAUNCHED",
+	KindTAttemptFailed:    "T_ATTEMPT_FAILED",
+	KindTAttemptSucceeded: "T_ATTEMPT_SUCCEEDED",
+	KindTAttemptKilled:    "T_ATTEMPT_KILLED",
+}
+
+// Kinds returns every event, in the order of declaration.
+func Kinds() []Kind {
+	all := make([]Kind, fsmLastKind)
+	for i := range all {
+		all[i] = Kind(i + 1)
+	}
+	return all
+}
+
+// ParseKind returns the event that is stored as name, or once was.
+func ParseKind(name string) (Kind, error) {
+	switch name {
+	case "T_TERMINATE":
+		return KindTTerminate, nil
+	case "T_SCHEDULE":
+		return KindTSchedule, nil
+	case "T_ADD_SPEC_ATTEMPT":
+		return KindTAddSpecAttempt, nil
+	case "T_ATTEMPT_LAUNCHED":
+		return KindTAttemptLaunched, nil
+	case "T_ATTEMPT_FAILED":
+		return KindTAttemptFailed, nil
+	case "T_ATTEMPT_SUCCEEDED":
+		return KindTAttemptSucceeded, nil
+	case "T_ATTEMPT_KILLED":
+		return KindTAttemptKilled, nil
+	default:
+		return 0, fmt.Errorf("machine Task: event %q: %w", name, ErrUnknownName)
+	}
+}
+
+func (k Kind) valid() bool { return k != 0 && int(k) < len(fsmEventNames) }
+
+func (k Kind) check() error {
+	if !k.valid() {
+		return fmt.Errorf("machine Task: %v is no event: %w", k, ErrUnknownName)
+	}
+	return nil
+}
+
+// String returns the stored name.
+func (k Kind) String() string {
+	if !k.valid() {
+		return fmt.Sprintf("Kind(%d)", int(k))
+	}
+	return fsmEventNames[k]
+}
+
+// MarshalText writes the stored name.
+func (k Kind) MarshalText() ([]byte, error) {
+	if err := k.check(); err != nil {
+		return nil, err
+	}
+	return []byte(k.String()), nil
+}
+
+// UnmarshalText reads a stored name. After an error, k is unchanged.
+func (k *Kind) UnmarshalText(text []byte) error { return k.set(string(text)) }
+
+// Value gives database/sql the stored name.
+func (k Kind) Value() (driver.Value, error) {
+	if err := k.check(); err != nil {
+		return nil, err
+	}
+	return k.String(), nil
+}
+
+// Scan reads a stored name from database/sql. After an error, k is unchanged.
+func (k *Kind) Scan(column any) error {
+	switch column := column.(type) {
+	case string:
+		return k.set(column)
+	case []byte:
+		return k.set(string(column))
+	case nil:
+		return fmt.Errorf("machine Task: NULL is no event: %w", ErrUnknownName)
+	}
+	return fmt.Errorf("machine Task: events are stored as text, not as %T: %w", column, ErrUnknownName)
+}
+
+func (k *Kind) set(name string) error {
+	parsed, err := ParseKind(name)
+	if err == nil {
+		*k = parsed
+	}
+	return err
+}
+
+// Kind returns which event this is.
+func (ev Event) Kind() Kind { return ev.kind }
+
+// String returns the event's stored name, and never its payload.
+func (ev Event) String() string { return ev.kind.String() }
+
+// LogValue gives log/slog the stored name, so that its JSON handler does not print the payload.
+func (ev Event) LogValue() slog.Value { return slog.StringValue(ev.String()) }
+
+// fields returns a pointer to each field that can hold a parameter.
+func (ev *Event) fields() []any {
+	return []any{
+		&ev.termination1,
+		&ev.attemptID1,
+	}
+}
+
+// fsmParams lists each event's parameters, each with its index in what fields returns.
+var fsmParams = [fsmLastKind + 1][]struct {
+	name  string
+	field int
+}{
+	KindTTerminate:        {{"why", 0}},
+	KindTAttemptLaunched:  {{"attempt", 1}},
+	KindTAttemptFailed:    {{"attempt", 1}, {"why", 0}},
+	KindTAttemptSucceeded: {{"attempt", 1}},
+	KindTAttemptKilled:    {{"attempt", 1}, {"why", 0}},
 }
 
 // MarshalJSON writes {"event":NAME,"payload":{...}}, with the stored name, and with no payload if the event has none.
@@ -864,7 +1082,8 @@ func (ev Event) MarshalJSON() ([]byte, error) {
 	}
 	out := append([]byte(`{"event":`), name...)
 	fields := ev.fields()
-	before, after := `,"payload":{`, ""
+	before := `,"payload":{`
+	after := ""
 	for _, param := range fsmParams[ev.kind] {
 		field := fields[param.field]
 		value, ok := fsmEncodeParam(field)
@@ -872,7 +1091,8 @@ func (ev Event) MarshalJSON() ([]byte, error) {
 			return nil, fmt.Errorf("machine Task: event %v: parameter %s: JSON cannot hold this %v without loss", ev, param.name, reflect.TypeOf(field).Elem())
 		}
 		out = fmt.Appendf(out, `%s"%s":%s`, before, param.name, value)
-		before, after = ",", "}"
+		before = ","
+		after = "}"
 	}
 	out = append(out, after...)
 	return append(out, '}'), nil
@@ -938,6 +1158,7 @@ func fsmRepeatsKey(data []byte) bool {
 	return fsmNextRepeatsKey(decoder)
 }
 
+// fsmNextRepeatsKey reads one value, and reports whether an object in it has a key twice.
 func fsmNextRepeatsKey(decoder *json.Decoder) bool {
 	opening, _ := decoder.Token()
 	if opening != json.Delim('{') && opening != json.Delim('[') {
@@ -1067,7 +1288,7 @@ func fsmMemberType(t reflect.Type, key string) reflect.Type {
 	return nil
 }
 
-// fsmComparison holds the pairs of pointers, maps and slices that it has met, so that a cycle ends.
+// fsmComparison holds the pairs of pointers, maps and slices that it has compared, so that it does not follow a cycle forever.
 type fsmComparison map[fsmAddresses]bool
 
 type fsmAddresses struct {
@@ -1075,7 +1296,7 @@ type fsmAddresses struct {
 	a, b uintptr
 }
 
-// same is like reflect.DeepEqual, but it takes empty for nil, passes over
+// same is like reflect.DeepEqual, but it treats empty and nil alike, skips
 // fields tagged `json:"-"`, and lets a type with its own codec say what is equal.
 func (met fsmComparison) same(a, b reflect.Value) bool {
 	if !a.IsValid() || !b.IsValid() || a.Type() != b.Type() {
@@ -1151,8 +1372,8 @@ func fsmOwnEqual(a, b reflect.Value) (equal, known bool) {
 	return false, false
 }
 
-// The methods below describe the machine in types that need no import of this
-// package. Through them, fsmgen's runtime runs machines of any type.
+// The methods below are for fsmgen's runtime, which runs machines of any type through
+// them. Its package runtime/contract describes them as interfaces.
 
 // AfterUpgradingFsmgenRunGoGenerateV1 does nothing. A runtime that needs newer generated
 // code asks for a higher number, so the compiler tells you to run go generate.
@@ -1176,9 +1397,9 @@ func (m *Machine) Status() (machine, state string, final bool) {
 // ObserveNames sets one more observer, which gets stored names and runs before
 // the others. It replaces that of an earlier call, and nil removes it.
 func (m *Machine) ObserveNames(observer func(from string, ev Event, outcome, to string)) {
-	m.byNames = observer
+	m.nameObserver = observer
 	m.flags |= fsmObserved
-	if observer == nil && m.observers == nil {
+	if observer == nil && m.observer == nil {
 		m.flags &^= fsmObserved
 	}
 }
@@ -1192,7 +1413,7 @@ func (m *Machine) ArcNames(visit func(from, event, outcome, to string, toFinal b
 
 // PanicTookEffect reports, after Fire has panicked, whether the event given to it had taken
 // effect. It had if the panic came from anything after the hook of its own arc.
-func (m *Machine) PanicTookEffect() bool { return m.pastHook }
+func (m *Machine) PanicTookEffect() bool { return m.target != 0 }
 
 // Explain returns the error's stored names, whether the event was rejected, and whether Err is a hook's own.
 func (e *StepError) Explain() (state, event, outcome string, rejected, fromHook bool) {
@@ -1210,11 +1431,11 @@ func (ev Event) Payload() []any {
 	return pairs
 }
 
-// StaysIn reports whether a visit to a state goes on through an arc. It takes stored names,
-// and state may name a leaf, a parent or the machine.
+// StaysIn reports whether the machine remains in state, without leaving it, through an arc.
+// It takes stored names, and state may name a leaf, a parent or the machine.
 //
-// An arc that leaves no state keeps every visit. Any other arc into or out of a final state
-// keeps none, since it stops all time-outs. Otherwise known is false if this machine has no
+// For an arc that leaves no state, the answer is always yes. For any other arc into or out of a
+// final state it is no, since that stops all time-outs. Otherwise known is false if this machine has no
 // such arc, or no such state around the arc's source.
 func (m *Machine) StaysIn(from, event, outcome, state string) (stays, known bool) {
 	source, err := ParseState(from)
@@ -1235,13 +1456,8 @@ func (m *Machine) StaysIn(from, event, outcome, state string) (stays, known bool
 	if state == source.String() || source.Final() || target.Final() {
 		return false, true
 	}
-	// Where nested states share a name, the innermost is meant.
-	for i := len(fsmParents) - 1; i >= 0; i-- {
-		parent := &fsmParents[i]
-		if parent.name != state || !parent.holds(source) {
-			continue
-		}
-		return parent.holds(target), true
+	if state == "Task" {
+		return true, true
 	}
 	return false, false
 }
@@ -1258,213 +1474,4 @@ func fsmTargetOf(from State, kind Kind, outcome string) State {
 		return 0
 	}
 	return cell.to
-}
-
-// fsmParentState is the machine itself, at depth 0, or a state with the leaves first to last inside.
-type fsmParentState struct {
-	name        string
-	first, last State
-	depth       int
-}
-
-func (p *fsmParentState) holds(s State) bool { return p.first <= s && s <= p.last }
-
-// fsmParents lists each parent before those inside it.
-var fsmParents = [...]fsmParentState{
-	{"Task", StateNew, StateKilled, 0},
-}
-
-// Arc is one way in which a state can handle an event.
-type Arc struct {
-	From State
-	Kind Kind
-	// Hook is "" on an arc without one, and Outcome is "" on a single arc.
-	Hook, Outcome string
-	// To is zero for an outcome that rejects the event.
-	To State
-}
-
-// Arcs returns every arc, once for each of its outcomes.
-func Arcs() []Arc {
-	var arcs []Arc
-	for from := range fsmTable {
-		for kind, cell := range fsmTable[from] {
-			arc := Arc{From: State(from), Kind: Kind(kind), Hook: fsmActions[cell.do].hook, To: cell.to}
-			if cell.do != fsmIgnore && cell.to != 0 {
-				arcs = append(arcs, arc)
-			}
-			for i, outcome := range fsmActions[cell.do].outcomes {
-				arc.Outcome, arc.To = outcome, fsmBranches[int(cell.branches)+i].to
-				arcs = append(arcs, arc)
-			}
-		}
-	}
-	return arcs
-}
-
-// fsmAction picks the case of Fire's switch.
-type fsmAction uint8
-
-const (
-	fsmReject fsmAction = iota
-	fsmIgnore
-	fsmMove  // an arc that only sets the state
-	fsmCross // an arc without a hook of its own, past enter hooks, exit hooks or timers
-	fsmDoKillUnscheduled
-	fsmDoSchedule
-	fsmDoKillAttempts
-	fsmDoCountFailure
-	fsmDoAcceptWinner
-	fsmDoReplaceKilled
-	fsmDoSpeculate
-	fsmDoCountLateFailure
-	fsmDoMarkEnded
-	fsmDoCountLateKill
-	fsmDoDrainAttempt
-)
-
-var fsmActions = [...]struct {
-	hook     string
-	outcomes []string
-}{
-	fsmCross:              {},
-	fsmDoKillUnscheduled:  {hook: "KillUnscheduled"},
-	fsmDoSchedule:         {hook: "Schedule"},
-	fsmDoKillAttempts:     {hook: "KillAttempts"},
-	fsmDoCountFailure:     {hook: "CountFailure", outcomes: []string{"retrying", "exhausted"}},
-	fsmDoAcceptWinner:     {hook: "AcceptWinner", outcomes: []string{"won", "declined"}},
-	fsmDoReplaceKilled:    {hook: "ReplaceKilled", outcomes: []string{"retrying", "exhausted"}},
-	fsmDoSpeculate:        {hook: "Speculate"},
-	fsmDoCountLateFailure: {hook: "CountLateFailure", outcomes: []string{"loser", "rerunning", "exhausted"}},
-	fsmDoMarkEnded:        {hook: "MarkEnded"},
-	fsmDoCountLateKill:    {hook: "CountLateKill", outcomes: []string{"loser", "rerunning", "exhausted"}},
-	fsmDoDrainAttempt:     {hook: "DrainAttempt", outcomes: []string{"waiting", "killed"}},
-}
-
-// chosen returns the name of an outcome, or "" if the action has no such outcome.
-func (a fsmAction) chosen(outcome int) string {
-	if outcome < 1 || outcome > len(fsmActions[a].outcomes) {
-		return ""
-	}
-	return fsmActions[a].outcomes[outcome-1]
-}
-
-// fsmCell decides one (state, event) pair. It holds no pointer, so the table costs
-// the garbage collector nothing.
-type fsmCell struct {
-	do fsmAction
-	to State
-	// branches is where a multiple arc's targets start in fsmBranches.
-	branches uint8
-}
-
-// fsmTable lists the pairs that are not rejected.
-var fsmTable = [fsmLastState + 1][fsmLastKind + 1]fsmCell{
-	StateNew: {
-		KindTTerminate: {do: fsmDoKillUnscheduled, to: StateKilled},
-		KindTSchedule:  {do: fsmDoSchedule, to: StateScheduled},
-	},
-	StateScheduled: {
-		KindTTerminate:        {do: fsmDoKillAttempts, to: StateKillWait},
-		KindTSchedule:         {do: fsmIgnore, to: StateScheduled},
-		KindTAddSpecAttempt:   {do: fsmIgnore, to: StateScheduled},
-		KindTAttemptLaunched:  {do: fsmMove, to: StateRunning},
-		KindTAttemptFailed:    {do: fsmDoCountFailure, branches: 0},
-		KindTAttemptSucceeded: {do: fsmDoAcceptWinner, branches: 2},
-		KindTAttemptKilled:    {do: fsmDoReplaceKilled, branches: 4},
-	},
-	StateRunning: {
-		KindTTerminate:        {do: fsmDoKillAttempts, to: StateKillWait},
-		KindTSchedule:         {do: fsmIgnore, to: StateRunning},
-		KindTAddSpecAttempt:   {do: fsmDoSpeculate, to: StateRunning},
-		KindTAttemptLaunched:  {do: fsmIgnore, to: StateRunning},
-		KindTAttemptFailed:    {do: fsmDoCountFailure, branches: 6},
-		KindTAttemptSucceeded: {do: fsmDoAcceptWinner, branches: 2},
-		KindTAttemptKilled:    {do: fsmDoReplaceKilled, branches: 8},
-	},
-	StateSucceeded: {
-		KindTTerminate:        {do: fsmIgnore, to: StateSucceeded},
-		KindTSchedule:         {do: fsmIgnore, to: StateSucceeded},
-		KindTAddSpecAttempt:   {do: fsmIgnore, to: StateSucceeded},
-		KindTAttemptLaunched:  {do: fsmIgnore, to: StateSucceeded},
-		KindTAttemptFailed:    {do: fsmDoCountLateFailure, branches: 10},
-		KindTAttemptSucceeded: {do: fsmDoMarkEnded, to: StateSucceeded},
-		KindTAttemptKilled:    {do: fsmDoCountLateKill, branches: 13},
-	},
-	StateFailed: {
-		KindTTerminate:        {do: fsmIgnore, to: StateFailed},
-		KindTSchedule:         {do: fsmIgnore, to: StateFailed},
-		KindTAddSpecAttempt:   {do: fsmIgnore, to: StateFailed},
-		KindTAttemptLaunched:  {do: fsmIgnore, to: StateFailed},
-		KindTAttemptFailed:    {do: fsmDoMarkEnded, to: StateFailed},
-		KindTAttemptSucceeded: {do: fsmDoMarkEnded, to: StateFailed},
-		KindTAttemptKilled:    {do: fsmDoMarkEnded, to: StateFailed},
-	},
-	StateKillWait: {
-		KindTTerminate:        {do: fsmIgnore, to: StateKillWait},
-		KindTSchedule:         {do: fsmIgnore, to: StateKillWait},
-		KindTAddSpecAttempt:   {do: fsmIgnore, to: StateKillWait},
-		KindTAttemptLaunched:  {do: fsmIgnore, to: StateKillWait},
-		KindTAttemptFailed:    {do: fsmDoDrainAttempt, branches: 16},
-		KindTAttemptSucceeded: {do: fsmDoDrainAttempt, branches: 16},
-		KindTAttemptKilled:    {do: fsmDoDrainAttempt, branches: 16},
-	},
-	StateKilled: {
-		KindTTerminate:        {do: fsmIgnore, to: StateKilled},
-		KindTSchedule:         {do: fsmIgnore, to: StateKilled},
-		KindTAddSpecAttempt:   {do: fsmIgnore, to: StateKilled},
-		KindTAttemptLaunched:  {do: fsmIgnore, to: StateKilled},
-		KindTAttemptFailed:    {do: fsmIgnore, to: StateKilled},
-		KindTAttemptSucceeded: {do: fsmIgnore, to: StateKilled},
-		KindTAttemptKilled:    {do: fsmIgnore, to: StateKilled},
-	},
-}
-
-// fsmBranches has the target of each outcome. One without a state rejects the event.
-var fsmBranches = [...]fsmCell{
-	// 0: CountFailure
-	{to: StateScheduled}, // retrying
-	{to: StateFailed},    // exhausted
-	// 2: AcceptWinner
-	{to: StateSucceeded}, // won
-	{to: StateRunning},   // declined
-	// 4: ReplaceKilled
-	{to: StateScheduled}, // retrying
-	{to: StateFailed},    // exhausted
-	// 6: CountFailure
-	{to: StateRunning}, // retrying
-	{to: StateFailed},  // exhausted
-	// 8: ReplaceKilled
-	{to: StateRunning}, // retrying
-	{to: StateFailed},  // exhausted
-	// 10: CountLateFailure
-	{to: StateSucceeded}, // loser
-	{to: StateScheduled}, // rerunning
-	{to: StateFailed},    // exhausted
-	// 13: CountLateKill
-	{to: StateSucceeded}, // loser
-	{to: StateScheduled}, // rerunning
-	{to: StateFailed},    // exhausted
-	// 16: DrainAttempt
-	{to: StateKillWait}, // waiting
-	{to: StateKilled},   // killed
-}
-
-// branch returns where one of count outcomes leads: nowhere, if it is not declared.
-func (c fsmCell) branch(outcome, count int) fsmCell {
-	if outcome < 1 || outcome > count {
-		return fsmCell{}
-	}
-	return fsmBranches[int(c.branches)+outcome-1]
-}
-
-func fsmNumbered[O ~uint8 | ~uint16 | ~uint32](outcome O, err error) (int, error) {
-	return int(outcome), err
-}
-
-func (a fsmAction) outcomeName(outcome int) string {
-	if name := a.chosen(outcome); name != "" {
-		return name
-	}
-	return fmt.Sprintf("%sOutcome(%d)", fsmActions[a].hook, outcome)
 }

@@ -26,7 +26,7 @@ import (
 // State is a state that Vertex can be in. The zero value is no state.
 type State uint8
 
-// The states of Vertex. Their numbers change with the machine: store names.
+// The states of Vertex. Their numbers change when the machine is edited, so store their names.
 const (
 	// StateNew waits for one V_INIT from each source.
 	StateNew State = iota + 1
@@ -50,134 +50,10 @@ const (
 	StateCommitting
 )
 
-const fsmLastState = 10
-
-var fsmStateNames = [fsmLastState + 1]string{
-	StateNew:          "NEW",
-	StateInitializing: "INITIALIZING",
-	StateInited:       "INITED",
-	StateRunning:      "RUNNING",
-	StateSucceeded:    "SUCCEEDED",
-	StateFailed:       "FAILED",
-	StateKilled:       "KILLED",
-	StateError:        "ERROR",
-	StateTerminating:  "TERMINATING",
-	StateCommitting:   "COMMITTING",
-}
-
-// States returns every state, in the order of declaration.
-func States() []State {
-	all := make([]State, fsmLastState)
-	for i := range all {
-		all[i] = State(i + 1)
-	}
-	return all
-}
-
-// ParseState returns the state that is stored as name, or once was.
-func ParseState(name string) (State, error) {
-	switch name {
-	case "NEW":
-		return StateNew, nil
-	case "INITIALIZING":
-		return StateInitializing, nil
-	case "INITED":
-		return StateInited, nil
-	case "RUNNING":
-		return StateRunning, nil
-	case "SUCCEEDED":
-		return StateSucceeded, nil
-	case "FAILED":
-		return StateFailed, nil
-	case "KILLED":
-		return StateKilled, nil
-	case "ERROR":
-		return StateError, nil
-	case "TERMINATING":
-		return StateTerminating, nil
-	case "COMMITTING":
-		return StateCommitting, nil
-	}
-	return 0, fmt.Errorf("machine Vertex: state %q: %w", name, ErrUnknownName)
-}
-
-func (s State) valid() bool { return s != 0 && int(s) < len(fsmStateNames) }
-
-func (s State) check() error {
-	if !s.valid() {
-		return fmt.Errorf("machine Vertex: %v is no state: %w", s, ErrUnknownName)
-	}
-	return nil
-}
-
-// String returns the stored name.
-func (s State) String() string {
-	if !s.valid() {
-		return fmt.Sprintf("State(%d)", int(s))
-	}
-	return fsmStateNames[s]
-}
-
-// MarshalText writes the stored name.
-func (s State) MarshalText() ([]byte, error) {
-	if err := s.check(); err != nil {
-		return nil, err
-	}
-	return []byte(s.String()), nil
-}
-
-// UnmarshalText reads a stored name. After an error, s is unchanged.
-func (s *State) UnmarshalText(text []byte) error { return s.set(string(text)) }
-
-// Value gives database/sql the stored name.
-func (s State) Value() (driver.Value, error) {
-	if err := s.check(); err != nil {
-		return nil, err
-	}
-	return s.String(), nil
-}
-
-// Scan reads a stored name from database/sql. After an error, s is unchanged.
-func (s *State) Scan(column any) error {
-	switch column := column.(type) {
-	case string:
-		return s.set(column)
-	case []byte:
-		return s.set(string(column))
-	case nil:
-		return fmt.Errorf("machine Vertex: NULL is no state: %w", ErrUnknownName)
-	}
-	return fmt.Errorf("machine Vertex: states are stored as text, not as %T: %w", column, ErrUnknownName)
-}
-
-func (s *State) set(name string) error {
-	parsed, err := ParseState(name)
-	if err == nil {
-		*s = parsed
-	}
-	return err
-}
-
-var fsmFinal = [fsmLastState + 1]bool{
-	StateSucceeded: true,
-	StateFailed:    true,
-	StateKilled:    true,
-	StateError:     true,
-}
-
-// Final reports whether the machine may rest in s.
-func (s State) Final() bool { return s.valid() && fsmFinal[s] }
-
-// Accepts reports whether s has an arc for events of kind k, or ignores them.
-// The arc's hook may still refuse one.
-func (s State) Accepts(k Kind) bool {
-	return s.valid() && k.valid() && fsmTable[s][k].do != fsmReject
-}
-
 // Kind tells the events of Vertex apart. The zero value is no event.
 type Kind uint8
 
-// The events of Vertex. Their numbers change with the machine: store names.
+// The events of Vertex. Their numbers change when the machine is edited, so store their names.
 const (
 	KindVTerminate Kind = iota + 1
 	KindVInit
@@ -201,148 +77,11 @@ const (
 	KindVCommitCompleted
 )
 
-const fsmLastKind = 20
-
-var fsmEventNames = [fsmLastKind + 1]string{
-	KindVTerminate:                  "V_TERMINATE",
-	KindVInit:                       "V_INIT",
-	KindVCompleted:                  "V_COMPLETED",
-	KindVStart:                      "V_START",
-	KindVSourceTaskAttemptCompleted: "V_SOURCE_TASK_ATTEMPT_COMPLETED",
-	KindVSourceVertexStarted:        "V_SOURCE_VERTEX_STARTED",
-	KindVDeleteShuffleData:          "V_DELETE_SHUFFLE_DATA",
-	KindVTaskCompleted:              "V_TASK_COMPLETED",
-	KindVTaskRescheduled:            "V_TASK_RESCHEDULED",
-	KindVTaskAttemptCompleted:       "V_TASK_ATTEMPT_COMPLETED",
-	KindVInternalError:              "V_INTERNAL_ERROR",
-	KindVManagerUserCodeError:       "V_MANAGER_USER_CODE_ERROR",
-	KindVRouteEvent:                 "V_ROUTE_EVENT",
-	KindVRootInputInitialized:       "V_ROOT_INPUT_INITIALIZED",
-	KindVRootInputFailed:            "V_ROOT_INPUT_FAILED",
-	KindVInputDataInformation:       "V_INPUT_DATA_INFORMATION",
-	KindVRecover:                    "V_RECOVER",
-	KindVReadyToInit:                "V_READY_TO_INIT",
-	KindVNullEdgeInitialized:        "V_NULL_EDGE_INITIALIZED",
-	KindVCommitCompleted:            "V_COMMIT_COMPLETED",
-}
-
-// Kinds returns every event, in the order of declaration.
-func Kinds() []Kind {
-	all := make([]Kind, fsmLastKind)
-	for i := range all {
-		all[i] = Kind(i + 1)
-	}
-	return all
-}
-
-// ParseKind returns the event that is stored as name, or once was.
-func ParseKind(name string) (Kind, error) {
-	switch name {
-	case "V_TERMINATE":
-		return KindVTerminate, nil
-	case "V_INIT":
-		return KindVInit, nil
-	case "V_COMPLETED":
-		return KindVCompleted, nil
-	case "V_START":
-		return KindVStart, nil
-	case "V_SOURCE_TASK_ATTEMPT_COMPLETED":
-		return KindVSourceTaskAttemptCompleted, nil
-	case "V_SOURCE_VERTEX_STARTED":
-		return KindVSourceVertexStarted, nil
-	case "V_DELETE_SHUFFLE_DATA":
-		return KindVDeleteShuffleData, nil
-	case "V_TASK_COMPLETED":
-		return KindVTaskCompleted, nil
-	case "V_TASK_RESCHEDULED":
-		return KindVTaskRescheduled, nil
-	case "V_TASK_ATTEMPT_COMPLETED":
-		return KindVTaskAttemptCompleted, nil
-	case "V_INTERNAL_ERROR":
-		return KindVInternalError, nil
-	case "V_MANAGER_USER_CODE_ERROR":
-		return KindVManagerUserCodeError, nil
-	case "V_ROUTE_EVENT":
-		return KindVRouteEvent, nil
-	case "V_ROOT_INPUT_INITIALIZED":
-		return KindVRootInputInitialized, nil
-	case "V_ROOT_INPUT_FAILED":
-		return KindVRootInputFailed, nil
-	case "V_INPUT_DATA_INFORMATION":
-		return KindVInputDataInformation, nil
-	case "V_RECOVER":
-		return KindVRecover, nil
-	case "V_READY_TO_INIT":
-		return KindVReadyToInit, nil
-	case "V_NULL_EDGE_INITIALIZED":
-		return KindVNullEdgeInitialized, nil
-	case "V_COMMIT_COMPLETED":
-		return KindVCommitCompleted, nil
-	}
-	return 0, fmt.Errorf("machine Vertex: event %q: %w", name, ErrUnknownName)
-}
-
-func (k Kind) valid() bool { return k != 0 && int(k) < len(fsmEventNames) }
-
-func (k Kind) check() error {
-	if !k.valid() {
-		return fmt.Errorf("machine Vertex: %v is no event: %w", k, ErrUnknownName)
-	}
-	return nil
-}
-
-// String returns the stored name.
-func (k Kind) String() string {
-	if !k.valid() {
-		return fmt.Sprintf("Kind(%d)", int(k))
-	}
-	return fsmEventNames[k]
-}
-
-// MarshalText writes the stored name.
-func (k Kind) MarshalText() ([]byte, error) {
-	if err := k.check(); err != nil {
-		return nil, err
-	}
-	return []byte(k.String()), nil
-}
-
-// UnmarshalText reads a stored name. After an error, k is unchanged.
-func (k *Kind) UnmarshalText(text []byte) error { return k.set(string(text)) }
-
-// Value gives database/sql the stored name.
-func (k Kind) Value() (driver.Value, error) {
-	if err := k.check(); err != nil {
-		return nil, err
-	}
-	return k.String(), nil
-}
-
-// Scan reads a stored name from database/sql. After an error, k is unchanged.
-func (k *Kind) Scan(column any) error {
-	switch column := column.(type) {
-	case string:
-		return k.set(column)
-	case []byte:
-		return k.set(string(column))
-	case nil:
-		return fmt.Errorf("machine Vertex: NULL is no event: %w", ErrUnknownName)
-	}
-	return fmt.Errorf("machine Vertex: events are stored as text, not as %T: %w", column, ErrUnknownName)
-}
-
-func (k *Kind) set(name string) error {
-	parsed, err := ParseKind(name)
-	if err == nil {
-		*k = parsed
-	}
-	return err
-}
-
 // Event is an event of Vertex with its payload. It is a plain value: making
 // and passing one allocates nothing.
 type Event struct {
-	kind       Kind
+	kind Kind
+	// Parameters of different events share a field if they have the same type.
 	cause1     model.Cause
 	attemptID1 model.AttemptID
 	end1       model.End
@@ -354,54 +93,6 @@ type Event struct {
 	string1    string
 	byte1      [][]byte
 	outputID1  model.OutputID
-}
-
-// Kind returns which event this is.
-func (ev Event) Kind() Kind { return ev.kind }
-
-// String returns the event's stored name, and never its payload.
-func (ev Event) String() string { return ev.kind.String() }
-
-// LogValue gives log/slog the stored name, so that its JSON handler does not print the payload.
-func (ev Event) LogValue() slog.Value { return slog.StringValue(ev.String()) }
-
-// fields returns a pointer to each field that can hold a parameter.
-func (ev *Event) fields() []any {
-	return []any{
-		&ev.cause1,
-		&ev.attemptID1,
-		&ev.end1,
-		&ev.vertexID1,
-		&ev.int1,
-		&ev.taskID1,
-		&ev.error1,
-		&ev.message1,
-		&ev.string1,
-		&ev.byte1,
-		&ev.outputID1,
-	}
-}
-
-// fsmParams lists each event's parameters, each with its index in what fields returns.
-var fsmParams = [fsmLastKind + 1][]struct {
-	name  string
-	field int
-}{
-	KindVTerminate:                  {{"cause", 0}},
-	KindVSourceTaskAttemptCompleted: {{"attempt", 1}, {"end", 2}},
-	KindVSourceVertexStarted:        {{"source", 3}, {"distance", 4}},
-	KindVDeleteShuffleData:          {{"descendant", 3}},
-	KindVTaskCompleted:              {{"task", 5}, {"end", 2}},
-	KindVTaskRescheduled:            {{"task", 5}},
-	KindVTaskAttemptCompleted:       {{"attempt", 1}, {"end", 2}},
-	KindVInternalError:              {{"err", 6}},
-	KindVManagerUserCodeError:       {{"err", 6}},
-	KindVRouteEvent:                 {{"messages", 7}},
-	KindVRootInputInitialized:       {{"input", 8}, {"splits", 9}},
-	KindVRootInputFailed:            {{"input", 8}, {"err", 6}},
-	KindVInputDataInformation:       {{"input", 8}, {"splits", 9}},
-	KindVRecover:                    {{"end", 2}},
-	KindVCommitCompleted:            {{"output", 10}, {"err", 6}},
 }
 
 // EventVTerminate returns the event V_TERMINATE.
@@ -830,11 +521,6 @@ const (
 	InitFailed
 )
 
-// String returns the outcome's name.
-func (o InitOutcome) String() string {
-	return fsmDoInit.outcomeName(int(o))
-}
-
 // RecoverOutcome is what Recover chooses. The zero value is no outcome.
 type RecoverOutcome uint8
 
@@ -846,11 +532,6 @@ const (
 	RecoverErrored
 )
 
-// String returns the outcome's name.
-func (o RecoverOutcome) String() string {
-	return fsmDoRecover.outcomeName(int(o))
-}
-
 // KeepSplitsOutcome is what KeepSplits chooses. The zero value is no outcome.
 type KeepSplitsOutcome uint8
 
@@ -860,11 +541,6 @@ const (
 	KeepSplitsReady
 	KeepSplitsFailed
 )
-
-// String returns the outcome's name.
-func (o KeepSplitsOutcome) String() string {
-	return fsmDoKeepSplits.outcomeName(int(o))
-}
 
 // AcceptRouterOutcome is what AcceptRouter chooses. The zero value is no outcome.
 type AcceptRouterOutcome uint8
@@ -876,11 +552,6 @@ const (
 	AcceptRouterFailed
 )
 
-// String returns the outcome's name.
-func (o AcceptRouterOutcome) String() string {
-	return fsmDoAcceptRouter.outcomeName(int(o))
-}
-
 // FinishInitOutcome is what FinishInit chooses. The zero value is no outcome.
 type FinishInitOutcome uint8
 
@@ -889,11 +560,6 @@ const (
 	FinishInitReady FinishInitOutcome = iota + 1
 	FinishInitFailed
 )
-
-// String returns the outcome's name.
-func (o FinishInitOutcome) String() string {
-	return fsmDoFinishInit.outcomeName(int(o))
-}
 
 // CountTaskOutcome is what CountTask chooses. The zero value is no outcome.
 type CountTaskOutcome uint8
@@ -911,11 +577,6 @@ const (
 	CountTaskErrored
 )
 
-// String returns the outcome's name.
-func (o CountTaskOutcome) String() string {
-	return fsmDoCountTask.outcomeName(int(o))
-}
-
 // FinishEmptyOutcome is what FinishEmpty chooses. The zero value is no outcome.
 type FinishEmptyOutcome uint8
 
@@ -927,11 +588,6 @@ const (
 	FinishEmptyFailed
 )
 
-// String returns the outcome's name.
-func (o FinishEmptyOutcome) String() string {
-	return fsmDoFinishEmpty.outcomeName(int(o))
-}
-
 // RerunOutcome is what Rerun chooses. The zero value is no outcome.
 type RerunOutcome uint8
 
@@ -942,11 +598,6 @@ const (
 	RerunFailed
 )
 
-// String returns the outcome's name.
-func (o RerunOutcome) String() string {
-	return fsmDoRerun.outcomeName(int(o))
-}
-
 // RevokeSuccessOutcome is what RevokeSuccess chooses. The zero value is no outcome.
 type RevokeSuccessOutcome uint8
 
@@ -955,11 +606,6 @@ const (
 	RevokeSuccessFailed RevokeSuccessOutcome = iota + 1
 	RevokeSuccessErrored
 )
-
-// String returns the outcome's name.
-func (o RevokeSuccessOutcome) String() string {
-	return fsmDoRevokeSuccess.outcomeName(int(o))
-}
 
 // DrainTaskOutcome is what DrainTask chooses. The zero value is no outcome.
 type DrainTaskOutcome uint8
@@ -972,11 +618,6 @@ const (
 	DrainTaskErrored
 )
 
-// String returns the outcome's name.
-func (o DrainTaskOutcome) String() string {
-	return fsmDoDrainTask.outcomeName(int(o))
-}
-
 // DrainEmptyOutcome is what DrainEmpty chooses. The zero value is no outcome.
 type DrainEmptyOutcome uint8
 
@@ -986,11 +627,6 @@ const (
 	DrainEmptyKilled
 	DrainEmptyErrored
 )
-
-// String returns the outcome's name.
-func (o DrainEmptyOutcome) String() string {
-	return fsmDoDrainEmpty.outcomeName(int(o))
-}
 
 // DrainCommitOutcome is what DrainCommit chooses. The zero value is no outcome.
 type DrainCommitOutcome uint8
@@ -1002,11 +638,6 @@ const (
 	DrainCommitKilled
 	DrainCommitErrored
 )
-
-// String returns the outcome's name.
-func (o DrainCommitOutcome) String() string {
-	return fsmDoDrainCommit.outcomeName(int(o))
-}
 
 // CountCommitOutcome is what CountCommit chooses. The zero value is no outcome.
 type CountCommitOutcome uint8
@@ -1020,10 +651,236 @@ const (
 	CountCommitFailed
 )
 
-// String returns the outcome's name.
-func (o CountCommitOutcome) String() string {
-	return fsmDoCountCommit.outcomeName(int(o))
+// fsmTable is the transition table. For each state and event, "do" names the hooks
+// that run, and "to" is the next state. A pair that is not listed is rejected.
+// The type fsmCell describes every field.
+var fsmTable = [fsmLastState + 1][fsmLastKind + 1]fsmCell{
+	StateNew: {
+		KindVTerminate:                  {do: fsmDoKillUnstarted, to: StateKilled},
+		KindVInit:                       {do: fsmDoInit, branches: 0}, // waiting -> NEW; deferred -> INITIALIZING; ready -> INITED; failed -> FAILED
+		KindVSourceTaskAttemptCompleted: {do: fsmDoPassSourceAttemptToManager, to: StateNew},
+		KindVSourceVertexStarted:        {do: fsmDoCountStartedSource, to: StateNew},
+		KindVInternalError:              {do: fsmDoBreak, to: StateError},
+		KindVRouteEvent:                 {do: fsmDoRoute, to: StateNew},
+		KindVRecover:                    {do: fsmDoRecover, branches: 4}, // succeeded -> SUCCEEDED; failed -> FAILED; killed -> KILLED; errored -> ERROR
+		KindVNullEdgeInitialized:        {do: fsmIgnore, to: StateNew},
+	},
+	StateInitializing: {
+		KindVTerminate:                  {do: fsmDoKillUnstarted, to: StateKilled},
+		KindVStart:                      {do: fsmDoDeferStart, to: StateInitializing},
+		KindVSourceTaskAttemptCompleted: {do: fsmDoPassSourceAttemptToManager, to: StateInitializing},
+		KindVSourceVertexStarted:        {do: fsmDoCountStartedSource, to: StateInitializing},
+		KindVInternalError:              {do: fsmDoBreak, to: StateError},
+		KindVManagerUserCodeError:       {do: fsmDoFailOnManager, to: StateFailed},
+		KindVRouteEvent:                 {do: fsmDoRoute, to: StateInitializing},
+		KindVRootInputInitialized:       {do: fsmDoPassSplitsToManager, to: StateInitializing},
+		KindVRootInputFailed:            {do: fsmDoFailOnInput, to: StateFailed},
+		KindVInputDataInformation:       {do: fsmDoKeepSplits, branches: 8},    // waiting -> INITIALIZING; ready -> INITED; failed -> FAILED
+		KindVReadyToInit:                {do: fsmDoFinishInit, branches: 11},   // ready -> INITED; failed -> FAILED
+		KindVNullEdgeInitialized:        {do: fsmDoAcceptRouter, branches: 13}, // waiting -> INITIALIZING; ready -> INITED; failed -> FAILED
+	},
+	StateInited: {
+		KindVTerminate:                  {do: fsmDoKillUnstarted, to: StateKilled},
+		KindVStart:                      {do: fsmDoStart, to: StateRunning},
+		KindVSourceTaskAttemptCompleted: {do: fsmDoPassSourceAttemptToManager, to: StateInited},
+		KindVSourceVertexStarted:        {do: fsmDoCountStartedSource, to: StateInited},
+		KindVInternalError:              {do: fsmDoBreak, to: StateError},
+		KindVManagerUserCodeError:       {do: fsmDoFailOnManager, to: StateFailed},
+		KindVRouteEvent:                 {do: fsmDoRoute, to: StateInited},
+		KindVRootInputFailed:            {do: fsmDoFailOnInput, to: StateFailed},
+		KindVReadyToInit:                {do: fsmIgnore, to: StateInited},
+		KindVNullEdgeInitialized:        {do: fsmIgnore, to: StateInited},
+	},
+	StateRunning: {
+		KindVTerminate:                  {do: fsmDoKillTasks, to: StateTerminating},
+		KindVCompleted:                  {do: fsmDoFinishEmpty, branches: 16}, // committing -> COMMITTING; succeeded -> SUCCEEDED; failed -> FAILED
+		KindVSourceTaskAttemptCompleted: {do: fsmDoPassSourceAttemptToManager, to: StateRunning},
+		KindVDeleteShuffleData:          {do: fsmDoCountFinishedDescendant, to: StateRunning},
+		KindVTaskCompleted:              {do: fsmDoCountTask, branches: 19}, // waiting -> RUNNING; committing -> COMMITTING; succeeded -> SUCCEEDED; draining -> TERMINATING; failed -> FAILED; errored -> ERROR
+		KindVTaskRescheduled:            {do: fsmDoUncountTask, to: StateRunning},
+		KindVTaskAttemptCompleted:       {do: fsmDoForwardAttempt, to: StateRunning},
+		KindVInternalError:              {do: fsmDoBreak, to: StateError},
+		KindVManagerUserCodeError:       {do: fsmDoDrainOnManager, to: StateTerminating},
+		KindVRouteEvent:                 {do: fsmDoRoute, to: StateRunning},
+		KindVRootInputFailed:            {do: fsmDoDrainOnInput, to: StateTerminating},
+		KindVReadyToInit:                {do: fsmIgnore, to: StateRunning},
+		KindVNullEdgeInitialized:        {do: fsmIgnore, to: StateRunning},
+	},
+	StateSucceeded: {
+		KindVTerminate:                  {do: fsmIgnore, to: StateSucceeded},
+		KindVSourceTaskAttemptCompleted: {do: fsmIgnore, to: StateSucceeded},
+		KindVDeleteShuffleData:          {do: fsmDoCountFinishedDescendant, to: StateSucceeded},
+		KindVTaskCompleted:              {do: fsmDoRevokeSuccess, branches: 25}, // failed -> FAILED; errored -> ERROR
+		KindVTaskRescheduled:            {do: fsmDoRerun, branches: 27},         // rerunning -> RUNNING; failed -> FAILED
+		KindVTaskAttemptCompleted:       {do: fsmDoForwardAttempt, to: StateSucceeded},
+		KindVInternalError:              {do: fsmDoBreak, to: StateError},
+		KindVManagerUserCodeError:       {do: fsmIgnore, to: StateSucceeded},
+		KindVRouteEvent:                 {do: fsmDoRoute, to: StateSucceeded},
+		KindVRootInputFailed:            {do: fsmIgnore, to: StateSucceeded},
+		KindVReadyToInit:                {do: fsmIgnore, to: StateSucceeded},
+		KindVNullEdgeInitialized:        {do: fsmIgnore, to: StateSucceeded},
+	},
+	StateFailed: {
+		KindVTerminate:                  {do: fsmIgnore, to: StateFailed},
+		KindVInit:                       {do: fsmIgnore, to: StateFailed},
+		KindVStart:                      {do: fsmIgnore, to: StateFailed},
+		KindVSourceTaskAttemptCompleted: {do: fsmIgnore, to: StateFailed},
+		KindVSourceVertexStarted:        {do: fsmIgnore, to: StateFailed},
+		KindVDeleteShuffleData:          {do: fsmIgnore, to: StateFailed},
+		KindVTaskCompleted:              {do: fsmIgnore, to: StateFailed},
+		KindVTaskRescheduled:            {do: fsmDoKillRerun, to: StateFailed},
+		KindVTaskAttemptCompleted:       {do: fsmIgnore, to: StateFailed},
+		KindVInternalError:              {do: fsmDoBreak, to: StateError},
+		KindVManagerUserCodeError:       {do: fsmIgnore, to: StateFailed},
+		KindVRouteEvent:                 {do: fsmIgnore, to: StateFailed},
+		KindVRootInputInitialized:       {do: fsmIgnore, to: StateFailed},
+		KindVRootInputFailed:            {do: fsmIgnore, to: StateFailed},
+		KindVInputDataInformation:       {do: fsmIgnore, to: StateFailed},
+		KindVReadyToInit:                {do: fsmIgnore, to: StateFailed},
+		KindVNullEdgeInitialized:        {do: fsmIgnore, to: StateFailed},
+		KindVCommitCompleted:            {do: fsmIgnore, to: StateFailed},
+	},
+	StateKilled: {
+		KindVTerminate:                  {do: fsmIgnore, to: StateKilled},
+		KindVInit:                       {do: fsmIgnore, to: StateKilled},
+		KindVStart:                      {do: fsmIgnore, to: StateKilled},
+		KindVSourceTaskAttemptCompleted: {do: fsmIgnore, to: StateKilled},
+		KindVSourceVertexStarted:        {do: fsmIgnore, to: StateKilled},
+		KindVDeleteShuffleData:          {do: fsmIgnore, to: StateKilled},
+		KindVTaskCompleted:              {do: fsmIgnore, to: StateKilled},
+		KindVTaskRescheduled:            {do: fsmDoKillRerun, to: StateKilled},
+		KindVTaskAttemptCompleted:       {do: fsmIgnore, to: StateKilled},
+		KindVInternalError:              {do: fsmDoBreak, to: StateError},
+		KindVManagerUserCodeError:       {do: fsmIgnore, to: StateKilled},
+		KindVRouteEvent:                 {do: fsmIgnore, to: StateKilled},
+		KindVRootInputInitialized:       {do: fsmIgnore, to: StateKilled},
+		KindVRootInputFailed:            {do: fsmIgnore, to: StateKilled},
+		KindVInputDataInformation:       {do: fsmIgnore, to: StateKilled},
+		KindVReadyToInit:                {do: fsmIgnore, to: StateKilled},
+		KindVNullEdgeInitialized:        {do: fsmIgnore, to: StateKilled},
+		KindVCommitCompleted:            {do: fsmIgnore, to: StateKilled},
+	},
+	StateError: {
+		KindVTerminate:                  {do: fsmIgnore, to: StateError},
+		KindVInit:                       {do: fsmIgnore, to: StateError},
+		KindVCompleted:                  {do: fsmIgnore, to: StateError},
+		KindVStart:                      {do: fsmIgnore, to: StateError},
+		KindVSourceTaskAttemptCompleted: {do: fsmIgnore, to: StateError},
+		KindVSourceVertexStarted:        {do: fsmIgnore, to: StateError},
+		KindVDeleteShuffleData:          {do: fsmIgnore, to: StateError},
+		KindVTaskCompleted:              {do: fsmIgnore, to: StateError},
+		KindVTaskRescheduled:            {do: fsmDoKillRerun, to: StateError},
+		KindVTaskAttemptCompleted:       {do: fsmIgnore, to: StateError},
+		KindVInternalError:              {do: fsmIgnore, to: StateError},
+		KindVManagerUserCodeError:       {do: fsmIgnore, to: StateError},
+		KindVRouteEvent:                 {do: fsmIgnore, to: StateError},
+		KindVRootInputInitialized:       {do: fsmIgnore, to: StateError},
+		KindVRootInputFailed:            {do: fsmIgnore, to: StateError},
+		KindVInputDataInformation:       {do: fsmIgnore, to: StateError},
+		KindVReadyToInit:                {do: fsmIgnore, to: StateError},
+		KindVNullEdgeInitialized:        {do: fsmIgnore, to: StateError},
+		KindVCommitCompleted:            {do: fsmIgnore, to: StateError},
+	},
+	StateTerminating: {
+		KindVTerminate:                  {do: fsmIgnore, to: StateTerminating},
+		KindVCompleted:                  {do: fsmDoDrainEmpty, branches: 29}, // failed -> FAILED; killed -> KILLED; errored -> ERROR
+		KindVSourceTaskAttemptCompleted: {do: fsmIgnore, to: StateTerminating},
+		KindVSourceVertexStarted:        {do: fsmIgnore, to: StateTerminating},
+		KindVDeleteShuffleData:          {do: fsmIgnore, to: StateTerminating},
+		KindVTaskCompleted:              {do: fsmDoDrainTask, branches: 32}, // waiting -> TERMINATING; failed -> FAILED; killed -> KILLED; errored -> ERROR
+		KindVTaskRescheduled:            {do: fsmDoKillRerun, to: StateTerminating},
+		KindVTaskAttemptCompleted:       {do: fsmIgnore, to: StateTerminating},
+		KindVInternalError:              {do: fsmDoBreak, to: StateError},
+		KindVManagerUserCodeError:       {do: fsmIgnore, to: StateTerminating},
+		KindVRouteEvent:                 {do: fsmIgnore, to: StateTerminating},
+		KindVRootInputInitialized:       {do: fsmIgnore, to: StateTerminating},
+		KindVRootInputFailed:            {do: fsmIgnore, to: StateTerminating},
+		KindVReadyToInit:                {do: fsmIgnore, to: StateTerminating},
+		KindVNullEdgeInitialized:        {do: fsmIgnore, to: StateTerminating},
+		KindVCommitCompleted:            {do: fsmDoDrainCommit, branches: 36}, // waiting -> TERMINATING; failed -> FAILED; killed -> KILLED; errored -> ERROR
+	},
+	StateCommitting: {
+		KindVTerminate:                  {do: fsmDoCancelCommits, to: StateTerminating},
+		KindVSourceTaskAttemptCompleted: {do: fsmIgnore, to: StateCommitting},
+		KindVDeleteShuffleData:          {do: fsmDoCountFinishedDescendant, to: StateCommitting},
+		KindVTaskCompleted:              {do: fsmDoCancelCommitsOnLostTask, to: StateTerminating},
+		KindVTaskRescheduled:            {do: fsmDoCancelCommitsOnRerun, to: StateTerminating},
+		KindVTaskAttemptCompleted:       {do: fsmDoForwardAttempt, to: StateCommitting},
+		KindVInternalError:              {do: fsmDoBreak, to: StateError},
+		KindVManagerUserCodeError:       {do: fsmDoDrainOnManager, to: StateTerminating},
+		KindVRouteEvent:                 {do: fsmDoRoute, to: StateCommitting},
+		KindVRootInputFailed:            {do: fsmIgnore, to: StateCommitting},
+		KindVReadyToInit:                {do: fsmIgnore, to: StateCommitting},
+		KindVNullEdgeInitialized:        {do: fsmIgnore, to: StateCommitting},
+		KindVCommitCompleted:            {do: fsmDoCountCommit, branches: 40}, // waiting -> COMMITTING; succeeded -> SUCCEEDED; draining -> TERMINATING; failed -> FAILED
+	},
 }
+
+// fsmBranches has the target of each outcome. An entry without a state rejects the event.
+var fsmBranches = [...]fsmCell{
+	// Init
+	0: {to: StateNew},          // waiting
+	1: {to: StateInitializing}, // deferred
+	2: {to: StateInited},       // ready
+	3: {to: StateFailed},       // failed
+	// Recover
+	4: {to: StateSucceeded}, // succeeded
+	5: {to: StateFailed},    // failed
+	6: {to: StateKilled},    // killed
+	7: {to: StateError},     // errored
+	// KeepSplits
+	8:  {to: StateInitializing}, // waiting
+	9:  {to: StateInited},       // ready
+	10: {to: StateFailed},       // failed
+	// FinishInit
+	11: {to: StateInited}, // ready
+	12: {to: StateFailed}, // failed
+	// AcceptRouter
+	13: {to: StateInitializing}, // waiting
+	14: {to: StateInited},       // ready
+	15: {to: StateFailed},       // failed
+	// FinishEmpty
+	16: {to: StateCommitting}, // committing
+	17: {to: StateSucceeded},  // succeeded
+	18: {to: StateFailed},     // failed
+	// CountTask
+	19: {to: StateRunning},     // waiting
+	20: {to: StateCommitting},  // committing
+	21: {to: StateSucceeded},   // succeeded
+	22: {to: StateTerminating}, // draining
+	23: {to: StateFailed},      // failed
+	24: {to: StateError},       // errored
+	// RevokeSuccess
+	25: {to: StateFailed}, // failed
+	26: {to: StateError},  // errored
+	// Rerun
+	27: {to: StateRunning}, // rerunning
+	28: {to: StateFailed},  // failed
+	// DrainEmpty
+	29: {to: StateFailed}, // failed
+	30: {to: StateKilled}, // killed
+	31: {to: StateError},  // errored
+	// DrainTask
+	32: {to: StateTerminating}, // waiting
+	33: {to: StateFailed},      // failed
+	34: {to: StateKilled},      // killed
+	35: {to: StateError},       // errored
+	// DrainCommit
+	36: {to: StateTerminating}, // waiting
+	37: {to: StateFailed},      // failed
+	38: {to: StateKilled},      // killed
+	39: {to: StateError},       // errored
+	// CountCommit
+	40: {to: StateCommitting},  // waiting
+	41: {to: StateSucceeded},   // succeeded
+	42: {to: StateTerminating}, // draining
+	43: {to: StateFailed},      // failed
+}
+
+// ----------------------------------------------------------------------------
+// The declarations above describe Vertex. The rest of this file is the machinery
+// that runs it, which works in the same way for every machine.
+// ----------------------------------------------------------------------------
 
 // Machine is one instance of the state machine Vertex.
 //
@@ -1035,24 +892,27 @@ func (o CountCommitOutcome) String() string {
 type Machine struct {
 	hooks Hooks
 	state State
-	flags fsmFlags
-	// pastHook is set while a step runs what comes after its arc's hook. Only a panic leaves it set.
-	pastHook bool
+	// target is the step's next state, from the moment that the event takes effect until
+	// the step ends. At other times it is zero, unless a panic has cut the step short.
+	target State
+	flags  fsmFlags
 	// attached is set while a dispatcher holds the machine.
-	attached  atomic.Bool
-	raised    []Event
-	observers []func(Step)
-	byNames   func(from string, ev Event, outcome, to string)
+	attached atomic.Bool
+	// raised holds the events that wait for the current step to end.
+	raised []Event
+	// observer calls every function given to Observe, and nameObserver is from ObserveNames.
+	observer     func(Step)
+	nameObserver func(from string, ev Event, outcome, to string)
 }
 
-// fsmFlags holds all that keeps a step off the short path, so that one test rules it out.
+// fsmFlags holds the conditions that make a step do extra work, so that Fire can rule them all out with one test.
 type fsmFlags uint8
 
 const (
 	fsmBusy     fsmFlags = 1 << iota // a step is running
 	fsmObserved                      // there are observers
 	fsmRaised                        // this step has raised events
-	fsmDraining                      // the step is that of a raised event
+	fsmDraining                      // this step handles a raised event
 )
 
 // New returns a machine in StateNew. It runs no hook.
@@ -1091,7 +951,15 @@ func (s Step) LogValue() slog.Value {
 // Observe adds a function to call after each arc, once its hooks have run.
 // Events that are ignored, are rejected or fail take no arc.
 func (m *Machine) Observe(observer func(Step)) {
-	m.observers = append(m.observers, observer)
+	earlier := m.observer
+	if earlier == nil {
+		m.observer = observer
+	} else {
+		m.observer = func(step Step) {
+			earlier(step)
+			observer(step)
+		}
+	}
 	m.flags |= fsmObserved
 }
 
@@ -1101,26 +969,31 @@ func (m *Machine) Observe(observer func(Step)) {
 // After a [*RaisedError], ev itself took effect. Any other error is a
 // [*StepError], and the state is unchanged. [TookEffect] tells them apart.
 func (m *Machine) Fire(ctx context.Context, ev Event) error {
-	cell := fsmTable[m.state][ev.kind]
+	from := m.state
+	cell := fsmTable[from][ev.kind]
 	// Most pairs need no hook. One comparison picks out both fsmIgnore and fsmMove.
 	if m.flags == 0 && cell.do-fsmIgnore <= fsmMove-fsmIgnore {
 		m.state = cell.to
 		return nil
 	}
 	if m.flags&fsmBusy != 0 {
-		return m.refuse(ev.kind)
+		return &StepError{State: from, Kind: ev.kind, Err: ErrBusy}
 	}
+	if cell.do == fsmReject {
+		return fsmRejection(from, ev.kind)
+	}
+
 	m.flags |= fsmBusy
-	m.pastHook = false
-	// Deferred, so that a panic does not leave the machine busy. With many more
-	// returns below, the compiler would no longer make it cheap.
-	defer func() { m.flags &^= fsmBusy | fsmRaised }()
+	m.target = 0
+	// This is deferred so that the machine can still be used after a panic.
+	defer func() {
+		m.flags &^= fsmBusy | fsmRaised
+	}()
 
 	var err error
-	end, outcome := cell, 0
+	end := cell // A hook's outcome replaces this with one of the branches.
+	outcome := 0
 	switch cell.do {
-	case fsmReject:
-		err = ErrRejected
 	case fsmIgnore, fsmMove, fsmCross:
 	case fsmDoKillUnstarted:
 		err = m.hooks.KillUnstarted(ctx, ev.cause1)
@@ -1205,33 +1078,22 @@ func (m *Machine) Fire(ctx context.Context, ev Event) error {
 	if err != nil || end.to == 0 {
 		return m.fail(ev.kind, outcome, err)
 	}
-	from := m.state
 	m.state = end.to
-	if m.flags != fsmBusy {
-		return m.finish(ctx, from, ev, outcome)
-	}
-	return nil
-}
 
-// finish tells the observers of an arc, and handles what has been raised.
-func (m *Machine) finish(ctx context.Context, from State, ev Event, outcome int) error {
-	do := fsmTable[from][ev.kind].do
-	if do == fsmIgnore {
-		return nil
+	if m.flags != fsmBusy && cell.do != fsmIgnore {
+		m.target = end.to
+		chosen := cell.do.chosen(outcome)
+		if m.nameObserver != nil {
+			m.nameObserver(from.String(), ev, chosen, m.state.String())
+		}
+		if m.observer != nil {
+			m.observer(Step{from, ev, chosen, m.state})
+		}
+		if m.flags&(fsmRaised|fsmDraining) == fsmRaised {
+			err = m.handleRaised(ctx)
+		}
 	}
-	m.pastHook = true
-	chosen := do.chosen(outcome)
-	if m.byNames != nil {
-		m.byNames(from.String(), ev, chosen, m.state.String())
-	}
-	for _, observer := range m.observers {
-		observer(Step{from, ev, chosen, m.state})
-	}
-	var err error
-	if m.flags&(fsmRaised|fsmDraining) == fsmRaised {
-		err = m.handleRaised(ctx)
-	}
-	m.pastHook = false
+	m.target = 0
 	return err
 }
 
@@ -1252,11 +1114,12 @@ func (m *Machine) Raise(ev Event) error {
 // fsmMaxRaised is how many events one call of Fire may lead to.
 const fsmMaxRaised = 100_000
 
+// handleRaised fires the raised events in order, including those that they raise in turn.
 func (m *Machine) handleRaised(ctx context.Context) error {
 	m.flags |= fsmDraining
 	defer func() {
 		m.flags &^= fsmDraining
-		m.pastHook = true // Whatever became of the raised events, the first took effect.
+		m.target = m.state // The first event took effect, even if a raised one panics.
 		m.dropRaised()
 	}()
 	var failures []error
@@ -1269,7 +1132,7 @@ func (m *Machine) handleRaised(ctx context.Context) error {
 		m.flags &^= fsmBusy
 		if err := m.Fire(ctx, m.raised[i]); err != nil {
 			failures = append(failures, err)
-			m.raised = m.raised[:queued]
+			m.raised = m.raised[:queued] // Drop what the failed step raised.
 		}
 	}
 	if failures != nil {
@@ -1278,7 +1141,7 @@ func (m *Machine) handleRaised(ctx context.Context) error {
 	return nil
 }
 
-// dropRaised lets go of the payloads, and of a queue that a long chain has grown.
+// dropRaised empties the queue. It releases the payloads, and the queue itself if that has grown large.
 func (m *Machine) dropRaised() {
 	for i := range m.raised {
 		m.raised[i] = Event{}
@@ -1287,6 +1150,195 @@ func (m *Machine) dropRaised() {
 	if cap(m.raised) > 64 {
 		m.raised = nil
 	}
+}
+
+// fsmCell decides one (state, event) pair. It holds no pointer, so the table costs
+// the garbage collector nothing.
+type fsmCell struct {
+	do fsmAction
+	to State
+	// branches is the index in fsmBranches of the first outcome, if the arc's hook has outcomes.
+	branches uint8
+}
+
+// fsmAction says what Fire runs for a pair. Pairs that run the same hooks share one.
+type fsmAction uint8
+
+const (
+	fsmReject fsmAction = iota
+	fsmIgnore
+	fsmMove  // an arc that only sets the state
+	fsmCross // an arc with no hook of its own, whose cell names other hooks or time-outs
+	fsmDoKillUnstarted
+	fsmDoInit
+	fsmDoPassSourceAttemptToManager
+	fsmDoCountStartedSource
+	fsmDoBreak
+	fsmDoRoute
+	fsmDoRecover
+	fsmDoDeferStart
+	fsmDoFailOnManager
+	fsmDoPassSplitsToManager
+	fsmDoFailOnInput
+	fsmDoKeepSplits
+	fsmDoFinishInit
+	fsmDoAcceptRouter
+	fsmDoStart
+	fsmDoKillTasks
+	fsmDoFinishEmpty
+	fsmDoCountFinishedDescendant
+	fsmDoCountTask
+	fsmDoUncountTask
+	fsmDoForwardAttempt
+	fsmDoDrainOnManager
+	fsmDoDrainOnInput
+	fsmDoRevokeSuccess
+	fsmDoRerun
+	fsmDoKillRerun
+	fsmDoDrainEmpty
+	fsmDoDrainTask
+	fsmDoDrainCommit
+	fsmDoCancelCommits
+	fsmDoCancelCommitsOnLostTask
+	fsmDoCancelCommitsOnRerun
+	fsmDoCountCommit
+)
+
+// fsmActions names the arc hook that each action calls.
+var fsmActions = [37]struct {
+	hook     string
+	outcomes []string
+}{
+	fsmDoKillUnstarted:              {hook: "KillUnstarted"},
+	fsmDoInit:                       {hook: "Init", outcomes: []string{"waiting", "deferred", "ready", "failed"}},
+	fsmDoPassSourceAttemptToManager: {hook: "PassSourceAttemptToManager"},
+	fsmDoCountStartedSource:         {hook: "CountStartedSource"},
+	fsmDoBreak:                      {hook: "Break"},
+	fsmDoRoute:                      {hook: "Route"},
+	fsmDoRecover:                    {hook: "Recover", outcomes: []string{"succeeded", "failed", "killed", "errored"}},
+	fsmDoDeferStart:                 {hook: "DeferStart"},
+	fsmDoFailOnManager:              {hook: "FailOnManager"},
+	fsmDoPassSplitsToManager:        {hook: "PassSplitsToManager"},
+	fsmDoFailOnInput:                {hook: "FailOnInput"},
+	fsmDoKeepSplits:                 {hook: "KeepSplits", outcomes: []string{"waiting", "ready", "failed"}},
+	fsmDoFinishInit:                 {hook: "FinishInit", outcomes: []string{"ready", "failed"}},
+	fsmDoAcceptRouter:               {hook: "AcceptRouter", outcomes: []string{"waiting", "ready", "failed"}},
+	fsmDoStart:                      {hook: "Start"},
+	fsmDoKillTasks:                  {hook: "KillTasks"},
+	fsmDoFinishEmpty:                {hook: "FinishEmpty", outcomes: []string{"committing", "succeeded", "failed"}},
+	fsmDoCountFinishedDescendant:    {hook: "CountFinishedDescendant"},
+	fsmDoCountTask:                  {hook: "CountTask", outcomes: []string{"waiting", "committing", "succeeded", "draining", "failed", "errored"}},
+	fsmDoUncountTask:                {hook: "UncountTask"},
+	fsmDoForwardAttempt:             {hook: "ForwardAttempt"},
+	fsmDoDrainOnManager:             {hook: "DrainOnManager"},
+	fsmDoDrainOnInput:               {hook: "DrainOnInput"},
+	fsmDoRevokeSuccess:              {hook: "RevokeSuccess", outcomes: []string{"failed", "errored"}},
+	fsmDoRerun:                      {hook: "Rerun", outcomes: []string{"rerunning", "failed"}},
+	fsmDoKillRerun:                  {hook: "KillRerun"},
+	fsmDoDrainEmpty:                 {hook: "DrainEmpty", outcomes: []string{"failed", "killed", "errored"}},
+	fsmDoDrainTask:                  {hook: "DrainTask", outcomes: []string{"waiting", "failed", "killed", "errored"}},
+	fsmDoDrainCommit:                {hook: "DrainCommit", outcomes: []string{"waiting", "failed", "killed", "errored"}},
+	fsmDoCancelCommits:              {hook: "CancelCommits"},
+	fsmDoCancelCommitsOnLostTask:    {hook: "CancelCommitsOnLostTask"},
+	fsmDoCancelCommitsOnRerun:       {hook: "CancelCommitsOnRerun"},
+	fsmDoCountCommit:                {hook: "CountCommit", outcomes: []string{"waiting", "succeeded", "draining", "failed"}},
+}
+
+// branch returns the target of an outcome, given how many the hook has. It is zero if there is no such outcome.
+func (c fsmCell) branch(outcome, count int) fsmCell {
+	if outcome < 1 || outcome > count {
+		return fsmCell{}
+	}
+	return fsmBranches[int(c.branches)+outcome-1]
+}
+
+// fsmNumbered converts the results of any hook with outcomes to one type.
+func fsmNumbered[O ~uint8 | ~uint16 | ~uint32](outcome O, err error) (int, error) {
+	return int(outcome), err
+}
+
+// chosen returns the name of an outcome, or "" if the action has no such outcome.
+func (a fsmAction) chosen(outcome int) string {
+	if outcome < 1 || outcome > len(fsmActions[a].outcomes) {
+		return ""
+	}
+	return fsmActions[a].outcomes[outcome-1]
+}
+
+// outcomeName is like chosen, but also describes an outcome that is not declared.
+func (a fsmAction) outcomeName(outcome int) string {
+	if name := a.chosen(outcome); name != "" {
+		return name
+	}
+	return fmt.Sprintf("%sOutcome(%d)", fsmActions[a].hook, outcome)
+}
+
+// String returns the outcome's name.
+func (o InitOutcome) String() string { return fsmDoInit.outcomeName(int(o)) }
+
+// String returns the outcome's name.
+func (o RecoverOutcome) String() string { return fsmDoRecover.outcomeName(int(o)) }
+
+// String returns the outcome's name.
+func (o KeepSplitsOutcome) String() string { return fsmDoKeepSplits.outcomeName(int(o)) }
+
+// String returns the outcome's name.
+func (o AcceptRouterOutcome) String() string { return fsmDoAcceptRouter.outcomeName(int(o)) }
+
+// String returns the outcome's name.
+func (o FinishInitOutcome) String() string { return fsmDoFinishInit.outcomeName(int(o)) }
+
+// String returns the outcome's name.
+func (o CountTaskOutcome) String() string { return fsmDoCountTask.outcomeName(int(o)) }
+
+// String returns the outcome's name.
+func (o FinishEmptyOutcome) String() string { return fsmDoFinishEmpty.outcomeName(int(o)) }
+
+// String returns the outcome's name.
+func (o RerunOutcome) String() string { return fsmDoRerun.outcomeName(int(o)) }
+
+// String returns the outcome's name.
+func (o RevokeSuccessOutcome) String() string { return fsmDoRevokeSuccess.outcomeName(int(o)) }
+
+// String returns the outcome's name.
+func (o DrainTaskOutcome) String() string { return fsmDoDrainTask.outcomeName(int(o)) }
+
+// String returns the outcome's name.
+func (o DrainEmptyOutcome) String() string { return fsmDoDrainEmpty.outcomeName(int(o)) }
+
+// String returns the outcome's name.
+func (o DrainCommitOutcome) String() string { return fsmDoDrainCommit.outcomeName(int(o)) }
+
+// String returns the outcome's name.
+func (o CountCommitOutcome) String() string { return fsmDoCountCommit.outcomeName(int(o)) }
+
+// Arc is one way in which a state can handle an event.
+type Arc struct {
+	From State
+	Kind Kind
+	// Hook is "" on an arc without one, and Outcome is "" on a single arc.
+	Hook, Outcome string
+	// To is zero for an outcome that rejects the event.
+	To State
+}
+
+// Arcs returns every arc, once for each of its outcomes.
+func Arcs() []Arc {
+	var arcs []Arc
+	for from := range fsmTable {
+		for kind, cell := range fsmTable[from] {
+			arc := Arc{From: State(from), Kind: Kind(kind), Hook: fsmActions[cell.do].hook, To: cell.to}
+			if cell.do != fsmIgnore && cell.to != 0 {
+				arcs = append(arcs, arc)
+			}
+			for i, outcome := range fsmActions[cell.do].outcomes {
+				arc.Outcome = outcome
+				arc.To = fsmBranches[int(cell.branches)+i].to
+				arcs = append(arcs, arc)
+			}
+		}
+	}
+	return arcs
 }
 
 // Timers runs a machine's time-outs. It is an alias, so that code which knows
@@ -1299,7 +1351,7 @@ type Timers = interface {
 	Stop(name string)
 }
 
-// RunTimers does nothing, since Vertex has no time-outs. With it, all machines are run alike.
+// RunTimers does nothing, since Vertex has no time-outs. It exists so that a runtime can treat all machines alike.
 func (m *Machine) RunTimers(context.Context, Timers) error { return nil }
 
 // ResumeTimers does nothing, since Vertex has no time-outs.
@@ -1309,7 +1361,7 @@ func (m *Machine) ResumeTimers(Timers) {}
 func (m *Machine) TimeoutNames(func(name string, ev Event, after time.Duration, ask func(context.Context) time.Duration)) {
 }
 
-// Causes to test for with errors.Is.
+// These are the causes of errors. Test for them with errors.Is.
 var (
 	// ErrRejected means that the state rejects the event, or that its hook chose to.
 	ErrRejected = errors.New("rejected")
@@ -1328,6 +1380,7 @@ var (
 )
 
 // StepError says why an event had no effect. It holds no payload.
+// Do not change one: machines share the errors for rejected events.
 type StepError struct {
 	State State
 	Kind  Kind
@@ -1382,22 +1435,349 @@ func TookEffect(err error) bool {
 	return err == nil || errors.As(err, &outermost) && outermost.TookEffect()
 }
 
-// refuse explains why no step can start.
-func (m *Machine) refuse(kind Kind) error {
-	return &StepError{State: m.state, Kind: kind, Err: ErrBusy}
+// fsmRejections holds the errors for rejected events, so that a rejection allocates nothing.
+// A state's row is built when it is first needed, and never changes after that.
+var fsmRejections [fsmLastState + 1]atomic.Pointer[[fsmLastKind + 1]StepError]
+
+// fsmRejection returns the error for an event that a state rejects.
+func fsmRejection(s State, k Kind) *StepError {
+	row := fsmRejections[s].Load()
+	if row == nil {
+		row = &[fsmLastKind + 1]StepError{}
+		for kind := range row {
+			row[kind] = StepError{State: s, Kind: Kind(kind), Err: ErrRejected}
+		}
+		// Goroutines that get here together store equal rows, so it does not matter which stays.
+		fsmRejections[s].Store(row)
+	}
+	return &row[k]
 }
 
-// fail explains why a step found no target. Without err, the outcome is why.
+// fail returns the error for an arc whose hook failed, or chose an outcome that leads to no state.
 func (m *Machine) fail(kind Kind, outcome int, err error) error {
 	do := fsmTable[m.state][kind].do
 	failure := &StepError{State: m.state, Kind: kind, Hook: fsmActions[do].hook, Err: err}
-	if err == nil {
-		failure.Err = ErrRejected
-		if failure.Outcome = do.chosen(outcome); failure.Outcome == "" {
-			failure.Err = ErrBadOutcome
-		}
+	if err != nil {
+		return failure
+	}
+	failure.Outcome = do.chosen(outcome)
+	failure.Err = ErrRejected
+	if failure.Outcome == "" {
+		failure.Err = ErrBadOutcome
 	}
 	return failure
+}
+
+const fsmLastState = 10
+
+var fsmStateNames = [fsmLastState + 1]string{
+	StateNew:          "NEW",
+	StateInitializing: "INITIALIZING",
+	StateInited:       "INITED",
+	StateRunning:      "RUNNING",
+	StateSucceeded:    "SUCCEEDED",
+	StateFailed:       "FAILED",
+	StateKilled:       "KILLED",
+	StateError:        "ERROR",
+	StateTerminating:  "TERMINATING",
+	StateCommitting:   "COMMITTING",
+}
+
+// States returns every state, in the order of declaration.
+func States() []State {
+	all := make([]State, fsmLastState)
+	for i := range all {
+		all[i] = State(i + 1)
+	}
+	return all
+}
+
+// ParseState returns the state that is stored as name, or once was.
+func ParseState(name string) (State, error) {
+	switch name {
+	case "NEW":
+		return StateNew, nil
+	case "INITIALIZING":
+		return StateInitializing, nil
+	case "INITED":
+		return StateInited, nil
+	case "RUNNING":
+		return StateRunning, nil
+	case "SUCCEEDED":
+		return StateSucceeded, nil
+	case "FAILED":
+		return StateFailed, nil
+	case "KILLED":
+		return StateKilled, nil
+	case "ERROR":
+		return StateError, nil
+	case "TERMINATING":
+		return StateTerminating, nil
+	case "COMMITTING":
+		return StateCommitting, nil
+	default:
+		return 0, fmt.Errorf("machine Vertex: state %q: %w", name, ErrUnknownName)
+	}
+}
+
+func (s State) valid() bool { return s != 0 && int(s) < len(fsmStateNames) }
+
+func (s State) check() error {
+	if !s.valid() {
+		return fmt.Errorf("machine Vertex: %v is no state: %w", s, ErrUnknownName)
+	}
+	return nil
+}
+
+// String returns the stored name.
+func (s State) String() string {
+	if !s.valid() {
+		return fmt.Sprintf("State(%d)", int(s))
+	}
+	return fsmStateNames[s]
+}
+
+// MarshalText writes the stored name.
+func (s State) MarshalText() ([]byte, error) {
+	if err := s.check(); err != nil {
+		return nil, err
+	}
+	return []byte(s.String()), nil
+}
+
+// UnmarshalText reads a stored name. After an error, s is unchanged.
+func (s *State) UnmarshalText(text []byte) error { return s.set(string(text)) }
+
+// Value gives database/sql the stored name.
+func (s State) Value() (driver.Value, error) {
+	if err := s.check(); err != nil {
+		return nil, err
+	}
+	return s.String(), nil
+}
+
+// Scan reads a stored name from database/sql. After an error, s is unchanged.
+func (s *State) Scan(column any) error {
+	switch column := column.(type) {
+	case string:
+		return s.set(column)
+	case []byte:
+		return s.set(string(column))
+	case nil:
+		return fmt.Errorf("machine Vertex: NULL is no state: %w", ErrUnknownName)
+	}
+	return fmt.Errorf("machine Vertex: states are stored as text, not as %T: %w", column, ErrUnknownName)
+}
+
+func (s *State) set(name string) error {
+	parsed, err := ParseState(name)
+	if err == nil {
+		*s = parsed
+	}
+	return err
+}
+
+var fsmFinal = [fsmLastState + 1]bool{
+	StateSucceeded: true,
+	StateFailed:    true,
+	StateKilled:    true,
+	StateError:     true,
+}
+
+// Final reports whether the machine may rest in s.
+func (s State) Final() bool { return s.valid() && fsmFinal[s] }
+
+// Accepts reports whether s has an arc for events of kind k, or ignores them.
+// The arc's hook may still refuse one.
+func (s State) Accepts(k Kind) bool {
+	return s.valid() && k.valid() && fsmTable[s][k].do != fsmReject
+}
+
+const fsmLastKind = 20
+
+var fsmEventNames = [fsmLastKind + 1]string{
+	KindVTerminate:                  "V_TERMINATE",
+	KindVInit:                       "V_INIT",
+	KindVCompleted:                  "V_COMPLETED",
+	KindVStart:                      "V_START",
+	KindVSourceTaskAttemptCompleted: "V_SOURCE_TASK_ATTEMPT_COMPLETED",
+	KindVSourceVertexStarted:        "V_SOURCE_VERTEX_STARTED",
+	KindVDeleteShuffleData:          "V_DELETE_SHUFFLE_DATA",
+	KindVTaskCompleted:              "V_TASK_COMPLETED",
+	KindVTaskRescheduled:            "V_TASK_RESCHEDULED",
+	KindVTaskAttemptCompleted:       "V_TASK_ATTEMPT_COMPLETED",
+	KindVInternalError:              "V_INTERNAL_ERROR",
+	KindVManagerUserCodeError:       "V_MANAGER_USER_CODE_ERROR",
+	KindVRouteEvent:                 "V_ROUTE_EVENT",
+	KindVRootInputInitialized:       "V_ROOT_INPUT_INITIALIZED",
+	KindVRootInputFailed:            "V_ROOT_INPUT_FAILED",
+	KindVInputDataInformation:       "V_INPUT_DATA_INFORMATION",
+	KindVRecover:                    "V_RECOVER",
+	KindVReadyToInit:                "V_READY_TO_INIT",
+	KindVNullEdgeInitialized:        "V_NULL_EDGE_INITIALIZED",
+	KindVCommitCompleted:            "V_COMMIT_COMPLETED",
+}
+
+// Kinds returns every event, in the order of declaration.
+func Kinds() []Kind {
+	all := make([]Kind, fsmLastKind)
+	for i := range all {
+		all[i] = Kind(i + 1)
+	}
+	return all
+}
+
+// ParseKind returns the event that is stored as name, or once was.
+func ParseKind(name string) (Kind, error) {
+	switch name {
+	case "V_TERMINATE":
+		return KindVTerminate, nil
+	case "V_INIT":
+		return KindVInit, nil
+	case "V_COMPLETED":
+		return KindVCompleted, nil
+	case "V_START":
+		return KindVStart, nil
+	case "V_SOURCE_TASK_ATTEMPT_COMPLETED":
+		return KindVSourceTaskAttemptCompleted, nil
+	case "V_SOURCE_VERTEX_STARTED":
+		return KindVSourceVertexStarted, nil
+	case "V_DELETE_SHUFFLE_DATA":
+		return KindVDeleteShuffleData, nil
+	case "V_TASK_COMPLETED":
+		return KindVTaskCompleted, nil
+	case "V_TASK_RESCHEDULED":
+		return KindVTaskRescheduled, nil
+	case "V_TASK_ATTEMPT_COMPLETED":
+		return KindVTaskAttemptCompleted, nil
+	case "V_INTERNAL_ERROR":
+		return KindVInternalError, nil
+	case "V_MANAGER_USER_CODE_ERROR":
+		return KindVManagerUserCodeError, nil
+	case "V_ROUTE_EVENT":
+		return KindVRouteEvent, nil
+	case "V_ROOT_INPUT_INITIALIZED":
+		return KindVRootInputInitialized, nil
+	case "V_ROOT_INPUT_FAILED":
+		return KindVRootInputFailed, nil
+	case "V_INPUT_DATA_INFORMATION":
+		return KindVInputDataInformation, nil
+	case "V_RECOVER":
+		return KindVRecover, nil
+	case "V_READY_TO_INIT":
+		return KindVReadyToInit, nil
+	case "V_NULL_EDGE_INITIALIZED":
+		return KindVNullEdgeInitialized, nil
+	case "V_COMMIT_COMPLETED":
+		return KindVCommitCompleted, nil
+	default:
+		return 0, fmt.Errorf("machine Vertex: event %q: %w", name, ErrUnknownName)
+	}
+}
+
+func (k Kind) valid() bool { return k != 0 && int(k) < len(fsmEventNames) }
+
+func (k Kind) check() error {
+	if !k.valid() {
+		return fmt.Errorf("machine Vertex: %v is no event: %w", k, ErrUnknownName)
+	}
+	return nil
+}
+
+// String returns the stored name.
+func (k Kind) String() string {
+	if !k.valid() {
+		return fmt.Sprintf("Kind(%d)", int(k))
+	}
+	return fsmEventNames[k]
+}
+
+// MarshalText writes the stored name.
+func (k Kind) MarshalText() ([]byte, error) {
+	if err := k.check(); err != nil {
+		return nil, err
+	}
+	return []byte(k.String()), nil
+}
+
+// UnmarshalText reads a stored name. After an error, k is unchanged.
+func (k *Kind) UnmarshalText(text []byte) error { return k.set(string(text)) }
+
+// Value gives database/sql the stored name.
+func (k Kind) Value() (driver.Value, error) {
+	if err := k.check(); err != nil {
+		return nil, err
+	}
+	return k.String(), nil
+}
+
+// Scan reads a stored name from database/sql. After an error, k is unchanged.
+func (k *Kind) Scan(column any) error {
+	switch column := column.(type) {
+	case string:
+		return k.set(column)
+	case []byte:
+		return k.set(string(column))
+	case nil:
+		return fmt.Errorf("machine Vertex: NULL is no event: %w", ErrUnknownName)
+	}
+	return fmt.Errorf("machine Vertex: events are stored as text, not as %T: %w", column, ErrUnknownName)
+}
+
+func (k *Kind) set(name string) error {
+	parsed, err := ParseKind(name)
+	if err == nil {
+		*k = parsed
+	}
+	return err
+}
+
+// Kind returns which event this is.
+func (ev Event) Kind() Kind { return ev.kind }
+
+// String returns the event's stored name, and never its payload.
+func (ev Event) String() string { return ev.kind.String() }
+
+// LogValue gives log/slog the stored name, so that its JSON handler does not print the payload.
+func (ev Event) LogValue() slog.Value { return slog.StringValue(ev.String()) }
+
+// fields returns a pointer to each field that can hold a parameter.
+func (ev *Event) fields() []any {
+	return []any{
+		&ev.cause1,
+		&ev.attemptID1,
+		&ev.end1,
+		&ev.vertexID1,
+		&ev.int1,
+		&ev.taskID1,
+		&ev.error1,
+		&ev.message1,
+		&ev.string1,
+		&ev.byte1,
+		&ev.outputID1,
+	}
+}
+
+// fsmParams lists each event's parameters, each with its index in what fields returns.
+var fsmParams = [fsmLastKind + 1][]struct {
+	name  string
+	field int
+}{
+	KindVTerminate:                  {{"cause", 0}},
+	KindVSourceTaskAttemptCompleted: {{"attempt", 1}, {"end", 2}},
+	KindVSourceVertexStarted:        {{"source", 3}, {"distance", 4}},
+	KindVDeleteShuffleData:          {{"descendant", 3}},
+	KindVTaskCompleted:              {{"task", 5}, {"end", 2}},
+	KindVTaskRescheduled:            {{"task", 5}},
+	KindVTaskAttemptCompleted:       {{"attempt", 1}, {"end", 2}},
+	KindVInternalError:              {{"err", 6}},
+	KindVManagerUserCodeError:       {{"err", 6}},
+	KindVRouteEvent:                 {{"messages", 7}},
+	KindVRootInputInitialized:       {{"input", 8}, {"splits", 9}},
+	KindVRootInputFailed:            {{"input", 8}, {"err", 6}},
+	KindVInputDataInformation:       {{"input", 8}, {"splits", 9}},
+	KindVRecover:                    {{"end", 2}},
+	KindVCommitCompleted:            {{"output", 10}, {"err", 6}},
 }
 
 // MarshalJSON writes {"event":NAME,"payload":{...}}, with the stored name, and with no payload if the event has none.
@@ -1409,7 +1789,8 @@ func (ev Event) MarshalJSON() ([]byte, error) {
 	}
 	out := append([]byte(`{"event":`), name...)
 	fields := ev.fields()
-	before, after := `,"payload":{`, ""
+	before := `,"payload":{`
+	after := ""
 	for _, param := range fsmParams[ev.kind] {
 		field := fields[param.field]
 		value, ok := fsmEncodeParam(field)
@@ -1417,7 +1798,8 @@ func (ev Event) MarshalJSON() ([]byte, error) {
 			return nil, fmt.Errorf("machine Vertex: event %v: parameter %s: JSON cannot hold this %v without loss", ev, param.name, reflect.TypeOf(field).Elem())
 		}
 		out = fmt.Appendf(out, `%s"%s":%s`, before, param.name, value)
-		before, after = ",", "}"
+		before = ","
+		after = "}"
 	}
 	out = append(out, after...)
 	return append(out, '}'), nil
@@ -1483,6 +1865,7 @@ func fsmRepeatsKey(data []byte) bool {
 	return fsmNextRepeatsKey(decoder)
 }
 
+// fsmNextRepeatsKey reads one value, and reports whether an object in it has a key twice.
 func fsmNextRepeatsKey(decoder *json.Decoder) bool {
 	opening, _ := decoder.Token()
 	if opening != json.Delim('{') && opening != json.Delim('[') {
@@ -1612,7 +1995,7 @@ func fsmMemberType(t reflect.Type, key string) reflect.Type {
 	return nil
 }
 
-// fsmComparison holds the pairs of pointers, maps and slices that it has met, so that a cycle ends.
+// fsmComparison holds the pairs of pointers, maps and slices that it has compared, so that it does not follow a cycle forever.
 type fsmComparison map[fsmAddresses]bool
 
 type fsmAddresses struct {
@@ -1620,7 +2003,7 @@ type fsmAddresses struct {
 	a, b uintptr
 }
 
-// same is like reflect.DeepEqual, but it takes empty for nil, passes over
+// same is like reflect.DeepEqual, but it treats empty and nil alike, skips
 // fields tagged `json:"-"`, and lets a type with its own codec say what is equal.
 func (met fsmComparison) same(a, b reflect.Value) bool {
 	if !a.IsValid() || !b.IsValid() || a.Type() != b.Type() {
@@ -1696,8 +2079,8 @@ func fsmOwnEqual(a, b reflect.Value) (equal, known bool) {
 	return false, false
 }
 
-// The methods below describe the machine in types that need no import of this
-// package. Through them, fsmgen's runtime runs machines of any type.
+// The methods below are for fsmgen's runtime, which runs machines of any type through
+// them. Its package runtime/contract describes them as interfaces.
 
 // AfterUpgradingFsmgenRunGoGenerateV1 does nothing. A runtime that needs newer generated
 // code asks for a higher number, so the compiler tells you to run go generate.
@@ -1721,9 +2104,9 @@ func (m *Machine) Status() (machine, state string, final bool) {
 // ObserveNames sets one more observer, which gets stored names and runs before
 // the others. It replaces that of an earlier call, and nil removes it.
 func (m *Machine) ObserveNames(observer func(from string, ev Event, outcome, to string)) {
-	m.byNames = observer
+	m.nameObserver = observer
 	m.flags |= fsmObserved
-	if observer == nil && m.observers == nil {
+	if observer == nil && m.observer == nil {
 		m.flags &^= fsmObserved
 	}
 }
@@ -1737,7 +2120,7 @@ func (m *Machine) ArcNames(visit func(from, event, outcome, to string, toFinal b
 
 // PanicTookEffect reports, after Fire has panicked, whether the event given to it had taken
 // effect. It had if the panic came from anything after the hook of its own arc.
-func (m *Machine) PanicTookEffect() bool { return m.pastHook }
+func (m *Machine) PanicTookEffect() bool { return m.target != 0 }
 
 // Explain returns the error's stored names, whether the event was rejected, and whether Err is a hook's own.
 func (e *StepError) Explain() (state, event, outcome string, rejected, fromHook bool) {
@@ -1755,11 +2138,11 @@ func (ev Event) Payload() []any {
 	return pairs
 }
 
-// StaysIn reports whether a visit to a state goes on through an arc. It takes stored names,
-// and state may name a leaf, a parent or the machine.
+// StaysIn reports whether the machine remains in state, without leaving it, through an arc.
+// It takes stored names, and state may name a leaf, a parent or the machine.
 //
-// An arc that leaves no state keeps every visit. Any other arc into or out of a final state
-// keeps none, since it stops all time-outs. Otherwise known is false if this machine has no
+// For an arc that leaves no state, the answer is always yes. For any other arc into or out of a
+// final state it is no, since that stops all time-outs. Otherwise known is false if this machine has no
 // such arc, or no such state around the arc's source.
 func (m *Machine) StaysIn(from, event, outcome, state string) (stays, known bool) {
 	source, err := ParseState(from)
@@ -1780,13 +2163,8 @@ func (m *Machine) StaysIn(from, event, outcome, state string) (stays, known bool
 	if state == source.String() || source.Final() || target.Final() {
 		return false, true
 	}
-	// Where nested states share a name, the innermost is meant.
-	for i := len(fsmParents) - 1; i >= 0; i-- {
-		parent := &fsmParents[i]
-		if parent.name != state || !parent.holds(source) {
-			continue
-		}
-		return parent.holds(target), true
+	if state == "Vertex" {
+		return true, true
 	}
 	return false, false
 }
@@ -1803,389 +2181,4 @@ func fsmTargetOf(from State, kind Kind, outcome string) State {
 		return 0
 	}
 	return cell.to
-}
-
-// fsmParentState is the machine itself, at depth 0, or a state with the leaves first to last inside.
-type fsmParentState struct {
-	name        string
-	first, last State
-	depth       int
-}
-
-func (p *fsmParentState) holds(s State) bool { return p.first <= s && s <= p.last }
-
-// fsmParents lists each parent before those inside it.
-var fsmParents = [...]fsmParentState{
-	{"Vertex", StateNew, StateCommitting, 0},
-}
-
-// Arc is one way in which a state can handle an event.
-type Arc struct {
-	From State
-	Kind Kind
-	// Hook is "" on an arc without one, and Outcome is "" on a single arc.
-	Hook, Outcome string
-	// To is zero for an outcome that rejects the event.
-	To State
-}
-
-// Arcs returns every arc, once for each of its outcomes.
-func Arcs() []Arc {
-	var arcs []Arc
-	for from := range fsmTable {
-		for kind, cell := range fsmTable[from] {
-			arc := Arc{From: State(from), Kind: Kind(kind), Hook: fsmActions[cell.do].hook, To: cell.to}
-			if cell.do != fsmIgnore && cell.to != 0 {
-				arcs = append(arcs, arc)
-			}
-			for i, outcome := range fsmActions[cell.do].outcomes {
-				arc.Outcome, arc.To = outcome, fsmBranches[int(cell.branches)+i].to
-				arcs = append(arcs, arc)
-			}
-		}
-	}
-	return arcs
-}
-
-// fsmAction picks the case of Fire's switch.
-type fsmAction uint8
-
-const (
-	fsmReject fsmAction = iota
-	fsmIgnore
-	fsmMove  // an arc that only sets the state
-	fsmCross // an arc without a hook of its own, past enter hooks, exit hooks or timers
-	fsmDoKillUnstarted
-	fsmDoInit
-	fsmDoPassSourceAttemptToManager
-	fsmDoCountStartedSource
-	fsmDoBreak
-	fsmDoRoute
-	fsmDoRecover
-	fsmDoDeferStart
-	fsmDoFailOnManager
-	fsmDoPassSplitsToManager
-	fsmDoFailOnInput
-	fsmDoKeepSplits
-	fsmDoFinishInit
-	fsmDoAcceptRouter
-	fsmDoStart
-	fsmDoKillTasks
-	fsmDoFinishEmpty
-	fsmDoCountFinishedDescendant
-	fsmDoCountTask
-	fsmDoUncountTask
-	fsmDoForwardAttempt
-	fsmDoDrainOnManager
-	fsmDoDrainOnInput
-	fsmDoRevokeSuccess
-	fsmDoRerun
-	fsmDoKillRerun
-	fsmDoDrainEmpty
-	fsmDoDrainTask
-	fsmDoDrainCommit
-	fsmDoCancelCommits
-	fsmDoCancelCommitsOnLostTask
-	fsmDoCancelCommitsOnRerun
-	fsmDoCountCommit
-)
-
-var fsmActions = [...]struct {
-	hook     string
-	outcomes []string
-}{
-	fsmCross:                        {},
-	fsmDoKillUnstarted:              {hook: "KillUnstarted"},
-	fsmDoInit:                       {hook: "Init", outcomes: []string{"waiting", "deferred", "ready", "failed"}},
-	fsmDoPassSourceAttemptToManager: {hook: "PassSourceAttemptToManager"},
-	fsmDoCountStartedSource:         {hook: "CountStartedSource"},
-	fsmDoBreak:                      {hook: "Break"},
-	fsmDoRoute:                      {hook: "Route"},
-	fsmDoRecover:                    {hook: "Recover", outcomes: []string{"succeeded", "failed", "killed", "errored"}},
-	fsmDoDeferStart:                 {hook: "DeferStart"},
-	fsmDoFailOnManager:              {hook: "FailOnManager"},
-	fsmDoPassSplitsToManager:        {hook: "PassSplitsToManager"},
-	fsmDoFailOnInput:                {hook: "FailOnInput"},
-	fsmDoKeepSplits:                 {hook: "KeepSplits", outcomes: []string{"waiting", "ready", "failed"}},
-	fsmDoFinishInit:                 {hook: "FinishInit", outcomes: []string{"ready", "failed"}},
-	fsmDoAcceptRouter:               {hook: "AcceptRouter", outcomes: []string{"waiting", "ready", "failed"}},
-	fsmDoStart:                      {hook: "Start"},
-	fsmDoKillTasks:                  {hook: "KillTasks"},
-	fsmDoFinishEmpty:                {hook: "FinishEmpty", outcomes: []string{"committing", "succeeded", "failed"}},
-	fsmDoCountFinishedDescendant:    {hook: "CountFinishedDescendant"},
-	fsmDoCountTask:                  {hook: "CountTask", outcomes: []string{"waiting", "committing", "succeeded", "draining", "failed", "errored"}},
-	fsmDoUncountTask:                {hook: "UncountTask"},
-	fsmDoForwardAttempt:             {hook: "ForwardAttempt"},
-	fsmDoDrainOnManager:             {hook: "DrainOnManager"},
-	fsmDoDrainOnInput:               {hook: "DrainOnInput"},
-	fsmDoRevokeSuccess:              {hook: "RevokeSuccess", outcomes: []string{"failed", "errored"}},
-	fsmDoRerun:                      {hook: "Rerun", outcomes: []string{"rerunning", "failed"}},
-	fsmDoKillRerun:                  {hook: "KillRerun"},
-	fsmDoDrainEmpty:                 {hook: "DrainEmpty", outcomes: []string{"failed", "killed", "errored"}},
-	fsmDoDrainTask:                  {hook: "DrainTask", outcomes: []string{"waiting", "failed", "killed", "errored"}},
-	fsmDoDrainCommit:                {hook: "DrainCommit", outcomes: []string{"waiting", "failed", "killed", "errored"}},
-	fsmDoCancelCommits:              {hook: "CancelCommits"},
-	fsmDoCancelCommitsOnLostTask:    {hook: "CancelCommitsOnLostTask"},
-	fsmDoCancelCommitsOnRerun:       {hook: "CancelCommitsOnRerun"},
-	fsmDoCountCommit:                {hook: "CountCommit", outcomes: []string{"waiting", "succeeded", "draining", "failed"}},
-}
-
-// chosen returns the name of an outcome, or "" if the action has no such outcome.
-func (a fsmAction) chosen(outcome int) string {
-	if outcome < 1 || outcome > len(fsmActions[a].outcomes) {
-		return ""
-	}
-	return fsmActions[a].outcomes[outcome-1]
-}
-
-// fsmCell decides one (state, event) pair. It holds no pointer, so the table costs
-// the garbage collector nothing.
-type fsmCell struct {
-	do fsmAction
-	to State
-	// branches is where a multiple arc's targets start in fsmBranches.
-	branches uint8
-}
-
-// fsmTable lists the pairs that are not rejected.
-var fsmTable = [fsmLastState + 1][fsmLastKind + 1]fsmCell{
-	StateNew: {
-		KindVTerminate:                  {do: fsmDoKillUnstarted, to: StateKilled},
-		KindVInit:                       {do: fsmDoInit, branches: 0},
-		KindVSourceTaskAttemptCompleted: {do: fsmDoPassSourceAttemptToManager, to: StateNew},
-		KindVSourceVertexStarted:        {do: fsmDoCountStartedSource, to: StateNew},
-		KindVInternalError:              {do: fsmDoBreak, to: StateError},
-		KindVRouteEvent:                 {do: fsmDoRoute, to: StateNew},
-		KindVRecover:                    {do: fsmDoRecover, branches: 4},
-		KindVNullEdgeInitialized:        {do: fsmIgnore, to: StateNew},
-	},
-	StateInitializing: {
-		KindVTerminate:                  {do: fsmDoKillUnstarted, to: StateKilled},
-		KindVStart:                      {do: fsmDoDeferStart, to: StateInitializing},
-		KindVSourceTaskAttemptCompleted: {do: fsmDoPassSourceAttemptToManager, to: StateInitializing},
-		KindVSourceVertexStarted:        {do: fsmDoCountStartedSource, to: StateInitializing},
-		KindVInternalError:              {do: fsmDoBreak, to: StateError},
-		KindVManagerUserCodeError:       {do: fsmDoFailOnManager, to: StateFailed},
-		KindVRouteEvent:                 {do: fsmDoRoute, to: StateInitializing},
-		KindVRootInputInitialized:       {do: fsmDoPassSplitsToManager, to: StateInitializing},
-		KindVRootInputFailed:            {do: fsmDoFailOnInput, to: StateFailed},
-		KindVInputDataInformation:       {do: fsmDoKeepSplits, branches: 8},
-		KindVReadyToInit:                {do: fsmDoFinishInit, branches: 11},
-		KindVNullEdgeInitialized:        {do: fsmDoAcceptRouter, branches: 13},
-	},
-	StateInited: {
-		KindVTerminate:                  {do: fsmDoKillUnstarted, to: StateKilled},
-		KindVStart:                      {do: fsmDoStart, to: StateRunning},
-		KindVSourceTaskAttemptCompleted: {do: fsmDoPassSourceAttemptToManager, to: StateInited},
-		KindVSourceVertexStarted:        {do: fsmDoCountStartedSource, to: StateInited},
-		KindVInternalError:              {do: fsmDoBreak, to: StateError},
-		KindVManagerUserCodeError:       {do: fsmDoFailOnManager, to: StateFailed},
-		KindVRouteEvent:                 {do: fsmDoRoute, to: StateInited},
-		KindVRootInputFailed:            {do: fsmDoFailOnInput, to: StateFailed},
-		KindVReadyToInit:                {do: fsmIgnore, to: StateInited},
-		KindVNullEdgeInitialized:        {do: fsmIgnore, to: StateInited},
-	},
-	StateRunning: {
-		KindVTerminate:                  {do: fsmDoKillTasks, to: StateTerminating},
-		KindVCompleted:                  {do: fsmDoFinishEmpty, branches: 16},
-		KindVSourceTaskAttemptCompleted: {do: fsmDoPassSourceAttemptToManager, to: StateRunning},
-		KindVDeleteShuffleData:          {do: fsmDoCountFinishedDescendant, to: StateRunning},
-		KindVTaskCompleted:              {do: fsmDoCountTask, branches: 19},
-		KindVTaskRescheduled:            {do: fsmDoUncountTask, to: StateRunning},
-		KindVTaskAttemptCompleted:       {do: fsmDoForwardAttempt, to: StateRunning},
-		KindVInternalError:              {do: fsmDoBreak, to: StateError},
-		KindVManagerUserCodeError:       {do: fsmDoDrainOnManager, to: StateTerminating},
-		KindVRouteEvent:                 {do: fsmDoRoute, to: StateRunning},
-		KindVRootInputFailed:            {do: fsmDoDrainOnInput, to: StateTerminating},
-		KindVReadyToInit:                {do: fsmIgnore, to: StateRunning},
-		KindVNullEdgeInitialized:        {do: fsmIgnore, to: StateRunning},
-	},
-	StateSucceeded: {
-		KindVTerminate:                  {do: fsmIgnore, to: StateSucceeded},
-		KindVSourceTaskAttemptCompleted: {do: fsmIgnore, to: StateSucceeded},
-		KindVDeleteShuffleData:          {do: fsmDoCountFinishedDescendant, to: StateSucceeded},
-		KindVTaskCompleted:              {do: fsmDoRevokeSuccess, branches: 25},
-		KindVTaskRescheduled:            {do: fsmDoRerun, branches: 27},
-		KindVTaskAttemptCompleted:       {do: fsmDoForwardAttempt, to: StateSucceeded},
-		KindVInternalError:              {do: fsmDoBreak, to: StateError},
-		KindVManagerUserCodeError:       {do: fsmIgnore, to: StateSucceeded},
-		KindVRouteEvent:                 {do: fsmDoRoute, to: StateSucceeded},
-		KindVRootInputFailed:            {do: fsmIgnore, to: StateSucceeded},
-		KindVReadyToInit:                {do: fsmIgnore, to: StateSucceeded},
-		KindVNullEdgeInitialized:        {do: fsmIgnore, to: StateSucceeded},
-	},
-	StateFailed: {
-		KindVTerminate:                  {do: fsmIgnore, to: StateFailed},
-		KindVInit:                       {do: fsmIgnore, to: StateFailed},
-		KindVStart:                      {do: fsmIgnore, to: StateFailed},
-		KindVSourceTaskAttemptCompleted: {do: fsmIgnore, to: StateFailed},
-		KindVSourceVertexStarted:        {do: fsmIgnore, to: StateFailed},
-		KindVDeleteShuffleData:          {do: fsmIgnore, to: StateFailed},
-		KindVTaskCompleted:              {do: fsmIgnore, to: StateFailed},
-		KindVTaskRescheduled:            {do: fsmDoKillRerun, to: StateFailed},
-		KindVTaskAttemptCompleted:       {do: fsmIgnore, to: StateFailed},
-		KindVInternalError:              {do: fsmDoBreak, to: StateError},
-		KindVManagerUserCodeError:       {do: fsmIgnore, to: StateFailed},
-		KindVRouteEvent:                 {do: fsmIgnore, to: StateFailed},
-		KindVRootInputInitialized:       {do: fsmIgnore, to: StateFailed},
-		KindVRootInputFailed:            {do: fsmIgnore, to: StateFailed},
-		KindVInputDataInformation:       {do: fsmIgnore, to: StateFailed},
-		KindVReadyToInit:                {do: fsmIgnore, to: StateFailed},
-		KindVNullEdgeInitialized:        {do: fsmIgnore, to: StateFailed},
-		KindVCommitCompleted:            {do: fsmIgnore, to: StateFailed},
-	},
-	StateKilled: {
-		KindVTerminate:                  {do: fsmIgnore, to: StateKilled},
-		KindVInit:                       {do: fsmIgnore, to: StateKilled},
-		KindVStart:                      {do: fsmIgnore, to: StateKilled},
-		KindVSourceTaskAttemptCompleted: {do: fsmIgnore, to: StateKilled},
-		KindVSourceVertexStarted:        {do: fsmIgnore, to: StateKilled},
-		KindVDeleteShuffleData:          {do: fsmIgnore, to: StateKilled},
-		KindVTaskCompleted:              {do: fsmIgnore, to: StateKilled},
-		KindVTaskRescheduled:            {do: fsmDoKillRerun, to: StateKilled},
-		KindVTaskAttemptCompleted:       {do: fsmIgnore, to: StateKilled},
-		KindVInternalError:              {do: fsmDoBreak, to: StateError},
-		KindVManagerUserCodeError:       {do: fsmIgnore, to: StateKilled},
-		KindVRouteEvent:                 {do: fsmIgnore, to: StateKilled},
-		KindVRootInputInitialized:       {do: fsmIgnore, to: StateKilled},
-		KindVRootInputFailed:            {do: fsmIgnore, to: StateKilled},
-		KindVInputDataInformation:       {do: fsmIgnore, to: StateKilled},
-		KindVReadyToInit:                {do: fsmIgnore, to: StateKilled},
-		KindVNullEdgeInitialized:        {do: fsmIgnore, to: StateKilled},
-		KindVCommitCompleted:            {do: fsmIgnore, to: StateKilled},
-	},
-	StateError: {
-		KindVTerminate:                  {do: fsmIgnore, to: StateError},
-		KindVInit:                       {do: fsmIgnore, to: StateError},
-		KindVCompleted:                  {do: fsmIgnore, to: StateError},
-		KindVStart:                      {do: fsmIgnore, to: StateError},
-		KindVSourceTaskAttemptCompleted: {do: fsmIgnore, to: StateError},
-		KindVSourceVertexStarted:        {do: fsmIgnore, to: StateError},
-		KindVDeleteShuffleData:          {do: fsmIgnore, to: StateError},
-		KindVTaskCompleted:              {do: fsmIgnore, to: StateError},
-		KindVTaskRescheduled:            {do: fsmDoKillRerun, to: StateError},
-		KindVTaskAttemptCompleted:       {do: fsmIgnore, to: StateError},
-		KindVInternalError:              {do: fsmIgnore, to: StateError},
-		KindVManagerUserCodeError:       {do: fsmIgnore, to: StateError},
-		KindVRouteEvent:                 {do: fsmIgnore, to: StateError},
-		KindVRootInputInitialized:       {do: fsmIgnore, to: StateError},
-		KindVRootInputFailed:            {do: fsmIgnore, to: StateError},
-		KindVInputDataInformation:       {do: fsmIgnore, to: StateError},
-		KindVReadyToInit:                {do: fsmIgnore, to: StateError},
-		KindVNullEdgeInitialized:        {do: fsmIgnore, to: StateError},
-		KindVCommitCompleted:            {do: fsmIgnore, to: StateError},
-	},
-	StateTerminating: {
-		KindVTerminate:                  {do: fsmIgnore, to: StateTerminating},
-		KindVCompleted:                  {do: fsmDoDrainEmpty, branches: 29},
-		KindVSourceTaskAttemptCompleted: {do: fsmIgnore, to: StateTerminating},
-		KindVSourceVertexStarted:        {do: fsmIgnore, to: StateTerminating},
-		KindVDeleteShuffleData:          {do: fsmIgnore, to: StateTerminating},
-		KindVTaskCompleted:              {do: fsmDoDrainTask, branches: 32},
-		KindVTaskRescheduled:            {do: fsmDoKillRerun, to: StateTerminating},
-		KindVTaskAttemptCompleted:       {do: fsmIgnore, to: StateTerminating},
-		KindVInternalError:              {do: fsmDoBreak, to: StateError},
-		KindVManagerUserCodeError:       {do: fsmIgnore, to: StateTerminating},
-		KindVRouteEvent:                 {do: fsmIgnore, to: StateTerminating},
-		KindVRootInputInitialized:       {do: fsmIgnore, to: StateTerminating},
-		KindVRootInputFailed:            {do: fsmIgnore, to: StateTerminating},
-		KindVReadyToInit:                {do: fsmIgnore, to: StateTerminating},
-		KindVNullEdgeInitialized:        {do: fsmIgnore, to: StateTerminating},
-		KindVCommitCompleted:            {do: fsmDoDrainCommit, branches: 36},
-	},
-	StateCommitting: {
-		KindVTerminate:                  {do: fsmDoCancelCommits, to: StateTerminating},
-		KindVSourceTaskAttemptCompleted: {do: fsmIgnore, to: StateCommitting},
-		KindVDeleteShuffleData:          {do: fsmDoCountFinishedDescendant, to: StateCommitting},
-		KindVTaskCompleted:              {do: fsmDoCancelCommitsOnLostTask, to: StateTerminating},
-		KindVTaskRescheduled:            {do: fsmDoCancelCommitsOnRerun, to: StateTerminating},
-		KindVTaskAttemptCompleted:       {do: fsmDoForwardAttempt, to: StateCommitting},
-		KindVInternalError:              {do: fsmDoBreak, to: StateError},
-		KindVManagerUserCodeError:       {do: fsmDoDrainOnManager, to: StateTerminating},
-		KindVRouteEvent:                 {do: fsmDoRoute, to: StateCommitting},
-		KindVRootInputFailed:            {do: fsmIgnore, to: StateCommitting},
-		KindVReadyToInit:                {do: fsmIgnore, to: StateCommitting},
-		KindVNullEdgeInitialized:        {do: fsmIgnore, to: StateCommitting},
-		KindVCommitCompleted:            {do: fsmDoCountCommit, branches: 40},
-	},
-}
-
-// fsmBranches has the target of each outcome. One without a state rejects the event.
-var fsmBranches = [...]fsmCell{
-	// 0: Init
-	{to: StateNew},          // waiting
-	{to: StateInitializing}, // deferred
-	{to: StateInited},       // ready
-	{to: StateFailed},       // failed
-	// 4: Recover
-	{to: StateSucceeded}, // succeeded
-	{to: StateFailed},    // failed
-	{to: StateKilled},    // killed
-	{to: StateError},     // errored
-	// 8: KeepSplits
-	{to: StateInitializing}, // waiting
-	{to: StateInited},       // ready
-	{to: StateFailed},       // failed
-	// 11: FinishInit
-	{to: StateInited}, // ready
-	{to: StateFailed}, // failed
-	// 13: AcceptRouter
-	{to: StateInitializing}, // waiting
-	{to: StateInited},       // ready
-	{to: StateFailed},       // failed
-	// 16: FinishEmpty
-	{to: StateCommitting}, // committing
-	{to: StateSucceeded},  // succeeded
-	{to: StateFailed},     // failed
-	// 19: CountTask
-	{to: StateRunning},     // waiting
-	{to: StateCommitting},  // committing
-	{to: StateSucceeded},   // succeeded
-	{to: StateTerminating}, // draining
-	{to: StateFailed},      // failed
-	{to: StateError},       // errored
-	// 25: RevokeSuccess
-	{to: StateFailed}, // failed
-	{to: StateError},  // errored
-	// 27: Rerun
-	{to: StateRunning}, // rerunning
-	{to: StateFailed},  // failed
-	// 29: DrainEmpty
-	{to: StateFailed}, // failed
-	{to: StateKilled}, // killed
-	{to: StateError},  // errored
-	// 32: DrainTask
-	{to: StateTerminating}, // waiting
-	{to: StateFailed},      // failed
-	{to: StateKilled},      // killed
-	{to: StateError},       // errored
-	// 36: DrainCommit
-	{to: StateTerminating}, // waiting
-	{to: StateFailed},      // failed
-	{to: StateKilled},      // killed
-	{to: StateError},       // errored
-	// 40: CountCommit
-	{to: StateCommitting},  // waiting
-	{to: StateSucceeded},   // succeeded
-	{to: StateTerminating}, // draining
-	{to: StateFailed},      // failed
-}
-
-// branch returns where one of count outcomes leads: nowhere, if it is not declared.
-func (c fsmCell) branch(outcome, count int) fsmCell {
-	if outcome < 1 || outcome > count {
-		return fsmCell{}
-	}
-	return fsmBranches[int(c.branches)+outcome-1]
-}
-
-func fsmNumbered[O ~uint8 | ~uint16 | ~uint32](outcome O, err error) (int, error) {
-	return int(outcome), err
-}
-
-func (a fsmAction) outcomeName(outcome int) string {
-	if name := a.chosen(outcome); name != "" {
-		return name
-	}
-	return fmt.Sprintf("%sOutcome(%d)", fsmActions[a].hook, outcome)
 }

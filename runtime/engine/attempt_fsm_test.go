@@ -62,7 +62,8 @@ type AttemptCase struct {
 func RunAttemptCases(t *testing.T, build func(attempt.State) (*attempt.Machine, error), cases []AttemptCase) {
 	t.Helper()
 	// A row stands for an arc by naming it, or by taking it.
-	named, taken := map[fsmAttemptArcKey]bool{}, map[fsmAttemptArcKey]bool{}
+	named := map[fsmAttemptArcKey]bool{}
+	taken := map[fsmAttemptArcKey]bool{}
 	ran := 0
 	for _, c := range cases {
 		name := strings.Join(strings.Fields(fmt.Sprintf("%v %v %s %s", c.From, c.Event, c.Outcome, c.Name)), " ")
@@ -86,7 +87,8 @@ func RunAttemptCases(t *testing.T, build func(attempt.State) (*attempt.Machine, 
 	}
 	var missing []string
 	for _, arc := range attempt.Arcs() {
-		if key := (fsmAttemptArcKey{arc.From, arc.Kind, arc.Outcome}); !named[key] && !taken[key] {
+		key := fsmAttemptArcKey{arc.From, arc.Kind, arc.Outcome}
+		if !named[key] && !taken[key] {
 			missing = append(missing, fsmAttemptRowFor(arc))
 		}
 	}
@@ -168,7 +170,8 @@ func (c AttemptCase) machine(build func(attempt.State) (*attempt.Machine, error)
 func (c AttemptCase) fire(m *attempt.Machine) (outcome string, tookArc bool, err error) {
 	m.Observe(func(step attempt.Step) {
 		if !tookArc {
-			outcome, tookArc = step.Outcome, true
+			outcome = step.Outcome
+			tookArc = true
 		}
 	})
 	ctx := context.Background()
@@ -189,6 +192,7 @@ type fsmAttemptStillTimers struct{}
 func (fsmAttemptStillTimers) Start(string, time.Duration, attempt.Event) {}
 func (fsmAttemptStillTimers) Stop(string)                                {}
 
+// fsmAttemptRowFor returns the Go code of a row for arc, to be pasted into the table.
 func fsmAttemptRowFor(arc attempt.Arc) string {
 	row := "{From: " + fsmAttemptStateCode[arc.From] + ", Event: " + fsmAttemptEventCode[arc.Kind]
 	if arc.Outcome != "" {

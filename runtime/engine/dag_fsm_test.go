@@ -62,7 +62,8 @@ type DagCase struct {
 func RunDagCases(t *testing.T, build func(dag.State) (*dag.Machine, error), cases []DagCase) {
 	t.Helper()
 	// A row stands for an arc by naming it, or by taking it.
-	named, taken := map[fsmDagArcKey]bool{}, map[fsmDagArcKey]bool{}
+	named := map[fsmDagArcKey]bool{}
+	taken := map[fsmDagArcKey]bool{}
 	ran := 0
 	for _, c := range cases {
 		name := strings.Join(strings.Fields(fmt.Sprintf("%v %v %s %s", c.From, c.Event, c.Outcome, c.Name)), " ")
@@ -86,7 +87,8 @@ func RunDagCases(t *testing.T, build func(dag.State) (*dag.Machine, error), case
 	}
 	var missing []string
 	for _, arc := range dag.Arcs() {
-		if key := (fsmDagArcKey{arc.From, arc.Kind, arc.Outcome}); !named[key] && !taken[key] {
+		key := fsmDagArcKey{arc.From, arc.Kind, arc.Outcome}
+		if !named[key] && !taken[key] {
 			missing = append(missing, fsmDagRowFor(arc))
 		}
 	}
@@ -168,7 +170,8 @@ func (c DagCase) machine(build func(dag.State) (*dag.Machine, error)) (*dag.Mach
 func (c DagCase) fire(m *dag.Machine) (outcome string, tookArc bool, err error) {
 	m.Observe(func(step dag.Step) {
 		if !tookArc {
-			outcome, tookArc = step.Outcome, true
+			outcome = step.Outcome
+			tookArc = true
 		}
 	})
 	ctx := context.Background()
@@ -189,6 +192,7 @@ type fsmDagStillTimers struct{}
 func (fsmDagStillTimers) Start(string, time.Duration, dag.Event) {}
 func (fsmDagStillTimers) Stop(string)                            {}
 
+// fsmDagRowFor returns the Go code of a row for arc, to be pasted into the table.
 func fsmDagRowFor(arc dag.Arc) string {
 	row := "{From: " + fsmDagStateCode[arc.From] + ", Event: " + fsmDagEventCode[arc.Kind]
 	if arc.Outcome != "" {

@@ -62,7 +62,8 @@ type ShiftCase struct {
 func RunShiftCases(t *testing.T, build func(shift.State) (*shift.Machine, error), cases []ShiftCase) {
 	t.Helper()
 	// A row stands for an arc by naming it, or by taking it.
-	named, taken := map[fsmShiftArcKey]bool{}, map[fsmShiftArcKey]bool{}
+	named := map[fsmShiftArcKey]bool{}
+	taken := map[fsmShiftArcKey]bool{}
 	ran := 0
 	for _, c := range cases {
 		name := strings.Join(strings.Fields(fmt.Sprintf("%v %v %s %s", c.From, c.Event, c.Outcome, c.Name)), " ")
@@ -86,7 +87,8 @@ func RunShiftCases(t *testing.T, build func(shift.State) (*shift.Machine, error)
 	}
 	var missing []string
 	for _, arc := range shift.Arcs() {
-		if key := (fsmShiftArcKey{arc.From, arc.Kind, arc.Outcome}); !named[key] && !taken[key] {
+		key := fsmShiftArcKey{arc.From, arc.Kind, arc.Outcome}
+		if !named[key] && !taken[key] {
 			missing = append(missing, fsmShiftRowFor(arc))
 		}
 	}
@@ -168,7 +170,8 @@ func (c ShiftCase) machine(build func(shift.State) (*shift.Machine, error)) (*sh
 func (c ShiftCase) fire(m *shift.Machine) (outcome string, tookArc bool, err error) {
 	m.Observe(func(step shift.Step) {
 		if !tookArc {
-			outcome, tookArc = step.Outcome, true
+			outcome = step.Outcome
+			tookArc = true
 		}
 	})
 	ctx := context.Background()
@@ -189,6 +192,7 @@ type fsmShiftStillTimers struct{}
 func (fsmShiftStillTimers) Start(string, time.Duration, shift.Event) {}
 func (fsmShiftStillTimers) Stop(string)                              {}
 
+// fsmShiftRowFor returns the Go code of a row for arc, to be pasted into the table.
 func fsmShiftRowFor(arc shift.Arc) string {
 	row := "{From: " + fsmShiftStateCode[arc.From] + ", Event: " + fsmShiftEventCode[arc.Kind]
 	if arc.Outcome != "" {

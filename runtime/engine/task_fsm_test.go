@@ -62,7 +62,8 @@ type TaskCase struct {
 func RunTaskCases(t *testing.T, build func(task.State) (*task.Machine, error), cases []TaskCase) {
 	t.Helper()
 	// A row stands for an arc by naming it, or by taking it.
-	named, taken := map[fsmTaskArcKey]bool{}, map[fsmTaskArcKey]bool{}
+	named := map[fsmTaskArcKey]bool{}
+	taken := map[fsmTaskArcKey]bool{}
 	ran := 0
 	for _, c := range cases {
 		name := strings.Join(strings.Fields(fmt.Sprintf("%v %v %s %s", c.From, c.Event, c.Outcome, c.Name)), " ")
@@ -86,7 +87,8 @@ func RunTaskCases(t *testing.T, build func(task.State) (*task.Machine, error), c
 	}
 	var missing []string
 	for _, arc := range task.Arcs() {
-		if key := (fsmTaskArcKey{arc.From, arc.Kind, arc.Outcome}); !named[key] && !taken[key] {
+		key := fsmTaskArcKey{arc.From, arc.Kind, arc.Outcome}
+		if !named[key] && !taken[key] {
 			missing = append(missing, fsmTaskRowFor(arc))
 		}
 	}
@@ -168,7 +170,8 @@ func (c TaskCase) machine(build func(task.State) (*task.Machine, error)) (*task.
 func (c TaskCase) fire(m *task.Machine) (outcome string, tookArc bool, err error) {
 	m.Observe(func(step task.Step) {
 		if !tookArc {
-			outcome, tookArc = step.Outcome, true
+			outcome = step.Outcome
+			tookArc = true
 		}
 	})
 	ctx := context.Background()
@@ -189,6 +192,7 @@ type fsmTaskStillTimers struct{}
 func (fsmTaskStillTimers) Start(string, time.Duration, task.Event) {}
 func (fsmTaskStillTimers) Stop(string)                             {}
 
+// fsmTaskRowFor returns the Go code of a row for arc, to be pasted into the table.
 func fsmTaskRowFor(arc task.Arc) string {
 	row := "{From: " + fsmTaskStateCode[arc.From] + ", Event: " + fsmTaskEventCode[arc.Kind]
 	if arc.Outcome != "" {

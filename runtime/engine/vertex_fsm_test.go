@@ -62,7 +62,8 @@ type VertexCase struct {
 func RunVertexCases(t *testing.T, build func(vertex.State) (*vertex.Machine, error), cases []VertexCase) {
 	t.Helper()
 	// A row stands for an arc by naming it, or by taking it.
-	named, taken := map[fsmVertexArcKey]bool{}, map[fsmVertexArcKey]bool{}
+	named := map[fsmVertexArcKey]bool{}
+	taken := map[fsmVertexArcKey]bool{}
 	ran := 0
 	for _, c := range cases {
 		name := strings.Join(strings.Fields(fmt.Sprintf("%v %v %s %s", c.From, c.Event, c.Outcome, c.Name)), " ")
@@ -86,7 +87,8 @@ func RunVertexCases(t *testing.T, build func(vertex.State) (*vertex.Machine, err
 	}
 	var missing []string
 	for _, arc := range vertex.Arcs() {
-		if key := (fsmVertexArcKey{arc.From, arc.Kind, arc.Outcome}); !named[key] && !taken[key] {
+		key := fsmVertexArcKey{arc.From, arc.Kind, arc.Outcome}
+		if !named[key] && !taken[key] {
 			missing = append(missing, fsmVertexRowFor(arc))
 		}
 	}
@@ -168,7 +170,8 @@ func (c VertexCase) machine(build func(vertex.State) (*vertex.Machine, error)) (
 func (c VertexCase) fire(m *vertex.Machine) (outcome string, tookArc bool, err error) {
 	m.Observe(func(step vertex.Step) {
 		if !tookArc {
-			outcome, tookArc = step.Outcome, true
+			outcome = step.Outcome
+			tookArc = true
 		}
 	})
 	ctx := context.Background()
@@ -189,6 +192,7 @@ type fsmVertexStillTimers struct{}
 func (fsmVertexStillTimers) Start(string, time.Duration, vertex.Event) {}
 func (fsmVertexStillTimers) Stop(string)                               {}
 
+// fsmVertexRowFor returns the Go code of a row for arc, to be pasted into the table.
 func fsmVertexRowFor(arc vertex.Arc) string {
 	row := "{From: " + fsmVertexStateCode[arc.From] + ", Event: " + fsmVertexEventCode[arc.Kind]
 	if arc.Outcome != "" {

@@ -18,10 +18,387 @@ import (
 // BareState is a state that Bare can be in. The zero value is no state.
 type BareState uint8
 
-// The states of Bare. Their numbers change with the machine: store names.
+// The states of Bare. Their numbers change when the machine is edited, so store their names.
 const (
 	BareStateReady BareState = iota + 1
 )
+
+// BareKind tells the events of Bare apart. The zero value is no event.
+type BareKind uint8
+
+// The events of Bare. Their numbers change when the machine is edited, so store their names.
+const (
+	BareKindFlip BareKind = iota + 1
+	BareKindTouch
+)
+
+// BareEvent is an event of Bare with its payload. It is a plain value: making
+// and passing one allocates nothing.
+type BareEvent struct {
+	kind BareKind
+}
+
+// BareEventFlip returns the event Flip.
+func BareEventFlip() BareEvent {
+	return BareEvent{kind: BareKindFlip}
+}
+
+// BareEventTouch returns the event Touch.
+func BareEventTouch() BareEvent {
+	return BareEvent{kind: BareKindTouch}
+}
+
+// BareHooks is empty, since Bare has no hooks. Pass nil to NewBareMachine.
+type BareHooks interface{}
+
+// fsmBareTable is the transition table. For each state and event, "do" names the hooks
+// that run, and "to" is the next state. A pair that is not listed is rejected.
+// The type fsmBareCell describes every field.
+var fsmBareTable = [fsmBareLastState + 1][fsmBareLastKind + 1]fsmBareCell{
+	BareStateReady: {
+		BareKindFlip:  {do: fsmBareMove, to: BareStateReady},
+		BareKindTouch: {do: fsmBareMove, to: BareStateReady},
+	},
+}
+
+// ----------------------------------------------------------------------------
+// The declarations above describe Bare. The rest of this file is the machinery
+// that runs it, which works in the same way for every machine.
+// ----------------------------------------------------------------------------
+
+// BareMachine is one instance of the state machine Bare.
+//
+// Bare has no payloads, so it gets less JSON code.
+//
+// Like a bytes.Buffer, it belongs to one goroutine at a time.
+type BareMachine struct {
+	hooks BareHooks
+	state BareState
+	// target is the step's next state, from the moment that the event takes effect until
+	// the step ends. At other times it is zero, unless a panic has cut the step short.
+	target BareState
+	flags  fsmBareFlags
+	// attached is set while a dispatcher holds the machine.
+	attached atomic.Bool
+	// raised holds the events that wait for the current step to end.
+	raised []BareEvent
+	// observer calls every function given to Observe, and nameObserver is from ObserveNames.
+	observer     func(BareStep)
+	nameObserver func(from string, ev BareEvent, outcome, to string)
+}
+
+// fsmBareFlags holds the conditions that make a step do extra work, so that Fire can rule them all out with one test.
+type fsmBareFlags uint8
+
+const (
+	fsmBareBusy     fsmBareFlags = 1 << iota // a step is running
+	fsmBareObserved                          // there are observers
+	fsmBareRaised                            // this step has raised events
+	fsmBareDraining                          // this step handles a raised event
+)
+
+// NewBareMachine returns a machine in BareStateReady. It runs no hook.
+func NewBareMachine(h BareHooks) *BareMachine {
+	return &BareMachine{hooks: h, state: BareStateReady}
+}
+
+// RestoreBareMachine returns a machine in state s. It runs no hook.
+func RestoreBareMachine(h BareHooks, s BareState) (*BareMachine, error) {
+	if err := s.check(); err != nil {
+		return nil, err
+	}
+	m := NewBareMachine(h)
+	m.state = s
+	return m, nil
+}
+
+// State returns the current state. In an arc's hook or an exit hook, that is
+// still the state being left.
+func (m *BareMachine) State() BareState { return m.state }
+
+// BareStep is an arc that was taken.
+type BareStep struct {
+	From  BareState
+	Event BareEvent
+	// Outcome is the name of the hook's choice, or "" on a single arc.
+	Outcome string
+	To      BareState
+}
+
+// LogValue describes the step to log/slog, without the event's payload.
+func (s BareStep) LogValue() slog.Value {
+	return slog.GroupValue(slog.Any("from", s.From), slog.Any("event", s.Event), slog.String("outcome", s.Outcome), slog.Any("to", s.To))
+}
+
+// Observe adds a function to call after each arc, once its hooks have run.
+// Events that are ignored, are rejected or fail take no arc.
+func (m *BareMachine) Observe(observer func(BareStep)) {
+	earlier := m.observer
+	if earlier == nil {
+		m.observer = observer
+	} else {
+		m.observer = func(step BareStep) {
+			earlier(step)
+			observer(step)
+		}
+	}
+	m.flags |= fsmBareObserved
+}
+
+// Fire handles one event: the arc's hook, exit hooks, the change of state, enter
+// hooks, observers, and then the events that those raised, oldest first.
+//
+// After a [*BareRaisedError], ev itself took effect. Any other error is a
+// [*BareStepError], and the state is unchanged. [BareTookEffect] tells them apart.
+func (m *BareMachine) Fire(ctx context.Context, ev BareEvent) error {
+	from := m.state
+	cell := fsmBareTable[from][ev.kind]
+	// Most pairs need no hook. One comparison picks out both fsmBareIgnore and fsmBareMove.
+	if m.flags == 0 && cell.do-fsmBareIgnore <= fsmBareMove-fsmBareIgnore {
+		m.state = cell.to
+		return nil
+	}
+	if m.flags&fsmBareBusy != 0 {
+		return &BareStepError{State: from, Kind: ev.kind, Err: ErrBareBusy}
+	}
+	if cell.do == fsmBareReject {
+		return fsmBareRejection(from, ev.kind)
+	}
+
+	m.flags |= fsmBareBusy
+	m.target = 0
+	// This is deferred so that the machine can still be used after a panic.
+	defer func() {
+		m.flags &^= fsmBareBusy | fsmBareRaised
+	}()
+
+	var err error
+	end := cell
+	m.state = end.to
+
+	if m.flags != fsmBareBusy && cell.do != fsmBareIgnore {
+		m.target = end.to
+		if m.nameObserver != nil {
+			m.nameObserver(from.String(), ev, "", m.state.String())
+		}
+		if m.observer != nil {
+			m.observer(BareStep{from, ev, "", m.state})
+		}
+		if m.flags&(fsmBareRaised|fsmBareDraining) == fsmBareRaised {
+			err = m.handleRaised(ctx)
+		}
+	}
+	m.target = 0
+	return err
+}
+
+// Raise queues ev to be handled after the current step, before Fire returns.
+// It is for hooks and observers; elsewhere it returns [ErrBareNoStep].
+func (m *BareMachine) Raise(ev BareEvent) error {
+	if m.flags&fsmBareBusy == 0 {
+		return &BareStepError{State: m.state, Kind: ev.kind, Err: ErrBareNoStep}
+	}
+	if m.flags&(fsmBareRaised|fsmBareDraining) == 0 {
+		m.dropRaised() // A step that failed may have left some.
+	}
+	m.raised = append(m.raised, ev)
+	m.flags |= fsmBareRaised
+	return nil
+}
+
+// fsmBareMaxRaised is how many events one call of Fire may lead to.
+const fsmBareMaxRaised = 100_000
+
+// handleRaised fires the raised events in order, including those that they raise in turn.
+func (m *BareMachine) handleRaised(ctx context.Context) error {
+	m.flags |= fsmBareDraining
+	defer func() {
+		m.flags &^= fsmBareDraining
+		m.target = m.state // The first event took effect, even if a raised one panics.
+		m.dropRaised()
+	}()
+	var failures []error
+	for i := 0; i < len(m.raised); i++ {
+		queued := len(m.raised)
+		if queued > fsmBareMaxRaised {
+			failures = append(failures, &BareStepError{State: m.state, Kind: m.raised[i].kind, Err: ErrBareRaiseLimit})
+			break
+		}
+		m.flags &^= fsmBareBusy
+		if err := m.Fire(ctx, m.raised[i]); err != nil {
+			failures = append(failures, err)
+			m.raised = m.raised[:queued] // Drop what the failed step raised.
+		}
+	}
+	if failures != nil {
+		return &BareRaisedError{Failures: failures}
+	}
+	return nil
+}
+
+// dropRaised empties the queue. It releases the payloads, and the queue itself if that has grown large.
+func (m *BareMachine) dropRaised() {
+	for i := range m.raised {
+		m.raised[i] = BareEvent{}
+	}
+	m.raised = m.raised[:0]
+	if cap(m.raised) > 64 {
+		m.raised = nil
+	}
+}
+
+// fsmBareCell decides one (state, event) pair. It holds no pointer, so the table costs
+// the garbage collector nothing.
+type fsmBareCell struct {
+	do fsmBareAction
+	to BareState
+}
+
+// fsmBareAction says what Fire runs for a pair. Pairs that run the same hooks share one.
+type fsmBareAction uint8
+
+const (
+	fsmBareReject fsmBareAction = iota
+	fsmBareIgnore
+	fsmBareMove  // an arc that only sets the state
+	fsmBareCross // an arc with no hook of its own, whose cell names other hooks or time-outs
+)
+
+// BareArc is one way in which a state can handle an event.
+type BareArc struct {
+	From BareState
+	Kind BareKind
+	// Hook is "" on an arc without one, and Outcome is "" on a single arc.
+	Hook, Outcome string
+	// To is zero for an outcome that rejects the event.
+	To BareState
+}
+
+// BareArcs returns every arc, once for each of its outcomes.
+func BareArcs() []BareArc {
+	var arcs []BareArc
+	for from := range fsmBareTable {
+		for kind, cell := range fsmBareTable[from] {
+			arc := BareArc{From: BareState(from), Kind: BareKind(kind), To: cell.to}
+			if cell.do != fsmBareIgnore && cell.to != 0 {
+				arcs = append(arcs, arc)
+			}
+		}
+	}
+	return arcs
+}
+
+// BareTimers runs a machine's time-outs. It is an alias, so that code which knows
+// only the event type can satisfy it.
+type BareTimers = interface {
+	// Start asks for ev to be fired once, after the given time. name is the
+	// same whenever this time-out starts, and no other has it.
+	Start(name string, after time.Duration, ev BareEvent)
+	// Stop means that the named time-out must not fire any more, even if it is already due.
+	Stop(name string)
+}
+
+// RunTimers does nothing, since Bare has no time-outs. It exists so that a runtime can treat all machines alike.
+func (m *BareMachine) RunTimers(context.Context, BareTimers) error { return nil }
+
+// ResumeTimers does nothing, since Bare has no time-outs.
+func (m *BareMachine) ResumeTimers(BareTimers) {}
+
+// TimeoutNames visits nothing, since Bare has no time-outs.
+func (m *BareMachine) TimeoutNames(func(name string, ev BareEvent, after time.Duration, ask func(context.Context) time.Duration)) {
+}
+
+// These are the causes of errors. Test for them with errors.Is.
+var (
+	// ErrBareRejected means that the state rejects the event, or that its hook chose to.
+	ErrBareRejected = errors.New("rejected")
+	// ErrBareBusy means that Fire was called during a step.
+	ErrBareBusy = errors.New("a step is already running; from a hook, use Raise")
+	// ErrBareBadOutcome means that a hook returned neither an error nor one of its outcomes.
+	ErrBareBadOutcome = errors.New("returned no declared outcome")
+	// ErrBareNoStep means that Raise was called outside a step.
+	ErrBareNoStep = errors.New("raised outside a step; use Fire")
+	// ErrBareRaiseLimit means that hooks kept raising events. Those still queued were dropped.
+	ErrBareRaiseLimit = errors.New("more than 100,000 events raised from one call of Fire")
+	// ErrBareNoTimers means that the machine has time-outs and nothing runs them.
+	ErrBareNoTimers = errors.New("nothing runs this machine's time-outs; attach it to a dispatcher (runtime/dispatch), give sqlstore its Deadline and Timeouts columns, or call RunTimers")
+	// ErrBareUnknownName means that a name or value is not one of the states or events.
+	ErrBareUnknownName = errors.New("unknown name")
+)
+
+// BareStepError says why an event had no effect. It holds no payload.
+// Do not change one: machines share the errors for rejected events.
+type BareStepError struct {
+	State BareState
+	Kind  BareKind
+	// Hook is the arc's hook, if it ran. Outcome is its choice, if that refused the event.
+	Hook, Outcome string
+	// Err is the hook's own error, or one of the causes above.
+	Err error
+}
+
+func (e *BareStepError) Error() string {
+	where := fmt.Sprintf("machine Bare: event %v in state %v", e.Kind, e.State)
+	switch {
+	case e.Outcome != "":
+		return fmt.Sprintf("%s: hook %s chose %s: %v", where, e.Hook, e.Outcome, e.Err)
+	case e.Hook != "":
+		return fmt.Sprintf("%s: hook %s: %v", where, e.Hook, e.Err)
+	}
+	return fmt.Sprintf("%s: %v", where, e.Err)
+}
+
+// Unwrap returns Err.
+func (e *BareStepError) Unwrap() error { return e.Err }
+
+// TookEffect returns false.
+func (e *BareStepError) TookEffect() bool { return false }
+
+// BareRaisedError means that the event given to Fire took effect, and events raised
+// after it did not. errors.Is sees their causes, so ask [BareTookEffect] first.
+type BareRaisedError struct {
+	// Failures has a [*BareStepError] for each, in order.
+	Failures []error
+}
+
+func (e *BareRaisedError) Error() string {
+	last := e.Failures[len(e.Failures)-1]
+	if len(e.Failures) > 1 {
+		return fmt.Sprintf("the event took effect, but %d raised events failed, first: %v; last: %v", len(e.Failures), e.Failures[0], last)
+	}
+	return fmt.Sprintf("the event took effect, but a raised event failed: %v", last)
+}
+
+// Unwrap returns Failures.
+func (e *BareRaisedError) Unwrap() []error { return e.Failures }
+
+// TookEffect returns true.
+func (e *BareRaisedError) TookEffect() bool { return true }
+
+// BareTookEffect reports whether the event for which Fire returned err was handled.
+// Unlike errors.As, it is not misled by a hook that fails with another machine's error.
+func BareTookEffect(err error) bool {
+	var outermost interface{ TookEffect() bool }
+	return err == nil || errors.As(err, &outermost) && outermost.TookEffect()
+}
+
+// fsmBareRejections holds the errors for rejected events, so that a rejection allocates nothing.
+// A state's row is built when it is first needed, and never changes after that.
+var fsmBareRejections [fsmBareLastState + 1]atomic.Pointer[[fsmBareLastKind + 1]BareStepError]
+
+// fsmBareRejection returns the error for an event that a state rejects.
+func fsmBareRejection(s BareState, k BareKind) *BareStepError {
+	row := fsmBareRejections[s].Load()
+	if row == nil {
+		row = &[fsmBareLastKind + 1]BareStepError{}
+		for kind := range row {
+			row[kind] = BareStepError{State: s, Kind: BareKind(kind), Err: ErrBareRejected}
+		}
+		// Goroutines that get here together store equal rows, so it does not matter which stays.
+		fsmBareRejections[s].Store(row)
+	}
+	return &row[k]
+}
 
 const fsmBareLastState = 1
 
@@ -44,8 +421,8 @@ func ParseBareState(name string) (BareState, error) {
 	case "Ready":
 		return BareStateReady, nil
 	default:
+		return 0, fmt.Errorf("machine Bare: state %q: %w", name, ErrBareUnknownName)
 	}
-	return 0, fmt.Errorf("machine Bare: state %q: %w", name, ErrBareUnknownName)
 }
 
 func (s BareState) valid() bool { return s != 0 && int(s) < len(fsmBareStateNames) }
@@ -105,25 +482,14 @@ func (s *BareState) set(name string) error {
 	return err
 }
 
-var fsmBareFinal = [fsmBareLastState + 1]bool{}
-
-// Final reports whether the machine may rest in s.
-func (s BareState) Final() bool { return s.valid() && fsmBareFinal[s] }
+// Final returns false, since Bare has no final state.
+func (s BareState) Final() bool { return false }
 
 // Accepts reports whether s has an arc for events of kind k, or ignores them.
 // The arc's hook may still refuse one.
 func (s BareState) Accepts(k BareKind) bool {
 	return s.valid() && k.valid() && fsmBareTable[s][k].do != fsmBareReject
 }
-
-// BareKind tells the events of Bare apart. The zero value is no event.
-type BareKind uint8
-
-// The events of Bare. Their numbers change with the machine: store names.
-const (
-	BareKindFlip BareKind = iota + 1
-	BareKindTouch
-)
 
 const fsmBareLastKind = 2
 
@@ -148,8 +514,9 @@ func ParseBareKind(name string) (BareKind, error) {
 		return BareKindFlip, nil
 	case "Touch":
 		return BareKindTouch, nil
+	default:
+		return 0, fmt.Errorf("machine Bare: event %q: %w", name, ErrBareUnknownName)
 	}
-	return 0, fmt.Errorf("machine Bare: event %q: %w", name, ErrBareUnknownName)
 }
 
 func (k BareKind) valid() bool { return k != 0 && int(k) < len(fsmBareEventNames) }
@@ -209,12 +576,6 @@ func (k *BareKind) set(name string) error {
 	return err
 }
 
-// BareEvent is an event of Bare with its payload. It is a plain value: making
-// and passing one allocates nothing.
-type BareEvent struct {
-	kind BareKind
-}
-
 // Kind returns which event this is.
 func (ev BareEvent) Kind() BareKind { return ev.kind }
 
@@ -223,315 +584,6 @@ func (ev BareEvent) String() string { return ev.kind.String() }
 
 // LogValue gives log/slog the stored name, so that its JSON handler does not print the payload.
 func (ev BareEvent) LogValue() slog.Value { return slog.StringValue(ev.String()) }
-
-// BareEventFlip returns the event Flip.
-func BareEventFlip() BareEvent {
-	return BareEvent{kind: BareKindFlip}
-}
-
-// BareEventTouch returns the event Touch.
-func BareEventTouch() BareEvent {
-	return BareEvent{kind: BareKindTouch}
-}
-
-// BareHooks is the code that Bare runs. Hooks get the context given to Fire. An
-// error from an arc's hook leaves the state as it was, and Fire returns it wrapped.
-type BareHooks interface{}
-
-// BareMachine is one instance of the state machine Bare.
-//
-// Bare has no payloads, so it gets less JSON code.
-//
-// Like a bytes.Buffer, it belongs to one goroutine at a time.
-type BareMachine struct {
-	hooks BareHooks
-	state BareState
-	flags fsmBareFlags
-	// pastHook is set while a step runs what comes after its arc's hook. Only a panic leaves it set.
-	pastHook bool
-	// attached is set while a dispatcher holds the machine.
-	attached  atomic.Bool
-	raised    []BareEvent
-	observers []func(BareStep)
-	byNames   func(from string, ev BareEvent, outcome, to string)
-}
-
-// fsmBareFlags holds all that keeps a step off the short path, so that one test rules it out.
-type fsmBareFlags uint8
-
-const (
-	fsmBareBusy     fsmBareFlags = 1 << iota // a step is running
-	fsmBareObserved                          // there are observers
-	fsmBareRaised                            // this step has raised events
-	fsmBareDraining                          // the step is that of a raised event
-)
-
-// NewBareMachine returns a machine in BareStateReady. It runs no hook.
-func NewBareMachine(h BareHooks) *BareMachine {
-	return &BareMachine{hooks: h, state: BareStateReady}
-}
-
-// RestoreBareMachine returns a machine in state s. It runs no hook.
-func RestoreBareMachine(h BareHooks, s BareState) (*BareMachine, error) {
-	if err := s.check(); err != nil {
-		return nil, err
-	}
-	m := NewBareMachine(h)
-	m.state = s
-	return m, nil
-}
-
-// State returns the current state. In an arc's hook or an exit hook, that is
-// still the state being left.
-func (m *BareMachine) State() BareState { return m.state }
-
-// BareStep is an arc that was taken.
-type BareStep struct {
-	From  BareState
-	Event BareEvent
-	// Outcome is the name of the hook's choice, or "" on a single arc.
-	Outcome string
-	To      BareState
-}
-
-// LogValue describes the step to log/slog, without the event's payload.
-func (s BareStep) LogValue() slog.Value {
-	return slog.GroupValue(slog.Any("from", s.From), slog.Any("event", s.Event), slog.String("outcome", s.Outcome), slog.Any("to", s.To))
-}
-
-// Observe adds a function to call after each arc, once its hooks have run.
-// Events that are ignored, are rejected or fail take no arc.
-func (m *BareMachine) Observe(observer func(BareStep)) {
-	m.observers = append(m.observers, observer)
-	m.flags |= fsmBareObserved
-}
-
-// Fire handles one event: the arc's hook, exit hooks, the change of state, enter
-// hooks, observers, and then the events that those raised, oldest first.
-//
-// After a [*BareRaisedError], ev itself took effect. Any other error is a
-// [*BareStepError], and the state is unchanged. [BareTookEffect] tells them apart.
-func (m *BareMachine) Fire(ctx context.Context, ev BareEvent) error {
-	cell := fsmBareTable[m.state][ev.kind]
-	// Most pairs need no hook. One comparison picks out both fsmBareIgnore and fsmBareMove.
-	if m.flags == 0 && cell.do-fsmBareIgnore <= fsmBareMove-fsmBareIgnore {
-		m.state = cell.to
-		return nil
-	}
-	if m.flags&fsmBareBusy != 0 {
-		return m.refuse(ev.kind)
-	}
-	m.flags |= fsmBareBusy
-	m.pastHook = false
-	// Deferred, so that a panic does not leave the machine busy. With many more
-	// returns below, the compiler would no longer make it cheap.
-	defer func() { m.flags &^= fsmBareBusy | fsmBareRaised }()
-
-	var err error
-	end, outcome := cell, 0
-	switch cell.do {
-	case fsmBareReject:
-		err = ErrBareRejected
-	case fsmBareIgnore, fsmBareMove, fsmBareCross:
-
-	}
-	if err != nil || end.to == 0 {
-		return m.fail(ev.kind, outcome, err)
-	}
-	from := m.state
-	m.state = end.to
-	if m.flags != fsmBareBusy {
-		return m.finish(ctx, from, ev, outcome)
-	}
-	return nil
-}
-
-// finish tells the observers of an arc, and handles what has been raised.
-func (m *BareMachine) finish(ctx context.Context, from BareState, ev BareEvent, outcome int) error {
-	do := fsmBareTable[from][ev.kind].do
-	if do == fsmBareIgnore {
-		return nil
-	}
-	m.pastHook = true
-	chosen := do.chosen(outcome)
-	if m.byNames != nil {
-		m.byNames(from.String(), ev, chosen, m.state.String())
-	}
-	for _, observer := range m.observers {
-		observer(BareStep{from, ev, chosen, m.state})
-	}
-	var err error
-	if m.flags&(fsmBareRaised|fsmBareDraining) == fsmBareRaised {
-		err = m.handleRaised(ctx)
-	}
-	m.pastHook = false
-	return err
-}
-
-// Raise queues ev to be handled after the current step, before Fire returns.
-// It is for hooks and observers; elsewhere it returns [ErrBareNoStep].
-func (m *BareMachine) Raise(ev BareEvent) error {
-	if m.flags&fsmBareBusy == 0 {
-		return &BareStepError{State: m.state, Kind: ev.kind, Err: ErrBareNoStep}
-	}
-	if m.flags&(fsmBareRaised|fsmBareDraining) == 0 {
-		m.dropRaised() // A step that failed may have left some.
-	}
-	m.raised = append(m.raised, ev)
-	m.flags |= fsmBareRaised
-	return nil
-}
-
-// fsmBareMaxRaised is how many events one call of Fire may lead to.
-const fsmBareMaxRaised = 100_000
-
-func (m *BareMachine) handleRaised(ctx context.Context) error {
-	m.flags |= fsmBareDraining
-	defer func() {
-		m.flags &^= fsmBareDraining
-		m.pastHook = true // Whatever became of the raised events, the first took effect.
-		m.dropRaised()
-	}()
-	var failures []error
-	for i := 0; i < len(m.raised); i++ {
-		queued := len(m.raised)
-		if queued > fsmBareMaxRaised {
-			failures = append(failures, &BareStepError{State: m.state, Kind: m.raised[i].kind, Err: ErrBareRaiseLimit})
-			break
-		}
-		m.flags &^= fsmBareBusy
-		if err := m.Fire(ctx, m.raised[i]); err != nil {
-			failures = append(failures, err)
-			m.raised = m.raised[:queued]
-		}
-	}
-	if failures != nil {
-		return &BareRaisedError{Failures: failures}
-	}
-	return nil
-}
-
-// dropRaised lets go of the payloads, and of a queue that a long chain has grown.
-func (m *BareMachine) dropRaised() {
-	for i := range m.raised {
-		m.raised[i] = BareEvent{}
-	}
-	m.raised = m.raised[:0]
-	if cap(m.raised) > 64 {
-		m.raised = nil
-	}
-}
-
-// BareTimers runs a machine's time-outs. It is an alias, so that code which knows
-// only the event type can satisfy it.
-type BareTimers = interface {
-	// Start asks for ev to be fired once, after the given time. name is the
-	// same whenever this time-out starts, and no other has it.
-	Start(name string, after time.Duration, ev BareEvent)
-	// Stop means that the named time-out must not fire any more, even if it is already due.
-	Stop(name string)
-}
-
-// RunTimers does nothing, since Bare has no time-outs. With it, all machines are run alike.
-func (m *BareMachine) RunTimers(context.Context, BareTimers) error { return nil }
-
-// ResumeTimers does nothing, since Bare has no time-outs.
-func (m *BareMachine) ResumeTimers(BareTimers) {}
-
-// TimeoutNames visits nothing, since Bare has no time-outs.
-func (m *BareMachine) TimeoutNames(func(name string, ev BareEvent, after time.Duration, ask func(context.Context) time.Duration)) {
-}
-
-// Causes to test for with errors.Is.
-var (
-	// ErrBareRejected means that the state rejects the event, or that its hook chose to.
-	ErrBareRejected = errors.New("rejected")
-	// ErrBareBusy means that Fire was called during a step.
-	ErrBareBusy = errors.New("a step is already running; from a hook, use Raise")
-	// ErrBareBadOutcome means that a hook returned neither an error nor one of its outcomes.
-	ErrBareBadOutcome = errors.New("returned no declared outcome")
-	// ErrBareNoStep means that Raise was called outside a step.
-	ErrBareNoStep = errors.New("raised outside a step; use Fire")
-	// ErrBareRaiseLimit means that hooks kept raising events. Those still queued were dropped.
-	ErrBareRaiseLimit = errors.New("more than 100,000 events raised from one call of Fire")
-	// ErrBareNoTimers means that the machine has time-outs and nothing runs them.
-	ErrBareNoTimers = errors.New("nothing runs this machine's time-outs; attach it to a dispatcher (runtime/dispatch), give sqlstore its Deadline and Timeouts columns, or call RunTimers")
-	// ErrBareUnknownName means that a name or value is not one of the states or events.
-	ErrBareUnknownName = errors.New("unknown name")
-)
-
-// BareStepError says why an event had no effect. It holds no payload.
-type BareStepError struct {
-	State BareState
-	Kind  BareKind
-	// Hook is the arc's hook, if it ran. Outcome is its choice, if that refused the event.
-	Hook, Outcome string
-	// Err is the hook's own error, or one of the causes above.
-	Err error
-}
-
-func (e *BareStepError) Error() string {
-	where := fmt.Sprintf("machine Bare: event %v in state %v", e.Kind, e.State)
-	switch {
-	case e.Outcome != "":
-		return fmt.Sprintf("%s: hook %s chose %s: %v", where, e.Hook, e.Outcome, e.Err)
-	case e.Hook != "":
-		return fmt.Sprintf("%s: hook %s: %v", where, e.Hook, e.Err)
-	}
-	return fmt.Sprintf("%s: %v", where, e.Err)
-}
-
-// Unwrap returns Err.
-func (e *BareStepError) Unwrap() error { return e.Err }
-
-// TookEffect returns false.
-func (e *BareStepError) TookEffect() bool { return false }
-
-// BareRaisedError means that the event given to Fire took effect, and events raised
-// after it did not. errors.Is sees their causes, so ask [BareTookEffect] first.
-type BareRaisedError struct {
-	// Failures has a [*BareStepError] for each, in order.
-	Failures []error
-}
-
-func (e *BareRaisedError) Error() string {
-	last := e.Failures[len(e.Failures)-1]
-	if len(e.Failures) > 1 {
-		return fmt.Sprintf("the event took effect, but %d raised events failed, first: %v; last: %v", len(e.Failures), e.Failures[0], last)
-	}
-	return fmt.Sprintf("the event took effect, but a raised event failed: %v", last)
-}
-
-// Unwrap returns Failures.
-func (e *BareRaisedError) Unwrap() []error { return e.Failures }
-
-// TookEffect returns true.
-func (e *BareRaisedError) TookEffect() bool { return true }
-
-// BareTookEffect reports whether the event for which Fire returned err was handled.
-// Unlike errors.As, it is not misled by a hook that fails with another machine's error.
-func BareTookEffect(err error) bool {
-	var outermost interface{ TookEffect() bool }
-	return err == nil || errors.As(err, &outermost) && outermost.TookEffect()
-}
-
-// refuse explains why no step can start.
-func (m *BareMachine) refuse(kind BareKind) error {
-	return &BareStepError{State: m.state, Kind: kind, Err: ErrBareBusy}
-}
-
-// fail explains why a step found no target. Without err, the outcome is why.
-func (m *BareMachine) fail(kind BareKind, outcome int, err error) error {
-	do := fsmBareTable[m.state][kind].do
-	failure := &BareStepError{State: m.state, Kind: kind, Hook: fsmBareActions[do].hook, Err: err}
-	if err == nil {
-		failure.Err = ErrBareRejected
-		if failure.Outcome = do.chosen(outcome); failure.Outcome == "" {
-			failure.Err = ErrBareBadOutcome
-		}
-	}
-	return failure
-}
 
 // MarshalJSON writes {"event":NAME,"payload":{...}}, with the stored name, and with no payload if the event has none.
 // A value that would not be read back as it is, such as a function, an error or an unexported field, is an error.
@@ -588,6 +640,7 @@ func fsmBareRepeatsKey(data []byte) bool {
 	return fsmBareNextRepeatsKey(decoder)
 }
 
+// fsmBareNextRepeatsKey reads one value, and reports whether an object in it has a key twice.
 func fsmBareNextRepeatsKey(decoder *json.Decoder) bool {
 	opening, _ := decoder.Token()
 	if opening != json.Delim('{') && opening != json.Delim('[') {
@@ -611,8 +664,8 @@ func fsmBareNextRepeatsKey(decoder *json.Decoder) bool {
 	return false
 }
 
-// The methods below describe the machine in types that need no import of this
-// package. Through them, fsmgen's runtime runs machines of any type.
+// The methods below are for fsmgen's runtime, which runs machines of any type through
+// them. Its package runtime/contract describes them as interfaces.
 
 // AfterUpgradingFsmgenRunGoGenerateV1 does nothing. A runtime that needs newer generated
 // code asks for a higher number, so the compiler tells you to run go generate.
@@ -636,9 +689,9 @@ func (m *BareMachine) Status() (machine, state string, final bool) {
 // ObserveNames sets one more observer, which gets stored names and runs before
 // the others. It replaces that of an earlier call, and nil removes it.
 func (m *BareMachine) ObserveNames(observer func(from string, ev BareEvent, outcome, to string)) {
-	m.byNames = observer
+	m.nameObserver = observer
 	m.flags |= fsmBareObserved
-	if observer == nil && m.observers == nil {
+	if observer == nil && m.observer == nil {
 		m.flags &^= fsmBareObserved
 	}
 }
@@ -652,7 +705,7 @@ func (m *BareMachine) ArcNames(visit func(from, event, outcome, to string, toFin
 
 // PanicTookEffect reports, after Fire has panicked, whether the event given to it had taken
 // effect. It had if the panic came from anything after the hook of its own arc.
-func (m *BareMachine) PanicTookEffect() bool { return m.pastHook }
+func (m *BareMachine) PanicTookEffect() bool { return m.target != 0 }
 
 // Explain returns the error's stored names, whether the event was rejected, and whether Err is a hook's own.
 func (e *BareStepError) Explain() (state, event, outcome string, rejected, fromHook bool) {
@@ -665,11 +718,11 @@ func (ev BareEvent) Payload() []any {
 	return nil
 }
 
-// StaysIn reports whether a visit to a state goes on through an arc. It takes stored names,
-// and state may name a leaf, a parent or the machine.
+// StaysIn reports whether the machine remains in state, without leaving it, through an arc.
+// It takes stored names, and state may name a leaf, a parent or the machine.
 //
-// An arc that leaves no state keeps every visit. Any other arc into or out of a final state
-// keeps none, since it stops all time-outs. Otherwise known is false if this machine has no
+// For an arc that leaves no state, the answer is always yes. For any other arc into or out of a
+// final state it is no, since that stops all time-outs. Otherwise known is false if this machine has no
 // such arc, or no such state around the arc's source.
 func (m *BareMachine) StaysIn(from, event, outcome, state string) (stays, known bool) {
 	source, err := ParseBareState(from)
@@ -690,13 +743,8 @@ func (m *BareMachine) StaysIn(from, event, outcome, state string) (stays, known 
 	if state == source.String() || source.Final() || target.Final() {
 		return false, true
 	}
-	// Where nested states share a name, the innermost is meant.
-	for i := len(fsmBareParents) - 1; i >= 0; i-- {
-		parent := &fsmBareParents[i]
-		if parent.name != state || !parent.holds(source) {
-			continue
-		}
-		return parent.holds(target), true
+	if state == "Bare" {
+		return true, true
 	}
 	return false, false
 }
@@ -708,83 +756,4 @@ func fsmBareTargetOf(from BareState, kind BareKind, outcome string) BareState {
 		return 0
 	}
 	return cell.to
-}
-
-// fsmBareParentState is the machine itself, at depth 0, or a state with the leaves first to last inside.
-type fsmBareParentState struct {
-	name        string
-	first, last BareState
-	depth       int
-}
-
-func (p *fsmBareParentState) holds(s BareState) bool { return p.first <= s && s <= p.last }
-
-// fsmBareParents lists each parent before those inside it.
-var fsmBareParents = [...]fsmBareParentState{
-	{"Bare", BareStateReady, BareStateReady, 0},
-}
-
-// BareArc is one way in which a state can handle an event.
-type BareArc struct {
-	From BareState
-	Kind BareKind
-	// Hook is "" on an arc without one, and Outcome is "" on a single arc.
-	Hook, Outcome string
-	// To is zero for an outcome that rejects the event.
-	To BareState
-}
-
-// BareArcs returns every arc, once for each of its outcomes.
-func BareArcs() []BareArc {
-	var arcs []BareArc
-	for from := range fsmBareTable {
-		for kind, cell := range fsmBareTable[from] {
-			arc := BareArc{From: BareState(from), Kind: BareKind(kind), Hook: fsmBareActions[cell.do].hook, To: cell.to}
-			if cell.do != fsmBareIgnore && cell.to != 0 {
-				arcs = append(arcs, arc)
-			}
-		}
-	}
-	return arcs
-}
-
-// fsmBareAction picks the case of Fire's switch.
-type fsmBareAction uint8
-
-const (
-	fsmBareReject fsmBareAction = iota
-	fsmBareIgnore
-	fsmBareMove  // an arc that only sets the state
-	fsmBareCross // an arc without a hook of its own, past enter hooks, exit hooks or timers
-
-)
-
-var fsmBareActions = [...]struct {
-	hook     string
-	outcomes []string
-}{
-	fsmBareCross: {},
-}
-
-// chosen returns the name of an outcome, or "" if the action has no such outcome.
-func (a fsmBareAction) chosen(outcome int) string {
-	if outcome < 1 || outcome > len(fsmBareActions[a].outcomes) {
-		return ""
-	}
-	return fsmBareActions[a].outcomes[outcome-1]
-}
-
-// fsmBareCell decides one (state, event) pair. It holds no pointer, so the table costs
-// the garbage collector nothing.
-type fsmBareCell struct {
-	do fsmBareAction
-	to BareState
-}
-
-// fsmBareTable lists the pairs that are not rejected.
-var fsmBareTable = [fsmBareLastState + 1][fsmBareLastKind + 1]fsmBareCell{
-	BareStateReady: {
-		BareKindFlip:  {do: fsmBareMove, to: BareStateReady},
-		BareKindTouch: {do: fsmBareMove, to: BareStateReady},
-	},
 }

@@ -61,7 +61,8 @@ type BareCase struct {
 func RunBareCases(t *testing.T, build func(BareState) (*BareMachine, error), cases []BareCase) {
 	t.Helper()
 	// A row stands for an arc by naming it, or by taking it.
-	named, taken := map[fsmBareArcKey]bool{}, map[fsmBareArcKey]bool{}
+	named := map[fsmBareArcKey]bool{}
+	taken := map[fsmBareArcKey]bool{}
 	ran := 0
 	for _, c := range cases {
 		name := strings.Join(strings.Fields(fmt.Sprintf("%v %v %s %s", c.From, c.Event, c.Outcome, c.Name)), " ")
@@ -85,7 +86,8 @@ func RunBareCases(t *testing.T, build func(BareState) (*BareMachine, error), cas
 	}
 	var missing []string
 	for _, arc := range BareArcs() {
-		if key := (fsmBareArcKey{arc.From, arc.Kind, arc.Outcome}); !named[key] && !taken[key] {
+		key := fsmBareArcKey{arc.From, arc.Kind, arc.Outcome}
+		if !named[key] && !taken[key] {
 			missing = append(missing, fsmBareRowFor(arc))
 		}
 	}
@@ -167,7 +169,8 @@ func (c BareCase) machine(build func(BareState) (*BareMachine, error)) (*BareMac
 func (c BareCase) fire(m *BareMachine) (outcome string, tookArc bool, err error) {
 	m.Observe(func(step BareStep) {
 		if !tookArc {
-			outcome, tookArc = step.Outcome, true
+			outcome = step.Outcome
+			tookArc = true
 		}
 	})
 	ctx := context.Background()
@@ -188,6 +191,7 @@ type fsmBareStillTimers struct{}
 func (fsmBareStillTimers) Start(string, time.Duration, BareEvent) {}
 func (fsmBareStillTimers) Stop(string)                            {}
 
+// fsmBareRowFor returns the Go code of a row for arc, to be pasted into the table.
 func fsmBareRowFor(arc BareArc) string {
 	row := "{From: " + fsmBareStateCode[arc.From] + ", Event: " + fsmBareEventCode[arc.Kind]
 	if arc.Outcome != "" {

@@ -26,108 +26,15 @@ import (
 // State is a state that Payloads can be in. The zero value is no state.
 type State uint8
 
-// The states of Payloads. Their numbers change with the machine: store names.
+// The states of Payloads. Their numbers change when the machine is edited, so store their names.
 const (
 	StateReady State = iota + 1
 )
 
-const fsmLastState = 1
-
-var fsmStateNames = [fsmLastState + 1]string{
-	StateReady: "Ready",
-}
-
-// States returns every state, in the order of declaration.
-func States() []State {
-	all := make([]State, fsmLastState)
-	for i := range all {
-		all[i] = State(i + 1)
-	}
-	return all
-}
-
-// ParseState returns the state that is stored as name, or once was.
-func ParseState(name string) (State, error) {
-	switch name {
-	case "Ready":
-		return StateReady, nil
-	default:
-	}
-	return 0, fmt.Errorf("machine Payloads: state %q: %w", name, ErrUnknownName)
-}
-
-func (s State) valid() bool { return s != 0 && int(s) < len(fsmStateNames) }
-
-func (s State) check() error {
-	if !s.valid() {
-		return fmt.Errorf("machine Payloads: %v is no state: %w", s, ErrUnknownName)
-	}
-	return nil
-}
-
-// String returns the stored name.
-func (s State) String() string {
-	if !s.valid() {
-		return fmt.Sprintf("State(%d)", int(s))
-	}
-	return fsmStateNames[s]
-}
-
-// MarshalText writes the stored name.
-func (s State) MarshalText() ([]byte, error) {
-	if err := s.check(); err != nil {
-		return nil, err
-	}
-	return []byte(s.String()), nil
-}
-
-// UnmarshalText reads a stored name. After an error, s is unchanged.
-func (s *State) UnmarshalText(text []byte) error { return s.set(string(text)) }
-
-// Value gives database/sql the stored name.
-func (s State) Value() (driver.Value, error) {
-	if err := s.check(); err != nil {
-		return nil, err
-	}
-	return s.String(), nil
-}
-
-// Scan reads a stored name from database/sql. After an error, s is unchanged.
-func (s *State) Scan(column any) error {
-	switch column := column.(type) {
-	case string:
-		return s.set(column)
-	case []byte:
-		return s.set(string(column))
-	case nil:
-		return fmt.Errorf("machine Payloads: NULL is no state: %w", ErrUnknownName)
-	}
-	return fmt.Errorf("machine Payloads: states are stored as text, not as %T: %w", column, ErrUnknownName)
-}
-
-func (s *State) set(name string) error {
-	parsed, err := ParseState(name)
-	if err == nil {
-		*s = parsed
-	}
-	return err
-}
-
-var fsmFinal = [fsmLastState + 1]bool{}
-
-// Final reports whether the machine may rest in s.
-func (s State) Final() bool { return s.valid() && fsmFinal[s] }
-
-// Accepts reports whether s has an arc for events of kind k, or ignores them.
-// The arc's hook may still refuse one.
-func (s State) Accepts(k Kind) bool {
-	return s.valid() && k.valid() && fsmTable[s][k].do != fsmReject
-}
-
 // Kind tells the events of Payloads apart. The zero value is no event.
 type Kind uint8
 
-// The events of Payloads. Their numbers change with the machine: store names.
+// The events of Payloads. Their numbers change when the machine is edited, so store their names.
 const (
 	KindPay Kind = iota + 1
 	KindRefund
@@ -144,127 +51,11 @@ const (
 	KindForward
 )
 
-const fsmLastKind = 13
-
-var fsmEventNames = [fsmLastKind + 1]string{
-	KindPay:     "pay",
-	KindRefund:  "Refund",
-	KindCancel:  "Cancel",
-	KindBook:    "Book",
-	KindMeasure: "Measure",
-	KindFinish:  "Finish",
-	KindCarry:   "Carry",
-	KindCall:    "Call",
-	KindListen:  "Listen",
-	KindSeal:    "Seal",
-	KindLink:    "Link",
-	KindMix:     "Mix",
-	KindForward: "Forward",
-}
-
-// Kinds returns every event, in the order of declaration.
-func Kinds() []Kind {
-	all := make([]Kind, fsmLastKind)
-	for i := range all {
-		all[i] = Kind(i + 1)
-	}
-	return all
-}
-
-// ParseKind returns the event that is stored as name, or once was.
-func ParseKind(name string) (Kind, error) {
-	switch name {
-	case "pay", "charge":
-		return KindPay, nil
-	case "Refund":
-		return KindRefund, nil
-	case "Cancel":
-		return KindCancel, nil
-	case "Book":
-		return KindBook, nil
-	case "Measure":
-		return KindMeasure, nil
-	case "Finish":
-		return KindFinish, nil
-	case "Carry":
-		return KindCarry, nil
-	case "Call":
-		return KindCall, nil
-	case "Listen":
-		return KindListen, nil
-	case "Seal":
-		return KindSeal, nil
-	case "Link":
-		return KindLink, nil
-	case "Mix":
-		return KindMix, nil
-	case "Forward":
-		return KindForward, nil
-	}
-	return 0, fmt.Errorf("machine Payloads: event %q: %w", name, ErrUnknownName)
-}
-
-func (k Kind) valid() bool { return k != 0 && int(k) < len(fsmEventNames) }
-
-func (k Kind) check() error {
-	if !k.valid() {
-		return fmt.Errorf("machine Payloads: %v is no event: %w", k, ErrUnknownName)
-	}
-	return nil
-}
-
-// String returns the stored name.
-func (k Kind) String() string {
-	if !k.valid() {
-		return fmt.Sprintf("Kind(%d)", int(k))
-	}
-	return fsmEventNames[k]
-}
-
-// MarshalText writes the stored name.
-func (k Kind) MarshalText() ([]byte, error) {
-	if err := k.check(); err != nil {
-		return nil, err
-	}
-	return []byte(k.String()), nil
-}
-
-// UnmarshalText reads a stored name. After an error, k is unchanged.
-func (k *Kind) UnmarshalText(text []byte) error { return k.set(string(text)) }
-
-// Value gives database/sql the stored name.
-func (k Kind) Value() (driver.Value, error) {
-	if err := k.check(); err != nil {
-		return nil, err
-	}
-	return k.String(), nil
-}
-
-// Scan reads a stored name from database/sql. After an error, k is unchanged.
-func (k *Kind) Scan(column any) error {
-	switch column := column.(type) {
-	case string:
-		return k.set(column)
-	case []byte:
-		return k.set(string(column))
-	case nil:
-		return fmt.Errorf("machine Payloads: NULL is no event: %w", ErrUnknownName)
-	}
-	return fmt.Errorf("machine Payloads: events are stored as text, not as %T: %w", column, ErrUnknownName)
-}
-
-func (k *Kind) set(name string) error {
-	parsed, err := ParseKind(name)
-	if err == nil {
-		*k = parsed
-	}
-	return err
-}
-
 // Event is an event of Payloads with its payload. It is a plain value: making
 // and passing one allocates nothing.
 type Event struct {
-	kind        Kind
+	kind Kind
+	// Parameters of different events share a field if they have the same type.
 	int1        int
 	string1     string
 	time1       time.Time
@@ -281,56 +72,6 @@ type Event struct {
 	node1       *Node
 	mixed1      Mixed
 	rawMessage1 json.RawMessage
-}
-
-// Kind returns which event this is.
-func (ev Event) Kind() Kind { return ev.kind }
-
-// String returns the event's stored name, and never its payload.
-func (ev Event) String() string { return ev.kind.String() }
-
-// LogValue gives log/slog the stored name, so that its JSON handler does not print the payload.
-func (ev Event) LogValue() slog.Value { return slog.StringValue(ev.String()) }
-
-// fields returns a pointer to each field that can hold a parameter.
-func (ev *Event) fields() []any {
-	return []any{
-		&ev.int1,
-		&ev.string1,
-		&ev.time1,
-		&ev.int2,
-		&ev.line1,
-		&ev.string2,
-		&ev.byte1,
-		&ev.float1,
-		&ev.error1,
-		&ev.any1,
-		&ev.callback1,
-		&ev.feed1,
-		&ev.sealed1,
-		&ev.node1,
-		&ev.mixed1,
-		&ev.rawMessage1,
-	}
-}
-
-// fsmParams lists each event's parameters, each with its index in what fields returns.
-var fsmParams = [fsmLastKind + 1][]struct {
-	name  string
-	field int
-}{
-	KindPay:     {{"amount", 0}, {"card", 1}},
-	KindRefund:  {{"card", 1}, {"type", 0}},
-	KindBook:    {{"at", 2}, {"total", 3}, {"lines", 4}, {"note", 5}, {"blob", 6}},
-	KindMeasure: {{"value", 7}},
-	KindFinish:  {{"err", 8}},
-	KindCarry:   {{"value", 9}},
-	KindCall:    {{"f", 10}},
-	KindListen:  {{"c", 11}},
-	KindSeal:    {{"box", 12}},
-	KindLink:    {{"node", 13}},
-	KindMix:     {{"mixed", 14}},
-	KindForward: {{"body", 15}},
 }
 
 // EventPay returns the event Pay.
@@ -494,9 +235,34 @@ func (ev Event) AsForward() (body json.RawMessage, ok bool) {
 	return ev.rawMessage1, true
 }
 
-// Hooks is the code that Payloads runs. Hooks get the context given to Fire. An
-// error from an arc's hook leaves the state as it was, and Fire returns it wrapped.
+// Hooks is empty, since Payloads has no hooks. Pass nil to New.
 type Hooks interface{}
+
+// fsmTable is the transition table. For each state and event, "do" names the hooks
+// that run, and "to" is the next state. A pair that is not listed is rejected.
+// The type fsmCell describes every field.
+var fsmTable = [fsmLastState + 1][fsmLastKind + 1]fsmCell{
+	StateReady: {
+		KindPay:     {do: fsmMove, to: StateReady},
+		KindRefund:  {do: fsmMove, to: StateReady},
+		KindCancel:  {do: fsmMove, to: StateReady},
+		KindBook:    {do: fsmMove, to: StateReady},
+		KindMeasure: {do: fsmMove, to: StateReady},
+		KindFinish:  {do: fsmMove, to: StateReady},
+		KindCarry:   {do: fsmMove, to: StateReady},
+		KindCall:    {do: fsmMove, to: StateReady},
+		KindListen:  {do: fsmMove, to: StateReady},
+		KindSeal:    {do: fsmMove, to: StateReady},
+		KindLink:    {do: fsmMove, to: StateReady},
+		KindMix:     {do: fsmMove, to: StateReady},
+		KindForward: {do: fsmMove, to: StateReady},
+	},
+}
+
+// ----------------------------------------------------------------------------
+// The declarations above describe Payloads. The rest of this file is the machinery
+// that runs it, which works in the same way for every machine.
+// ----------------------------------------------------------------------------
 
 // Machine is one instance of the state machine Payloads.
 //
@@ -506,24 +272,27 @@ type Hooks interface{}
 type Machine struct {
 	hooks Hooks
 	state State
-	flags fsmFlags
-	// pastHook is set while a step runs what comes after its arc's hook. Only a panic leaves it set.
-	pastHook bool
+	// target is the step's next state, from the moment that the event takes effect until
+	// the step ends. At other times it is zero, unless a panic has cut the step short.
+	target State
+	flags  fsmFlags
 	// attached is set while a dispatcher holds the machine.
-	attached  atomic.Bool
-	raised    []Event
-	observers []func(Step)
-	byNames   func(from string, ev Event, outcome, to string)
+	attached atomic.Bool
+	// raised holds the events that wait for the current step to end.
+	raised []Event
+	// observer calls every function given to Observe, and nameObserver is from ObserveNames.
+	observer     func(Step)
+	nameObserver func(from string, ev Event, outcome, to string)
 }
 
-// fsmFlags holds all that keeps a step off the short path, so that one test rules it out.
+// fsmFlags holds the conditions that make a step do extra work, so that Fire can rule them all out with one test.
 type fsmFlags uint8
 
 const (
 	fsmBusy     fsmFlags = 1 << iota // a step is running
 	fsmObserved                      // there are observers
 	fsmRaised                        // this step has raised events
-	fsmDraining                      // the step is that of a raised event
+	fsmDraining                      // this step handles a raised event
 )
 
 // New returns a machine in StateReady. It runs no hook.
@@ -562,7 +331,15 @@ func (s Step) LogValue() slog.Value {
 // Observe adds a function to call after each arc, once its hooks have run.
 // Events that are ignored, are rejected or fail take no arc.
 func (m *Machine) Observe(observer func(Step)) {
-	m.observers = append(m.observers, observer)
+	earlier := m.observer
+	if earlier == nil {
+		m.observer = observer
+	} else {
+		m.observer = func(step Step) {
+			earlier(step)
+			observer(step)
+		}
+	}
 	m.flags |= fsmObserved
 }
 
@@ -572,59 +349,44 @@ func (m *Machine) Observe(observer func(Step)) {
 // After a [*RaisedError], ev itself took effect. Any other error is a
 // [*StepError], and the state is unchanged. [TookEffect] tells them apart.
 func (m *Machine) Fire(ctx context.Context, ev Event) error {
-	cell := fsmTable[m.state][ev.kind]
+	from := m.state
+	cell := fsmTable[from][ev.kind]
 	// Most pairs need no hook. One comparison picks out both fsmIgnore and fsmMove.
 	if m.flags == 0 && cell.do-fsmIgnore <= fsmMove-fsmIgnore {
 		m.state = cell.to
 		return nil
 	}
 	if m.flags&fsmBusy != 0 {
-		return m.refuse(ev.kind)
+		return &StepError{State: from, Kind: ev.kind, Err: ErrBusy}
 	}
+	if cell.do == fsmReject {
+		return fsmRejection(from, ev.kind)
+	}
+
 	m.flags |= fsmBusy
-	m.pastHook = false
-	// Deferred, so that a panic does not leave the machine busy. With many more
-	// returns below, the compiler would no longer make it cheap.
-	defer func() { m.flags &^= fsmBusy | fsmRaised }()
+	m.target = 0
+	// This is deferred so that the machine can still be used after a panic.
+	defer func() {
+		m.flags &^= fsmBusy | fsmRaised
+	}()
 
 	var err error
-	end, outcome := cell, 0
-	switch cell.do {
-	case fsmReject:
-		err = ErrRejected
-	case fsmIgnore, fsmMove, fsmCross:
-
-	}
-	if err != nil || end.to == 0 {
-		return m.fail(ev.kind, outcome, err)
-	}
-	from := m.state
+	end := cell
 	m.state = end.to
-	if m.flags != fsmBusy {
-		return m.finish(ctx, from, ev, outcome)
-	}
-	return nil
-}
 
-// finish tells the observers of an arc, and handles what has been raised.
-func (m *Machine) finish(ctx context.Context, from State, ev Event, outcome int) error {
-	do := fsmTable[from][ev.kind].do
-	if do == fsmIgnore {
-		return nil
+	if m.flags != fsmBusy && cell.do != fsmIgnore {
+		m.target = end.to
+		if m.nameObserver != nil {
+			m.nameObserver(from.String(), ev, "", m.state.String())
+		}
+		if m.observer != nil {
+			m.observer(Step{from, ev, "", m.state})
+		}
+		if m.flags&(fsmRaised|fsmDraining) == fsmRaised {
+			err = m.handleRaised(ctx)
+		}
 	}
-	m.pastHook = true
-	chosen := do.chosen(outcome)
-	if m.byNames != nil {
-		m.byNames(from.String(), ev, chosen, m.state.String())
-	}
-	for _, observer := range m.observers {
-		observer(Step{from, ev, chosen, m.state})
-	}
-	var err error
-	if m.flags&(fsmRaised|fsmDraining) == fsmRaised {
-		err = m.handleRaised(ctx)
-	}
-	m.pastHook = false
+	m.target = 0
 	return err
 }
 
@@ -645,11 +407,12 @@ func (m *Machine) Raise(ev Event) error {
 // fsmMaxRaised is how many events one call of Fire may lead to.
 const fsmMaxRaised = 100_000
 
+// handleRaised fires the raised events in order, including those that they raise in turn.
 func (m *Machine) handleRaised(ctx context.Context) error {
 	m.flags |= fsmDraining
 	defer func() {
 		m.flags &^= fsmDraining
-		m.pastHook = true // Whatever became of the raised events, the first took effect.
+		m.target = m.state // The first event took effect, even if a raised one panics.
 		m.dropRaised()
 	}()
 	var failures []error
@@ -662,7 +425,7 @@ func (m *Machine) handleRaised(ctx context.Context) error {
 		m.flags &^= fsmBusy
 		if err := m.Fire(ctx, m.raised[i]); err != nil {
 			failures = append(failures, err)
-			m.raised = m.raised[:queued]
+			m.raised = m.raised[:queued] // Drop what the failed step raised.
 		}
 	}
 	if failures != nil {
@@ -671,7 +434,7 @@ func (m *Machine) handleRaised(ctx context.Context) error {
 	return nil
 }
 
-// dropRaised lets go of the payloads, and of a queue that a long chain has grown.
+// dropRaised empties the queue. It releases the payloads, and the queue itself if that has grown large.
 func (m *Machine) dropRaised() {
 	for i := range m.raised {
 		m.raised[i] = Event{}
@@ -680,6 +443,47 @@ func (m *Machine) dropRaised() {
 	if cap(m.raised) > 64 {
 		m.raised = nil
 	}
+}
+
+// fsmCell decides one (state, event) pair. It holds no pointer, so the table costs
+// the garbage collector nothing.
+type fsmCell struct {
+	do fsmAction
+	to State
+}
+
+// fsmAction says what Fire runs for a pair. Pairs that run the same hooks share one.
+type fsmAction uint8
+
+const (
+	fsmReject fsmAction = iota
+	fsmIgnore
+	fsmMove  // an arc that only sets the state
+	fsmCross // an arc with no hook of its own, whose cell names other hooks or time-outs
+)
+
+// Arc is one way in which a state can handle an event.
+type Arc struct {
+	From State
+	Kind Kind
+	// Hook is "" on an arc without one, and Outcome is "" on a single arc.
+	Hook, Outcome string
+	// To is zero for an outcome that rejects the event.
+	To State
+}
+
+// Arcs returns every arc, once for each of its outcomes.
+func Arcs() []Arc {
+	var arcs []Arc
+	for from := range fsmTable {
+		for kind, cell := range fsmTable[from] {
+			arc := Arc{From: State(from), Kind: Kind(kind), To: cell.to}
+			if cell.do != fsmIgnore && cell.to != 0 {
+				arcs = append(arcs, arc)
+			}
+		}
+	}
+	return arcs
 }
 
 // Timers runs a machine's time-outs. It is an alias, so that code which knows
@@ -692,7 +496,7 @@ type Timers = interface {
 	Stop(name string)
 }
 
-// RunTimers does nothing, since Payloads has no time-outs. With it, all machines are run alike.
+// RunTimers does nothing, since Payloads has no time-outs. It exists so that a runtime can treat all machines alike.
 func (m *Machine) RunTimers(context.Context, Timers) error { return nil }
 
 // ResumeTimers does nothing, since Payloads has no time-outs.
@@ -702,7 +506,7 @@ func (m *Machine) ResumeTimers(Timers) {}
 func (m *Machine) TimeoutNames(func(name string, ev Event, after time.Duration, ask func(context.Context) time.Duration)) {
 }
 
-// Causes to test for with errors.Is.
+// These are the causes of errors. Test for them with errors.Is.
 var (
 	// ErrRejected means that the state rejects the event, or that its hook chose to.
 	ErrRejected = errors.New("rejected")
@@ -721,6 +525,7 @@ var (
 )
 
 // StepError says why an event had no effect. It holds no payload.
+// Do not change one: machines share the errors for rejected events.
 type StepError struct {
 	State State
 	Kind  Kind
@@ -775,22 +580,281 @@ func TookEffect(err error) bool {
 	return err == nil || errors.As(err, &outermost) && outermost.TookEffect()
 }
 
-// refuse explains why no step can start.
-func (m *Machine) refuse(kind Kind) error {
-	return &StepError{State: m.state, Kind: kind, Err: ErrBusy}
+// fsmRejections holds the errors for rejected events, so that a rejection allocates nothing.
+// A state's row is built when it is first needed, and never changes after that.
+var fsmRejections [fsmLastState + 1]atomic.Pointer[[fsmLastKind + 1]StepError]
+
+// fsmRejection returns the error for an event that a state rejects.
+func fsmRejection(s State, k Kind) *StepError {
+	row := fsmRejections[s].Load()
+	if row == nil {
+		row = &[fsmLastKind + 1]StepError{}
+		for kind := range row {
+			row[kind] = StepError{State: s, Kind: Kind(kind), Err: ErrRejected}
+		}
+		// Goroutines that get here together store equal rows, so it does not matter which stays.
+		fsmRejections[s].Store(row)
+	}
+	return &row[k]
 }
 
-// fail explains why a step found no target. Without err, the outcome is why.
-func (m *Machine) fail(kind Kind, outcome int, err error) error {
-	do := fsmTable[m.state][kind].do
-	failure := &StepError{State: m.state, Kind: kind, Hook: fsmActions[do].hook, Err: err}
-	if err == nil {
-		failure.Err = ErrRejected
-		if failure.Outcome = do.chosen(outcome); failure.Outcome == "" {
-			failure.Err = ErrBadOutcome
-		}
+const fsmLastState = 1
+
+var fsmStateNames = [fsmLastState + 1]string{
+	StateReady: "Ready",
+}
+
+// States returns every state, in the order of declaration.
+func States() []State {
+	all := make([]State, fsmLastState)
+	for i := range all {
+		all[i] = State(i + 1)
 	}
-	return failure
+	return all
+}
+
+// ParseState returns the state that is stored as name, or once was.
+func ParseState(name string) (State, error) {
+	switch name {
+	case "Ready":
+		return StateReady, nil
+	default:
+		return 0, fmt.Errorf("machine Payloads: state %q: %w", name, ErrUnknownName)
+	}
+}
+
+func (s State) valid() bool { return s != 0 && int(s) < len(fsmStateNames) }
+
+func (s State) check() error {
+	if !s.valid() {
+		return fmt.Errorf("machine Payloads: %v is no state: %w", s, ErrUnknownName)
+	}
+	return nil
+}
+
+// String returns the stored name.
+func (s State) String() string {
+	if !s.valid() {
+		return fmt.Sprintf("State(%d)", int(s))
+	}
+	return fsmStateNames[s]
+}
+
+// MarshalText writes the stored name.
+func (s State) MarshalText() ([]byte, error) {
+	if err := s.check(); err != nil {
+		return nil, err
+	}
+	return []byte(s.String()), nil
+}
+
+// UnmarshalText reads a stored name. After an error, s is unchanged.
+func (s *State) UnmarshalText(text []byte) error { return s.set(string(text)) }
+
+// Value gives database/sql the stored name.
+func (s State) Value() (driver.Value, error) {
+	if err := s.check(); err != nil {
+		return nil, err
+	}
+	return s.String(), nil
+}
+
+// Scan reads a stored name from database/sql. After an error, s is unchanged.
+func (s *State) Scan(column any) error {
+	switch column := column.(type) {
+	case string:
+		return s.set(column)
+	case []byte:
+		return s.set(string(column))
+	case nil:
+		return fmt.Errorf("machine Payloads: NULL is no state: %w", ErrUnknownName)
+	}
+	return fmt.Errorf("machine Payloads: states are stored as text, not as %T: %w", column, ErrUnknownName)
+}
+
+func (s *State) set(name string) error {
+	parsed, err := ParseState(name)
+	if err == nil {
+		*s = parsed
+	}
+	return err
+}
+
+// Final returns false, since Payloads has no final state.
+func (s State) Final() bool { return false }
+
+// Accepts reports whether s has an arc for events of kind k, or ignores them.
+// The arc's hook may still refuse one.
+func (s State) Accepts(k Kind) bool {
+	return s.valid() && k.valid() && fsmTable[s][k].do != fsmReject
+}
+
+const fsmLastKind = 13
+
+var fsmEventNames = [fsmLastKind + 1]string{
+	KindPay:     "pay",
+	KindRefund:  "Refund",
+	KindCancel:  "Cancel",
+	KindBook:    "Book",
+	KindMeasure: "Measure",
+	KindFinish:  "Finish",
+	KindCarry:   "Carry",
+	KindCall:    "Call",
+	KindListen:  "Listen",
+	KindSeal:    "Seal",
+	KindLink:    "Link",
+	KindMix:     "Mix",
+	KindForward: "Forward",
+}
+
+// Kinds returns every event, in the order of declaration.
+func Kinds() []Kind {
+	all := make([]Kind, fsmLastKind)
+	for i := range all {
+		all[i] = Kind(i + 1)
+	}
+	return all
+}
+
+// ParseKind returns the event that is stored as name, or once was.
+func ParseKind(name string) (Kind, error) {
+	switch name {
+	case "pay", "charge":
+		return KindPay, nil
+	case "Refund":
+		return KindRefund, nil
+	case "Cancel":
+		return KindCancel, nil
+	case "Book":
+		return KindBook, nil
+	case "Measure":
+		return KindMeasure, nil
+	case "Finish":
+		return KindFinish, nil
+	case "Carry":
+		return KindCarry, nil
+	case "Call":
+		return KindCall, nil
+	case "Listen":
+		return KindListen, nil
+	case "Seal":
+		return KindSeal, nil
+	case "Link":
+		return KindLink, nil
+	case "Mix":
+		return KindMix, nil
+	case "Forward":
+		return KindForward, nil
+	default:
+		return 0, fmt.Errorf("machine Payloads: event %q: %w", name, ErrUnknownName)
+	}
+}
+
+func (k Kind) valid() bool { return k != 0 && int(k) < len(fsmEventNames) }
+
+func (k Kind) check() error {
+	if !k.valid() {
+		return fmt.Errorf("machine Payloads: %v is no event: %w", k, ErrUnknownName)
+	}
+	return nil
+}
+
+// String returns the stored name.
+func (k Kind) String() string {
+	if !k.valid() {
+		return fmt.Sprintf("Kind(%d)", int(k))
+	}
+	return fsmEventNames[k]
+}
+
+// MarshalText writes the stored name.
+func (k Kind) MarshalText() ([]byte, error) {
+	if err := k.check(); err != nil {
+		return nil, err
+	}
+	return []byte(k.String()), nil
+}
+
+// UnmarshalText reads a stored name. After an error, k is unchanged.
+func (k *Kind) UnmarshalText(text []byte) error { return k.set(string(text)) }
+
+// Value gives database/sql the stored name.
+func (k Kind) Value() (driver.Value, error) {
+	if err := k.check(); err != nil {
+		return nil, err
+	}
+	return k.String(), nil
+}
+
+// Scan reads a stored name from database/sql. After an error, k is unchanged.
+func (k *Kind) Scan(column any) error {
+	switch column := column.(type) {
+	case string:
+		return k.set(column)
+	case []byte:
+		return k.set(string(column))
+	case nil:
+		return fmt.Errorf("machine Payloads: NULL is no event: %w", ErrUnknownName)
+	}
+	return fmt.Errorf("machine Payloads: events are stored as text, not as %T: %w", column, ErrUnknownName)
+}
+
+func (k *Kind) set(name string) error {
+	parsed, err := ParseKind(name)
+	if err == nil {
+		*k = parsed
+	}
+	return err
+}
+
+// Kind returns which event this is.
+func (ev Event) Kind() Kind { return ev.kind }
+
+// String returns the event's stored name, and never its payload.
+func (ev Event) String() string { return ev.kind.String() }
+
+// LogValue gives log/slog the stored name, so that its JSON handler does not print the payload.
+func (ev Event) LogValue() slog.Value { return slog.StringValue(ev.String()) }
+
+// fields returns a pointer to each field that can hold a parameter.
+func (ev *Event) fields() []any {
+	return []any{
+		&ev.int1,
+		&ev.string1,
+		&ev.time1,
+		&ev.int2,
+		&ev.line1,
+		&ev.string2,
+		&ev.byte1,
+		&ev.float1,
+		&ev.error1,
+		&ev.any1,
+		&ev.callback1,
+		&ev.feed1,
+		&ev.sealed1,
+		&ev.node1,
+		&ev.mixed1,
+		&ev.rawMessage1,
+	}
+}
+
+// fsmParams lists each event's parameters, each with its index in what fields returns.
+var fsmParams = [fsmLastKind + 1][]struct {
+	name  string
+	field int
+}{
+	KindPay:     {{"amount", 0}, {"card", 1}},
+	KindRefund:  {{"card", 1}, {"type", 0}},
+	KindBook:    {{"at", 2}, {"total", 3}, {"lines", 4}, {"note", 5}, {"blob", 6}},
+	KindMeasure: {{"value", 7}},
+	KindFinish:  {{"err", 8}},
+	KindCarry:   {{"value", 9}},
+	KindCall:    {{"f", 10}},
+	KindListen:  {{"c", 11}},
+	KindSeal:    {{"box", 12}},
+	KindLink:    {{"node", 13}},
+	KindMix:     {{"mixed", 14}},
+	KindForward: {{"body", 15}},
 }
 
 // MarshalJSON writes {"event":NAME,"payload":{...}}, with the stored name, and with no payload if the event has none.
@@ -802,7 +866,8 @@ func (ev Event) MarshalJSON() ([]byte, error) {
 	}
 	out := append([]byte(`{"event":`), name...)
 	fields := ev.fields()
-	before, after := `,"payload":{`, ""
+	before := `,"payload":{`
+	after := ""
 	for _, param := range fsmParams[ev.kind] {
 		field := fields[param.field]
 		value, ok := fsmEncodeParam(field)
@@ -810,7 +875,8 @@ func (ev Event) MarshalJSON() ([]byte, error) {
 			return nil, fmt.Errorf("machine Payloads: event %v: parameter %s: JSON cannot hold this %v without loss", ev, param.name, reflect.TypeOf(field).Elem())
 		}
 		out = fmt.Appendf(out, `%s"%s":%s`, before, param.name, value)
-		before, after = ",", "}"
+		before = ","
+		after = "}"
 	}
 	out = append(out, after...)
 	return append(out, '}'), nil
@@ -876,6 +942,7 @@ func fsmRepeatsKey(data []byte) bool {
 	return fsmNextRepeatsKey(decoder)
 }
 
+// fsmNextRepeatsKey reads one value, and reports whether an object in it has a key twice.
 func fsmNextRepeatsKey(decoder *json.Decoder) bool {
 	opening, _ := decoder.Token()
 	if opening != json.Delim('{') && opening != json.Delim('[') {
@@ -1005,7 +1072,7 @@ func fsmMemberType(t reflect.Type, key string) reflect.Type {
 	return nil
 }
 
-// fsmComparison holds the pairs of pointers, maps and slices that it has met, so that a cycle ends.
+// fsmComparison holds the pairs of pointers, maps and slices that it has compared, so that it does not follow a cycle forever.
 type fsmComparison map[fsmAddresses]bool
 
 type fsmAddresses struct {
@@ -1013,7 +1080,7 @@ type fsmAddresses struct {
 	a, b uintptr
 }
 
-// same is like reflect.DeepEqual, but it takes empty for nil, passes over
+// same is like reflect.DeepEqual, but it treats empty and nil alike, skips
 // fields tagged `json:"-"`, and lets a type with its own codec say what is equal.
 func (met fsmComparison) same(a, b reflect.Value) bool {
 	if !a.IsValid() || !b.IsValid() || a.Type() != b.Type() {
@@ -1089,8 +1156,8 @@ func fsmOwnEqual(a, b reflect.Value) (equal, known bool) {
 	return false, false
 }
 
-// The methods below describe the machine in types that need no import of this
-// package. Through them, fsmgen's runtime runs machines of any type.
+// The methods below are for fsmgen's runtime, which runs machines of any type through
+// them. Its package runtime/contract describes them as interfaces.
 
 // AfterUpgradingFsmgenRunGoGenerateV1 does nothing. A runtime that needs newer generated
 // code asks for a higher number, so the compiler tells you to run go generate.
@@ -1114,9 +1181,9 @@ func (m *Machine) Status() (machine, state string, final bool) {
 // ObserveNames sets one more observer, which gets stored names and runs before
 // the others. It replaces that of an earlier call, and nil removes it.
 func (m *Machine) ObserveNames(observer func(from string, ev Event, outcome, to string)) {
-	m.byNames = observer
+	m.nameObserver = observer
 	m.flags |= fsmObserved
-	if observer == nil && m.observers == nil {
+	if observer == nil && m.observer == nil {
 		m.flags &^= fsmObserved
 	}
 }
@@ -1130,7 +1197,7 @@ func (m *Machine) ArcNames(visit func(from, event, outcome, to string, toFinal b
 
 // PanicTookEffect reports, after Fire has panicked, whether the event given to it had taken
 // effect. It had if the panic came from anything after the hook of its own arc.
-func (m *Machine) PanicTookEffect() bool { return m.pastHook }
+func (m *Machine) PanicTookEffect() bool { return m.target != 0 }
 
 // Explain returns the error's stored names, whether the event was rejected, and whether Err is a hook's own.
 func (e *StepError) Explain() (state, event, outcome string, rejected, fromHook bool) {
@@ -1148,11 +1215,11 @@ func (ev Event) Payload() []any {
 	return pairs
 }
 
-// StaysIn reports whether a visit to a state goes on through an arc. It takes stored names,
-// and state may name a leaf, a parent or the machine.
+// StaysIn reports whether the machine remains in state, without leaving it, through an arc.
+// It takes stored names, and state may name a leaf, a parent or the machine.
 //
-// An arc that leaves no state keeps every visit. Any other arc into or out of a final state
-// keeps none, since it stops all time-outs. Otherwise known is false if this machine has no
+// For an arc that leaves no state, the answer is always yes. For any other arc into or out of a
+// final state it is no, since that stops all time-outs. Otherwise known is false if this machine has no
 // such arc, or no such state around the arc's source.
 func (m *Machine) StaysIn(from, event, outcome, state string) (stays, known bool) {
 	source, err := ParseState(from)
@@ -1173,13 +1240,8 @@ func (m *Machine) StaysIn(from, event, outcome, state string) (stays, known bool
 	if state == source.String() || source.Final() || target.Final() {
 		return false, true
 	}
-	// Where nested states share a name, the innermost is meant.
-	for i := len(fsmParents) - 1; i >= 0; i-- {
-		parent := &fsmParents[i]
-		if parent.name != state || !parent.holds(source) {
-			continue
-		}
-		return parent.holds(target), true
+	if state == "Payloads" {
+		return true, true
 	}
 	return false, false
 }
@@ -1191,94 +1253,4 @@ func fsmTargetOf(from State, kind Kind, outcome string) State {
 		return 0
 	}
 	return cell.to
-}
-
-// fsmParentState is the machine itself, at depth 0, or a state with the leaves first to last inside.
-type fsmParentState struct {
-	name        string
-	first, last State
-	depth       int
-}
-
-func (p *fsmParentState) holds(s State) bool { return p.first <= s && s <= p.last }
-
-// fsmParents lists each parent before those inside it.
-var fsmParents = [...]fsmParentState{
-	{"Payloads", StateReady, StateReady, 0},
-}
-
-// Arc is one way in which a state can handle an event.
-type Arc struct {
-	From State
-	Kind Kind
-	// Hook is "" on an arc without one, and Outcome is "" on a single arc.
-	Hook, Outcome string
-	// To is zero for an outcome that rejects the event.
-	To State
-}
-
-// Arcs returns every arc, once for each of its outcomes.
-func Arcs() []Arc {
-	var arcs []Arc
-	for from := range fsmTable {
-		for kind, cell := range fsmTable[from] {
-			arc := Arc{From: State(from), Kind: Kind(kind), Hook: fsmActions[cell.do].hook, To: cell.to}
-			if cell.do != fsmIgnore && cell.to != 0 {
-				arcs = append(arcs, arc)
-			}
-		}
-	}
-	return arcs
-}
-
-// fsmAction picks the case of Fire's switch.
-type fsmAction uint8
-
-const (
-	fsmReject fsmAction = iota
-	fsmIgnore
-	fsmMove  // an arc that only sets the state
-	fsmCross // an arc without a hook of its own, past enter hooks, exit hooks or timers
-
-)
-
-var fsmActions = [...]struct {
-	hook     string
-	outcomes []string
-}{
-	fsmCross: {},
-}
-
-// chosen returns the name of an outcome, or "" if the action has no such outcome.
-func (a fsmAction) chosen(outcome int) string {
-	if outcome < 1 || outcome > len(fsmActions[a].outcomes) {
-		return ""
-	}
-	return fsmActions[a].outcomes[outcome-1]
-}
-
-// fsmCell decides one (state, event) pair. It holds no pointer, so the table costs
-// the garbage collector nothing.
-type fsmCell struct {
-	do fsmAction
-	to State
-}
-
-// fsmTable lists the pairs that are not rejected.
-var fsmTable = [fsmLastState + 1][fsmLastKind + 1]fsmCell{
-	StateReady: {
-		KindPay:     {do: fsmMove, to: StateReady},
-		KindRefund:  {do: fsmMove, to: StateReady},
-		KindCancel:  {do: fsmMove, to: StateReady},
-		KindBook:    {do: fsmMove, to: StateReady},
-		KindMeasure: {do: fsmMove, to: StateReady},
-		KindFinish:  {do: fsmMove, to: StateReady},
-		KindCarry:   {do: fsmMove, to: StateReady},
-		KindCall:    {do: fsmMove, to: StateReady},
-		KindListen:  {do: fsmMove, to: StateReady},
-		KindSeal:    {do: fsmMove, to: StateReady},
-		KindLink:    {do: fsmMove, to: StateReady},
-		KindMix:     {do: fsmMove, to: StateReady},
-		KindForward: {do: fsmMove, to: StateReady},
-	},
 }

@@ -20,10 +20,394 @@ import (
 // PlainState is a state that Plain can be in. The zero value is no state.
 type PlainState uint8
 
-// The states of Plain. Their numbers change with the machine: store names.
+// The states of Plain. Their numbers change when the machine is edited, so store their names.
 const (
 	PlainStateReady PlainState = iota + 1
 )
+
+// PlainKind tells the events of Plain apart. The zero value is no event.
+type PlainKind uint8
+
+// The events of Plain. Their numbers change when the machine is edited, so store their names.
+const (
+	PlainKindSet PlainKind = iota + 1
+)
+
+// PlainEvent is an event of Plain with its payload. It is a plain value: making
+// and passing one allocates nothing.
+type PlainEvent struct {
+	kind PlainKind
+	// Parameters of different events share a field if they have the same type.
+	string1   string
+	int1      int64
+	float1    float32
+	bool1     bool
+	duration1 time.Duration
+}
+
+// PlainEventSet returns the event Set.
+func PlainEventSet(name string, count int64, share float32, enabled bool, wait time.Duration) PlainEvent {
+	return PlainEvent{kind: PlainKindSet, string1: name, int1: count, float1: share, bool1: enabled, duration1: wait}
+}
+
+// AsSet returns the payload of Set. For any other event, ok is false.
+func (ev PlainEvent) AsSet() (name string, count int64, share float32, enabled bool, wait time.Duration, ok bool) {
+	if ev.kind != PlainKindSet {
+		return name, count, share, enabled, wait, false
+	}
+	return ev.string1, ev.int1, ev.float1, ev.bool1, ev.duration1, true
+}
+
+// PlainHooks is empty, since Plain has no hooks. Pass nil to NewPlainMachine.
+type PlainHooks interface{}
+
+// fsmPlainTable is the transition table. For each state and event, "do" names the hooks
+// that run, and "to" is the next state. A pair that is not listed is rejected.
+// The type fsmPlainCell describes every field.
+var fsmPlainTable = [fsmPlainLastState + 1][fsmPlainLastKind + 1]fsmPlainCell{
+	PlainStateReady: {
+		PlainKindSet: {do: fsmPlainMove, to: PlainStateReady},
+	},
+}
+
+// ----------------------------------------------------------------------------
+// The declarations above describe Plain. The rest of this file is the machinery
+// that runs it, which works in the same way for every machine.
+// ----------------------------------------------------------------------------
+
+// PlainMachine is one instance of the state machine Plain.
+//
+// Plain has only parameters of plain types, so it gets no code that walks through values.
+//
+// Like a bytes.Buffer, it belongs to one goroutine at a time.
+type PlainMachine struct {
+	hooks PlainHooks
+	state PlainState
+	// target is the step's next state, from the moment that the event takes effect until
+	// the step ends. At other times it is zero, unless a panic has cut the step short.
+	target PlainState
+	flags  fsmPlainFlags
+	// attached is set while a dispatcher holds the machine.
+	attached atomic.Bool
+	// raised holds the events that wait for the current step to end.
+	raised []PlainEvent
+	// observer calls every function given to Observe, and nameObserver is from ObserveNames.
+	observer     func(PlainStep)
+	nameObserver func(from string, ev PlainEvent, outcome, to string)
+}
+
+// fsmPlainFlags holds the conditions that make a step do extra work, so that Fire can rule them all out with one test.
+type fsmPlainFlags uint8
+
+const (
+	fsmPlainBusy     fsmPlainFlags = 1 << iota // a step is running
+	fsmPlainObserved                           // there are observers
+	fsmPlainRaised                             // this step has raised events
+	fsmPlainDraining                           // this step handles a raised event
+)
+
+// NewPlainMachine returns a machine in PlainStateReady. It runs no hook.
+func NewPlainMachine(h PlainHooks) *PlainMachine {
+	return &PlainMachine{hooks: h, state: PlainStateReady}
+}
+
+// RestorePlainMachine returns a machine in state s. It runs no hook.
+func RestorePlainMachine(h PlainHooks, s PlainState) (*PlainMachine, error) {
+	if err := s.check(); err != nil {
+		return nil, err
+	}
+	m := NewPlainMachine(h)
+	m.state = s
+	return m, nil
+}
+
+// State returns the current state. In an arc's hook or an exit hook, that is
+// still the state being left.
+func (m *PlainMachine) State() PlainState { return m.state }
+
+// PlainStep is an arc that was taken.
+type PlainStep struct {
+	From  PlainState
+	Event PlainEvent
+	// Outcome is the name of the hook's choice, or "" on a single arc.
+	Outcome string
+	To      PlainState
+}
+
+// LogValue describes the step to log/slog, without the event's payload.
+func (s PlainStep) LogValue() slog.Value {
+	return slog.GroupValue(slog.Any("from", s.From), slog.Any("event", s.Event), slog.String("outcome", s.Outcome), slog.Any("to", s.To))
+}
+
+// Observe adds a function to call after each arc, once its hooks have run.
+// Events that are ignored, are rejected or fail take no arc.
+func (m *PlainMachine) Observe(observer func(PlainStep)) {
+	earlier := m.observer
+	if earlier == nil {
+		m.observer = observer
+	} else {
+		m.observer = func(step PlainStep) {
+			earlier(step)
+			observer(step)
+		}
+	}
+	m.flags |= fsmPlainObserved
+}
+
+// Fire handles one event: the arc's hook, exit hooks, the change of state, enter
+// hooks, observers, and then the events that those raised, oldest first.
+//
+// After a [*PlainRaisedError], ev itself took effect. Any other error is a
+// [*PlainStepError], and the state is unchanged. [PlainTookEffect] tells them apart.
+func (m *PlainMachine) Fire(ctx context.Context, ev PlainEvent) error {
+	from := m.state
+	cell := fsmPlainTable[from][ev.kind]
+	// Most pairs need no hook. One comparison picks out both fsmPlainIgnore and fsmPlainMove.
+	if m.flags == 0 && cell.do-fsmPlainIgnore <= fsmPlainMove-fsmPlainIgnore {
+		m.state = cell.to
+		return nil
+	}
+	if m.flags&fsmPlainBusy != 0 {
+		return &PlainStepError{State: from, Kind: ev.kind, Err: ErrPlainBusy}
+	}
+	if cell.do == fsmPlainReject {
+		return fsmPlainRejection(from, ev.kind)
+	}
+
+	m.flags |= fsmPlainBusy
+	m.target = 0
+	// This is deferred so that the machine can still be used after a panic.
+	defer func() {
+		m.flags &^= fsmPlainBusy | fsmPlainRaised
+	}()
+
+	var err error
+	end := cell
+	m.state = end.to
+
+	if m.flags != fsmPlainBusy && cell.do != fsmPlainIgnore {
+		m.target = end.to
+		if m.nameObserver != nil {
+			m.nameObserver(from.String(), ev, "", m.state.String())
+		}
+		if m.observer != nil {
+			m.observer(PlainStep{from, ev, "", m.state})
+		}
+		if m.flags&(fsmPlainRaised|fsmPlainDraining) == fsmPlainRaised {
+			err = m.handleRaised(ctx)
+		}
+	}
+	m.target = 0
+	return err
+}
+
+// Raise queues ev to be handled after the current step, before Fire returns.
+// It is for hooks and observers; elsewhere it returns [ErrPlainNoStep].
+func (m *PlainMachine) Raise(ev PlainEvent) error {
+	if m.flags&fsmPlainBusy == 0 {
+		return &PlainStepError{State: m.state, Kind: ev.kind, Err: ErrPlainNoStep}
+	}
+	if m.flags&(fsmPlainRaised|fsmPlainDraining) == 0 {
+		m.dropRaised() // A step that failed may have left some.
+	}
+	m.raised = append(m.raised, ev)
+	m.flags |= fsmPlainRaised
+	return nil
+}
+
+// fsmPlainMaxRaised is how many events one call of Fire may lead to.
+const fsmPlainMaxRaised = 100_000
+
+// handleRaised fires the raised events in order, including those that they raise in turn.
+func (m *PlainMachine) handleRaised(ctx context.Context) error {
+	m.flags |= fsmPlainDraining
+	defer func() {
+		m.flags &^= fsmPlainDraining
+		m.target = m.state // The first event took effect, even if a raised one panics.
+		m.dropRaised()
+	}()
+	var failures []error
+	for i := 0; i < len(m.raised); i++ {
+		queued := len(m.raised)
+		if queued > fsmPlainMaxRaised {
+			failures = append(failures, &PlainStepError{State: m.state, Kind: m.raised[i].kind, Err: ErrPlainRaiseLimit})
+			break
+		}
+		m.flags &^= fsmPlainBusy
+		if err := m.Fire(ctx, m.raised[i]); err != nil {
+			failures = append(failures, err)
+			m.raised = m.raised[:queued] // Drop what the failed step raised.
+		}
+	}
+	if failures != nil {
+		return &PlainRaisedError{Failures: failures}
+	}
+	return nil
+}
+
+// dropRaised empties the queue. It releases the payloads, and the queue itself if that has grown large.
+func (m *PlainMachine) dropRaised() {
+	for i := range m.raised {
+		m.raised[i] = PlainEvent{}
+	}
+	m.raised = m.raised[:0]
+	if cap(m.raised) > 64 {
+		m.raised = nil
+	}
+}
+
+// fsmPlainCell decides one (state, event) pair. It holds no pointer, so the table costs
+// the garbage collector nothing.
+type fsmPlainCell struct {
+	do fsmPlainAction
+	to PlainState
+}
+
+// fsmPlainAction says what Fire runs for a pair. Pairs that run the same hooks share one.
+type fsmPlainAction uint8
+
+const (
+	fsmPlainReject fsmPlainAction = iota
+	fsmPlainIgnore
+	fsmPlainMove  // an arc that only sets the state
+	fsmPlainCross // an arc with no hook of its own, whose cell names other hooks or time-outs
+)
+
+// PlainArc is one way in which a state can handle an event.
+type PlainArc struct {
+	From PlainState
+	Kind PlainKind
+	// Hook is "" on an arc without one, and Outcome is "" on a single arc.
+	Hook, Outcome string
+	// To is zero for an outcome that rejects the event.
+	To PlainState
+}
+
+// PlainArcs returns every arc, once for each of its outcomes.
+func PlainArcs() []PlainArc {
+	var arcs []PlainArc
+	for from := range fsmPlainTable {
+		for kind, cell := range fsmPlainTable[from] {
+			arc := PlainArc{From: PlainState(from), Kind: PlainKind(kind), To: cell.to}
+			if cell.do != fsmPlainIgnore && cell.to != 0 {
+				arcs = append(arcs, arc)
+			}
+		}
+	}
+	return arcs
+}
+
+// PlainTimers runs a machine's time-outs. It is an alias, so that code which knows
+// only the event type can satisfy it.
+type PlainTimers = interface {
+	// Start asks for ev to be fired once, after the given time. name is the
+	// same whenever this time-out starts, and no other has it.
+	Start(name string, after time.Duration, ev PlainEvent)
+	// Stop means that the named time-out must not fire any more, even if it is already due.
+	Stop(name string)
+}
+
+// RunTimers does nothing, since Plain has no time-outs. It exists so that a runtime can treat all machines alike.
+func (m *PlainMachine) RunTimers(context.Context, PlainTimers) error { return nil }
+
+// ResumeTimers does nothing, since Plain has no time-outs.
+func (m *PlainMachine) ResumeTimers(PlainTimers) {}
+
+// TimeoutNames visits nothing, since Plain has no time-outs.
+func (m *PlainMachine) TimeoutNames(func(name string, ev PlainEvent, after time.Duration, ask func(context.Context) time.Duration)) {
+}
+
+// These are the causes of errors. Test for them with errors.Is.
+var (
+	// ErrPlainRejected means that the state rejects the event, or that its hook chose to.
+	ErrPlainRejected = errors.New("rejected")
+	// ErrPlainBusy means that Fire was called during a step.
+	ErrPlainBusy = errors.New("a step is already running; from a hook, use Raise")
+	// ErrPlainBadOutcome means that a hook returned neither an error nor one of its outcomes.
+	ErrPlainBadOutcome = errors.New("returned no declared outcome")
+	// ErrPlainNoStep means that Raise was called outside a step.
+	ErrPlainNoStep = errors.New("raised outside a step; use Fire")
+	// ErrPlainRaiseLimit means that hooks kept raising events. Those still queued were dropped.
+	ErrPlainRaiseLimit = errors.New("more than 100,000 events raised from one call of Fire")
+	// ErrPlainNoTimers means that the machine has time-outs and nothing runs them.
+	ErrPlainNoTimers = errors.New("nothing runs this machine's time-outs; attach it to a dispatcher (runtime/dispatch), give sqlstore its Deadline and Timeouts columns, or call RunTimers")
+	// ErrPlainUnknownName means that a name or value is not one of the states or events.
+	ErrPlainUnknownName = errors.New("unknown name")
+)
+
+// PlainStepError says why an event had no effect. It holds no payload.
+// Do not change one: machines share the errors for rejected events.
+type PlainStepError struct {
+	State PlainState
+	Kind  PlainKind
+	// Hook is the arc's hook, if it ran. Outcome is its choice, if that refused the event.
+	Hook, Outcome string
+	// Err is the hook's own error, or one of the causes above.
+	Err error
+}
+
+func (e *PlainStepError) Error() string {
+	where := fmt.Sprintf("machine Plain: event %v in state %v", e.Kind, e.State)
+	switch {
+	case e.Outcome != "":
+		return fmt.Sprintf("%s: hook %s chose %s: %v", where, e.Hook, e.Outcome, e.Err)
+	case e.Hook != "":
+		return fmt.Sprintf("%s: hook %s: %v", where, e.Hook, e.Err)
+	}
+	return fmt.Sprintf("%s: %v", where, e.Err)
+}
+
+// Unwrap returns Err.
+func (e *PlainStepError) Unwrap() error { return e.Err }
+
+// TookEffect returns false.
+func (e *PlainStepError) TookEffect() bool { return false }
+
+// PlainRaisedError means that the event given to Fire took effect, and events raised
+// after it did not. errors.Is sees their causes, so ask [PlainTookEffect] first.
+type PlainRaisedError struct {
+	// Failures has a [*PlainStepError] for each, in order.
+	Failures []error
+}
+
+func (e *PlainRaisedError) Error() string {
+	last := e.Failures[len(e.Failures)-1]
+	if len(e.Failures) > 1 {
+		return fmt.Sprintf("the event took effect, but %d raised events failed, first: %v; last: %v", len(e.Failures), e.Failures[0], last)
+	}
+	return fmt.Sprintf("the event took effect, but a raised event failed: %v", last)
+}
+
+// Unwrap returns Failures.
+func (e *PlainRaisedError) Unwrap() []error { return e.Failures }
+
+// TookEffect returns true.
+func (e *PlainRaisedError) TookEffect() bool { return true }
+
+// PlainTookEffect reports whether the event for which Fire returned err was handled.
+// Unlike errors.As, it is not misled by a hook that fails with another machine's error.
+func PlainTookEffect(err error) bool {
+	var outermost interface{ TookEffect() bool }
+	return err == nil || errors.As(err, &outermost) && outermost.TookEffect()
+}
+
+// fsmPlainRejections holds the errors for rejected events, so that a rejection allocates nothing.
+// A state's row is built when it is first needed, and never changes after that.
+var fsmPlainRejections [fsmPlainLastState + 1]atomic.Pointer[[fsmPlainLastKind + 1]PlainStepError]
+
+// fsmPlainRejection returns the error for an event that a state rejects.
+func fsmPlainRejection(s PlainState, k PlainKind) *PlainStepError {
+	row := fsmPlainRejections[s].Load()
+	if row == nil {
+		row = &[fsmPlainLastKind + 1]PlainStepError{}
+		for kind := range row {
+			row[kind] = PlainStepError{State: s, Kind: PlainKind(kind), Err: ErrPlainRejected}
+		}
+		// Goroutines that get here together store equal rows, so it does not matter which stays.
+		fsmPlainRejections[s].Store(row)
+	}
+	return &row[k]
+}
 
 const fsmPlainLastState = 1
 
@@ -46,8 +430,8 @@ func ParsePlainState(name string) (PlainState, error) {
 	case "Ready":
 		return PlainStateReady, nil
 	default:
+		return 0, fmt.Errorf("machine Plain: state %q: %w", name, ErrPlainUnknownName)
 	}
-	return 0, fmt.Errorf("machine Plain: state %q: %w", name, ErrPlainUnknownName)
 }
 
 func (s PlainState) valid() bool { return s != 0 && int(s) < len(fsmPlainStateNames) }
@@ -107,24 +491,14 @@ func (s *PlainState) set(name string) error {
 	return err
 }
 
-var fsmPlainFinal = [fsmPlainLastState + 1]bool{}
-
-// Final reports whether the machine may rest in s.
-func (s PlainState) Final() bool { return s.valid() && fsmPlainFinal[s] }
+// Final returns false, since Plain has no final state.
+func (s PlainState) Final() bool { return false }
 
 // Accepts reports whether s has an arc for events of kind k, or ignores them.
 // The arc's hook may still refuse one.
 func (s PlainState) Accepts(k PlainKind) bool {
 	return s.valid() && k.valid() && fsmPlainTable[s][k].do != fsmPlainReject
 }
-
-// PlainKind tells the events of Plain apart. The zero value is no event.
-type PlainKind uint8
-
-// The events of Plain. Their numbers change with the machine: store names.
-const (
-	PlainKindSet PlainKind = iota + 1
-)
 
 const fsmPlainLastKind = 1
 
@@ -147,8 +521,8 @@ func ParsePlainKind(name string) (PlainKind, error) {
 	case "Set":
 		return PlainKindSet, nil
 	default:
+		return 0, fmt.Errorf("machine Plain: event %q: %w", name, ErrPlainUnknownName)
 	}
-	return 0, fmt.Errorf("machine Plain: event %q: %w", name, ErrPlainUnknownName)
 }
 
 func (k PlainKind) valid() bool { return k != 0 && int(k) < len(fsmPlainEventNames) }
@@ -208,17 +582,6 @@ func (k *PlainKind) set(name string) error {
 	return err
 }
 
-// PlainEvent is an event of Plain with its payload. It is a plain value: making
-// and passing one allocates nothing.
-type PlainEvent struct {
-	kind      PlainKind
-	string1   string
-	int1      int64
-	float1    float32
-	bool1     bool
-	duration1 time.Duration
-}
-
 // Kind returns which event this is.
 func (ev PlainEvent) Kind() PlainKind { return ev.kind }
 
@@ -247,318 +610,6 @@ var fsmPlainParams = [fsmPlainLastKind + 1][]struct {
 	PlainKindSet: {{"name", 0}, {"count", 1}, {"share", 2}, {"enabled", 3}, {"wait", 4}},
 }
 
-// PlainEventSet returns the event Set.
-func PlainEventSet(name string, count int64, share float32, enabled bool, wait time.Duration) PlainEvent {
-	return PlainEvent{kind: PlainKindSet, string1: name, int1: count, float1: share, bool1: enabled, duration1: wait}
-}
-
-// AsSet returns the payload of Set. For any other event, ok is false.
-func (ev PlainEvent) AsSet() (name string, count int64, share float32, enabled bool, wait time.Duration, ok bool) {
-	if ev.kind != PlainKindSet {
-		return name, count, share, enabled, wait, false
-	}
-	return ev.string1, ev.int1, ev.float1, ev.bool1, ev.duration1, true
-}
-
-// PlainHooks is the code that Plain runs. Hooks get the context given to Fire. An
-// error from an arc's hook leaves the state as it was, and Fire returns it wrapped.
-type PlainHooks interface{}
-
-// PlainMachine is one instance of the state machine Plain.
-//
-// Plain has only parameters of plain types, so it gets no code that walks through values.
-//
-// Like a bytes.Buffer, it belongs to one goroutine at a time.
-type PlainMachine struct {
-	hooks PlainHooks
-	state PlainState
-	flags fsmPlainFlags
-	// pastHook is set while a step runs what comes after its arc's hook. Only a panic leaves it set.
-	pastHook bool
-	// attached is set while a dispatcher holds the machine.
-	attached  atomic.Bool
-	raised    []PlainEvent
-	observers []func(PlainStep)
-	byNames   func(from string, ev PlainEvent, outcome, to string)
-}
-
-// fsmPlainFlags holds all that keeps a step off the short path, so that one test rules it out.
-type fsmPlainFlags uint8
-
-const (
-	fsmPlainBusy     fsmPlainFlags = 1 << iota // a step is running
-	fsmPlainObserved                           // there are observers
-	fsmPlainRaised                             // this step has raised events
-	fsmPlainDraining                           // the step is that of a raised event
-)
-
-// NewPlainMachine returns a machine in PlainStateReady. It runs no hook.
-func NewPlainMachine(h PlainHooks) *PlainMachine {
-	return &PlainMachine{hooks: h, state: PlainStateReady}
-}
-
-// RestorePlainMachine returns a machine in state s. It runs no hook.
-func RestorePlainMachine(h PlainHooks, s PlainState) (*PlainMachine, error) {
-	if err := s.check(); err != nil {
-		return nil, err
-	}
-	m := NewPlainMachine(h)
-	m.state = s
-	return m, nil
-}
-
-// State returns the current state. In an arc's hook or an exit hook, that is
-// still the state being left.
-func (m *PlainMachine) State() PlainState { return m.state }
-
-// PlainStep is an arc that was taken.
-type PlainStep struct {
-	From  PlainState
-	Event PlainEvent
-	// Outcome is the name of the hook's choice, or "" on a single arc.
-	Outcome string
-	To      PlainState
-}
-
-// LogValue describes the step to log/slog, without the event's payload.
-func (s PlainStep) LogValue() slog.Value {
-	return slog.GroupValue(slog.Any("from", s.From), slog.Any("event", s.Event), slog.String("outcome", s.Outcome), slog.Any("to", s.To))
-}
-
-// Observe adds a function to call after each arc, once its hooks have run.
-// Events that are ignored, are rejected or fail take no arc.
-func (m *PlainMachine) Observe(observer func(PlainStep)) {
-	m.observers = append(m.observers, observer)
-	m.flags |= fsmPlainObserved
-}
-
-// Fire handles one event: the arc's hook, exit hooks, the change of state, enter
-// hooks, observers, and then the events that those raised, oldest first.
-//
-// After a [*PlainRaisedError], ev itself took effect. Any other error is a
-// [*PlainStepError], and the state is unchanged. [PlainTookEffect] tells them apart.
-func (m *PlainMachine) Fire(ctx context.Context, ev PlainEvent) error {
-	cell := fsmPlainTable[m.state][ev.kind]
-	// Most pairs need no hook. One comparison picks out both fsmPlainIgnore and fsmPlainMove.
-	if m.flags == 0 && cell.do-fsmPlainIgnore <= fsmPlainMove-fsmPlainIgnore {
-		m.state = cell.to
-		return nil
-	}
-	if m.flags&fsmPlainBusy != 0 {
-		return m.refuse(ev.kind)
-	}
-	m.flags |= fsmPlainBusy
-	m.pastHook = false
-	// Deferred, so that a panic does not leave the machine busy. With many more
-	// returns below, the compiler would no longer make it cheap.
-	defer func() { m.flags &^= fsmPlainBusy | fsmPlainRaised }()
-
-	var err error
-	end, outcome := cell, 0
-	switch cell.do {
-	case fsmPlainReject:
-		err = ErrPlainRejected
-	case fsmPlainIgnore, fsmPlainMove, fsmPlainCross:
-
-	}
-	if err != nil || end.to == 0 {
-		return m.fail(ev.kind, outcome, err)
-	}
-	from := m.state
-	m.state = end.to
-	if m.flags != fsmPlainBusy {
-		return m.finish(ctx, from, ev, outcome)
-	}
-	return nil
-}
-
-// finish tells the observers of an arc, and handles what has been raised.
-func (m *PlainMachine) finish(ctx context.Context, from PlainState, ev PlainEvent, outcome int) error {
-	do := fsmPlainTable[from][ev.kind].do
-	if do == fsmPlainIgnore {
-		return nil
-	}
-	m.pastHook = true
-	chosen := do.chosen(outcome)
-	if m.byNames != nil {
-		m.byNames(from.String(), ev, chosen, m.state.String())
-	}
-	for _, observer := range m.observers {
-		observer(PlainStep{from, ev, chosen, m.state})
-	}
-	var err error
-	if m.flags&(fsmPlainRaised|fsmPlainDraining) == fsmPlainRaised {
-		err = m.handleRaised(ctx)
-	}
-	m.pastHook = false
-	return err
-}
-
-// Raise queues ev to be handled after the current step, before Fire returns.
-// It is for hooks and observers; elsewhere it returns [ErrPlainNoStep].
-func (m *PlainMachine) Raise(ev PlainEvent) error {
-	if m.flags&fsmPlainBusy == 0 {
-		return &PlainStepError{State: m.state, Kind: ev.kind, Err: ErrPlainNoStep}
-	}
-	if m.flags&(fsmPlainRaised|fsmPlainDraining) == 0 {
-		m.dropRaised() // A step that failed may have left some.
-	}
-	m.raised = append(m.raised, ev)
-	m.flags |= fsmPlainRaised
-	return nil
-}
-
-// fsmPlainMaxRaised is how many events one call of Fire may lead to.
-const fsmPlainMaxRaised = 100_000
-
-func (m *PlainMachine) handleRaised(ctx context.Context) error {
-	m.flags |= fsmPlainDraining
-	defer func() {
-		m.flags &^= fsmPlainDraining
-		m.pastHook = true // Whatever became of the raised events, the first took effect.
-		m.dropRaised()
-	}()
-	var failures []error
-	for i := 0; i < len(m.raised); i++ {
-		queued := len(m.raised)
-		if queued > fsmPlainMaxRaised {
-			failures = append(failures, &PlainStepError{State: m.state, Kind: m.raised[i].kind, Err: ErrPlainRaiseLimit})
-			break
-		}
-		m.flags &^= fsmPlainBusy
-		if err := m.Fire(ctx, m.raised[i]); err != nil {
-			failures = append(failures, err)
-			m.raised = m.raised[:queued]
-		}
-	}
-	if failures != nil {
-		return &PlainRaisedError{Failures: failures}
-	}
-	return nil
-}
-
-// dropRaised lets go of the payloads, and of a queue that a long chain has grown.
-func (m *PlainMachine) dropRaised() {
-	for i := range m.raised {
-		m.raised[i] = PlainEvent{}
-	}
-	m.raised = m.raised[:0]
-	if cap(m.raised) > 64 {
-		m.raised = nil
-	}
-}
-
-// PlainTimers runs a machine's time-outs. It is an alias, so that code which knows
-// only the event type can satisfy it.
-type PlainTimers = interface {
-	// Start asks for ev to be fired once, after the given time. name is the
-	// same whenever this time-out starts, and no other has it.
-	Start(name string, after time.Duration, ev PlainEvent)
-	// Stop means that the named time-out must not fire any more, even if it is already due.
-	Stop(name string)
-}
-
-// RunTimers does nothing, since Plain has no time-outs. With it, all machines are run alike.
-func (m *PlainMachine) RunTimers(context.Context, PlainTimers) error { return nil }
-
-// ResumeTimers does nothing, since Plain has no time-outs.
-func (m *PlainMachine) ResumeTimers(PlainTimers) {}
-
-// TimeoutNames visits nothing, since Plain has no time-outs.
-func (m *PlainMachine) TimeoutNames(func(name string, ev PlainEvent, after time.Duration, ask func(context.Context) time.Duration)) {
-}
-
-// Causes to test for with errors.Is.
-var (
-	// ErrPlainRejected means that the state rejects the event, or that its hook chose to.
-	ErrPlainRejected = errors.New("rejected")
-	// ErrPlainBusy means that Fire was called during a step.
-	ErrPlainBusy = errors.New("a step is already running; from a hook, use Raise")
-	// ErrPlainBadOutcome means that a hook returned neither an error nor one of its outcomes.
-	ErrPlainBadOutcome = errors.New("returned no declared outcome")
-	// ErrPlainNoStep means that Raise was called outside a step.
-	ErrPlainNoStep = errors.New("raised outside a step; use Fire")
-	// ErrPlainRaiseLimit means that hooks kept raising events. Those still queued were dropped.
-	ErrPlainRaiseLimit = errors.New("more than 100,000 events raised from one call of Fire")
-	// ErrPlainNoTimers means that the machine has time-outs and nothing runs them.
-	ErrPlainNoTimers = errors.New("nothing runs this machine's time-outs; attach it to a dispatcher (runtime/dispatch), give sqlstore its Deadline and Timeouts columns, or call RunTimers")
-	// ErrPlainUnknownName means that a name or value is not one of the states or events.
-	ErrPlainUnknownName = errors.New("unknown name")
-)
-
-// PlainStepError says why an event had no effect. It holds no payload.
-type PlainStepError struct {
-	State PlainState
-	Kind  PlainKind
-	// Hook is the arc's hook, if it ran. Outcome is its choice, if that refused the event.
-	Hook, Outcome string
-	// Err is the hook's own error, or one of the causes above.
-	Err error
-}
-
-func (e *PlainStepError) Error() string {
-	where := fmt.Sprintf("machine Plain: event %v in state %v", e.Kind, e.State)
-	switch {
-	case e.Outcome != "":
-		return fmt.Sprintf("%s: hook %s chose %s: %v", where, e.Hook, e.Outcome, e.Err)
-	case e.Hook != "":
-		return fmt.Sprintf("%s: hook %s: %v", where, e.Hook, e.Err)
-	}
-	return fmt.Sprintf("%s: %v", where, e.Err)
-}
-
-// Unwrap returns Err.
-func (e *PlainStepError) Unwrap() error { return e.Err }
-
-// TookEffect returns false.
-func (e *PlainStepError) TookEffect() bool { return false }
-
-// PlainRaisedError means that the event given to Fire took effect, and events raised
-// after it did not. errors.Is sees their causes, so ask [PlainTookEffect] first.
-type PlainRaisedError struct {
-	// Failures has a [*PlainStepError] for each, in order.
-	Failures []error
-}
-
-func (e *PlainRaisedError) Error() string {
-	last := e.Failures[len(e.Failures)-1]
-	if len(e.Failures) > 1 {
-		return fmt.Sprintf("the event took effect, but %d raised events failed, first: %v; last: %v", len(e.Failures), e.Failures[0], last)
-	}
-	return fmt.Sprintf("the event took effect, but a raised event failed: %v", last)
-}
-
-// Unwrap returns Failures.
-func (e *PlainRaisedError) Unwrap() []error { return e.Failures }
-
-// TookEffect returns true.
-func (e *PlainRaisedError) TookEffect() bool { return true }
-
-// PlainTookEffect reports whether the event for which Fire returned err was handled.
-// Unlike errors.As, it is not misled by a hook that fails with another machine's error.
-func PlainTookEffect(err error) bool {
-	var outermost interface{ TookEffect() bool }
-	return err == nil || errors.As(err, &outermost) && outermost.TookEffect()
-}
-
-// refuse explains why no step can start.
-func (m *PlainMachine) refuse(kind PlainKind) error {
-	return &PlainStepError{State: m.state, Kind: kind, Err: ErrPlainBusy}
-}
-
-// fail explains why a step found no target. Without err, the outcome is why.
-func (m *PlainMachine) fail(kind PlainKind, outcome int, err error) error {
-	do := fsmPlainTable[m.state][kind].do
-	failure := &PlainStepError{State: m.state, Kind: kind, Hook: fsmPlainActions[do].hook, Err: err}
-	if err == nil {
-		failure.Err = ErrPlainRejected
-		if failure.Outcome = do.chosen(outcome); failure.Outcome == "" {
-			failure.Err = ErrPlainBadOutcome
-		}
-	}
-	return failure
-}
-
 // MarshalJSON writes {"event":NAME,"payload":{...}}, with the stored name, and with no payload if the event has none.
 // A value that would not be read back as it is, such as a function, an error or an unexported field, is an error.
 func (ev PlainEvent) MarshalJSON() ([]byte, error) {
@@ -568,7 +619,8 @@ func (ev PlainEvent) MarshalJSON() ([]byte, error) {
 	}
 	out := append([]byte(`{"event":`), name...)
 	fields := ev.fields()
-	before, after := `,"payload":{`, ""
+	before := `,"payload":{`
+	after := ""
 	for _, param := range fsmPlainParams[ev.kind] {
 		field := fields[param.field]
 		value, ok := fsmPlainEncodeParam(field)
@@ -576,7 +628,8 @@ func (ev PlainEvent) MarshalJSON() ([]byte, error) {
 			return nil, fmt.Errorf("machine Plain: event %v: parameter %s: JSON cannot hold this %v without loss", ev, param.name, reflect.TypeOf(field).Elem())
 		}
 		out = fmt.Appendf(out, `%s"%s":%s`, before, param.name, value)
-		before, after = ",", "}"
+		before = ","
+		after = "}"
 	}
 	out = append(out, after...)
 	return append(out, '}'), nil
@@ -642,6 +695,7 @@ func fsmPlainRepeatsKey(data []byte) bool {
 	return fsmPlainNextRepeatsKey(decoder)
 }
 
+// fsmPlainNextRepeatsKey reads one value, and reports whether an object in it has a key twice.
 func fsmPlainNextRepeatsKey(decoder *json.Decoder) bool {
 	opening, _ := decoder.Token()
 	if opening != json.Delim('{') && opening != json.Delim('[') {
@@ -683,8 +737,8 @@ func fsmPlainDecodeParam(data []byte, pointer any) bool {
 	return err == nil && string(data) != "null"
 }
 
-// The methods below describe the machine in types that need no import of this
-// package. Through them, fsmgen's runtime runs machines of any type.
+// The methods below are for fsmgen's runtime, which runs machines of any type through
+// them. Its package runtime/contract describes them as interfaces.
 
 // AfterUpgradingFsmgenRunGoGenerateV1 does nothing. A runtime that needs newer generated
 // code asks for a higher number, so the compiler tells you to run go generate.
@@ -708,9 +762,9 @@ func (m *PlainMachine) Status() (machine, state string, final bool) {
 // ObserveNames sets one more observer, which gets stored names and runs before
 // the others. It replaces that of an earlier call, and nil removes it.
 func (m *PlainMachine) ObserveNames(observer func(from string, ev PlainEvent, outcome, to string)) {
-	m.byNames = observer
+	m.nameObserver = observer
 	m.flags |= fsmPlainObserved
-	if observer == nil && m.observers == nil {
+	if observer == nil && m.observer == nil {
 		m.flags &^= fsmPlainObserved
 	}
 }
@@ -724,7 +778,7 @@ func (m *PlainMachine) ArcNames(visit func(from, event, outcome, to string, toFi
 
 // PanicTookEffect reports, after Fire has panicked, whether the event given to it had taken
 // effect. It had if the panic came from anything after the hook of its own arc.
-func (m *PlainMachine) PanicTookEffect() bool { return m.pastHook }
+func (m *PlainMachine) PanicTookEffect() bool { return m.target != 0 }
 
 // Explain returns the error's stored names, whether the event was rejected, and whether Err is a hook's own.
 func (e *PlainStepError) Explain() (state, event, outcome string, rejected, fromHook bool) {
@@ -742,11 +796,11 @@ func (ev PlainEvent) Payload() []any {
 	return pairs
 }
 
-// StaysIn reports whether a visit to a state goes on through an arc. It takes stored names,
-// and state may name a leaf, a parent or the machine.
+// StaysIn reports whether the machine remains in state, without leaving it, through an arc.
+// It takes stored names, and state may name a leaf, a parent or the machine.
 //
-// An arc that leaves no state keeps every visit. Any other arc into or out of a final state
-// keeps none, since it stops all time-outs. Otherwise known is false if this machine has no
+// For an arc that leaves no state, the answer is always yes. For any other arc into or out of a
+// final state it is no, since that stops all time-outs. Otherwise known is false if this machine has no
 // such arc, or no such state around the arc's source.
 func (m *PlainMachine) StaysIn(from, event, outcome, state string) (stays, known bool) {
 	source, err := ParsePlainState(from)
@@ -767,13 +821,8 @@ func (m *PlainMachine) StaysIn(from, event, outcome, state string) (stays, known
 	if state == source.String() || source.Final() || target.Final() {
 		return false, true
 	}
-	// Where nested states share a name, the innermost is meant.
-	for i := len(fsmPlainParents) - 1; i >= 0; i-- {
-		parent := &fsmPlainParents[i]
-		if parent.name != state || !parent.holds(source) {
-			continue
-		}
-		return parent.holds(target), true
+	if state == "Plain" {
+		return true, true
 	}
 	return false, false
 }
@@ -785,82 +834,4 @@ func fsmPlainTargetOf(from PlainState, kind PlainKind, outcome string) PlainStat
 		return 0
 	}
 	return cell.to
-}
-
-// fsmPlainParentState is the machine itself, at depth 0, or a state with the leaves first to last inside.
-type fsmPlainParentState struct {
-	name        string
-	first, last PlainState
-	depth       int
-}
-
-func (p *fsmPlainParentState) holds(s PlainState) bool { return p.first <= s && s <= p.last }
-
-// fsmPlainParents lists each parent before those inside it.
-var fsmPlainParents = [...]fsmPlainParentState{
-	{"Plain", PlainStateReady, PlainStateReady, 0},
-}
-
-// PlainArc is one way in which a state can handle an event.
-type PlainArc struct {
-	From PlainState
-	Kind PlainKind
-	// Hook is "" on an arc without one, and Outcome is "" on a single arc.
-	Hook, Outcome string
-	// To is zero for an outcome that rejects the event.
-	To PlainState
-}
-
-// PlainArcs returns every arc, once for each of its outcomes.
-func PlainArcs() []PlainArc {
-	var arcs []PlainArc
-	for from := range fsmPlainTable {
-		for kind, cell := range fsmPlainTable[from] {
-			arc := PlainArc{From: PlainState(from), Kind: PlainKind(kind), Hook: fsmPlainActions[cell.do].hook, To: cell.to}
-			if cell.do != fsmPlainIgnore && cell.to != 0 {
-				arcs = append(arcs, arc)
-			}
-		}
-	}
-	return arcs
-}
-
-// fsmPlainAction picks the case of Fire's switch.
-type fsmPlainAction uint8
-
-const (
-	fsmPlainReject fsmPlainAction = iota
-	fsmPlainIgnore
-	fsmPlainMove  // an arc that only sets the state
-	fsmPlainCross // an arc without a hook of its own, past enter hooks, exit hooks or timers
-
-)
-
-var fsmPlainActions = [...]struct {
-	hook     string
-	outcomes []string
-}{
-	fsmPlainCross: {},
-}
-
-// chosen returns the name of an outcome, or "" if the action has no such outcome.
-func (a fsmPlainAction) chosen(outcome int) string {
-	if outcome < 1 || outcome > len(fsmPlainActions[a].outcomes) {
-		return ""
-	}
-	return fsmPlainActions[a].outcomes[outcome-1]
-}
-
-// fsmPlainCell decides one (state, event) pair. It holds no pointer, so the table costs
-// the garbage collector nothing.
-type fsmPlainCell struct {
-	do fsmPlainAction
-	to PlainState
-}
-
-// fsmPlainTable lists the pairs that are not rejected.
-var fsmPlainTable = [fsmPlainLastState + 1][fsmPlainLastKind + 1]fsmPlainCell{
-	PlainStateReady: {
-		PlainKindSet: {do: fsmPlainMove, to: PlainStateReady},
-	},
 }

@@ -61,7 +61,8 @@ type PlainCase struct {
 func RunPlainCases(t *testing.T, build func(PlainState) (*PlainMachine, error), cases []PlainCase) {
 	t.Helper()
 	// A row stands for an arc by naming it, or by taking it.
-	named, taken := map[fsmPlainArcKey]bool{}, map[fsmPlainArcKey]bool{}
+	named := map[fsmPlainArcKey]bool{}
+	taken := map[fsmPlainArcKey]bool{}
 	ran := 0
 	for _, c := range cases {
 		name := strings.Join(strings.Fields(fmt.Sprintf("%v %v %s %s", c.From, c.Event, c.Outcome, c.Name)), " ")
@@ -85,7 +86,8 @@ func RunPlainCases(t *testing.T, build func(PlainState) (*PlainMachine, error), 
 	}
 	var missing []string
 	for _, arc := range PlainArcs() {
-		if key := (fsmPlainArcKey{arc.From, arc.Kind, arc.Outcome}); !named[key] && !taken[key] {
+		key := fsmPlainArcKey{arc.From, arc.Kind, arc.Outcome}
+		if !named[key] && !taken[key] {
 			missing = append(missing, fsmPlainRowFor(arc))
 		}
 	}
@@ -167,7 +169,8 @@ func (c PlainCase) machine(build func(PlainState) (*PlainMachine, error)) (*Plai
 func (c PlainCase) fire(m *PlainMachine) (outcome string, tookArc bool, err error) {
 	m.Observe(func(step PlainStep) {
 		if !tookArc {
-			outcome, tookArc = step.Outcome, true
+			outcome = step.Outcome
+			tookArc = true
 		}
 	})
 	ctx := context.Background()
@@ -188,6 +191,7 @@ type fsmPlainStillTimers struct{}
 func (fsmPlainStillTimers) Start(string, time.Duration, PlainEvent) {}
 func (fsmPlainStillTimers) Stop(string)                             {}
 
+// fsmPlainRowFor returns the Go code of a row for arc, to be pasted into the table.
 func fsmPlainRowFor(arc PlainArc) string {
 	row := "{From: " + fsmPlainStateCode[arc.From] + ", Event: " + fsmPlainEventCode[arc.Kind]
 	if arc.Outcome != "" {

@@ -61,7 +61,8 @@ type Case struct {
 func RunCases(t *testing.T, build func(State) (*Machine, error), cases []Case) {
 	t.Helper()
 	// A row stands for an arc by naming it, or by taking it.
-	named, taken := map[fsmArcKey]bool{}, map[fsmArcKey]bool{}
+	named := map[fsmArcKey]bool{}
+	taken := map[fsmArcKey]bool{}
 	ran := 0
 	for _, c := range cases {
 		name := strings.Join(strings.Fields(fmt.Sprintf("%v %v %s %s", c.From, c.Event, c.Outcome, c.Name)), " ")
@@ -85,7 +86,8 @@ func RunCases(t *testing.T, build func(State) (*Machine, error), cases []Case) {
 	}
 	var missing []string
 	for _, arc := range Arcs() {
-		if key := (fsmArcKey{arc.From, arc.Kind, arc.Outcome}); !named[key] && !taken[key] {
+		key := fsmArcKey{arc.From, arc.Kind, arc.Outcome}
+		if !named[key] && !taken[key] {
 			missing = append(missing, fsmRowFor(arc))
 		}
 	}
@@ -167,7 +169,8 @@ func (c Case) machine(build func(State) (*Machine, error)) (*Machine, error) {
 func (c Case) fire(m *Machine) (outcome string, tookArc bool, err error) {
 	m.Observe(func(step Step) {
 		if !tookArc {
-			outcome, tookArc = step.Outcome, true
+			outcome = step.Outcome
+			tookArc = true
 		}
 	})
 	ctx := context.Background()
@@ -188,6 +191,7 @@ type fsmStillTimers struct{}
 func (fsmStillTimers) Start(string, time.Duration, Event) {}
 func (fsmStillTimers) Stop(string)                        {}
 
+// fsmRowFor returns the Go code of a row for arc, to be pasted into the table.
 func fsmRowFor(arc Arc) string {
 	row := "{From: " + fsmStateCode[arc.From] + ", Event: " + fsmEventCode[arc.Kind]
 	if arc.Outcome != "" {

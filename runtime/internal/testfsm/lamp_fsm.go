@@ -18,12 +18,663 @@ import (
 // LampState is a state that Lamp can be in. The zero value is no state.
 type LampState uint8
 
-// The states of Lamp. Their numbers change with the machine: store names.
+// The states of Lamp. Their numbers change when the machine is edited, so store their names.
 const (
 	LampStateBright LampState = iota + 1
 	LampStateLow
 	LampStateOff
 )
+
+// LampKind tells the events of Lamp apart. The zero value is no event.
+type LampKind uint8
+
+// The events of Lamp. Their numbers change when the machine is edited, so store their names.
+const (
+	LampKindFlip LampKind = iota + 1
+	LampKindTouch
+	LampKindDim
+	LampKindBlink
+	LampKindExpire
+)
+
+// LampEvent is an event of Lamp with its payload. It is a plain value: making
+// and passing one allocates nothing.
+type LampEvent struct {
+	kind LampKind
+}
+
+// LampEventFlip returns the event Flip.
+func LampEventFlip() LampEvent {
+	return LampEvent{kind: LampKindFlip}
+}
+
+// LampEventTouch returns the event Touch.
+func LampEventTouch() LampEvent {
+	return LampEvent{kind: LampKindTouch}
+}
+
+// LampEventDim returns the event Dim.
+func LampEventDim() LampEvent {
+	return LampEvent{kind: LampKindDim}
+}
+
+// LampEventBlink returns the event Blink.
+func LampEventBlink() LampEvent {
+	return LampEvent{kind: LampKindBlink}
+}
+
+// LampEventExpire returns the event Expire.
+func LampEventExpire() LampEvent {
+	return LampEvent{kind: LampKindExpire}
+}
+
+// LampHooks is the code that Lamp runs. Hooks get the context given to Fire. An
+// error from an arc's hook leaves the state as it was, and Fire returns it wrapped.
+type LampHooks interface {
+	// Patience is called for:
+	//   - starting the time-out of Bright that fires Dim
+	Patience(ctx context.Context) time.Duration
+
+	// Dim is called for:
+	//   - Bright on Dim { dimmed -> Low; busy -> reject }
+	Dim(ctx context.Context) (LampDimOutcome, error)
+
+	// Blink is called for:
+	//   - Low on Blink -> stay
+	Blink(ctx context.Context) error
+}
+
+// LampDimOutcome is what Dim chooses. The zero value is no outcome.
+type LampDimOutcome uint8
+
+// The outcomes of Dim.
+const (
+	LampDimDimmed LampDimOutcome = iota + 1
+	LampDimBusy
+)
+
+// fsmLampTable is the transition table. For each state and event, "do" names the hooks
+// that run, and "to" is the next state. A pair that is not listed is rejected.
+// The type fsmLampCell describes every field.
+var fsmLampTable = [fsmLampLastState + 1][fsmLampLastKind + 1]fsmLampCell{
+	LampStateBright: {
+		LampKindFlip:   {do: fsmLampCross, to: LampStateOff, timers: 1},
+		LampKindTouch:  {do: fsmLampCross, to: LampStateBright, timers: 2},
+		LampKindDim:    {do: fsmLampDoDim, branches: 0}, // dimmed -> Low; busy -> reject
+		LampKindExpire: {do: fsmLampCross, to: LampStateOff, timers: 1},
+	},
+	LampStateLow: {
+		LampKindFlip:   {do: fsmLampCross, to: LampStateOff, timers: 1},
+		LampKindTouch:  {do: fsmLampCross, to: LampStateBright, timers: 2},
+		LampKindBlink:  {do: fsmLampDoBlink, to: LampStateLow},
+		LampKindExpire: {do: fsmLampCross, to: LampStateOff, timers: 1},
+	},
+	LampStateOff: {
+		LampKindFlip: {do: fsmLampCross, to: LampStateBright, timers: 1},
+	},
+}
+
+// fsmLampBranches has the target of each outcome. An entry without a state rejects the event.
+var fsmLampBranches = [...]fsmLampCell{
+	// Dim
+	0: {to: LampStateLow, timers: 2}, // dimmed
+	1: {},                            // busy
+}
+
+// ----------------------------------------------------------------------------
+// The declarations above describe Lamp. The rest of this file is the machinery
+// that runs it, which works in the same way for every machine.
+// ----------------------------------------------------------------------------
+
+// LampMachine is one instance of the state machine Lamp.
+//
+// Lamp has a time-out on a parent, and one on each child.
+//
+// Like a bytes.Buffer, it belongs to one goroutine at a time.
+type LampMachine struct {
+	hooks LampHooks
+	state LampState
+	// target is the step's next state, from the moment that the event takes effect until
+	// the step ends. At other times it is zero, unless a panic has cut the step short.
+	target LampState
+	flags  fsmLampFlags
+	// attached is set while a dispatcher holds the machine.
+	attached atomic.Bool
+	// raised holds the events that wait for the current step to end.
+	raised []LampEvent
+	// observer calls every function given to Observe, and nameObserver is from ObserveNames.
+	observer     func(LampStep)
+	nameObserver func(from string, ev LampEvent, outcome, to string)
+	timers       LampTimers
+}
+
+// fsmLampFlags holds the conditions that make a step do extra work, so that Fire can rule them all out with one test.
+type fsmLampFlags uint8
+
+const (
+	fsmLampBusy     fsmLampFlags = 1 << iota // a step is running
+	fsmLampObserved                          // there are observers
+	fsmLampRaised                            // this step has raised events
+	fsmLampDraining                          // this step handles a raised event
+	fsmLampUntimed                           // nothing runs the time-outs
+)
+
+// NewLampMachine returns a machine in LampStateBright. It runs no hook.
+func NewLampMachine(h LampHooks) *LampMachine {
+	return &LampMachine{hooks: h, state: LampStateBright, flags: fsmLampUntimed}
+}
+
+// RestoreLampMachine returns a machine in state s. It runs no hook.
+func RestoreLampMachine(h LampHooks, s LampState) (*LampMachine, error) {
+	if err := s.check(); err != nil {
+		return nil, err
+	}
+	m := NewLampMachine(h)
+	m.state = s
+	return m, nil
+}
+
+// State returns the current state. In an arc's hook or an exit hook, that is
+// still the state being left.
+func (m *LampMachine) State() LampState { return m.state }
+
+// LampStep is an arc that was taken.
+type LampStep struct {
+	From  LampState
+	Event LampEvent
+	// Outcome is the name of the hook's choice, or "" on a single arc.
+	Outcome string
+	To      LampState
+}
+
+// LogValue describes the step to log/slog, without the event's payload.
+func (s LampStep) LogValue() slog.Value {
+	return slog.GroupValue(slog.Any("from", s.From), slog.Any("event", s.Event), slog.String("outcome", s.Outcome), slog.Any("to", s.To))
+}
+
+// Observe adds a function to call after each arc, once its hooks have run.
+// Events that are ignored, are rejected or fail take no arc.
+func (m *LampMachine) Observe(observer func(LampStep)) {
+	earlier := m.observer
+	if earlier == nil {
+		m.observer = observer
+	} else {
+		m.observer = func(step LampStep) {
+			earlier(step)
+			observer(step)
+		}
+	}
+	m.flags |= fsmLampObserved
+}
+
+// Fire handles one event: the arc's hook, exit hooks, the change of state, enter
+// hooks, observers, and then the events that those raised, oldest first.
+//
+// After a [*LampRaisedError], ev itself took effect. Any other error is a
+// [*LampStepError], and the state is unchanged. [LampTookEffect] tells them apart.
+func (m *LampMachine) Fire(ctx context.Context, ev LampEvent) error {
+	from := m.state
+	cell := fsmLampTable[from][ev.kind]
+	if m.flags&fsmLampBusy != 0 {
+		return &LampStepError{State: from, Kind: ev.kind, Err: ErrLampBusy}
+	}
+	if m.flags&fsmLampUntimed != 0 {
+		return &LampStepError{State: from, Kind: ev.kind, Err: ErrLampNoTimers}
+	}
+	if cell.do == fsmLampReject {
+		return fsmLampRejection(from, ev.kind)
+	}
+
+	m.flags |= fsmLampBusy
+	m.target = 0
+	// This is deferred so that the machine can still be used after a panic.
+	defer func() {
+		m.flags &^= fsmLampBusy | fsmLampRaised
+	}()
+
+	var err error
+	end := cell // A hook's outcome replaces this with one of the branches.
+	outcome := 0
+	switch cell.do {
+	case fsmLampIgnore, fsmLampMove, fsmLampCross:
+	case fsmLampDoDim:
+		outcome, err = fsmLampNumbered(m.hooks.Dim(ctx))
+		end = cell.branch(outcome, 2)
+	case fsmLampDoBlink:
+		err = m.hooks.Blink(ctx)
+	}
+	if err != nil || end.to == 0 {
+		return m.fail(ev.kind, outcome, err)
+	}
+	m.target = end.to
+	if end.timers != 0 {
+		m.crossTimed(ctx, end)
+	} else {
+		m.state = end.to
+	}
+
+	if m.flags != fsmLampBusy && cell.do != fsmLampIgnore {
+		chosen := cell.do.chosen(outcome)
+		if m.nameObserver != nil {
+			m.nameObserver(from.String(), ev, chosen, m.state.String())
+		}
+		if m.observer != nil {
+			m.observer(LampStep{from, ev, chosen, m.state})
+		}
+		if m.flags&(fsmLampRaised|fsmLampDraining) == fsmLampRaised {
+			err = m.handleRaised(ctx)
+		}
+	}
+	m.target = 0
+	return err
+}
+
+// Raise queues ev to be handled after the current step, before Fire returns.
+// It is for hooks and observers; elsewhere it returns [ErrLampNoStep].
+func (m *LampMachine) Raise(ev LampEvent) error {
+	if m.flags&(fsmLampBusy|fsmLampUntimed) != fsmLampBusy {
+		return &LampStepError{State: m.state, Kind: ev.kind, Err: ErrLampNoStep}
+	}
+	if m.flags&(fsmLampRaised|fsmLampDraining) == 0 {
+		m.dropRaised() // A step that failed may have left some.
+	}
+	m.raised = append(m.raised, ev)
+	m.flags |= fsmLampRaised
+	return nil
+}
+
+// fsmLampMaxRaised is how many events one call of Fire may lead to.
+const fsmLampMaxRaised = 100_000
+
+// handleRaised fires the raised events in order, including those that they raise in turn.
+func (m *LampMachine) handleRaised(ctx context.Context) error {
+	m.flags |= fsmLampDraining
+	defer func() {
+		m.flags &^= fsmLampDraining
+		m.target = m.state // The first event took effect, even if a raised one panics.
+		m.dropRaised()
+	}()
+	var failures []error
+	for i := 0; i < len(m.raised); i++ {
+		queued := len(m.raised)
+		if queued > fsmLampMaxRaised {
+			failures = append(failures, &LampStepError{State: m.state, Kind: m.raised[i].kind, Err: ErrLampRaiseLimit})
+			break
+		}
+		m.flags &^= fsmLampBusy
+		if err := m.Fire(ctx, m.raised[i]); err != nil {
+			failures = append(failures, err)
+			m.raised = m.raised[:queued] // Drop what the failed step raised.
+		}
+	}
+	if failures != nil {
+		return &LampRaisedError{Failures: failures}
+	}
+	return nil
+}
+
+// dropRaised empties the queue. It releases the payloads, and the queue itself if that has grown large.
+func (m *LampMachine) dropRaised() {
+	for i := range m.raised {
+		m.raised[i] = LampEvent{}
+	}
+	m.raised = m.raised[:0]
+	if cap(m.raised) > 64 {
+		m.raised = nil
+	}
+}
+
+// fsmLampCell decides one (state, event) pair. It holds no pointer, so the table costs
+// the garbage collector nothing.
+type fsmLampCell struct {
+	do fsmLampAction
+	to LampState
+	// timers is 0 if the arc stops and starts no time-out. Otherwise it is one more
+	// than the index of the innermost time-out that keeps running.
+	timers fsmLampTimer
+	// branches is the index in fsmLampBranches of the first outcome, if the arc's hook has outcomes.
+	branches uint8
+}
+
+// fsmLampAction says what Fire runs for a pair. Pairs that run the same hooks share one.
+type fsmLampAction uint8
+
+const (
+	fsmLampReject fsmLampAction = iota
+	fsmLampIgnore
+	fsmLampMove  // an arc that only sets the state
+	fsmLampCross // an arc with no hook of its own, whose cell names other hooks or time-outs
+	fsmLampDoDim
+	fsmLampDoBlink
+)
+
+// fsmLampActions names the arc hook that each action calls.
+var fsmLampActions = [6]struct {
+	hook     string
+	outcomes []string
+}{
+	fsmLampDoDim:   {hook: "Dim", outcomes: []string{"dimmed", "busy"}},
+	fsmLampDoBlink: {hook: "Blink"},
+}
+
+// branch returns the target of an outcome, given how many the hook has. It is zero if there is no such outcome.
+func (c fsmLampCell) branch(outcome, count int) fsmLampCell {
+	if outcome < 1 || outcome > count {
+		return fsmLampCell{}
+	}
+	return fsmLampBranches[int(c.branches)+outcome-1]
+}
+
+// fsmLampNumbered converts the results of any hook with outcomes to one type.
+func fsmLampNumbered[O ~uint8 | ~uint16 | ~uint32](outcome O, err error) (int, error) {
+	return int(outcome), err
+}
+
+// chosen returns the name of an outcome, or "" if the action has no such outcome.
+func (a fsmLampAction) chosen(outcome int) string {
+	if outcome < 1 || outcome > len(fsmLampActions[a].outcomes) {
+		return ""
+	}
+	return fsmLampActions[a].outcomes[outcome-1]
+}
+
+// outcomeName is like chosen, but also describes an outcome that is not declared.
+func (a fsmLampAction) outcomeName(outcome int) string {
+	if name := a.chosen(outcome); name != "" {
+		return name
+	}
+	return fmt.Sprintf("%sOutcome(%d)", fsmLampActions[a].hook, outcome)
+}
+
+// String returns the outcome's name.
+func (o LampDimOutcome) String() string { return fsmLampDoDim.outcomeName(int(o)) }
+
+// LampArc is one way in which a state can handle an event.
+type LampArc struct {
+	From LampState
+	Kind LampKind
+	// Hook is "" on an arc without one, and Outcome is "" on a single arc.
+	Hook, Outcome string
+	// To is zero for an outcome that rejects the event.
+	To LampState
+}
+
+// LampArcs returns every arc, once for each of its outcomes.
+func LampArcs() []LampArc {
+	var arcs []LampArc
+	for from := range fsmLampTable {
+		for kind, cell := range fsmLampTable[from] {
+			arc := LampArc{From: LampState(from), Kind: LampKind(kind), Hook: fsmLampActions[cell.do].hook, To: cell.to}
+			if cell.do != fsmLampIgnore && cell.to != 0 {
+				arcs = append(arcs, arc)
+			}
+			for i, outcome := range fsmLampActions[cell.do].outcomes {
+				arc.Outcome = outcome
+				arc.To = fsmLampBranches[int(cell.branches)+i].to
+				arcs = append(arcs, arc)
+			}
+		}
+	}
+	return arcs
+}
+
+// LampTimers runs a machine's time-outs. It is an alias, so that code which knows
+// only the event type can satisfy it.
+type LampTimers = interface {
+	// Start asks for ev to be fired once, after the given time. name is the
+	// same whenever this time-out starts, and no other has it.
+	Start(name string, after time.Duration, ev LampEvent)
+	// Stop means that the named time-out must not fire any more, even if it is already due.
+	Stop(name string)
+}
+
+// RunTimers hands the machine's time-outs to timers, and starts those of the
+// current state. Until then Fire returns [ErrLampNoTimers], so that none is missed.
+// The time-outs of an earlier call are stopped first; nil only stops them.
+func (m *LampMachine) RunTimers(ctx context.Context, timers LampTimers) error {
+	if m.flags&fsmLampBusy != 0 {
+		return fmt.Errorf("machine Lamp: RunTimers in state %v: %w", m.state, ErrLampBusy)
+	}
+	m.flags |= fsmLampBusy | fsmLampUntimed
+	defer func() {
+		m.flags &^= fsmLampBusy
+		if m.timers != nil {
+			m.flags &^= fsmLampUntimed
+		}
+	}()
+	if m.timers != nil {
+		m.stopTimers(fsmLampInnermost[m.state], 0)
+	}
+	m.timers = timers
+	if timers != nil {
+		m.startTimers(ctx, fsmLampInnermost[m.state], 0)
+	}
+	return nil
+}
+
+// ResumeTimers hands the machine's time-outs to timers, which already runs those of the current
+// state. It starts and stops none, and runs no hook. Call it between steps.
+func (m *LampMachine) ResumeTimers(timers LampTimers) {
+	m.timers = timers
+	if timers == nil {
+		m.flags |= fsmLampUntimed
+	} else {
+		m.flags &^= fsmLampUntimed
+	}
+}
+
+// TimeoutNames visits the time-outs that run in the current state, in the order in which they start.
+// It runs no hook. ask is nil if the length is fixed, and otherwise calls the duration hook.
+func (m *LampMachine) TimeoutNames(visit func(name string, ev LampEvent, after time.Duration, ask func(context.Context) time.Duration)) {
+	m.visitTimeouts(fsmLampInnermost[m.state], visit)
+}
+
+// visitTimeouts visits the chain that starts at last, outermost first.
+func (m *LampMachine) visitTimeouts(last fsmLampTimer, visit func(string, LampEvent, time.Duration, func(context.Context) time.Duration)) {
+	if last == 0 {
+		return
+	}
+	t := &fsmLampTimeouts[last]
+	m.visitTimeouts(t.outer, visit)
+	visit(t.name, LampEvent{kind: t.fire}, t.after, m.durationHook(last))
+}
+
+// fsmLampTimer is an index of fsmLampTimeouts, or 0 for none.
+type fsmLampTimer uint8
+
+// fsmLampTimeouts lists the time-outs. Those of one state form a chain, from the innermost outwards.
+var fsmLampTimeouts = [...]struct {
+	name  string
+	fire  LampKind
+	after time.Duration
+	// ask is the duration hook, if the length is not fixed.
+	ask func(LampHooks, context.Context) time.Duration
+	// outer is the time-out that starts just before this one.
+	outer fsmLampTimer
+}{
+	1: {name: "On/Expire", fire: LampKindExpire, after: 1 * time.Hour},
+	2: {name: "Bright/Dim", fire: LampKindDim, ask: LampHooks.Patience, outer: 1},
+	3: {name: "Low/Blink", fire: LampKindBlink, after: 1 * time.Minute, outer: 1},
+}
+
+// fsmLampInnermost has the start of each state's chain.
+var fsmLampInnermost = [fsmLampLastState + 1]fsmLampTimer{
+	LampStateBright: 2,
+	LampStateLow:    3,
+}
+
+// crossTimed takes an arc that stops or starts time-outs.
+func (m *LampMachine) crossTimed(ctx context.Context, end fsmLampCell) {
+	from := m.state
+	kept := end.timers - 1
+	// This is deferred so that the time-outs match the new state even if a hook panics.
+	defer func() {
+		m.stopTimers(fsmLampInnermost[from], kept)
+		m.startTimers(ctx, fsmLampInnermost[end.to], kept)
+	}()
+	m.state = end.to
+}
+
+// stopTimers stops the chain from last up to, but not including, kept.
+func (m *LampMachine) stopTimers(last, kept fsmLampTimer) {
+	for ; last != kept; last = fsmLampTimeouts[last].outer {
+		m.timers.Stop(fsmLampTimeouts[last].name)
+	}
+}
+
+// startTimers starts the chain from last up to, but not including, kept. The outermost starts first.
+func (m *LampMachine) startTimers(ctx context.Context, last, kept fsmLampTimer) {
+	if last == kept {
+		return
+	}
+	// This is deferred so that it happens even if starting an outer time-out panics.
+	defer m.startTimer(ctx, last)
+	m.startTimers(ctx, fsmLampTimeouts[last].outer, kept)
+}
+
+func (m *LampMachine) startTimer(ctx context.Context, index fsmLampTimer) {
+	t := &fsmLampTimeouts[index]
+	after := t.after
+	if t.ask != nil {
+		answered := false
+		defer func() {
+			if !answered {
+				m.askAgainLater(index)
+			}
+		}()
+		after = t.ask(m.hooks, ctx)
+		answered = true
+	}
+	m.timers.Start(t.name, after, LampEvent{kind: t.fire})
+}
+
+// durationHook returns a function that calls a time-out's duration hook, or nil if it has none.
+func (m *LampMachine) durationHook(index fsmLampTimer) func(context.Context) time.Duration {
+	ask := fsmLampTimeouts[index].ask
+	if ask == nil {
+		return nil
+	}
+	return func(ctx context.Context) time.Duration { return ask(m.hooks, ctx) }
+}
+
+// fsmLampDurationRetrier is a [LampTimers] that can take over a time-out whose duration hook has panicked.
+type fsmLampDurationRetrier interface {
+	AskAgain(name string, ev LampEvent, ask func(context.Context) time.Duration)
+}
+
+func (m *LampMachine) askAgainLater(index fsmLampTimer) {
+	if timers, ok := m.timers.(fsmLampDurationRetrier); ok {
+		t := &fsmLampTimeouts[index]
+		timers.AskAgain(t.name, LampEvent{kind: t.fire}, m.durationHook(index))
+	}
+}
+
+// These are the causes of errors. Test for them with errors.Is.
+var (
+	// ErrLampRejected means that the state rejects the event, or that its hook chose to.
+	ErrLampRejected = errors.New("rejected")
+	// ErrLampBusy means that Fire was called during a step.
+	ErrLampBusy = errors.New("a step is already running; from a hook, use Raise")
+	// ErrLampBadOutcome means that a hook returned neither an error nor one of its outcomes.
+	ErrLampBadOutcome = errors.New("returned no declared outcome")
+	// ErrLampNoStep means that Raise was called outside a step.
+	ErrLampNoStep = errors.New("raised outside a step; use Fire")
+	// ErrLampRaiseLimit means that hooks kept raising events. Those still queued were dropped.
+	ErrLampRaiseLimit = errors.New("more than 100,000 events raised from one call of Fire")
+	// ErrLampNoTimers means that the machine has time-outs and nothing runs them.
+	ErrLampNoTimers = errors.New("nothing runs this machine's time-outs; attach it to a dispatcher (runtime/dispatch), give sqlstore its Deadline and Timeouts columns, or call RunTimers")
+	// ErrLampUnknownName means that a name or value is not one of the states or events.
+	ErrLampUnknownName = errors.New("unknown name")
+)
+
+// LampStepError says why an event had no effect. It holds no payload.
+// Do not change one: machines share the errors for rejected events.
+type LampStepError struct {
+	State LampState
+	Kind  LampKind
+	// Hook is the arc's hook, if it ran. Outcome is its choice, if that refused the event.
+	Hook, Outcome string
+	// Err is the hook's own error, or one of the causes above.
+	Err error
+}
+
+func (e *LampStepError) Error() string {
+	where := fmt.Sprintf("machine Lamp: event %v in state %v", e.Kind, e.State)
+	switch {
+	case e.Outcome != "":
+		return fmt.Sprintf("%s: hook %s chose %s: %v", where, e.Hook, e.Outcome, e.Err)
+	case e.Hook != "":
+		return fmt.Sprintf("%s: hook %s: %v", where, e.Hook, e.Err)
+	}
+	return fmt.Sprintf("%s: %v", where, e.Err)
+}
+
+// Unwrap returns Err.
+func (e *LampStepError) Unwrap() error { return e.Err }
+
+// TookEffect returns false.
+func (e *LampStepError) TookEffect() bool { return false }
+
+// LampRaisedError means that the event given to Fire took effect, and events raised
+// after it did not. errors.Is sees their causes, so ask [LampTookEffect] first.
+type LampRaisedError struct {
+	// Failures has a [*LampStepError] for each, in order.
+	Failures []error
+}
+
+func (e *LampRaisedError) Error() string {
+	last := e.Failures[len(e.Failures)-1]
+	if len(e.Failures) > 1 {
+		return fmt.Sprintf("the event took effect, but %d raised events failed, first: %v; last: %v", len(e.Failures), e.Failures[0], last)
+	}
+	return fmt.Sprintf("the event took effect, but a raised event failed: %v", last)
+}
+
+// Unwrap returns Failures.
+func (e *LampRaisedError) Unwrap() []error { return e.Failures }
+
+// TookEffect returns true.
+func (e *LampRaisedError) TookEffect() bool { return true }
+
+// LampTookEffect reports whether the event for which Fire returned err was handled.
+// Unlike errors.As, it is not misled by a hook that fails with another machine's error.
+func LampTookEffect(err error) bool {
+	var outermost interface{ TookEffect() bool }
+	return err == nil || errors.As(err, &outermost) && outermost.TookEffect()
+}
+
+// fsmLampRejections holds the errors for rejected events, so that a rejection allocates nothing.
+// A state's row is built when it is first needed, and never changes after that.
+var fsmLampRejections [fsmLampLastState + 1]atomic.Pointer[[fsmLampLastKind + 1]LampStepError]
+
+// fsmLampRejection returns the error for an event that a state rejects.
+func fsmLampRejection(s LampState, k LampKind) *LampStepError {
+	row := fsmLampRejections[s].Load()
+	if row == nil {
+		row = &[fsmLampLastKind + 1]LampStepError{}
+		for kind := range row {
+			row[kind] = LampStepError{State: s, Kind: LampKind(kind), Err: ErrLampRejected}
+		}
+		// Goroutines that get here together store equal rows, so it does not matter which stays.
+		fsmLampRejections[s].Store(row)
+	}
+	return &row[k]
+}
+
+// fail returns the error for an arc whose hook failed, or chose an outcome that leads to no state.
+func (m *LampMachine) fail(kind LampKind, outcome int, err error) error {
+	do := fsmLampTable[m.state][kind].do
+	failure := &LampStepError{State: m.state, Kind: kind, Hook: fsmLampActions[do].hook, Err: err}
+	if err != nil {
+		return failure
+	}
+	failure.Outcome = do.chosen(outcome)
+	failure.Err = ErrLampRejected
+	if failure.Outcome == "" {
+		failure.Err = ErrLampBadOutcome
+	}
+	return failure
+}
 
 const fsmLampLastState = 3
 
@@ -51,8 +702,9 @@ func ParseLampState(name string) (LampState, error) {
 		return LampStateLow, nil
 	case "Off":
 		return LampStateOff, nil
+	default:
+		return 0, fmt.Errorf("machine Lamp: state %q: %w", name, ErrLampUnknownName)
 	}
-	return 0, fmt.Errorf("machine Lamp: state %q: %w", name, ErrLampUnknownName)
 }
 
 func (s LampState) valid() bool { return s != 0 && int(s) < len(fsmLampStateNames) }
@@ -125,18 +777,6 @@ func (s LampState) Accepts(k LampKind) bool {
 	return s.valid() && k.valid() && fsmLampTable[s][k].do != fsmLampReject
 }
 
-// LampKind tells the events of Lamp apart. The zero value is no event.
-type LampKind uint8
-
-// The events of Lamp. Their numbers change with the machine: store names.
-const (
-	LampKindFlip LampKind = iota + 1
-	LampKindTouch
-	LampKindDim
-	LampKindBlink
-	LampKindExpire
-)
-
 const fsmLampLastKind = 5
 
 var fsmLampEventNames = [fsmLampLastKind + 1]string{
@@ -169,8 +809,9 @@ func ParseLampKind(name string) (LampKind, error) {
 		return LampKindBlink, nil
 	case "Expire":
 		return LampKindExpire, nil
+	default:
+		return 0, fmt.Errorf("machine Lamp: event %q: %w", name, ErrLampUnknownName)
 	}
-	return 0, fmt.Errorf("machine Lamp: event %q: %w", name, ErrLampUnknownName)
 }
 
 func (k LampKind) valid() bool { return k != 0 && int(k) < len(fsmLampEventNames) }
@@ -230,12 +871,6 @@ func (k *LampKind) set(name string) error {
 	return err
 }
 
-// LampEvent is an event of Lamp with its payload. It is a plain value: making
-// and passing one allocates nothing.
-type LampEvent struct {
-	kind LampKind
-}
-
 // Kind returns which event this is.
 func (ev LampEvent) Kind() LampKind { return ev.kind }
 
@@ -244,491 +879,6 @@ func (ev LampEvent) String() string { return ev.kind.String() }
 
 // LogValue gives log/slog the stored name, so that its JSON handler does not print the payload.
 func (ev LampEvent) LogValue() slog.Value { return slog.StringValue(ev.String()) }
-
-// LampEventFlip returns the event Flip.
-func LampEventFlip() LampEvent {
-	return LampEvent{kind: LampKindFlip}
-}
-
-// LampEventTouch returns the event Touch.
-func LampEventTouch() LampEvent {
-	return LampEvent{kind: LampKindTouch}
-}
-
-// LampEventDim returns the event Dim.
-func LampEventDim() LampEvent {
-	return LampEvent{kind: LampKindDim}
-}
-
-// LampEventBlink returns the event Blink.
-func LampEventBlink() LampEvent {
-	return LampEvent{kind: LampKindBlink}
-}
-
-// LampEventExpire returns the event Expire.
-func LampEventExpire() LampEvent {
-	return LampEvent{kind: LampKindExpire}
-}
-
-// LampHooks is the code that Lamp runs. Hooks get the context given to Fire. An
-// error from an arc's hook leaves the state as it was, and Fire returns it wrapped.
-type LampHooks interface {
-	// Patience is called for:
-	//   - starting the time-out of Bright that fires Dim
-	Patience(ctx context.Context) time.Duration
-
-	// Dim is called for:
-	//   - Bright on Dim { dimmed -> Low; busy -> reject }
-	Dim(ctx context.Context) (LampDimOutcome, error)
-
-	// Blink is called for:
-	//   - Low on Blink -> stay
-	Blink(ctx context.Context) error
-}
-
-// LampDimOutcome is what Dim chooses. The zero value is no outcome.
-type LampDimOutcome uint8
-
-// The outcomes of Dim.
-const (
-	LampDimDimmed LampDimOutcome = iota + 1
-	LampDimBusy
-)
-
-// String returns the outcome's name.
-func (o LampDimOutcome) String() string {
-	return fsmLampDoDim.outcomeName(int(o))
-}
-
-// LampMachine is one instance of the state machine Lamp.
-//
-// Lamp has a time-out on a parent, and one on each child.
-//
-// Like a bytes.Buffer, it belongs to one goroutine at a time.
-type LampMachine struct {
-	hooks LampHooks
-	state LampState
-	flags fsmLampFlags
-	// pastHook is set while a step runs what comes after its arc's hook. Only a panic leaves it set.
-	pastHook bool
-	// attached is set while a dispatcher holds the machine.
-	attached  atomic.Bool
-	raised    []LampEvent
-	observers []func(LampStep)
-	byNames   func(from string, ev LampEvent, outcome, to string)
-	timers    LampTimers
-}
-
-// fsmLampFlags holds all that keeps a step off the short path, so that one test rules it out.
-type fsmLampFlags uint8
-
-const (
-	fsmLampBusy     fsmLampFlags = 1 << iota // a step is running
-	fsmLampObserved                          // there are observers
-	fsmLampRaised                            // this step has raised events
-	fsmLampDraining                          // the step is that of a raised event
-	fsmLampUntimed                           // nothing runs the timers
-)
-
-// NewLampMachine returns a machine in LampStateBright. It runs no hook.
-func NewLampMachine(h LampHooks) *LampMachine {
-	return &LampMachine{hooks: h, state: LampStateBright, flags: fsmLampUntimed}
-}
-
-// RestoreLampMachine returns a machine in state s. It runs no hook.
-func RestoreLampMachine(h LampHooks, s LampState) (*LampMachine, error) {
-	if err := s.check(); err != nil {
-		return nil, err
-	}
-	m := NewLampMachine(h)
-	m.state = s
-	return m, nil
-}
-
-// State returns the current state. In an arc's hook or an exit hook, that is
-// still the state being left.
-func (m *LampMachine) State() LampState { return m.state }
-
-// LampStep is an arc that was taken.
-type LampStep struct {
-	From  LampState
-	Event LampEvent
-	// Outcome is the name of the hook's choice, or "" on a single arc.
-	Outcome string
-	To      LampState
-}
-
-// LogValue describes the step to log/slog, without the event's payload.
-func (s LampStep) LogValue() slog.Value {
-	return slog.GroupValue(slog.Any("from", s.From), slog.Any("event", s.Event), slog.String("outcome", s.Outcome), slog.Any("to", s.To))
-}
-
-// Observe adds a function to call after each arc, once its hooks have run.
-// Events that are ignored, are rejected or fail take no arc.
-func (m *LampMachine) Observe(observer func(LampStep)) {
-	m.observers = append(m.observers, observer)
-	m.flags |= fsmLampObserved
-}
-
-// Fire handles one event: the arc's hook, exit hooks, the change of state, enter
-// hooks, observers, and then the events that those raised, oldest first.
-//
-// After a [*LampRaisedError], ev itself took effect. Any other error is a
-// [*LampStepError], and the state is unchanged. [LampTookEffect] tells them apart.
-func (m *LampMachine) Fire(ctx context.Context, ev LampEvent) error {
-	cell := fsmLampTable[m.state][ev.kind]
-	if m.flags&(fsmLampBusy|fsmLampUntimed) != 0 {
-		return m.refuse(ev.kind)
-	}
-	m.flags |= fsmLampBusy
-	m.pastHook = false
-	// Deferred, so that a panic does not leave the machine busy. With many more
-	// returns below, the compiler would no longer make it cheap.
-	defer func() { m.flags &^= fsmLampBusy | fsmLampRaised }()
-
-	var err error
-	end, outcome := cell, 0
-	switch cell.do {
-	case fsmLampReject:
-		err = ErrLampRejected
-	case fsmLampIgnore, fsmLampMove, fsmLampCross:
-	case fsmLampDoDim:
-		outcome, err = fsmLampNumbered(m.hooks.Dim(ctx))
-		end = cell.branch(outcome, 2)
-	case fsmLampDoBlink:
-		err = m.hooks.Blink(ctx)
-	}
-	if err != nil || end.to == 0 {
-		return m.fail(ev.kind, outcome, err)
-	}
-	from := m.state
-	m.pastHook = true
-	if end.timers != 0 {
-		m.crossTimed(ctx, end)
-	} else {
-		m.state = end.to
-	}
-	m.pastHook = false
-	if m.flags != fsmLampBusy {
-		return m.finish(ctx, from, ev, outcome)
-	}
-	return nil
-}
-
-// finish tells the observers of an arc, and handles what has been raised.
-func (m *LampMachine) finish(ctx context.Context, from LampState, ev LampEvent, outcome int) error {
-	do := fsmLampTable[from][ev.kind].do
-	if do == fsmLampIgnore {
-		return nil
-	}
-	m.pastHook = true
-	chosen := do.chosen(outcome)
-	if m.byNames != nil {
-		m.byNames(from.String(), ev, chosen, m.state.String())
-	}
-	for _, observer := range m.observers {
-		observer(LampStep{from, ev, chosen, m.state})
-	}
-	var err error
-	if m.flags&(fsmLampRaised|fsmLampDraining) == fsmLampRaised {
-		err = m.handleRaised(ctx)
-	}
-	m.pastHook = false
-	return err
-}
-
-// Raise queues ev to be handled after the current step, before Fire returns.
-// It is for hooks and observers; elsewhere it returns [ErrLampNoStep].
-func (m *LampMachine) Raise(ev LampEvent) error {
-	if m.flags&(fsmLampBusy|fsmLampUntimed) != fsmLampBusy {
-		return &LampStepError{State: m.state, Kind: ev.kind, Err: ErrLampNoStep}
-	}
-	if m.flags&(fsmLampRaised|fsmLampDraining) == 0 {
-		m.dropRaised() // A step that failed may have left some.
-	}
-	m.raised = append(m.raised, ev)
-	m.flags |= fsmLampRaised
-	return nil
-}
-
-// fsmLampMaxRaised is how many events one call of Fire may lead to.
-const fsmLampMaxRaised = 100_000
-
-func (m *LampMachine) handleRaised(ctx context.Context) error {
-	m.flags |= fsmLampDraining
-	defer func() {
-		m.flags &^= fsmLampDraining
-		m.pastHook = true // Whatever became of the raised events, the first took effect.
-		m.dropRaised()
-	}()
-	var failures []error
-	for i := 0; i < len(m.raised); i++ {
-		queued := len(m.raised)
-		if queued > fsmLampMaxRaised {
-			failures = append(failures, &LampStepError{State: m.state, Kind: m.raised[i].kind, Err: ErrLampRaiseLimit})
-			break
-		}
-		m.flags &^= fsmLampBusy
-		if err := m.Fire(ctx, m.raised[i]); err != nil {
-			failures = append(failures, err)
-			m.raised = m.raised[:queued]
-		}
-	}
-	if failures != nil {
-		return &LampRaisedError{Failures: failures}
-	}
-	return nil
-}
-
-// dropRaised lets go of the payloads, and of a queue that a long chain has grown.
-func (m *LampMachine) dropRaised() {
-	for i := range m.raised {
-		m.raised[i] = LampEvent{}
-	}
-	m.raised = m.raised[:0]
-	if cap(m.raised) > 64 {
-		m.raised = nil
-	}
-}
-
-// LampTimers runs a machine's time-outs. It is an alias, so that code which knows
-// only the event type can satisfy it.
-type LampTimers = interface {
-	// Start asks for ev to be fired once, after the given time. name is the
-	// same whenever this time-out starts, and no other has it.
-	Start(name string, after time.Duration, ev LampEvent)
-	// Stop means that the named time-out must not fire any more, even if it is already due.
-	Stop(name string)
-}
-
-// RunTimers hands the machine's time-outs to timers, and starts those of the
-// current state. Until then Fire returns [ErrLampNoTimers], so that none is missed.
-// The time-outs of an earlier call are stopped first; nil only stops them.
-func (m *LampMachine) RunTimers(ctx context.Context, timers LampTimers) error {
-	if m.flags&fsmLampBusy != 0 {
-		return fmt.Errorf("machine Lamp: RunTimers in state %v: %w", m.state, ErrLampBusy)
-	}
-	m.flags |= fsmLampBusy | fsmLampUntimed
-	defer func() {
-		m.flags &^= fsmLampBusy
-		if m.timers != nil {
-			m.flags &^= fsmLampUntimed
-		}
-	}()
-	if m.timers != nil {
-		m.stopTimers(fsmLampInnermost[m.state], 0)
-	}
-	m.timers = timers
-	if timers != nil {
-		m.startTimers(ctx, fsmLampInnermost[m.state], 0)
-	}
-	return nil
-}
-
-// ResumeTimers hands the machine's time-outs to timers, which already runs those of the current
-// state. It starts and stops none, and runs no hook. Call it between steps.
-func (m *LampMachine) ResumeTimers(timers LampTimers) {
-	m.timers = timers
-	if timers == nil {
-		m.flags |= fsmLampUntimed
-	} else {
-		m.flags &^= fsmLampUntimed
-	}
-}
-
-// TimeoutNames visits the time-outs that run in the current state, in the order in which they start.
-// It runs no hook. ask is nil if the length is fixed, and otherwise calls the duration hook.
-func (m *LampMachine) TimeoutNames(visit func(name string, ev LampEvent, after time.Duration, ask func(context.Context) time.Duration)) {
-	m.visitTimeouts(fsmLampInnermost[m.state], visit)
-}
-
-func (m *LampMachine) visitTimeouts(last fsmLampTimer, visit func(string, LampEvent, time.Duration, func(context.Context) time.Duration)) {
-	if last == 0 {
-		return
-	}
-	t := &fsmLampTimeouts[last]
-	m.visitTimeouts(t.outer, visit)
-	visit(t.name, LampEvent{kind: t.fire}, t.after, m.durationHook(last))
-}
-
-// fsmLampTimer is an index of fsmLampTimeouts, or 0 for none.
-type fsmLampTimer uint8
-
-var fsmLampTimeouts = [...]struct {
-	name  string
-	fire  LampKind
-	after time.Duration
-	ask   func(LampHooks, context.Context) time.Duration
-	// outer starts just before it.
-	outer fsmLampTimer
-}{
-	1: {name: "On/Expire", fire: LampKindExpire, after: 1 * time.Hour},
-	2: {name: "Bright/Dim", fire: LampKindDim, ask: LampHooks.Patience, outer: 1},
-	3: {name: "Low/Blink", fire: LampKindBlink, after: 1 * time.Minute, outer: 1},
-}
-
-// fsmLampInnermost has the last of those that run in each state.
-var fsmLampInnermost = [fsmLampLastState + 1]fsmLampTimer{
-	LampStateBright: 2,
-	LampStateLow:    3,
-}
-
-// crossTimed takes an arc that stops or starts timers.
-func (m *LampMachine) crossTimed(ctx context.Context, end fsmLampCell) {
-	from, kept := m.state, end.timers-1
-	// They move even if a hook panics.
-	defer func() {
-		m.stopTimers(fsmLampInnermost[from], kept)
-		m.startTimers(ctx, fsmLampInnermost[end.to], kept)
-	}()
-	m.state = end.to
-}
-
-func (m *LampMachine) stopTimers(last, kept fsmLampTimer) {
-	for ; last != kept; last = fsmLampTimeouts[last].outer {
-		m.timers.Stop(fsmLampTimeouts[last].name)
-	}
-}
-
-func (m *LampMachine) startTimers(ctx context.Context, last, kept fsmLampTimer) {
-	if last == kept {
-		return
-	}
-	// It starts even if the hook of an outer one panics.
-	defer m.startTimer(ctx, last)
-	m.startTimers(ctx, fsmLampTimeouts[last].outer, kept)
-}
-
-func (m *LampMachine) startTimer(ctx context.Context, index fsmLampTimer) {
-	t := &fsmLampTimeouts[index]
-	after := t.after
-	if t.ask != nil {
-		answered := false
-		defer func() {
-			if !answered {
-				m.askAgainLater(index)
-			}
-		}()
-		after = t.ask(m.hooks, ctx)
-		answered = true
-	}
-	m.timers.Start(t.name, after, LampEvent{kind: t.fire})
-}
-
-// durationHook returns a function that calls a time-out's duration hook, or nil if it has none.
-func (m *LampMachine) durationHook(index fsmLampTimer) func(context.Context) time.Duration {
-	ask := fsmLampTimeouts[index].ask
-	if ask == nil {
-		return nil
-	}
-	return func(ctx context.Context) time.Duration { return ask(m.hooks, ctx) }
-}
-
-// fsmLampAskAgainTimers are [LampTimers] that can take over a time-out whose duration hook has panicked.
-type fsmLampAskAgainTimers interface {
-	AskAgain(name string, ev LampEvent, ask func(context.Context) time.Duration)
-}
-
-func (m *LampMachine) askAgainLater(index fsmLampTimer) {
-	if timers, ok := m.timers.(fsmLampAskAgainTimers); ok {
-		t := &fsmLampTimeouts[index]
-		timers.AskAgain(t.name, LampEvent{kind: t.fire}, m.durationHook(index))
-	}
-}
-
-// Causes to test for with errors.Is.
-var (
-	// ErrLampRejected means that the state rejects the event, or that its hook chose to.
-	ErrLampRejected = errors.New("rejected")
-	// ErrLampBusy means that Fire was called during a step.
-	ErrLampBusy = errors.New("a step is already running; from a hook, use Raise")
-	// ErrLampBadOutcome means that a hook returned neither an error nor one of its outcomes.
-	ErrLampBadOutcome = errors.New("returned no declared outcome")
-	// ErrLampNoStep means that Raise was called outside a step.
-	ErrLampNoStep = errors.New("raised outside a step; use Fire")
-	// ErrLampRaiseLimit means that hooks kept raising events. Those still queued were dropped.
-	ErrLampRaiseLimit = errors.New("more than 100,000 events raised from one call of Fire")
-	// ErrLampNoTimers means that the machine has time-outs and nothing runs them.
-	ErrLampNoTimers = errors.New("nothing runs this machine's time-outs; attach it to a dispatcher (runtime/dispatch), give sqlstore its Deadline and Timeouts columns, or call RunTimers")
-	// ErrLampUnknownName means that a name or value is not one of the states or events.
-	ErrLampUnknownName = errors.New("unknown name")
-)
-
-// LampStepError says why an event had no effect. It holds no payload.
-type LampStepError struct {
-	State LampState
-	Kind  LampKind
-	// Hook is the arc's hook, if it ran. Outcome is its choice, if that refused the event.
-	Hook, Outcome string
-	// Err is the hook's own error, or one of the causes above.
-	Err error
-}
-
-func (e *LampStepError) Error() string {
-	where := fmt.Sprintf("machine Lamp: event %v in state %v", e.Kind, e.State)
-	switch {
-	case e.Outcome != "":
-		return fmt.Sprintf("%s: hook %s chose %s: %v", where, e.Hook, e.Outcome, e.Err)
-	case e.Hook != "":
-		return fmt.Sprintf("%s: hook %s: %v", where, e.Hook, e.Err)
-	}
-	return fmt.Sprintf("%s: %v", where, e.Err)
-}
-
-// Unwrap returns Err.
-func (e *LampStepError) Unwrap() error { return e.Err }
-
-// TookEffect returns false.
-func (e *LampStepError) TookEffect() bool { return false }
-
-// LampRaisedError means that the event given to Fire took effect, and events raised
-// after it did not. errors.Is sees their causes, so ask [LampTookEffect] first.
-type LampRaisedError struct {
-	// Failures has a [*LampStepError] for each, in order.
-	Failures []error
-}
-
-func (e *LampRaisedError) Error() string {
-	last := e.Failures[len(e.Failures)-1]
-	if len(e.Failures) > 1 {
-		return fmt.Sprintf("the event took effect, but %d raised events failed, first: %v; last: %v", len(e.Failures), e.Failures[0], last)
-	}
-	return fmt.Sprintf("the event took effect, but a raised event failed: %v", last)
-}
-
-// Unwrap returns Failures.
-func (e *LampRaisedError) Unwrap() []error { return e.Failures }
-
-// TookEffect returns true.
-func (e *LampRaisedError) TookEffect() bool { return true }
-
-// LampTookEffect reports whether the event for which Fire returned err was handled.
-// Unlike errors.As, it is not misled by a hook that fails with another machine's error.
-func LampTookEffect(err error) bool {
-	var outermost interface{ TookEffect() bool }
-	return err == nil || errors.As(err, &outermost) && outermost.TookEffect()
-}
-
-// refuse explains why no step can start.
-func (m *LampMachine) refuse(kind LampKind) error {
-	if m.flags&fsmLampBusy == 0 {
-		return &LampStepError{State: m.state, Kind: kind, Err: ErrLampNoTimers}
-	}
-	return &LampStepError{State: m.state, Kind: kind, Err: ErrLampBusy}
-}
-
-// fail explains why a step found no target. Without err, the outcome is why.
-func (m *LampMachine) fail(kind LampKind, outcome int, err error) error {
-	do := fsmLampTable[m.state][kind].do
-	failure := &LampStepError{State: m.state, Kind: kind, Hook: fsmLampActions[do].hook, Err: err}
-	if err == nil {
-		failure.Err = ErrLampRejected
-		if failure.Outcome = do.chosen(outcome); failure.Outcome == "" {
-			failure.Err = ErrLampBadOutcome
-		}
-	}
-	return failure
-}
 
 // MarshalJSON writes {"event":NAME,"payload":{...}}, with the stored name, and with no payload if the event has none.
 // A value that would not be read back as it is, such as a function, an error or an unexported field, is an error.
@@ -785,6 +935,7 @@ func fsmLampRepeatsKey(data []byte) bool {
 	return fsmLampNextRepeatsKey(decoder)
 }
 
+// fsmLampNextRepeatsKey reads one value, and reports whether an object in it has a key twice.
 func fsmLampNextRepeatsKey(decoder *json.Decoder) bool {
 	opening, _ := decoder.Token()
 	if opening != json.Delim('{') && opening != json.Delim('[') {
@@ -808,8 +959,8 @@ func fsmLampNextRepeatsKey(decoder *json.Decoder) bool {
 	return false
 }
 
-// The methods below describe the machine in types that need no import of this
-// package. Through them, fsmgen's runtime runs machines of any type.
+// The methods below are for fsmgen's runtime, which runs machines of any type through
+// them. Its package runtime/contract describes them as interfaces.
 
 // AfterUpgradingFsmgenRunGoGenerateV1 does nothing. A runtime that needs newer generated
 // code asks for a higher number, so the compiler tells you to run go generate.
@@ -833,9 +984,9 @@ func (m *LampMachine) Status() (machine, state string, final bool) {
 // ObserveNames sets one more observer, which gets stored names and runs before
 // the others. It replaces that of an earlier call, and nil removes it.
 func (m *LampMachine) ObserveNames(observer func(from string, ev LampEvent, outcome, to string)) {
-	m.byNames = observer
+	m.nameObserver = observer
 	m.flags |= fsmLampObserved
-	if observer == nil && m.observers == nil {
+	if observer == nil && m.observer == nil {
 		m.flags &^= fsmLampObserved
 	}
 }
@@ -849,7 +1000,7 @@ func (m *LampMachine) ArcNames(visit func(from, event, outcome, to string, toFin
 
 // PanicTookEffect reports, after Fire has panicked, whether the event given to it had taken
 // effect. It had if the panic came from anything after the hook of its own arc.
-func (m *LampMachine) PanicTookEffect() bool { return m.pastHook }
+func (m *LampMachine) PanicTookEffect() bool { return m.target != 0 }
 
 // Explain returns the error's stored names, whether the event was rejected, and whether Err is a hook's own.
 func (e *LampStepError) Explain() (state, event, outcome string, rejected, fromHook bool) {
@@ -862,11 +1013,11 @@ func (ev LampEvent) Payload() []any {
 	return nil
 }
 
-// StaysIn reports whether a visit to a state goes on through an arc. It takes stored names,
-// and state may name a leaf, a parent or the machine.
+// StaysIn reports whether the machine remains in state, without leaving it, through an arc.
+// It takes stored names, and state may name a leaf, a parent or the machine.
 //
-// An arc that leaves no state keeps every visit. Any other arc into or out of a final state
-// keeps none, since it stops all time-outs. Otherwise known is false if this machine has no
+// For an arc that leaves no state, the answer is always yes. For any other arc into or out of a
+// final state it is no, since that stops all time-outs. Otherwise known is false if this machine has no
 // such arc, or no such state around the arc's source.
 func (m *LampMachine) StaysIn(from, event, outcome, state string) (stays, known bool) {
 	source, err := ParseLampState(from)
@@ -942,6 +1093,7 @@ var fsmLampReentries = [fsmLampLastKind + 1][]struct {
 	},
 }
 
+// fsmLampReentryDepth looks an arc up in fsmLampReentries.
 func fsmLampReentryDepth(from LampState, kind LampKind, outcome string) (depth int, reenters bool) {
 	for _, arc := range fsmLampReentries[kind] {
 		if arc.first <= from && from <= arc.last && arc.outcome == outcome {
@@ -949,117 +1101,4 @@ func fsmLampReentryDepth(from LampState, kind LampKind, outcome string) (depth i
 		}
 	}
 	return 0, false
-}
-
-// LampArc is one way in which a state can handle an event.
-type LampArc struct {
-	From LampState
-	Kind LampKind
-	// Hook is "" on an arc without one, and Outcome is "" on a single arc.
-	Hook, Outcome string
-	// To is zero for an outcome that rejects the event.
-	To LampState
-}
-
-// LampArcs returns every arc, once for each of its outcomes.
-func LampArcs() []LampArc {
-	var arcs []LampArc
-	for from := range fsmLampTable {
-		for kind, cell := range fsmLampTable[from] {
-			arc := LampArc{From: LampState(from), Kind: LampKind(kind), Hook: fsmLampActions[cell.do].hook, To: cell.to}
-			if cell.do != fsmLampIgnore && cell.to != 0 {
-				arcs = append(arcs, arc)
-			}
-			for i, outcome := range fsmLampActions[cell.do].outcomes {
-				arc.Outcome, arc.To = outcome, fsmLampBranches[int(cell.branches)+i].to
-				arcs = append(arcs, arc)
-			}
-		}
-	}
-	return arcs
-}
-
-// fsmLampAction picks the case of Fire's switch.
-type fsmLampAction uint8
-
-const (
-	fsmLampReject fsmLampAction = iota
-	fsmLampIgnore
-	fsmLampMove  // an arc that only sets the state
-	fsmLampCross // an arc without a hook of its own, past enter hooks, exit hooks or timers
-	fsmLampDoDim
-	fsmLampDoBlink
-)
-
-var fsmLampActions = [...]struct {
-	hook     string
-	outcomes []string
-}{
-	fsmLampCross:   {},
-	fsmLampDoDim:   {hook: "Dim", outcomes: []string{"dimmed", "busy"}},
-	fsmLampDoBlink: {hook: "Blink"},
-}
-
-// chosen returns the name of an outcome, or "" if the action has no such outcome.
-func (a fsmLampAction) chosen(outcome int) string {
-	if outcome < 1 || outcome > len(fsmLampActions[a].outcomes) {
-		return ""
-	}
-	return fsmLampActions[a].outcomes[outcome-1]
-}
-
-// fsmLampCell decides one (state, event) pair. It holds no pointer, so the table costs
-// the garbage collector nothing.
-type fsmLampCell struct {
-	do fsmLampAction
-	to LampState
-	// timers is 0 if the arc stops and starts none, and otherwise one more than the innermost that runs on.
-	timers fsmLampTimer
-	// branches is where a multiple arc's targets start in fsmLampBranches.
-	branches uint8
-}
-
-// fsmLampTable lists the pairs that are not rejected.
-var fsmLampTable = [fsmLampLastState + 1][fsmLampLastKind + 1]fsmLampCell{
-	LampStateBright: {
-		LampKindFlip:   {do: fsmLampCross, to: LampStateOff, timers: 1},
-		LampKindTouch:  {do: fsmLampCross, to: LampStateBright, timers: 2},
-		LampKindDim:    {do: fsmLampDoDim, branches: 0},
-		LampKindExpire: {do: fsmLampCross, to: LampStateOff, timers: 1},
-	},
-	LampStateLow: {
-		LampKindFlip:   {do: fsmLampCross, to: LampStateOff, timers: 1},
-		LampKindTouch:  {do: fsmLampCross, to: LampStateBright, timers: 2},
-		LampKindBlink:  {do: fsmLampDoBlink, to: LampStateLow},
-		LampKindExpire: {do: fsmLampCross, to: LampStateOff, timers: 1},
-	},
-	LampStateOff: {
-		LampKindFlip: {do: fsmLampCross, to: LampStateBright, timers: 1},
-	},
-}
-
-// fsmLampBranches has the target of each outcome. One without a state rejects the event.
-var fsmLampBranches = [...]fsmLampCell{
-	// 0: Dim
-	{to: LampStateLow, timers: 2}, // dimmed
-	{},                            // busy
-}
-
-// branch returns where one of count outcomes leads: nowhere, if it is not declared.
-func (c fsmLampCell) branch(outcome, count int) fsmLampCell {
-	if outcome < 1 || outcome > count {
-		return fsmLampCell{}
-	}
-	return fsmLampBranches[int(c.branches)+outcome-1]
-}
-
-func fsmLampNumbered[O ~uint8 | ~uint16 | ~uint32](outcome O, err error) (int, error) {
-	return int(outcome), err
-}
-
-func (a fsmLampAction) outcomeName(outcome int) string {
-	if name := a.chosen(outcome); name != "" {
-		return name
-	}
-	return fmt.Sprintf("%sOutcome(%d)", fsmLampActions[a].hook, outcome)
 }

@@ -61,7 +61,8 @@ type LampCase struct {
 func RunLampCases(t *testing.T, build func(LampState) (*LampMachine, error), cases []LampCase) {
 	t.Helper()
 	// A row stands for an arc by naming it, or by taking it.
-	named, taken := map[fsmLampArcKey]bool{}, map[fsmLampArcKey]bool{}
+	named := map[fsmLampArcKey]bool{}
+	taken := map[fsmLampArcKey]bool{}
 	ran := 0
 	for _, c := range cases {
 		name := strings.Join(strings.Fields(fmt.Sprintf("%v %v %s %s", c.From, c.Event, c.Outcome, c.Name)), " ")
@@ -85,7 +86,8 @@ func RunLampCases(t *testing.T, build func(LampState) (*LampMachine, error), cas
 	}
 	var missing []string
 	for _, arc := range LampArcs() {
-		if key := (fsmLampArcKey{arc.From, arc.Kind, arc.Outcome}); !named[key] && !taken[key] {
+		key := fsmLampArcKey{arc.From, arc.Kind, arc.Outcome}
+		if !named[key] && !taken[key] {
 			missing = append(missing, fsmLampRowFor(arc))
 		}
 	}
@@ -167,7 +169,8 @@ func (c LampCase) machine(build func(LampState) (*LampMachine, error)) (*LampMac
 func (c LampCase) fire(m *LampMachine) (outcome string, tookArc bool, err error) {
 	m.Observe(func(step LampStep) {
 		if !tookArc {
-			outcome, tookArc = step.Outcome, true
+			outcome = step.Outcome
+			tookArc = true
 		}
 	})
 	ctx := context.Background()
@@ -188,6 +191,7 @@ type fsmLampStillTimers struct{}
 func (fsmLampStillTimers) Start(string, time.Duration, LampEvent) {}
 func (fsmLampStillTimers) Stop(string)                            {}
 
+// fsmLampRowFor returns the Go code of a row for arc, to be pasted into the table.
 func fsmLampRowFor(arc LampArc) string {
 	row := "{From: " + fsmLampStateCode[arc.From] + ", Event: " + fsmLampEventCode[arc.Kind]
 	if arc.Outcome != "" {

@@ -18,12 +18,702 @@ import (
 // MeterState is a state that Meter can be in. The zero value is no state.
 type MeterState uint8
 
-// The states of Meter. Their numbers change with the machine: store names.
+// The states of Meter. Their numbers change when the machine is edited, so store their names.
 const (
 	MeterStateLow MeterState = iota + 1
 	MeterStateHigh
 	MeterStateClosed
 )
+
+// MeterKind tells the events of Meter apart. The zero value is no event.
+type MeterKind uint8
+
+// The events of Meter. Their numbers change when the machine is edited, so store their names.
+const (
+	MeterKindFee MeterKind = iota + 1
+	MeterKindNotify
+	MeterKindExpire
+	MeterKindShut
+)
+
+// MeterEvent is an event of Meter with its payload. It is a plain value: making
+// and passing one allocates nothing.
+type MeterEvent struct {
+	kind MeterKind
+}
+
+// MeterEventFee returns the event Fee.
+func MeterEventFee() MeterEvent {
+	return MeterEvent{kind: MeterKindFee}
+}
+
+// MeterEventNotify returns the event Notify.
+func MeterEventNotify() MeterEvent {
+	return MeterEvent{kind: MeterKindNotify}
+}
+
+// MeterEventExpire returns the event Expire.
+func MeterEventExpire() MeterEvent {
+	return MeterEvent{kind: MeterKindExpire}
+}
+
+// MeterEventShut returns the event Shut.
+func MeterEventShut() MeterEvent {
+	return MeterEvent{kind: MeterKindShut}
+}
+
+// MeterHooks is the code that Meter runs. Hooks get the context given to Fire. An
+// error from an arc's hook leaves the state as it was, and Fire returns it wrapped.
+type MeterHooks interface {
+	// Charge is called for:
+	//   - Low, High on Fee { same -> stay; higher -> High }
+	Charge(ctx context.Context) (MeterChargeOutcome, error)
+
+	// Notify is called for:
+	//   - Low, High on Notify -> stay
+	Notify(ctx context.Context) error
+
+	// LeaveLow is called for:
+	//   - leaving Low
+	LeaveLow(ctx context.Context)
+
+	// EnterHigh is called for:
+	//   - entering High
+	EnterHigh(ctx context.Context)
+
+	// Grace is called for:
+	//   - starting the time-out of High that fires Expire
+	Grace(ctx context.Context) time.Duration
+}
+
+// MeterChargeOutcome is what Charge chooses. The zero value is no outcome.
+type MeterChargeOutcome uint8
+
+// The outcomes of Charge.
+const (
+	MeterChargeSame MeterChargeOutcome = iota + 1
+	MeterChargeHigher
+)
+
+// fsmMeterTable is the transition table. For each state and event, "do" names the hooks
+// that run, and "to" is the next state. A pair that is not listed is rejected.
+// The type fsmMeterCell describes every field.
+var fsmMeterTable = [fsmMeterLastState + 1][fsmMeterLastKind + 1]fsmMeterCell{
+	MeterStateLow: {
+		MeterKindFee:    {do: fsmMeterDoCharge, branches: 0}, // same -> Low; higher -> High
+		MeterKindNotify: {do: fsmMeterDoNotify, to: MeterStateLow},
+		MeterKindExpire: {do: fsmMeterCross, to: MeterStateClosed, exit: 1, timers: 1},
+		MeterKindShut:   {do: fsmMeterCross, to: MeterStateClosed, exit: 1, timers: 1},
+	},
+	MeterStateHigh: {
+		MeterKindFee:    {do: fsmMeterDoCharge, branches: 2}, // same -> High; higher -> High
+		MeterKindNotify: {do: fsmMeterDoNotify, to: MeterStateHigh},
+		MeterKindExpire: {do: fsmMeterCross, to: MeterStateClosed, timers: 1},
+		MeterKindShut:   {do: fsmMeterCross, to: MeterStateClosed, timers: 1},
+	},
+}
+
+// fsmMeterBranches has the target of each outcome. An entry without a state rejects the event.
+var fsmMeterBranches = [...]fsmMeterCell{
+	// Charge
+	0: {to: MeterStateLow},                                // same
+	1: {to: MeterStateHigh, exit: 1, enter: 1, timers: 2}, // higher
+	// Charge
+	2: {to: MeterStateHigh}, // same
+	3: {to: MeterStateHigh}, // higher
+}
+
+// ----------------------------------------------------------------------------
+// The declarations above describe Meter. The rest of this file is the machinery
+// that runs it, which works in the same way for every machine.
+// ----------------------------------------------------------------------------
+
+// MeterMachine is one instance of the state machine Meter.
+//
+// Meter has a time-out whose arcs all end inside the parent that holds it.
+//
+// Like a bytes.Buffer, it belongs to one goroutine at a time.
+type MeterMachine struct {
+	hooks MeterHooks
+	state MeterState
+	// target is the step's next state, from the moment that the event takes effect until
+	// the step ends. At other times it is zero, unless a panic has cut the step short.
+	target MeterState
+	flags  fsmMeterFlags
+	// attached is set while a dispatcher holds the machine.
+	attached atomic.Bool
+	// raised holds the events that wait for the current step to end.
+	raised []MeterEvent
+	// observer calls every function given to Observe, and nameObserver is from ObserveNames.
+	observer     func(MeterStep)
+	nameObserver func(from string, ev MeterEvent, outcome, to string)
+	timers       MeterTimers
+}
+
+// fsmMeterFlags holds the conditions that make a step do extra work, so that Fire can rule them all out with one test.
+type fsmMeterFlags uint8
+
+const (
+	fsmMeterBusy     fsmMeterFlags = 1 << iota // a step is running
+	fsmMeterObserved                           // there are observers
+	fsmMeterRaised                             // this step has raised events
+	fsmMeterDraining                           // this step handles a raised event
+	fsmMeterUntimed                            // nothing runs the time-outs
+)
+
+// NewMeterMachine returns a machine in MeterStateLow. It runs no hook.
+func NewMeterMachine(h MeterHooks) *MeterMachine {
+	return &MeterMachine{hooks: h, state: MeterStateLow, flags: fsmMeterUntimed}
+}
+
+// RestoreMeterMachine returns a machine in state s. It runs no hook.
+func RestoreMeterMachine(h MeterHooks, s MeterState) (*MeterMachine, error) {
+	if err := s.check(); err != nil {
+		return nil, err
+	}
+	m := NewMeterMachine(h)
+	m.state = s
+	return m, nil
+}
+
+// State returns the current state. In an arc's hook or an exit hook, that is
+// still the state being left.
+func (m *MeterMachine) State() MeterState { return m.state }
+
+// MeterStep is an arc that was taken.
+type MeterStep struct {
+	From  MeterState
+	Event MeterEvent
+	// Outcome is the name of the hook's choice, or "" on a single arc.
+	Outcome string
+	To      MeterState
+}
+
+// LogValue describes the step to log/slog, without the event's payload.
+func (s MeterStep) LogValue() slog.Value {
+	return slog.GroupValue(slog.Any("from", s.From), slog.Any("event", s.Event), slog.String("outcome", s.Outcome), slog.Any("to", s.To))
+}
+
+// Observe adds a function to call after each arc, once its hooks have run.
+// Events that are ignored, are rejected or fail take no arc.
+func (m *MeterMachine) Observe(observer func(MeterStep)) {
+	earlier := m.observer
+	if earlier == nil {
+		m.observer = observer
+	} else {
+		m.observer = func(step MeterStep) {
+			earlier(step)
+			observer(step)
+		}
+	}
+	m.flags |= fsmMeterObserved
+}
+
+// Fire handles one event: the arc's hook, exit hooks, the change of state, enter
+// hooks, observers, and then the events that those raised, oldest first.
+//
+// After a [*MeterRaisedError], ev itself took effect. Any other error is a
+// [*MeterStepError], and the state is unchanged. [MeterTookEffect] tells them apart.
+func (m *MeterMachine) Fire(ctx context.Context, ev MeterEvent) error {
+	from := m.state
+	cell := fsmMeterTable[from][ev.kind]
+	if m.flags&fsmMeterBusy != 0 {
+		return &MeterStepError{State: from, Kind: ev.kind, Err: ErrMeterBusy}
+	}
+	if m.flags&fsmMeterUntimed != 0 {
+		return &MeterStepError{State: from, Kind: ev.kind, Err: ErrMeterNoTimers}
+	}
+	if cell.do == fsmMeterReject {
+		return fsmMeterRejection(from, ev.kind)
+	}
+
+	m.flags |= fsmMeterBusy
+	m.target = 0
+	// This is deferred so that the machine can still be used after a panic.
+	defer func() {
+		m.flags &^= fsmMeterBusy | fsmMeterRaised
+		if m.target != 0 {
+			m.state = m.target // The arc is taken even if an exit hook panics.
+		}
+	}()
+
+	var err error
+	end := cell // A hook's outcome replaces this with one of the branches.
+	outcome := 0
+	switch cell.do {
+	case fsmMeterIgnore, fsmMeterMove, fsmMeterCross:
+	case fsmMeterDoCharge:
+		outcome, err = fsmMeterNumbered(m.hooks.Charge(ctx))
+		end = cell.branch(outcome, 2)
+	case fsmMeterDoNotify:
+		err = m.hooks.Notify(ctx)
+	}
+	if err != nil || end.to == 0 {
+		return m.fail(ev.kind, outcome, err)
+	}
+	m.target = end.to
+	if end.timers != 0 {
+		m.crossTimed(ctx, end)
+	} else {
+		if end.exit != 0 {
+			m.exit(ctx, end.exit)
+		}
+		m.state = end.to
+		if end.enter != 0 {
+			m.enter(ctx, end.enter)
+		}
+	}
+
+	if m.flags != fsmMeterBusy && cell.do != fsmMeterIgnore {
+		chosen := cell.do.chosen(outcome)
+		if m.nameObserver != nil {
+			m.nameObserver(from.String(), ev, chosen, m.state.String())
+		}
+		if m.observer != nil {
+			m.observer(MeterStep{from, ev, chosen, m.state})
+		}
+		if m.flags&(fsmMeterRaised|fsmMeterDraining) == fsmMeterRaised {
+			err = m.handleRaised(ctx)
+		}
+	}
+	m.target = 0
+	return err
+}
+
+// Raise queues ev to be handled after the current step, before Fire returns.
+// It is for hooks and observers; elsewhere it returns [ErrMeterNoStep].
+func (m *MeterMachine) Raise(ev MeterEvent) error {
+	if m.flags&(fsmMeterBusy|fsmMeterUntimed) != fsmMeterBusy {
+		return &MeterStepError{State: m.state, Kind: ev.kind, Err: ErrMeterNoStep}
+	}
+	if m.flags&(fsmMeterRaised|fsmMeterDraining) == 0 {
+		m.dropRaised() // A step that failed may have left some.
+	}
+	m.raised = append(m.raised, ev)
+	m.flags |= fsmMeterRaised
+	return nil
+}
+
+// fsmMeterMaxRaised is how many events one call of Fire may lead to.
+const fsmMeterMaxRaised = 100_000
+
+// handleRaised fires the raised events in order, including those that they raise in turn.
+func (m *MeterMachine) handleRaised(ctx context.Context) error {
+	m.flags |= fsmMeterDraining
+	defer func() {
+		m.flags &^= fsmMeterDraining
+		m.target = m.state // The first event took effect, even if a raised one panics.
+		m.dropRaised()
+	}()
+	var failures []error
+	for i := 0; i < len(m.raised); i++ {
+		queued := len(m.raised)
+		if queued > fsmMeterMaxRaised {
+			failures = append(failures, &MeterStepError{State: m.state, Kind: m.raised[i].kind, Err: ErrMeterRaiseLimit})
+			break
+		}
+		m.flags &^= fsmMeterBusy
+		if err := m.Fire(ctx, m.raised[i]); err != nil {
+			failures = append(failures, err)
+			m.raised = m.raised[:queued] // Drop what the failed step raised.
+		}
+	}
+	if failures != nil {
+		return &MeterRaisedError{Failures: failures}
+	}
+	return nil
+}
+
+// dropRaised empties the queue. It releases the payloads, and the queue itself if that has grown large.
+func (m *MeterMachine) dropRaised() {
+	for i := range m.raised {
+		m.raised[i] = MeterEvent{}
+	}
+	m.raised = m.raised[:0]
+	if cap(m.raised) > 64 {
+		m.raised = nil
+	}
+}
+
+// fsmMeterCell decides one (state, event) pair. It holds no pointer, so the table costs
+// the garbage collector nothing.
+type fsmMeterCell struct {
+	do fsmMeterAction
+	to MeterState
+	// exit is the number of the sequence of exit hooks to run after the action, or 0.
+	exit uint8
+	// enter is the number of the sequence of enter hooks to run after the action, or 0.
+	enter uint8
+	// timers is 0 if the arc stops and starts no time-out. Otherwise it is one more
+	// than the index of the innermost time-out that keeps running.
+	timers fsmMeterTimer
+	// branches is the index in fsmMeterBranches of the first outcome, if the arc's hook has outcomes.
+	branches uint8
+}
+
+// fsmMeterAction says what Fire runs for a pair. Pairs that run the same hooks share one.
+type fsmMeterAction uint8
+
+const (
+	fsmMeterReject fsmMeterAction = iota
+	fsmMeterIgnore
+	fsmMeterMove  // an arc that only sets the state
+	fsmMeterCross // an arc with no hook of its own, whose cell names other hooks or time-outs
+	fsmMeterDoCharge
+	fsmMeterDoNotify
+)
+
+// fsmMeterActions names the arc hook that each action calls.
+var fsmMeterActions = [6]struct {
+	hook     string
+	outcomes []string
+}{
+	fsmMeterDoCharge: {hook: "Charge", outcomes: []string{"same", "higher"}},
+	fsmMeterDoNotify: {hook: "Notify"},
+}
+
+// branch returns the target of an outcome, given how many the hook has. It is zero if there is no such outcome.
+func (c fsmMeterCell) branch(outcome, count int) fsmMeterCell {
+	if outcome < 1 || outcome > count {
+		return fsmMeterCell{}
+	}
+	return fsmMeterBranches[int(c.branches)+outcome-1]
+}
+
+// fsmMeterNumbered converts the results of any hook with outcomes to one type.
+func fsmMeterNumbered[O ~uint8 | ~uint16 | ~uint32](outcome O, err error) (int, error) {
+	return int(outcome), err
+}
+
+// chosen returns the name of an outcome, or "" if the action has no such outcome.
+func (a fsmMeterAction) chosen(outcome int) string {
+	if outcome < 1 || outcome > len(fsmMeterActions[a].outcomes) {
+		return ""
+	}
+	return fsmMeterActions[a].outcomes[outcome-1]
+}
+
+// outcomeName is like chosen, but also describes an outcome that is not declared.
+func (a fsmMeterAction) outcomeName(outcome int) string {
+	if name := a.chosen(outcome); name != "" {
+		return name
+	}
+	return fmt.Sprintf("%sOutcome(%d)", fsmMeterActions[a].hook, outcome)
+}
+
+// String returns the outcome's name.
+func (o MeterChargeOutcome) String() string { return fsmMeterDoCharge.outcomeName(int(o)) }
+
+// MeterArc is one way in which a state can handle an event.
+type MeterArc struct {
+	From MeterState
+	Kind MeterKind
+	// Hook is "" on an arc without one, and Outcome is "" on a single arc.
+	Hook, Outcome string
+	// To is zero for an outcome that rejects the event.
+	To MeterState
+}
+
+// MeterArcs returns every arc, once for each of its outcomes.
+func MeterArcs() []MeterArc {
+	var arcs []MeterArc
+	for from := range fsmMeterTable {
+		for kind, cell := range fsmMeterTable[from] {
+			arc := MeterArc{From: MeterState(from), Kind: MeterKind(kind), Hook: fsmMeterActions[cell.do].hook, To: cell.to}
+			if cell.do != fsmMeterIgnore && cell.to != 0 {
+				arcs = append(arcs, arc)
+			}
+			for i, outcome := range fsmMeterActions[cell.do].outcomes {
+				arc.Outcome = outcome
+				arc.To = fsmMeterBranches[int(cell.branches)+i].to
+				arcs = append(arcs, arc)
+			}
+		}
+	}
+	return arcs
+}
+
+// exit runs the sequence of exit hooks that has the given number in the table.
+func (m *MeterMachine) exit(ctx context.Context, sequence uint8) {
+	switch sequence {
+	case 1:
+		m.hooks.LeaveLow(ctx)
+	default:
+	}
+}
+
+// enter runs the sequence of enter hooks that has the given number in the table.
+func (m *MeterMachine) enter(ctx context.Context, sequence uint8) {
+	switch sequence {
+	case 1:
+		m.hooks.EnterHigh(ctx)
+	default:
+	}
+}
+
+// MeterTimers runs a machine's time-outs. It is an alias, so that code which knows
+// only the event type can satisfy it.
+type MeterTimers = interface {
+	// Start asks for ev to be fired once, after the given time. name is the
+	// same whenever this time-out starts, and no other has it.
+	Start(name string, after time.Duration, ev MeterEvent)
+	// Stop means that the named time-out must not fire any more, even if it is already due.
+	Stop(name string)
+}
+
+// RunTimers hands the machine's time-outs to timers, and starts those of the
+// current state. Until then Fire returns [ErrMeterNoTimers], so that none is missed.
+// The time-outs of an earlier call are stopped first; nil only stops them.
+func (m *MeterMachine) RunTimers(ctx context.Context, timers MeterTimers) error {
+	if m.flags&fsmMeterBusy != 0 {
+		return fmt.Errorf("machine Meter: RunTimers in state %v: %w", m.state, ErrMeterBusy)
+	}
+	m.flags |= fsmMeterBusy | fsmMeterUntimed
+	defer func() {
+		m.flags &^= fsmMeterBusy
+		if m.timers != nil {
+			m.flags &^= fsmMeterUntimed
+		}
+	}()
+	if m.timers != nil {
+		m.stopTimers(fsmMeterInnermost[m.state], 0)
+	}
+	m.timers = timers
+	if timers != nil {
+		m.startTimers(ctx, fsmMeterInnermost[m.state], 0)
+	}
+	return nil
+}
+
+// ResumeTimers hands the machine's time-outs to timers, which already runs those of the current
+// state. It starts and stops none, and runs no hook. Call it between steps.
+func (m *MeterMachine) ResumeTimers(timers MeterTimers) {
+	m.timers = timers
+	if timers == nil {
+		m.flags |= fsmMeterUntimed
+	} else {
+		m.flags &^= fsmMeterUntimed
+	}
+}
+
+// TimeoutNames visits the time-outs that run in the current state, in the order in which they start.
+// It runs no hook. ask is nil if the length is fixed, and otherwise calls the duration hook.
+func (m *MeterMachine) TimeoutNames(visit func(name string, ev MeterEvent, after time.Duration, ask func(context.Context) time.Duration)) {
+	m.visitTimeouts(fsmMeterInnermost[m.state], visit)
+}
+
+// visitTimeouts visits the chain that starts at last, outermost first.
+func (m *MeterMachine) visitTimeouts(last fsmMeterTimer, visit func(string, MeterEvent, time.Duration, func(context.Context) time.Duration)) {
+	if last == 0 {
+		return
+	}
+	t := &fsmMeterTimeouts[last]
+	m.visitTimeouts(t.outer, visit)
+	visit(t.name, MeterEvent{kind: t.fire}, t.after, m.durationHook(last))
+}
+
+// fsmMeterTimer is an index of fsmMeterTimeouts, or 0 for none.
+type fsmMeterTimer uint8
+
+// fsmMeterTimeouts lists the time-outs. Those of one state form a chain, from the innermost outwards.
+var fsmMeterTimeouts = [...]struct {
+	name  string
+	fire  MeterKind
+	after time.Duration
+	// ask is the duration hook, if the length is not fixed.
+	ask func(MeterHooks, context.Context) time.Duration
+	// outer is the time-out that starts just before this one.
+	outer fsmMeterTimer
+}{
+	1: {name: "Open/Fee", fire: MeterKindFee, after: 1 * time.Minute},
+	2: {name: "High/Expire", fire: MeterKindExpire, ask: MeterHooks.Grace, outer: 1},
+}
+
+// fsmMeterInnermost has the start of each state's chain.
+var fsmMeterInnermost = [fsmMeterLastState + 1]fsmMeterTimer{
+	MeterStateLow:  1,
+	MeterStateHigh: 2,
+}
+
+// crossTimed takes an arc that stops or starts time-outs.
+func (m *MeterMachine) crossTimed(ctx context.Context, end fsmMeterCell) {
+	from := m.state
+	kept := end.timers - 1
+	// This is deferred so that the time-outs match the new state even if a hook panics.
+	defer func() {
+		m.state = end.to
+		m.stopTimers(fsmMeterInnermost[from], kept)
+		m.startTimers(ctx, fsmMeterInnermost[end.to], kept)
+	}()
+	if end.exit != 0 {
+		m.exit(ctx, end.exit)
+	}
+	m.state = end.to
+	if end.enter != 0 {
+		m.enter(ctx, end.enter)
+	}
+}
+
+// stopTimers stops the chain from last up to, but not including, kept.
+func (m *MeterMachine) stopTimers(last, kept fsmMeterTimer) {
+	for ; last != kept; last = fsmMeterTimeouts[last].outer {
+		m.timers.Stop(fsmMeterTimeouts[last].name)
+	}
+}
+
+// startTimers starts the chain from last up to, but not including, kept. The outermost starts first.
+func (m *MeterMachine) startTimers(ctx context.Context, last, kept fsmMeterTimer) {
+	if last == kept {
+		return
+	}
+	// This is deferred so that it happens even if starting an outer time-out panics.
+	defer m.startTimer(ctx, last)
+	m.startTimers(ctx, fsmMeterTimeouts[last].outer, kept)
+}
+
+func (m *MeterMachine) startTimer(ctx context.Context, index fsmMeterTimer) {
+	t := &fsmMeterTimeouts[index]
+	after := t.after
+	if t.ask != nil {
+		answered := false
+		defer func() {
+			if !answered {
+				m.askAgainLater(index)
+			}
+		}()
+		after = t.ask(m.hooks, ctx)
+		answered = true
+	}
+	m.timers.Start(t.name, after, MeterEvent{kind: t.fire})
+}
+
+// durationHook returns a function that calls a time-out's duration hook, or nil if it has none.
+func (m *MeterMachine) durationHook(index fsmMeterTimer) func(context.Context) time.Duration {
+	ask := fsmMeterTimeouts[index].ask
+	if ask == nil {
+		return nil
+	}
+	return func(ctx context.Context) time.Duration { return ask(m.hooks, ctx) }
+}
+
+// fsmMeterDurationRetrier is a [MeterTimers] that can take over a time-out whose duration hook has panicked.
+type fsmMeterDurationRetrier interface {
+	AskAgain(name string, ev MeterEvent, ask func(context.Context) time.Duration)
+}
+
+func (m *MeterMachine) askAgainLater(index fsmMeterTimer) {
+	if timers, ok := m.timers.(fsmMeterDurationRetrier); ok {
+		t := &fsmMeterTimeouts[index]
+		timers.AskAgain(t.name, MeterEvent{kind: t.fire}, m.durationHook(index))
+	}
+}
+
+// These are the causes of errors. Test for them with errors.Is.
+var (
+	// ErrMeterRejected means that the state rejects the event, or that its hook chose to.
+	ErrMeterRejected = errors.New("rejected")
+	// ErrMeterBusy means that Fire was called during a step.
+	ErrMeterBusy = errors.New("a step is already running; from a hook, use Raise")
+	// ErrMeterBadOutcome means that a hook returned neither an error nor one of its outcomes.
+	ErrMeterBadOutcome = errors.New("returned no declared outcome")
+	// ErrMeterNoStep means that Raise was called outside a step.
+	ErrMeterNoStep = errors.New("raised outside a step; use Fire")
+	// ErrMeterRaiseLimit means that hooks kept raising events. Those still queued were dropped.
+	ErrMeterRaiseLimit = errors.New("more than 100,000 events raised from one call of Fire")
+	// ErrMeterNoTimers means that the machine has time-outs and nothing runs them.
+	ErrMeterNoTimers = errors.New("nothing runs this machine's time-outs; attach it to a dispatcher (runtime/dispatch), give sqlstore its Deadline and Timeouts columns, or call RunTimers")
+	// ErrMeterUnknownName means that a name or value is not one of the states or events.
+	ErrMeterUnknownName = errors.New("unknown name")
+)
+
+// MeterStepError says why an event had no effect. It holds no payload.
+// Do not change one: machines share the errors for rejected events.
+type MeterStepError struct {
+	State MeterState
+	Kind  MeterKind
+	// Hook is the arc's hook, if it ran. Outcome is its choice, if that refused the event.
+	Hook, Outcome string
+	// Err is the hook's own error, or one of the causes above.
+	Err error
+}
+
+func (e *MeterStepError) Error() string {
+	where := fmt.Sprintf("machine Meter: event %v in state %v", e.Kind, e.State)
+	switch {
+	case e.Outcome != "":
+		return fmt.Sprintf("%s: hook %s chose %s: %v", where, e.Hook, e.Outcome, e.Err)
+	case e.Hook != "":
+		return fmt.Sprintf("%s: hook %s: %v", where, e.Hook, e.Err)
+	}
+	return fmt.Sprintf("%s: %v", where, e.Err)
+}
+
+// Unwrap returns Err.
+func (e *MeterStepError) Unwrap() error { return e.Err }
+
+// TookEffect returns false.
+func (e *MeterStepError) TookEffect() bool { return false }
+
+// MeterRaisedError means that the event given to Fire took effect, and events raised
+// after it did not. errors.Is sees their causes, so ask [MeterTookEffect] first.
+type MeterRaisedError struct {
+	// Failures has a [*MeterStepError] for each, in order.
+	Failures []error
+}
+
+func (e *MeterRaisedError) Error() string {
+	last := e.Failures[len(e.Failures)-1]
+	if len(e.Failures) > 1 {
+		return fmt.Sprintf("the event took effect, but %d raised events failed, first: %v; last: %v", len(e.Failures), e.Failures[0], last)
+	}
+	return fmt.Sprintf("the event took effect, but a raised event failed: %v", last)
+}
+
+// Unwrap returns Failures.
+func (e *MeterRaisedError) Unwrap() []error { return e.Failures }
+
+// TookEffect returns true.
+func (e *MeterRaisedError) TookEffect() bool { return true }
+
+// MeterTookEffect reports whether the event for which Fire returned err was handled.
+// Unlike errors.As, it is not misled by a hook that fails with another machine's error.
+func MeterTookEffect(err error) bool {
+	var outermost interface{ TookEffect() bool }
+	return err == nil || errors.As(err, &outermost) && outermost.TookEffect()
+}
+
+// fsmMeterRejections holds the errors for rejected events, so that a rejection allocates nothing.
+// A state's row is built when it is first needed, and never changes after that.
+var fsmMeterRejections [fsmMeterLastState + 1]atomic.Pointer[[fsmMeterLastKind + 1]MeterStepError]
+
+// fsmMeterRejection returns the error for an event that a state rejects.
+func fsmMeterRejection(s MeterState, k MeterKind) *MeterStepError {
+	row := fsmMeterRejections[s].Load()
+	if row == nil {
+		row = &[fsmMeterLastKind + 1]MeterStepError{}
+		for kind := range row {
+			row[kind] = MeterStepError{State: s, Kind: MeterKind(kind), Err: ErrMeterRejected}
+		}
+		// Goroutines that get here together store equal rows, so it does not matter which stays.
+		fsmMeterRejections[s].Store(row)
+	}
+	return &row[k]
+}
+
+// fail returns the error for an arc whose hook failed, or chose an outcome that leads to no state.
+func (m *MeterMachine) fail(kind MeterKind, outcome int, err error) error {
+	do := fsmMeterTable[m.state][kind].do
+	failure := &MeterStepError{State: m.state, Kind: kind, Hook: fsmMeterActions[do].hook, Err: err}
+	if err != nil {
+		return failure
+	}
+	failure.Outcome = do.chosen(outcome)
+	failure.Err = ErrMeterRejected
+	if failure.Outcome == "" {
+		failure.Err = ErrMeterBadOutcome
+	}
+	return failure
+}
 
 const fsmMeterLastState = 3
 
@@ -51,8 +741,9 @@ func ParseMeterState(name string) (MeterState, error) {
 		return MeterStateHigh, nil
 	case "Closed":
 		return MeterStateClosed, nil
+	default:
+		return 0, fmt.Errorf("machine Meter: state %q: %w", name, ErrMeterUnknownName)
 	}
-	return 0, fmt.Errorf("machine Meter: state %q: %w", name, ErrMeterUnknownName)
 }
 
 func (s MeterState) valid() bool { return s != 0 && int(s) < len(fsmMeterStateNames) }
@@ -125,17 +816,6 @@ func (s MeterState) Accepts(k MeterKind) bool {
 	return s.valid() && k.valid() && fsmMeterTable[s][k].do != fsmMeterReject
 }
 
-// MeterKind tells the events of Meter apart. The zero value is no event.
-type MeterKind uint8
-
-// The events of Meter. Their numbers change with the machine: store names.
-const (
-	MeterKindFee MeterKind = iota + 1
-	MeterKindNotify
-	MeterKindExpire
-	MeterKindShut
-)
-
 const fsmMeterLastKind = 4
 
 var fsmMeterEventNames = [fsmMeterLastKind + 1]string{
@@ -165,8 +845,9 @@ func ParseMeterKind(name string) (MeterKind, error) {
 		return MeterKindExpire, nil
 	case "Shut":
 		return MeterKindShut, nil
+	default:
+		return 0, fmt.Errorf("machine Meter: event %q: %w", name, ErrMeterUnknownName)
 	}
-	return 0, fmt.Errorf("machine Meter: event %q: %w", name, ErrMeterUnknownName)
 }
 
 func (k MeterKind) valid() bool { return k != 0 && int(k) < len(fsmMeterEventNames) }
@@ -226,12 +907,6 @@ func (k *MeterKind) set(name string) error {
 	return err
 }
 
-// MeterEvent is an event of Meter with its payload. It is a plain value: making
-// and passing one allocates nothing.
-type MeterEvent struct {
-	kind MeterKind
-}
-
 // Kind returns which event this is.
 func (ev MeterEvent) Kind() MeterKind { return ev.kind }
 
@@ -240,525 +915,6 @@ func (ev MeterEvent) String() string { return ev.kind.String() }
 
 // LogValue gives log/slog the stored name, so that its JSON handler does not print the payload.
 func (ev MeterEvent) LogValue() slog.Value { return slog.StringValue(ev.String()) }
-
-// MeterEventFee returns the event Fee.
-func MeterEventFee() MeterEvent {
-	return MeterEvent{kind: MeterKindFee}
-}
-
-// MeterEventNotify returns the event Notify.
-func MeterEventNotify() MeterEvent {
-	return MeterEvent{kind: MeterKindNotify}
-}
-
-// MeterEventExpire returns the event Expire.
-func MeterEventExpire() MeterEvent {
-	return MeterEvent{kind: MeterKindExpire}
-}
-
-// MeterEventShut returns the event Shut.
-func MeterEventShut() MeterEvent {
-	return MeterEvent{kind: MeterKindShut}
-}
-
-// MeterHooks is the code that Meter runs. Hooks get the context given to Fire. An
-// error from an arc's hook leaves the state as it was, and Fire returns it wrapped.
-type MeterHooks interface {
-	// Charge is called for:
-	//   - Low, High on Fee { same -> stay; higher -> High }
-	Charge(ctx context.Context) (MeterChargeOutcome, error)
-
-	// Notify is called for:
-	//   - Low, High on Notify -> stay
-	Notify(ctx context.Context) error
-
-	// LeaveLow is called for:
-	//   - leaving Low
-	LeaveLow(ctx context.Context)
-
-	// EnterHigh is called for:
-	//   - entering High
-	EnterHigh(ctx context.Context)
-
-	// Grace is called for:
-	//   - starting the time-out of High that fires Expire
-	Grace(ctx context.Context) time.Duration
-}
-
-// MeterChargeOutcome is what Charge chooses. The zero value is no outcome.
-type MeterChargeOutcome uint8
-
-// The outcomes of Charge.
-const (
-	MeterChargeSame MeterChargeOutcome = iota + 1
-	MeterChargeHigher
-)
-
-// String returns the outcome's name.
-func (o MeterChargeOutcome) String() string {
-	return fsmMeterDoCharge.outcomeName(int(o))
-}
-
-// MeterMachine is one instance of the state machine Meter.
-//
-// Meter has a time-out whose arcs all end inside the parent that holds it.
-//
-// Like a bytes.Buffer, it belongs to one goroutine at a time.
-type MeterMachine struct {
-	hooks MeterHooks
-	state MeterState
-	flags fsmMeterFlags
-	// pastHook is set while a step runs what comes after its arc's hook. Only a panic leaves it set.
-	pastHook bool
-	// attached is set while a dispatcher holds the machine.
-	attached  atomic.Bool
-	raised    []MeterEvent
-	observers []func(MeterStep)
-	byNames   func(from string, ev MeterEvent, outcome, to string)
-	timers    MeterTimers
-}
-
-// fsmMeterFlags holds all that keeps a step off the short path, so that one test rules it out.
-type fsmMeterFlags uint8
-
-const (
-	fsmMeterBusy     fsmMeterFlags = 1 << iota // a step is running
-	fsmMeterObserved                           // there are observers
-	fsmMeterRaised                             // this step has raised events
-	fsmMeterDraining                           // the step is that of a raised event
-	fsmMeterUntimed                            // nothing runs the timers
-)
-
-// NewMeterMachine returns a machine in MeterStateLow. It runs no hook.
-func NewMeterMachine(h MeterHooks) *MeterMachine {
-	return &MeterMachine{hooks: h, state: MeterStateLow, flags: fsmMeterUntimed}
-}
-
-// RestoreMeterMachine returns a machine in state s. It runs no hook.
-func RestoreMeterMachine(h MeterHooks, s MeterState) (*MeterMachine, error) {
-	if err := s.check(); err != nil {
-		return nil, err
-	}
-	m := NewMeterMachine(h)
-	m.state = s
-	return m, nil
-}
-
-// State returns the current state. In an arc's hook or an exit hook, that is
-// still the state being left.
-func (m *MeterMachine) State() MeterState { return m.state }
-
-// MeterStep is an arc that was taken.
-type MeterStep struct {
-	From  MeterState
-	Event MeterEvent
-	// Outcome is the name of the hook's choice, or "" on a single arc.
-	Outcome string
-	To      MeterState
-}
-
-// LogValue describes the step to log/slog, without the event's payload.
-func (s MeterStep) LogValue() slog.Value {
-	return slog.GroupValue(slog.Any("from", s.From), slog.Any("event", s.Event), slog.String("outcome", s.Outcome), slog.Any("to", s.To))
-}
-
-// Observe adds a function to call after each arc, once its hooks have run.
-// Events that are ignored, are rejected or fail take no arc.
-func (m *MeterMachine) Observe(observer func(MeterStep)) {
-	m.observers = append(m.observers, observer)
-	m.flags |= fsmMeterObserved
-}
-
-// Fire handles one event: the arc's hook, exit hooks, the change of state, enter
-// hooks, observers, and then the events that those raised, oldest first.
-//
-// After a [*MeterRaisedError], ev itself took effect. Any other error is a
-// [*MeterStepError], and the state is unchanged. [MeterTookEffect] tells them apart.
-func (m *MeterMachine) Fire(ctx context.Context, ev MeterEvent) error {
-	cell := fsmMeterTable[m.state][ev.kind]
-	if m.flags&(fsmMeterBusy|fsmMeterUntimed) != 0 {
-		return m.refuse(ev.kind)
-	}
-	m.flags |= fsmMeterBusy
-	m.pastHook = false
-	// Deferred, so that a panic does not leave the machine busy. With many more
-	// returns below, the compiler would no longer make it cheap.
-	defer func() { m.flags &^= fsmMeterBusy | fsmMeterRaised }()
-
-	var err error
-	end, outcome := cell, 0
-	switch cell.do {
-	case fsmMeterReject:
-		err = ErrMeterRejected
-	case fsmMeterIgnore, fsmMeterMove, fsmMeterCross:
-	case fsmMeterDoCharge:
-		outcome, err = fsmMeterNumbered(m.hooks.Charge(ctx))
-		end = cell.branch(outcome, 2)
-	case fsmMeterDoNotify:
-		err = m.hooks.Notify(ctx)
-	}
-	if err != nil || end.to == 0 {
-		return m.fail(ev.kind, outcome, err)
-	}
-	from := m.state
-	m.pastHook = true
-	if end.timers != 0 {
-		m.crossTimed(ctx, end)
-	} else {
-		if end.exit != 0 {
-			m.exit(ctx, end.exit, end.to)
-		}
-		m.state = end.to
-		if end.enter != 0 {
-			m.enter(ctx, end.enter)
-		}
-	}
-	m.pastHook = false
-	if m.flags != fsmMeterBusy {
-		return m.finish(ctx, from, ev, outcome)
-	}
-	return nil
-}
-
-// finish tells the observers of an arc, and handles what has been raised.
-func (m *MeterMachine) finish(ctx context.Context, from MeterState, ev MeterEvent, outcome int) error {
-	do := fsmMeterTable[from][ev.kind].do
-	if do == fsmMeterIgnore {
-		return nil
-	}
-	m.pastHook = true
-	chosen := do.chosen(outcome)
-	if m.byNames != nil {
-		m.byNames(from.String(), ev, chosen, m.state.String())
-	}
-	for _, observer := range m.observers {
-		observer(MeterStep{from, ev, chosen, m.state})
-	}
-	var err error
-	if m.flags&(fsmMeterRaised|fsmMeterDraining) == fsmMeterRaised {
-		err = m.handleRaised(ctx)
-	}
-	m.pastHook = false
-	return err
-}
-
-// Raise queues ev to be handled after the current step, before Fire returns.
-// It is for hooks and observers; elsewhere it returns [ErrMeterNoStep].
-func (m *MeterMachine) Raise(ev MeterEvent) error {
-	if m.flags&(fsmMeterBusy|fsmMeterUntimed) != fsmMeterBusy {
-		return &MeterStepError{State: m.state, Kind: ev.kind, Err: ErrMeterNoStep}
-	}
-	if m.flags&(fsmMeterRaised|fsmMeterDraining) == 0 {
-		m.dropRaised() // A step that failed may have left some.
-	}
-	m.raised = append(m.raised, ev)
-	m.flags |= fsmMeterRaised
-	return nil
-}
-
-// fsmMeterMaxRaised is how many events one call of Fire may lead to.
-const fsmMeterMaxRaised = 100_000
-
-func (m *MeterMachine) handleRaised(ctx context.Context) error {
-	m.flags |= fsmMeterDraining
-	defer func() {
-		m.flags &^= fsmMeterDraining
-		m.pastHook = true // Whatever became of the raised events, the first took effect.
-		m.dropRaised()
-	}()
-	var failures []error
-	for i := 0; i < len(m.raised); i++ {
-		queued := len(m.raised)
-		if queued > fsmMeterMaxRaised {
-			failures = append(failures, &MeterStepError{State: m.state, Kind: m.raised[i].kind, Err: ErrMeterRaiseLimit})
-			break
-		}
-		m.flags &^= fsmMeterBusy
-		if err := m.Fire(ctx, m.raised[i]); err != nil {
-			failures = append(failures, err)
-			m.raised = m.raised[:queued]
-		}
-	}
-	if failures != nil {
-		return &MeterRaisedError{Failures: failures}
-	}
-	return nil
-}
-
-// dropRaised lets go of the payloads, and of a queue that a long chain has grown.
-func (m *MeterMachine) dropRaised() {
-	for i := range m.raised {
-		m.raised[i] = MeterEvent{}
-	}
-	m.raised = m.raised[:0]
-	if cap(m.raised) > 64 {
-		m.raised = nil
-	}
-}
-
-// exit runs one of the runs of exit hooks that the table names.
-func (m *MeterMachine) exit(ctx context.Context, run uint8, to MeterState) {
-	// The arc is taken even if one of them panics.
-	defer func() { m.state = to }()
-	switch run {
-	case 1:
-		m.hooks.LeaveLow(ctx)
-	default:
-	}
-}
-
-// enter runs one of the runs of enter hooks that the table names.
-func (m *MeterMachine) enter(ctx context.Context, run uint8) {
-	switch run {
-	case 1:
-		m.hooks.EnterHigh(ctx)
-	default:
-	}
-}
-
-// MeterTimers runs a machine's time-outs. It is an alias, so that code which knows
-// only the event type can satisfy it.
-type MeterTimers = interface {
-	// Start asks for ev to be fired once, after the given time. name is the
-	// same whenever this time-out starts, and no other has it.
-	Start(name string, after time.Duration, ev MeterEvent)
-	// Stop means that the named time-out must not fire any more, even if it is already due.
-	Stop(name string)
-}
-
-// RunTimers hands the machine's time-outs to timers, and starts those of the
-// current state. Until then Fire returns [ErrMeterNoTimers], so that none is missed.
-// The time-outs of an earlier call are stopped first; nil only stops them.
-func (m *MeterMachine) RunTimers(ctx context.Context, timers MeterTimers) error {
-	if m.flags&fsmMeterBusy != 0 {
-		return fmt.Errorf("machine Meter: RunTimers in state %v: %w", m.state, ErrMeterBusy)
-	}
-	m.flags |= fsmMeterBusy | fsmMeterUntimed
-	defer func() {
-		m.flags &^= fsmMeterBusy
-		if m.timers != nil {
-			m.flags &^= fsmMeterUntimed
-		}
-	}()
-	if m.timers != nil {
-		m.stopTimers(fsmMeterInnermost[m.state], 0)
-	}
-	m.timers = timers
-	if timers != nil {
-		m.startTimers(ctx, fsmMeterInnermost[m.state], 0)
-	}
-	return nil
-}
-
-// ResumeTimers hands the machine's time-outs to timers, which already runs those of the current
-// state. It starts and stops none, and runs no hook. Call it between steps.
-func (m *MeterMachine) ResumeTimers(timers MeterTimers) {
-	m.timers = timers
-	if timers == nil {
-		m.flags |= fsmMeterUntimed
-	} else {
-		m.flags &^= fsmMeterUntimed
-	}
-}
-
-// TimeoutNames visits the time-outs that run in the current state, in the order in which they start.
-// It runs no hook. ask is nil if the length is fixed, and otherwise calls the duration hook.
-func (m *MeterMachine) TimeoutNames(visit func(name string, ev MeterEvent, after time.Duration, ask func(context.Context) time.Duration)) {
-	m.visitTimeouts(fsmMeterInnermost[m.state], visit)
-}
-
-func (m *MeterMachine) visitTimeouts(last fsmMeterTimer, visit func(string, MeterEvent, time.Duration, func(context.Context) time.Duration)) {
-	if last == 0 {
-		return
-	}
-	t := &fsmMeterTimeouts[last]
-	m.visitTimeouts(t.outer, visit)
-	visit(t.name, MeterEvent{kind: t.fire}, t.after, m.durationHook(last))
-}
-
-// fsmMeterTimer is an index of fsmMeterTimeouts, or 0 for none.
-type fsmMeterTimer uint8
-
-var fsmMeterTimeouts = [...]struct {
-	name  string
-	fire  MeterKind
-	after time.Duration
-	ask   func(MeterHooks, context.Context) time.Duration
-	// outer starts just before it.
-	outer fsmMeterTimer
-}{
-	1: {name: "Open/Fee", fire: MeterKindFee, after: 1 * time.Minute},
-	2: {name: "High/Expire", fire: MeterKindExpire, ask: MeterHooks.Grace, outer: 1},
-}
-
-// fsmMeterInnermost has the last of those that run in each state.
-var fsmMeterInnermost = [fsmMeterLastState + 1]fsmMeterTimer{
-	MeterStateLow:  1,
-	MeterStateHigh: 2,
-}
-
-// crossTimed takes an arc that stops or starts timers.
-func (m *MeterMachine) crossTimed(ctx context.Context, end fsmMeterCell) {
-	from, kept := m.state, end.timers-1
-	// They move even if a hook panics.
-	defer func() {
-		m.stopTimers(fsmMeterInnermost[from], kept)
-		m.startTimers(ctx, fsmMeterInnermost[end.to], kept)
-	}()
-	if end.exit != 0 {
-		m.exit(ctx, end.exit, end.to)
-	}
-	m.state = end.to
-	if end.enter != 0 {
-		m.enter(ctx, end.enter)
-	}
-}
-
-func (m *MeterMachine) stopTimers(last, kept fsmMeterTimer) {
-	for ; last != kept; last = fsmMeterTimeouts[last].outer {
-		m.timers.Stop(fsmMeterTimeouts[last].name)
-	}
-}
-
-func (m *MeterMachine) startTimers(ctx context.Context, last, kept fsmMeterTimer) {
-	if last == kept {
-		return
-	}
-	// It starts even if the hook of an outer one panics.
-	defer m.startTimer(ctx, last)
-	m.startTimers(ctx, fsmMeterTimeouts[last].outer, kept)
-}
-
-func (m *MeterMachine) startTimer(ctx context.Context, index fsmMeterTimer) {
-	t := &fsmMeterTimeouts[index]
-	after := t.after
-	if t.ask != nil {
-		answered := false
-		defer func() {
-			if !answered {
-				m.askAgainLater(index)
-			}
-		}()
-		after = t.ask(m.hooks, ctx)
-		answered = true
-	}
-	m.timers.Start(t.name, after, MeterEvent{kind: t.fire})
-}
-
-// durationHook returns a function that calls a time-out's duration hook, or nil if it has none.
-func (m *MeterMachine) durationHook(index fsmMeterTimer) func(context.Context) time.Duration {
-	ask := fsmMeterTimeouts[index].ask
-	if ask == nil {
-		return nil
-	}
-	return func(ctx context.Context) time.Duration { return ask(m.hooks, ctx) }
-}
-
-// fsmMeterAskAgainTimers are [MeterTimers] that can take over a time-out whose duration hook has panicked.
-type fsmMeterAskAgainTimers interface {
-	AskAgain(name string, ev MeterEvent, ask func(context.Context) time.Duration)
-}
-
-func (m *MeterMachine) askAgainLater(index fsmMeterTimer) {
-	if timers, ok := m.timers.(fsmMeterAskAgainTimers); ok {
-		t := &fsmMeterTimeouts[index]
-		timers.AskAgain(t.name, MeterEvent{kind: t.fire}, m.durationHook(index))
-	}
-}
-
-// Causes to test for with errors.Is.
-var (
-	// ErrMeterRejected means that the state rejects the event, or that its hook chose to.
-	ErrMeterRejected = errors.New("rejected")
-	// ErrMeterBusy means that Fire was called during a step.
-	ErrMeterBusy = errors.New("a step is already running; from a hook, use Raise")
-	// ErrMeterBadOutcome means that a hook returned neither an error nor one of its outcomes.
-	ErrMeterBadOutcome = errors.New("returned no declared outcome")
-	// ErrMeterNoStep means that Raise was called outside a step.
-	ErrMeterNoStep = errors.New("raised outside a step; use Fire")
-	// ErrMeterRaiseLimit means that hooks kept raising events. Those still queued were dropped.
-	ErrMeterRaiseLimit = errors.New("more than 100,000 events raised from one call of Fire")
-	// ErrMeterNoTimers means that the machine has time-outs and nothing runs them.
-	ErrMeterNoTimers = errors.New("nothing runs this machine's time-outs; attach it to a dispatcher (runtime/dispatch), give sqlstore its Deadline and Timeouts columns, or call RunTimers")
-	// ErrMeterUnknownName means that a name or value is not one of the states or events.
-	ErrMeterUnknownName = errors.New("unknown name")
-)
-
-// MeterStepError says why an event had no effect. It holds no payload.
-type MeterStepError struct {
-	State MeterState
-	Kind  MeterKind
-	// Hook is the arc's hook, if it ran. Outcome is its choice, if that refused the event.
-	Hook, Outcome string
-	// Err is the hook's own error, or one of the causes above.
-	Err error
-}
-
-func (e *MeterStepError) Error() string {
-	where := fmt.Sprintf("machine Meter: event %v in state %v", e.Kind, e.State)
-	switch {
-	case e.Outcome != "":
-		return fmt.Sprintf("%s: hook %s chose %s: %v", where, e.Hook, e.Outcome, e.Err)
-	case e.Hook != "":
-		return fmt.Sprintf("%s: hook %s: %v", where, e.Hook, e.Err)
-	}
-	return fmt.Sprintf("%s: %v", where, e.Err)
-}
-
-// Unwrap returns Err.
-func (e *MeterStepError) Unwrap() error { return e.Err }
-
-// TookEffect returns false.
-func (e *MeterStepError) TookEffect() bool { return false }
-
-// MeterRaisedError means that the event given to Fire took effect, and events raised
-// after it did not. errors.Is sees their causes, so ask [MeterTookEffect] first.
-type MeterRaisedError struct {
-	// Failures has a [*MeterStepError] for each, in order.
-	Failures []error
-}
-
-func (e *MeterRaisedError) Error() string {
-	last := e.Failures[len(e.Failures)-1]
-	if len(e.Failures) > 1 {
-		return fmt.Sprintf("the event took effect, but %d raised events failed, first: %v; last: %v", len(e.Failures), e.Failures[0], last)
-	}
-	return fmt.Sprintf("the event took effect, but a raised event failed: %v", last)
-}
-
-// Unwrap returns Failures.
-func (e *MeterRaisedError) Unwrap() []error { return e.Failures }
-
-// TookEffect returns true.
-func (e *MeterRaisedError) TookEffect() bool { return true }
-
-// MeterTookEffect reports whether the event for which Fire returned err was handled.
-// Unlike errors.As, it is not misled by a hook that fails with another machine's error.
-func MeterTookEffect(err error) bool {
-	var outermost interface{ TookEffect() bool }
-	return err == nil || errors.As(err, &outermost) && outermost.TookEffect()
-}
-
-// refuse explains why no step can start.
-func (m *MeterMachine) refuse(kind MeterKind) error {
-	if m.flags&fsmMeterBusy == 0 {
-		return &MeterStepError{State: m.state, Kind: kind, Err: ErrMeterNoTimers}
-	}
-	return &MeterStepError{State: m.state, Kind: kind, Err: ErrMeterBusy}
-}
-
-// fail explains why a step found no target. Without err, the outcome is why.
-func (m *MeterMachine) fail(kind MeterKind, outcome int, err error) error {
-	do := fsmMeterTable[m.state][kind].do
-	failure := &MeterStepError{State: m.state, Kind: kind, Hook: fsmMeterActions[do].hook, Err: err}
-	if err == nil {
-		failure.Err = ErrMeterRejected
-		if failure.Outcome = do.chosen(outcome); failure.Outcome == "" {
-			failure.Err = ErrMeterBadOutcome
-		}
-	}
-	return failure
-}
 
 // MarshalJSON writes {"event":NAME,"payload":{...}}, with the stored name, and with no payload if the event has none.
 // A value that would not be read back as it is, such as a function, an error or an unexported field, is an error.
@@ -815,6 +971,7 @@ func fsmMeterRepeatsKey(data []byte) bool {
 	return fsmMeterNextRepeatsKey(decoder)
 }
 
+// fsmMeterNextRepeatsKey reads one value, and reports whether an object in it has a key twice.
 func fsmMeterNextRepeatsKey(decoder *json.Decoder) bool {
 	opening, _ := decoder.Token()
 	if opening != json.Delim('{') && opening != json.Delim('[') {
@@ -838,8 +995,8 @@ func fsmMeterNextRepeatsKey(decoder *json.Decoder) bool {
 	return false
 }
 
-// The methods below describe the machine in types that need no import of this
-// package. Through them, fsmgen's runtime runs machines of any type.
+// The methods below are for fsmgen's runtime, which runs machines of any type through
+// them. Its package runtime/contract describes them as interfaces.
 
 // AfterUpgradingFsmgenRunGoGenerateV1 does nothing. A runtime that needs newer generated
 // code asks for a higher number, so the compiler tells you to run go generate.
@@ -863,9 +1020,9 @@ func (m *MeterMachine) Status() (machine, state string, final bool) {
 // ObserveNames sets one more observer, which gets stored names and runs before
 // the others. It replaces that of an earlier call, and nil removes it.
 func (m *MeterMachine) ObserveNames(observer func(from string, ev MeterEvent, outcome, to string)) {
-	m.byNames = observer
+	m.nameObserver = observer
 	m.flags |= fsmMeterObserved
-	if observer == nil && m.observers == nil {
+	if observer == nil && m.observer == nil {
 		m.flags &^= fsmMeterObserved
 	}
 }
@@ -879,7 +1036,7 @@ func (m *MeterMachine) ArcNames(visit func(from, event, outcome, to string, toFi
 
 // PanicTookEffect reports, after Fire has panicked, whether the event given to it had taken
 // effect. It had if the panic came from anything after the hook of its own arc.
-func (m *MeterMachine) PanicTookEffect() bool { return m.pastHook }
+func (m *MeterMachine) PanicTookEffect() bool { return m.target != 0 }
 
 // Explain returns the error's stored names, whether the event was rejected, and whether Err is a hook's own.
 func (e *MeterStepError) Explain() (state, event, outcome string, rejected, fromHook bool) {
@@ -892,11 +1049,11 @@ func (ev MeterEvent) Payload() []any {
 	return nil
 }
 
-// StaysIn reports whether a visit to a state goes on through an arc. It takes stored names,
-// and state may name a leaf, a parent or the machine.
+// StaysIn reports whether the machine remains in state, without leaving it, through an arc.
+// It takes stored names, and state may name a leaf, a parent or the machine.
 //
-// An arc that leaves no state keeps every visit. Any other arc into or out of a final state
-// keeps none, since it stops all time-outs. Otherwise known is false if this machine has no
+// For an arc that leaves no state, the answer is always yes. For any other arc into or out of a
+// final state it is no, since that stops all time-outs. Otherwise known is false if this machine has no
 // such arc, or no such state around the arc's source.
 func (m *MeterMachine) StaysIn(from, event, outcome, state string) (stays, known bool) {
 	source, err := ParseMeterState(from)
@@ -955,121 +1112,4 @@ func (p *fsmMeterParentState) holds(s MeterState) bool { return p.first <= s && 
 var fsmMeterParents = [...]fsmMeterParentState{
 	{"Meter", MeterStateLow, MeterStateClosed, 0},
 	{"Open", MeterStateLow, MeterStateHigh, 1},
-}
-
-// MeterArc is one way in which a state can handle an event.
-type MeterArc struct {
-	From MeterState
-	Kind MeterKind
-	// Hook is "" on an arc without one, and Outcome is "" on a single arc.
-	Hook, Outcome string
-	// To is zero for an outcome that rejects the event.
-	To MeterState
-}
-
-// MeterArcs returns every arc, once for each of its outcomes.
-func MeterArcs() []MeterArc {
-	var arcs []MeterArc
-	for from := range fsmMeterTable {
-		for kind, cell := range fsmMeterTable[from] {
-			arc := MeterArc{From: MeterState(from), Kind: MeterKind(kind), Hook: fsmMeterActions[cell.do].hook, To: cell.to}
-			if cell.do != fsmMeterIgnore && cell.to != 0 {
-				arcs = append(arcs, arc)
-			}
-			for i, outcome := range fsmMeterActions[cell.do].outcomes {
-				arc.Outcome, arc.To = outcome, fsmMeterBranches[int(cell.branches)+i].to
-				arcs = append(arcs, arc)
-			}
-		}
-	}
-	return arcs
-}
-
-// fsmMeterAction picks the case of Fire's switch.
-type fsmMeterAction uint8
-
-const (
-	fsmMeterReject fsmMeterAction = iota
-	fsmMeterIgnore
-	fsmMeterMove  // an arc that only sets the state
-	fsmMeterCross // an arc without a hook of its own, past enter hooks, exit hooks or timers
-	fsmMeterDoCharge
-	fsmMeterDoNotify
-)
-
-var fsmMeterActions = [...]struct {
-	hook     string
-	outcomes []string
-}{
-	fsmMeterCross:    {},
-	fsmMeterDoCharge: {hook: "Charge", outcomes: []string{"same", "higher"}},
-	fsmMeterDoNotify: {hook: "Notify"},
-}
-
-// chosen returns the name of an outcome, or "" if the action has no such outcome.
-func (a fsmMeterAction) chosen(outcome int) string {
-	if outcome < 1 || outcome > len(fsmMeterActions[a].outcomes) {
-		return ""
-	}
-	return fsmMeterActions[a].outcomes[outcome-1]
-}
-
-// fsmMeterCell decides one (state, event) pair. It holds no pointer, so the table costs
-// the garbage collector nothing.
-type fsmMeterCell struct {
-	do fsmMeterAction
-	to MeterState
-	// exit is the run of exit hooks that the arc passes, or 0.
-	exit uint8
-	// enter is the run of enter hooks that the arc passes, or 0.
-	enter uint8
-	// timers is 0 if the arc stops and starts none, and otherwise one more than the innermost that runs on.
-	timers fsmMeterTimer
-	// branches is where a multiple arc's targets start in fsmMeterBranches.
-	branches uint8
-}
-
-// fsmMeterTable lists the pairs that are not rejected.
-var fsmMeterTable = [fsmMeterLastState + 1][fsmMeterLastKind + 1]fsmMeterCell{
-	MeterStateLow: {
-		MeterKindFee:    {do: fsmMeterDoCharge, branches: 0},
-		MeterKindNotify: {do: fsmMeterDoNotify, to: MeterStateLow},
-		MeterKindExpire: {do: fsmMeterCross, to: MeterStateClosed, exit: 1, timers: 1},
-		MeterKindShut:   {do: fsmMeterCross, to: MeterStateClosed, exit: 1, timers: 1},
-	},
-	MeterStateHigh: {
-		MeterKindFee:    {do: fsmMeterDoCharge, branches: 2},
-		MeterKindNotify: {do: fsmMeterDoNotify, to: MeterStateHigh},
-		MeterKindExpire: {do: fsmMeterCross, to: MeterStateClosed, timers: 1},
-		MeterKindShut:   {do: fsmMeterCross, to: MeterStateClosed, timers: 1},
-	},
-}
-
-// fsmMeterBranches has the target of each outcome. One without a state rejects the event.
-var fsmMeterBranches = [...]fsmMeterCell{
-	// 0: Charge
-	{to: MeterStateLow}, // same
-	{to: MeterStateHigh, exit: 1, enter: 1, timers: 2}, // higher
-	// 2: Charge
-	{to: MeterStateHigh}, // same
-	{to: MeterStateHigh}, // higher
-}
-
-// branch returns where one of count outcomes leads: nowhere, if it is not declared.
-func (c fsmMeterCell) branch(outcome, count int) fsmMeterCell {
-	if outcome < 1 || outcome > count {
-		return fsmMeterCell{}
-	}
-	return fsmMeterBranches[int(c.branches)+outcome-1]
-}
-
-func fsmMeterNumbered[O ~uint8 | ~uint16 | ~uint32](outcome O, err error) (int, error) {
-	return int(outcome), err
-}
-
-func (a fsmMeterAction) outcomeName(outcome int) string {
-	if name := a.chosen(outcome); name != "" {
-		return name
-	}
-	return fmt.Sprintf("%sOutcome(%d)", fsmMeterActions[a].hook, outcome)
 }

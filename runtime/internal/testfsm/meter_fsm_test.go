@@ -61,7 +61,8 @@ type MeterCase struct {
 func RunMeterCases(t *testing.T, build func(MeterState) (*MeterMachine, error), cases []MeterCase) {
 	t.Helper()
 	// A row stands for an arc by naming it, or by taking it.
-	named, taken := map[fsmMeterArcKey]bool{}, map[fsmMeterArcKey]bool{}
+	named := map[fsmMeterArcKey]bool{}
+	taken := map[fsmMeterArcKey]bool{}
 	ran := 0
 	for _, c := range cases {
 		name := strings.Join(strings.Fields(fmt.Sprintf("%v %v %s %s", c.From, c.Event, c.Outcome, c.Name)), " ")
@@ -85,7 +86,8 @@ func RunMeterCases(t *testing.T, build func(MeterState) (*MeterMachine, error), 
 	}
 	var missing []string
 	for _, arc := range MeterArcs() {
-		if key := (fsmMeterArcKey{arc.From, arc.Kind, arc.Outcome}); !named[key] && !taken[key] {
+		key := fsmMeterArcKey{arc.From, arc.Kind, arc.Outcome}
+		if !named[key] && !taken[key] {
 			missing = append(missing, fsmMeterRowFor(arc))
 		}
 	}
@@ -167,7 +169,8 @@ func (c MeterCase) machine(build func(MeterState) (*MeterMachine, error)) (*Mete
 func (c MeterCase) fire(m *MeterMachine) (outcome string, tookArc bool, err error) {
 	m.Observe(func(step MeterStep) {
 		if !tookArc {
-			outcome, tookArc = step.Outcome, true
+			outcome = step.Outcome
+			tookArc = true
 		}
 	})
 	ctx := context.Background()
@@ -188,6 +191,7 @@ type fsmMeterStillTimers struct{}
 func (fsmMeterStillTimers) Start(string, time.Duration, MeterEvent) {}
 func (fsmMeterStillTimers) Stop(string)                             {}
 
+// fsmMeterRowFor returns the Go code of a row for arc, to be pasted into the table.
 func fsmMeterRowFor(arc MeterArc) string {
 	row := "{From: " + fsmMeterStateCode[arc.From] + ", Event: " + fsmMeterEventCode[arc.Kind]
 	if arc.Outcome != "" {

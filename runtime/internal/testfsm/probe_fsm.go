@@ -25,11 +25,472 @@ import (
 // ProbeState is a state that Probe can be in. The zero value is no state.
 type ProbeState uint8
 
-// The states of Probe. Their numbers change with the machine: store names.
+// The states of Probe. Their numbers change when the machine is edited, so store their names.
 const (
 	ProbeStateReady ProbeState = iota + 1
 	ProbeStateStopped
 )
+
+// ProbeKind tells the events of Probe apart. The zero value is no event.
+type ProbeKind uint8
+
+// The events of Probe. Their numbers change when the machine is edited, so store their names.
+const (
+	ProbeKindRun ProbeKind = iota + 1
+	ProbeKindNote
+	ProbeKindResult
+	ProbeKindWrong
+	ProbeKindStop
+)
+
+// ProbeEvent is an event of Probe with its payload. It is a plain value: making
+// and passing one allocates nothing.
+type ProbeEvent struct {
+	kind ProbeKind
+	// Parameters of different events share a field if they have the same type.
+	func1   Func
+	string1 string
+	int1    int
+	error1  error
+}
+
+// ProbeEventRun returns the event Run.
+func ProbeEventRun(f Func, secret string) ProbeEvent {
+	return ProbeEvent{kind: ProbeKindRun, func1: f, string1: secret}
+}
+
+// AsRun returns the payload of Run. For any other event, ok is false.
+func (ev ProbeEvent) AsRun() (f Func, secret string, ok bool) {
+	if ev.kind != ProbeKindRun {
+		return f, secret, false
+	}
+	return ev.func1, ev.string1, true
+}
+
+// ProbeEventNote returns the event Note.
+func ProbeEventNote(n int) ProbeEvent {
+	return ProbeEvent{kind: ProbeKindNote, int1: n}
+}
+
+// AsNote returns the payload of Note. For any other event, ok is false.
+func (ev ProbeEvent) AsNote() (n int, ok bool) {
+	if ev.kind != ProbeKindNote {
+		return n, false
+	}
+	return ev.int1, true
+}
+
+// ProbeEventResult returns the event Result.
+func ProbeEventResult(n int, err error) ProbeEvent {
+	return ProbeEvent{kind: ProbeKindResult, int1: n, error1: err}
+}
+
+// AsResult returns the payload of Result. For any other event, ok is false.
+func (ev ProbeEvent) AsResult() (n int, err error, ok bool) {
+	if ev.kind != ProbeKindResult {
+		return n, err, false
+	}
+	return ev.int1, ev.error1, true
+}
+
+// ProbeEventWrong returns the event Wrong.
+func ProbeEventWrong() ProbeEvent {
+	return ProbeEvent{kind: ProbeKindWrong}
+}
+
+// ProbeEventStop returns the event Stop.
+func ProbeEventStop() ProbeEvent {
+	return ProbeEvent{kind: ProbeKindStop}
+}
+
+// ProbeHooks is the code that Probe runs. Hooks get the context given to Fire. An
+// error from an arc's hook leaves the state as it was, and Fire returns it wrapped.
+type ProbeHooks interface {
+	// Run is called for:
+	//   - Ready on Run -> stay
+	Run(ctx context.Context, f Func) error
+
+	// Note is called for:
+	//   - Ready on Note -> stay
+	Note(ctx context.Context, n int) error
+
+	// Result is called for:
+	//   - Ready on Result -> stay
+	Result(ctx context.Context, n int, err error) error
+}
+
+// fsmProbeTable is the transition table. For each state and event, "do" names the hooks
+// that run, and "to" is the next state. A pair that is not listed is rejected.
+// The type fsmProbeCell describes every field.
+var fsmProbeTable = [fsmProbeLastState + 1][fsmProbeLastKind + 1]fsmProbeCell{
+	ProbeStateReady: {
+		ProbeKindRun:    {do: fsmProbeDoRun, to: ProbeStateReady},
+		ProbeKindNote:   {do: fsmProbeDoNote, to: ProbeStateReady},
+		ProbeKindResult: {do: fsmProbeDoResult, to: ProbeStateReady},
+		ProbeKindStop:   {do: fsmProbeMove, to: ProbeStateStopped},
+	},
+	ProbeStateStopped: {
+		ProbeKindWrong: {do: fsmProbeMove, to: ProbeStateReady},
+	},
+}
+
+// ----------------------------------------------------------------------------
+// The declarations above describe Probe. The rest of this file is the machinery
+// that runs it, which works in the same way for every machine.
+// ----------------------------------------------------------------------------
+
+// ProbeMachine is one instance of the state machine Probe.
+//
+// Probe runs whatever function an event carries.
+//
+// Like a bytes.Buffer, it belongs to one goroutine at a time.
+type ProbeMachine struct {
+	hooks ProbeHooks
+	state ProbeState
+	// target is the step's next state, from the moment that the event takes effect until
+	// the step ends. At other times it is zero, unless a panic has cut the step short.
+	target ProbeState
+	flags  fsmProbeFlags
+	// attached is set while a dispatcher holds the machine.
+	attached atomic.Bool
+	// raised holds the events that wait for the current step to end.
+	raised []ProbeEvent
+	// observer calls every function given to Observe, and nameObserver is from ObserveNames.
+	observer     func(ProbeStep)
+	nameObserver func(from string, ev ProbeEvent, outcome, to string)
+}
+
+// fsmProbeFlags holds the conditions that make a step do extra work, so that Fire can rule them all out with one test.
+type fsmProbeFlags uint8
+
+const (
+	fsmProbeBusy     fsmProbeFlags = 1 << iota // a step is running
+	fsmProbeObserved                           // there are observers
+	fsmProbeRaised                             // this step has raised events
+	fsmProbeDraining                           // this step handles a raised event
+)
+
+// NewProbeMachine returns a machine in ProbeStateReady. It runs no hook.
+func NewProbeMachine(h ProbeHooks) *ProbeMachine {
+	return &ProbeMachine{hooks: h, state: ProbeStateReady}
+}
+
+// RestoreProbeMachine returns a machine in state s. It runs no hook.
+func RestoreProbeMachine(h ProbeHooks, s ProbeState) (*ProbeMachine, error) {
+	if err := s.check(); err != nil {
+		return nil, err
+	}
+	m := NewProbeMachine(h)
+	m.state = s
+	return m, nil
+}
+
+// State returns the current state. In an arc's hook or an exit hook, that is
+// still the state being left.
+func (m *ProbeMachine) State() ProbeState { return m.state }
+
+// ProbeStep is an arc that was taken.
+type ProbeStep struct {
+	From  ProbeState
+	Event ProbeEvent
+	// Outcome is the name of the hook's choice, or "" on a single arc.
+	Outcome string
+	To      ProbeState
+}
+
+// LogValue describes the step to log/slog, without the event's payload.
+func (s ProbeStep) LogValue() slog.Value {
+	return slog.GroupValue(slog.Any("from", s.From), slog.Any("event", s.Event), slog.String("outcome", s.Outcome), slog.Any("to", s.To))
+}
+
+// Observe adds a function to call after each arc, once its hooks have run.
+// Events that are ignored, are rejected or fail take no arc.
+func (m *ProbeMachine) Observe(observer func(ProbeStep)) {
+	earlier := m.observer
+	if earlier == nil {
+		m.observer = observer
+	} else {
+		m.observer = func(step ProbeStep) {
+			earlier(step)
+			observer(step)
+		}
+	}
+	m.flags |= fsmProbeObserved
+}
+
+// Fire handles one event: the arc's hook, exit hooks, the change of state, enter
+// hooks, observers, and then the events that those raised, oldest first.
+//
+// After a [*ProbeRaisedError], ev itself took effect. Any other error is a
+// [*ProbeStepError], and the state is unchanged. [ProbeTookEffect] tells them apart.
+func (m *ProbeMachine) Fire(ctx context.Context, ev ProbeEvent) error {
+	from := m.state
+	cell := fsmProbeTable[from][ev.kind]
+	if m.flags&fsmProbeBusy != 0 {
+		return &ProbeStepError{State: from, Kind: ev.kind, Err: ErrProbeBusy}
+	}
+	if cell.do == fsmProbeReject {
+		return fsmProbeRejection(from, ev.kind)
+	}
+
+	m.flags |= fsmProbeBusy
+	m.target = 0
+	// This is deferred so that the machine can still be used after a panic.
+	defer func() {
+		m.flags &^= fsmProbeBusy | fsmProbeRaised
+	}()
+
+	var err error
+	end := cell
+	switch cell.do {
+	case fsmProbeIgnore, fsmProbeMove, fsmProbeCross:
+	case fsmProbeDoRun:
+		err = m.hooks.Run(ctx, ev.func1)
+	case fsmProbeDoNote:
+		err = m.hooks.Note(ctx, ev.int1)
+	case fsmProbeDoResult:
+		err = m.hooks.Result(ctx, ev.int1, ev.error1)
+	}
+	if err != nil {
+		return &ProbeStepError{State: from, Kind: ev.kind, Hook: fsmProbeActions[cell.do].hook, Err: err}
+	}
+	m.state = end.to
+
+	if m.flags != fsmProbeBusy && cell.do != fsmProbeIgnore {
+		m.target = end.to
+		if m.nameObserver != nil {
+			m.nameObserver(from.String(), ev, "", m.state.String())
+		}
+		if m.observer != nil {
+			m.observer(ProbeStep{from, ev, "", m.state})
+		}
+		if m.flags&(fsmProbeRaised|fsmProbeDraining) == fsmProbeRaised {
+			err = m.handleRaised(ctx)
+		}
+	}
+	m.target = 0
+	return err
+}
+
+// Raise queues ev to be handled after the current step, before Fire returns.
+// It is for hooks and observers; elsewhere it returns [ErrProbeNoStep].
+func (m *ProbeMachine) Raise(ev ProbeEvent) error {
+	if m.flags&fsmProbeBusy == 0 {
+		return &ProbeStepError{State: m.state, Kind: ev.kind, Err: ErrProbeNoStep}
+	}
+	if m.flags&(fsmProbeRaised|fsmProbeDraining) == 0 {
+		m.dropRaised() // A step that failed may have left some.
+	}
+	m.raised = append(m.raised, ev)
+	m.flags |= fsmProbeRaised
+	return nil
+}
+
+// fsmProbeMaxRaised is how many events one call of Fire may lead to.
+const fsmProbeMaxRaised = 100_000
+
+// handleRaised fires the raised events in order, including those that they raise in turn.
+func (m *ProbeMachine) handleRaised(ctx context.Context) error {
+	m.flags |= fsmProbeDraining
+	defer func() {
+		m.flags &^= fsmProbeDraining
+		m.target = m.state // The first event took effect, even if a raised one panics.
+		m.dropRaised()
+	}()
+	var failures []error
+	for i := 0; i < len(m.raised); i++ {
+		queued := len(m.raised)
+		if queued > fsmProbeMaxRaised {
+			failures = append(failures, &ProbeStepError{State: m.state, Kind: m.raised[i].kind, Err: ErrProbeRaiseLimit})
+			break
+		}
+		m.flags &^= fsmProbeBusy
+		if err := m.Fire(ctx, m.raised[i]); err != nil {
+			failures = append(failures, err)
+			m.raised = m.raised[:queued] // Drop what the failed step raised.
+		}
+	}
+	if failures != nil {
+		return &ProbeRaisedError{Failures: failures}
+	}
+	return nil
+}
+
+// dropRaised empties the queue. It releases the payloads, and the queue itself if that has grown large.
+func (m *ProbeMachine) dropRaised() {
+	for i := range m.raised {
+		m.raised[i] = ProbeEvent{}
+	}
+	m.raised = m.raised[:0]
+	if cap(m.raised) > 64 {
+		m.raised = nil
+	}
+}
+
+// fsmProbeCell decides one (state, event) pair. It holds no pointer, so the table costs
+// the garbage collector nothing.
+type fsmProbeCell struct {
+	do fsmProbeAction
+	to ProbeState
+}
+
+// fsmProbeAction says what Fire runs for a pair. Pairs that run the same hooks share one.
+type fsmProbeAction uint8
+
+const (
+	fsmProbeReject fsmProbeAction = iota
+	fsmProbeIgnore
+	fsmProbeMove  // an arc that only sets the state
+	fsmProbeCross // an arc with no hook of its own, whose cell names other hooks or time-outs
+	fsmProbeDoRun
+	fsmProbeDoNote
+	fsmProbeDoResult
+)
+
+// fsmProbeActions names the arc hook that each action calls.
+var fsmProbeActions = [7]struct {
+	hook string
+}{
+	fsmProbeDoRun:    {hook: "Run"},
+	fsmProbeDoNote:   {hook: "Note"},
+	fsmProbeDoResult: {hook: "Result"},
+}
+
+// ProbeArc is one way in which a state can handle an event.
+type ProbeArc struct {
+	From ProbeState
+	Kind ProbeKind
+	// Hook is "" on an arc without one, and Outcome is "" on a single arc.
+	Hook, Outcome string
+	// To is zero for an outcome that rejects the event.
+	To ProbeState
+}
+
+// ProbeArcs returns every arc, once for each of its outcomes.
+func ProbeArcs() []ProbeArc {
+	var arcs []ProbeArc
+	for from := range fsmProbeTable {
+		for kind, cell := range fsmProbeTable[from] {
+			arc := ProbeArc{From: ProbeState(from), Kind: ProbeKind(kind), Hook: fsmProbeActions[cell.do].hook, To: cell.to}
+			if cell.do != fsmProbeIgnore && cell.to != 0 {
+				arcs = append(arcs, arc)
+			}
+		}
+	}
+	return arcs
+}
+
+// ProbeTimers runs a machine's time-outs. It is an alias, so that code which knows
+// only the event type can satisfy it.
+type ProbeTimers = interface {
+	// Start asks for ev to be fired once, after the given time. name is the
+	// same whenever this time-out starts, and no other has it.
+	Start(name string, after time.Duration, ev ProbeEvent)
+	// Stop means that the named time-out must not fire any more, even if it is already due.
+	Stop(name string)
+}
+
+// RunTimers does nothing, since Probe has no time-outs. It exists so that a runtime can treat all machines alike.
+func (m *ProbeMachine) RunTimers(context.Context, ProbeTimers) error { return nil }
+
+// ResumeTimers does nothing, since Probe has no time-outs.
+func (m *ProbeMachine) ResumeTimers(ProbeTimers) {}
+
+// TimeoutNames visits nothing, since Probe has no time-outs.
+func (m *ProbeMachine) TimeoutNames(func(name string, ev ProbeEvent, after time.Duration, ask func(context.Context) time.Duration)) {
+}
+
+// These are the causes of errors. Test for them with errors.Is.
+var (
+	// ErrProbeRejected means that the state rejects the event, or that its hook chose to.
+	ErrProbeRejected = errors.New("rejected")
+	// ErrProbeBusy means that Fire was called during a step.
+	ErrProbeBusy = errors.New("a step is already running; from a hook, use Raise")
+	// ErrProbeBadOutcome means that a hook returned neither an error nor one of its outcomes.
+	ErrProbeBadOutcome = errors.New("returned no declared outcome")
+	// ErrProbeNoStep means that Raise was called outside a step.
+	ErrProbeNoStep = errors.New("raised outside a step; use Fire")
+	// ErrProbeRaiseLimit means that hooks kept raising events. Those still queued were dropped.
+	ErrProbeRaiseLimit = errors.New("more than 100,000 events raised from one call of Fire")
+	// ErrProbeNoTimers means that the machine has time-outs and nothing runs them.
+	ErrProbeNoTimers = errors.New("nothing runs this machine's time-outs; attach it to a dispatcher (runtime/dispatch), give sqlstore its Deadline and Timeouts columns, or call RunTimers")
+	// ErrProbeUnknownName means that a name or value is not one of the states or events.
+	ErrProbeUnknownName = errors.New("unknown name")
+)
+
+// ProbeStepError says why an event had no effect. It holds no payload.
+// Do not change one: machines share the errors for rejected events.
+type ProbeStepError struct {
+	State ProbeState
+	Kind  ProbeKind
+	// Hook is the arc's hook, if it ran. Outcome is its choice, if that refused the event.
+	Hook, Outcome string
+	// Err is the hook's own error, or one of the causes above.
+	Err error
+}
+
+func (e *ProbeStepError) Error() string {
+	where := fmt.Sprintf("machine Probe: event %v in state %v", e.Kind, e.State)
+	switch {
+	case e.Outcome != "":
+		return fmt.Sprintf("%s: hook %s chose %s: %v", where, e.Hook, e.Outcome, e.Err)
+	case e.Hook != "":
+		return fmt.Sprintf("%s: hook %s: %v", where, e.Hook, e.Err)
+	}
+	return fmt.Sprintf("%s: %v", where, e.Err)
+}
+
+// Unwrap returns Err.
+func (e *ProbeStepError) Unwrap() error { return e.Err }
+
+// TookEffect returns false.
+func (e *ProbeStepError) TookEffect() bool { return false }
+
+// ProbeRaisedError means that the event given to Fire took effect, and events raised
+// after it did not. errors.Is sees their causes, so ask [ProbeTookEffect] first.
+type ProbeRaisedError struct {
+	// Failures has a [*ProbeStepError] for each, in order.
+	Failures []error
+}
+
+func (e *ProbeRaisedError) Error() string {
+	last := e.Failures[len(e.Failures)-1]
+	if len(e.Failures) > 1 {
+		return fmt.Sprintf("the event took effect, but %d raised events failed, first: %v; last: %v", len(e.Failures), e.Failures[0], last)
+	}
+	return fmt.Sprintf("the event took effect, but a raised event failed: %v", last)
+}
+
+// Unwrap returns Failures.
+func (e *ProbeRaisedError) Unwrap() []error { return e.Failures }
+
+// TookEffect returns true.
+func (e *ProbeRaisedError) TookEffect() bool { return true }
+
+// ProbeTookEffect reports whether the event for which Fire returned err was handled.
+// Unlike errors.As, it is not misled by a hook that fails with another machine's error.
+func ProbeTookEffect(err error) bool {
+	var outermost interface{ TookEffect() bool }
+	return err == nil || errors.As(err, &outermost) && outermost.TookEffect()
+}
+
+// fsmProbeRejections holds the errors for rejected events, so that a rejection allocates nothing.
+// A state's row is built when it is first needed, and never changes after that.
+var fsmProbeRejections [fsmProbeLastState + 1]atomic.Pointer[[fsmProbeLastKind + 1]ProbeStepError]
+
+// fsmProbeRejection returns the error for an event that a state rejects.
+func fsmProbeRejection(s ProbeState, k ProbeKind) *ProbeStepError {
+	row := fsmProbeRejections[s].Load()
+	if row == nil {
+		row = &[fsmProbeLastKind + 1]ProbeStepError{}
+		for kind := range row {
+			row[kind] = ProbeStepError{State: s, Kind: ProbeKind(kind), Err: ErrProbeRejected}
+		}
+		// Goroutines that get here together store equal rows, so it does not matter which stays.
+		fsmProbeRejections[s].Store(row)
+	}
+	return &row[k]
+}
 
 const fsmProbeLastState = 2
 
@@ -54,8 +515,9 @@ func ParseProbeState(name string) (ProbeState, error) {
 		return ProbeStateReady, nil
 	case "Stopped":
 		return ProbeStateStopped, nil
+	default:
+		return 0, fmt.Errorf("machine Probe: state %q: %w", name, ErrProbeUnknownName)
 	}
-	return 0, fmt.Errorf("machine Probe: state %q: %w", name, ErrProbeUnknownName)
 }
 
 func (s ProbeState) valid() bool { return s != 0 && int(s) < len(fsmProbeStateNames) }
@@ -128,18 +590,6 @@ func (s ProbeState) Accepts(k ProbeKind) bool {
 	return s.valid() && k.valid() && fsmProbeTable[s][k].do != fsmProbeReject
 }
 
-// ProbeKind tells the events of Probe apart. The zero value is no event.
-type ProbeKind uint8
-
-// The events of Probe. Their numbers change with the machine: store names.
-const (
-	ProbeKindRun ProbeKind = iota + 1
-	ProbeKindNote
-	ProbeKindResult
-	ProbeKindWrong
-	ProbeKindStop
-)
-
 const fsmProbeLastKind = 5
 
 var fsmProbeEventNames = [fsmProbeLastKind + 1]string{
@@ -172,8 +622,9 @@ func ParseProbeKind(name string) (ProbeKind, error) {
 		return ProbeKindWrong, nil
 	case "Stop":
 		return ProbeKindStop, nil
+	default:
+		return 0, fmt.Errorf("machine Probe: event %q: %w", name, ErrProbeUnknownName)
 	}
-	return 0, fmt.Errorf("machine Probe: event %q: %w", name, ErrProbeUnknownName)
 }
 
 func (k ProbeKind) valid() bool { return k != 0 && int(k) < len(fsmProbeEventNames) }
@@ -233,16 +684,6 @@ func (k *ProbeKind) set(name string) error {
 	return err
 }
 
-// ProbeEvent is an event of Probe with its payload. It is a plain value: making
-// and passing one allocates nothing.
-type ProbeEvent struct {
-	kind    ProbeKind
-	func1   Func
-	string1 string
-	int1    int
-	error1  error
-}
-
 // Kind returns which event this is.
 func (ev ProbeEvent) Kind() ProbeKind { return ev.kind }
 
@@ -272,366 +713,6 @@ var fsmProbeParams = [fsmProbeLastKind + 1][]struct {
 	ProbeKindResult: {{"n", 2}, {"err", 3}},
 }
 
-// ProbeEventRun returns the event Run.
-func ProbeEventRun(f Func, secret string) ProbeEvent {
-	return ProbeEvent{kind: ProbeKindRun, func1: f, string1: secret}
-}
-
-// AsRun returns the payload of Run. For any other event, ok is false.
-func (ev ProbeEvent) AsRun() (f Func, secret string, ok bool) {
-	if ev.kind != ProbeKindRun {
-		return f, secret, false
-	}
-	return ev.func1, ev.string1, true
-}
-
-// ProbeEventNote returns the event Note.
-func ProbeEventNote(n int) ProbeEvent {
-	return ProbeEvent{kind: ProbeKindNote, int1: n}
-}
-
-// AsNote returns the payload of Note. For any other event, ok is false.
-func (ev ProbeEvent) AsNote() (n int, ok bool) {
-	if ev.kind != ProbeKindNote {
-		return n, false
-	}
-	return ev.int1, true
-}
-
-// ProbeEventResult returns the event Result.
-func ProbeEventResult(n int, err error) ProbeEvent {
-	return ProbeEvent{kind: ProbeKindResult, int1: n, error1: err}
-}
-
-// AsResult returns the payload of Result. For any other event, ok is false.
-func (ev ProbeEvent) AsResult() (n int, err error, ok bool) {
-	if ev.kind != ProbeKindResult {
-		return n, err, false
-	}
-	return ev.int1, ev.error1, true
-}
-
-// ProbeEventWrong returns the event Wrong.
-func ProbeEventWrong() ProbeEvent {
-	return ProbeEvent{kind: ProbeKindWrong}
-}
-
-// ProbeEventStop returns the event Stop.
-func ProbeEventStop() ProbeEvent {
-	return ProbeEvent{kind: ProbeKindStop}
-}
-
-// ProbeHooks is the code that Probe runs. Hooks get the context given to Fire. An
-// error from an arc's hook leaves the state as it was, and Fire returns it wrapped.
-type ProbeHooks interface {
-	// Run is called for:
-	//   - Ready on Run -> stay
-	Run(ctx context.Context, f Func) error
-
-	// Note is called for:
-	//   - Ready on Note -> stay
-	Note(ctx context.Context, n int) error
-
-	// Result is called for:
-	//   - Ready on Result -> stay
-	Result(ctx context.Context, n int, err error) error
-}
-
-// ProbeMachine is one instance of the state machine Probe.
-//
-// Probe runs whatever function an event carries.
-//
-// Like a bytes.Buffer, it belongs to one goroutine at a time.
-type ProbeMachine struct {
-	hooks ProbeHooks
-	state ProbeState
-	flags fsmProbeFlags
-	// pastHook is set while a step runs what comes after its arc's hook. Only a panic leaves it set.
-	pastHook bool
-	// attached is set while a dispatcher holds the machine.
-	attached  atomic.Bool
-	raised    []ProbeEvent
-	observers []func(ProbeStep)
-	byNames   func(from string, ev ProbeEvent, outcome, to string)
-}
-
-// fsmProbeFlags holds all that keeps a step off the short path, so that one test rules it out.
-type fsmProbeFlags uint8
-
-const (
-	fsmProbeBusy     fsmProbeFlags = 1 << iota // a step is running
-	fsmProbeObserved                           // there are observers
-	fsmProbeRaised                             // this step has raised events
-	fsmProbeDraining                           // the step is that of a raised event
-)
-
-// NewProbeMachine returns a machine in ProbeStateReady. It runs no hook.
-func NewProbeMachine(h ProbeHooks) *ProbeMachine {
-	return &ProbeMachine{hooks: h, state: ProbeStateReady}
-}
-
-// RestoreProbeMachine returns a machine in state s. It runs no hook.
-func RestoreProbeMachine(h ProbeHooks, s ProbeState) (*ProbeMachine, error) {
-	if err := s.check(); err != nil {
-		return nil, err
-	}
-	m := NewProbeMachine(h)
-	m.state = s
-	return m, nil
-}
-
-// State returns the current state. In an arc's hook or an exit hook, that is
-// still the state being left.
-func (m *ProbeMachine) State() ProbeState { return m.state }
-
-// ProbeStep is an arc that was taken.
-type ProbeStep struct {
-	From  ProbeState
-	Event ProbeEvent
-	// Outcome is the name of the hook's choice, or "" on a single arc.
-	Outcome string
-	To      ProbeState
-}
-
-// LogValue describes the step to log/slog, without the event's payload.
-func (s ProbeStep) LogValue() slog.Value {
-	return slog.GroupValue(slog.Any("from", s.From), slog.Any("event", s.Event), slog.String("outcome", s.Outcome), slog.Any("to", s.To))
-}
-
-// Observe adds a function to call after each arc, once its hooks have run.
-// Events that are ignored, are rejected or fail take no arc.
-func (m *ProbeMachine) Observe(observer func(ProbeStep)) {
-	m.observers = append(m.observers, observer)
-	m.flags |= fsmProbeObserved
-}
-
-// Fire handles one event: the arc's hook, exit hooks, the change of state, enter
-// hooks, observers, and then the events that those raised, oldest first.
-//
-// After a [*ProbeRaisedError], ev itself took effect. Any other error is a
-// [*ProbeStepError], and the state is unchanged. [ProbeTookEffect] tells them apart.
-func (m *ProbeMachine) Fire(ctx context.Context, ev ProbeEvent) error {
-	cell := fsmProbeTable[m.state][ev.kind]
-	if m.flags&fsmProbeBusy != 0 {
-		return m.refuse(ev.kind)
-	}
-	m.flags |= fsmProbeBusy
-	m.pastHook = false
-	// Deferred, so that a panic does not leave the machine busy. With many more
-	// returns below, the compiler would no longer make it cheap.
-	defer func() { m.flags &^= fsmProbeBusy | fsmProbeRaised }()
-
-	var err error
-	end, outcome := cell, 0
-	switch cell.do {
-	case fsmProbeReject:
-		err = ErrProbeRejected
-	case fsmProbeIgnore, fsmProbeMove, fsmProbeCross:
-	case fsmProbeDoRun:
-		err = m.hooks.Run(ctx, ev.func1)
-	case fsmProbeDoNote:
-		err = m.hooks.Note(ctx, ev.int1)
-	case fsmProbeDoResult:
-		err = m.hooks.Result(ctx, ev.int1, ev.error1)
-	}
-	if err != nil || end.to == 0 {
-		return m.fail(ev.kind, outcome, err)
-	}
-	from := m.state
-	m.state = end.to
-	if m.flags != fsmProbeBusy {
-		return m.finish(ctx, from, ev, outcome)
-	}
-	return nil
-}
-
-// finish tells the observers of an arc, and handles what has been raised.
-func (m *ProbeMachine) finish(ctx context.Context, from ProbeState, ev ProbeEvent, outcome int) error {
-	do := fsmProbeTable[from][ev.kind].do
-	if do == fsmProbeIgnore {
-		return nil
-	}
-	m.pastHook = true
-	chosen := do.chosen(outcome)
-	if m.byNames != nil {
-		m.byNames(from.String(), ev, chosen, m.state.String())
-	}
-	for _, observer := range m.observers {
-		observer(ProbeStep{from, ev, chosen, m.state})
-	}
-	var err error
-	if m.flags&(fsmProbeRaised|fsmProbeDraining) == fsmProbeRaised {
-		err = m.handleRaised(ctx)
-	}
-	m.pastHook = false
-	return err
-}
-
-// Raise queues ev to be handled after the current step, before Fire returns.
-// It is for hooks and observers; elsewhere it returns [ErrProbeNoStep].
-func (m *ProbeMachine) Raise(ev ProbeEvent) error {
-	if m.flags&fsmProbeBusy == 0 {
-		return &ProbeStepError{State: m.state, Kind: ev.kind, Err: ErrProbeNoStep}
-	}
-	if m.flags&(fsmProbeRaised|fsmProbeDraining) == 0 {
-		m.dropRaised() // A step that failed may have left some.
-	}
-	m.raised = append(m.raised, ev)
-	m.flags |= fsmProbeRaised
-	return nil
-}
-
-// fsmProbeMaxRaised is how many events one call of Fire may lead to.
-const fsmProbeMaxRaised = 100_000
-
-func (m *ProbeMachine) handleRaised(ctx context.Context) error {
-	m.flags |= fsmProbeDraining
-	defer func() {
-		m.flags &^= fsmProbeDraining
-		m.pastHook = true // Whatever became of the raised events, the first took effect.
-		m.dropRaised()
-	}()
-	var failures []error
-	for i := 0; i < len(m.raised); i++ {
-		queued := len(m.raised)
-		if queued > fsmProbeMaxRaised {
-			failures = append(failures, &ProbeStepError{State: m.state, Kind: m.raised[i].kind, Err: ErrProbeRaiseLimit})
-			break
-		}
-		m.flags &^= fsmProbeBusy
-		if err := m.Fire(ctx, m.raised[i]); err != nil {
-			failures = append(failures, err)
-			m.raised = m.raised[:queued]
-		}
-	}
-	if failures != nil {
-		return &ProbeRaisedError{Failures: failures}
-	}
-	return nil
-}
-
-// dropRaised lets go of the payloads, and of a queue that a long chain has grown.
-func (m *ProbeMachine) dropRaised() {
-	for i := range m.raised {
-		m.raised[i] = ProbeEvent{}
-	}
-	m.raised = m.raised[:0]
-	if cap(m.raised) > 64 {
-		m.raised = nil
-	}
-}
-
-// ProbeTimers runs a machine's time-outs. It is an alias, so that code which knows
-// only the event type can satisfy it.
-type ProbeTimers = interface {
-	// Start asks for ev to be fired once, after the given time. name is the
-	// same whenever this time-out starts, and no other has it.
-	Start(name string, after time.Duration, ev ProbeEvent)
-	// Stop means that the named time-out must not fire any more, even if it is already due.
-	Stop(name string)
-}
-
-// RunTimers does nothing, since Probe has no time-outs. With it, all machines are run alike.
-func (m *ProbeMachine) RunTimers(context.Context, ProbeTimers) error { return nil }
-
-// ResumeTimers does nothing, since Probe has no time-outs.
-func (m *ProbeMachine) ResumeTimers(ProbeTimers) {}
-
-// TimeoutNames visits nothing, since Probe has no time-outs.
-func (m *ProbeMachine) TimeoutNames(func(name string, ev ProbeEvent, after time.Duration, ask func(context.Context) time.Duration)) {
-}
-
-// Causes to test for with errors.Is.
-var (
-	// ErrProbeRejected means that the state rejects the event, or that its hook chose to.
-	ErrProbeRejected = errors.New("rejected")
-	// ErrProbeBusy means that Fire was called during a step.
-	ErrProbeBusy = errors.New("a step is already running; from a hook, use Raise")
-	// ErrProbeBadOutcome means that a hook returned neither an error nor one of its outcomes.
-	ErrProbeBadOutcome = errors.New("returned no declared outcome")
-	// ErrProbeNoStep means that Raise was called outside a step.
-	ErrProbeNoStep = errors.New("raised outside a step; use Fire")
-	// ErrProbeRaiseLimit means that hooks kept raising events. Those still queued were dropped.
-	ErrProbeRaiseLimit = errors.New("more than 100,000 events raised from one call of Fire")
-	// ErrProbeNoTimers means that the machine has time-outs and nothing runs them.
-	ErrProbeNoTimers = errors.New("nothing runs this machine's time-outs; attach it to a dispatcher (runtime/dispatch), give sqlstore its Deadline and Timeouts columns, or call RunTimers")
-	// ErrProbeUnknownName means that a name or value is not one of the states or events.
-	ErrProbeUnknownName = errors.New("unknown name")
-)
-
-// ProbeStepError says why an event had no effect. It holds no payload.
-type ProbeStepError struct {
-	State ProbeState
-	Kind  ProbeKind
-	// Hook is the arc's hook, if it ran. Outcome is its choice, if that refused the event.
-	Hook, Outcome string
-	// Err is the hook's own error, or one of the causes above.
-	Err error
-}
-
-func (e *ProbeStepError) Error() string {
-	where := fmt.Sprintf("machine Probe: event %v in state %v", e.Kind, e.State)
-	switch {
-	case e.Outcome != "":
-		return fmt.Sprintf("%s: hook %s chose %s: %v", where, e.Hook, e.Outcome, e.Err)
-	case e.Hook != "":
-		return fmt.Sprintf("%s: hook %s: %v", where, e.Hook, e.Err)
-	}
-	return fmt.Sprintf("%s: %v", where, e.Err)
-}
-
-// Unwrap returns Err.
-func (e *ProbeStepError) Unwrap() error { return e.Err }
-
-// TookEffect returns false.
-func (e *ProbeStepError) TookEffect() bool { return false }
-
-// ProbeRaisedError means that the event given to Fire took effect, and events raised
-// after it did not. errors.Is sees their causes, so ask [ProbeTookEffect] first.
-type ProbeRaisedError struct {
-	// Failures has a [*ProbeStepError] for each, in order.
-	Failures []error
-}
-
-func (e *ProbeRaisedError) Error() string {
-	last := e.Failures[len(e.Failures)-1]
-	if len(e.Failures) > 1 {
-		return fmt.Sprintf("the event took effect, but %d raised events failed, first: %v; last: %v", len(e.Failures), e.Failures[0], last)
-	}
-	return fmt.Sprintf("the event took effect, but a raised event failed: %v", last)
-}
-
-// Unwrap returns Failures.
-func (e *ProbeRaisedError) Unwrap() []error { return e.Failures }
-
-// TookEffect returns true.
-func (e *ProbeRaisedError) TookEffect() bool { return true }
-
-// ProbeTookEffect reports whether the event for which Fire returned err was handled.
-// Unlike errors.As, it is not misled by a hook that fails with another machine's error.
-func ProbeTookEffect(err error) bool {
-	var outermost interface{ TookEffect() bool }
-	return err == nil || errors.As(err, &outermost) && outermost.TookEffect()
-}
-
-// refuse explains why no step can start.
-func (m *ProbeMachine) refuse(kind ProbeKind) error {
-	return &ProbeStepError{State: m.state, Kind: kind, Err: ErrProbeBusy}
-}
-
-// fail explains why a step found no target. Without err, the outcome is why.
-func (m *ProbeMachine) fail(kind ProbeKind, outcome int, err error) error {
-	do := fsmProbeTable[m.state][kind].do
-	failure := &ProbeStepError{State: m.state, Kind: kind, Hook: fsmProbeActions[do].hook, Err: err}
-	if err == nil {
-		failure.Err = ErrProbeRejected
-		if failure.Outcome = do.chosen(outcome); failure.Outcome == "" {
-			failure.Err = ErrProbeBadOutcome
-		}
-	}
-	return failure
-}
-
 // MarshalJSON writes {"event":NAME,"payload":{...}}, with the stored name, and with no payload if the event has none.
 // A value that would not be read back as it is, such as a function, an error or an unexported field, is an error.
 func (ev ProbeEvent) MarshalJSON() ([]byte, error) {
@@ -641,7 +722,8 @@ func (ev ProbeEvent) MarshalJSON() ([]byte, error) {
 	}
 	out := append([]byte(`{"event":`), name...)
 	fields := ev.fields()
-	before, after := `,"payload":{`, ""
+	before := `,"payload":{`
+	after := ""
 	for _, param := range fsmProbeParams[ev.kind] {
 		field := fields[param.field]
 		value, ok := fsmProbeEncodeParam(field)
@@ -649,7 +731,8 @@ func (ev ProbeEvent) MarshalJSON() ([]byte, error) {
 			return nil, fmt.Errorf("machine Probe: event %v: parameter %s: JSON cannot hold this %v without loss", ev, param.name, reflect.TypeOf(field).Elem())
 		}
 		out = fmt.Appendf(out, `%s"%s":%s`, before, param.name, value)
-		before, after = ",", "}"
+		before = ","
+		after = "}"
 	}
 	out = append(out, after...)
 	return append(out, '}'), nil
@@ -715,6 +798,7 @@ func fsmProbeRepeatsKey(data []byte) bool {
 	return fsmProbeNextRepeatsKey(decoder)
 }
 
+// fsmProbeNextRepeatsKey reads one value, and reports whether an object in it has a key twice.
 func fsmProbeNextRepeatsKey(decoder *json.Decoder) bool {
 	opening, _ := decoder.Token()
 	if opening != json.Delim('{') && opening != json.Delim('[') {
@@ -844,7 +928,7 @@ func fsmProbeMemberType(t reflect.Type, key string) reflect.Type {
 	return nil
 }
 
-// fsmProbeComparison holds the pairs of pointers, maps and slices that it has met, so that a cycle ends.
+// fsmProbeComparison holds the pairs of pointers, maps and slices that it has compared, so that it does not follow a cycle forever.
 type fsmProbeComparison map[fsmProbeAddresses]bool
 
 type fsmProbeAddresses struct {
@@ -852,7 +936,7 @@ type fsmProbeAddresses struct {
 	a, b uintptr
 }
 
-// same is like reflect.DeepEqual, but it takes empty for nil, passes over
+// same is like reflect.DeepEqual, but it treats empty and nil alike, skips
 // fields tagged `json:"-"`, and lets a type with its own codec say what is equal.
 func (met fsmProbeComparison) same(a, b reflect.Value) bool {
 	if !a.IsValid() || !b.IsValid() || a.Type() != b.Type() {
@@ -928,8 +1012,8 @@ func fsmProbeOwnEqual(a, b reflect.Value) (equal, known bool) {
 	return false, false
 }
 
-// The methods below describe the machine in types that need no import of this
-// package. Through them, fsmgen's runtime runs machines of any type.
+// The methods below are for fsmgen's runtime, which runs machines of any type through
+// them. Its package runtime/contract describes them as interfaces.
 
 // AfterUpgradingFsmgenRunGoGenerateV1 does nothing. A runtime that needs newer generated
 // code asks for a higher number, so the compiler tells you to run go generate.
@@ -953,9 +1037,9 @@ func (m *ProbeMachine) Status() (machine, state string, final bool) {
 // ObserveNames sets one more observer, which gets stored names and runs before
 // the others. It replaces that of an earlier call, and nil removes it.
 func (m *ProbeMachine) ObserveNames(observer func(from string, ev ProbeEvent, outcome, to string)) {
-	m.byNames = observer
+	m.nameObserver = observer
 	m.flags |= fsmProbeObserved
-	if observer == nil && m.observers == nil {
+	if observer == nil && m.observer == nil {
 		m.flags &^= fsmProbeObserved
 	}
 }
@@ -969,7 +1053,7 @@ func (m *ProbeMachine) ArcNames(visit func(from, event, outcome, to string, toFi
 
 // PanicTookEffect reports, after Fire has panicked, whether the event given to it had taken
 // effect. It had if the panic came from anything after the hook of its own arc.
-func (m *ProbeMachine) PanicTookEffect() bool { return m.pastHook }
+func (m *ProbeMachine) PanicTookEffect() bool { return m.target != 0 }
 
 // Explain returns the error's stored names, whether the event was rejected, and whether Err is a hook's own.
 func (e *ProbeStepError) Explain() (state, event, outcome string, rejected, fromHook bool) {
@@ -987,11 +1071,11 @@ func (ev ProbeEvent) Payload() []any {
 	return pairs
 }
 
-// StaysIn reports whether a visit to a state goes on through an arc. It takes stored names,
-// and state may name a leaf, a parent or the machine.
+// StaysIn reports whether the machine remains in state, without leaving it, through an arc.
+// It takes stored names, and state may name a leaf, a parent or the machine.
 //
-// An arc that leaves no state keeps every visit. Any other arc into or out of a final state
-// keeps none, since it stops all time-outs. Otherwise known is false if this machine has no
+// For an arc that leaves no state, the answer is always yes. For any other arc into or out of a
+// final state it is no, since that stops all time-outs. Otherwise known is false if this machine has no
 // such arc, or no such state around the arc's source.
 func (m *ProbeMachine) StaysIn(from, event, outcome, state string) (stays, known bool) {
 	source, err := ParseProbeState(from)
@@ -1012,13 +1096,8 @@ func (m *ProbeMachine) StaysIn(from, event, outcome, state string) (stays, known
 	if state == source.String() || source.Final() || target.Final() {
 		return false, true
 	}
-	// Where nested states share a name, the innermost is meant.
-	for i := len(fsmProbeParents) - 1; i >= 0; i-- {
-		parent := &fsmProbeParents[i]
-		if parent.name != state || !parent.holds(source) {
-			continue
-		}
-		return parent.holds(target), true
+	if state == "Probe" {
+		return true, true
 	}
 	return false, false
 }
@@ -1030,93 +1109,4 @@ func fsmProbeTargetOf(from ProbeState, kind ProbeKind, outcome string) ProbeStat
 		return 0
 	}
 	return cell.to
-}
-
-// fsmProbeParentState is the machine itself, at depth 0, or a state with the leaves first to last inside.
-type fsmProbeParentState struct {
-	name        string
-	first, last ProbeState
-	depth       int
-}
-
-func (p *fsmProbeParentState) holds(s ProbeState) bool { return p.first <= s && s <= p.last }
-
-// fsmProbeParents lists each parent before those inside it.
-var fsmProbeParents = [...]fsmProbeParentState{
-	{"Probe", ProbeStateReady, ProbeStateStopped, 0},
-}
-
-// ProbeArc is one way in which a state can handle an event.
-type ProbeArc struct {
-	From ProbeState
-	Kind ProbeKind
-	// Hook is "" on an arc without one, and Outcome is "" on a single arc.
-	Hook, Outcome string
-	// To is zero for an outcome that rejects the event.
-	To ProbeState
-}
-
-// ProbeArcs returns every arc, once for each of its outcomes.
-func ProbeArcs() []ProbeArc {
-	var arcs []ProbeArc
-	for from := range fsmProbeTable {
-		for kind, cell := range fsmProbeTable[from] {
-			arc := ProbeArc{From: ProbeState(from), Kind: ProbeKind(kind), Hook: fsmProbeActions[cell.do].hook, To: cell.to}
-			if cell.do != fsmProbeIgnore && cell.to != 0 {
-				arcs = append(arcs, arc)
-			}
-		}
-	}
-	return arcs
-}
-
-// fsmProbeAction picks the case of Fire's switch.
-type fsmProbeAction uint8
-
-const (
-	fsmProbeReject fsmProbeAction = iota
-	fsmProbeIgnore
-	fsmProbeMove  // an arc that only sets the state
-	fsmProbeCross // an arc without a hook of its own, past enter hooks, exit hooks or timers
-	fsmProbeDoRun
-	fsmProbeDoNote
-	fsmProbeDoResult
-)
-
-var fsmProbeActions = [...]struct {
-	hook     string
-	outcomes []string
-}{
-	fsmProbeCross:    {},
-	fsmProbeDoRun:    {hook: "Run"},
-	fsmProbeDoNote:   {hook: "Note"},
-	fsmProbeDoResult: {hook: "Result"},
-}
-
-// chosen returns the name of an outcome, or "" if the action has no such outcome.
-func (a fsmProbeAction) chosen(outcome int) string {
-	if outcome < 1 || outcome > len(fsmProbeActions[a].outcomes) {
-		return ""
-	}
-	return fsmProbeActions[a].outcomes[outcome-1]
-}
-
-// fsmProbeCell decides one (state, event) pair. It holds no pointer, so the table costs
-// the garbage collector nothing.
-type fsmProbeCell struct {
-	do fsmProbeAction
-	to ProbeState
-}
-
-// fsmProbeTable lists the pairs that are not rejected.
-var fsmProbeTable = [fsmProbeLastState + 1][fsmProbeLastKind + 1]fsmProbeCell{
-	ProbeStateReady: {
-		ProbeKindRun:    {do: fsmProbeDoRun, to: ProbeStateReady},
-		ProbeKindNote:   {do: fsmProbeDoNote, to: ProbeStateReady},
-		ProbeKindResult: {do: fsmProbeDoResult, to: ProbeStateReady},
-		ProbeKindStop:   {do: fsmProbeMove, to: ProbeStateStopped},
-	},
-	ProbeStateStopped: {
-		ProbeKindWrong: {do: fsmProbeMove, to: ProbeStateReady},
-	},
 }

@@ -61,7 +61,8 @@ type ProbeCase struct {
 func RunProbeCases(t *testing.T, build func(ProbeState) (*ProbeMachine, error), cases []ProbeCase) {
 	t.Helper()
 	// A row stands for an arc by naming it, or by taking it.
-	named, taken := map[fsmProbeArcKey]bool{}, map[fsmProbeArcKey]bool{}
+	named := map[fsmProbeArcKey]bool{}
+	taken := map[fsmProbeArcKey]bool{}
 	ran := 0
 	for _, c := range cases {
 		name := strings.Join(strings.Fields(fmt.Sprintf("%v %v %s %s", c.From, c.Event, c.Outcome, c.Name)), " ")
@@ -85,7 +86,8 @@ func RunProbeCases(t *testing.T, build func(ProbeState) (*ProbeMachine, error), 
 	}
 	var missing []string
 	for _, arc := range ProbeArcs() {
-		if key := (fsmProbeArcKey{arc.From, arc.Kind, arc.Outcome}); !named[key] && !taken[key] {
+		key := fsmProbeArcKey{arc.From, arc.Kind, arc.Outcome}
+		if !named[key] && !taken[key] {
 			missing = append(missing, fsmProbeRowFor(arc))
 		}
 	}
@@ -167,7 +169,8 @@ func (c ProbeCase) machine(build func(ProbeState) (*ProbeMachine, error)) (*Prob
 func (c ProbeCase) fire(m *ProbeMachine) (outcome string, tookArc bool, err error) {
 	m.Observe(func(step ProbeStep) {
 		if !tookArc {
-			outcome, tookArc = step.Outcome, true
+			outcome = step.Outcome
+			tookArc = true
 		}
 	})
 	ctx := context.Background()
@@ -188,6 +191,7 @@ type fsmProbeStillTimers struct{}
 func (fsmProbeStillTimers) Start(string, time.Duration, ProbeEvent) {}
 func (fsmProbeStillTimers) Stop(string)                             {}
 
+// fsmProbeRowFor returns the Go code of a row for arc, to be pasted into the table.
 func fsmProbeRowFor(arc ProbeArc) string {
 	row := "{From: " + fsmProbeStateCode[arc.From] + ", Event: " + fsmProbeEventCode[arc.Kind]
 	if arc.Outcome != "" {

@@ -18,10 +18,540 @@ import (
 // PulseState is a state that Pulse can be in. The zero value is no state.
 type PulseState uint8
 
-// The states of Pulse. Their numbers change with the machine: store names.
+// The states of Pulse. Their numbers change when the machine is edited, so store their names.
 const (
 	PulseStateAlive PulseState = iota + 1
 )
+
+// PulseKind tells the events of Pulse apart. The zero value is no event.
+type PulseKind uint8
+
+// The events of Pulse. Their numbers change when the machine is edited, so store their names.
+const (
+	PulseKindBeat PulseKind = iota + 1
+)
+
+// PulseEvent is an event of Pulse with its payload. It is a plain value: making
+// and passing one allocates nothing.
+type PulseEvent struct {
+	kind PulseKind
+}
+
+// PulseEventBeat returns the event Beat.
+func PulseEventBeat() PulseEvent {
+	return PulseEvent{kind: PulseKindBeat}
+}
+
+// PulseHooks is the code that Pulse runs. Hooks get the context given to Fire. An
+// error from an arc's hook leaves the state as it was, and Fire returns it wrapped.
+type PulseHooks interface {
+	// Interval is called for:
+	//   - starting the time-out of Alive that fires Beat
+	Interval(ctx context.Context) time.Duration
+
+	// Beat is called for:
+	//   - Alive on Beat -> reenter
+	Beat(ctx context.Context) error
+}
+
+// fsmPulseTable is the transition table. For each state and event, "do" names the hooks
+// that run, and "to" is the next state. A pair that is not listed is rejected.
+// The type fsmPulseCell describes every field.
+var fsmPulseTable = [fsmPulseLastState + 1][fsmPulseLastKind + 1]fsmPulseCell{
+	PulseStateAlive: {
+		PulseKindBeat: {do: fsmPulseDoBeat, to: PulseStateAlive, timers: 1},
+	},
+}
+
+// ----------------------------------------------------------------------------
+// The declarations above describe Pulse. The rest of this file is the machinery
+// that runs it, which works in the same way for every machine.
+// ----------------------------------------------------------------------------
+
+// PulseMachine is one instance of the state machine Pulse.
+//
+// Pulse beats for ever.
+//
+// Like a bytes.Buffer, it belongs to one goroutine at a time.
+type PulseMachine struct {
+	hooks PulseHooks
+	state PulseState
+	// target is the step's next state, from the moment that the event takes effect until
+	// the step ends. At other times it is zero, unless a panic has cut the step short.
+	target PulseState
+	flags  fsmPulseFlags
+	// attached is set while a dispatcher holds the machine.
+	attached atomic.Bool
+	// raised holds the events that wait for the current step to end.
+	raised []PulseEvent
+	// observer calls every function given to Observe, and nameObserver is from ObserveNames.
+	observer     func(PulseStep)
+	nameObserver func(from string, ev PulseEvent, outcome, to string)
+	timers       PulseTimers
+}
+
+// fsmPulseFlags holds the conditions that make a step do extra work, so that Fire can rule them all out with one test.
+type fsmPulseFlags uint8
+
+const (
+	fsmPulseBusy     fsmPulseFlags = 1 << iota // a step is running
+	fsmPulseObserved                           // there are observers
+	fsmPulseRaised                             // this step has raised events
+	fsmPulseDraining                           // this step handles a raised event
+	fsmPulseUntimed                            // nothing runs the time-outs
+)
+
+// NewPulseMachine returns a machine in PulseStateAlive. It runs no hook.
+func NewPulseMachine(h PulseHooks) *PulseMachine {
+	return &PulseMachine{hooks: h, state: PulseStateAlive, flags: fsmPulseUntimed}
+}
+
+// RestorePulseMachine returns a machine in state s. It runs no hook.
+func RestorePulseMachine(h PulseHooks, s PulseState) (*PulseMachine, error) {
+	if err := s.check(); err != nil {
+		return nil, err
+	}
+	m := NewPulseMachine(h)
+	m.state = s
+	return m, nil
+}
+
+// State returns the current state. In an arc's hook or an exit hook, that is
+// still the state being left.
+func (m *PulseMachine) State() PulseState { return m.state }
+
+// PulseStep is an arc that was taken.
+type PulseStep struct {
+	From  PulseState
+	Event PulseEvent
+	// Outcome is the name of the hook's choice, or "" on a single arc.
+	Outcome string
+	To      PulseState
+}
+
+// LogValue describes the step to log/slog, without the event's payload.
+func (s PulseStep) LogValue() slog.Value {
+	return slog.GroupValue(slog.Any("from", s.From), slog.Any("event", s.Event), slog.String("outcome", s.Outcome), slog.Any("to", s.To))
+}
+
+// Observe adds a function to call after each arc, once its hooks have run.
+// Events that are ignored, are rejected or fail take no arc.
+func (m *PulseMachine) Observe(observer func(PulseStep)) {
+	earlier := m.observer
+	if earlier == nil {
+		m.observer = observer
+	} else {
+		m.observer = func(step PulseStep) {
+			earlier(step)
+			observer(step)
+		}
+	}
+	m.flags |= fsmPulseObserved
+}
+
+// Fire handles one event: the arc's hook, exit hooks, the change of state, enter
+// hooks, observers, and then the events that those raised, oldest first.
+//
+// After a [*PulseRaisedError], ev itself took effect. Any other error is a
+// [*PulseStepError], and the state is unchanged. [PulseTookEffect] tells them apart.
+func (m *PulseMachine) Fire(ctx context.Context, ev PulseEvent) error {
+	from := m.state
+	cell := fsmPulseTable[from][ev.kind]
+	if m.flags&fsmPulseBusy != 0 {
+		return &PulseStepError{State: from, Kind: ev.kind, Err: ErrPulseBusy}
+	}
+	if m.flags&fsmPulseUntimed != 0 {
+		return &PulseStepError{State: from, Kind: ev.kind, Err: ErrPulseNoTimers}
+	}
+	if cell.do == fsmPulseReject {
+		return fsmPulseRejection(from, ev.kind)
+	}
+
+	m.flags |= fsmPulseBusy
+	m.target = 0
+	// This is deferred so that the machine can still be used after a panic.
+	defer func() {
+		m.flags &^= fsmPulseBusy | fsmPulseRaised
+	}()
+
+	var err error
+	end := cell
+	switch cell.do {
+	case fsmPulseIgnore, fsmPulseMove, fsmPulseCross:
+	case fsmPulseDoBeat:
+		err = m.hooks.Beat(ctx)
+	}
+	if err != nil {
+		return &PulseStepError{State: from, Kind: ev.kind, Hook: fsmPulseActions[cell.do].hook, Err: err}
+	}
+	m.target = end.to
+	if end.timers != 0 {
+		m.crossTimed(ctx, end)
+	} else {
+		m.state = end.to
+	}
+
+	if m.flags != fsmPulseBusy && cell.do != fsmPulseIgnore {
+		if m.nameObserver != nil {
+			m.nameObserver(from.String(), ev, "", m.state.String())
+		}
+		if m.observer != nil {
+			m.observer(PulseStep{from, ev, "", m.state})
+		}
+		if m.flags&(fsmPulseRaised|fsmPulseDraining) == fsmPulseRaised {
+			err = m.handleRaised(ctx)
+		}
+	}
+	m.target = 0
+	return err
+}
+
+// Raise queues ev to be handled after the current step, before Fire returns.
+// It is for hooks and observers; elsewhere it returns [ErrPulseNoStep].
+func (m *PulseMachine) Raise(ev PulseEvent) error {
+	if m.flags&(fsmPulseBusy|fsmPulseUntimed) != fsmPulseBusy {
+		return &PulseStepError{State: m.state, Kind: ev.kind, Err: ErrPulseNoStep}
+	}
+	if m.flags&(fsmPulseRaised|fsmPulseDraining) == 0 {
+		m.dropRaised() // A step that failed may have left some.
+	}
+	m.raised = append(m.raised, ev)
+	m.flags |= fsmPulseRaised
+	return nil
+}
+
+// fsmPulseMaxRaised is how many events one call of Fire may lead to.
+const fsmPulseMaxRaised = 100_000
+
+// handleRaised fires the raised events in order, including those that they raise in turn.
+func (m *PulseMachine) handleRaised(ctx context.Context) error {
+	m.flags |= fsmPulseDraining
+	defer func() {
+		m.flags &^= fsmPulseDraining
+		m.target = m.state // The first event took effect, even if a raised one panics.
+		m.dropRaised()
+	}()
+	var failures []error
+	for i := 0; i < len(m.raised); i++ {
+		queued := len(m.raised)
+		if queued > fsmPulseMaxRaised {
+			failures = append(failures, &PulseStepError{State: m.state, Kind: m.raised[i].kind, Err: ErrPulseRaiseLimit})
+			break
+		}
+		m.flags &^= fsmPulseBusy
+		if err := m.Fire(ctx, m.raised[i]); err != nil {
+			failures = append(failures, err)
+			m.raised = m.raised[:queued] // Drop what the failed step raised.
+		}
+	}
+	if failures != nil {
+		return &PulseRaisedError{Failures: failures}
+	}
+	return nil
+}
+
+// dropRaised empties the queue. It releases the payloads, and the queue itself if that has grown large.
+func (m *PulseMachine) dropRaised() {
+	for i := range m.raised {
+		m.raised[i] = PulseEvent{}
+	}
+	m.raised = m.raised[:0]
+	if cap(m.raised) > 64 {
+		m.raised = nil
+	}
+}
+
+// fsmPulseCell decides one (state, event) pair. It holds no pointer, so the table costs
+// the garbage collector nothing.
+type fsmPulseCell struct {
+	do fsmPulseAction
+	to PulseState
+	// timers is 0 if the arc stops and starts no time-out. Otherwise it is one more
+	// than the index of the innermost time-out that keeps running.
+	timers fsmPulseTimer
+}
+
+// fsmPulseAction says what Fire runs for a pair. Pairs that run the same hooks share one.
+type fsmPulseAction uint8
+
+const (
+	fsmPulseReject fsmPulseAction = iota
+	fsmPulseIgnore
+	fsmPulseMove  // an arc that only sets the state
+	fsmPulseCross // an arc with no hook of its own, whose cell names other hooks or time-outs
+	fsmPulseDoBeat
+)
+
+// fsmPulseActions names the arc hook that each action calls.
+var fsmPulseActions = [5]struct {
+	hook string
+}{
+	fsmPulseDoBeat: {hook: "Beat"},
+}
+
+// PulseArc is one way in which a state can handle an event.
+type PulseArc struct {
+	From PulseState
+	Kind PulseKind
+	// Hook is "" on an arc without one, and Outcome is "" on a single arc.
+	Hook, Outcome string
+	// To is zero for an outcome that rejects the event.
+	To PulseState
+}
+
+// PulseArcs returns every arc, once for each of its outcomes.
+func PulseArcs() []PulseArc {
+	var arcs []PulseArc
+	for from := range fsmPulseTable {
+		for kind, cell := range fsmPulseTable[from] {
+			arc := PulseArc{From: PulseState(from), Kind: PulseKind(kind), Hook: fsmPulseActions[cell.do].hook, To: cell.to}
+			if cell.do != fsmPulseIgnore && cell.to != 0 {
+				arcs = append(arcs, arc)
+			}
+		}
+	}
+	return arcs
+}
+
+// PulseTimers runs a machine's time-outs. It is an alias, so that code which knows
+// only the event type can satisfy it.
+type PulseTimers = interface {
+	// Start asks for ev to be fired once, after the given time. name is the
+	// same whenever this time-out starts, and no other has it.
+	Start(name string, after time.Duration, ev PulseEvent)
+	// Stop means that the named time-out must not fire any more, even if it is already due.
+	Stop(name string)
+}
+
+// RunTimers hands the machine's time-outs to timers, and starts those of the
+// current state. Until then Fire returns [ErrPulseNoTimers], so that none is missed.
+// The time-outs of an earlier call are stopped first; nil only stops them.
+func (m *PulseMachine) RunTimers(ctx context.Context, timers PulseTimers) error {
+	if m.flags&fsmPulseBusy != 0 {
+		return fmt.Errorf("machine Pulse: RunTimers in state %v: %w", m.state, ErrPulseBusy)
+	}
+	m.flags |= fsmPulseBusy | fsmPulseUntimed
+	defer func() {
+		m.flags &^= fsmPulseBusy
+		if m.timers != nil {
+			m.flags &^= fsmPulseUntimed
+		}
+	}()
+	if m.timers != nil {
+		m.stopTimers(fsmPulseInnermost[m.state], 0)
+	}
+	m.timers = timers
+	if timers != nil {
+		m.startTimers(ctx, fsmPulseInnermost[m.state], 0)
+	}
+	return nil
+}
+
+// ResumeTimers hands the machine's time-outs to timers, which already runs those of the current
+// state. It starts and stops none, and runs no hook. Call it between steps.
+func (m *PulseMachine) ResumeTimers(timers PulseTimers) {
+	m.timers = timers
+	if timers == nil {
+		m.flags |= fsmPulseUntimed
+	} else {
+		m.flags &^= fsmPulseUntimed
+	}
+}
+
+// TimeoutNames visits the time-outs that run in the current state, in the order in which they start.
+// It runs no hook. ask is nil if the length is fixed, and otherwise calls the duration hook.
+func (m *PulseMachine) TimeoutNames(visit func(name string, ev PulseEvent, after time.Duration, ask func(context.Context) time.Duration)) {
+	m.visitTimeouts(fsmPulseInnermost[m.state], visit)
+}
+
+// visitTimeouts visits the chain that starts at last, outermost first.
+func (m *PulseMachine) visitTimeouts(last fsmPulseTimer, visit func(string, PulseEvent, time.Duration, func(context.Context) time.Duration)) {
+	if last == 0 {
+		return
+	}
+	t := &fsmPulseTimeouts[last]
+	m.visitTimeouts(t.outer, visit)
+	visit(t.name, PulseEvent{kind: t.fire}, t.after, m.durationHook(last))
+}
+
+// fsmPulseTimer is an index of fsmPulseTimeouts, or 0 for none.
+type fsmPulseTimer uint8
+
+// fsmPulseTimeouts lists the time-outs. Those of one state form a chain, from the innermost outwards.
+var fsmPulseTimeouts = [...]struct {
+	name  string
+	fire  PulseKind
+	after time.Duration
+	// ask is the duration hook, if the length is not fixed.
+	ask func(PulseHooks, context.Context) time.Duration
+	// outer is the time-out that starts just before this one.
+	outer fsmPulseTimer
+}{
+	1: {name: "Alive/Beat", fire: PulseKindBeat, ask: PulseHooks.Interval},
+}
+
+// fsmPulseInnermost has the start of each state's chain.
+var fsmPulseInnermost = [fsmPulseLastState + 1]fsmPulseTimer{
+	PulseStateAlive: 1,
+}
+
+// crossTimed takes an arc that stops or starts time-outs.
+func (m *PulseMachine) crossTimed(ctx context.Context, end fsmPulseCell) {
+	from := m.state
+	kept := end.timers - 1
+	// This is deferred so that the time-outs match the new state even if a hook panics.
+	defer func() {
+		m.stopTimers(fsmPulseInnermost[from], kept)
+		m.startTimers(ctx, fsmPulseInnermost[end.to], kept)
+	}()
+	m.state = end.to
+}
+
+// stopTimers stops the chain from last up to, but not including, kept.
+func (m *PulseMachine) stopTimers(last, kept fsmPulseTimer) {
+	for ; last != kept; last = fsmPulseTimeouts[last].outer {
+		m.timers.Stop(fsmPulseTimeouts[last].name)
+	}
+}
+
+// startTimers starts the chain from last up to, but not including, kept. The outermost starts first.
+func (m *PulseMachine) startTimers(ctx context.Context, last, kept fsmPulseTimer) {
+	if last == kept {
+		return
+	}
+	// This is deferred so that it happens even if starting an outer time-out panics.
+	defer m.startTimer(ctx, last)
+	m.startTimers(ctx, fsmPulseTimeouts[last].outer, kept)
+}
+
+func (m *PulseMachine) startTimer(ctx context.Context, index fsmPulseTimer) {
+	t := &fsmPulseTimeouts[index]
+	after := t.after
+	if t.ask != nil {
+		answered := false
+		defer func() {
+			if !answered {
+				m.askAgainLater(index)
+			}
+		}()
+		after = t.ask(m.hooks, ctx)
+		answered = true
+	}
+	m.timers.Start(t.name, after, PulseEvent{kind: t.fire})
+}
+
+// durationHook returns a function that calls a time-out's duration hook, or nil if it has none.
+func (m *PulseMachine) durationHook(index fsmPulseTimer) func(context.Context) time.Duration {
+	ask := fsmPulseTimeouts[index].ask
+	if ask == nil {
+		return nil
+	}
+	return func(ctx context.Context) time.Duration { return ask(m.hooks, ctx) }
+}
+
+// fsmPulseDurationRetrier is a [PulseTimers] that can take over a time-out whose duration hook has panicked.
+type fsmPulseDurationRetrier interface {
+	AskAgain(name string, ev PulseEvent, ask func(context.Context) time.Duration)
+}
+
+func (m *PulseMachine) askAgainLater(index fsmPulseTimer) {
+	if timers, ok := m.timers.(fsmPulseDurationRetrier); ok {
+		t := &fsmPulseTimeouts[index]
+		timers.AskAgain(t.name, PulseEvent{kind: t.fire}, m.durationHook(index))
+	}
+}
+
+// These are the causes of errors. Test for them with errors.Is.
+var (
+	// ErrPulseRejected means that the state rejects the event, or that its hook chose to.
+	ErrPulseRejected = errors.New("rejected")
+	// ErrPulseBusy means that Fire was called during a step.
+	ErrPulseBusy = errors.New("a step is already running; from a hook, use Raise")
+	// ErrPulseBadOutcome means that a hook returned neither an error nor one of its outcomes.
+	ErrPulseBadOutcome = errors.New("returned no declared outcome")
+	// ErrPulseNoStep means that Raise was called outside a step.
+	ErrPulseNoStep = errors.New("raised outside a step; use Fire")
+	// ErrPulseRaiseLimit means that hooks kept raising events. Those still queued were dropped.
+	ErrPulseRaiseLimit = errors.New("more than 100,000 events raised from one call of Fire")
+	// ErrPulseNoTimers means that the machine has time-outs and nothing runs them.
+	ErrPulseNoTimers = errors.New("nothing runs this machine's time-outs; attach it to a dispatcher (runtime/dispatch), give sqlstore its Deadline and Timeouts columns, or call RunTimers")
+	// ErrPulseUnknownName means that a name or value is not one of the states or events.
+	ErrPulseUnknownName = errors.New("unknown name")
+)
+
+// PulseStepError says why an event had no effect. It holds no payload.
+// Do not change one: machines share the errors for rejected events.
+type PulseStepError struct {
+	State PulseState
+	Kind  PulseKind
+	// Hook is the arc's hook, if it ran. Outcome is its choice, if that refused the event.
+	Hook, Outcome string
+	// Err is the hook's own error, or one of the causes above.
+	Err error
+}
+
+func (e *PulseStepError) Error() string {
+	where := fmt.Sprintf("machine Pulse: event %v in state %v", e.Kind, e.State)
+	switch {
+	case e.Outcome != "":
+		return fmt.Sprintf("%s: hook %s chose %s: %v", where, e.Hook, e.Outcome, e.Err)
+	case e.Hook != "":
+		return fmt.Sprintf("%s: hook %s: %v", where, e.Hook, e.Err)
+	}
+	return fmt.Sprintf("%s: %v", where, e.Err)
+}
+
+// Unwrap returns Err.
+func (e *PulseStepError) Unwrap() error { return e.Err }
+
+// TookEffect returns false.
+func (e *PulseStepError) TookEffect() bool { return false }
+
+// PulseRaisedError means that the event given to Fire took effect, and events raised
+// after it did not. errors.Is sees their causes, so ask [PulseTookEffect] first.
+type PulseRaisedError struct {
+	// Failures has a [*PulseStepError] for each, in order.
+	Failures []error
+}
+
+func (e *PulseRaisedError) Error() string {
+	last := e.Failures[len(e.Failures)-1]
+	if len(e.Failures) > 1 {
+		return fmt.Sprintf("the event took effect, but %d raised events failed, first: %v; last: %v", len(e.Failures), e.Failures[0], last)
+	}
+	return fmt.Sprintf("the event took effect, but a raised event failed: %v", last)
+}
+
+// Unwrap returns Failures.
+func (e *PulseRaisedError) Unwrap() []error { return e.Failures }
+
+// TookEffect returns true.
+func (e *PulseRaisedError) TookEffect() bool { return true }
+
+// PulseTookEffect reports whether the event for which Fire returned err was handled.
+// Unlike errors.As, it is not misled by a hook that fails with another machine's error.
+func PulseTookEffect(err error) bool {
+	var outermost interface{ TookEffect() bool }
+	return err == nil || errors.As(err, &outermost) && outermost.TookEffect()
+}
+
+// fsmPulseRejections holds the errors for rejected events, so that a rejection allocates nothing.
+// A state's row is built when it is first needed, and never changes after that.
+var fsmPulseRejections [fsmPulseLastState + 1]atomic.Pointer[[fsmPulseLastKind + 1]PulseStepError]
+
+// fsmPulseRejection returns the error for an event that a state rejects.
+func fsmPulseRejection(s PulseState, k PulseKind) *PulseStepError {
+	row := fsmPulseRejections[s].Load()
+	if row == nil {
+		row = &[fsmPulseLastKind + 1]PulseStepError{}
+		for kind := range row {
+			row[kind] = PulseStepError{State: s, Kind: PulseKind(kind), Err: ErrPulseRejected}
+		}
+		// Goroutines that get here together store equal rows, so it does not matter which stays.
+		fsmPulseRejections[s].Store(row)
+	}
+	return &row[k]
+}
 
 const fsmPulseLastState = 1
 
@@ -44,8 +574,8 @@ func ParsePulseState(name string) (PulseState, error) {
 	case "Alive":
 		return PulseStateAlive, nil
 	default:
+		return 0, fmt.Errorf("machine Pulse: state %q: %w", name, ErrPulseUnknownName)
 	}
-	return 0, fmt.Errorf("machine Pulse: state %q: %w", name, ErrPulseUnknownName)
 }
 
 func (s PulseState) valid() bool { return s != 0 && int(s) < len(fsmPulseStateNames) }
@@ -105,24 +635,14 @@ func (s *PulseState) set(name string) error {
 	return err
 }
 
-var fsmPulseFinal = [fsmPulseLastState + 1]bool{}
-
-// Final reports whether the machine may rest in s.
-func (s PulseState) Final() bool { return s.valid() && fsmPulseFinal[s] }
+// Final returns false, since Pulse has no final state.
+func (s PulseState) Final() bool { return false }
 
 // Accepts reports whether s has an arc for events of kind k, or ignores them.
 // The arc's hook may still refuse one.
 func (s PulseState) Accepts(k PulseKind) bool {
 	return s.valid() && k.valid() && fsmPulseTable[s][k].do != fsmPulseReject
 }
-
-// PulseKind tells the events of Pulse apart. The zero value is no event.
-type PulseKind uint8
-
-// The events of Pulse. Their numbers change with the machine: store names.
-const (
-	PulseKindBeat PulseKind = iota + 1
-)
 
 const fsmPulseLastKind = 1
 
@@ -145,8 +665,8 @@ func ParsePulseKind(name string) (PulseKind, error) {
 	case "Beat":
 		return PulseKindBeat, nil
 	default:
+		return 0, fmt.Errorf("machine Pulse: event %q: %w", name, ErrPulseUnknownName)
 	}
-	return 0, fmt.Errorf("machine Pulse: event %q: %w", name, ErrPulseUnknownName)
 }
 
 func (k PulseKind) valid() bool { return k != 0 && int(k) < len(fsmPulseEventNames) }
@@ -206,12 +726,6 @@ func (k *PulseKind) set(name string) error {
 	return err
 }
 
-// PulseEvent is an event of Pulse with its payload. It is a plain value: making
-// and passing one allocates nothing.
-type PulseEvent struct {
-	kind PulseKind
-}
-
 // Kind returns which event this is.
 func (ev PulseEvent) Kind() PulseKind { return ev.kind }
 
@@ -220,447 +734,6 @@ func (ev PulseEvent) String() string { return ev.kind.String() }
 
 // LogValue gives log/slog the stored name, so that its JSON handler does not print the payload.
 func (ev PulseEvent) LogValue() slog.Value { return slog.StringValue(ev.String()) }
-
-// PulseEventBeat returns the event Beat.
-func PulseEventBeat() PulseEvent {
-	return PulseEvent{kind: PulseKindBeat}
-}
-
-// PulseHooks is the code that Pulse runs. Hooks get the context given to Fire. An
-// error from an arc's hook leaves the state as it was, and Fire returns it wrapped.
-type PulseHooks interface {
-	// Interval is called for:
-	//   - starting the time-out of Alive that fires Beat
-	Interval(ctx context.Context) time.Duration
-
-	// Beat is called for:
-	//   - Alive on Beat -> reenter
-	Beat(ctx context.Context) error
-}
-
-// PulseMachine is one instance of the state machine Pulse.
-//
-// Pulse beats for ever.
-//
-// Like a bytes.Buffer, it belongs to one goroutine at a time.
-type PulseMachine struct {
-	hooks PulseHooks
-	state PulseState
-	flags fsmPulseFlags
-	// pastHook is set while a step runs what comes after its arc's hook. Only a panic leaves it set.
-	pastHook bool
-	// attached is set while a dispatcher holds the machine.
-	attached  atomic.Bool
-	raised    []PulseEvent
-	observers []func(PulseStep)
-	byNames   func(from string, ev PulseEvent, outcome, to string)
-	timers    PulseTimers
-}
-
-// fsmPulseFlags holds all that keeps a step off the short path, so that one test rules it out.
-type fsmPulseFlags uint8
-
-const (
-	fsmPulseBusy     fsmPulseFlags = 1 << iota // a step is running
-	fsmPulseObserved                           // there are observers
-	fsmPulseRaised                             // this step has raised events
-	fsmPulseDraining                           // the step is that of a raised event
-	fsmPulseUntimed                            // nothing runs the timers
-)
-
-// NewPulseMachine returns a machine in PulseStateAlive. It runs no hook.
-func NewPulseMachine(h PulseHooks) *PulseMachine {
-	return &PulseMachine{hooks: h, state: PulseStateAlive, flags: fsmPulseUntimed}
-}
-
-// RestorePulseMachine returns a machine in state s. It runs no hook.
-func RestorePulseMachine(h PulseHooks, s PulseState) (*PulseMachine, error) {
-	if err := s.check(); err != nil {
-		return nil, err
-	}
-	m := NewPulseMachine(h)
-	m.state = s
-	return m, nil
-}
-
-// State returns the current state. In an arc's hook or an exit hook, that is
-// still the state being left.
-func (m *PulseMachine) State() PulseState { return m.state }
-
-// PulseStep is an arc that was taken.
-type PulseStep struct {
-	From  PulseState
-	Event PulseEvent
-	// Outcome is the name of the hook's choice, or "" on a single arc.
-	Outcome string
-	To      PulseState
-}
-
-// LogValue describes the step to log/slog, without the event's payload.
-func (s PulseStep) LogValue() slog.Value {
-	return slog.GroupValue(slog.Any("from", s.From), slog.Any("event", s.Event), slog.String("outcome", s.Outcome), slog.Any("to", s.To))
-}
-
-// Observe adds a function to call after each arc, once its hooks have run.
-// Events that are ignored, are rejected or fail take no arc.
-func (m *PulseMachine) Observe(observer func(PulseStep)) {
-	m.observers = append(m.observers, observer)
-	m.flags |= fsmPulseObserved
-}
-
-// Fire handles one event: the arc's hook, exit hooks, the change of state, enter
-// hooks, observers, and then the events that those raised, oldest first.
-//
-// After a [*PulseRaisedError], ev itself took effect. Any other error is a
-// [*PulseStepError], and the state is unchanged. [PulseTookEffect] tells them apart.
-func (m *PulseMachine) Fire(ctx context.Context, ev PulseEvent) error {
-	cell := fsmPulseTable[m.state][ev.kind]
-	if m.flags&(fsmPulseBusy|fsmPulseUntimed) != 0 {
-		return m.refuse(ev.kind)
-	}
-	m.flags |= fsmPulseBusy
-	m.pastHook = false
-	// Deferred, so that a panic does not leave the machine busy. With many more
-	// returns below, the compiler would no longer make it cheap.
-	defer func() { m.flags &^= fsmPulseBusy | fsmPulseRaised }()
-
-	var err error
-	end, outcome := cell, 0
-	switch cell.do {
-	case fsmPulseReject:
-		err = ErrPulseRejected
-	case fsmPulseIgnore, fsmPulseMove, fsmPulseCross:
-	case fsmPulseDoBeat:
-		err = m.hooks.Beat(ctx)
-	}
-	if err != nil || end.to == 0 {
-		return m.fail(ev.kind, outcome, err)
-	}
-	from := m.state
-	m.pastHook = true
-	if end.timers != 0 {
-		m.crossTimed(ctx, end)
-	} else {
-		m.state = end.to
-	}
-	m.pastHook = false
-	if m.flags != fsmPulseBusy {
-		return m.finish(ctx, from, ev, outcome)
-	}
-	return nil
-}
-
-// finish tells the observers of an arc, and handles what has been raised.
-func (m *PulseMachine) finish(ctx context.Context, from PulseState, ev PulseEvent, outcome int) error {
-	do := fsmPulseTable[from][ev.kind].do
-	if do == fsmPulseIgnore {
-		return nil
-	}
-	m.pastHook = true
-	chosen := do.chosen(outcome)
-	if m.byNames != nil {
-		m.byNames(from.String(), ev, chosen, m.state.String())
-	}
-	for _, observer := range m.observers {
-		observer(PulseStep{from, ev, chosen, m.state})
-	}
-	var err error
-	if m.flags&(fsmPulseRaised|fsmPulseDraining) == fsmPulseRaised {
-		err = m.handleRaised(ctx)
-	}
-	m.pastHook = false
-	return err
-}
-
-// Raise queues ev to be handled after the current step, before Fire returns.
-// It is for hooks and observers; elsewhere it returns [ErrPulseNoStep].
-func (m *PulseMachine) Raise(ev PulseEvent) error {
-	if m.flags&(fsmPulseBusy|fsmPulseUntimed) != fsmPulseBusy {
-		return &PulseStepError{State: m.state, Kind: ev.kind, Err: ErrPulseNoStep}
-	}
-	if m.flags&(fsmPulseRaised|fsmPulseDraining) == 0 {
-		m.dropRaised() // A step that failed may have left some.
-	}
-	m.raised = append(m.raised, ev)
-	m.flags |= fsmPulseRaised
-	return nil
-}
-
-// fsmPulseMaxRaised is how many events one call of Fire may lead to.
-const fsmPulseMaxRaised = 100_000
-
-func (m *PulseMachine) handleRaised(ctx context.Context) error {
-	m.flags |= fsmPulseDraining
-	defer func() {
-		m.flags &^= fsmPulseDraining
-		m.pastHook = true // Whatever became of the raised events, the first took effect.
-		m.dropRaised()
-	}()
-	var failures []error
-	for i := 0; i < len(m.raised); i++ {
-		queued := len(m.raised)
-		if queued > fsmPulseMaxRaised {
-			failures = append(failures, &PulseStepError{State: m.state, Kind: m.raised[i].kind, Err: ErrPulseRaiseLimit})
-			break
-		}
-		m.flags &^= fsmPulseBusy
-		if err := m.Fire(ctx, m.raised[i]); err != nil {
-			failures = append(failures, err)
-			m.raised = m.raised[:queued]
-		}
-	}
-	if failures != nil {
-		return &PulseRaisedError{Failures: failures}
-	}
-	return nil
-}
-
-// dropRaised lets go of the payloads, and of a queue that a long chain has grown.
-func (m *PulseMachine) dropRaised() {
-	for i := range m.raised {
-		m.raised[i] = PulseEvent{}
-	}
-	m.raised = m.raised[:0]
-	if cap(m.raised) > 64 {
-		m.raised = nil
-	}
-}
-
-// PulseTimers runs a machine's time-outs. It is an alias, so that code which knows
-// only the event type can satisfy it.
-type PulseTimers = interface {
-	// Start asks for ev to be fired once, after the given time. name is the
-	// same whenever this time-out starts, and no other has it.
-	Start(name string, after time.Duration, ev PulseEvent)
-	// Stop means that the named time-out must not fire any more, even if it is already due.
-	Stop(name string)
-}
-
-// RunTimers hands the machine's time-outs to timers, and starts those of the
-// current state. Until then Fire returns [ErrPulseNoTimers], so that none is missed.
-// The time-outs of an earlier call are stopped first; nil only stops them.
-func (m *PulseMachine) RunTimers(ctx context.Context, timers PulseTimers) error {
-	if m.flags&fsmPulseBusy != 0 {
-		return fmt.Errorf("machine Pulse: RunTimers in state %v: %w", m.state, ErrPulseBusy)
-	}
-	m.flags |= fsmPulseBusy | fsmPulseUntimed
-	defer func() {
-		m.flags &^= fsmPulseBusy
-		if m.timers != nil {
-			m.flags &^= fsmPulseUntimed
-		}
-	}()
-	if m.timers != nil {
-		m.stopTimers(fsmPulseInnermost[m.state], 0)
-	}
-	m.timers = timers
-	if timers != nil {
-		m.startTimers(ctx, fsmPulseInnermost[m.state], 0)
-	}
-	return nil
-}
-
-// ResumeTimers hands the machine's time-outs to timers, which already runs those of the current
-// state. It starts and stops none, and runs no hook. Call it between steps.
-func (m *PulseMachine) ResumeTimers(timers PulseTimers) {
-	m.timers = timers
-	if timers == nil {
-		m.flags |= fsmPulseUntimed
-	} else {
-		m.flags &^= fsmPulseUntimed
-	}
-}
-
-// TimeoutNames visits the time-outs that run in the current state, in the order in which they start.
-// It runs no hook. ask is nil if the length is fixed, and otherwise calls the duration hook.
-func (m *PulseMachine) TimeoutNames(visit func(name string, ev PulseEvent, after time.Duration, ask func(context.Context) time.Duration)) {
-	m.visitTimeouts(fsmPulseInnermost[m.state], visit)
-}
-
-func (m *PulseMachine) visitTimeouts(last fsmPulseTimer, visit func(string, PulseEvent, time.Duration, func(context.Context) time.Duration)) {
-	if last == 0 {
-		return
-	}
-	t := &fsmPulseTimeouts[last]
-	m.visitTimeouts(t.outer, visit)
-	visit(t.name, PulseEvent{kind: t.fire}, t.after, m.durationHook(last))
-}
-
-// fsmPulseTimer is an index of fsmPulseTimeouts, or 0 for none.
-type fsmPulseTimer uint8
-
-var fsmPulseTimeouts = [...]struct {
-	name  string
-	fire  PulseKind
-	after time.Duration
-	ask   func(PulseHooks, context.Context) time.Duration
-	// outer starts just before it.
-	outer fsmPulseTimer
-}{
-	1: {name: "Alive/Beat", fire: PulseKindBeat, ask: PulseHooks.Interval},
-}
-
-// fsmPulseInnermost has the last of those that run in each state.
-var fsmPulseInnermost = [fsmPulseLastState + 1]fsmPulseTimer{
-	PulseStateAlive: 1,
-}
-
-// crossTimed takes an arc that stops or starts timers.
-func (m *PulseMachine) crossTimed(ctx context.Context, end fsmPulseCell) {
-	from, kept := m.state, end.timers-1
-	// They move even if a hook panics.
-	defer func() {
-		m.stopTimers(fsmPulseInnermost[from], kept)
-		m.startTimers(ctx, fsmPulseInnermost[end.to], kept)
-	}()
-	m.state = end.to
-}
-
-func (m *PulseMachine) stopTimers(last, kept fsmPulseTimer) {
-	for ; last != kept; last = fsmPulseTimeouts[last].outer {
-		m.timers.Stop(fsmPulseTimeouts[last].name)
-	}
-}
-
-func (m *PulseMachine) startTimers(ctx context.Context, last, kept fsmPulseTimer) {
-	if last == kept {
-		return
-	}
-	// It starts even if the hook of an outer one panics.
-	defer m.startTimer(ctx, last)
-	m.startTimers(ctx, fsmPulseTimeouts[last].outer, kept)
-}
-
-func (m *PulseMachine) startTimer(ctx context.Context, index fsmPulseTimer) {
-	t := &fsmPulseTimeouts[index]
-	after := t.after
-	if t.ask != nil {
-		answered := false
-		defer func() {
-			if !answered {
-				m.askAgainLater(index)
-			}
-		}()
-		after = t.ask(m.hooks, ctx)
-		answered = true
-	}
-	m.timers.Start(t.name, after, PulseEvent{kind: t.fire})
-}
-
-// durationHook returns a function that calls a time-out's duration hook, or nil if it has none.
-func (m *PulseMachine) durationHook(index fsmPulseTimer) func(context.Context) time.Duration {
-	ask := fsmPulseTimeouts[index].ask
-	if ask == nil {
-		return nil
-	}
-	return func(ctx context.Context) time.Duration { return ask(m.hooks, ctx) }
-}
-
-// fsmPulseAskAgainTimers are [PulseTimers] that can take over a time-out whose duration hook has panicked.
-type fsmPulseAskAgainTimers interface {
-	AskAgain(name string, ev PulseEvent, ask func(context.Context) time.Duration)
-}
-
-func (m *PulseMachine) askAgainLater(index fsmPulseTimer) {
-	if timers, ok := m.timers.(fsmPulseAskAgainTimers); ok {
-		t := &fsmPulseTimeouts[index]
-		timers.AskAgain(t.name, PulseEvent{kind: t.fire}, m.durationHook(index))
-	}
-}
-
-// Causes to test for with errors.Is.
-var (
-	// ErrPulseRejected means that the state rejects the event, or that its hook chose to.
-	ErrPulseRejected = errors.New("rejected")
-	// ErrPulseBusy means that Fire was called during a step.
-	ErrPulseBusy = errors.New("a step is already running; from a hook, use Raise")
-	// ErrPulseBadOutcome means that a hook returned neither an error nor one of its outcomes.
-	ErrPulseBadOutcome = errors.New("returned no declared outcome")
-	// ErrPulseNoStep means that Raise was called outside a step.
-	ErrPulseNoStep = errors.New("raised outside a step; use Fire")
-	// ErrPulseRaiseLimit means that hooks kept raising events. Those still queued were dropped.
-	ErrPulseRaiseLimit = errors.New("more than 100,000 events raised from one call of Fire")
-	// ErrPulseNoTimers means that the machine has time-outs and nothing runs them.
-	ErrPulseNoTimers = errors.New("nothing runs this machine's time-outs; attach it to a dispatcher (runtime/dispatch), give sqlstore its Deadline and Timeouts columns, or call RunTimers")
-	// ErrPulseUnknownName means that a name or value is not one of the states or events.
-	ErrPulseUnknownName = errors.New("unknown name")
-)
-
-// PulseStepError says why an event had no effect. It holds no payload.
-type PulseStepError struct {
-	State PulseState
-	Kind  PulseKind
-	// Hook is the arc's hook, if it ran. Outcome is its choice, if that refused the event.
-	Hook, Outcome string
-	// Err is the hook's own error, or one of the causes above.
-	Err error
-}
-
-func (e *PulseStepError) Error() string {
-	where := fmt.Sprintf("machine Pulse: event %v in state %v", e.Kind, e.State)
-	switch {
-	case e.Outcome != "":
-		return fmt.Sprintf("%s: hook %s chose %s: %v", where, e.Hook, e.Outcome, e.Err)
-	case e.Hook != "":
-		return fmt.Sprintf("%s: hook %s: %v", where, e.Hook, e.Err)
-	}
-	return fmt.Sprintf("%s: %v", where, e.Err)
-}
-
-// Unwrap returns Err.
-func (e *PulseStepError) Unwrap() error { return e.Err }
-
-// TookEffect returns false.
-func (e *PulseStepError) TookEffect() bool { return false }
-
-// PulseRaisedError means that the event given to Fire took effect, and events raised
-// after it did not. errors.Is sees their causes, so ask [PulseTookEffect] first.
-type PulseRaisedError struct {
-	// Failures has a [*PulseStepError] for each, in order.
-	Failures []error
-}
-
-func (e *PulseRaisedError) Error() string {
-	last := e.Failures[len(e.Failures)-1]
-	if len(e.Failures) > 1 {
-		return fmt.Sprintf("the event took effect, but %d raised events failed, first: %v; last: %v", len(e.Failures), e.Failures[0], last)
-	}
-	return fmt.Sprintf("the event took effect, but a raised event failed: %v", last)
-}
-
-// Unwrap returns Failures.
-func (e *PulseRaisedError) Unwrap() []error { return e.Failures }
-
-// TookEffect returns true.
-func (e *PulseRaisedError) TookEffect() bool { return true }
-
-// PulseTookEffect reports whether the event for which Fire returned err was handled.
-// Unlike errors.As, it is not misled by a hook that fails with another machine's error.
-func PulseTookEffect(err error) bool {
-	var outermost interface{ TookEffect() bool }
-	return err == nil || errors.As(err, &outermost) && outermost.TookEffect()
-}
-
-// refuse explains why no step can start.
-func (m *PulseMachine) refuse(kind PulseKind) error {
-	if m.flags&fsmPulseBusy == 0 {
-		return &PulseStepError{State: m.state, Kind: kind, Err: ErrPulseNoTimers}
-	}
-	return &PulseStepError{State: m.state, Kind: kind, Err: ErrPulseBusy}
-}
-
-// fail explains why a step found no target. Without err, the outcome is why.
-func (m *PulseMachine) fail(kind PulseKind, outcome int, err error) error {
-	do := fsmPulseTable[m.state][kind].do
-	failure := &PulseStepError{State: m.state, Kind: kind, Hook: fsmPulseActions[do].hook, Err: err}
-	if err == nil {
-		failure.Err = ErrPulseRejected
-		if failure.Outcome = do.chosen(outcome); failure.Outcome == "" {
-			failure.Err = ErrPulseBadOutcome
-		}
-	}
-	return failure
-}
 
 // MarshalJSON writes {"event":NAME,"payload":{...}}, with the stored name, and with no payload if the event has none.
 // A value that would not be read back as it is, such as a function, an error or an unexported field, is an error.
@@ -717,6 +790,7 @@ func fsmPulseRepeatsKey(data []byte) bool {
 	return fsmPulseNextRepeatsKey(decoder)
 }
 
+// fsmPulseNextRepeatsKey reads one value, and reports whether an object in it has a key twice.
 func fsmPulseNextRepeatsKey(decoder *json.Decoder) bool {
 	opening, _ := decoder.Token()
 	if opening != json.Delim('{') && opening != json.Delim('[') {
@@ -740,8 +814,8 @@ func fsmPulseNextRepeatsKey(decoder *json.Decoder) bool {
 	return false
 }
 
-// The methods below describe the machine in types that need no import of this
-// package. Through them, fsmgen's runtime runs machines of any type.
+// The methods below are for fsmgen's runtime, which runs machines of any type through
+// them. Its package runtime/contract describes them as interfaces.
 
 // AfterUpgradingFsmgenRunGoGenerateV1 does nothing. A runtime that needs newer generated
 // code asks for a higher number, so the compiler tells you to run go generate.
@@ -765,9 +839,9 @@ func (m *PulseMachine) Status() (machine, state string, final bool) {
 // ObserveNames sets one more observer, which gets stored names and runs before
 // the others. It replaces that of an earlier call, and nil removes it.
 func (m *PulseMachine) ObserveNames(observer func(from string, ev PulseEvent, outcome, to string)) {
-	m.byNames = observer
+	m.nameObserver = observer
 	m.flags |= fsmPulseObserved
-	if observer == nil && m.observers == nil {
+	if observer == nil && m.observer == nil {
 		m.flags &^= fsmPulseObserved
 	}
 }
@@ -781,7 +855,7 @@ func (m *PulseMachine) ArcNames(visit func(from, event, outcome, to string, toFi
 
 // PanicTookEffect reports, after Fire has panicked, whether the event given to it had taken
 // effect. It had if the panic came from anything after the hook of its own arc.
-func (m *PulseMachine) PanicTookEffect() bool { return m.pastHook }
+func (m *PulseMachine) PanicTookEffect() bool { return m.target != 0 }
 
 // Explain returns the error's stored names, whether the event was rejected, and whether Err is a hook's own.
 func (e *PulseStepError) Explain() (state, event, outcome string, rejected, fromHook bool) {
@@ -794,11 +868,11 @@ func (ev PulseEvent) Payload() []any {
 	return nil
 }
 
-// StaysIn reports whether a visit to a state goes on through an arc. It takes stored names,
-// and state may name a leaf, a parent or the machine.
+// StaysIn reports whether the machine remains in state, without leaving it, through an arc.
+// It takes stored names, and state may name a leaf, a parent or the machine.
 //
-// An arc that leaves no state keeps every visit. Any other arc into or out of a final state
-// keeps none, since it stops all time-outs. Otherwise known is false if this machine has no
+// For an arc that leaves no state, the answer is always yes. For any other arc into or out of a
+// final state it is no, since that stops all time-outs. Otherwise known is false if this machine has no
 // such arc, or no such state around the arc's source.
 func (m *PulseMachine) StaysIn(from, event, outcome, state string) (stays, known bool) {
 	source, err := ParsePulseState(from)
@@ -868,6 +942,7 @@ var fsmPulseReentries = [fsmPulseLastKind + 1][]struct {
 	},
 }
 
+// fsmPulseReentryDepth looks an arc up in fsmPulseReentries.
 func fsmPulseReentryDepth(from PulseState, kind PulseKind, outcome string) (depth int, reenters bool) {
 	for _, arc := range fsmPulseReentries[kind] {
 		if arc.first <= from && from <= arc.last && arc.outcome == outcome {
@@ -875,71 +950,4 @@ func fsmPulseReentryDepth(from PulseState, kind PulseKind, outcome string) (dept
 		}
 	}
 	return 0, false
-}
-
-// PulseArc is one way in which a state can handle an event.
-type PulseArc struct {
-	From PulseState
-	Kind PulseKind
-	// Hook is "" on an arc without one, and Outcome is "" on a single arc.
-	Hook, Outcome string
-	// To is zero for an outcome that rejects the event.
-	To PulseState
-}
-
-// PulseArcs returns every arc, once for each of its outcomes.
-func PulseArcs() []PulseArc {
-	var arcs []PulseArc
-	for from := range fsmPulseTable {
-		for kind, cell := range fsmPulseTable[from] {
-			arc := PulseArc{From: PulseState(from), Kind: PulseKind(kind), Hook: fsmPulseActions[cell.do].hook, To: cell.to}
-			if cell.do != fsmPulseIgnore && cell.to != 0 {
-				arcs = append(arcs, arc)
-			}
-		}
-	}
-	return arcs
-}
-
-// fsmPulseAction picks the case of Fire's switch.
-type fsmPulseAction uint8
-
-const (
-	fsmPulseReject fsmPulseAction = iota
-	fsmPulseIgnore
-	fsmPulseMove  // an arc that only sets the state
-	fsmPulseCross // an arc without a hook of its own, past enter hooks, exit hooks or timers
-	fsmPulseDoBeat
-)
-
-var fsmPulseActions = [...]struct {
-	hook     string
-	outcomes []string
-}{
-	fsmPulseCross:  {},
-	fsmPulseDoBeat: {hook: "Beat"},
-}
-
-// chosen returns the name of an outcome, or "" if the action has no such outcome.
-func (a fsmPulseAction) chosen(outcome int) string {
-	if outcome < 1 || outcome > len(fsmPulseActions[a].outcomes) {
-		return ""
-	}
-	return fsmPulseActions[a].outcomes[outcome-1]
-}
-
-// fsmPulseCell decides one (state, event) pair. It holds no pointer, so the table costs
-// the garbage collector nothing.
-type fsmPulseCell struct {
-	do fsmPulseAction
-	to PulseState
-	// timers is 0 if the arc stops and starts none, and otherwise one more than the innermost that runs on.
-	timers fsmPulseTimer
-}
-
-// fsmPulseTable lists the pairs that are not rejected.
-var fsmPulseTable = [fsmPulseLastState + 1][fsmPulseLastKind + 1]fsmPulseCell{
-	PulseStateAlive: {
-		PulseKindBeat: {do: fsmPulseDoBeat, to: PulseStateAlive, timers: 1},
-	},
 }

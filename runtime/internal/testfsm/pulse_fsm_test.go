@@ -61,7 +61,8 @@ type PulseCase struct {
 func RunPulseCases(t *testing.T, build func(PulseState) (*PulseMachine, error), cases []PulseCase) {
 	t.Helper()
 	// A row stands for an arc by naming it, or by taking it.
-	named, taken := map[fsmPulseArcKey]bool{}, map[fsmPulseArcKey]bool{}
+	named := map[fsmPulseArcKey]bool{}
+	taken := map[fsmPulseArcKey]bool{}
 	ran := 0
 	for _, c := range cases {
 		name := strings.Join(strings.Fields(fmt.Sprintf("%v %v %s %s", c.From, c.Event, c.Outcome, c.Name)), " ")
@@ -85,7 +86,8 @@ func RunPulseCases(t *testing.T, build func(PulseState) (*PulseMachine, error), 
 	}
 	var missing []string
 	for _, arc := range PulseArcs() {
-		if key := (fsmPulseArcKey{arc.From, arc.Kind, arc.Outcome}); !named[key] && !taken[key] {
+		key := fsmPulseArcKey{arc.From, arc.Kind, arc.Outcome}
+		if !named[key] && !taken[key] {
 			missing = append(missing, fsmPulseRowFor(arc))
 		}
 	}
@@ -167,7 +169,8 @@ func (c PulseCase) machine(build func(PulseState) (*PulseMachine, error)) (*Puls
 func (c PulseCase) fire(m *PulseMachine) (outcome string, tookArc bool, err error) {
 	m.Observe(func(step PulseStep) {
 		if !tookArc {
-			outcome, tookArc = step.Outcome, true
+			outcome = step.Outcome
+			tookArc = true
 		}
 	})
 	ctx := context.Background()
@@ -188,6 +191,7 @@ type fsmPulseStillTimers struct{}
 func (fsmPulseStillTimers) Start(string, time.Duration, PulseEvent) {}
 func (fsmPulseStillTimers) Stop(string)                             {}
 
+// fsmPulseRowFor returns the Go code of a row for arc, to be pasted into the table.
 func fsmPulseRowFor(arc PulseArc) string {
 	row := "{From: " + fsmPulseStateCode[arc.From] + ", Event: " + fsmPulseEventCode[arc.Kind]
 	if arc.Outcome != "" {

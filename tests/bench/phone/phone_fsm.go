@@ -18,7 +18,7 @@ import (
 // State is a state that Phone can be in. The zero value is no state.
 type State uint8
 
-// The states of Phone. Their numbers change with the machine: store names.
+// The states of Phone. Their numbers change when the machine is edited, so store their names.
 const (
 	StateIdle State = iota + 1
 	StateRinging
@@ -26,111 +26,10 @@ const (
 	StateHeld
 )
 
-const fsmLastState = 4
-
-var fsmStateNames = [fsmLastState + 1]string{
-	StateIdle:    "Idle",
-	StateRinging: "Ringing",
-	StateTalking: "Talking",
-	StateHeld:    "Held",
-}
-
-// States returns every state, in the order of declaration.
-func States() []State {
-	all := make([]State, fsmLastState)
-	for i := range all {
-		all[i] = State(i + 1)
-	}
-	return all
-}
-
-// ParseState returns the state that is stored as name, or once was.
-func ParseState(name string) (State, error) {
-	switch name {
-	case "Idle":
-		return StateIdle, nil
-	case "Ringing":
-		return StateRinging, nil
-	case "Talking":
-		return StateTalking, nil
-	case "Held":
-		return StateHeld, nil
-	}
-	return 0, fmt.Errorf("machine Phone: state %q: %w", name, ErrUnknownName)
-}
-
-func (s State) valid() bool { return s != 0 && int(s) < len(fsmStateNames) }
-
-func (s State) check() error {
-	if !s.valid() {
-		return fmt.Errorf("machine Phone: %v is no state: %w", s, ErrUnknownName)
-	}
-	return nil
-}
-
-// String returns the stored name.
-func (s State) String() string {
-	if !s.valid() {
-		return fmt.Sprintf("State(%d)", int(s))
-	}
-	return fsmStateNames[s]
-}
-
-// MarshalText writes the stored name.
-func (s State) MarshalText() ([]byte, error) {
-	if err := s.check(); err != nil {
-		return nil, err
-	}
-	return []byte(s.String()), nil
-}
-
-// UnmarshalText reads a stored name. After an error, s is unchanged.
-func (s *State) UnmarshalText(text []byte) error { return s.set(string(text)) }
-
-// Value gives database/sql the stored name.
-func (s State) Value() (driver.Value, error) {
-	if err := s.check(); err != nil {
-		return nil, err
-	}
-	return s.String(), nil
-}
-
-// Scan reads a stored name from database/sql. After an error, s is unchanged.
-func (s *State) Scan(column any) error {
-	switch column := column.(type) {
-	case string:
-		return s.set(column)
-	case []byte:
-		return s.set(string(column))
-	case nil:
-		return fmt.Errorf("machine Phone: NULL is no state: %w", ErrUnknownName)
-	}
-	return fmt.Errorf("machine Phone: states are stored as text, not as %T: %w", column, ErrUnknownName)
-}
-
-func (s *State) set(name string) error {
-	parsed, err := ParseState(name)
-	if err == nil {
-		*s = parsed
-	}
-	return err
-}
-
-var fsmFinal = [fsmLastState + 1]bool{}
-
-// Final reports whether the machine may rest in s.
-func (s State) Final() bool { return s.valid() && fsmFinal[s] }
-
-// Accepts reports whether s has an arc for events of kind k, or ignores them.
-// The arc's hook may still refuse one.
-func (s State) Accepts(k Kind) bool {
-	return s.valid() && k.valid() && fsmTable[s][k].do != fsmReject
-}
-
 // Kind tells the events of Phone apart. The zero value is no event.
 type Kind uint8
 
-// The events of Phone. Their numbers change with the machine: store names.
+// The events of Phone. Their numbers change when the machine is edited, so store their names.
 const (
 	KindDial Kind = iota + 1
 	KindAnswer
@@ -140,116 +39,11 @@ const (
 	KindHangUp
 )
 
-const fsmLastKind = 6
-
-var fsmEventNames = [fsmLastKind + 1]string{
-	KindDial:   "Dial",
-	KindAnswer: "Answer",
-	KindHold:   "Hold",
-	KindResume: "Resume",
-	KindMute:   "Mute",
-	KindHangUp: "HangUp",
-}
-
-// Kinds returns every event, in the order of declaration.
-func Kinds() []Kind {
-	all := make([]Kind, fsmLastKind)
-	for i := range all {
-		all[i] = Kind(i + 1)
-	}
-	return all
-}
-
-// ParseKind returns the event that is stored as name, or once was.
-func ParseKind(name string) (Kind, error) {
-	switch name {
-	case "Dial":
-		return KindDial, nil
-	case "Answer":
-		return KindAnswer, nil
-	case "Hold":
-		return KindHold, nil
-	case "Resume":
-		return KindResume, nil
-	case "Mute":
-		return KindMute, nil
-	case "HangUp":
-		return KindHangUp, nil
-	}
-	return 0, fmt.Errorf("machine Phone: event %q: %w", name, ErrUnknownName)
-}
-
-func (k Kind) valid() bool { return k != 0 && int(k) < len(fsmEventNames) }
-
-func (k Kind) check() error {
-	if !k.valid() {
-		return fmt.Errorf("machine Phone: %v is no event: %w", k, ErrUnknownName)
-	}
-	return nil
-}
-
-// String returns the stored name.
-func (k Kind) String() string {
-	if !k.valid() {
-		return fmt.Sprintf("Kind(%d)", int(k))
-	}
-	return fsmEventNames[k]
-}
-
-// MarshalText writes the stored name.
-func (k Kind) MarshalText() ([]byte, error) {
-	if err := k.check(); err != nil {
-		return nil, err
-	}
-	return []byte(k.String()), nil
-}
-
-// UnmarshalText reads a stored name. After an error, k is unchanged.
-func (k *Kind) UnmarshalText(text []byte) error { return k.set(string(text)) }
-
-// Value gives database/sql the stored name.
-func (k Kind) Value() (driver.Value, error) {
-	if err := k.check(); err != nil {
-		return nil, err
-	}
-	return k.String(), nil
-}
-
-// Scan reads a stored name from database/sql. After an error, k is unchanged.
-func (k *Kind) Scan(column any) error {
-	switch column := column.(type) {
-	case string:
-		return k.set(column)
-	case []byte:
-		return k.set(string(column))
-	case nil:
-		return fmt.Errorf("machine Phone: NULL is no event: %w", ErrUnknownName)
-	}
-	return fmt.Errorf("machine Phone: events are stored as text, not as %T: %w", column, ErrUnknownName)
-}
-
-func (k *Kind) set(name string) error {
-	parsed, err := ParseKind(name)
-	if err == nil {
-		*k = parsed
-	}
-	return err
-}
-
 // Event is an event of Phone with its payload. It is a plain value: making
 // and passing one allocates nothing.
 type Event struct {
 	kind Kind
 }
-
-// Kind returns which event this is.
-func (ev Event) Kind() Kind { return ev.kind }
-
-// String returns the event's stored name, and never its payload.
-func (ev Event) String() string { return ev.kind.String() }
-
-// LogValue gives log/slog the stored name, so that its JSON handler does not print the payload.
-func (ev Event) LogValue() slog.Value { return slog.StringValue(ev.String()) }
 
 // EventDial returns the event Dial.
 func EventDial() Event {
@@ -313,6 +107,34 @@ type Hooks interface {
 	StopMusic(ctx context.Context)
 }
 
+// fsmTable is the transition table. For each state and event, "do" names the hooks
+// that run, and "to" is the next state. A pair that is not listed is rejected.
+// The type fsmCell describes every field.
+var fsmTable = [fsmLastState + 1][fsmLastKind + 1]fsmCell{
+	StateIdle: {
+		KindDial: {do: fsmDoOpenLine, to: StateRinging},
+	},
+	StateRinging: {
+		KindAnswer: {do: fsmDoStartBilling, to: StateTalking},
+		KindHangUp: {do: fsmDoCloseLine, to: StateIdle},
+	},
+	StateTalking: {
+		KindHold:   {do: fsmDoPlayMusic, to: StateHeld},
+		KindMute:   {do: fsmDoToggleMute, to: StateTalking},
+		KindHangUp: {do: fsmDoStopBillingThenCloseLine, to: StateIdle},
+	},
+	StateHeld: {
+		KindResume: {do: fsmDoStopMusic, to: StateTalking},
+		KindMute:   {do: fsmDoToggleMute, to: StateHeld},
+		KindHangUp: {do: fsmDoStopMusicThenStopBillingThenCloseLine, to: StateIdle},
+	},
+}
+
+// ----------------------------------------------------------------------------
+// The declarations above describe Phone. The rest of this file is the machinery
+// that runs it, which works in the same way for every machine.
+// ----------------------------------------------------------------------------
+
 // Machine is one instance of the state machine Phone.
 //
 // Phone nests three deep, and most of its arcs pass enter or exit hooks.
@@ -321,24 +143,27 @@ type Hooks interface {
 type Machine struct {
 	hooks Hooks
 	state State
-	flags fsmFlags
-	// pastHook is set while a step runs what comes after its arc's hook. Only a panic leaves it set.
-	pastHook bool
+	// target is the step's next state, from the moment that the event takes effect until
+	// the step ends. At other times it is zero, unless a panic has cut the step short.
+	target State
+	flags  fsmFlags
 	// attached is set while a dispatcher holds the machine.
-	attached  atomic.Bool
-	raised    []Event
-	observers []func(Step)
-	byNames   func(from string, ev Event, outcome, to string)
+	attached atomic.Bool
+	// raised holds the events that wait for the current step to end.
+	raised []Event
+	// observer calls every function given to Observe, and nameObserver is from ObserveNames.
+	observer     func(Step)
+	nameObserver func(from string, ev Event, outcome, to string)
 }
 
-// fsmFlags holds all that keeps a step off the short path, so that one test rules it out.
+// fsmFlags holds the conditions that make a step do extra work, so that Fire can rule them all out with one test.
 type fsmFlags uint8
 
 const (
 	fsmBusy     fsmFlags = 1 << iota // a step is running
 	fsmObserved                      // there are observers
 	fsmRaised                        // this step has raised events
-	fsmDraining                      // the step is that of a raised event
+	fsmDraining                      // this step handles a raised event
 )
 
 // New returns a machine in StateIdle. It runs no hook.
@@ -377,7 +202,15 @@ func (s Step) LogValue() slog.Value {
 // Observe adds a function to call after each arc, once its hooks have run.
 // Events that are ignored, are rejected or fail take no arc.
 func (m *Machine) Observe(observer func(Step)) {
-	m.observers = append(m.observers, observer)
+	earlier := m.observer
+	if earlier == nil {
+		m.observer = observer
+	} else {
+		m.observer = func(step Step) {
+			earlier(step)
+			observer(step)
+		}
+	}
 	m.flags |= fsmObserved
 }
 
@@ -387,63 +220,77 @@ func (m *Machine) Observe(observer func(Step)) {
 // After a [*RaisedError], ev itself took effect. Any other error is a
 // [*StepError], and the state is unchanged. [TookEffect] tells them apart.
 func (m *Machine) Fire(ctx context.Context, ev Event) error {
-	cell := fsmTable[m.state][ev.kind]
+	from := m.state
+	cell := fsmTable[from][ev.kind]
 	if m.flags&fsmBusy != 0 {
-		return m.refuse(ev.kind)
+		return &StepError{State: from, Kind: ev.kind, Err: ErrBusy}
 	}
+	if cell.do == fsmReject {
+		return fsmRejection(from, ev.kind)
+	}
+
 	m.flags |= fsmBusy
-	m.pastHook = false
-	// Deferred, so that a panic does not leave the machine busy. With many more
-	// returns below, the compiler would no longer make it cheap.
-	defer func() { m.flags &^= fsmBusy | fsmRaised }()
+	m.target = 0
+	// This is deferred so that the machine can still be used after a panic.
+	defer func() {
+		m.flags &^= fsmBusy | fsmRaised
+		if m.target != 0 {
+			m.state = m.target // The arc is taken even if an exit hook panics.
+		}
+	}()
 
 	var err error
-	end, outcome := cell, 0
+	end := cell
 	switch cell.do {
-	case fsmReject:
-		err = ErrRejected
 	case fsmIgnore, fsmMove, fsmCross:
+	case fsmDoOpenLine:
+		m.target = cell.to
+		m.state = cell.to
+		m.hooks.OpenLine(ctx)
+	case fsmDoStartBilling:
+		m.target = cell.to
+		m.state = cell.to
+		m.hooks.StartBilling(ctx)
+	case fsmDoCloseLine:
+		m.target = cell.to
+		m.hooks.CloseLine(ctx)
+	case fsmDoPlayMusic:
+		m.target = cell.to
+		m.state = cell.to
+		m.hooks.PlayMusic(ctx)
 	case fsmDoToggleMute:
 		err = m.hooks.ToggleMute(ctx)
+	case fsmDoStopBillingThenCloseLine:
+		m.target = cell.to
+		m.hooks.StopBilling(ctx)
+		m.hooks.CloseLine(ctx)
+	case fsmDoStopMusic:
+		m.target = cell.to
+		m.hooks.StopMusic(ctx)
+	case fsmDoStopMusicThenStopBillingThenCloseLine:
+		m.target = cell.to
+		m.hooks.StopMusic(ctx)
+		m.hooks.StopBilling(ctx)
+		m.hooks.CloseLine(ctx)
 	}
-	if err != nil || end.to == 0 {
-		return m.fail(ev.kind, outcome, err)
-	}
-	from := m.state
-	m.pastHook = true
-	if end.exit != 0 {
-		m.exit(ctx, end.exit, end.to)
+	if err != nil {
+		return &StepError{State: from, Kind: ev.kind, Hook: fsmActions[cell.do].hook, Err: err}
 	}
 	m.state = end.to
-	if end.enter != 0 {
-		m.enter(ctx, end.enter)
-	}
-	m.pastHook = false
-	if m.flags != fsmBusy {
-		return m.finish(ctx, from, ev, outcome)
-	}
-	return nil
-}
 
-// finish tells the observers of an arc, and handles what has been raised.
-func (m *Machine) finish(ctx context.Context, from State, ev Event, outcome int) error {
-	do := fsmTable[from][ev.kind].do
-	if do == fsmIgnore {
-		return nil
+	if m.flags != fsmBusy && cell.do != fsmIgnore {
+		m.target = end.to
+		if m.nameObserver != nil {
+			m.nameObserver(from.String(), ev, "", m.state.String())
+		}
+		if m.observer != nil {
+			m.observer(Step{from, ev, "", m.state})
+		}
+		if m.flags&(fsmRaised|fsmDraining) == fsmRaised {
+			err = m.handleRaised(ctx)
+		}
 	}
-	m.pastHook = true
-	chosen := do.chosen(outcome)
-	if m.byNames != nil {
-		m.byNames(from.String(), ev, chosen, m.state.String())
-	}
-	for _, observer := range m.observers {
-		observer(Step{from, ev, chosen, m.state})
-	}
-	var err error
-	if m.flags&(fsmRaised|fsmDraining) == fsmRaised {
-		err = m.handleRaised(ctx)
-	}
-	m.pastHook = false
+	m.target = 0
 	return err
 }
 
@@ -464,11 +311,12 @@ func (m *Machine) Raise(ev Event) error {
 // fsmMaxRaised is how many events one call of Fire may lead to.
 const fsmMaxRaised = 100_000
 
+// handleRaised fires the raised events in order, including those that they raise in turn.
 func (m *Machine) handleRaised(ctx context.Context) error {
 	m.flags |= fsmDraining
 	defer func() {
 		m.flags &^= fsmDraining
-		m.pastHook = true // Whatever became of the raised events, the first took effect.
+		m.target = m.state // The first event took effect, even if a raised one panics.
 		m.dropRaised()
 	}()
 	var failures []error
@@ -481,7 +329,7 @@ func (m *Machine) handleRaised(ctx context.Context) error {
 		m.flags &^= fsmBusy
 		if err := m.Fire(ctx, m.raised[i]); err != nil {
 			failures = append(failures, err)
-			m.raised = m.raised[:queued]
+			m.raised = m.raised[:queued] // Drop what the failed step raised.
 		}
 	}
 	if failures != nil {
@@ -490,7 +338,7 @@ func (m *Machine) handleRaised(ctx context.Context) error {
 	return nil
 }
 
-// dropRaised lets go of the payloads, and of a queue that a long chain has grown.
+// dropRaised empties the queue. It releases the payloads, and the queue itself if that has grown large.
 func (m *Machine) dropRaised() {
 	for i := range m.raised {
 		m.raised[i] = Event{}
@@ -501,35 +349,60 @@ func (m *Machine) dropRaised() {
 	}
 }
 
-// exit runs one of the runs of exit hooks that the table names.
-func (m *Machine) exit(ctx context.Context, run uint8, to State) {
-	// The arc is taken even if one of them panics.
-	defer func() { m.state = to }()
-	switch run {
-	case 1:
-		m.hooks.CloseLine(ctx)
-	case 2:
-		m.hooks.StopBilling(ctx)
-		m.hooks.CloseLine(ctx)
-	case 3:
-		m.hooks.StopMusic(ctx)
-	case 4:
-		m.hooks.StopMusic(ctx)
-		m.hooks.StopBilling(ctx)
-		m.hooks.CloseLine(ctx)
-	}
+// fsmCell decides one (state, event) pair. It holds no pointer, so the table costs
+// the garbage collector nothing.
+type fsmCell struct {
+	do fsmAction
+	to State
 }
 
-// enter runs one of the runs of enter hooks that the table names.
-func (m *Machine) enter(ctx context.Context, run uint8) {
-	switch run {
-	case 1:
-		m.hooks.OpenLine(ctx)
-	case 2:
-		m.hooks.StartBilling(ctx)
-	case 3:
-		m.hooks.PlayMusic(ctx)
+// fsmAction says what Fire runs for a pair. Pairs that run the same hooks share one.
+type fsmAction uint8
+
+const (
+	fsmReject fsmAction = iota
+	fsmIgnore
+	fsmMove  // an arc that only sets the state
+	fsmCross // an arc with no hook of its own, whose cell names other hooks or time-outs
+	fsmDoOpenLine
+	fsmDoStartBilling
+	fsmDoCloseLine
+	fsmDoPlayMusic
+	fsmDoToggleMute
+	fsmDoStopBillingThenCloseLine
+	fsmDoStopMusic
+	fsmDoStopMusicThenStopBillingThenCloseLine
+)
+
+// fsmActions names the arc hook that each action calls.
+var fsmActions = [12]struct {
+	hook string
+}{
+	fsmDoToggleMute: {hook: "ToggleMute"},
+}
+
+// Arc is one way in which a state can handle an event.
+type Arc struct {
+	From State
+	Kind Kind
+	// Hook is "" on an arc without one, and Outcome is "" on a single arc.
+	Hook, Outcome string
+	// To is zero for an outcome that rejects the event.
+	To State
+}
+
+// Arcs returns every arc, once for each of its outcomes.
+func Arcs() []Arc {
+	var arcs []Arc
+	for from := range fsmTable {
+		for kind, cell := range fsmTable[from] {
+			arc := Arc{From: State(from), Kind: Kind(kind), Hook: fsmActions[cell.do].hook, To: cell.to}
+			if cell.do != fsmIgnore && cell.to != 0 {
+				arcs = append(arcs, arc)
+			}
+		}
 	}
+	return arcs
 }
 
 // Timers runs a machine's time-outs. It is an alias, so that code which knows
@@ -542,7 +415,7 @@ type Timers = interface {
 	Stop(name string)
 }
 
-// RunTimers does nothing, since Phone has no time-outs. With it, all machines are run alike.
+// RunTimers does nothing, since Phone has no time-outs. It exists so that a runtime can treat all machines alike.
 func (m *Machine) RunTimers(context.Context, Timers) error { return nil }
 
 // ResumeTimers does nothing, since Phone has no time-outs.
@@ -552,7 +425,7 @@ func (m *Machine) ResumeTimers(Timers) {}
 func (m *Machine) TimeoutNames(func(name string, ev Event, after time.Duration, ask func(context.Context) time.Duration)) {
 }
 
-// Causes to test for with errors.Is.
+// These are the causes of errors. Test for them with errors.Is.
 var (
 	// ErrRejected means that the state rejects the event, or that its hook chose to.
 	ErrRejected = errors.New("rejected")
@@ -571,6 +444,7 @@ var (
 )
 
 // StepError says why an event had no effect. It holds no payload.
+// Do not change one: machines share the errors for rejected events.
 type StepError struct {
 	State State
 	Kind  Kind
@@ -625,23 +499,229 @@ func TookEffect(err error) bool {
 	return err == nil || errors.As(err, &outermost) && outermost.TookEffect()
 }
 
-// refuse explains why no step can start.
-func (m *Machine) refuse(kind Kind) error {
-	return &StepError{State: m.state, Kind: kind, Err: ErrBusy}
+// fsmRejections holds the errors for rejected events, so that a rejection allocates nothing.
+// A state's row is built when it is first needed, and never changes after that.
+var fsmRejections [fsmLastState + 1]atomic.Pointer[[fsmLastKind + 1]StepError]
+
+// fsmRejection returns the error for an event that a state rejects.
+func fsmRejection(s State, k Kind) *StepError {
+	row := fsmRejections[s].Load()
+	if row == nil {
+		row = &[fsmLastKind + 1]StepError{}
+		for kind := range row {
+			row[kind] = StepError{State: s, Kind: Kind(kind), Err: ErrRejected}
+		}
+		// Goroutines that get here together store equal rows, so it does not matter which stays.
+		fsmRejections[s].Store(row)
+	}
+	return &row[k]
 }
 
-// fail explains why a step found no target. Without err, the outcome is why.
-func (m *Machine) fail(kind Kind, outcome int, err error) error {
-	do := fsmTable[m.state][kind].do
-	failure := &StepError{State: m.state, Kind: kind, Hook: fsmActions[do].hook, Err: err}
-	if err == nil {
-		failure.Err = ErrRejected
-		if failure.Outcome = do.chosen(outcome); failure.Outcome == "" {
-			failure.Err = ErrBadOutcome
-		}
-	}
-	return failure
+const fsmLastState = 4
+
+var fsmStateNames = [fsmLastState + 1]string{
+	StateIdle:    "Idle",
+	StateRinging: "Ringing",
+	StateTalking: "Talking",
+	StateHeld:    "Held",
 }
+
+// States returns every state, in the order of declaration.
+func States() []State {
+	all := make([]State, fsmLastState)
+	for i := range all {
+		all[i] = State(i + 1)
+	}
+	return all
+}
+
+// ParseState returns the state that is stored as name, or once was.
+func ParseState(name string) (State, error) {
+	switch name {
+	case "Idle":
+		return StateIdle, nil
+	case "Ringing":
+		return StateRinging, nil
+	case "Talking":
+		return StateTalking, nil
+	case "Held":
+		return StateHeld, nil
+	default:
+		return 0, fmt.Errorf("machine Phone: state %q: %w", name, ErrUnknownName)
+	}
+}
+
+func (s State) valid() bool { return s != 0 && int(s) < len(fsmStateNames) }
+
+func (s State) check() error {
+	if !s.valid() {
+		return fmt.Errorf("machine Phone: %v is no state: %w", s, ErrUnknownName)
+	}
+	return nil
+}
+
+// String returns the stored name.
+func (s State) String() string {
+	if !s.valid() {
+		return fmt.Sprintf("State(%d)", int(s))
+	}
+	return fsmStateNames[s]
+}
+
+// MarshalText writes the stored name.
+func (s State) MarshalText() ([]byte, error) {
+	if err := s.check(); err != nil {
+		return nil, err
+	}
+	return []byte(s.String()), nil
+}
+
+// UnmarshalText reads a stored name. After an error, s is unchanged.
+func (s *State) UnmarshalText(text []byte) error { return s.set(string(text)) }
+
+// Value gives database/sql the stored name.
+func (s State) Value() (driver.Value, error) {
+	if err := s.check(); err != nil {
+		return nil, err
+	}
+	return s.String(), nil
+}
+
+// Scan reads a stored name from database/sql. After an error, s is unchanged.
+func (s *State) Scan(column any) error {
+	switch column := column.(type) {
+	case string:
+		return s.set(column)
+	case []byte:
+		return s.set(string(column))
+	case nil:
+		return fmt.Errorf("machine Phone: NULL is no state: %w", ErrUnknownName)
+	}
+	return fmt.Errorf("machine Phone: states are stored as text, not as %T: %w", column, ErrUnknownName)
+}
+
+func (s *State) set(name string) error {
+	parsed, err := ParseState(name)
+	if err == nil {
+		*s = parsed
+	}
+	return err
+}
+
+// Final returns false, since Phone has no final state.
+func (s State) Final() bool { return false }
+
+// Accepts reports whether s has an arc for events of kind k, or ignores them.
+// The arc's hook may still refuse one.
+func (s State) Accepts(k Kind) bool {
+	return s.valid() && k.valid() && fsmTable[s][k].do != fsmReject
+}
+
+const fsmLastKind = 6
+
+var fsmEventNames = [fsmLastKind + 1]string{
+	KindDial:   "Dial",
+	KindAnswer: "Answer",
+	KindHold:   "Hold",
+	KindResume: "Resume",
+	KindMute:   "Mute",
+	KindHangUp: "HangUp",
+}
+
+// Kinds returns every event, in the order of declaration.
+func Kinds() []Kind {
+	all := make([]Kind, fsmLastKind)
+	for i := range all {
+		all[i] = Kind(i + 1)
+	}
+	return all
+}
+
+// ParseKind returns the event that is stored as name, or once was.
+func ParseKind(name string) (Kind, error) {
+	switch name {
+	case "Dial":
+		return KindDial, nil
+	case "Answer":
+		return KindAnswer, nil
+	case "Hold":
+		return KindHold, nil
+	case "Resume":
+		return KindResume, nil
+	case "Mute":
+		return KindMute, nil
+	case "HangUp":
+		return KindHangUp, nil
+	default:
+		return 0, fmt.Errorf("machine Phone: event %q: %w", name, ErrUnknownName)
+	}
+}
+
+func (k Kind) valid() bool { return k != 0 && int(k) < len(fsmEventNames) }
+
+func (k Kind) check() error {
+	if !k.valid() {
+		return fmt.Errorf("machine Phone: %v is no event: %w", k, ErrUnknownName)
+	}
+	return nil
+}
+
+// String returns the stored name.
+func (k Kind) String() string {
+	if !k.valid() {
+		return fmt.Sprintf("Kind(%d)", int(k))
+	}
+	return fsmEventNames[k]
+}
+
+// MarshalText writes the stored name.
+func (k Kind) MarshalText() ([]byte, error) {
+	if err := k.check(); err != nil {
+		return nil, err
+	}
+	return []byte(k.String()), nil
+}
+
+// UnmarshalText reads a stored name. After an error, k is unchanged.
+func (k *Kind) UnmarshalText(text []byte) error { return k.set(string(text)) }
+
+// Value gives database/sql the stored name.
+func (k Kind) Value() (driver.Value, error) {
+	if err := k.check(); err != nil {
+		return nil, err
+	}
+	return k.String(), nil
+}
+
+// Scan reads a stored name from database/sql. After an error, k is unchanged.
+func (k *Kind) Scan(column any) error {
+	switch column := column.(type) {
+	case string:
+		return k.set(column)
+	case []byte:
+		return k.set(string(column))
+	case nil:
+		return fmt.Errorf("machine Phone: NULL is no event: %w", ErrUnknownName)
+	}
+	return fmt.Errorf("machine Phone: events are stored as text, not as %T: %w", column, ErrUnknownName)
+}
+
+func (k *Kind) set(name string) error {
+	parsed, err := ParseKind(name)
+	if err == nil {
+		*k = parsed
+	}
+	return err
+}
+
+// Kind returns which event this is.
+func (ev Event) Kind() Kind { return ev.kind }
+
+// String returns the event's stored name, and never its payload.
+func (ev Event) String() string { return ev.kind.String() }
+
+// LogValue gives log/slog the stored name, so that its JSON handler does not print the payload.
+func (ev Event) LogValue() slog.Value { return slog.StringValue(ev.String()) }
 
 // MarshalJSON writes {"event":NAME,"payload":{...}}, with the stored name, and with no payload if the event has none.
 // A value that would not be read back as it is, such as a function, an error or an unexported field, is an error.
@@ -698,6 +778,7 @@ func fsmRepeatsKey(data []byte) bool {
 	return fsmNextRepeatsKey(decoder)
 }
 
+// fsmNextRepeatsKey reads one value, and reports whether an object in it has a key twice.
 func fsmNextRepeatsKey(decoder *json.Decoder) bool {
 	opening, _ := decoder.Token()
 	if opening != json.Delim('{') && opening != json.Delim('[') {
@@ -721,8 +802,8 @@ func fsmNextRepeatsKey(decoder *json.Decoder) bool {
 	return false
 }
 
-// The methods below describe the machine in types that need no import of this
-// package. Through them, fsmgen's runtime runs machines of any type.
+// The methods below are for fsmgen's runtime, which runs machines of any type through
+// them. Its package runtime/contract describes them as interfaces.
 
 // AfterUpgradingFsmgenRunGoGenerateV1 does nothing. A runtime that needs newer generated
 // code asks for a higher number, so the compiler tells you to run go generate.
@@ -746,9 +827,9 @@ func (m *Machine) Status() (machine, state string, final bool) {
 // ObserveNames sets one more observer, which gets stored names and runs before
 // the others. It replaces that of an earlier call, and nil removes it.
 func (m *Machine) ObserveNames(observer func(from string, ev Event, outcome, to string)) {
-	m.byNames = observer
+	m.nameObserver = observer
 	m.flags |= fsmObserved
-	if observer == nil && m.observers == nil {
+	if observer == nil && m.observer == nil {
 		m.flags &^= fsmObserved
 	}
 }
@@ -762,7 +843,7 @@ func (m *Machine) ArcNames(visit func(from, event, outcome, to string, toFinal b
 
 // PanicTookEffect reports, after Fire has panicked, whether the event given to it had taken
 // effect. It had if the panic came from anything after the hook of its own arc.
-func (m *Machine) PanicTookEffect() bool { return m.pastHook }
+func (m *Machine) PanicTookEffect() bool { return m.target != 0 }
 
 // Explain returns the error's stored names, whether the event was rejected, and whether Err is a hook's own.
 func (e *StepError) Explain() (state, event, outcome string, rejected, fromHook bool) {
@@ -775,11 +856,11 @@ func (ev Event) Payload() []any {
 	return nil
 }
 
-// StaysIn reports whether a visit to a state goes on through an arc. It takes stored names,
-// and state may name a leaf, a parent or the machine.
+// StaysIn reports whether the machine remains in state, without leaving it, through an arc.
+// It takes stored names, and state may name a leaf, a parent or the machine.
 //
-// An arc that leaves no state keeps every visit. Any other arc into or out of a final state
-// keeps none, since it stops all time-outs. Otherwise known is false if this machine has no
+// For an arc that leaves no state, the answer is always yes. For any other arc into or out of a
+// final state it is no, since that stops all time-outs. Otherwise known is false if this machine has no
 // such arc, or no such state around the arc's source.
 func (m *Machine) StaysIn(from, event, outcome, state string) (stays, known bool) {
 	source, err := ParseState(from)
@@ -834,87 +915,4 @@ var fsmParents = [...]fsmParentState{
 	{"Phone", StateIdle, StateHeld, 0},
 	{"Connected", StateRinging, StateHeld, 1},
 	{"Answered", StateTalking, StateHeld, 2},
-}
-
-// Arc is one way in which a state can handle an event.
-type Arc struct {
-	From State
-	Kind Kind
-	// Hook is "" on an arc without one, and Outcome is "" on a single arc.
-	Hook, Outcome string
-	// To is zero for an outcome that rejects the event.
-	To State
-}
-
-// Arcs returns every arc, once for each of its outcomes.
-func Arcs() []Arc {
-	var arcs []Arc
-	for from := range fsmTable {
-		for kind, cell := range fsmTable[from] {
-			arc := Arc{From: State(from), Kind: Kind(kind), Hook: fsmActions[cell.do].hook, To: cell.to}
-			if cell.do != fsmIgnore && cell.to != 0 {
-				arcs = append(arcs, arc)
-			}
-		}
-	}
-	return arcs
-}
-
-// fsmAction picks the case of Fire's switch.
-type fsmAction uint8
-
-const (
-	fsmReject fsmAction = iota
-	fsmIgnore
-	fsmMove  // an arc that only sets the state
-	fsmCross // an arc without a hook of its own, past enter hooks, exit hooks or timers
-	fsmDoToggleMute
-)
-
-var fsmActions = [...]struct {
-	hook     string
-	outcomes []string
-}{
-	fsmCross:        {},
-	fsmDoToggleMute: {hook: "ToggleMute"},
-}
-
-// chosen returns the name of an outcome, or "" if the action has no such outcome.
-func (a fsmAction) chosen(outcome int) string {
-	if outcome < 1 || outcome > len(fsmActions[a].outcomes) {
-		return ""
-	}
-	return fsmActions[a].outcomes[outcome-1]
-}
-
-// fsmCell decides one (state, event) pair. It holds no pointer, so the table costs
-// the garbage collector nothing.
-type fsmCell struct {
-	do fsmAction
-	to State
-	// exit is the run of exit hooks that the arc passes, or 0.
-	exit uint8
-	// enter is the run of enter hooks that the arc passes, or 0.
-	enter uint8
-}
-
-// fsmTable lists the pairs that are not rejected.
-var fsmTable = [fsmLastState + 1][fsmLastKind + 1]fsmCell{
-	StateIdle: {
-		KindDial: {do: fsmCross, to: StateRinging, enter: 1},
-	},
-	StateRinging: {
-		KindAnswer: {do: fsmCross, to: StateTalking, enter: 2},
-		KindHangUp: {do: fsmCross, to: StateIdle, exit: 1},
-	},
-	StateTalking: {
-		KindHold:   {do: fsmCross, to: StateHeld, enter: 3},
-		KindMute:   {do: fsmDoToggleMute, to: StateTalking},
-		KindHangUp: {do: fsmCross, to: StateIdle, exit: 2},
-	},
-	StateHeld: {
-		KindResume: {do: fsmCross, to: StateTalking, exit: 3},
-		KindMute:   {do: fsmDoToggleMute, to: StateHeld},
-		KindHangUp: {do: fsmCross, to: StateIdle, exit: 4},
-	},
 }

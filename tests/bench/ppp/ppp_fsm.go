@@ -25,7 +25,7 @@ import (
 // State is a state that PPP can be in. The zero value is no state.
 type State uint8
 
-// The states of PPP. Their numbers change with the machine: store names.
+// The states of PPP. Their numbers change when the machine is edited, so store their names.
 const (
 	StateInitial State = iota + 1
 	StateStarting
@@ -39,129 +39,10 @@ const (
 	StateOpened
 )
 
-const fsmLastState = 10
-
-var fsmStateNames = [fsmLastState + 1]string{
-	StateInitial:  "Initial",
-	StateStarting: "Starting",
-	StateClosed:   "Closed",
-	StateStopped:  "Stopped",
-	StateClosing:  "Closing",
-	StateStopping: "Stopping",
-	StateReqSent:  "ReqSent",
-	StateAckRcvd:  "AckRcvd",
-	StateAckSent:  "AckSent",
-	StateOpened:   "Opened",
-}
-
-// States returns every state, in the order of declaration.
-func States() []State {
-	all := make([]State, fsmLastState)
-	for i := range all {
-		all[i] = State(i + 1)
-	}
-	return all
-}
-
-// ParseState returns the state that is stored as name, or once was.
-func ParseState(name string) (State, error) {
-	switch name {
-	case "Initial":
-		return StateInitial, nil
-	case "Starting":
-		return StateStarting, nil
-	case "Closed":
-		return StateClosed, nil
-	case "Stopped":
-		return StateStopped, nil
-	case "Closing":
-		return StateClosing, nil
-	case "Stopping":
-		return StateStopping, nil
-	case "ReqSent":
-		return StateReqSent, nil
-	case "AckRcvd":
-		return StateAckRcvd, nil
-	case "AckSent":
-		return StateAckSent, nil
-	case "Opened":
-		return StateOpened, nil
-	}
-	return 0, fmt.Errorf("machine PPP: state %q: %w", name, ErrUnknownName)
-}
-
-func (s State) valid() bool { return s != 0 && int(s) < len(fsmStateNames) }
-
-func (s State) check() error {
-	if !s.valid() {
-		return fmt.Errorf("machine PPP: %v is no state: %w", s, ErrUnknownName)
-	}
-	return nil
-}
-
-// String returns the stored name.
-func (s State) String() string {
-	if !s.valid() {
-		return fmt.Sprintf("State(%d)", int(s))
-	}
-	return fsmStateNames[s]
-}
-
-// MarshalText writes the stored name.
-func (s State) MarshalText() ([]byte, error) {
-	if err := s.check(); err != nil {
-		return nil, err
-	}
-	return []byte(s.String()), nil
-}
-
-// UnmarshalText reads a stored name. After an error, s is unchanged.
-func (s *State) UnmarshalText(text []byte) error { return s.set(string(text)) }
-
-// Value gives database/sql the stored name.
-func (s State) Value() (driver.Value, error) {
-	if err := s.check(); err != nil {
-		return nil, err
-	}
-	return s.String(), nil
-}
-
-// Scan reads a stored name from database/sql. After an error, s is unchanged.
-func (s *State) Scan(column any) error {
-	switch column := column.(type) {
-	case string:
-		return s.set(column)
-	case []byte:
-		return s.set(string(column))
-	case nil:
-		return fmt.Errorf("machine PPP: NULL is no state: %w", ErrUnknownName)
-	}
-	return fmt.Errorf("machine PPP: states are stored as text, not as %T: %w", column, ErrUnknownName)
-}
-
-func (s *State) set(name string) error {
-	parsed, err := ParseState(name)
-	if err == nil {
-		*s = parsed
-	}
-	return err
-}
-
-var fsmFinal = [fsmLastState + 1]bool{}
-
-// Final reports whether the machine may rest in s.
-func (s State) Final() bool { return s.valid() && fsmFinal[s] }
-
-// Accepts reports whether s has an arc for events of kind k, or ignores them.
-// The arc's hook may still refuse one.
-func (s State) Accepts(k Kind) bool {
-	return s.valid() && k.valid() && fsmTable[s][k].do != fsmReject
-}
-
 // Kind tells the events of PPP apart. The zero value is no event.
 type Kind uint8
 
-// The events of PPP. Their numbers change with the machine: store names.
+// The events of PPP. Their numbers change when the machine is edited, so store their names.
 const (
 	KindUp Kind = iota + 1
 	KindDown
@@ -181,172 +62,13 @@ const (
 	KindRxr
 )
 
-const fsmLastKind = 16
-
-var fsmEventNames = [fsmLastKind + 1]string{
-	KindUp:       "Up",
-	KindDown:     "Down",
-	KindOpen:     "Open",
-	KindClose:    "Close",
-	KindTOPlus:   "TOPlus",
-	KindTOMinus:  "TOMinus",
-	KindRCRPlus:  "RCRPlus",
-	KindRCRMinus: "RCRMinus",
-	KindRca:      "RCA",
-	KindRcn:      "RCN",
-	KindRtr:      "RTR",
-	KindRta:      "RTA",
-	KindRuc:      "RUC",
-	KindRXJPlus:  "RXJPlus",
-	KindRXJMinus: "RXJMinus",
-	KindRxr:      "RXR",
-}
-
-// Kinds returns every event, in the order of declaration.
-func Kinds() []Kind {
-	all := make([]Kind, fsmLastKind)
-	for i := range all {
-		all[i] = Kind(i + 1)
-	}
-	return all
-}
-
-// ParseKind returns the event that is stored as name, or once was.
-func ParseKind(name string) (Kind, error) {
-	switch name {
-	case "Up":
-		return KindUp, nil
-	case "Down":
-		return KindDown, nil
-	case "Open":
-		return KindOpen, nil
-	case "Close":
-		return KindClose, nil
-	case "TOPlus":
-		return KindTOPlus, nil
-	case "TOMinus":
-		return KindTOMinus, nil
-	case "RCRPlus":
-		return KindRCRPlus, nil
-	case "RCRMinus":
-		return KindRCRMinus, nil
-	case "RCA":
-		return KindRca, nil
-	case "RCN":
-		return KindRcn, nil
-	case "RTR":
-		return KindRtr, nil
-	case "RTA":
-		return KindRta, nil
-	case "RUC":
-		return KindRuc, nil
-	case "RXJPlus":
-		return KindRXJPlus, nil
-	case "RXJMinus":
-		return KindRXJMinus, nil
-	case "RXR":
-		return KindRxr, nil
-	}
-	return 0, fmt.Errorf("machine PPP: event %q: %w", name, ErrUnknownName)
-}
-
-func (k Kind) valid() bool { return k != 0 && int(k) < len(fsmEventNames) }
-
-func (k Kind) check() error {
-	if !k.valid() {
-		return fmt.Errorf("machine PPP: %v is no event: %w", k, ErrUnknownName)
-	}
-	return nil
-}
-
-// String returns the stored name.
-func (k Kind) String() string {
-	if !k.valid() {
-		return fmt.Sprintf("Kind(%d)", int(k))
-	}
-	return fsmEventNames[k]
-}
-
-// MarshalText writes the stored name.
-func (k Kind) MarshalText() ([]byte, error) {
-	if err := k.check(); err != nil {
-		return nil, err
-	}
-	return []byte(k.String()), nil
-}
-
-// UnmarshalText reads a stored name. After an error, k is unchanged.
-func (k *Kind) UnmarshalText(text []byte) error { return k.set(string(text)) }
-
-// Value gives database/sql the stored name.
-func (k Kind) Value() (driver.Value, error) {
-	if err := k.check(); err != nil {
-		return nil, err
-	}
-	return k.String(), nil
-}
-
-// Scan reads a stored name from database/sql. After an error, k is unchanged.
-func (k *Kind) Scan(column any) error {
-	switch column := column.(type) {
-	case string:
-		return k.set(column)
-	case []byte:
-		return k.set(string(column))
-	case nil:
-		return fmt.Errorf("machine PPP: NULL is no event: %w", ErrUnknownName)
-	}
-	return fmt.Errorf("machine PPP: events are stored as text, not as %T: %w", column, ErrUnknownName)
-}
-
-func (k *Kind) set(name string) error {
-	parsed, err := ParseKind(name)
-	if err == nil {
-		*k = parsed
-	}
-	return err
-}
-
 // Event is an event of PPP with its payload. It is a plain value: making
 // and passing one allocates nothing.
 type Event struct {
-	kind  Kind
+	kind Kind
+	// Parameters of different events share a field if they have the same type.
 	uint1 uint8
 	byte1 []byte
-}
-
-// Kind returns which event this is.
-func (ev Event) Kind() Kind { return ev.kind }
-
-// String returns the event's stored name, and never its payload.
-func (ev Event) String() string { return ev.kind.String() }
-
-// LogValue gives log/slog the stored name, so that its JSON handler does not print the payload.
-func (ev Event) LogValue() slog.Value { return slog.StringValue(ev.String()) }
-
-// fields returns a pointer to each field that can hold a parameter.
-func (ev *Event) fields() []any {
-	return []any{
-		&ev.uint1,
-		&ev.byte1,
-	}
-}
-
-// fsmParams lists each event's parameters, each with its index in what fields returns.
-var fsmParams = [fsmLastKind + 1][]struct {
-	name  string
-	field int
-}{
-	KindRCRPlus:  {{"id", 0}, {"data", 1}},
-	KindRCRMinus: {{"id", 0}, {"data", 1}},
-	KindRca:      {{"id", 0}, {"data", 1}},
-	KindRcn:      {{"id", 0}, {"data", 1}},
-	KindRtr:      {{"id", 0}, {"data", 1}},
-	KindRta:      {{"id", 0}, {"data", 1}},
-	KindRuc:      {{"id", 0}, {"data", 1}},
-	KindRXJPlus:  {{"id", 0}, {"data", 1}},
-	KindRXJMinus: {{"id", 0}, {"data", 1}},
-	KindRxr:      {{"id", 0}, {"data", 1}},
 }
 
 // EventUp returns the event Up.
@@ -634,855 +356,9 @@ type Hooks interface {
 	Ser(ctx context.Context, id uint8, data []byte) error
 }
 
-// Machine is one instance of the state machine PPP.
-//
-// PPP is the option negotiation automaton of RFC 1661, section 4.1. Each hook is
-// named for the RFC's actions that it performs.
-//
-// Like a bytes.Buffer, it belongs to one goroutine at a time.
-type Machine struct {
-	hooks Hooks
-	state State
-	flags fsmFlags
-	// pastHook is set while a step runs what comes after its arc's hook. Only a panic leaves it set.
-	pastHook bool
-	// attached is set while a dispatcher holds the machine.
-	attached  atomic.Bool
-	raised    []Event
-	observers []func(Step)
-	byNames   func(from string, ev Event, outcome, to string)
-}
-
-// fsmFlags holds all that keeps a step off the short path, so that one test rules it out.
-type fsmFlags uint8
-
-const (
-	fsmBusy     fsmFlags = 1 << iota // a step is running
-	fsmObserved                      // there are observers
-	fsmRaised                        // this step has raised events
-	fsmDraining                      // the step is that of a raised event
-)
-
-// New returns a machine in StateInitial. It runs no hook.
-func New(h Hooks) *Machine {
-	return &Machine{hooks: h, state: StateInitial}
-}
-
-// Restore returns a machine in state s. It runs no hook.
-func Restore(h Hooks, s State) (*Machine, error) {
-	if err := s.check(); err != nil {
-		return nil, err
-	}
-	m := New(h)
-	m.state = s
-	return m, nil
-}
-
-// State returns the current state. In an arc's hook or an exit hook, that is
-// still the state being left.
-func (m *Machine) State() State { return m.state }
-
-// Step is an arc that was taken.
-type Step struct {
-	From  State
-	Event Event
-	// Outcome is the name of the hook's choice, or "" on a single arc.
-	Outcome string
-	To      State
-}
-
-// LogValue describes the step to log/slog, without the event's payload.
-func (s Step) LogValue() slog.Value {
-	return slog.GroupValue(slog.Any("from", s.From), slog.Any("event", s.Event), slog.String("outcome", s.Outcome), slog.Any("to", s.To))
-}
-
-// Observe adds a function to call after each arc, once its hooks have run.
-// Events that are ignored, are rejected or fail take no arc.
-func (m *Machine) Observe(observer func(Step)) {
-	m.observers = append(m.observers, observer)
-	m.flags |= fsmObserved
-}
-
-// Fire handles one event: the arc's hook, exit hooks, the change of state, enter
-// hooks, observers, and then the events that those raised, oldest first.
-//
-// After a [*RaisedError], ev itself took effect. Any other error is a
-// [*StepError], and the state is unchanged. [TookEffect] tells them apart.
-func (m *Machine) Fire(ctx context.Context, ev Event) error {
-	cell := fsmTable[m.state][ev.kind]
-	if m.flags&fsmBusy != 0 {
-		return m.refuse(ev.kind)
-	}
-	m.flags |= fsmBusy
-	m.pastHook = false
-	// Deferred, so that a panic does not leave the machine busy. With many more
-	// returns below, the compiler would no longer make it cheap.
-	defer func() { m.flags &^= fsmBusy | fsmRaised }()
-
-	var err error
-	end, outcome := cell, 0
-	switch cell.do {
-	case fsmReject:
-		err = ErrRejected
-	case fsmIgnore, fsmMove, fsmCross:
-	case fsmDoTls:
-		err = m.hooks.Tls(ctx)
-	case fsmDoIrcScr:
-		err = m.hooks.IrcScr(ctx)
-	case fsmDoTlf:
-		err = m.hooks.Tlf(ctx)
-	case fsmDoSta:
-		err = m.hooks.Sta(ctx, ev.uint1, ev.byte1)
-	case fsmDoScj:
-		err = m.hooks.Scj(ctx, ev.uint1, ev.byte1)
-	case fsmDoIrcScrSca:
-		err = m.hooks.IrcScrSca(ctx, ev.uint1, ev.byte1)
-	case fsmDoIrcScrScn:
-		err = m.hooks.IrcScrScn(ctx, ev.uint1, ev.byte1)
-	case fsmDoStr:
-		err = m.hooks.Str(ctx)
-	case fsmDoIrcStr:
-		err = m.hooks.IrcStr(ctx)
-	case fsmDoScr:
-		err = m.hooks.Scr(ctx)
-	case fsmDoSca:
-		err = m.hooks.Sca(ctx, ev.uint1, ev.byte1)
-	case fsmDoScn:
-		err = m.hooks.Scn(ctx, ev.uint1, ev.byte1)
-	case fsmDoIrc:
-		err = m.hooks.Irc(ctx, ev.uint1, ev.byte1)
-	case fsmDoScaTlu:
-		err = m.hooks.ScaTlu(ctx, ev.uint1, ev.byte1)
-	case fsmDoIrcTlu:
-		err = m.hooks.IrcTlu(ctx, ev.uint1, ev.byte1)
-	case fsmDoTld:
-		err = m.hooks.Tld(ctx)
-	case fsmDoTldIrcStr:
-		err = m.hooks.TldIrcStr(ctx)
-	case fsmDoTldScrSca:
-		err = m.hooks.TldScrSca(ctx, ev.uint1, ev.byte1)
-	case fsmDoTldScrScn:
-		err = m.hooks.TldScrScn(ctx, ev.uint1, ev.byte1)
-	case fsmDoTldScr:
-		err = m.hooks.TldScr(ctx, ev.uint1, ev.byte1)
-	case fsmDoTldZrcSta:
-		err = m.hooks.TldZrcSta(ctx, ev.uint1, ev.byte1)
-	case fsmDoSer:
-		err = m.hooks.Ser(ctx, ev.uint1, ev.byte1)
-	}
-	if err != nil || end.to == 0 {
-		return m.fail(ev.kind, outcome, err)
-	}
-	from := m.state
-	m.state = end.to
-	if m.flags != fsmBusy {
-		return m.finish(ctx, from, ev, outcome)
-	}
-	return nil
-}
-
-// finish tells the observers of an arc, and handles what has been raised.
-func (m *Machine) finish(ctx context.Context, from State, ev Event, outcome int) error {
-	do := fsmTable[from][ev.kind].do
-	if do == fsmIgnore {
-		return nil
-	}
-	m.pastHook = true
-	chosen := do.chosen(outcome)
-	if m.byNames != nil {
-		m.byNames(from.String(), ev, chosen, m.state.String())
-	}
-	for _, observer := range m.observers {
-		observer(Step{from, ev, chosen, m.state})
-	}
-	var err error
-	if m.flags&(fsmRaised|fsmDraining) == fsmRaised {
-		err = m.handleRaised(ctx)
-	}
-	m.pastHook = false
-	return err
-}
-
-// Raise queues ev to be handled after the current step, before Fire returns.
-// It is for hooks and observers; elsewhere it returns [ErrNoStep].
-func (m *Machine) Raise(ev Event) error {
-	if m.flags&fsmBusy == 0 {
-		return &StepError{State: m.state, Kind: ev.kind, Err: ErrNoStep}
-	}
-	if m.flags&(fsmRaised|fsmDraining) == 0 {
-		m.dropRaised() // A step that failed may have left some.
-	}
-	m.raised = append(m.raised, ev)
-	m.flags |= fsmRaised
-	return nil
-}
-
-// fsmMaxRaised is how many events one call of Fire may lead to.
-const fsmMaxRaised = 100_000
-
-func (m *Machine) handleRaised(ctx context.Context) error {
-	m.flags |= fsmDraining
-	defer func() {
-		m.flags &^= fsmDraining
-		m.pastHook = true // Whatever became of the raised events, the first took effect.
-		m.dropRaised()
-	}()
-	var failures []error
-	for i := 0; i < len(m.raised); i++ {
-		queued := len(m.raised)
-		if queued > fsmMaxRaised {
-			failures = append(failures, &StepError{State: m.state, Kind: m.raised[i].kind, Err: ErrRaiseLimit})
-			break
-		}
-		m.flags &^= fsmBusy
-		if err := m.Fire(ctx, m.raised[i]); err != nil {
-			failures = append(failures, err)
-			m.raised = m.raised[:queued]
-		}
-	}
-	if failures != nil {
-		return &RaisedError{Failures: failures}
-	}
-	return nil
-}
-
-// dropRaised lets go of the payloads, and of a queue that a long chain has grown.
-func (m *Machine) dropRaised() {
-	for i := range m.raised {
-		m.raised[i] = Event{}
-	}
-	m.raised = m.raised[:0]
-	if cap(m.raised) > 64 {
-		m.raised = nil
-	}
-}
-
-// Timers runs a machine's time-outs. It is an alias, so that code which knows
-// only the event type can satisfy it.
-type Timers = interface {
-	// Start asks for ev to be fired once, after the given time. name is the
-	// same whenever this time-out starts, and no other has it.
-	Start(name string, after time.Duration, ev Event)
-	// Stop means that the named time-out must not fire any more, even if it is already due.
-	Stop(name string)
-}
-
-// RunTimers does nothing, since PPP has no time-outs. With it, all machines are run alike.
-func (m *Machine) RunTimers(context.Context, Timers) error { return nil }
-
-// ResumeTimers does nothing, since PPP has no time-outs.
-func (m *Machine) ResumeTimers(Timers) {}
-
-// TimeoutNames visits nothing, since PPP has no time-outs.
-func (m *Machine) TimeoutNames(func(name string, ev Event, after time.Duration, ask func(context.Context) time.Duration)) {
-}
-
-// Causes to test for with errors.Is.
-var (
-	// ErrRejected means that the state rejects the event, or that its hook chose to.
-	ErrRejected = errors.New("rejected")
-	// ErrBusy means that Fire was called during a step.
-	ErrBusy = errors.New("a step is already running; from a hook, use Raise")
-	// ErrBadOutcome means that a hook returned neither an error nor one of its outcomes.
-	ErrBadOutcome = errors.New("returned no declared outcome")
-	// ErrNoStep means that Raise was called outside a step.
-	ErrNoStep = errors.New("raised outside a step; use Fire")
-	// ErrRaiseLimit means that hooks kept raising events. Those still queued were dropped.
-	ErrRaiseLimit = errors.New("more than 100,000 events raised from one call of Fire")
-	// ErrNoTimers means that the machine has time-outs and nothing runs them.
-	ErrNoTimers = errors.New("nothing runs this machine's time-outs; attach it to a dispatcher (runtime/dispatch), give sqlstore its Deadline and Timeouts columns, or call RunTimers")
-	// ErrUnknownName means that a name or value is not one of the states or events.
-	ErrUnknownName = errors.New("unknown name")
-)
-
-// StepError says why an event had no effect. It holds no payload.
-type StepError struct {
-	State State
-	Kind  Kind
-	// Hook is the arc's hook, if it ran. Outcome is its choice, if that refused the event.
-	Hook, Outcome string
-	// Err is the hook's own error, or one of the causes above.
-	Err error
-}
-
-func (e *StepError) Error() string {
-	where := fmt.Sprintf("machine PPP: event %v in state %v", e.Kind, e.State)
-	switch {
-	case e.Outcome != "":
-		return fmt.Sprintf("%s: hook %s chose %s: %v", where, e.Hook, e.Outcome, e.Err)
-	case e.Hook != "":
-		return fmt.Sprintf("%s: hook %s: %v", where, e.Hook, e.Err)
-	}
-	return fmt.Sprintf("%s: %v", where, e.Err)
-}
-
-// Unwrap returns Err.
-func (e *StepError) Unwrap() error { return e.Err }
-
-// TookEffect returns false.
-func (e *StepError) TookEffect() bool { return false }
-
-// RaisedError means that the event given to Fire took effect, and events raised
-// after it did not. errors.Is sees their causes, so ask [TookEffect] first.
-type RaisedError struct {
-	// Failures has a [*StepError] for each, in order.
-	Failures []error
-}
-
-func (e *RaisedError) Error() string {
-	last := e.Failures[len(e.Failures)-1]
-	if len(e.Failures) > 1 {
-		return fmt.Sprintf("the event took effect, but %d raised events failed, first: %v; last: %v", len(e.Failures), e.Failures[0], last)
-	}
-	return fmt.Sprintf("the event took effect, but a raised event failed: %v", last)
-}
-
-// Unwrap returns Failures.
-func (e *RaisedError) Unwrap() []error { return e.Failures }
-
-// TookEffect returns true.
-func (e *RaisedError) TookEffect() bool { return true }
-
-// TookEffect reports whether the event for which Fire returned err was handled.
-// Unlike errors.As, it is not misled by a hook that fails with another machine's error.
-func TookEffect(err error) bool {
-	var outermost interface{ TookEffect() bool }
-	return err == nil || errors.As(err, &outermost) && outermost.TookEffect()
-}
-
-// refuse explains why no step can start.
-func (m *Machine) refuse(kind Kind) error {
-	return &StepError{State: m.state, Kind: kind, Err: ErrBusy}
-}
-
-// fail explains why a step found no target. Without err, the outcome is why.
-func (m *Machine) fail(kind Kind, outcome int, err error) error {
-	do := fsmTable[m.state][kind].do
-	failure := &StepError{State: m.state, Kind: kind, Hook: fsmActions[do].hook, Err: err}
-	if err == nil {
-		failure.Err = ErrRejected
-		if failure.Outcome = do.chosen(outcome); failure.Outcome == "" {
-			failure.Err = ErrBadOutcome
-		}
-	}
-	return failure
-}
-
-// MarshalJSON writes {"event":NAME,"payload":{...}}, with the stored name, and with no payload if the event has none.
-// A value that would not be read back as it is, such as a function, an error or an unexported field, is an error.
-func (ev Event) MarshalJSON() ([]byte, error) {
-	name, err := json.Marshal(ev.kind)
-	if err != nil {
-		return nil, err
-	}
-	out := append([]byte(`{"event":`), name...)
-	fields := ev.fields()
-	before, after := `,"payload":{`, ""
-	for _, param := range fsmParams[ev.kind] {
-		field := fields[param.field]
-		value, ok := fsmEncodeParam(field)
-		if !ok {
-			return nil, fmt.Errorf("machine PPP: event %v: parameter %s: JSON cannot hold this %v without loss", ev, param.name, reflect.TypeOf(field).Elem())
-		}
-		out = fmt.Appendf(out, `%s"%s":%s`, before, param.name, value)
-		before, after = ",", "}"
-	}
-	out = append(out, after...)
-	return append(out, '}'), nil
-}
-
-// UnmarshalJSON reads what MarshalJSON writes, and an event's earlier names. Anything
-// unknown, missing or repeated is an error, which shows no payload and leaves ev unchanged.
-func (ev *Event) UnmarshalJSON(data []byte) error {
-	var object, payload map[string]json.RawMessage
-	var read Event
-	var name string
-	err := json.Unmarshal(data, &object)
-	if err == nil {
-		err = json.Unmarshal(object["event"], &name)
-	}
-	if err != nil {
-		return errors.New(`machine PPP: an event in JSON is an object with an "event" name`)
-	}
-	if err := read.kind.set(name); err != nil {
-		return err
-	}
-	if fsmRepeatsKey(data) {
-		return fmt.Errorf("machine PPP: event %v: an object repeats a key", read)
-	}
-	for key, value := range object {
-		switch key {
-		case "event":
-		case "payload":
-			if err := json.Unmarshal(value, &payload); err != nil {
-				return fmt.Errorf("machine PPP: event %v: the payload is not an object", read)
-			}
-		default:
-			return fmt.Errorf("machine PPP: event %v: unknown key %q", read, key)
-		}
-	}
-	fields := read.fields()
-	known := map[string]bool{}
-	for _, param := range fsmParams[read.kind] {
-		value, ok := payload[param.name]
-		if !ok {
-			return fmt.Errorf("machine PPP: event %v: parameter %s is missing", read, param.name)
-		}
-		field := fields[param.field]
-		valid := utf8.Valid(value) && fsmDecodeParam(value, field)
-		if !valid {
-			return fmt.Errorf("machine PPP: event %v: parameter %s: not a valid %v", read, param.name, reflect.TypeOf(field).Elem())
-		}
-		known[param.name] = true
-	}
-	for key := range payload {
-		if !known[key] {
-			return fmt.Errorf("machine PPP: event %v: unknown parameter %q", read, key)
-		}
-	}
-	*ev = read
-	return nil
-}
-
-// fsmRepeatsKey reports whether an object anywhere in some valid JSON has a key twice.
-func fsmRepeatsKey(data []byte) bool {
-	decoder := json.NewDecoder(bytes.NewReader(data))
-	decoder.UseNumber()
-	return fsmNextRepeatsKey(decoder)
-}
-
-func fsmNextRepeatsKey(decoder *json.Decoder) bool {
-	opening, _ := decoder.Token()
-	if opening != json.Delim('{') && opening != json.Delim('[') {
-		return false
-	}
-	seen := map[json.Token]bool{}
-	for decoder.More() {
-		if opening == json.Delim('{') {
-			key, _ := decoder.Token()
-			if seen[key] {
-				return true
-			}
-			seen[key] = true
-		}
-		repeats := fsmNextRepeatsKey(decoder)
-		if repeats {
-			return true
-		}
-	}
-	_, _ = decoder.Token() // The closing bracket.
-	return false
-}
-
-// fsmEncodeParam writes the value at a pointer, and reports whether it reads back the same.
-// Like fsmDecodeParam, it drops the errors and panics of codecs, which can show the value.
-func fsmEncodeParam(pointer any) (data []byte, ok bool) {
-	defer func() { _ = recover() }()
-	data, err := json.Marshal(pointer)
-	if err != nil || !utf8.Valid(data) || fsmRepeatsKey(data) {
-		return nil, false
-	}
-	value := reflect.ValueOf(pointer).Elem()
-	readBack := reflect.New(value.Type())
-	decoded := fsmDecodeParam(data, readBack.Interface())
-	return data, decoded && fsmComparison{}.same(value, readBack.Elem())
-}
-
-// fsmDecodeParam reads into the zero value at a pointer, and reports whether data suits its type.
-func fsmDecodeParam(data []byte, pointer any) bool {
-	defer func() { _ = recover() }()
-	if _, isRaw := pointer.(*json.RawMessage); isRaw && string(data) == "null" {
-		return true // It stays nil.
-	}
-	decoder := json.NewDecoder(bytes.NewReader(data))
-	decoder.DisallowUnknownFields()
-	if err := decoder.Decode(pointer); err != nil {
-		return false
-	}
-	var tree any
-	decoder = json.NewDecoder(bytes.NewReader(data))
-	decoder.UseNumber()
-	err := decoder.Decode(&tree)
-	return err == nil && fsmFits(tree, reflect.TypeOf(pointer).Elem())
-}
-
-// fsmFits reports whether type t keeps all of a JSON value that encoding/json has agreed to read into it.
-func fsmFits(tree any, t reflect.Type) bool {
-	if tree == nil {
-		zero, _ := json.Marshal(reflect.New(t).Interface())
-		return string(zero) == "null"
-	}
-	for t.Kind() == reflect.Pointer {
-		t = t.Elem()
-	}
-	if reflect.PointerTo(t).Implements(reflect.TypeFor[json.Unmarshaler]()) {
-		return true
-	}
-	switch tree := tree.(type) {
-	case json.Number:
-		if t.Kind() == reflect.Interface && !strings.ContainsAny(tree.String(), ".eE") {
-			rounded, _ := tree.Float64()
-			return strconv.FormatFloat(rounded, 'f', -1, 64) == tree.String()
-		}
-	case []any:
-		if t.Kind() == reflect.Array && t.Len() != len(tree) {
-			return false
-		}
-		return !slices.ContainsFunc(tree, func(item any) bool { return !fsmFits(item, fsmMemberType(t, "")) })
-	case map[string]any:
-		keys := map[string]bool{}
-		for key, item := range tree {
-			member := fsmMemberType(t, key)
-			if member == nil || !fsmFits(item, member) {
-				return false
-			}
-			keys[key] = true
-		}
-		if t.Kind() == reflect.Map {
-			// Two spellings, such as "1" and "01", can be one key of the map.
-			distinct := reflect.New(reflect.MapOf(t.Key(), reflect.TypeFor[bool]()))
-			data, _ := json.Marshal(keys)
-			err := json.Unmarshal(data, distinct.Interface())
-			return err == nil && distinct.Elem().Len() == len(keys)
-		}
-	}
-	return true
-}
-
-// fsmMemberType returns the type of t's items, or of the field that has exactly this key, or nil.
-func fsmMemberType(t reflect.Type, key string) reflect.Type {
-	if t.Kind() == reflect.Interface {
-		return t
-	}
-	if t.Kind() != reflect.Struct {
-		return t.Elem()
-	}
-	// Embedded structs join the list, so outer fields are found first.
-	structs := []reflect.Type{t}
-	for i := 0; i < len(structs); i++ {
-		for j := 0; j < structs[i].NumField(); j++ {
-			field := structs[i].Field(j)
-			name, _, _ := strings.Cut(field.Tag.Get("json"), ",")
-			inner := field.Type
-			if inner.Kind() == reflect.Pointer {
-				inner = inner.Elem()
-			}
-			embedded := field.Anonymous && inner.Kind() == reflect.Struct
-			if embedded && name == "" {
-				if !slices.Contains(structs, inner) {
-					structs = append(structs, inner)
-				}
-			} else if (embedded || field.IsExported()) && cmp.Or(name, field.Name) == key {
-				return field.Type
-			}
-		}
-	}
-	return nil
-}
-
-// fsmComparison holds the pairs of pointers, maps and slices that it has met, so that a cycle ends.
-type fsmComparison map[fsmAddresses]bool
-
-type fsmAddresses struct {
-	of   reflect.Type
-	a, b uintptr
-}
-
-// same is like reflect.DeepEqual, but it takes empty for nil, passes over
-// fields tagged `json:"-"`, and lets a type with its own codec say what is equal.
-func (met fsmComparison) same(a, b reflect.Value) bool {
-	if !a.IsValid() || !b.IsValid() || a.Type() != b.Type() {
-		return !a.IsValid() && !b.IsValid()
-	}
-	a = fsmAccessible(a)
-	b = fsmAccessible(b)
-	if equal, known := fsmOwnEqual(a, b); known {
-		return equal
-	}
-	kind := a.Kind()
-	if (kind == reflect.Slice || kind == reflect.Map) && a.Len() != b.Len() {
-		return false
-	}
-	if kind == reflect.Slice || kind == reflect.Map || kind == reflect.Pointer {
-		pair := fsmAddresses{a.Type(), a.Pointer(), b.Pointer()}
-		if met[pair] {
-			return true
-		}
-		met[pair] = true
-	}
-	same := true
-	switch kind {
-	case reflect.Pointer, reflect.Interface:
-		same = met.same(a.Elem(), b.Elem())
-	case reflect.Slice, reflect.Array:
-		for i := 0; same && i < a.Len(); i++ {
-			same = met.same(a.Index(i), b.Index(i))
-		}
-	case reflect.Map:
-		for _, key := range a.MapKeys() {
-			same = same && met.same(a.MapIndex(key), b.MapIndex(key))
-		}
-	case reflect.Struct:
-		for i := 0; same && i < a.NumField(); i++ {
-			same = a.Type().Field(i).Tag.Get("json") == "-" || met.same(a.Field(i), b.Field(i))
-		}
-	default:
-		same = reflect.DeepEqual(a.Interface(), b.Interface())
-	}
-	return same
-}
-
-// fsmAccessible returns v with an address, and with methods that can be called even if it is an unexported field.
-func fsmAccessible(v reflect.Value) reflect.Value {
-	if v.CanAddr() {
-		return reflect.NewAt(v.Type(), v.Addr().UnsafePointer()).Elem()
-	}
-	copied := reflect.New(v.Type()).Elem()
-	copied.Set(v)
-	return copied
-}
-
-// fsmOwnEqual compares two values of a type that has its own codec and an Equal or Cmp method, as time.Time
-// and big.Int do. A method from an embedded field takes another type, so it does not count.
-func fsmOwnEqual(a, b reflect.Value) (equal, known bool) {
-	switch a.Addr().Interface().(type) {
-	case *json.RawMessage:
-		// Writing puts both in one layout.
-		first, _ := json.Marshal(a.Interface())
-		second, _ := json.Marshal(b.Interface())
-		return a.IsNil() == b.IsNil() && bytes.Equal(first, second), true
-	case json.Marshaler, encoding.TextMarshaler:
-		for _, method := range []reflect.Value{a.Addr().MethodByName("Equal"), a.Addr().MethodByName("Cmp")} {
-			for _, other := range []reflect.Value{b, b.Addr()} {
-				if method.IsValid() && method.Type().NumIn() == 1 && method.Type().In(0) == other.Type() {
-					result := method.Call([]reflect.Value{other})[0].Interface()
-					return result == true || result == 0, true
-				}
-			}
-		}
-	}
-	return false, false
-}
-
-// The methods below describe the machine in types that need no import of this
-// package. Through them, fsmgen's runtime runs machines of any type.
-
-// AfterUpgradingFsmgenRunGoGenerateV1 does nothing. A runtime that needs newer generated
-// code asks for a higher number, so the compiler tells you to run go generate.
-func (m *Machine) AfterUpgradingFsmgenRunGoGenerateV1() {}
-
-// MachineName returns the name in the .fsm file. It is safe on any goroutine.
-func (m *Machine) MachineName() string { return "PPP" }
-
-// MarkAttached claims the machine for a dispatcher, and returns false if one already holds it.
-// It is safe on any goroutine.
-func (m *Machine) MarkAttached() bool { return m.attached.CompareAndSwap(false, true) }
-
-// MarkDetached ends the claim of MarkAttached.
-func (m *Machine) MarkDetached() { m.attached.Store(false) }
-
-// Status returns the machine's name, its state's stored name, and whether that state is final.
-func (m *Machine) Status() (machine, state string, final bool) {
-	return m.MachineName(), m.state.String(), m.state.Final()
-}
-
-// ObserveNames sets one more observer, which gets stored names and runs before
-// the others. It replaces that of an earlier call, and nil removes it.
-func (m *Machine) ObserveNames(observer func(from string, ev Event, outcome, to string)) {
-	m.byNames = observer
-	m.flags |= fsmObserved
-	if observer == nil && m.observers == nil {
-		m.flags &^= fsmObserved
-	}
-}
-
-// ArcNames visits [Arcs] by stored names. to is "" for an outcome that rejects the event.
-func (m *Machine) ArcNames(visit func(from, event, outcome, to string, toFinal bool)) {
-	for _, arc := range Arcs() {
-		visit(arc.From.String(), arc.Kind.String(), arc.Outcome, fsmStateNames[arc.To], arc.To.Final())
-	}
-}
-
-// PanicTookEffect reports, after Fire has panicked, whether the event given to it had taken
-// effect. It had if the panic came from anything after the hook of its own arc.
-func (m *Machine) PanicTookEffect() bool { return m.pastHook }
-
-// Explain returns the error's stored names, whether the event was rejected, and whether Err is a hook's own.
-func (e *StepError) Explain() (state, event, outcome string, rejected, fromHook bool) {
-	fromHook = e.Hook != "" && e.Outcome == "" && !errors.Is(e.Err, ErrBadOutcome)
-	return e.State.String(), e.Kind.String(), e.Outcome, !fromHook && errors.Is(e.Err, ErrRejected), fromHook
-}
-
-// Payload returns each parameter's name and then its value, as log/slog takes them.
-func (ev Event) Payload() []any {
-	var pairs []any
-	fields := ev.fields()
-	for _, param := range fsmParams[ev.kind] {
-		pairs = append(pairs, param.name, reflect.ValueOf(fields[param.field]).Elem().Interface())
-	}
-	return pairs
-}
-
-// StaysIn reports whether a visit to a state goes on through an arc. It takes stored names,
-// and state may name a leaf, a parent or the machine.
-//
-// An arc that leaves no state keeps every visit. Any other arc into or out of a final state
-// keeps none, since it stops all time-outs. Otherwise known is false if this machine has no
-// such arc, or no such state around the arc's source.
-func (m *Machine) StaysIn(from, event, outcome, state string) (stays, known bool) {
-	source, err := ParseState(from)
-	if err != nil {
-		return false, false
-	}
-	kind, err := ParseKind(event)
-	if err != nil {
-		return false, false
-	}
-	target := fsmTargetOf(source, kind, outcome)
-	if target == 0 {
-		return false, false
-	}
-	if target == source {
-		return true, true
-	}
-	if state == source.String() || source.Final() || target.Final() {
-		return false, true
-	}
-	// Where nested states share a name, the innermost is meant.
-	for i := len(fsmParents) - 1; i >= 0; i-- {
-		parent := &fsmParents[i]
-		if parent.name != state || !parent.holds(source) {
-			continue
-		}
-		return parent.holds(target), true
-	}
-	return false, false
-}
-
-// fsmTargetOf returns where an arc ends, or 0 if there is no such arc.
-func fsmTargetOf(from State, kind Kind, outcome string) State {
-	cell := fsmTable[from][kind]
-	if outcome != "" {
-		return 0
-	}
-	return cell.to
-}
-
-// fsmParentState is the machine itself, at depth 0, or a state with the leaves first to last inside.
-type fsmParentState struct {
-	name        string
-	first, last State
-	depth       int
-}
-
-func (p *fsmParentState) holds(s State) bool { return p.first <= s && s <= p.last }
-
-// fsmParents lists each parent before those inside it.
-var fsmParents = [...]fsmParentState{
-	{"PPP", StateInitial, StateOpened, 0},
-}
-
-// Arc is one way in which a state can handle an event.
-type Arc struct {
-	From State
-	Kind Kind
-	// Hook is "" on an arc without one, and Outcome is "" on a single arc.
-	Hook, Outcome string
-	// To is zero for an outcome that rejects the event.
-	To State
-}
-
-// Arcs returns every arc, once for each of its outcomes.
-func Arcs() []Arc {
-	var arcs []Arc
-	for from := range fsmTable {
-		for kind, cell := range fsmTable[from] {
-			arc := Arc{From: State(from), Kind: Kind(kind), Hook: fsmActions[cell.do].hook, To: cell.to}
-			if cell.do != fsmIgnore && cell.to != 0 {
-				arcs = append(arcs, arc)
-			}
-		}
-	}
-	return arcs
-}
-
-// fsmAction picks the case of Fire's switch.
-type fsmAction uint8
-
-const (
-	fsmReject fsmAction = iota
-	fsmIgnore
-	fsmMove  // an arc that only sets the state
-	fsmCross // an arc without a hook of its own, past enter hooks, exit hooks or timers
-	fsmDoTls
-	fsmDoIrcScr
-	fsmDoTlf
-	fsmDoSta
-	fsmDoScj
-	fsmDoIrcScrSca
-	fsmDoIrcScrScn
-	fsmDoStr
-	fsmDoIrcStr
-	fsmDoScr
-	fsmDoSca
-	fsmDoScn
-	fsmDoIrc
-	fsmDoScaTlu
-	fsmDoIrcTlu
-	fsmDoTld
-	fsmDoTldIrcStr
-	fsmDoTldScrSca
-	fsmDoTldScrScn
-	fsmDoTldScr
-	fsmDoTldZrcSta
-	fsmDoSer
-)
-
-var fsmActions = [...]struct {
-	hook     string
-	outcomes []string
-}{
-	fsmCross:       {},
-	fsmDoTls:       {hook: "Tls"},
-	fsmDoIrcScr:    {hook: "IrcScr"},
-	fsmDoTlf:       {hook: "Tlf"},
-	fsmDoSta:       {hook: "Sta"},
-	fsmDoScj:       {hook: "Scj"},
-	fsmDoIrcScrSca: {hook: "IrcScrSca"},
-	fsmDoIrcScrScn: {hook: "IrcScrScn"},
-	fsmDoStr:       {hook: "Str"},
-	fsmDoIrcStr:    {hook: "IrcStr"},
-	fsmDoScr:       {hook: "Scr"},
-	fsmDoSca:       {hook: "Sca"},
-	fsmDoScn:       {hook: "Scn"},
-	fsmDoIrc:       {hook: "Irc"},
-	fsmDoScaTlu:    {hook: "ScaTlu"},
-	fsmDoIrcTlu:    {hook: "IrcTlu"},
-	fsmDoTld:       {hook: "Tld"},
-	fsmDoTldIrcStr: {hook: "TldIrcStr"},
-	fsmDoTldScrSca: {hook: "TldScrSca"},
-	fsmDoTldScrScn: {hook: "TldScrScn"},
-	fsmDoTldScr:    {hook: "TldScr"},
-	fsmDoTldZrcSta: {hook: "TldZrcSta"},
-	fsmDoSer:       {hook: "Ser"},
-}
-
-// chosen returns the name of an outcome, or "" if the action has no such outcome.
-func (a fsmAction) chosen(outcome int) string {
-	if outcome < 1 || outcome > len(fsmActions[a].outcomes) {
-		return ""
-	}
-	return fsmActions[a].outcomes[outcome-1]
-}
-
-// fsmCell decides one (state, event) pair. It holds no pointer, so the table costs
-// the garbage collector nothing.
-type fsmCell struct {
-	do fsmAction
-	to State
-}
-
-// fsmTable lists the pairs that are not rejected.
+// fsmTable is the transition table. For each state and event, "do" names the hooks
+// that run, and "to" is the next state. A pair that is not listed is rejected.
+// The type fsmCell describes every field.
 var fsmTable = [fsmLastState + 1][fsmLastKind + 1]fsmCell{
 	StateInitial: {
 		KindUp:    {do: fsmMove, to: StateClosed},
@@ -1624,4 +500,1116 @@ var fsmTable = [fsmLastState + 1][fsmLastKind + 1]fsmCell{
 		KindRXJMinus: {do: fsmDoTldIrcStr, to: StateStopping},
 		KindRxr:      {do: fsmDoSer, to: StateOpened},
 	},
+}
+
+// ----------------------------------------------------------------------------
+// The declarations above describe PPP. The rest of this file is the machinery
+// that runs it, which works in the same way for every machine.
+// ----------------------------------------------------------------------------
+
+// Machine is one instance of the state machine PPP.
+//
+// PPP is the option negotiation automaton of RFC 1661, section 4.1. Each hook is
+// named for the RFC's actions that it performs.
+//
+// Like a bytes.Buffer, it belongs to one goroutine at a time.
+type Machine struct {
+	hooks Hooks
+	state State
+	// target is the step's next state, from the moment that the event takes effect until
+	// the step ends. At other times it is zero, unless a panic has cut the step short.
+	target State
+	flags  fsmFlags
+	// attached is set while a dispatcher holds the machine.
+	attached atomic.Bool
+	// raised holds the events that wait for the current step to end.
+	raised []Event
+	// observer calls every function given to Observe, and nameObserver is from ObserveNames.
+	observer     func(Step)
+	nameObserver func(from string, ev Event, outcome, to string)
+}
+
+// fsmFlags holds the conditions that make a step do extra work, so that Fire can rule them all out with one test.
+type fsmFlags uint8
+
+const (
+	fsmBusy     fsmFlags = 1 << iota // a step is running
+	fsmObserved                      // there are observers
+	fsmRaised                        // this step has raised events
+	fsmDraining                      // this step handles a raised event
+)
+
+// New returns a machine in StateInitial. It runs no hook.
+func New(h Hooks) *Machine {
+	return &Machine{hooks: h, state: StateInitial}
+}
+
+// Restore returns a machine in state s. It runs no hook.
+func Restore(h Hooks, s State) (*Machine, error) {
+	if err := s.check(); err != nil {
+		return nil, err
+	}
+	m := New(h)
+	m.state = s
+	return m, nil
+}
+
+// State returns the current state. In an arc's hook or an exit hook, that is
+// still the state being left.
+func (m *Machine) State() State { return m.state }
+
+// Step is an arc that was taken.
+type Step struct {
+	From  State
+	Event Event
+	// Outcome is the name of the hook's choice, or "" on a single arc.
+	Outcome string
+	To      State
+}
+
+// LogValue describes the step to log/slog, without the event's payload.
+func (s Step) LogValue() slog.Value {
+	return slog.GroupValue(slog.Any("from", s.From), slog.Any("event", s.Event), slog.String("outcome", s.Outcome), slog.Any("to", s.To))
+}
+
+// Observe adds a function to call after each arc, once its hooks have run.
+// Events that are ignored, are rejected or fail take no arc.
+func (m *Machine) Observe(observer func(Step)) {
+	earlier := m.observer
+	if earlier == nil {
+		m.observer = observer
+	} else {
+		m.observer = func(step Step) {
+			earlier(step)
+			observer(step)
+		}
+	}
+	m.flags |= fsmObserved
+}
+
+// Fire handles one event: the arc's hook, exit hooks, the change of state, enter
+// hooks, observers, and then the events that those raised, oldest first.
+//
+// After a [*RaisedError], ev itself took effect. Any other error is a
+// [*StepError], and the state is unchanged. [TookEffect] tells them apart.
+func (m *Machine) Fire(ctx context.Context, ev Event) error {
+	from := m.state
+	cell := fsmTable[from][ev.kind]
+	if m.flags&fsmBusy != 0 {
+		return &StepError{State: from, Kind: ev.kind, Err: ErrBusy}
+	}
+	if cell.do == fsmReject {
+		return fsmRejection(from, ev.kind)
+	}
+
+	m.flags |= fsmBusy
+	m.target = 0
+	// This is deferred so that the machine can still be used after a panic.
+	defer func() {
+		m.flags &^= fsmBusy | fsmRaised
+	}()
+
+	var err error
+	end := cell
+	switch cell.do {
+	case fsmIgnore, fsmMove, fsmCross:
+	case fsmDoTls:
+		err = m.hooks.Tls(ctx)
+	case fsmDoIrcScr:
+		err = m.hooks.IrcScr(ctx)
+	case fsmDoTlf:
+		err = m.hooks.Tlf(ctx)
+	case fsmDoSta:
+		err = m.hooks.Sta(ctx, ev.uint1, ev.byte1)
+	case fsmDoScj:
+		err = m.hooks.Scj(ctx, ev.uint1, ev.byte1)
+	case fsmDoIrcScrSca:
+		err = m.hooks.IrcScrSca(ctx, ev.uint1, ev.byte1)
+	case fsmDoIrcScrScn:
+		err = m.hooks.IrcScrScn(ctx, ev.uint1, ev.byte1)
+	case fsmDoStr:
+		err = m.hooks.Str(ctx)
+	case fsmDoIrcStr:
+		err = m.hooks.IrcStr(ctx)
+	case fsmDoScr:
+		err = m.hooks.Scr(ctx)
+	case fsmDoSca:
+		err = m.hooks.Sca(ctx, ev.uint1, ev.byte1)
+	case fsmDoScn:
+		err = m.hooks.Scn(ctx, ev.uint1, ev.byte1)
+	case fsmDoIrc:
+		err = m.hooks.Irc(ctx, ev.uint1, ev.byte1)
+	case fsmDoScaTlu:
+		err = m.hooks.ScaTlu(ctx, ev.uint1, ev.byte1)
+	case fsmDoIrcTlu:
+		err = m.hooks.IrcTlu(ctx, ev.uint1, ev.byte1)
+	case fsmDoTld:
+		err = m.hooks.Tld(ctx)
+	case fsmDoTldIrcStr:
+		err = m.hooks.TldIrcStr(ctx)
+	case fsmDoTldScrSca:
+		err = m.hooks.TldScrSca(ctx, ev.uint1, ev.byte1)
+	case fsmDoTldScrScn:
+		err = m.hooks.TldScrScn(ctx, ev.uint1, ev.byte1)
+	case fsmDoTldScr:
+		err = m.hooks.TldScr(ctx, ev.uint1, ev.byte1)
+	case fsmDoTldZrcSta:
+		err = m.hooks.TldZrcSta(ctx, ev.uint1, ev.byte1)
+	case fsmDoSer:
+		err = m.hooks.Ser(ctx, ev.uint1, ev.byte1)
+	}
+	if err != nil {
+		return &StepError{State: from, Kind: ev.kind, Hook: fsmActions[cell.do].hook, Err: err}
+	}
+	m.state = end.to
+
+	if m.flags != fsmBusy && cell.do != fsmIgnore {
+		m.target = end.to
+		if m.nameObserver != nil {
+			m.nameObserver(from.String(), ev, "", m.state.String())
+		}
+		if m.observer != nil {
+			m.observer(Step{from, ev, "", m.state})
+		}
+		if m.flags&(fsmRaised|fsmDraining) == fsmRaised {
+			err = m.handleRaised(ctx)
+		}
+	}
+	m.target = 0
+	return err
+}
+
+// Raise queues ev to be handled after the current step, before Fire returns.
+// It is for hooks and observers; elsewhere it returns [ErrNoStep].
+func (m *Machine) Raise(ev Event) error {
+	if m.flags&fsmBusy == 0 {
+		return &StepError{State: m.state, Kind: ev.kind, Err: ErrNoStep}
+	}
+	if m.flags&(fsmRaised|fsmDraining) == 0 {
+		m.dropRaised() // A step that failed may have left some.
+	}
+	m.raised = append(m.raised, ev)
+	m.flags |= fsmRaised
+	return nil
+}
+
+// fsmMaxRaised is how many events one call of Fire may lead to.
+const fsmMaxRaised = 100_000
+
+// handleRaised fires the raised events in order, including those that they raise in turn.
+func (m *Machine) handleRaised(ctx context.Context) error {
+	m.flags |= fsmDraining
+	defer func() {
+		m.flags &^= fsmDraining
+		m.target = m.state // The first event took effect, even if a raised one panics.
+		m.dropRaised()
+	}()
+	var failures []error
+	for i := 0; i < len(m.raised); i++ {
+		queued := len(m.raised)
+		if queued > fsmMaxRaised {
+			failures = append(failures, &StepError{State: m.state, Kind: m.raised[i].kind, Err: ErrRaiseLimit})
+			break
+		}
+		m.flags &^= fsmBusy
+		if err := m.Fire(ctx, m.raised[i]); err != nil {
+			failures = append(failures, err)
+			m.raised = m.raised[:queued] // Drop what the failed step raised.
+		}
+	}
+	if failures != nil {
+		return &RaisedError{Failures: failures}
+	}
+	return nil
+}
+
+// dropRaised empties the queue. It releases the payloads, and the queue itself if that has grown large.
+func (m *Machine) dropRaised() {
+	for i := range m.raised {
+		m.raised[i] = Event{}
+	}
+	m.raised = m.raised[:0]
+	if cap(m.raised) > 64 {
+		m.raised = nil
+	}
+}
+
+// fsmCell decides one (state, event) pair. It holds no pointer, so the table costs
+// the garbage collector nothing.
+type fsmCell struct {
+	do fsmAction
+	to State
+}
+
+// fsmAction says what Fire runs for a pair. Pairs that run the same hooks share one.
+type fsmAction uint8
+
+const (
+	fsmReject fsmAction = iota
+	fsmIgnore
+	fsmMove  // an arc that only sets the state
+	fsmCross // an arc with no hook of its own, whose cell names other hooks or time-outs
+	fsmDoTls
+	fsmDoIrcScr
+	fsmDoTlf
+	fsmDoSta
+	fsmDoScj
+	fsmDoIrcScrSca
+	fsmDoIrcScrScn
+	fsmDoStr
+	fsmDoIrcStr
+	fsmDoScr
+	fsmDoSca
+	fsmDoScn
+	fsmDoIrc
+	fsmDoScaTlu
+	fsmDoIrcTlu
+	fsmDoTld
+	fsmDoTldIrcStr
+	fsmDoTldScrSca
+	fsmDoTldScrScn
+	fsmDoTldScr
+	fsmDoTldZrcSta
+	fsmDoSer
+)
+
+// fsmActions names the arc hook that each action calls.
+var fsmActions = [26]struct {
+	hook string
+}{
+	fsmDoTls:       {hook: "Tls"},
+	fsmDoIrcScr:    {hook: "IrcScr"},
+	fsmDoTlf:       {hook: "Tlf"},
+	fsmDoSta:       {hook: "Sta"},
+	fsmDoScj:       {hook: "Scj"},
+	fsmDoIrcScrSca: {hook: "IrcScrSca"},
+	fsmDoIrcScrScn: {hook: "IrcScrScn"},
+	fsmDoStr:       {hook: "Str"},
+	fsmDoIrcStr:    {hook: "IrcStr"},
+	fsmDoScr:       {hook: "Scr"},
+	fsmDoSca:       {hook: "Sca"},
+	fsmDoScn:       {hook: "Scn"},
+	fsmDoIrc:       {hook: "Irc"},
+	fsmDoScaTlu:    {hook: "ScaTlu"},
+	fsmDoIrcTlu:    {hook: "IrcTlu"},
+	fsmDoTld:       {hook: "Tld"},
+	fsmDoTldIrcStr: {hook: "TldIrcStr"},
+	fsmDoTldScrSca: {hook: "TldScrSca"},
+	fsmDoTldScrScn: {hook: "TldScrScn"},
+	fsmDoTldScr:    {hook: "TldScr"},
+	fsmDoTldZrcSta: {hook: "TldZrcSta"},
+	fsmDoSer:       {hook: "Ser"},
+}
+
+// Arc is one way in which a state can handle an event.
+type Arc struct {
+	From State
+	Kind Kind
+	// Hook is "" on an arc without one, and Outcome is "" on a single arc.
+	Hook, Outcome string
+	// To is zero for an outcome that rejects the event.
+	To State
+}
+
+// Arcs returns every arc, once for each of its outcomes.
+func Arcs() []Arc {
+	var arcs []Arc
+	for from := range fsmTable {
+		for kind, cell := range fsmTable[from] {
+			arc := Arc{From: State(from), Kind: Kind(kind), Hook: fsmActions[cell.do].hook, To: cell.to}
+			if cell.do != fsmIgnore && cell.to != 0 {
+				arcs = append(arcs, arc)
+			}
+		}
+	}
+	return arcs
+}
+
+// Timers runs a machine's time-outs. It is an alias, so that code which knows
+// only the event type can satisfy it.
+type Timers = interface {
+	// Start asks for ev to be fired once, after the given time. name is the
+	// same whenever this time-out starts, and no other has it.
+	Start(name string, after time.Duration, ev Event)
+	// Stop means that the named time-out must not fire any more, even if it is already due.
+	Stop(name string)
+}
+
+// RunTimers does nothing, since PPP has no time-outs. It exists so that a runtime can treat all machines alike.
+func (m *Machine) RunTimers(context.Context, Timers) error { return nil }
+
+// ResumeTimers does nothing, since PPP has no time-outs.
+func (m *Machine) ResumeTimers(Timers) {}
+
+// TimeoutNames visits nothing, since PPP has no time-outs.
+func (m *Machine) TimeoutNames(func(name string, ev Event, after time.Duration, ask func(context.Context) time.Duration)) {
+}
+
+// These are the causes of errors. Test for them with errors.Is.
+var (
+	// ErrRejected means that the state rejects the event, or that its hook chose to.
+	ErrRejected = errors.New("rejected")
+	// ErrBusy means that Fire was called during a step.
+	ErrBusy = errors.New("a step is already running; from a hook, use Raise")
+	// ErrBadOutcome means that a hook returned neither an error nor one of its outcomes.
+	ErrBadOutcome = errors.New("returned no declared outcome")
+	// ErrNoStep means that Raise was called outside a step.
+	ErrNoStep = errors.New("raised outside a step; use Fire")
+	// ErrRaiseLimit means that hooks kept raising events. Those still queued were dropped.
+	ErrRaiseLimit = errors.New("more than 100,000 events raised from one call of Fire")
+	// ErrNoTimers means that the machine has time-outs and nothing runs them.
+	ErrNoTimers = errors.New("nothing runs this machine's time-outs; attach it to a dispatcher (runtime/dispatch), give sqlstore its Deadline and Timeouts columns, or call RunTimers")
+	// ErrUnknownName means that a name or value is not one of the states or events.
+	ErrUnknownName = errors.New("unknown name")
+)
+
+// StepError says why an event had no effect. It holds no payload.
+// Do not change one: machines share the errors for rejected events.
+type StepError struct {
+	State State
+	Kind  Kind
+	// Hook is the arc's hook, if it ran. Outcome is its choice, if that refused the event.
+	Hook, Outcome string
+	// Err is the hook's own error, or one of the causes above.
+	Err error
+}
+
+func (e *StepError) Error() string {
+	where := fmt.Sprintf("machine PPP: event %v in state %v", e.Kind, e.State)
+	switch {
+	case e.Outcome != "":
+		return fmt.Sprintf("%s: hook %s chose %s: %v", where, e.Hook, e.Outcome, e.Err)
+	case e.Hook != "":
+		return fmt.Sprintf("%s: hook %s: %v", where, e.Hook, e.Err)
+	}
+	return fmt.Sprintf("%s: %v", where, e.Err)
+}
+
+// Unwrap returns Err.
+func (e *StepError) Unwrap() error { return e.Err }
+
+// TookEffect returns false.
+func (e *StepError) TookEffect() bool { return false }
+
+// RaisedError means that the event given to Fire took effect, and events raised
+// after it did not. errors.Is sees their causes, so ask [TookEffect] first.
+type RaisedError struct {
+	// Failures has a [*StepError] for each, in order.
+	Failures []error
+}
+
+func (e *RaisedError) Error() string {
+	last := e.Failures[len(e.Failures)-1]
+	if len(e.Failures) > 1 {
+		return fmt.Sprintf("the event took effect, but %d raised events failed, first: %v; last: %v", len(e.Failures), e.Failures[0], last)
+	}
+	return fmt.Sprintf("the event took effect, but a raised event failed: %v", last)
+}
+
+// Unwrap returns Failures.
+func (e *RaisedError) Unwrap() []error { return e.Failures }
+
+// TookEffect returns true.
+func (e *RaisedError) TookEffect() bool { return true }
+
+// TookEffect reports whether the event for which Fire returned err was handled.
+// Unlike errors.As, it is not misled by a hook that fails with another machine's error.
+func TookEffect(err error) bool {
+	var outermost interface{ TookEffect() bool }
+	return err == nil || errors.As(err, &outermost) && outermost.TookEffect()
+}
+
+// fsmRejections holds the errors for rejected events, so that a rejection allocates nothing.
+// A state's row is built when it is first needed, and never changes after that.
+var fsmRejections [fsmLastState + 1]atomic.Pointer[[fsmLastKind + 1]StepError]
+
+// fsmRejection returns the error for an event that a state rejects.
+func fsmRejection(s State, k Kind) *StepError {
+	row := fsmRejections[s].Load()
+	if row == nil {
+		row = &[fsmLastKind + 1]StepError{}
+		for kind := range row {
+			row[kind] = StepError{State: s, Kind: Kind(kind), Err: ErrRejected}
+		}
+		// Goroutines that get here together store equal rows, so it does not matter which stays.
+		fsmRejections[s].Store(row)
+	}
+	return &row[k]
+}
+
+const fsmLastState = 10
+
+var fsmStateNames = [fsmLastState + 1]string{
+	StateInitial:  "Initial",
+	StateStarting: "Starting",
+	StateClosed:   "Closed",
+	StateStopped:  "Stopped",
+	StateClosing:  "Closing",
+	StateStopping: "Stopping",
+	StateReqSent:  "ReqSent",
+	StateAckRcvd:  "AckRcvd",
+	StateAckSent:  "AckSent",
+	StateOpened:   "Opened",
+}
+
+// States returns every state, in the order of declaration.
+func States() []State {
+	all := make([]State, fsmLastState)
+	for i := range all {
+		all[i] = State(i + 1)
+	}
+	return all
+}
+
+// ParseState returns the state that is stored as name, or once was.
+func ParseState(name string) (State, error) {
+	switch name {
+	case "Initial":
+		return StateInitial, nil
+	case "Starting":
+		return StateStarting, nil
+	case "Closed":
+		return StateClosed, nil
+	case "Stopped":
+		return StateStopped, nil
+	case "Closing":
+		return StateClosing, nil
+	case "Stopping":
+		return StateStopping, nil
+	case "ReqSent":
+		return StateReqSent, nil
+	case "AckRcvd":
+		return StateAckRcvd, nil
+	case "AckSent":
+		return StateAckSent, nil
+	case "Opened":
+		return StateOpened, nil
+	default:
+		return 0, fmt.Errorf("machine PPP: state %q: %w", name, ErrUnknownName)
+	}
+}
+
+func (s State) valid() bool { return s != 0 && int(s) < len(fsmStateNames) }
+
+func (s State) check() error {
+	if !s.valid() {
+		return fmt.Errorf("machine PPP: %v is no state: %w", s, ErrUnknownName)
+	}
+	return nil
+}
+
+// String returns the stored name.
+func (s State) String() string {
+	if !s.valid() {
+		return fmt.Sprintf("State(%d)", int(s))
+	}
+	return fsmStateNames[s]
+}
+
+// MarshalText writes the stored name.
+func (s State) MarshalText() ([]byte, error) {
+	if err := s.check(); err != nil {
+		return nil, err
+	}
+	return []byte(s.String()), nil
+}
+
+// UnmarshalText reads a stored name. After an error, s is unchanged.
+func (s *State) UnmarshalText(text []byte) error { return s.set(string(text)) }
+
+// Value gives database/sql the stored name.
+func (s State) Value() (driver.Value, error) {
+	if err := s.check(); err != nil {
+		return nil, err
+	}
+	return s.String(), nil
+}
+
+// Scan reads a stored name from database/sql. After an error, s is unchanged.
+func (s *State) Scan(column any) error {
+	switch column := column.(type) {
+	case string:
+		return s.set(column)
+	case []byte:
+		return s.set(string(column))
+	case nil:
+		return fmt.Errorf("machine PPP: NULL is no state: %w", ErrUnknownName)
+	}
+	return fmt.Errorf("machine PPP: states are stored as text, not as %T: %w", column, ErrUnknownName)
+}
+
+func (s *State) set(name string) error {
+	parsed, err := ParseState(name)
+	if err == nil {
+		*s = parsed
+	}
+	return err
+}
+
+// Final returns false, since PPP has no final state.
+func (s State) Final() bool { return false }
+
+// Accepts reports whether s has an arc for events of kind k, or ignores them.
+// The arc's hook may still refuse one.
+func (s State) Accepts(k Kind) bool {
+	return s.valid() && k.valid() && fsmTable[s][k].do != fsmReject
+}
+
+const fsmLastKind = 16
+
+var fsmEventNames = [fsmLastKind + 1]string{
+	KindUp:       "Up",
+	KindDown:     "Down",
+	KindOpen:     "Open",
+	KindClose:    "Close",
+	KindTOPlus:   "TOPlus",
+	KindTOMinus:  "TOMinus",
+	KindRCRPlus:  "RCRPlus",
+	KindRCRMinus: "RCRMinus",
+	KindRca:      "RCA",
+	KindRcn:      "RCN",
+	KindRtr:      "RTR",
+	KindRta:      "RTA",
+	KindRuc:      "RUC",
+	KindRXJPlus:  "RXJPlus",
+	KindRXJMinus: "RXJMinus",
+	KindRxr:      "RXR",
+}
+
+// Kinds returns every event, in the order of declaration.
+func Kinds() []Kind {
+	all := make([]Kind, fsmLastKind)
+	for i := range all {
+		all[i] = Kind(i + 1)
+	}
+	return all
+}
+
+// ParseKind returns the event that is stored as name, or once was.
+func ParseKind(name string) (Kind, error) {
+	switch name {
+	case "Up":
+		return KindUp, nil
+	case "Down":
+		return KindDown, nil
+	case "Open":
+		return KindOpen, nil
+	case "Close":
+		return KindClose, nil
+	case "TOPlus":
+		return KindTOPlus, nil
+	case "TOMinus":
+		return KindTOMinus, nil
+	case "RCRPlus":
+		return KindRCRPlus, nil
+	case "RCRMinus":
+		return KindRCRMinus, nil
+	case "RCA":
+		return KindRca, nil
+	case "RCN":
+		return KindRcn, nil
+	case "RTR":
+		return KindRtr, nil
+	case "RTA":
+		return KindRta, nil
+	case "RUC":
+		return KindRuc, nil
+	case "RXJPlus":
+		return KindRXJPlus, nil
+	case "RXJMinus":
+		return KindRXJMinus, nil
+	case "RXR":
+		return KindRxr, nil
+	default:
+		return 0, fmt.Errorf("machine PPP: event %q: %w", name, ErrUnknownName)
+	}
+}
+
+func (k Kind) valid() bool { return k != 0 && int(k) < len(fsmEventNames) }
+
+func (k Kind) check() error {
+	if !k.valid() {
+		return fmt.Errorf("machine PPP: %v is no event: %w", k, ErrUnknownName)
+	}
+	return nil
+}
+
+// String returns the stored name.
+func (k Kind) String() string {
+	if !k.valid() {
+		return fmt.Sprintf("Kind(%d)", int(k))
+	}
+	return fsmEventNames[k]
+}
+
+// MarshalText writes the stored name.
+func (k Kind) MarshalText() ([]byte, error) {
+	if err := k.check(); err != nil {
+		return nil, err
+	}
+	return []byte(k.String()), nil
+}
+
+// UnmarshalText reads a stored name. After an error, k is unchanged.
+func (k *Kind) UnmarshalText(text []byte) error { return k.set(string(text)) }
+
+// Value gives database/sql the stored name.
+func (k Kind) Value() (driver.Value, error) {
+	if err := k.check(); err != nil {
+		return nil, err
+	}
+	return k.String(), nil
+}
+
+// Scan reads a stored name from database/sql. After an error, k is unchanged.
+func (k *Kind) Scan(column any) error {
+	switch column := column.(type) {
+	case string:
+		return k.set(column)
+	case []byte:
+		return k.set(string(column))
+	case nil:
+		return fmt.Errorf("machine PPP: NULL is no event: %w", ErrUnknownName)
+	}
+	return fmt.Errorf("machine PPP: events are stored as text, not as %T: %w", column, ErrUnknownName)
+}
+
+func (k *Kind) set(name string) error {
+	parsed, err := ParseKind(name)
+	if err == nil {
+		*k = parsed
+	}
+	return err
+}
+
+// Kind returns which event this is.
+func (ev Event) Kind() Kind { return ev.kind }
+
+// String returns the event's stored name, and never its payload.
+func (ev Event) String() string { return ev.kind.String() }
+
+// LogValue gives log/slog the stored name, so that its JSON handler does not print the payload.
+func (ev Event) LogValue() slog.Value { return slog.StringValue(ev.String()) }
+
+// fields returns a pointer to each field that can hold a parameter.
+func (ev *Event) fields() []any {
+	return []any{
+		&ev.uint1,
+		&ev.byte1,
+	}
+}
+
+// fsmParams lists each event's parameters, each with its index in what fields returns.
+var fsmParams = [fsmLastKind + 1][]struct {
+	name  string
+	field int
+}{
+	KindRCRPlus:  {{"id", 0}, {"data", 1}},
+	KindRCRMinus: {{"id", 0}, {"data", 1}},
+	KindRca:      {{"id", 0}, {"data", 1}},
+	KindRcn:      {{"id", 0}, {"data", 1}},
+	KindRtr:      {{"id", 0}, {"data", 1}},
+	KindRta:      {{"id", 0}, {"data", 1}},
+	KindRuc:      {{"id", 0}, {"data", 1}},
+	KindRXJPlus:  {{"id", 0}, {"data", 1}},
+	KindRXJMinus: {{"id", 0}, {"data", 1}},
+	KindRxr:      {{"id", 0}, {"data", 1}},
+}
+
+// MarshalJSON writes {"event":NAME,"payload":{...}}, with the stored name, and with no payload if the event has none.
+// A value that would not be read back as it is, such as a function, an error or an unexported field, is an error.
+func (ev Event) MarshalJSON() ([]byte, error) {
+	name, err := json.Marshal(ev.kind)
+	if err != nil {
+		return nil, err
+	}
+	out := append([]byte(`{"event":`), name...)
+	fields := ev.fields()
+	before := `,"payload":{`
+	after := ""
+	for _, param := range fsmParams[ev.kind] {
+		field := fields[param.field]
+		value, ok := fsmEncodeParam(field)
+		if !ok {
+			return nil, fmt.Errorf("machine PPP: event %v: parameter %s: JSON cannot hold this %v without loss", ev, param.name, reflect.TypeOf(field).Elem())
+		}
+		out = fmt.Appendf(out, `%s"%s":%s`, before, param.name, value)
+		before = ","
+		after = "}"
+	}
+	out = append(out, after...)
+	return append(out, '}'), nil
+}
+
+// UnmarshalJSON reads what MarshalJSON writes, and an event's earlier names. Anything
+// unknown, missing or repeated is an error, which shows no payload and leaves ev unchanged.
+func (ev *Event) UnmarshalJSON(data []byte) error {
+	var object, payload map[string]json.RawMessage
+	var read Event
+	var name string
+	err := json.Unmarshal(data, &object)
+	if err == nil {
+		err = json.Unmarshal(object["event"], &name)
+	}
+	if err != nil {
+		return errors.New(`machine PPP: an event in JSON is an object with an "event" name`)
+	}
+	if err := read.kind.set(name); err != nil {
+		return err
+	}
+	if fsmRepeatsKey(data) {
+		return fmt.Errorf("machine PPP: event %v: an object repeats a key", read)
+	}
+	for key, value := range object {
+		switch key {
+		case "event":
+		case "payload":
+			if err := json.Unmarshal(value, &payload); err != nil {
+				return fmt.Errorf("machine PPP: event %v: the payload is not an object", read)
+			}
+		default:
+			return fmt.Errorf("machine PPP: event %v: unknown key %q", read, key)
+		}
+	}
+	fields := read.fields()
+	known := map[string]bool{}
+	for _, param := range fsmParams[read.kind] {
+		value, ok := payload[param.name]
+		if !ok {
+			return fmt.Errorf("machine PPP: event %v: parameter %s is missing", read, param.name)
+		}
+		field := fields[param.field]
+		valid := utf8.Valid(value) && fsmDecodeParam(value, field)
+		if !valid {
+			return fmt.Errorf("machine PPP: event %v: parameter %s: not a valid %v", read, param.name, reflect.TypeOf(field).Elem())
+		}
+		known[param.name] = true
+	}
+	for key := range payload {
+		if !known[key] {
+			return fmt.Errorf("machine PPP: event %v: unknown parameter %q", read, key)
+		}
+	}
+	*ev = read
+	return nil
+}
+
+// fsmRepeatsKey reports whether an object anywhere in some valid JSON has a key twice.
+func fsmRepeatsKey(data []byte) bool {
+	decoder := json.NewDecoder(bytes.NewReader(data))
+	decoder.UseNumber()
+	return fsmNextRepeatsKey(decoder)
+}
+
+// fsmNextRepeatsKey reads one value, and reports whether an object in it has a key twice.
+func fsmNextRepeatsKey(decoder *json.Decoder) bool {
+	opening, _ := decoder.Token()
+	if opening != json.Delim('{') && opening != json.Delim('[') {
+		return false
+	}
+	seen := map[json.Token]bool{}
+	for decoder.More() {
+		if opening == json.Delim('{') {
+			key, _ := decoder.Token()
+			if seen[key] {
+				return true
+			}
+			seen[key] = true
+		}
+		repeats := fsmNextRepeatsKey(decoder)
+		if repeats {
+			return true
+		}
+	}
+	_, _ = decoder.Token() // The closing bracket.
+	return false
+}
+
+// fsmEncodeParam writes the value at a pointer, and reports whether it reads back the same.
+// Like fsmDecodeParam, it drops the errors and panics of codecs, which can show the value.
+func fsmEncodeParam(pointer any) (data []byte, ok bool) {
+	defer func() { _ = recover() }()
+	data, err := json.Marshal(pointer)
+	if err != nil || !utf8.Valid(data) || fsmRepeatsKey(data) {
+		return nil, false
+	}
+	value := reflect.ValueOf(pointer).Elem()
+	readBack := reflect.New(value.Type())
+	decoded := fsmDecodeParam(data, readBack.Interface())
+	return data, decoded && fsmComparison{}.same(value, readBack.Elem())
+}
+
+// fsmDecodeParam reads into the zero value at a pointer, and reports whether data suits its type.
+func fsmDecodeParam(data []byte, pointer any) bool {
+	defer func() { _ = recover() }()
+	if _, isRaw := pointer.(*json.RawMessage); isRaw && string(data) == "null" {
+		return true // It stays nil.
+	}
+	decoder := json.NewDecoder(bytes.NewReader(data))
+	decoder.DisallowUnknownFields()
+	if err := decoder.Decode(pointer); err != nil {
+		return false
+	}
+	var tree any
+	decoder = json.NewDecoder(bytes.NewReader(data))
+	decoder.UseNumber()
+	err := decoder.Decode(&tree)
+	return err == nil && fsmFits(tree, reflect.TypeOf(pointer).Elem())
+}
+
+// fsmFits reports whether type t keeps all of a JSON value that encoding/json has agreed to read into it.
+func fsmFits(tree any, t reflect.Type) bool {
+	if tree == nil {
+		zero, _ := json.Marshal(reflect.New(t).Interface())
+		return string(zero) == "null"
+	}
+	for t.Kind() == reflect.Pointer {
+		t = t.Elem()
+	}
+	if reflect.PointerTo(t).Implements(reflect.TypeFor[json.Unmarshaler]()) {
+		return true
+	}
+	switch tree := tree.(type) {
+	case json.Number:
+		if t.Kind() == reflect.Interface && !strings.ContainsAny(tree.String(), ".eE") {
+			rounded, _ := tree.Float64()
+			return strconv.FormatFloat(rounded, 'f', -1, 64) == tree.String()
+		}
+	case []any:
+		if t.Kind() == reflect.Array && t.Len() != len(tree) {
+			return false
+		}
+		return !slices.ContainsFunc(tree, func(item any) bool { return !fsmFits(item, fsmMemberType(t, "")) })
+	case map[string]any:
+		keys := map[string]bool{}
+		for key, item := range tree {
+			member := fsmMemberType(t, key)
+			if member == nil || !fsmFits(item, member) {
+				return false
+			}
+			keys[key] = true
+		}
+		if t.Kind() == reflect.Map {
+			// Two spellings, such as "1" and "01", can be one key of the map.
+			distinct := reflect.New(reflect.MapOf(t.Key(), reflect.TypeFor[bool]()))
+			data, _ := json.Marshal(keys)
+			err := json.Unmarshal(data, distinct.Interface())
+			return err == nil && distinct.Elem().Len() == len(keys)
+		}
+	}
+	return true
+}
+
+// fsmMemberType returns the type of t's items, or of the field that has exactly this key, or nil.
+func fsmMemberType(t reflect.Type, key string) reflect.Type {
+	if t.Kind() == reflect.Interface {
+		return t
+	}
+	if t.Kind() != reflect.Struct {
+		return t.Elem()
+	}
+	// Embedded structs join the list, so outer fields are found first.
+	structs := []reflect.Type{t}
+	for i := 0; i < len(structs); i++ {
+		for j := 0; j < structs[i].NumField(); j++ {
+			field := structs[i].Field(j)
+			name, _, _ := strings.Cut(field.Tag.Get("json"), ",")
+			inner := field.Type
+			if inner.Kind() == reflect.Pointer {
+				inner = inner.Elem()
+			}
+			embedded := field.Anonymous && inner.Kind() == reflect.Struct
+			if embedded && name == "" {
+				if !slices.Contains(structs, inner) {
+					structs = append(structs, inner)
+				}
+			} else if (embedded || field.IsExported()) && cmp.Or(name, field.Name) == key {
+				return field.Type
+			}
+		}
+	}
+	return nil
+}
+
+// fsmComparison holds the pairs of pointers, maps and slices that it has compared, so that it does not follow a cycle forever.
+type fsmComparison map[fsmAddresses]bool
+
+type fsmAddresses struct {
+	of   reflect.Type
+	a, b uintptr
+}
+
+// same is like reflect.DeepEqual, but it treats empty and nil alike, skips
+// fields tagged `json:"-"`, and lets a type with its own codec say what is equal.
+func (met fsmComparison) same(a, b reflect.Value) bool {
+	if !a.IsValid() || !b.IsValid() || a.Type() != b.Type() {
+		return !a.IsValid() && !b.IsValid()
+	}
+	a = fsmAccessible(a)
+	b = fsmAccessible(b)
+	if equal, known := fsmOwnEqual(a, b); known {
+		return equal
+	}
+	kind := a.Kind()
+	if (kind == reflect.Slice || kind == reflect.Map) && a.Len() != b.Len() {
+		return false
+	}
+	if kind == reflect.Slice || kind == reflect.Map || kind == reflect.Pointer {
+		pair := fsmAddresses{a.Type(), a.Pointer(), b.Pointer()}
+		if met[pair] {
+			return true
+		}
+		met[pair] = true
+	}
+	same := true
+	switch kind {
+	case reflect.Pointer, reflect.Interface:
+		same = met.same(a.Elem(), b.Elem())
+	case reflect.Slice, reflect.Array:
+		for i := 0; same && i < a.Len(); i++ {
+			same = met.same(a.Index(i), b.Index(i))
+		}
+	case reflect.Map:
+		for _, key := range a.MapKeys() {
+			same = same && met.same(a.MapIndex(key), b.MapIndex(key))
+		}
+	case reflect.Struct:
+		for i := 0; same && i < a.NumField(); i++ {
+			same = a.Type().Field(i).Tag.Get("json") == "-" || met.same(a.Field(i), b.Field(i))
+		}
+	default:
+		same = reflect.DeepEqual(a.Interface(), b.Interface())
+	}
+	return same
+}
+
+// fsmAccessible returns v with an address, and with methods that can be called even if it is an unexported field.
+func fsmAccessible(v reflect.Value) reflect.Value {
+	if v.CanAddr() {
+		return reflect.NewAt(v.Type(), v.Addr().UnsafePointer()).Elem()
+	}
+	copied := reflect.New(v.Type()).Elem()
+	copied.Set(v)
+	return copied
+}
+
+// fsmOwnEqual compares two values of a type that has its own codec and an Equal or Cmp method, as time.Time
+// and big.Int do. A method from an embedded field takes another type, so it does not count.
+func fsmOwnEqual(a, b reflect.Value) (equal, known bool) {
+	switch a.Addr().Interface().(type) {
+	case *json.RawMessage:
+		// Writing puts both in one layout.
+		first, _ := json.Marshal(a.Interface())
+		second, _ := json.Marshal(b.Interface())
+		return a.IsNil() == b.IsNil() && bytes.Equal(first, second), true
+	case json.Marshaler, encoding.TextMarshaler:
+		for _, method := range []reflect.Value{a.Addr().MethodByName("Equal"), a.Addr().MethodByName("Cmp")} {
+			for _, other := range []reflect.Value{b, b.Addr()} {
+				if method.IsValid() && method.Type().NumIn() == 1 && method.Type().In(0) == other.Type() {
+					result := method.Call([]reflect.Value{other})[0].Interface()
+					return result == true || result == 0, true
+				}
+			}
+		}
+	}
+	return false, false
+}
+
+// The methods below are for fsmgen's runtime, which runs machines of any type through
+// them. Its package runtime/contract describes them as interfaces.
+
+// AfterUpgradingFsmgenRunGoGenerateV1 does nothing. A runtime that needs newer generated
+// code asks for a higher number, so the compiler tells you to run go generate.
+func (m *Machine) AfterUpgradingFsmgenRunGoGenerateV1() {}
+
+// MachineName returns the name in the .fsm file. It is safe on any goroutine.
+func (m *Machine) MachineName() string { return "PPP" }
+
+// MarkAttached claims the machine for a dispatcher, and returns false if one already holds it.
+// It is safe on any goroutine.
+func (m *Machine) MarkAttached() bool { return m.attached.CompareAndSwap(false, true) }
+
+// MarkDetached ends the claim of MarkAttached.
+func (m *Machine) MarkDetached() { m.attached.Store(false) }
+
+// Status returns the machine's name, its state's stored name, and whether that state is final.
+func (m *Machine) Status() (machine, state string, final bool) {
+	return m.MachineName(), m.state.String(), m.state.Final()
+}
+
+// ObserveNames sets one more observer, which gets stored names and runs before
+// the others. It replaces that of an earlier call, and nil removes it.
+func (m *Machine) ObserveNames(observer func(from string, ev Event, outcome, to string)) {
+	m.nameObserver = observer
+	m.flags |= fsmObserved
+	if observer == nil && m.observer == nil {
+		m.flags &^= fsmObserved
+	}
+}
+
+// ArcNames visits [Arcs] by stored names. to is "" for an outcome that rejects the event.
+func (m *Machine) ArcNames(visit func(from, event, outcome, to string, toFinal bool)) {
+	for _, arc := range Arcs() {
+		visit(arc.From.String(), arc.Kind.String(), arc.Outcome, fsmStateNames[arc.To], arc.To.Final())
+	}
+}
+
+// PanicTookEffect reports, after Fire has panicked, whether the event given to it had taken
+// effect. It had if the panic came from anything after the hook of its own arc.
+func (m *Machine) PanicTookEffect() bool { return m.target != 0 }
+
+// Explain returns the error's stored names, whether the event was rejected, and whether Err is a hook's own.
+func (e *StepError) Explain() (state, event, outcome string, rejected, fromHook bool) {
+	fromHook = e.Hook != "" && e.Outcome == "" && !errors.Is(e.Err, ErrBadOutcome)
+	return e.State.String(), e.Kind.String(), e.Outcome, !fromHook && errors.Is(e.Err, ErrRejected), fromHook
+}
+
+// Payload returns each parameter's name and then its value, as log/slog takes them.
+func (ev Event) Payload() []any {
+	var pairs []any
+	fields := ev.fields()
+	for _, param := range fsmParams[ev.kind] {
+		pairs = append(pairs, param.name, reflect.ValueOf(fields[param.field]).Elem().Interface())
+	}
+	return pairs
+}
+
+// StaysIn reports whether the machine remains in state, without leaving it, through an arc.
+// It takes stored names, and state may name a leaf, a parent or the machine.
+//
+// For an arc that leaves no state, the answer is always yes. For any other arc into or out of a
+// final state it is no, since that stops all time-outs. Otherwise known is false if this machine has no
+// such arc, or no such state around the arc's source.
+func (m *Machine) StaysIn(from, event, outcome, state string) (stays, known bool) {
+	source, err := ParseState(from)
+	if err != nil {
+		return false, false
+	}
+	kind, err := ParseKind(event)
+	if err != nil {
+		return false, false
+	}
+	target := fsmTargetOf(source, kind, outcome)
+	if target == 0 {
+		return false, false
+	}
+	if target == source {
+		return true, true
+	}
+	if state == source.String() || source.Final() || target.Final() {
+		return false, true
+	}
+	if state == "PPP" {
+		return true, true
+	}
+	return false, false
+}
+
+// fsmTargetOf returns where an arc ends, or 0 if there is no such arc.
+func fsmTargetOf(from State, kind Kind, outcome string) State {
+	cell := fsmTable[from][kind]
+	if outcome != "" {
+		return 0
+	}
+	return cell.to
 }

@@ -25,13 +25,613 @@ import (
 // State is a state that Ticket can be in. The zero value is no state.
 type State uint8
 
-// The states of Ticket. Their numbers change with the machine: store names.
+// The states of Ticket. Their numbers change when the machine is edited, so store their names.
 const (
 	StateLeft State = iota + 1
 	StateRight
 	StateExpired
 	StateClosed
 )
+
+// Kind tells the events of Ticket apart. The zero value is no event.
+type Kind uint8
+
+// The events of Ticket. Their numbers change when the machine is edited, so store their names.
+const (
+	KindRun Kind = iota + 1
+	KindToRight
+	KindToLeft
+	KindNag
+	KindExpire
+	KindClose
+)
+
+// Event is an event of Ticket with its payload. It is a plain value: making
+// and passing one allocates nothing.
+type Event struct {
+	kind Kind
+	// Parameters of different events share a field if they have the same type.
+	error1 func(context.Context) error
+}
+
+// EventRun returns the event Run.
+func EventRun(f func(context.Context) error) Event {
+	return Event{kind: KindRun, error1: f}
+}
+
+// AsRun returns the payload of Run. For any other event, ok is false.
+func (ev Event) AsRun() (f func(context.Context) error, ok bool) {
+	if ev.kind != KindRun {
+		return f, false
+	}
+	return ev.error1, true
+}
+
+// EventToRight returns the event ToRight.
+func EventToRight() Event {
+	return Event{kind: KindToRight}
+}
+
+// EventToLeft returns the event ToLeft.
+func EventToLeft() Event {
+	return Event{kind: KindToLeft}
+}
+
+// EventNag returns the event Nag.
+func EventNag() Event {
+	return Event{kind: KindNag}
+}
+
+// EventExpire returns the event Expire.
+func EventExpire() Event {
+	return Event{kind: KindExpire}
+}
+
+// EventClose returns the event Close.
+func EventClose() Event {
+	return Event{kind: KindClose}
+}
+
+// Hooks is the code that Ticket runs. Hooks get the context given to Fire. An
+// error from an arc's hook leaves the state as it was, and Fire returns it wrapped.
+type Hooks interface {
+	// Run is called for:
+	//   - Left, Right on Run -> stay
+	Run(ctx context.Context, f func(context.Context) error) error
+
+	// Expire is called for:
+	//   - Left, Right on Expire -> Expired
+	Expire(ctx context.Context) error
+
+	// Nag is called for:
+	//   - Left on Nag -> stay
+	Nag(ctx context.Context) error
+
+	// Move is called for:
+	//   - Left on ToRight -> Right
+	//   - Right on ToLeft -> Left
+	Move(ctx context.Context) error
+
+	// Arrive is called for:
+	//   - entering Right
+	Arrive(ctx context.Context)
+}
+
+// fsmTable is the transition table. For each state and event, "do" names the hooks
+// that run, and "to" is the next state. A pair that is not listed is rejected.
+// The type fsmCell describes every field.
+var fsmTable = [fsmLastState + 1][fsmLastKind + 1]fsmCell{
+	StateLeft: {
+		KindRun:     {do: fsmDoRun, to: StateLeft},
+		KindToRight: {do: fsmDoMove, to: StateRight, enter: 1, timers: 2},
+		KindNag:     {do: fsmDoNag, to: StateLeft},
+		KindExpire:  {do: fsmDoExpire, to: StateExpired, timers: 1},
+		KindClose:   {do: fsmCross, to: StateClosed, timers: 1},
+	},
+	StateRight: {
+		KindRun:    {do: fsmDoRun, to: StateRight},
+		KindToLeft: {do: fsmDoMove, to: StateLeft, timers: 2},
+		KindNag:    {do: fsmIgnore, to: StateRight},
+		KindExpire: {do: fsmDoExpire, to: StateExpired, timers: 1},
+		KindClose:  {do: fsmCross, to: StateClosed, timers: 1},
+	},
+	StateClosed: {
+		KindRun:     {do: fsmIgnore, to: StateClosed},
+		KindToRight: {do: fsmIgnore, to: StateClosed},
+		KindToLeft:  {do: fsmIgnore, to: StateClosed},
+		KindNag:     {do: fsmIgnore, to: StateClosed},
+		KindExpire:  {do: fsmIgnore, to: StateClosed},
+		KindClose:   {do: fsmIgnore, to: StateClosed},
+	},
+}
+
+// ----------------------------------------------------------------------------
+// The declarations above describe Ticket. The rest of this file is the machinery
+// that runs it, which works in the same way for every machine.
+// ----------------------------------------------------------------------------
+
+// Machine is one instance of the state machine Ticket.
+//
+// Ticket goes from side to side until it is closed or expires.
+//
+// Like a bytes.Buffer, it belongs to one goroutine at a time.
+type Machine struct {
+	hooks Hooks
+	state State
+	// target is the step's next state, from the moment that the event takes effect until
+	// the step ends. At other times it is zero, unless a panic has cut the step short.
+	target State
+	flags  fsmFlags
+	// attached is set while a dispatcher holds the machine.
+	attached atomic.Bool
+	// raised holds the events that wait for the current step to end.
+	raised []Event
+	// observer calls every function given to Observe, and nameObserver is from ObserveNames.
+	observer     func(Step)
+	nameObserver func(from string, ev Event, outcome, to string)
+	timers       Timers
+}
+
+// fsmFlags holds the conditions that make a step do extra work, so that Fire can rule them all out with one test.
+type fsmFlags uint8
+
+const (
+	fsmBusy     fsmFlags = 1 << iota // a step is running
+	fsmObserved                      // there are observers
+	fsmRaised                        // this step has raised events
+	fsmDraining                      // this step handles a raised event
+	fsmUntimed                       // nothing runs the time-outs
+)
+
+// New returns a machine in StateLeft. It runs no hook.
+func New(h Hooks) *Machine {
+	return &Machine{hooks: h, state: StateLeft, flags: fsmUntimed}
+}
+
+// Restore returns a machine in state s. It runs no hook.
+func Restore(h Hooks, s State) (*Machine, error) {
+	if err := s.check(); err != nil {
+		return nil, err
+	}
+	m := New(h)
+	m.state = s
+	return m, nil
+}
+
+// State returns the current state. In an arc's hook or an exit hook, that is
+// still the state being left.
+func (m *Machine) State() State { return m.state }
+
+// Step is an arc that was taken.
+type Step struct {
+	From  State
+	Event Event
+	// Outcome is the name of the hook's choice, or "" on a single arc.
+	Outcome string
+	To      State
+}
+
+// LogValue describes the step to log/slog, without the event's payload.
+func (s Step) LogValue() slog.Value {
+	return slog.GroupValue(slog.Any("from", s.From), slog.Any("event", s.Event), slog.String("outcome", s.Outcome), slog.Any("to", s.To))
+}
+
+// Observe adds a function to call after each arc, once its hooks have run.
+// Events that are ignored, are rejected or fail take no arc.
+func (m *Machine) Observe(observer func(Step)) {
+	earlier := m.observer
+	if earlier == nil {
+		m.observer = observer
+	} else {
+		m.observer = func(step Step) {
+			earlier(step)
+			observer(step)
+		}
+	}
+	m.flags |= fsmObserved
+}
+
+// Fire handles one event: the arc's hook, exit hooks, the change of state, enter
+// hooks, observers, and then the events that those raised, oldest first.
+//
+// After a [*RaisedError], ev itself took effect. Any other error is a
+// [*StepError], and the state is unchanged. [TookEffect] tells them apart.
+func (m *Machine) Fire(ctx context.Context, ev Event) error {
+	from := m.state
+	cell := fsmTable[from][ev.kind]
+	if m.flags&fsmBusy != 0 {
+		return &StepError{State: from, Kind: ev.kind, Err: ErrBusy}
+	}
+	if m.flags&fsmUntimed != 0 {
+		return &StepError{State: from, Kind: ev.kind, Err: ErrNoTimers}
+	}
+	if cell.do == fsmReject {
+		return fsmRejection(from, ev.kind)
+	}
+
+	m.flags |= fsmBusy
+	m.target = 0
+	// This is deferred so that the machine can still be used after a panic.
+	defer func() {
+		m.flags &^= fsmBusy | fsmRaised
+	}()
+
+	var err error
+	end := cell
+	switch cell.do {
+	case fsmIgnore, fsmMove, fsmCross:
+	case fsmDoRun:
+		err = m.hooks.Run(ctx, ev.error1)
+	case fsmDoMove:
+		err = m.hooks.Move(ctx)
+	case fsmDoNag:
+		err = m.hooks.Nag(ctx)
+	case fsmDoExpire:
+		err = m.hooks.Expire(ctx)
+	}
+	if err != nil {
+		return &StepError{State: from, Kind: ev.kind, Hook: fsmActions[cell.do].hook, Err: err}
+	}
+	m.target = end.to
+	if end.timers != 0 {
+		m.crossTimed(ctx, end)
+	} else {
+		m.state = end.to
+		if end.enter != 0 {
+			m.enter(ctx, end.enter)
+		}
+	}
+
+	if m.flags != fsmBusy && cell.do != fsmIgnore {
+		if m.nameObserver != nil {
+			m.nameObserver(from.String(), ev, "", m.state.String())
+		}
+		if m.observer != nil {
+			m.observer(Step{from, ev, "", m.state})
+		}
+		if m.flags&(fsmRaised|fsmDraining) == fsmRaised {
+			err = m.handleRaised(ctx)
+		}
+	}
+	m.target = 0
+	return err
+}
+
+// Raise queues ev to be handled after the current step, before Fire returns.
+// It is for hooks and observers; elsewhere it returns [ErrNoStep].
+func (m *Machine) Raise(ev Event) error {
+	if m.flags&(fsmBusy|fsmUntimed) != fsmBusy {
+		return &StepError{State: m.state, Kind: ev.kind, Err: ErrNoStep}
+	}
+	if m.flags&(fsmRaised|fsmDraining) == 0 {
+		m.dropRaised() // A step that failed may have left some.
+	}
+	m.raised = append(m.raised, ev)
+	m.flags |= fsmRaised
+	return nil
+}
+
+// fsmMaxRaised is how many events one call of Fire may lead to.
+const fsmMaxRaised = 100_000
+
+// handleRaised fires the raised events in order, including those that they raise in turn.
+func (m *Machine) handleRaised(ctx context.Context) error {
+	m.flags |= fsmDraining
+	defer func() {
+		m.flags &^= fsmDraining
+		m.target = m.state // The first event took effect, even if a raised one panics.
+		m.dropRaised()
+	}()
+	var failures []error
+	for i := 0; i < len(m.raised); i++ {
+		queued := len(m.raised)
+		if queued > fsmMaxRaised {
+			failures = append(failures, &StepError{State: m.state, Kind: m.raised[i].kind, Err: ErrRaiseLimit})
+			break
+		}
+		m.flags &^= fsmBusy
+		if err := m.Fire(ctx, m.raised[i]); err != nil {
+			failures = append(failures, err)
+			m.raised = m.raised[:queued] // Drop what the failed step raised.
+		}
+	}
+	if failures != nil {
+		return &RaisedError{Failures: failures}
+	}
+	return nil
+}
+
+// dropRaised empties the queue. It releases the payloads, and the queue itself if that has grown large.
+func (m *Machine) dropRaised() {
+	for i := range m.raised {
+		m.raised[i] = Event{}
+	}
+	m.raised = m.raised[:0]
+	if cap(m.raised) > 64 {
+		m.raised = nil
+	}
+}
+
+// fsmCell decides one (state, event) pair. It holds no pointer, so the table costs
+// the garbage collector nothing.
+type fsmCell struct {
+	do fsmAction
+	to State
+	// enter is the number of the sequence of enter hooks to run after the action, or 0.
+	enter uint8
+	// timers is 0 if the arc stops and starts no time-out. Otherwise it is one more
+	// than the index of the innermost time-out that keeps running.
+	timers fsmTimer
+}
+
+// fsmAction says what Fire runs for a pair. Pairs that run the same hooks share one.
+type fsmAction uint8
+
+const (
+	fsmReject fsmAction = iota
+	fsmIgnore
+	fsmMove  // an arc that only sets the state
+	fsmCross // an arc with no hook of its own, whose cell names other hooks or time-outs
+	fsmDoRun
+	fsmDoMove
+	fsmDoNag
+	fsmDoExpire
+)
+
+// fsmActions names the arc hook that each action calls.
+var fsmActions = [8]struct {
+	hook string
+}{
+	fsmDoRun:    {hook: "Run"},
+	fsmDoMove:   {hook: "Move"},
+	fsmDoNag:    {hook: "Nag"},
+	fsmDoExpire: {hook: "Expire"},
+}
+
+// Arc is one way in which a state can handle an event.
+type Arc struct {
+	From State
+	Kind Kind
+	// Hook is "" on an arc without one, and Outcome is "" on a single arc.
+	Hook, Outcome string
+	// To is zero for an outcome that rejects the event.
+	To State
+}
+
+// Arcs returns every arc, once for each of its outcomes.
+func Arcs() []Arc {
+	var arcs []Arc
+	for from := range fsmTable {
+		for kind, cell := range fsmTable[from] {
+			arc := Arc{From: State(from), Kind: Kind(kind), Hook: fsmActions[cell.do].hook, To: cell.to}
+			if cell.do != fsmIgnore && cell.to != 0 {
+				arcs = append(arcs, arc)
+			}
+		}
+	}
+	return arcs
+}
+
+// enter runs the sequence of enter hooks that has the given number in the table.
+func (m *Machine) enter(ctx context.Context, sequence uint8) {
+	switch sequence {
+	case 1:
+		m.hooks.Arrive(ctx)
+	default:
+	}
+}
+
+// Timers runs a machine's time-outs. It is an alias, so that code which knows
+// only the event type can satisfy it.
+type Timers = interface {
+	// Start asks for ev to be fired once, after the given time. name is the
+	// same whenever this time-out starts, and no other has it.
+	Start(name string, after time.Duration, ev Event)
+	// Stop means that the named time-out must not fire any more, even if it is already due.
+	Stop(name string)
+}
+
+// RunTimers hands the machine's time-outs to timers, and starts those of the
+// current state. Until then Fire returns [ErrNoTimers], so that none is missed.
+// The time-outs of an earlier call are stopped first; nil only stops them.
+func (m *Machine) RunTimers(ctx context.Context, timers Timers) error {
+	if m.flags&fsmBusy != 0 {
+		return fmt.Errorf("machine Ticket: RunTimers in state %v: %w", m.state, ErrBusy)
+	}
+	m.flags |= fsmBusy | fsmUntimed
+	defer func() {
+		m.flags &^= fsmBusy
+		if m.timers != nil {
+			m.flags &^= fsmUntimed
+		}
+	}()
+	if m.timers != nil {
+		m.stopTimers(fsmInnermost[m.state], 0)
+	}
+	m.timers = timers
+	if timers != nil {
+		m.startTimers(ctx, fsmInnermost[m.state], 0)
+	}
+	return nil
+}
+
+// ResumeTimers hands the machine's time-outs to timers, which already runs those of the current
+// state. It starts and stops none, and runs no hook. Call it between steps.
+func (m *Machine) ResumeTimers(timers Timers) {
+	m.timers = timers
+	if timers == nil {
+		m.flags |= fsmUntimed
+	} else {
+		m.flags &^= fsmUntimed
+	}
+}
+
+// TimeoutNames visits the time-outs that run in the current state, in the order in which they start.
+// It runs no hook. ask is nil if the length is fixed, and otherwise calls the duration hook.
+func (m *Machine) TimeoutNames(visit func(name string, ev Event, after time.Duration, ask func(context.Context) time.Duration)) {
+	m.visitTimeouts(fsmInnermost[m.state], visit)
+}
+
+// visitTimeouts visits the chain that starts at last, outermost first.
+func (m *Machine) visitTimeouts(last fsmTimer, visit func(string, Event, time.Duration, func(context.Context) time.Duration)) {
+	if last == 0 {
+		return
+	}
+	t := &fsmTimeouts[last]
+	m.visitTimeouts(t.outer, visit)
+	visit(t.name, Event{kind: t.fire}, t.after, nil)
+}
+
+// fsmTimer is an index of fsmTimeouts, or 0 for none.
+type fsmTimer uint8
+
+// fsmTimeouts lists the time-outs. Those of one state form a chain, from the innermost outwards.
+var fsmTimeouts = [...]struct {
+	name  string
+	fire  Kind
+	after time.Duration
+	// outer is the time-out that starts just before this one.
+	outer fsmTimer
+}{
+	1: {name: "Open/Expire", fire: KindExpire, after: 1 * time.Hour},
+	2: {name: "Left/Nag", fire: KindNag, after: 1 * time.Minute, outer: 1},
+}
+
+// fsmInnermost has the start of each state's chain.
+var fsmInnermost = [fsmLastState + 1]fsmTimer{
+	StateLeft:  2,
+	StateRight: 1,
+}
+
+// crossTimed takes an arc that stops or starts time-outs.
+func (m *Machine) crossTimed(ctx context.Context, end fsmCell) {
+	from := m.state
+	kept := end.timers - 1
+	// This is deferred so that the time-outs match the new state even if a hook panics.
+	defer func() {
+		m.stopTimers(fsmInnermost[from], kept)
+		m.startTimers(ctx, fsmInnermost[end.to], kept)
+	}()
+	m.state = end.to
+	if end.enter != 0 {
+		m.enter(ctx, end.enter)
+	}
+}
+
+// stopTimers stops the chain from last up to, but not including, kept.
+func (m *Machine) stopTimers(last, kept fsmTimer) {
+	for ; last != kept; last = fsmTimeouts[last].outer {
+		m.timers.Stop(fsmTimeouts[last].name)
+	}
+}
+
+// startTimers starts the chain from last up to, but not including, kept. The outermost starts first.
+func (m *Machine) startTimers(ctx context.Context, last, kept fsmTimer) {
+	if last == kept {
+		return
+	}
+	// This is deferred so that it happens even if starting an outer time-out panics.
+	defer m.startTimer(ctx, last)
+	m.startTimers(ctx, fsmTimeouts[last].outer, kept)
+}
+
+func (m *Machine) startTimer(_ context.Context, index fsmTimer) {
+	t := &fsmTimeouts[index]
+	after := t.after
+	m.timers.Start(t.name, after, Event{kind: t.fire})
+}
+
+// These are the causes of errors. Test for them with errors.Is.
+var (
+	// ErrRejected means that the state rejects the event, or that its hook chose to.
+	ErrRejected = errors.New("rejected")
+	// ErrBusy means that Fire was called during a step.
+	ErrBusy = errors.New("a step is already running; from a hook, use Raise")
+	// ErrBadOutcome means that a hook returned neither an error nor one of its outcomes.
+	ErrBadOutcome = errors.New("returned no declared outcome")
+	// ErrNoStep means that Raise was called outside a step.
+	ErrNoStep = errors.New("raised outside a step; use Fire")
+	// ErrRaiseLimit means that hooks kept raising events. Those still queued were dropped.
+	ErrRaiseLimit = errors.New("more than 100,000 events raised from one call of Fire")
+	// ErrNoTimers means that the machine has time-outs and nothing runs them.
+	ErrNoTimers = errors.New("nothing runs this machine's time-outs; attach it to a dispatcher (runtime/dispatch), give sqlstore its Deadline and Timeouts columns, or call RunTimers")
+	// ErrUnknownName means that a name or value is not one of the states or events.
+	ErrUnknownName = errors.New("unknown name")
+)
+
+// StepError says why an event had no effect. It holds no payload.
+// Do not change one: machines share the errors for rejected events.
+type StepError struct {
+	State State
+	Kind  Kind
+	// Hook is the arc's hook, if it ran. Outcome is its choice, if that refused the event.
+	Hook, Outcome string
+	// Err is the hook's own error, or one of the causes above.
+	Err error
+}
+
+func (e *StepError) Error() string {
+	where := fmt.Sprintf("machine Ticket: event %v in state %v", e.Kind, e.State)
+	switch {
+	case e.Outcome != "":
+		return fmt.Sprintf("%s: hook %s chose %s: %v", where, e.Hook, e.Outcome, e.Err)
+	case e.Hook != "":
+		return fmt.Sprintf("%s: hook %s: %v", where, e.Hook, e.Err)
+	}
+	return fmt.Sprintf("%s: %v", where, e.Err)
+}
+
+// Unwrap returns Err.
+func (e *StepError) Unwrap() error { return e.Err }
+
+// TookEffect returns false.
+func (e *StepError) TookEffect() bool { return false }
+
+// RaisedError means that the event given to Fire took effect, and events raised
+// after it did not. errors.Is sees their causes, so ask [TookEffect] first.
+type RaisedError struct {
+	// Failures has a [*StepError] for each, in order.
+	Failures []error
+}
+
+func (e *RaisedError) Error() string {
+	last := e.Failures[len(e.Failures)-1]
+	if len(e.Failures) > 1 {
+		return fmt.Sprintf("the event took effect, but %d raised events failed, first: %v; last: %v", len(e.Failures), e.Failures[0], last)
+	}
+	return fmt.Sprintf("the event took effect, but a raised event failed: %v", last)
+}
+
+// Unwrap returns Failures.
+func (e *RaisedError) Unwrap() []error { return e.Failures }
+
+// TookEffect returns true.
+func (e *RaisedError) TookEffect() bool { return true }
+
+// TookEffect reports whether the event for which Fire returned err was handled.
+// Unlike errors.As, it is not misled by a hook that fails with another machine's error.
+func TookEffect(err error) bool {
+	var outermost interface{ TookEffect() bool }
+	return err == nil || errors.As(err, &outermost) && outermost.TookEffect()
+}
+
+// fsmRejections holds the errors for rejected events, so that a rejection allocates nothing.
+// A state's row is built when it is first needed, and never changes after that.
+var fsmRejections [fsmLastState + 1]atomic.Pointer[[fsmLastKind + 1]StepError]
+
+// fsmRejection returns the error for an event that a state rejects.
+func fsmRejection(s State, k Kind) *StepError {
+	row := fsmRejections[s].Load()
+	if row == nil {
+		row = &[fsmLastKind + 1]StepError{}
+		for kind := range row {
+			row[kind] = StepError{State: s, Kind: Kind(kind), Err: ErrRejected}
+		}
+		// Goroutines that get here together store equal rows, so it does not matter which stays.
+		fsmRejections[s].Store(row)
+	}
+	return &row[k]
+}
 
 const fsmLastState = 4
 
@@ -62,8 +662,9 @@ func ParseState(name string) (State, error) {
 		return StateExpired, nil
 	case "Closed":
 		return StateClosed, nil
+	default:
+		return 0, fmt.Errorf("machine Ticket: state %q: %w", name, ErrUnknownName)
 	}
-	return 0, fmt.Errorf("machine Ticket: state %q: %w", name, ErrUnknownName)
 }
 
 func (s State) valid() bool { return s != 0 && int(s) < len(fsmStateNames) }
@@ -137,19 +738,6 @@ func (s State) Accepts(k Kind) bool {
 	return s.valid() && k.valid() && fsmTable[s][k].do != fsmReject
 }
 
-// Kind tells the events of Ticket apart. The zero value is no event.
-type Kind uint8
-
-// The events of Ticket. Their numbers change with the machine: store names.
-const (
-	KindRun Kind = iota + 1
-	KindToRight
-	KindToLeft
-	KindNag
-	KindExpire
-	KindClose
-)
-
 const fsmLastKind = 6
 
 var fsmEventNames = [fsmLastKind + 1]string{
@@ -185,8 +773,9 @@ func ParseKind(name string) (Kind, error) {
 		return KindExpire, nil
 	case "Close":
 		return KindClose, nil
+	default:
+		return 0, fmt.Errorf("machine Ticket: event %q: %w", name, ErrUnknownName)
 	}
-	return 0, fmt.Errorf("machine Ticket: event %q: %w", name, ErrUnknownName)
 }
 
 func (k Kind) valid() bool { return k != 0 && int(k) < len(fsmEventNames) }
@@ -246,13 +835,6 @@ func (k *Kind) set(name string) error {
 	return err
 }
 
-// Event is an event of Ticket with its payload. It is a plain value: making
-// and passing one allocates nothing.
-type Event struct {
-	kind   Kind
-	error1 func(context.Context) error
-}
-
 // Kind returns which event this is.
 func (ev Event) Kind() Kind { return ev.kind }
 
@@ -277,494 +859,6 @@ var fsmParams = [fsmLastKind + 1][]struct {
 	KindRun: {{"f", 0}},
 }
 
-// EventRun returns the event Run.
-func EventRun(f func(context.Context) error) Event {
-	return Event{kind: KindRun, error1: f}
-}
-
-// AsRun returns the payload of Run. For any other event, ok is false.
-func (ev Event) AsRun() (f func(context.Context) error, ok bool) {
-	if ev.kind != KindRun {
-		return f, false
-	}
-	return ev.error1, true
-}
-
-// EventToRight returns the event ToRight.
-func EventToRight() Event {
-	return Event{kind: KindToRight}
-}
-
-// EventToLeft returns the event ToLeft.
-func EventToLeft() Event {
-	return Event{kind: KindToLeft}
-}
-
-// EventNag returns the event Nag.
-func EventNag() Event {
-	return Event{kind: KindNag}
-}
-
-// EventExpire returns the event Expire.
-func EventExpire() Event {
-	return Event{kind: KindExpire}
-}
-
-// EventClose returns the event Close.
-func EventClose() Event {
-	return Event{kind: KindClose}
-}
-
-// Hooks is the code that Ticket runs. Hooks get the context given to Fire. An
-// error from an arc's hook leaves the state as it was, and Fire returns it wrapped.
-type Hooks interface {
-	// Run is called for:
-	//   - Left, Right on Run -> stay
-	Run(ctx context.Context, f func(context.Context) error) error
-
-	// Expire is called for:
-	//   - Left, Right on Expire -> Expired
-	Expire(ctx context.Context) error
-
-	// Nag is called for:
-	//   - Left on Nag -> stay
-	Nag(ctx context.Context) error
-
-	// Move is called for:
-	//   - Left on ToRight -> Right
-	//   - Right on ToLeft -> Left
-	Move(ctx context.Context) error
-
-	// Arrive is called for:
-	//   - entering Right
-	Arrive(ctx context.Context)
-}
-
-// Machine is one instance of the state machine Ticket.
-//
-// Ticket goes from side to side until it is closed or expires.
-//
-// Like a bytes.Buffer, it belongs to one goroutine at a time.
-type Machine struct {
-	hooks Hooks
-	state State
-	flags fsmFlags
-	// pastHook is set while a step runs what comes after its arc's hook. Only a panic leaves it set.
-	pastHook bool
-	// attached is set while a dispatcher holds the machine.
-	attached  atomic.Bool
-	raised    []Event
-	observers []func(Step)
-	byNames   func(from string, ev Event, outcome, to string)
-	timers    Timers
-}
-
-// fsmFlags holds all that keeps a step off the short path, so that one test rules it out.
-type fsmFlags uint8
-
-const (
-	fsmBusy     fsmFlags = 1 << iota // a step is running
-	fsmObserved                      // there are observers
-	fsmRaised                        // this step has raised events
-	fsmDraining                      // the step is that of a raised event
-	fsmUntimed                       // nothing runs the timers
-)
-
-// New returns a machine in StateLeft. It runs no hook.
-func New(h Hooks) *Machine {
-	return &Machine{hooks: h, state: StateLeft, flags: fsmUntimed}
-}
-
-// Restore returns a machine in state s. It runs no hook.
-func Restore(h Hooks, s State) (*Machine, error) {
-	if err := s.check(); err != nil {
-		return nil, err
-	}
-	m := New(h)
-	m.state = s
-	return m, nil
-}
-
-// State returns the current state. In an arc's hook or an exit hook, that is
-// still the state being left.
-func (m *Machine) State() State { return m.state }
-
-// Step is an arc that was taken.
-type Step struct {
-	From  State
-	Event Event
-	// Outcome is the name of the hook's choice, or "" on a single arc.
-	Outcome string
-	To      State
-}
-
-// LogValue describes the step to log/slog, without the event's payload.
-func (s Step) LogValue() slog.Value {
-	return slog.GroupValue(slog.Any("from", s.From), slog.Any("event", s.Event), slog.String("outcome", s.Outcome), slog.Any("to", s.To))
-}
-
-// Observe adds a function to call after each arc, once its hooks have run.
-// Events that are ignored, are rejected or fail take no arc.
-func (m *Machine) Observe(observer func(Step)) {
-	m.observers = append(m.observers, observer)
-	m.flags |= fsmObserved
-}
-
-// Fire handles one event: the arc's hook, exit hooks, the change of state, enter
-// hooks, observers, and then the events that those raised, oldest first.
-//
-// After a [*RaisedError], ev itself took effect. Any other error is a
-// [*StepError], and the state is unchanged. [TookEffect] tells them apart.
-func (m *Machine) Fire(ctx context.Context, ev Event) error {
-	cell := fsmTable[m.state][ev.kind]
-	if m.flags&(fsmBusy|fsmUntimed) != 0 {
-		return m.refuse(ev.kind)
-	}
-	m.flags |= fsmBusy
-	m.pastHook = false
-	// Deferred, so that a panic does not leave the machine busy. With many more
-	// returns below, the compiler would no longer make it cheap.
-	defer func() { m.flags &^= fsmBusy | fsmRaised }()
-
-	var err error
-	end, outcome := cell, 0
-	switch cell.do {
-	case fsmReject:
-		err = ErrRejected
-	case fsmIgnore, fsmMove, fsmCross:
-	case fsmDoRun:
-		err = m.hooks.Run(ctx, ev.error1)
-	case fsmDoMove:
-		err = m.hooks.Move(ctx)
-	case fsmDoNag:
-		err = m.hooks.Nag(ctx)
-	case fsmDoExpire:
-		err = m.hooks.Expire(ctx)
-	}
-	if err != nil || end.to == 0 {
-		return m.fail(ev.kind, outcome, err)
-	}
-	from := m.state
-	m.pastHook = true
-	if end.timers != 0 {
-		m.crossTimed(ctx, end)
-	} else {
-		m.state = end.to
-		if end.enter != 0 {
-			m.enter(ctx, end.enter)
-		}
-	}
-	m.pastHook = false
-	if m.flags != fsmBusy {
-		return m.finish(ctx, from, ev, outcome)
-	}
-	return nil
-}
-
-// finish tells the observers of an arc, and handles what has been raised.
-func (m *Machine) finish(ctx context.Context, from State, ev Event, outcome int) error {
-	do := fsmTable[from][ev.kind].do
-	if do == fsmIgnore {
-		return nil
-	}
-	m.pastHook = true
-	chosen := do.chosen(outcome)
-	if m.byNames != nil {
-		m.byNames(from.String(), ev, chosen, m.state.String())
-	}
-	for _, observer := range m.observers {
-		observer(Step{from, ev, chosen, m.state})
-	}
-	var err error
-	if m.flags&(fsmRaised|fsmDraining) == fsmRaised {
-		err = m.handleRaised(ctx)
-	}
-	m.pastHook = false
-	return err
-}
-
-// Raise queues ev to be handled after the current step, before Fire returns.
-// It is for hooks and observers; elsewhere it returns [ErrNoStep].
-func (m *Machine) Raise(ev Event) error {
-	if m.flags&(fsmBusy|fsmUntimed) != fsmBusy {
-		return &StepError{State: m.state, Kind: ev.kind, Err: ErrNoStep}
-	}
-	if m.flags&(fsmRaised|fsmDraining) == 0 {
-		m.dropRaised() // A step that failed may have left some.
-	}
-	m.raised = append(m.raised, ev)
-	m.flags |= fsmRaised
-	return nil
-}
-
-// fsmMaxRaised is how many events one call of Fire may lead to.
-const fsmMaxRaised = 100_000
-
-func (m *Machine) handleRaised(ctx context.Context) error {
-	m.flags |= fsmDraining
-	defer func() {
-		m.flags &^= fsmDraining
-		m.pastHook = true // Whatever became of the raised events, the first took effect.
-		m.dropRaised()
-	}()
-	var failures []error
-	for i := 0; i < len(m.raised); i++ {
-		queued := len(m.raised)
-		if queued > fsmMaxRaised {
-			failures = append(failures, &StepError{State: m.state, Kind: m.raised[i].kind, Err: ErrRaiseLimit})
-			break
-		}
-		m.flags &^= fsmBusy
-		if err := m.Fire(ctx, m.raised[i]); err != nil {
-			failures = append(failures, err)
-			m.raised = m.raised[:queued]
-		}
-	}
-	if failures != nil {
-		return &RaisedError{Failures: failures}
-	}
-	return nil
-}
-
-// dropRaised lets go of the payloads, and of a queue that a long chain has grown.
-func (m *Machine) dropRaised() {
-	for i := range m.raised {
-		m.raised[i] = Event{}
-	}
-	m.raised = m.raised[:0]
-	if cap(m.raised) > 64 {
-		m.raised = nil
-	}
-}
-
-// enter runs one of the runs of enter hooks that the table names.
-func (m *Machine) enter(ctx context.Context, run uint8) {
-	switch run {
-	case 1:
-		m.hooks.Arrive(ctx)
-	default:
-	}
-}
-
-// Timers runs a machine's time-outs. It is an alias, so that code which knows
-// only the event type can satisfy it.
-type Timers = interface {
-	// Start asks for ev to be fired once, after the given time. name is the
-	// same whenever this time-out starts, and no other has it.
-	Start(name string, after time.Duration, ev Event)
-	// Stop means that the named time-out must not fire any more, even if it is already due.
-	Stop(name string)
-}
-
-// RunTimers hands the machine's time-outs to timers, and starts those of the
-// current state. Until then Fire returns [ErrNoTimers], so that none is missed.
-// The time-outs of an earlier call are stopped first; nil only stops them.
-func (m *Machine) RunTimers(ctx context.Context, timers Timers) error {
-	if m.flags&fsmBusy != 0 {
-		return fmt.Errorf("machine Ticket: RunTimers in state %v: %w", m.state, ErrBusy)
-	}
-	m.flags |= fsmBusy | fsmUntimed
-	defer func() {
-		m.flags &^= fsmBusy
-		if m.timers != nil {
-			m.flags &^= fsmUntimed
-		}
-	}()
-	if m.timers != nil {
-		m.stopTimers(fsmInnermost[m.state], 0)
-	}
-	m.timers = timers
-	if timers != nil {
-		m.startTimers(ctx, fsmInnermost[m.state], 0)
-	}
-	return nil
-}
-
-// ResumeTimers hands the machine's time-outs to timers, which already runs those of the current
-// state. It starts and stops none, and runs no hook. Call it between steps.
-func (m *Machine) ResumeTimers(timers Timers) {
-	m.timers = timers
-	if timers == nil {
-		m.flags |= fsmUntimed
-	} else {
-		m.flags &^= fsmUntimed
-	}
-}
-
-// TimeoutNames visits the time-outs that run in the current state, in the order in which they start.
-// It runs no hook. ask is nil if the length is fixed, and otherwise calls the duration hook.
-func (m *Machine) TimeoutNames(visit func(name string, ev Event, after time.Duration, ask func(context.Context) time.Duration)) {
-	m.visitTimeouts(fsmInnermost[m.state], visit)
-}
-
-func (m *Machine) visitTimeouts(last fsmTimer, visit func(string, Event, time.Duration, func(context.Context) time.Duration)) {
-	if last == 0 {
-		return
-	}
-	t := &fsmTimeouts[last]
-	m.visitTimeouts(t.outer, visit)
-	visit(t.name, Event{kind: t.fire}, t.after, m.durationHook(last))
-}
-
-// fsmTimer is an index of fsmTimeouts, or 0 for none.
-type fsmTimer uint8
-
-var fsmTimeouts = [...]struct {
-	name  string
-	fire  Kind
-	after time.Duration
-	ask   func(Hooks, context.Context) time.Duration
-	// outer starts just before it.
-	outer fsmTimer
-}{
-	1: {name: "Open/Expire", fire: KindExpire, after: 1 * time.Hour},
-	2: {name: "Left/Nag", fire: KindNag, after: 1 * time.Minute, outer: 1},
-}
-
-// fsmInnermost has the last of those that run in each state.
-var fsmInnermost = [fsmLastState + 1]fsmTimer{
-	StateLeft:  2,
-	StateRight: 1,
-}
-
-// crossTimed takes an arc that stops or starts timers.
-func (m *Machine) crossTimed(ctx context.Context, end fsmCell) {
-	from, kept := m.state, end.timers-1
-	// They move even if a hook panics.
-	defer func() {
-		m.stopTimers(fsmInnermost[from], kept)
-		m.startTimers(ctx, fsmInnermost[end.to], kept)
-	}()
-	m.state = end.to
-	if end.enter != 0 {
-		m.enter(ctx, end.enter)
-	}
-}
-
-func (m *Machine) stopTimers(last, kept fsmTimer) {
-	for ; last != kept; last = fsmTimeouts[last].outer {
-		m.timers.Stop(fsmTimeouts[last].name)
-	}
-}
-
-func (m *Machine) startTimers(ctx context.Context, last, kept fsmTimer) {
-	if last == kept {
-		return
-	}
-	// It starts even if the hook of an outer one panics.
-	defer m.startTimer(ctx, last)
-	m.startTimers(ctx, fsmTimeouts[last].outer, kept)
-}
-
-func (m *Machine) startTimer(_ context.Context, index fsmTimer) {
-	t := &fsmTimeouts[index]
-	after := t.after
-	m.timers.Start(t.name, after, Event{kind: t.fire})
-}
-
-// durationHook returns a function that calls a time-out's duration hook, or nil if it has none.
-func (m *Machine) durationHook(index fsmTimer) func(context.Context) time.Duration {
-	ask := fsmTimeouts[index].ask
-	if ask == nil {
-		return nil
-	}
-	return func(ctx context.Context) time.Duration { return ask(m.hooks, ctx) }
-}
-
-// Causes to test for with errors.Is.
-var (
-	// ErrRejected means that the state rejects the event, or that its hook chose to.
-	ErrRejected = errors.New("rejected")
-	// ErrBusy means that Fire was called during a step.
-	ErrBusy = errors.New("a step is already running; from a hook, use Raise")
-	// ErrBadOutcome means that a hook returned neither an error nor one of its outcomes.
-	ErrBadOutcome = errors.New("returned no declared outcome")
-	// ErrNoStep means that Raise was called outside a step.
-	ErrNoStep = errors.New("raised outside a step; use Fire")
-	// ErrRaiseLimit means that hooks kept raising events. Those still queued were dropped.
-	ErrRaiseLimit = errors.New("more than 100,000 events raised from one call of Fire")
-	// ErrNoTimers means that the machine has time-outs and nothing runs them.
-	ErrNoTimers = errors.New("nothing runs this machine's time-outs; attach it to a dispatcher (runtime/dispatch), give sqlstore its Deadline and Timeouts columns, or call RunTimers")
-	// ErrUnknownName means that a name or value is not one of the states or events.
-	ErrUnknownName = errors.New("unknown name")
-)
-
-// StepError says why an event had no effect. It holds no payload.
-type StepError struct {
-	State State
-	Kind  Kind
-	// Hook is the arc's hook, if it ran. Outcome is its choice, if that refused the event.
-	Hook, Outcome string
-	// Err is the hook's own error, or one of the causes above.
-	Err error
-}
-
-func (e *StepError) Error() string {
-	where := fmt.Sprintf("machine Ticket: event %v in state %v", e.Kind, e.State)
-	switch {
-	case e.Outcome != "":
-		return fmt.Sprintf("%s: hook %s chose %s: %v", where, e.Hook, e.Outcome, e.Err)
-	case e.Hook != "":
-		return fmt.Sprintf("%s: hook %s: %v", where, e.Hook, e.Err)
-	}
-	return fmt.Sprintf("%s: %v", where, e.Err)
-}
-
-// Unwrap returns Err.
-func (e *StepError) Unwrap() error { return e.Err }
-
-// TookEffect returns false.
-func (e *StepError) TookEffect() bool { return false }
-
-// RaisedError means that the event given to Fire took effect, and events raised
-// after it did not. errors.Is sees their causes, so ask [TookEffect] first.
-type RaisedError struct {
-	// Failures has a [*StepError] for each, in order.
-	Failures []error
-}
-
-func (e *RaisedError) Error() string {
-	last := e.Failures[len(e.Failures)-1]
-	if len(e.Failures) > 1 {
-		return fmt.Sprintf("the event took effect, but %d raised events failed, first: %v; last: %v", len(e.Failures), e.Failures[0], last)
-	}
-	return fmt.Sprintf("the event took effect, but a raised event failed: %v", last)
-}
-
-// Unwrap returns Failures.
-func (e *RaisedError) Unwrap() []error { return e.Failures }
-
-// TookEffect returns true.
-func (e *RaisedError) TookEffect() bool { return true }
-
-// TookEffect reports whether the event for which Fire returned err was handled.
-// Unlike errors.As, it is not misled by a hook that fails with another machine's error.
-func TookEffect(err error) bool {
-	var outermost interface{ TookEffect() bool }
-	return err == nil || errors.As(err, &outermost) && outermost.TookEffect()
-}
-
-// refuse explains why no step can start.
-func (m *Machine) refuse(kind Kind) error {
-	if m.flags&fsmBusy == 0 {
-		return &StepError{State: m.state, Kind: kind, Err: ErrNoTimers}
-	}
-	return &StepError{State: m.state, Kind: kind, Err: ErrBusy}
-}
-
-// fail explains why a step found no target. Without err, the outcome is why.
-func (m *Machine) fail(kind Kind, outcome int, err error) error {
-	do := fsmTable[m.state][kind].do
-	failure := &StepError{State: m.state, Kind: kind, Hook: fsmActions[do].hook, Err: err}
-	if err == nil {
-		failure.Err = ErrRejected
-		if failure.Outcome = do.chosen(outcome); failure.Outcome == "" {
-			failure.Err = ErrBadOutcome
-		}
-	}
-	return failure
-}
-
 // MarshalJSON writes {"event":NAME,"payload":{...}}, with the stored name, and with no payload if the event has none.
 // A value that would not be read back as it is, such as a function, an error or an unexported field, is an error.
 func (ev Event) MarshalJSON() ([]byte, error) {
@@ -774,7 +868,8 @@ func (ev Event) MarshalJSON() ([]byte, error) {
 	}
 	out := append([]byte(`{"event":`), name...)
 	fields := ev.fields()
-	before, after := `,"payload":{`, ""
+	before := `,"payload":{`
+	after := ""
 	for _, param := range fsmParams[ev.kind] {
 		field := fields[param.field]
 		value, ok := fsmEncodeParam(field)
@@ -782,7 +877,8 @@ func (ev Event) MarshalJSON() ([]byte, error) {
 			return nil, fmt.Errorf("machine Ticket: event %v: parameter %s: JSON cannot hold this %v without loss", ev, param.name, reflect.TypeOf(field).Elem())
 		}
 		out = fmt.Appendf(out, `%s"%s":%s`, before, param.name, value)
-		before, after = ",", "}"
+		before = ","
+		after = "}"
 	}
 	out = append(out, after...)
 	return append(out, '}'), nil
@@ -848,6 +944,7 @@ func fsmRepeatsKey(data []byte) bool {
 	return fsmNextRepeatsKey(decoder)
 }
 
+// fsmNextRepeatsKey reads one value, and reports whether an object in it has a key twice.
 func fsmNextRepeatsKey(decoder *json.Decoder) bool {
 	opening, _ := decoder.Token()
 	if opening != json.Delim('{') && opening != json.Delim('[') {
@@ -977,7 +1074,7 @@ func fsmMemberType(t reflect.Type, key string) reflect.Type {
 	return nil
 }
 
-// fsmComparison holds the pairs of pointers, maps and slices that it has met, so that a cycle ends.
+// fsmComparison holds the pairs of pointers, maps and slices that it has compared, so that it does not follow a cycle forever.
 type fsmComparison map[fsmAddresses]bool
 
 type fsmAddresses struct {
@@ -985,7 +1082,7 @@ type fsmAddresses struct {
 	a, b uintptr
 }
 
-// same is like reflect.DeepEqual, but it takes empty for nil, passes over
+// same is like reflect.DeepEqual, but it treats empty and nil alike, skips
 // fields tagged `json:"-"`, and lets a type with its own codec say what is equal.
 func (met fsmComparison) same(a, b reflect.Value) bool {
 	if !a.IsValid() || !b.IsValid() || a.Type() != b.Type() {
@@ -1061,8 +1158,8 @@ func fsmOwnEqual(a, b reflect.Value) (equal, known bool) {
 	return false, false
 }
 
-// The methods below describe the machine in types that need no import of this
-// package. Through them, fsmgen's runtime runs machines of any type.
+// The methods below are for fsmgen's runtime, which runs machines of any type through
+// them. Its package runtime/contract describes them as interfaces.
 
 // AfterUpgradingFsmgenRunGoGenerateV1 does nothing. A runtime that needs newer generated
 // code asks for a higher number, so the compiler tells you to run go generate.
@@ -1086,9 +1183,9 @@ func (m *Machine) Status() (machine, state string, final bool) {
 // ObserveNames sets one more observer, which gets stored names and runs before
 // the others. It replaces that of an earlier call, and nil removes it.
 func (m *Machine) ObserveNames(observer func(from string, ev Event, outcome, to string)) {
-	m.byNames = observer
+	m.nameObserver = observer
 	m.flags |= fsmObserved
-	if observer == nil && m.observers == nil {
+	if observer == nil && m.observer == nil {
 		m.flags &^= fsmObserved
 	}
 }
@@ -1102,7 +1199,7 @@ func (m *Machine) ArcNames(visit func(from, event, outcome, to string, toFinal b
 
 // PanicTookEffect reports, after Fire has panicked, whether the event given to it had taken
 // effect. It had if the panic came from anything after the hook of its own arc.
-func (m *Machine) PanicTookEffect() bool { return m.pastHook }
+func (m *Machine) PanicTookEffect() bool { return m.target != 0 }
 
 // Explain returns the error's stored names, whether the event was rejected, and whether Err is a hook's own.
 func (e *StepError) Explain() (state, event, outcome string, rejected, fromHook bool) {
@@ -1120,11 +1217,11 @@ func (ev Event) Payload() []any {
 	return pairs
 }
 
-// StaysIn reports whether a visit to a state goes on through an arc. It takes stored names,
-// and state may name a leaf, a parent or the machine.
+// StaysIn reports whether the machine remains in state, without leaving it, through an arc.
+// It takes stored names, and state may name a leaf, a parent or the machine.
 //
-// An arc that leaves no state keeps every visit. Any other arc into or out of a final state
-// keeps none, since it stops all time-outs. Otherwise known is false if this machine has no
+// For an arc that leaves no state, the answer is always yes. For any other arc into or out of a
+// final state it is no, since that stops all time-outs. Otherwise known is false if this machine has no
 // such arc, or no such state around the arc's source.
 func (m *Machine) StaysIn(from, event, outcome, state string) (stays, known bool) {
 	source, err := ParseState(from)
@@ -1178,98 +1275,4 @@ func (p *fsmParentState) holds(s State) bool { return p.first <= s && s <= p.las
 var fsmParents = [...]fsmParentState{
 	{"Ticket", StateLeft, StateClosed, 0},
 	{"Open", StateLeft, StateRight, 1},
-}
-
-// Arc is one way in which a state can handle an event.
-type Arc struct {
-	From State
-	Kind Kind
-	// Hook is "" on an arc without one, and Outcome is "" on a single arc.
-	Hook, Outcome string
-	// To is zero for an outcome that rejects the event.
-	To State
-}
-
-// Arcs returns every arc, once for each of its outcomes.
-func Arcs() []Arc {
-	var arcs []Arc
-	for from := range fsmTable {
-		for kind, cell := range fsmTable[from] {
-			arc := Arc{From: State(from), Kind: Kind(kind), Hook: fsmActions[cell.do].hook, To: cell.to}
-			if cell.do != fsmIgnore && cell.to != 0 {
-				arcs = append(arcs, arc)
-			}
-		}
-	}
-	return arcs
-}
-
-// fsmAction picks the case of Fire's switch.
-type fsmAction uint8
-
-const (
-	fsmReject fsmAction = iota
-	fsmIgnore
-	fsmMove  // an arc that only sets the state
-	fsmCross // an arc without a hook of its own, past enter hooks, exit hooks or timers
-	fsmDoRun
-	fsmDoMove
-	fsmDoNag
-	fsmDoExpire
-)
-
-var fsmActions = [...]struct {
-	hook     string
-	outcomes []string
-}{
-	fsmCross:    {},
-	fsmDoRun:    {hook: "Run"},
-	fsmDoMove:   {hook: "Move"},
-	fsmDoNag:    {hook: "Nag"},
-	fsmDoExpire: {hook: "Expire"},
-}
-
-// chosen returns the name of an outcome, or "" if the action has no such outcome.
-func (a fsmAction) chosen(outcome int) string {
-	if outcome < 1 || outcome > len(fsmActions[a].outcomes) {
-		return ""
-	}
-	return fsmActions[a].outcomes[outcome-1]
-}
-
-// fsmCell decides one (state, event) pair. It holds no pointer, so the table costs
-// the garbage collector nothing.
-type fsmCell struct {
-	do fsmAction
-	to State
-	// enter is the run of enter hooks that the arc passes, or 0.
-	enter uint8
-	// timers is 0 if the arc stops and starts none, and otherwise one more than the innermost that runs on.
-	timers fsmTimer
-}
-
-// fsmTable lists the pairs that are not rejected.
-var fsmTable = [fsmLastState + 1][fsmLastKind + 1]fsmCell{
-	StateLeft: {
-		KindRun:     {do: fsmDoRun, to: StateLeft},
-		KindToRight: {do: fsmDoMove, to: StateRight, enter: 1, timers: 2},
-		KindNag:     {do: fsmDoNag, to: StateLeft},
-		KindExpire:  {do: fsmDoExpire, to: StateExpired, timers: 1},
-		KindClose:   {do: fsmCross, to: StateClosed, timers: 1},
-	},
-	StateRight: {
-		KindRun:    {do: fsmDoRun, to: StateRight},
-		KindToLeft: {do: fsmDoMove, to: StateLeft, timers: 2},
-		KindNag:    {do: fsmIgnore, to: StateRight},
-		KindExpire: {do: fsmDoExpire, to: StateExpired, timers: 1},
-		KindClose:  {do: fsmCross, to: StateClosed, timers: 1},
-	},
-	StateClosed: {
-		KindRun:     {do: fsmIgnore, to: StateClosed},
-		KindToRight: {do: fsmIgnore, to: StateClosed},
-		KindToLeft:  {do: fsmIgnore, to: StateClosed},
-		KindNag:     {do: fsmIgnore, to: StateClosed},
-		KindExpire:  {do: fsmIgnore, to: StateClosed},
-		KindClose:   {do: fsmIgnore, to: StateClosed},
-	},
 }

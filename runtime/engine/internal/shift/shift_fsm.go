@@ -26,7 +26,7 @@ import (
 // State is a state that Shift can be in. The zero value is no state.
 type State uint8
 
-// The states of Shift. Their numbers change with the machine: store names.
+// The states of Shift. Their numbers change when the machine is edited, so store their names.
 const (
 	// StateWorking has a DAG that has not ended.
 	StateWorking State = iota + 1
@@ -38,113 +38,10 @@ const (
 	StateDone
 )
 
-const fsmLastState = 4
-
-var fsmStateNames = [fsmLastState + 1]string{
-	StateWorking:  "Working",
-	StateDraining: "Draining",
-	StateClearing: "Clearing",
-	StateDone:     "Done",
-}
-
-// States returns every state, in the order of declaration.
-func States() []State {
-	all := make([]State, fsmLastState)
-	for i := range all {
-		all[i] = State(i + 1)
-	}
-	return all
-}
-
-// ParseState returns the state that is stored as name, or once was.
-func ParseState(name string) (State, error) {
-	switch name {
-	case "Working":
-		return StateWorking, nil
-	case "Draining":
-		return StateDraining, nil
-	case "Clearing":
-		return StateClearing, nil
-	case "Done":
-		return StateDone, nil
-	}
-	return 0, fmt.Errorf("machine Shift: state %q: %w", name, ErrUnknownName)
-}
-
-func (s State) valid() bool { return s != 0 && int(s) < len(fsmStateNames) }
-
-func (s State) check() error {
-	if !s.valid() {
-		return fmt.Errorf("machine Shift: %v is no state: %w", s, ErrUnknownName)
-	}
-	return nil
-}
-
-// String returns the stored name.
-func (s State) String() string {
-	if !s.valid() {
-		return fmt.Sprintf("State(%d)", int(s))
-	}
-	return fsmStateNames[s]
-}
-
-// MarshalText writes the stored name.
-func (s State) MarshalText() ([]byte, error) {
-	if err := s.check(); err != nil {
-		return nil, err
-	}
-	return []byte(s.String()), nil
-}
-
-// UnmarshalText reads a stored name. After an error, s is unchanged.
-func (s *State) UnmarshalText(text []byte) error { return s.set(string(text)) }
-
-// Value gives database/sql the stored name.
-func (s State) Value() (driver.Value, error) {
-	if err := s.check(); err != nil {
-		return nil, err
-	}
-	return s.String(), nil
-}
-
-// Scan reads a stored name from database/sql. After an error, s is unchanged.
-func (s *State) Scan(column any) error {
-	switch column := column.(type) {
-	case string:
-		return s.set(column)
-	case []byte:
-		return s.set(string(column))
-	case nil:
-		return fmt.Errorf("machine Shift: NULL is no state: %w", ErrUnknownName)
-	}
-	return fmt.Errorf("machine Shift: states are stored as text, not as %T: %w", column, ErrUnknownName)
-}
-
-func (s *State) set(name string) error {
-	parsed, err := ParseState(name)
-	if err == nil {
-		*s = parsed
-	}
-	return err
-}
-
-var fsmFinal = [fsmLastState + 1]bool{
-	StateDone: true,
-}
-
-// Final reports whether the machine may rest in s.
-func (s State) Final() bool { return s.valid() && fsmFinal[s] }
-
-// Accepts reports whether s has an arc for events of kind k, or ignores them.
-// The arc's hook may still refuse one.
-func (s State) Accepts(k Kind) bool {
-	return s.valid() && k.valid() && fsmTable[s][k].do != fsmReject
-}
-
 // Kind tells the events of Shift apart. The zero value is no event.
 type Kind uint8
 
-// The events of Shift. Their numbers change with the machine: store names.
+// The events of Shift. Their numbers change when the machine is edited, so store their names.
 const (
 	KindCall Kind = iota + 1
 	KindExited
@@ -153,133 +50,14 @@ const (
 	KindDAGEnded
 )
 
-const fsmLastKind = 5
-
-var fsmEventNames = [fsmLastKind + 1]string{
-	KindCall:     "Call",
-	KindExited:   "Exited",
-	KindTick:     "Tick",
-	KindLull:     "Lull",
-	KindDAGEnded: "DAGEnded",
-}
-
-// Kinds returns every event, in the order of declaration.
-func Kinds() []Kind {
-	all := make([]Kind, fsmLastKind)
-	for i := range all {
-		all[i] = Kind(i + 1)
-	}
-	return all
-}
-
-// ParseKind returns the event that is stored as name, or once was.
-func ParseKind(name string) (Kind, error) {
-	switch name {
-	case "Call":
-		return KindCall, nil
-	case "Exited":
-		return KindExited, nil
-	case "Tick":
-		return KindTick, nil
-	case "Lull":
-		return KindLull, nil
-	case "DAGEnded":
-		return KindDAGEnded, nil
-	}
-	return 0, fmt.Errorf("machine Shift: event %q: %w", name, ErrUnknownName)
-}
-
-func (k Kind) valid() bool { return k != 0 && int(k) < len(fsmEventNames) }
-
-func (k Kind) check() error {
-	if !k.valid() {
-		return fmt.Errorf("machine Shift: %v is no event: %w", k, ErrUnknownName)
-	}
-	return nil
-}
-
-// String returns the stored name.
-func (k Kind) String() string {
-	if !k.valid() {
-		return fmt.Sprintf("Kind(%d)", int(k))
-	}
-	return fsmEventNames[k]
-}
-
-// MarshalText writes the stored name.
-func (k Kind) MarshalText() ([]byte, error) {
-	if err := k.check(); err != nil {
-		return nil, err
-	}
-	return []byte(k.String()), nil
-}
-
-// UnmarshalText reads a stored name. After an error, k is unchanged.
-func (k *Kind) UnmarshalText(text []byte) error { return k.set(string(text)) }
-
-// Value gives database/sql the stored name.
-func (k Kind) Value() (driver.Value, error) {
-	if err := k.check(); err != nil {
-		return nil, err
-	}
-	return k.String(), nil
-}
-
-// Scan reads a stored name from database/sql. After an error, k is unchanged.
-func (k *Kind) Scan(column any) error {
-	switch column := column.(type) {
-	case string:
-		return k.set(column)
-	case []byte:
-		return k.set(string(column))
-	case nil:
-		return fmt.Errorf("machine Shift: NULL is no event: %w", ErrUnknownName)
-	}
-	return fmt.Errorf("machine Shift: events are stored as text, not as %T: %w", column, ErrUnknownName)
-}
-
-func (k *Kind) set(name string) error {
-	parsed, err := ParseKind(name)
-	if err == nil {
-		*k = parsed
-	}
-	return err
-}
-
 // Event is an event of Shift with its payload. It is a plain value: making
 // and passing one allocates nothing.
 type Event struct {
-	kind       Kind
+	kind Kind
+	// Parameters of different events share a field if they have the same type.
 	string1    string
 	func1      func()
 	attemptID1 model.AttemptID
-}
-
-// Kind returns which event this is.
-func (ev Event) Kind() Kind { return ev.kind }
-
-// String returns the event's stored name, and never its payload.
-func (ev Event) String() string { return ev.kind.String() }
-
-// LogValue gives log/slog the stored name, so that its JSON handler does not print the payload.
-func (ev Event) LogValue() slog.Value { return slog.StringValue(ev.String()) }
-
-// fields returns a pointer to each field that can hold a parameter.
-func (ev *Event) fields() []any {
-	return []any{
-		&ev.string1,
-		&ev.func1,
-		&ev.attemptID1,
-	}
-}
-
-// fsmParams lists each event's parameters, each with its index in what fields returns.
-var fsmParams = [fsmLastKind + 1][]struct {
-	name  string
-	field int
-}{
-	KindCall:   {{"about", 0}, {"next", 1}},
-	KindExited: {{"attempt", 2}},
 }
 
 // EventCall returns the event Call.
@@ -376,11 +154,6 @@ const (
 	ClearUpQuiet
 )
 
-// String returns the outcome's name.
-func (o ClearUpOutcome) String() string {
-	return fsmDoClearUp.outcomeName(int(o))
-}
-
 // FinishOutcome is what Finish chooses. The zero value is no outcome.
 type FinishOutcome uint8
 
@@ -390,10 +163,54 @@ const (
 	FinishQuiet
 )
 
-// String returns the outcome's name.
-func (o FinishOutcome) String() string {
-	return fsmDoFinish.outcomeName(int(o))
+// fsmTable is the transition table. For each state and event, "do" names the hooks
+// that run, and "to" is the next state. A pair that is not listed is rejected.
+// The type fsmCell describes every field.
+var fsmTable = [fsmLastState + 1][fsmLastKind + 1]fsmCell{
+	StateWorking: {
+		KindCall:     {do: fsmDoContinue, to: StateWorking},
+		KindExited:   {do: fsmDoTakeResult, to: StateWorking},
+		KindTick:     {do: fsmDoSweep, to: StateWorking, timers: 1},
+		KindLull:     {do: fsmDoFailIfStalled, to: StateWorking},
+		KindDAGEnded: {do: fsmDoStopJobs, to: StateDraining, timers: 1},
+	},
+	StateDraining: {
+		KindCall:     {do: fsmDoContinue, to: StateDraining},
+		KindExited:   {do: fsmDoTakeResult, to: StateDraining},
+		KindTick:     {do: fsmDoSweep, to: StateDraining, timers: 1},
+		KindLull:     {do: fsmDoClearUp, branches: 0}, // busy -> Draining; quiet -> Clearing
+		KindDAGEnded: {do: fsmIgnore, to: StateDraining},
+	},
+	StateClearing: {
+		KindCall:     {do: fsmDoContinue, to: StateClearing},
+		KindExited:   {do: fsmDoTakeResult, to: StateClearing},
+		KindTick:     {do: fsmIgnore, to: StateClearing},
+		KindLull:     {do: fsmDoFinish, branches: 2}, // busy -> Clearing; quiet -> Done
+		KindDAGEnded: {do: fsmIgnore, to: StateClearing},
+	},
+	StateDone: {
+		KindCall:     {do: fsmDoContinue, to: StateDone},
+		KindExited:   {do: fsmIgnore, to: StateDone},
+		KindTick:     {do: fsmIgnore, to: StateDone},
+		KindLull:     {do: fsmIgnore, to: StateDone},
+		KindDAGEnded: {do: fsmIgnore, to: StateDone},
+	},
 }
+
+// fsmBranches has the target of each outcome. An entry without a state rejects the event.
+var fsmBranches = [...]fsmCell{
+	// ClearUp
+	0: {to: StateDraining},            // busy
+	1: {to: StateClearing, timers: 1}, // quiet
+	// Finish
+	2: {to: StateClearing}, // busy
+	3: {to: StateDone},     // quiet
+}
+
+// ----------------------------------------------------------------------------
+// The declarations above describe Shift. The rest of this file is the machinery
+// that runs it, which works in the same way for every machine.
+// ----------------------------------------------------------------------------
 
 // Machine is one instance of the state machine Shift.
 //
@@ -404,26 +221,29 @@ func (o FinishOutcome) String() string {
 type Machine struct {
 	hooks Hooks
 	state State
-	flags fsmFlags
-	// pastHook is set while a step runs what comes after its arc's hook. Only a panic leaves it set.
-	pastHook bool
+	// target is the step's next state, from the moment that the event takes effect until
+	// the step ends. At other times it is zero, unless a panic has cut the step short.
+	target State
+	flags  fsmFlags
 	// attached is set while a dispatcher holds the machine.
-	attached  atomic.Bool
-	raised    []Event
-	observers []func(Step)
-	byNames   func(from string, ev Event, outcome, to string)
-	timers    Timers
+	attached atomic.Bool
+	// raised holds the events that wait for the current step to end.
+	raised []Event
+	// observer calls every function given to Observe, and nameObserver is from ObserveNames.
+	observer     func(Step)
+	nameObserver func(from string, ev Event, outcome, to string)
+	timers       Timers
 }
 
-// fsmFlags holds all that keeps a step off the short path, so that one test rules it out.
+// fsmFlags holds the conditions that make a step do extra work, so that Fire can rule them all out with one test.
 type fsmFlags uint8
 
 const (
 	fsmBusy     fsmFlags = 1 << iota // a step is running
 	fsmObserved                      // there are observers
 	fsmRaised                        // this step has raised events
-	fsmDraining                      // the step is that of a raised event
-	fsmUntimed                       // nothing runs the timers
+	fsmDraining                      // this step handles a raised event
+	fsmUntimed                       // nothing runs the time-outs
 )
 
 // New returns a machine in StateWorking. It runs no hook.
@@ -462,7 +282,15 @@ func (s Step) LogValue() slog.Value {
 // Observe adds a function to call after each arc, once its hooks have run.
 // Events that are ignored, are rejected or fail take no arc.
 func (m *Machine) Observe(observer func(Step)) {
-	m.observers = append(m.observers, observer)
+	earlier := m.observer
+	if earlier == nil {
+		m.observer = observer
+	} else {
+		m.observer = func(step Step) {
+			earlier(step)
+			observer(step)
+		}
+	}
 	m.flags |= fsmObserved
 }
 
@@ -472,21 +300,29 @@ func (m *Machine) Observe(observer func(Step)) {
 // After a [*RaisedError], ev itself took effect. Any other error is a
 // [*StepError], and the state is unchanged. [TookEffect] tells them apart.
 func (m *Machine) Fire(ctx context.Context, ev Event) error {
-	cell := fsmTable[m.state][ev.kind]
-	if m.flags&(fsmBusy|fsmUntimed) != 0 {
-		return m.refuse(ev.kind)
+	from := m.state
+	cell := fsmTable[from][ev.kind]
+	if m.flags&fsmBusy != 0 {
+		return &StepError{State: from, Kind: ev.kind, Err: ErrBusy}
 	}
+	if m.flags&fsmUntimed != 0 {
+		return &StepError{State: from, Kind: ev.kind, Err: ErrNoTimers}
+	}
+	if cell.do == fsmReject {
+		return fsmRejection(from, ev.kind)
+	}
+
 	m.flags |= fsmBusy
-	m.pastHook = false
-	// Deferred, so that a panic does not leave the machine busy. With many more
-	// returns below, the compiler would no longer make it cheap.
-	defer func() { m.flags &^= fsmBusy | fsmRaised }()
+	m.target = 0
+	// This is deferred so that the machine can still be used after a panic.
+	defer func() {
+		m.flags &^= fsmBusy | fsmRaised
+	}()
 
 	var err error
-	end, outcome := cell, 0
+	end := cell // A hook's outcome replaces this with one of the branches.
+	outcome := 0
 	switch cell.do {
-	case fsmReject:
-		err = ErrRejected
 	case fsmIgnore, fsmMove, fsmCross:
 	case fsmDoContinue:
 		err = m.hooks.Continue(ctx, ev.func1)
@@ -508,39 +344,26 @@ func (m *Machine) Fire(ctx context.Context, ev Event) error {
 	if err != nil || end.to == 0 {
 		return m.fail(ev.kind, outcome, err)
 	}
-	from := m.state
-	m.pastHook = true
+	m.target = end.to
 	if end.timers != 0 {
 		m.crossTimed(ctx, end)
 	} else {
 		m.state = end.to
 	}
-	m.pastHook = false
-	if m.flags != fsmBusy {
-		return m.finish(ctx, from, ev, outcome)
-	}
-	return nil
-}
 
-// finish tells the observers of an arc, and handles what has been raised.
-func (m *Machine) finish(ctx context.Context, from State, ev Event, outcome int) error {
-	do := fsmTable[from][ev.kind].do
-	if do == fsmIgnore {
-		return nil
+	if m.flags != fsmBusy && cell.do != fsmIgnore {
+		chosen := cell.do.chosen(outcome)
+		if m.nameObserver != nil {
+			m.nameObserver(from.String(), ev, chosen, m.state.String())
+		}
+		if m.observer != nil {
+			m.observer(Step{from, ev, chosen, m.state})
+		}
+		if m.flags&(fsmRaised|fsmDraining) == fsmRaised {
+			err = m.handleRaised(ctx)
+		}
 	}
-	m.pastHook = true
-	chosen := do.chosen(outcome)
-	if m.byNames != nil {
-		m.byNames(from.String(), ev, chosen, m.state.String())
-	}
-	for _, observer := range m.observers {
-		observer(Step{from, ev, chosen, m.state})
-	}
-	var err error
-	if m.flags&(fsmRaised|fsmDraining) == fsmRaised {
-		err = m.handleRaised(ctx)
-	}
-	m.pastHook = false
+	m.target = 0
 	return err
 }
 
@@ -561,11 +384,12 @@ func (m *Machine) Raise(ev Event) error {
 // fsmMaxRaised is how many events one call of Fire may lead to.
 const fsmMaxRaised = 100_000
 
+// handleRaised fires the raised events in order, including those that they raise in turn.
 func (m *Machine) handleRaised(ctx context.Context) error {
 	m.flags |= fsmDraining
 	defer func() {
 		m.flags &^= fsmDraining
-		m.pastHook = true // Whatever became of the raised events, the first took effect.
+		m.target = m.state // The first event took effect, even if a raised one panics.
 		m.dropRaised()
 	}()
 	var failures []error
@@ -578,7 +402,7 @@ func (m *Machine) handleRaised(ctx context.Context) error {
 		m.flags &^= fsmBusy
 		if err := m.Fire(ctx, m.raised[i]); err != nil {
 			failures = append(failures, err)
-			m.raised = m.raised[:queued]
+			m.raised = m.raised[:queued] // Drop what the failed step raised.
 		}
 	}
 	if failures != nil {
@@ -587,7 +411,7 @@ func (m *Machine) handleRaised(ctx context.Context) error {
 	return nil
 }
 
-// dropRaised lets go of the payloads, and of a queue that a long chain has grown.
+// dropRaised empties the queue. It releases the payloads, and the queue itself if that has grown large.
 func (m *Machine) dropRaised() {
 	for i := range m.raised {
 		m.raised[i] = Event{}
@@ -596,6 +420,113 @@ func (m *Machine) dropRaised() {
 	if cap(m.raised) > 64 {
 		m.raised = nil
 	}
+}
+
+// fsmCell decides one (state, event) pair. It holds no pointer, so the table costs
+// the garbage collector nothing.
+type fsmCell struct {
+	do fsmAction
+	to State
+	// timers is 0 if the arc stops and starts no time-out. Otherwise it is one more
+	// than the index of the innermost time-out that keeps running.
+	timers fsmTimer
+	// branches is the index in fsmBranches of the first outcome, if the arc's hook has outcomes.
+	branches uint8
+}
+
+// fsmAction says what Fire runs for a pair. Pairs that run the same hooks share one.
+type fsmAction uint8
+
+const (
+	fsmReject fsmAction = iota
+	fsmIgnore
+	fsmMove  // an arc that only sets the state
+	fsmCross // an arc with no hook of its own, whose cell names other hooks or time-outs
+	fsmDoContinue
+	fsmDoTakeResult
+	fsmDoSweep
+	fsmDoFailIfStalled
+	fsmDoStopJobs
+	fsmDoClearUp
+	fsmDoFinish
+)
+
+// fsmActions names the arc hook that each action calls.
+var fsmActions = [11]struct {
+	hook     string
+	outcomes []string
+}{
+	fsmDoContinue:      {hook: "Continue"},
+	fsmDoTakeResult:    {hook: "TakeResult"},
+	fsmDoSweep:         {hook: "Sweep"},
+	fsmDoFailIfStalled: {hook: "FailIfStalled"},
+	fsmDoStopJobs:      {hook: "StopJobs"},
+	fsmDoClearUp:       {hook: "ClearUp", outcomes: []string{"busy", "quiet"}},
+	fsmDoFinish:        {hook: "Finish", outcomes: []string{"busy", "quiet"}},
+}
+
+// branch returns the target of an outcome, given how many the hook has. It is zero if there is no such outcome.
+func (c fsmCell) branch(outcome, count int) fsmCell {
+	if outcome < 1 || outcome > count {
+		return fsmCell{}
+	}
+	return fsmBranches[int(c.branches)+outcome-1]
+}
+
+// fsmNumbered converts the results of any hook with outcomes to one type.
+func fsmNumbered[O ~uint8 | ~uint16 | ~uint32](outcome O, err error) (int, error) {
+	return int(outcome), err
+}
+
+// chosen returns the name of an outcome, or "" if the action has no such outcome.
+func (a fsmAction) chosen(outcome int) string {
+	if outcome < 1 || outcome > len(fsmActions[a].outcomes) {
+		return ""
+	}
+	return fsmActions[a].outcomes[outcome-1]
+}
+
+// outcomeName is like chosen, but also describes an outcome that is not declared.
+func (a fsmAction) outcomeName(outcome int) string {
+	if name := a.chosen(outcome); name != "" {
+		return name
+	}
+	return fmt.Sprintf("%sOutcome(%d)", fsmActions[a].hook, outcome)
+}
+
+// String returns the outcome's name.
+func (o ClearUpOutcome) String() string { return fsmDoClearUp.outcomeName(int(o)) }
+
+// String returns the outcome's name.
+func (o FinishOutcome) String() string { return fsmDoFinish.outcomeName(int(o)) }
+
+// Arc is one way in which a state can handle an event.
+type Arc struct {
+	From State
+	Kind Kind
+	// Hook is "" on an arc without one, and Outcome is "" on a single arc.
+	Hook, Outcome string
+	// To is zero for an outcome that rejects the event.
+	To State
+}
+
+// Arcs returns every arc, once for each of its outcomes.
+func Arcs() []Arc {
+	var arcs []Arc
+	for from := range fsmTable {
+		for kind, cell := range fsmTable[from] {
+			arc := Arc{From: State(from), Kind: Kind(kind), Hook: fsmActions[cell.do].hook, To: cell.to}
+			if cell.do != fsmIgnore && cell.to != 0 {
+				arcs = append(arcs, arc)
+			}
+			for i, outcome := range fsmActions[cell.do].outcomes {
+				arc.Outcome = outcome
+				arc.To = fsmBranches[int(cell.branches)+i].to
+				arcs = append(arcs, arc)
+			}
+		}
+	}
+	return arcs
 }
 
 // Timers runs a machine's time-outs. It is an alias, so that code which knows
@@ -649,6 +580,7 @@ func (m *Machine) TimeoutNames(visit func(name string, ev Event, after time.Dura
 	m.visitTimeouts(fsmInnermost[m.state], visit)
 }
 
+// visitTimeouts visits the chain that starts at last, outermost first.
 func (m *Machine) visitTimeouts(last fsmTimer, visit func(string, Event, time.Duration, func(context.Context) time.Duration)) {
 	if last == 0 {
 		return
@@ -661,28 +593,31 @@ func (m *Machine) visitTimeouts(last fsmTimer, visit func(string, Event, time.Du
 // fsmTimer is an index of fsmTimeouts, or 0 for none.
 type fsmTimer uint8
 
+// fsmTimeouts lists the time-outs. Those of one state form a chain, from the innermost outwards.
 var fsmTimeouts = [...]struct {
 	name  string
 	fire  Kind
 	after time.Duration
-	ask   func(Hooks, context.Context) time.Duration
-	// outer starts just before it.
+	// ask is the duration hook, if the length is not fixed.
+	ask func(Hooks, context.Context) time.Duration
+	// outer is the time-out that starts just before this one.
 	outer fsmTimer
 }{
 	1: {name: "Working/Tick", fire: KindTick, ask: Hooks.TickInterval},
 	2: {name: "Draining/Tick", fire: KindTick, ask: Hooks.TickInterval},
 }
 
-// fsmInnermost has the last of those that run in each state.
+// fsmInnermost has the start of each state's chain.
 var fsmInnermost = [fsmLastState + 1]fsmTimer{
 	StateWorking:  1,
 	StateDraining: 2,
 }
 
-// crossTimed takes an arc that stops or starts timers.
+// crossTimed takes an arc that stops or starts time-outs.
 func (m *Machine) crossTimed(ctx context.Context, end fsmCell) {
-	from, kept := m.state, end.timers-1
-	// They move even if a hook panics.
+	from := m.state
+	kept := end.timers - 1
+	// This is deferred so that the time-outs match the new state even if a hook panics.
 	defer func() {
 		m.stopTimers(fsmInnermost[from], kept)
 		m.startTimers(ctx, fsmInnermost[end.to], kept)
@@ -690,17 +625,19 @@ func (m *Machine) crossTimed(ctx context.Context, end fsmCell) {
 	m.state = end.to
 }
 
+// stopTimers stops the chain from last up to, but not including, kept.
 func (m *Machine) stopTimers(last, kept fsmTimer) {
 	for ; last != kept; last = fsmTimeouts[last].outer {
 		m.timers.Stop(fsmTimeouts[last].name)
 	}
 }
 
+// startTimers starts the chain from last up to, but not including, kept. The outermost starts first.
 func (m *Machine) startTimers(ctx context.Context, last, kept fsmTimer) {
 	if last == kept {
 		return
 	}
-	// It starts even if the hook of an outer one panics.
+	// This is deferred so that it happens even if starting an outer time-out panics.
 	defer m.startTimer(ctx, last)
 	m.startTimers(ctx, fsmTimeouts[last].outer, kept)
 }
@@ -730,19 +667,19 @@ func (m *Machine) durationHook(index fsmTimer) func(context.Context) time.Durati
 	return func(ctx context.Context) time.Duration { return ask(m.hooks, ctx) }
 }
 
-// fsmAskAgainTimers are [Timers] that can take over a time-out whose duration hook has panicked.
-type fsmAskAgainTimers interface {
+// fsmDurationRetrier is a [Timers] that can take over a time-out whose duration hook has panicked.
+type fsmDurationRetrier interface {
 	AskAgain(name string, ev Event, ask func(context.Context) time.Duration)
 }
 
 func (m *Machine) askAgainLater(index fsmTimer) {
-	if timers, ok := m.timers.(fsmAskAgainTimers); ok {
+	if timers, ok := m.timers.(fsmDurationRetrier); ok {
 		t := &fsmTimeouts[index]
 		timers.AskAgain(t.name, Event{kind: t.fire}, m.durationHook(index))
 	}
 }
 
-// Causes to test for with errors.Is.
+// These are the causes of errors. Test for them with errors.Is.
 var (
 	// ErrRejected means that the state rejects the event, or that its hook chose to.
 	ErrRejected = errors.New("rejected")
@@ -761,6 +698,7 @@ var (
 )
 
 // StepError says why an event had no effect. It holds no payload.
+// Do not change one: machines share the errors for rejected events.
 type StepError struct {
 	State State
 	Kind  Kind
@@ -815,25 +753,262 @@ func TookEffect(err error) bool {
 	return err == nil || errors.As(err, &outermost) && outermost.TookEffect()
 }
 
-// refuse explains why no step can start.
-func (m *Machine) refuse(kind Kind) error {
-	if m.flags&fsmBusy == 0 {
-		return &StepError{State: m.state, Kind: kind, Err: ErrNoTimers}
+// fsmRejections holds the errors for rejected events, so that a rejection allocates nothing.
+// A state's row is built when it is first needed, and never changes after that.
+var fsmRejections [fsmLastState + 1]atomic.Pointer[[fsmLastKind + 1]StepError]
+
+// fsmRejection returns the error for an event that a state rejects.
+func fsmRejection(s State, k Kind) *StepError {
+	row := fsmRejections[s].Load()
+	if row == nil {
+		row = &[fsmLastKind + 1]StepError{}
+		for kind := range row {
+			row[kind] = StepError{State: s, Kind: Kind(kind), Err: ErrRejected}
+		}
+		// Goroutines that get here together store equal rows, so it does not matter which stays.
+		fsmRejections[s].Store(row)
 	}
-	return &StepError{State: m.state, Kind: kind, Err: ErrBusy}
+	return &row[k]
 }
 
-// fail explains why a step found no target. Without err, the outcome is why.
+// fail returns the error for an arc whose hook failed, or chose an outcome that leads to no state.
 func (m *Machine) fail(kind Kind, outcome int, err error) error {
 	do := fsmTable[m.state][kind].do
 	failure := &StepError{State: m.state, Kind: kind, Hook: fsmActions[do].hook, Err: err}
-	if err == nil {
-		failure.Err = ErrRejected
-		if failure.Outcome = do.chosen(outcome); failure.Outcome == "" {
-			failure.Err = ErrBadOutcome
-		}
+	if err != nil {
+		return failure
+	}
+	failure.Outcome = do.chosen(outcome)
+	failure.Err = ErrRejected
+	if failure.Outcome == "" {
+		failure.Err = ErrBadOutcome
 	}
 	return failure
+}
+
+const fsmLastState = 4
+
+var fsmStateNames = [fsmLastState + 1]string{
+	StateWorking:  "Working",
+	StateDraining: "Draining",
+	StateClearing: "Clearing",
+	StateDone:     "Done",
+}
+
+// States returns every state, in the order of declaration.
+func States() []State {
+	all := make([]State, fsmLastState)
+	for i := range all {
+		all[i] = State(i + 1)
+	}
+	return all
+}
+
+// ParseState returns the state that is stored as name, or once was.
+func ParseState(name string) (State, error) {
+	switch name {
+	case "Working":
+		return StateWorking, nil
+	case "Draining":
+		return StateDraining, nil
+	case "Clearing":
+		return StateClearing, nil
+	case "Done":
+		return StateDone, nil
+	default:
+		return 0, fmt.Errorf("machine Shift: state %q: %w", name, ErrUnknownName)
+	}
+}
+
+func (s State) valid() bool { return s != 0 && int(s) < len(fsmStateNames) }
+
+func (s State) check() error {
+	if !s.valid() {
+		return fmt.Errorf("machine Shift: %v is no state: %w", s, ErrUnknownName)
+	}
+	return nil
+}
+
+// String returns the stored name.
+func (s State) String() string {
+	if !s.valid() {
+		return fmt.Sprintf("State(%d)", int(s))
+	}
+	return fsmStateNames[s]
+}
+
+// MarshalText writes the stored name.
+func (s State) MarshalText() ([]byte, error) {
+	if err := s.check(); err != nil {
+		return nil, err
+	}
+	return []byte(s.String()), nil
+}
+
+// UnmarshalText reads a stored name. After an error, s is unchanged.
+func (s *State) UnmarshalText(text []byte) error { return s.set(string(text)) }
+
+// Value gives database/sql the stored name.
+func (s State) Value() (driver.Value, error) {
+	if err := s.check(); err != nil {
+		return nil, err
+	}
+	return s.String(), nil
+}
+
+// Scan reads a stored name from database/sql. After an error, s is unchanged.
+func (s *State) Scan(column any) error {
+	switch column := column.(type) {
+	case string:
+		return s.set(column)
+	case []byte:
+		return s.set(string(column))
+	case nil:
+		return fmt.Errorf("machine Shift: NULL is no state: %w", ErrUnknownName)
+	}
+	return fmt.Errorf("machine Shift: states are stored as text, not as %T: %w", column, ErrUnknownName)
+}
+
+func (s *State) set(name string) error {
+	parsed, err := ParseState(name)
+	if err == nil {
+		*s = parsed
+	}
+	return err
+}
+
+var fsmFinal = [fsmLastState + 1]bool{
+	StateDone: true,
+}
+
+// Final reports whether the machine may rest in s.
+func (s State) Final() bool { return s.valid() && fsmFinal[s] }
+
+// Accepts reports whether s has an arc for events of kind k, or ignores them.
+// The arc's hook may still refuse one.
+func (s State) Accepts(k Kind) bool {
+	return s.valid() && k.valid() && fsmTable[s][k].do != fsmReject
+}
+
+const fsmLastKind = 5
+
+var fsmEventNames = [fsmLastKind + 1]string{
+	KindCall:     "Call",
+	KindExited:   "Exited",
+	KindTick:     "Tick",
+	KindLull:     "Lull",
+	KindDAGEnded: "DAGEnded",
+}
+
+// Kinds returns every event, in the order of declaration.
+func Kinds() []Kind {
+	all := make([]Kind, fsmLastKind)
+	for i := range all {
+		all[i] = Kind(i + 1)
+	}
+	return all
+}
+
+// ParseKind returns the event that is stored as name, or once was.
+func ParseKind(name string) (Kind, error) {
+	switch name {
+	case "Call":
+		return KindCall, nil
+	case "Exited":
+		return KindExited, nil
+	case "Tick":
+		return KindTick, nil
+	case "Lull":
+		return KindLull, nil
+	case "DAGEnded":
+		return KindDAGEnded, nil
+	default:
+		return 0, fmt.Errorf("machine Shift: event %q: %w", name, ErrUnknownName)
+	}
+}
+
+func (k Kind) valid() bool { return k != 0 && int(k) < len(fsmEventNames) }
+
+func (k Kind) check() error {
+	if !k.valid() {
+		return fmt.Errorf("machine Shift: %v is no event: %w", k, ErrUnknownName)
+	}
+	return nil
+}
+
+// String returns the stored name.
+func (k Kind) String() string {
+	if !k.valid() {
+		return fmt.Sprintf("Kind(%d)", int(k))
+	}
+	return fsmEventNames[k]
+}
+
+// MarshalText writes the stored name.
+func (k Kind) MarshalText() ([]byte, error) {
+	if err := k.check(); err != nil {
+		return nil, err
+	}
+	return []byte(k.String()), nil
+}
+
+// UnmarshalText reads a stored name. After an error, k is unchanged.
+func (k *Kind) UnmarshalText(text []byte) error { return k.set(string(text)) }
+
+// Value gives database/sql the stored name.
+func (k Kind) Value() (driver.Value, error) {
+	if err := k.check(); err != nil {
+		return nil, err
+	}
+	return k.String(), nil
+}
+
+// Scan reads a stored name from database/sql. After an error, k is unchanged.
+func (k *Kind) Scan(column any) error {
+	switch column := column.(type) {
+	case string:
+		return k.set(column)
+	case []byte:
+		return k.set(string(column))
+	case nil:
+		return fmt.Errorf("machine Shift: NULL is no event: %w", ErrUnknownName)
+	}
+	return fmt.Errorf("machine Shift: events are stored as text, not as %T: %w", column, ErrUnknownName)
+}
+
+func (k *Kind) set(name string) error {
+	parsed, err := ParseKind(name)
+	if err == nil {
+		*k = parsed
+	}
+	return err
+}
+
+// Kind returns which event this is.
+func (ev Event) Kind() Kind { return ev.kind }
+
+// String returns the event's stored name, and never its payload.
+func (ev Event) String() string { return ev.kind.String() }
+
+// LogValue gives log/slog the stored name, so that its JSON handler does not print the payload.
+func (ev Event) LogValue() slog.Value { return slog.StringValue(ev.String()) }
+
+// fields returns a pointer to each field that can hold a parameter.
+func (ev *Event) fields() []any {
+	return []any{
+		&ev.string1,
+		&ev.func1,
+		&ev.attemptID1,
+	}
+}
+
+// fsmParams lists each event's parameters, each with its index in what fields returns.
+var fsmParams = [fsmLastKind + 1][]struct {
+	name  string
+	field int
+}{
+	KindCall:   {{"about", 0}, {"next", 1}},
+	KindExited: {{"attempt", 2}},
 }
 
 // MarshalJSON writes {"event":NAME,"payload":{...}}, with the stored name, and with no payload if the event has none.
@@ -845,7 +1020,8 @@ func (ev Event) MarshalJSON() ([]byte, error) {
 	}
 	out := append([]byte(`{"event":`), name...)
 	fields := ev.fields()
-	before, after := `,"payload":{`, ""
+	before := `,"payload":{`
+	after := ""
 	for _, param := range fsmParams[ev.kind] {
 		field := fields[param.field]
 		value, ok := fsmEncodeParam(field)
@@ -853,7 +1029,8 @@ func (ev Event) MarshalJSON() ([]byte, error) {
 			return nil, fmt.Errorf("machine Shift: event %v: parameter %s: JSON cannot hold this %v without loss", ev, param.name, reflect.TypeOf(field).Elem())
 		}
 		out = fmt.Appendf(out, `%s"%s":%s`, before, param.name, value)
-		before, after = ",", "}"
+		before = ","
+		after = "}"
 	}
 	out = append(out, after...)
 	return append(out, '}'), nil
@@ -919,6 +1096,7 @@ func fsmRepeatsKey(data []byte) bool {
 	return fsmNextRepeatsKey(decoder)
 }
 
+// fsmNextRepeatsKey reads one value, and reports whether an object in it has a key twice.
 func fsmNextRepeatsKey(decoder *json.Decoder) bool {
 	opening, _ := decoder.Token()
 	if opening != json.Delim('{') && opening != json.Delim('[') {
@@ -1048,7 +1226,7 @@ func fsmMemberType(t reflect.Type, key string) reflect.Type {
 	return nil
 }
 
-// fsmComparison holds the pairs of pointers, maps and slices that it has met, so that a cycle ends.
+// fsmComparison holds the pairs of pointers, maps and slices that it has compared, so that it does not follow a cycle forever.
 type fsmComparison map[fsmAddresses]bool
 
 type fsmAddresses struct {
@@ -1056,7 +1234,7 @@ type fsmAddresses struct {
 	a, b uintptr
 }
 
-// same is like reflect.DeepEqual, but it takes empty for nil, passes over
+// same is like reflect.DeepEqual, but it treats empty and nil alike, skips
 // fields tagged `json:"-"`, and lets a type with its own codec say what is equal.
 func (met fsmComparison) same(a, b reflect.Value) bool {
 	if !a.IsValid() || !b.IsValid() || a.Type() != b.Type() {
@@ -1132,8 +1310,8 @@ func fsmOwnEqual(a, b reflect.Value) (equal, known bool) {
 	return false, false
 }
 
-// The methods below describe the machine in types that need no import of this
-// package. Through them, fsmgen's runtime runs machines of any type.
+// The methods below are for fsmgen's runtime, which runs machines of any type through
+// them. Its package runtime/contract describes them as interfaces.
 
 // AfterUpgradingFsmgenRunGoGenerateV1 does nothing. A runtime that needs newer generated
 // code asks for a higher number, so the compiler tells you to run go generate.
@@ -1157,9 +1335,9 @@ func (m *Machine) Status() (machine, state string, final bool) {
 // ObserveNames sets one more observer, which gets stored names and runs before
 // the others. It replaces that of an earlier call, and nil removes it.
 func (m *Machine) ObserveNames(observer func(from string, ev Event, outcome, to string)) {
-	m.byNames = observer
+	m.nameObserver = observer
 	m.flags |= fsmObserved
-	if observer == nil && m.observers == nil {
+	if observer == nil && m.observer == nil {
 		m.flags &^= fsmObserved
 	}
 }
@@ -1173,7 +1351,7 @@ func (m *Machine) ArcNames(visit func(from, event, outcome, to string, toFinal b
 
 // PanicTookEffect reports, after Fire has panicked, whether the event given to it had taken
 // effect. It had if the panic came from anything after the hook of its own arc.
-func (m *Machine) PanicTookEffect() bool { return m.pastHook }
+func (m *Machine) PanicTookEffect() bool { return m.target != 0 }
 
 // Explain returns the error's stored names, whether the event was rejected, and whether Err is a hook's own.
 func (e *StepError) Explain() (state, event, outcome string, rejected, fromHook bool) {
@@ -1191,11 +1369,11 @@ func (ev Event) Payload() []any {
 	return pairs
 }
 
-// StaysIn reports whether a visit to a state goes on through an arc. It takes stored names,
-// and state may name a leaf, a parent or the machine.
+// StaysIn reports whether the machine remains in state, without leaving it, through an arc.
+// It takes stored names, and state may name a leaf, a parent or the machine.
 //
-// An arc that leaves no state keeps every visit. Any other arc into or out of a final state
-// keeps none, since it stops all time-outs. Otherwise known is false if this machine has no
+// For an arc that leaves no state, the answer is always yes. For any other arc into or out of a
+// final state it is no, since that stops all time-outs. Otherwise known is false if this machine has no
 // such arc, or no such state around the arc's source.
 func (m *Machine) StaysIn(from, event, outcome, state string) (stays, known bool) {
 	source, err := ParseState(from)
@@ -1271,6 +1449,7 @@ var fsmReentries = [fsmLastKind + 1][]struct {
 	},
 }
 
+// fsmReentryDepth looks an arc up in fsmReentries.
 func fsmReentryDepth(from State, kind Kind, outcome string) (depth int, reenters bool) {
 	for _, arc := range fsmReentries[kind] {
 		if arc.first <= from && from <= arc.last && arc.outcome == outcome {
@@ -1278,143 +1457,4 @@ func fsmReentryDepth(from State, kind Kind, outcome string) (depth int, reenters
 		}
 	}
 	return 0, false
-}
-
-// Arc is one way in which a state can handle an event.
-type Arc struct {
-	From State
-	Kind Kind
-	// Hook is "" on an arc without one, and Outcome is "" on a single arc.
-	Hook, Outcome string
-	// To is zero for an outcome that rejects the event.
-	To State
-}
-
-// Arcs returns every arc, once for each of its outcomes.
-func Arcs() []Arc {
-	var arcs []Arc
-	for from := range fsmTable {
-		for kind, cell := range fsmTable[from] {
-			arc := Arc{From: State(from), Kind: Kind(kind), Hook: fsmActions[cell.do].hook, To: cell.to}
-			if cell.do != fsmIgnore && cell.to != 0 {
-				arcs = append(arcs, arc)
-			}
-			for i, outcome := range fsmActions[cell.do].outcomes {
-				arc.Outcome, arc.To = outcome, fsmBranches[int(cell.branches)+i].to
-				arcs = append(arcs, arc)
-			}
-		}
-	}
-	return arcs
-}
-
-// fsmAction picks the case of Fire's switch.
-type fsmAction uint8
-
-const (
-	fsmReject fsmAction = iota
-	fsmIgnore
-	fsmMove  // an arc that only sets the state
-	fsmCross // an arc without a hook of its own, past enter hooks, exit hooks or timers
-	fsmDoContinue
-	fsmDoTakeResult
-	fsmDoSweep
-	fsmDoFailIfStalled
-	fsmDoStopJobs
-	fsmDoClearUp
-	fsmDoFinish
-)
-
-var fsmActions = [...]struct {
-	hook     string
-	outcomes []string
-}{
-	fsmCross:           {},
-	fsmDoContinue:      {hook: "Continue"},
-	fsmDoTakeResult:    {hook: "TakeResult"},
-	fsmDoSweep:         {hook: "Sweep"},
-	fsmDoFailIfStalled: {hook: "FailIfStalled"},
-	fsmDoStopJobs:      {hook: "StopJobs"},
-	fsmDoClearUp:       {hook: "ClearUp", outcomes: []string{"busy", "quiet"}},
-	fsmDoFinish:        {hook: "Finish", outcomes: []string{"busy", "quiet"}},
-}
-
-// chosen returns the name of an outcome, or "" if the action has no such outcome.
-func (a fsmAction) chosen(outcome int) string {
-	if outcome < 1 || outcome > len(fsmActions[a].outcomes) {
-		return ""
-	}
-	return fsmActions[a].outcomes[outcome-1]
-}
-
-// fsmCell decides one (state, event) pair. It holds no pointer, so the table costs
-// the garbage collector nothing.
-type fsmCell struct {
-	do fsmAction
-	to State
-	// timers is 0 if the arc stops and starts none, and otherwise one more than the innermost that runs on.
-	timers fsmTimer
-	// branches is where a multiple arc's targets start in fsmBranches.
-	branches uint8
-}
-
-// fsmTable lists the pairs that are not rejected.
-var fsmTable = [fsmLastState + 1][fsmLastKind + 1]fsmCell{
-	StateWorking: {
-		KindCall:     {do: fsmDoContinue, to: StateWorking},
-		KindExited:   {do: fsmDoTakeResult, to: StateWorking},
-		KindTick:     {do: fsmDoSweep, to: StateWorking, timers: 1},
-		KindLull:     {do: fsmDoFailIfStalled, to: StateWorking},
-		KindDAGEnded: {do: fsmDoStopJobs, to: StateDraining, timers: 1},
-	},
-	StateDraining: {
-		KindCall:     {do: fsmDoContinue, to: StateDraining},
-		KindExited:   {do: fsmDoTakeResult, to: StateDraining},
-		KindTick:     {do: fsmDoSweep, to: StateDraining, timers: 1},
-		KindLull:     {do: fsmDoClearUp, branches: 0},
-		KindDAGEnded: {do: fsmIgnore, to: StateDraining},
-	},
-	StateClearing: {
-		KindCall:     {do: fsmDoContinue, to: StateClearing},
-		KindExited:   {do: fsmDoTakeResult, to: StateClearing},
-		KindTick:     {do: fsmIgnore, to: StateClearing},
-		KindLull:     {do: fsmDoFinish, branches: 2},
-		KindDAGEnded: {do: fsmIgnore, to: StateClearing},
-	},
-	StateDone: {
-		KindCall:     {do: fsmDoContinue, to: StateDone},
-		KindExited:   {do: fsmIgnore, to: StateDone},
-		KindTick:     {do: fsmIgnore, to: StateDone},
-		KindLull:     {do: fsmIgnore, to: StateDone},
-		KindDAGEnded: {do: fsmIgnore, to: StateDone},
-	},
-}
-
-// fsmBranches has the target of each outcome. One without a state rejects the event.
-var fsmBranches = [...]fsmCell{
-	// 0: ClearUp
-	{to: StateDraining},            // busy
-	{to: StateClearing, timers: 1}, // quiet
-	// 2: Finish
-	{to: StateClearing}, // busy
-	{to: StateDone},     // quiet
-}
-
-// branch returns where one of count outcomes leads: nowhere, if it is not declared.
-func (c fsmCell) branch(outcome, count int) fsmCell {
-	if outcome < 1 || outcome > count {
-		return fsmCell{}
-	}
-	return fsmBranches[int(c.branches)+outcome-1]
-}
-
-func fsmNumbered[O ~uint8 | ~uint16 | ~uint32](outcome O, err error) (int, error) {
-	return int(outcome), err
-}
-
-func (a fsmAction) outcomeName(outcome int) string {
-	if name := a.chosen(outcome); name != "" {
-		return name
-	}
-	return fmt.Sprintf("%sOutcome(%d)", fsmActions[a].hook, outcome)
 }

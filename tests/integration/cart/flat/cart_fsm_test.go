@@ -61,7 +61,8 @@ type CartCase struct {
 func RunCartCases(t *testing.T, build func(CartState) (*CartMachine, error), cases []CartCase) {
 	t.Helper()
 	// A row stands for an arc by naming it, or by taking it.
-	named, taken := map[fsmCartArcKey]bool{}, map[fsmCartArcKey]bool{}
+	named := map[fsmCartArcKey]bool{}
+	taken := map[fsmCartArcKey]bool{}
 	ran := 0
 	for _, c := range cases {
 		name := strings.Join(strings.Fields(fmt.Sprintf("%v %v %s %s", c.From, c.Event, c.Outcome, c.Name)), " ")
@@ -85,7 +86,8 @@ func RunCartCases(t *testing.T, build func(CartState) (*CartMachine, error), cas
 	}
 	var missing []string
 	for _, arc := range CartArcs() {
-		if key := (fsmCartArcKey{arc.From, arc.Kind, arc.Outcome}); !named[key] && !taken[key] {
+		key := fsmCartArcKey{arc.From, arc.Kind, arc.Outcome}
+		if !named[key] && !taken[key] {
 			missing = append(missing, fsmCartRowFor(arc))
 		}
 	}
@@ -167,7 +169,8 @@ func (c CartCase) machine(build func(CartState) (*CartMachine, error)) (*CartMac
 func (c CartCase) fire(m *CartMachine) (outcome string, tookArc bool, err error) {
 	m.Observe(func(step CartStep) {
 		if !tookArc {
-			outcome, tookArc = step.Outcome, true
+			outcome = step.Outcome
+			tookArc = true
 		}
 	})
 	ctx := context.Background()
@@ -188,6 +191,7 @@ type fsmCartStillTimers struct{}
 func (fsmCartStillTimers) Start(string, time.Duration, CartEvent) {}
 func (fsmCartStillTimers) Stop(string)                            {}
 
+// fsmCartRowFor returns the Go code of a row for arc, to be pasted into the table.
 func fsmCartRowFor(arc CartArc) string {
 	row := "{From: " + fsmCartStateCode[arc.From] + ", Event: " + fsmCartEventCode[arc.Kind]
 	if arc.Outcome != "" {

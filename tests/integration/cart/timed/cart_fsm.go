@@ -18,7 +18,7 @@ import (
 // CartState is a state that Cart can be in. The zero value is no state.
 type CartState uint8
 
-// The states of Cart. Their numbers change with the machine: store names.
+// The states of Cart. Their numbers change when the machine is edited, so store their names.
 const (
 	CartStateBrowsing CartState = iota + 1
 	CartStateReviewing
@@ -27,117 +27,10 @@ const (
 	CartStateExpired
 )
 
-const fsmCartLastState = 5
-
-var fsmCartStateNames = [fsmCartLastState + 1]string{
-	CartStateBrowsing:  "Browsing",
-	CartStateReviewing: "Reviewing",
-	CartStateHeld:      "Held",
-	CartStatePaid:      "Paid",
-	CartStateExpired:   "Expired",
-}
-
-// CartStates returns every state, in the order of declaration.
-func CartStates() []CartState {
-	all := make([]CartState, fsmCartLastState)
-	for i := range all {
-		all[i] = CartState(i + 1)
-	}
-	return all
-}
-
-// ParseCartState returns the state that is stored as name, or once was.
-func ParseCartState(name string) (CartState, error) {
-	switch name {
-	case "Browsing":
-		return CartStateBrowsing, nil
-	case "Reviewing":
-		return CartStateReviewing, nil
-	case "Held":
-		return CartStateHeld, nil
-	case "Paid":
-		return CartStatePaid, nil
-	case "Expired":
-		return CartStateExpired, nil
-	}
-	return 0, fmt.Errorf("machine Cart: state %q: %w", name, ErrCartUnknownName)
-}
-
-func (s CartState) valid() bool { return s != 0 && int(s) < len(fsmCartStateNames) }
-
-func (s CartState) check() error {
-	if !s.valid() {
-		return fmt.Errorf("machine Cart: %v is no state: %w", s, ErrCartUnknownName)
-	}
-	return nil
-}
-
-// String returns the stored name.
-func (s CartState) String() string {
-	if !s.valid() {
-		return fmt.Sprintf("CartState(%d)", int(s))
-	}
-	return fsmCartStateNames[s]
-}
-
-// MarshalText writes the stored name.
-func (s CartState) MarshalText() ([]byte, error) {
-	if err := s.check(); err != nil {
-		return nil, err
-	}
-	return []byte(s.String()), nil
-}
-
-// UnmarshalText reads a stored name. After an error, s is unchanged.
-func (s *CartState) UnmarshalText(text []byte) error { return s.set(string(text)) }
-
-// Value gives database/sql the stored name.
-func (s CartState) Value() (driver.Value, error) {
-	if err := s.check(); err != nil {
-		return nil, err
-	}
-	return s.String(), nil
-}
-
-// Scan reads a stored name from database/sql. After an error, s is unchanged.
-func (s *CartState) Scan(column any) error {
-	switch column := column.(type) {
-	case string:
-		return s.set(column)
-	case []byte:
-		return s.set(string(column))
-	case nil:
-		return fmt.Errorf("machine Cart: NULL is no state: %w", ErrCartUnknownName)
-	}
-	return fmt.Errorf("machine Cart: states are stored as text, not as %T: %w", column, ErrCartUnknownName)
-}
-
-func (s *CartState) set(name string) error {
-	parsed, err := ParseCartState(name)
-	if err == nil {
-		*s = parsed
-	}
-	return err
-}
-
-var fsmCartFinal = [fsmCartLastState + 1]bool{
-	CartStatePaid:    true,
-	CartStateExpired: true,
-}
-
-// Final reports whether the machine may rest in s.
-func (s CartState) Final() bool { return s.valid() && fsmCartFinal[s] }
-
-// Accepts reports whether s has an arc for events of kind k, or ignores them.
-// The arc's hook may still refuse one.
-func (s CartState) Accepts(k CartKind) bool {
-	return s.valid() && k.valid() && fsmCartTable[s][k].do != fsmCartReject
-}
-
 // CartKind tells the events of Cart apart. The zero value is no event.
 type CartKind uint8
 
-// The events of Cart. Their numbers change with the machine: store names.
+// The events of Cart. Their numbers change when the machine is edited, so store their names.
 const (
 	CartKindTouch CartKind = iota + 1
 	CartKindReview
@@ -150,125 +43,11 @@ const (
 	CartKindExpire
 )
 
-const fsmCartLastKind = 9
-
-var fsmCartEventNames = [fsmCartLastKind + 1]string{
-	CartKindTouch:   "Touch",
-	CartKindReview:  "Review",
-	CartKindBack:    "Back",
-	CartKindRestart: "Restart",
-	CartKindHold:    "Hold",
-	CartKindRelease: "Release",
-	CartKindPay:     "Pay",
-	CartKindNag:     "Nag",
-	CartKindExpire:  "Expire",
-}
-
-// CartKinds returns every event, in the order of declaration.
-func CartKinds() []CartKind {
-	all := make([]CartKind, fsmCartLastKind)
-	for i := range all {
-		all[i] = CartKind(i + 1)
-	}
-	return all
-}
-
-// ParseCartKind returns the event that is stored as name, or once was.
-func ParseCartKind(name string) (CartKind, error) {
-	switch name {
-	case "Touch":
-		return CartKindTouch, nil
-	case "Review":
-		return CartKindReview, nil
-	case "Back":
-		return CartKindBack, nil
-	case "Restart":
-		return CartKindRestart, nil
-	case "Hold":
-		return CartKindHold, nil
-	case "Release":
-		return CartKindRelease, nil
-	case "Pay":
-		return CartKindPay, nil
-	case "Nag":
-		return CartKindNag, nil
-	case "Expire":
-		return CartKindExpire, nil
-	}
-	return 0, fmt.Errorf("machine Cart: event %q: %w", name, ErrCartUnknownName)
-}
-
-func (k CartKind) valid() bool { return k != 0 && int(k) < len(fsmCartEventNames) }
-
-func (k CartKind) check() error {
-	if !k.valid() {
-		return fmt.Errorf("machine Cart: %v is no event: %w", k, ErrCartUnknownName)
-	}
-	return nil
-}
-
-// String returns the stored name.
-func (k CartKind) String() string {
-	if !k.valid() {
-		return fmt.Sprintf("CartKind(%d)", int(k))
-	}
-	return fsmCartEventNames[k]
-}
-
-// MarshalText writes the stored name.
-func (k CartKind) MarshalText() ([]byte, error) {
-	if err := k.check(); err != nil {
-		return nil, err
-	}
-	return []byte(k.String()), nil
-}
-
-// UnmarshalText reads a stored name. After an error, k is unchanged.
-func (k *CartKind) UnmarshalText(text []byte) error { return k.set(string(text)) }
-
-// Value gives database/sql the stored name.
-func (k CartKind) Value() (driver.Value, error) {
-	if err := k.check(); err != nil {
-		return nil, err
-	}
-	return k.String(), nil
-}
-
-// Scan reads a stored name from database/sql. After an error, k is unchanged.
-func (k *CartKind) Scan(column any) error {
-	switch column := column.(type) {
-	case string:
-		return k.set(column)
-	case []byte:
-		return k.set(string(column))
-	case nil:
-		return fmt.Errorf("machine Cart: NULL is no event: %w", ErrCartUnknownName)
-	}
-	return fmt.Errorf("machine Cart: events are stored as text, not as %T: %w", column, ErrCartUnknownName)
-}
-
-func (k *CartKind) set(name string) error {
-	parsed, err := ParseCartKind(name)
-	if err == nil {
-		*k = parsed
-	}
-	return err
-}
-
 // CartEvent is an event of Cart with its payload. It is a plain value: making
 // and passing one allocates nothing.
 type CartEvent struct {
 	kind CartKind
 }
-
-// Kind returns which event this is.
-func (ev CartEvent) Kind() CartKind { return ev.kind }
-
-// String returns the event's stored name, and never its payload.
-func (ev CartEvent) String() string { return ev.kind.String() }
-
-// LogValue gives log/slog the stored name, so that its JSON handler does not print the payload.
-func (ev CartEvent) LogValue() slog.Value { return slog.StringValue(ev.String()) }
 
 // CartEventTouch returns the event Touch.
 func CartEventTouch() CartEvent {
@@ -344,10 +123,67 @@ const (
 	CartReleaseAgain
 )
 
-// String returns the outcome's name.
-func (o CartReleaseOutcome) String() string {
-	return fsmCartDoRelease.outcomeName(int(o))
+// fsmCartTable is the transition table. For each state and event, "do" names the hooks
+// that run, and "to" is the next state. A pair that is not listed is rejected.
+// The type fsmCartCell describes every field.
+var fsmCartTable = [fsmCartLastState + 1][fsmCartLastKind + 1]fsmCartCell{
+	CartStateBrowsing: {
+		CartKindTouch:   {do: fsmCartDoTouch, to: CartStateBrowsing},
+		CartKindReview:  {do: fsmCartCross, to: CartStateReviewing, timers: 2},
+		CartKindBack:    {do: fsmCartIgnore, to: CartStateBrowsing},
+		CartKindRestart: {do: fsmCartCross, to: CartStateBrowsing, timers: 1},
+		CartKindHold:    {do: fsmCartCross, to: CartStateHeld, timers: 1},
+		CartKindRelease: {do: fsmCartIgnore, to: CartStateBrowsing},
+		CartKindPay:     {do: fsmCartCross, to: CartStatePaid, timers: 1},
+		CartKindNag:     {do: fsmCartDoNag, to: CartStateBrowsing},
+		CartKindExpire:  {do: fsmCartCross, to: CartStateExpired, timers: 1},
+	},
+	CartStateReviewing: {
+		CartKindTouch:   {do: fsmCartDoTouch, to: CartStateReviewing},
+		CartKindReview:  {do: fsmCartIgnore, to: CartStateReviewing},
+		CartKindBack:    {do: fsmCartCross, to: CartStateBrowsing, timers: 2},
+		CartKindRestart: {do: fsmCartCross, to: CartStateBrowsing, timers: 1},
+		CartKindHold:    {do: fsmCartCross, to: CartStateHeld, timers: 1},
+		CartKindRelease: {do: fsmCartIgnore, to: CartStateReviewing},
+		CartKindPay:     {do: fsmCartCross, to: CartStatePaid, timers: 1},
+		CartKindNag:     {do: fsmCartIgnore, to: CartStateReviewing},
+		CartKindExpire:  {do: fsmCartCross, to: CartStateExpired, timers: 1},
+	},
+	CartStateHeld: {
+		CartKindTouch:   {do: fsmCartDoTouch, to: CartStateHeld},
+		CartKindReview:  {do: fsmCartIgnore, to: CartStateHeld},
+		CartKindBack:    {do: fsmCartIgnore, to: CartStateHeld},
+		CartKindRestart: {do: fsmCartIgnore, to: CartStateHeld},
+		CartKindHold:    {do: fsmCartIgnore, to: CartStateHeld},
+		CartKindRelease: {do: fsmCartDoRelease, branches: 0}, // paid -> Paid; again -> Held
+		CartKindPay:     {do: fsmCartCross, to: CartStatePaid, timers: 1},
+		CartKindNag:     {do: fsmCartIgnore, to: CartStateHeld},
+		CartKindExpire:  {do: fsmCartCross, to: CartStateExpired, timers: 1},
+	},
+	CartStatePaid: {
+		CartKindTouch:   {do: fsmCartIgnore, to: CartStatePaid},
+		CartKindReview:  {do: fsmCartIgnore, to: CartStatePaid},
+		CartKindBack:    {do: fsmCartIgnore, to: CartStatePaid},
+		CartKindRestart: {do: fsmCartIgnore, to: CartStatePaid},
+		CartKindHold:    {do: fsmCartIgnore, to: CartStatePaid},
+		CartKindRelease: {do: fsmCartIgnore, to: CartStatePaid},
+		CartKindPay:     {do: fsmCartIgnore, to: CartStatePaid},
+		CartKindNag:     {do: fsmCartIgnore, to: CartStatePaid},
+		CartKindExpire:  {do: fsmCartIgnore, to: CartStatePaid},
+	},
 }
+
+// fsmCartBranches has the target of each outcome. An entry without a state rejects the event.
+var fsmCartBranches = [...]fsmCartCell{
+	// Release
+	0: {to: CartStatePaid, timers: 1}, // paid
+	1: {to: CartStateHeld, timers: 1}, // again
+}
+
+// ----------------------------------------------------------------------------
+// The declarations above describe Cart. The rest of this file is the machinery
+// that runs it, which works in the same way for every machine.
+// ----------------------------------------------------------------------------
 
 // CartMachine is one instance of the state machine Cart.
 //
@@ -357,26 +193,29 @@ func (o CartReleaseOutcome) String() string {
 type CartMachine struct {
 	hooks CartHooks
 	state CartState
-	flags fsmCartFlags
-	// pastHook is set while a step runs what comes after its arc's hook. Only a panic leaves it set.
-	pastHook bool
+	// target is the step's next state, from the moment that the event takes effect until
+	// the step ends. At other times it is zero, unless a panic has cut the step short.
+	target CartState
+	flags  fsmCartFlags
 	// attached is set while a dispatcher holds the machine.
-	attached  atomic.Bool
-	raised    []CartEvent
-	observers []func(CartStep)
-	byNames   func(from string, ev CartEvent, outcome, to string)
-	timers    CartTimers
+	attached atomic.Bool
+	// raised holds the events that wait for the current step to end.
+	raised []CartEvent
+	// observer calls every function given to Observe, and nameObserver is from ObserveNames.
+	observer     func(CartStep)
+	nameObserver func(from string, ev CartEvent, outcome, to string)
+	timers       CartTimers
 }
 
-// fsmCartFlags holds all that keeps a step off the short path, so that one test rules it out.
+// fsmCartFlags holds the conditions that make a step do extra work, so that Fire can rule them all out with one test.
 type fsmCartFlags uint8
 
 const (
 	fsmCartBusy     fsmCartFlags = 1 << iota // a step is running
 	fsmCartObserved                          // there are observers
 	fsmCartRaised                            // this step has raised events
-	fsmCartDraining                          // the step is that of a raised event
-	fsmCartUntimed                           // nothing runs the timers
+	fsmCartDraining                          // this step handles a raised event
+	fsmCartUntimed                           // nothing runs the time-outs
 )
 
 // NewCartMachine returns a machine in CartStateBrowsing. It runs no hook.
@@ -415,7 +254,15 @@ func (s CartStep) LogValue() slog.Value {
 // Observe adds a function to call after each arc, once its hooks have run.
 // Events that are ignored, are rejected or fail take no arc.
 func (m *CartMachine) Observe(observer func(CartStep)) {
-	m.observers = append(m.observers, observer)
+	earlier := m.observer
+	if earlier == nil {
+		m.observer = observer
+	} else {
+		m.observer = func(step CartStep) {
+			earlier(step)
+			observer(step)
+		}
+	}
 	m.flags |= fsmCartObserved
 }
 
@@ -425,26 +272,34 @@ func (m *CartMachine) Observe(observer func(CartStep)) {
 // After a [*CartRaisedError], ev itself took effect. Any other error is a
 // [*CartStepError], and the state is unchanged. [CartTookEffect] tells them apart.
 func (m *CartMachine) Fire(ctx context.Context, ev CartEvent) error {
-	cell := fsmCartTable[m.state][ev.kind]
+	from := m.state
+	cell := fsmCartTable[from][ev.kind]
 	// Most pairs need no hook. One comparison picks out both fsmCartIgnore and fsmCartMove.
 	if m.flags == 0 && cell.do-fsmCartIgnore <= fsmCartMove-fsmCartIgnore {
 		m.state = cell.to
 		return nil
 	}
-	if m.flags&(fsmCartBusy|fsmCartUntimed) != 0 {
-		return m.refuse(ev.kind)
+	if m.flags&fsmCartBusy != 0 {
+		return &CartStepError{State: from, Kind: ev.kind, Err: ErrCartBusy}
 	}
+	if m.flags&fsmCartUntimed != 0 {
+		return &CartStepError{State: from, Kind: ev.kind, Err: ErrCartNoTimers}
+	}
+	if cell.do == fsmCartReject {
+		return fsmCartRejection(from, ev.kind)
+	}
+
 	m.flags |= fsmCartBusy
-	m.pastHook = false
-	// Deferred, so that a panic does not leave the machine busy. With many more
-	// returns below, the compiler would no longer make it cheap.
-	defer func() { m.flags &^= fsmCartBusy | fsmCartRaised }()
+	m.target = 0
+	// This is deferred so that the machine can still be used after a panic.
+	defer func() {
+		m.flags &^= fsmCartBusy | fsmCartRaised
+	}()
 
 	var err error
-	end, outcome := cell, 0
+	end := cell // A hook's outcome replaces this with one of the branches.
+	outcome := 0
 	switch cell.do {
-	case fsmCartReject:
-		err = ErrCartRejected
 	case fsmCartIgnore, fsmCartMove, fsmCartCross:
 	case fsmCartDoTouch:
 		err = m.hooks.Touch(ctx)
@@ -457,39 +312,26 @@ func (m *CartMachine) Fire(ctx context.Context, ev CartEvent) error {
 	if err != nil || end.to == 0 {
 		return m.fail(ev.kind, outcome, err)
 	}
-	from := m.state
-	m.pastHook = true
+	m.target = end.to
 	if end.timers != 0 {
 		m.crossTimed(ctx, end)
 	} else {
 		m.state = end.to
 	}
-	m.pastHook = false
-	if m.flags != fsmCartBusy {
-		return m.finish(ctx, from, ev, outcome)
-	}
-	return nil
-}
 
-// finish tells the observers of an arc, and handles what has been raised.
-func (m *CartMachine) finish(ctx context.Context, from CartState, ev CartEvent, outcome int) error {
-	do := fsmCartTable[from][ev.kind].do
-	if do == fsmCartIgnore {
-		return nil
+	if m.flags != fsmCartBusy && cell.do != fsmCartIgnore {
+		chosen := cell.do.chosen(outcome)
+		if m.nameObserver != nil {
+			m.nameObserver(from.String(), ev, chosen, m.state.String())
+		}
+		if m.observer != nil {
+			m.observer(CartStep{from, ev, chosen, m.state})
+		}
+		if m.flags&(fsmCartRaised|fsmCartDraining) == fsmCartRaised {
+			err = m.handleRaised(ctx)
+		}
 	}
-	m.pastHook = true
-	chosen := do.chosen(outcome)
-	if m.byNames != nil {
-		m.byNames(from.String(), ev, chosen, m.state.String())
-	}
-	for _, observer := range m.observers {
-		observer(CartStep{from, ev, chosen, m.state})
-	}
-	var err error
-	if m.flags&(fsmCartRaised|fsmCartDraining) == fsmCartRaised {
-		err = m.handleRaised(ctx)
-	}
-	m.pastHook = false
+	m.target = 0
 	return err
 }
 
@@ -510,11 +352,12 @@ func (m *CartMachine) Raise(ev CartEvent) error {
 // fsmCartMaxRaised is how many events one call of Fire may lead to.
 const fsmCartMaxRaised = 100_000
 
+// handleRaised fires the raised events in order, including those that they raise in turn.
 func (m *CartMachine) handleRaised(ctx context.Context) error {
 	m.flags |= fsmCartDraining
 	defer func() {
 		m.flags &^= fsmCartDraining
-		m.pastHook = true // Whatever became of the raised events, the first took effect.
+		m.target = m.state // The first event took effect, even if a raised one panics.
 		m.dropRaised()
 	}()
 	var failures []error
@@ -527,7 +370,7 @@ func (m *CartMachine) handleRaised(ctx context.Context) error {
 		m.flags &^= fsmCartBusy
 		if err := m.Fire(ctx, m.raised[i]); err != nil {
 			failures = append(failures, err)
-			m.raised = m.raised[:queued]
+			m.raised = m.raised[:queued] // Drop what the failed step raised.
 		}
 	}
 	if failures != nil {
@@ -536,7 +379,7 @@ func (m *CartMachine) handleRaised(ctx context.Context) error {
 	return nil
 }
 
-// dropRaised lets go of the payloads, and of a queue that a long chain has grown.
+// dropRaised empties the queue. It releases the payloads, and the queue itself if that has grown large.
 func (m *CartMachine) dropRaised() {
 	for i := range m.raised {
 		m.raised[i] = CartEvent{}
@@ -545,6 +388,102 @@ func (m *CartMachine) dropRaised() {
 	if cap(m.raised) > 64 {
 		m.raised = nil
 	}
+}
+
+// fsmCartCell decides one (state, event) pair. It holds no pointer, so the table costs
+// the garbage collector nothing.
+type fsmCartCell struct {
+	do fsmCartAction
+	to CartState
+	// timers is 0 if the arc stops and starts no time-out. Otherwise it is one more
+	// than the index of the innermost time-out that keeps running.
+	timers fsmCartTimer
+	// branches is the index in fsmCartBranches of the first outcome, if the arc's hook has outcomes.
+	branches uint8
+}
+
+// fsmCartAction says what Fire runs for a pair. Pairs that run the same hooks share one.
+type fsmCartAction uint8
+
+const (
+	fsmCartReject fsmCartAction = iota
+	fsmCartIgnore
+	fsmCartMove  // an arc that only sets the state
+	fsmCartCross // an arc with no hook of its own, whose cell names other hooks or time-outs
+	fsmCartDoTouch
+	fsmCartDoNag
+	fsmCartDoRelease
+)
+
+// fsmCartActions names the arc hook that each action calls.
+var fsmCartActions = [7]struct {
+	hook     string
+	outcomes []string
+}{
+	fsmCartDoTouch:   {hook: "Touch"},
+	fsmCartDoNag:     {hook: "Nag"},
+	fsmCartDoRelease: {hook: "Release", outcomes: []string{"paid", "again"}},
+}
+
+// branch returns the target of an outcome, given how many the hook has. It is zero if there is no such outcome.
+func (c fsmCartCell) branch(outcome, count int) fsmCartCell {
+	if outcome < 1 || outcome > count {
+		return fsmCartCell{}
+	}
+	return fsmCartBranches[int(c.branches)+outcome-1]
+}
+
+// fsmCartNumbered converts the results of any hook with outcomes to one type.
+func fsmCartNumbered[O ~uint8 | ~uint16 | ~uint32](outcome O, err error) (int, error) {
+	return int(outcome), err
+}
+
+// chosen returns the name of an outcome, or "" if the action has no such outcome.
+func (a fsmCartAction) chosen(outcome int) string {
+	if outcome < 1 || outcome > len(fsmCartActions[a].outcomes) {
+		return ""
+	}
+	return fsmCartActions[a].outcomes[outcome-1]
+}
+
+// outcomeName is like chosen, but also describes an outcome that is not declared.
+func (a fsmCartAction) outcomeName(outcome int) string {
+	if name := a.chosen(outcome); name != "" {
+		return name
+	}
+	return fmt.Sprintf("%sOutcome(%d)", fsmCartActions[a].hook, outcome)
+}
+
+// String returns the outcome's name.
+func (o CartReleaseOutcome) String() string { return fsmCartDoRelease.outcomeName(int(o)) }
+
+// CartArc is one way in which a state can handle an event.
+type CartArc struct {
+	From CartState
+	Kind CartKind
+	// Hook is "" on an arc without one, and Outcome is "" on a single arc.
+	Hook, Outcome string
+	// To is zero for an outcome that rejects the event.
+	To CartState
+}
+
+// CartArcs returns every arc, once for each of its outcomes.
+func CartArcs() []CartArc {
+	var arcs []CartArc
+	for from := range fsmCartTable {
+		for kind, cell := range fsmCartTable[from] {
+			arc := CartArc{From: CartState(from), Kind: CartKind(kind), Hook: fsmCartActions[cell.do].hook, To: cell.to}
+			if cell.do != fsmCartIgnore && cell.to != 0 {
+				arcs = append(arcs, arc)
+			}
+			for i, outcome := range fsmCartActions[cell.do].outcomes {
+				arc.Outcome = outcome
+				arc.To = fsmCartBranches[int(cell.branches)+i].to
+				arcs = append(arcs, arc)
+			}
+		}
+	}
+	return arcs
 }
 
 // CartTimers runs a machine's time-outs. It is an alias, so that code which knows
@@ -598,6 +537,7 @@ func (m *CartMachine) TimeoutNames(visit func(name string, ev CartEvent, after t
 	m.visitTimeouts(fsmCartInnermost[m.state], visit)
 }
 
+// visitTimeouts visits the chain that starts at last, outermost first.
 func (m *CartMachine) visitTimeouts(last fsmCartTimer, visit func(string, CartEvent, time.Duration, func(context.Context) time.Duration)) {
 	if last == 0 {
 		return
@@ -610,12 +550,14 @@ func (m *CartMachine) visitTimeouts(last fsmCartTimer, visit func(string, CartEv
 // fsmCartTimer is an index of fsmCartTimeouts, or 0 for none.
 type fsmCartTimer uint8
 
+// fsmCartTimeouts lists the time-outs. Those of one state form a chain, from the innermost outwards.
 var fsmCartTimeouts = [...]struct {
 	name  string
 	fire  CartKind
 	after time.Duration
-	ask   func(CartHooks, context.Context) time.Duration
-	// outer starts just before it.
+	// ask is the duration hook, if the length is not fixed.
+	ask func(CartHooks, context.Context) time.Duration
+	// outer is the time-out that starts just before this one.
 	outer fsmCartTimer
 }{
 	1: {name: "Shopping/Expire", fire: CartKindExpire, after: 30 * time.Minute},
@@ -624,17 +566,18 @@ var fsmCartTimeouts = [...]struct {
 	4: {name: "Held/Expire", fire: CartKindExpire, after: 2 * time.Hour, outer: 3},
 }
 
-// fsmCartInnermost has the last of those that run in each state.
+// fsmCartInnermost has the start of each state's chain.
 var fsmCartInnermost = [fsmCartLastState + 1]fsmCartTimer{
 	CartStateBrowsing:  2,
 	CartStateReviewing: 1,
 	CartStateHeld:      4,
 }
 
-// crossTimed takes an arc that stops or starts timers.
+// crossTimed takes an arc that stops or starts time-outs.
 func (m *CartMachine) crossTimed(ctx context.Context, end fsmCartCell) {
-	from, kept := m.state, end.timers-1
-	// They move even if a hook panics.
+	from := m.state
+	kept := end.timers - 1
+	// This is deferred so that the time-outs match the new state even if a hook panics.
 	defer func() {
 		m.stopTimers(fsmCartInnermost[from], kept)
 		m.startTimers(ctx, fsmCartInnermost[end.to], kept)
@@ -642,17 +585,19 @@ func (m *CartMachine) crossTimed(ctx context.Context, end fsmCartCell) {
 	m.state = end.to
 }
 
+// stopTimers stops the chain from last up to, but not including, kept.
 func (m *CartMachine) stopTimers(last, kept fsmCartTimer) {
 	for ; last != kept; last = fsmCartTimeouts[last].outer {
 		m.timers.Stop(fsmCartTimeouts[last].name)
 	}
 }
 
+// startTimers starts the chain from last up to, but not including, kept. The outermost starts first.
 func (m *CartMachine) startTimers(ctx context.Context, last, kept fsmCartTimer) {
 	if last == kept {
 		return
 	}
-	// It starts even if the hook of an outer one panics.
+	// This is deferred so that it happens even if starting an outer time-out panics.
 	defer m.startTimer(ctx, last)
 	m.startTimers(ctx, fsmCartTimeouts[last].outer, kept)
 }
@@ -682,19 +627,19 @@ func (m *CartMachine) durationHook(index fsmCartTimer) func(context.Context) tim
 	return func(ctx context.Context) time.Duration { return ask(m.hooks, ctx) }
 }
 
-// fsmCartAskAgainTimers are [CartTimers] that can take over a time-out whose duration hook has panicked.
-type fsmCartAskAgainTimers interface {
+// fsmCartDurationRetrier is a [CartTimers] that can take over a time-out whose duration hook has panicked.
+type fsmCartDurationRetrier interface {
 	AskAgain(name string, ev CartEvent, ask func(context.Context) time.Duration)
 }
 
 func (m *CartMachine) askAgainLater(index fsmCartTimer) {
-	if timers, ok := m.timers.(fsmCartAskAgainTimers); ok {
+	if timers, ok := m.timers.(fsmCartDurationRetrier); ok {
 		t := &fsmCartTimeouts[index]
 		timers.AskAgain(t.name, CartEvent{kind: t.fire}, m.durationHook(index))
 	}
 }
 
-// Causes to test for with errors.Is.
+// These are the causes of errors. Test for them with errors.Is.
 var (
 	// ErrCartRejected means that the state rejects the event, or that its hook chose to.
 	ErrCartRejected = errors.New("rejected")
@@ -713,6 +658,7 @@ var (
 )
 
 // CartStepError says why an event had no effect. It holds no payload.
+// Do not change one: machines share the errors for rejected events.
 type CartStepError struct {
 	State CartState
 	Kind  CartKind
@@ -767,26 +713,261 @@ func CartTookEffect(err error) bool {
 	return err == nil || errors.As(err, &outermost) && outermost.TookEffect()
 }
 
-// refuse explains why no step can start.
-func (m *CartMachine) refuse(kind CartKind) error {
-	if m.flags&fsmCartBusy == 0 {
-		return &CartStepError{State: m.state, Kind: kind, Err: ErrCartNoTimers}
+// fsmCartRejections holds the errors for rejected events, so that a rejection allocates nothing.
+// A state's row is built when it is first needed, and never changes after that.
+var fsmCartRejections [fsmCartLastState + 1]atomic.Pointer[[fsmCartLastKind + 1]CartStepError]
+
+// fsmCartRejection returns the error for an event that a state rejects.
+func fsmCartRejection(s CartState, k CartKind) *CartStepError {
+	row := fsmCartRejections[s].Load()
+	if row == nil {
+		row = &[fsmCartLastKind + 1]CartStepError{}
+		for kind := range row {
+			row[kind] = CartStepError{State: s, Kind: CartKind(kind), Err: ErrCartRejected}
+		}
+		// Goroutines that get here together store equal rows, so it does not matter which stays.
+		fsmCartRejections[s].Store(row)
 	}
-	return &CartStepError{State: m.state, Kind: kind, Err: ErrCartBusy}
+	return &row[k]
 }
 
-// fail explains why a step found no target. Without err, the outcome is why.
+// fail returns the error for an arc whose hook failed, or chose an outcome that leads to no state.
 func (m *CartMachine) fail(kind CartKind, outcome int, err error) error {
 	do := fsmCartTable[m.state][kind].do
 	failure := &CartStepError{State: m.state, Kind: kind, Hook: fsmCartActions[do].hook, Err: err}
-	if err == nil {
-		failure.Err = ErrCartRejected
-		if failure.Outcome = do.chosen(outcome); failure.Outcome == "" {
-			failure.Err = ErrCartBadOutcome
-		}
+	if err != nil {
+		return failure
+	}
+	failure.Outcome = do.chosen(outcome)
+	failure.Err = ErrCartRejected
+	if failure.Outcome == "" {
+		failure.Err = ErrCartBadOutcome
 	}
 	return failure
 }
+
+const fsmCartLastState = 5
+
+var fsmCartStateNames = [fsmCartLastState + 1]string{
+	CartStateBrowsing:  "Browsing",
+	CartStateReviewing: "Reviewing",
+	CartStateHeld:      "Held",
+	CartStatePaid:      "Paid",
+	CartStateExpired:   "Expired",
+}
+
+// CartStates returns every state, in the order of declaration.
+func CartStates() []CartState {
+	all := make([]CartState, fsmCartLastState)
+	for i := range all {
+		all[i] = CartState(i + 1)
+	}
+	return all
+}
+
+// ParseCartState returns the state that is stored as name, or once was.
+func ParseCartState(name string) (CartState, error) {
+	switch name {
+	case "Browsing":
+		return CartStateBrowsing, nil
+	case "Reviewing":
+		return CartStateReviewing, nil
+	case "Held":
+		return CartStateHeld, nil
+	case "Paid":
+		return CartStatePaid, nil
+	case "Expired":
+		return CartStateExpired, nil
+	default:
+		return 0, fmt.Errorf("machine Cart: state %q: %w", name, ErrCartUnknownName)
+	}
+}
+
+func (s CartState) valid() bool { return s != 0 && int(s) < len(fsmCartStateNames) }
+
+func (s CartState) check() error {
+	if !s.valid() {
+		return fmt.Errorf("machine Cart: %v is no state: %w", s, ErrCartUnknownName)
+	}
+	return nil
+}
+
+// String returns the stored name.
+func (s CartState) String() string {
+	if !s.valid() {
+		return fmt.Sprintf("CartState(%d)", int(s))
+	}
+	return fsmCartStateNames[s]
+}
+
+// MarshalText writes the stored name.
+func (s CartState) MarshalText() ([]byte, error) {
+	if err := s.check(); err != nil {
+		return nil, err
+	}
+	return []byte(s.String()), nil
+}
+
+// UnmarshalText reads a stored name. After an error, s is unchanged.
+func (s *CartState) UnmarshalText(text []byte) error { return s.set(string(text)) }
+
+// Value gives database/sql the stored name.
+func (s CartState) Value() (driver.Value, error) {
+	if err := s.check(); err != nil {
+		return nil, err
+	}
+	return s.String(), nil
+}
+
+// Scan reads a stored name from database/sql. After an error, s is unchanged.
+func (s *CartState) Scan(column any) error {
+	switch column := column.(type) {
+	case string:
+		return s.set(column)
+	case []byte:
+		return s.set(string(column))
+	case nil:
+		return fmt.Errorf("machine Cart: NULL is no state: %w", ErrCartUnknownName)
+	}
+	return fmt.Errorf("machine Cart: states are stored as text, not as %T: %w", column, ErrCartUnknownName)
+}
+
+func (s *CartState) set(name string) error {
+	parsed, err := ParseCartState(name)
+	if err == nil {
+		*s = parsed
+	}
+	return err
+}
+
+var fsmCartFinal = [fsmCartLastState + 1]bool{
+	CartStatePaid:    true,
+	CartStateExpired: true,
+}
+
+// Final reports whether the machine may rest in s.
+func (s CartState) Final() bool { return s.valid() && fsmCartFinal[s] }
+
+// Accepts reports whether s has an arc for events of kind k, or ignores them.
+// The arc's hook may still refuse one.
+func (s CartState) Accepts(k CartKind) bool {
+	return s.valid() && k.valid() && fsmCartTable[s][k].do != fsmCartReject
+}
+
+const fsmCartLastKind = 9
+
+var fsmCartEventNames = [fsmCartLastKind + 1]string{
+	CartKindTouch:   "Touch",
+	CartKindReview:  "Review",
+	CartKindBack:    "Back",
+	CartKindRestart: "Restart",
+	CartKindHold:    "Hold",
+	CartKindRelease: "Release",
+	CartKindPay:     "Pay",
+	CartKindNag:     "Nag",
+	CartKindExpire:  "Expire",
+}
+
+// CartKinds returns every event, in the order of declaration.
+func CartKinds() []CartKind {
+	all := make([]CartKind, fsmCartLastKind)
+	for i := range all {
+		all[i] = CartKind(i + 1)
+	}
+	return all
+}
+
+// ParseCartKind returns the event that is stored as name, or once was.
+func ParseCartKind(name string) (CartKind, error) {
+	switch name {
+	case "Touch":
+		return CartKindTouch, nil
+	case "Review":
+		return CartKindReview, nil
+	case "Back":
+		return CartKindBack, nil
+	case "Restart":
+		return CartKindRestart, nil
+	case "Hold":
+		return CartKindHold, nil
+	case "Release":
+		return CartKindRelease, nil
+	case "Pay":
+		return CartKindPay, nil
+	case "Nag":
+		return CartKindNag, nil
+	case "Expire":
+		return CartKindExpire, nil
+	default:
+		return 0, fmt.Errorf("machine Cart: event %q: %w", name, ErrCartUnknownName)
+	}
+}
+
+func (k CartKind) valid() bool { return k != 0 && int(k) < len(fsmCartEventNames) }
+
+func (k CartKind) check() error {
+	if !k.valid() {
+		return fmt.Errorf("machine Cart: %v is no event: %w", k, ErrCartUnknownName)
+	}
+	return nil
+}
+
+// String returns the stored name.
+func (k CartKind) String() string {
+	if !k.valid() {
+		return fmt.Sprintf("CartKind(%d)", int(k))
+	}
+	return fsmCartEventNames[k]
+}
+
+// MarshalText writes the stored name.
+func (k CartKind) MarshalText() ([]byte, error) {
+	if err := k.check(); err != nil {
+		return nil, err
+	}
+	return []byte(k.String()), nil
+}
+
+// UnmarshalText reads a stored name. After an error, k is unchanged.
+func (k *CartKind) UnmarshalText(text []byte) error { return k.set(string(text)) }
+
+// Value gives database/sql the stored name.
+func (k CartKind) Value() (driver.Value, error) {
+	if err := k.check(); err != nil {
+		return nil, err
+	}
+	return k.String(), nil
+}
+
+// Scan reads a stored name from database/sql. After an error, k is unchanged.
+func (k *CartKind) Scan(column any) error {
+	switch column := column.(type) {
+	case string:
+		return k.set(column)
+	case []byte:
+		return k.set(string(column))
+	case nil:
+		return fmt.Errorf("machine Cart: NULL is no event: %w", ErrCartUnknownName)
+	}
+	return fmt.Errorf("machine Cart: events are stored as text, not as %T: %w", column, ErrCartUnknownName)
+}
+
+func (k *CartKind) set(name string) error {
+	parsed, err := ParseCartKind(name)
+	if err == nil {
+		*k = parsed
+	}
+	return err
+}
+
+// Kind returns which event this is.
+func (ev CartEvent) Kind() CartKind { return ev.kind }
+
+// String returns the event's stored name, and never its payload.
+func (ev CartEvent) String() string { return ev.kind.String() }
+
+// LogValue gives log/slog the stored name, so that its JSON handler does not print the payload.
+func (ev CartEvent) LogValue() slog.Value { return slog.StringValue(ev.String()) }
 
 // MarshalJSON writes {"event":NAME,"payload":{...}}, with the stored name, and with no payload if the event has none.
 // A value that would not be read back as it is, such as a function, an error or an unexported field, is an error.
@@ -843,6 +1024,7 @@ func fsmCartRepeatsKey(data []byte) bool {
 	return fsmCartNextRepeatsKey(decoder)
 }
 
+// fsmCartNextRepeatsKey reads one value, and reports whether an object in it has a key twice.
 func fsmCartNextRepeatsKey(decoder *json.Decoder) bool {
 	opening, _ := decoder.Token()
 	if opening != json.Delim('{') && opening != json.Delim('[') {
@@ -866,8 +1048,8 @@ func fsmCartNextRepeatsKey(decoder *json.Decoder) bool {
 	return false
 }
 
-// The methods below describe the machine in types that need no import of this
-// package. Through them, fsmgen's runtime runs machines of any type.
+// The methods below are for fsmgen's runtime, which runs machines of any type through
+// them. Its package runtime/contract describes them as interfaces.
 
 // AfterUpgradingFsmgenRunGoGenerateV1 does nothing. A runtime that needs newer generated
 // code asks for a higher number, so the compiler tells you to run go generate.
@@ -891,9 +1073,9 @@ func (m *CartMachine) Status() (machine, state string, final bool) {
 // ObserveNames sets one more observer, which gets stored names and runs before
 // the others. It replaces that of an earlier call, and nil removes it.
 func (m *CartMachine) ObserveNames(observer func(from string, ev CartEvent, outcome, to string)) {
-	m.byNames = observer
+	m.nameObserver = observer
 	m.flags |= fsmCartObserved
-	if observer == nil && m.observers == nil {
+	if observer == nil && m.observer == nil {
 		m.flags &^= fsmCartObserved
 	}
 }
@@ -907,7 +1089,7 @@ func (m *CartMachine) ArcNames(visit func(from, event, outcome, to string, toFin
 
 // PanicTookEffect reports, after Fire has panicked, whether the event given to it had taken
 // effect. It had if the panic came from anything after the hook of its own arc.
-func (m *CartMachine) PanicTookEffect() bool { return m.pastHook }
+func (m *CartMachine) PanicTookEffect() bool { return m.target != 0 }
 
 // Explain returns the error's stored names, whether the event was rejected, and whether Err is a hook's own.
 func (e *CartStepError) Explain() (state, event, outcome string, rejected, fromHook bool) {
@@ -920,11 +1102,11 @@ func (ev CartEvent) Payload() []any {
 	return nil
 }
 
-// StaysIn reports whether a visit to a state goes on through an arc. It takes stored names,
-// and state may name a leaf, a parent or the machine.
+// StaysIn reports whether the machine remains in state, without leaving it, through an arc.
+// It takes stored names, and state may name a leaf, a parent or the machine.
 //
-// An arc that leaves no state keeps every visit. Any other arc into or out of a final state
-// keeps none, since it stops all time-outs. Otherwise known is false if this machine has no
+// For an arc that leaves no state, the answer is always yes. For any other arc into or out of a
+// final state it is no, since that stops all time-outs. Otherwise known is false if this machine has no
 // such arc, or no such state around the arc's source.
 func (m *CartMachine) StaysIn(from, event, outcome, state string) (stays, known bool) {
 	source, err := ParseCartState(from)
@@ -1003,6 +1185,7 @@ var fsmCartReentries = [fsmCartLastKind + 1][]struct {
 	},
 }
 
+// fsmCartReentryDepth looks an arc up in fsmCartReentries.
 func fsmCartReentryDepth(from CartState, kind CartKind, outcome string) (depth int, reenters bool) {
 	for _, arc := range fsmCartReentries[kind] {
 		if arc.first <= from && from <= arc.last && arc.outcome == outcome {
@@ -1010,148 +1193,4 @@ func fsmCartReentryDepth(from CartState, kind CartKind, outcome string) (depth i
 		}
 	}
 	return 0, false
-}
-
-// CartArc is one way in which a state can handle an event.
-type CartArc struct {
-	From CartState
-	Kind CartKind
-	// Hook is "" on an arc without one, and Outcome is "" on a single arc.
-	Hook, Outcome string
-	// To is zero for an outcome that rejects the event.
-	To CartState
-}
-
-// CartArcs returns every arc, once for each of its outcomes.
-func CartArcs() []CartArc {
-	var arcs []CartArc
-	for from := range fsmCartTable {
-		for kind, cell := range fsmCartTable[from] {
-			arc := CartArc{From: CartState(from), Kind: CartKind(kind), Hook: fsmCartActions[cell.do].hook, To: cell.to}
-			if cell.do != fsmCartIgnore && cell.to != 0 {
-				arcs = append(arcs, arc)
-			}
-			for i, outcome := range fsmCartActions[cell.do].outcomes {
-				arc.Outcome, arc.To = outcome, fsmCartBranches[int(cell.branches)+i].to
-				arcs = append(arcs, arc)
-			}
-		}
-	}
-	return arcs
-}
-
-// fsmCartAction picks the case of Fire's switch.
-type fsmCartAction uint8
-
-const (
-	fsmCartReject fsmCartAction = iota
-	fsmCartIgnore
-	fsmCartMove  // an arc that only sets the state
-	fsmCartCross // an arc without a hook of its own, past enter hooks, exit hooks or timers
-	fsmCartDoTouch
-	fsmCartDoNag
-	fsmCartDoRelease
-)
-
-var fsmCartActions = [...]struct {
-	hook     string
-	outcomes []string
-}{
-	fsmCartCross:     {},
-	fsmCartDoTouch:   {hook: "Touch"},
-	fsmCartDoNag:     {hook: "Nag"},
-	fsmCartDoRelease: {hook: "Release", outcomes: []string{"paid", "again"}},
-}
-
-// chosen returns the name of an outcome, or "" if the action has no such outcome.
-func (a fsmCartAction) chosen(outcome int) string {
-	if outcome < 1 || outcome > len(fsmCartActions[a].outcomes) {
-		return ""
-	}
-	return fsmCartActions[a].outcomes[outcome-1]
-}
-
-// fsmCartCell decides one (state, event) pair. It holds no pointer, so the table costs
-// the garbage collector nothing.
-type fsmCartCell struct {
-	do fsmCartAction
-	to CartState
-	// timers is 0 if the arc stops and starts none, and otherwise one more than the innermost that runs on.
-	timers fsmCartTimer
-	// branches is where a multiple arc's targets start in fsmCartBranches.
-	branches uint8
-}
-
-// fsmCartTable lists the pairs that are not rejected.
-var fsmCartTable = [fsmCartLastState + 1][fsmCartLastKind + 1]fsmCartCell{
-	CartStateBrowsing: {
-		CartKindTouch:   {do: fsmCartDoTouch, to: CartStateBrowsing},
-		CartKindReview:  {do: fsmCartCross, to: CartStateReviewing, timers: 2},
-		CartKindBack:    {do: fsmCartIgnore, to: CartStateBrowsing},
-		CartKindRestart: {do: fsmCartCross, to: CartStateBrowsing, timers: 1},
-		CartKindHold:    {do: fsmCartCross, to: CartStateHeld, timers: 1},
-		CartKindRelease: {do: fsmCartIgnore, to: CartStateBrowsing},
-		CartKindPay:     {do: fsmCartCross, to: CartStatePaid, timers: 1},
-		CartKindNag:     {do: fsmCartDoNag, to: CartStateBrowsing},
-		CartKindExpire:  {do: fsmCartCross, to: CartStateExpired, timers: 1},
-	},
-	CartStateReviewing: {
-		CartKindTouch:   {do: fsmCartDoTouch, to: CartStateReviewing},
-		CartKindReview:  {do: fsmCartIgnore, to: CartStateReviewing},
-		CartKindBack:    {do: fsmCartCross, to: CartStateBrowsing, timers: 2},
-		CartKindRestart: {do: fsmCartCross, to: CartStateBrowsing, timers: 1},
-		CartKindHold:    {do: fsmCartCross, to: CartStateHeld, timers: 1},
-		CartKindRelease: {do: fsmCartIgnore, to: CartStateReviewing},
-		CartKindPay:     {do: fsmCartCross, to: CartStatePaid, timers: 1},
-		CartKindNag:     {do: fsmCartIgnore, to: CartStateReviewing},
-		CartKindExpire:  {do: fsmCartCross, to: CartStateExpired, timers: 1},
-	},
-	CartStateHeld: {
-		CartKindTouch:   {do: fsmCartDoTouch, to: CartStateHeld},
-		CartKindReview:  {do: fsmCartIgnore, to: CartStateHeld},
-		CartKindBack:    {do: fsmCartIgnore, to: CartStateHeld},
-		CartKindRestart: {do: fsmCartIgnore, to: CartStateHeld},
-		CartKindHold:    {do: fsmCartIgnore, to: CartStateHeld},
-		CartKindRelease: {do: fsmCartDoRelease, branches: 0},
-		CartKindPay:     {do: fsmCartCross, to: CartStatePaid, timers: 1},
-		CartKindNag:     {do: fsmCartIgnore, to: CartStateHeld},
-		CartKindExpire:  {do: fsmCartCross, to: CartStateExpired, timers: 1},
-	},
-	CartStatePaid: {
-		CartKindTouch:   {do: fsmCartIgnore, to: CartStatePaid},
-		CartKindReview:  {do: fsmCartIgnore, to: CartStatePaid},
-		CartKindBack:    {do: fsmCartIgnore, to: CartStatePaid},
-		CartKindRestart: {do: fsmCartIgnore, to: CartStatePaid},
-		CartKindHold:    {do: fsmCartIgnore, to: CartStatePaid},
-		CartKindRelease: {do: fsmCartIgnore, to: CartStatePaid},
-		CartKindPay:     {do: fsmCartIgnore, to: CartStatePaid},
-		CartKindNag:     {do: fsmCartIgnore, to: CartStatePaid},
-		CartKindExpire:  {do: fsmCartIgnore, to: CartStatePaid},
-	},
-}
-
-// fsmCartBranches has the target of each outcome. One without a state rejects the event.
-var fsmCartBranches = [...]fsmCartCell{
-	// 0: Release
-	{to: CartStatePaid, timers: 1}, // paid
-	{to: CartStateHeld, timers: 1}, // again
-}
-
-// branch returns where one of count outcomes leads: nowhere, if it is not declared.
-func (c fsmCartCell) branch(outcome, count int) fsmCartCell {
-	if outcome < 1 || outcome > count {
-		return fsmCartCell{}
-	}
-	return fsmCartBranches[int(c.branches)+outcome-1]
-}
-
-func fsmCartNumbered[O ~uint8 | ~uint16 | ~uint32](outcome O, err error) (int, error) {
-	return int(outcome), err
-}
-
-func (a fsmCartAction) outcomeName(outcome int) string {
-	if name := a.chosen(outcome); name != "" {
-		return name
-	}
-	return fmt.Sprintf("%sOutcome(%d)", fsmCartActions[a].hook, outcome)
 }

@@ -18,7 +18,7 @@ import (
 // CartState is a state that Cart can be in. The zero value is no state.
 type CartState uint8
 
-// The states of Cart. Their numbers change with the machine: store names.
+// The states of Cart. Their numbers change when the machine is edited, so store their names.
 const (
 	CartStateBrowsing CartState = iota + 1
 	CartStateReviewing
@@ -26,6 +26,576 @@ const (
 	CartStatePaid
 	CartStateExpired
 )
+
+// CartKind tells the events of Cart apart. The zero value is no event.
+type CartKind uint8
+
+// The events of Cart. Their numbers change when the machine is edited, so store their names.
+const (
+	CartKindTouch CartKind = iota + 1
+	CartKindReview
+	CartKindBack
+	CartKindRestart
+	CartKindHold
+	CartKindRelease
+	CartKindPay
+	CartKindNag
+	CartKindExpire
+)
+
+// CartEvent is an event of Cart with its payload. It is a plain value: making
+// and passing one allocates nothing.
+type CartEvent struct {
+	kind CartKind
+}
+
+// CartEventTouch returns the event Touch.
+func CartEventTouch() CartEvent {
+	return CartEvent{kind: CartKindTouch}
+}
+
+// CartEventReview returns the event Review.
+func CartEventReview() CartEvent {
+	return CartEvent{kind: CartKindReview}
+}
+
+// CartEventBack returns the event Back.
+func CartEventBack() CartEvent {
+	return CartEvent{kind: CartKindBack}
+}
+
+// CartEventRestart returns the event Restart.
+func CartEventRestart() CartEvent {
+	return CartEvent{kind: CartKindRestart}
+}
+
+// CartEventHold returns the event Hold.
+func CartEventHold() CartEvent {
+	return CartEvent{kind: CartKindHold}
+}
+
+// CartEventRelease returns the event Release.
+func CartEventRelease() CartEvent {
+	return CartEvent{kind: CartKindRelease}
+}
+
+// CartEventPay returns the event Pay.
+func CartEventPay() CartEvent {
+	return CartEvent{kind: CartKindPay}
+}
+
+// CartEventNag returns the event Nag.
+func CartEventNag() CartEvent {
+	return CartEvent{kind: CartKindNag}
+}
+
+// CartEventExpire returns the event Expire.
+func CartEventExpire() CartEvent {
+	return CartEvent{kind: CartKindExpire}
+}
+
+// CartHooks is the code that Cart runs. Hooks get the context given to Fire. An
+// error from an arc's hook leaves the state as it was, and Fire returns it wrapped.
+type CartHooks interface {
+	// Touch is called for:
+	//   - Browsing, Reviewing, Held on Touch -> stay
+	Touch(ctx context.Context) error
+
+	// Nag is called for:
+	//   - Browsing on Nag -> stay
+	Nag(ctx context.Context) error
+
+	// Release is called for:
+	//   - Held on Release { paid -> Paid; again -> reenter }
+	Release(ctx context.Context) (CartReleaseOutcome, error)
+}
+
+// CartReleaseOutcome is what Release chooses. The zero value is no outcome.
+type CartReleaseOutcome uint8
+
+// The outcomes of Release.
+const (
+	CartReleasePaid CartReleaseOutcome = iota + 1
+	CartReleaseAgain
+)
+
+// fsmCartTable is the transition table. For each state and event, "do" names the hooks
+// that run, and "to" is the next state. A pair that is not listed is rejected.
+// The type fsmCartCell describes every field.
+var fsmCartTable = [fsmCartLastState + 1][fsmCartLastKind + 1]fsmCartCell{
+	CartStateBrowsing: {
+		CartKindTouch:   {do: fsmCartDoTouch, to: CartStateBrowsing},
+		CartKindReview:  {do: fsmCartMove, to: CartStateReviewing},
+		CartKindBack:    {do: fsmCartIgnore, to: CartStateBrowsing},
+		CartKindRestart: {do: fsmCartMove, to: CartStateBrowsing},
+		CartKindHold:    {do: fsmCartMove, to: CartStateHeld},
+		CartKindRelease: {do: fsmCartIgnore, to: CartStateBrowsing},
+		CartKindPay:     {do: fsmCartMove, to: CartStatePaid},
+		CartKindNag:     {do: fsmCartDoNag, to: CartStateBrowsing},
+		CartKindExpire:  {do: fsmCartMove, to: CartStateExpired},
+	},
+	CartStateReviewing: {
+		CartKindTouch:   {do: fsmCartDoTouch, to: CartStateReviewing},
+		CartKindReview:  {do: fsmCartIgnore, to: CartStateReviewing},
+		CartKindBack:    {do: fsmCartMove, to: CartStateBrowsing},
+		CartKindRestart: {do: fsmCartMove, to: CartStateBrowsing},
+		CartKindHold:    {do: fsmCartMove, to: CartStateHeld},
+		CartKindRelease: {do: fsmCartIgnore, to: CartStateReviewing},
+		CartKindPay:     {do: fsmCartMove, to: CartStatePaid},
+		CartKindNag:     {do: fsmCartIgnore, to: CartStateReviewing},
+		CartKindExpire:  {do: fsmCartMove, to: CartStateExpired},
+	},
+	CartStateHeld: {
+		CartKindTouch:   {do: fsmCartDoTouch, to: CartStateHeld},
+		CartKindReview:  {do: fsmCartIgnore, to: CartStateHeld},
+		CartKindBack:    {do: fsmCartIgnore, to: CartStateHeld},
+		CartKindRestart: {do: fsmCartIgnore, to: CartStateHeld},
+		CartKindHold:    {do: fsmCartIgnore, to: CartStateHeld},
+		CartKindRelease: {do: fsmCartDoRelease, branches: 0}, // paid -> Paid; again -> Held
+		CartKindPay:     {do: fsmCartMove, to: CartStatePaid},
+		CartKindNag:     {do: fsmCartIgnore, to: CartStateHeld},
+		CartKindExpire:  {do: fsmCartMove, to: CartStateExpired},
+	},
+	CartStatePaid: {
+		CartKindTouch:   {do: fsmCartIgnore, to: CartStatePaid},
+		CartKindReview:  {do: fsmCartIgnore, to: CartStatePaid},
+		CartKindBack:    {do: fsmCartIgnore, to: CartStatePaid},
+		CartKindRestart: {do: fsmCartIgnore, to: CartStatePaid},
+		CartKindHold:    {do: fsmCartIgnore, to: CartStatePaid},
+		CartKindRelease: {do: fsmCartIgnore, to: CartStatePaid},
+		CartKindPay:     {do: fsmCartIgnore, to: CartStatePaid},
+		CartKindNag:     {do: fsmCartIgnore, to: CartStatePaid},
+		CartKindExpire:  {do: fsmCartIgnore, to: CartStatePaid},
+	},
+}
+
+// fsmCartBranches has the target of each outcome. An entry without a state rejects the event.
+var fsmCartBranches = [...]fsmCartCell{
+	// Release
+	0: {to: CartStatePaid}, // paid
+	1: {to: CartStateHeld}, // again
+}
+
+// ----------------------------------------------------------------------------
+// The declarations above describe Cart. The rest of this file is the machinery
+// that runs it, which works in the same way for every machine.
+// ----------------------------------------------------------------------------
+
+// CartMachine is one instance of the state machine Cart.
+//
+// Cart is the version that has no time-outs. The one in ../timed is otherwise the same.
+//
+// Like a bytes.Buffer, it belongs to one goroutine at a time.
+type CartMachine struct {
+	hooks CartHooks
+	state CartState
+	// target is the step's next state, from the moment that the event takes effect until
+	// the step ends. At other times it is zero, unless a panic has cut the step short.
+	target CartState
+	flags  fsmCartFlags
+	// attached is set while a dispatcher holds the machine.
+	attached atomic.Bool
+	// raised holds the events that wait for the current step to end.
+	raised []CartEvent
+	// observer calls every function given to Observe, and nameObserver is from ObserveNames.
+	observer     func(CartStep)
+	nameObserver func(from string, ev CartEvent, outcome, to string)
+}
+
+// fsmCartFlags holds the conditions that make a step do extra work, so that Fire can rule them all out with one test.
+type fsmCartFlags uint8
+
+const (
+	fsmCartBusy     fsmCartFlags = 1 << iota // a step is running
+	fsmCartObserved                          // there are observers
+	fsmCartRaised                            // this step has raised events
+	fsmCartDraining                          // this step handles a raised event
+)
+
+// NewCartMachine returns a machine in CartStateBrowsing. It runs no hook.
+func NewCartMachine(h CartHooks) *CartMachine {
+	return &CartMachine{hooks: h, state: CartStateBrowsing}
+}
+
+// RestoreCartMachine returns a machine in state s. It runs no hook.
+func RestoreCartMachine(h CartHooks, s CartState) (*CartMachine, error) {
+	if err := s.check(); err != nil {
+		return nil, err
+	}
+	m := NewCartMachine(h)
+	m.state = s
+	return m, nil
+}
+
+// State returns the current state. In an arc's hook or an exit hook, that is
+// still the state being left.
+func (m *CartMachine) State() CartState { return m.state }
+
+// CartStep is an arc that was taken.
+type CartStep struct {
+	From  CartState
+	Event CartEvent
+	// Outcome is the name of the hook's choice, or "" on a single arc.
+	Outcome string
+	To      CartState
+}
+
+// LogValue describes the step to log/slog, without the event's payload.
+func (s CartStep) LogValue() slog.Value {
+	return slog.GroupValue(slog.Any("from", s.From), slog.Any("event", s.Event), slog.String("outcome", s.Outcome), slog.Any("to", s.To))
+}
+
+// Observe adds a function to call after each arc, once its hooks have run.
+// Events that are ignored, are rejected or fail take no arc.
+func (m *CartMachine) Observe(observer func(CartStep)) {
+	earlier := m.observer
+	if earlier == nil {
+		m.observer = observer
+	} else {
+		m.observer = func(step CartStep) {
+			earlier(step)
+			observer(step)
+		}
+	}
+	m.flags |= fsmCartObserved
+}
+
+// Fire handles one event: the arc's hook, exit hooks, the change of state, enter
+// hooks, observers, and then the events that those raised, oldest first.
+//
+// After a [*CartRaisedError], ev itself took effect. Any other error is a
+// [*CartStepError], and the state is unchanged. [CartTookEffect] tells them apart.
+func (m *CartMachine) Fire(ctx context.Context, ev CartEvent) error {
+	from := m.state
+	cell := fsmCartTable[from][ev.kind]
+	// Most pairs need no hook. One comparison picks out both fsmCartIgnore and fsmCartMove.
+	if m.flags == 0 && cell.do-fsmCartIgnore <= fsmCartMove-fsmCartIgnore {
+		m.state = cell.to
+		return nil
+	}
+	if m.flags&fsmCartBusy != 0 {
+		return &CartStepError{State: from, Kind: ev.kind, Err: ErrCartBusy}
+	}
+	if cell.do == fsmCartReject {
+		return fsmCartRejection(from, ev.kind)
+	}
+
+	m.flags |= fsmCartBusy
+	m.target = 0
+	// This is deferred so that the machine can still be used after a panic.
+	defer func() {
+		m.flags &^= fsmCartBusy | fsmCartRaised
+	}()
+
+	var err error
+	end := cell // A hook's outcome replaces this with one of the branches.
+	outcome := 0
+	switch cell.do {
+	case fsmCartIgnore, fsmCartMove, fsmCartCross:
+	case fsmCartDoTouch:
+		err = m.hooks.Touch(ctx)
+	case fsmCartDoNag:
+		err = m.hooks.Nag(ctx)
+	case fsmCartDoRelease:
+		outcome, err = fsmCartNumbered(m.hooks.Release(ctx))
+		end = cell.branch(outcome, 2)
+	}
+	if err != nil || end.to == 0 {
+		return m.fail(ev.kind, outcome, err)
+	}
+	m.state = end.to
+
+	if m.flags != fsmCartBusy && cell.do != fsmCartIgnore {
+		m.target = end.to
+		chosen := cell.do.chosen(outcome)
+		if m.nameObserver != nil {
+			m.nameObserver(from.String(), ev, chosen, m.state.String())
+		}
+		if m.observer != nil {
+			m.observer(CartStep{from, ev, chosen, m.state})
+		}
+		if m.flags&(fsmCartRaised|fsmCartDraining) == fsmCartRaised {
+			err = m.handleRaised(ctx)
+		}
+	}
+	m.target = 0
+	return err
+}
+
+// Raise queues ev to be handled after the current step, before Fire returns.
+// It is for hooks and observers; elsewhere it returns [ErrCartNoStep].
+func (m *CartMachine) Raise(ev CartEvent) error {
+	if m.flags&fsmCartBusy == 0 {
+		return &CartStepError{State: m.state, Kind: ev.kind, Err: ErrCartNoStep}
+	}
+	if m.flags&(fsmCartRaised|fsmCartDraining) == 0 {
+		m.dropRaised() // A step that failed may have left some.
+	}
+	m.raised = append(m.raised, ev)
+	m.flags |= fsmCartRaised
+	return nil
+}
+
+// fsmCartMaxRaised is how many events one call of Fire may lead to.
+const fsmCartMaxRaised = 100_000
+
+// handleRaised fires the raised events in order, including those that they raise in turn.
+func (m *CartMachine) handleRaised(ctx context.Context) error {
+	m.flags |= fsmCartDraining
+	defer func() {
+		m.flags &^= fsmCartDraining
+		m.target = m.state // The first event took effect, even if a raised one panics.
+		m.dropRaised()
+	}()
+	var failures []error
+	for i := 0; i < len(m.raised); i++ {
+		queued := len(m.raised)
+		if queued > fsmCartMaxRaised {
+			failures = append(failures, &CartStepError{State: m.state, Kind: m.raised[i].kind, Err: ErrCartRaiseLimit})
+			break
+		}
+		m.flags &^= fsmCartBusy
+		if err := m.Fire(ctx, m.raised[i]); err != nil {
+			failures = append(failures, err)
+			m.raised = m.raised[:queued] // Drop what the failed step raised.
+		}
+	}
+	if failures != nil {
+		return &CartRaisedError{Failures: failures}
+	}
+	return nil
+}
+
+// dropRaised empties the queue. It releases the payloads, and the queue itself if that has grown large.
+func (m *CartMachine) dropRaised() {
+	for i := range m.raised {
+		m.raised[i] = CartEvent{}
+	}
+	m.raised = m.raised[:0]
+	if cap(m.raised) > 64 {
+		m.raised = nil
+	}
+}
+
+// fsmCartCell decides one (state, event) pair. It holds no pointer, so the table costs
+// the garbage collector nothing.
+type fsmCartCell struct {
+	do fsmCartAction
+	to CartState
+	// branches is the index in fsmCartBranches of the first outcome, if the arc's hook has outcomes.
+	branches uint8
+}
+
+// fsmCartAction says what Fire runs for a pair. Pairs that run the same hooks share one.
+type fsmCartAction uint8
+
+const (
+	fsmCartReject fsmCartAction = iota
+	fsmCartIgnore
+	fsmCartMove  // an arc that only sets the state
+	fsmCartCross // an arc with no hook of its own, whose cell names other hooks or time-outs
+	fsmCartDoTouch
+	fsmCartDoNag
+	fsmCartDoRelease
+)
+
+// fsmCartActions names the arc hook that each action calls.
+var fsmCartActions = [7]struct {
+	hook     string
+	outcomes []string
+}{
+	fsmCartDoTouch:   {hook: "Touch"},
+	fsmCartDoNag:     {hook: "Nag"},
+	fsmCartDoRelease: {hook: "Release", outcomes: []string{"paid", "again"}},
+}
+
+// branch returns the target of an outcome, given how many the hook has. It is zero if there is no such outcome.
+func (c fsmCartCell) branch(outcome, count int) fsmCartCell {
+	if outcome < 1 || outcome > count {
+		return fsmCartCell{}
+	}
+	return fsmCartBranches[int(c.branches)+outcome-1]
+}
+
+// fsmCartNumbered converts the results of any hook with outcomes to one type.
+func fsmCartNumbered[O ~uint8 | ~uint16 | ~uint32](outcome O, err error) (int, error) {
+	return int(outcome), err
+}
+
+// chosen returns the name of an outcome, or "" if the action has no such outcome.
+func (a fsmCartAction) chosen(outcome int) string {
+	if outcome < 1 || outcome > len(fsmCartActions[a].outcomes) {
+		return ""
+	}
+	return fsmCartActions[a].outcomes[outcome-1]
+}
+
+// outcomeName is like chosen, but also describes an outcome that is not declared.
+func (a fsmCartAction) outcomeName(outcome int) string {
+	if name := a.chosen(outcome); name != "" {
+		return name
+	}
+	return fmt.Sprintf("%sOutcome(%d)", fsmCartActions[a].hook, outcome)
+}
+
+// String returns the outcome's name.
+func (o CartReleaseOutcome) String() string { return fsmCartDoRelease.outcomeName(int(o)) }
+
+// CartArc is one way in which a state can handle an event.
+type CartArc struct {
+	From CartState
+	Kind CartKind
+	// Hook is "" on an arc without one, and Outcome is "" on a single arc.
+	Hook, Outcome string
+	// To is zero for an outcome that rejects the event.
+	To CartState
+}
+
+// CartArcs returns every arc, once for each of its outcomes.
+func CartArcs() []CartArc {
+	var arcs []CartArc
+	for from := range fsmCartTable {
+		for kind, cell := range fsmCartTable[from] {
+			arc := CartArc{From: CartState(from), Kind: CartKind(kind), Hook: fsmCartActions[cell.do].hook, To: cell.to}
+			if cell.do != fsmCartIgnore && cell.to != 0 {
+				arcs = append(arcs, arc)
+			}
+			for i, outcome := range fsmCartActions[cell.do].outcomes {
+				arc.Outcome = outcome
+				arc.To = fsmCartBranches[int(cell.branches)+i].to
+				arcs = append(arcs, arc)
+			}
+		}
+	}
+	return arcs
+}
+
+// CartTimers runs a machine's time-outs. It is an alias, so that code which knows
+// only the event type can satisfy it.
+type CartTimers = interface {
+	// Start asks for ev to be fired once, after the given time. name is the
+	// same whenever this time-out starts, and no other has it.
+	Start(name string, after time.Duration, ev CartEvent)
+	// Stop means that the named time-out must not fire any more, even if it is already due.
+	Stop(name string)
+}
+
+// RunTimers does nothing, since Cart has no time-outs. It exists so that a runtime can treat all machines alike.
+func (m *CartMachine) RunTimers(context.Context, CartTimers) error { return nil }
+
+// ResumeTimers does nothing, since Cart has no time-outs.
+func (m *CartMachine) ResumeTimers(CartTimers) {}
+
+// TimeoutNames visits nothing, since Cart has no time-outs.
+func (m *CartMachine) TimeoutNames(func(name string, ev CartEvent, after time.Duration, ask func(context.Context) time.Duration)) {
+}
+
+// These are the causes of errors. Test for them with errors.Is.
+var (
+	// ErrCartRejected means that the state rejects the event, or that its hook chose to.
+	ErrCartRejected = errors.New("rejected")
+	// ErrCartBusy means that Fire was called during a step.
+	ErrCartBusy = errors.New("a step is already running; from a hook, use Raise")
+	// ErrCartBadOutcome means that a hook returned neither an error nor one of its outcomes.
+	ErrCartBadOutcome = errors.New("returned no declared outcome")
+	// ErrCartNoStep means that Raise was called outside a step.
+	ErrCartNoStep = errors.New("raised outside a step; use Fire")
+	// ErrCartRaiseLimit means that hooks kept raising events. Those still queued were dropped.
+	ErrCartRaiseLimit = errors.New("more than 100,000 events raised from one call of Fire")
+	// ErrCartNoTimers means that the machine has time-outs and nothing runs them.
+	ErrCartNoTimers = errors.New("nothing runs this machine's time-outs; attach it to a dispatcher (runtime/dispatch), give sqlstore its Deadline and Timeouts columns, or call RunTimers")
+	// ErrCartUnknownName means that a name or value is not one of the states or events.
+	ErrCartUnknownName = errors.New("unknown name")
+)
+
+// CartStepError says why an event had no effect. It holds no payload.
+// Do not change one: machines share the errors for rejected events.
+type CartStepError struct {
+	State CartState
+	Kind  CartKind
+	// Hook is the arc's hook, if it ran. Outcome is its choice, if that refused the event.
+	Hook, Outcome string
+	// Err is the hook's own error, or one of the causes above.
+	Err error
+}
+
+func (e *CartStepError) Error() string {
+	where := fmt.Sprintf("machine Cart: event %v in state %v", e.Kind, e.State)
+	switch {
+	case e.Outcome != "":
+		return fmt.Sprintf("%s: hook %s chose %s: %v", where, e.Hook, e.Outcome, e.Err)
+	case e.Hook != "":
+		return fmt.Sprintf("%s: hook %s: %v", where, e.Hook, e.Err)
+	}
+	return fmt.Sprintf("%s: %v", where, e.Err)
+}
+
+// Unwrap returns Err.
+func (e *CartStepError) Unwrap() error { return e.Err }
+
+// TookEffect returns false.
+func (e *CartStepError) TookEffect() bool { return false }
+
+// CartRaisedError means that the event given to Fire took effect, and events raised
+// after it did not. errors.Is sees their causes, so ask [CartTookEffect] first.
+type CartRaisedError struct {
+	// Failures has a [*CartStepError] for each, in order.
+	Failures []error
+}
+
+func (e *CartRaisedError) Error() string {
+	last := e.Failures[len(e.Failures)-1]
+	if len(e.Failures) > 1 {
+		return fmt.Sprintf("the event took effect, but %d raised events failed, first: %v; last: %v", len(e.Failures), e.Failures[0], last)
+	}
+	return fmt.Sprintf("the event took effect, but a raised event failed: %v", last)
+}
+
+// Unwrap returns Failures.
+func (e *CartRaisedError) Unwrap() []error { return e.Failures }
+
+// TookEffect returns true.
+func (e *CartRaisedError) TookEffect() bool { return true }
+
+// CartTookEffect reports whether the event for which Fire returned err was handled.
+// Unlike errors.As, it is not misled by a hook that fails with another machine's error.
+func CartTookEffect(err error) bool {
+	var outermost interface{ TookEffect() bool }
+	return err == nil || errors.As(err, &outermost) && outermost.TookEffect()
+}
+
+// fsmCartRejections holds the errors for rejected events, so that a rejection allocates nothing.
+// A state's row is built when it is first needed, and never changes after that.
+var fsmCartRejections [fsmCartLastState + 1]atomic.Pointer[[fsmCartLastKind + 1]CartStepError]
+
+// fsmCartRejection returns the error for an event that a state rejects.
+func fsmCartRejection(s CartState, k CartKind) *CartStepError {
+	row := fsmCartRejections[s].Load()
+	if row == nil {
+		row = &[fsmCartLastKind + 1]CartStepError{}
+		for kind := range row {
+			row[kind] = CartStepError{State: s, Kind: CartKind(kind), Err: ErrCartRejected}
+		}
+		// Goroutines that get here together store equal rows, so it does not matter which stays.
+		fsmCartRejections[s].Store(row)
+	}
+	return &row[k]
+}
+
+// fail returns the error for an arc whose hook failed, or chose an outcome that leads to no state.
+func (m *CartMachine) fail(kind CartKind, outcome int, err error) error {
+	do := fsmCartTable[m.state][kind].do
+	failure := &CartStepError{State: m.state, Kind: kind, Hook: fsmCartActions[do].hook, Err: err}
+	if err != nil {
+		return failure
+	}
+	failure.Outcome = do.chosen(outcome)
+	failure.Err = ErrCartRejected
+	if failure.Outcome == "" {
+		failure.Err = ErrCartBadOutcome
+	}
+	return failure
+}
 
 const fsmCartLastState = 5
 
@@ -59,8 +629,9 @@ func ParseCartState(name string) (CartState, error) {
 		return CartStatePaid, nil
 	case "Expired":
 		return CartStateExpired, nil
+	default:
+		return 0, fmt.Errorf("machine Cart: state %q: %w", name, ErrCartUnknownName)
 	}
-	return 0, fmt.Errorf("machine Cart: state %q: %w", name, ErrCartUnknownName)
 }
 
 func (s CartState) valid() bool { return s != 0 && int(s) < len(fsmCartStateNames) }
@@ -134,22 +705,6 @@ func (s CartState) Accepts(k CartKind) bool {
 	return s.valid() && k.valid() && fsmCartTable[s][k].do != fsmCartReject
 }
 
-// CartKind tells the events of Cart apart. The zero value is no event.
-type CartKind uint8
-
-// The events of Cart. Their numbers change with the machine: store names.
-const (
-	CartKindTouch CartKind = iota + 1
-	CartKindReview
-	CartKindBack
-	CartKindRestart
-	CartKindHold
-	CartKindRelease
-	CartKindPay
-	CartKindNag
-	CartKindExpire
-)
-
 const fsmCartLastKind = 9
 
 var fsmCartEventNames = [fsmCartLastKind + 1]string{
@@ -194,8 +749,9 @@ func ParseCartKind(name string) (CartKind, error) {
 		return CartKindNag, nil
 	case "Expire":
 		return CartKindExpire, nil
+	default:
+		return 0, fmt.Errorf("machine Cart: event %q: %w", name, ErrCartUnknownName)
 	}
-	return 0, fmt.Errorf("machine Cart: event %q: %w", name, ErrCartUnknownName)
 }
 
 func (k CartKind) valid() bool { return k != 0 && int(k) < len(fsmCartEventNames) }
@@ -255,12 +811,6 @@ func (k *CartKind) set(name string) error {
 	return err
 }
 
-// CartEvent is an event of Cart with its payload. It is a plain value: making
-// and passing one allocates nothing.
-type CartEvent struct {
-	kind CartKind
-}
-
 // Kind returns which event this is.
 func (ev CartEvent) Kind() CartKind { return ev.kind }
 
@@ -269,382 +819,6 @@ func (ev CartEvent) String() string { return ev.kind.String() }
 
 // LogValue gives log/slog the stored name, so that its JSON handler does not print the payload.
 func (ev CartEvent) LogValue() slog.Value { return slog.StringValue(ev.String()) }
-
-// CartEventTouch returns the event Touch.
-func CartEventTouch() CartEvent {
-	return CartEvent{kind: CartKindTouch}
-}
-
-// CartEventReview returns the event Review.
-func CartEventReview() CartEvent {
-	return CartEvent{kind: CartKindReview}
-}
-
-// CartEventBack returns the event Back.
-func CartEventBack() CartEvent {
-	return CartEvent{kind: CartKindBack}
-}
-
-// CartEventRestart returns the event Restart.
-func CartEventRestart() CartEvent {
-	return CartEvent{kind: CartKindRestart}
-}
-
-// CartEventHold returns the event Hold.
-func CartEventHold() CartEvent {
-	return CartEvent{kind: CartKindHold}
-}
-
-// CartEventRelease returns the event Release.
-func CartEventRelease() CartEvent {
-	return CartEvent{kind: CartKindRelease}
-}
-
-// CartEventPay returns the event Pay.
-func CartEventPay() CartEvent {
-	return CartEvent{kind: CartKindPay}
-}
-
-// CartEventNag returns the event Nag.
-func CartEventNag() CartEvent {
-	return CartEvent{kind: CartKindNag}
-}
-
-// CartEventExpire returns the event Expire.
-func CartEventExpire() CartEvent {
-	return CartEvent{kind: CartKindExpire}
-}
-
-// CartHooks is the code that Cart runs. Hooks get the context given to Fire. An
-// error from an arc's hook leaves the state as it was, and Fire returns it wrapped.
-type CartHooks interface {
-	// Touch is called for:
-	//   - Browsing, Reviewing, Held on Touch -> stay
-	Touch(ctx context.Context) error
-
-	// Nag is called for:
-	//   - Browsing on Nag -> stay
-	Nag(ctx context.Context) error
-
-	// Release is called for:
-	//   - Held on Release { paid -> Paid; again -> reenter }
-	Release(ctx context.Context) (CartReleaseOutcome, error)
-}
-
-// CartReleaseOutcome is what Release chooses. The zero value is no outcome.
-type CartReleaseOutcome uint8
-
-// The outcomes of Release.
-const (
-	CartReleasePaid CartReleaseOutcome = iota + 1
-	CartReleaseAgain
-)
-
-// String returns the outcome's name.
-func (o CartReleaseOutcome) String() string {
-	return fsmCartDoRelease.outcomeName(int(o))
-}
-
-// CartMachine is one instance of the state machine Cart.
-//
-// Cart is the version that has no time-outs. The one in ../timed is otherwise the same.
-//
-// Like a bytes.Buffer, it belongs to one goroutine at a time.
-type CartMachine struct {
-	hooks CartHooks
-	state CartState
-	flags fsmCartFlags
-	// pastHook is set while a step runs what comes after its arc's hook. Only a panic leaves it set.
-	pastHook bool
-	// attached is set while a dispatcher holds the machine.
-	attached  atomic.Bool
-	raised    []CartEvent
-	observers []func(CartStep)
-	byNames   func(from string, ev CartEvent, outcome, to string)
-}
-
-// fsmCartFlags holds all that keeps a step off the short path, so that one test rules it out.
-type fsmCartFlags uint8
-
-const (
-	fsmCartBusy     fsmCartFlags = 1 << iota // a step is running
-	fsmCartObserved                          // there are observers
-	fsmCartRaised                            // this step has raised events
-	fsmCartDraining                          // the step is that of a raised event
-)
-
-// NewCartMachine returns a machine in CartStateBrowsing. It runs no hook.
-func NewCartMachine(h CartHooks) *CartMachine {
-	return &CartMachine{hooks: h, state: CartStateBrowsing}
-}
-
-// RestoreCartMachine returns a machine in state s. It runs no hook.
-func RestoreCartMachine(h CartHooks, s CartState) (*CartMachine, error) {
-	if err := s.check(); err != nil {
-		return nil, err
-	}
-	m := NewCartMachine(h)
-	m.state = s
-	return m, nil
-}
-
-// State returns the current state. In an arc's hook or an exit hook, that is
-// still the state being left.
-func (m *CartMachine) State() CartState { return m.state }
-
-// CartStep is an arc that was taken.
-type CartStep struct {
-	From  CartState
-	Event CartEvent
-	// Outcome is the name of the hook's choice, or "" on a single arc.
-	Outcome string
-	To      CartState
-}
-
-// LogValue describes the step to log/slog, without the event's payload.
-func (s CartStep) LogValue() slog.Value {
-	return slog.GroupValue(slog.Any("from", s.From), slog.Any("event", s.Event), slog.String("outcome", s.Outcome), slog.Any("to", s.To))
-}
-
-// Observe adds a function to call after each arc, once its hooks have run.
-// Events that are ignored, are rejected or fail take no arc.
-func (m *CartMachine) Observe(observer func(CartStep)) {
-	m.observers = append(m.observers, observer)
-	m.flags |= fsmCartObserved
-}
-
-// Fire handles one event: the arc's hook, exit hooks, the change of state, enter
-// hooks, observers, and then the events that those raised, oldest first.
-//
-// After a [*CartRaisedError], ev itself took effect. Any other error is a
-// [*CartStepError], and the state is unchanged. [CartTookEffect] tells them apart.
-func (m *CartMachine) Fire(ctx context.Context, ev CartEvent) error {
-	cell := fsmCartTable[m.state][ev.kind]
-	// Most pairs need no hook. One comparison picks out both fsmCartIgnore and fsmCartMove.
-	if m.flags == 0 && cell.do-fsmCartIgnore <= fsmCartMove-fsmCartIgnore {
-		m.state = cell.to
-		return nil
-	}
-	if m.flags&fsmCartBusy != 0 {
-		return m.refuse(ev.kind)
-	}
-	m.flags |= fsmCartBusy
-	m.pastHook = false
-	// Deferred, so that a panic does not leave the machine busy. With many more
-	// returns below, the compiler would no longer make it cheap.
-	defer func() { m.flags &^= fsmCartBusy | fsmCartRaised }()
-
-	var err error
-	end, outcome := cell, 0
-	switch cell.do {
-	case fsmCartReject:
-		err = ErrCartRejected
-	case fsmCartIgnore, fsmCartMove, fsmCartCross:
-	case fsmCartDoTouch:
-		err = m.hooks.Touch(ctx)
-	case fsmCartDoNag:
-		err = m.hooks.Nag(ctx)
-	case fsmCartDoRelease:
-		outcome, err = fsmCartNumbered(m.hooks.Release(ctx))
-		end = cell.branch(outcome, 2)
-	}
-	if err != nil || end.to == 0 {
-		return m.fail(ev.kind, outcome, err)
-	}
-	from := m.state
-	m.state = end.to
-	if m.flags != fsmCartBusy {
-		return m.finish(ctx, from, ev, outcome)
-	}
-	return nil
-}
-
-// finish tells the observers of an arc, and handles what has been raised.
-func (m *CartMachine) finish(ctx context.Context, from CartState, ev CartEvent, outcome int) error {
-	do := fsmCartTable[from][ev.kind].do
-	if do == fsmCartIgnore {
-		return nil
-	}
-	m.pastHook = true
-	chosen := do.chosen(outcome)
-	if m.byNames != nil {
-		m.byNames(from.String(), ev, chosen, m.state.String())
-	}
-	for _, observer := range m.observers {
-		observer(CartStep{from, ev, chosen, m.state})
-	}
-	var err error
-	if m.flags&(fsmCartRaised|fsmCartDraining) == fsmCartRaised {
-		err = m.handleRaised(ctx)
-	}
-	m.pastHook = false
-	return err
-}
-
-// Raise queues ev to be handled after the current step, before Fire returns.
-// It is for hooks and observers; elsewhere it returns [ErrCartNoStep].
-func (m *CartMachine) Raise(ev CartEvent) error {
-	if m.flags&fsmCartBusy == 0 {
-		return &CartStepError{State: m.state, Kind: ev.kind, Err: ErrCartNoStep}
-	}
-	if m.flags&(fsmCartRaised|fsmCartDraining) == 0 {
-		m.dropRaised() // A step that failed may have left some.
-	}
-	m.raised = append(m.raised, ev)
-	m.flags |= fsmCartRaised
-	return nil
-}
-
-// fsmCartMaxRaised is how many events one call of Fire may lead to.
-const fsmCartMaxRaised = 100_000
-
-func (m *CartMachine) handleRaised(ctx context.Context) error {
-	m.flags |= fsmCartDraining
-	defer func() {
-		m.flags &^= fsmCartDraining
-		m.pastHook = true // Whatever became of the raised events, the first took effect.
-		m.dropRaised()
-	}()
-	var failures []error
-	for i := 0; i < len(m.raised); i++ {
-		queued := len(m.raised)
-		if queued > fsmCartMaxRaised {
-			failures = append(failures, &CartStepError{State: m.state, Kind: m.raised[i].kind, Err: ErrCartRaiseLimit})
-			break
-		}
-		m.flags &^= fsmCartBusy
-		if err := m.Fire(ctx, m.raised[i]); err != nil {
-			failures = append(failures, err)
-			m.raised = m.raised[:queued]
-		}
-	}
-	if failures != nil {
-		return &CartRaisedError{Failures: failures}
-	}
-	return nil
-}
-
-// dropRaised lets go of the payloads, and of a queue that a long chain has grown.
-func (m *CartMachine) dropRaised() {
-	for i := range m.raised {
-		m.raised[i] = CartEvent{}
-	}
-	m.raised = m.raised[:0]
-	if cap(m.raised) > 64 {
-		m.raised = nil
-	}
-}
-
-// CartTimers runs a machine's time-outs. It is an alias, so that code which knows
-// only the event type can satisfy it.
-type CartTimers = interface {
-	// Start asks for ev to be fired once, after the given time. name is the
-	// same whenever this time-out starts, and no other has it.
-	Start(name string, after time.Duration, ev CartEvent)
-	// Stop means that the named time-out must not fire any more, even if it is already due.
-	Stop(name string)
-}
-
-// RunTimers does nothing, since Cart has no time-outs. With it, all machines are run alike.
-func (m *CartMachine) RunTimers(context.Context, CartTimers) error { return nil }
-
-// ResumeTimers does nothing, since Cart has no time-outs.
-func (m *CartMachine) ResumeTimers(CartTimers) {}
-
-// TimeoutNames visits nothing, since Cart has no time-outs.
-func (m *CartMachine) TimeoutNames(func(name string, ev CartEvent, after time.Duration, ask func(context.Context) time.Duration)) {
-}
-
-// Causes to test for with errors.Is.
-var (
-	// ErrCartRejected means that the state rejects the event, or that its hook chose to.
-	ErrCartRejected = errors.New("rejected")
-	// ErrCartBusy means that Fire was called during a step.
-	ErrCartBusy = errors.New("a step is already running; from a hook, use Raise")
-	// ErrCartBadOutcome means that a hook returned neither an error nor one of its outcomes.
-	ErrCartBadOutcome = errors.New("returned no declared outcome")
-	// ErrCartNoStep means that Raise was called outside a step.
-	ErrCartNoStep = errors.New("raised outside a step; use Fire")
-	// ErrCartRaiseLimit means that hooks kept raising events. Those still queued were dropped.
-	ErrCartRaiseLimit = errors.New("more than 100,000 events raised from one call of Fire")
-	// ErrCartNoTimers means that the machine has time-outs and nothing runs them.
-	ErrCartNoTimers = errors.New("nothing runs this machine's time-outs; attach it to a dispatcher (runtime/dispatch), give sqlstore its Deadline and Timeouts columns, or call RunTimers")
-	// ErrCartUnknownName means that a name or value is not one of the states or events.
-	ErrCartUnknownName = errors.New("unknown name")
-)
-
-// CartStepError says why an event had no effect. It holds no payload.
-type CartStepError struct {
-	State CartState
-	Kind  CartKind
-	// Hook is the arc's hook, if it ran. Outcome is its choice, if that refused the event.
-	Hook, Outcome string
-	// Err is the hook's own error, or one of the causes above.
-	Err error
-}
-
-func (e *CartStepError) Error() string {
-	where := fmt.Sprintf("machine Cart: event %v in state %v", e.Kind, e.State)
-	switch {
-	case e.Outcome != "":
-		return fmt.Sprintf("%s: hook %s chose %s: %v", where, e.Hook, e.Outcome, e.Err)
-	case e.Hook != "":
-		return fmt.Sprintf("%s: hook %s: %v", where, e.Hook, e.Err)
-	}
-	return fmt.Sprintf("%s: %v", where, e.Err)
-}
-
-// Unwrap returns Err.
-func (e *CartStepError) Unwrap() error { return e.Err }
-
-// TookEffect returns false.
-func (e *CartStepError) TookEffect() bool { return false }
-
-// CartRaisedError means that the event given to Fire took effect, and events raised
-// after it did not. errors.Is sees their causes, so ask [CartTookEffect] first.
-type CartRaisedError struct {
-	// Failures has a [*CartStepError] for each, in order.
-	Failures []error
-}
-
-func (e *CartRaisedError) Error() string {
-	last := e.Failures[len(e.Failures)-1]
-	if len(e.Failures) > 1 {
-		return fmt.Sprintf("the event took effect, but %d raised events failed, first: %v; last: %v", len(e.Failures), e.Failures[0], last)
-	}
-	return fmt.Sprintf("the event took effect, but a raised event failed: %v", last)
-}
-
-// Unwrap returns Failures.
-func (e *CartRaisedError) Unwrap() []error { return e.Failures }
-
-// TookEffect returns true.
-func (e *CartRaisedError) TookEffect() bool { return true }
-
-// CartTookEffect reports whether the event for which Fire returned err was handled.
-// Unlike errors.As, it is not misled by a hook that fails with another machine's error.
-func CartTookEffect(err error) bool {
-	var outermost interface{ TookEffect() bool }
-	return err == nil || errors.As(err, &outermost) && outermost.TookEffect()
-}
-
-// refuse explains why no step can start.
-func (m *CartMachine) refuse(kind CartKind) error {
-	return &CartStepError{State: m.state, Kind: kind, Err: ErrCartBusy}
-}
-
-// fail explains why a step found no target. Without err, the outcome is why.
-func (m *CartMachine) fail(kind CartKind, outcome int, err error) error {
-	do := fsmCartTable[m.state][kind].do
-	failure := &CartStepError{State: m.state, Kind: kind, Hook: fsmCartActions[do].hook, Err: err}
-	if err == nil {
-		failure.Err = ErrCartRejected
-		if failure.Outcome = do.chosen(outcome); failure.Outcome == "" {
-			failure.Err = ErrCartBadOutcome
-		}
-	}
-	return failure
-}
 
 // MarshalJSON writes {"event":NAME,"payload":{...}}, with the stored name, and with no payload if the event has none.
 // A value that would not be read back as it is, such as a function, an error or an unexported field, is an error.
@@ -701,6 +875,7 @@ func fsmCartRepeatsKey(data []byte) bool {
 	return fsmCartNextRepeatsKey(decoder)
 }
 
+// fsmCartNextRepeatsKey reads one value, and reports whether an object in it has a key twice.
 func fsmCartNextRepeatsKey(decoder *json.Decoder) bool {
 	opening, _ := decoder.Token()
 	if opening != json.Delim('{') && opening != json.Delim('[') {
@@ -724,8 +899,8 @@ func fsmCartNextRepeatsKey(decoder *json.Decoder) bool {
 	return false
 }
 
-// The methods below describe the machine in types that need no import of this
-// package. Through them, fsmgen's runtime runs machines of any type.
+// The methods below are for fsmgen's runtime, which runs machines of any type through
+// them. Its package runtime/contract describes them as interfaces.
 
 // AfterUpgradingFsmgenRunGoGenerateV1 does nothing. A runtime that needs newer generated
 // code asks for a higher number, so the compiler tells you to run go generate.
@@ -749,9 +924,9 @@ func (m *CartMachine) Status() (machine, state string, final bool) {
 // ObserveNames sets one more observer, which gets stored names and runs before
 // the others. It replaces that of an earlier call, and nil removes it.
 func (m *CartMachine) ObserveNames(observer func(from string, ev CartEvent, outcome, to string)) {
-	m.byNames = observer
+	m.nameObserver = observer
 	m.flags |= fsmCartObserved
-	if observer == nil && m.observers == nil {
+	if observer == nil && m.observer == nil {
 		m.flags &^= fsmCartObserved
 	}
 }
@@ -765,7 +940,7 @@ func (m *CartMachine) ArcNames(visit func(from, event, outcome, to string, toFin
 
 // PanicTookEffect reports, after Fire has panicked, whether the event given to it had taken
 // effect. It had if the panic came from anything after the hook of its own arc.
-func (m *CartMachine) PanicTookEffect() bool { return m.pastHook }
+func (m *CartMachine) PanicTookEffect() bool { return m.target != 0 }
 
 // Explain returns the error's stored names, whether the event was rejected, and whether Err is a hook's own.
 func (e *CartStepError) Explain() (state, event, outcome string, rejected, fromHook bool) {
@@ -778,11 +953,11 @@ func (ev CartEvent) Payload() []any {
 	return nil
 }
 
-// StaysIn reports whether a visit to a state goes on through an arc. It takes stored names,
-// and state may name a leaf, a parent or the machine.
+// StaysIn reports whether the machine remains in state, without leaving it, through an arc.
+// It takes stored names, and state may name a leaf, a parent or the machine.
 //
-// An arc that leaves no state keeps every visit. Any other arc into or out of a final state
-// keeps none, since it stops all time-outs. Otherwise known is false if this machine has no
+// For an arc that leaves no state, the answer is always yes. For any other arc into or out of a
+// final state it is no, since that stops all time-outs. Otherwise known is false if this machine has no
 // such arc, or no such state around the arc's source.
 func (m *CartMachine) StaysIn(from, event, outcome, state string) (stays, known bool) {
 	source, err := ParseCartState(from)
@@ -861,6 +1036,7 @@ var fsmCartReentries = [fsmCartLastKind + 1][]struct {
 	},
 }
 
+// fsmCartReentryDepth looks an arc up in fsmCartReentries.
 func fsmCartReentryDepth(from CartState, kind CartKind, outcome string) (depth int, reenters bool) {
 	for _, arc := range fsmCartReentries[kind] {
 		if arc.first <= from && from <= arc.last && arc.outcome == outcome {
@@ -868,146 +1044,4 @@ func fsmCartReentryDepth(from CartState, kind CartKind, outcome string) (depth i
 		}
 	}
 	return 0, false
-}
-
-// CartArc is one way in which a state can handle an event.
-type CartArc struct {
-	From CartState
-	Kind CartKind
-	// Hook is "" on an arc without one, and Outcome is "" on a single arc.
-	Hook, Outcome string
-	// To is zero for an outcome that rejects the event.
-	To CartState
-}
-
-// CartArcs returns every arc, once for each of its outcomes.
-func CartArcs() []CartArc {
-	var arcs []CartArc
-	for from := range fsmCartTable {
-		for kind, cell := range fsmCartTable[from] {
-			arc := CartArc{From: CartState(from), Kind: CartKind(kind), Hook: fsmCartActions[cell.do].hook, To: cell.to}
-			if cell.do != fsmCartIgnore && cell.to != 0 {
-				arcs = append(arcs, arc)
-			}
-			for i, outcome := range fsmCartActions[cell.do].outcomes {
-				arc.Outcome, arc.To = outcome, fsmCartBranches[int(cell.branches)+i].to
-				arcs = append(arcs, arc)
-			}
-		}
-	}
-	return arcs
-}
-
-// fsmCartAction picks the case of Fire's switch.
-type fsmCartAction uint8
-
-const (
-	fsmCartReject fsmCartAction = iota
-	fsmCartIgnore
-	fsmCartMove  // an arc that only sets the state
-	fsmCartCross // an arc without a hook of its own, past enter hooks, exit hooks or timers
-	fsmCartDoTouch
-	fsmCartDoNag
-	fsmCartDoRelease
-)
-
-var fsmCartActions = [...]struct {
-	hook     string
-	outcomes []string
-}{
-	fsmCartCross:     {},
-	fsmCartDoTouch:   {hook: "Touch"},
-	fsmCartDoNag:     {hook: "Nag"},
-	fsmCartDoRelease: {hook: "Release", outcomes: []string{"paid", "again"}},
-}
-
-// chosen returns the name of an outcome, or "" if the action has no such outcome.
-func (a fsmCartAction) chosen(outcome int) string {
-	if outcome < 1 || outcome > len(fsmCartActions[a].outcomes) {
-		return ""
-	}
-	return fsmCartActions[a].outcomes[outcome-1]
-}
-
-// fsmCartCell decides one (state, event) pair. It holds no pointer, so the table costs
-// the garbage collector nothing.
-type fsmCartCell struct {
-	do fsmCartAction
-	to CartState
-	// branches is where a multiple arc's targets start in fsmCartBranches.
-	branches uint8
-}
-
-// fsmCartTable lists the pairs that are not rejected.
-var fsmCartTable = [fsmCartLastState + 1][fsmCartLastKind + 1]fsmCartCell{
-	CartStateBrowsing: {
-		CartKindTouch:   {do: fsmCartDoTouch, to: CartStateBrowsing},
-		CartKindReview:  {do: fsmCartMove, to: CartStateReviewing},
-		CartKindBack:    {do: fsmCartIgnore, to: CartStateBrowsing},
-		CartKindRestart: {do: fsmCartMove, to: CartStateBrowsing},
-		CartKindHold:    {do: fsmCartMove, to: CartStateHeld},
-		CartKindRelease: {do: fsmCartIgnore, to: CartStateBrowsing},
-		CartKindPay:     {do: fsmCartMove, to: CartStatePaid},
-		CartKindNag:     {do: fsmCartDoNag, to: CartStateBrowsing},
-		CartKindExpire:  {do: fsmCartMove, to: CartStateExpired},
-	},
-	CartStateReviewing: {
-		CartKindTouch:   {do: fsmCartDoTouch, to: CartStateReviewing},
-		CartKindReview:  {do: fsmCartIgnore, to: CartStateReviewing},
-		CartKindBack:    {do: fsmCartMove, to: CartStateBrowsing},
-		CartKindRestart: {do: fsmCartMove, to: CartStateBrowsing},
-		CartKindHold:    {do: fsmCartMove, to: CartStateHeld},
-		CartKindRelease: {do: fsmCartIgnore, to: CartStateReviewing},
-		CartKindPay:     {do: fsmCartMove, to: CartStatePaid},
-		CartKindNag:     {do: fsmCartIgnore, to: CartStateReviewing},
-		CartKindExpire:  {do: fsmCartMove, to: CartStateExpired},
-	},
-	CartStateHeld: {
-		CartKindTouch:   {do: fsmCartDoTouch, to: CartStateHeld},
-		CartKindReview:  {do: fsmCartIgnore, to: CartStateHeld},
-		CartKindBack:    {do: fsmCartIgnore, to: CartStateHeld},
-		CartKindRestart: {do: fsmCartIgnore, to: CartStateHeld},
-		CartKindHold:    {do: fsmCartIgnore, to: CartStateHeld},
-		CartKindRelease: {do: fsmCartDoRelease, branches: 0},
-		CartKindPay:     {do: fsmCartMove, to: CartStatePaid},
-		CartKindNag:     {do: fsmCartIgnore, to: CartStateHeld},
-		CartKindExpire:  {do: fsmCartMove, to: CartStateExpired},
-	},
-	CartStatePaid: {
-		CartKindTouch:   {do: fsmCartIgnore, to: CartStatePaid},
-		CartKindReview:  {do: fsmCartIgnore, to: CartStatePaid},
-		CartKindBack:    {do: fsmCartIgnore, to: CartStatePaid},
-		CartKindRestart: {do: fsmCartIgnore, to: CartStatePaid},
-		CartKindHold:    {do: fsmCartIgnore, to: CartStatePaid},
-		CartKindRelease: {do: fsmCartIgnore, to: CartStatePaid},
-		CartKindPay:     {do: fsmCartIgnore, to: CartStatePaid},
-		CartKindNag:     {do: fsmCartIgnore, to: CartStatePaid},
-		CartKindExpire:  {do: fsmCartIgnore, to: CartStatePaid},
-	},
-}
-
-// fsmCartBranches has the target of each outcome. One without a state rejects the event.
-var fsmCartBranches = [...]fsmCartCell{
-	// 0: Release
-	{to: CartStatePaid}, // paid
-	{to: CartStateHeld}, // again
-}
-
-// branch returns where one of count outcomes leads: nowhere, if it is not declared.
-func (c fsmCartCell) branch(outcome, count int) fsmCartCell {
-	if outcome < 1 || outcome > count {
-		return fsmCartCell{}
-	}
-	return fsmCartBranches[int(c.branches)+outcome-1]
-}
-
-func fsmCartNumbered[O ~uint8 | ~uint16 | ~uint32](outcome O, err error) (int, error) {
-	return int(outcome), err
-}
-
-func (a fsmCartAction) outcomeName(outcome int) string {
-	if name := a.chosen(outcome); name != "" {
-		return name
-	}
-	return fmt.Sprintf("%sOutcome(%d)", fsmCartActions[a].hook, outcome)
 }

@@ -1,0 +1,63 @@
+package gocode
+
+import (
+	"github.com/fsmgen/fsmgen/dsl/goname"
+	"github.com/fsmgen/fsmgen/dsl/machine"
+	"github.com/fsmgen/fsmgen/gen/gocode/internal/plan"
+)
+
+// Machine returns NAME_fsm.go for package home. source is the path of the .fsm file from there.
+func Machine(m *machine.Machine, home *goname.Package, source string) ([]byte, error) {
+	p := plan.NewMachine(m, home, source)
+	code, err := printFile(p, &p.File, []section{
+		// What a reader looks for comes first.
+		{template: "declarations"},
+		{template: "table", skipGofmt: canLayOutTable(p)},
+		// The machinery follows.
+		{template: "machine"},
+		{template: "fire"},
+		{template: "actions"},
+		{template: "sequences"},
+		{template: "timers"},
+		{template: "errors"},
+		{template: "names"},
+		{template: "json"},
+		{template: "jsonvalues"},
+		{template: "contract"},
+	})
+	if err != nil {
+		return nil, err
+	}
+	if err := checkClashes(code, &p.File, home); err != nil {
+		return nil, err
+	}
+	return code, nil
+}
+
+// Driver returns NAME_fsm_test.go for package pkg. source is the path of the
+// .fsm file from there, and content its bytes.
+func Driver(m *machine.Machine, home, pkg *goname.Package, source string, content []byte) ([]byte, error) {
+	p := plan.NewDriver(m, home, pkg, source, content)
+	code, err := printFile(p, &p.File, []section{{template: "driver"}})
+	if err != nil {
+		return nil, err
+	}
+	if err := checkClashes(code, &p.File, pkg); err != nil {
+		return nil, err
+	}
+	return code, nil
+}
+
+// HookStubs returns a first version of the user's hooks for package pkg, as methods of the type
+// handler. Each one succeeds, and chooses its first outcome.
+func HookStubs(m *machine.Machine, home, pkg *goname.Package, handler string) ([]byte, error) {
+	p := plan.NewStubs(m, home, pkg, handler)
+	return printFile(p, &p.File, []section{{template: "stubs"}})
+}
+
+// Cases returns a first version of the user's test table for package pkg. It
+// passes with the hooks of HookStubs, and skips the outcomes that those never choose.
+func Cases(m *machine.Machine, home, pkg *goname.Package, handler string) ([]byte, error) {
+	p := plan.NewCases(m, home, pkg, handler)
+	return printFile(p, &p.File, []section{{template: "cases", skipGofmt: canLayOutCases(p)}})
+}

@@ -1,0 +1,79 @@
+package plan
+
+import "github.com/fsmgen/fsmgen/dsl/machine"
+
+// Constants is an integer type whose constants count from 1, so that its zero value is none of them.
+type Constants struct {
+	Type, Underlying string
+	Members          []Member
+}
+
+// Member is one constant.
+type Member struct {
+	Name string
+	// Doc is the text of its comment.
+	Doc string
+	// Stored has the name that a state or event is stored as, and then its earlier names.
+	Stored []string
+}
+
+// Enum is the type State or Kind. One template prints the methods of both.
+type Enum struct {
+	Constants
+	// Machine is the machine's name, and Noun is "state" or "event". Both are for comments and messages.
+	Machine, Noun string
+	Receiver      string
+	// All and Parse are functions, Last is the highest number, and NameTable is the array of stored names.
+	All, Parse, Last, NameTable string
+}
+
+func newConstants(typeName string, members []Member) Constants {
+	return Constants{Type: typeName, Underlying: uintFor(len(members)), Members: members}
+}
+
+func stateEnum(m *machine.Machine, n *namer) Enum {
+	var members []Member
+	for _, s := range m.Leaves {
+		name := n.State(s)
+		members = append(members, Member{Name: name, Doc: docFor(s.Decl, name, ""), Stored: storedNames(s.Stored)})
+	}
+	return Enum{
+		Constants: newConstants(n.fixed("State"), members),
+		Machine:   m.Name,
+		Noun:      "state",
+		Receiver:  "s",
+		All:       n.fixed("States"),
+		Parse:     n.fixed("ParseState"),
+		Last:      n.fixed("fsmLastState"),
+		NameTable: n.fixed("fsmStateNames"),
+	}
+}
+
+func kindEnum(m *machine.Machine, n *namer) Enum {
+	var members []Member
+	for _, e := range m.Events {
+		members = append(members, Member{Name: n.Kind(e), Stored: storedNames(e.Stored)})
+	}
+	return Enum{
+		Constants: newConstants(n.fixed("Kind"), members),
+		Machine:   m.Name,
+		Noun:      "event",
+		Receiver:  "k",
+		All:       n.fixed("Kinds"),
+		Parse:     n.fixed("ParseKind"),
+		Last:      n.fixed("fsmLastKind"),
+		NameTable: n.fixed("fsmEventNames"),
+	}
+}
+
+func storedNames(stored machine.Stored) []string { return append([]string{stored.As}, stored.Was...) }
+
+func finals(m *machine.Machine, n *namer) []string {
+	var names []string
+	for _, s := range m.Leaves {
+		if s.Final {
+			names = append(names, n.State(s))
+		}
+	}
+	return names
+}

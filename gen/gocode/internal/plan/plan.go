@@ -1,0 +1,151 @@
+// Package plan lowers a checked machine to plain data that describes a Go file.
+//
+// A plan settles everything that takes thought: each name as the file spells it, the
+// imports, the contents of each table, which arcs share a case of Fire's switch, and which
+// features the machine uses. It holds no pointer into the checked machine and no Go syntax
+// tree. Package gocode prints from a plan alone, and decides nothing but layout.
+//
+// There is one kind of plan for each kind of file: [Machine], [Driver], [Stubs] and [Cases].
+// Strings hold Go names, qualified where necessary, unless a field says otherwise.
+package plan
+
+import (
+	"slices"
+
+	"github.com/fsmgen/fsmgen/dsl/goname"
+	"github.com/fsmgen/fsmgen/dsl/machine"
+	"github.com/fsmgen/fsmgen/gen/marker"
+)
+
+// File is the part that all plans share.
+type File struct {
+	// Header has the comment lines that open the file, without comment signs.
+	Header  []string
+	Package string
+	// Name is the machine's name in the .fsm file.
+	Name string
+	// Names maps each of [Placeholders] to its spelling in this file.
+	Names map[string]string
+	// Imports lists the packages that the plan refers to.
+	Imports []Import
+	// Standard has an entry for each of [StandardPackages]. A file imports only those that its templates use.
+	Standard map[string]Import
+	// Claimed holds the exported names that the machine declares.
+	Claimed map[string]bool
+}
+
+// Machine is the plan of NAME_fsm.go.
+type Machine struct {
+	File
+	// Doc is the text of the comment on the Machine type.
+	Doc  string
+	Uses Features
+
+	States, Kinds Enum
+	Initial       string
+	Finals        []string
+
+	// Fields are the payload fields of the Event struct.
+	Fields   []Var
+	Events   []Event
+	Hooks    []Hook
+	Outcomes []OutcomeType
+
+	Table         Table
+	Exits, Enters Sequences
+	Timeouts      Timeouts
+
+	Parents   []Parent
+	Reentries []Reentries
+}
+
+// Features says which machinery a machine can reach. Templates leave out the rest.
+type Features struct {
+	// Payloads is set if some event has a parameter.
+	Payloads bool
+	// ComplexPayloads is set if some parameter is more than a boolean, number or string,
+	// so that its JSON must be checked by walking through the value.
+	ComplexPayloads bool
+
+	// Calls is set if Fire's switch calls any hook.
+	Calls bool
+	// ArcHooks is set if some arc has a hook of its own, and Outcomes if some hook chooses an outcome.
+	ArcHooks, Outcomes bool
+	// ExitHooks is set if some arc runs an exit hook, by whichever means.
+	ExitHooks bool
+	// ExitSequences and EnterSequences are set if some arc runs such hooks through [Sequences].
+	ExitSequences, EnterSequences bool
+
+	// Timeouts is set if some state has a time-out, and DurationHooks if a hook gives the length of one.
+	Timeouts, DurationHooks bool
+	// Reentry is set if some arc is a reenter.
+	Reentry bool
+	// Parents is set if StaysIn needs the table of parents. It does not in a flat machine without reenter arcs.
+	Parents bool
+
+	// Shortcut is set if most pairs only set the state, so that Fire gains from handling those
+	// before its switch. In other machines, the test would be one more branch to mispredict.
+	Shortcut bool
+}
+
+// NewMachine plans the Go file of m in package home. source is the path of the .fsm file from there.
+func NewMachine(m *machine.Machine, home *goname.Package, source string) *Machine {
+	n := newNamer(m, home, home)
+	payload := layOutPayload(m)
+	timeouts := numberTimeouts(m, n)
+	table := buildTable(m, n, payload, timeouts)
+	p := &Machine{
+		Doc:       machineDoc(m, n),
+		States:    stateEnum(m, n),
+		Kinds:     kindEnum(m, n),
+		Initial:   n.State(m.Initial()),
+		Finals:    finals(m, n),
+		Fields:    payload.vars(n),
+		Events:    events(m, n, payload),
+		Hooks:     hooks(m, n),
+		Outcomes:  outcomeTypes(m, n, table),
+		Table:     table.plan,
+		Exits:     table.exits.finish(),
+		Enters:    table.enters.finish(),
+		Timeouts:  timeouts.plan,
+		Parents:   parents(m, n),
+		Reentries: table.reentries.finish(),
+	}
+	p.Uses = features(p, payload)
+	p.File = n.file(marker.Line(source), marker.MachineLine(m.Name))
+	return p
+}
+
+// features reads from an otherwise finished plan which machinery it needs.
+func features(p *Machine, payload *payloadLayout) Features {
+	uses := Features{
+		Payloads:        len(p.Fields) > 0,
+		ComplexPayloads: payload.isComplex(),
+		Outcomes:        len(p.Outcomes) > 0,
+		ExitHooks:       len(p.Exits.Cases) > 0,
+		ExitSequences:   len(p.Exits.Cases) > 0,
+		EnterSequences:  len(p.Enters.Cases) > 0,
+		Timeouts:        len(p.Timeouts.List) > 0,
+		DurationHooks:   slices.ContainsFunc(p.Timeouts.List, func(t Timeout) bool { return t.Hook != "" }),
+		Reentry:         len(p.Reentries) > 0,
+		Parents:         len(p.Parents) > 1 || len(p.Reentries) > 0,
+		Shortcut:        p.Table.mostlyPlain(),
+	}
+	for _, action := range p.Table.Actions {
+		uses.Calls = uses.Calls || !action.Unreachable
+		uses.ArcHooks = uses.ArcHooks || action.Call != nil
+		uses.ExitHooks = uses.ExitHooks || len(action.Exits) > 0
+	}
+	return uses
+}
+
+// uintFor returns the smallest unsigned type that holds n.
+func uintFor(n int) string {
+	switch {
+	case n < 1<<8:
+		return "uint8"
+	case n < 1<<16:
+		return "uint16"
+	}
+	return "uint32"
+}

@@ -1,0 +1,179 @@
+package gocode
+
+import (
+	"slices"
+	"strconv"
+	"strings"
+	"unicode/utf8"
+
+	"github.com/fsmgen/fsmgen/gen/gocode/internal/plan"
+)
+
+// This file prints the tables that have a line for each (state, event) pair: the transition table
+// with its branches, and the rows of the first test table.
+//
+// They can have a million lines, on which jennifer and gofmt would spend most of the generator's
+// time and memory. So they are written as text, in the layout that gofmt would give them, and their
+// sections skip gofmt. Where that layout is hard to predict, the canLayOut functions return false
+// and gofmt runs after all. The tests in tests/random check that gofmt would change nothing.
+
+// canLayOutTable reports whether gofmt is sure to line up the values of each row, which it may not do after a long key.
+func canLayOutTable(p *plan.Machine) bool {
+	const longestAlignedKey = 40
+	return !slices.ContainsFunc(p.Events, func(e plan.Event) bool { return len(e.Kind) > longestAlignedKey })
+}
+
+// canLayOutCases reports whether each row fits on a line. A payload type such as a struct can take several.
+func canLayOutCases(p *plan.Cases) bool {
+	return !slices.ContainsFunc(p.Rows, func(row plan.Case) bool { return strings.Contains(row.Event, "\n") })
+}
+
+// printTable prints the braces of the transition table.
+func printTable(p *plan.Machine) string {
+	if len(p.Table.Rows) == 0 {
+		return "{}"
+	}
+	var out strings.Builder
+	var entries []entry
+	out.WriteString("{\n")
+	for _, row := range p.Table.Rows {
+		entries = entries[:0]
+		for _, cell := range row.Cells {
+			entries = append(entries, entry{
+				key:     p.Events[cell.Event].Kind,
+				value:   "{do: " + cell.Action.Name + ", " + targetFields(cell.Target) + "}",
+				comment: describeChoice(cell.Target.Choice),
+			})
+		}
+		out.WriteString("\t" + row.State + ": {\n")
+		writeAligned(&out, "\t\t", entries)
+		out.WriteString("\t},\n")
+	}
+	out.WriteString("}")
+	return out.String()
+}
+
+// printBranches prints the braces of the array that has the target of each outcome.
+func printBranches(choices []*plan.Choice) string {
+	if len(choices) == 0 {
+		return "{}"
+	}
+	var out strings.Builder
+	var entries []entry
+	out.WriteString("{\n")
+	for _, choice := range choices {
+		entries = entries[:0]
+		for i, branch := range choice.Branches {
+			entries = append(entries, entry{
+				key:     strconv.Itoa(choice.Start + i),
+				value:   "{" + targetFields(&branch.Target) + "}",
+				comment: branch.Outcome,
+			})
+		}
+		out.WriteString("\t// " + choice.Hook + "\n")
+		writeAligned(&out, "\t", entries)
+	}
+	out.WriteString("}")
+	return out.String()
+}
+
+// targetFields returns the fields of a cell that say where it leads.
+func targetFields(t *plan.Target) string {
+	if t.Choice != nil {
+		return "branches: " + strconv.Itoa(t.Choice.Start)
+	}
+	if t.State == "" {
+		return ""
+	}
+	return "to: " + t.State + optionalField("exit", t.Exit) + optionalField("enter", t.Enter) + optionalField("timers", t.Timers)
+}
+
+func optionalField(name string, value int) string {
+	if value == 0 {
+		return ""
+	}
+	return ", " + name + ": " + strconv.Itoa(value)
+}
+
+// describeChoice says where each outcome leads, so that the reader need not look up the branches.
+func describeChoice(choice *plan.Choice) string {
+	if choice == nil {
+		return ""
+	}
+	ends := make([]string, len(choice.Branches))
+	for i, branch := range choice.Branches {
+		ends[i] = branch.Outcome + " -> " + branch.TargetName
+	}
+	return strings.Join(ends, "; ")
+}
+
+// entry is one line of a composite literal: `key: value, // comment`.
+type entry struct{ key, value, comment string }
+
+// writeAligned writes entries as gofmt does. All values line up, and so do the comments of consecutive lines.
+func writeAligned(out *strings.Builder, indent string, entries []entry) {
+	keyWidth := 0
+	for _, e := range entries {
+		keyWidth = max(keyWidth, utf8.RuneCountInString(e.key))
+	}
+	valueWidth := 0
+	for i, e := range entries {
+		out.WriteString(indent)
+		writePadded(out, e.key, ": ", keyWidth)
+		if e.comment == "" {
+			out.WriteString(e.value)
+			out.WriteString(",\n")
+			continue
+		}
+		if i == 0 || entries[i-1].comment == "" {
+			valueWidth = widestCommentedValue(entries[i:])
+		}
+		writePadded(out, e.value, ", ", valueWidth)
+		out.WriteString("// " + e.comment + "\n")
+	}
+}
+
+// widestCommentedValue measures the entries up to the first that has no comment.
+func widestCommentedValue(entries []entry) int {
+	width := 0
+	for _, e := range entries {
+		if e.comment == "" {
+			break
+		}
+		width = max(width, utf8.RuneCountInString(e.value))
+	}
+	return width
+}
+
+// writePadded writes text and a separator, and then as many spaces as text is shorter than width.
+func writePadded(out *strings.Builder, text, separator string, width int) {
+	out.WriteString(text)
+	out.WriteString(separator)
+	out.WriteString(strings.Repeat(" ", width-utf8.RuneCountInString(text)))
+}
+
+// printTestRows prints the braces of the first test table.
+func printTestRows(p *plan.Cases) string {
+	if len(p.Rows) == 0 {
+		return "{}"
+	}
+	var out strings.Builder
+	out.WriteString("{\n")
+	for _, row := range p.Rows {
+		out.WriteString("\t\t{From: " + row.From + ", Event: " + row.Event)
+		if row.Outcome != "" {
+			out.WriteString(", Outcome: " + strconv.Quote(row.Outcome))
+		}
+		if row.Want == "" {
+			out.WriteString(", WantErr: " + p.Names["ErrRejected"])
+		} else {
+			out.WriteString(", Want: " + row.Want)
+		}
+		if row.Skip != "" {
+			out.WriteString(", Skip: " + strconv.Quote(row.Skip))
+		}
+		out.WriteString("},\n")
+	}
+	out.WriteString("\t}")
+	return out.String()
+}
