@@ -13,7 +13,7 @@ import (
 	"github.com/fsmgen/fsmgen/runtime/dispatch"
 )
 
-// Arc is one outcome of one pair, by stored names.
+// Arc is one transition: an outcome of an event in a state, by stored names.
 type Arc struct {
 	Machine, From, Event string
 	// Outcome is "" on a single arc, and To is "" for an outcome that rejects.
@@ -28,6 +28,7 @@ func (a Arc) String() string {
 	return fmt.Sprintf("%s: %s on %s%s -> %s", a.Machine, a.From, a.Event, bracket(a.Outcome), to)
 }
 
+// bracket formats an outcome to follow its event.
 func bracket(outcome string) string {
 	if outcome == "" {
 		return ""
@@ -35,52 +36,68 @@ func bracket(outcome string) string {
 	return " [" + outcome + "]"
 }
 
-// Pair is an event that has come to a machine in a state, by stored names.
+// Pair is a state of a machine and an event that it got there, by stored names.
 type Pair struct{ Machine, State, Event string }
 
-// coverage counts over all runs, for each type of machine.
+// coverage records what all the runs together have exercised.
 type coverage struct {
-	types  []*arcs
-	byType map[reflect.Type]*arcs
+	// machines has one element for each type of machine, in the order of first attachment.
+	machines []*machineCoverage
+	byType   map[reflect.Type]*machineCoverage
 }
 
-type arcs struct {
-	machine  string
-	reached  map[Pair]bool
-	all      []Arc
-	taken    map[arcKey]bool
+// machineCoverage is the coverage of one type of machine.
+type machineCoverage struct {
+	name string
+	arcs []Arc
+	// hasFinal is set if any arc leads to a final state.
 	hasFinal bool
+	taken    map[arcKey]bool
+	reached  map[Pair]bool
 }
 
+// arcKey identifies an arc within its machine.
 type arcKey struct{ from, event, outcome string }
 
-func newCoverage() *coverage { return &coverage{byType: map[reflect.Type]*arcs{}} }
+func newCoverage() *coverage { return &coverage{byType: map[reflect.Type]*machineCoverage{}} }
 
-func (c *coverage) of(machine dispatch.Inspector) *arcs {
-	a := c.byType[reflect.TypeOf(machine)]
-	if a == nil {
-		name, _, _ := machine.Status()
-		a = &arcs{machine: name, reached: map[Pair]bool{}, taken: map[arcKey]bool{}}
-		machine.ArcNames(func(from, event, outcome, to string, toFinal bool) {
-			a.all, a.hasFinal = append(a.all, Arc{name, from, event, outcome, to}), a.hasFinal || toFinal
-		})
-		c.byType[reflect.TypeOf(machine)], c.types = a, append(c.types, a)
+// of returns the coverage of a machine's type, and adds that type if it is new.
+func (c *coverage) of(machine dispatch.Inspector) *machineCoverage {
+	key := reflect.TypeOf(machine)
+	if m, ok := c.byType[key]; ok {
+		return m
 	}
-	return a
+	name, _, _ := machine.Status()
+	m := &machineCoverage{name: name, taken: map[arcKey]bool{}, reached: map[Pair]bool{}}
+	machine.ArcNames(func(from, event, outcome, to string, toFinal bool) {
+		m.arcs = append(m.arcs, Arc{name, from, event, outcome, to})
+		m.hasFinal = m.hasFinal || toFinal
+	})
+	c.byType[key] = m
+	c.machines = append(c.machines, m)
+	return m
 }
 
+func (m *machineCoverage) markTaken(from, event, outcome string) {
+	m.taken[arcKey{from, event, outcome}] = true
+}
+
+func (m *machineCoverage) markReached(state, event string) {
+	m.reached[Pair{m.name, state, event}] = true
+}
+
+// hasState reports whether any arc of any machine leaves or enters a state of that name.
 func (c *coverage) hasState(name string) bool {
-	return slices.ContainsFunc(c.types, func(a *arcs) bool {
-		return slices.ContainsFunc(a.all, func(arc Arc) bool { return arc.From == name || arc.To == name })
+	return slices.ContainsFunc(c.machines, func(m *machineCoverage) bool {
+		return slices.ContainsFunc(m.arcs, func(arc Arc) bool { return arc.From == name || arc.To == name })
 	})
 }
 
-func (a *arcs) take(from, event, outcome string) { a.taken[arcKey{from, event, outcome}] = true }
-
-func (c *coverage) untaken() (untaken []Arc) {
-	for _, a := range c.types {
-		for _, arc := range a.all {
-			if !a.taken[arcKey{arc.From, arc.Event, arc.Outcome}] {
+func (c *coverage) untaken() []Arc {
+	var untaken []Arc
+	for _, m := range c.machines {
+		for _, arc := range m.arcs {
+			if !m.taken[arcKey{arc.From, arc.Event, arc.Outcome}] {
 				untaken = append(untaken, arc)
 			}
 		}
@@ -88,33 +105,36 @@ func (c *coverage) untaken() (untaken []Arc) {
 	return untaken
 }
 
-// save adds the arcs that were taken to a file, in one write, since other packages' tests may be adding theirs.
+func (c *coverage) reached() map[Pair]bool {
+	all := map[Pair]bool{}
+	for _, m := range c.machines {
+		maps.Copy(all, m.reached)
+	}
+	return all
+}
+
+// save appends the arcs that were taken to a file, as lines of JSON. It uses
+// one write, because the tests of other packages may be appending theirs.
 func (c *coverage) save(path string) error {
 	var lines []byte
-	for _, a := range c.types {
-		for arc := range a.taken {
-			line, _ := json.Marshal(map[string]string{"machine": a.machine, "from": arc.from, "event": arc.event, "outcome": arc.outcome})
-			lines = append(append(lines, line...), '\n')
+	for _, m := range c.machines {
+		for arc := range m.taken {
+			// Marshal cannot fail on a map of strings.
+			line, _ := json.Marshal(map[string]string{"machine": m.name, "from": arc.from, "event": arc.event, "outcome": arc.outcome})
+			lines = append(lines, line...)
+			lines = append(lines, '\n')
 		}
 	}
 	file, err := os.OpenFile(path, os.O_WRONLY|os.O_APPEND|os.O_CREATE, 0o666)
 	if err != nil {
 		return err
 	}
-	_, err = file.Write(lines)
-	return errors.Join(err, file.Close())
+	_, writeErr := file.Write(lines)
+	closeErr := file.Close()
+	return errors.Join(writeErr, closeErr)
 }
 
-func (a *arcs) reach(state, event string) { a.reached[Pair{a.machine, state, event}] = true }
-
-func (c *coverage) reached() map[Pair]bool {
-	all := map[Pair]bool{}
-	for _, a := range c.types {
-		maps.Copy(all, a.reached)
-	}
-	return all
-}
-
+// describeUntaken returns the end of the line that Run logs.
 func describeUntaken(untaken []Arc) string {
 	if untaken == nil {
 		return "; every arc was taken"

@@ -2,43 +2,56 @@ package sim
 
 import "github.com/fsmgen/fsmgen/runtime/dispatch"
 
-// watched is an attached machine.
-type watched struct {
+// monitor is the dispatch.Monitor of a world. It keeps track of the
+// machines, and records their steps in the trace and the coverage.
+type monitor struct {
+	trace    *trace
+	coverage *coverage
+
+	// machines is in the order of attachment.
+	machines []*machine
+	byMember map[dispatch.Member]*machine
+	// current is the machine that got the latest event.
+	current *machine
+	// steps counts the events and time-outs that machines have handled.
+	steps int
+}
+
+// machine is a machine that has been attached.
+type machine struct {
 	member dispatch.Member
-	// inspector is nil once it is detached.
+	// inspector is nil once the machine is detached.
 	inspector dispatch.Inspector
-	arcs      *arcs
+	coverage  *machineCoverage
 }
 
-// monitor is a World as its dispatcher sees it.
-type monitor World
-
-func (m *monitor) Attached(member dispatch.Member, machine dispatch.Inspector) {
-	m.byMember[member] = &watched{member, machine, m.coverage.of(machine)}
-	m.machines = append(m.machines, m.byMember[member])
+// state returns the stored name of an attached machine's state.
+func (m *machine) state() string {
+	_, state, _ := m.inspector.Status()
+	return state
 }
 
-func (m *monitor) Handling(member dispatch.Member, ev dispatch.Event, timeout bool) {
-	m.steps++
-	m.firing = m.byMember[member]
-	_, state, _ := m.firing.inspector.Status()
-	m.firing.arcs.reach(state, ev.String())
-	l := line{kind: handles, to: member, ev: ev, from: state}
+func (mon *monitor) Attached(member dispatch.Member, inspector dispatch.Inspector) {
+	m := &machine{member: member, inspector: inspector, coverage: mon.coverage.of(inspector)}
+	mon.byMember[member] = m
+	mon.machines = append(mon.machines, m)
+}
+
+func (mon *monitor) Handling(member dispatch.Member, ev dispatch.Event, timeout bool) {
+	mon.steps++
+	mon.current = mon.byMember[member]
+	state := mon.current.state()
+	mon.current.coverage.markReached(state, ev.String())
+	kind := eventHandled
 	if timeout {
-		l.kind = timesOut
+		kind = timeoutHandled
 	}
-	(*World)(m).note(l)
+	mon.trace.add(line{kind: kind, machine: member, ev: ev, from: state})
 }
 
-func (m *monitor) Stepped(member dispatch.Member, t dispatch.Transition) {
-	m.byMember[member].arcs.take(t.From, t.Event.String(), t.Outcome)
-	w := (*World)(m)
-	// The first arc belongs to the line of its event. Any others are of raised events.
-	if last := len(w.trace) - 1; last < 0 || w.trace[last].kind > timesOut || w.trace[last].reached != "" || w.trace[last].to != member {
-		w.note(line{kind: raises, to: member, ev: t.Event, from: t.From})
-	}
-	last := &w.trace[len(w.trace)-1]
-	last.outcome, last.reached = t.Outcome, t.To
+func (mon *monitor) Stepped(member dispatch.Member, t dispatch.Transition) {
+	mon.byMember[member].coverage.markTaken(t.From, t.Event.String(), t.Outcome)
+	mon.trace.addArc(member, t)
 }
 
-func (m *monitor) Detached(member dispatch.Member) { m.byMember[member].inspector = nil }
+func (mon *monitor) Detached(member dispatch.Member) { mon.byMember[member].inspector = nil }

@@ -2,77 +2,128 @@ package sim
 
 import "slices"
 
-// shrinkBudget bounds the moves that shrinking may replay.
+// shrinkBudget bounds the number of moves that shrinking may replay.
 const shrinkBudget = 1_000_000
 
-// shrink looks for a simpler run with the same problem. Each candidate is a real
-// run, made only of possible moves, so what it shows can happen.
-func (e *explorer) shrink(best *World) *World {
-	spent := 0
-	try := func(r record) bool {
-		if spent > shrinkBudget {
-			return false
-		}
-		w := e.play(newScript(r))
-		spent += len(w.record.moves) + 1
-		if w.problem == nil || w.problem.key != best.problem.key || slices.Compare(w.cost(), best.cost()) >= 0 {
-			return false
-		}
-		best = w
-		return true
-	}
-	for improved := true; improved; {
-		improved = false
-		for size := len(best.record.moves); size > 0; size /= 2 {
-			for at := 0; at+size <= len(best.record.moves) && spent <= shrinkBudget; {
-				if try(record{slices.Delete(slices.Clone(best.record.moves), at, at+size), best.record.numbers}) {
-					improved = true
-				} else {
-					at += size
-				}
-			}
-		}
-		for i := 0; i < len(best.record.moves) && spent <= shrinkBudget; i++ {
-			improved = tryMoveChanges(best.record, i, try) || improved
-		}
-		for i := 0; i < len(best.record.numbers) && spent <= shrinkBudget; i++ {
-			numbers := slices.Clone(best.record.numbers)
-			numbers[i] = 0
-			improved = try(record{best.record.moves, numbers}) || improved
-		}
-	}
-	return best
+// shrinker looks for a simpler run with the same fault. Each candidate is a real
+// run, made only of possible moves, so whatever it shows can really happen.
+type shrinker struct {
+	run func(strategy) *World
+	// best is the simplest failing run so far.
+	best *World
+	// spent counts the moves that have been replayed.
+	spent int
 }
 
-// tryMoveChanges spares a failed job, drops a jump, or lets a calmer move go before the one ahead of it.
-func tryMoveChanges(r record, i int, try func(record) bool) bool {
-	moves := slices.Clone(r.moves)
-	if m := moves[i]; m.kind == failJob || m.jump > 0 {
-		if moves[i].jump = 0; m.kind == failJob {
-			moves[i].kind = runJob
+// shrink returns the simplest run that it finds with the same fault as failed.
+func shrink(failed *World, run func(strategy) *World) *World {
+	s := &shrinker{run: run, best: failed}
+	for {
+		before := s.best
+		s.removeMoves()
+		s.simplifyMoves()
+		s.zeroNumbers()
+		if s.best == before {
+			return s.best
 		}
-		if try(record{moves, r.numbers}) {
-			return true
-		}
-		moves[i] = m
 	}
-	if i == 0 || moves[i-1].kind <= moves[i].kind {
+}
+
+func (s *shrinker) hasBudget() bool { return s.spent <= shrinkBudget }
+
+// try replays a candidate. If that gives a simpler run with the same fault, it keeps the run and returns true.
+func (s *shrinker) try(moves []move, numbers []int) bool {
+	if !s.hasBudget() {
 		return false
 	}
-	moves[i-1], moves[i] = moves[i], moves[i-1]
-	return try(record{moves, r.numbers})
+	w := s.run(newReplayStrategy(record{moves, numbers}))
+	s.spent += len(w.record.moves) + 1
+	if !w.failed() || !w.checker.problem.sameFault(s.best.checker.problem) {
+		return false
+	}
+	if slices.Compare(w.record.cost(), s.best.record.cost()) >= 0 {
+		return false
+	}
+	s.best = w
+	return true
 }
 
-// cost orders runs: fewer moves, then fewer failures and odd choices, then calmer moves first.
-func (w *World) cost() []int {
-	cost := []int{len(w.record.moves), 0}
-	for _, m := range w.record.moves {
-		if cost = append(cost, int(m.kind)); m.kind == failJob || m.jump > 0 {
-			cost[1]++
+// removeMoves tries to remove blocks of moves, and halves the size of the blocks down to one.
+func (s *shrinker) removeMoves() {
+	for size := len(s.best.record.moves); size > 0; size /= 2 {
+		at := 0
+		for at+size <= len(s.best.record.moves) && s.hasBudget() {
+			moves := slices.Delete(slices.Clone(s.best.record.moves), at, at+size)
+			improved := s.try(moves, s.best.record.numbers)
+			if !improved {
+				at += size
+			}
 		}
 	}
-	for _, n := range w.record.numbers {
-		cost[1] += n
+}
+
+// simplifyMoves tries to make each move more ordinary, or else to make it earlier.
+func (s *shrinker) simplifyMoves() {
+	for i := 0; i < len(s.best.record.moves) && s.hasBudget(); i++ {
+		improved := s.removeDisturbance(i)
+		if !improved {
+			s.swapWithPrevious(i)
+		}
+	}
+}
+
+// removeDisturbance tries a move without its injected failure or its jump.
+func (s *shrinker) removeDisturbance(i int) (improved bool) {
+	r := s.best.record
+	if !r.moves[i].isDisturbance() {
+		return false
+	}
+	moves := slices.Clone(r.moves)
+	moves[i].jump = 0
+	if moves[i].kind == failJob {
+		moves[i].kind = runJob
+	}
+	return s.try(moves, r.numbers)
+}
+
+// swapWithPrevious tries a move ahead of the one before it, if it is the more ordinary of the two.
+func (s *shrinker) swapWithPrevious(i int) {
+	r := s.best.record
+	if i == 0 || r.moves[i-1].kind <= r.moves[i].kind {
+		return
+	}
+	moves := slices.Clone(r.moves)
+	moves[i-1], moves[i] = moves[i], moves[i-1]
+	s.try(moves, r.numbers)
+}
+
+// zeroNumbers tries 0 for each result of World.Choose.
+func (s *shrinker) zeroNumbers() {
+	for i := 0; i < len(s.best.record.numbers) && s.hasBudget(); i++ {
+		numbers := slices.Clone(s.best.record.numbers)
+		numbers[i] = 0
+		s.try(s.best.record.moves, numbers)
+	}
+}
+
+// isDisturbance reports whether the move injects a failure or makes the clock jump.
+func (m move) isDisturbance() bool { return m.kind == failJob || m.jump > 0 }
+
+// cost orders runs from simple to complex, when compared element by element. It is the number of
+// moves, then the number of disturbances plus the chosen numbers, and then the kind of each move.
+func (r record) cost() []int {
+	unusual := 0
+	for _, m := range r.moves {
+		if m.isDisturbance() {
+			unusual++
+		}
+	}
+	for _, n := range r.numbers {
+		unusual += n
+	}
+	cost := []int{len(r.moves), unusual}
+	for _, m := range r.moves {
+		cost = append(cost, int(m.kind))
 	}
 	return cost
 }

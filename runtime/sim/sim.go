@@ -1,14 +1,3 @@
-// Package sim finds the orderings that break a system of machines, in go test and
-// with their real hooks. It steps a real dispatcher, and chooses from a seed when
-// outside events, time-outs and job results enter its queue, and which jobs fail.
-//
-//	sim.Run(t, func(w *sim.World) {
-//		ref := dispatch.Attach(w.Dispatcher(), order.New(hooks))
-//		w.Sender("customer", sim.Call(ref, order.EventPay(5, "visa")))
-//	})
-//
-// For a run to repeat, hooks and jobs must not start goroutines, read the wall
-// clock, or act in the order of a map. See docs/simulator.md.
 package sim
 
 import (
@@ -47,14 +36,16 @@ func MaxSteps(n int) Option { return func(c *config) { c.maxSteps = n } }
 
 // Report is what the runs found.
 type Report struct {
-	// Failure is the first, or nil.
+	// Failure is the first failure, or nil.
 	Failure *Failure
-	Runs    int
-	// Steps counts the events that were handled, time-outs too.
+	// Runs counts the seeds that were tried.
+	Runs int
+	// Steps counts the events that were handled, including time-outs.
 	Steps int
 	// Untaken lists the arcs that no run took, of the machines that were attached.
 	Untaken []Arc
-	// Reached holds each pair that an event from the queue came to in some run, those that are ignored too.
+	// Reached holds each state and event that met in some run, even if the event was
+	// ignored. It leaves out raised events.
 	Reached map[Pair]bool
 }
 
@@ -81,76 +72,144 @@ func Run(t T, scenario Scenario, options ...Option) Report {
 	return report
 }
 
-// repeatEvery is how often a run is made twice, to see that it comes out the same.
-const repeatEvery = 16
-
 // Explore is Run without a test. The error is about the options or the environment, not the scenario.
 func Explore(scenario Scenario, options ...Option) (Report, error) {
+	c, err := newConfig(options)
+	if err != nil {
+		return Report{}, err
+	}
+	e := newExplorer(scenario, c.maxSteps)
+	report := e.explore(c.firstSeed, c.runs)
+	path := os.Getenv(coverageVariable)
+	if path == "" || report.Failure != nil {
+		return report, nil
+	}
+	if err := e.coverage.save(path); err != nil {
+		return report, fmt.Errorf("sim: %s: %w", coverageVariable, err)
+	}
+	return report, nil
+}
+
+// newConfig applies the options, and then the environment.
+func newConfig(options []Option) (config, error) {
 	c := config{firstSeed: 1, runs: 1000, maxSteps: 10_000}
 	for _, option := range options {
 		option(&c)
 	}
 	if c.runs < 1 || c.maxSteps < 1 {
-		return Report{}, fmt.Errorf("sim: Runs and MaxSteps must be at least 1, not %d and %d", c.runs, c.maxSteps)
+		return config{}, fmt.Errorf("sim: Runs and MaxSteps must be at least 1, not %d and %d", c.runs, c.maxSteps)
 	}
 	if text := os.Getenv(seedVariable); text != "" {
 		seed, err := strconv.ParseUint(text, 10, 64)
 		if err != nil {
-			return Report{}, fmt.Errorf("sim: %s must be a seed: %w", seedVariable, err)
+			return config{}, fmt.Errorf("sim: %s must be a seed: %w", seedVariable, err)
 		}
-		c.firstSeed, c.runs = seed, 1
+		c.firstSeed = seed
+		c.runs = 1
 	}
-	e := &explorer{config: c, scenario: scenario, coverage: newCoverage()}
+	return c, nil
+}
+
+// explorer runs one scenario many times.
+type explorer struct {
+	scenario Scenario
+	maxSteps int
+	coverage *coverage
+	// spareLines and spareMoves are the buffers of a run that passed, for the next run to reuse.
+	spareLines []line
+	spareMoves []move
+}
+
+func newExplorer(scenario Scenario, maxSteps int) *explorer {
+	return &explorer{scenario: scenario, maxSteps: maxSteps, coverage: newCoverage()}
+}
+
+// repeatEvery is how often a run that passed is made twice, to check that it comes out
+// the same. That many runs at the start are all made twice.
+const repeatEvery = 16
+
+// explore tries one seed after another, until it has made the given number of runs or one has failed.
+func (e *explorer) explore(firstSeed uint64, runs int) Report {
 	span := e.measureSpan()
 	var report Report
-	for ; report.Runs < c.runs && report.Failure == nil; report.Runs++ {
-		seed := c.firstSeed + uint64(report.Runs)
-		w := e.play(newDice(seed, span))
-		report.Steps += w.steps
-		if w.problem != nil || report.Runs < repeatEvery || report.Runs%repeatEvery == 0 {
-			report.Failure = compare(seed, w, e.play(newDice(seed, span)))
+	for report.Runs < runs && report.Failure == nil {
+		seed := firstSeed + uint64(report.Runs)
+		w := e.run(newRandomStrategy(seed, span))
+		if w.failed() || report.Runs < repeatEvery || report.Runs%repeatEvery == 0 {
+			again := e.run(newRandomStrategy(seed, span))
+			report.Failure = compareRuns(seed, w, again)
 		}
-		if w.problem == nil {
-			e.spareTrace, e.spareMoves = w.trace[:0], w.record.moves[:0]
+		if !w.failed() {
+			e.spareLines = w.trace.lines[:0]
+			e.spareMoves = w.record.moves[:0]
 		} else if report.Failure == nil {
-			report.Failure = e.retell(e.shrink(w)).failure(seed)
+			report.Failure = e.explain(seed, w)
 		}
+		report.Runs++
+		report.Steps += w.monitor.steps
 	}
-	report.Untaken, report.Reached = e.coverage.untaken(), e.coverage.reached()
-	if path := os.Getenv(coverageVariable); path != "" && report.Failure == nil {
-		if err := e.coverage.save(path); err != nil {
-			return report, fmt.Errorf("sim: %s: %w", coverageVariable, err)
-		}
-	}
-	return report, nil
+	report.Untaken = e.coverage.untaken()
+	report.Reached = e.coverage.reached()
+	return report
 }
 
-type explorer struct {
-	config
-	scenario Scenario
-	coverage *coverage
-	// spareTrace and spareMoves are the buffers of a run that passed, for the next to use.
-	spareTrace []line
-	spareMoves []move
-	// retelling turns payloads into text at once, since hooks may change them later.
-	retelling bool
+// run makes one run of the scenario, and returns the world as it ended.
+func (e *explorer) run(s strategy) *World {
+	w := newWorld(s, e.coverage)
+	w.trace.lines = e.spareLines
+	w.record.moves = e.spareMoves
+	e.spareLines = nil
+	e.spareMoves = nil
+	w.run(e.scenario, e.maxSteps)
+	return w
 }
 
-// measureSpan finds how long the scenario runs undisturbed, so that a disturbance can be aimed anywhere in it.
+// measureSpan returns how many moves the scenario takes when nothing disturbs it,
+// so that the random strategy can aim a disturbance at any part of a run.
 func (e *explorer) measureSpan() int {
-	pilot := &explorer{config: e.config, scenario: e.scenario, coverage: newCoverage()}
+	// These runs have an explorer of their own, so that they do not count towards coverage.
+	pilot := newExplorer(e.scenario, e.maxSteps)
 	span := 1
 	for seed := range uint64(8) {
-		span = max(span, len(pilot.play(newDice(seed, 0)).record.moves))
+		w := pilot.run(newRandomStrategy(seed, 0))
+		span = max(span, len(w.record.moves))
 	}
 	return span
 }
 
-// retell makes a run again, to be shown.
-func (e *explorer) retell(w *World) *World {
-	e.retelling = true
-	if again := e.play(newScript(w.record)); again.problem != nil {
-		return again
+// explain shrinks a run that went wrong, and describes the result.
+func (e *explorer) explain(seed uint64, original *World) *Failure {
+	w := shrink(original, e.run)
+	// Hooks may change a payload after it was sent, so one more run turns each into text at once.
+	shown := newWorld(newReplayStrategy(w.record), e.coverage)
+	shown.trace.snapshots = true
+	shown.run(e.scenario, e.maxSteps)
+	if shown.failed() {
+		w = shown
 	}
-	return w
+	p := w.checker.problem
+	return &Failure{Kind: p.kind, Message: p.message, Seed: seed, Trace: w.trace.describe(), Stack: w.checker.panicStack}
+}
+
+// compareRuns returns a failure if two runs of one seed differ, and otherwise nil.
+func compareRuns(seed uint64, first, second *World) *Failure {
+	common := first.trace.commonPrefix(&second.trace)
+	sameTrace := common == len(first.trace.lines) && common == len(second.trace.lines)
+	sameVerdict := first.failed() == second.failed()
+	if sameTrace && sameVerdict {
+		return nil
+	}
+	next := func(w *World) string {
+		if common < len(w.trace.lines) {
+			return w.trace.describe()[common]
+		}
+		return "the run ends"
+	}
+	return &Failure{
+		Kind:  Unrepeatable,
+		Seed:  seed,
+		Trace: append(first.trace.describe()[:common], "first time:  "+next(first), "second time: "+next(second)),
+		Message: "the same seed gave two different runs; look for a goroutine, the wall clock, a map's order, " +
+			"or state that outlives a run",
+	}
 }

@@ -13,24 +13,27 @@ import (
 type Failure struct {
 	Kind    Kind
 	Message string
-	// Seed repeats it, through FSMGEN_SIM_SEED or FirstSeed.
+	// Seed repeats the run, through FSMGEN_SIM_SEED or FirstSeed.
 	Seed uint64
-	// Trace is the simplest run found with the same fault, a line for each thing that happened.
+	// Trace is the simplest run found with the same fault. It has a line for each thing that happened.
 	Trace []string
 	// Stack is set for a panic.
 	Stack []byte
 }
 
-// longestTrace is how much of a trace Error shows: half from its start and half from its end.
+// longestTrace is how many lines of a trace Error shows. Half are from its start, and half from its end.
 const longestTrace = 80
 
 func (f *Failure) Error() string {
 	var text strings.Builder
 	fmt.Fprintf(&text, "seed %d %s: %s\n", f.Seed, f.Kind, f.Message)
+	const firstHidden = longestTrace / 2
+	hidden := len(f.Trace) - longestTrace
 	for i, line := range f.Trace {
-		if hidden := len(f.Trace) - longestTrace; i < longestTrace/2 || i >= longestTrace/2+hidden {
+		switch {
+		case i < firstHidden || i >= firstHidden+hidden:
 			fmt.Fprintf(&text, "%4d  %s\n", i+1, line)
-		} else if i == longestTrace/2 {
+		case i == firstHidden:
 			fmt.Fprintf(&text, "      (%d more)\n", hidden)
 		}
 	}
@@ -38,95 +41,135 @@ func (f *Failure) Error() string {
 	return text.String()
 }
 
-// line is one thing that happened. It becomes text only if the run fails.
+// trace is what has happened in a run. Most runs pass, so it becomes text only on demand.
+type trace struct {
+	lines []line
+	// snapshots makes add turn each event's payload into text at once.
+	snapshots bool
+}
+
+// line is one thing that happened. Its kind decides which of the other fields are set.
 type line struct {
-	kind                   lineKind
-	who                    string
-	to                     dispatch.Member
-	ev                     dispatch.Event
-	from, outcome, reached string
-	number                 int
-	wait                   time.Duration
-	err                    error
+	kind lineKind
+	// label is the name of a sender, or what an error is introduced with.
+	label   string
+	machine dispatch.Member
+	ev      dispatch.Event
+	// from is the state in which the event arrived. outcome and to are set if it took an arc.
+	from, outcome, to string
+	jobID             int
+	wait              time.Duration
+	err               error
 }
 
 type lineKind uint8
 
 const (
-	handles lineKind = iota
-	timesOut
-	raises
-	fails
-	sends
-	refused
-	acts
-	jobWaits
-	jobRan
+	eventHandled lineKind = iota
+	timeoutHandled
+	raisedHandled
+	stepFailed
+	eventSent
+	sendRefused
+	senderActed
+	jobPaused
+	jobFinished
 	jobDelivered
-	waits
+	timePassed
 )
 
-func (w *World) note(l line) {
-	if w.retelling && l.ev != nil {
-		l.ev = told{l.ev, describe(l.ev)}
-	}
-	w.trace = append(w.trace, l)
-}
-
-// told is an event, and its text at the time.
-type told struct {
+// snapshot is an event together with its text at the time when it was traced.
+type snapshot struct {
 	dispatch.Event
 	text string
 }
 
-func (w *World) failure(seed uint64) *Failure {
-	return &Failure{Kind: w.problem.kind, Message: w.problem.message, Seed: seed, Trace: w.describe(), Stack: w.stack}
+func (t *trace) add(l line) {
+	if t.snapshots && l.ev != nil {
+		l.ev = snapshot{l.ev, describeEvent(l.ev)}
+	}
+	t.lines = append(t.lines, l)
 }
 
-func (w *World) describe() (texts []string) {
-	for i, l := range w.trace {
-		failedItself := i+1 < len(w.trace) && w.trace[i+1].kind == fails
-		if text := l.String(); l.kind <= timesOut && l.reached == "" && !failedItself {
-			texts = append(texts, text+": ignored")
-		} else {
-			texts = append(texts, text)
+func (t *trace) addError(label string, err error) {
+	t.add(line{kind: stepFailed, label: label, err: err})
+}
+
+// addArc records an arc that a machine has taken. The first arc of a step completes the line
+// of the step's event. Any others belong to raised events, which get lines of their own.
+func (t *trace) addArc(m dispatch.Member, arc dispatch.Transition) {
+	n := len(t.lines)
+	isFirst := n > 0 && t.lines[n-1].lacksArc() && t.lines[n-1].machine == m
+	if !isFirst {
+		t.add(line{kind: raisedHandled, machine: m, ev: arc.Event, from: arc.From})
+	}
+	last := &t.lines[len(t.lines)-1]
+	last.outcome = arc.Outcome
+	last.to = arc.To
+}
+
+// lacksArc reports whether the line is of an event from the queue that has taken no arc.
+func (l *line) lacksArc() bool {
+	return (l.kind == eventHandled || l.kind == timeoutHandled) && l.to == ""
+}
+
+// describe returns the text of each line.
+func (t *trace) describe() []string {
+	var texts []string
+	for i := range t.lines {
+		l := &t.lines[i]
+		text := l.describe()
+		failed := i+1 < len(t.lines) && t.lines[i+1].kind == stepFailed
+		if l.lacksArc() && !failed {
+			text += ": ignored"
 		}
+		texts = append(texts, text)
 	}
 	return texts
 }
 
-func (l line) String() string {
+func (l *line) describe() string {
 	switch l.kind {
-	case sends:
-		return fmt.Sprintf("%s queues %s for %s", l.who, describe(l.ev), l.to.Name())
-	case refused:
-		return fmt.Sprintf("%s cannot queue %s for %s: %v", l.who, describe(l.ev), l.to.Name(), l.err)
-	case acts:
-		return l.who
-	case jobWaits:
-		return fmt.Sprintf("job %d of %s works, and then waits", l.number, l.to.Name())
-	case jobRan:
+	case eventHandled:
+		return l.describeStep("gets")
+	case timeoutHandled:
+		return l.describeStep("times out with")
+	case raisedHandled:
+		return l.describeStep("gets the raised")
+	case stepFailed:
+		return "  " + l.label + ": " + l.err.Error()
+	case eventSent:
+		return fmt.Sprintf("%s queues %s for %s", l.label, describeEvent(l.ev), l.machine.Name())
+	case sendRefused:
+		return fmt.Sprintf("%s cannot queue %s for %s: %v", l.label, describeEvent(l.ev), l.machine.Name(), l.err)
+	case jobPaused:
+		return fmt.Sprintf("job %d of %s works, and then waits", l.jobID, l.machine.Name())
+	case jobFinished:
 		if l.err != nil {
-			return fmt.Sprintf("job %d of %s fails: %v", l.number, l.to.Name(), l.err)
+			return fmt.Sprintf("job %d of %s fails: %v", l.jobID, l.machine.Name(), l.err)
 		}
-		return fmt.Sprintf("job %d of %s does its work", l.number, l.to.Name())
+		return fmt.Sprintf("job %d of %s does its work", l.jobID, l.machine.Name())
 	case jobDelivered:
-		return fmt.Sprintf("job %d queues its result for %s", l.number, l.to.Name())
-	case waits:
+		return fmt.Sprintf("job %d queues its result for %s", l.jobID, l.machine.Name())
+	case timePassed:
 		return fmt.Sprintf("%v passes", l.wait)
-	case fails:
-		return "  " + l.who + ": " + l.err.Error()
+	default: // senderActed
+		return l.label
 	}
-	text := fmt.Sprintf("%s in %s %s %s", l.to.Name(), l.from, [...]string{"gets", "times out with", "gets the raised"}[l.kind], describe(l.ev))
-	if l.reached != "" {
-		text += bracket(l.outcome) + " -> " + l.reached
+}
+
+func (l *line) describeStep(verb string) string {
+	text := fmt.Sprintf("%s in %s %s %s", l.machine.Name(), l.from, verb, describeEvent(l.ev))
+	if l.to != "" {
+		text += bracket(l.outcome) + " -> " + l.to
 	}
 	return text
 }
 
-func describe(ev dispatch.Event) string {
-	if t, ok := ev.(told); ok {
-		return t.text
+// describeEvent returns an event's name and its payload, with long values cut short.
+func describeEvent(ev dispatch.Event) string {
+	if s, ok := ev.(snapshot); ok {
+		return s.text
 	}
 	var params []string
 	for pair := range slices.Chunk(ev.Payload(), 2) {
@@ -138,32 +181,23 @@ func describe(ev dispatch.Event) string {
 	return ev.String() + "(" + strings.Join(params, ", ") + ")"
 }
 
-// same leaves out payloads and the text of errors, which may hold addresses or temporary paths.
-func (l line) same(other line) bool {
-	return l.kind == other.kind && l.number == other.number && l.wait == other.wait && (l.err == nil) == (other.err == nil) &&
-		l.from == other.from && l.outcome == other.outcome && l.reached == other.reached &&
-		(l.to == nil || l.to.Name() == other.to.Name()) && (l.ev == nil || l.ev.String() == other.ev.String())
+// commonPrefix returns the number of lines for which two traces agree.
+func (t *trace) commonPrefix(other *trace) int {
+	n := 0
+	for n < len(t.lines) && n < len(other.lines) && t.lines[n].matches(&other.lines[n]) {
+		n++
+	}
+	return n
 }
 
-// compare reports two runs of one seed that differ.
-func compare(seed uint64, first, second *World) *Failure {
-	at := 0
-	for at < len(first.trace) && at < len(second.trace) && first.trace[at].same(second.trace[at]) {
-		at++
-	}
-	if at == len(first.trace) && at == len(second.trace) && (first.problem == nil) == (second.problem == nil) {
-		return nil
-	}
-	next := func(w *World) string {
-		if at < len(w.trace) {
-			return w.describe()[at]
-		}
-		return "the run ends"
-	}
-	return &Failure{
-		Kind: Unrepeatable, Seed: seed,
-		Trace: append(first.describe()[:at], "first time:  "+next(first), "second time: "+next(second)),
-		Message: "the same seed gave two different runs; look for a goroutine, the wall clock, a map's order, " +
-			"or state that outlives a run",
-	}
+// matches reports whether two lines from different runs record the same thing. It ignores
+// payloads and the text of errors, which may hold addresses or temporary paths.
+func (l *line) matches(other *line) bool {
+	return l.kind == other.kind &&
+		l.jobID == other.jobID &&
+		l.wait == other.wait &&
+		(l.err == nil) == (other.err == nil) &&
+		l.from == other.from && l.outcome == other.outcome && l.to == other.to &&
+		(l.machine == nil || l.machine.Name() == other.machine.Name()) &&
+		(l.ev == nil || l.ev.String() == other.ev.String())
 }
