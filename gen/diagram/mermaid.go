@@ -19,10 +19,11 @@ func (p *Picture) Mermaid(source string) []byte {
 		w.ids[s] = fmt.Sprintf("s%d", i+1)
 	}
 	fmt.Fprintf(&w.out, "%%%% %s\nstateDiagram-v2\n", marker.Line(strings.ReplaceAll(source, "%", "_")))
-	if notes := slices.Concat(p.facts(p.m.Root), p.view.caption()); notes != nil {
+	if notes := slices.Concat(p.annotations(p.m.Root), p.view.caption()); notes != nil {
 		fmt.Fprintf(&w.out, "    state \"%s\" as caption\n", mermaidText(append([]string{p.m.Name}, notes...)))
 	}
-	if w.ids[p.m.Root] = "s0"; p.showsAnyState() {
+	w.ids[p.m.Root] = "s0"
+	if p.showsAnyState() {
 		fmt.Fprintf(&w.out, "    state %q as s0\n", anyState)
 	}
 	w.states(p.m.Root, "    ")
@@ -32,6 +33,7 @@ func (p *Picture) Mermaid(source string) []byte {
 	return w.out.Bytes()
 }
 
+// mermaidWriter prints a Picture as Mermaid.
 type mermaidWriter struct {
 	*Picture
 	out bytes.Buffer
@@ -43,9 +45,10 @@ func (w *mermaidWriter) states(parent *machine.State, indent string) {
 		if !w.shown[s] {
 			continue
 		}
-		id, lines := w.ids[s], append(w.facts(s), labelLines(w.inside[s])...)
+		id := w.ids[s]
+		lines := append(w.annotations(s), labelLines(w.selfArcs[s])...)
 		if !s.IsLeaf() {
-			// A box has room for one line only.
+			// Mermaid allows only one line in the title of a box.
 			title := strings.Join(append([]string{s.Name}, lines...), ", ")
 			fmt.Fprintf(&w.out, "%sstate \"%s\" as %s {\n", indent, mermaidText([]string{title}), id)
 			w.states(s, indent+"    ")
@@ -73,19 +76,19 @@ func labelLines(labels []label) []string {
 	return lines
 }
 
-// mermaidText joins lines, with an entity code for whatever Mermaid, Markdown or HTML might act on.
+// mermaidText joins lines, and escapes any character that Mermaid, Markdown or HTML might interpret.
 func mermaidText(lines []string) string {
 	var out strings.Builder
 	for i, line := range lines {
 		if i > 0 {
 			out.WriteString("<br/>")
 		}
-		// Mermaid takes any line that has "direction LR" in it for a setting.
 		runes := []rune(line)
 		isWord := func(i int) bool {
 			return i >= 0 && i < len(runes) && (unicode.IsLetter(runes[i]) || unicode.IsDigit(runes[i]))
 		}
 		for i, r := range runes {
+			// Mermaid treats any line that contains "direction LR" as a setting, so that space is escaped.
 			setting := r == ' ' && strings.EqualFold(string(runes[max(0, i-len("direction")):i]), "direction")
 			if isWord(i) || r == '_' && isWord(i-1) && isWord(i+1) || strings.ContainsRune(" ,/", r) && !setting {
 				out.WriteRune(r)

@@ -1,4 +1,3 @@
-// Package diagram draws a machine as Graphviz DOT or Mermaid text.
 package diagram
 
 import (
@@ -15,136 +14,161 @@ type Picture struct {
 	view *resolvedView
 	// shown holds the states that are drawn, parents included.
 	shown map[*machine.State]bool
-	edges []*edge
-	// inside lists a leaf's arcs back to itself.
-	inside map[*machine.State][]label
+	// edges is in the order of drawing, and edgeByEnds finds an edge by its two states.
+	edges      []*edge
+	edgeByEnds map[[2]*machine.State]*edge
+	// selfArcs holds the labels of each leaf's arcs back to itself.
+	selfArcs map[*machine.State][]label
 
-	between map[[2]*machine.State]*edge
-	// decided has the events of each inherited rule in each leaf.
-	decided map[ruleIn][]*machine.Event
-	shared  map[ruleIn]bool
-	lifted  map[liftedArc]bool
+	// These are for lifting arcs from leaves to boxes. See lift.go.
+
+	// inheritedEvents lists the events that each inherited rule decides in each leaf.
+	inheritedEvents map[ruleInState][]*machine.Event
+	// shared caches the results of isShared.
+	shared map[ruleInState]bool
+	// lifted holds the arcs that have already been drawn from a box.
+	lifted map[liftedArc]bool
 }
 
-// edge is all the arcs from one state to another.
+// edge stands for all the arcs from one state to another.
 type edge struct {
 	from, to *machine.State
 	labels   []label
 }
 
-// label is events that share a hook and its outcomes.
+// label describes events that share a hook and its outcomes.
 type label struct {
 	events   []string
 	hook     string
 	outcomes []string
-	// note marks an arc inside a state that does not simply stay.
+	// note is "reenter" or "reject" for such an arc inside a state, and is otherwise empty.
 	note string
 }
 
-// New arranges the view of a machine. It fails if the view names what the machine lacks.
+// New applies a view to a machine. It fails if the view names a state or event that the machine lacks, or hides
+// every state in focus.
 func New(m *machine.Machine, view View) (*Picture, error) {
 	resolved, err := view.resolve(m)
 	if err != nil {
 		return nil, err
 	}
 	p := &Picture{
-		m: m, view: resolved,
-		shown: map[*machine.State]bool{}, inside: map[*machine.State][]label{},
-		between: map[[2]*machine.State]*edge{}, shared: map[ruleIn]bool{}, lifted: map[liftedArc]bool{},
+		m:          m,
+		view:       resolved,
+		shown:      map[*machine.State]bool{},
+		edgeByEnds: map[[2]*machine.State]*edge{},
+		selfArcs:   map[*machine.State][]label{},
+		shared:     map[ruleInState]bool{},
+		lifted:     map[liftedArc]bool{},
 	}
-	p.noteInheritedRules()
+	p.indexInheritedRules()
 	for _, leaf := range m.Leaves {
 		if resolved.hides(leaf) {
 			continue
 		}
-		if resolved.focuses(leaf) {
+		if resolved.inFocus(leaf) {
 			p.show(leaf)
 		}
 		for _, d := range m.Decisions(leaf) {
-			for _, end := range p.ends(leaf, d) {
-				p.add(leaf, d.Rule, end)
+			for _, dest := range p.destinations(leaf, d) {
+				p.addArc(leaf, d.Rule, dest)
 			}
 		}
 	}
 	return p, nil
 }
 
-func (p *Picture) add(from *machine.State, rule *machine.Rule, end end) {
-	if end.to == from {
-		p.inside[from] = append(p.inside[from], end.label)
+// addArc draws an arc from a leaf: inside the leaf, from a box around it, or as an edge of its own.
+func (p *Picture) addArc(from *machine.State, rule *machine.Rule, dest destination) {
+	if dest.to == from {
+		p.selfArcs[from] = append(p.selfArcs[from], dest.label)
 		return
 	}
 	p.show(from)
-	p.show(end.to)
-	if box := p.sharingBox(from, rule, end.to); box != from {
-		if p.lifted[liftedArc{rule, box, end.to}] {
+	p.show(dest.to)
+	if box := p.outermostSharingBox(from, rule, dest.to); box != from {
+		arc := liftedArc{rule: rule, box: box, to: dest.to}
+		if p.lifted[arc] {
 			return
 		}
-		from, p.lifted[liftedArc{rule, box, end.to}] = box, true
+		p.lifted[arc] = true
+		from = box
 	}
-	key := [2]*machine.State{from, end.to}
-	if p.between[key] == nil {
-		p.between[key] = &edge{from: from, to: end.to}
-		p.edges = append(p.edges, p.between[key])
+	key := [2]*machine.State{from, dest.to}
+	e := p.edgeByEnds[key]
+	if e == nil {
+		e = &edge{from: from, to: dest.to}
+		p.edgeByEnds[key] = e
+		p.edges = append(p.edges, e)
 	}
-	p.between[key].labels = append(p.between[key].labels, end.label)
+	e.labels = append(e.labels, dest.label)
 }
 
 // Size returns how many states and edges are drawn.
 func (p *Picture) Size() (states, edges int) { return len(p.shown), len(p.edges) }
 
+// show marks a state and its ancestors as drawn.
 func (p *Picture) show(s *machine.State) {
 	for ; s.Parent != nil && !p.shown[s]; s = s.Parent {
 		p.shown[s] = true
 	}
 }
 
-type end struct {
+// destination is a state that a decision leads to, and the label of the arcs that go there.
+type destination struct {
 	to    *machine.State
 	label label
 }
 
-// ends returns a label for each place that the decision's visible arcs lead to.
-func (p *Picture) ends(leaf *machine.State, d machine.Decision) []end {
-	events := machine.Names(slices.DeleteFunc(slices.Clone(d.Events), func(e *machine.Event) bool { return p.view.hiddenEvents[e] }))
+// destinations groups the visible arcs of a decision by where they lead, with one label for each group.
+func (p *Picture) destinations(leaf *machine.State, d machine.Decision) []destination {
+	var events []string
+	for _, e := range d.Events {
+		if !p.view.hiddenEvents[e] {
+			events = append(events, e.Name)
+		}
+	}
 	if len(events) == 0 {
 		return nil
 	}
-	type place struct {
+	hook := ""
+	if d.Rule.Hook != nil && !p.view.HideHooks {
+		hook = d.Rule.Hook.Name
+	}
+	// Arcs that stay, re-enter and reject all end in the leaf, and their notes tell them apart.
+	type group struct {
 		to   *machine.State
 		note string
 	}
-	var ends []end
-	places := map[place]int{}
+	var found []destination
+	indexes := map[group]int{}
 	for _, arc := range d.Rule.Arcs(leaf) {
-		to, note := arc.To, ""
-		if to == nil || arc.Reenters() {
-			to, note = leaf, arc.TargetName()
+		g := group{to: arc.To}
+		if arc.To == nil || arc.Reenters() {
+			g = group{to: leaf, note: arc.TargetName()}
 		}
-		if p.view.hides(to) || !p.view.focuses(leaf) && !p.view.focuses(to) {
+		if p.view.hides(g.to) || !p.view.inFocus(leaf) && !p.view.inFocus(g.to) {
 			continue
 		}
-		i, seen := places[place{to, note}]
+		i, seen := indexes[g]
 		if !seen {
-			places[place{to, note}] = len(ends)
-			i, ends = len(ends), append(ends, end{to, label{events: events, note: note}})
-			if d.Rule.Hook != nil && !p.view.HideHooks {
-				ends[i].label.hook = d.Rule.Hook.Name
-			}
+			i = len(found)
+			indexes[g] = i
+			found = append(found, destination{to: g.to, label: label{events: events, hook: hook, note: g.note}})
 		}
 		if arc.Outcome != "" {
-			ends[i].label.outcomes = append(ends[i].label.outcomes, arc.Outcome)
+			found[i].label.outcomes = append(found[i].label.outcomes, arc.Outcome)
 		}
 	}
-	return ends
+	return found
 }
 
-// multiple reports whether a hook chooses on every arc of the edge.
+// multiple reports whether every arc of the edge is an outcome that a hook chooses. Such an edge is dashed.
 func (e *edge) multiple() bool {
 	return !slices.ContainsFunc(e.labels, func(l label) bool { return l.outcomes == nil })
 }
 
-// detail is what a label says after its events: "/ Hook [outcome]".
+// detail returns what a label says after its events, such as "/ Hook [outcome]".
 func (l label) detail() string {
 	var parts []string
 	if l.hook != "" {
@@ -159,8 +183,8 @@ func (l label) detail() string {
 	return strings.Join(parts, " ")
 }
 
-// facts are the lines under a state's name: its stored name, hooks and time-outs.
-func (p *Picture) facts(s *machine.State) []string {
+// annotations returns the lines under a state's name: its stored name, hooks and time-outs.
+func (p *Picture) annotations(s *machine.State) []string {
 	var lines []string
 	if s.As != s.Name {
 		lines = append(lines, "as "+strconv.Quote(s.As))

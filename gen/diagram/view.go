@@ -10,17 +10,19 @@ import (
 	"github.com/fsmgen/fsmgen/dsl/machine"
 )
 
-// View picks what to draw, by declared names. The zero View shows everything.
+// View selects what to draw, by the names that the machine declares. The zero View shows everything.
 type View struct {
-	// HideEvents may name groups.
+	// HideEvents names events, or groups of events, to leave out.
 	HideEvents []string
-	// HideStates may name parents.
+	// HideStates names states to leave out, with their arcs. Naming a parent hides all of its children.
 	HideStates []string
 	// Focus keeps only the arcs that start or end in this state.
-	Focus     string
+	Focus string
+	// HideHooks leaves out the names of hooks.
 	HideHooks bool
 }
 
+// resolvedView is a View whose names have been looked up in a machine. Without a Focus, focus is the root.
 type resolvedView struct {
 	View
 	hiddenEvents map[*machine.Event]bool
@@ -30,6 +32,7 @@ type resolvedView struct {
 
 func (v View) resolve(m *machine.Machine) (*resolvedView, error) {
 	r := &resolvedView{View: v, hiddenEvents: map[*machine.Event]bool{}, focus: m.Root}
+	// Treat each event as a group of one, so that a name can be either.
 	var groups []*machine.Group
 	for _, e := range m.Events {
 		groups = append(groups, &machine.Group{Decl: e.Decl, Events: []*machine.Event{e}})
@@ -52,10 +55,11 @@ func (v View) resolve(m *machine.Machine) (*resolvedView, error) {
 		r.hiddenStates = append(r.hiddenStates, s)
 	}
 	if v.Focus != "" {
-		var err error
-		if r.focus, err = find("state", v.Focus, m.States); err != nil {
+		focus, err := find("state", v.Focus, m.States)
+		if err != nil {
 			return nil, err
 		}
+		r.focus = focus
 	}
 	if !slices.ContainsFunc(r.focus.Leaves(), func(leaf *machine.State) bool { return !r.hides(leaf) }) {
 		return nil, fmt.Errorf("the view hides all of %s", r.focus.Name)
@@ -63,6 +67,7 @@ func (v View) resolve(m *machine.Machine) (*resolvedView, error) {
 	return r, nil
 }
 
+// find returns the declaration with the given name, or an error that suggests other names.
 func find[T machine.Named](what, name string, declared []T) (none T, err error) {
 	names := machine.Names(declared)
 	if i := slices.Index(names, norm.NFC.String(name)); i >= 0 {
@@ -78,7 +83,7 @@ func (r *resolvedView) hides(leaf *machine.State) bool {
 	return slices.ContainsFunc(r.hiddenStates, func(s *machine.State) bool { return s.Contains(leaf) })
 }
 
-func (r *resolvedView) focuses(leaf *machine.State) bool { return r.focus.Contains(leaf) }
+func (r *resolvedView) inFocus(leaf *machine.State) bool { return r.focus.Contains(leaf) }
 
 // caption says what the view leaves out, so that a picture is not taken for the whole machine.
 func (r *resolvedView) caption() []string {

@@ -9,17 +9,18 @@ import (
 	"github.com/fsmgen/fsmgen/dsl/machine"
 )
 
-// comparePayloads notes the changes of an event's parameters. Go passes them by position, and JSON by name.
+// comparePayloads reports changes to an event's parameters. Both order and names matter, because Go passes
+// parameters by position and JSON stores them by name.
 func (c *comparison) comparePayloads(was, now *machine.Event) {
 	before, after := payload(was), payload(now)
 	if before == after {
 		return
 	}
 	text := fmt.Sprintf("event %s now carries (%s), not (%s)", now.Name, after, before)
-	if misplaces(was.Params, now.Params, was, now) {
-		c.note(true, "%s; the compiler cannot tell callers that the order has changed", text)
+	if mayConfuse(was.Params, now.Params, was, now) {
+		c.reportBreaking("%s; the compiler cannot tell callers that the order has changed", text)
 	} else {
-		c.note(false, "%s", text)
+		c.report("%s", text)
 	}
 	if !takesSameArguments(was.Params, now.Params) {
 		return
@@ -28,17 +29,17 @@ func (c *comparison) comparePayloads(was, now *machine.Event) {
 		updated := now.Params[i]
 		switch {
 		case !isRenamed(old, updated, was, now):
-		case spell(old.Type) != spell(updated.Type):
-			c.note(true, "event %s: parameter %s takes the place of %s, and the compiler may accept the same argument for it", now.Name, updated.Name, old.Name)
+		case qualifiedType(old.Type) != qualifiedType(updated.Type):
+			c.reportBreaking("event %s: parameter %s takes the place of %s, and the compiler may accept the same argument for it", now.Name, updated.Name, old.Name)
 		case hasJSON(was):
-			c.note(true, "event %s: parameter %s is now %s, so JSON that has %[2]q is no longer read", now.Name, old.Name, updated.Name)
+			c.reportBreaking("event %s: parameter %s is now %s, so JSON that has %[2]q is no longer read", now.Name, old.Name, updated.Name)
 		}
 	}
 }
 
 var functionOrChannel = regexp.MustCompile(`^(func\(|chan[ <]|<-chan )`)
 
-// hasJSON reports whether the event may have been written as JSON, which holds no function or channel.
+// hasJSON reports whether the event may have been stored as JSON, which cannot hold a function or a channel.
 func hasJSON(e *machine.Event) bool {
 	return !slices.ContainsFunc(e.Params, func(p machine.Param) bool {
 		return functionOrChannel.MatchString(p.Type.String())
@@ -51,6 +52,7 @@ type hookCall struct {
 	event *machine.Event
 }
 
+// params returns the event's parameters that the hook receives, in the order in which it receives them.
 func (h hookCall) params() []machine.Param {
 	var params []machine.Param
 	for _, i := range h.rule.Passed(h.event) {
@@ -70,16 +72,16 @@ func (c *comparison) compareArguments(was, now hookCall) string {
 		return text
 	}
 	before, after := was.params(), now.params()
-	if misplaces(before, after, was.event, now.event) {
+	if mayConfuse(before, after, was.event, now.event) {
 		text = fmt.Sprintf("%s now gets (%s), not (%s), which the compiler cannot tell apart", now.rule.Hook.Name, paramNames(after), paramNames(before))
 	}
 	c.arguments[calls] = text
 	return text
 }
 
-// misplaces reports whether code written for the old list could take one parameter for another, with no error from the compiler.
+// mayConfuse reports whether code written for the old list could mistake one parameter for another, and still compile.
 // The lists are all or some of the parameters of the events was and now.
-func misplaces(old, updated []machine.Param, was, now *machine.Event) bool {
+func mayConfuse(old, updated []machine.Param, was, now *machine.Event) bool {
 	if slices.EqualFunc(old, updated, func(a, b machine.Param) bool { return a.Name == b.Name }) {
 		return false
 	}
@@ -90,13 +92,14 @@ func misplaces(old, updated []machine.Param, was, now *machine.Event) bool {
 			}
 		}
 	}
-	// The compiler may report some other change to the list, but that does not point to two parameters that have swapped.
-	places := make([]int, len(old))
+	// Look for two interchangeable parameters that have swapped. Even if the compiler reports another change
+	// to the list, someone who fixes that one could miss the swap.
+	positions := make([]int, len(old))
 	for i, p := range old {
-		places[i] = indexOf(updated, p.Name)
+		positions[i] = indexOf(updated, p.Name)
 		for j := range i {
-			swapped := places[i] >= 0 && places[j] > places[i]
-			if swapped && interchangeable(old[j].Type, updated[places[i]].Type) {
+			swapped := positions[i] >= 0 && positions[j] > positions[i]
+			if swapped && interchangeable(old[j].Type, updated[positions[i]].Type) {
 				return true
 			}
 		}
@@ -104,7 +107,8 @@ func misplaces(old, updated []machine.Param, was, now *machine.Event) bool {
 	return false
 }
 
-// isRenamed reports whether a parameter that the event has lost stands in the place of one that it has gained.
+// isRenamed reports whether old and updated, which have the same position, are one parameter under two names. That
+// is so if neither name is in both versions of the event.
 func isRenamed(old, updated machine.Param, was, now *machine.Event) bool {
 	return indexOf(now.Params, old.Name) < 0 && indexOf(was.Params, updated.Name) < 0
 }
@@ -113,6 +117,7 @@ func indexOf(params []machine.Param, name string) int {
 	return slices.IndexFunc(params, func(p machine.Param) bool { return p.Name == name })
 }
 
+// takesSameArguments reports whether a call that was written for the old parameters may still compile.
 func takesSameArguments(old, updated []machine.Param) bool {
 	return slices.EqualFunc(old, updated, func(a, b machine.Param) bool { return interchangeable(a.Type, b.Type) })
 }
@@ -138,16 +143,17 @@ func paramNames(params []machine.Param) string {
 	return strings.Join(names, ", ")
 }
 
+// payload returns an event's parameter list as text to compare.
 func payload(e *machine.Event) string {
 	params := make([]string, len(e.Params))
 	for i, p := range e.Params {
-		params[i] = p.Name + " " + spell(p.Type)
+		params[i] = p.Name + " " + qualifiedType(p.Type)
 	}
 	return strings.Join(params, ", ")
 }
 
-// spell names packages by path, since an alias is only layout.
-func spell(t *machine.Type) string {
+// qualifiedType writes a type with full import paths, so that a changed import alias is not a difference.
+func qualifiedType(t *machine.Type) string {
 	var text strings.Builder
 	for _, part := range t.Parts {
 		if part.Import != nil {

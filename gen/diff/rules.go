@@ -9,10 +9,11 @@ import (
 	"github.com/fsmgen/fsmgen/dsl/machine"
 )
 
+// compareRules compares the decision for each pair of a leaf and an event in the new machine.
 func (c *comparison) compareRules() {
-	oldEvents := sources(c.events)
+	oldEvents := invert(c.events)
 	for _, leaf := range c.new.Leaves {
-		// Events that change alike share a line.
+		// Events whose decisions change in the same way are reported together.
 		events := map[Change][]string{}
 		for _, e := range c.new.Events {
 			for _, change := range c.comparePair(leaf, e, c.oldStates[leaf], oldEvents[e]) {
@@ -21,20 +22,13 @@ func (c *comparison) compareRules() {
 		}
 		for change, names := range events {
 			slices.Sort(names)
-			c.note(change.Breaking, "state %s on %s: %s", leaf.Name, strings.Join(slices.Compact(names), ", "), change.Message)
+			change.Message = fmt.Sprintf("state %s on %s: %s", leaf.Name, strings.Join(slices.Compact(names), ", "), change.Message)
+			c.changes = append(c.changes, change)
 		}
 	}
 }
 
-// sources turns a match round. Several old ones can have become one.
-func sources[T comparable](matched map[T]T) map[T][]T {
-	old := map[T][]T{}
-	for was, now := range matched {
-		old[now] = append(old[now], was)
-	}
-	return old
-}
-
+// comparePair compares a leaf's decision on an event with the decision of each old pair that it replaces.
 func (c *comparison) comparePair(leaf *machine.State, e *machine.Event, oldLeaves []*machine.State, oldEvents []*machine.Event) (changes []Change) {
 	now := c.decide(leaf, e)
 	if (oldLeaves == nil || oldEvents == nil) && now.accepts {
@@ -47,26 +41,37 @@ func (c *comparison) comparePair(leaf *machine.State, e *machine.Event, oldLeave
 			if mistaken != "" {
 				changes = append(changes, Change{Breaking: true, Message: mistaken})
 			}
-			if was.text != now.text {
-				text := fmt.Sprintf("now `%s`, not `%s`", now.text, was.text)
-				if len(oldLeaves) > 1 {
-					text += " as in " + oldLeaf.Name
-				}
-				changes = append(changes, Change{was.accepts && !now.accepts, text})
+			if was.text == now.text {
+				changes = append(changes, c.compareEffects(leaf, was, now)...)
 				continue
 			}
-			for i, arc := range now.arcs {
-				// A change in the states at its ends has been told once, and is not told again for each arc.
-				if after, before := c.crossing(arc), c.crossing(was.arcs[i]); after != before && after.String() != before.String() && !c.recrossed[leaf] && !c.recrossed[arc.To] {
-					changes = append(changes, Change{Message: fmt.Sprintf("on the way to %s it now runs %s, not %s", arc.To.Name, after, before)})
-				}
+			text := fmt.Sprintf("now `%s`, not `%s`", now.text, was.text)
+			if len(oldLeaves) > 1 {
+				text += " as in " + oldLeaf.Name
 			}
+			changes = append(changes, Change{Breaking: was.accepts && !now.accepts, Message: text})
 		}
 	}
 	return changes
 }
 
-// decision is what a leaf does with an event, in the new machine's names.
+// compareEffects finds the arcs of an unchanged decision that run other hooks or time-outs, because states nest differently.
+func (c *comparison) compareEffects(leaf *machine.State, was, now decision) (changes []Change) {
+	for i, arc := range now.arcs {
+		if c.effectsChanged[leaf] || c.effectsChanged[arc.To] {
+			continue // compareStates has reported this once, so do not repeat it for each arc.
+		}
+		before := c.effects(was.arcs[i])
+		after := c.effects(arc)
+		if after != before && after.String() != before.String() {
+			changes = append(changes, Change{Message: fmt.Sprintf("on the way to %s it now runs %s, not %s", arc.To.Name, after, before)})
+		}
+	}
+	return changes
+}
+
+// decision is what a leaf does with an event. Its text uses the new machine's names, so that two decisions are
+// equal if their texts are.
 type decision struct {
 	text    string
 	accepts bool
@@ -74,6 +79,7 @@ type decision struct {
 	arcs []machine.Arc
 }
 
+// decide describes the decision for a pair in either machine.
 func (c *comparison) decide(leaf *machine.State, e *machine.Event) decision {
 	rule := leaf.Rules[e.Index]
 	if rule.Kind == machine.Reject || rule.Kind == machine.Ignore {
@@ -87,9 +93,13 @@ func (c *comparison) decide(leaf *machine.State, e *machine.Event) decision {
 		if now := c.states[arc.To]; now != nil && arc.To != leaf {
 			target = now.Name
 		}
-		ends, d.accepts = append(ends, strings.TrimSpace(arc.Outcome+" -> "+target)), d.accepts || arc.To != nil
+		ends = append(ends, strings.TrimSpace(arc.Outcome+" -> "+target))
+		if arc.To != nil {
+			d.accepts = true
+		}
 	}
-	if d.text = strings.Join(ends, "; "); rule.Kind == machine.Multiple {
+	d.text = strings.Join(ends, "; ")
+	if rule.Kind == machine.Multiple {
 		d.text = "{ " + d.text + " }"
 	}
 	if rule.Hook != nil {
@@ -98,41 +108,57 @@ func (c *comparison) decide(leaf *machine.State, e *machine.Event) decision {
 	return d
 }
 
-// arguments is empty if the hook gets the whole payload in order, however that is written.
+// arguments returns a hook's argument list. It is empty if the hook gets all the event's parameters in order,
+// whether or not the rule lists them.
 func arguments(rule *machine.Rule, e *machine.Event) string {
-	if passed := rule.Passed(e); len(passed) == len(e.Params) && slices.IsSorted(passed) && len(slices.Compact(passed)) == len(e.Params) {
+	passed := rule.Passed(e)
+	inOrder := len(passed) == len(e.Params)
+	for position, param := range passed {
+		inOrder = inOrder && param == position
+	}
+	if inOrder {
 		return ""
 	}
 	return "(" + strings.Join(rule.Args, ", ") + ")"
 }
 
-// crossing is what an arc does besides its hook, which depends on how the states nest.
-type crossing struct{ exits, enters, timeouts string }
+// effects describes what an arc does besides calling its own hook: the exit and entry hooks that it runs, and the
+// time-outs that it starts. These depend on how the states nest.
+type effects struct{ exits, enters, timeouts string }
 
-// side is a leaf, and how much of what is around it an arc keeps.
-type side struct {
+// effectsKey is a leaf at one end of an arc, the state that the arc stays within, and the number of time-outs that
+// keep running.
+type effectsKey struct {
 	leaf, within *machine.State
 	keptTimeouts int
 }
 
-func (c *comparison) crossing(arc machine.Arc) crossing {
+// effects returns the effects of an arc in either machine.
+func (c *comparison) effects(arc machine.Arc) effects {
 	if arc.To == nil || arc.Keeps() {
-		return crossing{}
+		return effects{}
 	}
 	kept, _ := arc.Timeouts()
-	describe := func(leaf *machine.State) crossing {
-		described, known := c.sides[side{leaf, arc.Within, kept}]
-		if !known {
-			described = crossing{exitHooks(leaf, arc.Within), enterHooks(leaf, arc.Within), c.timeouts(leaf.RunningTimeouts()[kept:])}
-			c.sides[side{leaf, arc.Within, kept}] = described
-		}
-		return described
-	}
-	to := describe(arc.To)
-	return crossing{describe(arc.From).exits, to.enters, to.timeouts}
+	from := c.effectsAround(effectsKey{leaf: arc.From, within: arc.Within, keptTimeouts: kept})
+	to := c.effectsAround(effectsKey{leaf: arc.To, within: arc.Within, keptTimeouts: kept})
+	return effects{exits: from.exits, enters: to.enters, timeouts: to.timeouts}
 }
 
-func (c crossing) String() string {
-	effects := []string{c.exits, c.enters, c.timeouts}
-	return cmp.Or(strings.Join(slices.DeleteFunc(effects, func(text string) bool { return text == "" }), ", "), "nothing")
+// effectsAround describes what runs when an arc exits or enters a leaf.
+func (c *comparison) effectsAround(key effectsKey) effects {
+	described, known := c.effectsCache[key]
+	if !known {
+		described = effects{
+			exits:    exitHooks(key.leaf, key.within),
+			enters:   enterHooks(key.leaf, key.within),
+			timeouts: c.timeouts(key.leaf.RunningTimeouts()[key.keptTimeouts:]),
+		}
+		c.effectsCache[key] = described
+	}
+	return described
+}
+
+func (e effects) String() string {
+	parts := slices.DeleteFunc([]string{e.exits, e.enters, e.timeouts}, func(text string) bool { return text == "" })
+	return cmp.Or(strings.Join(parts, ", "), "nothing")
 }

@@ -12,32 +12,32 @@ func (c *comparison) compareInitials(was, now *machine.State) {
 	switch {
 	case c.states[was] == now:
 	case was.Name == now.Name:
-		c.note(false, "the initial state %s is now the one stored as %q, not %q", now.Name, now.As, was.As)
+		c.report("the initial state %s is now the one stored as %q, not %q", now.Name, now.As, was.As)
 	default:
-		c.note(false, "the initial state is now %s, not %s", now.Name, was.Name)
+		c.report("the initial state is now %s, not %s", now.Name, was.Name)
 	}
 }
 
+// compareStates compares what belongs to a leaf itself, and not to its rules.
 func (c *comparison) compareStates(was, now *machine.State) {
 	name := now.Name
 	if len(c.oldStates[now]) > 1 {
-		name = was.Name
+		name = was.Name // Several states were merged, so say which of them is meant.
 	}
 	if was.Final && !now.Final {
-		c.note(false, "state %s is no longer final", name)
+		c.report("state %s is no longer final", name)
 	} else if now.Final && !was.Final {
-		c.note(false, "state %s is now final", name)
+		c.report("state %s is now final", name)
 	}
-	for what, texts := range map[string][2]string{
-		"enter hooks": {enterHooks(was, nil), enterHooks(now, nil)},
-		"exit hooks":  {exitHooks(was, nil), exitHooks(now, nil)},
-		"time-outs":   {c.timeouts(was.RunningTimeouts()), c.timeouts(now.RunningTimeouts())},
-	} {
-		if texts[0] != texts[1] {
-			c.recrossed[now] = true
-			c.note(false, "state %s: its %s are now %s, not %s", name, what, cmp.Or(texts[1], "none"), cmp.Or(texts[0], "none"))
+	compare := func(what, before, after string) {
+		if before != after {
+			c.effectsChanged[now] = true
+			c.report("state %s: its %s are now %s, not %s", name, what, cmp.Or(after, "none"), cmp.Or(before, "none"))
 		}
 	}
+	compare("enter hooks", enterHooks(was, nil), enterHooks(now, nil))
+	compare("exit hooks", exitHooks(was, nil), exitHooks(now, nil))
+	compare("time-outs", c.timeouts(was.RunningTimeouts()), c.timeouts(now.RunningTimeouts()))
 }
 
 func enterHooks(leaf, within *machine.State) string {
@@ -46,7 +46,7 @@ func enterHooks(leaf, within *machine.State) string {
 
 func exitHooks(leaf, within *machine.State) string { return strings.Join(leaf.ExitHooks(within), ", ") }
 
-// timeouts spells those of either machine with the new one's names.
+// timeouts describes the time-outs of either machine, with the new machine's names for their events.
 func (c *comparison) timeouts(timeouts []*machine.Timeout) string {
 	var texts []string
 	for _, t := range timeouts {

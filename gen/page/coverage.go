@@ -14,22 +14,24 @@ import (
 	"github.com/fsmgen/fsmgen/dsl/machine"
 )
 
-// Coverage is the arcs of one machine that tests have taken.
+// Coverage records which arcs of one machine tests have taken.
 type Coverage struct {
-	name    string
+	name string
+	// leaves and events are keyed by stored name, which is what coverage files use.
 	leaves  map[string]*machine.State
 	events  map[string]*machine.Event
 	taken   map[arcKey]bool
 	unknown int
 }
 
+// arcKey identifies an arc. outcome is empty unless a hook chooses the target.
 type arcKey struct {
 	from    *machine.State
 	event   *machine.Event
 	outcome string
 }
 
-// NewCoverage starts with no arc taken.
+// NewCoverage returns a Coverage in which no arc has been taken.
 func NewCoverage(m *machine.Machine) *Coverage {
 	c := &Coverage{name: m.Name, leaves: map[string]*machine.State{}, events: map[string]*machine.Event{}, taken: map[arcKey]bool{}}
 	for _, leaf := range m.Leaves {
@@ -41,20 +43,27 @@ func NewCoverage(m *machine.Machine) *Coverage {
 	return c
 }
 
-// Read adds the lines that runtime/sim and the test driver write. It passes over those of other machines.
+// Read adds the arcs in a coverage file, which runtime/sim and the generated test driver write. It ignores the
+// lines of other machines.
 func (c *Coverage) Read(r io.Reader) error {
+	// A file that has passed through a Windows tool may have a byte-order mark, or be in UTF-16.
 	lines := bufio.NewScanner(transform.NewReader(r, unicode.BOMOverride(transform.Nop)))
 	for number := 1; lines.Scan(); number++ {
 		if len(bytes.TrimSpace(lines.Bytes())) == 0 {
 			continue
 		}
 		var line struct{ Machine, From, Event, Outcome string }
-		if err := json.Unmarshal(lines.Bytes(), &line); err != nil || line.Machine == "" {
+		err := json.Unmarshal(lines.Bytes(), &line)
+		if err != nil || line.Machine == "" {
 			return fmt.Errorf("line %d is not an arc as tests write them to FSMGEN_COVERAGE", number)
 		}
-		if key := (arcKey{c.leaves[line.From], c.events[line.Event], line.Outcome}); line.Machine == c.name && key.exists() {
+		if line.Machine != c.name {
+			continue
+		}
+		key := arcKey{from: c.leaves[line.From], event: c.events[line.Event], outcome: line.Outcome}
+		if key.exists() {
 			c.taken[key] = true
-		} else if line.Machine == c.name {
+		} else {
 			c.unknown++
 		}
 	}
@@ -66,8 +75,8 @@ func (k arcKey) exists() bool {
 		slices.ContainsFunc(k.from.Rules[k.event.Index].Arcs(k.from), func(a machine.Arc) bool { return a.Outcome == k.outcome })
 }
 
-// Taken counts the arcs.
+// Taken returns the number of distinct arcs that were taken.
 func (c *Coverage) Taken() int { return len(c.taken) }
 
-// Unknown counts the lines about this machine that fit none of its arcs.
+// Unknown returns the number of lines that name this machine but match none of its arcs.
 func (c *Coverage) Unknown() int { return c.unknown }

@@ -1,4 +1,3 @@
-// Package table prints the decision for every (state, event) pair.
 package table
 
 import (
@@ -55,7 +54,8 @@ func TSV(m *machine.Machine) []byte {
 	for _, leaf := range m.Leaves {
 		var defaulted []string
 		for _, e := range m.Events {
-			rule, hook := leaf.Rules[e.Index], "-"
+			rule := leaf.Rules[e.Index]
+			hook := "-"
 			if rule.Hook != nil {
 				hook = rule.Hook.Name
 			}
@@ -92,6 +92,7 @@ func targets(leaf *machine.State, rule *machine.Rule) string {
 	return cmp.Or(strings.Join(names, ","), "-")
 }
 
+// heading returns a state's name, followed by what is notable about it.
 func heading(m *machine.Machine, leaf *machine.State) string {
 	var marks []string
 	if leaf == m.Initial() {
@@ -112,6 +113,7 @@ func heading(m *machine.Machine, leaf *machine.State) string {
 	return leaf.Name + " (" + strings.Join(marks, ", ") + ")"
 }
 
+// decision describes a rule as it applies in a leaf, in the words of the .fsm language.
 func decision(leaf *machine.State, rule *machine.Rule) string {
 	switch {
 	case len(rule.Targets) == 0:
@@ -122,7 +124,7 @@ func decision(leaf *machine.State, rule *machine.Rule) string {
 	return "do " + rule.Hook.Name + " " + rule.Ends(leaf)
 }
 
-// origin says where a rule comes from, unless the leaf itself names the event.
+// origin says where a rule comes from. It returns "" if the leaf itself names the event.
 func origin(leaf *machine.State, rule *machine.Rule) string {
 	switch {
 	case rule.Otherwise:
