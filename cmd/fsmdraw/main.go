@@ -1,5 +1,8 @@
-// Command fsmdraw draws a .fsm file as SVG, PNG, DOT, Mermaid or a page to explore. It is
-// apart from fsmgen because the Graphviz inside it takes time to start.
+// Command fsmdraw draws a .fsm file as SVG, PNG, DOT, Mermaid or a page to explore.
+// See docs/commands.md, or run it with --help.
+//
+// It lays out SVG and PNG with a copy of Graphviz that is compiled to WebAssembly, so Graphviz need not be
+// installed. That copy takes time to start, which is why drawing is not a subcommand of fsmgen.
 package main
 
 import (
@@ -44,6 +47,7 @@ func main() { cli.Main("fsmdraw", description, &command{}) }
 // renderer draws a picture. source is the name of its .fsm file.
 type renderer func(ctx context.Context, p *diagram.Picture, source string) ([]byte, error)
 
+// asText makes a renderer of a method that prints a picture as text.
 func asText(write func(*diagram.Picture, string) []byte) renderer {
 	return func(_ context.Context, p *diagram.Picture, source string) ([]byte, error) {
 		return write(p, source), nil
@@ -59,10 +63,12 @@ var renderers = map[string]renderer{
 
 func (c *command) Run() error {
 	extension := strings.ToLower(filepath.Ext(c.Out))
-	render, isPage := renderers[extension], extension == ".html"
+	render := renderers[extension]
+	isPage := extension == ".html"
 	if c.Coverage != nil && !isPage {
 		return errors.New("--coverage is only for .html")
-	} else if render == nil && !isPage {
+	}
+	if render == nil && !isPage {
 		return fmt.Errorf("cannot tell the format of %s: end it in .svg, .png, .html, .dot or .mmd", c.Out)
 	}
 	source, err := cli.Reader{JSON: c.Format == "json"}.ReadOne(c.Path)
@@ -74,9 +80,11 @@ func (c *command) Run() error {
 		return err
 	}
 	if isPage {
-		if render, err = pageRenderer(source.Machine, c.Coverage); err != nil {
+		coverage, err := readCoverage(source.Machine, c.Coverage)
+		if err != nil {
 			return err
 		}
+		render = pageRenderer(source.Machine, coverage)
 	}
 	content, err := render(context.Background(), picture, filepath.Base(source.Path))
 	if err != nil {

@@ -11,18 +11,18 @@ import (
 	"github.com/fsmgen/fsmgen/gen/page"
 )
 
-func pageRenderer(m *machine.Machine, coverageFiles []string) (renderer, error) {
-	coverage, err := readCoverage(m, coverageFiles)
+// pageRenderer returns the renderer for HTML. If the picture is too large to lay out, the page has no overview.
+func pageRenderer(m *machine.Machine, coverage *page.Coverage) renderer {
 	return func(ctx context.Context, p *diagram.Picture, source string) ([]byte, error) {
 		overview, err := svgElement(ctx, p)
 		if err != nil && !errors.Is(err, errTooLarge) {
 			return nil, err
 		}
 		return page.HTML(m, source, overview, coverage)
-	}, err
+	}
 }
 
-// readCoverage returns nil if there are no files.
+// readCoverage merges the coverage files. It returns nil if there are none.
 func readCoverage(m *machine.Machine, paths []string) (*page.Coverage, error) {
 	if paths == nil {
 		return nil, nil
@@ -33,7 +33,9 @@ func readCoverage(m *machine.Machine, paths []string) (*page.Coverage, error) {
 		if err != nil {
 			return nil, err
 		}
-		if err := errors.Join(coverage.Read(file), file.Close()); err != nil {
+		readErr := coverage.Read(file)
+		closeErr := file.Close()
+		if err := errors.Join(readErr, closeErr); err != nil {
 			return nil, fmt.Errorf("%s: %w", path, err)
 		}
 	}

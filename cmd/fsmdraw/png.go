@@ -22,7 +22,7 @@ import (
 
 const (
 	dotsPerInch = 120
-	// maxPixels is 400 MB while it is drawn.
+	// maxPixels limits the image, which takes 4 bytes a pixel while it is drawn.
 	maxPixels = 100_000_000
 )
 
@@ -39,9 +39,10 @@ func renderPNG(ctx context.Context, p *diagram.Picture, source string) ([]byte, 
 		return nil, err
 	}
 	image, err := layOut(ctx, engine, p, graphviz.PNG, func(g *graphviz.Graph) { g.SetDPI(dotsPerInch) })
-	if canvas.refusal != nil {
-		return nil, canvas.refusal
-	} else if err != nil {
+	if canvas.sizeErr != nil {
+		return nil, canvas.sizeErr
+	}
+	if err != nil {
 		return nil, err
 	}
 	if canvas.undrawable != "" {
@@ -50,21 +51,25 @@ func renderPNG(ctx context.Context, p *diagram.Picture, source string) ([]byte, 
 	return withComment(image, marker.Line(source)), nil
 }
 
-// canvas mends go-graphviz's image renderer, which is handed a garbage `filled`
-// flag, and draws lines and text without regard to the resolution.
+// canvas wraps go-graphviz's image renderer to work around two faults: the `filled` argument that it receives is
+// arbitrary, and it ignores the resolution when it draws lines and text.
 type canvas struct {
 	*gvc.ImageRenderer
+	// faces caches fonts by size.
 	faces map[float64]font.Face
 	// nodeFilled is set once a state's background is drawn, so that its second outline does not cover the first.
 	nodeFilled bool
+	// undrawable is the last text that had a character which the font lacks.
 	undrawable string
-	refusal    error
+	// sizeErr is set if the image is too large. It is kept here so that it can be reported without Graphviz's own
+	// wording.
+	sizeErr error
 }
 
 func (c *canvas) BeginPage(ctx context.Context, job *gvc.Job) error {
 	if job.Width()*job.Height() > maxPixels {
-		c.refusal = fmt.Errorf("the picture is %d by %d pixels, and the limit for PNG is 100 million; write .svg, or draw a part with --focus", job.Width(), job.Height())
-		return c.refusal
+		c.sizeErr = fmt.Errorf("the picture is %d by %d pixels, and the limit for PNG is 100 million; write .svg, or draw a part with --focus", job.Width(), job.Height())
+		return c.sizeErr
 	}
 	return c.ImageRenderer.BeginPage(ctx, job)
 }
@@ -82,8 +87,10 @@ func (c *canvas) BezierCurve(ctx context.Context, job *gvc.Job, points []*gvc.Po
 			return err
 		}
 	}
-	job.Object().SetPenWidth(job.Object().PenWidth() * dotsPerInch / 72)
-	defer job.Object().SetPenWidth(job.Object().PenWidth() * 72 / dotsPerInch)
+	// Scale the pen from points to pixels for this curve.
+	width := job.Object().PenWidth()
+	job.Object().SetPenWidth(width * dotsPerInch / 72)
+	defer job.Object().SetPenWidth(width)
 	return c.ImageRenderer.BezierCurve(ctx, job, points, false)
 }
 
@@ -110,29 +117,35 @@ func (c *canvas) TextSpan(ctx context.Context, job *gvc.Job, at *gvc.PointFloat,
 	return c.ImageRenderer.TextSpan(ctx, job, at, span)
 }
 
-// face returns Go Mono, which is as wide as the Courier that the layout assumes.
+// face returns Go Mono at the wanted size. Its characters are as wide as those of Courier, which the layout assumes.
 func (c *canvas) face(_ context.Context, _ *gvc.Job, wanted *gvc.TextFont) (font.Face, error) {
 	size := wanted.Size()
-	if c.faces[size] == nil {
-		file := gomono.TTF
-		if size >= diagram.HeadingSize {
-			file = gomonobold.TTF
-		}
-		parsed, err := opentype.Parse(file)
-		if err != nil {
-			return nil, err
-		}
-		if c.faces[size], err = opentype.NewFace(parsed, &opentype.FaceOptions{Size: size, DPI: dotsPerInch}); err != nil {
-			return nil, err
-		}
+	if face, ok := c.faces[size]; ok {
+		return face, nil
 	}
-	return c.faces[size], nil
+	file := gomono.TTF
+	if size >= diagram.HeadingSize {
+		file = gomonobold.TTF
+	}
+	parsed, err := opentype.Parse(file)
+	if err != nil {
+		return nil, err
+	}
+	face, err := opentype.NewFace(parsed, &opentype.FaceOptions{Size: size, DPI: dotsPerInch})
+	if err != nil {
+		return nil, err
+	}
+	c.faces[size] = face
+	return face, nil
 }
 
-// withComment puts a text chunk after a PNG's header, which image/png cannot write.
+// withComment inserts a text chunk after a PNG's header. The image/png package cannot write one.
 func withComment(image []byte, comment string) []byte {
-	const headerEnd = 33
-	body := []byte("tEXtComment\x00" + comment)
-	length := binary.BigEndian.AppendUint32(nil, uint32(len(body)-len("tEXt")))
-	return slices.Concat(image[:headerEnd], length, binary.BigEndian.AppendUint32(body, crc32.ChecksumIEEE(body)), image[headerEnd:])
+	const headerEnd = 33 // The signature and the IHDR chunk.
+	const chunkType = "tEXt"
+	data := "Comment\x00" + comment
+	chunk := binary.BigEndian.AppendUint32(nil, uint32(len(data)))
+	chunk = append(chunk, chunkType+data...)
+	chunk = binary.BigEndian.AppendUint32(chunk, crc32.ChecksumIEEE([]byte(chunkType+data)))
+	return slices.Concat(image[:headerEnd], chunk, image[headerEnd:])
 }

@@ -12,12 +12,13 @@ import (
 	"github.com/fsmgen/fsmgen/gen/marker"
 )
 
-// Past these, layout takes minutes and gives a picture that nobody can read.
+// Above these limits, layout takes minutes and gives an unreadable picture.
 const (
 	maxStates = 200
 	maxEdges  = 300
 )
 
+// errTooLarge is wrapped by the error for a picture above the limits. Its text ends that message.
 var errTooLarge = errors.New("draw a part with --focus, --hide-state or --hide-event, or write .html or .dot")
 
 func renderSVG(ctx context.Context, p *diagram.Picture, source string) ([]byte, error) {
@@ -25,7 +26,7 @@ func renderSVG(ctx context.Context, p *diagram.Picture, source string) ([]byte, 
 	return append([]byte("<?xml version=\"1.0\" encoding=\"UTF-8\"?>\n"+marker.Markup(source)+"\n"), element...), err
 }
 
-// svgElement leaves out Graphviz's own preamble, which names its version.
+// svgElement returns the picture as an svg element. It leaves out Graphviz's preamble, which names its version.
 func svgElement(ctx context.Context, p *diagram.Picture) ([]byte, error) {
 	engine, err := graphviz.New(ctx)
 	if err != nil {
@@ -35,7 +36,7 @@ func svgElement(ctx context.Context, p *diagram.Picture) ([]byte, error) {
 	return svg[max(0, bytes.Index(svg, []byte("<svg"))):], err
 }
 
-// layOut runs Graphviz once, and closes engine.
+// layOut runs Graphviz once, and closes engine. If adjust is not nil, it can change the graph first.
 func layOut(ctx context.Context, engine *graphviz.Graphviz, p *diagram.Picture, format graphviz.Format, adjust func(*graphviz.Graph)) (content []byte, err error) {
 	defer func() { err = errors.Join(err, engine.Close()) }()
 	if states, edges := p.Size(); states > maxStates || edges > maxEdges {

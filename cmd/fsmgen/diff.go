@@ -6,6 +6,7 @@ import (
 	"errors"
 	"fmt"
 	"os"
+	"slices"
 
 	"github.com/fsmgen/fsmgen/cmd/internal/cli"
 	"github.com/fsmgen/fsmgen/gen/diff"
@@ -29,32 +30,40 @@ Examples:
 
 func (c *diffCommand) Run() error {
 	reader := cli.Reader{JSON: c.Format == "json", HideWarnings: true}
+	// Read both files before giving up, so that the findings of both are printed.
 	old, oldErr := reader.ReadOne(c.Old)
-	updated, err := reader.ReadOne(c.New)
-	for _, trouble := range []error{oldErr, err} {
-		if trouble != nil && !errors.Is(trouble, cli.ErrFindings) {
-			return trouble
+	updated, newErr := reader.ReadOne(c.New)
+	for _, err := range []error{oldErr, newErr} {
+		if err != nil && !errors.Is(err, cli.ErrFindings) {
+			return err
 		}
 	}
-	if oldErr != nil || err != nil {
+	if oldErr != nil || newErr != nil {
 		return cli.ErrFindings
 	}
-	// A bufio.Writer keeps its first error for Flush.
-	out, changes := bufio.NewWriter(os.Stdout), diff.Compare(old.Machine, updated.Machine)
-	lines := json.NewEncoder(out)
-	lines.SetEscapeHTML(false)
+	changes := diff.Compare(old.Machine, updated.Machine)
+	if err := printChanges(changes, reader.JSON); err != nil {
+		return err
+	}
+	if slices.ContainsFunc(changes, func(change diff.Change) bool { return change.Breaking }) {
+		return cli.ErrFindings
+	}
+	return nil
+}
+
+func printChanges(changes []diff.Change, asJSON bool) error {
+	out := bufio.NewWriter(os.Stdout) // It keeps its first error for Flush.
+	encoder := json.NewEncoder(out)
+	encoder.SetEscapeHTML(false)
 	for _, change := range changes {
 		switch {
-		case reader.JSON:
-			_ = lines.Encode(change)
+		case asJSON:
+			_ = encoder.Encode(change)
 		case change.Breaking:
 			_, _ = fmt.Fprintln(out, "breaking:", change.Message)
 		default:
 			_, _ = fmt.Fprintln(out, change.Message)
 		}
 	}
-	if err := out.Flush(); err != nil || len(changes) == 0 || !changes[0].Breaking {
-		return err
-	}
-	return cli.ErrFindings
+	return out.Flush()
 }

@@ -31,32 +31,27 @@ Examples:
 }
 
 func (c *fmtCommand) Run() error {
-	var due []cli.Output
+	if c.Paths == nil || slices.Equal(c.Paths, []string{"-"}) {
+		return c.formatStdin()
+	}
+	var changed []cli.Output
 	var paths []string
-	visit := func(path string, content []byte) error {
+	err := cli.EachFile(c.Paths, func(path string, content []byte) error {
 		paths = append(paths, path)
-		formatted, file, found := format.Source(content)
-		if err := (cli.Reader{JSON: c.Format == "json"}).Report(path, file.Source, found); err != nil {
-			return err
-		}
-		var err error
-		if !bytes.Equal(content, formatted) {
-			if due = append(due, cli.Output{Path: path, Content: formatted}); c.List {
-				_, err = fmt.Println(path)
-			}
-		}
-		if !c.List && !c.Write {
-			_, err = os.Stdout.Write(formatted)
+		formatted, err := c.formatFile(path, content)
+		if err == nil && !bytes.Equal(content, formatted) {
+			changed = append(changed, cli.Output{Path: path, Content: formatted})
 		}
 		return err
+	})
+	if err != nil || !c.Write {
+		return err
 	}
-	if c.Paths != nil && !slices.Equal(c.Paths, []string{"-"}) {
-		if err := cli.EachFile(c.Paths, visit); err != nil || !c.Write {
-			return err
-		}
-		cli.RemoveLeftovers(paths)
-		return cli.Rewrite(due)
-	}
+	cli.RemoveTempFiles(paths)
+	return cli.Rewrite(changed)
+}
+
+func (c *fmtCommand) formatStdin() error {
 	if c.Write {
 		return errors.New("-w needs files to write, and cannot be used with standard input")
 	}
@@ -64,5 +59,22 @@ func (c *fmtCommand) Run() error {
 	if err != nil {
 		return err
 	}
-	return visit("<standard input>", content)
+	_, err = c.formatFile("<standard input>", content)
+	return err
+}
+
+// formatFile returns the formatted text, and prints whatever the flags ask for. It does not write the file.
+func (c *fmtCommand) formatFile(path string, content []byte) ([]byte, error) {
+	formatted, file, found := format.Source(content)
+	err := cli.Reader{JSON: c.Format == "json"}.Report(path, file.Source, found)
+	if err != nil {
+		return nil, err
+	}
+	switch {
+	case c.List && !bytes.Equal(content, formatted):
+		_, err = fmt.Println(path)
+	case !c.List && !c.Write:
+		_, err = os.Stdout.Write(formatted)
+	}
+	return formatted, err
 }

@@ -19,26 +19,29 @@ import (
 	"github.com/fsmgen/fsmgen/dsl/goname"
 )
 
-// folder is the Go package that output joins.
+// folder is an output folder, and the Go package that is in it.
 type folder struct {
 	goname.Package
 	dir string
 }
 
-type folders struct {
+// folderCache reads each output folder once, so that two paths to the same folder give the same *folder.
+type folderCache struct {
+	// replaced is the result of replacedFiles.
 	replaced map[string]string
 	byPath   map[string]*folder
 }
 
-// open looks at a folder, which need not exist. wanted is the package name asked for, if any.
-func (all folders) open(dir, wanted string) (*folder, error) {
+// open reads a folder, which need not exist, and chooses its package name. wanted is the value of --package, if
+// any.
+func (cache folderCache) open(dir, wanted string) (*folder, error) {
 	resolved := cli.RealPath(dir)
-	if f := all.byPath[resolved]; f != nil {
+	if f := cache.byPath[resolved]; f != nil {
 		return f, nil
 	}
-	f := &folder{goname.Package{ImportPath: importPath(resolved), Declared: map[string]string{}}, dir}
-	current, earlier := f.readGoFiles(all.replaced)
-	f.Name = cmp.Or(wanted, current, earlier, packageFor(resolved))
+	f := &folder{Package: goname.Package{ImportPath: importPath(resolved), Declared: map[string]string{}}, dir: dir}
+	current, replacedPackage := f.readGoFiles(cache.replaced)
+	f.Name = cmp.Or(wanted, current, replacedPackage, packageFor(resolved))
 	switch {
 	case wanted != "" && !isPackageName(wanted):
 		return nil, fmt.Errorf("--package %q is not a Go package name", wanted)
@@ -47,30 +50,32 @@ func (all folders) open(dir, wanted string) (*folder, error) {
 	case current != "" && current != f.Name:
 		return nil, fmt.Errorf("--package %s does not match package %s, which is in %s", wanted, current, dir)
 	}
-	all.byPath[resolved] = f
+	cache.byPath[resolved] = f
 	return f, nil
 }
 
-// readGoFiles fills Declared, but not from files about to be replaced.
-// It returns the package of the files that stay, and that of those replaced.
-func (f *folder) readGoFiles(replaced map[string]string) (current, earlier string) {
-	entries, _ := os.ReadDir(f.dir) // A folder that is not there has no package, and writing reports other trouble.
-	external := ""
+// readGoFiles fills f.Declared from the Go files that this run does not replace. It returns the package name of
+// those files, and that of the files that it does replace.
+func (f *folder) readGoFiles(replaced map[string]string) (current, replacedPackage string) {
+	entries, _ := os.ReadDir(f.dir) // A missing folder has no package. Writing reports any other error.
+	external := ""                  // The package that an external test package belongs to.
 	for _, entry := range entries {
-		name, file := entry.Name(), filepath.Join(f.dir, entry.Name())
+		name := entry.Name()
+		file := filepath.Join(f.dir, entry.Name())
 		if filepath.Ext(name) != ".go" || name[0] == '.' || name[0] == '_' {
 			continue
 		}
-		mode, stays := parser.PackageClauseOnly, replaced[cli.RealPath(file)] == ""
+		stays := replaced[cli.RealPath(file)] == ""
+		mode := parser.PackageClauseOnly
 		if stays {
 			mode = parser.ParseComments | parser.SkipObjectResolution
 		}
-		// The user's Go may be half written. What parses is enough.
+		// The user's code may be unfinished, so ignore errors and use whatever parses.
 		tree, _ := parser.ParseFile(token.NewFileSet(), file, nil, mode)
 		switch {
-		case tree == nil || tree.Name.Name == "" || isSetAside(tree):
+		case tree == nil || tree.Name.Name == "" || hasIgnoreTag(tree):
 		case !stays:
-			earlier = tree.Name.Name
+			replacedPackage = tree.Name.Name
 		case strings.HasSuffix(name, "_test.go") && strings.HasSuffix(tree.Name.Name, "_test"):
 			external = strings.TrimSuffix(tree.Name.Name, "_test")
 		default:
@@ -78,11 +83,12 @@ func (f *folder) readGoFiles(replaced map[string]string) (current, earlier strin
 			f.addDeclarations(tree, file)
 		}
 	}
-	return cmp.Or(current, external), earlier
+	return cmp.Or(current, external), replacedPackage
 }
 
-// isSetAside recognises the usual tags of a script or tool list that shares a folder but not its package.
-func isSetAside(tree *ast.File) bool {
+// hasIgnoreTag reports whether a file has one of the build tags that usually mark a script or a list of tools.
+// Such a file shares the folder but not the package.
+func hasIgnoreTag(tree *ast.File) bool {
 	for _, group := range tree.Comments {
 		for _, c := range group.List {
 			tag, isBuild := strings.CutPrefix(c.Text, "//go:build ")
@@ -94,6 +100,7 @@ func isSetAside(tree *ast.File) bool {
 	return false
 }
 
+// addDeclarations records the top-level names that a file declares.
 func (f *folder) addDeclarations(tree *ast.File, file string) {
 	for _, decl := range tree.Decls {
 		switch decl := decl.(type) {
@@ -123,12 +130,13 @@ func declaredName(decl *ast.FuncDecl) string {
 	return strings.TrimPrefix(receiver, "*") + "." + decl.Name.Name
 }
 
-// isPackageName also rules out the one name that the go command ignores.
+// isPackageName reports whether a package can have this name. The go command ignores a package named
+// "documentation".
 func isPackageName(name string) bool {
 	return token.IsIdentifier(name) && name != "_" && name != "documentation"
 }
 
-// packageFor makes a folder's name a package's: my-shop becomes myshop.
+// packageFor derives a package name from a folder's name. For example, my-shop becomes myshop.
 func packageFor(dir string) string {
 	return strings.Map(func(r rune) rune {
 		if r == '_' || unicode.IsLetter(r) || unicode.IsDigit(r) {

@@ -10,7 +10,7 @@ import (
 )
 
 type genCommand struct {
-	placeFlags
+	outputFlags
 	Check bool `help:"Write nothing, and exit 1 if any output is stale, missing or left over."`
 	inputFlags
 }
@@ -52,6 +52,7 @@ func (c *genCommand) Run() error {
 	return nil
 }
 
+// generate returns the output of all plans, in memory.
 func generate(plans []*plan) ([]cli.Output, error) {
 	var outputs []cli.Output
 	for _, p := range plans {

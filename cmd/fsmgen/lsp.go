@@ -14,7 +14,7 @@ import (
 
 type lspCommand struct {
 	Strict bool `help:"Make warnings errors, and forbid \"otherwise\"."`
-	// Some editors add this flag unasked.
+	// Stdio has no effect. It is accepted because some editors always pass it.
 	Stdio bool `hidden:""`
 }
 

@@ -1,5 +1,12 @@
 // Command fsmgen turns .fsm files into type-safe Go state machines, with
 // diagrams and tests. See docs/commands.md, or run it with --help.
+//
+// Each subcommand is a struct in the file of its name. kong fills in the struct's fields from the flags, and
+// calls its Run method. The dsl and gen packages do the real work in memory, so this package only deals with files.
+//
+// gen and scaffold first make a plan for each machine (plan.go), which says which Go packages its files join
+// (folder.go). They then read the headers of existing output to see where it came from (origin.go), so that one
+// machine never overwrites the output of another. gen --check compares the plans with the disk (stale.go).
 package main
 
 import (
@@ -37,7 +44,7 @@ type commands struct {
 
 func main() { cli.Main("fsmgen", description, &commands{}) }
 
-// inputFlags are those of every command that reads many machines.
+// inputFlags are the flags shared by the commands that read many machines.
 type inputFlags struct {
 	Strict bool     `help:"Make warnings errors, and forbid \"otherwise\"."`
 	Format string   `help:"Print findings as text on standard error, or as json on standard output." enum:"text,json" default:"text"`

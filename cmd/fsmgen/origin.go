@@ -2,30 +2,33 @@ package main
 
 import (
 	"errors"
+	"fmt"
 	"io/fs"
 	"os"
 	"path/filepath"
+	"slices"
 	"strings"
 
 	"github.com/fsmgen/fsmgen/cmd/internal/cli"
+	"github.com/fsmgen/fsmgen/dsl/diag"
 	"github.com/fsmgen/fsmgen/gen"
 	"github.com/fsmgen/fsmgen/gen/marker"
 )
 
-// origin is what the head of a generated Go file says that it was made from.
+// origin is the source that the header of a generated Go file names.
 type origin struct {
-	// source is the absolute path of the .fsm file, or "" if the head does not give it.
+	// source is the absolute path of the .fsm file, or "" if the header does not give it.
 	source string
-	// machine is "" for a test driver, whose head does not name it.
+	// machine is the machine's name. It is "" for a test driver, whose header does not have it.
 	machine string
 }
 
-// readOrigin reads the head of a machine's Go code or test driver. The file need not exist.
+// readOrigin reads the header of a machine's Go code or test driver. The file need not exist.
 func readOrigin(path string) origin {
-	content := head(path)
+	content := readHead(path)
 	source, marked := marker.Source(content)
 	machine := marker.Machine(content)
-	// In Go code that names no machine, the marker has the .fsm file's name without its folder.
+	// The marker of a machine file with no "Machine:" line gives only the base name of the .fsm file, not its path.
 	hasPath := machine != "" || strings.HasSuffix(path, gen.DriverSuffix)
 	if !marked || !hasPath {
 		return origin{}
@@ -57,12 +60,53 @@ func (o origin) String() string {
 	return path + " (machine " + o.machine + ")"
 }
 
-func head(path string) []byte {
-	content, _ := cli.ReadUpTo(path, marker.Head) // What cannot be read has no marker.
+func readHead(path string) []byte {
+	content, _ := cli.ReadUpTo(path, marker.Head) // Treat an unreadable file as one without a marker.
 	return content
 }
 
 func isGenerated(path string) bool {
-	_, marked := marker.Source(head(path))
+	_, marked := marker.Source(readHead(path))
 	return marked
+}
+
+// conflict is a file that a plan would overwrite, but that was generated from another machine.
+type conflict struct{ path, cause, fix string }
+
+func (c *conflict) Error() string {
+	return fmt.Sprintf("will not replace %s: %s; %s", c.path, c.cause, c.fix)
+}
+
+// findConflict returns nil unless the plan would replace the output of another .fsm file that still exists.
+func (p *plan) findConflict() *conflict {
+	stem := gen.Stem(p.job.Source)
+	code := filepath.Join(p.home.dir, stem+gen.MachineSuffix)
+	driver := filepath.Join(p.tests.dir, stem+gen.DriverSuffix)
+	diagram := filepath.Join(p.home.dir, stem+gen.DiagramSuffix)
+	for _, file := range []struct{ path, flag string }{{code, "--out"}, {driver, "--tests"}} {
+		owner := readOrigin(file.path)
+		if owner.source == "" || owner.isGone() || owner.is(p.source.Path) {
+			continue
+		}
+		blocking := slices.DeleteFunc([]string{code, driver, diagram}, func(path string) bool { return !isGenerated(path) })
+		return &conflict{
+			path:  file.path,
+			cause: fmt.Sprintf("it was generated from %s, not from %s", owner, p.source.Path),
+			fix: fmt.Sprintf("rename one of the .fsm files, or give another %s; if it is no longer needed, delete %s",
+				file.flag, diag.Join(blocking, "and")),
+		}
+	}
+	return nil
+}
+
+// refuseConflicts fails if any plan would replace another machine's output.
+func refuseConflicts(plans ...*plan) error {
+	var refusals error
+	for _, p := range plans {
+		found := p.findConflict()
+		if found != nil {
+			refusals = errors.Join(refusals, found)
+		}
+	}
+	return refusals
 }

@@ -23,7 +23,7 @@ func generateAtOnce(out string, sources ...string) []error {
 	errs := make([]error, len(sources))
 	var runs sync.WaitGroup
 	for i, source := range sources {
-		command := genCommand{placeFlags: placeFlags{Out: out}, inputFlags: inputFlags{Paths: []string{source}}}
+		command := genCommand{outputFlags: outputFlags{Out: out}, inputFlags: inputFlags{Paths: []string{source}}}
 		runs.Go(func() { errs[i] = command.Run() })
 	}
 	runs.Wait()

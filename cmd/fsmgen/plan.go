@@ -16,8 +16,8 @@ import (
 	"github.com/fsmgen/fsmgen/gen"
 )
 
-// placeFlags say where a machine's files go.
-type placeFlags struct {
+// outputFlags say where a machine's files go.
+type outputFlags struct {
 	Out     string `help:"Folder for the machine. Default: that of the .fsm file." placeholder:"DIR"`
 	Package string `help:"Its package. Default: the one in that folder, else the folder's name." placeholder:"NAME"`
 	Tests   string `help:"Folder for the tests, when the hooks live in another package." placeholder:"DIR"`
@@ -25,11 +25,13 @@ type placeFlags struct {
 
 // plan is one machine and the folders that it is written to.
 type plan struct {
-	source      *cli.Source
-	job         gen.Job
+	source *cli.Source
+	job    gen.Job
+	// home gets the machine and its diagram, and tests gets the test driver. They may be the same.
 	home, tests *folder
 }
 
+// outputs gives each generated file its path on disk.
 func (p *plan) outputs(files []gen.File) []cli.Output {
 	outputs := make([]cli.Output, len(files))
 	for i, file := range files {
@@ -42,13 +44,14 @@ func (p *plan) outputs(files []gen.File) []cli.Output {
 	return outputs
 }
 
-func (f placeFlags) dirs(source *cli.Source) (home, tests string) {
+// dirs returns the folders for a machine and for its tests.
+func (f outputFlags) dirs(source *cli.Source) (home, tests string) {
 	home = cmp.Or(f.Out, filepath.Dir(source.Path))
 	return home, cmp.Or(f.Tests, home)
 }
 
-// plan reads the machines and checks that each fits the package that it goes into.
-func (f placeFlags) plan(input inputFlags) ([]*plan, error) {
+// plan reads the machines, and checks that each one's names fit the package that it goes into.
+func (f outputFlags) plan(input inputFlags) ([]*plan, error) {
 	if f.Tests == "true" || f.Tests == "false" {
 		return nil, fmt.Errorf("--tests takes a folder, and the test file is always written; for a folder named %s, write ./%[1]s", f.Tests)
 	}
@@ -60,7 +63,7 @@ func (f placeFlags) plan(input inputFlags) ([]*plan, error) {
 	if err != nil {
 		return nil, err
 	}
-	known := folders{replaced: replaced, byPath: map[string]*folder{}}
+	known := folderCache{replaced: replaced, byPath: map[string]*folder{}}
 	var plans []*plan
 	var findings error
 	for _, source := range sources {
@@ -75,13 +78,14 @@ func (f placeFlags) plan(input inputFlags) ([]*plan, error) {
 	return plans, findings
 }
 
-// replacedFiles maps the Go files that this run generates to their sources.
-func (f placeFlags) replacedFiles(sources []*cli.Source) (map[string]string, error) {
+// replacedFiles maps the real path of each Go file that this run generates to its .fsm file. It fails if two
+// machines would write the same file.
+func (f outputFlags) replacedFiles(sources []*cli.Source) (map[string]string, error) {
 	replaced := map[string]string{}
 	for _, source := range sources {
 		home, tests := f.dirs(source)
 		stem := gen.Stem(filepath.Base(source.Path))
-		if !builds(stem + gen.MachineSuffix) {
+		if !isBuiltEverywhere(stem + gen.MachineSuffix) {
 			return nil, fmt.Errorf("rename %s, to letters, digits and _ with a letter first: the go command would not build its output", source.Path)
 		}
 		for _, path := range []string{filepath.Join(home, stem+gen.MachineSuffix), filepath.Join(tests, stem+gen.DriverSuffix)} {
@@ -94,7 +98,8 @@ func (f placeFlags) replacedFiles(sources []*cli.Source) (map[string]string, err
 	return replaced, nil
 }
 
-func (f placeFlags) place(source *cli.Source, known folders) (*plan, error) {
+// place makes the plan for one machine.
+func (f outputFlags) place(source *cli.Source, known folderCache) (*plan, error) {
 	homeDir, testsDir := f.dirs(source)
 	home, err := known.open(homeDir, f.Package)
 	if err != nil {
@@ -134,8 +139,9 @@ func slashPathFrom(dir, file string) (string, error) {
 	return filepath.ToSlash(relative), err
 }
 
-// builds reports whether the go command takes a file of this name on every system.
-func builds(name string) bool {
+// isBuiltEverywhere reports whether the go command builds a file of this name on every system. It does not if the
+// name ends in _linux.go or starts with an underscore, for example.
+func isBuiltEverywhere(name string) bool {
 	anySystem := build.Context{OpenFile: func(string) (io.ReadCloser, error) { return io.NopCloser(strings.NewReader("package p")), nil }}
 	matches, _ := anySystem.MatchFile("", name) // Opening cannot fail.
 	first, _ := utf8.DecodeRuneInString(name)

@@ -11,7 +11,7 @@ import (
 )
 
 type scaffoldCommand struct {
-	placeFlags
+	outputFlags
 	inputFlags
 }
 
@@ -32,19 +32,19 @@ func (c *scaffoldCommand) Run() error {
 	if err := refuseConflicts(plans...); err != nil {
 		return err
 	}
-	var due []cli.Output
+	var missing []cli.Output
 	var notes, paths []string
 	for _, p := range plans {
-		outputs, said, err := p.scaffold()
+		outputs, planNotes, err := p.scaffold()
 		if err != nil {
 			return err
 		}
-		due = append(due, outputs...)
-		notes = append(notes, said...)
+		missing = append(missing, outputs...)
+		notes = append(notes, planNotes...)
 		paths = append(paths, filepath.Join(p.tests.dir, gen.Stem(p.job.Source)+gen.HooksSuffix))
 	}
-	cli.RemoveLeftovers(paths)
-	if err := cli.Write(due); err != nil {
+	cli.RemoveTempFiles(paths)
+	if err := cli.Write(missing); err != nil {
 		return err
 	}
 	for _, note := range notes {
@@ -53,30 +53,34 @@ func (c *scaffoldCommand) Run() error {
 	return nil
 }
 
-// scaffold returns the starting files that the user does not have yet, and what to say about them.
-func (p *plan) scaffold() (due []cli.Output, notes []string, err error) {
+// scaffold returns the starter files that the user does not have yet, and notes to print about all of them.
+func (p *plan) scaffold() (missing []cli.Output, notes []string, err error) {
 	stem := filepath.Join(p.tests.dir, gen.Stem(p.job.Source))
 	names := goname.In(p.tests.Name, p.job.Machine.Name)
-	handler, test := names.Fixed("Handler"), names.Fixed("TestArcs")
-	// Before the first scaffold, a type of this name is not the hooks.
+	handler := names.Fixed("Handler")
+	test := names.Fixed("TestArcs")
+	// If scaffold has not run here before, an existing declaration of this name is unrelated, so choose another name.
 	for p.tests.Declared[handler] != "" && p.tests.Declared[test] == "" && !exists(stem+gen.HooksSuffix) {
 		handler = "Hook" + handler
 	}
 	files, err := gen.Scaffold(p.job, handler)
+	declares := []string{handler, test} // The main declaration of each file.
 	for i, o := range p.outputs(files) {
-		switch name := []string{handler, test}[i]; {
+		name := declares[i]
+		switch {
 		case exists(o.Path):
 			notes = append(notes, "kept "+o.Path+": it already exists")
 		case p.tests.Declared[name] != "":
 			notes = append(notes, "left out "+o.Path+": "+p.tests.Declared[name]+" already declares "+name)
 		default:
-			due, notes = append(due, o), append(notes, "wrote "+o.Path)
+			missing = append(missing, o)
+			notes = append(notes, "wrote "+o.Path)
 		}
 	}
 	if !exists(stem + gen.DriverSuffix) {
 		notes = append(notes, "these need "+stem+gen.DriverSuffix+": run fsmgen gen with the same flags")
 	}
-	return due, notes, err
+	return missing, notes, err
 }
 
 func exists(path string) bool {

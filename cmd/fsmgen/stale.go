@@ -11,13 +11,14 @@ import (
 	"github.com/fsmgen/fsmgen/gen"
 )
 
+// staleMessages says what gen --check reports for each status of a file.
 var staleMessages = map[cli.Status]struct{ message, fix string }{
 	cli.Missing: {"this generated file is missing", "run go generate; if it writes elsewhere, give --check the same --out and --tests"},
 	cli.Stale:   {"this generated file is out of date", "run go generate, or this command without --check"},
 	cli.Foreign: {"this file stands where generated output belongs", "move it away, then generate"},
 }
 
-// checkOutputs reports each file that is not as gen would leave it.
+// checkOutputs implements gen --check. It reports each file that gen would write, replace or remove.
 func checkOutputs(reader cli.Reader, plans []*plan) error {
 	if err := reportConflicts(reader, plans); err != nil {
 		return err
@@ -59,6 +60,7 @@ func reportConflicts(reader cli.Reader, plans []*plan) (findings error) {
 	return findings
 }
 
+// reportFile prints a finding about a whole file, and returns cli.ErrFindings.
 func reportFile(reader cli.Reader, path, message, fix string) error {
 	var found diag.List
 	found.Add(diag.StaleOutput, diag.FileStart, "%s", message).Suggest("%s", fix)
@@ -94,7 +96,7 @@ func leftOverFiles(plans []*plan) []string {
 
 func leftOverIn(dir string) []string {
 	var paths []string
-	entries, _ := os.ReadDir(dir) // A folder that is not there has none.
+	entries, _ := os.ReadDir(dir) // A missing folder has no left-over files.
 	for _, entry := range entries {
 		path := filepath.Join(dir, entry.Name())
 		stem, isCode := strings.CutSuffix(path, gen.MachineSuffix)

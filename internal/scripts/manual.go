@@ -12,13 +12,15 @@ import (
 
 // Blocks returns the text of a Markdown page's fenced blocks in one language.
 func Blocks(page, language string) (blocks []string) {
-	for _, match := range regexp.MustCompile("(?s)```"+language+"\n(.*?)```").FindAllStringSubmatch(strings.ReplaceAll(page, "\r\n", "\n"), -1) {
+	fenced := regexp.MustCompile("(?s)```" + language + "\n(.*?)```")
+	page = strings.ReplaceAll(page, "\r\n", "\n")
+	for _, match := range fenced.FindAllStringSubmatch(page, -1) {
 		blocks = append(blocks, match[1])
 	}
 	return blocks
 }
 
-// block returns one of a page in $CHECKOUT, counted from 1.
+// block returns a code block of a page below $CHECKOUT. Blocks are numbered from 1 within their language.
 func block(ts *testscript.TestScript, page, language, number string) string {
 	n, err := strconv.Atoi(number)
 	ts.Check(err)
@@ -38,7 +40,8 @@ func paste(ts *testscript.TestScript, _ bool, files []string) {
 	}
 }
 
-// synopsis finds the marks of what is optional, what can be repeated, and the choices after the first.
+// synopsis matches the notation of a usage line: brackets, ellipses, and the alternatives after the first.
+// Removing it leaves a command that uses every option.
 var synopsis = regexp.MustCompile(`[][]|\b\.\.\.|\b\|[a-z|]+`)
 
 // shell takes PAGE N OLD=NEW..., and runs that sh block with those replacements. A synopsis is run with all its options.

@@ -1,4 +1,12 @@
-// Package scripts runs the testscript files of fsmgen's own tests.
+// Package scripts runs the testscript files of fsmgen's own tests. It adds these commands to testscript:
+//
+//	exits CODE PROGRAM ARG...   runs a program, and requires that exit code
+//	paste FILE...               replaces each <<PAGE LANGUAGE N>> in the files with that code block of the manual
+//	shell PAGE N OLD=NEW...     runs the Nth sh block of a page, after those replacements
+//	edit FILE PAGE N            applies the Nth diff block of a page to a file
+//	printed STREAM PAGE N       requires the Nth text block of a page in the last command's stdout or stderr
+//
+// All but the first keep the manual's samples and commands working. They find PAGE below $CHECKOUT.
 package scripts
 
 import (
@@ -15,9 +23,8 @@ import (
 
 var update = flag.Bool("update", false, "rewrite the expectations in scripts; read them before you keep them")
 
-// Run runs each script in dir, with the go command's caches shared and its
-// network off. Scripts gain `exits CODE PROGRAM ARG...`, an exec that wants one exit code.
-// They also gain paste, shell, edit and printed, which take blocks from the manual.
+// Run runs each script in dir, with the extra environment variables in env. The go command in a script shares the
+// caller's caches, and cannot use the network.
 func Run(t *testing.T, dir string, env ...string) {
 	t.Helper()
 	names := []string{"GOCACHE", "GOMODCACHE", "GOFLAGS"}
@@ -29,7 +36,8 @@ func Run(t *testing.T, dir string, env ...string) {
 	testscript.Run(t, testscript.Params{
 		Dir: dir, UpdateScripts: *update, RequireExplicitExec: true,
 		Setup: func(e *testscript.Env) error {
-			e.Vars = append(append(e.Vars, env...), "GOPROXY=off", "GOTOOLCHAIN=local")
+			e.Vars = append(e.Vars, env...)
+			e.Vars = append(e.Vars, "GOPROXY=off", "GOTOOLCHAIN=local")
 			return nil
 		},
 		Cmds: map[string]func(*testscript.TestScript, bool, []string){
@@ -38,10 +46,11 @@ func Run(t *testing.T, dir string, env ...string) {
 	})
 }
 
+// exits takes CODE PROGRAM ARG..., and is like exec but requires that exit code.
 func exits(ts *testscript.TestScript, _ bool, args []string) {
 	code := 0
-	var exit *exec.ExitError
-	if err := ts.Exec(args[1], args[2:]...); errors.As(err, &exit) {
+	err := ts.Exec(args[1], args[2:]...)
+	if exit, ok := errors.AsType[*exec.ExitError](err); ok {
 		code = exit.ExitCode()
 	} else {
 		ts.Check(err)

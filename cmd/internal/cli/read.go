@@ -24,31 +24,33 @@ type Source struct {
 
 // Reader compiles files and prints what it finds.
 type Reader struct {
+	// Strict makes warnings errors, and forbids `otherwise`.
 	Strict bool
-	JSON   bool
+	// JSON prints findings as JSON on standard output, instead of as text on standard error.
+	JSON bool
 	// HideWarnings prints the findings of a file only if it has an error.
 	HideWarnings bool
 }
 
-// Read compiles the files, and all .fsm files below the folders. It prints the
-// findings of all before it returns ErrFindings.
+// Read compiles the given files, and all .fsm files below the given folders. It prints the findings of every file,
+// and returns ErrFindings if any is an error.
 func (r Reader) Read(paths []string) (sources []*Source, err error) {
 	err = EachFile(paths, func(path string, content []byte) error {
-		source := &Source{path, content, dsl.Compile(content, dsl.Options{Strict: r.Strict})}
+		source := &Source{Path: path, Content: content, Result: dsl.Compile(content, dsl.Options{Strict: r.Strict})}
 		sources = append(sources, source)
 		return r.Report(path, source.Syntax.Source, source.Findings)
 	})
 	return sources, err
 }
 
-// EachFile reads the files, and all .fsm files below the folders. It goes on after
-// an error, and returns ErrFindings only if there is no other.
+// EachFile calls visit for the given files, and for all .fsm files below the given folders. It continues after an
+// error. It returns ErrFindings only if there was no other kind of error.
 func EachFile(paths []string, visit func(path string, content []byte) error) error {
 	files, err := expand(paths)
 	if err != nil {
 		return err
 	}
-	var findings, trouble error
+	var findings, failures error
 	for _, file := range files {
 		content, err := ReadUpTo(file, syntax.MaxFileSize+1)
 		if err == nil {
@@ -57,13 +59,13 @@ func EachFile(paths []string, visit func(path string, content []byte) error) err
 		if errors.Is(err, ErrFindings) {
 			findings = err
 		} else {
-			trouble = errors.Join(trouble, err)
+			failures = errors.Join(failures, err)
 		}
 	}
-	return cmp.Or(trouble, findings)
+	return cmp.Or(failures, findings)
 }
 
-// ReadOne is Read for a file, or a folder with one machine.
+// ReadOne is like Read, for a path that must lead to exactly one machine.
 func (r Reader) ReadOne(path string) (*Source, error) {
 	files, err := expand([]string{path})
 	if err != nil {
@@ -84,14 +86,18 @@ func (r Reader) Report(file, text string, found diag.List) error {
 	if r.HideWarnings && !found.HasErrors() {
 		return nil
 	}
-	out, report := os.Stderr, []byte(nil)
+	var report []byte
+	out := os.Stderr
 	if r.JSON {
-		out, report = os.Stdout, found.JSON(file)
+		report = found.JSON(file)
+		out = os.Stdout
 	} else {
 		report = found.Text(file, text)
 	}
-	if _, err := out.Write(report); err != nil && len(report) > 0 {
-		return err
+	if len(report) > 0 {
+		if _, err := out.Write(report); err != nil {
+			return err
+		}
 	}
 	if found.HasErrors() {
 		return ErrFindings
@@ -120,20 +126,23 @@ func expand(paths []string) ([]string, error) {
 			return nil, err
 		}
 		for _, file := range found {
-			if abs, _ := filepath.Abs(file); !seen[abs] {
-				seen[abs], files = true, append(files, file)
+			abs, _ := filepath.Abs(file)
+			if !seen[abs] {
+				seen[abs] = true
+				files = append(files, file)
 			}
 		}
 	}
 	return files, nil
 }
 
-// isPassedOver reports whether the go command leaves a file or folder out of ./...
-func isPassedOver(entry fs.DirEntry) bool {
+// isIgnored reports whether the go command leaves a file or folder out of ./...
+func isIgnored(entry fs.DirEntry) bool {
 	name := entry.Name()
 	return name[0] == '.' || name[0] == '_' || entry.IsDir() && (name == "testdata" || name == "vendor")
 }
 
+// machinesIn returns the .fsm files below root, or root itself if it is not a folder.
 func machinesIn(root string) (files []string, err error) {
 	if info, err := os.Stat(root); err != nil || !info.IsDir() {
 		return []string{root}, nil //nolint:nilerr // Reading the file reports it, along with the other files' findings.
@@ -142,10 +151,11 @@ func machinesIn(root string) (files []string, err error) {
 		if err != nil || path == "." {
 			return err
 		}
-		switch passedOver := isPassedOver(entry); {
-		case entry.IsDir() && passedOver:
+		ignored := isIgnored(entry)
+		switch {
+		case entry.IsDir() && ignored:
 			return fs.SkipDir
-		case !entry.IsDir() && !passedOver && strings.EqualFold(filepath.Ext(path), ".fsm"):
+		case !entry.IsDir() && !ignored && strings.EqualFold(filepath.Ext(path), ".fsm"):
 			files = append(files, filepath.Join(root, path))
 		}
 		return nil

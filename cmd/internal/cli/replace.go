@@ -11,49 +11,50 @@ import (
 	"slices"
 )
 
-// The go command passes over names that start with a dot.
+// temporaryFormat names a file while it is being written. The go command ignores names that start with a dot.
 const temporaryFormat = ".fsmgen-%016x"
 
 var temporaryName = regexp.MustCompile(`^\.fsmgen-[0-9a-f]{12,16}$`)
 
-// RemoveLeftovers removes the temporary files that a killed run has left beside any of the paths.
-// It cannot tell them from those of a run that is still going on, so such a run writes its own again.
-func RemoveLeftovers(paths []string) {
-	cleared := map[string]bool{}
+// RemoveTempFiles removes the temporary files that a killed run has left in the folders of the paths. It may also
+// remove those of a run that is still going, which then writes them again.
+func RemoveTempFiles(paths []string) {
+	cleaned := map[string]bool{}
 	for _, path := range paths {
 		dir := filepath.Dir(RealPath(path))
-		if cleared[dir] {
+		if cleaned[dir] {
 			continue
 		}
-		cleared[dir] = true
-		entries, _ := os.ReadDir(dir) // Writing reports any trouble with the folder.
+		cleaned[dir] = true
+		entries, _ := os.ReadDir(dir) // If the folder is unusable, writing to it reports that.
 		for _, entry := range entries {
 			if entry.Type().IsRegular() && temporaryName.MatchString(entry.Name()) {
-				_ = os.Remove(filepath.Join(dir, entry.Name())) // A leftover is no reason to fail.
+				_ = os.Remove(filepath.Join(dir, entry.Name())) // A file that stays is harmless.
 			}
 		}
 	}
 }
 
-// replace writes each file under another name first, and renames them only when all are whole.
-// A signal before the first rename undoes the work. After that, it waits for the last.
-func replace(due []Output) error {
-	if len(due) == 0 {
+// replace writes each file under a temporary name, and renames them only when all have been written. A signal that
+// arrives before the first rename undoes the work. A later one takes effect after the last rename.
+func replace(outputs []Output) error {
+	if len(outputs) == 0 {
 		return nil
 	}
 	signals := holdSignals()
 	defer signals.release()
 	var s staging
-	err := s.replace(due, signals)
+	err := s.replace(outputs, signals)
 	if err != nil {
 		s.undo()
 	}
 	return err
 }
 
+// staging remembers what one call of replace has created, so that it can be undone.
 type staging struct {
-	// made lists new folders and temporary files, oldest first.
-	made []string
+	// created lists new folders and temporary files, oldest first.
+	created []string
 }
 
 // stagedFile is an output that waits under a temporary name.
@@ -62,9 +63,9 @@ type stagedFile struct {
 	temporary, target string
 }
 
-func (s *staging) replace(due []Output, signals heldSignals) error {
-	files := make([]stagedFile, len(due))
-	for i, o := range due {
+func (s *staging) replace(outputs []Output, signals heldSignals) error {
+	files := make([]stagedFile, len(outputs))
+	for i, o := range outputs {
 		files[i] = stagedFile{Output: o, target: RealPath(o.Path)}
 		if err := s.stage(&files[i]); err != nil {
 			return err
@@ -81,10 +82,12 @@ func (s *staging) replace(due []Output, signals heldSignals) error {
 	return nil
 }
 
-// maxRewrites is far above the number of runs that start in a folder while one file is written.
+// maxRewrites bounds the retries of publish. It is far above the number of runs that could start in a folder while
+// one file is written.
 const maxRewrites = 100
 
-// publish gives a file its name. It writes it again if another run has taken it for a leftover.
+// publish gives a staged file its final name. It stages the file again if another run's RemoveTempFiles has
+// removed it.
 func (s *staging) publish(file *stagedFile) error {
 	for rewrites := 0; ; rewrites++ {
 		err := file.rename()
@@ -101,10 +104,11 @@ func (f *stagedFile) rename() error {
 	if f.MayReplace == nil {
 		return os.Rename(f.temporary, f.target)
 	}
-	// A link never replaces a file. So of two runs that create the same one, the second has to ask.
+	// Try a link first, because it fails if the target exists. If two runs create the same file at once,
+	// the second is then sure to call MayReplace.
 	linkErr := os.Link(f.temporary, f.target)
 	if linkErr == nil {
-		_ = os.Remove(f.temporary) // The next run removes a leftover.
+		_ = os.Remove(f.temporary) // If this fails, the next run removes the file.
 		return nil
 	}
 	if err := f.MayReplace(); err != nil {
@@ -113,12 +117,13 @@ func (f *stagedFile) rename() error {
 	return os.Rename(f.temporary, f.target)
 }
 
+// stage writes a file under a new temporary name in the folder of its target.
 func (s *staging) stage(file *stagedFile) error {
 	dir := filepath.Dir(file.target)
 	err := s.makeFolder(dir)
 	if err == nil {
 		file.temporary = filepath.Join(dir, fmt.Sprintf(temporaryFormat, rand.Uint64()))
-		s.made = append(s.made, file.temporary)
+		s.created = append(s.created, file.temporary)
 		err = file.write()
 	}
 	if err != nil {
@@ -143,6 +148,7 @@ func (f *stagedFile) write() error {
 	return errors.Join(err, file.Close())
 }
 
+// makeFolder is like os.MkdirAll, but records each folder that it creates.
 func (s *staging) makeFolder(dir string) error {
 	if _, err := os.Stat(dir); !errors.Is(err, fs.ErrNotExist) || dir == filepath.Dir(dir) {
 		return err
@@ -150,12 +156,13 @@ func (s *staging) makeFolder(dir string) error {
 	if err := s.makeFolder(filepath.Dir(dir)); err != nil {
 		return err
 	}
-	s.made = append(s.made, dir)
+	s.created = append(s.created, dir)
 	return os.MkdirAll(dir, 0o777)
 }
 
+// undo removes what was created, newest first.
 func (s *staging) undo() {
-	for _, path := range slices.Backward(s.made) {
-		_ = os.Remove(path) // The first error is the one to report.
+	for _, path := range slices.Backward(s.created) {
+		_ = os.Remove(path) // The caller reports the error that led here.
 	}
 }

@@ -7,7 +7,7 @@ import (
 	"time"
 )
 
-// heldSignals keeps a request to stop from ending the process until release.
+// heldSignals receives the signals that would otherwise end the process, so that they take effect only at release.
 type heldSignals chan os.Signal
 
 func holdSignals() heldSignals {
@@ -23,7 +23,8 @@ func holdSignals() heldSignals {
 
 func (h heldSignals) arrived() bool { return len(h) > 0 }
 
-// release ends the process if a signal has arrived. It dies of that signal, so that a calling shell stops too.
+// release stops holding signals. If one has arrived, the process then dies of that signal, so that a calling shell
+// stops too.
 func (h heldSignals) release() {
 	signal.Stop(h)
 	if !h.arrived() {
@@ -36,5 +37,5 @@ func (h heldSignals) release() {
 	if err == nil {
 		time.Sleep(time.Second) // The signal may be delivered to another thread.
 	}
-	os.Exit(exitTrouble) // Windows cannot send the signal again.
+	os.Exit(exitError) // Windows cannot send the signal again.
 }

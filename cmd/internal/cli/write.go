@@ -15,27 +15,30 @@ import (
 type Output struct {
 	Path    string
 	Content []byte
-	// MayReplace, if set, is called just before a file at Path is replaced. Its error keeps that file.
+	// MayReplace is optional, and is called just before an existing file at Path is replaced. If it returns an
+	// error, that file is kept.
 	MayReplace func() error
 }
 
 // Status is how the file on disk compares with an Output.
 type Status int
 
-// Foreign is a file that fsmgen did not write.
+// The results of Output.Status.
 const (
-	Current Status = iota
-	Missing
-	Stale
-	Foreign
+	Current Status = iota // The file has the same content.
+	Missing               // There is no such file.
+	Stale                 // The file is empty, or fsmgen wrote it with other content.
+	Foreign               // fsmgen did not write the file.
 )
 
-// Status compares the output with the disk. Line ends do not count, since git may change them.
+// Status compares the output with the file on disk. It ignores CRLF line ends, which git may have introduced.
 func (o Output) Status() (Status, error) {
+	// This is enough to compare the file even if every line end has become CRLF, and to find its marker.
 	existing, err := ReadUpTo(o.Path, 2*int64(len(o.Content))+marker.Head)
 	if errors.Is(err, fs.ErrNotExist) {
 		return Missing, nil
-	} else if err != nil {
+	}
+	if err != nil {
 		return Foreign, err
 	}
 	if bytes.Equal(existing, o.Content) || bytes.Equal(bytes.ReplaceAll(existing, []byte("\r\n"), []byte("\n")), o.Content) {
@@ -47,32 +50,37 @@ func (o Output) Status() (Status, error) {
 	return Foreign, nil
 }
 
-// Write brings generated files up to date, all or none.
+// Write brings generated files up to date. It leaves current files untouched, and writes nothing if it would
+// overwrite a file that fsmgen did not generate.
 func Write(outputs []Output) error {
-	var due []Output
+	var changed []Output
 	var paths []string
 	for _, o := range outputs {
 		paths = append(paths, o.Path)
-		switch status, err := o.Status(); {
+		status, err := o.Status()
+		switch {
 		case err != nil:
 			return err
 		case status == Foreign:
 			return fmt.Errorf("will not overwrite %s: it lacks fsmgen's generated-code marker; move it away, or write elsewhere", o.Path)
 		case status != Current:
-			due = append(due, o)
+			changed = append(changed, o)
 		}
 	}
-	RemoveLeftovers(paths)
-	return replace(due)
+	RemoveTempFiles(paths)
+	return replace(changed)
 }
 
-// Rewrite replaces the user's own files, all or none.
+// Rewrite replaces files that belong to the user, such as .fsm files. It writes nothing if any of them is
+// read-only.
 func Rewrite(outputs []Output) error {
 	for _, o := range outputs {
-		// A rename would replace a file that is read-only, or a pipe.
-		if info, err := os.Stat(o.Path); err != nil {
+		info, err := os.Stat(o.Path)
+		if err != nil {
 			return err
-		} else if !info.Mode().IsRegular() || info.Mode()&0o200 == 0 {
+		}
+		// A rename would succeed even on a read-only file or a pipe, so check for those here.
+		if !info.Mode().IsRegular() || info.Mode()&0o200 == 0 {
 			return fmt.Errorf("will not rewrite %s: it is read-only, or not a plain file", o.Path)
 		}
 	}

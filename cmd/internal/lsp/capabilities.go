@@ -7,7 +7,7 @@ import (
 	"github.com/fsmgen/fsmgen/dsl/assist"
 )
 
-// clientCapabilities has those of the client's textDocument capabilities that govern what the server sends.
+// clientCapabilities holds the client's textDocument capabilities that affect what the server sends.
 type clientCapabilities struct {
 	Completion struct {
 		Kinds kindSet `json:"completionItemKind"`
@@ -31,7 +31,7 @@ type clientCapabilities struct {
 	} `json:"publishDiagnostics"`
 }
 
-// readCapabilities takes the parameters of initialize, which may be nil.
+// readCapabilities extracts the client's capabilities from the parameters of initialize, which may be nil.
 func readCapabilities(params *json.RawMessage) clientCapabilities {
 	var p struct {
 		Capabilities struct {
@@ -44,28 +44,28 @@ func readCapabilities(params *json.RawMessage) clientCapabilities {
 	return p.Capabilities.TextDocument
 }
 
-// initializeResult offers the client what it can use.
-func (c *clientCapabilities) initializeResult() map[string]any {
-	offered := map[string]any{
-		"positionEncoding": "utf-16",
-		// Edits come as changes to ranges, so that a key press does not send the whole file.
-		"textDocumentSync":           map[string]any{"openClose": true, "change": syncIncremental},
-		"completionProvider":         struct{}{},
-		"hoverProvider":              true,
-		"definitionProvider":         true,
-		"referencesProvider":         true,
-		"renameProvider":             true,
-		"documentSymbolProvider":     true,
-		"documentFormattingProvider": true,
-		"codeActionProvider":         false,
-	}
+// initializeResult returns the response to initialize, which offers only what this client can use.
+func (c *clientCapabilities) initializeResult() initializeResult {
+	var result initializeResult
+	result.ServerInfo.Name = "fsmgen"
+	offered := &result.Capabilities
+	offered.PositionEncoding = "utf-16"
+	offered.Sync.OpenClose = true
+	offered.Sync.Change = syncIncremental // A key press then sends only its own change, and not the whole file.
+	offered.Hover = true
+	offered.Definition = true
+	offered.References = true
+	offered.Symbols = true
+	offered.Formatting = true
+	offered.Rename = json.RawMessage(`true`)
 	if c.Rename.Prepare {
-		offered["renameProvider"] = map[string]any{"prepareProvider": true}
+		offered.Rename = json.RawMessage(`{"prepareProvider":true}`)
 	}
+	offered.CodeAction = json.RawMessage(`false`)
 	if c.CodeAction.Literals != nil {
-		offered["codeActionProvider"] = map[string]any{"codeActionKinds": []string{"quickfix"}}
+		offered.CodeAction = json.RawMessage(`{"codeActionKinds":["quickfix"]}`)
 	}
-	return map[string]any{"serverInfo": map[string]any{"name": "fsmgen"}, "capabilities": offered}
+	return result
 }
 
 func (c *clientCapabilities) prefersMarkdown() bool {
@@ -82,17 +82,19 @@ type kindSet struct {
 	Values []int `json:"valueSet"`
 }
 
-// icon is a CompletionItemKind or SymbolKind, with a stand-in from the first 18, which every client knows.
-type icon struct{ best, basic int }
+// kindChoice is the best CompletionItemKind or SymbolKind for something, and a fallback from the first 18, which
+// every client knows.
+type kindChoice struct{ best, basic int }
 
-func (s kindSet) choose(i icon) int {
+// choose returns the best kind if the client knows it, and otherwise the fallback.
+func (s kindSet) choose(i kindChoice) int {
 	if slices.Contains(s.Values, i.best) {
 		return i.best
 	}
 	return i.basic
 }
 
-var completionIcons = map[assist.Kind]icon{
+var completionKinds = map[assist.Kind]kindChoice{
 	assist.Keyword:   {14, 14}, // Keyword
 	assist.Machine:   {7, 7},   // Class
 	assist.State:     {22, 7},  // Struct, Class
@@ -103,7 +105,7 @@ var completionIcons = map[assist.Kind]icon{
 	assist.Parameter: {6, 6},   // Variable
 }
 
-var symbolIcons = map[assist.Kind]icon{
+var symbolKinds = map[assist.Kind]kindChoice{
 	assist.Machine: {5, 5},   // Class
 	assist.State:   {23, 5},  // Struct, Class
 	assist.Event:   {24, 8},  // Event, Field

@@ -14,7 +14,7 @@ func TestAClientWithNoCapabilitiesGetsOnlyTheBasics(t *testing.T) {
 	assert.Equal(t, false, e.offered["codeActionProvider"])
 
 	found := (<-e.published).Diagnostics
-	require.Equal(t, []string{"missing-pair", "duplicate-pair"}, each(found, func(d diagnostic) string { return d.Code }))
+	require.Equal(t, []string{"missing-pair", "duplicate-pair"}, mapSlice(found, func(d diagnostic) string { return d.Code }))
 	assert.Empty(t, found[1].Related)
 	assert.JSONEq(t, `[]`, string(ask[json.RawMessage](e, "codeAction", object{"range": found[0].Range})))
 

@@ -1,5 +1,7 @@
 package lsp
 
+import "encoding/json"
+
 // These are the parts of the protocol's messages, version 3.17, that the server uses.
 
 type position struct {
@@ -18,7 +20,31 @@ type location struct {
 	Range textRange `json:"range"`
 }
 
-// params has the fields of all messages about a document.
+type initializeResult struct {
+	ServerInfo struct {
+		Name string `json:"name"`
+	} `json:"serverInfo"`
+	Capabilities serverCapabilities `json:"capabilities"`
+}
+
+type serverCapabilities struct {
+	PositionEncoding string `json:"positionEncoding"`
+	Sync             struct {
+		OpenClose bool `json:"openClose"`
+		Change    int  `json:"change"`
+	} `json:"textDocumentSync"`
+	Completion struct{} `json:"completionProvider"`
+	Hover      bool     `json:"hoverProvider"`
+	Definition bool     `json:"definitionProvider"`
+	References bool     `json:"referencesProvider"`
+	Symbols    bool     `json:"documentSymbolProvider"`
+	Formatting bool     `json:"documentFormattingProvider"`
+	// Each of these is either a boolean or an object of options.
+	Rename     json.RawMessage `json:"renameProvider"`
+	CodeAction json.RawMessage `json:"codeActionProvider"`
+}
+
+// params has the fields of every message about a document. Each message uses only some of them.
 type params struct {
 	TextDocument struct {
 		URI     string `json:"uri"`
@@ -35,7 +61,7 @@ type params struct {
 	} `json:"context"`
 }
 
-// contentChange is of the whole text if it has no Range.
+// contentChange replaces a range of the text, or the whole text if Range is nil.
 type contentChange struct {
 	Range *textRange `json:"range"`
 	Text  string     `json:"text"`
@@ -97,7 +123,7 @@ type documentSymbol struct {
 	Children       []documentSymbol `json:"children,omitempty"`
 }
 
-// symbolInformation is for a client that takes no tree of symbols.
+// symbolInformation is for a client that does not support a tree of symbols.
 type symbolInformation struct {
 	Name      string   `json:"name"`
 	Kind      int      `json:"kind"`

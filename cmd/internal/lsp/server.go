@@ -1,4 +1,3 @@
-// Package lsp serves dsl/assist to an editor by the Language Server Protocol.
 package lsp
 
 import (
@@ -17,25 +16,30 @@ import (
 	"github.com/fsmgen/fsmgen/dsl"
 )
 
+// server is the state of the connection to one editor.
 type server struct {
 	options dsl.Options
 	// client is set by initialize, before any document is open.
 	client clientCapabilities
-	// These belong to the goroutine that reads messages.
+
+	// Only the goroutine that reads messages uses these while the connection is open.
 	open                          map[string]*version
 	initialized, shutDown, exited bool
 
-	// unpublished has the versions whose diagnostics are due, and nil for a document that has been closed.
-	mu          sync.Mutex
+	// mu guards unpublished.
+	mu sync.Mutex
+	// unpublished holds, by URI, the versions whose diagnostics have not been sent. A closed document has nil.
 	unpublished map[string]*version
-	publishing  sync.Mutex
-	changed     chan struct{}
+	// changed wakes the goroutine that publishes them.
+	changed chan struct{}
+	// publishing is held during publish, so that an older version's diagnostics cannot overtake a newer one's.
+	publishing sync.Mutex
 }
 
-// ErrNoShutdown says that the editor has left without the request that should come first.
+// ErrNoShutdown means that the editor exited or disconnected without first sending a shutdown request.
 var ErrNoShutdown = errors.New("the client left without a shutdown request")
 
-// Serve answers one editor until it leaves. It returns nil if that asked for a shutdown first.
+// Serve answers one editor until it exits or disconnects. It returns nil if the editor asked for a shutdown first.
 func Serve(ctx context.Context, stream io.ReadWriteCloser, options dsl.Options) error {
 	return newServer(options).serve(ctx, stream)
 }
@@ -52,14 +56,15 @@ func (s *server) serve(ctx context.Context, client io.ReadWriteCloser) error {
 		case <-s.changed:
 			s.publish(ctx, conn)
 		case <-conn.DisconnectNotify():
-			return s.whyEnded(messages)
+			return s.exitError(messages)
 		}
 	}
 }
 
-func (s *server) whyEnded(messages *stream) error {
+// exitError returns the result of Serve, once the connection has closed.
+func (s *server) exitError(messages *stream) error {
 	switch {
-	// exit closes the input, so a read that fails after it means nothing.
+	// The exit notification closes the input, so a read error after it is expected.
 	case !s.exited && len(messages.failure) > 0:
 		return <-messages.failure
 	case !s.shutDown:
@@ -68,16 +73,16 @@ func (s *server) whyEnded(messages *stream) error {
 	return nil
 }
 
-func refusal(code int64, format string, args ...any) error {
+func rpcError(code int64, format string, args ...any) error {
 	return &jsonrpc2.Error{Code: code, Message: fmt.Sprintf(format, args...)}
 }
 
-// handleSafely turns a panic into the error of that one request.
+// handleSafely turns a panic into an error for that one request, so that a bug does not end the editing session.
 func (s *server) handleSafely(ctx context.Context, conn *jsonrpc2.Conn, request *jsonrpc2.Request) (result any, err error) {
 	defer func() {
 		value := recover()
 		if value != nil {
-			err = refusal(jsonrpc2.CodeInternalError, "%s", logPanic(value))
+			err = rpcError(jsonrpc2.CodeInternalError, "%s", logPanic(value))
 		}
 	}()
 	return s.handle(ctx, conn, request)
@@ -90,7 +95,7 @@ func logPanic(value any) string {
 	return message
 }
 
-// handle takes messages one at a time, in order.
+// handle is called for one message at a time, in order.
 func (s *server) handle(ctx context.Context, conn *jsonrpc2.Conn, request *jsonrpc2.Request) (any, error) {
 	if !request.Notif {
 		s.publish(ctx, conn)
@@ -100,15 +105,15 @@ func (s *server) handle(ctx context.Context, conn *jsonrpc2.Conn, request *jsonr
 		s.exited = true
 		return nil, conn.Close()
 	case s.shutDown:
-		return nil, refusal(jsonrpc2.CodeInvalidRequest, "the server has been shut down")
+		return nil, rpcError(jsonrpc2.CodeInvalidRequest, "the server has been shut down")
 	case request.Method == "initialize" && s.initialized:
-		return nil, refusal(jsonrpc2.CodeInvalidRequest, "the server is already initialized")
+		return nil, rpcError(jsonrpc2.CodeInvalidRequest, "the server is already initialized")
 	case request.Method == "initialize":
 		s.initialized = true
 		s.client = readCapabilities(request.Params)
 		return s.client.initializeResult(), nil
 	case !s.initialized:
-		return nil, refusal(codeNotInitialized, "initialize must come first")
+		return nil, rpcError(codeNotInitialized, "initialize must come first")
 	case request.Method == "shutdown":
 		s.shutDown = true
 		return nil, nil
@@ -117,54 +122,17 @@ func (s *server) handle(ctx context.Context, conn *jsonrpc2.Conn, request *jsonr
 	method, isAboutDocument := strings.CutPrefix(request.Method, "textDocument/")
 	if isAboutDocument && request.Params != nil {
 		if err := json.Unmarshal(*request.Params, &p); err != nil {
-			return nil, refusal(jsonrpc2.CodeInvalidParams, "%v", err)
+			return nil, rpcError(jsonrpc2.CodeInvalidParams, "%v", err)
 		}
 	}
 	switch {
 	case request.Notif:
-		s.follow(method, &p)
+		s.syncDocument(method, &p)
 		return nil, nil
 	case !isAboutDocument:
-		return nil, refusal(jsonrpc2.CodeMethodNotFound, "%s is not supported", request.Method)
+		return nil, rpcError(jsonrpc2.CodeMethodNotFound, "%s is not supported", request.Method)
 	case s.open[p.TextDocument.URI] == nil:
-		return nil, refusal(jsonrpc2.CodeInvalidParams, "the document %q is not open", p.TextDocument.URI)
+		return nil, rpcError(jsonrpc2.CodeInvalidParams, "the document %q is not open", p.TextDocument.URI)
 	}
-	return answer(ctx, conn, method, s.open[p.TextDocument.URI].checked(), &p)
-}
-
-func answer(ctx context.Context, conn *jsonrpc2.Conn, method string, d *document, p *params) (any, error) {
-	switch method {
-	case "completion":
-		return d.complete(p.Position), nil
-	case "hover":
-		return d.hover(p.Position), nil
-	case "definition":
-		return d.definition(p.Position), nil
-	case "references":
-		return each(d.References(d.offset(p.Position), p.Context.IncludeDeclaration), d.location), nil
-	case "documentSymbol":
-		if d.client.Symbols.Hierarchical {
-			return each(d.Outline(), d.symbol), nil
-		}
-		return d.appendFlat([]symbolInformation{}, d.Outline(), ""), nil
-	case "formatting":
-		return d.format(), nil
-	case "codeAction":
-		return d.actions(p.Range, p.Context.Only), nil
-	case "prepareRename":
-		name, err := d.Renamable(d.offset(p.Position))
-		if err != nil {
-			return nil, refusal(codeRequestFailed, "%v", err)
-		}
-		return d.textRange(name), nil
-	case "rename":
-		edits, advice, err := d.Rename(d.offset(p.Position), p.NewName)
-		if err != nil {
-			return nil, refusal(codeRequestFailed, "%v", err)
-		} else if advice != "" {
-			err = conn.Notify(ctx, "window/showMessage", shownMessage{messageWarning, advice})
-		}
-		return d.change(edits), err
-	}
-	return nil, refusal(jsonrpc2.CodeMethodNotFound, "textDocument/%s is not supported", method)
+	return answer(ctx, conn, method, s.open[p.TextDocument.URI].compiled(), &p)
 }

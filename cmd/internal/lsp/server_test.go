@@ -72,8 +72,8 @@ func TestCompletion(t *testing.T) {
 	} {
 		e := open(t, text)
 		items := ask[[]completionItem](e, "completion", object{})
-		assert.Equal(t, want, strings.Join(each(items, func(i completionItem) string { return i.Label }), " "), text)
-		assert.IsIncreasing(t, each(items, func(i completionItem) string { return i.SortText }))
+		assert.Equal(t, want, strings.Join(mapSlice(items, func(i completionItem) string { return i.Label }), " "), text)
+		assert.IsIncreasing(t, mapSlice(items, func(i completionItem) string { return i.SortText }))
 	}
 	e := open(t, edited("reject Pull", "reject P‸"))
 	assert.Empty(t, e.apply(ask[[]completionItem](e, "completion", object{})[0].TextEdit))
@@ -98,10 +98,10 @@ func TestDefinitionReferencesAndOutlineOutlastAMissingBrace(t *testing.T) {
 		assert.Equal(t, 2, declared.Start.Line)
 		for include, want := range map[bool][]int{true: {2, 8, 11 + len(brace)/3}, false: {8, 11 + len(brace)/3}} {
 			found := ask[[]location](e, "references", object{"context": object{"includeDeclaration": include}})
-			assert.Equal(t, want, each(found, func(l location) int { return l.Range.Start.Line }))
+			assert.Equal(t, want, mapSlice(found, func(l location) int { return l.Range.Start.Line }))
 		}
 		outline := ask[[]documentSymbol](e, "documentSymbol", object{})[0].Children
-		assert.Equal(t, []string{"Push", "Pull", "Smash", "Éclat", "Harm", "Shut", "Open", "Gone"}, each(outline, func(s documentSymbol) string { return e.at(s.SelectionRange) }))
+		assert.Equal(t, []string{"Push", "Pull", "Smash", "Éclat", "Harm", "Shut", "Open", "Gone"}, mapSlice(outline, func(s documentSymbol) string { return e.at(s.SelectionRange) }))
 	}
 }
 
@@ -128,8 +128,8 @@ func TestQuickFixAndFormatting(t *testing.T) {
 	e := open(t, strings.ReplaceAll(edited("Éclat\n", "Éclat,Paint\n"), "\n", "\r\n"))
 	missing := (<-e.published).Diagnostics
 	actions := ask[[]codeAction](e, "codeAction", object{"range": missing[1].Range})
-	assert.Equal(t, []string{"Reject Paint in Open", "Ignore Paint in Open", "Reject the undecided events in all 2 states"}, each(actions, func(a codeAction) string { return a.Title }))
-	assert.Equal(t, []string{"unused-event"}, each(e.apply(actions[2].Edit.Changes[uri]...), func(d diagnostic) string { return d.Code }))
+	assert.Equal(t, []string{"Reject Paint in Open", "Ignore Paint in Open", "Reject the undecided events in all 2 states"}, mapSlice(actions, func(a codeAction) string { return a.Title }))
+	assert.Equal(t, []string{"unused-event"}, mapSlice(e.apply(actions[2].Edit.Changes[uri]...), func(d diagnostic) string { return d.Code }))
 	assert.Contains(t, e.text, "\t\tignore Push\r\n\t\treject Paint\r\n\t}")
 
 	e.apply(ask[[]textEdit](e, "formatting", object{})...)
@@ -142,7 +142,7 @@ func TestChangesFollowEachOther(t *testing.T) {
 	between := func(line, character, endLine, endCharacter int, text string) contentChange {
 		return contentChange{&textRange{position{line, character}, position{endLine, endCharacter}}, text}
 	}
-	assert.Equal(t, "😀x\ny c!\r\nd?", changed("old", []contentChange{
+	assert.Equal(t, "😀x\ny c!\r\nd?", applyChanges("old", []contentChange{
 		{Text: "😀a\r\nb c\r\nd"}, between(0, 2, 1, 1, "x\ny"), between(1, 99, 1, 99, "!"), between(9, 0, 9, 0, "?"),
 	}))
 }

@@ -17,10 +17,10 @@ import (
 	"github.com/fsmgen/fsmgen/dsl/syntax"
 )
 
-// stream frames messages by the base protocol. Where jsonrpc2's own stream would end
-// the connection for a message that it cannot read, this one answers it and goes on.
+// stream reads and writes messages with the protocol's Content-Length headers. jsonrpc2's own stream closes the
+// connection when it cannot read a message. This one responds with an error and continues.
 type stream struct {
-	// ObjectStream writes and closes.
+	// ObjectStream is used only to write and to close.
 	jsonrpc2.ObjectStream
 	reader *bufio.Reader
 	// failure gets the error that ended reading, unless the input ended between two messages.
@@ -28,10 +28,14 @@ type stream struct {
 }
 
 func newStream(conn io.ReadWriteCloser) *stream {
-	return &stream{jsonrpc2.NewBufferedStream(conn, jsonrpc2.VSCodeObjectCodec{}), bufio.NewReader(conn), make(chan error, 1)}
+	return &stream{
+		ObjectStream: jsonrpc2.NewBufferedStream(conn, jsonrpc2.VSCodeObjectCodec{}),
+		reader:       bufio.NewReader(conn),
+		failure:      make(chan error, 1),
+	}
 }
 
-// errorResponse is needed since a jsonrpc2.Response cannot have null for its ID.
+// errorResponse is a response whose ID can be null, which that of a jsonrpc2.Response cannot.
 type errorResponse struct {
 	Version string          `json:"jsonrpc"`
 	ID      json.RawMessage `json:"id"`
@@ -69,7 +73,7 @@ func (s *stream) ReadObject(message any) error {
 	return io.EOF
 }
 
-// readMessage answers each message that it cannot read, until it gets one that it can.
+// readMessage reads the next valid message. It responds with an error to each invalid one before that.
 func (s *stream) readMessage(message any) error {
 	for {
 		body, err := s.readBody()
@@ -97,17 +101,17 @@ func responseToUnreadable(body []byte, cause error) errorResponse {
 	}
 	response.Error.Code = jsonrpc2.CodeInvalidRequest
 	var request struct{ ID json.RawMessage }
-	_ = json.Unmarshal(body, &request) // What is no object has no ID.
+	_ = json.Unmarshal(body, &request) // A value that is not an object has no ID.
 	if stringOrNumber.Match(request.ID) {
 		response.ID = request.ID
 	}
 	return response
 }
 
-// stringOrNumber tells these kinds of JSON value by their first character.
+// stringOrNumber matches the first character of the JSON values that can be an ID.
 var stringOrNumber = regexp.MustCompile(`^["0-9-]`)
 
-// maxBody leaves room for the largest .fsm file with each byte escaped.
+// maxBody is large enough for the largest .fsm file with every byte escaped.
 const maxBody = 8 * syntax.MaxFileSize
 
 var (
@@ -115,7 +119,8 @@ var (
 	errTooLong  = fmt.Errorf("the Content-Length is above the limit of %d MiB", maxBody>>20)
 )
 
-// lengthField need not start its line. After a wrong length, the rest of the last body stands before it.
+// lengthField matches the Content-Length header anywhere in a line. If the previous message gave too small a
+// length, the rest of its body comes first.
 var lengthField = regexp.MustCompile(`(?i)content-length:\s*(\d{1,18})$`)
 
 func (s *stream) readBody() ([]byte, error) {
@@ -138,7 +143,8 @@ func (s *stream) readBody() ([]byte, error) {
 // readHeader reads up to the empty line that ends a header, and returns the length of the body.
 func (s *stream) readHeader() (int64, error) {
 	length := ""
-	for started := false; ; {
+	started := false // Empty lines before a header are skipped.
+	for {
 		line, err := s.reader.ReadString('\n')
 		line = strings.TrimSpace(line)
 		if errors.Is(err, io.EOF) && (started || line != "") {

@@ -82,7 +82,7 @@ func TestHeadersAreReadAsInHTTP(t *testing.T) {
 
 func TestAPanicFailsOnlyItsRequest(t *testing.T) {
 	s := newServer(dsl.Options{})
-	s.open[uri] = &version{checked: func() *document { panic("a bug") }}
+	s.open[uri] = &version{compiled: func() *document { panic("a bug") }}
 	s.unpublished = map[string]*version{uri: s.open[uri]}
 	hover := framed(`{"id":2,"method":"textDocument/hover","params":{"textDocument":{"uri":"` + uri + `"}}}`)
 	assert.Equal(t, []string{"1 0", "2 -32603", "3 0"}, replies(t, s, framed(initialize)+hover+framed(`{"id":3,"method":"shutdown"}`)))

@@ -10,40 +10,47 @@ import (
 	"github.com/fsmgen/fsmgen/dsl/syntax"
 )
 
-// follow keeps up with the editor's texts, and checks none of them.
-func (s *server) follow(method string, p *params) {
-	uri, text := p.TextDocument.URI, p.TextDocument.Text
+// syncDocument applies a notification that a document was opened, changed or closed. It does not compile the text.
+func (s *server) syncDocument(method string, p *params) {
+	uri := p.TextDocument.URI
 	switch {
-	case method == "didChange" && s.open[uri] != nil:
-		text = changed(s.open[uri].text, p.ContentChanges)
-		fallthrough
 	case method == "didOpen":
+		s.open[uri] = newVersion(uri, p.TextDocument.Version, p.TextDocument.Text, s.options, &s.client)
+	case method == "didChange" && s.open[uri] != nil:
+		text := applyChanges(s.open[uri].text, p.ContentChanges)
 		s.open[uri] = newVersion(uri, p.TextDocument.Version, text, s.options, &s.client)
 	case method == "didClose":
 		delete(s.open, uri)
 	default:
 		return
 	}
+	s.queueDiagnostics(uri, s.open[uri])
+}
+
+// queueDiagnostics marks a version for publishing, in place of any earlier one of the same document.
+func (s *server) queueDiagnostics(uri string, v *version) {
 	s.mu.Lock()
 	defer s.mu.Unlock()
 	if s.unpublished == nil {
 		s.unpublished = map[string]*version{}
 	}
-	s.unpublished[uri] = s.open[uri]
+	s.unpublished[uri] = v
 	select {
 	case s.changed <- struct{}{}:
-	default:
+	default: // A wake-up is already pending.
 	}
 }
 
-// changed works on a list of lines, so that each of many changes costs only its own.
-func changed(text string, changes []contentChange) string {
+// applyChanges returns the text after the editor's changes. It works on a list of lines, so that each change
+// copies only the text of the lines that it touches.
+func applyChanges(text string, changes []contentChange) string {
 	lines := splitLines(text)
 	locate := func(p position) (line, offset int) {
-		if line = max(p.Line, 0); line >= len(lines) {
+		line = max(p.Line, 0)
+		if line >= len(lines) {
 			return len(lines) - 1, len(lines[len(lines)-1])
 		}
-		return line, bytesIn(lines[line], p.Character)
+		return line, byteOffset(lines[line], p.Character)
 	}
 	for _, change := range changes {
 		if change.Range == nil {
@@ -53,41 +60,46 @@ func changed(text string, changes []contentChange) string {
 		first, from := locate(change.Range.Start)
 		last, to := locate(change.Range.End)
 		if last < first || last == first && to < from {
-			last, to = first, from
+			// Treat a range that ends before it starts as an insertion.
+			last = first
+			to = from
 		}
 		replacement := splitLines(lines[first][:from] + change.Text + lines[last][to:])
 		if last < len(lines)-1 {
-			replacement = replacement[:len(replacement)-1] // It is the empty start of the next line.
+			replacement = replacement[:len(replacement)-1] // Drop the empty line after the final line end.
 		}
 		lines = slices.Replace(lines, first, last+1, replacement...)
 	}
 	return strings.Join(lines, "")
 }
 
-// splitLines keeps their ends, and any byte-order mark. The last has no end.
+// splitLines splits text after each line end, and keeps any byte-order mark. The last line has no line end, and may be empty.
 func splitLines(text string) []string {
 	index := syntax.NewLines(text)
-	lines, start := make([]string, index.Count()), 0
+	lines := make([]string, index.Count())
+	start := 0
 	for i := range lines {
-		lines[i], start = text[start:index.Start(i+2)], index.Start(i+2)
+		end := index.Start(i + 2) // The index counts lines from 1.
+		lines[i] = text[start:end]
+		start = end
 	}
 	return lines
 }
 
-// publish checks only the latest version of each document, so fast typing in a large file builds no queue.
+// publish sends the pending diagnostics. It compiles only the latest version of each document.
 func (s *server) publish(ctx context.Context, conn *jsonrpc2.Conn) {
 	s.publishing.Lock()
 	defer s.publishing.Unlock()
 	s.mu.Lock()
-	due := s.unpublished
+	pending := s.unpublished
 	s.unpublished = nil
 	s.mu.Unlock()
-	for uri, v := range due {
+	for uri, v := range pending {
 		publishOne(ctx, conn, uri, v)
 	}
 }
 
-// publishOne sends a document's diagnostics. v is nil for one that has been closed.
+// publishOne sends a document's diagnostics. v is nil for a closed document, whose diagnostics are cleared.
 func publishOne(ctx context.Context, conn *jsonrpc2.Conn, uri string, v *version) {
 	defer func() {
 		value := recover()
@@ -97,9 +109,9 @@ func publishOne(ctx context.Context, conn *jsonrpc2.Conn, uri string, v *version
 	}()
 	message := publishedDiagnostics{URI: uri, Diagnostics: []diagnostic{}}
 	if v != nil {
-		d := v.checked()
+		d := v.compiled()
 		message.Version = &d.version
-		message.Diagnostics = each(d.Findings, d.diagnostic)
+		message.Diagnostics = mapSlice(d.Findings, d.diagnostic)
 	}
 	_ = conn.Notify(ctx, "textDocument/publishDiagnostics", message) // It fails only if the editor has gone.
 }
