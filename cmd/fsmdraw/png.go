@@ -61,8 +61,7 @@ type canvas struct {
 	nodeFilled bool
 	// undrawable is the last text that had a character which the font lacks.
 	undrawable string
-	// sizeErr is set if the image is too large. It is kept here so that it can be reported without Graphviz's own
-	// wording.
+	// sizeErr is set if BeginPage has refused an image that is too large.
 	sizeErr error
 }
 

@@ -120,7 +120,7 @@ func grantCrosses(c cluster) {
 			return err
 		}
 		granted.Add(1)
-		time.Sleep(pulse)
+		time.Sleep(heartbeatInterval)
 		return nil
 	}, engine.Speculate(engine.Speculation{Every: 100 * time.Millisecond, Alone: 100 * time.Millisecond}))
 	c.addWorker()
@@ -132,7 +132,7 @@ func largeMessagesCross(c cluster) {
 	large, waits := bytes.Repeat([]byte("x"), 5<<20), make(chan struct{})
 	from := c.g.Vertex("from", engine.Deferred, func(_ context.Context, t *engine.Task) error {
 		<-waits
-		time.Sleep(2 * pulse)
+		time.Sleep(2 * heartbeatInterval)
 		t.Tell("to", large)
 		return t.To("to").Write(0, t.Splits("in")[0])
 	}).Input("in", func(context.Context) ([][]byte, error) { return [][]byte{large}, nil })
@@ -219,7 +219,7 @@ func noWorker(c cluster) {
 	launcher, err := NewLauncher(c.Context(), c.client, c.Name(), MinPatience)
 	require.NoError(c, err)
 	defer launcher.Close()
-	launcher.endurance = pulse
+	launcher.maxOutage = heartbeatInterval
 	w.Stop()
 	err = c.g.Run(c.Context(), engine.WithLauncher(launcher))
 	assert.ErrorContains(c, err, "after 2 attempts")

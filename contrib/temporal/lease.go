@@ -9,57 +9,71 @@ import (
 	"time"
 )
 
-// lease is a file in a run's folder that names the engine in charge. A restart keeps the folder and
-// replaces the file, so workers can tell that an attempt is of an engine which has crashed.
+// lease is a file in a run's folder that names the engine in charge. A restarted engine keeps the folder and
+// replaces the file, so a worker can tell that its attempt belongs to an engine that has crashed.
 type lease struct{ folder, holder string }
 
-func (o *order) lease() lease {
-	return lease{o.Spec.WorkDir, fmt.Sprintf("%s %d", o.Engine, o.Spec.Attempt.Restart)}
+func (r *attemptRequest) lease() lease {
+	return lease{r.Spec.WorkDir, fmt.Sprintf("%s %d", r.Engine, r.Spec.Attempt.Restart)}
 }
 
 func (l lease) path() string { return filepath.Join(l.folder, "engine") }
 
 var errReplaced = errors.New("the engine that launched it has been replaced")
 
+// check returns nil if l.holder is still the engine in charge.
 func (l lease) check() error {
 	holder, err := os.ReadFile(l.path())
 	if err != nil {
 		return notShared(l.folder, err)
-	} else if string(holder) != l.holder {
+	}
+	if string(holder) != l.holder {
 		return errReplaced
 	}
 	return nil
 }
 
-// isLost is false after a passing failure of the file system.
+// isLost reports whether the lease has been replaced or removed. Other errors of the file system may be temporary,
+// and do not count.
 func (l lease) isLost() bool {
 	err := l.check()
 	return errors.Is(err, errReplaced) || errors.Is(err, fs.ErrNotExist)
 }
 
-// take returns when attempts of an earlier engine have had time to notice. It also mends a folder that has been removed.
+// take makes l.holder the engine in charge, and creates the folder if it is missing. If another engine held the
+// lease, take waits long enough for that engine's attempts to notice.
 func (l lease) take() error {
-	err := l.check()
-	if err == nil {
+	checkErr := l.check()
+	if checkErr == nil {
 		return nil
 	}
-	draft := l.path() + "-next"
-	if err := errors.Join(os.MkdirAll(l.folder, 0o700), os.WriteFile(draft, []byte(l.holder), 0o600), os.Rename(draft, l.path())); err != nil {
+	if err := os.MkdirAll(l.folder, 0o700); err != nil {
 		return err
 	}
-	if errors.Is(err, errReplaced) {
-		time.Sleep(notice)
+	// Replace the file by renaming, so that a worker never reads half of it.
+	tempPath := l.path() + "-next"
+	if err := os.WriteFile(tempPath, []byte(l.holder), 0o600); err != nil {
+		return err
+	}
+	if err := os.Rename(tempPath, l.path()); err != nil {
+		return err
+	}
+	if errors.Is(checkErr, errReplaced) {
+		time.Sleep(stopGracePeriod)
 	}
 	return nil
 }
 
-// claim is a file that a worker holds while it runs an attempt. The engine removes it to stop the
-// attempt without Temporal's help, or makes it first, so that the attempt can never start.
+// claim is the path of a file that exists while a worker runs an attempt. The engine removes the file to stop the
+// attempt without Temporal's help, or creates it first so that the attempt can never start.
 type claim string
 
-func (o *order) claim() claim { return claim(filepath.Join(o.Spec.WorkDir, filepath.Base(o.ID))) }
+func (r *attemptRequest) claim() claim {
+	return claim(filepath.Join(r.Spec.WorkDir, filepath.Base(r.ID)))
+}
 
-func (c claim) make() error {
+// create creates the file, and fails if it exists.
+func (c claim) create() error {
 	file, err := os.OpenFile(string(c), os.O_WRONLY|os.O_CREATE|os.O_EXCL, 0o600)
 	if err != nil {
 		return err
@@ -67,7 +81,7 @@ func (c claim) make() error {
 	return file.Close()
 }
 
-// revoke reports whether it was held.
+// revoke removes the file, and reports whether it existed.
 func (c claim) revoke() bool { return os.Remove(string(c)) == nil }
 
 func (c claim) isRevoked() bool {

@@ -15,66 +15,79 @@ import (
 	"github.com/fsmgen/fsmgen/runtime/engine"
 )
 
-// NewWorker returns one that runs the functions of a DAG's vertices. Give each DAG a queue of its own.
-// When it is stopped, its attempts are interrupted, which costs their tasks no failure.
+// NewWorker returns a worker that runs the task functions of a DAG. Give each DAG its own queue. Stopping the
+// worker interrupts its attempts, and that does not count as a failure of their tasks.
 func NewWorker(c client.Client, queue string, g *engine.DAG) worker.Worker {
-	w, local := newActivityWorker(c, queue), engine.Local(g)
-	w.RegisterActivityWithOptions(func(ctx context.Context, p parcel) (parcel, error) {
+	local := engine.Local(g)
+	serveAttempt := func(ctx context.Context, env envelope) (envelope, error) {
 		link := &remoteLink{client: c}
-		return serve(ctx, p, &link.signs, func(ctx context.Context, o order) (engine.Result, error) {
-			link.order = o
+		return serve(ctx, env, &link.liveness, func(ctx context.Context, request attemptRequest) (engine.Result, error) {
+			link.request = request
 			return runAttempt(ctx, local, link)
 		})
-	}, activity.RegisterOptions{Name: attemptActivity})
+	}
+	w := newActivityWorker(c, queue)
+	w.RegisterActivityWithOptions(serveAttempt, activity.RegisterOptions{Name: attemptActivity})
 	return w
 }
 
+// runAttempt runs an attempt in this process, for as long as its lease and claim hold.
 func runAttempt(ctx context.Context, local engine.Launcher, link *remoteLink) (engine.Result, error) {
-	lease, claim := link.order.lease(), link.order.claim()
+	lease := link.request.lease()
 	if err := lease.check(); err != nil {
 		return engine.Result{}, err
 	}
-	if err := claim.make(); err != nil {
+	claim := link.request.claim()
+	if err := claim.create(); err != nil {
 		return engine.Result{}, fmt.Errorf("the engine has given it up: %w", err)
 	}
 	defer claim.revoke()
 	ctx, stop := context.WithCancel(ctx)
 	defer stop()
 	go func() {
-		defer stop()
-		for ticks := time.Tick(pulse); ; {
-			select {
-			case <-ticks:
-				if lease.isLost() || claim.isRevoked() {
-					return
-				}
-			case <-ctx.Done():
-				return
-			}
-		}
+		awaitRevocation(ctx, lease, claim)
+		stop()
 	}()
-	// The task may end its goroutine, and the SDK's would then never report.
-	result, err := engine.Result{}, errors.New("the task has called runtime.Goexit")
+
+	// The task gets its own goroutine. If it called runtime.Goexit on the SDK's, the activity would never report.
+	var result engine.Result
+	err := errors.New("the task has called runtime.Goexit")
 	var task sync.WaitGroup
-	task.Go(func() { result, err = local.Launch(ctx, link.order.Spec, link) })
+	task.Go(func() { result, err = local.Launch(ctx, link.request.Spec, link) })
 	task.Wait()
 	if result.Fault != nil && ctx.Err() != nil {
-		// The worker is stopping, or has lost touch, which is no fault of the task.
+		// The worker is stopping or has lost contact, which must not count as a failure of the task.
 		result.Fault = &engine.Fault{Text: "its worker has interrupted it: " + result.Fault.Text, Killed: true}
 	}
 	return result, err
 }
 
-// remoteLink is an engine.Link that leads back through Temporal.
+// awaitRevocation returns when the lease is lost, the claim is revoked or ctx ends.
+func awaitRevocation(ctx context.Context, l lease, c claim) {
+	ticker := time.NewTicker(heartbeatInterval)
+	defer ticker.Stop()
+	for {
+		select {
+		case <-ticker.C:
+			if l.isLost() || c.isRevoked() {
+				return
+			}
+		case <-ctx.Done():
+			return
+		}
+	}
+}
+
+// remoteLink is the engine.Link of an attempt on a worker. It reaches the engine through Temporal.
 type remoteLink struct {
-	signs
-	client client.Client
-	order  order
+	liveness
+	client  client.Client
+	request attemptRequest
 }
 
 func (l *remoteLink) Fetch(ctx context.Context, f engine.Fetch) (engine.Batch, error) {
 	l.Heartbeat(0)
-	for _, ready := range l.order.Ready {
+	for _, ready := range l.request.Ready {
 		if ready.Fetch == f {
 			return ready.Batch, nil
 		}
@@ -87,20 +100,25 @@ func (l *remoteLink) AwaitCommit(ctx context.Context) error {
 	return err
 }
 
+// ask sends a linkRequest to the engine, and waits for the reply.
 func (l *remoteLink) ask(ctx context.Context, f *engine.Fetch) (engine.Batch, error) {
-	o := &l.order
-	a, err := call[answer](ctx, caller{l.client, o.Patience}, errand{
-		activity: askActivity, queue: o.Engine, id: o.ID + "-" + rand.Text(), folder: o.Spec.WorkDir, heartbeat: l.Heartbeat,
-	}, question{o.ID, f})
+	attempt := &l.request
+	reply, err := call[linkReply](ctx, caller{client: l.client, patience: attempt.Patience}, activitySpec{
+		activity:  askActivity,
+		queue:     attempt.Engine,
+		id:        attempt.ID + "-" + rand.Text(),
+		folder:    attempt.Spec.WorkDir,
+		heartbeat: l.Heartbeat,
+	}, linkRequest{Attempt: attempt.ID, Fetch: f})
 	switch {
 	case ctx.Err() != nil:
 		return engine.Batch{}, ctx.Err()
-	case errors.Is(err, ErrNoWorker) || errors.Is(err, errLost):
-		return engine.Batch{}, fmt.Errorf("the engine has not answered for %v", o.Patience)
+	case errors.Is(err, ErrNoWorker) || errors.Is(err, errWorkerLost):
+		return engine.Batch{}, fmt.Errorf("the engine has not answered for %v", attempt.Patience)
 	case err != nil:
 		return engine.Batch{}, fmt.Errorf("asking the engine: %w", err)
-	case a.Stopped:
+	case reply.Stopped:
 		return engine.Batch{}, engine.ErrStopped
 	}
-	return a.Batch, nil
+	return reply.Batch, nil
 }

@@ -1,4 +1,7 @@
 // Command order takes orders through the machine in order.fsm: first in memory, and then in SQL rows.
+//
+// Read order.fsm first, then its hooks in shop.go, and their tests in shop_test.go. main.go runs the machine
+// on a dispatcher. stored.go runs the same machine in a database, with the hooks in stored_shop.go.
 package main
 
 //go:generate go tool fsmgen gen order.fsm
@@ -25,20 +28,23 @@ func main() {
 	}
 }
 
+// run keeps orders in memory.
 func run(ctx context.Context, out io.Writer) error {
-	// The dispatcher runs the orders and their time-outs. Its clock is a pretend one, so that nobody has to wait.
+	// The dispatcher runs the orders and their time-outs. A manual clock lets this example skip ahead in time.
 	clock := &dispatch.ManualClock{}
 	d := dispatch.New(dispatch.WithClock(clock))
 	bank := map[string]Cents{"visa": 1000, "amex": 9000}
 
 	order := dispatch.Attach(d, newOrder(&shop{log: out, balances: bank}))
-	for _, ev := range []OrderEvent{
-		OrderEventShip("1Z999"), // too early
-		OrderEventPay(4250, "visa"),
+	events := []OrderEvent{
+		OrderEventShip("1Z999"),     // This is rejected, because the order has not been paid for.
+		OrderEventPay(4250, "visa"), // This card is declined.
 		OrderEventPay(4250, "amex"),
 		OrderEventShip("1Z999"),
-	} {
-		if err := order.Call(ctx, ev); errors.Is(err, ErrOrderRejected) {
+	}
+	for _, event := range events {
+		err := order.Call(ctx, event)
+		if errors.Is(err, ErrOrderRejected) {
 			_, _ = fmt.Fprintln(out, err)
 		} else if err != nil {
 			return errors.Join(err, d.Close(ctx))
@@ -48,9 +54,12 @@ func run(ctx context.Context, out io.Writer) error {
 	_, _ = fmt.Fprintln(out, "another cart is left for an hour")
 	dispatch.Attach(d, newOrder(&shop{log: out, balances: bank}))
 	clock.Advance(time.Hour)
-	return errors.Join(d.Drain(ctx), d.Close(ctx))
+	drainErr := d.Drain(ctx) // Wait until the time-out has been handled.
+	closeErr := d.Close(ctx)
+	return errors.Join(drainErr, closeErr)
 }
 
+// newOrder returns a machine that calls the shop's hooks, and prints each step that it takes.
 func newOrder(s *shop) *OrderMachine {
 	order := NewOrderMachine(s)
 	order.Observe(func(step OrderStep) {

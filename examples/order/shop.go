@@ -18,10 +18,10 @@ var (
 	errNoTracking  = errors.New("a parcel needs a tracking number")
 )
 
-// shop holds the hooks of one order, and what they remember.
+// shop implements the hooks of one order, and holds the order's data.
 type shop struct {
 	log io.Writer
-	// balances stands for the bank.
+	// balances stands in for a bank. It maps each card to the money on it.
 	balances map[string]Cents
 
 	card     string
@@ -30,7 +30,8 @@ type shop struct {
 	tracking string
 }
 
-// Charge returns an outcome for what the machine expects, and an error for what it does not.
+// Charge takes a payment. A declined card is an outcome, because the machine has an arc for it. Anything that the
+// machine does not expect is an error, which leaves the state unchanged.
 func (s *shop) Charge(_ context.Context, amount Cents, card string) (OrderChargeOutcome, error) {
 	balance, known := s.balances[card]
 	switch {
@@ -42,14 +43,17 @@ func (s *shop) Charge(_ context.Context, amount Cents, card string) (OrderCharge
 		return OrderChargeDeclined, nil
 	}
 	s.balances[card] -= amount
-	s.card, s.charged = card, amount
+	s.card = card
+	s.charged = amount
 	return OrderChargeApproved, nil
 }
 
+// NotifyWarehouse runs when the order enters Paid.
 func (s *shop) NotifyWarehouse(context.Context) {
 	_, _ = fmt.Fprintf(s.log, "warehouse: pack an order of %v\n", s.charged)
 }
 
+// RecordTracking stores the parcel's tracking number.
 func (s *shop) RecordTracking(_ context.Context, tracking string) error {
 	if tracking == "" {
 		return errNoTracking
@@ -58,6 +62,7 @@ func (s *shop) RecordTracking(_ context.Context, tracking string) error {
 	return nil
 }
 
+// Refund returns the payment, unless the order has already been packed.
 func (s *shop) Refund(context.Context) (OrderRefundOutcome, error) {
 	if s.packed {
 		return OrderRefundPacked, nil

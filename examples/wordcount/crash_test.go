@@ -76,7 +76,8 @@ func TestSameCommandFinishesAfterKills(t *testing.T) {
 			command := j.command()
 			require.NoError(t, command.Start())
 			timer := time.AfterFunc(time.Duration(random.Int64N(int64(took))), func() { _ = command.Process.Kill() })
-			if err := command.Wait(); !command.ProcessState.Exited() {
+			err := command.Wait()
+			if !command.ProcessState.Exited() {
 				killed++
 			} else {
 				require.NoError(t, err)

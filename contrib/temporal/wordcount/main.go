@@ -21,12 +21,13 @@ func main() {
 	}{})
 }
 
+// countCommand runs the engine, which sends each attempt to a worker.
 type countCommand struct {
 	command.Flags
 	Slots     int           `default:"8" help:"How many tasks work at once, on all workers together."`
 	Patience  time.Duration `default:"30s" help:"How long a worker or the server may be silent before an attempt fails."`
 	Speculate bool          `help:"Give a slow attempt a twin after about a second."`
-	Server    server        `embed:""`
+	Server    serverFlags   `embed:""`
 }
 
 func (c *countCommand) Validate() error {
@@ -41,7 +42,7 @@ func (c *countCommand) Validate() error {
 
 func (c *countCommand) Run(ctx context.Context) error {
 	if c.Abandon {
-		return c.Count(ctx, command.Trouble{}) // No task runs, so it needs no server.
+		return c.Count(ctx, command.Faults{}) // No task runs, so it needs no server.
 	}
 	connection, err := c.Server.dial(ctx)
 	if err != nil {
@@ -51,20 +52,22 @@ func (c *countCommand) Run(ctx context.Context) error {
 	launcher, err := temporal.NewLauncher(ctx, connection, c.Server.Queue, c.Patience)
 	if errors.Is(err, temporal.ErrNoWorker) {
 		return fmt.Errorf("%w; start one with `wordcount worker`", err)
-	} else if err != nil {
+	}
+	if err != nil {
 		return err
 	}
 	defer launcher.Close()
 	options := []engine.Option{engine.WithLauncher(launcher), engine.WithSlots(c.Slots)}
 	if c.Speculate {
-		options = append(options, command.EagerTwins)
+		options = append(options, command.EagerSpeculation)
 	}
-	return c.Count(ctx, command.Trouble{}, options...)
+	return c.Count(ctx, command.Faults{}, options...)
 }
 
+// workerCommand runs the attempts that an engine sends.
 type workerCommand struct {
-	command.Trouble
-	Server server `embed:""`
+	command.Faults
+	Server serverFlags `embed:""`
 }
 
 func (w *workerCommand) Run(ctx context.Context) error {
@@ -73,13 +76,15 @@ func (w *workerCommand) Run(ctx context.Context) error {
 		return err
 	}
 	defer connection.Close()
-	// A task's paths come with it, so the job can be blank.
-	tasks := temporal.NewWorker(connection, w.Server.Queue, count.Job{}.DAG(func(work engine.TaskFunc) engine.TaskFunc { return logged(w.Wrap(work)) }))
+	// A worker needs only the DAG's functions. The paths arrive with each attempt, so the job can be empty.
+	g := count.Job{}.DAG(func(work engine.TaskFunc) engine.TaskFunc { return logged(w.Wrap(work)) })
+	tasks := temporal.NewWorker(connection, w.Server.Queue, g)
 	stop := make(chan any)
 	context.AfterFunc(ctx, func() { close(stop) })
 	return tasks.Run(stop)
 }
 
+// logged wraps a task function so that it prints when each attempt starts and ends.
 func logged(work engine.TaskFunc) engine.TaskFunc {
 	return func(ctx context.Context, t *engine.Task) error {
 		name := fmt.Sprintf("%s task %d attempt %d:", t.Vertex(), t.Index(), t.Attempt())

@@ -14,8 +14,8 @@ import (
 	"go.temporal.io/sdk/log"
 )
 
-// server is the flags that lead to Temporal.
-type server struct {
+// serverFlags say how to connect to Temporal.
+type serverFlags struct {
 	Address   string `default:"127.0.0.1:7233" help:"The Temporal server."`
 	Namespace string `default:"default" help:"Its namespace."`
 	Queue     string `default:"wordcount" help:"The task queue."`
@@ -26,7 +26,7 @@ type server struct {
 	APIKey    string `name:"api-key" env:"TEMPORAL_API_KEY" help:"An API key. Other users can see a flag, so prefer the variable."`
 }
 
-func (s server) dial(ctx context.Context) (connection client.Client, err error) {
+func (s serverFlags) dial(ctx context.Context) (connection client.Client, err error) {
 	if s.Queue == "" {
 		return nil, errors.New("--queue must name a task queue")
 	}
@@ -35,26 +35,31 @@ func (s server) dial(ctx context.Context) (connection client.Client, err error) 
 	if s.APIKey != "" {
 		options.Credentials = client.NewAPIKeyStaticCredentials(s.APIKey)
 	}
-	if s.TLS || s.CA+s.Cert+s.APIKey != "" {
-		if options.ConnectionOptions.TLS, err = s.tlsConfig(); err != nil {
+	if s.TLS || s.CA != "" || s.Cert != "" || s.APIKey != "" {
+		options.ConnectionOptions.TLS, err = s.tlsConfig()
+		if err != nil {
 			return nil, err
 		}
 	}
 	ctx, cancel := context.WithTimeout(ctx, 10*time.Second)
 	defer cancel()
-	if connection, err = client.DialContext(ctx, options); err != nil {
+	connection, err = client.DialContext(ctx, options)
+	if err != nil {
 		return nil, fmt.Errorf("cannot connect to the Temporal server at %s: %w", s.Address, err)
 	}
 	return connection, nil
 }
 
-func (s server) tlsConfig() (*tls.Config, error) {
+func (s serverFlags) tlsConfig() (*tls.Config, error) {
 	config := &tls.Config{}
 	if s.CA != "" {
 		text, err := os.ReadFile(s.CA)
-		if config.RootCAs = x509.NewCertPool(); err != nil {
+		if err != nil {
 			return nil, err
-		} else if !config.RootCAs.AppendCertsFromPEM(text) {
+		}
+		config.RootCAs = x509.NewCertPool()
+		found := config.RootCAs.AppendCertsFromPEM(text)
+		if !found {
 			return nil, fmt.Errorf("%s holds no PEM certificate", s.CA)
 		}
 	}

@@ -45,11 +45,11 @@ func TestDialUsesTLSAndSendsItsCredentials(t *testing.T) {
 	require.NoError(t, err)
 	certificate, address := save("CERTIFICATE", mock.Certificate().Raw), mock.Listener.Addr().String()
 
-	_, err = server{Queue: "q", Address: address, APIKey: "secret"}.dial(t.Context())
+	_, err = serverFlags{Queue: "q", Address: address, APIKey: "secret"}.dial(t.Context())
 	assert.ErrorContains(t, err, "certificate signed by unknown authority")
 	assert.Empty(t, requests)
 
-	connection, err := server{Queue: "q", Address: address, CA: certificate, Cert: certificate, Key: save("PRIVATE KEY", key), APIKey: "secret"}.dial(t.Context())
+	connection, err := serverFlags{Queue: "q", Address: address, CA: certificate, Cert: certificate, Key: save("PRIVATE KEY", key), APIKey: "secret"}.dial(t.Context())
 	require.NoError(t, err)
 	connection.Close()
 	request := <-requests
@@ -57,6 +57,6 @@ func TestDialUsesTLSAndSendsItsCredentials(t *testing.T) {
 	assert.Len(t, request.TLS.PeerCertificates, 1)
 
 	mock.Close()
-	_, err = server{Queue: "q", Address: address}.dial(t.Context())
+	_, err = serverFlags{Queue: "q", Address: address}.dial(t.Context())
 	assert.ErrorContains(t, err, "cannot connect to the Temporal server at "+address)
 }

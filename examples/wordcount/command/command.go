@@ -1,4 +1,8 @@
-// Package command is word count's command line, whatever runs its tasks.
+// Package command is the part of word count's command line that does not depend on where tasks run.
+//
+// A program embeds [Flags] in its kong command, passes that to [Main], and calls [Flags.Count] from its Run method
+// with its own engine options. With --state, Count keeps a journal, so that the same command can resume an
+// unfinished run. [Faults] adds flags that inject failures and delays, to show how the engine deals with them.
 package command
 
 import (
@@ -30,7 +34,7 @@ const (
 
 const description = "Writes word<TAB>count lines to DIR/part-*, highest count first. A word is a run of bytes between ASCII white space."
 
-// Flags says what to count.
+// Flags says what to count, and where to put the result.
 type Flags struct {
 	Out     string   `required:"" placeholder:"DIR" help:"The folder to make. It must not exist, and appears only on success."`
 	State   string   `placeholder:"DIR" help:"Keep a journal and intermediate data here, so that the same command goes on after a crash, a failure or Ctrl-C."`
@@ -38,7 +42,7 @@ type Flags struct {
 	Inputs  []string `arg:"" name:"input" sep:"none" help:"Files, or folders to read whole."`
 }
 
-// Validate is for kong.
+// Validate checks the flags. kong calls it after parsing.
 func (f *Flags) Validate() error {
 	if f.Out == "" {
 		return errors.New("--out must name the folder to make")
@@ -52,30 +56,51 @@ func (f *Flags) Validate() error {
 	return nil
 }
 
-// Main parses the arguments into grammar, calls its Run with a context that Ctrl-C ends, and exits.
+// Main parses the arguments into grammar, which is a kong command struct. It calls the Run method with a context
+// that Ctrl-C cancels, and exits the process if that fails.
 func Main[G any](grammar *G) {
-	parsed := kong.Parse(grammar, kong.Name("wordcount"), kong.Description(description), kong.Vars{"cores": strconv.Itoa(runtime.GOMAXPROCS(0))},
-		kong.Exit(func(code int) { os.Exit(min(code, 1) * exitUsage) }))
+	parsed := kong.Parse(grammar,
+		kong.Name("wordcount"),
+		kong.Description(description),
+		kong.Vars{"cores": strconv.Itoa(runtime.GOMAXPROCS(0))},
+		kong.Exit(exitAfterParsing),
+	)
 	ctx, stop := signal.NotifyContext(context.Background(), os.Interrupt, syscall.SIGTERM, syscall.SIGHUP)
-	// After the first Ctrl-C, a second one ends the process at once.
+	// After the first Ctrl-C, stop catching signals, so that a second one ends the process at once.
 	context.AfterFunc(ctx, stop)
 	parsed.BindTo(ctx, (*context.Context)(nil))
-	if err := parsed.Run(); err != nil {
-		fmt.Fprintln(os.Stderr, "wordcount:", err)
-		if ended, ok := errors.AsType[*engine.DAGError](err); ok && ended.End == model.Killed && ctx.Err() != nil {
-			os.Exit(exitInterrupted)
-		}
-		os.Exit(exitFailed)
+	err := parsed.Run()
+	if err == nil {
+		return
 	}
+	fmt.Fprintln(os.Stderr, "wordcount:", err)
+	ended, isDAGError := errors.AsType[*engine.DAGError](err)
+	if isDAGError && ended.End == model.Killed && ctx.Err() != nil {
+		os.Exit(exitInterrupted)
+	}
+	os.Exit(exitFailed)
 }
 
-// EagerTwins speculates soon enough to watch. A vertex of one task has no other to compare it with, hence Alone.
-var EagerTwins = engine.WithDefaults(engine.Speculate(engine.Speculation{Every: 200 * time.Millisecond, Pause: time.Second, Alone: time.Second}))
+// exitAfterParsing is called by kong after --help or a usage error. It replaces kong's own exit code for the latter.
+func exitAfterParsing(code int) {
+	if code != 0 {
+		code = exitUsage
+	}
+	os.Exit(code)
+}
 
-// Count runs the job, and tells of it on standard error.
-func (f *Flags) Count(ctx context.Context, trouble Trouble, options ...engine.Option) error {
+// EagerSpeculation starts a speculative attempt for a slow task after about a second, which is soon enough for a
+// demonstration.
+var EagerSpeculation = engine.WithDefaults(engine.Speculate(engine.Speculation{
+	Every: 200 * time.Millisecond,
+	Pause: time.Second,
+	Alone: time.Second, // This applies to a vertex with one task, which has no others to be compared with.
+}))
+
+// Count runs the job, and reports on standard error.
+func (f *Flags) Count(ctx context.Context, faults Faults, options ...engine.Option) error {
 	job := count.Job{Inputs: f.Inputs, Out: f.Out, State: f.State}
-	g := job.DAG(trouble.Wrap)
+	g := job.DAG(faults.Wrap)
 	if f.State == "" {
 		return f.run(ctx, g, options)
 	}
@@ -94,6 +119,7 @@ func (f *Flags) Count(ctx context.Context, trouble Trouble, options ...engine.Op
 	})
 }
 
+// run starts the DAG, shows its progress, and waits for it to end.
 func (f *Flags) run(ctx context.Context, g *engine.DAG, options []engine.Option) error {
 	run, err := g.Start(ctx, options...)
 	if err != nil {
@@ -112,6 +138,7 @@ func (f *Flags) run(ctx context.Context, g *engine.DAG, options []engine.Option)
 	return nil
 }
 
+// summarize prints the run's diagnostics, and one line about what it did.
 func summarize(w io.Writer, out string, s engine.Status) {
 	text := "wrote " + out + "; tasks:"
 	if s.Replayed {
@@ -119,7 +146,8 @@ func summarize(w io.Writer, out string, s engine.Status) {
 	}
 	recovered := 0
 	for _, v := range s.Vertices {
-		text, recovered = text+fmt.Sprintf(" %s %d", v.Name, v.Tasks), recovered+v.Recovered
+		text += fmt.Sprintf(" %s %d", v.Name, v.Tasks)
+		recovered += v.Recovered
 	}
 	if recovered > 0 {
 		text += fmt.Sprintf("; from the journal: %d", recovered)

@@ -12,29 +12,40 @@ import (
 
 const barWidth = 24
 
+// The ANSI escape sequences that showProgress uses.
+const (
+	wrapOff         = "\x1b[?7l"
+	wrapOn          = "\x1b[?7h"
+	eraseRestOfLine = "\x1b[K"
+	cursorUp        = "\x1b[%dA" // It takes the number of lines.
+)
+
 // showProgress redraws a bar for each vertex until the run is done.
 func showProgress(terminal io.Writer, run *engine.Run) {
 	frames := time.NewTicker(100 * time.Millisecond)
 	defer frames.Stop()
-	for up, done := "", false; !done; {
+	backToTop := "" // The first frame has no earlier one to overwrite.
+	for done := false; !done; {
 		select {
 		case <-frames.C:
 		case <-run.Done():
 			done = true
 		}
 		vertices := run.Status().Vertices
-		// A line that wrapped would throw out the count of lines to go up, so wrapping is off meanwhile.
-		frame := up + "\x1b[?7l"
+		// Turn wrapping off, so that each bar takes one line even in a narrow terminal.
+		frame := backToTop + wrapOff
 		for _, v := range vertices {
-			frame += "\r" + bar(v) + "\x1b[K\n"
+			frame += "\r" + bar(v) + eraseRestOfLine + "\n"
 		}
-		_, _ = io.WriteString(terminal, frame+"\x1b[?7h")
-		up = fmt.Sprintf("\x1b[%dA", len(vertices))
+		_, _ = io.WriteString(terminal, frame+wrapOn)
+		backToTop = fmt.Sprintf(cursorUp, len(vertices))
 	}
 }
 
+// bar returns the line that shows a vertex's progress.
 func bar(v engine.VertexStatus) string {
-	tasks, filled := strconv.Itoa(v.Tasks), int(v.Progress*barWidth)
+	tasks := strconv.Itoa(v.Tasks)
+	filled := int(v.Progress * barWidth)
 	if v.Tasks == engine.Deferred {
 		tasks = "?"
 	}

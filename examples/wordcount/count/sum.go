@@ -6,11 +6,12 @@ import (
 	"github.com/fsmgen/fsmgen/runtime/engine"
 )
 
+// recordSize is how many bytes of entries sum packs into one record.
 const recordSize = 64 << 10
 
-// sum adds up the counts of its share of the words, and sends them on in order.
+// sum is the function of the second vertex. It adds up the counts for its share of the words, and sends them on in sorted order.
 func sum(ctx context.Context, t *engine.Task) error {
-	words := newTally()
+	words := newCounter()
 	defer words.free()
 	for record, err := range t.Read(ctx, Tokenize) {
 		if err != nil {
@@ -22,9 +23,13 @@ func sum(ctx context.Context, t *engine.Task) error {
 	t.Progress(0.4)
 	words.sort()
 	t.Progress(0.9)
-	out, record := t.To(Order), []byte(nil)
+
+	out := t.To(Order)
+	var record []byte
 	for i, e := range words.entries {
-		if record = appendEntry(record, words.word(&e), e.count); len(record) >= recordSize || i == len(words.entries)-1 {
+		record = appendEntry(record, words.word(e), e.count)
+		if len(record) >= recordSize || i == len(words.entries)-1 {
+			// Order has one task, so there is only partition 0.
 			if err := out.Write(0, record); err != nil {
 				return err
 			}

@@ -15,10 +15,11 @@ import (
 
 var isSpace = [256]bool{' ': true, '\t': true, '\n': true, '\v': true, '\f': true, '\r': true}
 
-// maxWordsHeld keeps the tally within the caches. The summing tasks add up a word that is sent twice.
+// maxWordsHeld is how many different words tokenize counts before it sends them and starts again. This keeps its
+// counter within the CPU's caches. A word that is sent twice is added up by sum.
 const maxWordsHeld = 100_000
 
-// tokenize counts the words of one split, and sends each with its count to the task that sums that word.
+// tokenize is the function of the first vertex. It counts the words of one split, and sends the counts to sum.
 func tokenize(ctx context.Context, t *engine.Task) error {
 	var spans []span
 	if err := json.Unmarshal(t.Splits(input)[0], &spans); err != nil {
@@ -28,8 +29,9 @@ func tokenize(ctx context.Context, t *engine.Task) error {
 	for _, s := range spans {
 		size += s.End - s.Start
 	}
-	words, buffer := newTally(), make([]byte, 256<<10)
+	words := newCounter()
 	defer words.free()
+	buffer := make([]byte, 256<<10)
 	for _, s := range spans {
 		err := s.read(buffer, func(text []byte) error {
 			countWords(words, text)
@@ -41,18 +43,22 @@ func tokenize(ctx context.Context, t *engine.Task) error {
 			return ctx.Err()
 		})
 		if errors.Is(err, fs.ErrNotExist) || errors.Is(err, fs.ErrPermission) {
-			return engine.Fatal(err)
-		} else if err != nil {
+			return engine.Fatal(err) // A retry would not help.
+		}
+		if err != nil {
 			return err
 		}
 	}
 	return send(t, words)
 }
 
-func send(t *engine.Task, words *tally) error {
-	out, record := t.To(Sum), []byte(nil)
+// send writes each word and its count as a record, and empties the counter. The word is the record's key,
+// so all counts for one word reach the same sum task.
+func send(t *engine.Task, words *counter) error {
+	out := t.To(Sum)
+	var record []byte
 	for _, e := range words.entries {
-		word := words.word(&e)
+		word := words.word(e)
 		record = appendEntry(record[:0], word, e.count)
 		if err := out.WriteByKey(word, record); err != nil {
 			return err
@@ -62,7 +68,8 @@ func send(t *engine.Task, words *tally) error {
 	return nil
 }
 
-func countWords(words *tally, text []byte) {
+// countWords adds each word of text to the counter.
+func countWords(words *counter, text []byte) {
 	for i := 0; i < len(text); i++ {
 		start := i
 		for i < len(text) && !isSpace[text[i]] {
@@ -74,20 +81,24 @@ func countWords(words *tally, text []byte) {
 	}
 }
 
-// read gives the span's text in pieces that end between words.
+// read calls take with the span's text, in pieces that end between words.
 func (s span) read(buffer []byte, take func(text []byte) error) error {
 	file, err := os.Open(string(s.Path))
 	if err != nil {
 		return err
 	}
 	defer func() { _ = file.Close() }()
-	start, err := nextGap(file, s.Start, s.End)
-	if err != nil || start >= s.End && s.Start > 0 {
+	start, err := nextWordBoundary(file, s.Start, s.End)
+	if err != nil {
 		return err
+	}
+	if s.Start > 0 && start >= s.End {
+		return nil // No word begins in this span.
 	}
 	end := int64(math.MaxInt64)
 	if !s.Last {
-		if end, err = nextGap(file, s.End, end); err != nil {
+		end, err = nextWordBoundary(file, s.End, end)
+		if err != nil {
 			return err
 		}
 	}
@@ -102,21 +113,25 @@ func (s span) read(buffer []byte, take func(text []byte) error) error {
 	return pieces.Err()
 }
 
-// nextGap returns the first place, from at up to limit, that is not inside a word.
-func nextGap(file *os.File, at, limit int64) (int64, error) {
-	if at == 0 {
+// nextWordBoundary returns the first offset, from start up to limit, that is not in the middle of a word.
+func nextWordBoundary(file *os.File, start, limit int64) (int64, error) {
+	if start == 0 {
 		return 0, nil
 	}
-	bytes := bufio.NewReader(io.NewSectionReader(file, at-1, limit-at))
-	for ; ; at++ {
-		if b, err := bytes.ReadByte(); errors.Is(err, io.EOF) || isSpace[b] {
-			return at, nil
-		} else if err != nil {
+	// An offset is a boundary if the byte before it is white space.
+	reader := bufio.NewReader(io.NewSectionReader(file, start-1, limit-start))
+	for offset := start; ; offset++ {
+		b, err := reader.ReadByte()
+		if errors.Is(err, io.EOF) || isSpace[b] {
+			return offset, nil
+		}
+		if err != nil {
 			return 0, err
 		}
 	}
 }
 
+// upToLastSpace is a bufio.SplitFunc that returns all the whole words in data as one piece.
 func upToLastSpace(data []byte, atEOF bool) (advance int, piece []byte, err error) {
 	end := len(data)
 	for !atEOF && end > 0 && !isSpace[data[end-1]] {

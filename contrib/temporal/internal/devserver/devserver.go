@@ -12,7 +12,8 @@ import (
 	"go.temporal.io/sdk/testsuite"
 )
 
-// Start runs one on a free port of loopback until the test ends. It skips the test if `temporal` is not installed.
+// Start runs a server on a free loopback port until the test ends. It skips the test if `temporal` is not
+// installed.
 func Start(t testing.TB, flags ...string) *testsuite.DevServer {
 	path, err := exec.LookPath("temporal")
 	if err != nil {

@@ -12,15 +12,17 @@ import (
 	"github.com/fsmgen/fsmgen/runtime/engine"
 )
 
-// Trouble is the flags that show retries and speculation at work.
-type Trouble struct {
+// Faults holds the flags that inject failures and delays, to show retries and speculation at work.
+type Faults struct {
 	Fail     map[string]int           `placeholder:"VERTEX=N" help:"Fail the first N attempts of task 0 of tokenize, sum or order, after their work. The fourth failure fails the run."`
 	Straggle map[string]time.Duration `placeholder:"VERTEX=TIME" help:"Hold up the first attempt of task 0 of a vertex, such as sum=30s, until a twin beats it."`
 }
 
-// Validate is for kong.
-func (tr Trouble) Validate() error {
-	for _, name := range slices.AppendSeq(slices.Collect(maps.Keys(tr.Fail)), maps.Keys(tr.Straggle)) {
+// Validate checks that the flags name real vertices.
+func (f Faults) Validate() error {
+	names := slices.Collect(maps.Keys(f.Fail))
+	names = slices.AppendSeq(names, maps.Keys(f.Straggle))
+	for _, name := range names {
 		if !slices.Contains([]string{count.Tokenize, count.Sum, count.Order}, name) {
 			return fmt.Errorf("there is no vertex %q, only %s, %s and %s", name, count.Tokenize, count.Sum, count.Order)
 		}
@@ -28,10 +30,11 @@ func (tr Trouble) Validate() error {
 	return nil
 }
 
-// Wrap fails an attempt after its work, so that there is output to discard.
-func (tr Trouble) Wrap(work engine.TaskFunc) engine.TaskFunc {
+// Wrap returns a task function that runs work with the faults injected. A failure comes after the work, so that
+// the engine has output to discard.
+func (f Faults) Wrap(work engine.TaskFunc) engine.TaskFunc {
 	return func(ctx context.Context, t *engine.Task) error {
-		if delay := tr.Straggle[t.Vertex()]; delay > 0 && t.Index() == 0 && t.Attempt() == 0 {
+		if delay := f.Straggle[t.Vertex()]; delay > 0 && t.Index() == 0 && t.Attempt() == 0 {
 			select {
 			case <-time.After(delay):
 			case <-ctx.Done():
@@ -39,7 +42,7 @@ func (tr Trouble) Wrap(work engine.TaskFunc) engine.TaskFunc {
 			}
 		}
 		err := work(ctx, t)
-		if err == nil && t.Index() == 0 && t.Attempt() < tr.Fail[t.Vertex()] {
+		if err == nil && t.Index() == 0 && t.Attempt() < f.Fail[t.Vertex()] {
 			return errors.New("failed as --fail asked")
 		}
 		return err
