@@ -11,6 +11,7 @@ import (
 	"unicode/utf8"
 
 	"github.com/fsmgen/fsmgen/dsl/diag"
+	"github.com/fsmgen/fsmgen/dsl/internal/limit"
 	"github.com/fsmgen/fsmgen/dsl/syntax"
 )
 
@@ -149,7 +150,7 @@ func goType(text string) (spelled string, kept bool) {
 		return text, false
 	}
 	// The spaces must not take it past the limit.
-	if spelled = onOneLine(out.String()); len(spelled) > syntax.MaxTypeLength {
+	if spelled = onOneLine(out.String()); len(spelled) > limit.TypeLength {
 		return text, false
 	}
 	return spelled, false

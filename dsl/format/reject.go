@@ -5,6 +5,7 @@ import (
 	"unicode/utf8"
 
 	"github.com/fsmgen/fsmgen/dsl/diag"
+	"github.com/fsmgen/fsmgen/dsl/internal/limit"
 	"github.com/fsmgen/fsmgen/dsl/syntax"
 )
 
@@ -122,7 +123,7 @@ func widthOf(text string) int {
 
 // wrapped lays one statement out as Source would.
 func wrapped(indent, verb string, events []string) string {
-	depth := int8(min(widthOf(indent)/tabWidth, syntax.MaxDepth+1))
+	depth := int8(min(widthOf(indent)/tabWidth, limit.Depth+1))
 	items := []item{{text: verb, role: start, depth: depth}}
 	for _, event := range events {
 		items = append(items, item{text: event, depth: depth}, item{text: ",", depth: depth})

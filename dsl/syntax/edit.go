@@ -17,9 +17,10 @@ type Edit struct {
 	Text string
 }
 
-// Apply makes edits, which are in order, to the content that was parsed. All else stays as it is, its encoding and line ends too.
+// Apply makes edits to the content that was parsed. They must be in the order of the file.
+// Everything else stays as it is, including the encoding and the line ends.
 func Apply(content []byte, edits []Edit) ([]byte, error) {
-	// The mark stays in the text, so these must not look for one.
+	// A byte-order mark stays in the text, so the codec must not take it away or add one.
 	codec := encoding.Nop
 	if bytes.HasPrefix(content, []byte{0xFF, 0xFE}) {
 		codec = unicode.UTF16(unicode.LittleEndian, unicode.IgnoreBOM)
@@ -31,7 +32,8 @@ func Apply(content []byte, edits []Edit) ([]byte, error) {
 		return nil, err
 	}
 	raw := string(decoded)
-	lines, edited := NewLines(raw), make([]byte, 0, len(raw))
+	lines := NewLines(raw)
+	edited := make([]byte, 0, len(raw))
 	// reached has an offset into raw. Going on from it spares a long line a scan for each edit.
 	var reached diag.Pos
 	moveTo := func(at diag.Pos) int {
@@ -46,7 +48,9 @@ func Apply(content []byte, edits []Edit) ([]byte, error) {
 	}
 	kept := 0
 	for _, edit := range edits {
-		edited = append(append(edited, raw[kept:moveTo(edit.Span.Start)]...), lines.WithLineEnds(edit.Text)...)
+		start := moveTo(edit.Span.Start)
+		edited = append(edited, raw[kept:start]...)
+		edited = append(edited, lines.WithLineEnds(edit.Text)...)
 		kept = moveTo(edit.Span.End)
 	}
 	return codec.NewEncoder().Bytes(append(edited, raw[kept:]...))
@@ -68,7 +72,8 @@ func NewLines(text string) *Lines {
 			if strings.HasPrefix(text[i:], "\r\n") {
 				i++
 			}
-			if l.starts = append(l.starts, i+1); len(l.starts) == 2 {
+			l.starts = append(l.starts, i+1)
+			if len(l.starts) == 2 {
 				l.ending = text[start : i+1]
 			}
 		}

@@ -4,97 +4,118 @@ import (
 	"slices"
 
 	"github.com/fsmgen/fsmgen/dsl/diag"
+	"github.com/fsmgen/fsmgen/dsl/internal/limit"
 )
 
-// The limits of the language. They are applied before statements are parsed,
-// so a file past one is refused quickly.
-const (
-	MaxFileSize = 16 << 20
-	MaxDepth    = 32
-	maxStates   = 4096
-	maxEvents   = 4096
-	maxGroups   = 4096
-	maxPairs    = 1_000_000
-	// MaxTypeLength keeps Go's parser and checker, which recurse, within bounds. The checker applies it.
-	MaxTypeLength = 1024
-	// maxPerState bounds a state's enter, exit and after lines together. Each leaf inside pays for them.
-	maxPerState = 64
+// MaxFileSize is the size in bytes of the largest file that [Parse] reads.
+const MaxFileSize = 16 << 20
 
-	// maxMistakes keeps a file that is no machine at all from flooding the terminal.
-	maxMistakes = 1000
-)
+// countLimit bounds how many statements of some kinds there may be.
+type countLimit struct {
+	max int
+	// perState is set if each state has a count of its own.
+	perState bool
+	// count returns how many one statement counts as. If it is nil, that is 1.
+	count         func(tokenList) int
+	message, hint string
+}
 
-type census struct{ states, leaves, events, groups int }
+const splitHint = "split it into smaller machines"
 
-func (p *parser) withinLimits(machine *phrase) bool {
-	var c census
-	if !p.count(machine, 1, &c) {
+var stateLimit = &countLimit{max: limit.States, message: "too many states: the limit is 4,096 states", hint: splitHint}
+
+// counter applies the limits to the outline of a machine. That is before its statements
+// are parsed, so a file past a limit is refused quickly.
+type counter struct {
+	found  *diag.List
+	totals map[*countLimit]int
+	leaves int
+	// exceeded is the first limit that has been passed.
+	exceeded *countLimit
+}
+
+// checkLimits reports the first limit that the machine passes, and returns false if there is one.
+func checkLimits(machine *rawStmt, found *diag.List) bool {
+	c := &counter{found: found, totals: map[*countLimit]int{}}
+	ok := c.countBlock(machine, 1)
+	if !ok {
 		return false
 	}
-	if pairs := c.leaves * c.events; pairs > maxPairs {
-		p.found.Add(diag.Limit, machine.span(), "%d states and %d events make %d pairs; the limit is 1,000,000 pairs", c.leaves, c.events, pairs).
-			Suggest("split it into smaller machines")
+	events := c.totals[eventLimit]
+	pairs := c.leaves * events
+	if pairs > limit.Pairs {
+		found.Add(diag.Limit, machine.span(), "%d states and %d events make %d pairs; the limit is 1,000,000 pairs", c.leaves, events, pairs).
+			Suggest(splitHint)
 		return false
 	}
 	return true
 }
 
-func (p *parser) count(parent *phrase, depth int, c *census) bool {
-	own := 0
-	for _, ph := range parent.inner {
+// countBlock counts the statements in a block, where a state would be depth deep.
+// It returns false once it has reported a limit.
+func (c *counter) countBlock(parent *rawStmt, depth int) bool {
+	own := map[*countLimit]int{}
+	for _, raw := range parent.inner {
 		switch {
-		case ph.isState() && depth > MaxDepth:
-			p.tooDeep(ph)
-			return false
-		case ph.isState():
-			c.states++
-			if !slices.ContainsFunc(ph.inner, (*phrase).isState) {
-				c.leaves++
-			}
-			if !p.count(ph, depth+1, c) {
+		case raw.isState():
+			ok := c.countState(raw, depth)
+			if !ok {
 				return false
 			}
-		case ph.keyword() == "event":
-			c.events += declaredEvents(ph.tokens)
-		case ph.keyword() == "group":
-			c.groups++
-		case ph.keyword() == "enter" || ph.keyword() == "exit" || ph.keyword() == "after":
-			own++
+		case raw.spec == nil || raw.spec.limit == nil:
+		case raw.spec.limit.perState:
+			c.add(own, raw.spec.limit, raw)
+		default:
+			c.add(c.totals, raw.spec.limit, raw)
 		}
-		switch {
-		case own > maxPerState:
-			p.found.Add(diag.Limit, ph.span(), "too many enter, exit and after lines: the limit is %d in a state", maxPerState).
-				Suggest("let one hook do the work of several")
+		if c.exceeded != nil {
+			c.found.Add(diag.Limit, raw.span(), "%s", c.exceeded.message).Suggest("%s", c.exceeded.hint)
 			return false
-		case c.states > maxStates:
-			return p.tooMany(ph, "states")
-		case c.events > maxEvents:
-			return p.tooMany(ph, "events")
-		case c.groups > maxGroups:
-			return p.tooMany(ph, "groups")
 		}
 	}
 	return true
 }
 
-func declaredEvents(tokens []token) int {
-	n, depth := 1, 0
-	for i, t := range tokens[1:] {
-		if depth += nesting(t.text); depth == 0 && t.kind == identToken && tokens[i].text == "," {
+func (c *counter) countState(raw *rawStmt, depth int) bool {
+	if depth > limit.Depth {
+		reportTooDeep(raw, c.found)
+		return false
+	}
+	c.add(c.totals, stateLimit, raw)
+	if !slices.ContainsFunc(raw.inner, (*rawStmt).isState) {
+		c.leaves++
+	}
+	return c.countBlock(raw, depth+1)
+}
+
+func (c *counter) add(counts map[*countLimit]int, l *countLimit, raw *rawStmt) {
+	n := 1
+	if l.count != nil {
+		n = l.count(raw.tokens)
+	}
+	counts[l] += n
+	if counts[l] > l.max && c.exceeded == nil {
+		c.exceeded = l
+	}
+}
+
+// countListItems returns how many names a statement lists, without those inside brackets.
+func countListItems(tokens tokenList) int {
+	n := 1
+	depth := 0
+	for i := 1; i < len(tokens); i++ {
+		depth += nesting(tokens[i].text)
+		if depth == 0 && tokens[i].kind == identToken && tokens[i-1].text == "," {
 			n++
 		}
 	}
 	return n
 }
 
-func (p *parser) tooMany(ph *phrase, what string) bool {
-	p.found.Add(diag.Limit, ph.span(), "too many %s: the limit is 4,096 %[1]s", what).Suggest("split it into smaller machines")
-	return false
-}
-
-func (p *parser) tooDeep(ph *phrase) {
-	p.found.Add(diag.Limit, ph.span(), "nested too deep: the limit is nesting %d deep", MaxDepth).
+func reportTooDeep(raw *rawStmt, found *diag.List) {
+	found.Add(diag.Limit, raw.span(), "nested too deep: the limit is nesting %d deep", limit.Depth).
 		Suggest("check that each state above is closed with }, or move inner states outwards")
 }
 
-func (p *parser) gaveUp() bool { return len(p.found) >= maxMistakes }
+// tooManyErrors reports whether parsing should stop.
+func tooManyErrors(found diag.List) bool { return len(found) >= limit.SyntaxErrors }

@@ -1,88 +1,123 @@
 package syntax
 
 import (
-	"slices"
+	"cmp"
 
 	"github.com/fsmgen/fsmgen/dsl/diag"
+	"github.com/fsmgen/fsmgen/dsl/internal/limit"
 )
 
-// phrase is the tokens of one statement, not yet parsed, and the phrases in its braces.
-type phrase struct {
-	tokens      []token
+// rawStmt is the tokens of one statement, not yet parsed, and the statements in its braces.
+type rawStmt struct {
+	// tokens is empty for a block that has nothing before it.
+	tokens tokenList
+	// spec is the entry for its keyword, or nil if it starts with none.
+	spec *spec
+	// open is nil without a block. close is nil for a block that is never closed.
 	open, close *token
-	inner       []*phrase
+	inner       []*rawStmt
 }
 
-func (ph *phrase) keyword() string {
-	if len(ph.tokens) == 0 {
+func (raw *rawStmt) firstWord() string {
+	if len(raw.tokens) == 0 {
 		return ""
 	}
-	return ph.tokens[0].text
+	return raw.tokens[0].text
 }
 
-func (ph *phrase) first() token {
-	if len(ph.tokens) == 0 {
-		return *ph.open
+func (raw *rawStmt) first() token {
+	if len(raw.tokens) == 0 {
+		return *raw.open
 	}
-	return ph.tokens[0]
+	return raw.tokens[0]
 }
 
-func (ph *phrase) span() diag.Span {
-	if len(ph.tokens) == 0 {
-		return ph.open.span()
+func (raw *rawStmt) span() diag.Span {
+	if len(raw.tokens) == 0 {
+		return raw.open.span()
 	}
-	return diag.Span{Start: ph.tokens[0].span().Start, End: ph.tokens[len(ph.tokens)-1].span().End}
+	return diag.Span{Start: raw.tokens[0].span().Start, End: raw.tokens.last().span().End}
 }
 
-func (ph *phrase) isState() bool {
-	return (ph.keyword() == "state" || ph.keyword() == "final") && !ph.looksLikeOutcome()
+// opens reports whether the statement's keyword takes a block of one of the given kinds.
+func (raw *rawStmt) opens(places Place) bool { return raw.spec != nil && raw.spec.opens&places != 0 }
+
+func (raw *rawStmt) isState() bool { return raw.opens(InState) && !raw.looksLikeOutcome() }
+
+func (raw *rawStmt) looksLikeOutcome() bool { return len(raw.tokens) > 1 && raw.tokens[1].text == "->" }
+
+// appendNames appends the names in the statement and in its block.
+func (raw *rawStmt) appendNames(list []string) []string {
+	for _, t := range raw.tokens {
+		if t.kind == identToken {
+			list = append(list, t.text)
+		}
+	}
+	for _, inner := range raw.inner {
+		list = inner.appendNames(list)
+	}
+	return list
 }
 
-func (ph *phrase) looksLikeOutcome() bool { return len(ph.tokens) > 1 && ph.tokens[1].text == "->" }
+// outline is a file's statements, nested by their braces.
+type outline struct {
+	// root has no tokens. Its inner statements are the outermost ones of the file.
+	root *rawStmt
+	// unclosed is the innermost statement that is still open at the end of the file, or nil.
+	unclosed *rawStmt
+	// extraClose is the first } that closes nothing, or nil.
+	extraClose *token
+}
 
-// outline cuts the tokens into statements and nests them by their braces. It
-// returns nil when they nest too deep to go on.
-func (p *parser) outline(tokens []token) *phrase {
-	root := &phrase{}
-	stack := []*phrase{root}
-	for i := 0; tokens[i].kind != endToken; i++ {
+// maxBlocks is how many blocks may be open at once: the states, the file and the machine
+// around them, and an arc's outcomes inside.
+const maxBlocks = limit.Depth + 3
+
+// newOutline cuts the tokens into statements and nests them. If they nest too deep, it reports that and returns nil.
+func newOutline(tokens tokenList, found *diag.List) *outline {
+	o := &outline{root: &rawStmt{}}
+	stack := []*rawStmt{o.root}
+	for tokens[0].kind != endToken {
 		parent := stack[len(stack)-1]
-		switch t := &tokens[i]; {
-		case t.text == ";":
-		case t.text == "}" && parent == root:
-			if p.extraClose == nil {
-				p.extraClose = t
-			}
-		case t.text == "}":
-			parent.close, stack = t, stack[:len(stack)-1]
+		taken := 1
+		switch {
+		case tokens[0].text == ";":
+		case tokens[0].text == "}" && parent == o.root:
+			o.extraClose = cmp.Or(o.extraClose, &tokens[0])
+		case tokens[0].text == "}":
+			parent.close = &tokens[0]
+			stack = stack[:len(stack)-1]
 		default:
-			end := i + statementLength(tokens[i:])
-			ph := &phrase{tokens: tokens[i:end]}
-			parent.inner = append(parent.inner, ph)
-			if i = end - 1; tokens[end].text == "{" {
-				i, ph.open, stack = end, &tokens[end], append(stack, ph)
+			taken = statementLength(tokens)
+			raw := &rawStmt{tokens: tokens[:taken], spec: specOf(tokens[:taken])}
+			parent.inner = append(parent.inner, raw)
+			if tokens[taken].text == "{" {
+				raw.open = &tokens[taken]
+				stack = append(stack, raw)
+				taken++
 			}
-			// Around and inside the states stand the file, the machine and an arc's outcomes.
-			if len(stack) > MaxDepth+3 {
-				p.tooDeep(ph)
+			if len(stack) > maxBlocks {
+				reportTooDeep(raw, found)
 				return nil
 			}
 		}
+		tokens = tokens[taken:]
 	}
 	if len(stack) > 1 {
-		p.unclosed = stack[len(stack)-1]
+		o.unclosed = stack[len(stack)-1]
 	}
-	return root
+	return o
 }
 
-// statementLength counts the tokens of the statement that starts tokens.
-func statementLength(tokens []token) int {
-	parens, typeBraces := 0, 0
+// statementLength counts the tokens of the statement that starts tokens, without its block.
+func statementLength(tokens tokenList) int {
+	// typeBraces counts the open braces of a Go struct or interface, which are no block.
+	var parens, typeBraces int
 	for i, t := range tokens {
 		switch {
 		case t.kind == endToken:
 			return i
-		case t.text == "{" && (typeBraces > 0 || parens > 0 && opensType(tokens[i-1])):
+		case t.text == "{" && (typeBraces > 0 || parens > 0 && opensGoType(tokens[i-1])):
 			typeBraces++
 		case typeBraces > 0:
 			if t.text == "}" {
@@ -90,7 +125,9 @@ func statementLength(tokens []token) int {
 			}
 		case t.text == "{" || t.text == "}" || t.text == ";":
 			return i
-		case i > 0 && t.startsLine && (!continues(tokens[i-1], t) || startsAfresh(tokens[i-1], t, tokens[i+1], parens)):
+		case i > 0 && t.startsLine && !Continues(tokens[i-1].text, t.text):
+			return i
+		case i > 0 && t.startsLine && parens <= 0 && mustStartStatement(tokens[i-1], t, tokens[i+1]):
 			return i
 		case t.text == "(" || t.text == ")":
 			parens += nesting(t.text)
@@ -99,21 +136,21 @@ func statementLength(tokens []token) int {
 	return len(tokens)
 }
 
-func opensType(t token) bool { return t.text == "struct" || t.text == "interface" }
+func opensGoType(t token) bool { return t.text == "struct" || t.text == "interface" }
 
-// continues reports whether a statement goes on over the line break between two tokens.
-func continues(before, after token) bool {
-	return slices.Contains([]string{",", "|", "->", "("}, before.text) || slices.Contains([]string{"|", "->", ")"}, after.text)
+// Continues reports whether a statement goes on over the line break between two tokens.
+func Continues(before, after string) bool {
+	return before == "," || before == "|" || before == "->" || before == "(" || after == "|" || after == "->" || after == ")"
 }
 
-// startsAfresh reports whether a line that opens with first and second can only be
+// mustStartStatement reports whether a line that opens with first and second can only be
 // a new statement, so that a stray comma or arrow before it does not swallow it.
-func startsAfresh(before, first, second token, parens int) bool {
-	if parens > 0 || second.startsLine || first.kind != identToken {
+func mustStartStatement(before, first, second token) bool {
+	if second.startsLine || first.kind != identToken {
 		return false
 	}
 	if second.text == "->" {
 		return before.text != ","
 	}
-	return forms[first.text] != nil && second.kind != symbolToken && !slices.Contains([]string{"do", "as", "was"}, second.text)
+	return startsStatement(first.text) && second.kind != symbolToken && !table.clauses[second.text].followsList
 }

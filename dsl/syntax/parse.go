@@ -7,28 +7,25 @@ import (
 	"github.com/fsmgen/fsmgen/dsl/diag"
 )
 
+// parser holds the state of one call of Parse or Guess.
 type parser struct {
-	file  *File
-	found diag.List
-	docs  docIndex
-
-	// lostText is set when an unclosed string or comment may have swallowed braces.
-	lostText   bool
-	unclosed   *phrase
-	extraClose *token
+	file    *File
+	found   diag.List
+	docs    docIndex
+	outline *outline
+	// lostBraces is set when an unclosed string or comment may have swallowed braces.
+	lostBraces bool
 }
 
 // Parse reads one file. It always returns a File, which after a mistake holds
 // what could be made out.
 func Parse(content []byte) (*File, diag.List) {
 	p := &parser{file: &File{}, docs: newDocIndex()}
-	if len(content) > MaxFileSize {
-		p.found.Add(diag.Limit, diag.FileStart, "the file is too large: the limit is 16 MiB").
-			Suggest("check the file name, or split it into smaller machines")
-	} else if p.decode(content) {
-		p.parseFile(p.scan())
+	tokens := p.tokenize(content)
+	if tokens != nil {
+		p.parseFile(tokens)
 	}
-	if p.gaveUp() {
+	if tooManyErrors(p.found) {
 		p.file.Machine = nil
 		p.found.Add(diag.Limit, p.found[len(p.found)-1].Span, "stopped here: the limit is 1,000 syntax errors a file").
 			Suggest("fix those above and run again")
@@ -36,20 +33,81 @@ func Parse(content []byte) (*File, diag.List) {
 	return p.file, p.found
 }
 
-func (p *parser) parseFile(tokens []token) {
-	root := p.outline(tokens)
-	if root == nil || p.gaveUp() {
+// Guess is Parse for a file that is being typed. Where the braces do not pair up, it goes by
+// indentation. Its tree is good for finding things in the file, and not for checking it.
+func Guess(content []byte) *File {
+	p := &parser{file: &File{}, docs: newDocIndex()}
+	tokens := p.tokenize(content)
+	if tokens == nil {
+		return p.file
+	}
+	p.lostBraces = false
+	// A brace that is guessed at the very end needs a byte to stand on.
+	p.file.Source += " "
+	p.parseFile(pairBraces(tokens))
+	if p.file.Machine == nil {
+		return p.file
+	}
+	for stmt := range Walk(p.file.Machine) {
+		// A brace that was only guessed takes no room.
+		block := stmt.Info().Block
+		if block != nil && !strings.HasPrefix(p.file.Source[block.Close.Start.Offset:], "}") {
+			block.Close.End = block.Close.Start
+		}
+	}
+	return p.file
+}
+
+// tokenize sets the file's Source and Comments, and returns the other tokens, of which
+// the last is an endToken. It returns nil if the content is not text, or is too large.
+func (p *parser) tokenize(content []byte) tokenList {
+	source, ok := decode(content, &p.found)
+	p.file.Source = source
+	if !ok {
+		return nil
+	}
+	s := newScanner(source, &p.found)
+	tokens := make(tokenList, 0, len(source)/5+1)
+	lastLine := 0
+	startsLine := true
+	for !tooManyErrors(p.found) {
+		kind, text, span := s.next()
+		if kind == endToken {
+			break
+		}
+		startsLine = startsLine || span.Start.Line > lastLine
+		lastLine = span.End.Line
+		if kind == commentToken {
+			p.file.Comments = append(p.file.Comments, Comment{span, text})
+			p.docs.add(Comment{span, text}, startsLine)
+			startsLine = startsLine || span.End.Line > span.Start.Line
+			continue
+		}
+		tokens = append(tokens, newToken(kind, text, span.Start, startsLine))
+		startsLine = startsLine && text == ";"
+	}
+	p.lostBraces = s.lostBraces
+	return append(tokens, newToken(endToken, "", s.at, true))
+}
+
+func (p *parser) parseFile(tokens tokenList) {
+	p.outline = newOutline(tokens, &p.found)
+	if p.outline == nil || tooManyErrors(p.found) {
 		return
 	}
-	i := slices.IndexFunc(root.inner, meansMachine)
+	outermost := p.outline.root.inner
+	i := slices.IndexFunc(outermost, meansMachine)
 	if i < 0 {
-		p.reportNoMachine(root)
+		p.reportNoMachine(outermost)
 		return
 	}
-	if p.paired() && !p.withinLimits(root.inner[i]) {
-		return
+	if p.bracesPair() {
+		withinLimits := checkLimits(outermost[i], &p.found)
+		if !withinLimits {
+			return
+		}
 	}
-	for _, stmt := range p.parseBlock(root.inner, inFile) {
+	for _, stmt := range p.parseBlock(outermost, InFile) {
 		switch stmt := stmt.(type) {
 		case *Import:
 			p.file.Imports = append(p.file.Imports, stmt)
@@ -59,22 +117,30 @@ func (p *parser) parseFile(tokens []token) {
 			p.setMachine(stmt)
 		}
 	}
-	p.reportBraces(root)
+	p.reportBraces()
 }
 
-// paired reports whether the braces can be trusted to say where a statement stands.
-func (p *parser) paired() bool { return !p.lostText && p.unclosed == nil && p.extraClose == nil }
+// bracesPair reports whether the braces can be trusted to say where a statement stands.
+func (p *parser) bracesPair() bool {
+	return !p.lostBraces && p.outline.unclosed == nil && p.outline.extraClose == nil
+}
 
-func meansMachine(ph *phrase) bool { return diag.Closest(ph.keyword(), []string{"machine"}) != "" }
+// meansMachine reports whether a statement declares the machine, or would but for a misspelt keyword.
+func meansMachine(raw *rawStmt) bool {
+	return raw.spec == machineSpec || diag.Closest(raw.firstWord(), machineSpec.keywords) != ""
+}
 
-func (p *parser) reportNoMachine(root *phrase) {
-	if n := len(root.inner); n > 0 && strings.HasPrefix(root.inner[n-1].keyword(), "/*") {
+func (p *parser) reportNoMachine(outermost []*rawStmt) {
+	n := len(outermost)
+	if n > 0 && strings.HasPrefix(outermost[n-1].firstWord(), "/*") {
 		return // The machine may be inside the comment that was not closed.
 	}
-	message, at := "the file declares no machine", diag.FileStart
+	at := diag.FileStart
+	var message string
 	switch {
-	case len(root.inner) > 0:
-		at = root.inner[0].first().span()
+	case n > 0:
+		at = outermost[0].first().span()
+		message = "the file declares no machine"
 	case len(p.file.Comments) > 0:
 		message = "the file holds only comments, and no machine"
 	default:
@@ -86,118 +152,110 @@ func (p *parser) reportNoMachine(root *phrase) {
 }
 
 func (p *parser) setMachine(m *Machine) {
-	switch first := p.file.Machine; {
-	case !p.paired():
-	case first == nil:
-		p.file.Machine = m
-	default:
-		p.found.Add(diag.Misplaced, m.Span, "a file holds one machine, and %s is a second", m.Name.Text).
-			See(first.Span, "the first").Suggest("move %s to a file of its own", m.Name.Text)
+	if !p.bracesPair() {
+		return
 	}
+	if p.file.Machine != nil {
+		p.found.Add(diag.Misplaced, m.Span, "a file holds one machine, and %s is a second", m.Name.Text).
+			See(p.file.Machine.Span, "the first").Suggest("move %s to a file of its own", m.Name.Text)
+		return
+	}
+	p.file.Machine = m
 }
 
-func (p *parser) parseBlock(phrases []*phrase, where place) []Stmt {
-	stmts := make([]Stmt, 0, len(phrases))
-	for _, ph := range phrases {
-		if p.gaveUp() {
+func (p *parser) parseBlock(block []*rawStmt, where Place) []Stmt {
+	if !p.bracesPair() {
+		where = anywhere
+	}
+	stmts := make([]Stmt, 0, len(block))
+	for _, raw := range block {
+		if tooManyErrors(p.found) {
 			break
 		}
-		stmts = append(stmts, p.parseStmt(ph, where))
+		stmts = append(stmts, p.parseStmt(raw, where))
 	}
 	return stmts
 }
 
-func (p *parser) parseStmt(ph *phrase, where place) Stmt {
-	if !p.paired() {
-		where = anywhere
-	}
-	f := formOf(ph, where)
-	stmt := p.parseHead(ph, f, where)
-	inner := anywhere
+// parseStmt parses a statement and its block. After a mistake it returns a Bad, whose block is still parsed.
+func (p *parser) parseStmt(raw *rawStmt, where Place) Stmt {
+	s := specAt(raw, where)
+	stmt := p.parseHead(raw, s, where)
 	if stmt == nil {
-		// FIN-WAIT-1 may be what is elsewhere FIN_WAIT_1.
-		undashed := strings.ReplaceAll(p.file.Source[ph.span().Start.Offset:ph.span().End.Offset], "-", "_")
-		stmt = &Bad{Words: ph.words(strings.FieldsFunc(undashed, func(r rune) bool { return !inWord(r) }))}
-	}
-	if f != nil && f.holds != 0 {
-		inner = f.holds
+		stmt = p.newBad(raw)
 	}
 	node := stmt.Info()
-	node.Span = ph.span()
-	var isAbove bool
-	node.Doc, isAbove = p.docs.claim(node.Span.Start.Line)
+	node.Span = raw.span()
+	p.attachDocs(stmt, raw)
 	if events, ok := stmt.(*Events); ok {
-		p.documentEvents(events, isAbove)
+		p.setTypeTexts(events)
 	}
-	// A comment in the middle of this statement is not about the next one on its last line.
-	last := node.Span.End.Line
-	if ph.open != nil {
-		last = int(ph.open.line)
+	if raw.open == nil {
+		return stmt
 	}
-	if last > node.Span.Start.Line {
-		p.docs.take(last)
+	inside := anywhere
+	if s != nil && s.opens != 0 {
+		inside = s.opens
 	}
-	if ph.open != nil {
-		node.Block = &Block{Open: ph.open.span(), Stmts: p.parseBlock(ph.inner, inner)}
-		if ph.close != nil {
-			node.Block.Close = ph.close.span()
-		}
+	node.Block = &Block{Open: raw.open.span(), Stmts: p.parseBlock(raw.inner, inside)}
+	if raw.close != nil {
+		node.Block.Close = raw.close.span()
 	}
 	return stmt
 }
 
-// parseHead parses a statement up to its block, or reports why not and returns nil.
-func (p *parser) parseHead(ph *phrase, f *form, where place) Stmt {
-	if slices.ContainsFunc(ph.tokens, func(t token) bool { return t.kind == brokenToken }) {
+// specAt returns the entry to parse a statement with, or nil. An outcome may be named like a keyword.
+func specAt(raw *rawStmt, where Place) *spec {
+	if where&InOutcomes != 0 && raw.looksLikeOutcome() || where == InOutcomes && raw.spec == nil && len(raw.tokens) > 0 {
+		return outcomeSpec
+	}
+	return raw.spec
+}
+
+// parseHead parses a statement up to its block, or reports why it cannot and returns nil.
+func (p *parser) parseHead(raw *rawStmt, s *spec, where Place) Stmt {
+	if slices.ContainsFunc(raw.tokens, func(t token) bool { return t.kind == brokenToken }) {
 		return nil
 	}
-	if f == nil {
-		// What the block of a broken statement was meant to hold is not known.
-		if where != anywhere || !p.paired() {
-			p.reportUnknownStatement(ph, where)
+	if s == nil {
+		// In the block of an unknown statement, there is no telling what may stand.
+		if where != anywhere || !p.bracesPair() {
+			p.reportUnknownStatement(raw, where)
 		}
 		return nil
 	}
-	stmt, stoppedAt := f.parse(ph.tokens)
+	stmt, stoppedAt := s.parse(raw.tokens)
 	switch {
 	case stmt == nil:
-		p.reportUnexpected(ph, f, stoppedAt)
-	case where == inOutcomes && f == forms["on"]:
-		p.found.Add(diag.Misplaced, ph.span(), "`on` cannot stand %s", where).Suggest("write an outcome as `name -> State`, without `on`")
-	case f.standsIn&where == 0:
-		p.found.Add(diag.Misplaced, ph.span(), "`%s` cannot stand %s", ph.keyword(), where).Suggest("%s", f.belongs)
-	case ph.open != nil && f.holds == 0:
-		p.found.Add(diag.Syntax, ph.open.span(), "`%s` takes no { }", p.quote(ph)).Suggest("write %s", f.example)
-	case ph.open == nil && f.holds == inMachine && p.paired():
-		p.found.Add(diag.Syntax, ph.span(), "the machine has no { }").Suggest("write %s", f.example)
+		p.reportUnexpected(raw, s, stoppedAt)
+	case s.standsIn&where == 0:
+		p.reportMisplaced(raw, s, where)
+	case raw.open != nil && s.opens == 0:
+		p.found.Add(diag.Syntax, raw.open.span(), "`%s` takes no { }", p.quote(raw)).Suggest("%s", s.usageHint())
+	case raw.open == nil && s.opens == InMachine && p.bracesPair():
+		p.found.Add(diag.Syntax, raw.span(), "the machine has no { }").Suggest("%s", s.usageHint())
 	default:
 		return stmt
 	}
 	return nil
 }
 
-// documentEvents gives each event of a list the comment of its own line, or else the list's. One above
-// the list goes on until an event has its own, so that it does not matter where the list is wrapped.
-func (p *parser) documentEvents(events *Events, isAbove bool) {
+func (p *parser) newBad(raw *rawStmt) *Bad {
+	// FIN-WAIT-1 may be what is elsewhere FIN_WAIT_1.
+	undashed := strings.ReplaceAll(p.text(raw.span()), "-", "_")
+	words := strings.FieldsFunc(undashed, func(r rune) bool { return !inWord(r) })
+	return &Bad{Words: raw.appendNames(words)}
+}
+
+// setTypeTexts copies each type from the source, which the grammar does not see.
+func (p *parser) setTypeTexts(events *Events) {
 	for _, e := range events.List {
-		line := e.Name.Span.Start.Line
-		if e.Doc, _ = p.docs.claim(line); e.Doc != "" {
-			isAbove = false
-		} else if isAbove || line == events.Span.Start.Line {
-			e.Doc = events.Doc
+		for _, param := range e.Params {
+			if param.Type != nil {
+				param.Type.Text = p.text(param.Type.Span)
+			}
 		}
 	}
 }
 
-// words appends the names in ph and its block.
-func (ph *phrase) words(list []string) []string {
-	for _, t := range ph.tokens {
-		if t.kind == identToken {
-			list = append(list, t.text)
-		}
-	}
-	for _, inner := range ph.inner {
-		list = inner.words(list)
-	}
-	return list
-}
+func (p *parser) text(span diag.Span) string { return p.file.Source[span.Start.Offset:span.End.Offset] }

@@ -1,81 +1,184 @@
 package syntax
 
 import (
+	"iter"
+	"slices"
 	"strconv"
 	"strings"
-	"text/scanner"
+	goscanner "text/scanner"
 	"unicode"
 	"unicode/utf8"
 
+	encoding "golang.org/x/text/encoding/unicode"
+	"golang.org/x/text/transform"
+
 	"github.com/fsmgen/fsmgen/dsl/diag"
 )
+
+var lineEnds = strings.NewReplacer("\r\n", "\n", "\r", "\n")
+
+// decode returns the content as UTF-8, without a byte-order mark and with \n for line ends.
+// If it is too large or is not text, decode reports that, and ok is false.
+func decode(content []byte, found *diag.List) (source string, ok bool) {
+	if len(content) > MaxFileSize {
+		found.Add(diag.Limit, diag.FileStart, "the file is too large: the limit is 16 MiB").
+			Suggest("check the file name, or split it into smaller machines")
+		return "", false
+	}
+	decoded, _, err := transform.Bytes(encoding.BOMOverride(transform.Nop), content)
+	source = lineEnds.Replace(string(decoded))
+	if err != nil || strings.IndexByte(source, 0) >= 0 {
+		found.Add(diag.Encoding, diag.FileStart, "this is a binary file, not UTF-8 text: it holds NUL bytes").
+			Suggest("check the file name; if this is the machine, save it as UTF-8")
+		return "", false
+	}
+	for i, r := range source {
+		if r == utf8.RuneError && !strings.HasPrefix(source[i:], string(utf8.RuneError)) {
+			at := spanFrom(spanFrom(diag.FileStart.Start, source[:i]).End, source[i:i+1])
+			found.Add(diag.Encoding, at, "byte 0x%02X is not UTF-8: the file is binary or in another encoding", source[i]).
+				Suggest("save the file as UTF-8")
+			return source, false
+		}
+	}
+	return source, true
+}
+
+// Token is a name, number, string, symbol or comment, as written.
+type Token struct {
+	Span diag.Span
+	Text string
+	// IsName includes keywords.
+	IsName, IsComment bool
+}
+
+// Tokens yields all of a File's Source but its white space, for tools that go by the text.
+func Tokens(source string) iter.Seq[Token] {
+	return func(yield func(Token) bool) {
+		s := newScanner(source, new(diag.List))
+		for {
+			kind, text, span := s.next()
+			if kind == endToken {
+				return
+			}
+			more := yield(Token{span, text, kind == identToken, kind == commentToken})
+			if !more {
+				return
+			}
+		}
+	}
+}
 
 // tokenKind has text/scanner's values, which participle's grammars know by name.
 type tokenKind int8
 
 const (
-	endToken     = scanner.EOF
-	identToken   = scanner.Ident
-	numberToken  = scanner.Int
-	stringToken  = scanner.String
-	commentToken = scanner.Comment
+	endToken     = goscanner.EOF
+	identToken   = goscanner.Ident
+	numberToken  = goscanner.Int
+	stringToken  = goscanner.String
+	commentToken = goscanner.Comment
 	symbolToken  = 1
 	// brokenToken is a string or comment whose mistake is already reported.
 	brokenToken = 2
 )
 
-// token is kept small because a file may hold millions.
+// token is the parser's own form of a Token. It is kept small because a file may hold millions.
 type token struct {
 	text                 string
 	offset, line, column int32
 	kind                 tokenKind
-	startsLine           bool
+	// startsLine is set if only comments and semicolons stand before it on its line.
+	startsLine bool
+}
+
+func newToken(kind tokenKind, text string, at diag.Pos, startsLine bool) token {
+	return token{text, int32(at.Offset), int32(at.Line), int32(at.Column), kind, startsLine}
 }
 
 func (t token) span() diag.Span {
 	return spanFrom(diag.Pos{Offset: int(t.offset), Line: int(t.line), Column: int(t.column)}, t.text)
 }
 
-// scan splits the source into tokens, the last an endToken, and sets the comments aside.
-func (p *parser) scan() []token {
-	tokens, lastLine, startsLine := make([]token, 0, len(p.file.Source)/5+1), 0, true
-	end := p.eachToken(func(kind tokenKind, text string, span diag.Span) bool {
-		at := span.Start
-		startsLine, lastLine = startsLine || at.Line > lastLine, span.End.Line
-		if kind == commentToken {
-			p.file.Comments = append(p.file.Comments, Comment{span, text})
-			p.docs.add(Comment{span, text}, startsLine)
-			startsLine = startsLine || span.End.Line > at.Line
-		} else {
-			tokens = append(tokens, token{text, int32(at.Offset), int32(at.Line), int32(at.Column), kind, startsLine})
-			startsLine = startsLine && text == ";"
-		}
-		return !p.gaveUp()
-	})
-	return append(tokens, token{"", int32(end.Offset), int32(end.Line), int32(end.Column), endToken, true})
-}
-
-// eachToken returns where it has stopped.
-func (p *parser) eachToken(visit func(tokenKind, string, diag.Span) bool) diag.Pos {
-	source, at := p.file.Source, diag.FileStart.Start
-	for goOn := true; goOn && at.Offset < len(source); {
-		rest := source[at.Offset:]
-		if r, size := utf8.DecodeRuneInString(rest); isBlank(r) {
-			at.Offset += size
-			if at.Column++; r == '\n' {
-				at.Line, at.Column = at.Line+1, 1
-			}
-			continue
-		}
-		kind, text := p.scanToken(rest, at)
-		span := spanFrom(at, text)
-		goOn, at = visit(kind, text, span), span.End
+// spanFrom returns the span that text covers if it begins at start.
+func spanFrom(start diag.Pos, text string) diag.Span {
+	end := diag.Pos{Offset: start.Offset + len(text), Line: start.Line, Column: start.Column}
+	lastLine := text
+	if i := strings.LastIndexByte(text, '\n'); i >= 0 {
+		end.Line += strings.Count(text, "\n")
+		end.Column = 1
+		lastLine = text[i+1:]
 	}
-	return at
+	end.Column += utf8.RuneCountInString(lastLine)
+	return diag.Span{Start: start, End: end}
 }
 
-func (p *parser) scanToken(rest string, at diag.Pos) (tokenKind, string) {
-	switch r, size := utf8.DecodeRuneInString(rest); {
+// tokenList is a run of tokens, most often those of one statement.
+type tokenList []token
+
+func (l tokenList) last() token { return l[len(l)-1] }
+
+func (l tokenList) secondLast() token { return l[len(l)-2] }
+
+func (l tokenList) endsInString() bool { return len(l) > 0 && l.last().kind == stringToken }
+
+// has reports whether a token after the first has the given text.
+func (l tokenList) has(text string) bool {
+	return slices.ContainsFunc(l[1:], func(t token) bool { return t.text == text })
+}
+
+func (l tokenList) words() wordList {
+	words := make(wordList, len(l))
+	for i, t := range l {
+		words[i] = t.text
+	}
+	return words
+}
+
+// scanner splits a decoded text into tokens.
+type scanner struct {
+	source string
+	// at is where the next token is looked for.
+	at    diag.Pos
+	found *diag.List
+	// lostBraces is set when an unclosed string or comment may have swallowed braces.
+	lostBraces bool
+}
+
+func newScanner(source string, found *diag.List) *scanner {
+	return &scanner{source: source, at: diag.FileStart.Start, found: found}
+}
+
+// next returns the next token or comment. At the end of the text its kind is endToken.
+func (s *scanner) next() (kind tokenKind, text string, span diag.Span) {
+	s.skipBlanks()
+	if s.at.Offset == len(s.source) {
+		return endToken, "", diag.Span{}
+	}
+	kind, text = s.scanToken(s.source[s.at.Offset:])
+	span = spanFrom(s.at, text)
+	s.at = span.End
+	return kind, text, span
+}
+
+func (s *scanner) skipBlanks() {
+	for s.at.Offset < len(s.source) {
+		r, size := utf8.DecodeRuneInString(s.source[s.at.Offset:])
+		if !isBlank(r) {
+			return
+		}
+		s.at.Offset += size
+		s.at.Column++
+		if r == '\n' {
+			s.at.Line++
+			s.at.Column = 1
+		}
+	}
+}
+
+// scanToken returns the token that rest starts with.
+func (s *scanner) scanToken(rest string) (tokenKind, string) {
+	r, size := utf8.DecodeRuneInString(rest)
+	switch {
 	case r == '_' || unicode.IsLetter(r):
 		return identToken, prefix(rest, inWord)
 	case unicode.IsDigit(r):
@@ -88,17 +191,17 @@ func (p *parser) scanToken(rest string, at diag.Pos) (tokenKind, string) {
 		if end := strings.Index(rest[2:], "*/"); end >= 0 {
 			return commentToken, rest[:end+4]
 		}
-		p.found.Add(diag.Syntax, spanFrom(at, "/*"), "this comment is never closed").Suggest("end it with */")
-		p.lostText = true
+		s.found.Add(diag.Syntax, spanFrom(s.at, "/*"), "this comment is never closed").Suggest("end it with */")
+		s.lostBraces = true
 		return brokenToken, rest
 	case r == '"' || r == '`':
-		return p.scanString(rest, at)
+		return s.scanString(rest)
 	default:
 		return symbolToken, rest[:size]
 	}
 }
 
-func (p *parser) scanString(rest string, at diag.Pos) (tokenKind, string) {
+func (s *scanner) scanString(rest string) (tokenKind, string) {
 	quote := rest[0]
 	for i := 1; i < len(rest) && rest[i] != '\n'; i++ {
 		if rest[i] == '\\' && quote == '"' && !strings.HasPrefix(rest[i+1:], "\n") {
@@ -106,7 +209,7 @@ func (p *parser) scanString(rest string, at diag.Pos) (tokenKind, string) {
 		} else if rest[i] == quote {
 			text := rest[:i+1]
 			if _, err := strconv.Unquote(text); err != nil {
-				p.found.Add(diag.Syntax, spanFrom(at, text), "this string has a backslash that starts no Go escape").
+				s.found.Add(diag.Syntax, spanFrom(s.at, text), "this string has a backslash that starts no Go escape").
 					Suggest(`write \\ for a backslash`)
 				return brokenToken, text
 			}
@@ -114,8 +217,8 @@ func (p *parser) scanString(rest string, at diag.Pos) (tokenKind, string) {
 		}
 	}
 	text := restOfLine(rest)
-	p.found.Add(diag.Syntax, spanFrom(at, text), "this string is never closed").Suggest("end it with %c on the same line", quote)
-	p.lostText = p.lostText || strings.ContainsAny(text, "{}")
+	s.found.Add(diag.Syntax, spanFrom(s.at, text), "this string is never closed").Suggest("end it with %c on the same line", quote)
+	s.lostBraces = s.lostBraces || strings.ContainsAny(text, "{}")
 	return brokenToken, text
 }
 
@@ -127,6 +230,7 @@ func inWord(r rune) bool {
 	return r == '_' || unicode.IsLetter(r) || unicode.IsDigit(r) || r >= utf8.RuneSelf && unicode.IsMark(r)
 }
 
+// prefix returns the start of text for which keep holds.
 func prefix(text string, keep func(rune) bool) string {
 	return text[:len(text)-len(strings.TrimLeftFunc(text, keep))]
 }

@@ -128,7 +128,7 @@ func (t *typeTable) paramType(p *syntax.Param) *machine.Type {
 		t.reportUnnamed(diag.Span{Start: p.Name.Span.Start, End: p.Type.Span.End})
 		return nil
 	}
-	resolved := t.resolve(p.Type.Span)
+	resolved := t.resolve(p.Type)
 	_, namedLikeType := types.Universe.Lookup(p.Name.Text).(*types.TypeName)
 	if resolved != nil && namedLikeType && looksLikeParamName(resolved) {
 		t.report.Add(diag.InvalidType, p.Name.Span, "this reads as a parameter called %s, of type %s", p.Name.Text, resolved).
@@ -148,9 +148,10 @@ func (t *typeTable) reportUnnamed(at diag.Span) {
 		Suggest("write it as `name Type`, as in `amount int`")
 }
 
-// resolve returns the type that is written at a span, or nil if it has reported a mistake in it.
-func (t *typeTable) resolve(at diag.Span) *machine.Type {
-	written := norm.NFC.String(t.source[at.Start.Offset:at.End.Offset])
+// resolve returns the machine's form of a type, or nil if it has reported a mistake in it.
+func (t *typeTable) resolve(node *syntax.Type) *machine.Type {
+	at := node.Span
+	written := norm.NFC.String(node.Text)
 	if known, ok := t.types[written]; ok {
 		return known
 	}

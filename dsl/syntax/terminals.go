@@ -12,6 +12,8 @@ import (
 	"github.com/fsmgen/fsmgen/dsl/diag"
 )
 
+// This file has the smallest parts of the tree, which participle leaves to their own Parse methods.
+
 // Name is an identifier. Its accents are composed, however the editor saved them.
 type Name struct {
 	Span diag.Span
@@ -21,11 +23,11 @@ type Name struct {
 // Parse implements participle.Parseable.
 func (n *Name) Parse(lex *lexer.PeekingLexer) error {
 	t, err := take(lex, identToken)
-	n.Span, n.Text = spanOf(t), norm.NFC.String(t.Value)
+	*n = Name{spanOf(t), norm.NFC.String(t.Value)}
 	return err
 }
 
-// Text is a string literal.
+// Text is a string literal. Its Value has no quotes or escapes.
 type Text struct {
 	Span  diag.Span
 	Value string
@@ -48,20 +50,23 @@ type Number struct {
 // Parse implements participle.Parseable.
 func (n *Number) Parse(lex *lexer.PeekingLexer) error {
 	t, err := take(lex, numberToken)
-	n.Span, n.Text = spanOf(t), t.Value
+	*n = Number{spanOf(t), t.Value}
 	return err
 }
 
-// Type is where a Go type expression stands. The checker reads it with Go's own parser.
+// Type is a Go type expression. The checker reads it with Go's own parser.
 type Type struct {
 	Span diag.Span
+	// Text is the type as written.
+	Text string
 }
 
-// Parse implements participle.Parseable.
+// Parse implements participle.Parseable. It takes all tokens up to the comma or parenthesis that ends the parameter.
 func (ty *Type) Parse(lex *lexer.PeekingLexer) error {
 	first := lex.Peek()
 	var last *lexer.Token
-	for depth := 0; ; last = lex.Next() {
+	depth := 0
+	for {
 		t := lex.Peek()
 		if t.EOF() || depth == 0 && (t.Value == "," || t.Value == ")") {
 			break
@@ -70,6 +75,7 @@ func (ty *Type) Parse(lex *lexer.PeekingLexer) error {
 			break
 		}
 		depth += nesting(t.Value)
+		last = lex.Next()
 	}
 	if last == nil {
 		return participle.NextMatch
@@ -94,8 +100,10 @@ func nesting(text string) int {
 	return 0
 }
 
+// take consumes the next token if it has the given kind. If not, it tells participle to try something else.
 func take(lex *lexer.PeekingLexer, kind tokenKind) (*lexer.Token, error) {
-	if t := lex.Peek(); t.Type != lexer.TokenType(kind) {
+	t := lex.Peek()
+	if t.Type != lexer.TokenType(kind) {
 		return t, participle.NextMatch
 	}
 	return lex.Next(), nil
@@ -103,13 +111,4 @@ func take(lex *lexer.PeekingLexer, kind tokenKind) (*lexer.Token, error) {
 
 func spanOf(t *lexer.Token) diag.Span {
 	return spanFrom(diag.Pos{Offset: t.Pos.Offset, Line: t.Pos.Line, Column: t.Pos.Column}, t.Value)
-}
-
-func spanFrom(start diag.Pos, text string) diag.Span {
-	end := diag.Pos{Offset: start.Offset + len(text), Line: start.Line, Column: start.Column}
-	if i := strings.LastIndexByte(text, '\n'); i >= 0 {
-		end.Line, end.Column, text = end.Line+strings.Count(text, "\n"), 1, text[i+1:]
-	}
-	end.Column += utf8.RuneCountInString(text)
-	return diag.Span{Start: start, End: end}
 }
