@@ -1,4 +1,3 @@
-// Package dsl compiles the text of a .fsm file to a checked machine. It does no I/O.
 package dsl
 
 import (

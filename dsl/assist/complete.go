@@ -2,6 +2,7 @@ package assist
 
 import (
 	"slices"
+	"strings"
 
 	"github.com/fsmgen/fsmgen/dsl"
 	"github.com/fsmgen/fsmgen/dsl/machine"
@@ -14,7 +15,10 @@ type Suggestion struct {
 	Text, Detail string
 }
 
-// Complete returns what can stand at an offset, the likeliest first, in place of the text from start to there.
+// placeholder stands in for a name that has not been typed yet.
+const placeholder = "_"
+
+// Complete returns what can stand at an offset, the likeliest first. A suggestion replaces the text from start to the offset.
 func (d *Document) Complete(offset int) (suggestions []Suggestion, start int) {
 	c, ok := cursorAt(d.Source, offset)
 	if !ok {
@@ -22,90 +26,185 @@ func (d *Document) Complete(offset int) (suggestions []Suggestion, start int) {
 	}
 	if c.start == offset && c.words != nil {
 		// Without a name here, a comma or an arrow would take the next line into this statement.
-		d = Open([]byte(d.Source[:offset]+" _ "+d.Source[offset:]), dsl.Options{})
+		d = Open([]byte(d.Source[:offset]+" "+placeholder+" "+d.Source[offset:]), dsl.Options{})
 	}
-	r := d.reading()
+	r := d.model()
 	c.locate(r)
 	return r.suggest(c), c.start
 }
 
-func (r *reading) suggest(c cursor) []Suggestion {
-	if len(c.words) == 0 {
-		return r.statements(c)
-	}
-	first, last, afterFirst := c.words[0], c.words[len(c.words)-1], len(c.words) == 1
-	switch {
-	case c.state == nil:
-		return nil
-	case last == "->" && c.arc != nil, last == "|":
-		return append(states(r.draft.States), keywords("stay", "reenter", "reject")...)
-	case last == "->":
-		return append(states(r.draft.States), keywords("stay", "reenter")...)
-	case c.arc != nil:
-		return nil
-	case first == "on" && slices.Contains(c.words, "(") && !slices.Contains(c.words, ")"):
-		return r.payload(c.words)
-	case first == "on" && last == "do" && len(c.words) > 2:
-		return r.hooks(machine.ArcHook, machine.ChoiceHook)
-	case (first == "on" || first == "ignore" || first == "reject") && (afterFirst || last == ","), first == "group" && (last == "=" || last == ","):
-		return r.events(c)
-	case first == "on" && !slices.Contains(c.words, "do") && !slices.Contains(c.words, "->"):
-		return keywords("do", "->")
-	case first == "after":
-		return r.timeout(len(c.words))
-	case !afterFirst:
-		return nil
-	case first == "initial":
-		return states(c.state.Children)
-	case first == "enter" || first == "exit":
-		return r.hooks(machine.StateHook)
-	case first == "otherwise":
-		return keywords("ignore", "reject")
-	case first == "final":
-		return keywords("state")
-	}
-	return nil
+// cursor is where someone is typing.
+type cursor struct {
+	// words are the tokens of the statement so far, without the name being typed.
+	words []string
+	// start is that of the name being typed, or else the cursor's own offset.
+	start int
+	// state is the one that holds the statement, or the machine's root. It is nil outside the machine.
+	state *machine.State
+	// arc is set in a block of outcomes.
+	arc *syntax.On
 }
 
-// statements suggests how one can begin.
-func (r *reading) statements(c cursor) (list []Suggestion) {
+// cursorAt reads the statement that leads up to an offset. It returns false in a comment, string or number.
+func cursorAt(source string, offset int) (c cursor, ok bool) {
+	c.start = offset
+	var last syntax.Token
+	endStatement := func(next int, text string) {
+		if strings.Contains(source[last.Span.End.Offset:next], "\n") && !syntax.Continues(last.Text, text) {
+			c.words = nil
+		}
+	}
+	for t := range syntax.Tokens(source[:offset]) {
+		if t.Span.End.Offset == offset && (t.IsName || t.Text == "-") {
+			c.start = t.Span.Start.Offset
+			break
+		}
+		if t.Span.End.Offset == offset && !strings.HasSuffix(t.Text, "*/") && (t.IsComment || strings.ContainsAny(t.Text[:1], "/\"`0123456789")) {
+			return c, false
+		}
+		if t.IsComment {
+			continue
+		}
+		endStatement(t.Span.Start.Offset, t.Text)
+		c.words = append(c.words, t.Text)
+		last = t
+		if t.Text == "{" || t.Text == "}" || t.Text == ";" {
+			c.words = nil
+		}
+	}
+	endStatement(c.start, "name")
+	return c, true
+}
+
+// locate finds the blocks that the cursor is in.
+func (c *cursor) locate(r *model) {
+	if r.tree == nil {
+		return
+	}
+	for stmt := range syntax.Walk(r.tree) {
+		block := stmt.Info().Block
+		if block == nil || c.start < block.Open.End.Offset || c.start > block.Close.Start.Offset {
+			continue
+		}
+		switch stmt := stmt.(type) {
+		case *syntax.Machine:
+			c.state = r.draft.Root
+		case *syntax.State:
+			if s := r.state(stmt.Name.Text); s != nil {
+				c.state = s
+			}
+		case *syntax.On:
+			c.arc = stmt
+		}
+	}
+}
+
+// place returns the kind of block that the cursor is in.
+func (c *cursor) place() syntax.Place {
 	switch {
 	case c.state == nil:
-		return keywords("machine", "import")
-	case c.arc != nil && c.arc.Hook != nil && r.hook(c.arc.Hook.Text) != nil:
-		for _, o := range r.hook(c.arc.Hook.Text).Outcomes {
-			if !slices.ContainsFunc(c.arc.Body(), func(stmt syntax.Stmt) bool {
-				mapped, isOutcome := stmt.(*syntax.Outcome)
-				return isOutcome && mapped.Name.Text == o.Name && mapped.Span.Start.Offset != c.start
-			}) {
-				list = append(list, Suggestion{Kind: Outcome, Text: o.Name})
-			}
-		}
-		return list
+		return syntax.InFile
 	case c.arc != nil:
-		return nil
-	case c.state == r.draft.Root:
-		return keywords("state", "final", "event", "group", "initial", "on", "ignore", "reject", "after", "enter", "exit")
+		return syntax.InOutcomes
+	case c.state.Parent == nil:
+		return syntax.InMachine
 	}
-	for _, s := range r.events(c) {
+	return syntax.InState
+}
+
+// suggest returns the names that fit at the cursor, and then the keywords.
+func (r *model) suggest(c cursor) []Suggestion {
+	next := syntax.Complete(c.words, c.place())
+	var list []Suggestion
+	switch {
+	case len(c.words) > 0:
+		list = r.names(next, c.state)
+	case c.place() == syntax.InOutcomes:
+		list = r.unmappedOutcomes(c)
+	case c.place() == syntax.InState:
+		list = r.undecidedArcs(c.state)
+	}
+	for _, word := range next.Keywords {
+		list = append(list, Suggestion{Kind: Keyword, Text: word})
+	}
+	return list
+}
+
+// names looks a set of names up in the draft, for a statement that stands in state.
+func (r *model) names(next syntax.Completion, state *machine.State) []Suggestion {
+	switch next.Names {
+	case syntax.AllStates:
+		return states(r.draft.States)
+	case syntax.ChildStates:
+		return states(state.Children)
+	case syntax.RuleEvents:
+		return r.events(leavesRuledBy(state), next.Typed)
+	case syntax.GroupMembers:
+		return r.events(nil, next.Typed)
+	case syntax.EventsWithoutPayload:
+		return r.eventsWithoutPayload()
+	case syntax.Parameters:
+		return r.parametersOf(next.Typed[0])
+	case syntax.ArcHooks:
+		return r.hooks(machine.ArcHook, machine.ChoiceHook)
+	case syntax.StateHooks:
+		return r.hooks(machine.StateHook)
+	case syntax.DurationHooks:
+		return r.hooks(machine.DurationHook)
+	default:
+		return nil
+	}
+}
+
+// unmappedOutcomes suggests the outcomes of the arc's hook that its block has no line for.
+func (r *model) unmappedOutcomes(c cursor) (list []Suggestion) {
+	if c.arc.Hook == nil {
+		return nil
+	}
+	hook := r.hook(c.arc.Hook.Text)
+	if hook == nil {
+		return nil
+	}
+	mapped := map[string]bool{}
+	for _, stmt := range c.arc.Body() {
+		if o, ok := stmt.(*syntax.Outcome); ok && o.Span.Start.Offset != c.start {
+			mapped[o.Name.Text] = true
+		}
+	}
+	for _, o := range hook.Outcomes {
+		if !mapped[o.Name] {
+			list = append(list, Suggestion{Kind: Outcome, Text: o.Name})
+		}
+	}
+	return list
+}
+
+// undecidedArcs suggests the start of an arc for each event that the state leaves undecided.
+func (r *model) undecidedArcs(state *machine.State) (list []Suggestion) {
+	for _, s := range r.events(leavesRuledBy(state), nil) {
 		if s.Detail == undecided {
 			list = append(list, Suggestion{Event, "on " + s.Text, undecided})
 		}
 	}
-	return append(list, keywords("on", "ignore", "reject", "otherwise", "after", "enter", "exit", "state", "final", "initial")...)
+	return list
+}
+
+// leavesRuledBy returns the leaves that a rule in the state can apply to.
+func leavesRuledBy(state *machine.State) []*machine.State {
+	return slices.DeleteFunc(state.Leaves(), func(leaf *machine.State) bool {
+		return leaf.Rules == nil || leaf.Final && leaf != state
+	})
 }
 
 const undecided = "undecided"
 
-// events lists those that the state leaves undecided, then those that only `otherwise` decides, and then the rest and the groups.
-func (r *reading) events(c cursor) []Suggestion {
+// events suggests the events that one of the leaves has not decided, then those that only
+// `otherwise` decides, and then the other events and the groups. It leaves out the names already typed.
+func (r *model) events(leaves []*machine.State, typed []string) []Suggestion {
 	var open, defaulted, rest []Suggestion
-	leaves := slices.DeleteFunc(c.state.Leaves(), func(leaf *machine.State) bool {
-		return leaf.Rules == nil || leaf.Final && leaf != c.state || len(c.words) > 0 && c.words[0] == "group"
-	})
 	listed := map[string]bool{}
-	for i := 1; i < len(c.words); i++ {
-		listed[c.words[i]] = true
+	for _, word := range typed {
+		listed[word] = true
 	}
 	for _, e := range r.draft.Events {
 		switch {
@@ -126,9 +225,9 @@ func (r *reading) events(c cursor) []Suggestion {
 	return slices.Concat(open, defaulted, rest)
 }
 
-// payload suggests the parameters of an arc's first event, which all of its events must have.
-func (r *reading) payload(words []string) (list []Suggestion) {
-	if e := r.event(words[1]); e != nil {
+// parametersOf suggests the parameters of an arc's first event. Whatever the arc passes, all of its events must have.
+func (r *model) parametersOf(event string) (list []Suggestion) {
+	if e := r.event(event); e != nil {
 		for _, p := range e.Params {
 			list = append(list, Suggestion{Kind: Parameter, Text: p.Name})
 		}
@@ -136,24 +235,18 @@ func (r *reading) payload(words []string) (list []Suggestion) {
 	return list
 }
 
-func (r *reading) timeout(words int) (list []Suggestion) {
-	switch words {
-	case 1:
-		return r.hooks(machine.DurationHook)
-	case 2:
-		return keywords("fire")
-	}
+func (r *model) eventsWithoutPayload() (list []Suggestion) {
 	for _, e := range r.draft.Events {
-		if words == 3 && len(e.Params) == 0 {
+		if len(e.Params) == 0 {
 			list = append(list, Suggestion{Kind: Event, Text: e.Name})
 		}
 	}
 	return list
 }
 
-func (r *reading) hooks(kinds ...machine.HookKind) (list []Suggestion) {
+func (r *model) hooks(kinds ...machine.HookKind) (list []Suggestion) {
 	for _, h := range r.draft.Hooks {
-		if h.Name != "_" && slices.Contains(kinds, h.Kind) {
+		if h.Name != placeholder && slices.Contains(kinds, h.Kind) {
 			list = append(list, Suggestion{Hook, h.Name, parameters(h.Params)})
 		}
 	}
@@ -163,13 +256,6 @@ func (r *reading) hooks(kinds ...machine.HookKind) (list []Suggestion) {
 func states(all []*machine.State) (list []Suggestion) {
 	for _, s := range all {
 		list = append(list, Suggestion{Kind: State, Text: s.Name})
-	}
-	return list
-}
-
-func keywords(words ...string) (list []Suggestion) {
-	for _, word := range words {
-		list = append(list, Suggestion{Kind: Keyword, Text: word})
 	}
 	return list
 }

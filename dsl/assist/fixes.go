@@ -9,7 +9,7 @@ import (
 	"github.com/fsmgen/fsmgen/dsl/syntax"
 )
 
-// Fix is a way to mend some findings.
+// Fix is a set of edits that resolves the findings in Mends.
 type Fix struct {
 	Title string
 	Mends diag.List
@@ -24,16 +24,17 @@ func (d *Document) Fixes(firstLine, lastLine int) (fixes []Fix) {
 		if found.Code != diag.MissingPair {
 			continue
 		}
-		if missing = append(missing, found); found.Span.Start.Line < firstLine || found.Span.Start.Line > lastLine {
+		missing = append(missing, found)
+		if found.Span.Start.Line < firstLine || found.Span.Start.Line > lastLine {
 			continue
 		}
 		if fixer == nil {
-			fixer = format.NewFixer(d.compiled.Syntax)
+			fixer = format.NewFixer(d.file)
 		}
 		if len(found.Rejectable) > 0 {
-			fixes = append(fixes, Fix{title("Reject", found.Rejectable, found.State), diag.List{found}, fixer.Decide(found, "reject")})
+			fixes = append(fixes, Fix{title("Reject", found.Rejectable, found.State), diag.List{found}, fixer.Decide(found, syntax.Reject)})
 		}
-		fixes = append(fixes, Fix{title("Ignore", found.Events, found.State), diag.List{found}, fixer.Decide(found, "ignore")})
+		fixes = append(fixes, Fix{title("Ignore", found.Events, found.State), diag.List{found}, fixer.Decide(found, syntax.Ignore)})
 	}
 	missing = slices.DeleteFunc(missing, func(found *diag.Diagnostic) bool { return len(found.Rejectable) == 0 })
 	if fixes == nil || len(missing) < 2 {

@@ -11,7 +11,7 @@ import (
 
 // Hover describes the name at an offset, in lines that read as the language does. They are nil if there is nothing to say.
 func (d *Document) Hover(offset int) (lines []string, name diag.Span) {
-	r := d.reading()
+	r := d.model()
 	m, _ := r.at(offset)
 	switch m.kind {
 	case Machine:
@@ -51,7 +51,7 @@ func storedAs(name string, stored machine.Stored) string {
 	return fmt.Sprintf(" as %q", stored.As)
 }
 
-func (r *reading) describeState(s *machine.State) []string {
+func (r *model) describeState(s *machine.State) []string {
 	head := "state " + s.Name + storedAs(s.Name, s.Stored) + " {"
 	if s.Final {
 		head = "final " + head
@@ -73,7 +73,8 @@ func (r *reading) describeState(s *machine.State) []string {
 	}
 	for _, decision := range r.draft.Decisions(s) {
 		line := "\t" + r.spell(decision.Rule, list(machine.Names(decision.Events)))
-		if rule := decision.Rule; rule != nil && rule.Holder != s {
+		rule := decision.Rule
+		if rule != nil && rule.Holder != s {
 			line += " // from " + rule.Holder.Name
 		} else if rule != nil && rule.Otherwise {
 			line += " // otherwise"
@@ -83,13 +84,14 @@ func (r *reading) describeState(s *machine.State) []string {
 	return append(lines, "}")
 }
 
-func (r *reading) describeEvent(e *machine.Event) []string {
+func (r *model) describeEvent(e *machine.Event) []string {
 	lines := append(comment(e.Doc), "event "+e.Name+parameters(e.Params)+storedAs(e.Name, e.Stored), "")
 	var rules []string
 	states := map[string][]string{}
 	for _, leaf := range r.draft.Leaves {
 		rule := r.spell(leaf.Rules[e.Index], e.Name)
-		if states[rule] = append(states[rule], leaf.Name); len(states[rule]) == 1 {
+		states[rule] = append(states[rule], leaf.Name)
+		if len(states[rule]) == 1 {
 			rules = append(rules, rule)
 		}
 	}
@@ -103,11 +105,7 @@ func describeHook(h *machine.Hook) string {
 	text := "do " + h.Name + parameters(h.Params)
 	switch h.Kind {
 	case machine.ChoiceHook:
-		outcomes := make([]string, len(h.Outcomes))
-		for i, o := range h.Outcomes {
-			outcomes[i] = o.Name
-		}
-		return text + " // chooses " + diag.Join(outcomes, "or")
+		return text + " // chooses " + diag.Join(machine.Names(h.Outcomes), "or")
 	case machine.StateHook:
 		return h.Name + " // runs on entering or leaving a state"
 	case machine.DurationHook:
@@ -123,15 +121,16 @@ func parameters(params []machine.Param) string {
 	}
 	texts := make([]string, len(params))
 	for i, p := range params {
-		if texts[i] = p.Name; p.Type != nil {
+		texts[i] = p.Name
+		if p.Type != nil {
 			texts[i] += " " + p.Type.String()
 		}
 	}
 	return "(" + list(texts) + ")"
 }
 
-// spell takes an arc's hook and targets from the text, since a draft's rule may lack them.
-func (r *reading) spell(rule *machine.Rule, events string) string {
+// spell writes a rule as the language does. It takes an arc's hook and targets from the text, since a draft's rule may lack them.
+func (r *model) spell(rule *machine.Rule, events string) string {
 	if rule == nil {
 		return "// undecided: " + events
 	}
@@ -139,12 +138,14 @@ func (r *reading) spell(rule *machine.Rule, events string) string {
 	if arc == nil {
 		return rule.Kind.String() + " " + events
 	}
-	text, arrow := "on "+events, " -> "
+	text := "on " + events
 	if arc.Hook != nil {
 		text += " do " + arc.Hook.Text
 	}
+	separator := " -> "
 	for _, target := range arc.Targets {
-		text, arrow = text+arrow+target.Text, " | "
+		text += separator + target.Text
+		separator = " | "
 	}
 	var outcomes []string
 	for _, stmt := range arc.Body() {

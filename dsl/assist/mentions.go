@@ -14,23 +14,23 @@ import (
 // Kind is what a word stands for.
 type Kind string
 
-// The kinds, as people call them.
+// The kinds. Their values are the words that messages use.
 const (
 	Keyword   Kind = "keyword"
-	Machine   Kind = "machine"
-	State     Kind = "state"
-	Event     Kind = "event"
-	Group     Kind = "group"
-	Hook      Kind = "hook"
-	Outcome   Kind = "outcome"
-	Parameter Kind = "parameter"
+	Machine   Kind = Kind(syntax.MachineName)
+	State     Kind = Kind(syntax.StateName)
+	Event     Kind = Kind(syntax.EventName)
+	Group     Kind = Kind(syntax.GroupName)
+	Hook      Kind = Kind(syntax.HookName)
+	Outcome   Kind = Kind(syntax.OutcomeName)
+	Parameter Kind = Kind(syntax.ParameterName)
 )
 
 // symbol is a thing with a name. Groups share their names with events, and count as those here.
 type symbol struct {
 	kind Kind
 	name string
-	// hook is that of an Outcome.
+	// hook is set for an Outcome, since two hooks may each have one of the same name.
 	hook string
 }
 
@@ -41,77 +41,72 @@ type mention struct {
 	declares bool
 }
 
-// defines is true of any use of a hook or outcome, which have no declaration.
+// defines reports whether the mention can count as the symbol's definition. Any use of a hook or outcome can, since those have no declaration.
 func (m mention) defines() bool { return m.declares || m.kind == Hook || m.kind == Outcome }
 
-func isTargetKeyword(name string) bool {
-	return name == "stay" || name == "reenter" || name == "reject"
-}
-
-func (r *reading) index(source string) {
-	var broken []diag.Span
-	for stmt := range syntax.Walk(r.tree) {
-		if _, isBad := stmt.(*syntax.Bad); isBad {
-			broken = append(broken, stmt.Info().Span)
-		}
-		r.indexStatement(stmt)
-	}
-	if broken != nil {
-		r.indexBroken(source, broken)
+// index fills in the mentions and the arcs.
+func (r *model) index(source string) {
+	x := &indexer{arcs: r.arcs}
+	x.addStatement(r.tree, "")
+	r.mentions = x.mentions
+	if x.broken != nil {
+		r.indexBroken(source, x.broken)
 	}
 	slices.SortFunc(r.mentions, func(a, b mention) int { return cmp.Compare(a.span.Start.Offset, b.span.Start.Offset) })
 }
 
-func (r *reading) indexStatement(stmt syntax.Stmt) {
-	add := func(kind Kind, declares bool, names ...syntax.Name) {
-		for _, name := range names {
-			if kind != State || !isTargetKeyword(name.Text) {
-				r.mentions = append(r.mentions, mention{symbol{kind: kind, name: name.Text}, name.Span, declares})
-			}
+// indexer collects the mentions of a tree.
+type indexer struct {
+	mentions []mention
+	arcs     map[diag.Span]*syntax.On
+	// broken has the statements that did not parse.
+	broken []diag.Span
+	// names is reused for each statement.
+	names []syntax.Mention
+}
+
+// addStatement indexes a statement and its block. outerHook is the hook of the statement around it, or "".
+func (x *indexer) addStatement(stmt syntax.Stmt, outerHook string) {
+	switch stmt := stmt.(type) {
+	case *syntax.Bad:
+		x.broken = append(x.broken, stmt.Span)
+	case *syntax.On:
+		x.arcs[stmt.Span] = stmt
+	}
+	hook := ""
+	x.names = syntax.AppendMentions(x.names[:0], stmt)
+	for _, name := range x.names {
+		if name.Kind == syntax.HookName {
+			hook = name.Text
+		}
+		if s, ok := symbolOf(name, outerHook); ok {
+			x.mentions = append(x.mentions, mention{s, name.Span, name.Declares})
 		}
 	}
-	switch stmt := stmt.(type) {
-	case *syntax.Machine:
-		add(Machine, true, stmt.Name)
-	case *syntax.Initial:
-		add(State, false, stmt.State)
-	case *syntax.Events:
-		for _, e := range stmt.List {
-			add(Event, true, e.Name)
-		}
-	case *syntax.Group:
-		add(Event, true, stmt.Name)
-		add(Event, false, stmt.Members...)
-	case *syntax.State:
-		add(State, true, stmt.Name)
-	case *syntax.On:
-		r.arcs[stmt.Span] = stmt
-		add(Event, false, stmt.Events...)
-		add(State, false, stmt.Targets...)
-		if stmt.Hook == nil {
-			break
-		}
-		add(Hook, false, *stmt.Hook)
-		for _, inner := range stmt.Body() {
-			if o, ok := inner.(*syntax.Outcome); ok {
-				r.mentions = append(r.mentions, mention{symbol: symbol{Outcome, o.Name.Text, stmt.Hook.Text}, span: o.Name.Span})
-			}
-		}
-	case *syntax.Outcome:
-		add(State, false, stmt.Target)
-	case *syntax.Decline:
-		add(Event, false, stmt.Events...)
-	case *syntax.StateHook:
-		add(Hook, false, stmt.Hook)
-	case *syntax.After:
-		if add(Event, false, stmt.Event); stmt.Hook != nil {
-			add(Hook, false, *stmt.Hook)
-		}
+	for _, inner := range stmt.Info().Body() {
+		x.addStatement(inner, hook)
 	}
 }
 
-// indexBroken takes a word of a statement that did not parse for whatever has that name.
-func (r *reading) indexBroken(source string, broken []diag.Span) {
+// symbolOf returns the symbol that a name stands for, if it is one that an editor can follow.
+func symbolOf(name syntax.Mention, outerHook string) (symbol, bool) {
+	s := symbol{kind: Kind(name.Kind), name: name.Text}
+	switch name.Kind {
+	case syntax.PackageName, syntax.ParameterName:
+		return s, false
+	case syntax.StateName:
+		return s, !syntax.IsTargetKeyword(name.Text)
+	case syntax.GroupName:
+		s.kind = Event
+	case syntax.OutcomeName:
+		s.hook = outerHook
+		return s, outerHook != ""
+	}
+	return s, true
+}
+
+// indexBroken indexes the statements that did not parse. It takes each word in them for the symbol that has that name.
+func (r *model) indexBroken(source string, broken []diag.Span) {
 	known := map[symbol]bool{}
 	for _, m := range r.mentions {
 		known[m.symbol] = true
@@ -124,7 +119,8 @@ func (r *reading) indexBroken(source string, broken []diag.Span) {
 		if len(broken) > 0 && t.IsName && broken[0].Start.Offset < t.Span.Start.Offset {
 			likeliest := map[string]Kind{"do": Hook, "->": State, "|": State}[before]
 			for _, kind := range []Kind{likeliest, Event, State, Hook} {
-				if s := (symbol{kind: kind, name: norm.NFC.String(t.Text)}); known[s] {
+				s := symbol{kind: kind, name: norm.NFC.String(t.Text)}
+				if known[s] {
 					r.mentions = append(r.mentions, mention{symbol: s, span: t.Span})
 					break
 				}
@@ -134,8 +130,8 @@ func (r *reading) indexBroken(source string, broken []diag.Span) {
 	}
 }
 
-// at also finds a name that ends at the offset.
-func (r *reading) at(offset int) (mention, bool) {
+// at returns the mention that contains an offset, or ends there.
+func (r *model) at(offset int) (mention, bool) {
 	i := sort.Search(len(r.mentions), func(i int) bool { return r.mentions[i].span.End.Offset >= offset })
 	if i == len(r.mentions) || r.mentions[i].span.Start.Offset > offset {
 		return mention{}, false
@@ -143,7 +139,8 @@ func (r *reading) at(offset int) (mention, bool) {
 	return r.mentions[i], true
 }
 
-func (r *reading) allOf(offset int) (all []mention) {
+// allOf returns every mention of the symbol at an offset.
+func (r *model) allOf(offset int) (all []mention) {
 	here, found := r.at(offset)
 	for i := 0; found && i < len(r.mentions); i++ {
 		if r.mentions[i].symbol == here.symbol {
@@ -155,7 +152,7 @@ func (r *reading) allOf(offset int) (all []mention) {
 
 // Definition returns where the name at an offset is declared. For a hook or an outcome, that is its first use.
 func (d *Document) Definition(offset int) (diag.Span, bool) {
-	for _, m := range d.reading().allOf(offset) {
+	for _, m := range d.model().allOf(offset) {
 		if m.defines() {
 			return m.span, true
 		}
@@ -165,7 +162,7 @@ func (d *Document) Definition(offset int) (diag.Span, bool) {
 
 // References returns each place where the name at an offset is written.
 func (d *Document) References(offset int, withDeclaration bool) (spans []diag.Span) {
-	for _, m := range d.reading().allOf(offset) {
+	for _, m := range d.model().allOf(offset) {
 		if withDeclaration || !m.declares {
 			spans = append(spans, m.span)
 		}

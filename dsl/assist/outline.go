@@ -16,24 +16,27 @@ type Heading struct {
 
 // Outline returns the machine, with its events, groups and states inside.
 func (d *Document) Outline() []Heading {
-	if tree := d.reading().tree; tree != nil {
+	if tree := d.model().tree; tree != nil {
 		return headings([]syntax.Stmt{tree})
 	}
 	return nil
 }
 
+// headings returns one for each name that the statements declare, apart from parameters.
 func headings(stmts []syntax.Stmt) (list []Heading) {
+	var names []syntax.Mention
 	for _, stmt := range stmts {
-		switch stmt := stmt.(type) {
-		case *syntax.Machine:
-			list = append(list, Heading{Machine, stmt.Name, whole(stmt), headings(stmt.Body())})
-		case *syntax.State:
-			list = append(list, Heading{State, stmt.Name, whole(stmt), headings(stmt.Body())})
-		case *syntax.Group:
-			list = append(list, Heading{Group, stmt.Name, stmt.Span, nil})
-		case *syntax.Events:
-			for _, e := range stmt.List {
-				list = append(list, Heading{Event, e.Name, e.Name.Span, nil})
+		node := stmt.Info()
+		names = syntax.AppendMentions(names[:0], stmt)
+		for _, name := range names {
+			switch {
+			case !name.Declares || name.Kind == syntax.ParameterName:
+			case name.Kind == syntax.EventName:
+				// Events share their statement, so each has only its name to show.
+				list = append(list, Heading{Event, name.Name, name.Span, nil})
+			default:
+				whole := diag.Span{Start: node.Span.Start, End: node.End()}
+				list = append(list, Heading{Kind(name.Kind), name.Name, whole, headings(node.Body())})
 			}
 		}
 	}

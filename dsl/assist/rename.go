@@ -20,7 +20,7 @@ func (d *Document) Renamable(offset int) (diag.Span, error) {
 			return diag.Span{}, fmt.Errorf("fix line %d first, which may hide a use: %s", found.Span.Start.Line, found.Message)
 		}
 	}
-	m, found := d.reading().at(offset)
+	m, found := d.model().at(offset)
 	if !found {
 		return diag.Span{}, errors.New("only a machine, state, event, group, hook or outcome can be renamed")
 	}
@@ -32,10 +32,12 @@ func (d *Document) Rename(offset int, name string) (edits []syntax.Edit, advice 
 	if _, err := d.Renamable(offset); err != nil {
 		return nil, "", err
 	}
-	r := d.reading()
+	r := d.model()
 	all := r.allOf(offset)
-	old, renamed := all[0].symbol, all[0].symbol
-	switch renamed.name = norm.NFC.String(name); {
+	old := all[0].symbol
+	renamed := old
+	renamed.name = norm.NFC.String(name)
+	switch {
 	case renamed == old:
 		return nil, "", nil
 	case !token.IsIdentifier(renamed.name) && !token.IsKeyword(renamed.name):
@@ -66,16 +68,19 @@ func (d *Document) checkEdits(edits []syntax.Edit) error {
 		allowed[found.Code]++
 	}
 	for _, found := range dsl.Compile(content, dsl.Options{}).Findings {
-		// An undecided pair can have been hidden by the misspelling that is being mended.
-		if allowed[found.Code]--; allowed[found.Code] < 0 && found.Severity == diag.Error && found.Code != diag.MissingPair {
+		allowed[found.Code]--
+		// An undecided pair can have been hidden by the misspelling that is being corrected.
+		if allowed[found.Code] < 0 && found.Severity == diag.Error && found.Code != diag.MissingPair {
 			return fmt.Errorf("the new name would bring in an error: %s", found.Message)
 		}
 	}
 	return nil
 }
 
-func (r *reading) isStoredByName(s symbol) bool {
-	if state := r.state(s.name); s.kind == State && state != nil {
+// isStoredByName reports whether a symbol is a leaf or event whose stored name is its declared name.
+func (r *model) isStoredByName(s symbol) bool {
+	state := r.state(s.name)
+	if s.kind == State && state != nil {
 		return state.IsLeaf() && state.As == s.name
 	}
 	e := r.event(s.name)

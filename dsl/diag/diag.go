@@ -1,5 +1,3 @@
-// Package diag holds what the compiler has to say about a .fsm file, as data,
-// and prints it for people and for tools.
 package diag
 
 import (

@@ -57,6 +57,7 @@ func (l *List) JSON(file string) []byte {
 // excerptReach is how many bytes of a long line are shown each side of a finding.
 const excerptReach = 120
 
+// excerpt prints the source line of a span, and under it a row of carets with the label.
 func excerpt(out *bytes.Buffer, source string, at Span, label string) {
 	if source == "" {
 		return
@@ -99,11 +100,12 @@ func printable(text string) string {
 	}, text)
 }
 
-// cells is the room that text takes in a terminal.
+// cells returns how many columns text takes in a terminal.
 func cells(text string) int {
 	n := 0
 	for _, r := range text {
-		switch kind := width.LookupRune(r).Kind(); {
+		kind := width.LookupRune(r).Kind()
+		switch {
 		case unicode.In(r, unicode.Mn, unicode.Cf):
 		case kind == width.EastAsianWide || kind == width.EastAsianFullwidth:
 			n += 2

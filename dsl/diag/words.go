@@ -17,9 +17,12 @@ func Closest(word string, candidates []string) string {
 		return ""
 	}
 	folded := []rune(strings.ToLower(word))
-	best, bestDistance := "", max(1, len(folded)/3)+1
+	best := ""
+	// A third of the letters may differ, and at least one.
+	bestDistance := max(1, len(folded)/3) + 1
 	for _, candidate := range candidates {
-		if gap := utf8.RuneCountInString(candidate) - len(folded); max(gap, -gap) >= bestDistance {
+		gap := utf8.RuneCountInString(candidate) - len(folded)
+		if max(gap, -gap) >= bestDistance {
 			continue
 		}
 		other := strings.ToLower(candidate)

@@ -19,23 +19,27 @@ func chooseBreaks(items []item) {
 	wrap(items)
 }
 
-// pinLines spreads each pin to all that shares a line with it.
+// pinLines pins every item on a line of the input that holds a comment or a pinned item.
 func pinLines(items []item) {
 	for first := 0; first < len(items); {
-		end, pinned := first, false
-		for ; end < len(items) && (end == first || items[end].line == items[end-1].lastLine); end++ {
-			pinned = pinned || items[end].pinned || items[end].role == comment
+		end := first + 1
+		for end < len(items) && items[end].line == items[end-1].lastLine {
+			end++
 		}
-		// A comment above a line is about the first statement that starts there.
-		if pinned = pinned || first > 0 && items[first-1].role == comment && (items[first].role == opening || items[first].role == closing); pinned {
-			for i := first; i < end; i++ {
-				items[i].pinned = true
-			}
+		// A comment above a line is about the first statement that starts there, so a brace before that statement must stay.
+		startsWithBrace := items[first].role == opening || items[first].role == closing
+		pinned := startsWithBrace && first > 0 && items[first-1].role == comment
+		for i := first; i < end; i++ {
+			pinned = pinned || items[i].pinned || items[i].role == comment
+		}
+		for i := first; pinned && i < end; i++ {
+			items[i].pinned = true
 		}
 		first = end
 	}
 }
 
+// gapBetween chooses the gap before an item, short of joining blocks and wrapping lists.
 func gapBetween(before, it *item) gap {
 	lines := it.line - before.lastLine
 	pinned := before.pinned || it.pinned
@@ -45,14 +49,14 @@ func gapBetween(before, it *item) gap {
 	case lines > 1 && before.role != opening && it.role != closing && (it.role == start || it.role == comment || before.role == comment):
 		return blankLine
 	case lines > 1 && before.role == comment:
-		return blankLine // Or it would become the comment of what follows.
+		return blankLine // Without it, the comment would document what follows.
 	case pinned, it.role == start, it.role == closing && before.role != opening:
 		return newLine
 	}
 	return loose
 }
 
-// dropLastCommas empties those that end a list of parameters on the line of its parenthesis.
+// dropLastCommas removes a comma that ends a list of parameters, if the closing parenthesis is on its line.
 func dropLastCommas(items []item) {
 	for i := 1; i < len(items); i++ {
 		if items[i].text == ")" && items[i].gap < newLine && items[i-1].text == "," && items[i-1].gap < newLine {
@@ -61,7 +65,8 @@ func dropLastCommas(items []item) {
 	}
 }
 
-// joinIfShort puts a block on the line of its head if it holds one statement, that has no block, and all fits.
+// joinIfShort puts a block on the line of its statement if it fits there, and holds one statement that has no block.
+// head and open are the indexes of the statement's first item and of its brace.
 func joinIfShort(items []item, head, open int) {
 	end := open + 1
 	for end < len(items) && (end == open+1 && items[end].role == start || items[end].role == rest) {
@@ -74,12 +79,14 @@ func joinIfShort(items []item, head, open int) {
 	for i := head; i <= end; i++ {
 		if items[i].pinned {
 			return
-		} else if i > head {
+		}
+		if i > head {
 			width += len(space(&items[i-1], &items[i])) + items[i].width()
 		}
 	}
 	if width <= maxWidth {
-		items[open+1].gap, items[end].gap = loose, loose
+		items[open+1].gap = loose
+		items[end].gap = loose
 	}
 }
 
@@ -100,7 +107,7 @@ func wrap(items []item) {
 	}
 }
 
-// widthToBreak is what follows the gap before an item, up to the next place to break that is no deeper.
+// widthToBreak returns the width from an item up to the next place to break that is not inside more parentheses.
 func widthToBreak(items []item, from int) (width int) {
 	for i := from; i < len(items) && width <= maxWidth; i++ {
 		before := &items[i-1]
@@ -112,7 +119,8 @@ func widthToBreak(items []item, from int) (width int) {
 	return width
 }
 
-// indentOf is for an item that starts a line. A head goes on deeper than its block.
+// indentOf returns the number of tabs before an item that starts a line.
+// A wrapped statement that has a block goes on deeper than the block, to set the two apart.
 func indentOf(it *item) int {
 	switch {
 	case it.role != rest || it.text == ")":
@@ -123,7 +131,7 @@ func indentOf(it *item) int {
 	return int(it.depth) + 1
 }
 
-// space is what stands between two items of one line, but for a semicolon.
+// space returns what stands between two items of one line, apart from any semicolon.
 func space(before, it *item) string {
 	if it.role == rest && (it.text == "" || it.text == "," || it.text == ")") || before.text == "(" && it.role != comment ||
 		it.text == "(" && before.role != comment || before.role == opening && it.role == closing {

@@ -1,6 +1,7 @@
 package format
 
 import (
+	"go/ast"
 	"go/parser"
 	"go/printer"
 	"go/token"
@@ -17,7 +18,8 @@ import (
 
 // item is a token or a whole parameter type, and the gap before it.
 type item struct {
-	text           string
+	text string
+	// line and lastLine are where it starts and ends in the input.
 	line, lastLine int32
 	role           role
 	gap            gap
@@ -25,21 +27,24 @@ type item struct {
 	depth, parens int8
 	// inHead is set in a statement that has a block.
 	inHead bool
-	// pinned says that its line holds a comment.
+	// pinned says that its line holds a comment, and so is neither broken nor joined to another.
 	pinned bool
 }
 
+// role is the part that an item plays in the structure of the file.
 type role uint8
 
 const (
 	// rest is any part of a statement but its start.
 	rest role = iota
 	start
+	// opening and closing are the braces of a block.
 	opening
 	closing
 	comment
 )
 
+// gap is what separates an item from the one before it.
 type gap uint8
 
 const (
@@ -62,12 +67,9 @@ type mark struct {
 	typeEnd diag.Pos
 }
 
+// marksOf returns the marks in the order of the file.
 func marksOf(file *syntax.File) (marks []mark) {
-	stmts := []syntax.Stmt{file.Machine}
-	for _, imported := range file.Imports {
-		stmts = append(stmts, imported)
-	}
-	for stmt := range syntax.Walk(stmts...) {
+	for stmt := range syntax.Walk(file.Stmts()...) {
 		node := stmt.Info()
 		marks = append(marks, mark{offset: node.Span.Start.Offset, role: start, inHead: node.Block != nil})
 		if node.Block != nil {
@@ -92,10 +94,14 @@ func appendTypeMarks(marks []mark, events *syntax.Events) []mark {
 	return marks
 }
 
+// newItems returns the items of a file that has no syntax errors. Their gaps are not chosen yet.
 func newItems(file *syntax.File) []item {
-	marks, items := marksOf(file), make([]item, 0, len(file.Source)/5)
+	marks := marksOf(file)
+	items := make([]item, 0, len(file.Source)/5)
 	var depth, parens int8
-	inHead, typeEnd := false, 0
+	inHead := false
+	// The tokens before typeEnd are part of a type that is already an item.
+	typeEnd := 0
 	for t := range syntax.Tokens(file.Source) {
 		at := t.Span.Start
 		if at.Offset < typeEnd || t.Text == ";" {
@@ -103,19 +109,25 @@ func newItems(file *syntax.File) []item {
 		}
 		var m mark
 		if len(marks) > 0 && marks[0].offset == at.Offset {
-			m, marks = marks[0], marks[1:]
+			m = marks[0]
+			marks = marks[1:]
 		}
 		it := item{text: t.Text, line: int32(at.Line), lastLine: int32(t.Span.End.Line), role: m.role}
 		switch {
 		case t.IsComment:
-			it.role, it.text = comment, strings.TrimRightFunc(t.Text, unicode.IsSpace)
+			it.role = comment
+			it.text = strings.TrimRightFunc(t.Text, unicode.IsSpace)
 		case m.typeEnd.Offset > 0:
-			typeEnd, it.lastLine = m.typeEnd.Offset, int32(m.typeEnd.Line)
+			typeEnd = m.typeEnd.Offset
+			it.lastLine = int32(m.typeEnd.Line)
 			it.text, it.pinned = goType(file.Source[at.Offset:typeEnd])
 			// A dot would otherwise come apart from a package that stands where the name belongs.
-			if previous := file.Source[at.Offset-1]; t.Text == "." && previous > ' ' && previous != '/' {
-				items[len(items)-1].text += it.text
-				items[len(items)-1].lastLine, items[len(items)-1].pinned = it.lastLine, it.pinned
+			previous := file.Source[at.Offset-1]
+			if t.Text == "." && previous > ' ' && previous != '/' {
+				name := &items[len(items)-1]
+				name.text += it.text
+				name.lastLine = it.lastLine
+				name.pinned = it.pinned
 				continue
 			}
 		case m.role == start:
@@ -125,8 +137,11 @@ func newItems(file *syntax.File) []item {
 		case t.Text == ")":
 			parens--
 		}
-		it.depth, it.parens, it.inHead = depth, parens, inHead
-		if items = append(items, it); m.role == opening {
+		it.depth = depth
+		it.parens = parens
+		it.inHead = inHead
+		items = append(items, it)
+		if m.role == opening {
 			depth++
 		} else if t.Text == "(" && m.typeEnd.Offset == 0 {
 			parens++
@@ -143,19 +158,31 @@ func goType(text string) (spelled string, kept bool) {
 	if strings.Contains(text, "\n") || strings.Contains(text, "/*") {
 		return text, true
 	}
-	var out strings.Builder
 	files := token.NewFileSet()
 	expr, err := parser.ParseExprFrom(files, "", text, 0)
-	if err != nil || (&printer.Config{Mode: printer.RawFormat}).Fprint(&out, files, expr) != nil {
+	if err != nil {
+		return text, false
+	}
+	spelled, err = spellType(files, expr)
+	if err != nil {
 		return text, false
 	}
 	// The spaces must not take it past the limit.
-	if spelled = onOneLine(out.String()); len(spelled) > limit.TypeLength {
+	if len(spelled) > limit.TypeLength {
 		return text, false
 	}
 	return spelled, false
 }
 
+// spellType prints a Go type on one line.
+func spellType(files *token.FileSet, expr ast.Expr) (string, error) {
+	var out strings.Builder
+	config := printer.Config{Mode: printer.RawFormat}
+	err := config.Fprint(&out, files, expr)
+	return onOneLine(out.String()), err
+}
+
+// goLayout matches a string, or else a piece of the white space that gofmt puts into a struct or interface.
 var goLayout = regexp.MustCompile("`[^`]*`|\"(\\\\.|[^\"])*\"| \\{\n\t*|\n\t*\\}|\n\t*|\t+")
 
 // onOneLine undoes gofmt's spreading of a struct or interface, and leaves its tags alone.

@@ -5,13 +5,14 @@ import (
 	"unicode/utf8"
 )
 
-// line is one of the output, with any comment that ends it kept apart.
+// line is one line of the output, with any comment that ends it kept apart.
 type line struct {
 	indent        int
 	code, comment string
 	afterBlank    bool
 }
 
+// render writes out items whose gaps have been chosen.
 func render(items []item) []byte {
 	var lines []line
 	for first := 0; first < len(items); {
@@ -19,7 +20,8 @@ func render(items []item) []byte {
 		for end < len(items) && items[end].gap < newLine {
 			end++
 		}
-		lines, first = append(lines, newLineOf(items[first:], end-first)), end
+		lines = append(lines, newLineOf(items[first:], end-first))
+		first = end
 	}
 	var out []byte
 	for first := 0; first < len(lines); {
@@ -28,9 +30,11 @@ func render(items []item) []byte {
 			if l.afterBlank {
 				out = append(out, '\n')
 			}
-			out = append(append(out, strings.Repeat("\t", l.indent)...), l.code...)
+			out = append(out, strings.Repeat("\t", l.indent)...)
+			out = append(out, l.code...)
 			if l.comment != "" {
-				out = append(append(out, strings.Repeat(" ", 1+width-utf8.RuneCountInString(l.code))...), l.comment...)
+				out = append(out, strings.Repeat(" ", 1+width-utf8.RuneCountInString(l.code))...)
+				out = append(out, l.comment...)
 			}
 			out = append(out, '\n')
 		}
@@ -51,8 +55,9 @@ func newLineOf(items []item, n int) line {
 			break
 		}
 	}
-	if last := &items[n-1]; n > 1 && strings.HasPrefix(last.text, "//") {
-		l.comment, n = last.text, n-1
+	if n > 1 && strings.HasPrefix(items[n-1].text, "//") {
+		l.comment = items[n-1].text
+		n--
 	}
 	var code strings.Builder
 	// lastCode is the last item that is no comment, on this line.
@@ -64,7 +69,8 @@ func newLineOf(items []item, n int) line {
 		if i > 0 {
 			code.WriteString(space(&items[i-1], &items[i]))
 		}
-		if code.WriteString(items[i].text); items[i].role != comment {
+		code.WriteString(items[i].text)
+		if items[i].role != comment {
 			lastCode = i
 		}
 	}
@@ -72,7 +78,7 @@ func newLineOf(items []item, n int) line {
 	return l
 }
 
-// maxCommentRun keeps a very long run of comments from costing its square.
+// maxCommentRun bounds the look past a run of comments, which would otherwise take quadratic time.
 const maxCommentRun = 100
 
 // alignedRun returns the lines whose comments line up with the first one's, and the width of their code.

@@ -1,5 +1,3 @@
-// Package machine is a checked state machine, flattened to one rule for each
-// (state, event) pair. Every back end reads this and nothing else.
 package machine
 
 import (
@@ -15,13 +13,27 @@ type Decl struct {
 	Doc  string
 }
 
+// Named is anything with a declaration.
+type Named interface{ declared() Decl }
+
+func (d Decl) declared() Decl { return d }
+
+// Names returns the declared names of states, events, hooks or outcomes.
+func Names[T Named](list []T) []string {
+	names := make([]string, len(list))
+	for i, item := range list {
+		names[i] = item.declared().Name
+	}
+	return names
+}
+
 // Stored is how a state or event is printed and stored, and the earlier names that are still read.
 type Stored struct {
 	As  string
 	Was []string
 }
 
-// Machine lists everything in the order of the file.
+// Machine is a whole state machine. Its lists are in the order of the file.
 type Machine struct {
 	Decl
 	// Root stands for the machine itself: the parent of its outermost states.
@@ -46,16 +58,19 @@ func (m *Machine) Scopes() []*State { return append([]*State{m.Root}, m.States..
 type State struct {
 	Decl
 	Stored
-	Final    bool
+	Final bool
+	// Parent is nil for the root.
 	Parent   *State
 	Children []*State
-	Initial  *State
+	// Initial is the child that is entered first. It is nil for a leaf.
+	Initial *State
 	// Depth is 0 for the root.
 	Depth int
 	// Index is a leaf's place in Machine.Leaves.
 	Index       int
 	Enter, Exit []HookUse
-	Timeouts    []*Timeout
+	// Timeouts are the state's own. RunningTimeouts adds those that it inherits.
+	Timeouts []*Timeout
 	// OwnRules are the rules that stand directly in this state, in the order of the file.
 	// An inner rule may override one of them, so a back end reads Rules instead.
 	OwnRules []*Rule
@@ -102,7 +117,7 @@ func (s *State) Leaves() []*State {
 	return leaves
 }
 
-// EnterHooks names those that run, in order, on the way down to s from within, which may be nil.
+// EnterHooks names the enter hooks that run, in order, on the way down to s from within, which may be nil.
 func (s *State) EnterHooks(within *State) (names []string) {
 	for ; s != within; s = s.Parent {
 		names = append(hookNames(s.Enter), names...)
@@ -110,7 +125,7 @@ func (s *State) EnterHooks(within *State) (names []string) {
 	return names
 }
 
-// ExitHooks names those that run, in order, on the way up from s.
+// ExitHooks names the exit hooks that run, in order, on the way up from s to within, which may be nil.
 func (s *State) ExitHooks(within *State) (names []string) {
 	for ; s != within; s = s.Parent {
 		names = append(names, hookNames(s.Exit)...)
@@ -136,6 +151,7 @@ func (s *State) RunningTimeouts() []*Timeout {
 	return all
 }
 
+// countTimeouts returns how many time-outs run in s, which may be nil.
 func (s *State) countTimeouts() (n int) {
 	if s != nil && s.Final {
 		return len(s.Timeouts)

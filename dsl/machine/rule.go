@@ -13,9 +13,13 @@ type RuleKind uint8
 
 // The kinds of rule.
 const (
+	// Reject refuses the event with an error.
 	Reject RuleKind = iota
+	// Ignore accepts the event and does nothing.
 	Ignore
+	// Single has one target, and may run a hook.
 	Single
+	// Multiple runs a hook whose outcome chooses the target.
 	Multiple
 )
 
@@ -46,9 +50,13 @@ type TargetKind uint8
 
 // The kinds of target.
 const (
+	// ToState leads to Target.State.
 	ToState TargetKind = iota
+	// Stay keeps the leaf, and runs no enter or exit hook.
 	Stay
+	// Reenter leaves the state that holds the rule, and enters it again.
 	Reenter
+	// Refuse is the outcome `reject`.
 	Refuse
 )
 
@@ -94,7 +102,8 @@ func (r *Rule) Arcs(from *State) []Arc {
 			arc.To = target.State.initialLeaf()
 			arc.Within = commonAncestor(from, arc.To)
 		case Reenter:
-			arc.To, arc.Within = r.Holder.initialLeaf(), r.Holder.Parent
+			arc.To = r.Holder.initialLeaf()
+			arc.Within = r.Holder.Parent
 		case Refuse:
 			arc.To = nil
 		case Stay:
@@ -117,7 +126,8 @@ func (a Arc) Reenters() bool { return a.To == a.From && !a.Keeps() }
 func (a Arc) Timeouts() (kept int, changes bool) {
 	if a.Keeps() {
 		return a.From.countTimeouts(), false
-	} else if !a.From.Final && !a.To.Final {
+	}
+	if !a.From.Final && !a.To.Final {
 		kept = a.Within.countTimeouts()
 	}
 	return kept, a.From.countTimeouts() > kept || a.To.countTimeouts() > kept
@@ -145,10 +155,11 @@ func (r *Rule) Ends(from *State) string {
 // Written is Ends with the targets as the rule names them, whatever the leaf.
 func (r *Rule) Written() string {
 	return r.spell(func(i int) string {
-		if target := r.Targets[i]; target.Kind != ToState {
+		target := r.Targets[i]
+		if target.Kind != ToState {
 			return [...]string{Stay: "stay", Reenter: "reenter", Refuse: "reject"}[target.Kind]
 		}
-		return r.Targets[i].State.Name
+		return target.State.Name
 	})
 }
 
@@ -202,7 +213,8 @@ func (m *Machine) Decisions(leaf *State) []Decision {
 		rule := leaf.Rules[e.Index]
 		i, ok := seen[rule]
 		if !ok {
-			i, seen[rule] = len(decisions), len(decisions)
+			i = len(decisions)
+			seen[rule] = i
 			decisions = append(decisions, Decision{Rule: rule})
 		}
 		decisions[i].Events = append(decisions[i].Events, e)

@@ -2,6 +2,7 @@ package syntax
 
 import (
 	"fmt"
+	"slices"
 	"strings"
 
 	"github.com/fsmgen/fsmgen/dsl/internal/limit"
@@ -40,6 +41,9 @@ func targetKeywords(isOutcome bool) []string {
 	}
 	return []string{Stay, Reenter}
 }
+
+// IsTargetKeyword reports whether a word after an arrow is a keyword, and not the name of a state.
+func IsTargetKeyword(word string) bool { return slices.Contains(targetKeywords(true), word) }
 
 // These clauses are for any entry to use.
 var (

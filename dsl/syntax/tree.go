@@ -61,6 +61,14 @@ func (n *Node) Body() []Stmt {
 	return n.Block.Stmts
 }
 
+// End returns where the statement ends, with its block if that is closed.
+func (n *Node) End() diag.Pos {
+	if n.Block != nil && n.Block.Close.End.Offset > n.Span.End.Offset {
+		return n.Block.Close.End
+	}
+	return n.Span.End
+}
+
 // Block is a pair of braces and what they hold.
 type Block struct {
 	Open, Close diag.Span

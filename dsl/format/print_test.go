@@ -1,0 +1,135 @@
+package format_test
+
+import (
+	"strings"
+	"testing"
+
+	"github.com/stretchr/testify/assert"
+	"github.com/stretchr/testify/require"
+
+	"github.com/fsmgen/fsmgen/dsl/format"
+	"github.com/fsmgen/fsmgen/dsl/syntax"
+)
+
+func names(texts ...string) (list []syntax.Name) {
+	for _, text := range texts {
+		list = append(list, syntax.Name{Text: text})
+	}
+	return list
+}
+
+func name(text string) syntax.Name { return syntax.Name{Text: text} }
+
+func block(stmts ...syntax.Stmt) syntax.Node { return syntax.Node{Block: &syntax.Block{Stmts: stmts}} }
+
+func fileOf(stmts ...syntax.Stmt) *syntax.File {
+	return &syntax.File{Machine: &syntax.Machine{Name: name("M"), Node: block(stmts...)}}
+}
+
+func TestABuiltTreeGetsCanonicalLayout(t *testing.T) {
+	long := names(strings.Repeat("A", 60), strings.Repeat("B", 60))
+	file := fileOf(
+		&syntax.Events{Node: syntax.Node{Doc: "Both."}, List: []*syntax.Event{{Name: long[0]}, {Name: long[1]}}},
+		&syntax.Events{List: []*syntax.Event{
+			{Name: name("Pay"), Doc: "Pay has\n\ntwo paragraphs.", Params: []*syntax.Param{{Name: name("m"), Type: &syntax.Type{Text: "map[ string ]t.Time"}}}},
+			{Name: name("Quit"), As: &syntax.Text{Value: `say "no"`}, Was: []syntax.Text{{Value: "a\nb"}, {Value: `c\`}}},
+		}},
+		&syntax.State{Name: name("Open"), Node: block(
+			&syntax.On{Events: names("Pay"), Hook: &syntax.Name{Text: "Take"}, Args: names("m"), Node: block(
+				&syntax.Outcome{Node: syntax.Node{Doc: "Paid in full."}, Name: name("ok"), Target: name("Done")},
+			)},
+			&syntax.After{Duration: &syntax.Number{Text: "1.5s"}, Event: name("Quit")},
+		)},
+		&syntax.State{Name: name("Done"), Final: true, Node: block(&syntax.Otherwise{})},
+		&syntax.State{Name: name("Spare")},
+	)
+	file.Imports = []*syntax.Import{{Alias: &syntax.Name{Text: "t"}, Path: syntax.Text{Value: "time"}}}
+	printed, err := format.Tree(file)
+	require.NoError(t, err)
+	assert.Equal(t, `import t "time"
+
+machine M {
+	// Both.
+	event `+long[0].Text+`,
+		`+long[1].Text+`
+	// Pay has
+	//
+	// two paragraphs.
+	event Pay(m map[string]t.Time)
+	event Quit as "say \"no\"" was "a\nb", "c\\"
+
+	state Open {
+		on Pay do Take(m) {
+			// Paid in full.
+			ok -> Done
+		}
+		after 1.5s fire Quit
+	}
+
+	final state Done { otherwise ignore }
+	state Spare
+}
+`, string(printed))
+}
+
+func TestATreeThatCannotBeWrittenIsAnError(t *testing.T) {
+	event := func(goType string) syntax.Stmt {
+		return &syntax.Events{List: []*syntax.Event{{Name: name("E"), Params: []*syntax.Param{{Name: name("p"), Type: &syntax.Type{Text: goType}}}}}}
+	}
+	for want, file := range map[string]*syntax.File{
+		"has no machine":           {},
+		"did not parse":            fileOf(&syntax.Bad{}),
+		"nil statement":            fileOf(nil),
+		`"" is not a name`:         fileOf(&syntax.State{}),
+		`"A, B" is not a name`:     fileOf(&syntax.Decline{Events: names("A, B")}),
+		`"fin-wait" is not a name`: fileOf(&syntax.Initial{State: name("fin-wait")}),
+		`"2nd" is not a name`:      fileOf(&syntax.Initial{State: name("2nd")}),
+		"lists no events":          fileOf(&syntax.On{Targets: names("S")}),
+		"lists no members":         fileOf(&syntax.Group{Name: name("G")}),
+		"arguments but no hook":    fileOf(&syntax.On{Events: names("E"), Args: names("p")}),
+		"a duration or a hook":     fileOf(&syntax.After{Event: name("E")}),
+		`"Soon" is not a duration`: fileOf(&syntax.After{Duration: &syntax.Number{Text: "Soon"}, Event: name("E")}),
+		"is not a Go type":         fileOf(event("int), Other(q int")),
+		"at `event E(p 5)`":        fileOf(event("5")),
+		"cannot stand directly in": fileOf(&syntax.StateHook{Hook: name("H")}),
+		"`initial S` takes no { }": fileOf(&syntax.Initial{State: name("S"), Node: block()}),
+	} {
+		_, err := format.Tree(file)
+		assert.ErrorContains(t, err, want)
+	}
+}
+
+// FuzzTree holds that no text in a comment, string, name or type can add a statement or change another.
+func FuzzTree(f *testing.F) {
+	f.Add("*/ }\rstate X\x00\xff", "\"\n}\xff\\", "S", "struct{ N int `a:\"b\"` }")
+	f.Add("", "", "S", "struct {\n\tA int // a\n\tB int\n} // c")
+	f.Add("\n \nFirst.\r\n\tSecond. \n", "", "state", "func(a, b int)")
+	f.Fuzz(func(t *testing.T, doc, stored, state, goType string) {
+		built := fileOf(
+			&syntax.Events{List: []*syntax.Event{{Name: name("E"), Doc: doc, Params: []*syntax.Param{{Name: name("p"), Type: &syntax.Type{Text: "int"}}}}}},
+			&syntax.State{Node: syntax.Node{Doc: doc}, Name: name("S"), As: &syntax.Text{Value: stored}},
+		)
+		requireSameShape := func(printed []byte) {
+			parsed, found := syntax.Parse(printed)
+			require.Empty(t, found)
+			body := parsed.Machine.Body()
+			require.Len(t, body, 2)
+			require.Len(t, body[0].(*syntax.Events).List, 1)
+			require.Len(t, body[0].(*syntax.Events).List[0].Params, 1)
+			require.Equal(t, stored, body[1].(*syntax.State).As.Value)
+			formatted, _, _ := format.Source(printed)
+			require.Equal(t, string(printed), string(formatted))
+		}
+		printed, err := format.Tree(built)
+		require.NoError(t, err)
+		requireSameShape(printed)
+
+		// A name or a type may be refused.
+		built.Machine.Body()[0].(*syntax.Events).List[0].Params[0].Type.Text = goType
+		built.Machine.Body()[1].(*syntax.State).Name.Text = state
+		printed, err = format.Tree(built)
+		if err == nil {
+			requireSameShape(printed)
+		}
+	})
+}

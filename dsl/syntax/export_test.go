@@ -1,0 +1,33 @@
+package syntax
+
+import "reflect"
+
+// Entry is what the tests need to know about an entry in the table of statements.
+type Entry struct {
+	Node                        reflect.Type
+	Keywords, Clauses, Examples []string
+	StandsIn                    Place
+	// Messages has the texts that every entry needs, by the name of their field.
+	Messages map[string]string
+}
+
+// Entries returns the table of statements.
+func Entries() (entries []Entry) {
+	for _, s := range table.specs {
+		e := Entry{
+			Node: s.node, Keywords: s.keywords, Examples: s.examples, StandsIn: s.standsIn,
+			Messages: map[string]string{"usage": s.usage, "first": s.first, "later": s.later},
+		}
+		if s != outcomeSpec {
+			e.Messages["moveHint"] = s.moveHint
+		}
+		for _, c := range s.clauses {
+			e.Clauses = append(e.Clauses, c.word)
+		}
+		entries = append(entries, e)
+	}
+	return entries
+}
+
+// TargetKeywords are all that can stand for a state.
+var TargetKeywords = targetKeywords(true)
