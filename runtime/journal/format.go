@@ -10,14 +10,17 @@ import (
 	"github.com/fsmgen/fsmgen/runtime/engine"
 )
 
-// A journal is files numbered from 1, one for each process that has written to it. No file is
-// opened for writing twice, so no damage can make bbolt write over what is sound.
+// format is the version of the layout that this package writes.
 //
-// Each is a bbolt database with one bucket. Its key "format" has the format's version, and its key "count" the number of
-// entries so far, in all files. Entry n has the key n in 8 bytes, big-endian. Each value is the CRC-32C of its key and
-// text, in 4 bytes, and then that text, which is JSON.
+// A journal is a folder of segments, numbered from 1: one for each Open that has written entries. No segment is
+// opened for writing twice, so damage cannot make bbolt overwrite good data.
 //
-// Format 2 has the layout of format 1. Its entries can have kinds and checksums that a reader of format 1 would not honour.
+// A segment is a bbolt database with one bucket. The key "format" holds this version, and the key "count" holds the
+// number of entries in this and all earlier segments. The key of entry n is n in 8 bytes, big-endian.
+// Each value is a 4-byte CRC-32C of the key and the text, followed by that text, which is JSON.
+//
+// Format 2 has the same layout as format 1, but its entries can have kinds and checksums that a reader
+// of format 1 would not honour.
 const format = 2
 
 var (

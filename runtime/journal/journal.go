@@ -34,6 +34,8 @@ type Journal struct {
 	flushed chan struct{}
 	// err is the first failure to write, or errClosed. Once it is set, Append accepts nothing more.
 	err error
+	// closed is set by the first call of Close.
+	closed bool
 	// claimed is true from Claim until Release.
 	claimed bool
 }
@@ -155,7 +157,8 @@ func (j *Journal) Sync(ctx context.Context) error {
 // Close writes the remaining entries and unlocks the journal. Further calls do nothing.
 func (j *Journal) Close() error {
 	j.mu.Lock()
-	alreadyClosed := errors.Is(j.err, errClosed)
+	alreadyClosed := j.closed
+	j.closed = true
 	if j.err == nil {
 		j.err = errClosed
 	}

@@ -223,3 +223,18 @@ func TestOnlyOneClaimHoldsAtATime(t *testing.T) {
 	require.NoError(t, j.Claim())
 	assert.ErrorIs(t, j.Claim(), ErrInUse)
 }
+
+func TestASecondCloseAfterAFailedWriteSparesTheNextRun(t *testing.T) {
+	dir := t.TempDir()
+	failed := open(t, dir)
+	require.NoError(t, failed.segment.db.Close()) // This makes the next write fail.
+	require.NoError(t, failed.Append(engine.Entry{}))
+	require.Error(t, failed.Sync(t.Context()))
+	require.Error(t, failed.Close())
+
+	want := write(t, dir, 3)
+	_ = failed.Close()
+	got, err := open(t, dir).Past()
+	require.NoError(t, err)
+	assert.Equal(t, want, got)
+}
