@@ -7,21 +7,21 @@ import (
 	"slices"
 )
 
-// batchSize is how many rows one statement marks. With the states, it stays under the 999 parameters of an old SQLite.
+// batchSize is how many rows one statement marks. Together with the states, it stays under the limit of 999 parameters in old versions of SQLite.
 const batchSize = 512
 
-// backlog is a sweep's pass over the new rows. Those in states with time-outs go first, a transaction each.
-// The rest only need marking as seen, which is done many at a time.
+// backlog is a sweep's pass over the new rows. Rows whose states have time-outs go first, in a
+// transaction each. The rest only need to be marked as seen, which is done in batches.
 type backlog[K comparable, S Name, E fmt.Stringer] struct {
 	sweep *sweep[K, S, E]
-	// untimed has the states met so far that have no time-outs, as the table spells them.
+	// untimed holds the states found so far that have no time-outs. They are query arguments, spelt as in the table.
 	untimed []any
-	// budget is how many more rows the pass may deal with, so that it ends however fast rows are added.
-	// They are counted only once a listing is full.
+	// budget is how many more rows the pass may deal with, so that it ends however fast rows
+	// are added. It is unlimited until a listing is full, and then the new rows are counted.
 	budget  int
 	counted bool
-	// sinceLook is how many rows it has dealt with since the last look at the due rows.
-	sinceLook int
+	// unreported is how many rows the pass has dealt with since it last told the sweep.
+	unreported int
 }
 
 func newBacklog[K comparable, S Name, E fmt.Stringer](s *sweep[K, S, E]) *backlog[K, S, E] {
@@ -46,8 +46,11 @@ func (b *backlog[K, S, E]) run(ctx context.Context) error {
 		if len(b.untimed) == 0 {
 			return nil
 		}
-		if err := b.markUntimed(ctx, untimed); err != nil || !untimed.full {
+		if err := b.markUntimed(ctx, untimed); err != nil {
 			return err
+		}
+		if !untimed.full {
+			return nil
 		}
 	}
 	return nil
@@ -67,7 +70,7 @@ func (b *backlog[K, S, E]) next(ctx context.Context, l *listing[K]) ([]listedRow
 	return rows, err
 }
 
-// startTimed visits the next rows whose states are not known to be untimed.
+// startTimed starts the time-outs of the next rows. Along the way it learns which states have none.
 func (b *backlog[K, S, E]) startTimed(ctx context.Context, l *listing[K]) error {
 	rows, err := b.next(ctx, l)
 	if err != nil {
@@ -80,7 +83,7 @@ func (b *backlog[K, S, E]) startTimed(ctx context.Context, l *listing[K]) error 
 			}
 			continue
 		}
-		if err := b.sweep.visitAll(ctx, row); err != nil {
+		if err := b.sweep.processListed(ctx, row); err != nil {
 			return err
 		}
 		if err := b.spend(ctx, 1); err != nil {
@@ -104,7 +107,7 @@ func (b *backlog[K, S, E]) markUntimed(ctx context.Context, l *listing[K]) error
 		if len(rest) == 0 {
 			l.forget(batch)
 		}
-		if err := b.sweep.visitAll(ctx, rest...); err != nil {
+		if err := b.sweep.processListed(ctx, rest...); err != nil {
 			return err
 		}
 		if err := b.spend(ctx, len(batch)); err != nil {
@@ -114,40 +117,40 @@ func (b *backlog[K, S, E]) markUntimed(ctx context.Context, l *listing[K]) error
 	return nil
 }
 
-// markBatch marks rows in one statement, and returns those that must be visited one by one.
+// markBatch marks rows in one statement, and returns those that must be processed one by one instead.
 func (b *backlog[K, S, E]) markBatch(ctx context.Context, batch []listedRow[K]) ([]listedRow[K], error) {
-	var plain, troubled []listedRow[K]
+	var together, separate []listedRow[K]
 	for _, row := range batch {
 		if row.keyErr != nil || b.sweep.backoffs.get(row.record).Failures > 0 {
-			troubled = append(troubled, row)
+			separate = append(separate, row)
 		} else {
-			plain = append(plain, row)
+			together = append(together, row)
 		}
 	}
-	if len(plain) == 0 {
-		return troubled, nil
+	if len(together) == 0 {
+		return separate, nil
 	}
 	limited, cancel := context.WithTimeout(ctx, b.sweep.limit)
 	defer cancel()
-	skipped, err := b.sweep.table.markUntimed(limited, plain, b.untimed)
+	skipped, err := b.sweep.table.markUntimed(limited, together, b.untimed)
 	if err != nil {
-		// One row can fail the statement. The visits find out which, or that the database is at fault.
+		// One row can fail the whole statement. Processing each row shows which one, or that the database is at fault.
 		return batch, ctx.Err()
 	}
-	return append(troubled, skipped...), nil
+	return append(separate, skipped...), nil
 }
 
-// spend counts rows that have been dealt with, and looks at the due rows after each page of them.
+// spend takes rows from the budget. After each page of them it checks the due rows, so that a long backlog does not delay time-outs.
 func (b *backlog[K, S, E]) spend(ctx context.Context, rows int) error {
 	b.budget -= rows
-	b.sinceLook += rows
-	if b.sinceLook < pageSize {
+	b.unreported += rows
+	if b.unreported < pageSize {
 		return nil
 	}
-	page := b.sinceLook
-	b.sinceLook = 0
-	if !b.sweep.mayLookAgain(page) {
+	b.sweep.countRows(b.unreported)
+	b.unreported = 0
+	if !b.sweep.shouldRelist() {
 		return nil
 	}
-	return b.sweep.visitDue(ctx)
+	return b.sweep.processDue(ctx)
 }

@@ -8,14 +8,14 @@ import (
 )
 
 const (
-	// What fails is tried again after firstRetry, then twice as long each time, up to lastRetry.
+	// A failed step is retried after firstRetry. The pause then doubles each time, up to lastRetry.
 	firstRetry = time.Second
 	lastRetry  = 5 * time.Minute
 	// unreadableRetry is the pause for a row that this program cannot read.
 	unreadableRetry = time.Minute
 )
 
-// retryDelay returns the pause after a failure, given how many came before it.
+// retryDelay returns the pause after a failure, given how many failures came before it.
 func retryDelay(earlierFailures int) time.Duration {
 	return min(firstRetry<<min(max(earlierFailures, 0), 10), lastRetry)
 }
@@ -87,4 +87,35 @@ func (b *backoffs) prune(now instant) {
 func (b *backoffs) pruneLocked(now instant) {
 	maps.DeleteFunc(b.rows, func(_ rowVersion, next backoff) bool { return next.Due.add(lastRetry) < now })
 	b.pruneAt = 2*len(b.rows) + 1
+}
+
+// busyRows tracks the rows whose time-outs are running in this process, so that a sweep does not
+// start them again. A row's lock is not enough, because an abandoned hook outlives its transaction.
+type busyRows struct {
+	mu     sync.Mutex
+	counts map[string]int
+}
+
+// add marks a row as busy until done is called.
+func (b *busyRows) add(id string) (done func()) {
+	b.mu.Lock()
+	defer b.mu.Unlock()
+	if b.counts == nil {
+		b.counts = map[string]int{}
+	}
+	b.counts[id]++
+	return func() {
+		b.mu.Lock()
+		defer b.mu.Unlock()
+		b.counts[id]--
+		if b.counts[id] == 0 {
+			delete(b.counts, id)
+		}
+	}
+}
+
+func (b *busyRows) contains(id string) bool {
+	b.mu.Lock()
+	defer b.mu.Unlock()
+	return b.counts[id] > 0
 }

@@ -1,35 +1,37 @@
 package sqlstore
 
 import (
+	"context"
 	"errors"
 	"fmt"
 	"runtime/debug"
 	"strings"
+	"time"
 
 	"github.com/fsmgen/fsmgen/runtime/contract"
 )
 
-// Causes of a *RowError, for errors.Is.
+// These are causes of a [RowError]. Test for them with errors.Is.
 var (
 	// ErrNoRow means that no row has the key.
 	ErrNoRow = errors.New("no such row")
 	// ErrUnknownState means that the row's state is NULL, or a name that the machine does not read.
 	ErrUnknownState = errors.New("unknown stored state")
-	// ErrUnreadableTimeouts means that the row's time-outs are damaged, or of a newer format.
+	// ErrUnreadableTimeouts means that the row's time-outs are damaged, or in a newer format.
 	ErrUnreadableTimeouts = errors.New("unreadable time-outs")
-	// ErrNotSaved means that the database skipped the row's UPDATE or stored other values, as a trigger or a policy can make it do.
+	// ErrNotSaved means that a trigger or a policy made the database skip the row's UPDATE, or store other values.
 	ErrNotSaved = errors.New("the database skipped the row's update")
-	// ErrStepLimit means that a time-out's step, or work that it queued, ran for longer than WithStepLimit allows.
+	// ErrStepLimit means that a time-out's step, or work that it queued, ran for longer than [WithStepLimit] allows.
 	ErrStepLimit = errors.New("the step limit has passed")
-	// ErrCommit means that the commit failed. If the connection was lost, it may yet have gone through.
+	// ErrCommit means that the commit failed. If the connection was lost, the commit may still have succeeded.
 	ErrCommit = errors.New("commit failed")
 )
 
 // RowError is the error of a step.
 type RowError struct {
-	// Key is the row's key as text.
+	// Table is the table's name, and Key is the row's key as text.
 	Table, Key string
-	// Err wraps one of the causes above, or else an error of the machine or the database.
+	// Err wraps one of this package's errors, or an error of the machine or the database.
 	Err error
 }
 
@@ -38,10 +40,11 @@ func (e *RowError) Error() string { return fmt.Sprintf("row %s of %s: %v", e.Key
 // Unwrap returns Err.
 func (e *RowError) Unwrap() error { return e.Err }
 
-// TookEffect answers the generated function of that name: a raised event that fails undoes the whole step.
+// TookEffect tells the generated function of the same name that the event had no effect.
+// That is so even if only a raised event failed, because the whole step is rolled back.
 func (*RowError) TookEffect() bool { return false }
 
-// rowError wraps err in a *RowError, unless it is nil.
+// rowError wraps err in a *RowError, unless err is nil.
 func (t Table) rowError(key any, err error) error {
 	if err == nil {
 		return nil
@@ -49,16 +52,21 @@ func (t Table) rowError(key any, err error) error {
 	return &RowError{Table: t.Name, Key: fmt.Sprint(key), Err: err}
 }
 
-// undone takes the place of a generated RaisedError, which would say that the event has taken effect.
-func undone(err error) error {
+// replaceRaisedError replaces a generated RaisedError, whose message would say that the event took effect.
+func replaceRaisedError(err error) error {
 	if raised, ok := err.(contract.RaisedError); ok { //nolint:errorlint // Only Fire's own error counts.
 		return fmt.Errorf("a raised event failed, so the step is undone: %w", errors.Join(raised.Unwrap()...))
 	}
 	return err
 }
 
+// unavailableError means that a transaction could not begin, which is not the fault of any row.
+type unavailableError struct{ error }
+
+func (e unavailableError) Unwrap() error { return e.error }
+
 // isConflict reports whether err is a serialization failure or a deadlock in PostgreSQL.
-// The text is searched too, since a hook may have formatted the driver's error without wrapping it.
+// It also searches the text, since a hook may have formatted the driver's error without wrapping it.
 func isConflict(err error) bool {
 	var driverErr interface{ SQLState() string }
 	hasState := errors.As(err, &driverErr)
@@ -73,10 +81,37 @@ func isConflict(err error) bool {
 	return false
 }
 
-// catchPanic turns a panic into an error, so that one row cannot end the sweep of all.
+// hasEnded reports whether ctx has ended. A network call with the same deadline can fail just
+// before the context's own timer fires, so once the deadline has passed it waits for that timer.
+func hasEnded(ctx context.Context) bool {
+	deadline, ok := ctx.Deadline()
+	if ok && !time.Now().Before(deadline) {
+		<-ctx.Done()
+	}
+	return ctx.Err() != nil
+}
+
+// withContextError makes err wrap the error of ctx, if ctx has ended. Drivers and hooks often
+// report the end of a context in their own words, where errors.Is would not find it.
+func withContextError(ctx context.Context, err error) error {
+	if !hasEnded(ctx) {
+		return err
+	}
+	if errors.Is(ctx.Err(), context.DeadlineExceeded) && errors.Is(err, context.Canceled) {
+		// The deadline has cancelled one of the store's own contexts. Hide that, since the caller cancelled nothing.
+		return fmt.Errorf("%w: %s", ctx.Err(), err.Error())
+	}
+	if errors.Is(err, ctx.Err()) {
+		return err
+	}
+	return fmt.Errorf("%w: %w", ctx.Err(), err)
+}
+
+// catchPanic turns a panic into an error, so that one row cannot end a whole sweep.
 func catchPanic(f func() error) (err error) {
 	defer func() {
-		if value := recover(); value != nil {
+		value := recover()
+		if value != nil {
 			err = fmt.Errorf("panic: %v\n%s", value, debug.Stack())
 		}
 	}()

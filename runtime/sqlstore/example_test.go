@@ -18,7 +18,8 @@ func Example() {
 	db.SetMaxOpenConns(1) // Each connection would have a database of its own.
 	_, _ = db.Exec("CREATE TABLE lamps (id INTEGER PRIMARY KEY, state TEXT, deadline INTEGER, timeouts TEXT); INSERT INTO lamps (id, state) VALUES (7, 'Off')")
 
-	ctx, now := context.Background(), time.Now()
+	ctx := context.Background()
+	now := time.Now()
 	table := sqlstore.Table{Dialect: sqlstore.SQLite, Name: "lamps", Key: "id", State: "state", Deadline: "deadline", Timeouts: "timeouts"}
 	lamps, _ := sqlstore.New[int](db, table, func(s testfsm.LampState) (*testfsm.LampMachine, error) {
 		return testfsm.RestoreLampMachine(hooks{}, s)
@@ -32,7 +33,7 @@ func Example() {
 	// {1 0} <nil>
 }
 
-// hooks has the one that this walk needs.
+// hooks implements the only hook that the example reaches.
 type hooks struct{ testfsm.LampHooks }
 
 func (hooks) Patience(context.Context) time.Duration { return 2 * time.Hour }

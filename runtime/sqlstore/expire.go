@@ -2,18 +2,22 @@ package sqlstore
 
 import (
 	"context"
+	"errors"
 	"fmt"
 	"time"
 )
 
 const (
-	// maxChain is how many steps a row's time-outs may take in one go. It keeps a cycle of time-outs of no length from spinning.
+	// maxChain is how many steps a row's time-outs may take in one run. It stops a cycle of zero-length time-outs from spinning.
 	maxChain = 100
-	// backOffLimit is how long a failure may take to record, even past the end of a context.
+	// backOffLimit is how long it may take to write a back-off to its row.
 	backOffLimit = 2 * time.Second
+	// unwindGrace is how long a hook has to return after its context has ended.
+	unwindGrace = 250 * time.Millisecond
 )
 
-// expirer runs the steps of time-outs, for sweeps and ahead of callers' events. It limits them, and backs off from failures.
+// expirer runs the steps of time-outs, both for sweeps and ahead of callers' events.
+// It applies the step limit, and backs off from the steps that fail. A Store has one.
 type expirer[K comparable, S Name, E fmt.Stringer] struct {
 	table      *rowTable[K]
 	definition *definition[S, E]
@@ -23,18 +27,44 @@ type expirer[K comparable, S Name, E fmt.Stringer] struct {
 	busy       busyRows
 }
 
-// expiry takes one row's time-outs through all that is due, a step at a time.
+// isOverdue reports whether a row's time-outs have work that must be done before an event.
+func (e *expirer[K, S, E]) isOverdue(r *row[K, S, E]) bool {
+	if r.timeouts == nil || r.timeouts.pending() == nil {
+		return false
+	}
+	return !e.backoffs.holds(r.stored.record, r.stored.dueBy)
+}
+
+// catchUp runs a row's overdue time-outs ahead of a caller's event. They run as they would
+// in a sweep, so their hooks do not see the values in the caller's context.
+func (e *expirer[K, S, E]) catchUp(ctx context.Context, scope scope, key K) error {
+	lock := e.table.queries.lockForTimeout
+	if scope.joined != nil {
+		lock = e.table.queries.lock // lockForTimeout would change a setting for the rest of the caller's transaction.
+	}
+	if err := e.newExpiry(scope, key, lock).run(withoutValues{ctx}); err != nil {
+		return withContextError(ctx, err)
+	}
+	return nil
+}
+
+// withoutValues is a context that ends with the one it wraps, but hides its values.
+type withoutValues struct{ context.Context }
+
+func (withoutValues) Value(any) any { return nil }
+
+// expiry does all the work that is due for one row, a step at a time.
 type expiry[K comparable, S Name, E fmt.Stringer] struct {
 	*expirer[K, S, E]
 	scope scope
 	key   K
 	// lock is the query that locks the row.
 	lock string
-	// dueBy is fixed by the first step, so that a short time-out that restarts itself fires once and not again and again.
+	// dueBy is set by the first step and then kept, so that a short time-out which restarts itself fires only once.
 	dueBy instant
 
 	counts Swept
-	// unfinished says that more is due.
+	// unfinished is true if more work is due after the latest step.
 	unfinished bool
 }
 
@@ -42,25 +72,31 @@ func (e *expirer[K, S, E]) newExpiry(scope scope, key K, lock string) *expiry[K,
 	return &expiry[K, S, E]{expirer: e, scope: scope, key: key, lock: lock, dueBy: never}
 }
 
-// run reports a time-out's failure, and backs off from it. Its error says that the row could not be locked, or that ctx has ended.
+// run takes steps until nothing is due. If a time-out fails, run reports it and backs off. It
+// returns an error only if the row cannot be locked, the failure is one that staysDue
+// describes, or the failure has cost the transaction that the scope has joined.
 func (x *expiry[K, S, E]) run(ctx context.Context) error {
 	for range maxChain {
-		if err := x.step(ctx); err != nil || !x.unfinished {
+		if err := x.step(ctx); err != nil {
 			return err
+		}
+		if !x.unfinished {
+			break
 		}
 	}
 	return nil
 }
 
-// step does the row's next piece of work. If that fails, it is postponed under the same lock,
-// so that no other process tries it again at once.
+// step does the row's next piece of work. If that fails, the back-off is
+// written under the same lock, so that no other process retries it at once.
 func (x *expiry[K, S, E]) step(ctx context.Context) error {
 	var stored *lockedRow[K]
 	var done progress
+	// failure is the error of the work, and err is the error of the transaction around it.
 	var failure error
 	x.unfinished = false
 	err := x.scope.run(ctx, func(st *step) error {
-		// A lock taken under the savepoint would go with it.
+		// Lock before the savepoint, because rolling back to it would release a later lock.
 		locked, err := x.table.lock(ctx, st, x.lock, x.key)
 		if err != nil {
 			return err
@@ -73,7 +109,7 @@ func (x *expiry[K, S, E]) step(ctx context.Context) error {
 		if x.backoffs.holds(locked.record, x.dueBy) {
 			return nil
 		}
-		failure = st.nest(x.scope.lastPart(st.transaction), func(st *step) error {
+		failure = st.nest(x.scope.lastSavepoint(st.transaction), func(st *step) error {
 			done, err = x.advance(ctx, st, locked)
 			return err
 		})
@@ -83,11 +119,11 @@ func (x *expiry[K, S, E]) step(ctx context.Context) error {
 		return x.backOffInRow(ctx, st.transaction, locked)
 	})
 
-	switch {
-	case err == nil && failure == nil:
-		x.record(done)
+	if err == nil && failure == nil {
+		x.recordProgress(done)
 		return nil
-	case stored == nil || err != nil && staysDue(ctx, err):
+	}
+	if stored == nil || err != nil && staysDue(ctx, err) {
 		return err
 	}
 	if failure == nil {
@@ -107,23 +143,14 @@ func staysDue(ctx context.Context, failure error) bool {
 	return hasEnded(ctx) || isConflict(failure)
 }
 
-// hasEnded reports whether ctx has ended. A network call with the same deadline can fail just
-// before the context's own timer fires, so once the deadline has passed it waits for that timer.
-func hasEnded(ctx context.Context) bool {
-	if deadline, ok := ctx.Deadline(); ok && !time.Now().Before(deadline) {
-		<-ctx.Done()
-	}
-	return ctx.Err() != nil
-}
-
-// progress is what a step has done.
+// progress is the result of a step that has succeeded.
 type progress struct {
 	fired bool
-	// timeouts is the row's after the step. It is nil if the row was left alone.
+	// timeouts is the row's schedule after the step. It is nil if the row was skipped.
 	timeouts *schedule
 }
 
-func (x *expiry[K, S, E]) record(done progress) {
+func (x *expiry[K, S, E]) recordProgress(done progress) {
 	if done.fired {
 		x.counts.Fired++
 	}
@@ -133,7 +160,7 @@ func (x *expiry[K, S, E]) record(done progress) {
 	}
 }
 
-// advance starts the time-outs that wait for their duration hooks, or else fires the first that is due. It then saves the row.
+// advance calls one duration hook if any is due, or else fires the first due time-out. It then saves the row.
 func (x *expiry[K, S, E]) advance(ctx context.Context, st *step, stored lockedRow[K]) (progress, error) {
 	var r *row[K, S, E]
 	err := catchPanic(func() error {
@@ -163,14 +190,15 @@ func (x *expiry[K, S, E]) advance(ctx context.Context, st *step, stored lockedRo
 	if err != nil {
 		return progress{}, err
 	}
+	// Wrap the queued work, so that it has the step limit too and cannot see the caller's context.
 	for _, work := range st.takeQueued() {
 		st.queue(func(context.Context) { x.afterCommit(ctx, work) })
 	}
 	return done, nil
 }
 
-// runHooks gives up the whole transaction if the hooks outlast ctx, since they may still use it.
-// The row counts as busy for as long as they run.
+// runHooks runs a time-out's hooks, and counts the row as busy until they return.
+// If they outlast ctx, it gives up the whole transaction, since they may still use it.
 func (x *expiry[K, S, E]) runHooks(ctx context.Context, r *row[K, S, E], hooks func(context.Context) error) error {
 	done := x.busy.add(r.stored.id.String)
 	abandoned, err := supervise(ctx, func() error {
@@ -183,7 +211,7 @@ func (x *expiry[K, S, E]) runHooks(ctx context.Context, r *row[K, S, E], hooks f
 	return err
 }
 
-// afterCommit runs work that a time-out's hook has queued. The step stands whatever becomes of it, so a failure is only reported.
+// afterCommit runs work that a time-out's hook has queued. The step is already committed, so a failure is only reported.
 func (x *expiry[K, S, E]) afterCommit(ctx context.Context, work func(context.Context)) {
 	err := withLimit(context.WithoutCancel(ctx), x.limit, func(ctx context.Context) error {
 		_, err := supervise(ctx, func() error {
@@ -201,33 +229,37 @@ func (x *expiry[K, S, E]) report(err error) {
 	x.scope.report(x.onError, x.table.rowError(x.key, err))
 }
 
-// recordFailure backs off from a failure, and reports it. inRow says that the failed step's transaction has already stored the back-off.
-func (x *expiry[K, S, E]) recordFailure(ctx context.Context, stored lockedRow[K], failure error, inRow bool) {
-	if !inRow {
-		if err := x.backOffAfresh(ctx, stored); err != nil {
+// recordFailure backs off from a failure, and reports it.
+// savedInRow is true if the failed step's transaction has already written the back-off.
+func (x *expiry[K, S, E]) recordFailure(ctx context.Context, stored lockedRow[K], failure error, savedInRow bool) {
+	if !savedInRow {
+		if err := x.backOffInNewStep(ctx, stored); err != nil {
 			x.unfinished = false
 		}
 	}
-	// This is remembered even if the row has it, since a caller may yet roll that back. It lapses if the row has changed.
+	// Remember the back-off even if the row has it, since a caller may still roll that back.
 	x.backOffInMemory(stored.record, stored.clock)
 	x.counts.Failed++
 	x.report(failure)
 }
 
-// backOffAfresh is backOffInRow for a step whose transaction is lost.
-func (x *expiry[K, S, E]) backOffAfresh(ctx context.Context, failed lockedRow[K]) error {
+// backOffInNewStep writes the back-off for a step whose transaction was lost.
+func (x *expiry[K, S, E]) backOffInNewStep(ctx context.Context, failed lockedRow[K]) error {
 	ctx, cancel := context.WithTimeout(context.WithoutCancel(ctx), backOffLimit)
 	defer cancel()
 	return x.scope.run(ctx, func(st *step) error {
 		stored, err := x.table.lock(ctx, st, x.table.queries.lock, x.key)
-		if err != nil || stored.content != failed.content {
-			return err // Another process may have dealt with the row meanwhile.
+		if err != nil {
+			return err
+		}
+		if stored.content != failed.content {
+			return nil // Another process has dealt with the row in the meantime.
 		}
 		return x.backOffInRow(ctx, st.transaction, stored)
 	})
 }
 
-// backOffInRow writes down when the work that has just failed is next tried.
+// backOffInRow writes to the row when the work that has just failed is to be retried.
 func (x *expiry[K, S, E]) backOffInRow(ctx context.Context, tr *transaction, stored lockedRow[K]) error {
 	ctx, cancel := context.WithTimeout(ctx, backOffLimit)
 	defer cancel()
@@ -243,8 +275,9 @@ func (x *expiry[K, S, E]) backOffInRow(ctx context.Context, tr *transaction, sto
 	return nil
 }
 
-// backOffUnreadable deals with a row that this program cannot read. A newer version may have written it, and may
-// be about to sweep it. So the row is left as it is at first, and its deadline is moved only if it is still the same at the next try.
+// backOffUnreadable deals with a row that this program cannot read. A newer version may have
+// written the row and be about to sweep it, so the first failure leaves the row untouched.
+// Its deadline is moved only if the row is still the same at the next attempt.
 func (x *expiry[K, S, E]) backOffUnreadable(ctx context.Context, tr *transaction, stored lockedRow[K]) error {
 	if x.backoffs.get(stored.record).Failures == 0 {
 		return nil
@@ -252,18 +285,57 @@ func (x *expiry[K, S, E]) backOffUnreadable(ctx context.Context, tr *transaction
 	return x.table.saveDeadline(ctx, tr, x.key, stored.clock.after(unreadableRetry))
 }
 
-// backOffInMemory has this Store leave a row alone for a while, unless the row changes.
+// backOffInMemory makes this Store skip a row for a while, unless the row changes.
 func (e *expirer[K, S, E]) backOffInMemory(stored record, clock clock) {
 	now := clock.now()
-	next := e.backoffs.get(stored)
+	failures := e.backoffs.get(stored).Failures
+	due := clock.after(unreadableRetry)
 	timeouts, err := e.definition.schedule(stored, clock, now)
-	if err != nil {
-		next.Due = clock.after(unreadableRetry)
-	} else {
-		// The row's other time-outs keep their turns.
-		next.Due = min(clock.after(retryDelay(next.Failures)), timeouts.nextAfter(now))
+	if err == nil {
+		// The back-off must not delay the row's other time-outs.
+		due = min(clock.after(retryDelay(failures)), timeouts.nextAfter(now))
 	}
-	next.Failures++
-	next.interruptions = 0
-	e.backoffs.set(stored, next, now)
+	e.backoffs.set(stored, backoff{attempt: attempt{Due: due, Failures: failures + 1}}, now)
+}
+
+var (
+	errAbandoned = errors.New("a hook has ignored the end of its context, and is still running")
+	errGoexit    = errors.New("a hook has ended its goroutine")
+)
+
+// supervise runs hooks on a new goroutine and waits for them.
+// If they are still running shortly after ctx has ended, it abandons them.
+func supervise(ctx context.Context, hooks func() error) (abandoned bool, err error) {
+	done := make(chan error, 1)
+	go func() {
+		err := errGoexit
+		defer func() { done <- err }()
+		err = catchPanic(hooks)
+	}()
+	select {
+	case err := <-done:
+		return false, err
+	case <-ctx.Done():
+	}
+	select {
+	case err := <-done:
+		return false, err
+	case <-time.After(unwindGrace):
+		return true, errAbandoned
+	}
+}
+
+// withLimit runs work under a context that ends at the limit.
+// If the limit passes, the error wraps ErrStepLimit, whatever work returns.
+func withLimit(ctx context.Context, limit time.Duration, work func(context.Context) error) error {
+	limited, cancel := context.WithTimeout(ctx, limit)
+	defer cancel()
+	err := work(limited)
+	if limited.Err() == nil || ctx.Err() != nil {
+		return err
+	}
+	if err == nil {
+		err = limited.Err()
+	}
+	return fmt.Errorf("%w (%v): %w", ErrStepLimit, limit, withContextError(limited, err))
 }

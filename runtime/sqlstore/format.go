@@ -7,37 +7,39 @@ import (
 	"sync/atomic"
 )
 
-// timeoutsFormat is the version of the JSON in the Timeouts column. Every later version must read it.
-// A reader ignores fields that it does not know and refuses a higher version, so a new field needs no new version.
+// timeoutsFormat is the version of the JSON in the Timeouts column. Every later release must read it.
+// A reader ignores unknown fields and refuses a higher version, so adding a field needs no new version.
 const timeoutsFormat = 1
 
-// noTimeouts says that the store has seen the row, and that its state has none.
+// noTimeouts is stored for a row that the store has seen, and that has no time-outs.
 const noTimeouts = "{}"
 
-// document is what the Timeouts column holds. T is the type of a time-out in it.
+// document is the JSON in the Timeouts column. T is timeout, or a type that keeps a time-out's original text.
 type document[T any] struct {
 	Format int `json:"format"`
-	// State is the one that they were saved with. If something else has changed that, they are void.
+	// State is the state that the time-outs were saved with. They are void if something else has changed the row's state.
 	State    string `json:"state"`
 	Timeouts []T    `json:"timeouts"`
 	// RetryStart has an entry, by name, for each time-out that cannot start because its duration hook fails.
 	RetryStart map[string]attempt `json:"retryStart,omitempty"`
 }
 
-// attempt says when something is next tried, and how often it has failed.
+// attempt says when a piece of work is next due, and how often it has failed so far.
 type attempt struct {
 	Due      instant `json:"due"`
 	Failures int     `json:"failures,omitempty"`
 }
 
-// fired is the Due of a time-out that has fired, while the visit to its state goes on.
+// fired is the Due of a time-out that has fired. Such a time-out stays
+// stored until the row leaves its state, so that it is not started again.
 const fired instant = 0
 
-// timeout is one that has started.
+// timeout is a time-out that has started.
 type timeout struct {
+	// Name has the form "State/Event", with a suffix such as "#2" if the state has several for that event.
 	Name  string `json:"name"`
 	Event string `json:"event"`
-	// After is its duration in milliseconds, which tells apart those of one state that fire the same event.
+	// After is the duration in milliseconds. It tells apart a state's time-outs that fire the same event.
 	After int64 `json:"after,omitempty"`
 	attempt
 	// Arcs lists, once each, the arcs that the row has taken on replicas that could not tell whether
@@ -52,7 +54,7 @@ type arc struct {
 	Outcome string `json:"outcome,omitempty"`
 }
 
-// holder returns the stored name of the state that declares it.
+// holder returns the stored name of the state that declares the time-out.
 func (t timeout) holder() string {
 	return t.Name[:max(strings.LastIndex(t.Name, "/"+t.Event), 0)]
 }
@@ -71,8 +73,8 @@ func decode[T any](text string) (document[T], error) {
 	return doc, nil
 }
 
-// decoder remembers its last result, since a sweep reads each row twice running: as it is listed, and once it is locked.
-// So nothing may change the documents that it returns.
+// decoder caches its last result, because a sweep decodes each row twice in succession: when it
+// is listed, and again when it is locked. Callers must not change the documents that it returns.
 type decoder struct{ last atomic.Pointer[decoded] }
 
 type decoded struct {
@@ -96,12 +98,12 @@ func encode[T any](state string, timeouts []T, retryStart map[string]attempt) st
 	if len(timeouts) == 0 && len(retryStart) == 0 {
 		return noTimeouts
 	}
-	// Strings, numbers and JSON that has been decoded once cannot fail.
+	// Marshal cannot fail on strings, numbers and JSON that has already been decoded.
 	text, _ := json.Marshal(document[T]{Format: timeoutsFormat, State: state, Timeouts: timeouts, RetryStart: retryStart})
 	return string(text)
 }
 
-// sameTimeouts compares two texts by what they say, since a jsonb column respells its values.
+// sameTimeouts compares two texts by their meaning, since a jsonb column changes the spelling of its values.
 func sameTimeouts(a, b string) bool {
 	first, firstErr := decode[timeout](a)
 	second, secondErr := decode[timeout](b)

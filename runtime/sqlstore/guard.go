@@ -9,10 +9,12 @@ import (
 	"reflect"
 )
 
-// guardedTx is the *sql.Tx that hooks get on SQLite. It passes each statement on to the real transaction, after
-// checking that this is still open. So a hook that goes on after SQLite has rolled back cannot have its writes committed.
+// guardedTx is the *sql.Tx that hooks get on SQLite. Before it passes a statement to the real
+// transaction, it checks that the transaction is still open. Without that check, the writes of
+// a hook that carries on after SQLite has rolled back would be committed one by one.
 //
-// database/sql has no way to wrap a Tx, so this is the one transaction of a small driver.
+// Package database/sql offers no way to wrap a Tx, so this file implements a small driver
+// whose only transaction forwards to the real one.
 type guardedTx struct {
 	pool *sql.DB
 	tx   *sql.Tx
@@ -26,7 +28,7 @@ func newGuardedTx(target *transaction) *guardedTx {
 
 var errHookEndedTx = errors.New("a hook must not commit or roll back its step's transaction")
 
-// close also closes any Rows that a hook has left open.
+// close ends the wrapper, and closes any Rows that a hook has left open. It fails if a hook has already ended it.
 func (g *guardedTx) close() error {
 	defer func() { _ = g.pool.Close() }()
 	if err := g.tx.Rollback(); err != nil {
@@ -35,7 +37,7 @@ func (g *guardedTx) close() error {
 	return nil
 }
 
-// guardConn is the driver, its connector, its connection and its transaction.
+// guardConn implements driver.Driver, driver.Connector, driver.Conn and driver.Tx.
 type guardConn struct{ target *transaction }
 
 func (c guardConn) Open(string) (driver.Conn, error)             { return c, nil }
@@ -49,7 +51,7 @@ func (guardConn) Close() error                                   { return nil }
 // CheckNamedValue leaves arguments for the real driver to convert.
 func (guardConn) CheckNamedValue(*driver.NamedValue) error { return nil }
 
-// Prepare only keeps the text. Each use of the statement runs it as any other.
+// Prepare only keeps the text, so that each use of the statement is checked like any other.
 func (c guardConn) Prepare(query string) (driver.Stmt, error) { return guardStmt{c, query}, nil }
 
 func (c guardConn) ExecContext(ctx context.Context, query string, args []driver.NamedValue) (driver.Result, error) {
@@ -79,7 +81,7 @@ func (c guardConn) QueryContext(ctx context.Context, query string, args []driver
 	return guarded, nil
 }
 
-// bind makes a statement end with the transaction, whatever context a hook has given it.
+// bind returns a context that also ends with the transaction, whichever context the hook gave to its statement.
 func (c guardConn) bind(ctx context.Context) (bound context.Context, release func()) {
 	bound, cancel := context.WithCancel(ctx)
 	detach := context.AfterFunc(c.target.lifetime, cancel)
@@ -89,14 +91,16 @@ func (c guardConn) bind(ctx context.Context) (bound context.Context, release fun
 	}
 }
 
+// arguments turns the driver's values back into arguments for the real transaction.
 func arguments(values []driver.NamedValue) []any {
 	args := make([]any, len(values))
 	for i, value := range values {
-		args[i] = sql.Named(value.Name, value.Value) // An empty name means the position.
+		args[i] = sql.Named(value.Name, value.Value) // An empty name leaves the argument positional.
 	}
 	return args
 }
 
+// guardStmt implements driver.Stmt.
 type guardStmt struct {
 	conn  guardConn
 	query string
@@ -110,12 +114,13 @@ func (s guardStmt) QueryContext(ctx context.Context, args []driver.NamedValue) (
 	return s.conn.QueryContext(ctx, s.query, args)
 }
 
-// Exec and Query complete driver.Stmt. database/sql calls the methods above in their place.
+// Exec and Query are required by driver.Stmt, but database/sql always calls the two methods above instead.
 func (guardStmt) Exec([]driver.Value) (driver.Result, error) { return nil, errors.ErrUnsupported }
 func (guardStmt) Query([]driver.Value) (driver.Rows, error)  { return nil, errors.ErrUnsupported }
 func (guardStmt) NumInput() int                              { return -1 }
 func (guardStmt) Close() error                               { return nil }
 
+// guardRows implements driver.Rows over the rows of the real transaction.
 type guardRows struct {
 	rows    *sql.Rows
 	types   []*sql.ColumnType
@@ -131,7 +136,8 @@ func (r *guardRows) Columns() []string {
 }
 
 func (r *guardRows) Next(values []driver.Value) error {
-	if !r.rows.Next() {
+	more := r.rows.Next()
+	if !more {
 		if err := r.rows.Err(); err != nil {
 			return err
 		}

@@ -1,6 +1,7 @@
 package sqlstore
 
 import (
+	"database/sql/driver"
 	"fmt"
 	"math"
 	"strconv"
@@ -8,20 +9,26 @@ import (
 	"time"
 )
 
-// queries is the SQL for one table. Each statement takes its values in the order in which its text names them.
+// queries builds the SQL for one table. Each statement takes its arguments in the order in which its text uses them.
 type queries struct {
 	dialect Dialect
-	// These are quoted names.
+	// These are the quoted names of the table and its columns.
 	table, key, state, deadline, timeouts string
-	// record is the columns that record.columns scans.
+	// record is the list of columns that record.columns scans.
 	record string
 
-	// reserve takes SQLite's write lock. It is empty for PostgreSQL.
-	reserve string
-	// These lock a row and read its record. PostgreSQL's also read the server's clock, if the table has time-outs.
-	lock, lockForTimeout, tryLockForTimeout string
-	// PostgreSQL's save also returns the record that it has stored.
-	save, saveDeadline string
+	// writeLock takes SQLite's write lock. It is empty for PostgreSQL.
+	writeLock string
+	// lock locks a row and reads its record. In PostgreSQL it also reads the server's clock, if the table has time-outs.
+	lock string
+	// lockForTimeout is like lock, but in PostgreSQL it also sets a time limit for the transaction's statements.
+	lockForTimeout string
+	// tryLockForTimeout is like lockForTimeout, but in PostgreSQL it finds nothing if the row is already locked.
+	tryLockForTimeout string
+	// save writes the state and any time-outs. In PostgreSQL it also returns the stored record.
+	save string
+	// saveDeadline writes only the Deadline column.
+	saveDeadline string
 }
 
 func newQueries(t Table, stepLimit time.Duration) *queries {
@@ -49,15 +56,16 @@ func newQueries(t Table, stepLimit time.Duration) *queries {
 
 	read := fmt.Sprintf("SELECT %s FROM %s WHERE %s = %s", q.record, q.table, q.key, q.parameter(1))
 	if t.Dialect == SQLite {
-		// A transaction that reads first cannot wait to write, and fails at once. This writes nothing, and fires no trigger.
-		q.reserve = fmt.Sprintf("UPDATE %s SET %s = NULL WHERE 0", q.table, q.state)
+		// A transaction that has read cannot wait for the write lock, so the lock must come first.
+		// This statement takes it without changing a row or firing a trigger.
+		q.writeLock = fmt.Sprintf("UPDATE %s SET %s = NULL WHERE 0", q.table, q.state)
 		q.lock = read
 		q.lockForTimeout = read
 		q.tryLockForTimeout = read
 		return q
 	}
 	q.save += " RETURNING " + q.record
-	// Unlike FOR UPDATE, this lets others add rows that refer to the row meanwhile.
+	// Unlike FOR UPDATE, this lock lets other transactions insert rows that refer to the locked one.
 	lock := read + " FOR NO KEY UPDATE"
 	q.lock = lock
 	if t.timed() {
@@ -70,17 +78,18 @@ func newQueries(t Table, stepLimit time.Duration) *queries {
 
 const serverTime = "SELECT clock_timestamp()"
 
-// withServerTime adds the time to a query's columns. It is read in an outer query, and so after any wait for the lock.
+// withServerTime adds the server's time to a query's columns. An outer query reads it, so that it is the time after any wait for the lock.
 func withServerTime(lock string) string { return serverTime + ", * FROM (" + lock + ") AS locked" }
 
-// limitStatements is a WHERE clause that is always true, and gives the rest of the transaction a statement_timeout if it has none.
-// Nothing else ends a statement that a hook has run without its context, and a transaction cannot be rolled back before that.
+// limitStatements returns a WHERE clause that is always true. As a side effect, it gives the rest of
+// the transaction a statement_timeout if it has none. Nothing else can end a statement that a hook
+// runs without its context, and the transaction cannot be rolled back until that statement ends.
 func limitStatements(stepLimit time.Duration) string {
 	milliseconds := min(stepLimit.Milliseconds()+time.Second.Milliseconds(), math.MaxInt32)
 	return fmt.Sprintf(" WHERE CASE WHEN current_setting('statement_timeout') = '0' THEN set_config('statement_timeout', '%d', true) <> '' ELSE true END", milliseconds)
 }
 
-// update sets columns of the row that has a key.
+// update sets some columns of one row. The key is the last parameter.
 func (q *queries) update(columns ...string) string {
 	assignments := make([]string, len(columns))
 	for i, column := range columns {
@@ -94,14 +103,14 @@ func (q *queries) list(condition string, limit int) string {
 	return fmt.Sprintf("SELECT %s, %s FROM %s WHERE %s LIMIT %d", q.key, q.record, q.table, condition, limit)
 }
 
-// orderByKey names the table too, since the record has a second column that PostgreSQL calls by the key's name.
+// orderByKey qualifies the key with its table, because PostgreSQL gives the record's id column the same name.
 func (q *queries) orderByKey() string { return " ORDER BY " + q.table + "." + q.key }
 
 func (q *queries) listDue(limit int) string {
 	return q.list(fmt.Sprintf("%s <= %s ORDER BY %[1]s", q.deadline, q.parameter(1)), limit)
 }
 
-// isNew holds for a row that no store has saved.
+// isNew is the condition for a row that no store has saved yet.
 func (q *queries) isNew() string {
 	return fmt.Sprintf("%s IS NULL AND %s IS NULL", q.timeouts, q.deadline)
 }
@@ -120,8 +129,8 @@ func (q *queries) listNewNotIn(states, limit int) string {
 	return q.list(fmt.Sprintf("%s AND (%s IS NULL OR NOT %s)", q.isNew(), q.state, q.stateIn(1, states)), limit)
 }
 
-// newAmong holds for the new rows that have one of some keys, and one of some states.
-// The CASE keeps the database from going through the index of new rows, which may hold the whole table.
+// newAmong is the condition for a new row that has one of the given keys and one of the given states.
+// The CASE stops the database from using the index of new rows, which may cover the whole table.
 func (q *queries) newAmong(keys, states int) string {
 	return fmt.Sprintf("%s IN (%s) AND CASE WHEN %s AND %s THEN 1 END = 1", q.key, q.parameters(1, keys), q.isNew(), q.stateIn(keys+1, states))
 }
@@ -130,7 +139,7 @@ func (q *queries) listNewAmong(keys, states int) string {
 	return q.list(q.newAmong(keys, states), keys)
 }
 
-// markNewAmong records that rows have no time-outs. It skips those that are locked.
+// markNewAmong records that rows have no time-outs. It skips the rows that are locked.
 func (q *queries) markNewAmong(keys, states int) string {
 	condition := q.newAmong(keys, states)
 	if q.dialect == PostgreSQL {
@@ -182,8 +191,8 @@ func (q *queries) quote(name string) string {
 	return mark + strings.ReplaceAll(name, mark, mark+mark) + mark
 }
 
-// deadlineValue is the parameter for a time in the Deadline column.
-func (q *queries) deadlineValue(at instant) any {
+// deadlineValue returns the argument that stands for a time in the Deadline column.
+func (q *queries) deadlineValue(at instant) driver.Value {
 	switch {
 	case at == never:
 		return nil

@@ -7,15 +7,15 @@ import (
 	"time"
 )
 
-// row is a locked row and its machine, for the length of one step.
+// row is a locked row together with its machine. It lasts for one step.
 type row[K comparable, S Name, E fmt.Stringer] struct {
 	table   *rowTable[K]
 	step    *step
 	stored  lockedRow[K]
 	machine Machine[S, E]
-	// state is the one that it was read in.
-	state S
-	// timeouts is nil if the table has no columns for them.
+	// storedState is the state in which the row was read.
+	storedState S
+	// timeouts is nil if the table has no columns for time-outs.
 	timeouts *schedule
 }
 
@@ -31,7 +31,7 @@ func restoreRow[K comparable, S Name, E fmt.Stringer](table *rowTable[K], def *d
 	}
 	st.row = rowID{table.db.pool, &table.Table, stored.id.String}
 	st.key = stored.key
-	r := &row[K, S, E]{table: table, step: st, stored: stored, machine: machine, state: state}
+	r := &row[K, S, E]{table: table, step: st, stored: stored, machine: machine, storedState: state}
 	if !table.timed() {
 		return r, nil
 	}
@@ -46,7 +46,7 @@ func restoreRow[K comparable, S Name, E fmt.Stringer](table *rowTable[K], def *d
 	return r, nil
 }
 
-// timers lets a machine start and stop the time-outs of a schedule.
+// timers implements contract.Timers. It lets a machine start and stop the time-outs of a schedule.
 type timers[E fmt.Stringer] struct{ schedule *schedule }
 
 func (t timers[E]) Start(name string, after time.Duration, ev E) {
@@ -55,13 +55,13 @@ func (t timers[E]) Start(name string, after time.Duration, ev E) {
 
 func (t timers[E]) Stop(name string) { t.schedule.stop(name) }
 
-// followArc observes the machine, so that the schedule can keep its foreign time-outs in step.
+// followArc observes the machine, so that the schedule can stop the foreign time-outs of the states that it leaves.
 func (r *row[K, S, E]) followArc(from string, ev E, outcome, _ string) {
 	r.timeouts.followArc(r.machine, arc{From: from, Event: ev.String(), Outcome: outcome})
 }
 
 func (r *row[K, S, E]) fire(ctx context.Context, ev E) error {
-	return r.step.runHooks(ctx, func(ctx context.Context) error { return undone(r.machine.Fire(ctx, ev)) })
+	return r.step.runHooks(ctx, func(ctx context.Context) error { return replaceRaisedError(r.machine.Fire(ctx, ev)) })
 }
 
 // fireFirstTimeout fires the time-out that is due first.
@@ -100,11 +100,11 @@ func (r *row[K, S, E]) startAllTimeouts(ctx context.Context) error {
 	return r.startTimeouts(ctx, slices.Clone(r.timeouts.unstarted)...)
 }
 
-// save writes nothing if nothing has changed.
+// save writes the row, unless nothing has changed.
 func (r *row[K, S, E]) save(ctx context.Context) error {
 	state := r.machine.State()
 	timeoutsChanged := r.timeouts != nil && r.timeouts.outOfDate(r.stored.deadline)
-	if state == r.state && !timeoutsChanged {
+	if state == r.storedState && !timeoutsChanged {
 		return nil
 	}
 	return r.table.save(ctx, r.step.transaction, r.stored.key, state.String(), r.timeouts)

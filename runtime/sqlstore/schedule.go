@@ -1,7 +1,7 @@
 package sqlstore
 
 import (
-	"encoding/json"
+	"math"
 	"slices"
 	"time"
 
@@ -9,18 +9,69 @@ import (
 )
 
 const (
-	// foreignGrace is how long an overdue foreign time-out stays in the Deadline column, for a replica that knows it.
+	// foreignGrace is how long an overdue foreign time-out still counts towards the
+	// Deadline column. That gives a replica which declares it the time to find it.
 	foreignGrace = time.Minute
-	// deadlineSlack is how far the Deadline column may be off, either way. A timestamptz(0) rounds to whole seconds.
+	// deadlineSlack is how far the Deadline column may be off in either direction, since a timestamptz(0) rounds to whole seconds.
 	deadlineSlack = time.Second
 )
+
+// instant is a time in Unix milliseconds, which is how deadlines are stored.
+type instant int64
+
+const (
+	// never is later than any time. In the Deadline column it is NULL.
+	never instant = math.MaxInt64
+	// earliest is the lowest time that is read from the Deadline column. It leaves room for arithmetic.
+	earliest instant = math.MinInt64 / 2
+	// notATime stands for a value in the Deadline column that is not a time, such as 'infinity'.
+	notATime = earliest - 1
+)
+
+func (i instant) add(d time.Duration) instant { return i + instant(d.Milliseconds()) }
+
+// Scan reads the Deadline column. A value that is not a time counts as long past, so that a sweep replaces it.
+func (i *instant) Scan(column any) error {
+	switch column := column.(type) {
+	case nil:
+		*i = never
+	case int64:
+		*i = max(instant(column), earliest)
+	case time.Time:
+		*i = instant(column.UnixMilli())
+	default:
+		*i = notATime
+	}
+	return nil
+}
+
+// clock returns the time by which deadlines are set and checked.
+type clock func() time.Time
+
+// serverClock returns a clock that continues from a time that the database server has just
+// reported. It advances by the monotonic clock, so the setting of this host's clock does not matter.
+func serverClock(reported time.Time) clock {
+	received := time.Now()
+	return func() time.Time { return reported.Add(time.Since(received)) }
+}
+
+func (c clock) now() instant { return instant(c().UnixMilli()) }
+
+// after returns the end of a wait that begins now. It rounds up, so that a
+// time-out is never early. A wait of zero or less ends at once.
+func (c clock) after(wait time.Duration) instant {
+	if wait <= 0 {
+		return c.now()
+	}
+	return instant(c().Add(wait).Add(time.Millisecond - 1).UnixMilli())
+}
 
 // declaration is a time-out as the machine declares it.
 type declaration struct {
 	name, event string
-	// asks says that a duration hook gives its length. Otherwise that is after.
-	asks  bool
-	after time.Duration
+	// hasHook is true if a duration hook gives the length. Otherwise the length is after.
+	hasHook bool
+	after   time.Duration
 }
 
 // holder returns the stored name of the state that declares the time-out.
@@ -32,64 +83,30 @@ type unstartedTimeout struct {
 	attempt
 }
 
-// start returns the time-out as it is stored if it starts now.
-func (d declaration) start(clock clock, after time.Duration) timeout {
-	due := clock.after(after)
-	if due == fired {
-		due-- // A test's clock may stand at the epoch.
-	}
-	return timeout{Name: d.name, Event: d.event, After: after.Milliseconds(), attempt: attempt{Due: due}}
-}
-
-// foreignTimeout is stored, but not declared by this machine. Another version of the machine may declare it.
-type foreignTimeout struct {
-	timeout
-	// text is written back as it was read, with any fields that this program does not know.
-	text json.RawMessage
-}
-
-// addArc records that the row has taken an arc which may have left the time-out's state.
-func (t *foreignTimeout) addArc(taken arc) {
-	if slices.Contains(t.Arcs, taken) {
-		return
-	}
-	t.Arcs = append(slices.Clip(t.Arcs), taken) // The decoder's cache shares the old slice.
-
-	// The text has been decoded once, and an arc holds only strings, so none of this can fail.
-	fields := map[string]json.RawMessage{}
-	_ = json.Unmarshal(t.text, &fields)
-	if fields == nil {
-		return // The text is null, which is no time-out.
-	}
-	fields["arcs"], _ = json.Marshal(t.Arcs)
-	t.text, _ = json.Marshal(fields)
-}
-
-// renamer gives today's stored names for those that were given up with `was`. Other names stay as they are.
-type renamer interface {
-	renameState(stored string) string
-	renameEvent(stored string) string
-}
-
-// schedule is the time-outs of one row.
+// schedule holds the time-outs of one row, between reading the row and saving it.
 type schedule struct {
-	clock     clock
-	names     renamer
-	visits    *visitJudge
+	clock clock
+	names renamer
+	// visits is nil unless a stored time-out has arcs to be judged.
+	visits *visitJudge
+
+	// running holds the declared time-outs that have started, including those that have fired.
 	running   []timeout
-	foreign   []foreignTimeout
 	unstarted []unstartedTimeout
-	// changed says that the Timeouts column must be written.
+	foreign   []foreignTimeout
+	// changed is set if the Timeouts column must be written.
 	changed bool
-	// dueBy is the time up to which time-outs count as due. One of no length moves it on, since that is due at once.
+	// dueBy is the time up to which time-outs count as due.
+	// Starting a time-out of zero length advances it, because that one is due at once.
 	dueBy instant
 }
 
-// read matches the time-outs that a row stores to those that its state declares.
-// One that is not stored starts now, if its length is fixed.
+// read matches the time-outs that a row stores with those that its state declares.
+// A declared time-out that is not stored starts now, unless it needs its duration hook.
 func (s *schedule) read(stored record, doc document[timeout], state string, declared []declaration) error {
 	s.changed = !stored.timeouts.Valid
-	if doc.State != "" && doc.State != state && s.names.renameState(doc.State) != state {
+	if doc.State != "" && doc.State != state && s.names.state(doc.State) != state {
+		// Something other than a store has changed the state.
 		doc = document[timeout]{}
 		s.changed = true
 	}
@@ -99,7 +116,7 @@ func (s *schedule) read(stored record, doc document[timeout], state string, decl
 		switch {
 		case matches[i] != unmatched && s.visits.keptRunning(d, doc.Timeouts[matches[i]].Arcs):
 			s.resume(d, doc.Timeouts[matches[i]])
-		case d.asks:
+		case d.hasHook:
 			next, ok := doc.RetryStart[d.name]
 			if !ok {
 				next = attempt{Due: s.dueBy}
@@ -124,50 +141,35 @@ func (s *schedule) read(stored record, doc document[timeout], state string, decl
 	return nil
 }
 
-// readForeign returns the stored time-outs that nothing has matched, each with its text.
-func readForeign(column string, stored []timeout, matches []int) ([]foreignTimeout, error) {
-	var foreign []foreignTimeout
-	var texts document[json.RawMessage]
-	for i, t := range stored {
-		if slices.Contains(matches, i) {
-			continue
-		}
-		if foreign == nil {
-			var err error
-			texts, err = decode[json.RawMessage](column)
-			if err != nil {
-				return nil, err
-			}
-		}
-		foreign = append(foreign, foreignTimeout{t, texts.Timeouts[i]})
-	}
-	return foreign, nil
-}
-
-// resume carries on a stored time-out under the name that it has today.
+// resume continues a stored time-out under its current name.
 func (s *schedule) resume(d declaration, stored timeout) {
 	stored.Name = d.name
 	stored.Event = d.event
 	stored.Arcs = nil
-	if !d.asks {
+	if !d.hasHook {
 		stored.After = d.after.Milliseconds()
 	}
 	s.running = append(s.running, stored)
 }
 
+// start starts or restarts a time-out.
 func (s *schedule) start(d declaration, after time.Duration) {
 	s.stop(d.name)
-	started := d.start(s.clock, after)
-	s.running = append(s.running, started)
+	due := s.clock.after(after)
+	if due == fired {
+		due-- // A test's clock may stand at the epoch.
+	}
+	s.running = append(s.running, timeout{Name: d.name, Event: d.event, After: after.Milliseconds(), attempt: attempt{Due: due}})
 	if after <= 0 {
-		s.dueBy = max(s.dueBy, started.Due)
+		s.dueBy = max(s.dueBy, due)
 	}
 }
 
-// startAsked starts an unstarted time-out, unless a stored one of the same event and length turns out to be it.
+// startAsked starts a time-out whose duration hook has just answered. If a foreign time-out has the
+// same event and length, it is taken to be the same one under an earlier name, and keeps its deadline.
 func (s *schedule) startAsked(d declaration, after time.Duration) {
 	same := slices.IndexFunc(s.foreign, func(t foreignTimeout) bool {
-		return s.names.renameEvent(t.Event) == d.event && t.After == after.Milliseconds() && s.visits.keptRunning(d, t.Arcs)
+		return s.names.event(t.Event) == d.event && t.After == after.Milliseconds() && s.visits.keptRunning(d, t.Arcs)
 	})
 	if same < 0 {
 		s.start(d, after)
@@ -190,13 +192,14 @@ func (s *schedule) followArc(machine contract.VisitTracker, taken arc) {
 	var kept []foreignTimeout
 	for _, t := range s.foreign {
 		stays, known := machine.StaysIn(taken.From, taken.Event, taken.Outcome, t.holder())
-		if !known {
-			t.addArc(taken)
-		}
-		if stays || !known {
+		switch {
+		case stays:
 			kept = append(kept, t)
-		}
-		if !stays {
+		case known:
+			s.changed = true
+		default:
+			t.addArc(taken)
+			kept = append(kept, t)
 			s.changed = true
 		}
 	}
@@ -213,7 +216,7 @@ func (s *schedule) nextToAsk() *unstartedTimeout {
 	return nil
 }
 
-// first returns the running time-out that is due first, or nil.
+// first returns the running time-out that is due first, or nil if all have fired.
 func (s *schedule) first() *timeout {
 	var first *timeout
 	for i := range s.running {
@@ -225,12 +228,14 @@ func (s *schedule) first() *timeout {
 	return first
 }
 
-// pending returns the attempt that is due now, or nil. Asking duration hooks goes before firing.
+// pending returns the attempt that is due now, or nil. Duration hooks are called before any time-out fires.
 func (s *schedule) pending() *attempt {
-	if next := s.nextToAsk(); next != nil {
-		return &next.attempt
+	unstarted := s.nextToAsk()
+	if unstarted != nil {
+		return &unstarted.attempt
 	}
-	if first := s.first(); first != nil && first.Due <= s.dueBy {
+	first := s.first()
+	if first != nil && first.Due <= s.dueBy {
 		return &first.attempt
 	}
 	return nil
@@ -244,16 +249,18 @@ func (s *schedule) takeFirst() string {
 	return first.Name
 }
 
-// backOff postpones the pending attempt, which has failed. The others keep their turns.
+// backOff reschedules the pending attempt, which has failed. The row's other time-outs keep their times.
 func (s *schedule) backOff() {
-	if failed := s.pending(); failed != nil {
-		failed.Due = s.clock.after(retryDelay(failed.Failures))
-		failed.Failures++
-		s.changed = true
+	failed := s.pending()
+	if failed == nil {
+		return
 	}
+	failed.Due = s.clock.after(retryDelay(failed.Failures))
+	failed.Failures++
+	s.changed = true
 }
 
-// nextAfter returns when the first running time-out that is not yet due will be.
+// nextAfter returns the earliest due time of a running time-out that is later than now.
 func (s *schedule) nextAfter(now instant) instant {
 	next := never
 	for _, t := range s.running {
@@ -264,10 +271,11 @@ func (s *schedule) nextAfter(now instant) instant {
 	return next
 }
 
-// deadline returns what belongs in the Deadline column.
+// deadline returns the value for the Deadline column.
 func (s *schedule) deadline() instant {
 	next := never
-	if first := s.first(); first != nil {
+	first := s.first()
+	if first != nil {
 		next = first.Due
 	}
 	for _, t := range s.unstarted {
@@ -281,25 +289,30 @@ func (s *schedule) deadline() instant {
 	return next
 }
 
-// misplaces reports whether a value of the Deadline column would have sweeps miss a time-out, or list the row in vain.
-func (s *schedule) misplaces(column instant) bool {
+// isWrongDeadline reports whether a value in the Deadline column would make sweeps miss a time-out, or list the row needlessly.
+func (s *schedule) isWrongDeadline(column instant) bool {
 	want := s.deadline()
 	tooLate := want < column.add(-deadlineSlack)
 	tooEarly := column <= s.dueBy && want > s.dueBy && want > column.add(deadlineSlack)
 	return tooLate || tooEarly || column == notATime
 }
 
-// outOfDate reports whether a row with this Deadline column must be written.
-func (s *schedule) outOfDate(column instant) bool { return s.changed || s.misplaces(column) }
+// outOfDate reports whether the row must be written, given the value in its Deadline column.
+func (s *schedule) outOfDate(column instant) bool { return s.changed || s.isWrongDeadline(column) }
 
-// encode returns what belongs in the Timeouts column.
+// encode returns the value for the Timeouts column.
 func (s *schedule) encode(state string) string {
-	retryStart := map[string]attempt{}
+	var retryStart map[string]attempt
 	for _, t := range s.unstarted {
-		if t.Failures > 0 {
-			retryStart[t.name] = t.attempt
+		if t.Failures == 0 {
+			continue
 		}
+		if retryStart == nil {
+			retryStart = map[string]attempt{}
+		}
+		retryStart[t.name] = t.attempt
 	}
+	// The list mixes structs with the raw text of foreign time-outs.
 	all := make([]any, 0, len(s.running)+len(s.foreign))
 	for i := range s.running {
 		all = append(all, &s.running[i])

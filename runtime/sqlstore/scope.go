@@ -6,20 +6,22 @@ import (
 	"sync"
 )
 
-// scope is where a call's steps run: each in a transaction of its own, or all in one that is already open.
+// scope decides where the steps of one call run: each in a new transaction, or all in one that is already open.
 type scope struct {
 	db *database
-	// caller is the step whose hook has made the call, if any.
+	// caller is the step whose hook made the call, if any.
 	caller *step
-	// joined is the step that the call's steps are parts of, if any.
+	// joined is the step that the call's steps nest in. If it is nil, each gets a new transaction.
 	joined *step
 	// host is the running step whose transaction the call shares, if any. It differs from
 	// joined only when a hook passes its transaction to FireIn or StartTimeouts.
-	host      *step
+	host *step
+	// reporting is held while the error handler runs for the call's sweep. It is nil outside a sweep.
 	reporting *sync.Mutex
 }
 
-// hookScope joins the transaction of a hook that is making the call, if that is on the same database.
+// hookScope returns the scope for Fire. If a hook is making the call, the
+// scope joins the innermost of the running steps that uses the same pool.
 func hookScope(ctx context.Context, db *database) scope {
 	s := scope{db: db, caller: runningStep(ctx)}
 	if s.caller != nil {
@@ -34,7 +36,7 @@ func hookScope(ctx context.Context, db *database) scope {
 	return s
 }
 
-// callersScope joins tx.
+// callersScope returns a scope that joins tx. Its joined step only collects the work for AfterCommit.
 func callersScope(ctx context.Context, db *database, tx *sql.Tx) scope {
 	s := hookScope(ctx, db)
 	if !s.host.usesTx(tx) {
@@ -52,16 +54,16 @@ func (s scope) lock(ctx context.Context) (unlock func(), err error) {
 	return s.host.lockNesting(ctx)
 }
 
-// run runs one step. In a transaction of its own, it then does what the hooks have queued.
+// run runs work as one step. If the step has its own transaction, run commits it and then runs the queued work.
 func (s scope) run(ctx context.Context, work func(*step) error) error {
 	if s.joined != nil {
 		tr := s.joined.transaction
-		// If SQLite had lost the transaction, a savepoint would begin another, and its release would commit.
+		// If SQLite has rolled back, a savepoint would begin a new transaction, and releasing it would commit.
 		if err := tr.checkOpen(); err != nil {
 			return withContextError(ctx, err)
 		}
 		tr.beforeHookUse()
-		return s.joined.nest(tr.savepoint, work)
+		return s.joined.nest(tr.withSavepoint, work)
 	}
 	st := &step{parent: s.caller, reporting: s.reporting}
 	err := s.db.transact(ctx, func(tr *transaction) error {
@@ -75,12 +77,13 @@ func (s scope) run(ctx context.Context, work func(*step) error) error {
 	return err
 }
 
-// lastPart returns how to make the last part of a step atomic. That is cheaper where the commit follows.
-func (s scope) lastPart(tr *transaction) func(func() error) error {
+// lastSavepoint returns the function that makes the last part of a step atomic.
+// The cheaper, lazy one will do if the store commits straight afterwards.
+func (s scope) lastSavepoint(tr *transaction) func(func() error) error {
 	if s.joined != nil {
-		return tr.savepoint
+		return tr.withSavepoint
 	}
-	return tr.try
+	return tr.withLazySavepoint
 }
 
 // report passes err to an error handler. For a call from a hook, it waits until the store's

@@ -4,28 +4,84 @@ import (
 	"context"
 	"database/sql"
 	"errors"
+	"fmt"
 	"sync"
 	"sync/atomic"
 )
 
-// step is work that takes effect whole or not at all, with what its hooks have asked for.
+// Tx returns the transaction of a hook's step. What the hook writes there is committed together
+// with the new state, or not at all. Like [Key], [AfterCommit] and [Fail], Tx panics unless ctx
+// is the context of a hook that a Store is running.
+func Tx(ctx context.Context) *sql.Tx { return hookStep(ctx, "Tx").hookTx() }
+
+// Key returns the key of the row that a hook is running for. K must be the Store's key type.
+func Key[K comparable](ctx context.Context) K {
+	stored := hookStep(ctx, "Key").key
+	key, ok := stored.(K)
+	if !ok {
+		panic(fmt.Sprintf("sqlstore: the key is of type %T, not %T", stored, key))
+	}
+	return key
+}
+
+// AfterCommit queues work to run once the hook's step has been committed. The work never runs
+// if the step fails, and it is lost if the process crashes just after the commit.
+func AfterCommit(ctx context.Context, work func(context.Context)) {
+	hookStep(ctx, "AfterCommit").queue(work)
+}
+
+// Fail makes the hook's step fail with err, unless err is nil.
+// It is for enter, exit and duration hooks, which cannot return an error.
+func Fail(ctx context.Context, err error) { hookStep(ctx, "Fail").fail(err) }
+
+// stepKey is the context key under which a hook finds its step.
+type stepKey struct{}
+
+// runningStep returns the step of a hook's context, or nil if there is none or it is over. An
+// abandoned step counts as running, so that its hook's later calls fail instead of committing on their own.
+func runningStep(ctx context.Context) *step {
+	st, _ := ctx.Value(stepKey{}).(*step)
+	if st == nil {
+		return nil
+	}
+	if st.over.Load() && !st.abandoned.Load() {
+		return nil
+	}
+	return st
+}
+
+// hookStep is like runningStep, but panics with the name of the calling function if there is no step.
+func hookStep(ctx context.Context, caller string) *step {
+	st := runningStep(ctx)
+	if st == nil {
+		panic("sqlstore: " + caller + " needs the context of a hook that a Store is running")
+	}
+	return st
+}
+
+// step is a unit of work that takes effect whole or not at all: a transaction, or a savepoint in
+// one. It also collects what its hooks ask for.
 type step struct {
 	transaction *transaction
-	// parent is the step that this one is part of, or whose hook has begun it.
+	// parent is the step that contains this one, or whose hook began it. It may be nil.
 	parent *step
-	// row and key are set when the step runs a machine.
+	// row and key are set if the step runs a machine. The key has the type of its Store's
+	// keys, which a hook's context cannot know.
 	row rowID
 	key any
-	// reporting is held while an error handler runs for the sweep that the step belongs to. It is nil outside a sweep.
+	// reporting is held while the error handler runs for the step's sweep. It is nil outside a sweep.
 	reporting *sync.Mutex
-	over      atomic.Bool
-	// abandoned says that the step was given up while its hooks still ran.
+	// over is set when the step's work has returned.
+	over atomic.Bool
+	// abandoned is set if the step was given up while its hooks were still running.
 	abandoned atomic.Bool
 
-	// mu guards what hooks set, since they may start goroutines, and may outlast the step limit.
-	mu      sync.Mutex
+	// mu guards the fields below, since hooks may start goroutines and may outlast the step limit.
+	mu sync.Mutex
+	// queued holds the work given to AfterCommit, and failure the first error given to Fail.
 	queued  []func(context.Context)
 	failure error
+	// guarded is the wrapper that hooks get from Tx on SQLite. It is made on first use.
 	guarded *guardedTx
 	// nesting is a semaphore that admits one nested call at a time. It is made on first use.
 	nesting chan struct{}
@@ -33,14 +89,14 @@ type step struct {
 	hooksReturned bool
 }
 
-// rowID tells a row from all others.
+// rowID identifies a row among those of all stores.
 type rowID struct {
 	pool  *sql.DB
 	table *Table
 	id    string
 }
 
-// isStepping reports whether this step, or one around it, runs a row's machine. st may be nil.
+// isStepping reports whether this step, or one around it, is running a row's machine. st may be nil.
 func (st *step) isStepping(row rowID) bool {
 	for ; st != nil; st = st.parent {
 		if st.row.pool == row.pool && st.row.id == row.id && *st.row.table == *row.table {
@@ -50,7 +106,7 @@ func (st *step) isStepping(row rowID) bool {
 	return false
 }
 
-// runHooks gives hooks a context that leads back to the step. Its error is theirs, or else what they have passed to Fail.
+// runHooks calls hooks with a context that carries the step. Its error includes any that was given to Fail.
 func (st *step) runHooks(ctx context.Context, hooks func(context.Context) error) (err error) {
 	defer func() {
 		if failure := st.endHooks(); failure != nil {
@@ -60,7 +116,7 @@ func (st *step) runHooks(ctx context.Context, hooks func(context.Context) error)
 	return hooks(context.WithValue(ctx, stepKey{}, st))
 }
 
-// endHooks takes the transaction back from the hooks, and returns why the step cannot be saved, if it cannot.
+// endHooks takes the transaction back from the hooks. It returns an error if the step must not be saved.
 func (st *step) endHooks() error {
 	st.stopNesting()
 
@@ -73,11 +129,74 @@ func (st *step) endHooks() error {
 	if guarded != nil {
 		failure = errors.Join(failure, guarded.close())
 	}
-	// Hooks can reach a caller's transaction without asking for it.
+	// A caller's transaction is always checked, since hooks can reach it without calling Tx.
 	if guarded != nil || !st.transaction.owned {
 		failure = errors.Join(failure, st.transaction.checkOpen())
 	}
 	return failure
+}
+
+// abandon gives up the step and its whole transaction while its hooks are still running.
+func (st *step) abandon() {
+	st.abandoned.Store(true)
+	st.transaction.abandon()
+}
+
+// hookTx returns the transaction in the form that a hook may use.
+func (st *step) hookTx() *sql.Tx {
+	st.transaction.beforeHookUse()
+	if st.transaction.db.dialect != SQLite {
+		return st.transaction.tx
+	}
+	st.mu.Lock()
+	defer st.mu.Unlock()
+	if st.guarded == nil {
+		st.guarded = newGuardedTx(st.transaction)
+	}
+	return st.guarded.tx
+}
+
+func (st *step) fail(err error) {
+	st.mu.Lock()
+	defer st.mu.Unlock()
+	if st.failure == nil {
+		st.failure = err
+	}
+}
+
+func (st *step) queue(work ...func(context.Context)) {
+	st.mu.Lock()
+	defer st.mu.Unlock()
+	st.queued = append(st.queued, work...)
+}
+
+func (st *step) takeQueued() []func(context.Context) {
+	st.mu.Lock()
+	defer st.mu.Unlock()
+	queued := st.queued
+	st.queued = nil
+	return queued
+}
+
+// runQueued runs the queued work in order. The calls are deferred, so that each runs even if an
+// earlier one panics. The end of ctx does not stop them, since the step has already happened.
+func (st *step) runQueued(ctx context.Context) {
+	queued := st.takeQueued()
+	for i := len(queued) - 1; i >= 0; i-- {
+		defer queued[i](context.WithoutCancel(ctx))
+	}
+}
+
+// nest runs work as a step inside this one. If work succeeds, this step takes over its queued work.
+// atomically is the transaction's withSavepoint or withLazySavepoint.
+func (st *step) nest(atomically func(func() error) error, work func(*step) error) error {
+	inner := &step{transaction: st.transaction, parent: st, reporting: st.reporting}
+	defer inner.over.Store(true)
+	if err := atomically(func() error { return work(inner) }); err != nil {
+		return err
+	}
+	st.queue(inner.takeQueued()...)
+	return nil
 }
 
 var errHooksReturned = errors.New("the hook that made this call has returned; wait for the call in the hook, or use AfterCommit")
@@ -136,65 +255,4 @@ func (st *step) usesTx(tx *sql.Tx) bool {
 		}
 	}
 	return false
-}
-
-// abandon gives up the step and its whole transaction while its hooks still run.
-func (st *step) abandon() {
-	st.abandoned.Store(true)
-	st.transaction.abandon()
-}
-
-// lend returns the transaction for a hook to use.
-func (st *step) lend() *sql.Tx {
-	st.transaction.beforeHookUse()
-	if st.transaction.db.dialect != SQLite {
-		return st.transaction.tx
-	}
-	st.mu.Lock()
-	defer st.mu.Unlock()
-	if st.guarded == nil {
-		st.guarded = newGuardedTx(st.transaction)
-	}
-	return st.guarded.tx
-}
-
-func (st *step) fail(err error) {
-	st.mu.Lock()
-	defer st.mu.Unlock()
-	if st.failure == nil {
-		st.failure = err
-	}
-}
-
-func (st *step) queue(work ...func(context.Context)) {
-	st.mu.Lock()
-	defer st.mu.Unlock()
-	st.queued = append(st.queued, work...)
-}
-
-func (st *step) takeQueued() []func(context.Context) {
-	st.mu.Lock()
-	defer st.mu.Unlock()
-	queued := st.queued
-	st.queued = nil
-	return queued
-}
-
-// runQueued runs each even if one before it panics. The step has happened, so the end of ctx does not stop them.
-func (st *step) runQueued(ctx context.Context) {
-	queued := st.takeQueued()
-	for i := len(queued) - 1; i >= 0; i-- {
-		defer queued[i](context.WithoutCancel(ctx))
-	}
-}
-
-// nest runs work as a part of this step. atomically is the transaction's savepoint or try.
-func (st *step) nest(atomically func(func() error) error, work func(*step) error) error {
-	inner := &step{transaction: st.transaction, parent: st, reporting: st.reporting}
-	defer inner.over.Store(true)
-	if err := atomically(func() error { return work(inner) }); err != nil {
-		return err
-	}
-	st.queue(inner.takeQueued()...)
-	return nil
 }

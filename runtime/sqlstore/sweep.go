@@ -6,104 +6,82 @@ import (
 	"errors"
 	"fmt"
 	"slices"
+	"time"
 )
 
-// sweep finds the rows that need a step, and gives them to a sweeper: first those that are due,
-// then those that are new, and then those that the patrol finds out of date.
+const (
+	// pageSize is how many rows a sweep lists at first. It is also how
+	// many other rows a sweep deals with before it lists the due rows again.
+	pageSize = 1000
+	// maxGrownListing is the size beyond which listing.grow has no effect.
+	maxGrownListing = 128 * pageSize
+)
+
+// sweep is one round of looking for rows that need a step, which it hands to a sweeper. It takes
+// the due rows first, then the new rows, and then those that the scanner finds out of date.
 type sweep[K comparable, S Name, E fmt.Stringer] struct {
 	*sweeper[K, S, E]
-	patrol *patrol[K]
-	clock  clock
+	scanner *scanner[K]
+	clock   clock
 
-	// finished has the rows that this sweep is to pass over: they have failed, are locked or slow, or are in retries.
-	finished map[sql.NullString]bool
-	// closing says that only retries are left. From then on a finished row stays so, or the sweep might never end.
-	closing bool
-	// sinceForget is how many rows it has dealt with since it last emptied finished.
-	sinceForget int
-	// retries have failed before, and wait until the other rows have had their turn.
+	// skipped holds the rows that later listings should pass over, because they have failed, are locked or slow, or are queued.
+	skipped map[sql.NullString]bool
+	// sinceReset is how many rows the sweep has dealt with since it last emptied skipped.
+	sinceReset int
+	// finishing is set when only queued rows are left. From then on skipped is never emptied, or the sweep might not end.
+	finishing bool
+	// retries holds the rows that have failed before. They wait until the other due rows have had their turn.
 	retries []listedRow[K]
 	// interrupted holds the rows during whose steps an earlier sweep ended. They go last of all,
 	// so that a hook which outlasts every short sweep cannot starve the other rows.
 	interrupted []listedRow[K]
-	// debt is how many rows the sweep must deal with before it lists the due ones again. It grows with each row that
-	// is listed in vain, so that many of those cannot make the cost quadratic.
-	debt int
+	// relistAfter is how many rows the sweep must deal with before it lists the due rows again. It grows
+	// with each listed row that needs nothing, so that many such rows cannot make the cost quadratic.
+	relistAfter int
 }
 
-func newSweep[K comparable, S Name, E fmt.Stringer](w *sweeper[K, S, E], p *patrol[K]) *sweep[K, S, E] {
-	return &sweep[K, S, E]{sweeper: w, patrol: p, finished: map[sql.NullString]bool{}}
+func newSweep[K comparable, S Name, E fmt.Stringer](w *sweeper[K, S, E], scanner *scanner[K]) *sweep[K, S, E] {
+	return &sweep[K, S, E]{sweeper: w, scanner: scanner, skipped: map[sql.NullString]bool{}}
 }
 
 func (s *sweep[K, S, E]) run(ctx context.Context) error {
 	if !s.table.timed() {
 		return errors.New("it has no Deadline and Timeouts to sweep")
 	}
-	if err := s.visitDueAndNew(ctx); err != nil {
+	if err := s.processDueAndNew(ctx); err != nil {
 		return err
 	}
-	check := func(page []listedRow[K], more bool) error { return s.checkPatrolled(ctx, page, more) }
-	if err := s.patrol.run(ctx, check); err != nil {
+	if err := s.scanner.run(ctx, s.checkPage); err != nil {
 		return err
 	}
-	s.closing = true
+	s.finishing = true
 	if err := s.finishRetries(ctx); err != nil {
 		return err
 	}
-	if err := s.visitInterrupted(ctx); err != nil {
+	if err := s.processInterrupted(ctx); err != nil {
 		return err
 	}
 	s.backoffs.prune(s.clock.now())
 	return nil
 }
 
-// finishRetries visits the rows that are still queued for a retry.
-func (s *sweep[K, S, E]) finishRetries(ctx context.Context) error {
-	for len(s.retries) > 0 {
-		if err := s.visitRetries(ctx); err != nil {
-			return err
-		}
-		if len(s.retries) == 0 {
-			break
-		}
-		// One was slow, so other rows may have fallen due meanwhile.
-		if err := s.visitDueAndNew(ctx); err != nil {
-			return err
-		}
-	}
-	return nil
-}
-
-// visitInterrupted starts with the rows that have been interrupted least often, so that each gets its turn.
-func (s *sweep[K, S, E]) visitInterrupted(ctx context.Context) error {
-	slices.SortStableFunc(s.interrupted, func(a, b listedRow[K]) int {
-		return s.backoffs.get(a.record).interruptions - s.backoffs.get(b.record).interruptions
-	})
-	for _, row := range s.interrupted {
-		if _, err := s.visit(ctx, row, s.clock, true); err != nil {
-			return err
-		}
-	}
-	return nil
-}
-
-func (s *sweep[K, S, E]) visitDueAndNew(ctx context.Context) error {
-	if err := s.visitDue(ctx); err != nil {
+func (s *sweep[K, S, E]) processDueAndNew(ctx context.Context) error {
+	if err := s.processDue(ctx); err != nil {
 		return err
 	}
 	return newBacklog(s).run(ctx)
 }
 
-// visitDue deals with the rows whose deadlines have passed by now.
-func (s *sweep[K, S, E]) visitDue(ctx context.Context) error {
-	var err error
-	s.clock, err = s.table.readClock(ctx)
+// processDue deals with the rows whose deadlines have passed.
+func (s *sweep[K, S, E]) processDue(ctx context.Context) error {
+	clock, err := s.table.readClock(ctx)
 	if err != nil {
 		return err
 	}
-	s.debt = 0
-	// The column may have rounded a deadline up. The row's JSON says whether it is due.
-	latest := s.table.queries.deadlineValue(s.clock.now().add(deadlineSlack))
+	s.clock = clock
+	s.relistAfter = 0
+	// The column may have rounded a deadline up, so list a little ahead. The row's JSON says whether it is really due.
+	latest := s.table.queries.deadlineValue(clock.now().add(deadlineSlack))
 	due := newListing(func(limit int) ([]listedRow[K], error) {
 		return s.table.list(ctx, s.table.queries.listDue(limit), latest)
 	})
@@ -112,39 +90,38 @@ func (s *sweep[K, S, E]) visitDue(ctx context.Context) error {
 		if err != nil {
 			return err
 		}
-		if err := s.visitAll(ctx, rows...); err != nil {
+		if err := s.processListed(ctx, rows...); err != nil {
 			return err
 		}
 		if !due.full {
-			return s.visitRetries(ctx)
+			return s.processRetries(ctx)
 		}
 	}
 }
 
-// mayLookAgain is told of rows that have been dealt with, and reports whether those pay for another listing of the due rows.
-func (s *sweep[K, S, E]) mayLookAgain(rows int) bool {
-	s.forgetFinished(rows)
-	s.debt -= rows
-	return s.debt <= 0
-}
-
-// forgetFinished lets a long sweep come back to the rows that it has passed over, as the next sweep would.
-// It first waits until it has dealt with half as many rows, so that coming back cannot make the cost quadratic.
-func (s *sweep[K, S, E]) forgetFinished(dealtWith int) {
-	s.sinceForget += dealtWith
-	if s.closing || s.sinceForget < len(s.finished)/2 {
+// countRows records that the sweep has dealt with some new or scanned rows.
+//
+// From time to time it empties skipped, so that a long sweep comes back to those rows as the next sweep
+// would. It waits until half as many other rows have been dealt with, which keeps the cost linear.
+func (s *sweep[K, S, E]) countRows(rows int) {
+	s.relistAfter -= rows
+	s.sinceReset += rows
+	if s.finishing || s.sinceReset < len(s.skipped)/2 {
 		return
 	}
-	s.sinceForget = 0
-	clear(s.finished)
+	s.sinceReset = 0
+	clear(s.skipped)
 	for _, row := range slices.Concat(s.retries, s.interrupted) {
-		s.finished[row.id] = true
+		s.skipped[row.id] = true
 	}
 }
 
-// checkPatrolled deals with the rows of a page that no listing of due or new rows would find.
-// If more pages follow, it then looks at those listings again.
-func (s *sweep[K, S, E]) checkPatrolled(ctx context.Context, page []listedRow[K], more bool) error {
+// shouldRelist reports whether enough work has been done to justify listing the due rows again.
+func (s *sweep[K, S, E]) shouldRelist() bool { return s.relistAfter <= 0 }
+
+// checkPage deals with the scanned rows that the listings of due and new rows would not find.
+// If more pages follow, it then runs those listings again, so that a long scan does not delay time-outs.
+func (s *sweep[K, S, E]) checkPage(ctx context.Context, page []listedRow[K], more bool) error {
 	listedUpTo := s.clock.now().add(deadlineSlack)
 	for _, row := range page {
 		isDue := row.deadline <= listedUpTo && row.deadline != notATime
@@ -155,100 +132,185 @@ func (s *sweep[K, S, E]) checkPatrolled(ctx context.Context, page []listedRow[K]
 		if _, err := s.definition.state(row.record); err != nil {
 			continue
 		}
-		if err := s.tend(ctx, row, s.needOf(row)); err != nil {
+		if err := s.apply(ctx, row, s.actionFor(row)); err != nil {
 			return err
 		}
 	}
-	if !more || !s.mayLookAgain(len(page)) {
+	if !more {
 		return nil
 	}
-	return s.visitDueAndNew(ctx)
+	s.countRows(len(page))
+	if !s.shouldRelist() {
+		return nil
+	}
+	return s.processDueAndNew(ctx)
 }
 
-// visitAll deals with rows that a listing has found.
-func (s *sweep[K, S, E]) visitAll(ctx context.Context, rows ...listedRow[K]) error {
+// processListed deals with rows from a listing of due or new rows.
+func (s *sweep[K, S, E]) processListed(ctx context.Context, rows ...listedRow[K]) error {
 	for _, row := range rows {
-		need := s.needOf(row)
-		if need == needsNothing {
-			s.debt++
+		action := s.actionFor(row)
+		if action == doNothing {
+			s.relistAfter++
 		}
-		if err := s.tend(ctx, row, need); err != nil {
+		if err := s.apply(ctx, row, action); err != nil {
 			return err
 		}
 	}
 	return nil
 }
 
-// need is what a sweep must do about a row.
-type need int
+// action is what a sweep does about a row.
+type action int
 
 const (
-	needsNothing need = iota
-	needsVisit
-	// needsRetry is a visit for work that has failed before.
-	needsRetry
-	// needsLastVisit is for work that an earlier sweep had no time to finish.
-	needsLastVisit
+	doNothing action = iota
+	processNow
+	// queueRetry is for work that has failed before.
+	queueRetry
+	// queueInterrupted is for work that an earlier sweep had no time to finish.
+	queueInterrupted
 )
 
-// needOf judges a row by what was listed, so that one with nothing to do costs no transaction.
-func (s *sweep[K, S, E]) needOf(row listedRow[K]) need {
+// actionFor decides from the listed columns alone, so that a row with nothing to do costs no transaction.
+func (s *sweep[K, S, E]) actionFor(row listedRow[K]) action {
 	now := s.clock.now()
 	isBusy := row.id.Valid && s.busy.contains(row.id.String)
-	if isBusy || s.finished[row.id] || s.backoffs.holds(row.record, now) {
-		return needsNothing
+	if isBusy || s.skipped[row.id] || s.backoffs.holds(row.record, now) {
+		return doNothing
 	}
 	remembered := s.backoffs.get(row.record)
 	failures := remembered.Failures
 	timeouts, err := s.definition.schedule(row.record, s.clock, now)
 	switch {
 	case err != nil:
-		// A visit reports a row that cannot be read, and may have set the time for the next.
+		// An unreadable row is processed so that it gets reported, unless an earlier report has moved its deadline ahead.
 		if row.deadline > now && row.deadline != never {
-			return needsNothing
+			return doNothing
 		}
 	case timeouts.pending() != nil:
 		failures += timeouts.pending().Failures
 	case !timeouts.outOfDate(row.deadline):
-		return needsNothing
+		return doNothing
 	}
 	if remembered.interruptions > 0 {
-		return needsLastVisit
+		return queueInterrupted
 	}
 	if failures > 0 {
-		return needsRetry
+		return queueRetry
 	}
-	return needsVisit
+	return processNow
 }
 
-// tend visits a row now, or queues it for a retry.
-func (s *sweep[K, S, E]) tend(ctx context.Context, row listedRow[K], need need) error {
-	switch need {
-	case needsVisit:
-		result, err := s.visit(ctx, row, s.clock, false)
-		if !result.settled {
-			s.finished[row.id] = true
+func (s *sweep[K, S, E]) apply(ctx context.Context, row listedRow[K], action action) error {
+	switch action {
+	case processNow:
+		settled, err := s.process(ctx, row, s.clock)
+		if !settled {
+			s.skipped[row.id] = true
 		}
 		return err
-	case needsRetry:
-		s.finished[row.id] = true
+	case queueRetry:
+		s.skipped[row.id] = true
 		s.retries = append(s.retries, row)
-	case needsLastVisit:
-		s.finished[row.id] = true
+	case queueInterrupted:
+		s.skipped[row.id] = true
 		s.interrupted = append(s.interrupted, row)
 	}
 	return nil
 }
 
-// visitRetries stops after a slow one, since the rest may be slow too.
-func (s *sweep[K, S, E]) visitRetries(ctx context.Context) error {
+// processRetries works through the queued retries. It stops after a slow one, since the rest may be slow too.
+func (s *sweep[K, S, E]) processRetries(ctx context.Context) error {
 	for len(s.retries) > 0 {
 		row := s.retries[0]
 		s.retries = s.retries[1:]
-		result, err := s.visit(ctx, row, s.clock, true)
-		if err != nil || result.slow {
+		start := time.Now()
+		if err := s.retry(ctx, row, s.clock); err != nil {
+			return err
+		}
+		if time.Since(start) >= slowStep {
+			break
+		}
+	}
+	return nil
+}
+
+// finishRetries empties the queue of retries.
+func (s *sweep[K, S, E]) finishRetries(ctx context.Context) error {
+	for {
+		if err := s.processRetries(ctx); err != nil {
+			return err
+		}
+		if len(s.retries) == 0 {
+			return nil
+		}
+		// A retry was slow, so other rows may have fallen due in the meantime.
+		if err := s.processDueAndNew(ctx); err != nil {
+			return err
+		}
+	}
+}
+
+// processInterrupted starts with the rows that have been interrupted least often, so that each gets its turn.
+func (s *sweep[K, S, E]) processInterrupted(ctx context.Context) error {
+	slices.SortStableFunc(s.interrupted, func(a, b listedRow[K]) int {
+		return s.backoffs.get(a.record).interruptions - s.backoffs.get(b.record).interruptions
+	})
+	for _, row := range s.interrupted {
+		if err := s.retry(ctx, row, s.clock); err != nil {
 			return err
 		}
 	}
 	return nil
+}
+
+// listing goes through the rows that a query finds, and returns each of them once. It needs no
+// cursor, because a row that has been dealt with no longer matches the query. Rows that could
+// not be dealt with keep matching, so the listing doubles its limit to see past them.
+type listing[K comparable] struct {
+	query func(limit int) ([]listedRow[K], error)
+	limit int
+	seen  map[sql.NullString]bool
+	// full is true if the last query reached its limit, and so there may be more rows.
+	full bool
+}
+
+func newListing[K comparable](query func(limit int) ([]listedRow[K], error)) *listing[K] {
+	return &listing[K]{query: query, limit: pageSize, seen: map[sql.NullString]bool{}}
+}
+
+// next runs the query, and returns the rows that it has not returned before.
+func (l *listing[K]) next() ([]listedRow[K], error) {
+	rows, err := l.query(l.limit)
+	if err != nil {
+		return nil, err
+	}
+	l.full = len(rows) == l.limit
+	unseen := rows[:0]
+	for _, row := range rows {
+		if !l.seen[row.id] {
+			l.seen[row.id] = true
+			unseen = append(unseen, row)
+		}
+	}
+	// Either half of a query's rows are new or the limit doubles, so the total cost stays linear.
+	if l.full && len(unseen) < l.limit/2 {
+		l.limit *= 2
+	}
+	return unseen, nil
+}
+
+// grow doubles the limit. It is for a query that may read much of the table each time, and so should run seldom.
+func (l *listing[K]) grow() {
+	if l.full && l.limit < maxGrownListing {
+		l.limit *= 2
+	}
+}
+
+// forget frees the memory used for rows that no longer match the query.
+func (l *listing[K]) forget(rows []listedRow[K]) {
+	for _, row := range rows {
+		delete(l.seen, row.id)
+	}
 }

@@ -9,128 +9,143 @@ import (
 )
 
 const (
-	// slowStep is how long a sweep waits for a row before it goes on beside it.
+	// slowStep is how long a sweep waits for a row before it leaves the row running and takes the next.
 	slowStep = 100 * time.Millisecond
 	// unlimitedPoolSlots is how many rows a sweeper may run at once if the pool has no limit.
 	// Each needs a connection, and PostgreSQL allows 100 by default, for all replicas together.
 	unlimitedPoolSlots = 32
 )
 
-// sweeper runs rows for one call of Sweep or SweepEvery. It takes them one at a time, but goes on beside those that are slow.
+// retryPolicy says what a sweeper does with a retry when all the slots for retries are taken.
+type retryPolicy int
+
+const (
+	waitForRetrySlot retryPolicy = iota
+	leaveForNextSweep
+)
+
+// sweeper runs the time-outs of rows for one call of Sweep or SweepEvery.
+// It takes rows one at a time, but leaves slow ones running in the background.
 type sweeper[K comparable, S Name, E fmt.Stringer] struct {
 	*expirer[K, S, E]
 	scope scope
-	// Each row under way holds one of slots. One that has failed before also holds one of retrySlots,
-	// which are fewer, so that rows which hang again and again leave room for the rest.
+	// slots and retrySlots are semaphores. Each running row holds a slot. A row that has failed before
+	// also holds a retry slot. There are fewer of those, so rows that hang every time leave room for the rest.
 	slots, retrySlots chan struct{}
-	// waitsToRetry is false if a later sweep will come for a row that finds no retry slot.
-	waitsToRetry bool
-	running      sync.WaitGroup
+	policy            retryPolicy
+	running           sync.WaitGroup
 
 	mu     sync.Mutex
 	counts Swept
-	// err is a failure of the database that no sweep has returned yet.
+	// err is an error of the database or the context that no sweep has returned yet.
 	err error
 }
 
-func newSweeper[K comparable, S Name, E fmt.Stringer](e *expirer[K, S, E], waitsToRetry bool) *sweeper[K, S, E] {
-	slots := unlimitedPoolSlots
-	if connections := e.table.db.pool.Stats().MaxOpenConnections; connections > 0 {
-		slots = (connections + 1) / 2 // The other half is left for the program.
-	}
-	if e.table.Dialect == SQLite {
-		slots = 1
-	}
+func newSweeper[K comparable, S Name, E fmt.Stringer](e *expirer[K, S, E], policy retryPolicy) *sweeper[K, S, E] {
+	slots := slotsFor(e.table.db)
 	return &sweeper[K, S, E]{
-		expirer:      e,
-		scope:        scope{db: e.table.db, reporting: new(sync.Mutex)},
-		slots:        make(chan struct{}, slots),
-		retrySlots:   make(chan struct{}, max(slots/2, 1)),
-		waitsToRetry: waitsToRetry,
+		expirer:    e,
+		scope:      scope{db: e.table.db, reporting: new(sync.Mutex)},
+		slots:      make(chan struct{}, slots),
+		retrySlots: make(chan struct{}, max(slots/2, 1)),
+		policy:     policy,
 	}
 }
 
-// visitResult is what a sweep needs to know of a row's visit.
-type visitResult struct {
-	// settled says that the visit is over, nothing has failed and nothing more is due.
-	settled bool
-	slow    bool
+// slotsFor returns how many rows a sweeper may run at once.
+func slotsFor(db *database) int {
+	if db.dialect == SQLite {
+		return 1 // SQLite allows one writer.
+	}
+	connections := db.pool.Stats().MaxOpenConnections
+	if connections <= 0 {
+		return unlimitedPoolSlots
+	}
+	return (connections + 1) / 2 // The other half is left for the program.
 }
 
-// visit does what is due for a row. It returns when that is over, or has proved slow and can go on by itself.
-// The error is about the database or ctx.
-func (w *sweeper[K, S, E]) visit(ctx context.Context, row listedRow[K], clock clock, isRetry bool) (visitResult, error) {
+// process does the work that is due for a row. It returns when the work is done, or has proved
+// slow and can continue in the background. settled is true if the work is done, nothing has
+// failed and nothing more is due. The error comes from the database or ctx, never from the row.
+func (w *sweeper[K, S, E]) process(ctx context.Context, row listedRow[K], clock clock) (settled bool, err error) {
+	return w.start(ctx, row, clock, func() {})
+}
+
+// retry is like process, for a row that has failed or been interrupted before.
+func (w *sweeper[K, S, E]) retry(ctx context.Context, row listedRow[K], clock clock) error {
+	if w.policy == leaveForNextSweep && len(w.retrySlots) == cap(w.retrySlots) {
+		return nil
+	}
+	w.retrySlots <- struct{}{}
+	_, err := w.start(ctx, row, clock, func() { <-w.retrySlots })
+	return err
+}
+
+// start implements process and retry. It calls release when the row's work has ended.
+func (w *sweeper[K, S, E]) start(ctx context.Context, row listedRow[K], clock clock, release func()) (settled bool, err error) {
 	if cap(w.slots) == 1 {
-		start := time.Now()
-		settled := w.expire(ctx, row, clock)
-		return visitResult{settled: settled, slow: time.Since(start) > slowStep}, w.takeError()
+		settled = w.expire(ctx, row, clock)
+		release()
+		return settled, w.takeError()
 	}
 
-	if isRetry && !w.waitsToRetry && len(w.retrySlots) == cap(w.retrySlots) {
-		return visitResult{}, nil
-	}
-	// These waits end, since each row under way has a limit, and stops when ctx ends.
-	if isRetry {
-		w.retrySlots <- struct{}{}
-	}
+	// A wait for a slot always ends, since each running row has a time limit and stops when ctx ends.
 	w.slots <- struct{}{}
-	idle := w.busy.add(row.id.String)
+	markIdle := w.busy.add(row.id.String)
 	done := make(chan bool, 1)
 	w.running.Go(func() {
 		settled := w.expire(ctx, row, clock)
-		idle()
+		markIdle()
 		<-w.slots
-		if isRetry {
-			<-w.retrySlots
-		}
+		release()
 		done <- settled
 	})
 	select {
-	case settled := <-done:
-		return visitResult{settled: settled}, w.takeError()
+	case settled = <-done:
 	case <-time.After(slowStep):
-		return visitResult{slow: true}, w.takeError()
 	}
+	return settled, w.takeError()
 }
 
-// expire runs a row's time-outs, and records what has come of it.
+// expire runs a row's time-outs, and records the result.
 func (w *sweeper[K, S, E]) expire(ctx context.Context, row listedRow[K], clock clock) (settled bool) {
 	if err := ctx.Err(); err != nil {
 		w.setError(err)
 		return false
 	}
 	if err := w.table.checkKey(ctx, row); err != nil {
-		w.failRow(row, clock, err)
+		w.backOffInMemory(row.record, clock)
+		w.reportFailure(row, err)
 		return false
 	}
 	x := w.newExpiry(w.scope, row.key, w.table.queries.tryLockForTimeout)
 	err := x.run(ctx)
 	w.count(x.counts)
+	if err == nil {
+		return x.counts.Failed == 0 && !x.unfinished
+	}
 
 	_, unavailable := errors.AsType[unavailableError](err)
 	switch {
-	case err == nil:
-		return x.counts.Failed == 0 && !x.unfinished
-	case errors.Is(err, ErrNoRow):
-		// It has been deleted, or another transaction has it locked.
-	case ctx.Err() != nil:
+	case hasEnded(ctx):
 		w.backoffs.noteInterruption(row.record, clock.now())
-		w.setError(withContextError(ctx, err))
+		w.setError(err)
 	case unavailable:
 		w.setError(err)
 	case isConflict(err):
 		// There is no back-off, so the next sweep or event tries again.
-		w.count(Swept{Failed: 1})
-		w.report(w.table.rowError(row.key, err))
+		w.reportFailure(row, err)
+	case errors.Is(err, ErrNoRow):
+		// The row has been deleted, or another transaction has locked it.
 	default:
-		w.failRow(row, clock, err)
+		// The row cannot even be locked, so the back-off cannot be written to it.
+		w.backOffInMemory(row.record, clock)
+		w.reportFailure(row, err)
 	}
 	return false
 }
 
-// failRow reports a row that cannot even be locked, and backs off from it.
-func (w *sweeper[K, S, E]) failRow(row listedRow[K], clock clock, err error) {
-	w.backOffInMemory(row.record, clock)
+func (w *sweeper[K, S, E]) reportFailure(row listedRow[K], err error) {
 	w.count(Swept{Failed: 1})
 	w.report(w.table.rowError(row.name(), err))
 }
@@ -158,7 +173,7 @@ func (w *sweeper[K, S, E]) takeError() error {
 	return err
 }
 
-// wait returns once no row is under way.
+// wait returns the totals once no row is running.
 func (w *sweeper[K, S, E]) wait() (Swept, error) {
 	w.running.Wait()
 	return w.counts, w.takeError()

@@ -41,7 +41,7 @@ func TestAnyNumberOfBadRowsHideNoOthers(t *testing.T) {
 			db.storeTimeouts("{}")
 			db.exec("UPDATE tickets SET due = "+db.pick("2", "to_timestamp(1)")+" WHERE id > $1", bad)
 		},
-		"patrolled": func(db *database) { db.exec("UPDATE tickets SET timeouts = '{}'") },
+		"scanned": func(db *database) { db.exec("UPDATE tickets SET timeouts = '{}'") },
 	} {
 		t.Run(name, func(t *testing.T) {
 			onEach(t, func(t *testing.T, db *database) {
@@ -58,9 +58,9 @@ func TestAnyNumberOfBadRowsHideNoOthers(t *testing.T) {
 
 func TestKeysThatCannotBeReadAreReportedWithBackOff(t *testing.T) {
 	for name, prepare := range map[string]func(*database){
-		"new":       func(*database) {},
-		"due":       func(db *database) { db.storeTimeouts("{}") },
-		"patrolled": func(db *database) { db.exec("UPDATE tickets SET timeouts = '{}'") },
+		"new":     func(*database) {},
+		"due":     func(db *database) { db.storeTimeouts("{}") },
+		"scanned": func(db *database) { db.exec("UPDATE tickets SET timeouts = '{}'") },
 	} {
 		t.Run(name, func(t *testing.T) {
 			onEach(t, func(t *testing.T, db *database) {

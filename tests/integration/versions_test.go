@@ -167,7 +167,7 @@ func TestFirstSweepOfANewVersionStartsTheTimeoutsOfIdleRows(t *testing.T) {
 	})
 }
 
-func TestLaterSweepsPatrolAPageEach(t *testing.T) {
+func TestLaterSweepsScanAPageEach(t *testing.T) {
 	onEach(t, func(t *testing.T, db *database) {
 		db.add(2500, "Closed")
 		db.sweepAfter(0)
@@ -182,7 +182,7 @@ func TestLaterSweepsPatrolAPageEach(t *testing.T) {
 	})
 }
 
-func TestMachineWithoutTimeoutsIsNotPatrolled(t *testing.T) {
+func TestMachineWithoutTimeoutsIsNotScanned(t *testing.T) {
 	onEach(t, func(t *testing.T, db *database) {
 		carts := newCarts(db)
 		db.add(1, "Paid")

@@ -22,12 +22,14 @@ type Name = contract.Name
 // Event is any generated event.
 type Event[Kind Name] = contract.KindedEvent[Kind]
 
+// parse reads a stored name, or an earlier one that is declared with `was`.
 func parse[N Name, P contract.NameParser[N]](text string) (N, error) {
 	var name N
 	err := P(&name).UnmarshalText([]byte(text))
 	return name, err
 }
 
+// rename returns the current spelling of a stored name. It returns an unknown name unchanged.
 func rename[N Name, P contract.NameParser[N]](stored string) string {
 	name, err := parse[N, P](stored)
 	if err != nil {
@@ -36,19 +38,18 @@ func rename[N Name, P contract.NameParser[N]](stored string) string {
 	return name.String()
 }
 
-// definition is what the store knows of a generated machine: its names, and each state's time-outs.
+// definition describes a generated machine to the store: its names, and each state's time-outs.
+// It learns them by building machines, and never runs a hook. It is safe for concurrent use.
 type definition[S Name, E fmt.Stringer] struct {
-	build                      func(S) (Machine[S, E], error)
-	parseState                 func(string) (S, error)
-	currentState, currentEvent func(stored string) string
+	// build is the function that the program gave to New.
+	build      func(S) (Machine[S, E], error)
+	parseState func(string) (S, error)
+	names      renamer
 
-	// declarations maps each state that has been met to its []declaration.
+	// declarations caches the results of declared. It maps an S to a []declaration.
 	declarations sync.Map
 	decoder      decoder
 }
-
-func (d *definition[S, E]) renameState(stored string) string { return d.currentState(stored) }
-func (d *definition[S, E]) renameEvent(stored string) string { return d.currentEvent(stored) }
 
 // state reads a row's State column.
 func (d *definition[S, E]) state(stored record) (S, error) {
@@ -67,6 +68,7 @@ func (d *definition[S, E]) state(stored record) (S, error) {
 	return state, nil
 }
 
+// restore builds a machine in the given state.
 func (d *definition[S, E]) restore(state S) (Machine[S, E], error) {
 	machine, err := d.build(state)
 	if err != nil {
@@ -78,7 +80,7 @@ func (d *definition[S, E]) restore(state S) (Machine[S, E], error) {
 	return machine, nil
 }
 
-// declared returns the time-outs that run in a state.
+// declared returns the time-outs that run in a state, including those of its parents.
 func (d *definition[S, E]) declared(state S) ([]declaration, error) {
 	if known, ok := d.declarations.Load(state); ok {
 		return known.([]declaration), nil
@@ -89,13 +91,13 @@ func (d *definition[S, E]) declared(state S) ([]declaration, error) {
 	}
 	var all []declaration
 	machine.TimeoutNames(func(name string, ev E, after time.Duration, ask func(context.Context) time.Duration) {
-		all = append(all, declaration{name: name, event: ev.String(), asks: ask != nil, after: after})
+		all = append(all, declaration{name: name, event: ev.String(), hasHook: ask != nil, after: after})
 	})
 	d.declarations.Store(state, all)
 	return all, nil
 }
 
-// schedule reads a row's time-outs. It runs no hook.
+// schedule reads a row's time-outs. Those that are due by dueBy count as pending.
 func (d *definition[S, E]) schedule(stored record, clock clock, dueBy instant) (*schedule, error) {
 	state, err := d.state(stored)
 	if err != nil {
@@ -109,7 +111,7 @@ func (d *definition[S, E]) schedule(stored record, clock clock, dueBy instant) (
 	if err != nil {
 		return nil, err
 	}
-	s := &schedule{clock: clock, names: d, dueBy: dueBy}
+	s := &schedule{clock: clock, names: d.names, dueBy: dueBy}
 	if slices.ContainsFunc(doc.Timeouts, func(t timeout) bool { return len(t.Arcs) > 0 }) {
 		s.visits, err = d.newVisitJudge(state)
 		if err != nil {
@@ -131,7 +133,7 @@ func (d *definition[S, E]) newVisitJudge(state S) (*visitJudge, error) {
 	return &visitJudge{machine: machine, declaredIn: d.declaredIn}, nil
 }
 
-// inspect builds a machine that runs no hook. It turns a panic in the program's build function into an error.
+// inspect builds a machine that is only asked questions. It turns a panic in the program's build function into an error.
 func (d *definition[S, E]) inspect(state S) (Machine[S, E], error) {
 	var machine Machine[S, E]
 	err := catchPanic(func() error {
@@ -161,7 +163,8 @@ func (d *definition[S, E]) isUntimed(stored record) bool {
 	return err == nil && len(declared) == 0
 }
 
-// lacksTimeouts reports whether it is sure that no state has a time-out. It takes a row's state to build a machine in.
+// lacksTimeouts reports whether the machine is certain to have no time-outs at all.
+// It needs a sample row only because it must build a machine in some valid state.
 func (d *definition[S, E]) lacksTimeouts(sample record) bool {
 	if !d.isUntimed(sample) {
 		return false

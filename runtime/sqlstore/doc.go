@@ -1,0 +1,52 @@
+// Package sqlstore runs machines whose states live in the rows of your own SQL table, in
+// PostgreSQL or SQLite. Any number of processes can share the table, and time-outs survive
+// their restarts.
+//
+//	orders, err := sqlstore.New[int64](db, table, func(s order.State) (*order.Machine, error) {
+//		return order.Restore(hooks, s)
+//	})
+//	go orders.SweepEvery(ctx, time.Second)
+//	state, err := orders.Fire(ctx, 17, order.EventPay(4250, "visa"))
+//
+// The manual is docs/sqlstore.md. This overview explains how the package works.
+//
+// # Steps
+//
+// A [Store] keeps no machine in memory. For each event, [Store.Fire] begins a transaction,
+// locks the row, builds a machine in the row's state, fires the event, saves the new state
+// and commits. That is one step. The row's lock puts the steps of all processes in order.
+//
+// Hooks reach their step through their context, with [Tx], [Key], [AfterCommit] and [Fail].
+// If a hook fires an event at another row, that nested step runs under a savepoint of the
+// same transaction. [Store.FireIn] does the same in a transaction of the caller's.
+//
+// # Time-outs
+//
+// Two more columns hold a row's time-outs. One has each time-out's name and due time, as
+// JSON. The other has the earliest due time, so that an index can find the rows that are due.
+//
+// [Store.Sweep] fires the due time-outs, each as a step of its own. Fire also runs a row's
+// overdue time-outs before its event, so the result does not depend on how late the sweep
+// is. A time-out's step has a time limit. If it fails, the error handler is told, and the
+// step is tried again with exponential back-off.
+//
+// During a deploy, two versions of a machine share the table. Each keeps the stored
+// time-outs that it does not declare, which the code calls foreign, for the other to fire.
+//
+// # Layout
+//
+// The code has four layers, and each uses only the ones before it.
+//
+//  1. SQL. A database begins and commits a transaction (database.go, transaction.go). A step
+//     is a transaction or a savepoint, with what its hooks have asked for (step.go, guard.go),
+//     and a scope decides which of the two it is (scope.go). A rowTable locks, saves and
+//     lists rows (table.go, queries.go).
+//  2. Machines. A definition describes the generated machine (definition.go). A schedule is
+//     one row's time-outs (schedule.go, format.go, versions.go). Neither touches the
+//     database. A row joins them to a locked row for the length of a step (row.go).
+//  3. Time-outs. An expirer runs the steps of time-outs under the time limit, and backs off
+//     from those that fail (expire.go, backoff.go).
+//  4. Sweeps. A sweep finds the rows that need the expirer: due rows (sweep.go), new rows
+//     (backlog.go), and rows that a scan of the table finds out of date (scan.go). A sweeper
+//     runs them, concurrently if they are slow (sweeper.go).
+package sqlstore
