@@ -459,6 +459,7 @@ var fsmBranches = [...]fsmCell{
 // Attempt is one run of a task. Its states and events are those of Apache Tez,
 // less three events that only a YARN cluster sends. Its "container" is whatever
 // runs it, such as a goroutine.
+// Its hooks are in runtime/engine/internal/attemptrun/hooks.go.
 //
 // Like a bytes.Buffer, it belongs to one goroutine at a time.
 type Machine struct {

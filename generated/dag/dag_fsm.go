@@ -550,6 +550,7 @@ var fsmBranches = [...]fsmCell{
 //
 // DAG is one run of a graph of vertices. It starts the roots, counts vertices as
 // they end, and commits the outputs. Its states and events are those of Apache Tez.
+// Its hooks are in runtime/engine/internal/dagrun/hooks.go.
 //
 // Like a bytes.Buffer, it belongs to one goroutine at a time.
 type Machine struct {

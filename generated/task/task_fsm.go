@@ -364,6 +364,7 @@ var fsmBranches = [...]fsmCell{
 //
 // Task is one share of a vertex's work. It makes attempts until one succeeds or
 // too many have failed. Its states and events are those of Apache Tez.
+// Its hooks are in runtime/engine/internal/taskrun/hooks.go.
 //
 // Like a bytes.Buffer, it belongs to one goroutine at a time.
 type Machine struct {

@@ -887,6 +887,7 @@ var fsmBranches = [...]fsmCell{
 // Vertex is one stage of a DAG: tasks that run the same code. It sets itself up,
 // starts once its sources have, counts its tasks as they end, and commits its
 // outputs. Its states and events are those of Apache Tez.
+// Its hooks are in runtime/engine/internal/vertexrun/hooks.go.
 //
 // Like a bytes.Buffer, it belongs to one goroutine at a time.
 type Machine struct {

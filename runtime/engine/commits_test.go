@@ -1,4 +1,4 @@
-package engine
+package engine_test
 
 import (
 	"cmp"
@@ -7,6 +7,9 @@ import (
 	"time"
 
 	"github.com/stretchr/testify/assert"
+
+	"github.com/fsmgen/fsmgen/runtime/engine"
+	"github.com/fsmgen/fsmgen/runtime/engine/internal/enginetest"
 )
 
 // slowCommit returns its error after a time, unless it is cancelled first.
@@ -19,11 +22,11 @@ func (slowCommit) Setup(context.Context) error { return nil }
 func (slowCommit) Abort(context.Context) error { return nil }
 
 func (c slowCommit) Commit(ctx context.Context) error {
-	return cmp.Or(sleep(ctx, c.takes), c.err)
+	return cmp.Or(enginetest.Sleep(ctx, c.takes), c.err)
 }
 
 func TestFailedCommitCancelsThoseThatAreLeftWhicheverHaveLanded(t *testing.T) {
-	inBubble(t, func(t *testing.T, g *DAG) {
+	inBubble(t, func(t *testing.T, g *engine.DAG) {
 		began := time.Now()
 		g.Vertex("v", 1, nothing).
 			Output("a", slowCommit{time.Second, nil}).Output("b", slowCommit{time.Minute, errBoom}).Output("c", slowCommit{time.Hour, nil})

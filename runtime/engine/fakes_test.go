@@ -1,47 +1,46 @@
-package engine
+package engine_test
 
 import (
 	"context"
 	"encoding/json"
-	"slices"
-	"strings"
-	"sync"
+	"errors"
+	"fmt"
 
-	"github.com/fsmgen/fsmgen/runtime/edge"
+	"github.com/fsmgen/fsmgen/runtime/engine"
+	"github.com/fsmgen/fsmgen/runtime/engine/internal/dagrun"
+	"github.com/fsmgen/fsmgen/runtime/engine/internal/enginetest"
+	"github.com/fsmgen/fsmgen/runtime/engine/internal/env"
+	"github.com/fsmgen/fsmgen/runtime/engine/internal/vertexrun"
+	"github.com/fsmgen/fsmgen/runtime/model"
 )
 
-type memoryHistory struct {
-	mu      sync.Mutex
-	entries []Entry
-	synced  int
-	fails   func() bool
+var errBoom = enginetest.ErrBoom
+
+// directory is all that engine.Directory returns, for committers that wrap it.
+type directory interface {
+	engine.Collector
+	engine.Suspender
+	engine.Verifier
 }
 
-func (h *memoryHistory) Past() ([]Entry, error) {
-	h.mu.Lock()
-	defer h.mu.Unlock()
-	return slices.Clone(h.entries), nil
+func dagOf(r *engine.Run) *dagrun.DAG {
+	d, _ := enginetest.Inside(r)
+	return d
 }
 
-func (h *memoryHistory) Append(e Entry) error {
-	h.mu.Lock()
-	defer h.mu.Unlock()
-	h.entries = append(h.entries, e)
-	return nil
+func envOf(r *engine.Run) *env.Env {
+	_, e := enginetest.Inside(r)
+	return e
 }
 
-func (h *memoryHistory) Sync(context.Context) error {
-	h.mu.Lock()
-	defer h.mu.Unlock()
-	if h.fails != nil && h.fails() {
-		return errBoom
+func verticesOf(r *engine.Run) []*vertexrun.Vertex { return dagOf(r).Vertices() }
+
+// endingOf spells how a run has ended.
+func endingOf(r *engine.Run) string {
+	if ended, failed := errors.AsType[*engine.DAGError](r.Wait()); failed {
+		return fmt.Sprintf("%v (%v)", ended.End, ended.Cause)
 	}
-	h.synced = len(h.entries)
-	return nil
-}
-
-func (h *memoryHistory) hasSyncedACommit() bool {
-	return slices.ContainsFunc(h.entries[:h.synced], func(e Entry) bool { return strings.HasSuffix(string(e.Kind), "commit started") })
+	return fmt.Sprintf("%v (%v)", model.Succeeded, model.NoCause)
 }
 
 func cancelled() context.Context {
@@ -49,9 +48,6 @@ func cancelled() context.Context {
 	cancel()
 	return ctx
 }
-
-// customScatter is of the kind Custom.
-type customScatter struct{ edge.Kind }
 
 func overJSON[T any](sent T) (received T) {
 	text, err := json.Marshal(sent)

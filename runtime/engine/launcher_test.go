@@ -1,4 +1,4 @@
-package engine
+package engine_test
 
 import (
 	"testing"
@@ -7,6 +7,7 @@ import (
 	"github.com/stretchr/testify/require"
 
 	"github.com/fsmgen/fsmgen/runtime/edge"
+	"github.com/fsmgen/fsmgen/runtime/engine"
 	"github.com/fsmgen/fsmgen/runtime/internal/records"
 )
 
@@ -21,7 +22,7 @@ func TestTrimmedBatchHasOnlyTheReadersRecords(t *testing.T) {
 		return message.Payload
 	}
 	own := edge.Range{First: 1, End: 3}
-	batch := Batch{Pieces: []Piece{{Partitions: own, Payload: payload(0, 1, 2, 3)}, {Partitions: own, Payload: payload(0)}, {Partitions: own, FileSize: 9}}, Next: 3}
-	assert.Equal(t, Batch{Pieces: []Piece{{Partitions: own, Payload: payload(1, 2)}, {Partitions: own, FileSize: 9}}, Next: 3}, batch.Trimmed())
+	batch := engine.Batch{Pieces: []engine.Piece{{Partitions: own, Payload: payload(0, 1, 2, 3)}, {Partitions: own, Payload: payload(0)}, {Partitions: own, FileSize: 9}}, Next: 3}
+	assert.Equal(t, engine.Batch{Pieces: []engine.Piece{{Partitions: own, Payload: payload(1, 2)}, {Partitions: own, FileSize: 9}}, Next: 3}, batch.Trimmed())
 	assert.Equal(t, payload(0, 1, 2, 3), batch.Pieces[0].Payload)
 }

@@ -1,4 +1,4 @@
-package engine
+package engine_test
 
 import (
 	"context"
@@ -10,27 +10,28 @@ import (
 	"github.com/stretchr/testify/require"
 
 	"github.com/fsmgen/fsmgen/runtime/dispatch"
+	"github.com/fsmgen/fsmgen/runtime/engine"
 )
 
 func TestMonitorSeesTheStepsOfEachMachineByName(t *testing.T) {
 	var log strings.Builder
-	monitor := WithMonitor(dispatch.TransitionLog{Logger: slog.New(slog.NewTextHandler(&log, nil))})
-	g := NewDAG("d")
+	monitor := engine.WithMonitor(dispatch.TransitionLog{Logger: slog.New(slog.NewTextHandler(&log, nil))})
+	g := engine.NewDAG("d")
 	g.Vertex("v", 1, nothing)
 	require.NoError(t, g.Run(t.Context(), monitor))
 	for _, machine := range []string{"dag d", "vertex v", "task v/0", "attempt v/0/0"} {
 		assert.Regexp(t, `machine="`+machine+`" .* to=SUCCEEDED`, log.String())
 	}
-	assert.ErrorIs(t, g.Run(t.Context(), monitor, WithDispatcher(dispatch.New(dispatch.Manual()))), ErrInvalid)
+	assert.ErrorIs(t, g.Run(t.Context(), monitor, engine.WithDispatcher(dispatch.New(dispatch.Manual()))), engine.ErrInvalid)
 }
 
 func TestVertexOptionsGoBeforeTheDefaultsAndTheErrorHasEachLayer(t *testing.T) {
-	for failures, own := range map[int][]VertexOption{2: nil, 3: {MaxFailures(3)}} {
-		g := NewDAG("d")
-		g.Vertex("v", 1, func(context.Context, *Task) error { return errBoom }, own...)
-		err := g.Run(t.Context(), WithDefaults(MaxFailures(2)))
-		var vertexErr *VertexError
-		var attemptErr *AttemptError
+	for failures, own := range map[int][]engine.VertexOption{2: nil, 3: {engine.MaxFailures(3)}} {
+		g := engine.NewDAG("d")
+		g.Vertex("v", 1, func(context.Context, *engine.Task) error { return errBoom }, own...)
+		err := g.Run(t.Context(), engine.WithDefaults(engine.MaxFailures(2)))
+		var vertexErr *engine.VertexError
+		var attemptErr *engine.AttemptError
 		require.ErrorAs(t, err, &vertexErr)
 		require.ErrorAs(t, vertexErr, &attemptErr)
 		assert.Equal(t, failures-1, attemptErr.Attempt)
@@ -47,11 +48,11 @@ type onStep struct {
 func (m onStep) Stepped(dispatch.Member, dispatch.Transition) { m.call() }
 
 func TestMonitorCanAskForTheStatus(t *testing.T) {
-	var run *Run
+	var run *engine.Run
 	started, progress := make(chan struct{}), 0.0
-	g := NewDAG("d")
+	g := engine.NewDAG("d")
 	g.Vertex("v", 1, nothing)
-	run = start(t, g, WithMonitor(onStep{call: func() {
+	run = start(t, g, engine.WithMonitor(onStep{call: func() {
 		<-started
 		progress = run.Status().Progress
 	}}))

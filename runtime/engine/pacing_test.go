@@ -1,4 +1,4 @@
-package engine
+package engine_test
 
 import (
 	"context"
@@ -6,6 +6,7 @@ import (
 
 	"github.com/stretchr/testify/assert"
 
+	"github.com/fsmgen/fsmgen/runtime/engine"
 	"github.com/fsmgen/fsmgen/runtime/vm"
 )
 
@@ -38,18 +39,18 @@ func (m pacedByEnds) TaskEnded(task int, err error) error {
 	return m.MessageReceived("", task, nil)
 }
 
-func tellUnlessSecond(_ context.Context, t *Task) error {
+func tellUnlessSecond(_ context.Context, t *engine.Task) error {
 	t.Tell(t.Vertex(), nil)
 	if t.Index() == 1 {
-		return Fatal(errBoom)
+		return engine.Fatal(errBoom)
 	}
 	return nil
 }
 
 func TestManagerHearsHowItsOwnTasksEnd(t *testing.T) {
-	inBubble(t, func(t *testing.T, g *DAG) {
+	inBubble(t, func(t *testing.T, g *engine.DAG) {
 		heard := map[int]error{}
-		g.Vertex("v", 4, tellUnlessSecond, Tolerate(25), ManagedBy(pacedByEnds{heard: heard}))
+		g.Vertex("v", 4, tellUnlessSecond, engine.Tolerate(25), engine.ManagedBy(pacedByEnds{heard: heard}))
 		assert.Equal(t, 3, succeed(t, g).Vertices[0].Succeeded)
 		assert.Subset(t, heard, map[int]error{0: nil})
 		assert.ErrorIs(t, heard[1], errBoom)
@@ -57,8 +58,8 @@ func TestManagerHearsHowItsOwnTasksEnd(t *testing.T) {
 }
 
 func TestStalledRunShowsTheErrorOfAToleratedTask(t *testing.T) {
-	inBubble(t, func(t *testing.T, g *DAG) {
-		g.Vertex("v", 4, tellUnlessSecond, Tolerate(25), ManagedBy(pacedByTell{}))
+	inBubble(t, func(t *testing.T, g *engine.DAG) {
+		g.Vertex("v", 4, tellUnlessSecond, engine.Tolerate(25), engine.ManagedBy(pacedByTell{}))
 		r := start(t, g)
 		assert.EqualError(t, r.Wait(), `DAG "test" failed: nothing more can happen: vertex "v" waits for its manager to schedule 2 tasks; `+
 			`before that, a tolerated task failed: vertex "v": task 1: attempt 0: boom`)

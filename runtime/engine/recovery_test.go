@@ -1,4 +1,4 @@
-package engine
+package engine_test
 
 import (
 	"context"
@@ -16,6 +16,8 @@ import (
 
 	"github.com/fsmgen/fsmgen/runtime/commit"
 	"github.com/fsmgen/fsmgen/runtime/edge"
+	"github.com/fsmgen/fsmgen/runtime/engine"
+	"github.com/fsmgen/fsmgen/runtime/engine/internal/enginetest"
 	"github.com/fsmgen/fsmgen/runtime/internal/records"
 	"github.com/fsmgen/fsmgen/runtime/model"
 	"github.com/fsmgen/fsmgen/runtime/vm"
@@ -26,43 +28,44 @@ type site struct {
 	t       *testing.T
 	ctx     context.Context
 	dir     string
-	history *memoryHistory
+	history *enginetest.History
 	router  edge.Router
 	manager vm.Plugin
-	options []Option
+	options []engine.Option
 	// wrap changes b's output, and before runs at the start of each attempt.
-	wrap   func(Collector) commit.Committer
-	before func(*Task)
+	wrap   func(engine.Collector) commit.Committer
+	before func(*engine.Task)
 
 	mu  sync.Mutex
 	ran []string
 }
 
 func newSite(t *testing.T) *site {
-	return &site{t: t, ctx: t.Context(), dir: t.TempDir(), history: &memoryHistory{}, router: edge.ScatterGather,
-		wrap: func(c Collector) commit.Committer { return c }, before: func(*Task) {}}
+	return &site{t: t, ctx: t.Context(), dir: t.TempDir(), history: &enginetest.History{}, router: edge.ScatterGather,
+		wrap: func(c engine.Collector) commit.Committer { return c }, before: func(*engine.Task) {}}
 }
 
-func (s *site) run() (*Run, error) {
-	note := func(_ context.Context, t *Task) error {
+func (s *site) run() (*engine.Run, error) {
+	note := func(_ context.Context, t *engine.Task) error {
 		s.mu.Lock()
 		s.ran = append(s.ran, fmt.Sprint(t.Vertex(), t.Index()))
 		s.mu.Unlock()
 		s.before(t)
 		return nil
 	}
-	g := NewDAG("site")
-	a := g.Vertex("a", Deferred, inOrder(note, writeAll("b")), MaxFailures(1), MaxAttempts(1))
+	g := engine.NewDAG("site")
+	a := g.Vertex("a", engine.Deferred, inOrder(note, writeAll("b")), engine.MaxFailures(1), engine.MaxAttempts(1))
 	a.Input("in", func(context.Context) ([][]byte, error) { return make([][]byte, 2), nil })
-	b := g.Vertex("b", 4, inOrder(note, readAll("a", nil), createFile), MaxAttempts(1))
+	options := []engine.VertexOption{engine.MaxAttempts(1)}
 	if s.manager != nil {
-		b.options = append(b.options, ManagedBy(s.manager))
+		options = append(options, engine.ManagedBy(s.manager))
 	} else if s.router == edge.Router(edge.ScatterGather) {
-		b.options = append(b.options, ManagedBy(vm.Shuffle{AutoParallelism: true, BytesPerTask: 5 * records.InlineLimit, SlowStart: &vm.Ramp{Min: 1}}))
+		options = append(options, engine.ManagedBy(vm.Shuffle{AutoParallelism: true, BytesPerTask: 5 * records.InlineLimit, SlowStart: &vm.Ramp{Min: 1}}))
 	}
-	g.Connect(a, b.Output("o", s.wrap(Directory(filepath.Join(s.dir, "out")))), s.router)
+	b := g.Vertex("b", 4, inOrder(note, readAll("a", nil), createFile), options...)
+	g.Connect(a, b.Output("o", s.wrap(engine.Directory(filepath.Join(s.dir, "out")))), s.router)
 	s.ran = nil
-	r, err := g.Start(s.ctx, append(s.options, WithSlots(1), WithHistory(s.history, "v1"), WithTempDir(s.dir))...)
+	r, err := g.Start(s.ctx, append(s.options, engine.WithSlots(1), engine.WithHistory(s.history, "v1"), engine.WithTempDir(s.dir))...)
 	if err != nil {
 		return nil, err
 	}
@@ -72,7 +75,7 @@ func (s *site) run() (*Run, error) {
 // crashWhen runs once, and then puts folder and history back as they were when arm's function was called.
 func (s *site) crashWhen(arm func(crash func())) {
 	saved, wrap, before := filepath.Join(s.t.TempDir(), "saved"), s.wrap, s.before
-	var entries []Entry
+	var entries []engine.Entry
 	arm(func() {
 		time.Sleep(time.Second) // The engine's other jobs, such as the release of data, come to rest.
 		entries, _ = s.history.Past()
@@ -80,12 +83,12 @@ func (s *site) crashWhen(arm func(crash func())) {
 	})
 	_, err := s.run()
 	require.NoError(s.t, errors.Join(err, os.RemoveAll(s.dir), os.Rename(saved, s.dir)))
-	s.history.entries, s.wrap, s.before = entries, wrap, before
+	s.history.Entries, s.wrap, s.before = entries, wrap, before
 }
 
 func (s *site) crashAtTask(name string) {
 	s.crashWhen(func(crash func()) {
-		s.before = func(t *Task) {
+		s.before = func(t *engine.Task) {
 			if fmt.Sprint(t.Vertex(), t.Index()) == name {
 				crash()
 			}
@@ -95,7 +98,7 @@ func (s *site) crashAtTask(name string) {
 
 // paused lets a crash fall on either side of a Directory's commit.
 type paused struct {
-	*directory
+	directory
 	before, after func()
 }
 
@@ -106,46 +109,46 @@ func (p paused) Commit(ctx context.Context) error {
 }
 
 func (s *site) crashInCommit(landed bool) {
-	s.wrap = func(c Collector) commit.Committer { return paused{c.(*directory), func() {}, func() {}} }
+	s.wrap = func(c engine.Collector) commit.Committer { return paused{c.(directory), func() {}, func() {}} }
 	s.crashWhen(func(crash func()) {
-		s.wrap = func(c Collector) commit.Committer {
+		s.wrap = func(c engine.Collector) commit.Committer {
 			if landed {
-				return paused{c.(*directory), func() {}, crash}
+				return paused{c.(directory), func() {}, crash}
 			}
-			return paused{c.(*directory), crash, func() {}}
+			return paused{c.(directory), crash, func() {}}
 		}
 	})
 }
 
 // finish checks that the next run ends well, after running just these tasks.
-func (s *site) finish(ran ...string) *Run {
+func (s *site) finish(ran ...string) *engine.Run {
 	s.t.Helper()
 	r, err := s.run()
 	require.NoError(s.t, err)
 	assert.ElementsMatch(s.t, ran, s.ran)
 	assert.Equal(s.t, []string{filepath.Join(s.dir, "out")}, filesIn(s.t, s.dir, "*"))
-	assert.Len(s.t, tree(s.t, s.dir), r.Status().Vertices[1].Tasks)
+	assert.Len(s.t, enginetest.Tree(s.t, s.dir), r.Status().Vertices[1].Tasks)
 	return r
 }
 
 func TestRestartRunsOnlyWhatWasUnfinishedAndKeepsTheChosenCount(t *testing.T) {
-	inBubble(t, func(t *testing.T, _ *DAG) {
+	inBubble(t, func(t *testing.T, _ *engine.DAG) {
 		s := newSite(t)
 		s.crashAtTask("b1")
 		status := s.finish("b1").Status()
 		assert.Equal(t, []int{2, 2, 1}, []int{status.Vertices[0].Recovered, status.Vertices[1].Tasks, status.Vertices[1].Recovered})
 		assert.Equal(t, model.Tally{Killed: 1}, status.Attempts)
 
-		entries := len(s.history.entries)
+		entries := len(s.history.Entries)
 		assert.True(t, s.finish().Status().Replayed)
-		assert.Len(t, s.history.entries, entries)
+		assert.Len(t, s.history.Entries, entries)
 	})
 }
 
 func TestRestartMakesAgainWhatHasGoneMissingAtNoCostToTheBudget(t *testing.T) {
 	for pattern, again := range map[string][]string{"fsmgen-*/v0-t1-*": {"a1", "b1"}, ".out.*/v1-t0-*/b/0": {"b0", "b1"}} {
 		for _, spoil := range []func(string) error{os.Remove, func(path string) error { return os.Truncate(path, 0) }} {
-			inBubble(t, func(t *testing.T, _ *DAG) {
+			inBubble(t, func(t *testing.T, _ *engine.DAG) {
 				s := newSite(t)
 				s.crashAtTask("b1")
 				require.NoError(t, spoil(filesIn(t, s.dir, pattern)[0]))
@@ -156,9 +159,9 @@ func TestRestartMakesAgainWhatHasGoneMissingAtNoCostToTheBudget(t *testing.T) {
 }
 
 func TestDirectoryTellsWhetherItsCommitLanded(t *testing.T) {
-	for _, options := range [][]Option{nil, {CommitPerVertex()}} {
+	for _, options := range [][]engine.Option{nil, {engine.CommitPerVertex()}} {
 		for _, landed := range []bool{false, true} {
-			inBubble(t, func(t *testing.T, _ *DAG) {
+			inBubble(t, func(t *testing.T, _ *engine.DAG) {
 				s := newSite(t)
 				s.options = options
 				s.crashInCommit(landed)
@@ -169,13 +172,13 @@ func TestDirectoryTellsWhetherItsCommitLanded(t *testing.T) {
 }
 
 func TestRestartTakesNoOtherFolderForItsOwn(t *testing.T) {
-	inBubble(t, func(t *testing.T, _ *DAG) {
+	inBubble(t, func(t *testing.T, _ *engine.DAG) {
 		s := newSite(t)
 		s.crashInCommit(false)
 		require.NoError(t, os.MkdirAll(filepath.Join(s.dir, "out", "theirs"), 0o777))
 		_, err := s.run()
 		assert.ErrorIs(t, err, os.ErrExist)
-		assert.Equal(t, map[string]string{"theirs": ""}, tree(t, filepath.Join(s.dir, "out")))
+		assert.Equal(t, map[string]string{"theirs": ""}, enginetest.Tree(t, filepath.Join(s.dir, "out")))
 
 		require.NoError(t, os.RemoveAll(filepath.Join(s.dir, "out")))
 		s.finish()
@@ -184,21 +187,21 @@ func TestRestartTakesNoOtherFolderForItsOwn(t *testing.T) {
 
 // unverifiable is a Directory that is neither a Verifier nor a Suspender.
 type unverifiable struct {
-	Collector
-	taker Recoverer
+	engine.Collector
+	taker engine.Recoverer
 }
 
 func (u unverifiable) Adopt(ctx context.Context, id string) error { return u.taker.Adopt(ctx, id) }
 
-func (u unverifiable) RecoverTask(ctx context.Context, w Winner) (bool, error) {
+func (u unverifiable) RecoverTask(ctx context.Context, w engine.Winner) (bool, error) {
 	return u.taker.RecoverTask(ctx, w)
 }
 
 func TestCommitThatNobodyCanVouchForFailsTheDAGByName(t *testing.T) {
-	inBubble(t, func(t *testing.T, _ *DAG) {
+	inBubble(t, func(t *testing.T, _ *engine.DAG) {
 		s := newSite(t)
 		s.crashInCommit(true)
-		s.wrap = func(c Collector) commit.Committer { return unverifiable{c, c.(Recoverer)} }
+		s.wrap = func(c engine.Collector) commit.Committer { return unverifiable{c, c.(engine.Recoverer)} }
 		_, err := s.run()
 		assert.ErrorContains(t, err, `stopped in the commit of output "o" of vertex "b", whose committer cannot tell`)
 		assert.NoDirExists(t, filepath.Join(s.dir, "out"))
@@ -207,108 +210,108 @@ func TestCommitThatNobodyCanVouchForFailsTheDAGByName(t *testing.T) {
 }
 
 func TestRecordedKillIsHonouredAndClearedUpAfter(t *testing.T) {
-	inBubble(t, func(t *testing.T, _ *DAG) {
+	inBubble(t, func(t *testing.T, _ *engine.DAG) {
 		s := newSite(t)
 		s.crashAtTask("b1")
-		s.history.entries = append(s.history.entries, Entry{Kind: DAGEnding, End: model.Killed, Cause: model.DAGKill, Text: "enough"})
+		s.history.Entries = append(s.history.Entries, engine.Entry{Kind: engine.DAGEnding, End: model.Killed, Cause: model.DAGKill, Text: "enough"})
 		_, err := s.run()
 		assert.EqualError(t, err, `DAG "site" was killed: an earlier run ended so: enough`)
 		assert.Empty(t, s.ran)
-		assert.Empty(t, tree(t, s.dir))
+		assert.Empty(t, enginetest.Tree(t, s.dir))
 	})
 }
 
 func TestRestartRefusesARouterThatHasChanged(t *testing.T) {
-	inBubble(t, func(t *testing.T, _ *DAG) {
+	inBubble(t, func(t *testing.T, _ *engine.DAG) {
 		s := newSite(t)
-		s.router = customScatter{edge.Broadcast}
+		s.router = enginetest.CustomScatter{Kind: edge.Broadcast}
 		s.crashAtTask("b3")
-		s.router = customScatter{edge.OneToOne}
+		s.router = enginetest.CustomScatter{Kind: edge.OneToOne}
 		_, err := s.run()
 		assert.ErrorContains(t, err, `router of the edge from "a" to "b": it routes differently from that of an earlier run`)
 
 		s = newSite(t)
-		s.router = customScatter{edge.Broadcast}
+		s.router = enginetest.CustomScatter{Kind: edge.Broadcast}
 		s.crashAtTask("b3")
 		s.finish("b3")
 	})
 }
 
 func TestHistoryOfAnotherDAGOrInputIsRefusedUntouched(t *testing.T) {
-	inBubble(t, func(t *testing.T, _ *DAG) {
-		history := &memoryHistory{}
+	inBubble(t, func(t *testing.T, _ *engine.DAG) {
+		history := &enginetest.History{}
 		run := func(tasks int, version string) error {
-			g := NewDAG("d")
+			g := engine.NewDAG("d")
 			g.Vertex("v", tasks, nothing)
-			return g.Run(t.Context(), WithHistory(history, version))
+			return g.Run(t.Context(), engine.WithHistory(history, version))
 		}
 		require.NoError(t, run(1, "monday"))
-		entries := slices.Clone(history.entries)
+		entries := slices.Clone(history.Entries)
 		assert.EqualError(t, run(1, "tuesday"), `DAG "d" cannot start: history: it is of another DAG or input: the input has changed`)
-		assert.ErrorIs(t, run(2, "monday"), ErrOtherHistory)
+		assert.ErrorIs(t, run(2, "monday"), engine.ErrOtherHistory)
 		assert.ErrorContains(t, run(2, "monday"), "it has `vertex \"v\" of 1 tasks` where this run has `vertex \"v\" of 2 tasks`")
-		assert.Equal(t, entries, history.entries)
-		history.entries = append(history.entries, Entry{Kind: AttemptStarted, Attempt: model.AttemptID{Task: model.TaskID{Index: 1}}})
+		assert.Equal(t, entries, history.Entries)
+		history.Entries = append(history.Entries, engine.Entry{Kind: engine.AttemptStarted, Attempt: model.AttemptID{Task: model.TaskID{Index: 1}}})
 		assert.ErrorContains(t, run(1, "monday"), `"attempt started", does not fit the DAG`)
 	})
 }
 
 // fullAfter takes so many entries.
 type fullAfter struct {
-	memoryHistory
+	enginetest.History
 	room int
 }
 
-func (h *fullAfter) Append(e Entry) error {
+func (h *fullAfter) Append(e engine.Entry) error {
 	if h.room--; h.room < 0 {
 		return errBoom
 	}
-	return h.memoryHistory.Append(e)
+	return h.History.Append(e)
 }
 
 func TestHistoryThatFillsAtAnyEntryLeavesTheNextRunToFinish(t *testing.T) {
-	for _, mode := range [][]Option{nil, {CommitPerVertex()}} {
+	for _, mode := range [][]engine.Option{nil, {engine.CommitPerVertex()}} {
 		for room, filled := 0, true; filled; room++ {
-			inBubble(t, func(t *testing.T, g *DAG) {
+			inBubble(t, func(t *testing.T, g *engine.DAG) {
 				dir, history := t.TempDir(), &fullAfter{room: room}
-				g.Connect(g.Vertex("a", 1, writeAll("b")), g.Vertex("b", 2, inOrder(readAll("a", nil), createFile)).Output("o", Directory(filepath.Join(dir, "out"))), edge.Broadcast)
-				if err := g.Run(t.Context(), append(mode, WithHistory(history, ""), WithTempDir(dir))...); err == nil {
-					assert.Len(t, tree(t, filepath.Join(dir, "out")), 2)
-				} else if assert.ErrorIs(t, err, ErrHistory) && mode == nil {
+				g.Connect(g.Vertex("a", 1, writeAll("b")), g.Vertex("b", 2, inOrder(readAll("a", nil), createFile)).Output("o", engine.Directory(filepath.Join(dir, "out"))), edge.Broadcast)
+				if err := g.Run(t.Context(), append(mode, engine.WithHistory(history, ""), engine.WithTempDir(dir))...); err == nil {
+					assert.Len(t, enginetest.Tree(t, filepath.Join(dir, "out")), 2)
+				} else if assert.ErrorIs(t, err, engine.ErrHistory) && mode == nil {
 					assert.NoDirExists(t, filepath.Join(dir, "out"))
 				}
 				filled = history.room < 0
-				succeed(t, g, append(mode, WithHistory(&history.memoryHistory, ""), WithTempDir(dir))...)
-				assert.Len(t, tree(t, dir), 2)
+				succeed(t, g, append(mode, engine.WithHistory(&history.History, ""), engine.WithTempDir(dir))...)
+				assert.Len(t, enginetest.Tree(t, dir), 2)
 			})
 		}
 	}
 }
 
 // unflushed keeps the DAG's end, and says that it has not.
-type unflushed struct{ memoryHistory }
+type unflushed struct{ enginetest.History }
 
 func (h *unflushed) Sync(context.Context) error {
-	if entries, _ := h.Past(); slices.ContainsFunc(entries, func(e Entry) bool { return e.Kind == DAGFinished }) {
+	if entries, _ := h.Past(); slices.ContainsFunc(entries, func(e engine.Entry) bool { return e.Kind == engine.DAGFinished }) {
 		return errBoom
 	}
 	return nil
 }
 
-func (h *unflushed) Append(e Entry) error {
+func (h *unflushed) Append(e engine.Entry) error {
 	if err := h.Sync(context.Background()); err != nil {
 		return err
 	}
-	return h.memoryHistory.Append(e)
+	return h.History.Append(e)
 }
 
 func TestSuccessThatHistoryMayHaveIsNotTakenBack(t *testing.T) {
-	inBubble(t, func(t *testing.T, g *DAG) {
+	inBubble(t, func(t *testing.T, g *engine.DAG) {
 		dir, history := t.TempDir(), &unflushed{}
-		g.Vertex("b", 2, createFile).Output("o", Directory(filepath.Join(dir, "out")))
-		succeed(t, g, WithHistory(history, ""), WithTempDir(dir))
-		succeed(t, g, WithHistory(&history.memoryHistory, ""), WithTempDir(dir))
-		assert.Len(t, tree(t, dir), 2)
+		g.Vertex("b", 2, createFile).Output("o", engine.Directory(filepath.Join(dir, "out")))
+		succeed(t, g, engine.WithHistory(history, ""), engine.WithTempDir(dir))
+		succeed(t, g, engine.WithHistory(&history.History, ""), engine.WithTempDir(dir))
+		assert.Len(t, enginetest.Tree(t, dir), 2)
 	})
 }
 
@@ -330,13 +333,13 @@ func (m bySize) SizesReported(_ *vm.Source, _ int, sizes []model.PartitionSize) 
 		return nil
 	}
 	if *m.heard = sizes; m.reroutes {
-		err = m.context.SetRouter("a", customScatter{edge.ScatterGather})
+		err = m.context.SetRouter("a", enginetest.CustomScatter{Kind: edge.ScatterGather})
 	}
 	return errors.Join(err, m.context.ScheduleAll())
 }
 
 func TestManagerHearsTheSameSizesAfterARestartAndCannotReroute(t *testing.T) {
-	inBubble(t, func(t *testing.T, _ *DAG) {
+	inBubble(t, func(t *testing.T, _ *engine.DAG) {
 		var before, after []model.PartitionSize
 		s := newSite(t)
 		s.manager = bySize{heard: &before}
@@ -351,30 +354,30 @@ func TestManagerHearsTheSameSizesAfterARestartAndCannotReroute(t *testing.T) {
 
 func TestCommittedVertexNeedsNoDataThatNobodyAsksFor(t *testing.T) {
 	for reader, wanted := range map[string]bool{"c": false, "b": true} {
-		inBubble(t, func(t *testing.T, g *DAG) {
-			dir, history := t.TempDir(), &memoryHistory{}
-			var saved []Entry
-			crash := func(_ context.Context, t *Task) error {
+		inBubble(t, func(t *testing.T, g *engine.DAG) {
+			dir, history := t.TempDir(), &enginetest.History{}
+			var saved []engine.Entry
+			crash := func(_ context.Context, t *engine.Task) error {
 				if time.Sleep(time.Second); t.Vertex() == reader && saved == nil {
 					time.Sleep(time.Minute)
 					saved, _ = history.Past()
 				}
 				return nil
 			}
-			plain := struct{ commit.Committer }{Directory(filepath.Join(t.TempDir(), "out"))}
+			plain := struct{ commit.Committer }{engine.Directory(filepath.Join(t.TempDir(), "out"))}
 			g.Connect(g.Vertex("a", 1, writeAll("b")).Output("o", plain), g.Vertex("b", 1, inOrder(crash, readAll("a", nil))), edge.Broadcast)
 			g.Vertex("c", 1, crash)
-			succeed(t, g, WithSlots(4), WithHistory(history, ""), WithTempDir(dir), CommitPerVertex())
-			err := g.Run(t.Context(), WithHistory(&memoryHistory{entries: saved}, ""), WithTempDir(dir), CommitPerVertex())
+			succeed(t, g, engine.WithSlots(4), engine.WithHistory(history, ""), engine.WithTempDir(dir), engine.CommitPerVertex())
+			err := g.Run(t.Context(), engine.WithHistory(&enginetest.History{Entries: saved}, ""), engine.WithTempDir(dir), engine.CommitPerVertex())
 			assert.Equal(t, wanted, err != nil, err)
 		})
 	}
 }
 
 func TestOutputThatLandedPerVertexJustBeforeACrashStandsThroughAStop(t *testing.T) {
-	inBubble(t, func(t *testing.T, _ *DAG) {
+	inBubble(t, func(t *testing.T, _ *engine.DAG) {
 		s := newSite(t)
-		s.options = []Option{CommitPerVertex()}
+		s.options = []engine.Option{engine.CommitPerVertex()}
 		s.crashInCommit(true)
 		s.ctx = cancelled()
 		_, err := s.run()
@@ -386,7 +389,7 @@ func TestOutputThatLandedPerVertexJustBeforeACrashStandsThroughAStop(t *testing.
 }
 
 func TestOutputThatWasTakenAwayIsNotPublishedAgain(t *testing.T) {
-	inBubble(t, func(t *testing.T, _ *DAG) {
+	inBubble(t, func(t *testing.T, _ *engine.DAG) {
 		s := newSite(t)
 		s.crashInCommit(true)
 		require.NoError(t, os.RemoveAll(filepath.Join(s.dir, "out")))

@@ -1,4 +1,4 @@
-package engine
+package engine_test
 
 import (
 	"context"
@@ -17,6 +17,9 @@ import (
 
 	"github.com/fsmgen/fsmgen/runtime/commit"
 	"github.com/fsmgen/fsmgen/runtime/edge"
+	"github.com/fsmgen/fsmgen/runtime/engine"
+	"github.com/fsmgen/fsmgen/runtime/engine/internal/enginetest"
+	"github.com/fsmgen/fsmgen/runtime/journal"
 	"github.com/fsmgen/fsmgen/runtime/model"
 	"github.com/fsmgen/fsmgen/runtime/vm"
 )
@@ -25,21 +28,21 @@ import (
 type pipeline struct {
 	t       *testing.T
 	dir     string
-	history *memoryHistory
+	history *enginetest.History
 	// before runs at the start of each attempt, with a name such as "b2".
 	before func(ctx context.Context, task string) error
 	// wrap changes b's committer, and more adds to the DAG.
-	wrap    func(Collector) commit.Committer
-	more    func(*DAG)
-	options []Option
+	wrap    func(engine.Collector) commit.Committer
+	more    func(*engine.DAG)
+	options []engine.Option
 
 	mu  sync.Mutex
 	ran []string
 }
 
 func newPipeline(t *testing.T) *pipeline {
-	p := &pipeline{t: t, dir: t.TempDir(), history: &memoryHistory{}, more: func(*DAG) {}}
-	p.wrap = func(c Collector) commit.Committer { return c }
+	p := &pipeline{t: t, dir: t.TempDir(), history: &enginetest.History{}, more: func(*engine.DAG) {}}
+	p.wrap = func(c engine.Collector) commit.Committer { return c }
 	p.at("", nil)
 	return p
 }
@@ -54,7 +57,7 @@ func (p *pipeline) at(task string, f func(context.Context) error) {
 	}
 }
 
-func (p *pipeline) note(ctx context.Context, t *Task) error {
+func (p *pipeline) note(ctx context.Context, t *engine.Task) error {
 	name := fmt.Sprint(t.Vertex(), t.Index())
 	p.mu.Lock()
 	p.ran = append(p.ran, name)
@@ -62,17 +65,17 @@ func (p *pipeline) note(ctx context.Context, t *Task) error {
 	return p.before(ctx, name)
 }
 
-func (p *pipeline) dag() *DAG {
-	g := NewDAG("pipeline")
+func (p *pipeline) dag() *engine.DAG {
+	g := engine.NewDAG("pipeline")
 	a := g.Vertex("a", 2, inOrder(p.note, writeAll("b")))
 	b := g.Vertex("b", 3, inOrder(p.note, readAll("a", nil), createFile))
-	g.Connect(a, b.Output("o", p.wrap(Directory(filepath.Join(p.dir, "out")))), edge.Broadcast)
+	g.Connect(a, b.Output("o", p.wrap(engine.Directory(filepath.Join(p.dir, "out")))), edge.Broadcast)
 	p.more(g)
 	return g
 }
 
-func (p *pipeline) with(version string) []Option {
-	return append([]Option{WithSlots(1), WithHistory(p.history, version), WithTempDir(p.dir)}, p.options...)
+func (p *pipeline) with(version string) []engine.Option {
+	return append([]engine.Option{engine.WithSlots(1), engine.WithHistory(p.history, version), engine.WithTempDir(p.dir)}, p.options...)
 }
 
 func (p *pipeline) run(ctx context.Context) error {
@@ -106,13 +109,13 @@ func fails(err error) func(context.Context) error {
 }
 
 func TestRunWhoseContextEndsIsResumed(t *testing.T) {
-	inBubble(t, func(t *testing.T, _ *DAG) {
+	inBubble(t, func(t *testing.T, _ *engine.DAG) {
 		p := newPipeline(t)
 		err := p.stopAtLastTask()
 		assert.EqualError(t, err, `DAG "pipeline" was stopped: context canceled`)
-		assert.Equal(t, &DAGError{DAG: "pipeline", End: model.Killed, Cause: model.DAGStopped, Err: context.Canceled, Resumable: true}, err)
+		assert.Equal(t, &engine.DAGError{DAG: "pipeline", End: model.Killed, Cause: model.DAGStopped, Err: context.Canceled, Resumable: true}, err)
 		assert.NoDirExists(t, filepath.Join(p.dir, "out"))
-		assert.Equal(t, len(p.history.entries), p.history.synced)
+		assert.Equal(t, len(p.history.Entries), p.history.Synced)
 
 		require.ErrorIs(t, p.run(cancelled()), context.Canceled)
 		p.finish("b2")
@@ -120,19 +123,19 @@ func TestRunWhoseContextEndsIsResumed(t *testing.T) {
 }
 
 func TestRunWithoutHistoryLeavesNothingWhenItsContextEnds(t *testing.T) {
-	inBubble(t, func(t *testing.T, _ *DAG) {
+	inBubble(t, func(t *testing.T, _ *engine.DAG) {
 		p := newPipeline(t)
-		p.options = []Option{WithHistory(nil, "")}
-		assert.Equal(t, &DAGError{DAG: "pipeline", End: model.Killed, Cause: model.DAGKill, Err: context.Canceled}, p.stopAtLastTask())
-		assert.Empty(t, tree(t, p.dir))
+		p.options = []engine.Option{engine.WithHistory(nil, "")}
+		assert.Equal(t, &engine.DAGError{DAG: "pipeline", End: model.Killed, Cause: model.DAGKill, Err: context.Canceled}, p.stopAtLastTask())
+		assert.Empty(t, enginetest.Tree(t, p.dir))
 	})
 }
 
 func TestFailedRunIsResumedWithAFreshBudget(t *testing.T) {
-	for _, failure := range []error{errBoom, Fatal(errBoom), Interrupted(errBoom)} {
-		inBubble(t, func(t *testing.T, _ *DAG) {
+	for _, failure := range []error{errBoom, engine.Fatal(errBoom), engine.Interrupted(errBoom)} {
+		inBubble(t, func(t *testing.T, _ *engine.DAG) {
 			p := newPipeline(t)
-			p.options = []Option{WithDefaults(MaxAttempts(4))}
+			p.options = []engine.Option{engine.WithDefaults(engine.MaxAttempts(4))}
 			p.at("b2", fails(failure))
 			require.ErrorIs(t, p.run(t.Context()), errBoom)
 			assert.NoDirExists(t, filepath.Join(p.dir, "out"))
@@ -151,9 +154,9 @@ func TestFailedRunIsResumedWithAFreshBudget(t *testing.T) {
 }
 
 func TestToleratedFailureOfAFinishedVertexIsNotTriedAgain(t *testing.T) {
-	inBubble(t, func(t *testing.T, _ *DAG) {
+	inBubble(t, func(t *testing.T, _ *engine.DAG) {
 		p := newPipeline(t)
-		p.options = []Option{WithDefaults(Tolerate(50))}
+		p.options = []engine.Option{engine.WithDefaults(engine.Tolerate(50))}
 		ctx, cancel := context.WithCancel(t.Context())
 		p.before = func(attempt context.Context, task string) error {
 			switch task {
@@ -195,9 +198,9 @@ func (c *flakyCommit) Abort(context.Context) error {
 }
 
 func TestFailedCommitWithdrawsTheOtherOutputsAndKeepsTheirWork(t *testing.T) {
-	inBubble(t, func(t *testing.T, _ *DAG) {
+	inBubble(t, func(t *testing.T, _ *engine.DAG) {
 		p, other := newPipeline(t), &flakyCommit{err: errBoom}
-		p.more = func(g *DAG) { g.Vertex("c", 1, p.note).Output("o", other) }
+		p.more = func(g *engine.DAG) { g.Vertex("c", 1, p.note).Output("o", other) }
 		require.ErrorIs(t, p.run(t.Context()), errBoom)
 		assert.NoDirExists(t, filepath.Join(p.dir, "out"))
 
@@ -208,10 +211,10 @@ func TestFailedCommitWithdrawsTheOtherOutputsAndKeepsTheirWork(t *testing.T) {
 }
 
 func TestOutputCommittedPerVertexStaysThroughFailures(t *testing.T) {
-	inBubble(t, func(t *testing.T, _ *DAG) {
+	inBubble(t, func(t *testing.T, _ *engine.DAG) {
 		p, other := newPipeline(t), &flakyCommit{err: errBoom}
-		p.options = []Option{CommitPerVertex()}
-		p.more = func(g *DAG) { g.Vertex("c", 1, p.note).Output("o", other) }
+		p.options = []engine.Option{engine.CommitPerVertex()}
+		p.more = func(g *engine.DAG) { g.Vertex("c", 1, p.note).Output("o", other) }
 		for range 2 {
 			require.ErrorIs(t, p.run(t.Context()), errBoom)
 			assert.Len(t, filesIn(t, p.dir, "out", "b", "*"), 3)
@@ -222,64 +225,64 @@ func TestOutputCommittedPerVertexStaysThroughFailures(t *testing.T) {
 }
 
 func TestKillIsFinal(t *testing.T) {
-	inBubble(t, func(t *testing.T, _ *DAG) {
+	inBubble(t, func(t *testing.T, _ *engine.DAG) {
 		p := newPipeline(t)
 		p.at("b2", func(ctx context.Context) error { return untilStopped(ctx, nil) })
 		run := start(t, p.dag(), p.with("v1")...)
 		time.Sleep(time.Hour)
 		run.Kill(errBoom)
-		ended, _ := errors.AsType[*DAGError](run.Wait())
+		ended, _ := errors.AsType[*engine.DAGError](run.Wait())
 		assert.False(t, ended.Resumable)
-		assert.Empty(t, tree(t, p.dir))
-		assert.ErrorIs(t, p.run(t.Context()), ErrEndedEarlier)
+		assert.Empty(t, enginetest.Tree(t, p.dir))
+		assert.ErrorIs(t, p.run(t.Context()), engine.ErrEndedEarlier)
 	})
 }
 
 func TestAbandonClearsUpEvenIfTheInputHasChanged(t *testing.T) {
-	inBubble(t, func(t *testing.T, _ *DAG) {
+	inBubble(t, func(t *testing.T, _ *engine.DAG) {
 		p := newPipeline(t)
 		require.NoError(t, p.dag().Abandon(t.Context(), p.with("v1")...))
-		assert.Empty(t, p.history.entries, "there is nothing to abandon yet")
+		assert.Empty(t, p.history.Entries, "there is nothing to abandon yet")
 
 		require.Error(t, p.stopAtLastTask())
-		require.NotEmpty(t, tree(t, p.dir))
+		require.NotEmpty(t, enginetest.Tree(t, p.dir))
 		p.ran = nil
 		for range 2 {
 			require.NoError(t, p.dag().Abandon(t.Context(), p.with("v2")...))
 		}
 		assert.Empty(t, p.ran)
-		assert.Empty(t, tree(t, p.dir))
+		assert.Empty(t, enginetest.Tree(t, p.dir))
 		assert.EqualError(t, p.run(t.Context()), `DAG "pipeline" was killed: an earlier run ended so: it was abandoned`)
 	})
 }
 
 func TestAbandonLeavesASuccessAndRefusesAnotherDAG(t *testing.T) {
-	inBubble(t, func(t *testing.T, other *DAG) {
+	inBubble(t, func(t *testing.T, other *engine.DAG) {
 		p := newPipeline(t)
 		p.finish("a0", "a1", "b0", "b1", "b2")
 		require.NoError(t, p.dag().Abandon(t.Context(), p.with("v1")...))
 		p.finish()
 
 		other.Vertex("v", 1, nothing)
-		assert.ErrorIs(t, other.Abandon(t.Context(), p.with("v1")...), ErrOtherHistory)
-		assert.ErrorIs(t, other.Abandon(t.Context()), ErrInvalid)
+		assert.ErrorIs(t, other.Abandon(t.Context(), p.with("v1")...), engine.ErrOtherHistory)
+		assert.ErrorIs(t, other.Abandon(t.Context()), engine.ErrInvalid)
 	})
 }
 
 func TestStagedFileWithOtherBytesIsMadeAgain(t *testing.T) {
-	inBubble(t, func(t *testing.T, _ *DAG) {
+	inBubble(t, func(t *testing.T, _ *engine.DAG) {
 		p := newPipeline(t)
 		require.Error(t, p.stopAtLastTask())
 		require.NoError(t, os.WriteFile(filesIn(t, p.dir, ".out.*", "*", "b", "1")[0], []byte{0}, 0o666))
 		p.finish("b1", "b2")
-		assert.Equal(t, "1", tree(t, p.dir)["out/b/1"])
+		assert.Equal(t, "1", enginetest.Tree(t, p.dir)["out/b/1"])
 	})
 }
 
 func TestDefaultRetriesRideOutAShortFault(t *testing.T) {
-	inBubble(t, func(t *testing.T, g *DAG) {
+	inBubble(t, func(t *testing.T, g *engine.DAG) {
 		began := time.Now()
-		g.Vertex("v", 1, func(context.Context, *Task) error {
+		g.Vertex("v", 1, func(context.Context, *engine.Task) error {
 			if time.Since(began) < 500*time.Millisecond {
 				return errBoom
 			}
@@ -294,9 +297,9 @@ func TestDefaultRetriesRideOutAShortFault(t *testing.T) {
 }
 
 func TestKillIsFinalEvenAfterAStop(t *testing.T) {
-	inBubble(t, func(t *testing.T, _ *DAG) {
+	inBubble(t, func(t *testing.T, _ *engine.DAG) {
 		p := newPipeline(t)
-		p.at("b2", func(context.Context) error { return sleep(t.Context(), time.Hour) })
+		p.at("b2", func(context.Context) error { return enginetest.Sleep(t.Context(), time.Hour) })
 		ctx, cancel := context.WithTimeout(t.Context(), time.Second)
 		defer cancel()
 		run, err := p.dag().Start(ctx, p.with("v1")...)
@@ -304,19 +307,19 @@ func TestKillIsFinalEvenAfterAStop(t *testing.T) {
 		time.Sleep(time.Minute)
 		run.Kill(errBoom)
 		assert.ErrorIs(t, run.Wait(), context.DeadlineExceeded)
-		assert.Empty(t, tree(t, p.dir))
-		assert.ErrorIs(t, p.run(t.Context()), ErrEndedEarlier)
+		assert.Empty(t, enginetest.Tree(t, p.dir))
+		assert.ErrorIs(t, p.run(t.Context()), engine.ErrEndedEarlier)
 	})
 }
 
 func TestToleratedTaskIsTriedAgainOnceItIsNoLongerTolerated(t *testing.T) {
-	inBubble(t, func(t *testing.T, _ *DAG) {
+	inBubble(t, func(t *testing.T, _ *engine.DAG) {
 		p := newPipeline(t)
-		p.options = []Option{WithDefaults(Tolerate(50)), WithSlots(2)}
-		p.more = func(g *DAG) { g.Vertex("c", 1, inOrder(takes(time.Hour), p.note)) }
+		p.options = []engine.Option{engine.WithDefaults(engine.Tolerate(50)), engine.WithSlots(2)}
+		p.more = func(g *engine.DAG) { g.Vertex("c", 1, inOrder(takes(time.Hour), p.note)) }
 		p.before = func(_ context.Context, task string) error {
 			if task == "a1" || task == "c0" {
-				return Fatal(errBoom)
+				return engine.Fatal(errBoom)
 			}
 			return nil
 		}
@@ -329,11 +332,11 @@ func TestToleratedTaskIsTriedAgainOnceItIsNoLongerTolerated(t *testing.T) {
 
 // forgetful says once, wrongly, that a winner's work is gone.
 type forgetful struct {
-	*directory
+	directory
 	forgets *bool
 }
 
-func (f forgetful) RecoverTask(ctx context.Context, w Winner) (bool, error) {
+func (f forgetful) RecoverTask(ctx context.Context, w engine.Winner) (bool, error) {
 	if *f.forgets {
 		*f.forgets = false
 		return false, nil
@@ -343,13 +346,13 @@ func (f forgetful) RecoverTask(ctx context.Context, w Winner) (bool, error) {
 
 // A source may have changed meanwhile, with nothing left to mark that work as stale.
 func TestWorkThatOneRunHasGivenUpNeverComesBack(t *testing.T) {
-	inBubble(t, func(t *testing.T, _ *DAG) {
+	inBubble(t, func(t *testing.T, _ *engine.DAG) {
 		p, forgets := newPipeline(t), false
-		p.wrap = func(c Collector) commit.Committer { return forgetful{c.(*directory), &forgets} }
+		p.wrap = func(c engine.Collector) commit.Committer { return forgetful{c.(directory), &forgets} }
 		require.Error(t, p.stopAtLastTask())
 
 		forgets = true
-		p.options = []Option{WithDefaults(onStart(func(*vm.Context) error { return nil }))}
+		p.options = []engine.Option{engine.WithDefaults(onStart(func(*vm.Context) error { return nil }))}
 		require.ErrorContains(t, p.run(t.Context()), "nothing more can happen")
 		p.options = nil
 		p.finish("b0", "b2")
@@ -357,27 +360,27 @@ func TestWorkThatOneRunHasGivenUpNeverComesBack(t *testing.T) {
 }
 
 func TestDataInAnEarlierTemporaryFolderIsRemovedToo(t *testing.T) {
-	inBubble(t, func(t *testing.T, _ *DAG) {
+	inBubble(t, func(t *testing.T, _ *engine.DAG) {
 		p := newPipeline(t)
 		require.Error(t, p.stopAtLastTask())
-		p.options = []Option{WithTempDir(t.TempDir())}
+		p.options = []engine.Option{engine.WithTempDir(t.TempDir())}
 		p.finish("a0", "a1", "b2")
 	})
 }
 
 func TestManyDamagedFilesAreMadeAgainAtOnce(t *testing.T) {
-	for _, mode := range [][]Option{nil, {CommitPerVertex()}} {
-		inBubble(t, func(t *testing.T, g *DAG) {
+	for _, mode := range [][]engine.Option{nil, {engine.CommitPerVertex()}} {
+		inBubble(t, func(t *testing.T, g *engine.DAG) {
 			dir := t.TempDir()
-			failOnce := func(_ context.Context, t *Task) error {
+			failOnce := func(_ context.Context, t *engine.Task) error {
 				if t.Attempt() == 0 {
-					return Fatal(errBoom)
+					return engine.Fatal(errBoom)
 				}
 				return nil
 			}
-			a := g.Vertex("a", 30, inOrder(writeAll("b"), createFile)).Output("o", Directory(filepath.Join(dir, "out")))
+			a := g.Vertex("a", 30, inOrder(writeAll("b"), createFile)).Output("o", engine.Directory(filepath.Join(dir, "out")))
 			g.Connect(a, g.Vertex("b", 1, inOrder(failOnce, readAll("a", nil))), edge.Broadcast)
-			options := append([]Option{WithHistory(&memoryHistory{}, ""), WithTempDir(dir)}, mode...)
+			options := append([]engine.Option{engine.WithHistory(&enginetest.History{}, ""), engine.WithTempDir(dir)}, mode...)
 			require.ErrorIs(t, g.Run(t.Context(), options...), errBoom)
 			for _, path := range filesIn(t, dir, "fsmgen-*", "*") {
 				data, err := os.ReadFile(path)
@@ -391,51 +394,51 @@ func TestManyDamagedFilesAreMadeAgainAtOnce(t *testing.T) {
 }
 
 // twoOutputs has one task that writes the same text to a file of the folders "first" and "second".
-func twoOutputs(dir string, text func(*Task) string, second func(Collector) commit.Committer) *DAG {
-	g := NewDAG("two outputs")
-	v := g.Vertex("v", 1, func(_ context.Context, t *Task) error {
+func twoOutputs(dir string, text func(*engine.Task) string, second func(engine.Collector) commit.Committer) *engine.DAG {
+	g := engine.NewDAG("two outputs")
+	v := g.Vertex("v", 1, func(_ context.Context, t *engine.Task) error {
 		for _, output := range []string{"first", "second"} {
 			if file, err := t.Create(output, "f"); err == nil {
 				_, _ = file.WriteString(text(t)) // The attempt keeps an error.
 			}
 		}
 		return nil
-	}).Output("first", Directory(filepath.Join(dir, "first")))
-	g.Group("group", v).Output("second", second(Directory(filepath.Join(dir, "second"))))
+	}).Output("first", engine.Directory(filepath.Join(dir, "first")))
+	g.Group("group", v).Output("second", second(engine.Directory(filepath.Join(dir, "second"))))
 	return g
 }
 
-func attemptNumber(t *Task) string { return fmt.Sprint(t.Attempt()) }
+func attemptNumber(t *engine.Task) string { return fmt.Sprint(t.Attempt()) }
 
 func TestCommitThatACrashHasSplitIsTakenBackSoThatOutputsAgree(t *testing.T) {
-	inBubble(t, func(t *testing.T, _ *DAG) {
-		dir, saved, history := t.TempDir(), filepath.Join(t.TempDir(), "saved"), &memoryHistory{}
-		var entries []Entry
-		crashBeforeCommit := func(c Collector) commit.Committer {
-			return paused{c.(*directory), func() {
+	inBubble(t, func(t *testing.T, _ *engine.DAG) {
+		dir, saved, history := t.TempDir(), filepath.Join(t.TempDir(), "saved"), &enginetest.History{}
+		var entries []engine.Entry
+		crashBeforeCommit := func(c engine.Collector) commit.Committer {
+			return paused{c.(directory), func() {
 				time.Sleep(time.Second)
 				entries, _ = history.Past()
 				assert.NoError(t, os.CopyFS(saved, os.DirFS(dir)))
 			}, func() {}}
 		}
-		succeed(t, twoOutputs(dir, attemptNumber, crashBeforeCommit), WithHistory(history, ""))
+		succeed(t, twoOutputs(dir, attemptNumber, crashBeforeCommit), engine.WithHistory(history, ""))
 		require.NoError(t, errors.Join(os.RemoveAll(dir), os.Rename(saved, dir)))
 		require.NoError(t, os.Remove(filesIn(t, dir, ".second.*", "f")[0]))
 
-		noCrash := func(c Collector) commit.Committer { return paused{c.(*directory), func() {}, func() {}} }
-		succeed(t, twoOutputs(dir, attemptNumber, noCrash), WithHistory(&memoryHistory{entries: entries}, ""))
-		assert.Equal(t, map[string]string{"first/f": "1", "second/f": "1"}, tree(t, dir))
+		noCrash := func(c engine.Collector) commit.Committer { return paused{c.(directory), func() {}, func() {}} }
+		succeed(t, twoOutputs(dir, attemptNumber, noCrash), engine.WithHistory(&enginetest.History{Entries: entries}, ""))
+		assert.Equal(t, map[string]string{"first/f": "1", "second/f": "1"}, enginetest.Tree(t, dir))
 	})
 }
 
 func TestTaskThatRunsAgainForOneOutputMustAgreeWithAnotherThatStands(t *testing.T) {
-	for agrees, text := range map[bool]func(*Task) string{false: attemptNumber, true: (*Task).Vertex} {
-		inBubble(t, func(t *testing.T, _ *DAG) {
+	for agrees, text := range map[bool]func(*engine.Task) string{false: attemptNumber, true: (*engine.Task).Vertex} {
+		inBubble(t, func(t *testing.T, _ *engine.DAG) {
 			dir := t.TempDir()
-			options := []Option{CommitPerVertex(), WithHistory(&memoryHistory{}, ""), WithTempDir(dir)}
-			failing := twoOutputs(dir, text, func(c Collector) commit.Committer { return lateFailure{c} })
+			options := []engine.Option{engine.CommitPerVertex(), engine.WithHistory(&enginetest.History{}, ""), engine.WithTempDir(dir)}
+			failing := twoOutputs(dir, text, func(c engine.Collector) commit.Committer { return lateFailure{c} })
 			require.ErrorIs(t, failing.Run(t.Context(), options...), errBoom)
-			err := twoOutputs(dir, text, func(c Collector) commit.Committer { return struct{ Collector }{c} }).Run(t.Context(), options...)
+			err := twoOutputs(dir, text, func(c engine.Collector) commit.Committer { return struct{ engine.Collector }{c} }).Run(t.Context(), options...)
 			if agrees {
 				assert.NoError(t, err)
 			} else {
@@ -443,4 +446,35 @@ func TestTaskThatRunsAgainForOneOutputMustAgreeWithAnotherThatStands(t *testing.
 			}
 		})
 	}
+}
+
+func TestJournalServesOneRunAtATime(t *testing.T) {
+	j, err := journal.Open(t.TempDir())
+	require.NoError(t, err)
+	defer func() { assert.NoError(t, j.Close()) }()
+	newDAG := func(code engine.TaskFunc) *engine.DAG {
+		g := engine.NewDAG("d")
+		g.Vertex("v", 1, code)
+		return g
+	}
+	history := engine.WithHistory(j, "")
+	ctx, stop := context.WithCancel(t.Context())
+	first, err := newDAG(untilStopped).Start(ctx, history)
+	require.NoError(t, err)
+	assert.ErrorIs(t, newDAG(nothing).Run(t.Context(), history), journal.ErrInUse)
+	assert.ErrorIs(t, newDAG(nothing).Abandon(t.Context(), history), journal.ErrInUse)
+	stop()
+	require.ErrorIs(t, first.Wait(), context.Canceled)
+	assert.ErrorIs(t, newDAG(nothing).Run(t.Context(), engine.WithHistory(j, "other")), engine.ErrOtherHistory)
+	assert.NoError(t, newDAG(nothing).Run(t.Context(), history))
+}
+
+func TestKillAfterAStopIsReportedAsAKill(t *testing.T) {
+	r := enginetest.NewRig(t)
+	r.AddVertex("v", 1)
+	r.Start()
+	r.DAG.Terminate(model.DAGStopped, context.Canceled)
+	r.Settle()
+	r.Kill(nil)
+	assert.ErrorContains(t, r.Finish(), `DAG "test" was killed`)
 }

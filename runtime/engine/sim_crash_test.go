@@ -1,4 +1,4 @@
-package engine
+package engine_test
 
 import (
 	"context"
@@ -13,6 +13,8 @@ import (
 	"github.com/stretchr/testify/require"
 
 	"github.com/fsmgen/fsmgen/runtime/commit"
+	"github.com/fsmgen/fsmgen/runtime/engine"
+	"github.com/fsmgen/fsmgen/runtime/engine/internal/enginetest"
 	"github.com/fsmgen/fsmgen/runtime/model"
 	"github.com/fsmgen/fsmgen/runtime/sim"
 )
@@ -39,7 +41,7 @@ func TestRandomDAGsCrashAtEveryWrite(t *testing.T) {
 				t.Fatalf("with a crash at write %d: %v", write, report.Failure)
 			}
 			crashed = c.crashes > 0
-			endings[fmt.Sprintf("%v (%v)", c.run.dag.end, c.run.dag.why.Cause)]++
+			endings[endingOf(c.run)]++
 		}
 	}
 	t.Log(runs, "runs:", endings)
@@ -55,7 +57,7 @@ func TestRandomDAGsStopFailAndResume(t *testing.T) {
 			for _, end := range c.resumedAfter {
 				resumptions[end]++
 			}
-			if slices.ContainsFunc(c.disk, func(e Entry) bool { return e.Cause == model.InputChanged }) {
+			if slices.ContainsFunc(c.disk, func(e engine.Entry) bool { return e.Cause == model.InputChanged }) {
 				replacements++
 			}
 			return nil
@@ -70,7 +72,7 @@ func TestRandomDAGsStopFailAndResume(t *testing.T) {
 // crashTrial is a trial whose runs crash, are stopped or fail. An operator starts it again each time, and at last removes all trouble.
 type crashTrial struct {
 	*trial
-	disk    []Entry
+	disk    []engine.Entry
 	synced  int
 	depots  map[*store]*depot
 	crashes int
@@ -102,7 +104,7 @@ type depot struct {
 	// hasLost says that staged work has gone, so tasks that had succeeded may run again.
 	hasLost bool
 	// landed holds the winners of its last commit.
-	landed []Winner
+	landed []engine.Winner
 }
 
 func newCrashTrial(w *sim.World, crashAt int) *crashTrial {
@@ -123,15 +125,15 @@ func (c *crashTrial) startLife(writes int) {
 	c.current = l
 	c.won = map[model.TaskID]bool{}
 	for _, e := range c.disk {
-		if e.Kind == AttemptFinished {
+		if e.Kind == engine.AttemptFinished {
 			c.won[e.Attempt.Task] = e.End == model.Succeeded
 		}
 	}
-	options := []Option{WithDispatcher(c.Dispatcher()), WithExecutor(c.ReliablePool(4)), WithSlots(c.slots), WithHistory(l, "")}
+	options := []engine.Option{engine.WithDispatcher(c.Dispatcher()), engine.WithExecutor(c.ReliablePool(4)), engine.WithSlots(c.slots), engine.WithHistory(l, "")}
 	if c.perVertex {
-		options = append(options, CommitPerVertex())
+		options = append(options, engine.CommitPerVertex())
 	}
-	run, err := l.copyGraph().Start(context.Background(), options...)
+	run, err := l.build(l.work, l.committer).Start(context.Background(), options...)
 	if err != nil {
 		c.fault("it does not start: %w", err)
 		return
@@ -148,7 +150,7 @@ func (c *crashTrial) startLife(writes int) {
 	}
 	if c.chance(3) {
 		// The end of a real context would reach the run on a goroutine that the simulator does not control.
-		c.Sender("a deploy", sim.Do("stops the run", func() { run.stop(context.Canceled) }))
+		c.Sender("a deploy", sim.Do("stops the run", func() { dagOf(run).Terminate(model.DAGStopped, context.Canceled) }))
 	}
 	if c.crashes == 1 && c.chance(4) {
 		c.Sender("the system", sim.Do("kills the process", l.crash))
@@ -158,10 +160,10 @@ func (c *crashTrial) startLife(writes int) {
 // resumeIfEnded starts the DAG again after a run that was stopped or has failed.
 func (c *crashTrial) resumeIfEnded() error {
 	l := c.current
-	if l.dead || l.hasSuccessor || !c.run.isDone() {
+	if l.dead || l.hasSuccessor || !enginetest.IsDone(c.run) {
 		return nil
 	}
-	ended, failed := errors.AsType[*DAGError](c.run.Wait())
+	ended, failed := errors.AsType[*engine.DAGError](c.run.Wait())
 	switch {
 	case !failed || c.killed && !ended.Resumable || c.calmRuns == mostCalmRuns:
 		return nil
@@ -220,9 +222,9 @@ func (l *life) crash() {
 	}))
 }
 
-func (l *life) Past() ([]Entry, error) { return overJSON(l.disk), nil }
+func (l *life) Past() ([]engine.Entry, error) { return overJSON(l.disk), nil }
 
-func (l *life) Append(e Entry) error {
+func (l *life) Append(e engine.Entry) error {
 	if l.writesLeft--; l.writesLeft == 0 {
 		l.crash()
 	}
@@ -239,31 +241,9 @@ func (l *life) Sync(context.Context) error {
 	return nil
 }
 
-// copyGraph gives the life a DAG of its own, since a process shares nothing with the one before.
-func (l *life) copyGraph() *DAG {
-	g := NewDAG(l.graph.name)
-	outputs := func(from []output) (to []output) {
-		for _, o := range from {
-			to = append(to, output{o.name, l.committer(o.committer.(*store))})
-		}
-		return to
-	}
-	for _, s := range l.stages {
-		v := g.Vertex(s.name, s.tasks, func(ctx context.Context, t *Task) error { return l.work(ctx, s, t) }, s.options...)
-		v.inputs, v.outputs = s.inputs, outputs(s.outputs)
-	}
-	for _, group := range l.graph.groups {
-		g.Group(group.name, g.vertices[:2]...).outputs = outputs(group.outputs)
-	}
-	for _, e := range l.graph.edges {
-		g.edges = append(g.edges, connection{g.vertices[e.from.id], g.vertices[e.to.id], e.router, e.via})
-	}
-	return g
-}
-
-func (l *life) work(ctx context.Context, s *stage, t *Task) error {
+func (l *life) work(ctx context.Context, s *stage, t *engine.Task) error {
 	if l.dead {
-		return Fatal(errBoom)
+		return engine.Fatal(errBoom)
 	}
 	if l.won[t.ID().Task] && !l.mayRepeat(s) {
 		l.fault("task %d of %s had succeeded, and runs again", t.Index(), s.name)
@@ -286,7 +266,7 @@ func (l *life) mayRepeat(s *stage) bool {
 		return slices.Contains(st.writers, s) && (!l.depots[st].recovers || l.depots[st].hasLost)
 	})
 	// A task that is stale needs its other sources' data too, and that may have been released.
-	replaced := slices.ContainsFunc(l.disk, func(e Entry) bool { return e.Cause == model.InputChanged })
+	replaced := slices.ContainsFunc(l.disk, func(e engine.Entry) bool { return e.Cause == model.InputChanged })
 	return restaged || replaced || l.odds[inputIsLost] > 0
 }
 
@@ -294,7 +274,7 @@ func (l *life) mayRepeat(s *stage) bool {
 type view struct {
 	*life
 	*depot
-	winners []Winner
+	winners []engine.Winner
 }
 
 type (
@@ -347,17 +327,17 @@ func (v *view) Setup(ctx context.Context) error {
 func (*view) Place() string                 { return "" }
 func (*view) Cleanup(context.Context) error { return nil }
 
-func (v *view) Collect(_ context.Context, winners []Winner) error {
+func (v *view) Collect(_ context.Context, winners []engine.Winner) error {
 	v.winners = winners
 	return nil
 }
 
 func (v *view) Commit(ctx context.Context) error {
 	return v.do(ctx, func() {
-		if !slices.ContainsFunc(v.disk[:v.synced], func(e Entry) bool { return strings.HasSuffix(string(e.Kind), "commit started") }) {
+		if !slices.ContainsFunc(v.disk[:v.synced], func(e engine.Entry) bool { return strings.HasSuffix(string(e.Kind), "commit started") }) {
 			v.fault("a commit has started before the record of that is durable")
 		}
-		if slices.ContainsFunc(v.winners, func(w Winner) bool { return !v.staged[w.Attempt] }) {
+		if slices.ContainsFunc(v.winners, func(w engine.Winner) bool { return !v.staged[w.Attempt] }) {
 			v.fault("of the winners %v, only %v have their work staged", v.winners, v.staged)
 		}
 		if v.published {
@@ -381,14 +361,14 @@ func (s suspending) Suspend(ctx context.Context) error {
 
 func (recovering) Adopt(context.Context, string) error { return nil }
 
-func (r recovering) RecoverTask(_ context.Context, w Winner) (bool, error) {
+func (r recovering) RecoverTask(_ context.Context, w engine.Winner) (bool, error) {
 	return r.staged[w.Attempt], nil
 }
 
 func (v verifying) Landed(context.Context) (bool, error) { return v.published, nil }
 
 func (c *crashTrial) checkLastRun() error {
-	if !c.run.isDone() {
+	if !enginetest.IsDone(c.run) {
 		return errors.New("it is not done")
 	}
 	err := c.run.Wait()
@@ -401,8 +381,8 @@ func (c *crashTrial) checkLastRun() error {
 			return err
 		}
 	}
-	recordedKill := slices.ContainsFunc(c.disk, func(e Entry) bool { return e.Kind == DAGEnding })
-	ended, failed := errors.AsType[*DAGError](err)
+	recordedKill := slices.ContainsFunc(c.disk, func(e engine.Entry) bool { return e.Kind == engine.DAGEnding })
+	ended, failed := errors.AsType[*engine.DAGError](err)
 	switch {
 	case recordedKill && (!failed || ended.Resumable):
 		return fmt.Errorf("history has a kill, and the run's error is %w", err)
@@ -410,14 +390,14 @@ func (c *crashTrial) checkLastRun() error {
 		return c.checkLastFailure(ended)
 	case failed && !c.killed:
 		return fmt.Errorf("nobody has killed it, and yet: %w", err)
-	case c.disk[len(c.disk)-1].Kind != RunCleared:
+	case c.disk[len(c.disk)-1].Kind != engine.RunCleared:
 		return errors.New("it has not cleared up")
 	}
 	return nil
 }
 
 // checkLastFailure accepts only the failures that the end of all trouble cannot prevent.
-func (c *crashTrial) checkLastFailure(ended *DAGError) error {
+func (c *crashTrial) checkLastFailure(ended *engine.DAGError) error {
 	// The simulator may hold any attempt up for longer than its time-out.
 	mayTimeOut := slices.ContainsFunc(c.stages, func(s *stage) bool { return s.timed })
 	hasCommittedOldRecords := c.perVertex && strings.Contains(ended.Error(), "is already committed with the old ones")

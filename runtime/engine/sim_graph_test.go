@@ -1,4 +1,4 @@
-package engine
+package engine_test
 
 import (
 	"context"
@@ -6,7 +6,10 @@ import (
 	"slices"
 	"time"
 
+	"github.com/fsmgen/fsmgen/runtime/commit"
 	"github.com/fsmgen/fsmgen/runtime/edge"
+	"github.com/fsmgen/fsmgen/runtime/engine"
+	"github.com/fsmgen/fsmgen/runtime/engine/internal/enginetest"
 	"github.com/fsmgen/fsmgen/runtime/model"
 	"github.com/fsmgen/fsmgen/runtime/sim"
 	"github.com/fsmgen/fsmgen/runtime/vm"
@@ -15,17 +18,20 @@ import (
 // trial is one simulated run of a random DAG. Choose prefers 0, so 0 is always the plain choice.
 type trial struct {
 	*sim.World
-	graph   *DAG
-	run     *Run
-	stages  []*stage
-	stores  []*store
-	history *memoryHistory
+	edges []plannedEdge
+	// hasGroup says that the first two stages are a group.
+	hasGroup     bool
+	groupOutputs []*store
+	run          *engine.Run
+	stages       []*stage
+	stores       []*store
+	history      *enginetest.History
 
 	slots     int
 	perVertex bool
 	// fickle says that some stages may be.
 	fickle bool
-	// dawdle makes half the attempts slow, so that twins get to race them.
+	// dawdle makes half the attempts slow, so that speculative attempts get to race them.
 	dawdle int
 	// odds has, for each kind of trouble, the 1 in so many chance of it, or 0 for never.
 	odds [troubles]int
@@ -50,7 +56,14 @@ const (
 
 // stage is a vertex, and what its attempts have done.
 type stage struct {
-	*Vertex
+	id        model.VertexID
+	name      string
+	tasks     int
+	options   []engine.VertexOption
+	inputs    []plannedInput
+	outputs   []*store
+	mayShrink bool
+
 	trial   *trial
 	size    int
 	sources []*stage
@@ -68,6 +81,48 @@ type stage struct {
 	granted map[int]int
 }
 
+const groupName = "both"
+
+type plannedInput struct {
+	name       string
+	initialize engine.Initializer
+}
+
+type plannedEdge struct {
+	from string
+	to   *stage
+	kind edge.Kind
+}
+
+// build makes a DAG from the trial's description. Each process needs its own, since it shares nothing with the one before.
+func (tr *trial) build(work func(context.Context, *stage, *engine.Task) error, committer func(*store) commit.Committer) *engine.DAG {
+	g := engine.NewDAG("random")
+	var vertices []*engine.Vertex
+	producers := map[string]engine.Producer{}
+	for _, s := range tr.stages {
+		v := g.Vertex(s.name, s.tasks, func(ctx context.Context, t *engine.Task) error { return work(ctx, s, t) }, s.options...)
+		for _, in := range s.inputs {
+			v.Input(in.name, in.initialize)
+		}
+		for n, out := range s.outputs {
+			v.Output(fmt.Sprint("out", n), committer(out))
+		}
+		vertices = append(vertices, v)
+		producers[s.name] = v
+	}
+	if tr.hasGroup {
+		group := g.Group(groupName, vertices[:2]...)
+		for n, out := range tr.groupOutputs {
+			group.Output(fmt.Sprint("shared", n), committer(out))
+		}
+		producers[groupName] = group
+	}
+	for _, e := range tr.edges {
+		g.Connect(producers[e.from], vertices[e.to.id], e.kind)
+	}
+	return g
+}
+
 func (tr *trial) chance(n int) bool { return n > 0 && tr.Choose(n) == n-1 }
 
 func (tr *trial) strikes(kind trouble) bool {
@@ -81,7 +136,7 @@ func (tr *trial) fault(format string, args ...any) {
 }
 
 func newTrial(w *sim.World) *trial {
-	tr := &trial{World: w, graph: NewDAG("random"), slots: 1 + w.Choose(4), perVertex: w.Choose(3) == 2}
+	tr := &trial{World: w, slots: 1 + w.Choose(4), perVertex: w.Choose(3) == 2}
 	for kind := range tr.odds {
 		tr.odds[kind] = []int{0, 0, 0, 12, 3}[w.Choose(5)]
 	}
@@ -89,35 +144,34 @@ func newTrial(w *sim.World) *trial {
 	tr.dawdle = 12 * tr.Choose(2)
 	tr.odds[pluginFails] *= 8
 	tr.odds[historyFails] *= 4
-	var group *Group
 	for i := range 1 + w.Choose(5) {
-		tr.addStage(fmt.Sprint("v", i), group)
+		tr.addStage(fmt.Sprint("v", i))
 		if i == 1 && tr.chance(3) {
-			group = tr.graph.Group("both", tr.stages[0].Vertex, tr.stages[1].Vertex)
-			for n := range w.Choose(3) {
-				group.Output(fmt.Sprint("shared", n), tr.addStore(tr.stages...))
+			tr.hasGroup = true
+			for range w.Choose(3) {
+				tr.groupOutputs = append(tr.groupOutputs, tr.addStore(tr.stages...))
 			}
 		}
 	}
 	return tr
 }
 
-func (tr *trial) addStage(name string, group *Group) {
-	s := &stage{trial: tr, size: (1 + tr.Choose(4)) % 4, seen: map[model.AttemptID][]string{}, marks: map[model.AttemptID]string{}, granted: map[int]int{}}
+func (tr *trial) addStage(name string) {
+	s := &stage{id: model.VertexID(len(tr.stages)), name: name, trial: tr, size: (1 + tr.Choose(4)) % 4, seen: map[model.AttemptID][]string{}, marks: map[model.AttemptID]string{}, granted: map[int]int{}}
 	s.fickle = tr.fickle && tr.chance(2)
-	s.Vertex = tr.graph.Vertex(name, s.size, s.work)
-	pending := s.connect(group)
+	s.tasks = s.size
+	pending := s.connect()
 	paired := slices.Contains(s.kinds, edge.OneToOne)
 	switch {
 	case paired && pending == nil && tr.chance(2):
-		s.tasks = Deferred
+		s.tasks = engine.Deferred
 	case pending != nil || tr.chance(6):
 		if tr.chance(2) {
-			s.tasks = Deferred
+			s.tasks = engine.Deferred
 		}
-		s.options = append(s.options, ManagedBy(s.plugin(pending)))
+		s.options = append(s.options, engine.ManagedBy(s.plugin(pending)))
 	case tr.chance(4):
-		s.tasks = Deferred
+		s.tasks = engine.Deferred
 		if !paired {
 			s.size = max(s.size, min(len(s.sources), 1))
 		} else if s.size == 0 {
@@ -126,23 +180,24 @@ func (tr *trial) addStage(name string, group *Group) {
 		if slices.Contains(s.kinds, edge.After) {
 			s.tasks = s.size // The source might otherwise need this count before it can start.
 		}
-		s.Input("in", s.initializer(s.size))
+		s.inputs = append(s.inputs, plannedInput{"in", s.initializer(s.size)})
 		if tr.chance(3) {
-			s.Input("more", s.initializer(tr.Choose(s.size+1)))
+			s.inputs = append(s.inputs, plannedInput{"more", s.initializer(tr.Choose(s.size + 1))})
 		}
 	case !paired && slices.Contains(s.kinds, edge.ScatterGather) && tr.chance(2):
 		ramp := []vm.Ramp{{}, vm.DefaultRamp(), {Min: 1}}[tr.Choose(3)]
-		s.options = append(s.options, ManagedBy(vm.Shuffle{SlowStart: &ramp, AutoParallelism: tr.chance(2), BytesPerTask: 60}))
+		s.mayShrink = tr.chance(2)
+		s.options = append(s.options, engine.ManagedBy(vm.Shuffle{SlowStart: &ramp, AutoParallelism: s.mayShrink, BytesPerTask: 60}))
 	}
 	s.addOptions()
-	for n := range []int{0, 0, 1, 2}[tr.Choose(4)] {
-		s.Output(fmt.Sprint("out", n), tr.addStore(s))
+	for range []int{0, 0, 1, 2}[tr.Choose(4)] {
+		s.outputs = append(s.outputs, tr.addStore(s))
 	}
 	tr.stages = append(tr.stages, s)
 }
 
 // connect returns the sources whose edges have no router yet.
-func (s *stage) connect(group *Group) (pending []string) {
+func (s *stage) connect() (pending []string) {
 	tr, candidates := s.trial, s.trial.stages
 	join := func(from *stage, kind edge.Kind) {
 		s.sources = append(s.sources, from)
@@ -151,18 +206,19 @@ func (s *stage) connect(group *Group) (pending []string) {
 			from.targets = append(from.targets, s)
 		}
 	}
-	if group != nil && tr.chance(2) {
-		tr.graph.Connect(group, s.Vertex, edge.ScatterGather)
+	if tr.hasGroup && tr.chance(2) {
+		tr.edges = append(tr.edges, plannedEdge{groupName, s, edge.ScatterGather})
 		join(candidates[0], edge.ScatterGather)
 		join(candidates[1], edge.ScatterGather)
-		s.reads, candidates = append(s.reads, group.name), candidates[2:]
+		s.reads = append(s.reads, groupName)
+		candidates = candidates[2:]
 	}
 	for _, from := range candidates {
 		if !tr.chance(2) {
 			continue
 		}
 		kind := []edge.Kind{edge.ScatterGather, edge.ScatterGather, edge.Broadcast, edge.OneToOne, edge.Custom, edge.After}[tr.Choose(6)]
-		if kind == edge.OneToOne && (from.mayShrink() || slices.Contains(s.kinds, edge.OneToOne) && from.size != s.size) {
+		if kind == edge.OneToOne && (from.mayShrink || slices.Contains(s.kinds, edge.OneToOne) && from.size != s.size) {
 			kind = edge.Broadcast
 		}
 		switch kind {
@@ -171,7 +227,7 @@ func (s *stage) connect(group *Group) (pending []string) {
 		case edge.Custom:
 			pending = append(pending, from.name)
 		}
-		tr.graph.Connect(from.Vertex, s.Vertex, kind)
+		tr.edges = append(tr.edges, plannedEdge{from.name, s, kind})
 		join(from, kind)
 		if kind != edge.After {
 			s.reads = append(s.reads, from.name)
@@ -180,33 +236,28 @@ func (s *stage) connect(group *Group) (pending []string) {
 	return pending
 }
 
-func (s *stage) mayShrink() bool {
-	shuffle, _ := newSettings(s.options).plugin.(vm.Shuffle)
-	return shuffle.AutoParallelism
-}
-
 func (s *stage) addOptions() {
 	tr := s.trial
-	s.options = append(s.options, MaxFailures(4-tr.Choose(4)))
+	s.options = append(s.options, engine.MaxFailures(4-tr.Choose(4)))
 	if s.tolerant = tr.chance(5); s.tolerant {
-		s.options = append(s.options, Tolerate(50))
+		s.options = append(s.options, engine.Tolerate(50))
 	}
 	if tr.dawdle > 0 || tr.chance(2) {
-		s.options = append(s.options, Speculate(Speculation{Pause: time.Second, Alone: time.Second / 2}))
+		s.options = append(s.options, engine.Speculate(engine.Speculation{Pause: time.Second, Alone: time.Second / 2}))
 	}
 	if s.timed = tr.chance(6); s.timed {
 		// The simulator may hold any attempt up for that long.
-		s.options, tr.troubled = append(s.options, HeartbeatTimeout(time.Minute)), true
+		s.options, tr.troubled = append(s.options, engine.HeartbeatTimeout(time.Minute)), true
 	}
 	if tr.chance(8) {
-		s.options = append(s.options, MaxAttempts(1+tr.Choose(3)))
+		s.options = append(s.options, engine.MaxAttempts(1+tr.Choose(3)))
 	}
 	if tr.chance(8) {
-		s.options = append(s.options, Concurrency(1), RetryPause(0))
+		s.options = append(s.options, engine.Concurrency(1), engine.RetryPause(0))
 	}
 }
 
-func (s *stage) initializer(splits int) Initializer {
+func (s *stage) initializer(splits int) engine.Initializer {
 	return func(ctx context.Context) ([][]byte, error) {
 		if yield(ctx); s.trial.strikes(pluginFails) {
 			return nil, errBoom
@@ -225,7 +276,7 @@ type eager struct {
 func (s *stage) plugin(pending []string) vm.Plugin {
 	return vm.PluginFunc(func(c *vm.Context) (vm.Manager, error) {
 		for _, source := range pending {
-			if err := c.SetRouter(source, customScatter{edge.ScatterGather}); err != nil {
+			if err := c.SetRouter(source, enginetest.CustomScatter{Kind: edge.ScatterGather}); err != nil {
 				return nil, err
 			}
 		}

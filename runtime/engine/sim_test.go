@@ -1,4 +1,4 @@
-package engine
+package engine_test
 
 import (
 	"context"
@@ -16,7 +16,11 @@ import (
 
 	"github.com/fsmgen/fsmgen/generated/dag"
 	"github.com/fsmgen/fsmgen/generated/vertex"
+	"github.com/fsmgen/fsmgen/runtime/commit"
 	"github.com/fsmgen/fsmgen/runtime/edge"
+	"github.com/fsmgen/fsmgen/runtime/engine"
+	"github.com/fsmgen/fsmgen/runtime/engine/internal/enginetest"
+	"github.com/fsmgen/fsmgen/runtime/engine/internal/vertexrun"
 	"github.com/fsmgen/fsmgen/runtime/model"
 	"github.com/fsmgen/fsmgen/runtime/sim"
 )
@@ -38,7 +42,7 @@ func TestRandomDAGs(t *testing.T) {
 		w.AtRest("the outputs match the ending", tr.checkOutputs)
 		w.AtRest("each record is read as its edge says", tr.checkRecords)
 		w.AtRest("the ending is counted", func() error {
-			endings[fmt.Sprintf("%v (%v)", tr.run.dag.end, tr.run.dag.why.Cause)]++
+			endings[endingOf(tr.run)]++
 			return nil
 		})
 	}, sim.Runs(*seeds), sim.FirstSeed(*firstSeed), sim.MaxSteps(50_000))
@@ -54,21 +58,22 @@ func (tr *trial) start(t *testing.T) {
 	if tr.chance(10) {
 		executor, tr.troubled = tr.Pool(4), true
 	}
-	options := []Option{WithDispatcher(tr.Dispatcher()), WithExecutor(executor), WithSlots(tr.slots)}
+	options := []engine.Option{engine.WithDispatcher(tr.Dispatcher()), engine.WithExecutor(executor), engine.WithSlots(tr.slots)}
 	if tr.perVertex {
-		options = append(options, CommitPerVertex())
+		options = append(options, engine.CommitPerVertex())
 	}
 	if tr.chance(3) {
-		tr.history = &memoryHistory{fails: func() bool { return tr.strikes(historyFails) }}
-		options = append(options, WithHistory(tr.history, ""))
+		tr.history = &enginetest.History{Fails: func() bool { return tr.strikes(historyFails) }}
+		options = append(options, engine.WithHistory(tr.history, ""))
 	}
 	ctx := context.Background()
 	if tr.chance(100) {
 		ctx = cancelled()
 	}
+	graph := tr.build(func(ctx context.Context, s *stage, t *engine.Task) error { return s.work(ctx, t) }, func(s *store) commit.Committer { return s })
 	var err error
 	for tr.run == nil {
-		if tr.run, err = tr.graph.Start(ctx, options...); !errors.Is(err, errBoom) {
+		if tr.run, err = graph.Start(ctx, options...); !errors.Is(err, errBoom) {
 			require.NoError(t, err)
 		}
 	}
@@ -79,12 +84,13 @@ func (tr *trial) start(t *testing.T) {
 
 func (tr *trial) checkSlots() error {
 	working := 0
-	for _, v := range tr.run.vertices {
-		if len(v.launched) > tr.slots {
-			return fmt.Errorf("%d attempts of %s are under way", len(v.launched), v.name)
+	for _, v := range verticesOf(tr.run) {
+		launched := v.Tasks().Attempts().Launched()
+		if len(launched) > tr.slots {
+			return fmt.Errorf("%d attempts of %s are under way", len(launched), v.Plan().Name)
 		}
-		for _, a := range v.launched {
-			if len(a.requests) == 0 && !a.stopped {
+		for _, a := range launched {
+			if !a.IsWaiting() && !a.IsStopping() {
 				working++
 			}
 		}
@@ -96,31 +102,31 @@ func (tr *trial) checkSlots() error {
 }
 
 func (tr *trial) checkNothingOutlives() error {
-	if tr.run.isDone() && tr.working > tr.run.shift.givenUp {
+	if enginetest.IsDone(tr.run) && tr.working > envOf(tr.run).Supervisor.GivenUp() {
 		return fmt.Errorf("%d still run", tr.working)
 	}
 	return nil
 }
 
 func (tr *trial) checkEnding() error {
-	if !tr.run.isDone() {
+	if !enginetest.IsDone(tr.run) {
 		return errors.New("it is not done")
 	}
 	if err := unfinishedMachine(tr.run); err != nil {
 		return err
 	}
 	err := tr.run.Wait()
-	ended, failed := errors.AsType[*DAGError](err)
+	ended, failed := errors.AsType[*engine.DAGError](err)
 	switch {
 	case failed == (tr.run.Status().State == dag.StateSucceeded):
 		return fmt.Errorf("it is %v with the error %w", tr.run.Status().State, err)
-	case tr.run.pool.free != tr.slots:
-		return fmt.Errorf("%d of %d slots are free", tr.run.pool.free, tr.slots)
+	case envOf(tr.run).Slots.InUse() != 0:
+		return fmt.Errorf("%d of %d slots are in use", envOf(tr.run).Slots.InUse(), tr.slots)
 	case !failed:
 		return nil
 	case !tr.perVertex && ended.Cause == model.VertexRerunInCommitting, strings.Contains(err.Error(), model.OutputReleased.String()) && !tr.perVertex:
 		return fmt.Errorf("the engine has brought this on itself: %w", err)
-	case ended.Cause == model.Stalled, ended.End == model.Errored && !errors.Is(err, ErrHistory) && !errors.Is(err, sim.ErrInjected):
+	case ended.Cause == model.Stalled, ended.End == model.Errored && !errors.Is(err, engine.ErrHistory) && !errors.Is(err, sim.ErrInjected):
 		return err
 	case ended.End == model.Killed && errors.Is(err, context.Canceled), tr.troubled:
 		return nil
@@ -128,18 +134,18 @@ func (tr *trial) checkEnding() error {
 	return fmt.Errorf("nothing went wrong, and yet: %w", err)
 }
 
-func unfinishedMachine(r *Run) error {
-	for _, v := range r.vertices {
-		if !v.machine.State().Final() {
-			return fmt.Errorf("%s is left %v", v.name, v.machine.State())
+func unfinishedMachine(r *engine.Run) error {
+	for _, v := range verticesOf(r) {
+		if !v.State().Final() {
+			return fmt.Errorf("%s is left %v", v.Plan().Name, v.State())
 		}
-		for t := range v.madeTasks() {
-			if !t.machine.State().Final() {
-				return fmt.Errorf("%v is left %v", t, t.machine.State())
+		for t := range v.Tasks().Made() {
+			if !t.State().Final() {
+				return fmt.Errorf("%v is left %v", t, t.State())
 			}
-			for _, a := range t.attempts {
-				if !a.machine.State().Final() {
-					return fmt.Errorf("%v is left %v", a, a.machine.State())
+			for a := range t.Attempts() {
+				if !a.State().Final() {
+					return fmt.Errorf("%v is left %v", a, a.State())
 				}
 			}
 		}
@@ -150,11 +156,11 @@ func unfinishedMachine(r *Run) error {
 func (tr *trial) checkOutputs() error {
 	err := tr.run.Wait()
 	// The simulator can fail the job of an abort, and the error then says so.
-	abortFailed := errors.Is(err, ErrNotAborted)
+	abortFailed := errors.Is(err, engine.ErrNotAborted)
 	for _, s := range tr.stores {
 		fewest, most := 0, 0
 		for _, writer := range s.writers {
-			tasks := tr.run.vertices[writer.id].count
+			tasks := writer.count()
 			if fewest, most = fewest+tasks, most+tasks; writer.tolerant {
 				fewest -= tasks / 2
 			}
@@ -177,18 +183,23 @@ func (tr *trial) checkOutputs() error {
 	return nil
 }
 
+func (s *stage) running() *vertexrun.Vertex { return verticesOf(s.trial.run)[s.id] }
+
+func (s *stage) count() int { return s.running().Tasks().Len() }
+
 // winner returns the attempt whose work counts for a task. It reports false for a task whose failure was tolerated.
 func (s *stage) winner(index int) (model.AttemptID, bool) {
-	run := s.trial.run
-	v := run.vertices[s.id]
-	if v.ledger.ends[index] == model.Failed {
+	tasks := s.running().Tasks()
+	if tasks.Ends().Of(index) == model.Failed {
 		return model.AttemptID{}, false
 	}
-	if t := v.tasks[index]; t != nil {
-		return t.lastWinner.id, true
+	for t := range tasks.Made() {
+		if t.Index() == index {
+			return t.LastWinner().ID(), true
+		}
 	}
 	// A task that is forgotten had one attempt, in the last run that has made one.
-	winner := model.AttemptID{Task: model.TaskID{Vertex: v.id, Index: int32(index)}, Restart: run.past.restarts}
+	winner := model.AttemptID{Task: model.TaskID{Vertex: s.id, Index: int32(index)}, Restart: envOf(s.trial.run).Restarts}
 	for s.marks[winner] == "" && winner.Restart > 0 {
 		winner.Restart--
 	}
@@ -197,16 +208,15 @@ func (s *stage) winner(index int) (model.AttemptID, bool) {
 
 // wantedRecords works out, without the routers, what the stage's tasks must read between them from the sources' last winners.
 func (s *stage) wantedRecords() (want []string) {
-	vertices := s.trial.run.vertices
 	for i, source := range s.sources {
-		for task := range vertices[source.id].count {
+		for task := range source.count() {
 			winner, won := source.winner(task)
 			switch record := recordOf(source.name, task, 0, source.marks[winner]); {
 			case !won || s.kinds[i] == edge.After:
 			case s.kinds[i] == edge.OneToOne:
 				want = append(want, record)
 			case s.kinds[i] == edge.Broadcast:
-				want = append(want, slices.Repeat([]string{record}, vertices[s.id].count)...)
+				want = append(want, slices.Repeat([]string{record}, s.count())...)
 			default:
 				for partition := range s.size {
 					want = append(want, recordOf(source.name, task, partition, source.marks[winner]))
@@ -219,13 +229,13 @@ func (s *stage) wantedRecords() (want []string) {
 
 // isSettled is false for a stage of which a late complaint has had a task run again after the DAG's success.
 func (s *stage) isSettled() bool {
-	isUnfinished := func(s *stage) bool { return s.trial.run.vertices[s.id].machine.State() != vertex.StateSucceeded }
-	return s.trial.run.Wait() == nil && !s.trial.run.dag.replayed && !isUnfinished(s) && !slices.ContainsFunc(s.sources, isUnfinished)
+	isUnfinished := func(s *stage) bool { return s.running().State() != vertex.StateSucceeded }
+	return s.trial.run.Wait() == nil && !dagOf(s.trial.run).IsReplayed() && !isUnfinished(s) && !slices.ContainsFunc(s.sources, isUnfinished)
 }
 
 func (tr *trial) checkRecords() error {
 	for _, s := range tr.stages {
-		tasks := tr.run.vertices[s.id].count
+		tasks := s.count()
 		if !s.isSettled() || tasks == 0 {
 			continue
 		}
@@ -249,7 +259,7 @@ func (tr *trial) checkRecords() error {
 }
 
 // checkPublished makes sure that an output holds no work that was made from records which were later replaced.
-func (tr *trial) checkPublished(winners []Winner) error {
+func (tr *trial) checkPublished(winners []engine.Winner) error {
 	for _, w := range winners {
 		s := tr.stages[w.Attempt.Task.Vertex]
 		if s.isSettled() && !isSubset(s.seen[w.Attempt], s.wantedRecords()) {

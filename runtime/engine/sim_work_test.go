@@ -1,8 +1,7 @@
-package engine
+package engine_test
 
 import (
 	"context"
-	"errors"
 	"fmt"
 	"slices"
 	"strings"
@@ -10,10 +9,10 @@ import (
 	"github.com/fsmgen/fsmgen/generated/vertex"
 	"github.com/fsmgen/fsmgen/runtime/commit"
 	"github.com/fsmgen/fsmgen/runtime/edge"
+	"github.com/fsmgen/fsmgen/runtime/engine"
+	"github.com/fsmgen/fsmgen/runtime/engine/internal/protocol"
 	"github.com/fsmgen/fsmgen/runtime/internal/records"
 )
-
-var errBoom = errors.New("boom")
 
 var alreadyClosed = func() chan struct{} {
 	c := make(chan struct{})
@@ -25,7 +24,7 @@ var alreadyClosed = func() chan struct{} {
 func yield(ctx context.Context) { _ = commit.Wait(ctx, alreadyClosed) }
 
 // work reads all its input, and writes one record to each partition of each edge.
-func (s *stage) work(ctx context.Context, t *Task) error {
+func (s *stage) work(ctx context.Context, t *engine.Task) error {
 	tr := s.trial
 	tr.working++
 	defer func() { tr.working-- }()
@@ -47,7 +46,7 @@ func (s *stage) work(ctx context.Context, t *Task) error {
 	return err
 }
 
-func (s *stage) holdGrant(ctx context.Context, t *Task) (release func(), err error) {
+func (s *stage) holdGrant(ctx context.Context, t *engine.Task) (release func(), err error) {
 	if err := t.AwaitCommit(ctx); err != nil {
 		return nil, err
 	}
@@ -57,7 +56,7 @@ func (s *stage) holdGrant(ctx context.Context, t *Task) (release func(), err err
 	return func() { s.granted[t.Index()]-- }, nil
 }
 
-func (s *stage) readAndWrite(ctx context.Context, t *Task) error {
+func (s *stage) readAndWrite(ctx context.Context, t *engine.Task) error {
 	s.checkOrder(t)
 	var seen []string
 	for _, from := range s.reads {
@@ -67,7 +66,7 @@ func (s *stage) readAndWrite(ctx context.Context, t *Task) error {
 			}
 			if s.trial.strikes(inputIsLost) {
 				yield(ctx)
-				return t.lose(record, errBoom, s.trial.chance(2))
+				return protocol.Lost(errBoom, record.From, s.trial.chance(2))
 			}
 			seen = append(seen, string(record.Data))
 		}
@@ -105,18 +104,18 @@ func (s *stage) newMark(seen []string) string {
 	return mark
 }
 
-func (s *stage) checkOrder(t *Task) {
-	run := s.trial.run
+func (s *stage) checkOrder(t *engine.Task) {
+	r := s.trial.run
 	for i, source := range s.sources {
-		isCurrent := t.ID().Restart == run.past.restarts
-		hasSucceeded := slices.ContainsFunc(run.updates.all, func(u Update) bool { return u.Vertex == source.name && u.State == vertex.StateSucceeded })
+		isCurrent := t.ID().Restart == envOf(r).Restarts
+		hasSucceeded := slices.ContainsFunc(slices.Collect(r.Updates(cancelled())), func(u engine.Update) bool { return u.Vertex == source.name && u.State == vertex.StateSucceeded })
 		if s.kinds[i] == edge.After && isCurrent && !hasSucceeded {
 			s.trial.fault("%s runs before %s has succeeded", s.name, source.name)
 		}
 	}
 }
 
-func (s *stage) misbehave(ctx context.Context, t *Task) error {
+func (s *stage) misbehave(ctx context.Context, t *engine.Task) error {
 	tr := s.trial
 	for range tr.Choose(4) + tr.dawdle*tr.Choose(2) {
 		t.Progress(float64(tr.Choose(3)) / 10)
@@ -130,9 +129,9 @@ func (s *stage) misbehave(ctx context.Context, t *Task) error {
 	case tr.chance(8):
 		panic(errBoom)
 	case tr.chance(7):
-		return Fatal(errBoom)
+		return engine.Fatal(errBoom)
 	case tr.chance(3):
-		return Interrupted(errBoom)
+		return engine.Interrupted(errBoom)
 	}
 	return errBoom
 }
@@ -143,7 +142,7 @@ type store struct {
 	writers                           []*stage
 	setups, commits, aborts, cleanups int
 	busy, published                   bool
-	winners                           []Winner
+	winners                           []engine.Winner
 }
 
 func (tr *trial) addStore(writers ...*stage) *store {
@@ -172,14 +171,14 @@ func (s *store) Setup(ctx context.Context) error {
 
 func (*store) Place() string { return "" }
 
-func (s *store) Collect(_ context.Context, winners []Winner) error {
+func (s *store) Collect(_ context.Context, winners []engine.Winner) error {
 	s.winners = winners
 	return nil
 }
 
 // Commit may land and yet fail, and may pay no heed to its context.
 func (s *store) Commit(ctx context.Context) error {
-	if h := s.trial.history; s.setups != 1 || s.aborts > 0 || h != nil && !h.hasSyncedACommit() {
+	if h := s.trial.history; s.setups != 1 || s.aborts > 0 || h != nil && !h.HasSyncedACommit() {
 		s.trial.fault("an output is committed out of turn: %+v", *s)
 	}
 	s.during(ctx, &s.commits)
@@ -201,7 +200,7 @@ func (s *store) Abort(ctx context.Context) error {
 func (s *store) Cleanup(ctx context.Context) error { return s.end(ctx, &s.cleanups) }
 
 func (s *store) end(ctx context.Context, count *int) error {
-	if s.trial.working > s.trial.run.shift.givenUp {
+	if s.trial.working > envOf(s.trial.run).Supervisor.GivenUp() {
 		s.trial.fault("an output is cleared up while an attempt runs")
 	}
 	s.during(ctx, count)

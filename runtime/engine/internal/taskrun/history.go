@@ -1,0 +1,93 @@
+package taskrun
+
+import (
+	"errors"
+
+	"github.com/fsmgen/fsmgen/runtime/engine/internal/history"
+	"github.com/fsmgen/fsmgen/runtime/model"
+)
+
+// The task records and replays the ends of its attempts, since only it knows which has won.
+
+// Replay implements attemptrun.Task.
+func (t *Task) Replay(id model.AttemptID) bool {
+	past := t.set.past.Find(t.Index(), int(id.Number))
+	if past == nil {
+		return false
+	}
+	t.NoteLaunch(id)
+	a := t.attempts[id.Number]
+	ending := past.Ending
+	a.endIsRecorded = ending != nil
+	switch {
+	case ending == nil:
+		a.ReplayEnd(model.Killed, model.Termination{Cause: model.TerminatedAtRecovery})
+	case ending.End == model.Succeeded:
+		t.set.past.Drop(t.Index())
+		t.set.recovered++
+		a.wasGranted = ending.Granted
+		a.ReplaySuccess(ending.Messages, past.DataIsMissing)
+	default:
+		why := model.Termination{Cause: ending.Cause, Fatal: t.set.past.EndsToleratedTask(id)}
+		if ending.Text != "" {
+			why.Err = errors.New(ending.Text)
+		}
+		a.ReplayEnd(ending.End, why)
+	}
+	return true
+}
+
+// isNewEnd reports whether history lacks the end that an attempt has just had. It is true for any later end, as when a replayed success is taken back.
+func (t *Task) isNewEnd(a *try) bool {
+	wasRecorded := a.endIsRecorded
+	a.endIsRecorded = false
+	return !wasRecorded && t.set.env.Log.IsKept()
+}
+
+// recordEnd records a failure or a kill.
+func (t *Task) recordEnd(a *try, end model.End, why model.Termination) {
+	isNew := t.isNewEnd(a)
+	if !isNew {
+		return
+	}
+	entry := history.Entry{Kind: history.AttemptFinished, Attempt: a.ID(), End: end, Cause: why.Cause, Fatal: why.Fatal}
+	if why.Err != nil {
+		entry.Text = why.Err.Error()
+	}
+	t.set.env.Log.Record(entry)
+}
+
+func (t *Task) recordSuccess(a *try, messages []model.Message) {
+	isNew := t.isNewEnd(a)
+	if !isNew {
+		return
+	}
+	entry := history.Entry{Kind: history.AttemptFinished, Attempt: a.ID(), End: model.Succeeded, Granted: a.wasGranted}
+	for _, m := range messages {
+		m.From = model.AttemptID{} // The entry names the attempt once.
+		// Every partition's size would make history as large as the product of two vertices, and the built-in managers need only the sum.
+		if m.Kind == model.Data && len(m.Sizes) > 0 && t.set.env.Plan.Vertex(m.To).HasBuiltInManager() {
+			m.Sizes = sumSizes(m.Sizes)
+		}
+		entry.Messages = append(entry.Messages, m)
+	}
+	t.set.env.Log.Record(entry)
+}
+
+// sumSizes gives all the bytes to the first partition.
+func sumSizes(sizes []model.PartitionSize) []model.PartitionSize {
+	total := model.PartitionSize{Partition: sizes[0].Partition}
+	for _, size := range sizes {
+		total.Bytes += size.Bytes
+	}
+	return []model.PartitionSize{total}
+}
+
+// recordLeftOut makes sure that history shows the task as failed when its vertex succeeds without it.
+// An entry that only takes back a success does not show that, since the task usually runs again after one.
+func (t *Task) recordLeftOut() {
+	last := t.errors[len(t.errors)-1]
+	if history.TakesBackSuccess(last.Cause) {
+		t.recordEnd(t.attempts[last.Attempt], model.Failed, model.Termination{Cause: model.OwnTaskFailure, Err: last.Err})
+	}
+}
