@@ -46,7 +46,8 @@ func (m mention) defines() bool { return m.declares || m.kind == Hook || m.kind 
 
 // index fills in the mentions and the arcs.
 func (r *model) index(source string) {
-	x := &indexer{arcs: r.arcs}
+	// A typical file has a name in about every 16 bytes.
+	x := &indexer{arcs: r.arcs, mentions: make([]mention, 0, len(source)/16)}
 	x.addStatement(r.tree, "")
 	r.mentions = x.mentions
 	if x.broken != nil {

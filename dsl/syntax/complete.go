@@ -60,7 +60,7 @@ func Complete(tokens []string, where Place) Completion {
 		c = k.spec.complete(typed)
 		c.Typed = typed
 	}
-	c.Keywords = append(c.Keywords, nextKeywords(words)...)
+	c.Keywords = append(c.Keywords, nextKeywords(words, where)...)
 	return c
 }
 

@@ -1,6 +1,10 @@
 package syntax
 
-import "reflect"
+import (
+	"maps"
+	"reflect"
+	"testing"
+)
 
 // Entry is what the tests need to know about an entry in the table of statements.
 type Entry struct {
@@ -27,6 +31,21 @@ func Entries() (entries []Entry) {
 		entries = append(entries, e)
 	}
 	return entries
+}
+
+// Region is a statement that only tests have. No two statements of the language share a first word, but the table allows it.
+type Region struct {
+	Node
+	Name Name `parser:"'final' 'region' @@" declares:"state"`
+}
+
+// DefineRegion adds `final region Name`, which stands only in a state, until the test ends.
+func DefineRegion(t *testing.T) {
+	saved := table
+	t.Cleanup(func() { table = saved })
+	table.byNode = maps.Clone(table.byNode)
+	table.keywords = maps.Clone(table.keywords)
+	define[Region](spec{keywords: []string{"final region"}, standsIn: InState, usage: "`final region Name`", first: "a region name"})
 }
 
 // TargetKeywords are all that can stand for a state.

@@ -56,11 +56,16 @@ func (p *parser) reportMisplaced(raw *rawStmt, s *spec, where Place) {
 	if where == s.opens && s.nestedHint != "" {
 		hint = s.nestedHint
 	}
-	p.found.Add(diag.Misplaced, raw.span(), "`%s` cannot stand %s", raw.firstWord(), where.describe()).Suggest("%s", hint)
+	name := raw.firstWord()
+	if k, ok := keywordOf(raw.tokens.words()); ok && sharesFirstWord(name) {
+		// Another statement that starts with the same word may be able to stand here.
+		name = strings.Join(k.words, " ")
+	}
+	p.found.Add(diag.Misplaced, raw.span(), "`%s` cannot stand %s", name, where.describe()).Suggest("%s", hint)
 }
 
 // reportUnexpected explains why token i, or the end of the statement if there is none, cannot come next.
-func (p *parser) reportUnexpected(raw *rawStmt, s *spec, i int) {
+func (p *parser) reportUnexpected(raw *rawStmt, s *spec, i int, where Place) {
 	tokens := raw.tokens
 	if i == 0 {
 		// Any other statement starts with its keyword.
@@ -88,12 +93,12 @@ func (p *parser) reportUnexpected(raw *rawStmt, s *spec, i int) {
 	case strings.HasPrefix(rest, ";") || strings.HasPrefix(rest, "}"):
 		found = rest[:1]
 	}
-	p.found.Add(diag.Syntax, at, "expected %s after %s, found %s", s.expected(tokens[:i]), describe(last), found).Suggest("%s", hint)
+	p.found.Add(diag.Syntax, at, "expected %s after %s, found %s", s.expected(tokens[:i], where), describe(last), found).Suggest("%s", hint)
 }
 
 // expected says what could follow the tokens of a statement so far.
-func (s *spec) expected(before tokenList) string {
-	if text := s.expectedAtStart(before); text != "" {
+func (s *spec) expected(before tokenList, where Place) string {
+	if text := s.expectedAtStart(before, where); text != "" {
 		return text
 	}
 	depth := 0
@@ -126,7 +131,7 @@ func (s *spec) expected(before tokenList) string {
 }
 
 // expectedAtStart is for a statement that has got no further than its keyword. For any other it returns "".
-func (s *spec) expectedAtStart(before tokenList) string {
+func (s *spec) expectedAtStart(before tokenList, where Place) string {
 	if s == outcomeSpec {
 		if len(before) == 1 {
 			return s.first
@@ -138,7 +143,7 @@ func (s *spec) expectedAtStart(before tokenList) string {
 		return s.first
 	}
 	var quoted []string
-	for _, word := range nextKeywords(words) {
+	for _, word := range nextKeywords(words, where) {
 		quoted = append(quoted, "`"+word+"`")
 	}
 	return diag.Join(quoted, "or")

@@ -89,7 +89,11 @@ func newOutline(tokens tokenList, found *diag.List) *outline {
 			stack = stack[:len(stack)-1]
 		default:
 			taken = statementLength(tokens)
-			raw := &rawStmt{tokens: tokens[:taken], spec: specOf(tokens[:taken])}
+			where := InFile
+			if parent != o.root {
+				where = parent.spec.inside()
+			}
+			raw := &rawStmt{tokens: tokens[:taken], spec: specOf(tokens[:taken], where)}
 			parent.inner = append(parent.inner, raw)
 			if tokens[taken].text == "{" {
 				raw.open = &tokens[taken]

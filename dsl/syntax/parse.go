@@ -193,11 +193,7 @@ func (p *parser) parseStmt(raw *rawStmt, where Place) Stmt {
 	if raw.open == nil {
 		return stmt
 	}
-	inside := anywhere
-	if s != nil && s.opens != 0 {
-		inside = s.opens
-	}
-	node.Block = &Block{Open: raw.open.span(), Stmts: p.parseBlock(raw.inner, inside)}
+	node.Block = &Block{Open: raw.open.span(), Stmts: p.parseBlock(raw.inner, s.inside())}
 	if raw.close != nil {
 		node.Block.Close = raw.close.span()
 	}
@@ -227,7 +223,7 @@ func (p *parser) parseHead(raw *rawStmt, s *spec, where Place) Stmt {
 	stmt, stoppedAt := s.parse(raw.tokens)
 	switch {
 	case stmt == nil:
-		p.reportUnexpected(raw, s, stoppedAt)
+		p.reportUnexpected(raw, s, stoppedAt, where)
 	case s.standsIn&where == 0:
 		p.reportMisplaced(raw, s, where)
 	case raw.open != nil && s.opens == 0:

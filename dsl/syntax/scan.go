@@ -232,7 +232,12 @@ func inWord(r rune) bool {
 
 // prefix returns the start of text for which keep holds.
 func prefix(text string, keep func(rune) bool) string {
-	return text[:len(text)-len(strings.TrimLeftFunc(text, keep))]
+	for i, r := range text {
+		if !keep(r) {
+			return text[:i]
+		}
+	}
+	return text
 }
 
 func restOfLine(text string) string {

@@ -153,26 +153,36 @@ func define[S any, P stmtPointer[S]](s spec) *spec {
 	return &s
 }
 
+// inside returns the place in a statement's braces. It is anywhere if s is nil, or should have no braces.
+func (s *spec) inside() Place {
+	if s == nil || s.opens == 0 {
+		return anywhere
+	}
+	return s.opens
+}
+
 func (s *spec) usageHint() string { return "write " + s.usage }
 
 func (s *spec) hasClause(c clause) bool { return slices.Contains(s.clauses, c) }
 
-// specOf returns the entry for the statement that tokens start with, or nil. If only the
-// first word of a keyword is there, it returns an entry whose grammar will report the rest.
-func specOf(tokens tokenList) *spec {
+// specOf returns the entry for the statement that tokens start with, or nil. If only the first word
+// of a keyword is there, it returns an entry that suits the place, whose grammar will report the rest.
+func specOf(tokens tokenList, where Place) *spec {
 	if len(tokens) == 0 {
 		return nil
 	}
 	candidates := table.keywords[tokens[0].text]
-	if len(candidates) == 0 {
+	switch len(candidates) {
+	case 0:
 		return nil
+	case 1:
+		return candidates[0].spec
 	}
-	if len(candidates) > 1 {
-		if k, ok := keywordOf(tokens.words()); ok {
-			return k.spec
-		}
+	words := tokens.words()
+	if k, ok := keywordOf(words); ok {
+		return k.spec
 	}
-	return candidates[0].spec
+	return unfinishedKeywords(words[:1], where)[0].spec
 }
 
 // keywordOf returns the longest keyword that the words start with. There must be at least one word.
@@ -185,14 +195,40 @@ func keywordOf(words wordList) (longest keyword, ok bool) {
 	return longest, longest.spec != nil
 }
 
-// nextKeywords returns the words that can come next, if the given ones are a keyword that is not finished.
-func nextKeywords(words wordList) (next []string) {
+// unfinishedKeywords returns the keywords that the words are the start of, but not all of.
+// If some of them can stand in the given place, it returns only those.
+func unfinishedKeywords(words wordList, where Place) []keyword {
+	var fitting, others []keyword
 	for _, k := range table.keywords[words[0]] {
-		if len(k.words) > len(words) && hasPrefix(k.words, words) && !slices.Contains(next, k.words[len(words)]) {
-			next = append(next, k.words[len(words)])
+		switch {
+		case len(k.words) <= len(words) || !hasPrefix(k.words, words):
+		case k.spec.standsIn&where != 0:
+			fitting = append(fitting, k)
+		default:
+			others = append(others, k)
+		}
+	}
+	if fitting == nil {
+		return others
+	}
+	return fitting
+}
+
+// nextKeywords returns the words that can come next, if the given ones are an unfinished keyword.
+func nextKeywords(words wordList, where Place) (next []string) {
+	for _, k := range unfinishedKeywords(words, where) {
+		word := k.words[len(words)]
+		if !slices.Contains(next, word) {
+			next = append(next, word)
 		}
 	}
 	return next
+}
+
+// sharesFirstWord reports whether several entries have a keyword that starts with word.
+func sharesFirstWord(word string) bool {
+	keywords := table.keywords[word]
+	return slices.ContainsFunc(keywords, func(k keyword) bool { return k.spec != keywords[0].spec })
 }
 
 func hasPrefix(words, prefix []string) bool {

@@ -24,7 +24,8 @@ import (
 // Then run `go test ./dsl/syntax`, which names any step that is missing.
 //
 // A keyword may have several words, as `final state` has, and entries may share a first
-// word. To add a modifier to a statement, add a keyword to its entry and a field to its node.
+// word. To add a modifier to a statement, add a keyword and an example to its entry and a
+// field to its node, and then take steps 2 to 4 in the code that the statement already has.
 
 // Stay, Reenter and Reject can stand for a state after an arrow. Reject and Ignore start a rule.
 const (

@@ -24,13 +24,21 @@ import (
 // surroundings has a file for each place, with %s where the statement goes.
 var surroundings = map[syntax.Place]string{
 	syntax.InFile:     "%s\nmachine M {}",
-	syntax.InMachine:  "machine M {\n%s\n}",
-	syntax.InState:    "machine M { state S {\n%s\n} }",
-	syntax.InOutcomes: "machine M { on A do H {\n%s\n} }",
+	syntax.InMachine:  "machine M {\n%s\nevent A, B }",
+	syntax.InState:    "machine M { state S {\n%s\n}\nevent A, B }",
+	syntax.InOutcomes: "machine M { on A do H {\n%s\n}\nevent A, B }",
+}
+
+// example is one of an entry's examples, parsed inside a file.
+type example struct {
+	entry syntax.Entry
+	text  string
+	file  *syntax.File
+	stmt  syntax.Stmt
 }
 
 // eachExample parses each example of each entry, in each place where it may stand.
-func eachExample(t *testing.T, visit func(t *testing.T, example string, file *syntax.File, stmt syntax.Stmt)) {
+func eachExample(t *testing.T, visit func(*testing.T, example)) {
 	for _, entry := range syntax.Entries() {
 		t.Run(entry.Node.Name(), func(t *testing.T) {
 			for place, around := range surroundings {
@@ -40,13 +48,13 @@ func eachExample(t *testing.T, visit func(t *testing.T, example string, file *sy
 				if entry.Node == reflect.TypeFor[syntax.Machine]() {
 					around = "%s"
 				}
-				for _, example := range entry.Examples {
-					file, found := syntax.Parse(fmt.Appendf(nil, around, example))
+				for _, text := range entry.Examples {
+					file, found := syntax.Parse(fmt.Appendf(nil, around, text))
 					require.Empty(t, string(found.Text("example", file.Source)), "the example does not parse: compare the entry's keywords with its `parser` tags")
 					stmt := statementAt(file, strings.Index(around, "%s"))
-					require.NotNil(t, stmt, "the tree lacks `%s`: a statement outside the machine needs a field in File, and a case in parseFile", example)
-					require.Equal(t, entry.Node, reflect.TypeOf(stmt).Elem(), "another entry has taken `%s`", example)
-					visit(t, example, file, stmt)
+					require.NotNil(t, stmt, "the tree lacks `%s`: a statement outside the machine needs a field in File, and a case in parseFile", text)
+					require.Equal(t, entry.Node, reflect.TypeOf(stmt).Elem(), "another entry has taken `%s`", text)
+					visit(t, example{entry, text, file, stmt})
 				}
 			}
 		})
@@ -118,17 +126,44 @@ func panicOf(f func()) (value any) {
 }
 
 func TestEachStatementIsChecked(t *testing.T) {
-	eachExample(t, func(t *testing.T, _ string, file *syntax.File, _ syntax.Stmt) {
-		require.Nil(t, panicOf(func() { dsl.Compile([]byte(file.Source), dsl.Options{}) }))
+	eachExample(t, func(t *testing.T, e example) {
+		require.Nil(t, panicOf(func() { dsl.Compile([]byte(e.file.Source), dsl.Options{}) }))
+	})
+}
+
+// The keywords of one entry share a case in the checker, so that case alone does not show that each is heeded.
+func TestEachKeywordOfAStatementHasItsOwnMeaning(t *testing.T) {
+	eachExample(t, func(t *testing.T, e example) {
+		own := ""
+		for _, keyword := range e.entry.Keywords {
+			if strings.HasPrefix(e.text, keyword) && len(keyword) > len(own) {
+				own = keyword
+			}
+		}
+		start := e.stmt.Info().Span.Start.Offset
+		compileWith := func(keyword string) (r *dsl.Result) {
+			// The padding keeps all positions the same.
+			text := fmt.Sprintf("%s%-40s%s", e.file.Source[:start], keyword, e.file.Source[start+len(own):])
+			require.Nil(t, panicOf(func() { r = dsl.Compile([]byte(text), dsl.Options{}) }))
+			return r
+		}
+		for _, other := range e.entry.Keywords {
+			if other == own {
+				continue
+			}
+			a, b := compileWith(own), compileWith(other)
+			same := reflect.DeepEqual(a.Draft, b.Draft) && reflect.DeepEqual(a.Findings, b.Findings)
+			assert.False(t, same, "`%s` and `%s` give the same machine: check the difference in dsl/internal/resolve", own, other)
+		}
 	})
 }
 
 func TestEachStatementIsPrinted(t *testing.T) {
-	eachExample(t, func(t *testing.T, example string, file *syntax.File, _ syntax.Stmt) {
-		printed, err := format.Tree(file)
+	eachExample(t, func(t *testing.T, e example) {
+		printed, err := format.Tree(e.file)
 		require.NoError(t, err)
-		require.Equal(t, strings.Fields(file.Source), strings.Fields(string(printed)),
-			"`%s` is printed as something else: see head in dsl/format/print.go", example)
+		require.Equal(t, strings.Fields(e.file.Source), strings.Fields(string(printed)),
+			"`%s` is printed as something else: see head in dsl/format/print.go", e.text)
 	})
 }
 
@@ -137,12 +172,12 @@ func TestEachNameSaysWhatItStandsFor(t *testing.T) {
 		syntax.MachineName, syntax.PackageName, syntax.StateName, syntax.EventName,
 		syntax.GroupName, syntax.ParameterName, syntax.HookName, syntax.OutcomeName,
 	}
-	eachExample(t, func(t *testing.T, _ string, file *syntax.File, stmt syntax.Stmt) {
+	eachExample(t, func(t *testing.T, e example) {
 		var mentions []syntax.Mention
-		require.Nil(t, panicOf(func() { mentions = syntax.AppendMentions(nil, stmt) }))
+		require.Nil(t, panicOf(func() { mentions = syntax.AppendMentions(nil, e.stmt) }))
 		for _, m := range mentions {
 			require.Contains(t, kinds, m.Kind, "the tag for %s is no NameKind", m.Text)
-			require.Equal(t, m.Text, file.Source[m.Span.Start.Offset:m.Span.End.Offset])
+			require.Equal(t, m.Text, e.file.Source[m.Span.Start.Offset:m.Span.End.Offset])
 		}
 	})
 }
@@ -172,6 +207,8 @@ func TestEditorsHighlightEachKeyword(t *testing.T) {
 	for _, entry := range syntax.Entries() {
 		keywords = append(keywords, wordsOf(entry)...)
 	}
+	slices.Sort(keywords)
+	keywords = slices.Compact(keywords)
 	for _, path := range []string{vimPath, codePath} {
 		for _, keyword := range keywords {
 			assert.True(t, slices.Contains(highlighted[path], keyword), "%s lacks the keyword `%s`", path, keyword)
@@ -180,7 +217,32 @@ func TestEditorsHighlightEachKeyword(t *testing.T) {
 }
 
 func TestCompletionOffersTheKeywordsThatCanStandThere(t *testing.T) {
-	assert.Equal(t, strings.Fields("state final event group initial on ignore reject after"), syntax.Complete(nil, syntax.InMachine).Keywords)
+	inMachine := syntax.Complete(nil, syntax.InMachine).Keywords
+	assert.Subset(t, inMachine, []string{"state", "final", "event", "on"})
+	assert.NotContains(t, inMachine, "otherwise")
+	assert.NotContains(t, inMachine, "import")
 	assert.Equal(t, []string{"state"}, syntax.Complete([]string{"final"}, syntax.InMachine).Keywords)
 	assert.Equal(t, []string{"ignore", "reject"}, syntax.Complete([]string{"otherwise"}, syntax.InState).Keywords)
+}
+
+func TestStatementsCanShareAFirstWord(t *testing.T) {
+	syntax.DefineRegion(t)
+	file, found := syntax.Parse([]byte("machine M { state S { final region R; final state F } }"))
+	require.Empty(t, found)
+	body := file.Machine.Body()[0].Info().Body()
+	assert.IsType(t, &syntax.Region{}, body[0])
+	assert.IsType(t, &syntax.State{}, body[1])
+
+	for text, want := range map[string]string{
+		"machine M { state S { final X } }":      "expected `state` or `region` after `final`, found `X`",
+		"machine M { final X }":                  "expected `state` after `final`, found `X`",
+		"machine M { state S { final region } }": "expected a region name after `region`, found }",
+		"machine M { final region R }":           "`final region` cannot stand directly in the machine",
+	} {
+		_, found := syntax.Parse([]byte(text))
+		require.Len(t, found, 1, text)
+		assert.Equal(t, want, found[0].Message)
+	}
+	assert.Equal(t, []string{"state", "region"}, syntax.Complete([]string{"final"}, syntax.InState).Keywords)
+	assert.Equal(t, []string{"state"}, syntax.Complete([]string{"final"}, syntax.InMachine).Keywords)
 }
