@@ -80,12 +80,10 @@ func Explore(scenario Scenario, options ...Option) (Report, error) {
 	}
 	e := newExplorer(scenario, c.maxSteps)
 	report := e.explore(c.firstSeed, c.runs)
-	path := os.Getenv(coverageVariable)
-	if path == "" || report.Failure != nil {
-		return report, nil
-	}
-	if err := e.coverage.save(path); err != nil {
-		return report, fmt.Errorf("sim: %s: %w", coverageVariable, err)
+	if path := os.Getenv(coverageVariable); path != "" && report.Failure == nil {
+		if err := e.coverage.save(path); err != nil {
+			return report, fmt.Errorf("sim: %s: %w", coverageVariable, err)
+		}
 	}
 	return report, nil
 }
