@@ -69,6 +69,7 @@ type DurationRetrier[E any] interface {
 
 // TimerRunner is for a runtime that keeps a machine in memory.
 type TimerRunner[E any] interface {
+	TimeoutLister[E]
 	// RunTimers hands the machine's time-outs to timers, and starts those of the current state.
 	// It first stops the time-outs of an earlier call. With nil, it only stops them.
 	RunTimers(ctx context.Context, timers Timers[E]) error
@@ -76,9 +77,14 @@ type TimerRunner[E any] interface {
 
 // TimerResumer is for a runtime whose time-outs outlive the machine value, as in a database.
 type TimerResumer[E any] interface {
+	TimeoutLister[E]
 	// ResumeTimers hands the machine's time-outs to timers, which already runs those of
 	// the current state. It starts none, and runs no hook.
 	ResumeTimers(timers Timers[E])
+}
+
+// TimeoutLister tells which time-outs a machine needs in its current state.
+type TimeoutLister[E any] interface {
 	// TimeoutNames visits the current state's time-outs, in the order in which they start.
 	// ask is nil if the length is fixed, and otherwise calls the duration hook.
 	TimeoutNames(visit func(name string, ev E, after time.Duration, ask func(context.Context) time.Duration))

@@ -21,6 +21,10 @@ type eventBuffer[E Event] struct {
 	members  *memberList
 	// prefetched stores a sum of what prefetch reads, so that the compiler keeps those reads.
 	prefetched int
+
+	_ cacheLinePad
+	// probe is for attaching machines with this type of event. The queue's lock guards it.
+	probe timeoutProbe[E]
 }
 
 // bufferFor returns the dispatcher's buffer for a type of event. The queue's lock must be held.
@@ -41,7 +45,9 @@ func bufferFor[E Event](d *Dispatcher) *eventBuffer[E] {
 func (r *Ref[E]) push(ev E, c *call) {
 	q := &r.d.queue
 	b := r.buffer
-	index := b.add(q, envelope[E]{r, ev})
+	index := b.grow(q)
+	b.pending[index].ref = r
+	b.pending[index].ev = ev
 	if c == nil && q.tail == &b.id {
 		q.extendTail()
 		return
@@ -108,7 +114,7 @@ const (
 )
 
 // attachEvent is the control event that completes an Attach. Its argument is the uptime at
-// which Attach was called. It is a view of the Ref, so queueing it allocates nothing.
+// which Attach was called, or unknownTime. It is a view of the Ref, so queueing it allocates nothing.
 type attachEvent[E Event] Ref[E]
 
 func (e *attachEvent[E]) run(ctx context.Context, attachedAt uint64) error {

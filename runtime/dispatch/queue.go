@@ -2,6 +2,7 @@ package dispatch
 
 import (
 	"context"
+	"slices"
 	"sync"
 )
 
@@ -274,13 +275,17 @@ type doubleBuffer[T any] struct {
 // two of those is cheaper than comparing interface values.
 type bufferID struct{ _ byte }
 
-// add appends an element and returns its index. q.mu must be held.
-func (b *doubleBuffer[T]) add(q *queue, element T) uint64 {
+// grow appends a zero element and returns its index. Events can be large, and filling
+// the element in place saves copying them. q.mu must be held.
+func (b *doubleBuffer[T]) grow(q *queue) uint64 {
 	index := len(b.pending)
 	if index == 0 {
 		q.pending.buffers = append(q.pending.buffers, b)
 	}
-	b.pending = append(b.pending, element)
+	if index == cap(b.pending) {
+		b.pending = slices.Grow(b.pending, 1)
+	}
+	b.pending = b.pending[:index+1]
 	return uint64(index)
 }
 

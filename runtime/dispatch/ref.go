@@ -109,7 +109,6 @@ func attach[E Event](d *Dispatcher, name string, m Machine[E]) *Ref[E] {
 	if name == "" {
 		r.name = m.MachineName()
 	}
-	now := d.Uptime()
 
 	q := &d.queue
 	q.mu.Lock()
@@ -129,8 +128,31 @@ func attach[E Event](d *Dispatcher, name string, m Machine[E]) *Ref[E] {
 		return r
 	}
 	r.machine = m
-	q.push(entry{work: (*attachEvent[E])(r), arg: uint64(now)})
+	// Time-outs count from this moment. Reading the clock is a large part
+	// of the cost of Attach, so it is skipped if there are none.
+	attachedAt := unknownTime
+	if r.buffer.probe.hasTimeouts(m) {
+		attachedAt = d.Uptime()
+	}
+	q.push(entry{work: (*attachEvent[E])(r), arg: uint64(attachedAt)})
 	return r
+}
+
+// timeoutProbe finds out whether machines have time-outs. It keeps the
+// function that it passes to them, which would otherwise be allocated each time.
+type timeoutProbe[E Event] struct {
+	visit func(string, E, time.Duration, func(context.Context) time.Duration)
+	found bool
+}
+
+// hasTimeouts reports whether any time-out runs in the machine's current state.
+func (p *timeoutProbe[E]) hasTimeouts(m Machine[E]) bool {
+	if p.visit == nil {
+		p.visit = func(string, E, time.Duration, func(context.Context) time.Duration) { p.found = true }
+	}
+	p.found = false
+	m.TimeoutNames(p.visit)
+	return p.found
 }
 
 // completeAttach is the part of Attach that runs on the dispatcher's goroutine.

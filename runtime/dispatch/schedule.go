@@ -24,7 +24,8 @@ type schedule struct {
 	// needsAlarm is set if one of those timers has entered the heap.
 	needsAlarm bool
 
-	// mu guards the remaining fields, and those of each timer that say so. It is never held during a call of the clock.
+	// mu guards the remaining fields, and those of each timer that say so.
+	// It is never held during a call of the clock.
 	mu   sync.Mutex
 	heap timerHeap
 	// waiting counts the timers in the state timerWaiting.
@@ -71,7 +72,10 @@ func (s *schedule) uptime() time.Duration {
 	return s.clock.Now().Sub(s.epoch)
 }
 
-// beginAttach makes timers count from the given time, until endAttach.
+// unknownTime stands for a time that was not read from the clock.
+const unknownTime time.Duration = math.MinInt64
+
+// beginAttach makes timers count from the given time, if it is known, until endAttach.
 func (s *schedule) beginAttach(at time.Duration) {
 	s.attaching = true
 	s.attachedAt = at
@@ -89,7 +93,7 @@ func (s *schedule) endAttach() {
 
 // startTime returns the time from which a timer counts if a machine starts it now.
 func (s *schedule) startTime() time.Duration {
-	if s.attaching {
+	if s.attaching && s.attachedAt != unknownTime {
 		return s.attachedAt
 	}
 	return s.uptime()

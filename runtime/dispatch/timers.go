@@ -191,7 +191,8 @@ func (b *timeoutBuffer) push(t *timer) {
 	if q.phase == closed {
 		return
 	}
-	index := b.add(q, dueTimeout{timer: t, start: t.due.start, event: t.event, late: q.phase == closing})
+	index := b.grow(q)
+	b.pending[index] = dueTimeout{timer: t, start: t.due.start, event: t.event, late: q.phase == closing}
 	q.push(entry{work: b, arg: index})
 }
 
