@@ -39,7 +39,7 @@ func New(options ...Option) *Dispatcher {
 	d.queue.init(c.limit, &d.runner.progress)
 	d.schedule.init(c.clock, &d.queue)
 	d.watchdog.init(c.slowStep, &d.queue, &d.reporter)
-	d.runner.init(&d.queue, &d.schedule, &d.watchdog, &d.reporter)
+	d.runner = runner{queue: &d.queue, schedule: &d.schedule, watchdog: &d.watchdog, reporter: &d.reporter, manual: c.manual}
 	if !c.manual {
 		d.runner.start()
 	}
@@ -57,7 +57,8 @@ func (d *Dispatcher) Do(ctx context.Context, f func(ctx context.Context) error) 
 	q.mu.Lock()
 	err = d.admit(ctx, nil)
 	if err == nil {
-		q.push(entry{work: &funcEvent{machine: "dispatcher", name: "Do", f: f}, call: c})
+		e := q.push(&funcEvent{machine: "dispatcher", name: "Do", f: f})
+		e.call = c
 	}
 	q.mu.Unlock()
 	if err != nil {

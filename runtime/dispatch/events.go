@@ -17,8 +17,7 @@ type envelope[E Event] struct {
 // eventBuffer holds the queued events of one type, and is the work that fires them.
 type eventBuffer[E Event] struct {
 	doubleBuffer[envelope[E]]
-	reporter *reporter
-	members  *memberList
+	runner *runner
 	// prefetched stores a sum of what prefetch reads, so that the compiler keeps those reads.
 	prefetched int
 
@@ -35,7 +34,7 @@ func bufferFor[E Event](d *Dispatcher) *eventBuffer[E] {
 			return found
 		}
 	}
-	b := &eventBuffer[E]{reporter: &d.reporter, members: &d.runner.members}
+	b := &eventBuffer[E]{runner: &d.runner}
 	d.queue.buffers = append(d.queue.buffers, b)
 	return b
 }
@@ -52,22 +51,35 @@ func (r *Ref[E]) push(ev E, c *call) {
 		q.extendTail()
 		return
 	}
-	q.push(entry{work: b, arg: index, call: c, isEvent: true})
+	e := q.push(b)
+	e.arg = index
+	e.call = c
+	e.isEvent = true
 	if c == nil {
 		q.tail = &b.id
 	}
 }
 
+// run fires the event at index, and then the rest of its entry. It stops at the first that fails.
 func (b *eventBuffer[E]) run(ctx context.Context, index uint64) error {
-	e := &b.taken[index]
-	if b.reporter.monitored() {
-		b.reporter.handling(e.ref, e.ev, false)
+	r := b.runner
+	for {
+		e := &b.taken[index]
+		if r.reporter.monitored() {
+			r.reporter.handling(e.ref, e.ev, false)
+		}
+		if err := e.ref.machine.Fire(ctx, e.ev); err != nil {
+			return err
+		}
+		if index%prefetchCount == 0 && r.members.len() > prefetchThreshold {
+			b.prefetch(b.taken[index+1:])
+		}
+		if !r.mayContinue() {
+			return nil
+		}
+		r.continueEntry()
+		index++
 	}
-	err := e.ref.machine.Fire(ctx, e.ev)
-	if index%prefetchCount == 0 && err == nil && b.members.len() > prefetchThreshold {
-		b.prefetch(b.taken[index+1:])
-	}
-	return err
 }
 
 const (

@@ -2,7 +2,6 @@ package dispatch
 
 import (
 	"context"
-	"slices"
 	"sync"
 )
 
@@ -25,8 +24,7 @@ type queue struct {
 	promises int
 	capacity capacity
 
-	// taken is the batch that the runner is working on, and takenAt is the number of steps
-	// before it. Only the runner changes them, so it can read them without the lock.
+	// taken is the batch that the runner is working on, and takenAt is the number of steps before it.
 	taken   batch
 	takenAt uint64
 	// buffers has one eventBuffer for each type of event.
@@ -61,6 +59,24 @@ type batch struct {
 	buffers []buffer
 }
 
+// discard empties a batch that the runner has finished, and keeps its memory for reuse.
+func (b *batch) discard() {
+	for _, buf := range b.buffers {
+		buf.discardTaken()
+	}
+	b.buffers = b.buffers[:0]
+	b.entries = emptied(b.entries)
+}
+
+// takeFrom swaps an empty batch with the pending one.
+func (b *batch) takeFrom(pending *batch) {
+	b.entries, pending.entries = pending.entries, b.entries
+	b.buffers, pending.buffers = pending.buffers, b.buffers
+	for _, buf := range b.buffers {
+		buf.takePending()
+	}
+}
+
 // entry is one control event, or a run of consecutive events from one buffer.
 type entry struct {
 	work work
@@ -77,7 +93,7 @@ type entry struct {
 // work is something that the runner can do. Each method takes the argument that was
 // queued for the step, which for a buffer is an index into it.
 type work interface {
-	// run takes the step.
+	// run takes the step. It may go on to the entry's later steps, through runner.continueEntry.
 	run(ctx context.Context, arg uint64) error
 	// names returns the machine and the event, for a failure or a log. The watchdog
 	// calls it while the step runs, so it must not read anything that the step changes.
@@ -95,12 +111,18 @@ func (q *queue) init(limit int, p *progress) {
 	q.stopped = make(chan struct{})
 }
 
-// push appends an entry of one step. q.mu must be held.
-func (q *queue) push(e entry) {
-	q.pending.entries = append(q.pending.entries, e)
+// push appends an entry of one step. It returns the entry, for the caller to set
+// any other fields before it releases q.mu, which must be held.
+func (q *queue) push(w work) *entry {
+	q.pending.entries = extended(q.pending.entries)
+	e := &q.pending.entries[len(q.pending.entries)-1]
+	e.work = w
 	q.tail = nil
 	q.accepted++
-	q.wakeRunner()
+	if q.asleep {
+		q.wakeRunner()
+	}
+	return e
 }
 
 // extendTail adds a step to the last entry. q.mu must be held.
@@ -110,11 +132,8 @@ func (q *queue) extendTail() {
 	q.accepted++
 }
 
-// wakeRunner wakes the runner if it is asleep. q.mu must be held.
+// wakeRunner wakes the sleeping runner. q.mu must be held.
 func (q *queue) wakeRunner() {
-	if !q.asleep {
-		return
-	}
 	q.asleep = false
 	// The channel is full only for a Manual dispatcher, which never receives from it.
 	select {
@@ -123,44 +142,33 @@ func (q *queue) wakeRunner() {
 	}
 }
 
-// take discards the batch that the runner has finished, and gives it all pending work.
-// It returns the number of steps. If that is 0, the runner must sleep, or end if done is set.
+// take discards the batch that the runner has finished, and returns all pending entries as
+// the next. If there are none, the runner must sleep, or end if done is set.
 //
 // When a closing dispatcher has run out of work, take queues the detaching of members.
-func (q *queue) take(members *memberList) (steps uint64, done bool) {
+func (q *queue) take(members *memberList) (entries []entry, done bool) {
 	q.mu.Lock()
 	if q.phase != open && q.promises == 0 && len(q.pending.entries) == 0 {
 		q.phase = closed
 		members.detachOldest()
 	}
-	q.swapBatches()
+	if len(q.taken.entries) > 0 {
+		q.taken.discard()
+	}
 	q.takenAt = q.progress.started()
-	steps = q.accepted - q.takenAt
-	q.asleep = steps == 0
+	q.asleep = len(q.pending.entries) == 0
+	if !q.asleep {
+		q.taken.takeFrom(&q.pending)
+		q.tail = nil
+	}
+	entries = q.taken.entries
 	done = q.asleep && q.phase == closed
 	if q.asleep && q.promises == 0 && q.idle != nil {
 		close(q.idle)
 		q.idle = nil
 	}
 	q.mu.Unlock()
-	return steps, done
-}
-
-// swapBatches makes the pending batch the taken one, and reuses the memory of the old one.
-func (q *queue) swapBatches() {
-	for _, b := range q.taken.buffers {
-		b.discardTaken()
-	}
-	for _, b := range q.pending.buffers {
-		b.takePending()
-	}
-	spareEntries := emptied(q.taken.entries)
-	spareBuffers := q.taken.buffers[:0]
-	q.taken.entries = q.pending.entries
-	q.taken.buffers = q.pending.buffers
-	q.pending.entries = spareEntries
-	q.pending.buffers = spareBuffers
-	q.tail = nil
+	return entries, done
 }
 
 // whenIdle returns a channel that is closed when nothing is queued, running or promised.
@@ -188,7 +196,9 @@ func (q *queue) beginClosing() <-chan struct{} {
 	if q.phase == open {
 		q.phase = closing
 		q.capacity.close(q.accepted)
-		q.wakeRunner()
+		if q.asleep {
+			q.wakeRunner()
+		}
 	}
 	return q.stopped
 }
@@ -275,23 +285,29 @@ type doubleBuffer[T any] struct {
 // two of those is cheaper than comparing interface values.
 type bufferID struct{ _ byte }
 
-// grow appends a zero element and returns its index. Events can be large, and filling
-// the element in place saves copying them. q.mu must be held.
+// grow appends a zero element and returns its index. q.mu must be held.
 func (b *doubleBuffer[T]) grow(q *queue) uint64 {
 	index := len(b.pending)
 	if index == 0 {
 		q.pending.buffers = append(q.pending.buffers, b)
 	}
-	if index == cap(b.pending) {
-		b.pending = slices.Grow(b.pending, 1)
-	}
-	b.pending = b.pending[:index+1]
+	b.pending = extended(b.pending)
 	return uint64(index)
 }
 
 func (b *doubleBuffer[T]) takePending() { b.taken, b.pending = b.pending, b.taken }
 
 func (b *doubleBuffer[T]) discardTaken() { b.taken = emptied(b.taken) }
+
+// extended returns s with one more element, which is zero provided that s is only ever shortened
+// by emptied. Filling that element in place is cheaper than appending a copy of a struct.
+func extended[T any](s []T) []T {
+	if len(s) == cap(s) {
+		var zero T
+		return append(s, zero)
+	}
+	return s[:len(s)+1]
+}
 
 // emptied clears a slice for reuse. It drops one that a burst has made large.
 func emptied[T any](s []T) []T {

@@ -124,7 +124,7 @@ func attach[E Event](d *Dispatcher, name string, m Machine[E]) *Ref[E] {
 	claimed := m.MarkAttached()
 	if !claimed {
 		r.state = duplicate
-		q.push(entry{work: failingEvent(r, attachName, ErrAttached)})
+		q.push(failingEvent(r, attachName, ErrAttached))
 		return r
 	}
 	r.machine = m
@@ -134,7 +134,8 @@ func attach[E Event](d *Dispatcher, name string, m Machine[E]) *Ref[E] {
 	if r.buffer.probe.hasTimeouts(m) {
 		attachedAt = d.Uptime()
 	}
-	q.push(entry{work: (*attachEvent[E])(r), arg: uint64(attachedAt)})
+	e := q.push((*attachEvent[E])(r))
+	e.arg = uint64(attachedAt)
 	return r
 }
 
@@ -193,7 +194,7 @@ func (m *member) beginDetach() {
 	m.state = detaching
 	if m.promises == 0 {
 		m.queuedDetaches++
-		m.d.queue.push(entry{work: m.detachEvent})
+		m.d.queue.push(m.detachEvent)
 	}
 }
 

@@ -1,9 +1,6 @@
 package dispatch
 
-import (
-	"math"
-	"sync/atomic"
-)
+import "sync/atomic"
 
 // runner takes batches from the queue and runs their steps. Only the dispatcher's
 // goroutine changes its fields. Its place in the batch is kept here, and not in local
@@ -14,14 +11,17 @@ type runner struct {
 	watchdog *watchdog
 	reporter *reporter
 
+	// manual is set if there is no goroutine, and steps are taken one at a time.
+	manual bool
+
 	// current is the entry of the latest step, and arg is that step's argument.
 	current *entry
 	arg     uint64
+	// extra counts the current entry's steps that have not started.
+	extra uint32
 	// rest is the batch's entries after the current one.
-	rest []entry
-	// stepsLeft counts the batch's steps that have not started.
-	stepsLeft uint64
-	finished  bool
+	rest     []entry
+	finished bool
 
 	progress progress
 	members  memberList
@@ -37,13 +37,6 @@ type progress struct {
 
 // started counts all the steps that have left the queue.
 func (p *progress) started() uint64 { return p.events.Load() + p.controls.Load() }
-
-func (r *runner) init(q *queue, s *schedule, w *watchdog, rep *reporter) {
-	r.queue = q
-	r.schedule = s
-	r.watchdog = w
-	r.reporter = rep
-}
 
 // start starts the dispatcher's goroutine, which sleeps until there is work.
 func (r *runner) start() {
@@ -63,38 +56,40 @@ func (r *runner) loop() {
 		}
 	}()
 	for {
-		for r.stepsLeft > 0 {
-			r.runSteps(math.MaxUint64)
+		for r.hasSteps() {
+			r.runSteps()
 		}
 		r.takeBatch()
 		switch {
 		case r.finished:
 			return
-		case r.stepsLeft == 0:
-			<-r.queue.wake
-		default:
+		case r.hasSteps():
 			r.watchdog.arm()
+		default:
+			<-r.queue.wake
 		}
 	}
 }
 
-// stepOnce runs the next step, and reports whether there was one.
+// stepOnce runs the next step of a manual runner, and reports whether there was one.
 func (r *runner) stepOnce() bool {
-	if r.stepsLeft == 0 {
+	if !r.hasSteps() {
 		r.takeBatch()
 	}
-	if r.stepsLeft == 0 {
+	if !r.hasSteps() {
 		return false
 	}
-	r.runSteps(1)
+	r.runSteps()
 	return true
 }
+
+// hasSteps reports whether the batch has a step that has not started.
+func (r *runner) hasSteps() bool { return r.extra > 0 || len(r.rest) > 0 }
 
 // takeBatch takes all pending work from the queue. If the dispatcher has closed and there
 // is none, it stops the other parts.
 func (r *runner) takeBatch() {
-	r.stepsLeft, r.finished = r.queue.take(&r.members)
-	r.rest = r.queue.taken.entries
+	r.rest, r.finished = r.queue.take(&r.members)
 	r.current = nil
 	if r.finished {
 		r.watchdog.stop()
@@ -103,15 +98,16 @@ func (r *runner) takeBatch() {
 	}
 }
 
-// runSteps runs the batch's next steps, up to a limit. It returns early if one of them panics.
-func (r *runner) runSteps(limit uint64) {
+// runSteps runs the rest of the batch, or one step if the runner is manual.
+// It returns early if a step panics.
+func (r *runner) runSteps() {
 	returned := false
 	defer func() {
 		if !returned {
 			r.stepPanicked(Recovered(recover()))
 		}
 	}()
-	for range min(limit, r.stepsLeft) {
+	for more := true; more; more = !r.manual && r.hasSteps() {
 		e := r.advance()
 		if e.call != nil {
 			r.runCall(e)
@@ -127,17 +123,28 @@ func (r *runner) runSteps(limit uint64) {
 
 // advance moves to the next step, and returns its entry.
 func (r *runner) advance() *entry {
-	r.stepsLeft--
-	e := r.current
-	if e != nil && r.arg-e.arg < uint64(e.extra) {
+	if r.extra > 0 {
+		r.extra--
 		r.arg++
-		return e
+		return r.current
 	}
-	e = &r.rest[0]
+	e := &r.rest[0]
 	r.rest = r.rest[1:]
 	r.current = e
 	r.arg = e.arg
+	r.extra = e.extra
 	return e
+}
+
+// mayContinue reports whether the current entry has another step that may start at once.
+func (r *runner) mayContinue() bool { return r.extra > 0 && !r.manual }
+
+// continueEntry starts that step. It lets an eventBuffer fire a run of
+// events in a loop of its own, without returning to runSteps for each.
+func (r *runner) continueEntry() {
+	r.extra--
+	r.arg++
+	r.countStep(true)
 }
 
 // countStep records that a step has left the queue, which may let a blocked sender in.

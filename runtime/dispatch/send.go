@@ -154,7 +154,8 @@ func (d *Dispatcher) beginCall(ctx context.Context) (*call, error) {
 	if c == nil {
 		c = &call{signal: make(chan struct{}, 1)}
 	}
-	c.state.Store(callQueued)
+	// Nobody else has the call yet, so resetting it to callQueued needs no atomic write.
+	c.state = atomic.Uint32{}
 	c.ctx = c.hookContextFor(ctx)
 	return c, nil
 }
@@ -174,9 +175,34 @@ func (c *call) hookContextFor(ctx context.Context) context.Context {
 
 // finishCall waits for the result of a call that has been queued. It reuses the
 // call only if it was answered, because otherwise the runner still has it.
+//
+// The wait is not in a function of its own. After a goroutine has slept, the processor
+// mispredicts the return from each function that it was in, which slows every Call.
 func (d *Dispatcher) finishCall(ctx context.Context, c *call) error {
-	if err := c.await(ctx, &d.watchdog); err != nil {
-		return err
+	var self waiter
+	defer self.leave()
+	done := ctx.Done()
+	for {
+		if done == nil {
+			<-c.signal // A plain receive is cheaper than a select.
+		} else {
+			select {
+			case <-c.signal:
+			case <-done:
+				abandoned := c.abandon()
+				if abandoned {
+					return errors.Join(ErrAbandoned, ctx.Err())
+				}
+			}
+		}
+		if c.state.Load() == callAnswered {
+			break
+		}
+		// The signal is from the watchdog, or is left over from an earlier use.
+		withdrawn := c.withdrawIfDeadlocked(&d.watchdog, &self)
+		if withdrawn {
+			return errCycle
+		}
 	}
 	result := c.result
 	c.ctx = nil
@@ -185,50 +211,31 @@ func (d *Dispatcher) finishCall(ctx context.Context, c *call) error {
 	return result
 }
 
-// await returns nil when the call has been answered, or the reason why the caller gave up.
-func (c *call) await(ctx context.Context, w *watchdog) error {
-	var self waiter
-	defer self.leave()
+// abandon records that the caller has stopped waiting. It returns false if the call has been answered.
+func (c *call) abandon() bool {
 	for {
-		signalled := c.awaitSignal(ctx)
-		if !signalled {
-			previous := c.state.Swap(callAbandoned)
-			if previous == callAnswered {
-				return nil
-			}
-			return errors.Join(ErrAbandoned, ctx.Err())
+		state := c.state.Load()
+		if state == callAnswered {
+			return false
 		}
-		if c.state.Load() == callAnswered {
-			return nil
-		}
-		// The signal is from the watchdog, or is left over from an earlier use.
-		if !w.stalled() {
-			continue
-		}
-		self.waitFor(w)
-		if self.deadlocked() {
-			// An event that has started cannot be withdrawn. Another waiter in the cycle must then give up.
-			withdrawn := c.state.CompareAndSwap(callQueued, callWithdrawn)
-			if withdrawn {
-				return errCycle
-			}
+		swapped := c.state.CompareAndSwap(state, callAbandoned)
+		if swapped {
+			return true
 		}
 	}
 }
 
-// awaitSignal returns false if ctx ends before a signal comes.
-func (c *call) awaitSignal(ctx context.Context) bool {
-	done := ctx.Done()
-	if done == nil {
-		<-c.signal // A plain receive is cheaper than a select.
-		return true
-	}
-	select {
-	case <-c.signal:
-		return true
-	case <-done:
+// withdrawIfDeadlocked withdraws the call if the dispatcher is waiting for the caller, and reports whether it did.
+func (c *call) withdrawIfDeadlocked(w *watchdog, caller *waiter) bool {
+	if !w.stalled() {
 		return false
 	}
+	caller.waitFor(w)
+	if !caller.deadlocked() {
+		return false
+	}
+	// This fails for an event that has started. Another waiter in the cycle must then give up.
+	return c.state.CompareAndSwap(callQueued, callWithdrawn)
 }
 
 // start marks the call as running. It returns false if the call was withdrawn.

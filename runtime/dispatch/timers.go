@@ -193,7 +193,8 @@ func (b *timeoutBuffer) push(t *timer) {
 	}
 	index := b.grow(q)
 	b.pending[index] = dueTimeout{timer: t, start: t.due.start, event: t.event, late: q.phase == closing}
-	q.push(entry{work: b, arg: index})
+	e := q.push(b)
+	e.arg = index
 }
 
 // run runs a timer's action, unless an earlier event has stopped or restarted the timer.

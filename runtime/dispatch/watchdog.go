@@ -69,8 +69,8 @@ func (w *watchdog) arm() {
 		return
 	}
 	w.mu.Lock()
-	defer w.mu.Unlock()
 	w.scheduleCheck()
+	w.mu.Unlock()
 }
 
 // scheduleCheck sets the timer. w.mu must be held.
