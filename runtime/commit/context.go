@@ -55,7 +55,8 @@ func (c *jobContext) cancel() {
 	if c.inner.Load() == nil && c.parent.Err() == nil {
 		c.inner.CompareAndSwap(nil, alreadyCancelled)
 	}
-	if inner := c.force(); inner != alreadyCancelled {
+	inner := c.force()
+	if inner != alreadyCancelled {
 		inner.cancel()
 	}
 }

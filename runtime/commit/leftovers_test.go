@@ -61,7 +61,7 @@ func stageAndWait(target, stage string) error {
 	return dir.Abort(ctx)
 }
 
-// startProcess returns when another process has got as far as stage. kill gives it no time to clear up.
+// startProcess returns when another process has got as far as stage. kill gives it no time to clean up.
 func startProcess(t *testing.T, target, stage string) (kill func()) {
 	process := exec.CommandContext(t.Context(), os.Args[0])
 	process.Env = append(os.Environ(), "COMMIT_TEST_TARGET="+target, "COMMIT_TEST_STAGE="+stage)

@@ -33,7 +33,7 @@ func TestFullQueueMakesOutsideSendersWaitButNotSend(t *testing.T) {
 	}, dispatch.WithQueueLimit(2))
 }
 
-func TestEachStepMakesRoomForTheSenderWhoHasWaitedLongest(t *testing.T) {
+func TestEachStepAdmitsTheSenderWhoHasWaitedLongest(t *testing.T) {
 	inRig(t, func(t *testing.T, r *rig) {
 		gate := make(chan struct{})
 		defer close(gate)

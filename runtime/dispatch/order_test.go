@@ -20,7 +20,8 @@ func TestOneSendersEventsStayInOrderAcrossMachinesAndTypes(t *testing.T) {
 		lamp, second := dispatch.Attach(r.Dispatcher, lampMachine), dispatch.Attach(r.Dispatcher, fsm.NewProbeMachine(r))
 		var want []int
 		for i := range 3000 {
-			switch want = append(want, i); i % 7 {
+			want = append(want, i)
+			switch i % 7 {
 			case 0, 1, 2:
 				r.post(note(i))
 			case 3:

@@ -107,15 +107,18 @@ func (r *runner) runSteps() {
 			r.stepPanicked(Recovered(recover()))
 		}
 	}()
-	for more := true; more; more = !r.manual && r.hasSteps() {
+	for r.hasSteps() {
 		e := r.advance()
 		if e.call != nil {
 			r.runCall(e)
-			continue
+		} else {
+			r.countStep(e.isEvent)
+			if err := e.work.run(plainHookContext, r.arg); err != nil {
+				r.stepFailed(err)
+			}
 		}
-		r.countStep(e.isEvent)
-		if err := e.work.run(plainHookContext, r.arg); err != nil {
-			r.stepFailed(err)
+		if r.manual {
+			break
 		}
 	}
 	returned = true

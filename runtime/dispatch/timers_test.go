@@ -66,6 +66,32 @@ func TestTimeoutCountsFromAttachEvenBehindAQueue(t *testing.T) {
 	})
 }
 
+// Attach does not read the clock for a machine whose state has no time-outs.
+func TestTimeoutOfAStateEnteredDuringAttachCountsFromItsStart(t *testing.T) {
+	inLampRig(t, func(t *testing.T, r *lampRig) {
+		r.after(time.Hour)
+		lamp, err := fsm.RestoreLampMachine(r, fsm.LampStateOff)
+		require.NoError(t, err)
+		require.NoError(t, r.Do(r.ctx, func(ctx context.Context) error {
+			dispatch.Attach(r.Dispatcher, lamp)
+			if err := lamp.RunTimers(ctx, ignoredTimers{}); err != nil {
+				return err
+			}
+			return lamp.Fire(ctx, fsm.LampEventFlip())
+		}))
+		r.drain()
+		r.after(time.Minute - 1)
+		assert.Equal(t, fsm.LampStateBright, lamp.State())
+		r.after(1)
+		assert.Equal(t, fsm.LampStateLow, lamp.State())
+	})
+}
+
+type ignoredTimers struct{}
+
+func (ignoredTimers) Start(string, time.Duration, fsm.LampEvent) {}
+func (ignoredTimers) Stop(string)                                {}
+
 func TestTimeoutOfAnEarlierVisitNeverFires(t *testing.T) {
 	inLampRig(t, func(t *testing.T, r *lampRig) {
 		release := r.hold()
@@ -207,14 +233,15 @@ func TestManyTimersFireExactlyWhenAModelSays(t *testing.T) {
 	})
 }
 
-// watchedLamp counts the reads ahead of its steps, and fails the first.
+// watchedLamp counts how often it is prefetched. The first time, it panics, which must not cost an event.
 type watchedLamp struct {
 	*fsm.LampMachine
 	reads *int
 }
 
 func (l watchedLamp) Status() (machine, state string, final bool) {
-	if *l.reads++; *l.reads == 1 {
+	*l.reads++
+	if *l.reads == 1 {
 		panic("no status")
 	}
 	return l.LampMachine.Status()

@@ -83,7 +83,8 @@ func TestJobsFinishOnlyInOrdersThatThePoolAllows(t *testing.T) {
 			pool := w.ReliablePool(workers)
 			p.submit(pool, 1)
 			p.submit(pool, 2)
-			if last := p.submit(pool, 3); cancelLast {
+			last := p.submit(pool, 3)
+			if cancelLast {
 				last.Cancel()
 			}
 		})
@@ -205,7 +206,8 @@ func TestWhatIsAndIsNotAFailure(t *testing.T) {
 func TestMachineLeftInAStateThatIsNotFinal(t *testing.T) {
 	stranded := func(detach bool) sim.Scenario {
 		return func(w *sim.World) {
-			if ref := dispatch.Attach(w.Dispatcher(), fsm.NewProbeMachine(nil)); detach {
+			ref := dispatch.Attach(w.Dispatcher(), fsm.NewProbeMachine(nil))
+			if detach {
 				ref.Detach()
 			}
 		}

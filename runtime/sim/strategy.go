@@ -74,7 +74,8 @@ func (s *randomStrategy) chooseMove(possible []move, fair bool) move {
 		return possible[s.rand.IntN(len(possible))]
 	}
 	chosen := s.chooseByWeight(possible)
-	if h := s.holdFor(chosen); h != nil {
+	h := s.holdFor(chosen)
+	if h != nil {
 		s.renew(h)
 	}
 	return s.disturb(chosen)

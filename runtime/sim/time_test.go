@@ -54,7 +54,8 @@ func TestRaceAtTheEndOfALongFlowIsFound(t *testing.T) {
 			p, pool, done := newProbe(w), w.Pool(1), 0
 			var next fsm.Func
 			next = func(ctx context.Context) (err error) {
-				if done++; done <= jobs {
+				done++
+				if done <= jobs {
 					_, err = commit.Submit(ctx, pool, p.Ref, func(context.Context) (int, error) { return 0, nil }, func(_ int, err error) fsm.ProbeEvent {
 						return map[bool]fsm.ProbeEvent{true: fsm.Run(next), false: fsm.ProbeEventNote(0)}[err == nil]
 					})

@@ -12,27 +12,35 @@ import (
 	"github.com/fsmgen/fsmgen/tests/bench/ppp"
 )
 
+func emptyWork(context.Context) (uint8, error) { return 1, nil }
+
+func emptyResult(id uint8, _ error) ppp.Event { return ppp.EventRxr(id, nil) }
+
 // BenchmarkJobs sets empty jobs against goroutines that each have a context to cancel, and send their result over a channel.
 func BenchmarkJobs(b *testing.B) {
 	const n, workers = 1 << 16, 8
-	hooks, ctx, d := &pppHooks{}, b.Context(), dispatch.New()
-	ref, direct, pool := dispatch.Attach(d, openedPPP(hooks)()), openedPPP(hooks)(), commit.NewPool(workers)
-	work, result := func(context.Context) (uint8, error) { return 1, nil }, func(id uint8, _ error) ppp.Event { return ppp.EventRxr(id, nil) }
+	hooks := &pppHooks{}
+	ctx := b.Context()
+	d := dispatch.New()
+	ref := dispatch.Attach(d, openedPPP(hooks)())
+	direct := openedPPP(hooks)()
+	pool := commit.NewPool(workers)
 	compare(b, n, "job", "goroutine", func() {
 		for range n {
-			_, err := commit.Submit(ctx, pool, ref, work, result)
+			_, err := commit.Submit(ctx, pool, ref, emptyWork, emptyResult)
 			must(b, err)
 		}
 		must(b, d.Drain(ctx))
 	}, func() {
-		results, slots := make(chan ppp.Event, 1<<14), make(chan struct{}, workers)
+		results := make(chan ppp.Event, 1<<14)
+		slots := make(chan struct{}, workers)
 		for range n {
 			ctx, cancel := context.WithCancel(ctx)
 			go func() {
 				defer cancel()
 				select {
 				case slots <- struct{}{}:
-					ev := result(work(ctx))
+					ev := emptyResult(emptyWork(ctx))
 					<-slots
 					results <- ev
 				case <-ctx.Done():
@@ -44,6 +52,24 @@ func BenchmarkJobs(b *testing.B) {
 		}
 	})
 	must(b, d.Close(ctx))
+}
+
+// inlineExecutor finishes each job at once, on the goroutine that submits it.
+type inlineExecutor struct{}
+
+func (inlineExecutor) Execute(job *commit.Job)             { job.Finish() }
+func (inlineExecutor) Pause(*commit.Job, func() bool) bool { return true }
+
+// BenchmarkSubmit times an empty job from Submit to the handling of its result, without any switch of goroutine.
+func BenchmarkSubmit(b *testing.B) {
+	d := dispatch.New(dispatch.Manual())
+	ref := dispatch.Attach(d, openedPPP(&pppHooks{})())
+	b.ReportAllocs()
+	for b.Loop() {
+		_, err := commit.Submit(b.Context(), inlineExecutor{}, ref, emptyWork, emptyResult)
+		must(b, err)
+		stepUntilIdle(d)
+	}
 }
 
 // BenchmarkDirectory publishes a folder of small files. By hand, each is flushed as it is written.

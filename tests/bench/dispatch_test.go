@@ -12,8 +12,8 @@ import (
 	"github.com/fsmgen/fsmgen/tests/bench/ppp"
 )
 
-// duel times a dispatcher and then channels on n events, in turns, and reports medians.
-func duel(b *testing.B, n int, first, second func()) {
+// againstChannel times n events through a dispatcher and then through channels, in turns, and reports medians.
+func againstChannel(b *testing.B, n int, first, second func()) {
 	b.Helper()
 	ours, theirs, ratio := inTurns(b, first, second)
 	var before, after runtime.MemStats
@@ -40,18 +40,40 @@ func fromSenders(senders int, send func()) {
 	all.Wait()
 }
 
-// postAgainstChannel feeds one machine through a dispatcher, and through a channel as deep as its queue.
+// feedByChannel fires ev n times, from senders that pass it through a channel as deep as a dispatcher's queue.
+func feedByChannel[E dispatch.Event, M dispatch.Machine[E]](b *testing.B, machine M, ev E, n, senders int) {
+	ctx := b.Context()
+	events := make(chan E, 1<<14)
+	done := make(chan struct{})
+	go func() {
+		defer close(done)
+		for ev := range events {
+			must(b, machine.Fire(ctx, ev))
+		}
+	}()
+	fromSenders(senders, func() {
+		for range n / senders {
+			events <- ev
+		}
+	})
+	close(events)
+	<-done
+}
+
+// postAgainstChannel feeds one machine through a dispatcher, and another through a channel.
 func postAgainstChannel[E dispatch.Event, M dispatch.Machine[E]](b *testing.B, senders int, build func() M, ev E, calls *int) {
 	const n = 1 << 22
-	ctx, d := b.Context(), dispatch.New()
-	ref, direct := dispatch.Attach[E](d, build()), build()
+	ctx := b.Context()
+	d := dispatch.New()
+	ref := dispatch.Attach[E](d, build())
+	direct := build()
 	check := func() {
 		if *calls != n {
 			b.Fatalf("%d hooks ran, not %d", *calls, n)
 		}
 		*calls = 0
 	}
-	duel(b, n, func() {
+	againstChannel(b, n, func() {
 		fromSenders(senders, func() {
 			for range n / senders {
 				must(b, ref.Post(ctx, ev))
@@ -60,20 +82,7 @@ func postAgainstChannel[E dispatch.Event, M dispatch.Machine[E]](b *testing.B, s
 		must(b, d.Drain(ctx))
 		check()
 	}, func() {
-		events, done := make(chan E, 1<<14), make(chan struct{})
-		go func() {
-			defer close(done)
-			for ev := range events {
-				must(b, direct.Fire(ctx, ev))
-			}
-		}()
-		fromSenders(senders, func() {
-			for range n / senders {
-				events <- ev
-			}
-		})
-		close(events)
-		<-done
+		feedByChannel(b, direct, ev, n, senders)
 		check()
 	})
 	must(b, d.Close(ctx))
@@ -103,28 +112,50 @@ func BenchmarkPost(b *testing.B) {
 	}
 }
 
+// request is a Call made by hand.
+type request struct {
+	ev    ppp.Event
+	reply chan error
+}
+
+// serveRequests starts a goroutine that fires each request's event and replies, until the benchmark ends.
+func serveRequests(b *testing.B) chan<- request {
+	machine := openedPPP(&pppHooks{})()
+	requests := make(chan request, 1<<14)
+	b.Cleanup(func() { close(requests) })
+	go func() {
+		for r := range requests {
+			r.reply <- machine.Fire(context.Background(), r.ev)
+		}
+	}()
+	return requests
+}
+
+// requestWithoutContext makes n requests. A caller who cannot give up can use one reply channel for all.
+func requestWithoutContext(b *testing.B, requests chan<- request, n int) {
+	ev := ppp.EventRxr(1, nil)
+	reply := make(chan error, 1)
+	for range n {
+		requests <- request{ev, reply}
+		must(b, <-reply)
+	}
+}
+
 // BenchmarkCall is run with a context that can end, as a server's does, and with one that cannot.
 func BenchmarkCall(b *testing.B) {
 	const n = 1 << 16
-	type request struct {
-		ev    ppp.Event
-		reply chan error
-	}
-	ctx, d, build, ev := b.Context(), dispatch.New(), openedPPP(&pppHooks{}), ppp.EventRxr(1, nil)
-	ref, direct, requests := dispatch.Attach(d, build()), build(), make(chan request, 1<<14)
-	defer close(requests)
-	go func() {
-		for r := range requests {
-			r.reply <- direct.Fire(context.Background(), r.ev)
-		}
-	}()
+	ctx := b.Context()
+	d := dispatch.New()
+	ref := dispatch.Attach(d, openedPPP(&pppHooks{})())
+	ev := ppp.EventRxr(1, nil)
+	requests := serveRequests(b)
 	call := func() {
 		for range n {
 			must(b, ref.Call(ctx, ev))
 		}
 	}
 	b.Run("with-context", func(b *testing.B) {
-		duel(b, n, call, func() {
+		againstChannel(b, n, call, func() {
 			for range n {
 				// A caller who may give up cannot use a channel twice.
 				reply := make(chan error, 1)
@@ -142,13 +173,86 @@ func BenchmarkCall(b *testing.B) {
 	})
 	b.Run("without", func(b *testing.B) {
 		ctx = context.Background()
-		duel(b, n, call, func() {
-			reply := make(chan error, 1)
-			for range n {
-				requests <- request{ev, reply}
-				must(b, <-reply)
-			}
-		})
+		againstChannel(b, n, call, func() { requestWithoutContext(b, requests, n) })
 	})
 	must(b, d.Close(ctx))
+}
+
+// BenchmarkDispatchBounds times the parts of Post and Call that no dispatcher with one locked
+// queue and its own goroutine can avoid. Its ratios are upper bounds for those of Post and Call.
+func BenchmarkDispatchBounds(b *testing.B) {
+	b.Run("post/one-sender", func(b *testing.B) { postBound(b, 1) })
+	b.Run("post/two-senders", func(b *testing.B) { postBound(b, 2) })
+	b.Run("call", callBound)
+}
+
+// postBound has senders only check their context and count under a lock. Nothing
+// is queued and nothing is fired. The channel beside it does the whole job.
+func postBound(b *testing.B, senders int) {
+	const n = 1 << 20
+	type key struct{}
+	ctx := b.Context()
+	var mu sync.Mutex
+	accepted := 0
+	lockOnly := func() {
+		fromSenders(senders, func() {
+			for range n / senders {
+				if ctx.Value(key{}) == nil && ctx.Err() == nil {
+					mu.Lock()
+					accepted++
+					mu.Unlock()
+				}
+			}
+		})
+	}
+	machine := openedPPP(&pppHooks{})()
+	reportBound(b, n, lockOnly, func() { feedByChannel(b, machine, ppp.EventRxr(1, nil), n, senders) })
+}
+
+// callBound only switches to another goroutine and back. The channels beside it also carry an event and fire it.
+func callBound(b *testing.B) {
+	const n = 1 << 14
+	there := make(chan struct{}, 1)
+	back := make(chan struct{}, 1)
+	defer close(there)
+	go func() {
+		for range there {
+			back <- struct{}{}
+		}
+	}()
+	switchOnly := func() {
+		for range n {
+			there <- struct{}{}
+			<-back
+		}
+	}
+	requests := serveRequests(b)
+	reportBound(b, n, switchOnly, func() { requestWithoutContext(b, requests, n) })
+}
+
+func reportBound(b *testing.B, n int, bound, channel func()) {
+	b.Helper()
+	ours, theirs, ratio := inTurns(b, bound, channel)
+	b.ReportMetric(ours/float64(n), "ns/bound")
+	b.ReportMetric(theirs/float64(n), "ns/channel")
+	b.ReportMetric(1/ratio, "channel/bound")
+}
+
+// BenchmarkAttach times a short life of a machine with no time-outs: a hook attaches it, sends it one event and detaches it.
+func BenchmarkAttach(b *testing.B) {
+	d := dispatch.New(dispatch.Manual())
+	machine := openedPPP(&pppHooks{})()
+	b.ReportAllocs()
+	for b.Loop() {
+		ref := dispatch.Attach(d, machine)
+		must(b, ref.Send(ppp.EventRxr(1, nil)))
+		ref.Detach()
+		stepUntilIdle(d)
+	}
+}
+
+func stepUntilIdle(d *dispatch.Dispatcher) {
+	for more := true; more; {
+		more = d.Step()
+	}
 }

@@ -2,7 +2,6 @@ package bench
 
 import (
 	"context"
-	"errors"
 	"fmt"
 	"path/filepath"
 	"testing"
@@ -116,7 +115,9 @@ func BenchmarkTimeoutsFalling(b *testing.B) {
 			}
 			must(b, d.Drain(b.Context()))
 			clock.Advance(time.Hour)
-			if must(b, errors.Join(d.Drain(b.Context()), d.Close(b.Context()))); d.Stats().Timeouts != uint64(n) {
+			must(b, d.Drain(b.Context()))
+			must(b, d.Close(b.Context()))
+			if d.Stats().Timeouts != uint64(n) {
 				b.Fatalf("%d of %d timed out", d.Stats().Timeouts, n)
 			}
 		}

@@ -22,12 +22,15 @@ func heapInUse() float64 {
 	return float64(stats.HeapAlloc)
 }
 
-// spread posts to machines picked at random. The channel beside it feeds as many
+// postAtRandom posts to machines picked at random. The channel beside it feeds as many
 // machines of its own, so it shows what the cache misses alone cost.
-func spread[E dispatch.Event, M dispatch.Machine[E]](b *testing.B, machines int, build func() M, prepare func(M), ev E) {
+func postAtRandom[E dispatch.Event, M dispatch.Machine[E]](b *testing.B, machines int, build func() M, prepare func(M), ev E) {
 	const n = 1 << 21
-	ctx, d := b.Context(), dispatch.New()
-	refs, direct, picks := make([]*dispatch.Ref[E], machines), make([]M, machines), make([]int32, n)
+	ctx := b.Context()
+	d := dispatch.New()
+	refs := make([]*dispatch.Ref[E], machines)
+	direct := make([]M, machines)
+	picks := make([]int32, n)
 	for i := range picks {
 		picks[i] = rand.Int32N(int32(machines))
 	}
@@ -45,13 +48,14 @@ func spread[E dispatch.Event, M dispatch.Machine[E]](b *testing.B, machines int,
 		m  M
 		ev E
 	}
-	duel(b, n, func() {
+	againstChannel(b, n, func() {
 		for _, i := range picks {
 			must(b, refs[i].Post(ctx, ev))
 		}
 		must(b, d.Drain(ctx))
 	}, func() {
-		events, done := make(chan addressed, 1<<14), make(chan struct{})
+		events := make(chan addressed, 1<<14)
+		done := make(chan struct{})
 		go func() {
 			defer close(done)
 			for a := range events {
@@ -71,7 +75,7 @@ func spread[E dispatch.Event, M dispatch.Machine[E]](b *testing.B, machines int,
 func BenchmarkMachines(b *testing.B) {
 	for _, machines := range []int{1000, 1_000_000} {
 		b.Run(fmt.Sprint(machines), func(b *testing.B) {
-			spread(b, machines, openedPPP(&pppHooks{}), func(*ppp.Machine) {}, ppp.EventRxr(1, nil))
+			postAtRandom(b, machines, openedPPP(&pppHooks{}), func(*ppp.Machine) {}, ppp.EventRxr(1, nil))
 		})
 	}
 }
@@ -85,7 +89,7 @@ func (t runtimeTimer) Stop(string)                                        { t.Ti
 func BenchmarkTimers(b *testing.B) {
 	for _, machines := range []int{1000, 100_000} {
 		b.Run(fmt.Sprint(machines), func(b *testing.B) {
-			spread(b, machines, func() *lease.Machine { return lease.New(nil) }, func(m *lease.Machine) {
+			postAtRandom(b, machines, func() *lease.Machine { return lease.New(nil) }, func(m *lease.Machine) {
 				timer := time.AfterFunc(time.Hour, func() {})
 				b.Cleanup(func() { timer.Stop() })
 				must(b, m.RunTimers(b.Context(), runtimeTimer{timer}))
