@@ -25,7 +25,7 @@ type queries struct {
 	lockForTimeout string
 	// tryLockForTimeout is like lockForTimeout, but in PostgreSQL it finds nothing if the row is already locked.
 	tryLockForTimeout string
-	// save writes the state and any time-outs. In PostgreSQL it also returns the stored record.
+	// save writes the state and any time-outs. In PostgreSQL it also returns the content that was stored.
 	save string
 	// saveDeadline writes only the Deadline column.
 	saveDeadline string
@@ -46,9 +46,11 @@ func newQueries(t Table, stepLimit time.Duration) *queries {
 	if t.Dialect == PostgreSQL {
 		stateText = "CAST(" + q.state + " AS text)" // The cast drops the padding of a char(n).
 	}
+	content := stateText
 	q.record = fmt.Sprintf("CAST(%s AS text), %s", q.key, stateText)
 	q.save = q.update(q.state)
 	if t.timed() {
+		content += ", " + q.timeouts
 		q.record += ", " + q.timeouts + ", " + q.deadline
 		q.save = q.update(q.state, q.deadline, q.timeouts)
 		q.saveDeadline = q.update(q.deadline)
@@ -64,7 +66,7 @@ func newQueries(t Table, stepLimit time.Duration) *queries {
 		q.tryLockForTimeout = read
 		return q
 	}
-	q.save += " RETURNING " + q.record
+	q.save += " RETURNING " + content
 	// Unlike FOR UPDATE, this lock lets other transactions insert rows that refer to the locked one.
 	lock := read + " FOR NO KEY UPDATE"
 	q.lock = lock

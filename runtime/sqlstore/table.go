@@ -190,11 +190,13 @@ func (t *rowTable[K]) write(ctx context.Context, tr *transaction, values []any, 
 		return updated > 0, err
 	}
 	// A count of rows is not enough in PostgreSQL, which also counts a row whose trigger has put the old values back.
-	var stored record
+	var stored content
+	columns := []any{&stored.state}
+	if t.timed() {
+		columns = append(columns, &stored.timeouts)
+	}
 	tr.beforeWrite()
-	err = eachRow(ctx, tr.tx, t.queries.save, values, func(rows *sql.Rows) error {
-		return rows.Scan(stored.columns(t.timed())...)
-	})
+	err = eachRow(ctx, tr.tx, t.queries.save, values, func(rows *sql.Rows) error { return rows.Scan(columns...) })
 	return stored.equal(want), err
 }
 
