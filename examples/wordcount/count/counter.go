@@ -57,6 +57,7 @@ func (c *counter) word(e entry) []byte { return c.text[e.start:e.end] }
 // add increases a word's count.
 func (c *counter) add(word []byte, count uint64) {
 	hash := uint32(maphash.Bytes(c.seed, word))
+	prefix := prefixOf(word)
 	mask := uint32(len(c.slots) - 1)
 	i := hash & mask
 	for ; c.slots[i].number != 0; i = (i + 1) & mask {
@@ -64,7 +65,8 @@ func (c *counter) add(word []byte, count uint64) {
 			continue
 		}
 		e := &c.entries[c.slots[i].number-1]
-		if bytes.Equal(c.word(*e), word) {
+		// Most words fit in the prefix, so they can be compared without reading c.text.
+		if e.prefix == prefix && e.end-e.start == len(word) && (len(word) <= prefixSize || bytes.Equal(c.word(*e), word)) {
 			e.count += count
 			return
 		}
@@ -72,7 +74,7 @@ func (c *counter) add(word []byte, count uint64) {
 	// The word is new, and slot i is empty.
 	start := len(c.text)
 	c.text = append(c.text, word...)
-	c.entries = append(c.entries, entry{sortKey: sortKey{count: count, prefix: prefixOf(word)}, start: start, end: len(c.text)})
+	c.entries = append(c.entries, entry{sortKey: sortKey{count: count, prefix: prefix}, start: start, end: len(c.text)})
 	c.slots[i] = slot{hash: hash, number: uint32(len(c.entries))}
 	if 2*len(c.entries) > len(c.slots) {
 		c.grow()
@@ -114,10 +116,18 @@ type sortKey struct {
 	prefix uint64
 }
 
+const prefixSize = 8
+
+// prefixOf returns the prefix for a word's sortKey.
 func prefixOf(word []byte) uint64 {
-	var prefix [8]byte
-	copy(prefix[:], word)
-	return binary.BigEndian.Uint64(prefix[:])
+	if cap(word) >= prefixSize {
+		// Avoid a copy: read eight bytes of the buffer that holds the word, and clear those beyond its end.
+		excessBits := 8 * max(prefixSize-len(word), 0)
+		return binary.BigEndian.Uint64(word[:prefixSize]) >> excessBits << excessBits
+	}
+	var padded [prefixSize]byte
+	copy(padded[:], word)
+	return binary.BigEndian.Uint64(padded[:])
 }
 
 // compare puts the highest count first. If it returns 0, the whole words must be compared.
