@@ -1,4 +1,3 @@
-// Package gen turns a checked machine into files in memory. It does no I/O.
 package gen
 
 import (
@@ -22,7 +21,8 @@ type Job struct {
 	Source string
 	// SourceFromTests is its slash path from the folder of Tests. The default is Source.
 	SourceFromTests string
-	// Home gets the machine. Tests gets the tests and the user's hooks, and may be the same.
+	// Home is the package for the machine. Tests is the package for the test driver and
+	// the user's hooks, and may be the same.
 	Home, Tests *goname.Package
 }
 
@@ -34,7 +34,7 @@ type File struct {
 	Content []byte
 }
 
-// The endings that follow a .fsm file's name in its output.
+// An output file's name is the [Stem] of the .fsm file followed by one of these.
 const (
 	MachineSuffix = "_fsm.go"
 	DriverSuffix  = "_fsm_test.go"
@@ -48,7 +48,7 @@ func Stem(source string) string { return strings.TrimSuffix(path.Base(source), p
 
 // Generate returns the machine's Go, its test driver and its diagram.
 func Generate(job Job) ([]File, error) {
-	base, stem := path.Base(job.Source), Stem(job.Source)
+	stem := Stem(job.Source)
 	picture, err := diagram.New(job.Machine, diagram.View{})
 	if err != nil {
 		return nil, err
@@ -58,7 +58,7 @@ func Generate(job Job) ([]File, error) {
 	return []File{
 		{Name: stem + MachineSuffix, Content: code},
 		{Name: stem + DriverSuffix, Content: driver, InTests: true},
-		{Name: stem + DiagramSuffix, Content: picture.DOT(base)},
+		{Name: stem + DiagramSuffix, Content: picture.DOT(path.Base(job.Source))},
 	}, errors.Join(codeErr, driverErr)
 }
 

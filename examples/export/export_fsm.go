@@ -245,6 +245,8 @@ var fsmExportBranches = [...]fsmExportCell{
 type ExportMachine struct {
 	hooks ExportHooks
 	state ExportState
+	// busy is set while a step runs.
+	busy bool
 	// target is the step's next state, from the moment that the event takes effect until
 	// the step ends. At other times it is zero, unless a panic has cut the step short.
 	target ExportState
@@ -263,8 +265,7 @@ type ExportMachine struct {
 type fsmExportFlags uint8
 
 const (
-	fsmExportBusy     fsmExportFlags = 1 << iota // a step is running
-	fsmExportObserved                            // there are observers
+	fsmExportObserved fsmExportFlags = 1 << iota // there are observers
 	fsmExportRaised                              // this step has raised events
 	fsmExportDraining                            // this step handles a raised event
 	fsmExportUntimed                             // nothing runs the time-outs
@@ -324,46 +325,55 @@ func (m *ExportMachine) Observe(observer func(ExportStep)) {
 // After a [*ExportRaisedError], ev itself took effect. Any other error is a
 // [*ExportStepError], and the state is unchanged. [ExportTookEffect] tells them apart.
 func (m *ExportMachine) Fire(ctx context.Context, ev ExportEvent) error {
-	from := m.state
-	cell := fsmExportTable[from][ev.kind]
-	if m.flags&fsmExportBusy != 0 {
-		return &ExportStepError{State: from, Kind: ev.kind, Err: ErrExportBusy}
-	}
-	if m.flags&fsmExportUntimed != 0 {
-		return &ExportStepError{State: from, Kind: ev.kind, Err: ErrExportNoTimers}
+	cell := fsmExportTable[m.state][ev.kind]
+	if m.busy || m.flags&fsmExportUntimed != 0 {
+		return m.refuse(ev.kind)
 	}
 	if cell.do == fsmExportReject {
-		return fsmExportRejection(from, ev.kind)
+		return fsmExportRejection(m.state, ev.kind)
 	}
 
-	m.flags |= fsmExportBusy
+	from := m.state
+	m.busy = true
 	m.target = 0
-	// This is deferred so that the machine can still be used after a panic.
 	defer func() {
-		m.flags &^= fsmExportBusy | fsmExportRaised
+		if m.busy {
+			m.abandonStep()
+		}
 	}()
 
 	var err error
 	end := cell // A hook's outcome replaces this with one of the branches.
 	outcome := 0
-	switch cell.do {
-	case fsmExportIgnore, fsmExportMove, fsmExportCross:
-	case fsmExportDoSetUp:
-		err = m.hooks.SetUp(ctx)
-	case fsmExportDoCancelJob:
-		err = m.hooks.CancelJob(ctx)
-	case fsmExportDoWrite:
-		outcome, err = fsmExportNumbered(m.hooks.Write(ctx, ev.error1))
-		end = cell.branch(outcome, 2)
-	case fsmExportDoCommit:
-		outcome, err = fsmExportNumbered(m.hooks.Commit(ctx, ev.error1))
-		end = cell.branch(outcome, 2)
-	case fsmExportDoAbort:
-		err = m.hooks.Abort(ctx)
-	case fsmExportDoFinish:
+	switch ev.kind {
+	case ExportKindStart:
+		if cell.do == fsmExportDoSetUp {
+			err = m.hooks.SetUp(ctx)
+		}
+	case ExportKindCancel:
+		if cell.do == fsmExportDoCancelJob {
+			err = m.hooks.CancelJob(ctx)
+		}
+	case ExportKindSetUp:
+		switch cell.do {
+		case fsmExportDoWrite:
+			outcome, err = fsmExportNumbered(m.hooks.Write(ctx, ev.error1))
+			end = cell.branch(outcome, 2)
+		case fsmExportDoAbort:
+			err = m.hooks.Abort(ctx)
+		}
+	case ExportKindWritten:
+		switch cell.do {
+		case fsmExportDoCommit:
+			outcome, err = fsmExportNumbered(m.hooks.Commit(ctx, ev.error1))
+			end = cell.branch(outcome, 2)
+		case fsmExportDoAbort:
+			err = m.hooks.Abort(ctx)
+		}
+	case ExportKindCommitted:
 		outcome, err = fsmExportNumbered(m.hooks.Finish(ctx, ev.error1))
 		end = cell.branch(outcome, 2)
-	case fsmExportDoNoteAbort:
+	case ExportKindAborted:
 		err = m.hooks.NoteAbort(ctx, ev.error1)
 	}
 	if err != nil || end.to == 0 {
@@ -376,7 +386,7 @@ func (m *ExportMachine) Fire(ctx context.Context, ev ExportEvent) error {
 		m.state = end.to
 	}
 
-	if m.flags != fsmExportBusy && cell.do != fsmExportIgnore {
+	if m.flags != 0 && cell.do != fsmExportIgnore {
 		chosen := cell.do.chosen(outcome)
 		if m.nameObserver != nil {
 			m.nameObserver(from.String(), ev, chosen, m.state.String())
@@ -385,17 +395,26 @@ func (m *ExportMachine) Fire(ctx context.Context, ev ExportEvent) error {
 			m.observer(ExportStep{from, ev, chosen, m.state})
 		}
 		if m.flags&(fsmExportRaised|fsmExportDraining) == fsmExportRaised {
-			err = m.handleRaised(ctx)
+			err := m.handleRaised(ctx)
+			m.target = 0
+			return err
 		}
 	}
+	m.busy = false
 	m.target = 0
-	return err
+	return nil
+}
+
+// abandonStep cleans up after a step that has failed or panicked, so that the machine can take the next event.
+func (m *ExportMachine) abandonStep() {
+	m.busy = false
+	m.flags &^= fsmExportRaised
 }
 
 // Raise queues ev to be handled after the current step, before Fire returns.
 // It is for hooks and observers; elsewhere it returns [ErrExportNoStep].
 func (m *ExportMachine) Raise(ev ExportEvent) error {
-	if m.flags&(fsmExportBusy|fsmExportUntimed) != fsmExportBusy {
+	if !m.busy || m.flags&fsmExportUntimed != 0 {
 		return &ExportStepError{State: m.state, Kind: ev.kind, Err: ErrExportNoStep}
 	}
 	if m.flags&(fsmExportRaised|fsmExportDraining) == 0 {
@@ -409,11 +428,12 @@ func (m *ExportMachine) Raise(ev ExportEvent) error {
 // fsmExportMaxRaised is how many events one call of Fire may lead to.
 const fsmExportMaxRaised = 100_000
 
-// handleRaised fires the raised events in order, including those that they raise in turn.
+// handleRaised fires the raised events in order, including those that they raise in turn, and ends the step.
 func (m *ExportMachine) handleRaised(ctx context.Context) error {
 	m.flags |= fsmExportDraining
 	defer func() {
-		m.flags &^= fsmExportDraining
+		m.busy = false
+		m.flags &^= fsmExportDraining | fsmExportRaised
 		m.target = m.state // The first event took effect, even if a raised one panics.
 		m.dropRaised()
 	}()
@@ -424,7 +444,7 @@ func (m *ExportMachine) handleRaised(ctx context.Context) error {
 			failures = append(failures, &ExportStepError{State: m.state, Kind: m.raised[i].kind, Err: ErrExportRaiseLimit})
 			break
 		}
-		m.flags &^= fsmExportBusy
+		m.busy = false
 		if err := m.Fire(ctx, m.raised[i]); err != nil {
 			failures = append(failures, err)
 			m.raised = m.raised[:queued] // Drop what the failed step raised.
@@ -513,7 +533,8 @@ func (a fsmExportAction) chosen(outcome int) string {
 
 // outcomeName is like chosen, but also describes an outcome that is not declared.
 func (a fsmExportAction) outcomeName(outcome int) string {
-	if name := a.chosen(outcome); name != "" {
+	name := a.chosen(outcome)
+	if name != "" {
 		return name
 	}
 	return fmt.Sprintf("%sOutcome(%d)", fsmExportActions[a].hook, outcome)
@@ -571,12 +592,13 @@ type ExportTimers = interface {
 // current state. Until then Fire returns [ErrExportNoTimers], so that none is missed.
 // The time-outs of an earlier call are stopped first; nil only stops them.
 func (m *ExportMachine) RunTimers(ctx context.Context, timers ExportTimers) error {
-	if m.flags&fsmExportBusy != 0 {
+	if m.busy {
 		return fmt.Errorf("machine Export: RunTimers in state %v: %w", m.state, ErrExportBusy)
 	}
-	m.flags |= fsmExportBusy | fsmExportUntimed
+	m.busy = true
+	m.flags |= fsmExportUntimed
 	defer func() {
-		m.flags &^= fsmExportBusy
+		m.busy = false
 		if m.timers != nil {
 			m.flags &^= fsmExportUntimed
 		}
@@ -763,6 +785,14 @@ func fsmExportRejection(s ExportState, k ExportKind) *ExportStepError {
 		fsmExportRejections[s].Store(row)
 	}
 	return &row[k]
+}
+
+// refuse returns the error for an event that arrives when no step can start.
+func (m *ExportMachine) refuse(kind ExportKind) error {
+	if !m.busy {
+		return &ExportStepError{State: m.state, Kind: kind, Err: ErrExportNoTimers}
+	}
+	return &ExportStepError{State: m.state, Kind: kind, Err: ErrExportBusy}
 }
 
 // fail returns the error for an arc whose hook failed, or chose an outcome that leads to no state.

@@ -176,6 +176,8 @@ var fsmOrderBranches = [...]fsmOrderCell{
 type OrderMachine struct {
 	hooks OrderHooks
 	state OrderState
+	// busy is set while a step runs.
+	busy bool
 	// target is the step's next state, from the moment that the event takes effect until
 	// the step ends. At other times it is zero, unless a panic has cut the step short.
 	target OrderState
@@ -194,8 +196,7 @@ type OrderMachine struct {
 type fsmOrderFlags uint8
 
 const (
-	fsmOrderBusy     fsmOrderFlags = 1 << iota // a step is running
-	fsmOrderObserved                           // there are observers
+	fsmOrderObserved fsmOrderFlags = 1 << iota // there are observers
 	fsmOrderRaised                             // this step has raised events
 	fsmOrderDraining                           // this step handles a raised event
 	fsmOrderUntimed                            // nothing runs the time-outs
@@ -255,23 +256,21 @@ func (m *OrderMachine) Observe(observer func(OrderStep)) {
 // After a [*OrderRaisedError], ev itself took effect. Any other error is a
 // [*OrderStepError], and the state is unchanged. [OrderTookEffect] tells them apart.
 func (m *OrderMachine) Fire(ctx context.Context, ev OrderEvent) error {
-	from := m.state
-	cell := fsmOrderTable[from][ev.kind]
-	if m.flags&fsmOrderBusy != 0 {
-		return &OrderStepError{State: from, Kind: ev.kind, Err: ErrOrderBusy}
-	}
-	if m.flags&fsmOrderUntimed != 0 {
-		return &OrderStepError{State: from, Kind: ev.kind, Err: ErrOrderNoTimers}
+	cell := fsmOrderTable[m.state][ev.kind]
+	if m.busy || m.flags&fsmOrderUntimed != 0 {
+		return m.refuse(ev.kind)
 	}
 	if cell.do == fsmOrderReject {
-		return fsmOrderRejection(from, ev.kind)
+		return fsmOrderRejection(m.state, ev.kind)
 	}
 
-	m.flags |= fsmOrderBusy
+	from := m.state
+	m.busy = true
 	m.target = 0
-	// This is deferred so that the machine can still be used after a panic.
 	defer func() {
-		m.flags &^= fsmOrderBusy | fsmOrderRaised
+		if m.busy {
+			m.abandonStep()
+		}
 	}()
 
 	var err error
@@ -301,7 +300,7 @@ func (m *OrderMachine) Fire(ctx context.Context, ev OrderEvent) error {
 		}
 	}
 
-	if m.flags != fsmOrderBusy && cell.do != fsmOrderIgnore {
+	if m.flags != 0 && cell.do != fsmOrderIgnore {
 		chosen := cell.do.chosen(outcome)
 		if m.nameObserver != nil {
 			m.nameObserver(from.String(), ev, chosen, m.state.String())
@@ -310,17 +309,26 @@ func (m *OrderMachine) Fire(ctx context.Context, ev OrderEvent) error {
 			m.observer(OrderStep{from, ev, chosen, m.state})
 		}
 		if m.flags&(fsmOrderRaised|fsmOrderDraining) == fsmOrderRaised {
-			err = m.handleRaised(ctx)
+			err := m.handleRaised(ctx)
+			m.target = 0
+			return err
 		}
 	}
+	m.busy = false
 	m.target = 0
-	return err
+	return nil
+}
+
+// abandonStep cleans up after a step that has failed or panicked, so that the machine can take the next event.
+func (m *OrderMachine) abandonStep() {
+	m.busy = false
+	m.flags &^= fsmOrderRaised
 }
 
 // Raise queues ev to be handled after the current step, before Fire returns.
 // It is for hooks and observers; elsewhere it returns [ErrOrderNoStep].
 func (m *OrderMachine) Raise(ev OrderEvent) error {
-	if m.flags&(fsmOrderBusy|fsmOrderUntimed) != fsmOrderBusy {
+	if !m.busy || m.flags&fsmOrderUntimed != 0 {
 		return &OrderStepError{State: m.state, Kind: ev.kind, Err: ErrOrderNoStep}
 	}
 	if m.flags&(fsmOrderRaised|fsmOrderDraining) == 0 {
@@ -334,11 +342,12 @@ func (m *OrderMachine) Raise(ev OrderEvent) error {
 // fsmOrderMaxRaised is how many events one call of Fire may lead to.
 const fsmOrderMaxRaised = 100_000
 
-// handleRaised fires the raised events in order, including those that they raise in turn.
+// handleRaised fires the raised events in order, including those that they raise in turn, and ends the step.
 func (m *OrderMachine) handleRaised(ctx context.Context) error {
 	m.flags |= fsmOrderDraining
 	defer func() {
-		m.flags &^= fsmOrderDraining
+		m.busy = false
+		m.flags &^= fsmOrderDraining | fsmOrderRaised
 		m.target = m.state // The first event took effect, even if a raised one panics.
 		m.dropRaised()
 	}()
@@ -349,7 +358,7 @@ func (m *OrderMachine) handleRaised(ctx context.Context) error {
 			failures = append(failures, &OrderStepError{State: m.state, Kind: m.raised[i].kind, Err: ErrOrderRaiseLimit})
 			break
 		}
-		m.flags &^= fsmOrderBusy
+		m.busy = false
 		if err := m.Fire(ctx, m.raised[i]); err != nil {
 			failures = append(failures, err)
 			m.raised = m.raised[:queued] // Drop what the failed step raised.
@@ -432,7 +441,8 @@ func (a fsmOrderAction) chosen(outcome int) string {
 
 // outcomeName is like chosen, but also describes an outcome that is not declared.
 func (a fsmOrderAction) outcomeName(outcome int) string {
-	if name := a.chosen(outcome); name != "" {
+	name := a.chosen(outcome)
+	if name != "" {
 		return name
 	}
 	return fmt.Sprintf("%sOutcome(%d)", fsmOrderActions[a].hook, outcome)
@@ -496,12 +506,13 @@ type OrderTimers = interface {
 // current state. Until then Fire returns [ErrOrderNoTimers], so that none is missed.
 // The time-outs of an earlier call are stopped first; nil only stops them.
 func (m *OrderMachine) RunTimers(ctx context.Context, timers OrderTimers) error {
-	if m.flags&fsmOrderBusy != 0 {
+	if m.busy {
 		return fmt.Errorf("machine Order: RunTimers in state %v: %w", m.state, ErrOrderBusy)
 	}
-	m.flags |= fsmOrderBusy | fsmOrderUntimed
+	m.busy = true
+	m.flags |= fsmOrderUntimed
 	defer func() {
-		m.flags &^= fsmOrderBusy
+		m.busy = false
 		if m.timers != nil {
 			m.flags &^= fsmOrderUntimed
 		}
@@ -690,6 +701,14 @@ func fsmOrderRejection(s OrderState, k OrderKind) *OrderStepError {
 		fsmOrderRejections[s].Store(row)
 	}
 	return &row[k]
+}
+
+// refuse returns the error for an event that arrives when no step can start.
+func (m *OrderMachine) refuse(kind OrderKind) error {
+	if !m.busy {
+		return &OrderStepError{State: m.state, Kind: kind, Err: ErrOrderNoTimers}
+	}
+	return &OrderStepError{State: m.state, Kind: kind, Err: ErrOrderBusy}
 }
 
 // fail returns the error for an arc whose hook failed, or chose an outcome that leads to no state.

@@ -135,6 +135,8 @@ var fsmQuoteTable = [fsmQuoteLastState + 1][fsmQuoteLastKind + 1]fsmQuoteCell{
 type QuoteMachine struct {
 	hooks QuoteHooks
 	state QuoteState
+	// busy is set while a step runs.
+	busy bool
 	// target is the step's next state, from the moment that the event takes effect until
 	// the step ends. At other times it is zero, unless a panic has cut the step short.
 	target QuoteState
@@ -153,8 +155,7 @@ type QuoteMachine struct {
 type fsmQuoteFlags uint8
 
 const (
-	fsmQuoteBusy     fsmQuoteFlags = 1 << iota // a step is running
-	fsmQuoteObserved                           // there are observers
+	fsmQuoteObserved fsmQuoteFlags = 1 << iota // there are observers
 	fsmQuoteRaised                             // this step has raised events
 	fsmQuoteDraining                           // this step handles a raised event
 	fsmQuoteUntimed                            // nothing runs the time-outs
@@ -214,23 +215,21 @@ func (m *QuoteMachine) Observe(observer func(QuoteStep)) {
 // After a [*QuoteRaisedError], ev itself took effect. Any other error is a
 // [*QuoteStepError], and the state is unchanged. [QuoteTookEffect] tells them apart.
 func (m *QuoteMachine) Fire(ctx context.Context, ev QuoteEvent) error {
-	from := m.state
-	cell := fsmQuoteTable[from][ev.kind]
-	if m.flags&fsmQuoteBusy != 0 {
-		return &QuoteStepError{State: from, Kind: ev.kind, Err: ErrQuoteBusy}
-	}
-	if m.flags&fsmQuoteUntimed != 0 {
-		return &QuoteStepError{State: from, Kind: ev.kind, Err: ErrQuoteNoTimers}
+	cell := fsmQuoteTable[m.state][ev.kind]
+	if m.busy || m.flags&fsmQuoteUntimed != 0 {
+		return m.refuse(ev.kind)
 	}
 	if cell.do == fsmQuoteReject {
-		return fsmQuoteRejection(from, ev.kind)
+		return fsmQuoteRejection(m.state, ev.kind)
 	}
 
-	m.flags |= fsmQuoteBusy
+	from := m.state
+	m.busy = true
 	m.target = 0
-	// This is deferred so that the machine can still be used after a panic.
 	defer func() {
-		m.flags &^= fsmQuoteBusy | fsmQuoteRaised
+		if m.busy {
+			m.abandonStep()
+		}
 	}()
 
 	var err error
@@ -245,7 +244,7 @@ func (m *QuoteMachine) Fire(ctx context.Context, ev QuoteEvent) error {
 		err = m.hooks.Keep(ctx, ev.int1)
 	}
 	if err != nil {
-		return &QuoteStepError{State: from, Kind: ev.kind, Hook: fsmQuoteActions[cell.do].hook, Err: err}
+		return m.fail(ev.kind, err)
 	}
 	m.target = end.to
 	if end.timers != 0 {
@@ -254,7 +253,7 @@ func (m *QuoteMachine) Fire(ctx context.Context, ev QuoteEvent) error {
 		m.state = end.to
 	}
 
-	if m.flags != fsmQuoteBusy && cell.do != fsmQuoteIgnore {
+	if m.flags != 0 && cell.do != fsmQuoteIgnore {
 		if m.nameObserver != nil {
 			m.nameObserver(from.String(), ev, "", m.state.String())
 		}
@@ -262,17 +261,26 @@ func (m *QuoteMachine) Fire(ctx context.Context, ev QuoteEvent) error {
 			m.observer(QuoteStep{from, ev, "", m.state})
 		}
 		if m.flags&(fsmQuoteRaised|fsmQuoteDraining) == fsmQuoteRaised {
-			err = m.handleRaised(ctx)
+			err := m.handleRaised(ctx)
+			m.target = 0
+			return err
 		}
 	}
+	m.busy = false
 	m.target = 0
-	return err
+	return nil
+}
+
+// abandonStep cleans up after a step that has failed or panicked, so that the machine can take the next event.
+func (m *QuoteMachine) abandonStep() {
+	m.busy = false
+	m.flags &^= fsmQuoteRaised
 }
 
 // Raise queues ev to be handled after the current step, before Fire returns.
 // It is for hooks and observers; elsewhere it returns [ErrQuoteNoStep].
 func (m *QuoteMachine) Raise(ev QuoteEvent) error {
-	if m.flags&(fsmQuoteBusy|fsmQuoteUntimed) != fsmQuoteBusy {
+	if !m.busy || m.flags&fsmQuoteUntimed != 0 {
 		return &QuoteStepError{State: m.state, Kind: ev.kind, Err: ErrQuoteNoStep}
 	}
 	if m.flags&(fsmQuoteRaised|fsmQuoteDraining) == 0 {
@@ -286,11 +294,12 @@ func (m *QuoteMachine) Raise(ev QuoteEvent) error {
 // fsmQuoteMaxRaised is how many events one call of Fire may lead to.
 const fsmQuoteMaxRaised = 100_000
 
-// handleRaised fires the raised events in order, including those that they raise in turn.
+// handleRaised fires the raised events in order, including those that they raise in turn, and ends the step.
 func (m *QuoteMachine) handleRaised(ctx context.Context) error {
 	m.flags |= fsmQuoteDraining
 	defer func() {
-		m.flags &^= fsmQuoteDraining
+		m.busy = false
+		m.flags &^= fsmQuoteDraining | fsmQuoteRaised
 		m.target = m.state // The first event took effect, even if a raised one panics.
 		m.dropRaised()
 	}()
@@ -301,7 +310,7 @@ func (m *QuoteMachine) handleRaised(ctx context.Context) error {
 			failures = append(failures, &QuoteStepError{State: m.state, Kind: m.raised[i].kind, Err: ErrQuoteRaiseLimit})
 			break
 		}
-		m.flags &^= fsmQuoteBusy
+		m.busy = false
 		if err := m.Fire(ctx, m.raised[i]); err != nil {
 			failures = append(failures, err)
 			m.raised = m.raised[:queued] // Drop what the failed step raised.
@@ -394,12 +403,13 @@ type QuoteTimers = interface {
 // current state. Until then Fire returns [ErrQuoteNoTimers], so that none is missed.
 // The time-outs of an earlier call are stopped first; nil only stops them.
 func (m *QuoteMachine) RunTimers(ctx context.Context, timers QuoteTimers) error {
-	if m.flags&fsmQuoteBusy != 0 {
+	if m.busy {
 		return fmt.Errorf("machine Quote: RunTimers in state %v: %w", m.state, ErrQuoteBusy)
 	}
-	m.flags |= fsmQuoteBusy | fsmQuoteUntimed
+	m.busy = true
+	m.flags |= fsmQuoteUntimed
 	defer func() {
-		m.flags &^= fsmQuoteBusy
+		m.busy = false
 		if m.timers != nil {
 			m.flags &^= fsmQuoteUntimed
 		}
@@ -585,6 +595,20 @@ func fsmQuoteRejection(s QuoteState, k QuoteKind) *QuoteStepError {
 		fsmQuoteRejections[s].Store(row)
 	}
 	return &row[k]
+}
+
+// refuse returns the error for an event that arrives when no step can start.
+func (m *QuoteMachine) refuse(kind QuoteKind) error {
+	if !m.busy {
+		return &QuoteStepError{State: m.state, Kind: kind, Err: ErrQuoteNoTimers}
+	}
+	return &QuoteStepError{State: m.state, Kind: kind, Err: ErrQuoteBusy}
+}
+
+// fail returns the error for an arc whose hook failed.
+func (m *QuoteMachine) fail(kind QuoteKind, err error) error {
+	do := fsmQuoteTable[m.state][kind].do
+	return &QuoteStepError{State: m.state, Kind: kind, Hook: fsmQuoteActions[do].hook, Err: err}
 }
 
 const fsmQuoteLastState = 4

@@ -11,9 +11,9 @@
 // with the plan. A template holds the fixed text, and has four sorts of action:
 //
 //	{{if .Uses.Timeouts}}    a field of the plan
-//	{{State}}, {{fsmBusy}}   a generated name, which gains the machine's name outside its own package
+//	{{State}}, {{fsmTable}}  a generated name, which gains the machine's name outside its own package
 //	{{fmt}}.Errorf           a standard package, which the file then imports
-//	{{printCases .Table}}    a printer: a function that builds what varies, with jennifer
+//	{{printDispatch .}}      a printer: a function that builds what varies, with jennifer
 //
 // The last three are template functions, so a misspelled one fails when the templates are parsed.
 // Each section goes through gofmt, except for the long tables; longtables.go explains why.

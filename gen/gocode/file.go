@@ -26,7 +26,7 @@ var printers = template.FuncMap{
 	"printHookMethods": printHookMethods,
 	"printStubs":       printStubs,
 	// machinery.go
-	"printCases":         printCases,
+	"printDispatch":      printDispatch,
 	"printActionNames":   printActionNames,
 	"printActionHooks":   printActionHooks,
 	"printSequenceCases": printSequenceCases,

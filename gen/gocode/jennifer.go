@@ -51,6 +51,22 @@ func keyed(key string, value jen.Code) jen.Code { return jen.Id(key).Op(":").Add
 // numbered is keyed for an index.
 func numbered(index int, value jen.Code) jen.Code { return jen.Lit(index).Op(":").Add(value) }
 
+// branch is one case of a switch.
+type branch struct {
+	constants []string
+	body      []jen.Code
+}
+
+// switchOn compares value with the constants of each branch. A single comparison becomes an if, which linters prefer.
+func switchOn(value jen.Code, branches []branch) jen.Code {
+	if len(branches) == 1 && len(branches[0].constants) == 1 {
+		return jen.If(jen.Add(value).Op("==").Id(branches[0].constants[0])).Block(branches[0].body...)
+	}
+	return jen.Switch(value).Block(each(branches, func(b branch) jen.Code {
+		return jen.Case(each(b.constants, identifier)...).Block(b.body...)
+	})...)
+}
+
 // documented puts a comment, if there is one, directly above code.
 func documented(doc string, code jen.Code) jen.Code {
 	if doc == "" {

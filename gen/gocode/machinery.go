@@ -11,16 +11,33 @@ import (
 // This file prints the parts of the machinery that differ between machines. They use the variables
 // of the templates that call them: m, ctx and ev everywhere, and cell, end, outcome and err in Fire.
 
-// printCases prints the cases of Fire's switch. No case returns, since the compiler
-// makes Fire's defer cheap only while the function has few return statements.
-func printCases(p *plan.Machine) string {
-	var cases []jen.Code
-	for _, action := range p.Table.Actions {
-		if !action.Unreachable {
-			cases = append(cases, jen.Case(jen.Id(action.Name)).Block(caseBody(p, action)...))
-		}
+// printDispatch prints the switch in Fire that runs a cell's action. No case returns, since
+// the compiler makes Fire's defer cheap only while the function has few return statements.
+func printDispatch(p *plan.Machine) string {
+	action := jen.Id("cell").Dot("do")
+	if p.Table.ByEvent == nil {
+		// The empty case puts these actions in the jump table, which saves a branch that is hard to predict.
+		hookless := branch{constants: []string{p.Names["fsmIgnore"], p.Names["fsmMove"], p.Names["fsmCross"]}}
+		return render(switchOn(action, append([]branch{hookless}, actionBranches(p, p.Table.Reachable())...)))
 	}
-	return render(lines(cases...))
+	var events []branch
+	for _, group := range p.Table.ByEvent {
+		actions := actionBranches(p, group.Actions)
+		body := actions[0].body
+		if !group.Certain {
+			body = []jen.Code{switchOn(action, actions)}
+		}
+		events = append(events, branch{[]string{group.Kind}, body})
+	}
+	return render(switchOn(eventField("kind"), events))
+}
+
+func actionBranches(p *plan.Machine, actions []*plan.Action) []branch {
+	branches := make([]branch, len(actions))
+	for i, action := range actions {
+		branches[i] = branch{[]string{action.Name}, caseBody(p, action)}
+	}
+	return branches
 }
 
 func caseBody(p *plan.Machine, action *plan.Action) []jen.Code {

@@ -370,6 +370,8 @@ var fsmBranches = [...]fsmCell{
 type Machine struct {
 	hooks Hooks
 	state State
+	// busy is set while a step runs.
+	busy bool
 	// target is the step's next state, from the moment that the event takes effect until
 	// the step ends. At other times it is zero, unless a panic has cut the step short.
 	target State
@@ -387,8 +389,7 @@ type Machine struct {
 type fsmFlags uint8
 
 const (
-	fsmBusy     fsmFlags = 1 << iota // a step is running
-	fsmObserved                      // there are observers
+	fsmObserved fsmFlags = 1 << iota // there are observers
 	fsmRaised                        // this step has raised events
 	fsmDraining                      // this step handles a raised event
 )
@@ -447,67 +448,93 @@ func (m *Machine) Observe(observer func(Step)) {
 // After a [*RaisedError], ev itself took effect. Any other error is a
 // [*StepError], and the state is unchanged. [TookEffect] tells them apart.
 func (m *Machine) Fire(ctx context.Context, ev Event) error {
-	from := m.state
-	cell := fsmTable[from][ev.kind]
+	cell := fsmTable[m.state][ev.kind]
 	// Most pairs need no hook. One comparison picks out both fsmIgnore and fsmMove.
-	if m.flags == 0 && cell.do-fsmIgnore <= fsmMove-fsmIgnore {
+	if cell.do-fsmIgnore <= fsmMove-fsmIgnore && !m.busy && m.flags == 0 {
 		m.state = cell.to
 		return nil
 	}
-	if m.flags&fsmBusy != 0 {
-		return &StepError{State: from, Kind: ev.kind, Err: ErrBusy}
+	if m.busy {
+		return m.refuse(ev.kind)
 	}
 	if cell.do == fsmReject {
-		return fsmRejection(from, ev.kind)
+		return fsmRejection(m.state, ev.kind)
 	}
 
-	m.flags |= fsmBusy
+	from := m.state
+	m.busy = true
 	m.target = 0
-	// This is deferred so that the machine can still be used after a panic.
 	defer func() {
-		m.flags &^= fsmBusy | fsmRaised
+		if m.busy {
+			m.abandonStep()
+		}
 	}()
 
 	var err error
 	end := cell // A hook's outcome replaces this with one of the branches.
 	outcome := 0
-	switch cell.do {
-	case fsmIgnore, fsmMove, fsmCross:
-	case fsmDoKillUnscheduled:
-		err = m.hooks.KillUnscheduled(ctx, ev.termination1)
-	case fsmDoSchedule:
-		err = m.hooks.Schedule(ctx)
-	case fsmDoKillAttempts:
-		err = m.hooks.KillAttempts(ctx, ev.termination1)
-	case fsmDoCountFailure:
-		outcome, err = fsmNumbered(m.hooks.CountFailure(ctx, ev.attemptID1, ev.termination1))
-		end = cell.branch(outcome, 2)
-	case fsmDoAcceptWinner:
-		outcome, err = fsmNumbered(m.hooks.AcceptWinner(ctx, ev.attemptID1))
-		end = cell.branch(outcome, 2)
-	case fsmDoReplaceKilled:
-		outcome, err = fsmNumbered(m.hooks.ReplaceKilled(ctx, ev.attemptID1, ev.termination1))
-		end = cell.branch(outcome, 2)
-	case fsmDoSpeculate:
-		err = m.hooks.Speculate(ctx)
-	case fsmDoCountLateFailure:
-		outcome, err = fsmNumbered(m.hooks.CountLateFailure(ctx, ev.attemptID1, ev.termination1))
-		end = cell.branch(outcome, 3)
-	case fsmDoMarkEnded:
-		err = m.hooks.MarkEnded(ctx, ev.attemptID1)
-	case fsmDoCountLateKill:
-		outcome, err = fsmNumbered(m.hooks.CountLateKill(ctx, ev.attemptID1, ev.termination1))
-		end = cell.branch(outcome, 3)
-	case fsmDoDrainAttempt:
-		outcome, err = fsmNumbered(m.hooks.DrainAttempt(ctx, ev.attemptID1))
-		end = cell.branch(outcome, 2)
+	switch ev.kind {
+	case KindTTerminate:
+		switch cell.do {
+		case fsmDoKillUnscheduled:
+			err = m.hooks.KillUnscheduled(ctx, ev.termination1)
+		case fsmDoKillAttempts:
+			err = m.hooks.KillAttempts(ctx, ev.termination1)
+		}
+	case KindTSchedule:
+		if cell.do == fsmDoSchedule {
+			err = m.hooks.Schedule(ctx)
+		}
+	case KindTAddSpecAttempt:
+		if cell.do == fsmDoSpeculate {
+			err = m.hooks.Speculate(ctx)
+		}
+	case KindTAttemptFailed:
+		switch cell.do {
+		case fsmDoCountFailure:
+			outcome, err = fsmNumbered(m.hooks.CountFailure(ctx, ev.attemptID1, ev.termination1))
+			end = cell.branch(outcome, 2)
+		case fsmDoCountLateFailure:
+			outcome, err = fsmNumbered(m.hooks.CountLateFailure(ctx, ev.attemptID1, ev.termination1))
+			end = cell.branch(outcome, 3)
+		case fsmDoMarkEnded:
+			err = m.hooks.MarkEnded(ctx, ev.attemptID1)
+		case fsmDoDrainAttempt:
+			outcome, err = fsmNumbered(m.hooks.DrainAttempt(ctx, ev.attemptID1))
+			end = cell.branch(outcome, 2)
+		}
+	case KindTAttemptSucceeded:
+		switch cell.do {
+		case fsmDoAcceptWinner:
+			outcome, err = fsmNumbered(m.hooks.AcceptWinner(ctx, ev.attemptID1))
+			end = cell.branch(outcome, 2)
+		case fsmDoMarkEnded:
+			err = m.hooks.MarkEnded(ctx, ev.attemptID1)
+		case fsmDoDrainAttempt:
+			outcome, err = fsmNumbered(m.hooks.DrainAttempt(ctx, ev.attemptID1))
+			end = cell.branch(outcome, 2)
+		}
+	case KindTAttemptKilled:
+		switch cell.do {
+		case fsmDoReplaceKilled:
+			outcome, err = fsmNumbered(m.hooks.ReplaceKilled(ctx, ev.attemptID1, ev.termination1))
+			end = cell.branch(outcome, 2)
+		case fsmDoCountLateKill:
+			outcome, err = fsmNumbered(m.hooks.CountLateKill(ctx, ev.attemptID1, ev.termination1))
+			end = cell.branch(outcome, 3)
+		case fsmDoMarkEnded:
+			err = m.hooks.MarkEnded(ctx, ev.attemptID1)
+		case fsmDoDrainAttempt:
+			outcome, err = fsmNumbered(m.hooks.DrainAttempt(ctx, ev.attemptID1))
+			end = cell.branch(outcome, 2)
+		}
 	}
 	if err != nil || end.to == 0 {
 		return m.fail(ev.kind, outcome, err)
 	}
 	m.state = end.to
 
-	if m.flags != fsmBusy && cell.do != fsmIgnore {
+	if m.flags != 0 && cell.do != fsmIgnore {
 		m.target = end.to
 		chosen := cell.do.chosen(outcome)
 		if m.nameObserver != nil {
@@ -517,17 +544,26 @@ func (m *Machine) Fire(ctx context.Context, ev Event) error {
 			m.observer(Step{from, ev, chosen, m.state})
 		}
 		if m.flags&(fsmRaised|fsmDraining) == fsmRaised {
-			err = m.handleRaised(ctx)
+			err := m.handleRaised(ctx)
+			m.target = 0
+			return err
 		}
 	}
+	m.busy = false
 	m.target = 0
-	return err
+	return nil
+}
+
+// abandonStep cleans up after a step that has failed or panicked, so that the machine can take the next event.
+func (m *Machine) abandonStep() {
+	m.busy = false
+	m.flags &^= fsmRaised
 }
 
 // Raise queues ev to be handled after the current step, before Fire returns.
 // It is for hooks and observers; elsewhere it returns [ErrNoStep].
 func (m *Machine) Raise(ev Event) error {
-	if m.flags&fsmBusy == 0 {
+	if !m.busy {
 		return &StepError{State: m.state, Kind: ev.kind, Err: ErrNoStep}
 	}
 	if m.flags&(fsmRaised|fsmDraining) == 0 {
@@ -541,11 +577,12 @@ func (m *Machine) Raise(ev Event) error {
 // fsmMaxRaised is how many events one call of Fire may lead to.
 const fsmMaxRaised = 100_000
 
-// handleRaised fires the raised events in order, including those that they raise in turn.
+// handleRaised fires the raised events in order, including those that they raise in turn, and ends the step.
 func (m *Machine) handleRaised(ctx context.Context) error {
 	m.flags |= fsmDraining
 	defer func() {
-		m.flags &^= fsmDraining
+		m.busy = false
+		m.flags &^= fsmDraining | fsmRaised
 		m.target = m.state // The first event took effect, even if a raised one panics.
 		m.dropRaised()
 	}()
@@ -556,7 +593,7 @@ func (m *Machine) handleRaised(ctx context.Context) error {
 			failures = append(failures, &StepError{State: m.state, Kind: m.raised[i].kind, Err: ErrRaiseLimit})
 			break
 		}
-		m.flags &^= fsmBusy
+		m.busy = false
 		if err := m.Fire(ctx, m.raised[i]); err != nil {
 			failures = append(failures, err)
 			m.raised = m.raised[:queued] // Drop what the failed step raised.
@@ -650,7 +687,8 @@ func (a fsmAction) chosen(outcome int) string {
 
 // outcomeName is like chosen, but also describes an outcome that is not declared.
 func (a fsmAction) outcomeName(outcome int) string {
-	if name := a.chosen(outcome); name != "" {
+	name := a.chosen(outcome)
+	if name != "" {
 		return name
 	}
 	return fmt.Sprintf("%sOutcome(%d)", fsmActions[a].hook, outcome)
@@ -813,6 +851,11 @@ func fsmRejection(s State, k Kind) *StepError {
 		fsmRejections[s].Store(row)
 	}
 	return &row[k]
+}
+
+// refuse returns the error for an event that arrives when no step can start.
+func (m *Machine) refuse(kind Kind) error {
+	return &StepError{State: m.state, Kind: kind, Err: ErrBusy}
 }
 
 // fail returns the error for an arc whose hook failed, or chose an outcome that leads to no state.

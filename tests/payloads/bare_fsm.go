@@ -74,6 +74,8 @@ var fsmBareTable = [fsmBareLastState + 1][fsmBareLastKind + 1]fsmBareCell{
 type BareMachine struct {
 	hooks BareHooks
 	state BareState
+	// busy is set while a step runs.
+	busy bool
 	// target is the step's next state, from the moment that the event takes effect until
 	// the step ends. At other times it is zero, unless a panic has cut the step short.
 	target BareState
@@ -91,8 +93,7 @@ type BareMachine struct {
 type fsmBareFlags uint8
 
 const (
-	fsmBareBusy     fsmBareFlags = 1 << iota // a step is running
-	fsmBareObserved                          // there are observers
+	fsmBareObserved fsmBareFlags = 1 << iota // there are observers
 	fsmBareRaised                            // this step has raised events
 	fsmBareDraining                          // this step handles a raised event
 )
@@ -151,32 +152,32 @@ func (m *BareMachine) Observe(observer func(BareStep)) {
 // After a [*BareRaisedError], ev itself took effect. Any other error is a
 // [*BareStepError], and the state is unchanged. [BareTookEffect] tells them apart.
 func (m *BareMachine) Fire(ctx context.Context, ev BareEvent) error {
-	from := m.state
-	cell := fsmBareTable[from][ev.kind]
+	cell := fsmBareTable[m.state][ev.kind]
 	// Most pairs need no hook. One comparison picks out both fsmBareIgnore and fsmBareMove.
-	if m.flags == 0 && cell.do-fsmBareIgnore <= fsmBareMove-fsmBareIgnore {
+	if cell.do-fsmBareIgnore <= fsmBareMove-fsmBareIgnore && !m.busy && m.flags == 0 {
 		m.state = cell.to
 		return nil
 	}
-	if m.flags&fsmBareBusy != 0 {
-		return &BareStepError{State: from, Kind: ev.kind, Err: ErrBareBusy}
+	if m.busy {
+		return m.refuse(ev.kind)
 	}
 	if cell.do == fsmBareReject {
-		return fsmBareRejection(from, ev.kind)
+		return fsmBareRejection(m.state, ev.kind)
 	}
 
-	m.flags |= fsmBareBusy
+	from := m.state
+	m.busy = true
 	m.target = 0
-	// This is deferred so that the machine can still be used after a panic.
 	defer func() {
-		m.flags &^= fsmBareBusy | fsmBareRaised
+		if m.busy {
+			m.abandonStep()
+		}
 	}()
 
-	var err error
 	end := cell
 	m.state = end.to
 
-	if m.flags != fsmBareBusy && cell.do != fsmBareIgnore {
+	if m.flags != 0 {
 		m.target = end.to
 		if m.nameObserver != nil {
 			m.nameObserver(from.String(), ev, "", m.state.String())
@@ -185,17 +186,26 @@ func (m *BareMachine) Fire(ctx context.Context, ev BareEvent) error {
 			m.observer(BareStep{from, ev, "", m.state})
 		}
 		if m.flags&(fsmBareRaised|fsmBareDraining) == fsmBareRaised {
-			err = m.handleRaised(ctx)
+			err := m.handleRaised(ctx)
+			m.target = 0
+			return err
 		}
 	}
+	m.busy = false
 	m.target = 0
-	return err
+	return nil
+}
+
+// abandonStep cleans up after a step that has failed or panicked, so that the machine can take the next event.
+func (m *BareMachine) abandonStep() {
+	m.busy = false
+	m.flags &^= fsmBareRaised
 }
 
 // Raise queues ev to be handled after the current step, before Fire returns.
 // It is for hooks and observers; elsewhere it returns [ErrBareNoStep].
 func (m *BareMachine) Raise(ev BareEvent) error {
-	if m.flags&fsmBareBusy == 0 {
+	if !m.busy {
 		return &BareStepError{State: m.state, Kind: ev.kind, Err: ErrBareNoStep}
 	}
 	if m.flags&(fsmBareRaised|fsmBareDraining) == 0 {
@@ -209,11 +219,12 @@ func (m *BareMachine) Raise(ev BareEvent) error {
 // fsmBareMaxRaised is how many events one call of Fire may lead to.
 const fsmBareMaxRaised = 100_000
 
-// handleRaised fires the raised events in order, including those that they raise in turn.
+// handleRaised fires the raised events in order, including those that they raise in turn, and ends the step.
 func (m *BareMachine) handleRaised(ctx context.Context) error {
 	m.flags |= fsmBareDraining
 	defer func() {
-		m.flags &^= fsmBareDraining
+		m.busy = false
+		m.flags &^= fsmBareDraining | fsmBareRaised
 		m.target = m.state // The first event took effect, even if a raised one panics.
 		m.dropRaised()
 	}()
@@ -224,7 +235,7 @@ func (m *BareMachine) handleRaised(ctx context.Context) error {
 			failures = append(failures, &BareStepError{State: m.state, Kind: m.raised[i].kind, Err: ErrBareRaiseLimit})
 			break
 		}
-		m.flags &^= fsmBareBusy
+		m.busy = false
 		if err := m.Fire(ctx, m.raised[i]); err != nil {
 			failures = append(failures, err)
 			m.raised = m.raised[:queued] // Drop what the failed step raised.
@@ -398,6 +409,11 @@ func fsmBareRejection(s BareState, k BareKind) *BareStepError {
 		fsmBareRejections[s].Store(row)
 	}
 	return &row[k]
+}
+
+// refuse returns the error for an event that arrives when no step can start.
+func (m *BareMachine) refuse(kind BareKind) error {
+	return &BareStepError{State: m.state, Kind: kind, Err: ErrBareBusy}
 }
 
 const fsmBareLastState = 1

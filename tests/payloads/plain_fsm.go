@@ -83,6 +83,8 @@ var fsmPlainTable = [fsmPlainLastState + 1][fsmPlainLastKind + 1]fsmPlainCell{
 type PlainMachine struct {
 	hooks PlainHooks
 	state PlainState
+	// busy is set while a step runs.
+	busy bool
 	// target is the step's next state, from the moment that the event takes effect until
 	// the step ends. At other times it is zero, unless a panic has cut the step short.
 	target PlainState
@@ -100,8 +102,7 @@ type PlainMachine struct {
 type fsmPlainFlags uint8
 
 const (
-	fsmPlainBusy     fsmPlainFlags = 1 << iota // a step is running
-	fsmPlainObserved                           // there are observers
+	fsmPlainObserved fsmPlainFlags = 1 << iota // there are observers
 	fsmPlainRaised                             // this step has raised events
 	fsmPlainDraining                           // this step handles a raised event
 )
@@ -160,32 +161,32 @@ func (m *PlainMachine) Observe(observer func(PlainStep)) {
 // After a [*PlainRaisedError], ev itself took effect. Any other error is a
 // [*PlainStepError], and the state is unchanged. [PlainTookEffect] tells them apart.
 func (m *PlainMachine) Fire(ctx context.Context, ev PlainEvent) error {
-	from := m.state
-	cell := fsmPlainTable[from][ev.kind]
+	cell := fsmPlainTable[m.state][ev.kind]
 	// Most pairs need no hook. One comparison picks out both fsmPlainIgnore and fsmPlainMove.
-	if m.flags == 0 && cell.do-fsmPlainIgnore <= fsmPlainMove-fsmPlainIgnore {
+	if cell.do-fsmPlainIgnore <= fsmPlainMove-fsmPlainIgnore && !m.busy && m.flags == 0 {
 		m.state = cell.to
 		return nil
 	}
-	if m.flags&fsmPlainBusy != 0 {
-		return &PlainStepError{State: from, Kind: ev.kind, Err: ErrPlainBusy}
+	if m.busy {
+		return m.refuse(ev.kind)
 	}
 	if cell.do == fsmPlainReject {
-		return fsmPlainRejection(from, ev.kind)
+		return fsmPlainRejection(m.state, ev.kind)
 	}
 
-	m.flags |= fsmPlainBusy
+	from := m.state
+	m.busy = true
 	m.target = 0
-	// This is deferred so that the machine can still be used after a panic.
 	defer func() {
-		m.flags &^= fsmPlainBusy | fsmPlainRaised
+		if m.busy {
+			m.abandonStep()
+		}
 	}()
 
-	var err error
 	end := cell
 	m.state = end.to
 
-	if m.flags != fsmPlainBusy && cell.do != fsmPlainIgnore {
+	if m.flags != 0 {
 		m.target = end.to
 		if m.nameObserver != nil {
 			m.nameObserver(from.String(), ev, "", m.state.String())
@@ -194,17 +195,26 @@ func (m *PlainMachine) Fire(ctx context.Context, ev PlainEvent) error {
 			m.observer(PlainStep{from, ev, "", m.state})
 		}
 		if m.flags&(fsmPlainRaised|fsmPlainDraining) == fsmPlainRaised {
-			err = m.handleRaised(ctx)
+			err := m.handleRaised(ctx)
+			m.target = 0
+			return err
 		}
 	}
+	m.busy = false
 	m.target = 0
-	return err
+	return nil
+}
+
+// abandonStep cleans up after a step that has failed or panicked, so that the machine can take the next event.
+func (m *PlainMachine) abandonStep() {
+	m.busy = false
+	m.flags &^= fsmPlainRaised
 }
 
 // Raise queues ev to be handled after the current step, before Fire returns.
 // It is for hooks and observers; elsewhere it returns [ErrPlainNoStep].
 func (m *PlainMachine) Raise(ev PlainEvent) error {
-	if m.flags&fsmPlainBusy == 0 {
+	if !m.busy {
 		return &PlainStepError{State: m.state, Kind: ev.kind, Err: ErrPlainNoStep}
 	}
 	if m.flags&(fsmPlainRaised|fsmPlainDraining) == 0 {
@@ -218,11 +228,12 @@ func (m *PlainMachine) Raise(ev PlainEvent) error {
 // fsmPlainMaxRaised is how many events one call of Fire may lead to.
 const fsmPlainMaxRaised = 100_000
 
-// handleRaised fires the raised events in order, including those that they raise in turn.
+// handleRaised fires the raised events in order, including those that they raise in turn, and ends the step.
 func (m *PlainMachine) handleRaised(ctx context.Context) error {
 	m.flags |= fsmPlainDraining
 	defer func() {
-		m.flags &^= fsmPlainDraining
+		m.busy = false
+		m.flags &^= fsmPlainDraining | fsmPlainRaised
 		m.target = m.state // The first event took effect, even if a raised one panics.
 		m.dropRaised()
 	}()
@@ -233,7 +244,7 @@ func (m *PlainMachine) handleRaised(ctx context.Context) error {
 			failures = append(failures, &PlainStepError{State: m.state, Kind: m.raised[i].kind, Err: ErrPlainRaiseLimit})
 			break
 		}
-		m.flags &^= fsmPlainBusy
+		m.busy = false
 		if err := m.Fire(ctx, m.raised[i]); err != nil {
 			failures = append(failures, err)
 			m.raised = m.raised[:queued] // Drop what the failed step raised.
@@ -407,6 +418,11 @@ func fsmPlainRejection(s PlainState, k PlainKind) *PlainStepError {
 		fsmPlainRejections[s].Store(row)
 	}
 	return &row[k]
+}
+
+// refuse returns the error for an event that arrives when no step can start.
+func (m *PlainMachine) refuse(kind PlainKind) error {
+	return &PlainStepError{State: m.state, Kind: kind, Err: ErrPlainBusy}
 }
 
 const fsmPlainLastState = 1

@@ -2,6 +2,7 @@ package steps
 
 import (
 	"context"
+	"sync"
 	"testing"
 	"time"
 	"unsafe"
@@ -29,12 +30,35 @@ func (*quiet) Start(string, time.Duration, Event)         {}
 func (*quiet) Stop(string)                                {}
 
 func TestFireAllocatesNothing(t *testing.T) {
-	ctx, q, steps := t.Context(), &quiet{}, 0
+	ctx := t.Context()
+	q := &quiet{}
+	steps := 0
 	q.m = New(q)
 	q.m.Observe(func(Step) { steps++ })
 	require.NoError(t, q.m.RunTimers(ctx, q))
 	assert.Zero(t, testing.AllocsPerRun(99, func() { _ = q.m.Fire(ctx, EventStart("job", steps)) }))
 	assert.Equal(t, 200, steps)
+}
+
+func TestRejectionAllocatesNothing(t *testing.T) {
+	ctx := t.Context()
+	m := NewPlainMachine(nil)
+	var err error
+	assert.Zero(t, testing.AllocsPerRun(99, func() { err = m.Fire(ctx, PlainEventStray()) }))
+	assert.ErrorIs(t, err, ErrPlainRejected)
+}
+
+// Machines share the errors for rejected events. Under the race detector, this shows that they are built safely.
+func TestRejectionsAreRightOnManyGoroutines(t *testing.T) {
+	fsmPlainRejections[PlainStateOut].Store(nil)
+	var all sync.WaitGroup
+	for range 8 {
+		all.Go(func() {
+			want := &PlainStepError{State: PlainStateOut, Kind: PlainKindStray, Err: ErrPlainRejected}
+			assert.Equal(t, want, NewPlainMachine(nil).Fire(t.Context(), PlainEventStray()))
+		})
+	}
+	all.Wait()
 }
 
 func TestMachineWithoutTimeoutsIsSmall(t *testing.T) {

@@ -134,6 +134,8 @@ var fsmLampBranches = [...]fsmLampCell{
 type LampMachine struct {
 	hooks LampHooks
 	state LampState
+	// busy is set while a step runs.
+	busy bool
 	// target is the step's next state, from the moment that the event takes effect until
 	// the step ends. At other times it is zero, unless a panic has cut the step short.
 	target LampState
@@ -152,8 +154,7 @@ type LampMachine struct {
 type fsmLampFlags uint8
 
 const (
-	fsmLampBusy     fsmLampFlags = 1 << iota // a step is running
-	fsmLampObserved                          // there are observers
+	fsmLampObserved fsmLampFlags = 1 << iota // there are observers
 	fsmLampRaised                            // this step has raised events
 	fsmLampDraining                          // this step handles a raised event
 	fsmLampUntimed                           // nothing runs the time-outs
@@ -213,23 +214,21 @@ func (m *LampMachine) Observe(observer func(LampStep)) {
 // After a [*LampRaisedError], ev itself took effect. Any other error is a
 // [*LampStepError], and the state is unchanged. [LampTookEffect] tells them apart.
 func (m *LampMachine) Fire(ctx context.Context, ev LampEvent) error {
-	from := m.state
-	cell := fsmLampTable[from][ev.kind]
-	if m.flags&fsmLampBusy != 0 {
-		return &LampStepError{State: from, Kind: ev.kind, Err: ErrLampBusy}
-	}
-	if m.flags&fsmLampUntimed != 0 {
-		return &LampStepError{State: from, Kind: ev.kind, Err: ErrLampNoTimers}
+	cell := fsmLampTable[m.state][ev.kind]
+	if m.busy || m.flags&fsmLampUntimed != 0 {
+		return m.refuse(ev.kind)
 	}
 	if cell.do == fsmLampReject {
-		return fsmLampRejection(from, ev.kind)
+		return fsmLampRejection(m.state, ev.kind)
 	}
 
-	m.flags |= fsmLampBusy
+	from := m.state
+	m.busy = true
 	m.target = 0
-	// This is deferred so that the machine can still be used after a panic.
 	defer func() {
-		m.flags &^= fsmLampBusy | fsmLampRaised
+		if m.busy {
+			m.abandonStep()
+		}
 	}()
 
 	var err error
@@ -253,7 +252,7 @@ func (m *LampMachine) Fire(ctx context.Context, ev LampEvent) error {
 		m.state = end.to
 	}
 
-	if m.flags != fsmLampBusy && cell.do != fsmLampIgnore {
+	if m.flags != 0 {
 		chosen := cell.do.chosen(outcome)
 		if m.nameObserver != nil {
 			m.nameObserver(from.String(), ev, chosen, m.state.String())
@@ -262,17 +261,26 @@ func (m *LampMachine) Fire(ctx context.Context, ev LampEvent) error {
 			m.observer(LampStep{from, ev, chosen, m.state})
 		}
 		if m.flags&(fsmLampRaised|fsmLampDraining) == fsmLampRaised {
-			err = m.handleRaised(ctx)
+			err := m.handleRaised(ctx)
+			m.target = 0
+			return err
 		}
 	}
+	m.busy = false
 	m.target = 0
-	return err
+	return nil
+}
+
+// abandonStep cleans up after a step that has failed or panicked, so that the machine can take the next event.
+func (m *LampMachine) abandonStep() {
+	m.busy = false
+	m.flags &^= fsmLampRaised
 }
 
 // Raise queues ev to be handled after the current step, before Fire returns.
 // It is for hooks and observers; elsewhere it returns [ErrLampNoStep].
 func (m *LampMachine) Raise(ev LampEvent) error {
-	if m.flags&(fsmLampBusy|fsmLampUntimed) != fsmLampBusy {
+	if !m.busy || m.flags&fsmLampUntimed != 0 {
 		return &LampStepError{State: m.state, Kind: ev.kind, Err: ErrLampNoStep}
 	}
 	if m.flags&(fsmLampRaised|fsmLampDraining) == 0 {
@@ -286,11 +294,12 @@ func (m *LampMachine) Raise(ev LampEvent) error {
 // fsmLampMaxRaised is how many events one call of Fire may lead to.
 const fsmLampMaxRaised = 100_000
 
-// handleRaised fires the raised events in order, including those that they raise in turn.
+// handleRaised fires the raised events in order, including those that they raise in turn, and ends the step.
 func (m *LampMachine) handleRaised(ctx context.Context) error {
 	m.flags |= fsmLampDraining
 	defer func() {
-		m.flags &^= fsmLampDraining
+		m.busy = false
+		m.flags &^= fsmLampDraining | fsmLampRaised
 		m.target = m.state // The first event took effect, even if a raised one panics.
 		m.dropRaised()
 	}()
@@ -301,7 +310,7 @@ func (m *LampMachine) handleRaised(ctx context.Context) error {
 			failures = append(failures, &LampStepError{State: m.state, Kind: m.raised[i].kind, Err: ErrLampRaiseLimit})
 			break
 		}
-		m.flags &^= fsmLampBusy
+		m.busy = false
 		if err := m.Fire(ctx, m.raised[i]); err != nil {
 			failures = append(failures, err)
 			m.raised = m.raised[:queued] // Drop what the failed step raised.
@@ -380,7 +389,8 @@ func (a fsmLampAction) chosen(outcome int) string {
 
 // outcomeName is like chosen, but also describes an outcome that is not declared.
 func (a fsmLampAction) outcomeName(outcome int) string {
-	if name := a.chosen(outcome); name != "" {
+	name := a.chosen(outcome)
+	if name != "" {
 		return name
 	}
 	return fmt.Sprintf("%sOutcome(%d)", fsmLampActions[a].hook, outcome)
@@ -432,12 +442,13 @@ type LampTimers = interface {
 // current state. Until then Fire returns [ErrLampNoTimers], so that none is missed.
 // The time-outs of an earlier call are stopped first; nil only stops them.
 func (m *LampMachine) RunTimers(ctx context.Context, timers LampTimers) error {
-	if m.flags&fsmLampBusy != 0 {
+	if m.busy {
 		return fmt.Errorf("machine Lamp: RunTimers in state %v: %w", m.state, ErrLampBusy)
 	}
-	m.flags |= fsmLampBusy | fsmLampUntimed
+	m.busy = true
+	m.flags |= fsmLampUntimed
 	defer func() {
-		m.flags &^= fsmLampBusy
+		m.busy = false
 		if m.timers != nil {
 			m.flags &^= fsmLampUntimed
 		}
@@ -659,6 +670,14 @@ func fsmLampRejection(s LampState, k LampKind) *LampStepError {
 		fsmLampRejections[s].Store(row)
 	}
 	return &row[k]
+}
+
+// refuse returns the error for an event that arrives when no step can start.
+func (m *LampMachine) refuse(kind LampKind) error {
+	if !m.busy {
+		return &LampStepError{State: m.state, Kind: kind, Err: ErrLampNoTimers}
+	}
+	return &LampStepError{State: m.state, Kind: kind, Err: ErrLampBusy}
 }
 
 // fail returns the error for an arc whose hook failed, or chose an outcome that leads to no state.

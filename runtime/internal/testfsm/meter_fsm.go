@@ -136,6 +136,8 @@ var fsmMeterBranches = [...]fsmMeterCell{
 type MeterMachine struct {
 	hooks MeterHooks
 	state MeterState
+	// busy is set while a step runs.
+	busy bool
 	// target is the step's next state, from the moment that the event takes effect until
 	// the step ends. At other times it is zero, unless a panic has cut the step short.
 	target MeterState
@@ -154,8 +156,7 @@ type MeterMachine struct {
 type fsmMeterFlags uint8
 
 const (
-	fsmMeterBusy     fsmMeterFlags = 1 << iota // a step is running
-	fsmMeterObserved                           // there are observers
+	fsmMeterObserved fsmMeterFlags = 1 << iota // there are observers
 	fsmMeterRaised                             // this step has raised events
 	fsmMeterDraining                           // this step handles a raised event
 	fsmMeterUntimed                            // nothing runs the time-outs
@@ -215,25 +216,20 @@ func (m *MeterMachine) Observe(observer func(MeterStep)) {
 // After a [*MeterRaisedError], ev itself took effect. Any other error is a
 // [*MeterStepError], and the state is unchanged. [MeterTookEffect] tells them apart.
 func (m *MeterMachine) Fire(ctx context.Context, ev MeterEvent) error {
-	from := m.state
-	cell := fsmMeterTable[from][ev.kind]
-	if m.flags&fsmMeterBusy != 0 {
-		return &MeterStepError{State: from, Kind: ev.kind, Err: ErrMeterBusy}
-	}
-	if m.flags&fsmMeterUntimed != 0 {
-		return &MeterStepError{State: from, Kind: ev.kind, Err: ErrMeterNoTimers}
+	cell := fsmMeterTable[m.state][ev.kind]
+	if m.busy || m.flags&fsmMeterUntimed != 0 {
+		return m.refuse(ev.kind)
 	}
 	if cell.do == fsmMeterReject {
-		return fsmMeterRejection(from, ev.kind)
+		return fsmMeterRejection(m.state, ev.kind)
 	}
 
-	m.flags |= fsmMeterBusy
+	from := m.state
+	m.busy = true
 	m.target = 0
-	// This is deferred so that the machine can still be used after a panic.
 	defer func() {
-		m.flags &^= fsmMeterBusy | fsmMeterRaised
-		if m.target != 0 {
-			m.state = m.target // The arc is taken even if an exit hook panics.
+		if m.busy {
+			m.abandonStep()
 		}
 	}()
 
@@ -264,7 +260,7 @@ func (m *MeterMachine) Fire(ctx context.Context, ev MeterEvent) error {
 		}
 	}
 
-	if m.flags != fsmMeterBusy && cell.do != fsmMeterIgnore {
+	if m.flags != 0 {
 		chosen := cell.do.chosen(outcome)
 		if m.nameObserver != nil {
 			m.nameObserver(from.String(), ev, chosen, m.state.String())
@@ -273,17 +269,29 @@ func (m *MeterMachine) Fire(ctx context.Context, ev MeterEvent) error {
 			m.observer(MeterStep{from, ev, chosen, m.state})
 		}
 		if m.flags&(fsmMeterRaised|fsmMeterDraining) == fsmMeterRaised {
-			err = m.handleRaised(ctx)
+			err := m.handleRaised(ctx)
+			m.target = 0
+			return err
 		}
 	}
+	m.busy = false
 	m.target = 0
-	return err
+	return nil
+}
+
+// abandonStep cleans up after a step that has failed or panicked, so that the machine can take the next event.
+func (m *MeterMachine) abandonStep() {
+	m.busy = false
+	m.flags &^= fsmMeterRaised
+	if m.target != 0 {
+		m.state = m.target // The arc is taken even if an exit hook panics.
+	}
 }
 
 // Raise queues ev to be handled after the current step, before Fire returns.
 // It is for hooks and observers; elsewhere it returns [ErrMeterNoStep].
 func (m *MeterMachine) Raise(ev MeterEvent) error {
-	if m.flags&(fsmMeterBusy|fsmMeterUntimed) != fsmMeterBusy {
+	if !m.busy || m.flags&fsmMeterUntimed != 0 {
 		return &MeterStepError{State: m.state, Kind: ev.kind, Err: ErrMeterNoStep}
 	}
 	if m.flags&(fsmMeterRaised|fsmMeterDraining) == 0 {
@@ -297,11 +305,12 @@ func (m *MeterMachine) Raise(ev MeterEvent) error {
 // fsmMeterMaxRaised is how many events one call of Fire may lead to.
 const fsmMeterMaxRaised = 100_000
 
-// handleRaised fires the raised events in order, including those that they raise in turn.
+// handleRaised fires the raised events in order, including those that they raise in turn, and ends the step.
 func (m *MeterMachine) handleRaised(ctx context.Context) error {
 	m.flags |= fsmMeterDraining
 	defer func() {
-		m.flags &^= fsmMeterDraining
+		m.busy = false
+		m.flags &^= fsmMeterDraining | fsmMeterRaised
 		m.target = m.state // The first event took effect, even if a raised one panics.
 		m.dropRaised()
 	}()
@@ -312,7 +321,7 @@ func (m *MeterMachine) handleRaised(ctx context.Context) error {
 			failures = append(failures, &MeterStepError{State: m.state, Kind: m.raised[i].kind, Err: ErrMeterRaiseLimit})
 			break
 		}
-		m.flags &^= fsmMeterBusy
+		m.busy = false
 		if err := m.Fire(ctx, m.raised[i]); err != nil {
 			failures = append(failures, err)
 			m.raised = m.raised[:queued] // Drop what the failed step raised.
@@ -395,7 +404,8 @@ func (a fsmMeterAction) chosen(outcome int) string {
 
 // outcomeName is like chosen, but also describes an outcome that is not declared.
 func (a fsmMeterAction) outcomeName(outcome int) string {
-	if name := a.chosen(outcome); name != "" {
+	name := a.chosen(outcome)
+	if name != "" {
 		return name
 	}
 	return fmt.Sprintf("%sOutcome(%d)", fsmMeterActions[a].hook, outcome)
@@ -465,12 +475,13 @@ type MeterTimers = interface {
 // current state. Until then Fire returns [ErrMeterNoTimers], so that none is missed.
 // The time-outs of an earlier call are stopped first; nil only stops them.
 func (m *MeterMachine) RunTimers(ctx context.Context, timers MeterTimers) error {
-	if m.flags&fsmMeterBusy != 0 {
+	if m.busy {
 		return fmt.Errorf("machine Meter: RunTimers in state %v: %w", m.state, ErrMeterBusy)
 	}
-	m.flags |= fsmMeterBusy | fsmMeterUntimed
+	m.busy = true
+	m.flags |= fsmMeterUntimed
 	defer func() {
-		m.flags &^= fsmMeterBusy
+		m.busy = false
 		if m.timers != nil {
 			m.flags &^= fsmMeterUntimed
 		}
@@ -698,6 +709,14 @@ func fsmMeterRejection(s MeterState, k MeterKind) *MeterStepError {
 		fsmMeterRejections[s].Store(row)
 	}
 	return &row[k]
+}
+
+// refuse returns the error for an event that arrives when no step can start.
+func (m *MeterMachine) refuse(kind MeterKind) error {
+	if !m.busy {
+		return &MeterStepError{State: m.state, Kind: kind, Err: ErrMeterNoTimers}
+	}
+	return &MeterStepError{State: m.state, Kind: kind, Err: ErrMeterBusy}
 }
 
 // fail returns the error for an arc whose hook failed, or chose an outcome that leads to no state.

@@ -147,6 +147,8 @@ var fsmProbeTable = [fsmProbeLastState + 1][fsmProbeLastKind + 1]fsmProbeCell{
 type ProbeMachine struct {
 	hooks ProbeHooks
 	state ProbeState
+	// busy is set while a step runs.
+	busy bool
 	// target is the step's next state, from the moment that the event takes effect until
 	// the step ends. At other times it is zero, unless a panic has cut the step short.
 	target ProbeState
@@ -164,8 +166,7 @@ type ProbeMachine struct {
 type fsmProbeFlags uint8
 
 const (
-	fsmProbeBusy     fsmProbeFlags = 1 << iota // a step is running
-	fsmProbeObserved                           // there are observers
+	fsmProbeObserved fsmProbeFlags = 1 << iota // there are observers
 	fsmProbeRaised                             // this step has raised events
 	fsmProbeDraining                           // this step handles a raised event
 )
@@ -224,20 +225,21 @@ func (m *ProbeMachine) Observe(observer func(ProbeStep)) {
 // After a [*ProbeRaisedError], ev itself took effect. Any other error is a
 // [*ProbeStepError], and the state is unchanged. [ProbeTookEffect] tells them apart.
 func (m *ProbeMachine) Fire(ctx context.Context, ev ProbeEvent) error {
-	from := m.state
-	cell := fsmProbeTable[from][ev.kind]
-	if m.flags&fsmProbeBusy != 0 {
-		return &ProbeStepError{State: from, Kind: ev.kind, Err: ErrProbeBusy}
+	cell := fsmProbeTable[m.state][ev.kind]
+	if m.busy {
+		return m.refuse(ev.kind)
 	}
 	if cell.do == fsmProbeReject {
-		return fsmProbeRejection(from, ev.kind)
+		return fsmProbeRejection(m.state, ev.kind)
 	}
 
-	m.flags |= fsmProbeBusy
+	from := m.state
+	m.busy = true
 	m.target = 0
-	// This is deferred so that the machine can still be used after a panic.
 	defer func() {
-		m.flags &^= fsmProbeBusy | fsmProbeRaised
+		if m.busy {
+			m.abandonStep()
+		}
 	}()
 
 	var err error
@@ -252,11 +254,11 @@ func (m *ProbeMachine) Fire(ctx context.Context, ev ProbeEvent) error {
 		err = m.hooks.Result(ctx, ev.int1, ev.error1)
 	}
 	if err != nil {
-		return &ProbeStepError{State: from, Kind: ev.kind, Hook: fsmProbeActions[cell.do].hook, Err: err}
+		return m.fail(ev.kind, err)
 	}
 	m.state = end.to
 
-	if m.flags != fsmProbeBusy && cell.do != fsmProbeIgnore {
+	if m.flags != 0 {
 		m.target = end.to
 		if m.nameObserver != nil {
 			m.nameObserver(from.String(), ev, "", m.state.String())
@@ -265,17 +267,26 @@ func (m *ProbeMachine) Fire(ctx context.Context, ev ProbeEvent) error {
 			m.observer(ProbeStep{from, ev, "", m.state})
 		}
 		if m.flags&(fsmProbeRaised|fsmProbeDraining) == fsmProbeRaised {
-			err = m.handleRaised(ctx)
+			err := m.handleRaised(ctx)
+			m.target = 0
+			return err
 		}
 	}
+	m.busy = false
 	m.target = 0
-	return err
+	return nil
+}
+
+// abandonStep cleans up after a step that has failed or panicked, so that the machine can take the next event.
+func (m *ProbeMachine) abandonStep() {
+	m.busy = false
+	m.flags &^= fsmProbeRaised
 }
 
 // Raise queues ev to be handled after the current step, before Fire returns.
 // It is for hooks and observers; elsewhere it returns [ErrProbeNoStep].
 func (m *ProbeMachine) Raise(ev ProbeEvent) error {
-	if m.flags&fsmProbeBusy == 0 {
+	if !m.busy {
 		return &ProbeStepError{State: m.state, Kind: ev.kind, Err: ErrProbeNoStep}
 	}
 	if m.flags&(fsmProbeRaised|fsmProbeDraining) == 0 {
@@ -289,11 +300,12 @@ func (m *ProbeMachine) Raise(ev ProbeEvent) error {
 // fsmProbeMaxRaised is how many events one call of Fire may lead to.
 const fsmProbeMaxRaised = 100_000
 
-// handleRaised fires the raised events in order, including those that they raise in turn.
+// handleRaised fires the raised events in order, including those that they raise in turn, and ends the step.
 func (m *ProbeMachine) handleRaised(ctx context.Context) error {
 	m.flags |= fsmProbeDraining
 	defer func() {
-		m.flags &^= fsmProbeDraining
+		m.busy = false
+		m.flags &^= fsmProbeDraining | fsmProbeRaised
 		m.target = m.state // The first event took effect, even if a raised one panics.
 		m.dropRaised()
 	}()
@@ -304,7 +316,7 @@ func (m *ProbeMachine) handleRaised(ctx context.Context) error {
 			failures = append(failures, &ProbeStepError{State: m.state, Kind: m.raised[i].kind, Err: ErrProbeRaiseLimit})
 			break
 		}
-		m.flags &^= fsmProbeBusy
+		m.busy = false
 		if err := m.Fire(ctx, m.raised[i]); err != nil {
 			failures = append(failures, err)
 			m.raised = m.raised[:queued] // Drop what the failed step raised.
@@ -490,6 +502,17 @@ func fsmProbeRejection(s ProbeState, k ProbeKind) *ProbeStepError {
 		fsmProbeRejections[s].Store(row)
 	}
 	return &row[k]
+}
+
+// refuse returns the error for an event that arrives when no step can start.
+func (m *ProbeMachine) refuse(kind ProbeKind) error {
+	return &ProbeStepError{State: m.state, Kind: kind, Err: ErrProbeBusy}
+}
+
+// fail returns the error for an arc whose hook failed.
+func (m *ProbeMachine) fail(kind ProbeKind, err error) error {
+	do := fsmProbeTable[m.state][kind].do
+	return &ProbeStepError{State: m.state, Kind: kind, Hook: fsmProbeActions[do].hook, Err: err}
 }
 
 const fsmProbeLastState = 2

@@ -76,6 +76,8 @@ var fsmPulseTable = [fsmPulseLastState + 1][fsmPulseLastKind + 1]fsmPulseCell{
 type PulseMachine struct {
 	hooks PulseHooks
 	state PulseState
+	// busy is set while a step runs.
+	busy bool
 	// target is the step's next state, from the moment that the event takes effect until
 	// the step ends. At other times it is zero, unless a panic has cut the step short.
 	target PulseState
@@ -94,8 +96,7 @@ type PulseMachine struct {
 type fsmPulseFlags uint8
 
 const (
-	fsmPulseBusy     fsmPulseFlags = 1 << iota // a step is running
-	fsmPulseObserved                           // there are observers
+	fsmPulseObserved fsmPulseFlags = 1 << iota // there are observers
 	fsmPulseRaised                             // this step has raised events
 	fsmPulseDraining                           // this step handles a raised event
 	fsmPulseUntimed                            // nothing runs the time-outs
@@ -155,23 +156,21 @@ func (m *PulseMachine) Observe(observer func(PulseStep)) {
 // After a [*PulseRaisedError], ev itself took effect. Any other error is a
 // [*PulseStepError], and the state is unchanged. [PulseTookEffect] tells them apart.
 func (m *PulseMachine) Fire(ctx context.Context, ev PulseEvent) error {
-	from := m.state
-	cell := fsmPulseTable[from][ev.kind]
-	if m.flags&fsmPulseBusy != 0 {
-		return &PulseStepError{State: from, Kind: ev.kind, Err: ErrPulseBusy}
-	}
-	if m.flags&fsmPulseUntimed != 0 {
-		return &PulseStepError{State: from, Kind: ev.kind, Err: ErrPulseNoTimers}
+	cell := fsmPulseTable[m.state][ev.kind]
+	if m.busy || m.flags&fsmPulseUntimed != 0 {
+		return m.refuse(ev.kind)
 	}
 	if cell.do == fsmPulseReject {
-		return fsmPulseRejection(from, ev.kind)
+		return fsmPulseRejection(m.state, ev.kind)
 	}
 
-	m.flags |= fsmPulseBusy
+	from := m.state
+	m.busy = true
 	m.target = 0
-	// This is deferred so that the machine can still be used after a panic.
 	defer func() {
-		m.flags &^= fsmPulseBusy | fsmPulseRaised
+		if m.busy {
+			m.abandonStep()
+		}
 	}()
 
 	var err error
@@ -182,7 +181,7 @@ func (m *PulseMachine) Fire(ctx context.Context, ev PulseEvent) error {
 		err = m.hooks.Beat(ctx)
 	}
 	if err != nil {
-		return &PulseStepError{State: from, Kind: ev.kind, Hook: fsmPulseActions[cell.do].hook, Err: err}
+		return m.fail(ev.kind, err)
 	}
 	m.target = end.to
 	if end.timers != 0 {
@@ -191,7 +190,7 @@ func (m *PulseMachine) Fire(ctx context.Context, ev PulseEvent) error {
 		m.state = end.to
 	}
 
-	if m.flags != fsmPulseBusy && cell.do != fsmPulseIgnore {
+	if m.flags != 0 {
 		if m.nameObserver != nil {
 			m.nameObserver(from.String(), ev, "", m.state.String())
 		}
@@ -199,17 +198,26 @@ func (m *PulseMachine) Fire(ctx context.Context, ev PulseEvent) error {
 			m.observer(PulseStep{from, ev, "", m.state})
 		}
 		if m.flags&(fsmPulseRaised|fsmPulseDraining) == fsmPulseRaised {
-			err = m.handleRaised(ctx)
+			err := m.handleRaised(ctx)
+			m.target = 0
+			return err
 		}
 	}
+	m.busy = false
 	m.target = 0
-	return err
+	return nil
+}
+
+// abandonStep cleans up after a step that has failed or panicked, so that the machine can take the next event.
+func (m *PulseMachine) abandonStep() {
+	m.busy = false
+	m.flags &^= fsmPulseRaised
 }
 
 // Raise queues ev to be handled after the current step, before Fire returns.
 // It is for hooks and observers; elsewhere it returns [ErrPulseNoStep].
 func (m *PulseMachine) Raise(ev PulseEvent) error {
-	if m.flags&(fsmPulseBusy|fsmPulseUntimed) != fsmPulseBusy {
+	if !m.busy || m.flags&fsmPulseUntimed != 0 {
 		return &PulseStepError{State: m.state, Kind: ev.kind, Err: ErrPulseNoStep}
 	}
 	if m.flags&(fsmPulseRaised|fsmPulseDraining) == 0 {
@@ -223,11 +231,12 @@ func (m *PulseMachine) Raise(ev PulseEvent) error {
 // fsmPulseMaxRaised is how many events one call of Fire may lead to.
 const fsmPulseMaxRaised = 100_000
 
-// handleRaised fires the raised events in order, including those that they raise in turn.
+// handleRaised fires the raised events in order, including those that they raise in turn, and ends the step.
 func (m *PulseMachine) handleRaised(ctx context.Context) error {
 	m.flags |= fsmPulseDraining
 	defer func() {
-		m.flags &^= fsmPulseDraining
+		m.busy = false
+		m.flags &^= fsmPulseDraining | fsmPulseRaised
 		m.target = m.state // The first event took effect, even if a raised one panics.
 		m.dropRaised()
 	}()
@@ -238,7 +247,7 @@ func (m *PulseMachine) handleRaised(ctx context.Context) error {
 			failures = append(failures, &PulseStepError{State: m.state, Kind: m.raised[i].kind, Err: ErrPulseRaiseLimit})
 			break
 		}
-		m.flags &^= fsmPulseBusy
+		m.busy = false
 		if err := m.Fire(ctx, m.raised[i]); err != nil {
 			failures = append(failures, err)
 			m.raised = m.raised[:queued] // Drop what the failed step raised.
@@ -327,12 +336,13 @@ type PulseTimers = interface {
 // current state. Until then Fire returns [ErrPulseNoTimers], so that none is missed.
 // The time-outs of an earlier call are stopped first; nil only stops them.
 func (m *PulseMachine) RunTimers(ctx context.Context, timers PulseTimers) error {
-	if m.flags&fsmPulseBusy != 0 {
+	if m.busy {
 		return fmt.Errorf("machine Pulse: RunTimers in state %v: %w", m.state, ErrPulseBusy)
 	}
-	m.flags |= fsmPulseBusy | fsmPulseUntimed
+	m.busy = true
+	m.flags |= fsmPulseUntimed
 	defer func() {
-		m.flags &^= fsmPulseBusy
+		m.busy = false
 		if m.timers != nil {
 			m.flags &^= fsmPulseUntimed
 		}
@@ -551,6 +561,20 @@ func fsmPulseRejection(s PulseState, k PulseKind) *PulseStepError {
 		fsmPulseRejections[s].Store(row)
 	}
 	return &row[k]
+}
+
+// refuse returns the error for an event that arrives when no step can start.
+func (m *PulseMachine) refuse(kind PulseKind) error {
+	if !m.busy {
+		return &PulseStepError{State: m.state, Kind: kind, Err: ErrPulseNoTimers}
+	}
+	return &PulseStepError{State: m.state, Kind: kind, Err: ErrPulseBusy}
+}
+
+// fail returns the error for an arc whose hook failed.
+func (m *PulseMachine) fail(kind PulseKind, err error) error {
+	do := fsmPulseTable[m.state][kind].do
+	return &PulseStepError{State: m.state, Kind: kind, Hook: fsmPulseActions[do].hook, Err: err}
 }
 
 const fsmPulseLastState = 1

@@ -158,6 +158,8 @@ var fsmTable = [fsmLastState + 1][fsmLastKind + 1]fsmCell{
 type Machine struct {
 	hooks Hooks
 	state State
+	// busy is set while a step runs.
+	busy bool
 	// target is the step's next state, from the moment that the event takes effect until
 	// the step ends. At other times it is zero, unless a panic has cut the step short.
 	target State
@@ -176,8 +178,7 @@ type Machine struct {
 type fsmFlags uint8
 
 const (
-	fsmBusy     fsmFlags = 1 << iota // a step is running
-	fsmObserved                      // there are observers
+	fsmObserved fsmFlags = 1 << iota // there are observers
 	fsmRaised                        // this step has raised events
 	fsmDraining                      // this step handles a raised event
 	fsmUntimed                       // nothing runs the time-outs
@@ -237,23 +238,21 @@ func (m *Machine) Observe(observer func(Step)) {
 // After a [*RaisedError], ev itself took effect. Any other error is a
 // [*StepError], and the state is unchanged. [TookEffect] tells them apart.
 func (m *Machine) Fire(ctx context.Context, ev Event) error {
-	from := m.state
-	cell := fsmTable[from][ev.kind]
-	if m.flags&fsmBusy != 0 {
-		return &StepError{State: from, Kind: ev.kind, Err: ErrBusy}
-	}
-	if m.flags&fsmUntimed != 0 {
-		return &StepError{State: from, Kind: ev.kind, Err: ErrNoTimers}
+	cell := fsmTable[m.state][ev.kind]
+	if m.busy || m.flags&fsmUntimed != 0 {
+		return m.refuse(ev.kind)
 	}
 	if cell.do == fsmReject {
-		return fsmRejection(from, ev.kind)
+		return fsmRejection(m.state, ev.kind)
 	}
 
-	m.flags |= fsmBusy
+	from := m.state
+	m.busy = true
 	m.target = 0
-	// This is deferred so that the machine can still be used after a panic.
 	defer func() {
-		m.flags &^= fsmBusy | fsmRaised
+		if m.busy {
+			m.abandonStep()
+		}
 	}()
 
 	var err error
@@ -270,7 +269,7 @@ func (m *Machine) Fire(ctx context.Context, ev Event) error {
 		err = m.hooks.Expire(ctx)
 	}
 	if err != nil {
-		return &StepError{State: from, Kind: ev.kind, Hook: fsmActions[cell.do].hook, Err: err}
+		return m.fail(ev.kind, err)
 	}
 	m.target = end.to
 	if end.timers != 0 {
@@ -282,7 +281,7 @@ func (m *Machine) Fire(ctx context.Context, ev Event) error {
 		}
 	}
 
-	if m.flags != fsmBusy && cell.do != fsmIgnore {
+	if m.flags != 0 && cell.do != fsmIgnore {
 		if m.nameObserver != nil {
 			m.nameObserver(from.String(), ev, "", m.state.String())
 		}
@@ -290,17 +289,26 @@ func (m *Machine) Fire(ctx context.Context, ev Event) error {
 			m.observer(Step{from, ev, "", m.state})
 		}
 		if m.flags&(fsmRaised|fsmDraining) == fsmRaised {
-			err = m.handleRaised(ctx)
+			err := m.handleRaised(ctx)
+			m.target = 0
+			return err
 		}
 	}
+	m.busy = false
 	m.target = 0
-	return err
+	return nil
+}
+
+// abandonStep cleans up after a step that has failed or panicked, so that the machine can take the next event.
+func (m *Machine) abandonStep() {
+	m.busy = false
+	m.flags &^= fsmRaised
 }
 
 // Raise queues ev to be handled after the current step, before Fire returns.
 // It is for hooks and observers; elsewhere it returns [ErrNoStep].
 func (m *Machine) Raise(ev Event) error {
-	if m.flags&(fsmBusy|fsmUntimed) != fsmBusy {
+	if !m.busy || m.flags&fsmUntimed != 0 {
 		return &StepError{State: m.state, Kind: ev.kind, Err: ErrNoStep}
 	}
 	if m.flags&(fsmRaised|fsmDraining) == 0 {
@@ -314,11 +322,12 @@ func (m *Machine) Raise(ev Event) error {
 // fsmMaxRaised is how many events one call of Fire may lead to.
 const fsmMaxRaised = 100_000
 
-// handleRaised fires the raised events in order, including those that they raise in turn.
+// handleRaised fires the raised events in order, including those that they raise in turn, and ends the step.
 func (m *Machine) handleRaised(ctx context.Context) error {
 	m.flags |= fsmDraining
 	defer func() {
-		m.flags &^= fsmDraining
+		m.busy = false
+		m.flags &^= fsmDraining | fsmRaised
 		m.target = m.state // The first event took effect, even if a raised one panics.
 		m.dropRaised()
 	}()
@@ -329,7 +338,7 @@ func (m *Machine) handleRaised(ctx context.Context) error {
 			failures = append(failures, &StepError{State: m.state, Kind: m.raised[i].kind, Err: ErrRaiseLimit})
 			break
 		}
-		m.flags &^= fsmBusy
+		m.busy = false
 		if err := m.Fire(ctx, m.raised[i]); err != nil {
 			failures = append(failures, err)
 			m.raised = m.raised[:queued] // Drop what the failed step raised.
@@ -435,12 +444,13 @@ type Timers = interface {
 // current state. Until then Fire returns [ErrNoTimers], so that none is missed.
 // The time-outs of an earlier call are stopped first; nil only stops them.
 func (m *Machine) RunTimers(ctx context.Context, timers Timers) error {
-	if m.flags&fsmBusy != 0 {
+	if m.busy {
 		return fmt.Errorf("machine Ticket: RunTimers in state %v: %w", m.state, ErrBusy)
 	}
-	m.flags |= fsmBusy | fsmUntimed
+	m.busy = true
+	m.flags |= fsmUntimed
 	defer func() {
-		m.flags &^= fsmBusy
+		m.busy = false
 		if m.timers != nil {
 			m.flags &^= fsmUntimed
 		}
@@ -631,6 +641,20 @@ func fsmRejection(s State, k Kind) *StepError {
 		fsmRejections[s].Store(row)
 	}
 	return &row[k]
+}
+
+// refuse returns the error for an event that arrives when no step can start.
+func (m *Machine) refuse(kind Kind) error {
+	if !m.busy {
+		return &StepError{State: m.state, Kind: kind, Err: ErrNoTimers}
+	}
+	return &StepError{State: m.state, Kind: kind, Err: ErrBusy}
+}
+
+// fail returns the error for an arc whose hook failed.
+func (m *Machine) fail(kind Kind, err error) error {
+	do := fsmTable[m.state][kind].do
+	return &StepError{State: m.state, Kind: kind, Hook: fsmActions[do].hook, Err: err}
 }
 
 const fsmLastState = 4

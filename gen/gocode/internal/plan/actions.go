@@ -43,6 +43,56 @@ const (
 	maxHooksInName = 3
 )
 
+// EventActions lists the actions that call hooks for one event.
+type EventActions struct {
+	Kind    string
+	Actions []*Action
+	// Certain is set if every state that accepts the event has the same action for it.
+	Certain bool
+}
+
+// groupByEvent returns Table.ByEvent, or nil if one switch on the action is as good.
+//
+// The compiler turns a switch of eight or more cases into an indirect jump, which processors
+// predict badly. Where two short switches can replace that, they are much quicker. The event
+// comes first, since it is known before the table has been read.
+func groupByEvent(m *machine.Machine, n *namer, table *Table) []EventActions {
+	const maxCases = 7
+	// Every action has a case, apart from reject.
+	if table.ActionCount-1 <= maxCases {
+		return nil
+	}
+	byEvent := make([]EventActions, len(m.Events))
+	hookless := make([]bool, len(m.Events))
+	for _, row := range table.Rows {
+		for _, cell := range row.Cells {
+			group := &byEvent[cell.Event]
+			if !cell.Action.callsHooks() {
+				hookless[cell.Event] = true
+			} else if !slices.Contains(group.Actions, cell.Action) {
+				group.Actions = append(group.Actions, cell.Action)
+			}
+			if len(group.Actions) > maxCases {
+				return nil
+			}
+		}
+	}
+	var groups []EventActions
+	for i, group := range byEvent {
+		if group.Actions != nil {
+			group.Kind = n.Kind(m.Events[i])
+			group.Certain = len(group.Actions) == 1 && !hookless[i]
+			groups = append(groups, group)
+		}
+	}
+	if len(groups) > maxCases {
+		return nil
+	}
+	return groups
+}
+
+func (a *Action) callsHooks() bool { return a.Call != nil || len(a.Exits)+len(a.Enters) > 0 }
+
 // arcCall identifies a Call. The zero value stands for an arc without a hook.
 type arcCall struct {
 	hook *machine.Hook

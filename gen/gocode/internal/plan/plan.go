@@ -67,6 +67,8 @@ type Features struct {
 	// so that its JSON must be checked by walking through the value.
 	ComplexPayloads bool
 
+	// Ignores is set if some state ignores an event.
+	Ignores bool
 	// Calls is set if Fire's switch calls any hook.
 	Calls bool
 	// ArcHooks is set if some arc has a hook of its own, and Outcomes if some hook chooses an outcome.
@@ -111,8 +113,8 @@ func NewMachine(m *machine.Machine, home *goname.Package, source string) *Machin
 		Parents:   parents(m, n),
 		Reentries: table.reentries.finish(),
 	}
-	p.Uses = features(p, payload)
 	p.File = n.file(marker.Line(source), marker.MachineLine(m.Name))
+	p.Uses = features(p, payload)
 	return p
 }
 
@@ -121,6 +123,7 @@ func features(p *Machine, payload *payloadLayout) Features {
 	uses := Features{
 		Payloads:        len(p.Fields) > 0,
 		ComplexPayloads: payload.isComplex(),
+		Ignores:         p.Table.has(p.Names["fsmIgnore"]),
 		Outcomes:        len(p.Outcomes) > 0,
 		ExitHooks:       len(p.Exits.Cases) > 0,
 		ExitSequences:   len(p.Exits.Cases) > 0,

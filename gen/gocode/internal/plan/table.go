@@ -14,6 +14,8 @@ type Table struct {
 	Rows []Row
 	// Actions has the actions that call hooks. The others are the same in every machine.
 	Actions []*Action
+	// ByEvent is set if Fire should switch on the event first, and then on the action.
+	ByEvent []EventActions
 	// ActionCount counts both sorts, and ActionType is an integer type that can number them.
 	ActionCount int
 	ActionType  string
@@ -63,6 +65,18 @@ type Branch struct {
 	Target
 	// Outcome and TargetName are names from the .fsm file, for comments.
 	Outcome, TargetName string
+}
+
+// has reports whether any cell's action has the given name.
+func (t *Table) has(action string) bool {
+	return slices.ContainsFunc(t.Rows, func(row Row) bool {
+		return slices.ContainsFunc(row.Cells, func(cell Cell) bool { return cell.Action.Name == action })
+	})
+}
+
+// Reachable returns the actions that need a case in Fire's switch.
+func (t *Table) Reachable() []*Action {
+	return slices.DeleteFunc(slices.Clone(t.Actions), func(action *Action) bool { return action.Unreachable })
 }
 
 // mostlyPlain reports whether most cells do no more than set the state.
@@ -118,6 +132,7 @@ func buildTable(m *machine.Machine, n *namer, payload *payloadLayout, timeouts *
 	b.plan.ActionCount = fixedActions + len(b.actions.list)
 	b.plan.ActionType = uintFor(b.plan.ActionCount)
 	b.plan.BranchType = uintFor(b.branchCount)
+	b.plan.ByEvent = groupByEvent(m, n, &b.plan)
 	return b
 }
 

@@ -120,6 +120,8 @@ var fsmContainerTable = [fsmContainerLastState + 1][fsmContainerLastKind + 1]fsm
 type ContainerMachine struct {
 	hooks ContainerHooks
 	state ContainerState
+	// busy is set while a step runs.
+	busy bool
 	// target is the step's next state, from the moment that the event takes effect until
 	// the step ends. At other times it is zero, unless a panic has cut the step short.
 	target ContainerState
@@ -137,8 +139,7 @@ type ContainerMachine struct {
 type fsmContainerFlags uint8
 
 const (
-	fsmContainerBusy     fsmContainerFlags = 1 << iota // a step is running
-	fsmContainerObserved                               // there are observers
+	fsmContainerObserved fsmContainerFlags = 1 << iota // there are observers
 	fsmContainerRaised                                 // this step has raised events
 	fsmContainerDraining                               // this step handles a raised event
 )
@@ -197,32 +198,32 @@ func (m *ContainerMachine) Observe(observer func(ContainerStep)) {
 // After a [*ContainerRaisedError], ev itself took effect. Any other error is a
 // [*ContainerStepError], and the state is unchanged. [ContainerTookEffect] tells them apart.
 func (m *ContainerMachine) Fire(ctx context.Context, ev ContainerEvent) error {
-	from := m.state
-	cell := fsmContainerTable[from][ev.kind]
+	cell := fsmContainerTable[m.state][ev.kind]
 	// Most pairs need no hook. One comparison picks out both fsmContainerIgnore and fsmContainerMove.
-	if m.flags == 0 && cell.do-fsmContainerIgnore <= fsmContainerMove-fsmContainerIgnore {
+	if cell.do-fsmContainerIgnore <= fsmContainerMove-fsmContainerIgnore && !m.busy && m.flags == 0 {
 		m.state = cell.to
 		return nil
 	}
-	if m.flags&fsmContainerBusy != 0 {
-		return &ContainerStepError{State: from, Kind: ev.kind, Err: ErrContainerBusy}
+	if m.busy {
+		return m.refuse(ev.kind)
 	}
 	if cell.do == fsmContainerReject {
-		return fsmContainerRejection(from, ev.kind)
+		return fsmContainerRejection(m.state, ev.kind)
 	}
 
-	m.flags |= fsmContainerBusy
+	from := m.state
+	m.busy = true
 	m.target = 0
-	// This is deferred so that the machine can still be used after a panic.
 	defer func() {
-		m.flags &^= fsmContainerBusy | fsmContainerRaised
+		if m.busy {
+			m.abandonStep()
+		}
 	}()
 
-	var err error
 	end := cell
 	m.state = end.to
 
-	if m.flags != fsmContainerBusy && cell.do != fsmContainerIgnore {
+	if m.flags != 0 && cell.do != fsmContainerIgnore {
 		m.target = end.to
 		if m.nameObserver != nil {
 			m.nameObserver(from.String(), ev, "", m.state.String())
@@ -231,17 +232,26 @@ func (m *ContainerMachine) Fire(ctx context.Context, ev ContainerEvent) error {
 			m.observer(ContainerStep{from, ev, "", m.state})
 		}
 		if m.flags&(fsmContainerRaised|fsmContainerDraining) == fsmContainerRaised {
-			err = m.handleRaised(ctx)
+			err := m.handleRaised(ctx)
+			m.target = 0
+			return err
 		}
 	}
+	m.busy = false
 	m.target = 0
-	return err
+	return nil
+}
+
+// abandonStep cleans up after a step that has failed or panicked, so that the machine can take the next event.
+func (m *ContainerMachine) abandonStep() {
+	m.busy = false
+	m.flags &^= fsmContainerRaised
 }
 
 // Raise queues ev to be handled after the current step, before Fire returns.
 // It is for hooks and observers; elsewhere it returns [ErrContainerNoStep].
 func (m *ContainerMachine) Raise(ev ContainerEvent) error {
-	if m.flags&fsmContainerBusy == 0 {
+	if !m.busy {
 		return &ContainerStepError{State: m.state, Kind: ev.kind, Err: ErrContainerNoStep}
 	}
 	if m.flags&(fsmContainerRaised|fsmContainerDraining) == 0 {
@@ -255,11 +265,12 @@ func (m *ContainerMachine) Raise(ev ContainerEvent) error {
 // fsmContainerMaxRaised is how many events one call of Fire may lead to.
 const fsmContainerMaxRaised = 100_000
 
-// handleRaised fires the raised events in order, including those that they raise in turn.
+// handleRaised fires the raised events in order, including those that they raise in turn, and ends the step.
 func (m *ContainerMachine) handleRaised(ctx context.Context) error {
 	m.flags |= fsmContainerDraining
 	defer func() {
-		m.flags &^= fsmContainerDraining
+		m.busy = false
+		m.flags &^= fsmContainerDraining | fsmContainerRaised
 		m.target = m.state // The first event took effect, even if a raised one panics.
 		m.dropRaised()
 	}()
@@ -270,7 +281,7 @@ func (m *ContainerMachine) handleRaised(ctx context.Context) error {
 			failures = append(failures, &ContainerStepError{State: m.state, Kind: m.raised[i].kind, Err: ErrContainerRaiseLimit})
 			break
 		}
-		m.flags &^= fsmContainerBusy
+		m.busy = false
 		if err := m.Fire(ctx, m.raised[i]); err != nil {
 			failures = append(failures, err)
 			m.raised = m.raised[:queued] // Drop what the failed step raised.
@@ -444,6 +455,11 @@ func fsmContainerRejection(s ContainerState, k ContainerKind) *ContainerStepErro
 		fsmContainerRejections[s].Store(row)
 	}
 	return &row[k]
+}
+
+// refuse returns the error for an event that arrives when no step can start.
+func (m *ContainerMachine) refuse(kind ContainerKind) error {
+	return &ContainerStepError{State: m.state, Kind: kind, Err: ErrContainerBusy}
 }
 
 const fsmContainerLastState = 6

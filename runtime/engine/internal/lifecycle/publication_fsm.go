@@ -131,6 +131,8 @@ var fsmPublicationTable = [fsmPublicationLastState + 1][fsmPublicationLastKind +
 type PublicationMachine struct {
 	hooks PublicationHooks
 	state PublicationState
+	// busy is set while a step runs.
+	busy bool
 	// target is the step's next state, from the moment that the event takes effect until
 	// the step ends. At other times it is zero, unless a panic has cut the step short.
 	target PublicationState
@@ -148,8 +150,7 @@ type PublicationMachine struct {
 type fsmPublicationFlags uint8
 
 const (
-	fsmPublicationBusy     fsmPublicationFlags = 1 << iota // a step is running
-	fsmPublicationObserved                                 // there are observers
+	fsmPublicationObserved fsmPublicationFlags = 1 << iota // there are observers
 	fsmPublicationRaised                                   // this step has raised events
 	fsmPublicationDraining                                 // this step handles a raised event
 )
@@ -208,32 +209,32 @@ func (m *PublicationMachine) Observe(observer func(PublicationStep)) {
 // After a [*PublicationRaisedError], ev itself took effect. Any other error is a
 // [*PublicationStepError], and the state is unchanged. [PublicationTookEffect] tells them apart.
 func (m *PublicationMachine) Fire(ctx context.Context, ev PublicationEvent) error {
-	from := m.state
-	cell := fsmPublicationTable[from][ev.kind]
+	cell := fsmPublicationTable[m.state][ev.kind]
 	// Most pairs need no hook. One comparison picks out both fsmPublicationIgnore and fsmPublicationMove.
-	if m.flags == 0 && cell.do-fsmPublicationIgnore <= fsmPublicationMove-fsmPublicationIgnore {
+	if cell.do-fsmPublicationIgnore <= fsmPublicationMove-fsmPublicationIgnore && !m.busy && m.flags == 0 {
 		m.state = cell.to
 		return nil
 	}
-	if m.flags&fsmPublicationBusy != 0 {
-		return &PublicationStepError{State: from, Kind: ev.kind, Err: ErrPublicationBusy}
+	if m.busy {
+		return m.refuse(ev.kind)
 	}
 	if cell.do == fsmPublicationReject {
-		return fsmPublicationRejection(from, ev.kind)
+		return fsmPublicationRejection(m.state, ev.kind)
 	}
 
-	m.flags |= fsmPublicationBusy
+	from := m.state
+	m.busy = true
 	m.target = 0
-	// This is deferred so that the machine can still be used after a panic.
 	defer func() {
-		m.flags &^= fsmPublicationBusy | fsmPublicationRaised
+		if m.busy {
+			m.abandonStep()
+		}
 	}()
 
-	var err error
 	end := cell
 	m.state = end.to
 
-	if m.flags != fsmPublicationBusy && cell.do != fsmPublicationIgnore {
+	if m.flags != 0 && cell.do != fsmPublicationIgnore {
 		m.target = end.to
 		if m.nameObserver != nil {
 			m.nameObserver(from.String(), ev, "", m.state.String())
@@ -242,17 +243,26 @@ func (m *PublicationMachine) Fire(ctx context.Context, ev PublicationEvent) erro
 			m.observer(PublicationStep{from, ev, "", m.state})
 		}
 		if m.flags&(fsmPublicationRaised|fsmPublicationDraining) == fsmPublicationRaised {
-			err = m.handleRaised(ctx)
+			err := m.handleRaised(ctx)
+			m.target = 0
+			return err
 		}
 	}
+	m.busy = false
 	m.target = 0
-	return err
+	return nil
+}
+
+// abandonStep cleans up after a step that has failed or panicked, so that the machine can take the next event.
+func (m *PublicationMachine) abandonStep() {
+	m.busy = false
+	m.flags &^= fsmPublicationRaised
 }
 
 // Raise queues ev to be handled after the current step, before Fire returns.
 // It is for hooks and observers; elsewhere it returns [ErrPublicationNoStep].
 func (m *PublicationMachine) Raise(ev PublicationEvent) error {
-	if m.flags&fsmPublicationBusy == 0 {
+	if !m.busy {
 		return &PublicationStepError{State: m.state, Kind: ev.kind, Err: ErrPublicationNoStep}
 	}
 	if m.flags&(fsmPublicationRaised|fsmPublicationDraining) == 0 {
@@ -266,11 +276,12 @@ func (m *PublicationMachine) Raise(ev PublicationEvent) error {
 // fsmPublicationMaxRaised is how many events one call of Fire may lead to.
 const fsmPublicationMaxRaised = 100_000
 
-// handleRaised fires the raised events in order, including those that they raise in turn.
+// handleRaised fires the raised events in order, including those that they raise in turn, and ends the step.
 func (m *PublicationMachine) handleRaised(ctx context.Context) error {
 	m.flags |= fsmPublicationDraining
 	defer func() {
-		m.flags &^= fsmPublicationDraining
+		m.busy = false
+		m.flags &^= fsmPublicationDraining | fsmPublicationRaised
 		m.target = m.state // The first event took effect, even if a raised one panics.
 		m.dropRaised()
 	}()
@@ -281,7 +292,7 @@ func (m *PublicationMachine) handleRaised(ctx context.Context) error {
 			failures = append(failures, &PublicationStepError{State: m.state, Kind: m.raised[i].kind, Err: ErrPublicationRaiseLimit})
 			break
 		}
-		m.flags &^= fsmPublicationBusy
+		m.busy = false
 		if err := m.Fire(ctx, m.raised[i]); err != nil {
 			failures = append(failures, err)
 			m.raised = m.raised[:queued] // Drop what the failed step raised.
@@ -455,6 +466,11 @@ func fsmPublicationRejection(s PublicationState, k PublicationKind) *Publication
 		fsmPublicationRejections[s].Store(row)
 	}
 	return &row[k]
+}
+
+// refuse returns the error for an event that arrives when no step can start.
+func (m *PublicationMachine) refuse(kind PublicationKind) error {
+	return &PublicationStepError{State: m.state, Kind: kind, Err: ErrPublicationBusy}
 }
 
 const fsmPublicationLastState = 6

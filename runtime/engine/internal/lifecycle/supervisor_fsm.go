@@ -222,6 +222,8 @@ var fsmSupervisorBranches = [...]fsmSupervisorCell{
 type SupervisorMachine struct {
 	hooks SupervisorHooks
 	state SupervisorState
+	// busy is set while a step runs.
+	busy bool
 	// target is the step's next state, from the moment that the event takes effect until
 	// the step ends. At other times it is zero, unless a panic has cut the step short.
 	target SupervisorState
@@ -240,8 +242,7 @@ type SupervisorMachine struct {
 type fsmSupervisorFlags uint8
 
 const (
-	fsmSupervisorBusy     fsmSupervisorFlags = 1 << iota // a step is running
-	fsmSupervisorObserved                                // there are observers
+	fsmSupervisorObserved fsmSupervisorFlags = 1 << iota // there are observers
 	fsmSupervisorRaised                                  // this step has raised events
 	fsmSupervisorDraining                                // this step handles a raised event
 	fsmSupervisorUntimed                                 // nothing runs the time-outs
@@ -301,46 +302,52 @@ func (m *SupervisorMachine) Observe(observer func(SupervisorStep)) {
 // After a [*SupervisorRaisedError], ev itself took effect. Any other error is a
 // [*SupervisorStepError], and the state is unchanged. [SupervisorTookEffect] tells them apart.
 func (m *SupervisorMachine) Fire(ctx context.Context, ev SupervisorEvent) error {
-	from := m.state
-	cell := fsmSupervisorTable[from][ev.kind]
-	if m.flags&fsmSupervisorBusy != 0 {
-		return &SupervisorStepError{State: from, Kind: ev.kind, Err: ErrSupervisorBusy}
-	}
-	if m.flags&fsmSupervisorUntimed != 0 {
-		return &SupervisorStepError{State: from, Kind: ev.kind, Err: ErrSupervisorNoTimers}
+	cell := fsmSupervisorTable[m.state][ev.kind]
+	if m.busy || m.flags&fsmSupervisorUntimed != 0 {
+		return m.refuse(ev.kind)
 	}
 	if cell.do == fsmSupervisorReject {
-		return fsmSupervisorRejection(from, ev.kind)
+		return fsmSupervisorRejection(m.state, ev.kind)
 	}
 
-	m.flags |= fsmSupervisorBusy
+	from := m.state
+	m.busy = true
 	m.target = 0
-	// This is deferred so that the machine can still be used after a panic.
 	defer func() {
-		m.flags &^= fsmSupervisorBusy | fsmSupervisorRaised
+		if m.busy {
+			m.abandonStep()
+		}
 	}()
 
 	var err error
 	end := cell // A hook's outcome replaces this with one of the branches.
 	outcome := 0
-	switch cell.do {
-	case fsmSupervisorIgnore, fsmSupervisorMove, fsmSupervisorCross:
-	case fsmSupervisorDoContinue:
+	switch ev.kind {
+	case SupervisorKindCall:
 		err = m.hooks.Continue(ctx, ev.func1)
-	case fsmSupervisorDoTakeResult:
-		err = m.hooks.TakeResult(ctx, ev.attemptID1)
-	case fsmSupervisorDoSweep:
-		err = m.hooks.Sweep(ctx)
-	case fsmSupervisorDoFailIfStalled:
-		err = m.hooks.FailIfStalled(ctx)
-	case fsmSupervisorDoStopJobs:
-		err = m.hooks.StopJobs(ctx)
-	case fsmSupervisorDoCleanUp:
-		outcome, err = fsmSupervisorNumbered(m.hooks.CleanUp(ctx))
-		end = cell.branch(outcome, 2)
-	case fsmSupervisorDoFinish:
-		outcome, err = fsmSupervisorNumbered(m.hooks.Finish(ctx))
-		end = cell.branch(outcome, 2)
+	case SupervisorKindExited:
+		if cell.do == fsmSupervisorDoTakeResult {
+			err = m.hooks.TakeResult(ctx, ev.attemptID1)
+		}
+	case SupervisorKindTick:
+		if cell.do == fsmSupervisorDoSweep {
+			err = m.hooks.Sweep(ctx)
+		}
+	case SupervisorKindIdleCheck:
+		switch cell.do {
+		case fsmSupervisorDoFailIfStalled:
+			err = m.hooks.FailIfStalled(ctx)
+		case fsmSupervisorDoCleanUp:
+			outcome, err = fsmSupervisorNumbered(m.hooks.CleanUp(ctx))
+			end = cell.branch(outcome, 2)
+		case fsmSupervisorDoFinish:
+			outcome, err = fsmSupervisorNumbered(m.hooks.Finish(ctx))
+			end = cell.branch(outcome, 2)
+		}
+	case SupervisorKindDAGEnded:
+		if cell.do == fsmSupervisorDoStopJobs {
+			err = m.hooks.StopJobs(ctx)
+		}
 	}
 	if err != nil || end.to == 0 {
 		return m.fail(ev.kind, outcome, err)
@@ -352,7 +359,7 @@ func (m *SupervisorMachine) Fire(ctx context.Context, ev SupervisorEvent) error 
 		m.state = end.to
 	}
 
-	if m.flags != fsmSupervisorBusy && cell.do != fsmSupervisorIgnore {
+	if m.flags != 0 && cell.do != fsmSupervisorIgnore {
 		chosen := cell.do.chosen(outcome)
 		if m.nameObserver != nil {
 			m.nameObserver(from.String(), ev, chosen, m.state.String())
@@ -361,17 +368,26 @@ func (m *SupervisorMachine) Fire(ctx context.Context, ev SupervisorEvent) error 
 			m.observer(SupervisorStep{from, ev, chosen, m.state})
 		}
 		if m.flags&(fsmSupervisorRaised|fsmSupervisorDraining) == fsmSupervisorRaised {
-			err = m.handleRaised(ctx)
+			err := m.handleRaised(ctx)
+			m.target = 0
+			return err
 		}
 	}
+	m.busy = false
 	m.target = 0
-	return err
+	return nil
+}
+
+// abandonStep cleans up after a step that has failed or panicked, so that the machine can take the next event.
+func (m *SupervisorMachine) abandonStep() {
+	m.busy = false
+	m.flags &^= fsmSupervisorRaised
 }
 
 // Raise queues ev to be handled after the current step, before Fire returns.
 // It is for hooks and observers; elsewhere it returns [ErrSupervisorNoStep].
 func (m *SupervisorMachine) Raise(ev SupervisorEvent) error {
-	if m.flags&(fsmSupervisorBusy|fsmSupervisorUntimed) != fsmSupervisorBusy {
+	if !m.busy || m.flags&fsmSupervisorUntimed != 0 {
 		return &SupervisorStepError{State: m.state, Kind: ev.kind, Err: ErrSupervisorNoStep}
 	}
 	if m.flags&(fsmSupervisorRaised|fsmSupervisorDraining) == 0 {
@@ -385,11 +401,12 @@ func (m *SupervisorMachine) Raise(ev SupervisorEvent) error {
 // fsmSupervisorMaxRaised is how many events one call of Fire may lead to.
 const fsmSupervisorMaxRaised = 100_000
 
-// handleRaised fires the raised events in order, including those that they raise in turn.
+// handleRaised fires the raised events in order, including those that they raise in turn, and ends the step.
 func (m *SupervisorMachine) handleRaised(ctx context.Context) error {
 	m.flags |= fsmSupervisorDraining
 	defer func() {
-		m.flags &^= fsmSupervisorDraining
+		m.busy = false
+		m.flags &^= fsmSupervisorDraining | fsmSupervisorRaised
 		m.target = m.state // The first event took effect, even if a raised one panics.
 		m.dropRaised()
 	}()
@@ -400,7 +417,7 @@ func (m *SupervisorMachine) handleRaised(ctx context.Context) error {
 			failures = append(failures, &SupervisorStepError{State: m.state, Kind: m.raised[i].kind, Err: ErrSupervisorRaiseLimit})
 			break
 		}
-		m.flags &^= fsmSupervisorBusy
+		m.busy = false
 		if err := m.Fire(ctx, m.raised[i]); err != nil {
 			failures = append(failures, err)
 			m.raised = m.raised[:queued] // Drop what the failed step raised.
@@ -489,7 +506,8 @@ func (a fsmSupervisorAction) chosen(outcome int) string {
 
 // outcomeName is like chosen, but also describes an outcome that is not declared.
 func (a fsmSupervisorAction) outcomeName(outcome int) string {
-	if name := a.chosen(outcome); name != "" {
+	name := a.chosen(outcome)
+	if name != "" {
 		return name
 	}
 	return fmt.Sprintf("%sOutcome(%d)", fsmSupervisorActions[a].hook, outcome)
@@ -544,12 +562,13 @@ type SupervisorTimers = interface {
 // current state. Until then Fire returns [ErrSupervisorNoTimers], so that none is missed.
 // The time-outs of an earlier call are stopped first; nil only stops them.
 func (m *SupervisorMachine) RunTimers(ctx context.Context, timers SupervisorTimers) error {
-	if m.flags&fsmSupervisorBusy != 0 {
+	if m.busy {
 		return fmt.Errorf("machine Supervisor: RunTimers in state %v: %w", m.state, ErrSupervisorBusy)
 	}
-	m.flags |= fsmSupervisorBusy | fsmSupervisorUntimed
+	m.busy = true
+	m.flags |= fsmSupervisorUntimed
 	defer func() {
-		m.flags &^= fsmSupervisorBusy
+		m.busy = false
 		if m.timers != nil {
 			m.flags &^= fsmSupervisorUntimed
 		}
@@ -770,6 +789,14 @@ func fsmSupervisorRejection(s SupervisorState, k SupervisorKind) *SupervisorStep
 		fsmSupervisorRejections[s].Store(row)
 	}
 	return &row[k]
+}
+
+// refuse returns the error for an event that arrives when no step can start.
+func (m *SupervisorMachine) refuse(kind SupervisorKind) error {
+	if !m.busy {
+		return &SupervisorStepError{State: m.state, Kind: kind, Err: ErrSupervisorNoTimers}
+	}
+	return &SupervisorStepError{State: m.state, Kind: kind, Err: ErrSupervisorBusy}
 }
 
 // fail returns the error for an arc whose hook failed, or chose an outcome that leads to no state.

@@ -189,6 +189,8 @@ var fsmCartBranches = [...]fsmCartCell{
 type CartMachine struct {
 	hooks CartHooks
 	state CartState
+	// busy is set while a step runs.
+	busy bool
 	// target is the step's next state, from the moment that the event takes effect until
 	// the step ends. At other times it is zero, unless a panic has cut the step short.
 	target CartState
@@ -206,8 +208,7 @@ type CartMachine struct {
 type fsmCartFlags uint8
 
 const (
-	fsmCartBusy     fsmCartFlags = 1 << iota // a step is running
-	fsmCartObserved                          // there are observers
+	fsmCartObserved fsmCartFlags = 1 << iota // there are observers
 	fsmCartRaised                            // this step has raised events
 	fsmCartDraining                          // this step handles a raised event
 )
@@ -266,25 +267,26 @@ func (m *CartMachine) Observe(observer func(CartStep)) {
 // After a [*CartRaisedError], ev itself took effect. Any other error is a
 // [*CartStepError], and the state is unchanged. [CartTookEffect] tells them apart.
 func (m *CartMachine) Fire(ctx context.Context, ev CartEvent) error {
-	from := m.state
-	cell := fsmCartTable[from][ev.kind]
+	cell := fsmCartTable[m.state][ev.kind]
 	// Most pairs need no hook. One comparison picks out both fsmCartIgnore and fsmCartMove.
-	if m.flags == 0 && cell.do-fsmCartIgnore <= fsmCartMove-fsmCartIgnore {
+	if cell.do-fsmCartIgnore <= fsmCartMove-fsmCartIgnore && !m.busy && m.flags == 0 {
 		m.state = cell.to
 		return nil
 	}
-	if m.flags&fsmCartBusy != 0 {
-		return &CartStepError{State: from, Kind: ev.kind, Err: ErrCartBusy}
+	if m.busy {
+		return m.refuse(ev.kind)
 	}
 	if cell.do == fsmCartReject {
-		return fsmCartRejection(from, ev.kind)
+		return fsmCartRejection(m.state, ev.kind)
 	}
 
-	m.flags |= fsmCartBusy
+	from := m.state
+	m.busy = true
 	m.target = 0
-	// This is deferred so that the machine can still be used after a panic.
 	defer func() {
-		m.flags &^= fsmCartBusy | fsmCartRaised
+		if m.busy {
+			m.abandonStep()
+		}
 	}()
 
 	var err error
@@ -305,7 +307,7 @@ func (m *CartMachine) Fire(ctx context.Context, ev CartEvent) error {
 	}
 	m.state = end.to
 
-	if m.flags != fsmCartBusy && cell.do != fsmCartIgnore {
+	if m.flags != 0 && cell.do != fsmCartIgnore {
 		m.target = end.to
 		chosen := cell.do.chosen(outcome)
 		if m.nameObserver != nil {
@@ -315,17 +317,26 @@ func (m *CartMachine) Fire(ctx context.Context, ev CartEvent) error {
 			m.observer(CartStep{from, ev, chosen, m.state})
 		}
 		if m.flags&(fsmCartRaised|fsmCartDraining) == fsmCartRaised {
-			err = m.handleRaised(ctx)
+			err := m.handleRaised(ctx)
+			m.target = 0
+			return err
 		}
 	}
+	m.busy = false
 	m.target = 0
-	return err
+	return nil
+}
+
+// abandonStep cleans up after a step that has failed or panicked, so that the machine can take the next event.
+func (m *CartMachine) abandonStep() {
+	m.busy = false
+	m.flags &^= fsmCartRaised
 }
 
 // Raise queues ev to be handled after the current step, before Fire returns.
 // It is for hooks and observers; elsewhere it returns [ErrCartNoStep].
 func (m *CartMachine) Raise(ev CartEvent) error {
-	if m.flags&fsmCartBusy == 0 {
+	if !m.busy {
 		return &CartStepError{State: m.state, Kind: ev.kind, Err: ErrCartNoStep}
 	}
 	if m.flags&(fsmCartRaised|fsmCartDraining) == 0 {
@@ -339,11 +350,12 @@ func (m *CartMachine) Raise(ev CartEvent) error {
 // fsmCartMaxRaised is how many events one call of Fire may lead to.
 const fsmCartMaxRaised = 100_000
 
-// handleRaised fires the raised events in order, including those that they raise in turn.
+// handleRaised fires the raised events in order, including those that they raise in turn, and ends the step.
 func (m *CartMachine) handleRaised(ctx context.Context) error {
 	m.flags |= fsmCartDraining
 	defer func() {
-		m.flags &^= fsmCartDraining
+		m.busy = false
+		m.flags &^= fsmCartDraining | fsmCartRaised
 		m.target = m.state // The first event took effect, even if a raised one panics.
 		m.dropRaised()
 	}()
@@ -354,7 +366,7 @@ func (m *CartMachine) handleRaised(ctx context.Context) error {
 			failures = append(failures, &CartStepError{State: m.state, Kind: m.raised[i].kind, Err: ErrCartRaiseLimit})
 			break
 		}
-		m.flags &^= fsmCartBusy
+		m.busy = false
 		if err := m.Fire(ctx, m.raised[i]); err != nil {
 			failures = append(failures, err)
 			m.raised = m.raised[:queued] // Drop what the failed step raised.
@@ -432,7 +444,8 @@ func (a fsmCartAction) chosen(outcome int) string {
 
 // outcomeName is like chosen, but also describes an outcome that is not declared.
 func (a fsmCartAction) outcomeName(outcome int) string {
-	if name := a.chosen(outcome); name != "" {
+	name := a.chosen(outcome)
+	if name != "" {
 		return name
 	}
 	return fmt.Sprintf("%sOutcome(%d)", fsmCartActions[a].hook, outcome)
@@ -580,6 +593,11 @@ func fsmCartRejection(s CartState, k CartKind) *CartStepError {
 		fsmCartRejections[s].Store(row)
 	}
 	return &row[k]
+}
+
+// refuse returns the error for an event that arrives when no step can start.
+func (m *CartMachine) refuse(kind CartKind) error {
+	return &CartStepError{State: m.state, Kind: kind, Err: ErrCartBusy}
 }
 
 // fail returns the error for an arc whose hook failed, or chose an outcome that leads to no state.
