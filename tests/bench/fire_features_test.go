@@ -27,7 +27,8 @@ type phoneSwitch struct {
 
 func (m *phoneSwitch) Fire(ctx context.Context, kind phone.Kind) error {
 	from := m.state
-	switch answered := from == phone.StateTalking || from == phone.StateHeld; {
+	answered := from == phone.StateTalking || from == phone.StateHeld
+	switch {
 	case kind == phone.KindDial && from == phone.StateIdle:
 		m.state = phone.StateRinging
 		m.hooks.OpenLine(ctx)
@@ -63,26 +64,32 @@ func (m *phoneSwitch) Fire(ctx context.Context, kind phone.Kind) error {
 }
 
 func racePhones(b *testing.B, rejections, observed bool) {
-	w, hooks, seen := newWalk(b, "phone/phone.fsm", rejections), &phoneHooks{}, 0
+	w := newWalk(b, "phone/phone.fsm", rejections)
+	hooks := &phoneHooks{}
+	seen := 0
 	events := []phone.Event{{}, phone.EventDial(), phone.EventAnswer(), phone.EventHold(), phone.EventResume(), phone.EventMute(), phone.EventHangUp()}
 	race(b, w, &hooks.script, contestant{"fsmgen", func(steps []step) (int, error) {
-		ctx, m := context.Background(), phone.New(hooks)
+		ctx := context.Background()
+		m := phone.New(hooks)
 		if observed {
 			m.Observe(func(s phone.Step) { seen += int(s.To) })
 		}
 		for _, s := range steps {
-			if err := m.Fire(ctx, events[s.kind]); err != nil && !rejections {
+			err := m.Fire(ctx, events[s.kind])
+			if err != nil && !rejections {
 				return 0, err
 			}
 		}
 		return int(m.State()), nil
 	}}, contestant{"switch", func(steps []step) (int, error) {
-		ctx, m := context.Background(), &phoneSwitch{hooks: hooks, state: phone.StateIdle}
+		ctx := context.Background()
+		m := &phoneSwitch{hooks: hooks, state: phone.StateIdle}
 		if observed {
 			m.observer = func(_ phone.State, _ phone.Kind, to phone.State) { seen += int(to) }
 		}
 		for _, s := range steps {
-			if err := m.Fire(ctx, phone.Kind(s.kind)); err != nil && !rejections {
+			err := m.Fire(ctx, phone.Kind(s.kind))
+			if err != nil && !rejections {
 				return 0, err
 			}
 		}
@@ -131,11 +138,14 @@ func (m *relaySwitch) Fire(ctx context.Context, ev relayEvent) error {
 }
 
 func BenchmarkFireLargePayload(b *testing.B) {
-	w, hooks, frame := newWalk(b, "relay/relay.fsm", acceptedOnly), &relayHooks{}, [512]byte{511: 1}
+	w := newWalk(b, "relay/relay.fsm", acceptedOnly)
+	hooks := &relayHooks{}
+	frame := [512]byte{511: 1}
 	events := []relay.Event{{}, relay.EventForward(frame), relay.EventPause(), relay.EventResume()}
 	plain := []relayEvent{{}, {relay.KindForward, frame}, {kind: relay.KindPause}, {kind: relay.KindResume}}
 	race(b, w, &hooks.script, contestant{"fsmgen", func(steps []step) (int, error) {
-		ctx, m := context.Background(), relay.New(hooks)
+		ctx := context.Background()
+		m := relay.New(hooks)
 		for _, s := range steps {
 			if err := m.Fire(ctx, events[s.kind]); err != nil {
 				return 0, err
@@ -143,7 +153,8 @@ func BenchmarkFireLargePayload(b *testing.B) {
 		}
 		return int(m.State()), nil
 	}}, contestant{"switch", func(steps []step) (int, error) {
-		ctx, m := context.Background(), &relaySwitch{hooks, relay.StateOpen}
+		ctx := context.Background()
+		m := &relaySwitch{hooks, relay.StateOpen}
 		for _, s := range steps {
 			if err := m.Fire(ctx, plain[s.kind]); err != nil {
 				return 0, err

@@ -13,14 +13,17 @@ import (
 // an interface, each step would pay for an indirect call that users do not make.
 
 func BenchmarkFireVertex(b *testing.B) {
-	w, hooks := newWalk(b, "../../machines/vertex.fsm", acceptedOnly), &vertexHooks{}
-	plain, events := make([]vertexEvent, len(w.m.Events)+1), make([]vertex.Event, len(w.m.Events)+1)
+	w := newWalk(b, "../../machines/vertex.fsm", acceptedOnly)
+	hooks := &vertexHooks{}
+	plain := make([]vertexEvent, len(w.m.Events)+1)
+	events := make([]vertex.Event, len(w.m.Events)+1)
 	for _, kind := range vertex.Kinds() {
 		plain[kind] = vertexEvent{Kind: kind, F0: model.DAGKill, F1: model.AttemptID{Number: 1}, F6: errRefused, F7: []model.Message{{}}, F8: "input"}
 		events[kind] = plain[kind].generated()
 	}
 	generated := contestant{"fsmgen", func(steps []step) (int, error) {
-		ctx, m := context.Background(), vertex.New(hooks)
+		ctx := context.Background()
+		m := vertex.New(hooks)
 		for _, s := range steps {
 			hooks.outcome = s.outcome
 			if err := m.Fire(ctx, events[s.kind]); err != nil {
@@ -30,7 +33,8 @@ func BenchmarkFireVertex(b *testing.B) {
 		return int(m.State()), nil
 	}}
 	nested := contestant{"switch", func(steps []step) (int, error) {
-		ctx, m := context.Background(), &vertexSwitch{hooks, vertex.StateNew}
+		ctx := context.Background()
+		m := &vertexSwitch{hooks, vertex.StateNew}
 		for _, s := range steps {
 			hooks.outcome = s.outcome
 			if err := m.Fire(ctx, plain[s.kind]); err != nil {
@@ -55,14 +59,17 @@ func BenchmarkFireVertex(b *testing.B) {
 }
 
 func BenchmarkFirePPP(b *testing.B) {
-	w, hooks := newWalk(b, "ppp/ppp.fsm", acceptedOnly), &pppHooks{}
-	plain, events := make([]pppEvent, len(w.m.Events)+1), make([]ppp.Event, len(w.m.Events)+1)
+	w := newWalk(b, "ppp/ppp.fsm", acceptedOnly)
+	hooks := &pppHooks{}
+	plain := make([]pppEvent, len(w.m.Events)+1)
+	events := make([]ppp.Event, len(w.m.Events)+1)
 	for _, kind := range ppp.Kinds() {
 		plain[kind] = pppEvent{kind, 7, []byte("options")}
 		events[kind] = plain[kind].generated()
 	}
 	generated := contestant{"fsmgen", func(steps []step) (int, error) {
-		ctx, m := context.Background(), ppp.New(hooks)
+		ctx := context.Background()
+		m := ppp.New(hooks)
 		for _, s := range steps {
 			if err := m.Fire(ctx, events[s.kind]); err != nil {
 				return 0, err
@@ -71,7 +78,8 @@ func BenchmarkFirePPP(b *testing.B) {
 		return int(m.State()), nil
 	}}
 	nested := contestant{"switch", func(steps []step) (int, error) {
-		ctx, m := context.Background(), &pppSwitch{hooks, ppp.StateInitial}
+		ctx := context.Background()
+		m := &pppSwitch{hooks, ppp.StateInitial}
 		for _, s := range steps {
 			if err := m.Fire(ctx, plain[s.kind]); err != nil {
 				return 0, err

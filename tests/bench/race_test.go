@@ -31,14 +31,16 @@ type peerSetup[E any] struct {
 // to the first. A contestant that goes astray fails the benchmark.
 func race(b *testing.B, w walk, hooks *script, contestants ...contestant) {
 	b.Helper()
-	times, ratios := make([][]float64, len(contestants)), make([][]float64, len(contestants))
+	times := make([][]float64, len(contestants))
+	ratios := make([][]float64, len(contestants))
 	for b.Loop() {
 		for i, c := range contestants {
 			runtime.GC()
 			hooks.calls = 0
 			start := time.Now()
 			for _, life := range w.lives {
-				if end, err := c.live(life.steps); err != nil || end != life.end {
+				end, err := c.live(life.steps)
+				if err != nil || end != life.end {
 					b.Fatalf("%s ended in state %d, not %d: %v", c.name, end, life.end, err)
 				}
 			}
@@ -74,8 +76,11 @@ func inTurns(b *testing.B, first, second func()) (x, y, ratio float64) {
 	}
 	var xs, ys, ratios []float64
 	for b.Loop() {
-		x, y := timed(first), timed(second)
-		xs, ys, ratios = append(xs, x), append(ys, y), append(ratios, x/y)
+		x := timed(first)
+		y := timed(second)
+		xs = append(xs, x)
+		ys = append(ys, y)
+		ratios = append(ratios, x/y)
 	}
 	b.ReportMetric(0, "ns/op")
 	return median(xs), median(ys), median(ratios)

@@ -55,22 +55,27 @@ func newWalk(tb testing.TB, file string, rejections bool) walk {
 	w := walk{m: dsl.Compile(content, dsl.Options{}).Machine}
 	random := rand.New(rand.NewPCG(1, 2))
 	for w.steps < walkLength {
-		state, steps := w.m.Initial(), []step(nil)
+		state := w.m.Initial()
+		steps := []step(nil)
 		for w.steps < walkLength && (!state.Final || random.IntN(4) > 0) {
 			e := w.m.Events[random.IntN(len(w.m.Events))]
-			rule, outcome := state.Rules[e.Index], 0
+			rule := state.Rules[e.Index]
+			outcome := 0
 			if rule.Kind == machine.Reject && !rejections {
 				continue
 			}
-			if arcs := rule.Arcs(state); len(arcs) > 0 {
+			arcs := rule.Arcs(state)
+			if len(arcs) > 0 {
 				outcome = random.IntN(len(arcs))
 				arc := arcs[outcome]
-				state, w.calls = arc.To, w.calls+len(arc.From.ExitHooks(arc.Within))+len(arc.To.EnterHooks(arc.Within))
+				state = arc.To
+				w.calls = w.calls + len(arc.From.ExitHooks(arc.Within)) + len(arc.To.EnterHooks(arc.Within))
 			}
 			if rule.Hook != nil {
 				w.calls++
 			}
-			steps, w.steps = append(steps, step{uint8(e.Index + 1), uint8(outcome + 1)}), w.steps+1
+			steps = append(steps, step{uint8(e.Index + 1), uint8(outcome + 1)})
+			w.steps = w.steps + 1
 		}
 		w.lives = append(w.lives, life{steps, state.Index + 1})
 	}

@@ -39,7 +39,8 @@ type drawer struct {
 
 var machines = rapid.Custom(func(t *rapid.T) *spec {
 	d := &drawer{spec: &spec{}, t: t}
-	d.hookNames, d.scoped = d.names(len(awkwardNames)), d.chance(70)
+	d.hookNames = d.names(len(awkwardNames))
+	d.scoped = d.chance(70)
 	for _, name := range d.names(d.between(1, 6)) {
 		e := &event{name: name, doc: pick(d, awkwardTexts)}
 		for _, param := range d.names(d.between(0, 2) * d.between(0, 2)) {
@@ -63,7 +64,8 @@ var machines = rapid.Custom(func(t *rapid.T) *spec {
 func (d *drawer) between(low, high int) int {
 	n := 0
 	for range 7 {
-		if n *= 2; rapid.Bool().Draw(d.t, "bit") {
+		n *= 2
+		if rapid.Bool().Draw(d.t, "bit") {
 			n++
 		}
 	}
@@ -87,7 +89,8 @@ func (d *drawer) drawTree() {
 		if i > 0 && d.chance(55) {
 			s.parent = pick(d, d.states)
 		}
-		s.parent.children, d.states = append(s.parent.children, s), append(d.states, s)
+		s.parent.children = append(s.parent.children, s)
+		d.states = append(d.states, s)
 	}
 	for _, s := range append([]*state{d.root}, d.states...) {
 		if s.children != nil {
@@ -107,7 +110,8 @@ func (d *drawer) drawRules(s *state) {
 				s.otherwise = pick(d, []string{"ignore", "reject"})
 			}
 		case last != nil && (last.hook == nil || last.args != nil && len(last.args) == 0) && d.chance(25):
-			if last.events = append(last.events, e); last.group == "" && d.chance(50) {
+			last.events = append(last.events, e)
+			if last.group == "" && d.chance(50) {
 				d.groups++
 				last.group = fmt.Sprint("G", d.groups)
 			}
@@ -130,11 +134,13 @@ func (d *drawer) drawRule(e *event) *rule {
 	if d.chance(65) {
 		passed := e.params
 		if d.chance(50) {
-			passed, r.args = rapid.Permutation(passed).Draw(d.t, "args")[:d.between(0, len(passed))], []string{}
+			passed = rapid.Permutation(passed).Draw(d.t, "args")[:d.between(0, len(passed))]
+			r.args = []string{}
 		}
 		var types []string
 		for _, p := range passed {
-			if types = append(types, p.goType); r.args != nil {
+			types = append(types, p.goType)
+			if r.args != nil {
 				r.args = append(r.args, p.name)
 			}
 		}
@@ -172,7 +178,8 @@ func (d *drawer) drawScope(s *state) {
 	for _, hooks := range []*[]*hook{&s.enter, &s.exit} {
 		// Long runs of a parent's hooks are generated in another way than short ones.
 		for more := pick(d, []int{35, 35, 90}); s != d.root && d.chance(more); {
-			if h := d.hook("state", nil); !slices.Contains(*hooks, h) {
+			h := d.hook("state", nil)
+			if !slices.Contains(*hooks, h) {
 				*hooks = append(*hooks, h)
 			}
 		}

@@ -41,7 +41,8 @@ func scramble(d *drawer, text string, comments int) string {
 			out.WriteString(pick(d, []string{"\n", "\r\n  "}))
 		}
 		// A type is written without gaps.
-		if joined := t.Span.Start == before.Span.End && strings.ContainsAny(before.Text+t.Text, ".[]"); joined {
+		joined := t.Span.Start == before.Span.End && strings.ContainsAny(before.Text+t.Text, ".[]")
+		if joined {
 			text := strings.TrimRight(out.String(), " \t")
 			out.Reset()
 			out.WriteString(text)
@@ -78,7 +79,8 @@ func words(text string) (list []string) {
 
 func docs(r *dsl.Result) (list []string) {
 	for stmt := range syntax.Walk(r.Syntax.Machine) {
-		if list = append(list, fmt.Sprintf("%T %s", stmt, stmt.Info().Doc)); isEvents(stmt) {
+		list = append(list, fmt.Sprintf("%T %s", stmt, stmt.Info().Doc))
+		if isEvents(stmt) {
 			for _, e := range stmt.(*syntax.Events).List {
 				list = append(list, e.Doc)
 			}
@@ -99,7 +101,8 @@ func TestFormatIsStableAndKeepsMeaningAndComments(t *testing.T) {
 		tidy := formatted(t, messy)
 		require.Equal(t, tidy, formatted(t, tidy), messy)
 		require.Equal(t, words(messy), words(tidy))
-		before, after := dsl.Compile([]byte(messy), dsl.Options{}), dsl.Compile([]byte(tidy), dsl.Options{})
+		before := dsl.Compile([]byte(messy), dsl.Options{})
+		after := dsl.Compile([]byte(tidy), dsl.Options{})
 		require.Equal(t, docs(before), docs(after), "%s\n%s", messy, tidy)
 		require.Len(t, after.Findings, len(before.Findings))
 		if before.Machine != nil {
@@ -117,7 +120,8 @@ func TestFormatGivesOneLayoutHoweverTheFileWasTyped(t *testing.T) {
 		tidy := formatted(t, scramble(d, text, 0))
 		require.Equal(t, tidy, formatted(t, scramble(d, text, 0)))
 		for line := range strings.Lines(tidy) {
-			if wide := len([]rune(strings.ReplaceAll(line, "\t", "    "))) > 121; wide {
+			wide := len([]rune(strings.ReplaceAll(line, "\t", "    "))) > 121
+			if wide {
 				require.NotContains(t, line, ", ", "a list is not wrapped")
 			}
 		}
@@ -126,11 +130,13 @@ func TestFormatGivesOneLayoutHoweverTheFileWasTyped(t *testing.T) {
 
 func TestFixAddsOnlyTheRejectsAndKeepsALayoutCanonical(t *testing.T) {
 	rapid.Check(t, func(t *rapid.T) {
-		d, s := &drawer{t: t}, machines.Draw(t, "machine")
+		d := &drawer{t: t}
+		s := machines.Draw(t, "machine")
 		for i := range d.between(1, 4) {
 			s.events = append(s.events, &event{name: fmt.Sprint("Added", i, strings.Repeat("x", d.between(0, 50)))})
 		}
-		text, canonical := scramble(d, s.String(), pick(d, []int{0, 10})), d.chance(50)
+		text := scramble(d, s.String(), pick(d, []int{0, 10}))
+		canonical := d.chance(50)
 		if canonical {
 			text = formatted(t, text)
 		}

@@ -36,7 +36,8 @@ func hookMethod(h *hook, names goname.Names) string {
 	head := "func (h harness) " + names.Hook(declared) + "(_ context.Context"
 	call := fmt.Sprintf("h.Hook(%q, %d", h.name, len(h.outcomes))
 	for i, goType := range h.types {
-		head, call = fmt.Sprintf("%s, a%d %s", head, i, goType), fmt.Sprintf("%s, a%d", call, i)
+		head = fmt.Sprintf("%s, a%d %s", head, i, goType)
+		call = fmt.Sprintf("%s, a%d", call, i)
 	}
 	switch {
 	case h.role == "state":

@@ -30,14 +30,17 @@ func (in *interpreter) run(start *state) {
 
 func (in *interpreter) fire(ev world.Event) string {
 	in.raised = nil
-	if result := in.step(ev); result != "ok" {
+	result := in.step(ev)
+	if result != "ok" {
 		return result
 	}
 	var failures []string
 	for i := 0; i < len(in.raised); i++ {
 		queued := len(in.raised)
-		if result := in.step(in.raised[i]); result != "ok" {
-			failures, in.raised = append(failures, result), in.raised[:queued]
+		result := in.step(in.raised[i])
+		if result != "ok" {
+			failures = append(failures, result)
+			in.raised = in.raised[:queued]
 		}
 	}
 	if failures != nil {
@@ -47,7 +50,8 @@ func (in *interpreter) fire(ev world.Event) string {
 }
 
 func (in *interpreter) step(ev world.Event) string {
-	from, e := in.leaf, in.events[ev.Kind]
+	from := in.leaf
+	e := in.events[ev.Kind]
 	r, holder := from.ruleFor(e)
 	switch r.verb {
 	case "reject":
@@ -55,7 +59,8 @@ func (in *interpreter) step(ev world.Event) string {
 	case "ignore":
 		return "ok"
 	}
-	target, outcome := r.targets[0], ""
+	target := r.targets[0]
+	outcome := ""
 	if r.hook != nil {
 		choice, err := in.w.Hook(r.hook.name, len(r.hook.outcomes), arguments(r, e, ev.Seed)...)
 		switch {
@@ -65,7 +70,8 @@ func (in *interpreter) step(ev world.Event) string {
 		case choice < 1 || choice > len(r.hook.outcomes):
 			return "outcome"
 		default:
-			target, outcome = r.targets[choice-1], r.hook.outcomes[choice-1]
+			target = r.targets[choice-1]
+			outcome = r.hook.outcomes[choice-1]
 		}
 	}
 	kept := from.lineage()

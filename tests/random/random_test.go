@@ -45,7 +45,8 @@ func job(t require.TestingT, s *spec, own bool) (j gen.Job, ok bool) {
 		require.True(t, d.Severity == diag.Warning || d.Code == diag.GoNameClash, "%s\n%s", d.Message, s)
 	}
 	pkg := &goname.Package{Name: "other"}
-	if name := strings.ToLower(goname.Camel(s.root.name)); own && !token.IsKeyword(name) {
+	name := strings.ToLower(goname.Camel(s.root.name))
+	if own && !token.IsKeyword(name) {
 		pkg.Name = name
 	}
 	return gen.Job{Machine: compiled.Machine, Source: "m.fsm", Home: pkg, Tests: pkg}, compiled.Machine != nil
@@ -86,9 +87,11 @@ func TestCheckedMachinesGiveGoThatCompiles(t *testing.T) {
 			t.Skip("Go names clash")
 		}
 		if rapid.Bool().Draw(t, "tests apart") {
-			j.Home.ImportPath, j.Tests = "example.com/"+j.Home.Name, &goname.Package{Name: "app", ImportPath: "example.com/app"}
+			j.Home.ImportPath = "example.com/" + j.Home.Name
+			j.Tests = &goname.Package{Name: "app", ImportPath: "example.com/app"}
 		}
-		positions, trees := token.NewFileSet(), map[*goname.Package][]*ast.File{}
+		positions := token.NewFileSet()
+		trees := map[*goname.Package][]*ast.File{}
 		for _, file := range goFiles(t, j) {
 			formatted, err := format.Source(file.Content)
 			require.NoError(t, err)
@@ -155,7 +158,8 @@ func TestGeneratedMachinesAgreeWithTheInterpreter(t *testing.T) {
 			}
 			in := &interpreter{spec: s, w: world.New(uint64(i), len(s.events)), observed: i%2 == 0}
 			in.run(start)
-			specs, want = append(specs, s), append(want, in.w.Run(steps))
+			specs = append(specs, s)
+			want = append(want, in.w.Run(steps))
 			fmt.Fprintf(&plays, "w = world.New(%d, %d); m%d.Play(w, %q, %t, %#v); logs = append(logs, w.Run(%d))\n", i, len(s.events), seed, start.stored, in.observed, s.visitNames(), steps)
 		}
 	}
@@ -167,7 +171,8 @@ func TestGeneratedMachinesAgreeWithTheInterpreter(t *testing.T) {
 
 	var complaints strings.Builder
 	run := exec.Command("go", "run", ".")
-	run.Dir, run.Stderr = dir, &complaints
+	run.Dir = dir
+	run.Stderr = &complaints
 	output, err := run.Output()
 	require.NoError(t, err, complaints.String())
 	var got []string

@@ -137,7 +137,8 @@ func (r *rule) String() string {
 		text += r.eventList()
 	}
 	if r.hook != nil {
-		if text += " do " + r.hook.name; r.args != nil {
+		text += " do " + r.hook.name
+		if r.args != nil {
 			text += "(" + strings.Join(r.args, ", ") + ")"
 		}
 	}

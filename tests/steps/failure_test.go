@@ -122,9 +122,11 @@ func TestEndlessChainOfRaisesEndsInAnError(t *testing.T) {
 }
 
 func TestChainUpToTheLimitIsHandled(t *testing.T) {
-	r, left := newRig(t, StateWorking), 100_000
+	r := newRig(t, StateWorking)
+	left := 100_000
 	r.during["Note"] = func() error {
-		if left--; left < 0 {
+		left--
+		if left < 0 {
 			return nil
 		}
 		return r.Raise(EventNoise())
@@ -135,7 +137,8 @@ func TestChainUpToTheLimitIsHandled(t *testing.T) {
 
 func TestFireDuringAStepIsBusy(t *testing.T) {
 	for _, hook := range []string{"Begin", "LeaveIdle", "EnterLoading", "observer", "Patience", "Note"} {
-		r, got := newRig(t, StateIdle), []error(nil)
+		r := newRig(t, StateIdle)
+		got := []error(nil)
 		r.raising("EnterActive", nil, EventNoise())
 		r.during[hook] = func() error {
 			// Even an event that the state would ignore is not answered with nil.

@@ -59,7 +59,8 @@ func (r *rig) panicking(hook string, events ...Event) {
 
 func (r *rig) note(hook, detail string) error {
 	r.log = append(r.log, hook+detail)
-	if extra := r.during[hook]; extra != nil {
+	extra := r.during[hook]
+	if extra != nil {
 		return extra()
 	}
 	return nil
@@ -82,7 +83,8 @@ func (r *rig) LeaveLoading(context.Context)                  { r.noteState("Leav
 func (r *rig) EnterWorking(context.Context)                  { r.noteState("EnterWorking") }
 
 func (r *rig) Patience(context.Context) time.Duration {
-	if extra := r.during["Patience"]; extra != nil {
+	extra := r.during["Patience"]
+	if extra != nil {
 		_ = extra()
 	}
 	return time.Minute

@@ -49,7 +49,8 @@ func TestPanicInDurationHookSparesTheOtherTimers(t *testing.T) {
 }
 
 func TestHandingOverTheTimersStopsTheOldOnes(t *testing.T) {
-	r, other := newRig(t, StateLoading), newRig(t, StateIdle)
+	r := newRig(t, StateLoading)
+	other := newRig(t, StateIdle)
 	r.during["Patience"] = func() error {
 		assert.ErrorIs(t, r.Raise(EventTick()), ErrNoStep)
 		assert.ErrorIs(t, r.fire(EventTick()), ErrBusy)

@@ -60,7 +60,8 @@ func (w *World) Run(steps int) string {
 
 func (w *World) fire(ev Event) (result string) {
 	defer func() {
-		if cause := recover(); cause != nil {
+		cause := recover()
+		if cause != nil {
 			result = fmt.Sprint("panic: ", cause)
 		}
 	}()
