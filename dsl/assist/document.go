@@ -29,6 +29,7 @@ type model struct {
 	draft *machine.Machine
 	// mentions are in the order of the file.
 	mentions []mention
+	outline  []Heading
 	// arcs has each `on` statement by its span, which is also that of its rule.
 	arcs map[diag.Span]*syntax.On
 }

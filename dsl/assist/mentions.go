@@ -44,11 +44,11 @@ type mention struct {
 // defines reports whether the mention can count as the symbol's definition. Any use of a hook or outcome can, since those have no declaration.
 func (m mention) defines() bool { return m.declares || m.kind == Hook || m.kind == Outcome }
 
-// index fills in the mentions and the arcs.
+// index fills in the mentions, the outline and the arcs.
 func (r *model) index(source string) {
 	// A typical file has a name in about every 16 bytes.
 	x := &indexer{arcs: r.arcs, mentions: make([]mention, 0, len(source)/16)}
-	x.addStatement(r.tree, "")
+	r.outline = x.addStatement(r.tree, "")
 	r.mentions = x.mentions
 	if x.broken != nil {
 		r.indexBroken(source, x.broken)
@@ -66,8 +66,9 @@ type indexer struct {
 	names []syntax.Mention
 }
 
-// addStatement indexes a statement and its block. outerHook is the hook of the statement around it, or "".
-func (x *indexer) addStatement(stmt syntax.Stmt, outerHook string) {
+// addStatement indexes a statement and its block, and returns a heading for each name that it declares.
+// outerHook is the hook of the statement around it, or "".
+func (x *indexer) addStatement(stmt syntax.Stmt, outerHook string) (headings []Heading) {
 	switch stmt := stmt.(type) {
 	case *syntax.Bad:
 		x.broken = append(x.broken, stmt.Span)
@@ -83,10 +84,18 @@ func (x *indexer) addStatement(stmt syntax.Stmt, outerHook string) {
 		if s, ok := symbolOf(name, outerHook); ok {
 			x.mentions = append(x.mentions, mention{s, name.Span, name.Declares})
 		}
+		if name.Declares && name.Kind != syntax.ParameterName {
+			headings = append(headings, newHeading(name, stmt.Info()))
+		}
 	}
+	var inside []Heading
 	for _, inner := range stmt.Info().Body() {
-		x.addStatement(inner, hook)
+		inside = append(inside, x.addStatement(inner, hook)...)
 	}
+	for i := range headings {
+		headings[i].Inner = inside
+	}
+	return headings
 }
 
 // symbolOf returns the symbol that a name stands for, if it is one that an editor can follow.

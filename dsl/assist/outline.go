@@ -14,31 +14,15 @@ type Heading struct {
 	Inner []Heading
 }
 
-// Outline returns the machine, with its events, groups and states inside.
-func (d *Document) Outline() []Heading {
-	if tree := d.model().tree; tree != nil {
-		return headings([]syntax.Stmt{tree})
-	}
-	return nil
-}
+// Outline returns the machine, with its events, groups and states inside. The caller must not change the result.
+func (d *Document) Outline() []Heading { return d.model().outline }
 
-// headings returns one for each name that the statements declare, apart from parameters.
-func headings(stmts []syntax.Stmt) (list []Heading) {
-	var names []syntax.Mention
-	for _, stmt := range stmts {
-		node := stmt.Info()
-		names = syntax.AppendMentions(names[:0], stmt)
-		for _, name := range names {
-			switch {
-			case !name.Declares || name.Kind == syntax.ParameterName:
-			case name.Kind == syntax.EventName:
-				// Events share their statement, so each has only its name to show.
-				list = append(list, Heading{Event, name.Name, name.Span, nil})
-			default:
-				whole := diag.Span{Start: node.Span.Start, End: node.End()}
-				list = append(list, Heading{Kind(name.Kind), name.Name, whole, headings(node.Body())})
-			}
-		}
+// newHeading returns the heading for a name that a statement declares.
+func newHeading(name syntax.Mention, stmt *syntax.Node) Heading {
+	h := Heading{Kind: Kind(name.Kind), Name: name.Name, Span: name.Span}
+	// Events share their statement, so each has only its name to show.
+	if h.Kind != Event {
+		h.Span = diag.Span{Start: stmt.Span.Start, End: stmt.End()}
 	}
-	return list
+	return h
 }
