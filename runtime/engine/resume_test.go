@@ -475,6 +475,8 @@ func TestKillAfterAStopIsReportedAsAKill(t *testing.T) {
 	r.Start()
 	r.DAG.Terminate(model.DAGStopped, context.Canceled)
 	r.Settle()
-	r.Kill(nil)
-	assert.ErrorContains(t, r.Finish(), `DAG "test" was killed`)
+	r.Kill(errBoom)
+	err := r.Finish()
+	assert.ErrorContains(t, err, `DAG "test" was killed`)
+	assert.ErrorIs(t, err, errBoom)
 }

@@ -85,7 +85,7 @@ func (tr *trial) start(t *testing.T) {
 func (tr *trial) checkSlots() error {
 	working := 0
 	for _, v := range verticesOf(tr.run) {
-		launched := v.Tasks().Attempts().Launched()
+		launched := v.Tasks().Group().Launched()
 		if len(launched) > tr.slots {
 			return fmt.Errorf("%d attempts of %s are under way", len(launched), v.Plan().Name)
 		}

@@ -86,9 +86,9 @@ func statusOf(v *vertexrun.Vertex) VertexStatus {
 		Recovered:   tasks.Recovered(),
 		Initialized: initialized,
 		Started:     started,
-		Running:     len(tasks.Attempts().Launched()),
+		Running:     len(tasks.Group().Launched()),
 		Progress:    v.Progress(),
-		Attempts:    tasks.Attempts().Tally(),
+		Attempts:    tasks.Group().Tally(),
 		WaitingFor:  v.WaitingFor(),
 		Cause:       v.Why().Cause,
 	}

@@ -131,8 +131,8 @@ func (a *Attempt) IsDismissed() bool { return a.demand != wanted }
 // IsStale reports whether it has read records that have since been replaced.
 func (a *Attempt) IsStale() bool { return a.demand == stale }
 
-// StandForNoRecords is for the last attempt of a task that is left out. Whatever it has read, it has written nothing that could be stale.
-func (a *Attempt) StandForNoRecords() { a.demand = min(a.demand, dismissed) }
+// ClearStale is for the last attempt of a task that is left out. Whatever it has read, it has written nothing that could be stale.
+func (a *Attempt) ClearStale() { a.demand = min(a.demand, dismissed) }
 
 // RefuseSuccess turns a success whose work cannot count into a failure.
 func (a *Attempt) RefuseSuccess(why model.Termination) {

@@ -16,7 +16,8 @@ type hooks struct{ *Attempt }
 // NEW
 
 func (a hooks) RequestSlot(_ context.Context, isRetry bool) (attempt.RequestSlotOutcome, error) {
-	if a.task.Replay(a.id) {
+	isReplaying := a.task.Replay(a.id)
+	if isReplaying {
 		return attempt.RequestSlotReplaying, nil
 	}
 	a.ticket.Request(isRetry)
@@ -103,7 +104,7 @@ func (a hooks) JudgeOutput(_ context.Context, report *model.ReadError) (attempt.
 		if !a.IsReleased() {
 			a.group.vertex.CheckData()
 		}
-		a.Recall()
+		a.Remake()
 		return attempt.JudgeOutputKept, nil
 	}
 	a.complaints++

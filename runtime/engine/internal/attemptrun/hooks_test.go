@@ -42,7 +42,7 @@ func TestAttemptArcs(t *testing.T) {
 		why                  = model.Termination{Cause: model.Interrupted}
 		wins, fails, reports = tb.Sends("T_ATTEMPT_SUCCEEDED"), tb.Sends("T_ATTEMPT_FAILED"), tb.Sends("T_ATTEMPT_KILLED")
 		stops                = has(func(a *attemptrun.Attempt) bool { return a.JobIsCancelled() })
-		crowded              = func(r *enginetest.Rig) { r.Vertex("src").Tasks().Attempts().PretendLaunched(20) }
+		crowded              = func(r *enginetest.Rig) { r.Vertex("src").Tasks().Group().PretendLaunched(20) }
 		cases                []attemptrun.AttemptCase
 	)
 	row := func(from attempt.State, ev attempt.Event, outcome string, want attempt.State, check func(*testing.T), scenes ...enginetest.Scene) {

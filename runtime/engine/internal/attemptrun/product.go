@@ -30,8 +30,8 @@ const (
 	dataAvailable
 	// dataReleased was dropped by the engine, or found missing. It is made again only if a reader needs it.
 	dataReleased
-	// dataRecalled is needed again, and the attempt has been asked to withdraw its success.
-	dataRecalled
+	// dataBeingRemade is needed again, and the attempt has been asked to withdraw its success.
+	dataBeingRemade
 )
 
 func (p *product) keepMessages(messages []model.Message) {
@@ -99,12 +99,12 @@ func (a *Attempt) MarkDataLost() { a.data = max(a.data, dataReleased) }
 // IsReleased implements exchange.Producer.
 func (a *Attempt) IsReleased() bool { return a.data >= dataReleased }
 
-// Recall has the task run again, at no cost to its budget. It reports false if that has already been asked for.
-func (a *Attempt) Recall() bool {
-	if a.data == dataRecalled {
+// Remake has the task run again, at no cost to its budget. It reports false if that has already been asked for.
+func (a *Attempt) Remake() bool {
+	if a.data == dataBeingRemade {
 		return false
 	}
-	a.data = dataRecalled
+	a.data = dataBeingRemade
 	a.Send(attempt.EventTaKillRequest(model.Termination{Cause: model.OutputReleased}))
 	return true
 }

@@ -251,5 +251,8 @@ func (d *directory) removeHiddenFolders(ctx context.Context) error {
 	return d.staged.Abort(ctx)
 }
 
-// endRun makes the committer ready for another run.
-func (d *directory) endRun() { *d = directory{path: d.path} }
+// endRun makes the committer ready for another run. It leaves path alone, since the next run's plan may be reading that.
+func (d *directory) endRun() {
+	d.staged = nil
+	d.adopted = notAdopted
+}

@@ -63,10 +63,9 @@ const (
 	replayed
 )
 
-// New returns the DAG of a run, with its vertices. It becomes the DAG of e.
+// New returns the DAG of a run, with its vertices. The caller must make it the DAG of e.
 func New(e *env.Env, recovered *history.Recovered, outputs *output.Set, log *updates.Log) *DAG {
 	d := &DAG{env: e, outputs: outputs, pastEnding: recovered.Ending, ends: completion.NewTracker(len(e.Plan.Vertices))}
-	e.DAG = d
 	d.machine = dag.New(hooks{d})
 	d.vertices = vertexrun.NewAll(e, recovered, outputs, log)
 	d.commits = outputs.NewCommits(func(id model.OutputID, err error) { d.Send(dag.EventDagCommitCompleted(id, err)) })

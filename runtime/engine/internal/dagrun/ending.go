@@ -119,10 +119,13 @@ func (d *DAG) recordEnd(kind history.EntryKind, end model.End) {
 	})
 }
 
-// MakeFinal is for a kill that came after a stop or a failure had already ended the DAG.
-func (d *DAG) MakeFinal() {
+// KillAfterEnd makes the end final, for a kill that came after a stop or a failure had already ended the DAG.
+func (d *DAG) KillAfterEnd(why error) {
 	if d.why.Cause == model.DAGStopped {
 		d.why.Cause = model.DAGKill
+	}
+	if why != nil {
+		d.why.Err = errors.Join(d.why.Err, why)
 	}
 	d.finality = final
 	d.recordEnd(history.DAGEnding, d.end)

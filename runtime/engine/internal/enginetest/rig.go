@@ -270,6 +270,6 @@ func (r *Rig) Tell(ev vertex.Event, vertices ...string) {
 
 // Withdraw takes back the success of a vertex's first task, which then runs again.
 func (r *Rig) Withdraw(vertex string) {
-	r.Task(vertex).Winner().Recall()
+	r.Task(vertex).Winner().Remake()
 	r.Settle()
 }

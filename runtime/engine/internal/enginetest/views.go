@@ -93,7 +93,8 @@ func FirstIsCancelled(commits *output.Commits) bool {
 func Tree(t *testing.T, dir string) map[string]string {
 	files := map[string]string{}
 	check(t, fs.WalkDir(os.DirFS(dir), ".", func(path string, _ fs.DirEntry, err error) error {
-		if inside, _ := os.ReadDir(filepath.Join(dir, path)); path != "." && len(inside) == 0 {
+		inside, _ := os.ReadDir(filepath.Join(dir, path))
+		if path != "." && len(inside) == 0 {
 			text, _ := os.ReadFile(filepath.Join(dir, path))
 			files[path] = string(text)
 		}

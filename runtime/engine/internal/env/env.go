@@ -23,7 +23,7 @@ type DAG interface {
 	CountStaleTasks(delta int)
 }
 
-// Env is set up once for each run, and its fields never change.
+// Env is filled in once for each run, and its fields never change after the run's first step.
 type Env struct {
 	Plan       *plan.Plan
 	Supervisor *supervisor.Supervisor
@@ -53,6 +53,6 @@ func (e *Env) DataFiles(id model.AttemptID, messages []model.Message) []workdir.
 // RemoveFiles removes intermediate files in a job.
 func (e *Env) RemoveFiles(files []workdir.File) {
 	if len(files) > 0 {
-		e.Supervisor.Tidy("release intermediate data", func(context.Context) error { return workdir.RemoveFiles(files) })
+		e.Supervisor.SubmitBestEffort("release intermediate data", func(context.Context) error { return workdir.RemoveFiles(files) })
 	}
 }

@@ -27,8 +27,8 @@ type Producer interface {
 	IsStale() bool
 	// IsReleased reports whether its records are gone, and must be made again before they can be read.
 	IsReleased() bool
-	// Recall has its task run again. It reports false if that has already been asked for.
-	Recall() bool
+	// Remake has its task run again. It reports false if that has already been asked for.
+	Remake() bool
 }
 
 // Waiter is a reader that waits for more data.
@@ -217,14 +217,14 @@ func (e *entry) isReleased() bool { return e.hasData && e.producer.IsReleased() 
 
 // remake asks at once for all the released data that a reader will come to. The first of the sources is released.
 func (e *Edge) remake(shape edge.Shape, target int, sources edge.Range) {
-	isFirstToAsk := e.entries[sources.First].producer.Recall()
+	isFirstToAsk := e.entries[sources.First].producer.Remake()
 	if !isFirstToAsk {
 		return
 	}
 	for source := sources.First + 1; source < sources.End; source++ {
 		entry := &e.entries[source]
 		if entry.isReleased() && e.reads(shape, target, source) {
-			entry.producer.Recall()
+			entry.producer.Remake()
 		}
 	}
 }

@@ -32,7 +32,7 @@ func (e *Edge) Partitions() int { return e.partitions }
 // LacksRouter reports whether the edge waits for the target's manager to set one.
 func (e *Edge) LacksRouter() bool { return e.router == edge.Router(edge.Custom) }
 
-// Define fixes the number of partitions, if the router can tell it for a target of so many tasks.
+// Define settles the number of partitions, if the router can tell it for a target of so many tasks.
 func (e *Edge) Define(targetTasks int) error {
 	return e.consult(func() error {
 		n := e.router.Partitions(targetTasks)

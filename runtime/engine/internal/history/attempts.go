@@ -1,8 +1,6 @@
 package history
 
 import (
-	"iter"
-
 	"github.com/fsmgen/fsmgen/runtime/model"
 )
 
@@ -12,9 +10,15 @@ type Attempt struct {
 	Restart int32
 	// Ending is its AttemptFinished. It is nil for one that had not ended, which replays as killed.
 	Ending *Entry
-	// DataIsMissing is set for a winner whose intermediate files are not all there.
-	DataIsMissing bool
+
+	dataIsMissing bool
 }
+
+// MarkDataMissing notes that a winner's intermediate files are not all there.
+func (a *Attempt) MarkDataMissing() { a.dataIsMissing = true }
+
+// DataIsMissing reports whether MarkDataMissing has been called.
+func (a *Attempt) DataIsMissing() bool { return a.dataIsMissing }
 
 // HasWon reports whether the attempt's success still counts.
 func (a *Attempt) HasWon() bool { return a.Ending != nil && a.Ending.End == model.Succeeded }
@@ -50,8 +54,9 @@ type Attempts struct {
 type pastTask struct {
 	// attempts is by number. It is dropped once the winner has been replayed.
 	attempts []Attempt
-	// lastSuccess is the ending of the last attempt that won, even if that was taken back later.
-	lastSuccess *Entry
+	// hasWon says that some attempt has won, and lastMessages are those of the last that did, even if its success was taken back later.
+	hasWon       bool
+	lastMessages []model.Message
 	// isLeftOut says that the vertex has since succeeded without the task.
 	isLeftOut bool
 }
@@ -79,7 +84,8 @@ func (a *Attempts) apply(e *Entry, tasks int) error {
 	task.attempts[number].Ending = e
 	if e.End == model.Succeeded {
 		delete(a.failing, index)
-		task.lastSuccess = e
+		task.hasWon = true
+		task.lastMessages = e.Messages
 		task.isLeftOut = false
 	} else if !TakesBackSuccess(e.Cause) {
 		a.failing[index] = number
@@ -157,29 +163,31 @@ func (a *Attempts) EndsToleratedTask(id model.AttemptID) bool {
 	return isTolerated && last == int(id.Number)
 }
 
-// LastSuccess returns the ending of the task's last winner, even if that was taken back. It is nil if the task has never won.
-func (a *Attempts) LastSuccess(task int) *Entry {
+// LastFiles returns the Wrote messages of the task's last winner, even if its success was taken back. It is for use after TakePublished.
+func (a *Attempts) LastFiles(task int) (wrote []model.Message, hasWon bool) {
 	if task >= len(a.tasks) {
-		return nil
+		return nil, false
 	}
-	return a.tasks[task].lastSuccess
+	return a.tasks[task].lastMessages, a.tasks[task].hasWon
 }
 
-// Published yields each task whose consumers may have read from it, with the messages that
-// they last saw. Those are nil for a task that the vertex has succeeded without.
-func (a *Attempts) Published() iter.Seq2[int, []model.Message] {
-	return func(yield func(int, []model.Message) bool) {
-		for index, task := range a.tasks {
-			more := true
-			if task.isLeftOut {
-				more = yield(index, nil)
-			} else if task.lastSuccess != nil {
-				more = yield(index, task.lastSuccess.Messages)
-			}
-			if !more {
-				return
+// TakePublished visits each task whose consumers may have read from it, with the messages that they last saw. Those are nil
+// for a task that the vertex has succeeded without. It then lets go of the records in them, which may be large.
+func (a *Attempts) TakePublished(visit func(task int, messages []model.Message)) {
+	for index := range a.tasks {
+		task := &a.tasks[index]
+		if task.isLeftOut {
+			visit(index, nil)
+		} else if task.hasWon {
+			visit(index, task.lastMessages)
+		}
+		var wrote []model.Message
+		for _, m := range task.lastMessages {
+			if m.Kind == model.Wrote {
+				wrote = append(wrote, m)
 			}
 		}
+		task.lastMessages = wrote
 	}
 }
 

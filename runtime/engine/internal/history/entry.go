@@ -26,7 +26,7 @@ type History interface {
 // Exclusive is a History that serves one run at a time. Two runs that shared one would remove each other's work.
 type Exclusive interface {
 	History
-	// Claim comes before a run reads or appends anything. It fails while an earlier claim has not been released.
+	// Claim comes before a run appends anything, or acts on what it has read. It fails while an earlier claim has not been released.
 	Claim() error
 	// Release comes when that run is done, or has failed to start.
 	Release()

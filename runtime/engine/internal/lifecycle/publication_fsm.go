@@ -42,7 +42,7 @@ const (
 	PublicationKindProvedLanded
 	PublicationKindProvedUnpublished
 	PublicationKindCannotTell
-	PublicationKindLandedAlone
+	PublicationKindOthersUnpublished
 )
 
 // PublicationEvent is an event of Publication with its payload. It is a plain value: making
@@ -81,10 +81,10 @@ func PublicationEventCannotTell() PublicationEvent {
 	return PublicationEvent{kind: PublicationKindCannotTell}
 }
 
-// PublicationEventLandedAlone returns the event LandedAlone.
+// PublicationEventOthersUnpublished returns the event OthersUnpublished.
 // Other outputs of the same commit have not landed, and this one can be taken back.
-func PublicationEventLandedAlone() PublicationEvent {
-	return PublicationEvent{kind: PublicationKindLandedAlone}
+func PublicationEventOthersUnpublished() PublicationEvent {
+	return PublicationEvent{kind: PublicationKindOthersUnpublished}
 }
 
 // PublicationHooks is empty, since Publication has no hooks. Pass nil to NewPublicationMachine.
@@ -105,15 +105,15 @@ var fsmPublicationTable = [fsmPublicationLastState + 1][fsmPublicationLastKind +
 		PublicationKindCannotTell:        {do: fsmPublicationMove, to: PublicationStateUnknown},
 	},
 	PublicationStateFoundPublished: {
-		PublicationKindCommitted:   {do: fsmPublicationIgnore, to: PublicationStateFoundPublished},
-		PublicationKindLandedAlone: {do: fsmPublicationMove, to: PublicationStateToSuspend},
+		PublicationKindCommitted:         {do: fsmPublicationIgnore, to: PublicationStateFoundPublished},
+		PublicationKindOthersUnpublished: {do: fsmPublicationMove, to: PublicationStateToSuspend},
 	},
 	PublicationStateToSuspend: {
 		PublicationKindCommitted: {do: fsmPublicationMove, to: PublicationStatePublished},
 	},
 	PublicationStatePublished: {
-		PublicationKindCommitted:   {do: fsmPublicationIgnore, to: PublicationStatePublished},
-		PublicationKindLandedAlone: {do: fsmPublicationIgnore, to: PublicationStatePublished},
+		PublicationKindCommitted:         {do: fsmPublicationIgnore, to: PublicationStatePublished},
+		PublicationKindOthersUnpublished: {do: fsmPublicationIgnore, to: PublicationStatePublished},
 	},
 }
 
@@ -592,7 +592,7 @@ var fsmPublicationEventNames = [fsmPublicationLastKind + 1]string{
 	PublicationKindProvedLanded:      "ProvedLanded",
 	PublicationKindProvedUnpublished: "ProvedUnpublished",
 	PublicationKindCannotTell:        "CannotTell",
-	PublicationKindLandedAlone:       "LandedAlone",
+	PublicationKindOthersUnpublished: "OthersUnpublished",
 }
 
 // PublicationKinds returns every event, in the order of declaration.
@@ -617,8 +617,8 @@ func ParsePublicationKind(name string) (PublicationKind, error) {
 		return PublicationKindProvedUnpublished, nil
 	case "CannotTell":
 		return PublicationKindCannotTell, nil
-	case "LandedAlone":
-		return PublicationKindLandedAlone, nil
+	case "OthersUnpublished":
+		return PublicationKindOthersUnpublished, nil
 	default:
 		return 0, fmt.Errorf("machine Publication: event %q: %w", name, ErrPublicationUnknownName)
 	}

@@ -17,7 +17,7 @@ import (
 
 // TestPublicationIsCurrent fails when the .fsm file has changed since the Go was generated.
 func TestPublicationIsCurrent(t *testing.T) {
-	const source, generatedFrom = "publication.fsm", "09fe068e083593009ddb95ac4bf29422a3ea82ec317edc8d8343f6eb0406888c"
+	const source, generatedFrom = "publication.fsm", "ae77bf9557c1a776a5ab5f4ae3b3d0a8796b5b376bfa389e74fc016c19774b7e"
 	text, err := os.ReadFile(source)
 	if err != nil {
 		t.Fatalf("cannot tell whether the generated code is current: %v", err)
@@ -218,5 +218,5 @@ var fsmPublicationEventCode = []string{
 	PublicationKindProvedLanded:      "PublicationEventProvedLanded()",
 	PublicationKindProvedUnpublished: "PublicationEventProvedUnpublished()",
 	PublicationKindCannotTell:        "PublicationEventCannotTell()",
-	PublicationKindLandedAlone:       "PublicationEventLandedAlone()",
+	PublicationKindOthersUnpublished: "PublicationEventOthersUnpublished()",
 }

@@ -141,7 +141,7 @@ func (o *output) requestSetUp() {
 
 func (o *output) startSetUp() {
 	if o.setUpErr != nil {
-		o.owner.announceSetUp()
+		o.announceSetUp()
 		return
 	}
 	hasLanded := o.hasLanded()
@@ -170,7 +170,7 @@ func (o *output) startSetUp() {
 		} else {
 			o.setUpErr = fmt.Errorf("set-up of output %q: %w", o.plan.Name, err)
 		}
-		o.owner.announceSetUp()
+		o.announceSetUp()
 	})
 }
 
@@ -184,8 +184,12 @@ func (o *output) suspendAndAdopt(ctx context.Context) error {
 	return o.adopt(ctx)
 }
 
-func (o *Owner) announceSetUp() {
-	for _, member := range o.members {
+// announceSetUp tells the vertices that write the output that its set-up has succeeded or failed.
+func (o *output) announceSetUp() {
+	for _, member := range o.owner.members {
+		if o.setUp == setUpDone {
+			member.setUpCount++
+		}
 		member.onSetUp()
 	}
 }
@@ -239,7 +243,7 @@ func (o *output) keep(isResumable bool) {
 	if !collects {
 		return
 	}
-	o.set.supervisor.Tidy("clean up "+o.plan.String(), o.afterAdopting(func(ctx context.Context) error {
+	o.set.supervisor.SubmitBestEffort("clean up "+o.plan.String(), o.afterAdopting(func(ctx context.Context) error {
 		// Until history has the commit's end, a restart needs the committer's proof of it.
 		if err := log.Sync(ctx); err != nil {
 			return err

@@ -119,7 +119,7 @@ func (s *Set) ResumeSetUp() {
 	for _, o := range s.outputs {
 		_, canSuspend := o.plan.Committer.(committer.Suspender)
 		if isPartial && canSuspend && o.hasLanded() {
-			o.move(lifecycle.PublicationEventLandedAlone())
+			o.move(lifecycle.PublicationEventOthersUnpublished())
 		}
 		if o.setUp == setUpWanted {
 			o.startSetUp()

@@ -16,7 +16,9 @@ type Writer struct {
 	outputs []*output
 	own     *Owner
 	groups  []*Owner
-	onSetUp func()
+	// setUpCount counts the outputs that are set up, and onSetUp is called at the end of each set-up.
+	setUpCount int
+	onSetUp    func()
 	// winners is as of the vertex's last success. A task that has since lost its intermediate data still has good files.
 	winners []Work
 }
@@ -52,6 +54,9 @@ func (w *Writer) SetUp() {
 		o.requestSetUp()
 	}
 }
+
+// IsSetUp reports whether all the outputs are set up.
+func (w *Writer) IsSetUp() bool { return w.setUpCount == len(w.outputs) }
 
 // NotSetUp names the outputs that are not yet set up.
 func (w *Writer) NotSetUp() []string {
@@ -110,8 +115,8 @@ func (w *Writer) CheckSameFiles(earlier, later []model.Message) error {
 	return nil
 }
 
-// Sealed names an output that has landed and that tasks write to directly, if there is one. Then no task may run again.
-func (w *Writer) Sealed() (name string, exists bool) {
+// LandedInPlace names an output that has landed and that tasks write to directly, if there is one. Then no task may run again.
+func (w *Writer) LandedInPlace() (name string, exists bool) {
 	for _, o := range w.outputs {
 		_, writesApart := o.plan.Committer.(committer.Collector)
 		if o.hasLanded() && !writesApart {

@@ -175,12 +175,11 @@ func (c *checker) checkVertex(v *Vertex, hasCode bool) {
 // matchOneToOne gives a deferred vertex the count of its one-to-one sources, and refuses counts that differ.
 // The vertex's sources must have been through it already.
 func (c *checker) matchOneToOne(v *Vertex) {
-	_, followsSources := v.Plugin.(vm.InputReady)
 	for _, e := range v.Sources {
 		sources := e.From.PlannedTasks
 		switch {
 		case e.Kind != edge.OneToOne || sources == vm.Deferred:
-		case v.PlannedTasks == vm.Deferred && followsSources:
+		case v.PlannedTasks == vm.Deferred && v.followsOneToOneSources():
 			v.PlannedTasks = sources
 		case v.PlannedTasks != vm.Deferred && v.PlannedTasks != sources:
 			c.mistakes = append(c.mistakes, e.SizeMismatch(sources, v.PlannedTasks))

@@ -81,12 +81,11 @@ func (m milestone) needs() []milestone {
 	v := m.vertex
 	var needs []milestone
 	if m.isCount {
-		_, followsSources := v.Plugin.(vm.InputReady)
 		for _, e := range v.Sources {
 			if e.Kind == edge.After && len(v.Inputs) > 0 {
 				needs = append(needs, milestone{vertex: e.From})
 			}
-			if e.Kind == edge.OneToOne && followsSources {
+			if e.Kind == edge.OneToOne && v.followsOneToOneSources() {
 				needs = append(needs, milestone{vertex: e.From, isCount: true})
 			}
 		}

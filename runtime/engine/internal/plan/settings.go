@@ -29,7 +29,7 @@ type Settings struct {
 type Speculation struct {
 	// Interval is the time between looks. After a look that has started an attempt, it is Pause.
 	Interval, Pause time.Duration
-	// LoneTaskLimit is how long the task of a one-task vertex runs before it is duplicated, or 0 for ever.
+	// LoneTaskLimit is how long the task of a one-task vertex runs before it is duplicated, and 0 means never.
 	LoneTaskLimit time.Duration
 }
 
@@ -65,6 +65,15 @@ func (s *Settings) Tolerates(failed, tasks int) bool {
 func (s *Settings) HasBuiltInManager() bool {
 	switch s.Plugin.(type) {
 	case nil, vm.ImmediateStart, vm.RootInput, vm.InputReady, vm.Shuffle, *vm.ImmediateStart, *vm.RootInput, *vm.InputReady, *vm.Shuffle:
+		return true
+	}
+	return false
+}
+
+// followsOneToOneSources reports whether the manager takes the task count from the vertex's one-to-one sources.
+func (s *Settings) followsOneToOneSources() bool {
+	switch s.Plugin.(type) {
+	case vm.InputReady, *vm.InputReady:
 		return true
 	}
 	return false

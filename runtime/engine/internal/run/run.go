@@ -55,7 +55,7 @@ func NewConfig[Option ~func(*Config)](options []Option) Config {
 	return config
 }
 
-// Run is one run of a DAG. Its exported methods are safe on any goroutine.
+// Run is one run of a DAG. Apart from Attach, its exported methods are safe on any goroutine.
 type Run struct {
 	env       *env.Env
 	recovered *history.Recovered
@@ -66,8 +66,8 @@ type Run struct {
 	// releaseOutputs lets the graph be run again, and stopWatching stops the watch on the user's context.
 	releaseOutputs func()
 	stopWatching   func() bool
-	// isKilled is set by Kill.
-	isKilled atomic.Bool
+	// kill is nil until Kill has been called. It then holds the first reason given, which may be nil.
+	kill atomic.Pointer[error]
 	// cleanUpIsUnrecorded says that history has yet to hear of the cleaning up.
 	cleanUpIsUnrecorded bool
 	err                 error
@@ -150,6 +150,7 @@ func New(ctx context.Context, g *plan.Graph, config Config) (*Run, error) {
 	}
 	r.outputs = output.NewSet(p, r.env.Supervisor, log, recovered)
 	r.dag = dagrun.New(r.env, recovered, r.outputs, &r.updates)
+	r.env.DAG = r.dag
 	// Once history has failed no commit could follow, so the run fails at once.
 	log.OnFailure(func(err error) { r.dag.Terminate(model.RecoveryFailure, err) })
 	return r, nil
@@ -203,7 +204,7 @@ func (r *Run) stop(why error) {
 
 // Kill ends the DAG for good.
 func (r *Run) Kill(why error) {
-	r.isKilled.Store(true)
+	r.kill.CompareAndSwap(nil, &why)
 	r.dag.Terminate(model.DAGKill, why)
 }
 

@@ -33,7 +33,7 @@ func (r supervised) HandleStall() {
 func (r supervised) StopAttempts() {
 	r.env.Slots.Close()
 	for _, v := range r.dag.Vertices() {
-		v.Tasks().Attempts().StopAll()
+		v.Tasks().Group().StopAll()
 	}
 }
 
@@ -43,8 +43,8 @@ func (r supervised) FailInternally(where string, err error) { r.dag.FailInternal
 
 // CleanUp settles the run's result, and starts the jobs that abort outputs and remove intermediate data.
 func (r supervised) CleanUp() (begun bool) {
-	if r.dag.IsResumable() && r.isKilled.Load() {
-		r.dag.MakeFinal()
+	if why := r.kill.Load(); why != nil && r.dag.IsResumable() {
+		r.dag.KillAfterEnd(*why)
 		return false // History must have the kill before any work is removed.
 	}
 	r.err = r.dag.Result()
@@ -61,7 +61,7 @@ func (r supervised) CleanUp() (begun bool) {
 	r.outputs.CleanUp(r.err == nil, r.dag.IsResumable())
 	r.cleanUpIsUnrecorded = r.env.Log.IsKept()
 	if !r.dag.IsResumable() {
-		r.env.Supervisor.Tidy("remove intermediate data", func(context.Context) error { return r.removeIntermediateData() })
+		r.env.Supervisor.SubmitBestEffort("remove intermediate data", func(context.Context) error { return r.removeIntermediateData() })
 	}
 	return true
 }
@@ -84,7 +84,7 @@ func (r supervised) Finish() (finished bool) {
 		if !r.dag.IsResumable() && len(abortErrors) == 0 && len(r.env.Supervisor.CleanUpErrors()) == 0 {
 			r.env.Log.Record(history.Entry{Kind: history.RunCleared, Name: r.env.Plan.Name})
 		}
-		r.env.Supervisor.Tidy("record the cleaning up", r.env.Log.Sync)
+		r.env.Supervisor.SubmitBestEffort("record the cleaning up", r.env.Log.Sync)
 		return false
 	}
 	if len(abortErrors) > 0 {

@@ -37,7 +37,8 @@ func (p *Pool) IsClosed() bool { return p.isClosed }
 // waits for a message from one of its readers. It reports whether it has let an attempt go.
 func (p *Pool) IgnoreReservations() bool {
 	for len(p.sharing) > 0 && p.free > 0 {
-		if p.sharing.serve() {
+		hasServed := p.sharing.serve()
+		if hasServed {
 			return true
 		}
 	}
@@ -57,7 +58,11 @@ func (p *Pool) handOut(changed *Queue) {
 	if p.isClosed {
 		return
 	}
-	for loan := p.reserved.takeRecalled(p.free); loan != nil; loan = p.reserved.takeRecalled(p.free) {
+	for {
+		loan := p.reserved.takeRecalled(p.free)
+		if loan == nil {
+			break
+		}
 		loan.repay()
 	}
 	for first := p.firstInLine(); first != nil; first = p.firstInLine() {
@@ -113,7 +118,8 @@ func (q *Queue) goesBefore(other *Queue) bool {
 
 // serve gives a slot to the next attempt in line, and reports whether there was one.
 func (q *Queue) serve() bool {
-	if loan := takeFirst(&q.recalled, (*Loan).isRecalled); loan != nil {
+	loan := takeFirst(&q.recalled, (*Loan).isRecalled)
+	if loan != nil {
 		loan.repay()
 		return true
 	}
@@ -149,12 +155,12 @@ type queueHeap []*Queue
 // serve serves the top queue. If none of its attempts can go, it takes the queue off the heap and reports false.
 func (h *queueHeap) serve() bool {
 	top := (*h)[0]
-	if top.serve() {
-		return true
+	hasServed := top.serve()
+	if !hasServed {
+		top.isInHeap = false
+		heap.Pop(h)
 	}
-	top.isInHeap = false
-	heap.Pop(h)
-	return false
+	return hasServed
 }
 
 func (h queueHeap) Len() int           { return len(h) }

@@ -65,7 +65,8 @@ func (r *reservations) closedTo(distance int32) (slots int) {
 func (r *reservations) takeRecalled(free int) *Loan {
 	for i := 0; i < len(*r) && free > 0; i++ {
 		e := &(*r)[i]
-		if loan := takeFirst(&e.recalled, (*Loan).isRecalled); loan != nil {
+		loan := takeFirst(&e.recalled, (*Loan).isRecalled)
+		if loan != nil {
 			return loan
 		}
 		free -= e.slots

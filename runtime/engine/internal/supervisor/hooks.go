@@ -31,7 +31,8 @@ func (s hooks) Sweep(context.Context) error {
 }
 
 func (s hooks) FailIfStalled(context.Context) error {
-	if s.idle.takeResult() {
+	isIdle := s.idle.takeResult()
+	if isIdle {
 		s.run.HandleStall()
 	}
 	return nil
@@ -45,17 +46,27 @@ func (s hooks) StopJobs(context.Context) error {
 }
 
 func (s hooks) CleanUp(context.Context) (lifecycle.SupervisorCleanUpOutcome, error) {
-	if s.idle.takeResult() && s.run.CleanUp() {
-		return lifecycle.SupervisorCleanUpBegun, nil
+	isIdle := s.idle.takeResult()
+	if !isIdle {
+		return lifecycle.SupervisorCleanUpBusy, nil
 	}
-	return lifecycle.SupervisorCleanUpBusy, nil
+	hasBegun := s.run.CleanUp()
+	if !hasBegun {
+		return lifecycle.SupervisorCleanUpBusy, nil
+	}
+	return lifecycle.SupervisorCleanUpBegun, nil
 }
 
 func (s hooks) Finish(context.Context) (lifecycle.SupervisorFinishOutcome, error) {
-	if s.idle.takeResult() && s.run.Finish() {
-		return lifecycle.SupervisorFinishFinished, nil
+	isIdle := s.idle.takeResult()
+	if !isIdle {
+		return lifecycle.SupervisorFinishBusy, nil
 	}
-	return lifecycle.SupervisorFinishBusy, nil
+	hasFinished := s.run.Finish()
+	if !hasFinished {
+		return lifecycle.SupervisorFinishBusy, nil
+	}
+	return lifecycle.SupervisorFinishFinished, nil
 }
 
 // AfterStep implements Hooks.

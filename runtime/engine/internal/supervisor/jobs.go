@@ -25,7 +25,7 @@ type jobs struct {
 	givenUp int
 	// described counts the pending jobs other than attempts, by what they are about.
 	described map[string]int
-	// cleanUpErrors holds the failures of Tidy since the cleaning up began.
+	// cleanUpErrors holds the failures of SubmitBestEffort since the cleaning up began.
 	cleanUpErrors []error
 }
 
@@ -63,8 +63,8 @@ func (s *Supervisor) SubmitLasting(about string, work Work, then func(error)) *c
 // HasStoppedWork reports whether the end of the DAG has ended the contexts of Submit.
 func (s *Supervisor) HasStoppedWork() bool { return s.jobs.working.Err() != nil }
 
-// Tidy is SubmitLasting for work whose failure is only a warning.
-func (s *Supervisor) Tidy(about string, work Work) {
+// SubmitBestEffort is SubmitLasting for work whose failure is only a warning.
+func (s *Supervisor) SubmitBestEffort(about string, work Work) {
 	s.SubmitLasting(about, work, func(err error) {
 		if err == nil {
 			return
@@ -132,7 +132,7 @@ func (s *Supervisor) GivenUp() int { return s.jobs.givenUp }
 // PendingJobs describes the pending jobs other than attempts, in sorted order.
 func (s *Supervisor) PendingJobs() []string { return slices.Sorted(maps.Keys(s.jobs.described)) }
 
-// CleanUpErrors returns the failures of Tidy since the cleaning up began.
+// CleanUpErrors returns the failures of SubmitBestEffort since the cleaning up began.
 func (s *Supervisor) CleanUpErrors() []error { return s.jobs.cleanUpErrors }
 
 // workerPool is the default executor. Every job starts at once, on an idle goroutine if there is one.

@@ -26,7 +26,7 @@ func (t *Task) Replay(id model.AttemptID) bool {
 		t.set.past.Drop(t.Index())
 		t.set.recovered++
 		a.wasGranted = ending.Granted
-		a.ReplaySuccess(ending.Messages, past.DataIsMissing)
+		a.ReplaySuccess(ending.Messages, past.DataIsMissing())
 	default:
 		why := model.Termination{Cause: ending.Cause, Fatal: t.set.past.EndsToleratedTask(id)}
 		if ending.Text != "" {
@@ -37,16 +37,17 @@ func (t *Task) Replay(id model.AttemptID) bool {
 	return true
 }
 
-// isNewEnd reports whether history lacks the end that an attempt has just had. It is true for any later end, as when a replayed success is taken back.
-func (t *Task) isNewEnd(a *try) bool {
-	wasRecorded := a.endIsRecorded
+// noteEndForHistory reports whether history lacks the end that an attempt has just had.
+// After this call any later end counts as new, as when a replayed success is taken back.
+func (t *Task) noteEndForHistory(a *trackedAttempt) (isNew bool) {
+	isNew = !a.endIsRecorded && t.set.env.Log.IsKept()
 	a.endIsRecorded = false
-	return !wasRecorded && t.set.env.Log.IsKept()
+	return isNew
 }
 
 // recordEnd records a failure or a kill.
-func (t *Task) recordEnd(a *try, end model.End, why model.Termination) {
-	isNew := t.isNewEnd(a)
+func (t *Task) recordEnd(a *trackedAttempt, end model.End, why model.Termination) {
+	isNew := t.noteEndForHistory(a)
 	if !isNew {
 		return
 	}
@@ -57,8 +58,8 @@ func (t *Task) recordEnd(a *try, end model.End, why model.Termination) {
 	t.set.env.Log.Record(entry)
 }
 
-func (t *Task) recordSuccess(a *try, messages []model.Message) {
-	isNew := t.isNewEnd(a)
+func (t *Task) recordSuccess(a *trackedAttempt, messages []model.Message) {
+	isNew := t.noteEndForHistory(a)
 	if !isNew {
 		return
 	}

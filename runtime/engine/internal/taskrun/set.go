@@ -71,11 +71,17 @@ func (s *Set) Resize(count int) {
 // Len returns the number of tasks, or vm.Deferred.
 func (s *Set) Len() int { return s.count }
 
-// Ends returns how each task has ended. The vertex's hooks keep it up to date.
+// CountEnd notes that the vertex has heard of a task's end. Unfinished means that the task runs again.
+func (s *Set) CountEnd(index int, end model.End) { s.ends.Set(index, end) }
+
+// SetDistance gives the vertex's distance from a root, by which its attempts get slots.
+func (s *Set) SetDistance(distance int32) { s.group.Queue().SetDistance(distance) }
+
+// Ends returns how each task has ended, for reading.
 func (s *Set) Ends() *completion.Tracker { return &s.ends }
 
-// Attempts returns the group of the tasks' attempts.
-func (s *Set) Attempts() *attemptrun.Group { return s.group }
+// Group returns the group of the tasks' attempts.
+func (s *Set) Group() *attemptrun.Group { return s.group }
 
 // Recovered counts the tasks whose success has come from history.
 func (s *Set) Recovered() int { return s.recovered }
@@ -179,7 +185,7 @@ func (s *Set) LeaveOut(index int) model.AttemptID {
 	t := s.tasks[index]
 	t.recordLeftOut()
 	last := t.attempts[len(t.attempts)-1]
-	last.StandForNoRecords()
+	last.ClearStale()
 	return last.ID()
 }
 

@@ -27,22 +27,22 @@ type Task struct {
 	set     *Set
 
 	// attempts is by number.
-	attempts []*try
+	attempts []*trackedAttempt
 	// live counts the attempts whose end the task has not heard of.
 	live   int
 	budget budget
 	errors []*failure.AttemptError
 
 	// winner is the attempt whose work counts. lastWinner stays when the winner's intermediate data is lost, since its files are still good.
-	winner, lastWinner *try
+	winner, lastWinner *trackedAttempt
 	// grant is the last attempt that was allowed to commit.
-	grant *try
+	grant *trackedAttempt
 	// isStale says that the winner has read records which have since been replaced, and that the task has not ended again.
 	isStale bool
 }
 
-// try is an attempt, with what its task has noted about it.
-type try struct {
+// trackedAttempt is an attempt, with what its task has noted about it.
+type trackedAttempt struct {
 	attemptrun.Attempt
 	// hasEnded says that the task has heard of its end.
 	hasEnded bool
@@ -163,7 +163,7 @@ func (t *Task) addAttempt(isRetry bool, pause time.Duration) bool {
 		id.Restart = past.Restart
 		pause = 0
 	}
-	a := &try{}
+	a := &trackedAttempt{}
 	a.Init(t.set.group, t, id, isRetry)
 	t.attempts = append(t.attempts, a)
 	t.live++
@@ -172,7 +172,7 @@ func (t *Task) addAttempt(isRetry bool, pause time.Duration) bool {
 }
 
 // noteEnd returns the attempt that has ended. It may hear of one twice, since a success can be taken back.
-func (t *Task) noteEnd(id model.AttemptID) *try {
+func (t *Task) noteEnd(id model.AttemptID) *trackedAttempt {
 	a := t.attempts[id.Number]
 	if !a.hasEnded {
 		a.hasEnded = true
@@ -182,7 +182,7 @@ func (t *Task) noteEnd(id model.AttemptID) *try {
 }
 
 // replaceEarlierWork lets a success take the place of any earlier one. If it cannot, the attempt fails, and the result is false.
-func (t *Task) replaceEarlierWork(a *try, messages []model.Message) bool {
+func (t *Task) replaceEarlierWork(a *trackedAttempt, messages []model.Message) bool {
 	if a.endIsRecorded {
 		return true // It replays the very work that history knows.
 	}

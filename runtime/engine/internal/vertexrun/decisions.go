@@ -24,13 +24,13 @@ type size struct {
 }
 
 // Obey implements manager.Vertex.
-func (v parts) Obey(decided vm.Decisions) error {
+func (v callbacks) Obey(decided vm.Decisions) error {
 	if decided.Tasks != v.tasks.Len() {
 		v.tasks.Resize(decided.Tasks)
 		v.announce(updates.TasksChanged)
 	}
 	for _, routing := range decided.Routers {
-		source := v.sourceLink(v.env.Plan.Vertex(routing.Source).ID)
+		source := v.sourceConnection(v.env.Plan.Vertex(routing.Source).ID)
 		if err := source.SetRouter(routing.Router, v.size.planned); err != nil {
 			return err
 		}
@@ -42,7 +42,7 @@ func (v parts) Obey(decided vm.Decisions) error {
 		v.Send(vertex.EventVInputDataInformation(settled.Input, settled.Splits))
 	}
 	if decided.Configured && !v.size.isFinal {
-		if err := v.fixTaskCount(); err != nil {
+		if err := v.finalizeTaskCount(); err != nil {
 			return err
 		}
 	}
@@ -55,10 +55,10 @@ func (v parts) Obey(decided vm.Decisions) error {
 }
 
 // FailOnPlugin implements manager.Vertex and attemptrun.Vertex.
-func (v parts) FailOnPlugin(err error) { v.failOnPlugin(err) }
+func (v callbacks) FailOnPlugin(err error) { v.failOnPlugin(err) }
 
 // MayStartTasks implements taskrun.Vertex.
-func (v parts) MayStartTasks() bool {
+func (v callbacks) MayStartTasks() bool {
 	return v.startup.awaitedByTasks == 0 && !v.allOutputs.IsVerifying()
 }
 
@@ -73,12 +73,12 @@ func (v *Vertex) disableManager() {
 	v.tasks.Unschedule()
 }
 
-// fixTaskCount makes the number of tasks final, and tells the targets.
-func (v *Vertex) fixTaskCount() error {
-	for _, l := range slices.Concat(v.sources, v.targets) {
-		otherIsFinal := l.from.size.isFinal || l.to.size.isFinal
-		if l.plan.Kind == edge.OneToOne && otherIsFinal && l.from.tasks.Len() != l.to.tasks.Len() {
-			return l.plan.SizeMismatch(l.from.tasks.Len(), l.to.tasks.Len())
+// finalizeTaskCount makes the number of tasks final, and tells the targets.
+func (v *Vertex) finalizeTaskCount() error {
+	for _, c := range slices.Concat(v.sources, v.targets) {
+		otherIsFinal := c.from.size.isFinal || c.to.size.isFinal
+		if c.plan.Kind == edge.OneToOne && otherIsFinal && c.from.tasks.Len() != c.to.tasks.Len() {
+			return c.plan.SizeMismatch(c.from.tasks.Len(), c.to.tasks.Len())
 		}
 	}
 	v.size.isFinal = true
@@ -90,15 +90,15 @@ func (v *Vertex) fixTaskCount() error {
 	}
 	if count == 0 {
 		// A source may have written before this count was final.
-		for _, l := range v.sources {
-			for source := range l.from.tasks.Len() {
-				l.warnIfUnread(source)
+		for _, c := range v.sources {
+			for source := range c.from.tasks.Len() {
+				c.warnIfUnread(source)
 			}
 		}
 	}
-	for _, l := range v.targets {
-		l.to.manager.Notify(func(h *vm.Host) error { return h.SourceConfigured(name, count) })
-		l.Open()
+	for _, c := range v.targets {
+		c.to.manager.Notify(func(h *vm.Host) error { return h.SourceConfigured(name, count) })
+		c.Open()
 	}
 	return nil
 }

@@ -16,8 +16,8 @@ import (
 	"github.com/fsmgen/fsmgen/runtime/vm"
 )
 
-// link is an edge with the vertices at its ends.
-type link struct {
+// connection is an edge with the vertices at its ends.
+type connection struct {
 	*exchange.Edge
 	plan     *plan.Edge
 	from, to *Vertex
@@ -28,9 +28,9 @@ type link struct {
 }
 
 func connect(from, to *Vertex, planned *plan.Edge, recovered history.Edge) {
-	l := &link{Edge: exchange.New(planned, edgeEnd{from}, edgeEnd{to}, from.env.Log, recovered), plan: planned, from: from, to: to}
-	from.targets = append(from.targets, l)
-	to.sources = append(to.sources, l)
+	c := &connection{Edge: exchange.New(planned, edgeEnd{from}, edgeEnd{to}, from.env.Log, recovered), plan: planned, from: from, to: to}
+	from.targets = append(from.targets, c)
+	to.sources = append(to.sources, c)
 	from.startup.undefinedEdges++
 	to.startup.undefinedEdges++
 	if planned.HoldsTasks {
@@ -47,53 +47,53 @@ type edgeEnd struct{ vertex *Vertex }
 func (e edgeEnd) Tasks() int      { return e.vertex.tasks.Len() }
 func (e edgeEnd) Distance() int32 { return e.vertex.startup.distance }
 
-// define fixes the edge's partitions if its router can tell them by now, and then tells both ends.
-func (l *link) define() error {
-	if l.IsDefined() {
+// define settles the edge's partitions if its router can tell them by now, and then tells both ends.
+func (c *connection) define() error {
+	if c.IsDefined() {
 		return nil
 	}
-	if err := l.Define(l.to.size.planned); err != nil {
+	if err := c.Define(c.to.size.planned); err != nil {
 		return err
 	}
-	if l.IsDefined() {
-		l.from.noteEdgeDefined()
-		l.to.noteEdgeDefined()
+	if c.IsDefined() {
+		c.from.noteEdgeDefined()
+		c.to.noteEdgeDefined()
 	}
 	return nil
 }
 
 // warnIfUnread tells the user, once, if a source task has written records for a vertex that has no tasks.
-func (l *link) warnIfUnread(source int) {
-	hasNoReaders := l.plan.Kind == edge.ScatterGather && l.to.size.isFinal && l.to.tasks.Len() == 0
-	if hasNoReaders && !l.hasWarned && l.HasData(source) {
-		l.hasWarned = true
-		l.to.env.Warn(fmt.Sprintf("vertex %q has no tasks to read the records of %q", l.plan.To.Name, l.plan.From.Name))
+func (c *connection) warnIfUnread(source int) {
+	hasNoReaders := c.plan.Kind == edge.ScatterGather && c.to.size.isFinal && c.to.tasks.Len() == 0
+	if hasNoReaders && !c.hasWarned && c.HasData(source) {
+		c.hasWarned = true
+		c.to.env.Warn(fmt.Sprintf("vertex %q has no tasks to read the records of %q", c.plan.To.Name, c.plan.From.Name))
 	}
 }
 
-func (v *Vertex) sourceLink(source model.VertexID) *link {
+func (v *Vertex) sourceConnection(source model.VertexID) *connection {
 	return v.sources[v.plan.EdgeFrom(source).SourceIndex]
 }
 
 func (v *Vertex) sendToTargets(ev vertex.Event) {
-	for _, l := range v.targets {
-		l.to.Send(ev)
+	for _, c := range v.targets {
+		c.to.Send(ev)
 	}
 }
 
 // Source implements attemptrun.Vertex.
-func (v parts) Source(index int) *exchange.Edge { return v.sources[index].Edge }
+func (v callbacks) Source(index int) *exchange.Edge { return v.sources[index].Edge }
 
 // CanHaveRead implements attemptrun.Vertex.
-func (v parts) CanHaveRead(id model.AttemptID) bool {
+func (v callbacks) CanHaveRead(id model.AttemptID) bool {
 	return v.plan.EdgeFrom(id.Task.Vertex) != nil && v.all[id.Task.Vertex].tasks.HasEndedAttempt(id)
 }
 
 // Publish implements taskrun.Vertex.
-func (v parts) Publish(from model.AttemptID, messages []model.Message) { v.publish(from, messages) }
+func (v callbacks) Publish(from model.AttemptID, messages []model.Message) { v.publish(from, messages) }
 
 // Unpublish implements taskrun.Vertex.
-func (v parts) Unpublish(from model.AttemptID) {
+func (v callbacks) Unpublish(from model.AttemptID) {
 	v.sendToTargets(vertex.EventVRouteEvent([]model.Message{{Kind: model.InputFailed, From: from}}))
 }
 
@@ -116,9 +116,9 @@ func (v *Vertex) publish(from model.AttemptID, messages []model.Message) {
 		return
 	}
 	noRecords := vertex.EventVRouteEvent([]model.Message{{Kind: model.Data, From: from}})
-	for i, l := range v.targets {
+	for i, c := range v.targets {
 		if !hasRecords[i] {
-			l.to.Send(noRecords)
+			c.to.Send(noRecords)
 		}
 	}
 }
@@ -132,12 +132,12 @@ func (v *Vertex) receive(m model.Message) {
 	case model.ForManager:
 		v.manager.Notify(func(h *vm.Host) error { return h.Tell(name, index, m.Payload) })
 	case model.InputFailed:
-		v.sourceLink(sender.plan.ID).Withdraw(index)
+		v.sourceConnection(sender.plan.ID).Withdraw(index)
 	case model.Data:
 		v.manager.Notify(func(h *vm.Host) error { return h.ReportSizes(name, index, m.Sizes) })
-		l := v.sourceLink(sender.plan.ID)
-		l.Put(sender.tasks.Attempt(m.From), m)
-		l.warnIfUnread(index)
+		c := v.sourceConnection(sender.plan.ID)
+		c.Put(sender.tasks.Attempt(m.From), m)
+		c.warnIfUnread(index)
 	}
 }
 
@@ -172,20 +172,20 @@ func (v *Vertex) releaseDataIfRead() {
 			continue
 		}
 		files = append(files, winner.ReleaseData()...)
-		for _, l := range v.targets {
-			l.DropPayload(t.Index())
+		for _, c := range v.targets {
+			c.DropPayload(t.Index())
 		}
 	}
 	v.env.RemoveFiles(files)
 }
 
-func (l *link) mayBeRead() bool {
-	return l.plan.Kind != edge.After && (l.to.State() != vertex.StateSucceeded || l.to.tasks.HasStale())
+func (c *connection) mayBeRead() bool {
+	return c.plan.Kind != edge.After && (c.to.State() != vertex.StateSucceeded || c.to.tasks.HasStale())
 }
 
 // CheckData implements attemptrun.Vertex. It follows the loss of one task's data. Whatever else is missing or damaged
 // then counts as released, so that it is all made again at once, and readers do not come upon it one failure at a time.
-func (v parts) CheckData() {
+func (v callbacks) CheckData() {
 	if v.data.isBeingChecked {
 		return
 	}
@@ -205,8 +205,8 @@ func (v parts) CheckData() {
 		return
 	}
 	v.data.isBeingChecked = true
-	for _, l := range v.targets {
-		l.Pause()
+	for _, c := range v.targets {
+		c.Pause()
 	}
 	var lost []*attemptrun.Attempt
 	work := func(ctx context.Context) error {
@@ -222,8 +222,8 @@ func (v parts) CheckData() {
 		for _, a := range lost {
 			a.MarkDataLost()
 		}
-		for _, l := range v.targets {
-			l.Resume()
+		for _, c := range v.targets {
+			c.Resume()
 		}
 	})
 }

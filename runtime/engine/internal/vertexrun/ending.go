@@ -12,19 +12,18 @@ import (
 	"github.com/fsmgen/fsmgen/runtime/model"
 )
 
-func (v *Vertex) countEnd(id model.TaskID, end model.End) { v.tasks.Ends().Set(int(id.Index), end) }
+func (v *Vertex) countEnd(id model.TaskID, end model.End) { v.tasks.CountEnd(int(id.Index), end) }
 
 // judgeTask counts the end of a task of a running vertex, and kills the vertex if it cannot succeed after that.
 func (v *Vertex) judgeTask(index int, end model.End) {
-	ends := v.tasks.Ends()
-	ends.Set(index, end)
+	v.tasks.CountEnd(index, end)
 	v.tellManagerOfEnd(index, end)
 	switch {
 	case end == model.Succeeded:
 		v.tasks.ForgetIfSettled(index)
 	case end == model.Killed:
 		v.kill(model.Termination{Cause: model.InternalError, Err: fmt.Errorf("task %d was killed, and nothing gave a cause", index)})
-	case v.plan.Tolerates(ends.Count(model.Failed), v.tasks.Len()):
+	case v.plan.Tolerates(v.tasks.Ends().Count(model.Failed), v.tasks.Len()):
 		v.env.Warn(fmt.Sprintf("vertex %q goes on without %v", v.plan.Name, v.tasks.Task(index).Failure()))
 	default:
 		v.killOnFailedTask(index)
@@ -79,11 +78,11 @@ func (v *Vertex) settleCommit(id model.OutputID, err error) {
 func (v *Vertex) succeed() {
 	v.finish(model.Succeeded)
 	v.releaseDataIfRead()
-	for _, l := range v.sources {
-		l.from.Send(vertex.EventVDeleteShuffleData(v.plan.ID))
+	for _, c := range v.sources {
+		c.from.Send(vertex.EventVDeleteShuffleData(v.plan.ID))
 	}
-	for _, l := range v.targets {
-		l.to.noteSourceSucceeded(l)
+	for _, c := range v.targets {
+		c.to.noteSourceSucceeded(c)
 	}
 }
 

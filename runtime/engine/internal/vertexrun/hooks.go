@@ -43,7 +43,7 @@ func (v hooks) Init(context.Context) (vertex.InitOutcome, error) {
 
 func (v hooks) Recover(_ context.Context, end model.End) (vertex.RecoverOutcome, error) {
 	for index := range v.tasks.Len() {
-		v.tasks.Ends().Set(index, end)
+		v.tasks.CountEnd(index, end)
 	}
 	v.env.DAG.Send(dag.EventDagVertexCompleted(v.plan.ID, end, model.NoCause))
 	return completion.Outcomes[vertex.RecoverOutcome]{
@@ -147,8 +147,8 @@ func (v hooks) FailOnManager(_ context.Context, err error) error {
 // INITED
 
 func (v hooks) Start(context.Context) error {
-	v.stampOnce(&v.past.StartedAt, history.VertexStarted)
-	v.tasks.Attempts().Queue().SetDistance(v.startup.distance)
+	v.stampOnce(&v.startup.startedAt, history.VertexStarted)
+	v.tasks.SetDistance(v.startup.distance)
 	v.manager.Start()
 	v.sendToTargets(vertex.EventVSourceVertexStarted(v.plan.ID, v.startup.distance))
 	return nil

@@ -169,7 +169,8 @@ func TestVertexArcs(t *testing.T) {
 	for _, from := range []vertex.State{running, succeeded, committing} {
 		row(from, vertex.EventVTaskAttemptCompleted(model.AttemptID{Task: task0}, model.Killed), "", from, tb.Sends("V_SOURCE_TASK_ATTEMPT_COMPLETED"))
 		row(from, vertex.EventVRouteEvent([]model.Message{{Kind: model.InputFailed}}), "", from,
-			has(func(v *vertexrun.Vertex) bool { return !canRead(v) }), in[from], enginetest.Pass("src/0/0"))
+			has(func(v *vertexrun.Vertex) bool { return !canRead(v) }), in[from], enginetest.Pass("src/0/0"),
+			func(r *enginetest.Rig) { require.True(t, canRead(r.Vertex("v"))) })
 		row(from, vertex.EventVDeleteShuffleData(2), "", from, nil)
 	}
 

@@ -22,7 +22,7 @@ const (
 
 // winnerCheck is what a job finds out about the winner of an earlier run.
 type winnerCheck struct {
-	// attempt is not for the job, since a step may take its success back meanwhile. ending is a safe copy.
+	// The job must not read attempt, since a step may take its success back meanwhile. It reads ending, an entry that never changes.
 	attempt *history.Attempt
 	ending  *history.Entry
 
@@ -31,17 +31,14 @@ type winnerCheck struct {
 
 // recoverVersions tells the outgoing edges which records the consumers of earlier runs have read.
 func (v *Vertex) recoverVersions() {
-	if len(v.targets) == 0 {
-		return
-	}
-	for index, messages := range v.past.Attempts.Published() {
-		v.setVersions(index, v.versionsOf(messages))
-	}
+	v.past.Attempts.TakePublished(func(task int, messages []model.Message) {
+		v.setVersions(task, v.versionsOf(messages))
+	})
 }
 
 // checkPast looks whether the work of earlier winners is still there. It acts once, when the outputs are set up, and the vertex waits for it.
 func (v *Vertex) checkPast() {
-	if v.past.Attempts.IsEmpty() || v.startup.pastCheck != checkNotBegun || len(v.outputs.NotSetUp()) > 0 {
+	if v.past.Attempts.IsEmpty() || v.startup.pastCheck != checkNotBegun || !v.outputs.IsSetUp() {
 		return
 	}
 	v.startup.pastCheck = checkRunning
@@ -72,8 +69,8 @@ func (v *Vertex) checkPast() {
 func (v *Vertex) winnerChecker() func(context.Context, *winnerCheck) error {
 	recoverOutputs := v.outputs.Recovery()
 	// Lost data can usually wait until a reader asks for it. But a vertex that is about to commit cannot make it again afterwards.
-	_, isSealed := v.outputs.Sealed()
-	mustRemakeNow := v.commitsEarly() && !isSealed
+	_, hasLandedInPlace := v.outputs.LandedInPlace()
+	mustRemakeNow := v.commitsEarly() && !hasLandedInPlace
 	return func(ctx context.Context, c *winnerCheck) error {
 		work := output.Work{Attempt: c.ending.Attempt, Messages: c.ending.Messages}
 		if err := v.env.Plan.CheckMessages(v.plan, work.Messages); err != nil {
@@ -93,17 +90,19 @@ func (v *Vertex) winnerChecker() func(context.Context, *winnerCheck) error {
 // applyChecks takes back the success of each attempt whose work cannot be used, so that its task runs again.
 func (v *Vertex) applyChecks(checks []winnerCheck) error {
 	for _, c := range checks {
-		c.attempt.DataIsMissing = c.dataIsMissing
+		if c.dataIsMissing {
+			c.attempt.MarkDataMissing()
+		}
 		if !c.isUsable && c.attempt.HasWon() {
 			c.attempt.TakeBack(v.env.Log, model.TerminatedAtRecovery)
 		}
 	}
-	sealed, isSealed := v.outputs.Sealed()
-	if !isSealed {
+	landed, hasLandedInPlace := v.outputs.LandedInPlace()
+	if !hasLandedInPlace {
 		return nil
 	}
 	if index, exists := v.past.Attempts.FirstUnfinished(); exists {
-		return fmt.Errorf("recovery of task %d: it must run again, and output %q is already committed", index, sealed)
+		return fmt.Errorf("recovery of task %d: it must run again, and output %q is already committed", index, landed)
 	}
 	return nil
 }

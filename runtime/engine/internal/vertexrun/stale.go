@@ -15,9 +15,9 @@ import (
 // before it hears of the new records, so a crash in between cannot bring stale work back.
 
 // ReplaceWork implements taskrun.Vertex.
-func (v parts) ReplaceWork(task int, messages []model.Message) error {
-	if earlier := v.past.Attempts.LastSuccess(task); earlier != nil {
-		if err := v.outputs.CheckSameFiles(earlier.Messages, messages); err != nil {
+func (v callbacks) ReplaceWork(task int, messages []model.Message) error {
+	if earlier, hasWon := v.past.Attempts.LastFiles(task); hasWon {
+		if err := v.outputs.CheckSameFiles(earlier, messages); err != nil {
 			return err
 		}
 	}
@@ -31,10 +31,10 @@ func (v *Vertex) replaceRecords(task int, messages []model.Message) error {
 		return nil
 	}
 	versions := v.versionsOf(messages)
-	var changed []*link
-	for i, l := range v.targets {
-		if l.WouldChange(task, versions[i]) {
-			changed = append(changed, l)
+	var changed []*connection
+	for i, c := range v.targets {
+		if c.WouldChange(task, versions[i]) {
+			changed = append(changed, c)
 		}
 	}
 	if len(changed) > 0 {
@@ -62,8 +62,8 @@ func (v *Vertex) versionsOf(messages []model.Message) []exchange.Version {
 }
 
 func (v *Vertex) setVersions(task int, versions []exchange.Version) {
-	for i, l := range v.targets {
-		l.SetVersion(task, versions[i])
+	for i, c := range v.targets {
+		c.SetVersion(task, versions[i])
 	}
 }
 
@@ -86,25 +86,25 @@ type staleTask struct {
 }
 
 // findStaleWork follows the edges on which a task's records change, and all that is downstream of their readers.
-func (v *Vertex) findStaleWork(changed []*link, task int) (*staleWork, error) {
+func (v *Vertex) findStaleWork(changed []*connection, task int) (*staleWork, error) {
 	// The vertex's own outputs must agree with the records that it sends on.
 	if err := v.outputs.CheckUnpublished(); err != nil {
 		return nil, err
 	}
 	w := &staleWork{isListed: map[staleTask]bool{}}
-	for _, l := range changed {
-		if err := w.addReaders(l, task); err != nil {
+	for _, c := range changed {
+		if err := w.addReaders(c, task); err != nil {
 			return nil, err
 		}
 	}
 	// The list grows as it is walked.
 	for i := 0; i < len(w.tasks); i++ {
 		stale := w.tasks[i]
-		for _, l := range stale.vertex.targets {
-			if !l.WouldChange(stale.index, exchange.UnknownRecords) {
+		for _, c := range stale.vertex.targets {
+			if !c.WouldChange(stale.index, exchange.UnknownRecords) {
 				continue
 			}
-			if err := w.addReaders(l, stale.index); err != nil {
+			if err := w.addReaders(c, stale.index); err != nil {
 				return nil, err
 			}
 		}
@@ -112,23 +112,23 @@ func (v *Vertex) findStaleWork(changed []*link, task int) (*staleWork, error) {
 	return w, nil
 }
 
-func (w *staleWork) addReaders(l *link, source int) error {
-	readers := l.readersOf(source)
+func (w *staleWork) addReaders(c *connection, source int) error {
+	readers := c.readersOf(source)
 	if len(readers) == 0 {
 		return nil
 	}
-	if err := l.to.outputs.CheckUnpublished(); err != nil {
+	if err := c.to.outputs.CheckUnpublished(); err != nil {
 		return err
 	}
 	for _, index := range readers {
-		ids, canDiscard := l.to.tasks.AttemptsThatRead(index, l.plan, source)
+		ids, canDiscard := c.to.tasks.AttemptsThatRead(index, c.plan, source)
 		if !canDiscard {
-			return fmt.Errorf("task %d of vertex %q has already got past AwaitCommit with the old ones", index, l.plan.To.Name)
+			return fmt.Errorf("task %d of vertex %q has already got past AwaitCommit with the old ones", index, c.plan.To.Name)
 		}
 		for _, id := range ids {
-			w.attempts = append(w.attempts, staleAttempt{vertex: l.to, id: id})
+			w.attempts = append(w.attempts, staleAttempt{vertex: c.to, id: id})
 		}
-		reader := staleTask{vertex: l.to, index: index}
+		reader := staleTask{vertex: c.to, index: index}
 		if !w.isListed[reader] {
 			w.isListed[reader] = true
 			w.tasks = append(w.tasks, reader)
@@ -138,16 +138,16 @@ func (w *staleWork) addReaders(l *link, source int) error {
 }
 
 // readersOf returns the target tasks that read from a source task, or all of them if the router cannot say.
-func (l *link) readersOf(source int) []int {
-	target := l.to
+func (c *connection) readersOf(source int) []int {
+	target := c.to
 	// While its count is open, no task of the target has run.
-	if l.plan.Kind == edge.After || !target.size.isFinal && !target.past.IsConfigured {
+	if c.plan.Kind == edge.After || !target.size.isFinal && !target.past.IsConfigured {
 		return nil
 	}
 	// Until it has scheduled a task, a user's manager may still replace the router.
 	routerIsFinal := target.size.scheduled > 0 || target.plan.HasBuiltInManager()
-	if routerIsFinal && l.IsDefined() {
-		if readers, err := l.Readers(source); err == nil {
+	if routerIsFinal && c.IsDefined() {
+		if readers, err := c.Readers(source); err == nil {
 			return readers
 		}
 	}
@@ -165,8 +165,8 @@ func (w *staleWork) discard() {
 	for _, t := range w.tasks {
 		t.vertex.tasks.DiscardUnattachedWork(t.index)
 		// No work is left that was made from this task's records.
-		for _, l := range t.vertex.targets {
-			l.SetVersion(t.index, exchange.Unread)
+		for _, c := range t.vertex.targets {
+			c.SetVersion(t.index, exchange.Unread)
 		}
 	}
 }

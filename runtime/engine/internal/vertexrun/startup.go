@@ -26,6 +26,8 @@ type startup struct {
 	undefinedEdges int
 	// These count the sources that must still succeed before the tasks may run, and before the initializers may.
 	awaitedByTasks, awaitedByInitializers int
+	// These times are of the first run that got so far.
+	initializedAt, startedAt time.Time
 
 	pastCheck checkProgress
 	pastErr   error
@@ -56,7 +58,7 @@ func (v *Vertex) tryToEndInit() initResult {
 // isReady reports whether the vertex has all that it needs to be INITED.
 func (v *Vertex) isReady() bool {
 	pastIsChecked := v.past.Attempts.IsEmpty() || v.startup.pastCheck == checkDone
-	return v.knowsTaskCount() && v.startup.undefinedEdges == 0 && len(v.outputs.NotSetUp()) == 0 && pastIsChecked
+	return v.knowsTaskCount() && v.startup.undefinedEdges == 0 && v.outputs.IsSetUp() && pastIsChecked
 }
 
 // knowsTaskCount waits for every input, since each may raise the count.
@@ -79,7 +81,7 @@ func (v *Vertex) noteOutputSetUp() {
 }
 
 func (v *Vertex) becomeInited() {
-	v.stampOnce(&v.past.InitializedAt, history.VertexInitialized)
+	v.stampOnce(&v.startup.initializedAt, history.VertexInitialized)
 	v.startIfDue()
 }
 
@@ -142,8 +144,8 @@ func (v *Vertex) defineTargetEdges() error {
 	if err := v.setUpError(); err != nil {
 		return err
 	}
-	for _, l := range v.targets {
-		if err := l.define(); err != nil {
+	for _, c := range v.targets {
+		if err := c.define(); err != nil {
 			return err
 		}
 	}
@@ -159,8 +161,8 @@ func (v *Vertex) defineSourceEdges() {
 	if v.startup.undefinedEdges == 0 {
 		return
 	}
-	for _, l := range v.sources {
-		if err := l.define(); err != nil {
+	for _, c := range v.sources {
+		if err := c.define(); err != nil {
 			v.failOnPlugin(err)
 			return
 		}
@@ -175,17 +177,17 @@ func (v *Vertex) noteEdgeDefined() {
 }
 
 // noteSourceSucceeded lets go of what an edge holds back. A source that runs again later does not hold it back again.
-func (v *Vertex) noteSourceSucceeded(l *link) {
-	source := l.plan.From.Name
+func (v *Vertex) noteSourceSucceeded(c *connection) {
+	source := c.plan.From.Name
 	v.manager.Notify(func(h *vm.Host) error { return h.SourceFinished(source) })
-	if l.sourceHasSucceeded {
+	if c.sourceHasSucceeded {
 		return
 	}
-	l.sourceHasSucceeded = true
-	if l.plan.HoldsTasks {
+	c.sourceHasSucceeded = true
+	if c.plan.HoldsTasks {
 		v.startup.awaitedByTasks--
 	}
-	if l.plan.Kind == edge.After {
+	if c.plan.Kind == edge.After {
 		v.startup.awaitedByInitializers--
 		if v.State() == vertex.StateInitializing {
 			v.initializeInputs()

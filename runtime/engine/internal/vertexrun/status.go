@@ -15,7 +15,7 @@ import (
 
 // Times returns when the vertex first became INITED and RUNNING, in any run of its history.
 func (v *Vertex) Times() (initialized, started time.Time) {
-	return v.past.InitializedAt, v.past.StartedAt
+	return v.startup.initializedAt, v.startup.startedAt
 }
 
 // Progress returns the share of the vertex's work that is done, from 0 to 1.
@@ -44,7 +44,7 @@ func (v *Vertex) WaitingFor() []string {
 	for name := range v.commits.Pending() {
 		w.add("the commit of output %q", name)
 	}
-	stopping := slices.DeleteFunc(slices.Clone(v.tasks.Attempts().Launched()), func(a *attemptrun.Attempt) bool { return !a.IsStopping() })
+	stopping := slices.DeleteFunc(slices.Clone(v.tasks.Group().Launched()), func(a *attemptrun.Attempt) bool { return !a.IsStopping() })
 	if len(stopping) > 0 {
 		w.add("%s to return, such as that of task %d", plural(len(stopping), "stopped attempt"), stopping[0].ID().Task.Index)
 	}
@@ -57,10 +57,10 @@ type waits []string
 func (w *waits) add(format string, args ...any) { *w = append(*w, fmt.Sprintf(format, args...)) }
 
 func (v *Vertex) listUnstartedSources(w *waits) {
-	for _, l := range v.sources {
-		switch l.from.State() {
+	for _, c := range v.sources {
+		switch c.from.State() {
 		case vertex.StateNew, vertex.StateInitializing, vertex.StateInited:
-			w.add("vertex %q to start", l.plan.From.Name)
+			w.add("vertex %q to start", c.plan.From.Name)
 		}
 	}
 }
@@ -77,13 +77,13 @@ func (v *Vertex) listInitWaits(w *waits) {
 			w.add("the initializer of input %q", in.Name)
 		}
 	}
-	for _, l := range slices.Concat(v.sources, v.targets) {
+	for _, c := range slices.Concat(v.sources, v.targets) {
 		switch {
-		case l.IsDefined():
-		case l.LacksRouter() || l.to.size.planned != vm.Deferred:
-			w.add("the router of %s", l.plan)
-		case l.to != v:
-			w.add("the task count of vertex %q", l.plan.To.Name)
+		case c.IsDefined():
+		case c.LacksRouter() || c.to.size.planned != vm.Deferred:
+			w.add("the router of %s", c.plan)
+		case c.to != v:
+			w.add("the task count of vertex %q", c.plan.To.Name)
 		}
 	}
 	for _, name := range v.outputs.NotSetUp() {
@@ -102,15 +102,15 @@ func (v *Vertex) listRunningWaits(w *waits) {
 		w.add("its manager to schedule %s", plural(unscheduled, "task"))
 	}
 	v.listAwaitedSources(w, func(e *plan.Edge) bool { return e.HoldsTasks })
-	if n := v.tasks.Attempts().Pausing(); n > 0 {
+	if n := v.tasks.Group().Pausing(); n > 0 {
 		w.add("the pause before a retry of %s", plural(n, "task"))
 	}
 }
 
 func (v *Vertex) listAwaitedSources(w *waits, isAwaited func(*plan.Edge) bool) {
-	for _, l := range v.sources {
-		if isAwaited(l.plan) && !l.sourceHasSucceeded {
-			w.add("vertex %q to succeed", l.plan.From.Name)
+	for _, c := range v.sources {
+		if isAwaited(c.plan) && !c.sourceHasSucceeded {
+			w.add("vertex %q to succeed", c.plan.From.Name)
 		}
 	}
 }

@@ -42,7 +42,7 @@ type Vertex struct {
 
 	tasks            *taskrun.Set
 	manager          *manager.Manager
-	sources, targets []*link
+	sources, targets []*connection
 	outputs          *output.Writer
 	allOutputs       *output.Set
 	commits          output.Commits
@@ -79,11 +79,12 @@ func NewAll(e *env.Env, recovered *history.Recovered, outputs *output.Set, log *
 			announced:  vertex.StateNew,
 		}
 		v.machine = vertex.New(hooks{v})
-		v.tasks = taskrun.NewSet(e, planned, parts{v}, v.past)
-		v.manager = manager.New(e.Supervisor, planned.Name, parts{v})
+		v.tasks = taskrun.NewSet(e, planned, callbacks{v}, v.past)
+		v.manager = manager.New(e.Supervisor, planned.Name, callbacks{v})
 		v.commits = outputs.NewCommits(func(id model.OutputID, err error) { v.Send(vertex.EventVCommitCompleted(id, err)) })
 		v.outputs.OnSetUp(v.noteOutputSetUp)
 		v.size.planned = v.past.PlannedTasks
+		v.startup = startup{initializedAt: v.past.InitializedAt, startedAt: v.past.StartedAt}
 		all[id] = v
 	}
 	for _, planned := range e.Plan.Edges {
@@ -95,8 +96,8 @@ func NewAll(e *env.Env, recovered *history.Recovered, outputs *output.Set, log *
 	return all
 }
 
-// parts is a vertex as its tasks, attempts and manager see it. Its methods are beside the code that they call.
-type parts struct{ *Vertex }
+// callbacks is a vertex as its tasks, attempts and manager see it. Its methods are beside the code that they call.
+type callbacks struct{ *Vertex }
 
 // AttachMachine puts the vertex's machine on the dispatcher.
 func (v *Vertex) AttachMachine() {
@@ -123,7 +124,7 @@ func (v *Vertex) Tasks() *taskrun.Set { return v.tasks }
 
 // Sweep looks for attempts that are silent or slow.
 func (v *Vertex) Sweep(now time.Duration) {
-	v.tasks.Attempts().CheckHeartbeats(now)
+	v.tasks.Group().CheckHeartbeats(now)
 	if v.State() == vertex.StateRunning {
 		v.tasks.Speculate(now)
 	}
@@ -139,12 +140,12 @@ func (v *Vertex) announce(change updates.Change) {
 }
 
 // FindAttempt implements attemptrun.Vertex.
-func (v parts) FindAttempt(id model.AttemptID) *attemptrun.Attempt {
+func (v callbacks) FindAttempt(id model.AttemptID) *attemptrun.Attempt {
 	return v.all[id.Task.Vertex].tasks.Attempt(id)
 }
 
 // Spec implements attemptrun.Vertex. Of n tasks, task i gets splits i, i+n and so on.
-func (v parts) Spec(id model.AttemptID) protocol.Spec {
+func (v callbacks) Spec(id model.AttemptID) protocol.Spec {
 	if v.stage == nil {
 		v.stage = v.newStage()
 	}
@@ -177,9 +178,9 @@ func (v *Vertex) newStage() *protocol.Stage {
 	for _, e := range v.plan.Sources {
 		stage.Sources = append(stage.Sources, protocol.Source{Vertex: e.From.Name, Via: e.Via, NoRecords: e.Kind == edge.After})
 	}
-	for _, l := range v.targets {
-		if l.plan.Kind != edge.After {
-			stage.Targets = append(stage.Targets, protocol.Target{Vertex: l.plan.To.Name, ID: l.plan.To.ID, Partitions: l.Partitions()})
+	for _, c := range v.targets {
+		if c.plan.Kind != edge.After {
+			stage.Targets = append(stage.Targets, protocol.Target{Vertex: c.plan.To.Name, ID: c.plan.To.ID, Partitions: c.Partitions()})
 		}
 	}
 	return stage
