@@ -32,9 +32,6 @@ func (r *Ref[E]) Post(ctx context.Context, ev E) error {
 	// written out here, which keeps the lock for as short a time as possible.
 	n := len(b.pending)
 	if q.tail == &b.id && q.accepted < q.capacity.freeUntil && n < cap(b.pending) && r.state == attached {
-		if n%claimAhead == claimAhead-1 {
-			clear(b.pending[n:min(n+claimAhead, cap(b.pending))])
-		}
 		b.pending = b.pending[:n+1]
 		b.pending[n].ref = r
 		b.pending[n].ev = ev
@@ -49,10 +46,6 @@ func (r *Ref[E]) Post(ctx context.Context, ev E) error {
 	q.mu.Unlock()
 	return err
 }
-
-// claimAhead is how many free slots of a buffer Post writes to at once. Their cache lines were
-// last used by the runner's core, and fetching them together is faster than one at a time.
-const claimAhead = 128
 
 // Call is Post that also waits for the event to be handled, and returns what Fire
 // did, or a *PanicError. Hooks see the values of ctx, but not its cancellation or deadline.

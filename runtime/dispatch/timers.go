@@ -103,8 +103,12 @@ var _ contract.DurationRetrier[Event] = (*machineTimers[Event])(nil)
 
 // Start implements [contract.Timers].
 func (m *machineTimers[E]) Start(name string, after time.Duration, ev E) {
-	m.Stop(name)
-	t := m.unusedTimer()
+	t := m.find(name)
+	if t == nil {
+		t = m.unusedTimer()
+	} else {
+		m.d.schedule.stopTimer(&t.timer)
+	}
 	t.name = name
 	t.inUse = true
 	t.ev = ev
