@@ -62,6 +62,7 @@ func (r *runner) loop() {
 		r.takeBatch()
 		switch {
 		case r.finished:
+			r.stop()
 			return
 		case r.hasSteps():
 			r.watchdog.arm()
@@ -86,16 +87,17 @@ func (r *runner) stepOnce() bool {
 // hasSteps reports whether the batch has a step that has not started.
 func (r *runner) hasSteps() bool { return r.extra > 0 || len(r.rest) > 0 }
 
-// takeBatch takes all pending work from the queue. If the dispatcher has closed and there
-// is none, it stops the other parts.
+// takeBatch takes all pending work from the queue.
 func (r *runner) takeBatch() {
+	r.current = nil // It would keep the old batch in memory.
 	r.rest, r.finished = r.queue.take(&r.members)
-	r.current = nil
-	if r.finished {
-		r.watchdog.stop()
-		r.schedule.stop()
-		close(r.queue.stopped)
-	}
+}
+
+// stop stops the other parts, when the dispatcher has closed and no work is left.
+func (r *runner) stop() {
+	r.watchdog.stop()
+	r.schedule.stop()
+	close(r.queue.stopped)
 }
 
 // runSteps runs the rest of the batch, or one step if the runner is manual.

@@ -31,7 +31,7 @@ func (r *Ref[E]) Post(ctx context.Context, ev E) error {
 	// Under load, nearly every event fits and joins the last entry. That case is
 	// written out here, which keeps the lock for as short a time as possible.
 	n := len(b.pending)
-	if q.tail == &b.id && q.accepted < q.capacity.freeUntil && n < cap(b.pending) && r.state == attached {
+	if q.tail == &b.id && n < cap(b.pending) && r.surelyAdmitted(q) {
 		b.pending = b.pending[:n+1]
 		b.pending[n].ref = r
 		b.pending[n].ev = ev
@@ -55,16 +55,25 @@ func (r *Ref[E]) Call(ctx context.Context, ev E) error {
 	if err != nil {
 		return err
 	}
-	d.queue.mu.Lock()
-	err = d.admit(ctx, &r.member)
+	q := &d.queue
+	q.mu.Lock()
+	if !r.surelyAdmitted(q) {
+		err = d.admit(ctx, &r.member)
+	}
 	if err == nil {
 		r.push(ev, c)
 	}
-	d.queue.mu.Unlock()
+	q.mu.Unlock()
 	if err != nil {
 		return err
 	}
 	return d.finishCall(ctx, c)
+}
+
+// surelyAdmitted is a quick test for the usual case, in which admit would return nil at once.
+// The queue's lock must be held.
+func (m *member) surelyAdmitted(q *queue) bool {
+	return q.accepted < q.capacity.freeUntil && m.state == attached
 }
 
 // admit returns nil when a sender from outside may queue an event for m, which is nil for Do.
@@ -137,8 +146,12 @@ const (
 
 // beginCall checks that the caller may wait, and returns a call that is ready to be queued.
 func (d *Dispatcher) beginCall(ctx context.Context) (*call, error) {
-	if err := checkMaySend(ctx); err != nil {
-		return nil, err
+	// The background context has no values and never ends, so it needs neither a check nor a wrapper.
+	background := ctx == context.Background()
+	if !background {
+		if err := checkMaySend(ctx); err != nil {
+			return nil, err
+		}
 	}
 	if d.manual {
 		return nil, errManual
@@ -149,14 +162,15 @@ func (d *Dispatcher) beginCall(ctx context.Context) (*call, error) {
 	}
 	// Nobody else has the call yet, so resetting it to callQueued needs no atomic write.
 	c.state = atomic.Uint32{}
-	c.ctx = c.hookContextFor(ctx)
+	c.ctx = plainHookContext
+	if !background {
+		c.ctx = c.wrap(ctx)
+	}
 	return c, nil
 }
 
-func (c *call) hookContextFor(ctx context.Context) context.Context {
-	if ctx == context.Background() {
-		return plainHookContext
-	}
+// wrap returns a hook's context with the values of ctx.
+func (c *call) wrap(ctx context.Context) context.Context {
 	if len(c.spare) == 0 {
 		c.spare = make([]hookContext, 32)
 	}

@@ -238,7 +238,8 @@ func reportBound(b *testing.B, n int, bound, channel func()) {
 	b.ReportMetric(1/ratio, "channel/bound")
 }
 
-// BenchmarkAttach times a short life of a machine with no time-outs: a hook attaches it, sends it one event and detaches it.
+// BenchmarkAttach times a short life of a machine with no time-outs:
+// it is attached, gets one event and is detached.
 func BenchmarkAttach(b *testing.B) {
 	d := dispatch.New(dispatch.Manual())
 	machine := openedPPP(&pppHooks{})()
