@@ -1,6 +1,7 @@
 package gocode
 
 import (
+	"iter"
 	"slices"
 	"strconv"
 	"strings"
@@ -16,6 +17,8 @@ import (
 // time and memory. So they are written as text, in the layout that gofmt would give them, and their
 // sections skip gofmt. Where that layout is hard to predict, the canLayOut functions return false
 // and gofmt runs after all. The tests in tests/random check that gofmt would change nothing.
+//
+// Each printer yields its table in pieces, so that no second copy of the whole text is held in memory.
 
 // canLayOutTable reports whether gofmt is sure to line up the values of each row, which it may not do after a long key.
 func canLayOutTable(p *plan.Machine) bool {
@@ -28,15 +31,35 @@ func canLayOutCases(p *plan.Cases) bool {
 	return !slices.ContainsFunc(p.Rows, func(row plan.Case) bool { return strings.Contains(row.Event, "\n") })
 }
 
-// printTable prints the braces of the transition table.
-func printTable(p *plan.Machine) string {
-	if len(p.Table.Rows) == 0 {
-		return "{}"
+// printLiteral prints the braces of a composite literal, with the lines that write gives for each item between them.
+func printLiteral[T any](items []T, indent string, write func(*strings.Builder, T)) iter.Seq[string] {
+	return func(yield func(string) bool) {
+		if len(items) == 0 {
+			yield("{}")
+			return
+		}
+		const pieceSize = 32 << 10
+		var out strings.Builder
+		out.WriteString("{\n")
+		for _, item := range items {
+			write(&out, item)
+			if out.Len() < pieceSize {
+				continue
+			}
+			if !yield(out.String()) {
+				return
+			}
+			out.Reset()
+			out.Grow(2 * pieceSize)
+		}
+		yield(out.String() + indent + "}")
 	}
-	var out strings.Builder
+}
+
+// printTable prints the transition table.
+func printTable(p *plan.Machine) iter.Seq[string] {
 	var entries []entry
-	out.WriteString("{\n")
-	for _, row := range p.Table.Rows {
+	return printLiteral(p.Table.Rows, "", func(out *strings.Builder, row plan.Row) {
 		entries = entries[:0]
 		for _, cell := range row.Cells {
 			entries = append(entries, entry{
@@ -46,22 +69,15 @@ func printTable(p *plan.Machine) string {
 			})
 		}
 		out.WriteString("\t" + row.State + ": {\n")
-		writeAligned(&out, "\t\t", entries)
+		writeAligned(out, "\t\t", entries)
 		out.WriteString("\t},\n")
-	}
-	out.WriteString("}")
-	return out.String()
+	})
 }
 
-// printBranches prints the braces of the array that has the target of each outcome.
-func printBranches(choices []*plan.Choice) string {
-	if len(choices) == 0 {
-		return "{}"
-	}
-	var out strings.Builder
+// printBranches prints the array that has the target of each outcome.
+func printBranches(choices []*plan.Choice) iter.Seq[string] {
 	var entries []entry
-	out.WriteString("{\n")
-	for _, choice := range choices {
+	return printLiteral(choices, "", func(out *strings.Builder, choice *plan.Choice) {
 		entries = entries[:0]
 		for i, branch := range choice.Branches {
 			entries = append(entries, entry{
@@ -71,10 +87,8 @@ func printBranches(choices []*plan.Choice) string {
 			})
 		}
 		out.WriteString("\t// " + choice.Hook + "\n")
-		writeAligned(&out, "\t", entries)
-	}
-	out.WriteString("}")
-	return out.String()
+		writeAligned(out, "\t", entries)
+	})
 }
 
 // targetFields returns the fields of a cell that say where it leads.
@@ -152,14 +166,9 @@ func writePadded(out *strings.Builder, text, separator string, width int) {
 	out.WriteString(strings.Repeat(" ", width-utf8.RuneCountInString(text)))
 }
 
-// printTestRows prints the braces of the first test table.
-func printTestRows(p *plan.Cases) string {
-	if len(p.Rows) == 0 {
-		return "{}"
-	}
-	var out strings.Builder
-	out.WriteString("{\n")
-	for _, row := range p.Rows {
+// printTestRows prints the first test table.
+func printTestRows(p *plan.Cases) iter.Seq[string] {
+	return printLiteral(p.Rows, "\t", func(out *strings.Builder, row plan.Case) {
 		out.WriteString("\t\t{From: " + row.From + ", Event: " + row.Event)
 		if row.Outcome != "" {
 			out.WriteString(", Outcome: " + strconv.Quote(row.Outcome))
@@ -173,7 +182,5 @@ func printTestRows(p *plan.Cases) string {
 			out.WriteString(", Skip: " + strconv.Quote(row.Skip))
 		}
 		out.WriteString("},\n")
-	}
-	out.WriteString("\t}")
-	return out.String()
+	})
 }

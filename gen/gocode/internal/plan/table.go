@@ -100,8 +100,8 @@ type tableBuilder struct {
 	names    *namer
 	payload  *payloadLayout
 	timeouts *timeoutNumbers
-	// states has the constant of each leaf, by index, since spelling it for every cell would be slow.
-	states []string
+	// leaves has a target that is only a state, for each leaf by index. Most cells share these.
+	leaves []*Target
 
 	actions       *actionSet
 	exits, enters *sequenceSet
@@ -122,7 +122,7 @@ func buildTable(m *machine.Machine, n *namer, payload *payloadLayout, timeouts *
 		choices:   map[string]*Choice{},
 	}
 	for _, leaf := range m.Leaves {
-		b.states = append(b.states, n.State(leaf))
+		b.leaves = append(b.leaves, &Target{State: n.State(leaf)})
 	}
 	for _, leaf := range m.Leaves {
 		b.addRow(leaf, m.Decisions(leaf))
@@ -137,7 +137,7 @@ func buildTable(m *machine.Machine, n *namer, payload *payloadLayout, timeouts *
 }
 
 func (b *tableBuilder) addRow(leaf *machine.State, decisions []machine.Decision) {
-	var cells []Cell
+	cells := make([]Cell, 0, len(decisions))
 	for _, d := range decisions {
 		switch d.Rule.Kind {
 		case machine.Reject:
@@ -151,15 +151,15 @@ func (b *tableBuilder) addRow(leaf *machine.State, decisions []machine.Decision)
 		}
 		b.reentries.add(leaf, d)
 	}
-	if cells == nil {
+	if len(cells) == 0 {
 		return
 	}
 	slices.SortFunc(cells, func(a, b Cell) int { return a.Event - b.Event })
-	b.plan.Rows = append(b.plan.Rows, Row{State: b.states[leaf.Index], Cells: cells})
+	b.plan.Rows = append(b.plan.Rows, Row{State: b.leaves[leaf.Index].State, Cells: cells})
 }
 
 func (b *tableBuilder) appendIgnored(cells []Cell, leaf *machine.State, d machine.Decision) []Cell {
-	target := &Target{State: b.states[leaf.Index]}
+	target := b.leaves[leaf.Index]
 	for _, e := range d.Events {
 		cells = append(cells, Cell{e.Index, b.actions.ignore, target})
 	}
@@ -181,7 +181,7 @@ func (b *tableBuilder) appendSingle(cells []Cell, leaf *machine.State, d machine
 		if !changesTimers {
 			action := b.actions.inlined(call, exits, enters)
 			if action != nil {
-				cells = append(cells, Cell{e.Index, action, &Target{State: b.states[arc.To.Index]}})
+				cells = append(cells, Cell{e.Index, action, b.leaves[arc.To.Index]})
 				continue
 			}
 		}
@@ -214,7 +214,7 @@ func (b *tableBuilder) target(arc machine.Arc) Target {
 		return Target{}
 	}
 	return Target{
-		State:  b.states[arc.To.Index],
+		State:  b.leaves[arc.To.Index].State,
 		Exit:   b.exits.number(b.exits.between(arc.From, arc.Within)),
 		Enter:  b.enters.number(b.enters.between(arc.To, arc.Within)),
 		Timers: b.timeouts.change(arc),
