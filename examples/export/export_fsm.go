@@ -387,18 +387,26 @@ func (m *ExportMachine) Fire(ctx context.Context, ev ExportEvent) error {
 	}
 
 	if m.flags != 0 && cell.do != fsmExportIgnore {
-		chosen := cell.do.chosen(outcome)
-		if m.nameObserver != nil {
-			m.nameObserver(from.String(), ev, chosen, m.state.String())
-		}
-		if m.observer != nil {
-			m.observer(ExportStep{from, ev, chosen, m.state})
-		}
-		if m.flags&(fsmExportRaised|fsmExportDraining) == fsmExportRaised {
-			err := m.handleRaised(ctx)
-			m.target = 0
-			return err
-		}
+		return m.finish(ctx, from, ev, cell.do.chosen(outcome))
+	}
+	m.busy = false
+	m.target = 0
+	return nil
+}
+
+// finish calls the observers of the arc that was taken, handles raised events, and ends the step.
+func (m *ExportMachine) finish(ctx context.Context, from ExportState, ev ExportEvent, chosen string) error {
+	m.target = m.state
+	if m.nameObserver != nil {
+		m.nameObserver(from.String(), ev, chosen, m.state.String())
+	}
+	if m.observer != nil {
+		m.observer(ExportStep{from, ev, chosen, m.state})
+	}
+	if m.flags&(fsmExportRaised|fsmExportDraining) == fsmExportRaised {
+		err := m.handleRaised(ctx)
+		m.target = 0
+		return err
 	}
 	m.busy = false
 	m.target = 0

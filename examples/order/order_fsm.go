@@ -301,18 +301,26 @@ func (m *OrderMachine) Fire(ctx context.Context, ev OrderEvent) error {
 	}
 
 	if m.flags != 0 && cell.do != fsmOrderIgnore {
-		chosen := cell.do.chosen(outcome)
-		if m.nameObserver != nil {
-			m.nameObserver(from.String(), ev, chosen, m.state.String())
-		}
-		if m.observer != nil {
-			m.observer(OrderStep{from, ev, chosen, m.state})
-		}
-		if m.flags&(fsmOrderRaised|fsmOrderDraining) == fsmOrderRaised {
-			err := m.handleRaised(ctx)
-			m.target = 0
-			return err
-		}
+		return m.finish(ctx, from, ev, cell.do.chosen(outcome))
+	}
+	m.busy = false
+	m.target = 0
+	return nil
+}
+
+// finish calls the observers of the arc that was taken, handles raised events, and ends the step.
+func (m *OrderMachine) finish(ctx context.Context, from OrderState, ev OrderEvent, chosen string) error {
+	m.target = m.state
+	if m.nameObserver != nil {
+		m.nameObserver(from.String(), ev, chosen, m.state.String())
+	}
+	if m.observer != nil {
+		m.observer(OrderStep{from, ev, chosen, m.state})
+	}
+	if m.flags&(fsmOrderRaised|fsmOrderDraining) == fsmOrderRaised {
+		err := m.handleRaised(ctx)
+		m.target = 0
+		return err
 	}
 	m.busy = false
 	m.target = 0

@@ -254,17 +254,26 @@ func (m *QuoteMachine) Fire(ctx context.Context, ev QuoteEvent) error {
 	}
 
 	if m.flags != 0 && cell.do != fsmQuoteIgnore {
-		if m.nameObserver != nil {
-			m.nameObserver(from.String(), ev, "", m.state.String())
-		}
-		if m.observer != nil {
-			m.observer(QuoteStep{from, ev, "", m.state})
-		}
-		if m.flags&(fsmQuoteRaised|fsmQuoteDraining) == fsmQuoteRaised {
-			err := m.handleRaised(ctx)
-			m.target = 0
-			return err
-		}
+		return m.finish(ctx, from, ev)
+	}
+	m.busy = false
+	m.target = 0
+	return nil
+}
+
+// finish calls the observers of the arc that was taken, handles raised events, and ends the step.
+func (m *QuoteMachine) finish(ctx context.Context, from QuoteState, ev QuoteEvent) error {
+	m.target = m.state
+	if m.nameObserver != nil {
+		m.nameObserver(from.String(), ev, "", m.state.String())
+	}
+	if m.observer != nil {
+		m.observer(QuoteStep{from, ev, "", m.state})
+	}
+	if m.flags&(fsmQuoteRaised|fsmQuoteDraining) == fsmQuoteRaised {
+		err := m.handleRaised(ctx)
+		m.target = 0
+		return err
 	}
 	m.busy = false
 	m.target = 0

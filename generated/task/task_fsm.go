@@ -535,19 +535,26 @@ func (m *Machine) Fire(ctx context.Context, ev Event) error {
 	m.state = end.to
 
 	if m.flags != 0 && cell.do != fsmIgnore {
-		m.target = end.to
-		chosen := cell.do.chosen(outcome)
-		if m.nameObserver != nil {
-			m.nameObserver(from.String(), ev, chosen, m.state.String())
-		}
-		if m.observer != nil {
-			m.observer(Step{from, ev, chosen, m.state})
-		}
-		if m.flags&(fsmRaised|fsmDraining) == fsmRaised {
-			err := m.handleRaised(ctx)
-			m.target = 0
-			return err
-		}
+		return m.finish(ctx, from, ev, cell.do.chosen(outcome))
+	}
+	m.busy = false
+	m.target = 0
+	return nil
+}
+
+// finish calls the observers of the arc that was taken, handles raised events, and ends the step.
+func (m *Machine) finish(ctx context.Context, from State, ev Event, chosen string) error {
+	m.target = m.state
+	if m.nameObserver != nil {
+		m.nameObserver(from.String(), ev, chosen, m.state.String())
+	}
+	if m.observer != nil {
+		m.observer(Step{from, ev, chosen, m.state})
+	}
+	if m.flags&(fsmRaised|fsmDraining) == fsmRaised {
+		err := m.handleRaised(ctx)
+		m.target = 0
+		return err
 	}
 	m.busy = false
 	m.target = 0

@@ -178,7 +178,7 @@ func (m *BareMachine) Fire(ctx context.Context, ev BareEvent) error {
 	m.state = end.to
 
 	if m.flags != 0 {
-		m.target = end.to
+		m.target = m.state
 		if m.nameObserver != nil {
 			m.nameObserver(from.String(), ev, "", m.state.String())
 		}

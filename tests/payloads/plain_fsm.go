@@ -187,18 +187,26 @@ func (m *PlainMachine) Fire(ctx context.Context, ev PlainEvent) error {
 	m.state = end.to
 
 	if m.flags != 0 {
-		m.target = end.to
-		if m.nameObserver != nil {
-			m.nameObserver(from.String(), ev, "", m.state.String())
-		}
-		if m.observer != nil {
-			m.observer(PlainStep{from, ev, "", m.state})
-		}
-		if m.flags&(fsmPlainRaised|fsmPlainDraining) == fsmPlainRaised {
-			err := m.handleRaised(ctx)
-			m.target = 0
-			return err
-		}
+		return m.finish(ctx, from, ev)
+	}
+	m.busy = false
+	m.target = 0
+	return nil
+}
+
+// finish calls the observers of the arc that was taken, handles raised events, and ends the step.
+func (m *PlainMachine) finish(ctx context.Context, from PlainState, ev PlainEvent) error {
+	m.target = m.state
+	if m.nameObserver != nil {
+		m.nameObserver(from.String(), ev, "", m.state.String())
+	}
+	if m.observer != nil {
+		m.observer(PlainStep{from, ev, "", m.state})
+	}
+	if m.flags&(fsmPlainRaised|fsmPlainDraining) == fsmPlainRaised {
+		err := m.handleRaised(ctx)
+		m.target = 0
+		return err
 	}
 	m.busy = false
 	m.target = 0

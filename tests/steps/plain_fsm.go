@@ -210,7 +210,7 @@ func (m *PlainMachine) Fire(ctx context.Context, ev PlainEvent) error {
 	m.state = end.to
 
 	if m.flags != 0 {
-		m.target = end.to
+		m.target = m.state
 		if m.nameObserver != nil {
 			m.nameObserver(from.String(), ev, "", m.state.String())
 		}

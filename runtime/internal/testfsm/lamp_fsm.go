@@ -254,6 +254,7 @@ func (m *LampMachine) Fire(ctx context.Context, ev LampEvent) error {
 
 	if m.flags != 0 {
 		chosen := cell.do.chosen(outcome)
+		m.target = m.state
 		if m.nameObserver != nil {
 			m.nameObserver(from.String(), ev, chosen, m.state.String())
 		}

@@ -262,6 +262,7 @@ func (m *MeterMachine) Fire(ctx context.Context, ev MeterEvent) error {
 
 	if m.flags != 0 {
 		chosen := cell.do.chosen(outcome)
+		m.target = m.state
 		if m.nameObserver != nil {
 			m.nameObserver(from.String(), ev, chosen, m.state.String())
 		}

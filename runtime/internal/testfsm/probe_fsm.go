@@ -259,18 +259,26 @@ func (m *ProbeMachine) Fire(ctx context.Context, ev ProbeEvent) error {
 	m.state = end.to
 
 	if m.flags != 0 {
-		m.target = end.to
-		if m.nameObserver != nil {
-			m.nameObserver(from.String(), ev, "", m.state.String())
-		}
-		if m.observer != nil {
-			m.observer(ProbeStep{from, ev, "", m.state})
-		}
-		if m.flags&(fsmProbeRaised|fsmProbeDraining) == fsmProbeRaised {
-			err := m.handleRaised(ctx)
-			m.target = 0
-			return err
-		}
+		return m.finish(ctx, from, ev)
+	}
+	m.busy = false
+	m.target = 0
+	return nil
+}
+
+// finish calls the observers of the arc that was taken, handles raised events, and ends the step.
+func (m *ProbeMachine) finish(ctx context.Context, from ProbeState, ev ProbeEvent) error {
+	m.target = m.state
+	if m.nameObserver != nil {
+		m.nameObserver(from.String(), ev, "", m.state.String())
+	}
+	if m.observer != nil {
+		m.observer(ProbeStep{from, ev, "", m.state})
+	}
+	if m.flags&(fsmProbeRaised|fsmProbeDraining) == fsmProbeRaised {
+		err := m.handleRaised(ctx)
+		m.target = 0
+		return err
 	}
 	m.busy = false
 	m.target = 0

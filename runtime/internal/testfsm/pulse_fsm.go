@@ -191,6 +191,7 @@ func (m *PulseMachine) Fire(ctx context.Context, ev PulseEvent) error {
 	}
 
 	if m.flags != 0 {
+		m.target = m.state
 		if m.nameObserver != nil {
 			m.nameObserver(from.String(), ev, "", m.state.String())
 		}

@@ -185,6 +185,7 @@ func (m *Machine) Fire(ctx context.Context, ev Event) error {
 	}
 
 	if m.flags != 0 && cell.do != fsmIgnore {
+		m.target = m.state
 		if m.nameObserver != nil {
 			m.nameObserver(from.String(), ev, "", m.state.String())
 		}

@@ -280,7 +280,7 @@ func (m *Machine) Fire(ctx context.Context, ev Event) error {
 	m.state = end.to
 
 	if m.flags != 0 {
-		m.target = end.to
+		m.target = m.state
 		if m.nameObserver != nil {
 			m.nameObserver(from.String(), ev, "", m.state.String())
 		}

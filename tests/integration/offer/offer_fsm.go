@@ -191,6 +191,7 @@ func (m *Machine) Fire(ctx context.Context, ev Event) error {
 	}
 
 	if m.flags != 0 {
+		m.target = m.state
 		if m.nameObserver != nil {
 			m.nameObserver(from.String(), ev, "", m.state.String())
 		}

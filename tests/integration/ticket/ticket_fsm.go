@@ -282,17 +282,26 @@ func (m *Machine) Fire(ctx context.Context, ev Event) error {
 	}
 
 	if m.flags != 0 && cell.do != fsmIgnore {
-		if m.nameObserver != nil {
-			m.nameObserver(from.String(), ev, "", m.state.String())
-		}
-		if m.observer != nil {
-			m.observer(Step{from, ev, "", m.state})
-		}
-		if m.flags&(fsmRaised|fsmDraining) == fsmRaised {
-			err := m.handleRaised(ctx)
-			m.target = 0
-			return err
-		}
+		return m.finish(ctx, from, ev)
+	}
+	m.busy = false
+	m.target = 0
+	return nil
+}
+
+// finish calls the observers of the arc that was taken, handles raised events, and ends the step.
+func (m *Machine) finish(ctx context.Context, from State, ev Event) error {
+	m.target = m.state
+	if m.nameObserver != nil {
+		m.nameObserver(from.String(), ev, "", m.state.String())
+	}
+	if m.observer != nil {
+		m.observer(Step{from, ev, "", m.state})
+	}
+	if m.flags&(fsmRaised|fsmDraining) == fsmRaised {
+		err := m.handleRaised(ctx)
+		m.target = 0
+		return err
 	}
 	m.busy = false
 	m.target = 0

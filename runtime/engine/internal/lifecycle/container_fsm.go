@@ -224,7 +224,7 @@ func (m *ContainerMachine) Fire(ctx context.Context, ev ContainerEvent) error {
 	m.state = end.to
 
 	if m.flags != 0 && cell.do != fsmContainerIgnore {
-		m.target = end.to
+		m.target = m.state
 		if m.nameObserver != nil {
 			m.nameObserver(from.String(), ev, "", m.state.String())
 		}

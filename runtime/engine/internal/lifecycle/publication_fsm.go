@@ -235,7 +235,7 @@ func (m *PublicationMachine) Fire(ctx context.Context, ev PublicationEvent) erro
 	m.state = end.to
 
 	if m.flags != 0 && cell.do != fsmPublicationIgnore {
-		m.target = end.to
+		m.target = m.state
 		if m.nameObserver != nil {
 			m.nameObserver(from.String(), ev, "", m.state.String())
 		}

@@ -360,18 +360,26 @@ func (m *SupervisorMachine) Fire(ctx context.Context, ev SupervisorEvent) error 
 	}
 
 	if m.flags != 0 && cell.do != fsmSupervisorIgnore {
-		chosen := cell.do.chosen(outcome)
-		if m.nameObserver != nil {
-			m.nameObserver(from.String(), ev, chosen, m.state.String())
-		}
-		if m.observer != nil {
-			m.observer(SupervisorStep{from, ev, chosen, m.state})
-		}
-		if m.flags&(fsmSupervisorRaised|fsmSupervisorDraining) == fsmSupervisorRaised {
-			err := m.handleRaised(ctx)
-			m.target = 0
-			return err
-		}
+		return m.finish(ctx, from, ev, cell.do.chosen(outcome))
+	}
+	m.busy = false
+	m.target = 0
+	return nil
+}
+
+// finish calls the observers of the arc that was taken, handles raised events, and ends the step.
+func (m *SupervisorMachine) finish(ctx context.Context, from SupervisorState, ev SupervisorEvent, chosen string) error {
+	m.target = m.state
+	if m.nameObserver != nil {
+		m.nameObserver(from.String(), ev, chosen, m.state.String())
+	}
+	if m.observer != nil {
+		m.observer(SupervisorStep{from, ev, chosen, m.state})
+	}
+	if m.flags&(fsmSupervisorRaised|fsmSupervisorDraining) == fsmSupervisorRaised {
+		err := m.handleRaised(ctx)
+		m.target = 0
+		return err
 	}
 	m.busy = false
 	m.target = 0

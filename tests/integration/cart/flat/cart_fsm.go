@@ -223,7 +223,7 @@ func (m *CartMachine) Fire(ctx context.Context, ev CartEvent) error {
 	m.state = end.to
 
 	if m.flags != 0 && cell.do != fsmCartIgnore {
-		m.target = end.to
+		m.target = m.state
 		if m.nameObserver != nil {
 			m.nameObserver(from.String(), ev, "", m.state.String())
 		}

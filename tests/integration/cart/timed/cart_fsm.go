@@ -320,6 +320,7 @@ func (m *CartMachine) Fire(ctx context.Context, ev CartEvent) error {
 
 	if m.flags != 0 && cell.do != fsmCartIgnore {
 		chosen := cell.do.chosen(outcome)
+		m.target = m.state
 		if m.nameObserver != nil {
 			m.nameObserver(from.String(), ev, chosen, m.state.String())
 		}

@@ -308,8 +308,8 @@ func (m *CartMachine) Fire(ctx context.Context, ev CartEvent) error {
 	m.state = end.to
 
 	if m.flags != 0 && cell.do != fsmCartIgnore {
-		m.target = end.to
 		chosen := cell.do.chosen(outcome)
+		m.target = m.state
 		if m.nameObserver != nil {
 			m.nameObserver(from.String(), ev, chosen, m.state.String())
 		}
