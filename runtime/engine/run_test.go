@@ -336,3 +336,22 @@ func TestTimerThatFallsDueWhileTheRunIsBuiltDoesNotEndIt(t *testing.T) {
 		require.NoError(t, g.Run(t.Context()))
 	}
 }
+
+// The machines of a task that has been forgotten serve a later one, which must not hear of these calls.
+func TestCallsOfAnAttemptThatHasReturnedReachNoOtherTask(t *testing.T) {
+	var earlier []*engine.Task
+	g := engine.NewDAG("d")
+	g.Vertex("v", 200, func(ctx context.Context, own *engine.Task) error {
+		if len(earlier) >= 100 {
+			old := earlier[len(earlier)-100]
+			old.Progress(1)
+			assert.ErrorIs(t, old.AwaitCommit(ctx), engine.ErrStopped)
+		}
+		earlier = append(earlier, own)
+		return nil
+	})
+	r := start(t, g, engine.WithSlots(1))
+	require.NoError(t, r.Wait())
+	assert.Len(t, earlier, 200)
+	assert.Zero(t, r.Status().Attempts)
+}

@@ -71,19 +71,14 @@ const (
 )
 
 // Init makes a new attempt of a task, and attaches its machine. A retry goes before its vertex's other attempts.
+// The Attempt may be one that has ended and gets no more events. Then it keeps its attachment.
 func (a *Attempt) Init(g *Group, t Task, id model.AttemptID, isRetry bool) {
-	a.id = id
-	a.task = t
-	a.group = g
-	a.isRetry = isRetry
-	a.ticket = g.queue.NewTicket(hooks{a})
+	*a = Attempt{Driver: a.Driver, id: id, task: t, group: g, isRetry: isRetry, ticket: g.queue.NewTicket(hooks{a})}
 	a.container = *lifecycle.NewContainerMachine(nil)
 	a.machine = *attempt.New(hooks{a})
-	name := ""
-	if g.env.Supervisor.IsWatched() {
-		name = a.String()
+	if !a.IsAttached() {
+		a.Attach(g.env.Supervisor, g.env.Supervisor.NameOf(a), &a.machine, hooks{a})
 	}
-	a.Attach(g.env.Supervisor, name, &a.machine, hooks{a})
 }
 
 // ID returns the attempt's id.

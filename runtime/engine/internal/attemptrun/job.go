@@ -20,7 +20,9 @@ import (
 
 // job is an attempt's code while it runs. It is also the attempt's protocol.Link.
 type job struct {
+	// Off the dispatcher, attempt may be used only under mu.
 	attempt *Attempt
+	group   *Group
 	spec    protocol.Spec
 	handle  *commit.Job
 
@@ -29,32 +31,44 @@ type job struct {
 	err    error
 
 	// These are for any goroutine. Each heartbeat sets isAlive, and each check of heartbeats clears it.
-	isAlive        atomic.Bool
-	firstHeartbeat sync.Once
+	isAlive atomic.Bool
 	// reportedPercent is the last progress that was sent as an event.
 	reportedPercent atomic.Int32
+	// mu guards these two. hasStarted is set by the first heartbeat, and isOver when the attempt lets go of the job.
+	mu                 sync.Mutex
+	hasStarted, isOver bool
 
 	// The rest belongs to the dispatcher.
 
-	// index is the attempt's place among those that its group has launched.
-	index    int
 	progress float32
-	heardAt  time.Duration
+	// index is the attempt's place among those that its group has launched.
+	index   int
+	heardAt time.Duration
 	// began is when the job started, moved on by the time that it has waited for the engine.
-	began    time.Duration
-	requests requests
-	// fetched has, for each edge, how many of its source tasks the attempt has got past. It is nil until the first fetch.
-	fetched []int
+	began time.Duration
+	// requests is nil until the job has made one.
+	requests *requests
 }
 
-func (j *job) run(ctx context.Context) (protocol.Result, error) {
-	return j.attempt.group.env.Launcher.Launch(ctx, j.spec, j)
+// Run implements supervisor.AttemptJob.
+func (j *job) Run(ctx context.Context) (struct{}, error) {
+	var err error
+	j.result, err = j.group.env.Launcher.Launch(ctx, j.spec, j)
+	return struct{}{}, err
 }
 
-func (j *job) keepResult(result protocol.Result, err error) model.AttemptID {
-	j.result = result
+// Exit implements supervisor.AttemptJob.
+func (j *job) Exit(err error) model.AttemptID {
 	j.err = err
-	return j.attempt.id
+	return j.spec.Attempt
+}
+
+// end cuts the job off from its attempt.
+func (j *job) end() {
+	j.mu.Lock()
+	j.isOver = true
+	j.mu.Unlock()
+	j.requests.dropAll()
 }
 
 // HasExited reports whether the attempt's code is certainly not running, and never will.
@@ -64,7 +78,7 @@ func (a *Attempt) HasExited() bool { return a.container.State() == lifecycle.Con
 func (a *Attempt) IsStopping() bool { return a.container.State() == lifecycle.ContainerStateStopping }
 
 // IsWaiting reports whether the attempt's code waits for input, for the commit grant, or for its slot.
-func (a *Attempt) IsWaiting() bool { return a.job != nil && len(a.job.requests.open) > 0 }
+func (a *Attempt) IsWaiting() bool { return a.job != nil && a.job.requests.areOpen() }
 
 // Progress returns what a launched attempt has reported, from 0 to 1.
 func (a *Attempt) Progress() float64 { return float64(a.job.progress) }
@@ -89,9 +103,9 @@ func (a *Attempt) startJob() {
 	}
 	a.moveContainer(lifecycle.ContainerEventLaunch())
 	now := g.now()
-	a.job = &job{attempt: a, spec: g.vertex.Spec(a.id), began: now, heardAt: now}
+	a.job = &job{attempt: a, group: g, spec: g.vertex.Spec(a.id), began: now, heardAt: now}
 	g.addLaunched(a)
-	a.job.handle = g.env.Supervisor.Launch(a.job.run, a.job.keepResult)
+	a.job.handle = g.env.Supervisor.Launch(a.job)
 	if g.env.Slots.IsClosed() {
 		a.stopJob() // The DAG has ended since the attempt got its slot.
 	}
@@ -128,7 +142,7 @@ func (a *Attempt) giveUp() {
 
 func (a *Attempt) release() {
 	if a.job != nil {
-		a.job.requests.dropAll()
+		a.job.end()
 		a.group.removeLaunched(a)
 		a.job = nil
 	}

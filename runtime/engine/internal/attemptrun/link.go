@@ -21,7 +21,7 @@ import (
 // Heartbeat implements protocol.Link.
 func (j *job) Heartbeat(progress float32) {
 	if !j.isAlive.Load() {
-		j.firstHeartbeat.Do(func() { j.attempt.Send(attempt.EventTaStartedRemotely()) })
+		j.reportStart()
 		j.isAlive.Store(true)
 	}
 	// Only a whole percent more is worth an event, so an attempt sends at most a hundred, however often it calls.
@@ -30,8 +30,27 @@ func (j *job) Heartbeat(progress float32) {
 	if progress*100 >= float32(reported+1) {
 		isFirstToReport := j.reportedPercent.CompareAndSwap(reported, int32(progress*100))
 		if isFirstToReport {
-			j.attempt.Send(attempt.EventTaStatusUpdate(progress))
+			j.reportProgress(progress)
 		}
+	}
+}
+
+// reportStart and reportProgress send nothing once the job's result has been taken. A goroutine that
+// the attempt's code has left behind can still call Heartbeat then, when the machine may serve another task.
+func (j *job) reportStart() {
+	j.mu.Lock()
+	defer j.mu.Unlock()
+	if !j.hasStarted && !j.isOver {
+		j.hasStarted = true
+		j.attempt.Send(attempt.EventTaStartedRemotely())
+	}
+}
+
+func (j *job) reportProgress(progress float32) {
+	j.mu.Lock()
+	defer j.mu.Unlock()
+	if !j.isOver {
+		j.attempt.Send(attempt.EventTaStatusUpdate(progress))
 	}
 }
 
@@ -41,7 +60,7 @@ func (j *job) Fetch(ctx context.Context, f protocol.Fetch) (protocol.Batch, erro
 		return protocol.Batch{}, fmt.Errorf("vertex %q has %d sources, and no edge %d", j.spec.Vertex, len(j.spec.Sources), f.Edge)
 	}
 	batch := protocol.Batch{Next: f.From}
-	q := &request{job: j, edge: j.attempt.group.vertex.Source(f.Edge)}
+	q := &request{job: j, edge: j.group.vertex.Source(f.Edge)}
 	q.try = func() bool { return j.fill(q, &batch, f.NoWait) }
 	if err := q.ask(ctx, "fetch"); err != nil {
 		return protocol.Batch{}, err
@@ -60,11 +79,8 @@ func (j *job) AwaitCommit(ctx context.Context) error {
 func (j *job) fill(q *request, batch *protocol.Batch, noWait bool) bool {
 	group := j.attempt.group
 	isReady, err := q.edge.Fill(batch, j.attempt.task)
-	if j.fetched == nil {
-		j.fetched = make([]int, len(group.plan.Sources))
-	}
 	index := q.edge.Plan().SourceIndex
-	j.fetched[index] = max(j.fetched[index], batch.Next)
+	j.requests.fetched[index] = max(j.requests.fetched[index], batch.Next)
 	switch {
 	case err != nil:
 		group.vertex.FailOnPlugin(err) // That stops the attempt, which ends the wait.
@@ -81,7 +97,7 @@ func (a *Attempt) MayHaveRead(e *plan.Edge, source int) bool {
 	if a.HasResult() {
 		return true
 	}
-	return a.job != nil && a.job.fetched != nil && source < a.job.fetched[e.SourceIndex]
+	return a.job != nil && a.job.requests != nil && source < a.job.requests.fetched[e.SourceIndex]
 }
 
 // ReviewRequests tries again to answer what the attempt waits for.
@@ -93,7 +109,7 @@ func (a *Attempt) ReviewRequests() {
 	}
 }
 
-// requests holds what one job waits for.
+// requests holds what one job has asked for.
 type requests struct {
 	// open holds the requests that have no answer, or have one and wait for a slot.
 	open []*request
@@ -101,10 +117,15 @@ type requests struct {
 	blocked int
 	// since is when the job last began to wait.
 	since time.Duration
+	// fetched has, for each edge, how many of its source tasks the job has got past.
+	fetched []int
 }
 
+// areOpen reports whether the job waits for something. Like dropAll, it also works on nil.
+func (r *requests) areOpen() bool { return r != nil && len(r.open) > 0 }
+
 func (r *requests) dropAll() {
-	for len(r.open) > 0 {
+	for r.areOpen() {
 		r.open[0].drop()
 	}
 }
@@ -149,13 +170,16 @@ func (q *request) ask(ctx context.Context, about string) error {
 	return q.err
 }
 
-func (q *request) supervisor() *supervisor.Supervisor { return q.job.attempt.group.env.Supervisor }
+func (q *request) supervisor() *supervisor.Supervisor { return q.job.group.env.Supervisor }
 
 func (q *request) arrive() {
-	if !q.job.attempt.isServed() {
+	if q.job.isOver || q.job.attempt.IsStopping() {
 		q.err = protocol.ErrStopped
 		close(q.answered)
 		return
+	}
+	if q.job.requests == nil {
+		q.job.requests = &requests{fetched: make([]int, len(q.job.spec.Sources))}
 	}
 	hasAnswer := q.try()
 	if hasAnswer {
@@ -167,7 +191,7 @@ func (q *request) arrive() {
 
 func (q *request) block() {
 	a := q.job.attempt
-	all := &q.job.requests
+	all := q.job.requests
 	if len(all.open) == 0 {
 		all.since = a.group.now()
 	}

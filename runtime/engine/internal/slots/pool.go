@@ -47,7 +47,7 @@ func (p *Pool) IgnoreReservations() bool {
 
 // handOut gives away the free slots, after a change in a queue.
 func (p *Pool) handOut(changed *Queue) {
-	if !changed.isInHeap {
+	if !changed.isInHeap && changed.mayServe() {
 		changed.isInHeap = true
 		if changed.sharesInput {
 			heap.Push(&p.sharing, changed)
@@ -114,6 +114,11 @@ func (q *Queue) Capacity() int { return q.limit - q.underWay }
 
 func (q *Queue) goesBefore(other *Queue) bool {
 	return cmp.Or(cmp.Compare(q.distance, other.distance), cmp.Compare(q.vertex, other.vertex)) < 0
+}
+
+// mayServe reports whether the queue may have an attempt that can use a slot.
+func (q *Queue) mayServe() bool {
+	return len(q.recalled) > 0 || q.underWay < q.limit && len(q.retries)+len(q.fresh) > 0
 }
 
 // serve gives a slot to the next attempt in line, and reports whether there was one.

@@ -29,6 +29,9 @@ func (d *Driver[E]) Attach(s *Supervisor, name string, machine dispatch.Machine[
 	d.ref = dispatch.AttachAs(s.dispatcher, name, d)
 }
 
+// IsAttached reports whether Attach has been called.
+func (d *Driver[E]) IsAttached() bool { return d.ref != nil }
+
 // Detach takes the machine off the dispatcher, once its queued events are handled.
 func (d *Driver[E]) Detach() { d.ref.Detach() }
 

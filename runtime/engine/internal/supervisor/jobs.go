@@ -8,7 +8,6 @@ import (
 
 	"github.com/fsmgen/fsmgen/runtime/commit"
 	"github.com/fsmgen/fsmgen/runtime/engine/internal/lifecycle"
-	"github.com/fsmgen/fsmgen/runtime/engine/internal/protocol"
 	"github.com/fsmgen/fsmgen/runtime/model"
 )
 
@@ -100,14 +99,21 @@ func (j *jobs) countResult(about string) {
 	}
 }
 
-// Launch submits the job of an attempt. Its end goes to exit, off the dispatcher, and then Run.TakeResult
-// is called with the id that exit returns. The run waits for the job until AttemptReturned or GiveUpAttempt.
-func (s *Supervisor) Launch(work func(context.Context) (protocol.Result, error), exit func(protocol.Result, error) model.AttemptID) *commit.Job {
+// AttemptJob is the job that runs an attempt. Its methods are called off the dispatcher.
+type AttemptJob interface {
+	// Run is not called if the job is cancelled first.
+	Run(ctx context.Context) (struct{}, error)
+	// Exit takes the job's error, and returns the id with which Run.TakeResult is then called.
+	Exit(err error) model.AttemptID
+}
+
+// Launch submits the job of an attempt. The run waits for it until AttemptReturned or GiveUpAttempt.
+func (s *Supervisor) Launch(attempt AttemptJob) *commit.Job {
 	s.jobs.pending++
-	report := func(result protocol.Result, err error) lifecycle.SupervisorEvent {
-		return lifecycle.SupervisorEventExited(exit(result, err))
+	report := func(_ struct{}, err error) lifecycle.SupervisorEvent {
+		return lifecycle.SupervisorEventExited(attempt.Exit(err))
 	}
-	job, _ := commit.Submit(s.jobs.lasting, s.jobs.executor, s.driver.ref, work, report)
+	job, _ := commit.Submit(s.jobs.lasting, s.jobs.executor, s.driver.ref, attempt.Run, report)
 	return job
 }
 

@@ -10,6 +10,7 @@ package supervisor
 
 import (
 	"context"
+	"fmt"
 	"sync"
 	"time"
 
@@ -112,8 +113,16 @@ func (s *Supervisor) Between(f func()) {
 	f()
 }
 
-// IsWatched reports whether a monitor could see the names of machines. If not, a run of many tasks need not make them.
+// IsWatched reports whether a monitor could see the run's machines.
 func (s *Supervisor) IsWatched() bool { return s.isWatched }
+
+// NameOf returns the name under which to attach a machine. If nobody could see it, it is empty, which saves a run of many tasks from making them.
+func (s *Supervisor) NameOf(machine fmt.Stringer) string {
+	if !s.isWatched {
+		return ""
+	}
+	return machine.String()
+}
 
 // Now returns the time of day by the dispatcher's clock.
 func (s *Supervisor) Now() time.Time { return s.dispatcher.Now() }

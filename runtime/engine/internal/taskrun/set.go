@@ -41,6 +41,8 @@ type Set struct {
 	// tasks has nil for each that has had no event, or is forgotten.
 	tasks []*Task
 	ends  completion.Tracker
+	// spares holds forgotten tasks whose machines are still attached.
+	spares []*Task
 	// stale counts the tasks that ends may have as succeeded, and that must run again.
 	stale int
 	// recovered counts the tasks whose success has come from history.
@@ -89,9 +91,20 @@ func (s *Set) Recovered() int { return s.recovered }
 // Task returns a task, and makes its machine if this is the first need of it.
 func (s *Set) Task(index int) *Task {
 	if s.tasks[index] == nil {
-		s.tasks[index] = newTask(s, index)
+		s.tasks[index] = s.takeSpare()
+		s.tasks[index].init(s, index)
 	}
 	return s.tasks[index]
+}
+
+// takeSpare returns the memory for a new task.
+func (s *Set) takeSpare() *Task {
+	if len(s.spares) == 0 {
+		return &Task{}
+	}
+	t := s.spares[len(s.spares)-1]
+	s.spares = s.spares[:len(s.spares)-1]
+	return t
 }
 
 // Made yields the tasks that have a machine.
@@ -155,10 +168,19 @@ func (s *Set) noteTaskUnderWay() {
 func (s *Set) ForgetIfSettled(index int) {
 	t := s.tasks[index]
 	leavesNothing := len(s.plan.Targets) == 0 && len(s.plan.Outputs) == 0
-	if leavesNothing && len(t.attempts) == 1 && !t.isStale && !t.attempts[0].wasGranted {
-		t.detach()
-		s.tasks[index] = nil
+	if !leavesNothing || len(t.attempts) > 1 || t.isStale || t.attempts[0].wasGranted {
+		return
 	}
+	s.tasks[index] = nil
+	// The machines can serve a later task, since every event for them was queued before the one that the vertex
+	// has just handled. That saves allocating and attaching two. A monitor, though, knows each by its name.
+	if s.env.Supervisor.IsWatched() || len(s.due) == 0 {
+		t.detach()
+		return
+	}
+	t.first = t.attempts[0]
+	t.first.hasEnded = false
+	s.spares = append(s.spares, t)
 }
 
 // Kill ends one task early.

@@ -28,6 +28,8 @@ type Task struct {
 
 	// attempts is by number.
 	attempts []*trackedAttempt
+	// first is the memory for attempt 0 if the task is made from a spare, and otherwise nil.
+	first *trackedAttempt
 	// live counts the attempts whose end the task has not heard of.
 	live   int
 	budget budget
@@ -52,15 +54,13 @@ type trackedAttempt struct {
 	endIsRecorded bool
 }
 
-func newTask(s *Set, index int) *Task {
-	t := &Task{set: s, id: model.TaskID{Vertex: s.plan.ID, Index: int32(index)}}
+// init makes t a new task. If t is a spare, it keeps its attachment and the memory of its first attempt.
+func (t *Task) init(s *Set, index int) {
+	*t = Task{Driver: t.Driver, set: s, id: model.TaskID{Vertex: s.plan.ID, Index: int32(index)}, attempts: t.attempts[:0], first: t.first}
 	t.machine = *task.New(hooks{t})
-	name := ""
-	if s.env.Supervisor.IsWatched() {
-		name = t.String()
+	if !t.IsAttached() {
+		t.Attach(s.env.Supervisor, s.env.Supervisor.NameOf(t), &t.machine, hooks{t})
 	}
-	t.Attach(s.env.Supervisor, name, &t.machine, hooks{t})
-	return t
 }
 
 // State returns the state of the task's machine.
@@ -163,7 +163,11 @@ func (t *Task) addAttempt(isRetry bool, pause time.Duration) bool {
 		id.Restart = past.Restart
 		pause = 0
 	}
-	a := &trackedAttempt{}
+	a := t.first
+	t.first = nil
+	if a == nil {
+		a = &trackedAttempt{}
+	}
 	a.Init(t.set.group, t, id, isRetry)
 	t.attempts = append(t.attempts, a)
 	t.live++
