@@ -80,7 +80,6 @@ func New(planned *plan.Edge, from, to End, log *history.Log, recovered history.E
 		router:     planned.Router,
 		partitions: -1,
 		past:       pastRouter{Edge: recovered, log: log},
-		waiters:    map[int][]Waiter{},
 	}
 }
 
@@ -130,6 +129,9 @@ func (e *Edge) HasData(source int) bool { return source < len(e.entries) && e.en
 func (e *Edge) Await(source int, w Waiter) {
 	if !e.isReadable() {
 		source = wholeEdge
+	}
+	if e.waiters == nil {
+		e.waiters = map[int][]Waiter{}
 	}
 	e.waiters[source] = append(e.waiters[source], w)
 }

@@ -81,6 +81,9 @@ func (w *Writer) SetUpError() error {
 
 // Places returns where attempts write each output, by its name.
 func (w *Writer) Places() map[string]string {
+	if len(w.outputs) == 0 {
+		return nil
+	}
 	places := map[string]string{}
 	for _, o := range w.outputs {
 		places[o.plan.Name] = o.place

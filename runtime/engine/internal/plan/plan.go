@@ -43,6 +43,7 @@ type Plan struct {
 	Owners []*Owner
 
 	byName map[string]*Vertex
+	byEnds map[edgeEnds]*Edge
 }
 
 // Vertex is one stage of the DAG.
@@ -59,8 +60,11 @@ type Vertex struct {
 	// Outputs has the vertex's own outputs, and then those of its groups.
 	Outputs []*Output
 
-	bySource map[model.VertexID]*Edge
+	// edges holds all those of the plan.
+	edges map[edgeEnds]*Edge
 }
+
+type edgeEnds struct{ from, to model.VertexID }
 
 // Edge joins two vertices. A connection from a group has one for each member.
 type Edge struct {
@@ -95,7 +99,14 @@ type Output struct {
 
 // New checks a graph. Its error names every mistake.
 func New(g *Graph, options Options) (*Plan, error) {
-	p := &Plan{Name: g.name, CommitPerVertex: options.CommitPerVertex, byName: make(map[string]*Vertex, len(g.vertices))}
+	p := &Plan{
+		Name:            g.name,
+		CommitPerVertex: options.CommitPerVertex,
+		Vertices:        make([]*Vertex, 0, len(g.vertices)),
+		Edges:           make([]*Edge, 0, len(g.edges)),
+		byName:          make(map[string]*Vertex, len(g.vertices)),
+		byEnds:          make(map[edgeEnds]*Edge, len(g.edges)),
+	}
 	for _, declared := range g.vertices {
 		p.addVertex(declared, options.Defaults)
 	}
@@ -120,7 +131,7 @@ func (p *Plan) addVertex(declared *Node, defaults []func(*Settings)) {
 		Tasks:        declared.tasks,
 		PlannedTasks: declared.tasks,
 		Inputs:       declared.inputs,
-		bySource:     map[model.VertexID]*Edge{},
+		edges:        p.byEnds,
 	}
 	p.Vertices = append(p.Vertices, v)
 	p.byName[v.Name] = v
@@ -144,7 +155,7 @@ func (p *Plan) addEdge(declared connection) {
 	p.Edges = append(p.Edges, e)
 	from.Targets = append(from.Targets, e)
 	to.Sources = append(to.Sources, e)
-	to.bySource[from.ID] = e
+	p.byEnds[edgeEnds{from.ID, to.ID}] = e
 }
 
 func (p *Plan) addOutputs(declared *Node) {
@@ -208,7 +219,7 @@ func (p *Plan) CheckMessages(v *Vertex, messages []model.Message) error {
 }
 
 // EdgeFrom returns the edge from a source vertex, or nil.
-func (v *Vertex) EdgeFrom(source model.VertexID) *Edge { return v.bySource[source] }
+func (v *Vertex) EdgeFrom(source model.VertexID) *Edge { return v.edges[edgeEnds{source, v.ID}] }
 
 // ForManager describes the vertex as its manager sees it.
 func (v *Vertex) ForManager() vm.Vertex {

@@ -61,7 +61,7 @@ type Run struct {
 	recovered *history.Recovered
 	dag       *dagrun.DAG
 	outputs   *output.Set
-	updates   updates.Log
+	updates   *updates.Log
 
 	// releaseOutputs lets the graph be run again, and stopWatching stops the watch on the user's context.
 	releaseOutputs func()
@@ -133,6 +133,7 @@ func New(ctx context.Context, g *plan.Graph, config Config) (*Run, error) {
 		return nil, fmt.Errorf("DAG %q cannot start: %w", p.Name, err)
 	}
 	r.recovered = recovered
+	r.updates = updates.NewLog(len(p.Vertices))
 	r.env = &env.Env{
 		Plan:       p,
 		Supervisor: supervisor.New(ctx, config.supervisorConfig(p), supervised{r}),
@@ -149,7 +150,7 @@ func New(ctx context.Context, g *plan.Graph, config Config) (*Run, error) {
 		r.env.WorkDir.MarkAsOwned()
 	}
 	r.outputs = output.NewSet(p, r.env.Supervisor, log, recovered)
-	r.dag = dagrun.New(r.env, recovered, r.outputs, &r.updates)
+	r.dag = dagrun.New(r.env, recovered, r.outputs, r.updates)
 	r.env.DAG = r.dag
 	// Once history has failed no commit could follow, so the run fails at once.
 	log.OnFailure(func(err error) { r.dag.Terminate(model.RecoveryFailure, err) })

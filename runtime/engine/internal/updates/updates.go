@@ -27,12 +27,18 @@ const (
 	Configured   Change = "configured"
 )
 
-// Log holds every update of a run. Its methods are safe on any goroutine, and the zero value is empty.
+// Log holds every update of a run. Its methods are safe on any goroutine.
 type Log struct {
 	mu  sync.Mutex
 	all []Update
 	// grown is closed by the next update. It is nil while nobody waits.
 	grown chan struct{}
+}
+
+// NewLog returns an empty log, with space for the usual updates of so many vertices.
+func NewLog(vertices int) *Log {
+	const usualUpdates = 5
+	return &Log{all: make([]Update, 0, usualUpdates*vertices)}
 }
 
 // Add appends an update, and wakes the readers.

@@ -101,6 +101,9 @@ func (v hooks) PassSplitsToManager(_ context.Context, input string, splits [][]b
 }
 
 func (v hooks) KeepSplits(_ context.Context, input string, splits [][]byte) (vertex.KeepSplitsOutcome, error) {
+	if v.splits == nil {
+		v.splits = map[string][][]byte{}
+	}
 	v.splits[input] = splits
 	v.defineSourceEdges()
 	return [...]vertex.KeepSplitsOutcome{

@@ -75,7 +75,6 @@ func NewAll(e *env.Env, recovered *history.Recovered, outputs *output.Set, log *
 			updates:    log,
 			outputs:    outputs.Writer(planned.ID),
 			allOutputs: outputs,
-			splits:     map[string][][]byte{},
 			announced:  vertex.StateNew,
 		}
 		v.machine = vertex.New(hooks{v})
