@@ -359,7 +359,8 @@ func (m *ExportMachine) Fire(ctx context.Context, ev ExportEvent) error {
 		case fsmExportDoWrite:
 			outcome, err = fsmExportNumbered(m.hooks.Write(ctx, ev.error1))
 			end = cell.branch(outcome, 2)
-		case fsmExportDoAbort:
+		default:
+			// This is fsmExportDoAbort.
 			err = m.hooks.Abort(ctx)
 		}
 	case ExportKindWritten:
@@ -367,7 +368,8 @@ func (m *ExportMachine) Fire(ctx context.Context, ev ExportEvent) error {
 		case fsmExportDoCommit:
 			outcome, err = fsmExportNumbered(m.hooks.Commit(ctx, ev.error1))
 			end = cell.branch(outcome, 2)
-		case fsmExportDoAbort:
+		default:
+			// This is fsmExportDoAbort.
 			err = m.hooks.Abort(ctx)
 		}
 	case ExportKindCommitted:

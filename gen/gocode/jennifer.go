@@ -62,10 +62,10 @@ func switchOn(value jen.Code, branches []branch) jen.Code {
 	if len(branches) == 1 && len(branches[0].constants) == 1 {
 		return jen.If(jen.Add(value).Op("==").Id(branches[0].constants[0])).Block(branches[0].body...)
 	}
-	return jen.Switch(value).Block(each(branches, func(b branch) jen.Code {
-		return jen.Case(each(b.constants, identifier)...).Block(b.body...)
-	})...)
+	return jen.Switch(value).Block(each(branches, branch.asCase)...)
 }
+
+func (b branch) asCase() jen.Code { return jen.Case(each(b.constants, identifier)...).Block(b.body...) }
 
 // documented puts a comment, if there is one, directly above code.
 func documented(doc string, code jen.Code) jen.Code {

@@ -22,14 +22,25 @@ func printDispatch(p *plan.Machine) string {
 	}
 	var events []branch
 	for _, group := range p.Table.ByEvent {
-		actions := actionBranches(p, group.Actions)
-		body := actions[0].body
-		if !group.Certain {
-			body = []jen.Code{switchOn(action, actions)}
-		}
+		body := choose(action, actionBranches(p, group.Actions), group.Complete)
 		events = append(events, branch{[]string{group.Kind}, body})
 	}
-	return render(switchOn(eventField("kind"), events))
+	return render(lines(choose(eventField("kind"), events, p.Table.AlwaysCallsHooks())...))
+}
+
+// choose returns the statements that run the branch for a value. If one branch always matches, the last
+// becomes the default. Then every path calls a hook, and the compiler reloads no registers after the calls.
+func choose(value jen.Code, branches []branch, alwaysMatches bool) []jen.Code {
+	if !alwaysMatches {
+		return []jen.Code{switchOn(value, branches)}
+	}
+	last := branches[len(branches)-1]
+	if len(branches) == 1 {
+		return last.body
+	}
+	cases := each(branches[:len(branches)-1], branch.asCase)
+	cases = append(cases, jen.Default().Block(append([]jen.Code{comment("This is " + last.constants[0] + ".")}, last.body...)...))
+	return []jen.Code{jen.Switch(value).Block(cases...)}
 }
 
 func actionBranches(p *plan.Machine, actions []*plan.Action) []branch {

@@ -258,7 +258,8 @@ func (m *Machine) Fire(ctx context.Context, ev Event) error {
 		m.hooks.StopMusic(ctx)
 	case KindMute:
 		err = m.hooks.ToggleMute(ctx)
-	case KindHangUp:
+	default:
+		// This is KindHangUp.
 		switch cell.do {
 		case fsmDoCloseLine:
 			m.target = cell.to
@@ -267,7 +268,8 @@ func (m *Machine) Fire(ctx context.Context, ev Event) error {
 			m.target = cell.to
 			m.hooks.StopBilling(ctx)
 			m.hooks.CloseLine(ctx)
-		case fsmDoStopMusicThenStopBillingThenCloseLine:
+		default:
+			// This is fsmDoStopMusicThenStopBillingThenCloseLine.
 			m.target = cell.to
 			m.hooks.StopMusic(ctx)
 			m.hooks.StopBilling(ctx)

@@ -47,8 +47,8 @@ const (
 type EventActions struct {
 	Kind    string
 	Actions []*Action
-	// Certain is set if every state that accepts the event has the same action for it.
-	Certain bool
+	// Complete is set if every state that accepts the event has one of these actions for it.
+	Complete bool
 }
 
 // groupByEvent returns Table.ByEvent, or nil if one switch on the action is as good.
@@ -81,7 +81,7 @@ func groupByEvent(m *machine.Machine, n *namer, table *Table) []EventActions {
 	for i, group := range byEvent {
 		if group.Actions != nil {
 			group.Kind = n.Kind(m.Events[i])
-			group.Certain = len(group.Actions) == 1 && !hookless[i]
+			group.Complete = !hookless[i]
 			groups = append(groups, group)
 		}
 	}
@@ -89,6 +89,16 @@ func groupByEvent(m *machine.Machine, n *namer, table *Table) []EventActions {
 		return nil
 	}
 	return groups
+}
+
+// AlwaysCallsHooks reports whether every pair that is not rejected calls a hook.
+func (t *Table) AlwaysCallsHooks() bool {
+	for _, row := range t.Rows {
+		if slices.ContainsFunc(row.Cells, func(cell Cell) bool { return !cell.Action.callsHooks() }) {
+			return false
+		}
+	}
+	return true
 }
 
 func (a *Action) callsHooks() bool { return a.Call != nil || len(a.Exits)+len(a.Enters) > 0 }

@@ -9,12 +9,11 @@ import (
 	"encoding/json"
 	"errors"
 	"fmt"
+	"github.com/fsmgen/fsmgen/generated/task"
 	"os"
 	"strings"
 	"testing"
 	"time"
-
-	"github.com/fsmgen/fsmgen/generated/task"
 )
 
 // TestTaskIsCurrent fails when the .fsm file has changed since the Go was generated.
