@@ -17,17 +17,18 @@ func TestImportsGoOneWay(t *testing.T) {
 	compiler := []string{"dsl", "github.com/alecthomas/participle", "github.com/agnivade/levenshtein", "golang.org/x/text", "golang.org/x/mod"}
 	generator := append([]string{"gen/", "github.com/dave/jennifer"}, compiler...)
 	for packages, allowed := range map[string][]string{
-		"dsl/...":          compiler,
-		"gen/...":          generator,
-		"cmd/fsmgen":       append([]string{"cmd/", "github.com/alecthomas/kong", "github.com/sourcegraph/jsonrpc2"}, generator...),
-		"runtime/journal":  {"runtime/", "generated/", "go.etcd.io/bbolt", "golang.org/x/sys"},
-		"runtime/sqlstore": {"runtime/(sqlstore|contract)"},
-		"runtime/engine":   {"runtime/", "generated/"},
-		"runtime/sim":      {"runtime/(sim|commit|contract|dispatch|internal/disk)"},
-		"runtime/vm":       {"runtime/(vm|edge|model)"},
-		"runtime/dispatch": {"runtime/(dispatch|contract)"},
-		"runtime/contract": {"runtime/contract"},
-		"generated/...":    {"generated/", "runtime/model"},
+		"dsl/...":                        compiler,
+		"gen/...":                        generator,
+		"cmd/fsmgen":                     append([]string{"cmd/", "github.com/alecthomas/kong", "github.com/sourcegraph/jsonrpc2"}, generator...),
+		"runtime/journal":                {"runtime/", "generated/", "go.etcd.io/bbolt", "golang.org/x/sys"},
+		"runtime/sqlstore":               {"runtime/(sqlstore|contract)"},
+		"runtime/engine":                 {"runtime/", "generated/"},
+		"runtime/engine/internal/worker": {"runtime/engine/internal/(worker|protocol|failure)", "runtime/(commit|contract|dispatch|edge|model|internal)"},
+		"runtime/sim":                    {"runtime/(sim|commit|contract|dispatch|internal/disk)"},
+		"runtime/vm":                     {"runtime/(vm|edge|model)"},
+		"runtime/dispatch":               {"runtime/(dispatch|contract)"},
+		"runtime/contract":               {"runtime/contract"},
+		"generated/...":                  {"generated/", "runtime/model"},
 	} {
 		list, err := exec.Command("go", "list", "-deps", "-f", "{{if not .Standard}}{{.ImportPath}}{{end}}", module+packages).Output()
 		require.NoError(t, err)

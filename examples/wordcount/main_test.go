@@ -20,7 +20,7 @@ func TestScripts(t *testing.T) { scripts.Run(t, "testdata") }
 
 func TestCtrlCDrainsAndLeavesNothing(t *testing.T) {
 	dir := t.TempDir()
-	// With one worker, the straggler's twin never gets to run.
+	// With one worker, the speculative attempt never gets to run.
 	command := exec.Command("wordcount", "--out", filepath.Join(dir, "out"), "--workers", "1", "--straggle", "sum=1h", "../../runtime")
 	command.Env = append(os.Environ(), "TMPDIR="+dir)
 	require.NoError(t, command.Start())

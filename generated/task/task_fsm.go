@@ -36,7 +36,7 @@ const (
 	StateRunning
 	// StateSucceeded is left again if the winner's output is lost.
 	StateSucceeded
-	// StateFailed is the end that no twin's success can change.
+	// StateFailed is the end that no other attempt's success can change.
 	StateFailed
 	// StateKillWait waits for every attempt to end, however it does.
 	StateKillWait
@@ -88,7 +88,7 @@ func EventTSchedule() Event {
 }
 
 // EventTAddSpecAttempt returns the event T_ADD_SPEC_ATTEMPT.
-// The speculator asks for a twin of a slow attempt.
+// The speculator asks for a second attempt beside a slow one.
 func EventTAddSpecAttempt() Event {
 	return Event{kind: KindTAddSpecAttempt}
 }
@@ -209,7 +209,7 @@ type AcceptWinnerOutcome uint8
 // The outcomes of AcceptWinner.
 const (
 	AcceptWinnerWon AcceptWinnerOutcome = iota + 1
-	// A twin holds the commit grant, or the records that it read or wrote cannot count.
+	// Another attempt holds the commit grant, or the records that it read or wrote cannot count.
 	AcceptWinnerDeclined
 )
 

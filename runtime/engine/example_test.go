@@ -31,7 +31,8 @@ func unique(ctx context.Context, t *engine.Task) error {
 	}
 	seen := map[string]bool{}
 	for record, err := range t.Read(ctx, "split") {
-		if word := string(record.Data); err == nil && !seen[word] {
+		word := string(record.Data)
+		if err == nil && !seen[word] {
 			seen[word] = true
 			_, err = fmt.Fprintln(file, word)
 		}

@@ -263,7 +263,8 @@ type fullAfter struct {
 }
 
 func (h *fullAfter) Append(e engine.Entry) error {
-	if h.room--; h.room < 0 {
+	h.room--
+	if h.room < 0 {
 		return errBoom
 	}
 	return h.History.Append(e)
@@ -332,7 +333,8 @@ func (m bySize) SizesReported(_ *vm.Source, _ int, sizes []model.PartitionSize) 
 	if *m.heard != nil {
 		return nil
 	}
-	if *m.heard = sizes; m.reroutes {
+	*m.heard = sizes
+	if m.reroutes {
 		err = m.context.SetRouter("a", enginetest.CustomScatter{Kind: edge.ScatterGather})
 	}
 	return errors.Join(err, m.context.ScheduleAll())
@@ -358,7 +360,8 @@ func TestCommittedVertexNeedsNoDataThatNobodyAsksFor(t *testing.T) {
 			dir, history := t.TempDir(), &enginetest.History{}
 			var saved []engine.Entry
 			crash := func(_ context.Context, t *engine.Task) error {
-				if time.Sleep(time.Second); t.Vertex() == reader && saved == nil {
+				time.Sleep(time.Second)
+				if t.Vertex() == reader && saved == nil {
 					time.Sleep(time.Minute)
 					saved, _ = history.Past()
 				}

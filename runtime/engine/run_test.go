@@ -210,7 +210,8 @@ func TestOnlyOneTwinCommitsAndTheOtherTakesOverIfItFails(t *testing.T) {
 			}
 			commits = append(commits, fmt.Sprint("begin ", t.Attempt()))
 			time.Sleep(time.Hour)
-			if commits = append(commits, fmt.Sprint("end ", t.Attempt())); t.Attempt() == 1 {
+			commits = append(commits, fmt.Sprint("end ", t.Attempt()))
+			if t.Attempt() == 1 {
 				return errBoom
 			}
 			return nil

@@ -30,7 +30,8 @@ func TestRandomDAGsCrashAtEveryWrite(t *testing.T) {
 			// The runs that measure the scenario do not crash, or each crash would change the seed's choices.
 			pilotsLeft := 8
 			report, err := sim.Explore(func(w *sim.World) {
-				if pilotsLeft--; pilotsLeft >= 0 {
+				pilotsLeft--
+				if pilotsLeft >= 0 {
 					newCrashTrial(w, 0)
 				} else {
 					c = newCrashTrial(w, write)
@@ -225,7 +226,8 @@ func (l *life) crash() {
 func (l *life) Past() ([]engine.Entry, error) { return overJSON(l.disk), nil }
 
 func (l *life) Append(e engine.Entry) error {
-	if l.writesLeft--; l.writesLeft == 0 {
+	l.writesLeft--
+	if l.writesLeft == 0 {
 		l.crash()
 	}
 	if !l.dead {
@@ -309,7 +311,8 @@ func (l *life) committer(s *store) commit.Committer {
 
 // do lets a crash fall before or after an effect.
 func (v *view) do(ctx context.Context, effect func()) error {
-	if yield(ctx); !v.dead {
+	yield(ctx)
+	if !v.dead {
 		effect()
 	}
 	yield(ctx)
@@ -391,7 +394,7 @@ func (c *crashTrial) checkLastRun() error {
 	case failed && !c.killed:
 		return fmt.Errorf("nobody has killed it, and yet: %w", err)
 	case c.disk[len(c.disk)-1].Kind != engine.RunCleared:
-		return errors.New("it has not cleared up")
+		return errors.New("it has not cleaned up")
 	}
 	return nil
 }

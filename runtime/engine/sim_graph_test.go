@@ -239,13 +239,15 @@ func (s *stage) connect() (pending []string) {
 func (s *stage) addOptions() {
 	tr := s.trial
 	s.options = append(s.options, engine.MaxFailures(4-tr.Choose(4)))
-	if s.tolerant = tr.chance(5); s.tolerant {
+	s.tolerant = tr.chance(5)
+	if s.tolerant {
 		s.options = append(s.options, engine.Tolerate(50))
 	}
 	if tr.dawdle > 0 || tr.chance(2) {
 		s.options = append(s.options, engine.Speculate(engine.Speculation{Pause: time.Second, Alone: time.Second / 2}))
 	}
-	if s.timed = tr.chance(6); s.timed {
+	s.timed = tr.chance(6)
+	if s.timed {
 		// The simulator may hold any attempt up for that long.
 		s.options, tr.troubled = append(s.options, engine.HeartbeatTimeout(time.Minute)), true
 	}
@@ -259,7 +261,8 @@ func (s *stage) addOptions() {
 
 func (s *stage) initializer(splits int) engine.Initializer {
 	return func(ctx context.Context) ([][]byte, error) {
-		if yield(ctx); s.trial.strikes(pluginFails) {
+		yield(ctx)
+		if s.trial.strikes(pluginFails) {
 			return nil, errBoom
 		}
 		return make([][]byte, splits), nil

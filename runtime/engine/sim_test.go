@@ -73,7 +73,8 @@ func (tr *trial) start(t *testing.T) {
 	graph := tr.build(func(ctx context.Context, s *stage, t *engine.Task) error { return s.work(ctx, t) }, func(s *store) commit.Committer { return s })
 	var err error
 	for tr.run == nil {
-		if tr.run, err = graph.Start(ctx, options...); !errors.Is(err, errBoom) {
+		tr.run, err = graph.Start(ctx, options...)
+		if !errors.Is(err, errBoom) {
 			require.NoError(t, err)
 		}
 	}
@@ -161,7 +162,9 @@ func (tr *trial) checkOutputs() error {
 		fewest, most := 0, 0
 		for _, writer := range s.writers {
 			tasks := writer.count()
-			if fewest, most = fewest+tasks, most+tasks; writer.tolerant {
+			fewest += tasks
+			most += tasks
+			if writer.tolerant {
 				fewest -= tasks / 2
 			}
 		}
@@ -211,7 +214,8 @@ func (s *stage) wantedRecords() (want []string) {
 	for i, source := range s.sources {
 		for task := range source.count() {
 			winner, won := source.winner(task)
-			switch record := recordOf(source.name, task, 0, source.marks[winner]); {
+			record := recordOf(source.name, task, 0, source.marks[winner])
+			switch {
 			case !won || s.kinds[i] == edge.After:
 			case s.kinds[i] == edge.OneToOne:
 				want = append(want, record)

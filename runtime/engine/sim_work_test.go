@@ -38,7 +38,8 @@ func (s *stage) work(ctx context.Context, t *engine.Task) error {
 	err := s.readAndWrite(ctx, t)
 	if err == nil && tr.chance(3) {
 		var release func()
-		if release, err = s.holdGrant(ctx, t); err == nil {
+		release, err = s.holdGrant(ctx, t)
+		if err == nil {
 			defer release()
 			err = s.misbehave(ctx, t)
 		}
@@ -50,7 +51,8 @@ func (s *stage) holdGrant(ctx context.Context, t *engine.Task) (release func(), 
 	if err := t.AwaitCommit(ctx); err != nil {
 		return nil, err
 	}
-	if s.granted[t.Index()]++; s.granted[t.Index()] > 1 {
+	s.granted[t.Index()]++
+	if s.granted[t.Index()] > 1 {
 		s.trial.fault("two attempts of task %d of %s may commit", t.Index(), s.name)
 	}
 	return func() { s.granted[t.Index()]-- }, nil
@@ -152,7 +154,8 @@ func (tr *trial) addStore(writers ...*stage) *store {
 
 // during lets other things happen in the middle of an operation.
 func (s *store) during(ctx context.Context, count *int) {
-	if *count++; *count > 1 || s.busy || s.aborts+s.cleanups > 1 {
+	*count++
+	if *count > 1 || s.busy || s.aborts+s.cleanups > 1 {
 		s.trial.fault("an output has had too many operations, or two at once: %+v", *s)
 	}
 	s.busy = true
@@ -163,7 +166,8 @@ func (s *store) during(ctx context.Context, count *int) {
 }
 
 func (s *store) Setup(ctx context.Context) error {
-	if s.during(ctx, &s.setups); s.trial.strikes(pluginFails) {
+	s.during(ctx, &s.setups)
+	if s.trial.strikes(pluginFails) {
 		return errBoom
 	}
 	return nil
@@ -186,7 +190,8 @@ func (s *store) Commit(ctx context.Context) error {
 		return ctx.Err()
 	}
 	fails := s.trial.strikes(commitFails)
-	if s.published = !fails || s.trial.chance(2); fails {
+	s.published = !fails || s.trial.chance(2)
+	if fails {
 		return errBoom
 	}
 	return nil
@@ -201,7 +206,7 @@ func (s *store) Cleanup(ctx context.Context) error { return s.end(ctx, &s.cleanu
 
 func (s *store) end(ctx context.Context, count *int) error {
 	if s.trial.working > envOf(s.trial.run).Supervisor.GivenUp() {
-		s.trial.fault("an output is cleared up while an attempt runs")
+		s.trial.fault("an output is cleaned up while an attempt runs")
 	}
 	s.during(ctx, count)
 	return nil

@@ -67,7 +67,8 @@ func (t *typist) position(column int) object { return object{"line": t.line, "ch
 // press misspells the initial state or mends it, and returns the milliseconds until the diagnostics come.
 func (t *typist) press() float64 {
 	text, end, want := "x", t.column, 1
-	if t.typed = !t.typed; !t.typed {
+	t.typed = !t.typed
+	if !t.typed {
 		text, end, want = "", end+1, 0
 	}
 	start := time.Now()

@@ -21,7 +21,8 @@ func emptyTasks(b *testing.B, tasks, slots int) func() {
 		var ran atomic.Int64
 		g := engine.NewDAG("empty")
 		g.Vertex("v", tasks, func(context.Context, *engine.Task) error { ran.Add(1); return nil })
-		if must(b, g.Run(b.Context(), engine.WithSlots(slots))); ran.Load() != int64(tasks) {
+		must(b, g.Run(b.Context(), engine.WithSlots(slots)))
+		if ran.Load() != int64(tasks) {
 			b.Fatalf("%d of %d tasks ran", ran.Load(), tasks)
 		}
 	}
@@ -87,7 +88,8 @@ func BenchmarkWideEdge(b *testing.B) {
 			})
 			to := g.Vertex("to", n, func(ctx context.Context, t *engine.Task) error {
 				for record, err := range t.Read(ctx, "from") {
-					if partition, _ := binary.Uvarint(record.Data); err != nil || int(partition) != t.Index() {
+					partition, _ := binary.Uvarint(record.Data)
+					if err != nil || int(partition) != t.Index() {
 						return engine.Fatal(fmt.Errorf("got partition %d: %w", partition, err))
 					}
 					read.Add(1)

@@ -29,7 +29,8 @@ func runJournalled(b *testing.B, dir string, tasks int, beforeReading func(*jour
 		beforeReading(j)
 		read := 0
 		for _, err := range t.Read(ctx, "many") {
-			if read++; err != nil {
+			read++
+			if err != nil {
 				return err
 			}
 		}

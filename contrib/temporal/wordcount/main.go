@@ -26,7 +26,7 @@ type countCommand struct {
 	command.Flags
 	Slots     int           `default:"8" help:"How many tasks work at once, on all workers together."`
 	Patience  time.Duration `default:"30s" help:"How long a worker or the server may be silent before an attempt fails."`
-	Speculate bool          `help:"Give a slow attempt a twin after about a second."`
+	Speculate bool          `help:"Start a speculative attempt beside a slow one after about a second."`
 	Server    serverFlags   `embed:""`
 }
 

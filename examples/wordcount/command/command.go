@@ -153,7 +153,7 @@ func summarize(w io.Writer, out string, s engine.Status) {
 		text += fmt.Sprintf("; from the journal: %d", recovered)
 	}
 	if a := s.Attempts; a != (model.Tally{}) {
-		text += fmt.Sprintf("; attempts: failed %d, killed %d, twins %d", a.Failed, a.Killed, a.Twins)
+		text += fmt.Sprintf("; attempts: failed %d, killed %d, speculative %d", a.Failed, a.Killed, a.Twins)
 	}
 	for _, line := range append(s.Diagnostics, text) {
 		_, _ = fmt.Fprintln(w, line)

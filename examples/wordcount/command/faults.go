@@ -15,7 +15,7 @@ import (
 // Faults holds the flags that inject failures and delays, to show retries and speculation at work.
 type Faults struct {
 	Fail     map[string]int           `placeholder:"VERTEX=N" help:"Fail the first N attempts of task 0 of tokenize, sum or order, after their work. The fourth failure fails the run."`
-	Straggle map[string]time.Duration `placeholder:"VERTEX=TIME" help:"Hold up the first attempt of task 0 of a vertex, such as sum=30s, until a twin beats it."`
+	Straggle map[string]time.Duration `placeholder:"VERTEX=TIME" help:"Hold up the first attempt of task 0 of a vertex, such as sum=30s, until a speculative attempt beats it."`
 }
 
 // Validate checks that the flags name real vertices.

@@ -18,7 +18,7 @@ import (
 
 // TestTaskIsCurrent fails when the .fsm file has changed since the Go was generated.
 func TestTaskIsCurrent(t *testing.T) {
-	const source, generatedFrom = "../../../../machines/task.fsm", "6e5782c81a9d74d2d6d1e7baef075680f707bed2428f1f4c450d2d40fd52df70"
+	const source, generatedFrom = "../../../../machines/task.fsm", "a273c89ae534a7690da71655020f88fbcac18a5c5e79b4133026c96db9958ba3"
 	text, err := os.ReadFile(source)
 	if err != nil {
 		t.Fatalf("cannot tell whether the generated code is current: %v", err)
