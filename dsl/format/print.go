@@ -26,6 +26,8 @@ import (
 // for one that is not an identifier. It also does so for a type that is not a Go expression,
 // and for a tree that would not parse, such as one with a statement in the wrong place.
 // It does not check what the names refer to.
+//
+// Parsing the text gives the same names and strings, except that [syntax.Parse] composes the accents in a name.
 func Tree(file *syntax.File) ([]byte, error) {
 	if file.Machine == nil {
 		return nil, errors.New("the tree has no machine")
@@ -232,6 +234,10 @@ func (p *treePrinter) goType(t *syntax.Type) string {
 		p.fail(fmt.Errorf("%q is not a Go type: %w", t.Text, err))
 		return ""
 	}
+	if !bracketsPair(t.Text) {
+		p.fail(fmt.Errorf("the type %q has a bracket in a rune literal: write a number instead", t.Text))
+		return ""
+	}
 	if !strings.ContainsAny(t.Text, "/\r\n") {
 		return t.Text
 	}
@@ -242,6 +248,21 @@ func (p *treePrinter) goType(t *syntax.Type) string {
 		p.fail(err)
 	}
 	return spelled
+}
+
+// bracketsPair reports whether the parser finds as many closing brackets in a Go type as opening ones.
+// It knows no rune literals, so it would take the '(' in ['(']int for a bracket, and run on into the next parameter.
+func bracketsPair(goType string) bool {
+	depth := 0
+	for t := range syntax.Tokens(goType) {
+		switch t.Text {
+		case "(", "[", "{":
+			depth++
+		case ")", "]", "}":
+			depth--
+		}
+	}
+	return depth == 0
 }
 
 func storedNames(as *syntax.Text, was []syntax.Text) string {

@@ -90,6 +90,7 @@ func TestATreeThatCannotBeWrittenIsAnError(t *testing.T) {
 		"a duration or a hook":     fileOf(&syntax.After{Event: name("E")}),
 		`"Soon" is not a duration`: fileOf(&syntax.After{Duration: &syntax.Number{Text: "Soon"}, Event: name("E")}),
 		"is not a Go type":         fileOf(event("int), Other(q int")),
+		"in a rune literal":        fileOf(event("['(']int")),
 		"at `event E(p 5)`":        fileOf(event("5")),
 		"cannot stand directly in": fileOf(&syntax.StateHook{Hook: name("H")}),
 		"`initial S` takes no { }": fileOf(&syntax.Initial{State: name("S"), Node: block()}),
@@ -97,6 +98,15 @@ func TestATreeThatCannotBeWrittenIsAnError(t *testing.T) {
 		_, err := format.Tree(file)
 		assert.ErrorContains(t, err, want)
 	}
+}
+
+func TestOtherRuneLiteralsInATypeArePrinted(t *testing.T) {
+	const source = "machine M {\n\tevent E(p ['a']int, q [',']int)\n}\n"
+	file, found := syntax.Parse([]byte(source))
+	require.Empty(t, found)
+	printed, err := format.Tree(file)
+	require.NoError(t, err)
+	assert.Equal(t, source, string(printed))
 }
 
 // FuzzTree holds that no text in a comment, string, name or type can add a statement or change another.

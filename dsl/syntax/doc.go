@@ -25,7 +25,7 @@
 //
 // The file statements.go has one entry for each statement, beside the statement's node type.
 // The steps above take all that they know about keywords from that table, and so do
-// [Complete] and [Mentions], which serve editors. The comment at the top of the file says
+// [Complete] and [AppendMentions], which serve editors. The comment at the top of the file says
 // how to add a statement.
 //
 // # Changing a file

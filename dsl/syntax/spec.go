@@ -54,6 +54,7 @@ type spec struct {
 	// limit bounds how many there may be. States need none, since limits.go counts whatever opens InState.
 	limit *countLimit
 	// examples are in canonical layout, and between them use every keyword and clause.
+	// A clause that can follow a list needs an example in which it does.
 	// The tests parse, check and print each one.
 	examples []string
 	// isStructure marks a statement that lays the machine out, as opposed to a rule or a hook.

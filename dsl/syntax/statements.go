@@ -19,9 +19,10 @@ import (
 //     value is a NameKind; rename, references and the outline go by those.
 //  2. Check it, with a case in readStatement in dsl/internal/resolve/rules.go.
 //  3. Print it, with a case in head in dsl/format/print.go.
-//  4. Add its keywords to the two grammars in editors/.
+//  4. Add its keywords to the two grammars in editors/, and describe it in docs/language.md.
 //
-// Then run `go test ./dsl/syntax`, which names any step that is missing.
+// Then run `go test ./dsl/syntax`, which names any step that is missing. Completion and
+// `fsmgen fmt` need no change. docs/architecture.md has the steps that no test asks for.
 //
 // A keyword may have several words, as `final state` has, and entries may share a first
 // word. To add a modifier to a statement, add a keyword and an example to its entry and a
@@ -298,7 +299,7 @@ var _ = define[On](spec{
 	clauses:  []clause{doClause},
 	standsIn: InMachine | InState,
 	opens:    InOutcomes,
-	examples: []string{"on A, B -> S", "on A do H", "on A do H() -> S | stay", "on A do H(x, y) { ok -> S }"},
+	examples: []string{"on A, B -> S", "on A, B do H", "on A do H() -> S | stay", "on A do H(x, y) { ok -> S }"},
 
 	usage:      "`on Event -> State`, `on Event do Hook -> State` or `on Event do Hook { outcome -> State }`",
 	moveHint:   moveIntoState,

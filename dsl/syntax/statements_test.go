@@ -76,6 +76,16 @@ func wordsOf(entry syntax.Entry) []string {
 	return slices.DeleteFunc(words, func(word string) bool { return !unicode.IsLetter(rune(word[0])) })
 }
 
+// allKeywords returns each word that has a meaning somewhere in the language.
+func allKeywords() []string {
+	keywords := slices.Clone(syntax.TargetKeywords)
+	for _, entry := range syntax.Entries() {
+		keywords = append(keywords, wordsOf(entry)...)
+	}
+	slices.Sort(keywords)
+	return slices.Compact(keywords)
+}
+
 var wordInGrammar = regexp.MustCompile(`'([a-z]+)'`)
 
 // grammarWords returns the words that the `parser` tags of a node type spell out.
@@ -167,6 +177,26 @@ func TestEachStatementIsPrinted(t *testing.T) {
 	})
 }
 
+// No word is reserved, so a new keyword must not break a machine that has it as a name.
+// The risk is greatest where a wrapped list puts that name at the start of a line.
+func TestAnyKeywordCanBeANameInAnyStatement(t *testing.T) {
+	wrapLists := strings.NewReplacer(", ", ",\n", "| ", "|\n")
+	eachExample(t, func(t *testing.T, e example) {
+		for _, keyword := range allKeywords() {
+			renamed := e.file.Source
+			for _, m := range slices.Backward(syntax.AppendMentions(nil, e.stmt)) {
+				renamed = renamed[:m.Span.Start.Offset] + keyword + renamed[m.Span.End.Offset:]
+			}
+			wrapped := wrapLists.Replace(renamed)
+			file, found := syntax.Parse([]byte(wrapped))
+			require.Empty(t, string(found.Text("example", file.Source)), "a clause that can follow a list of names needs followsList")
+			printed, err := format.Tree(file)
+			require.NoError(t, err)
+			require.Equal(t, strings.Fields(renamed), strings.Fields(string(printed)))
+		}
+	})
+}
+
 func TestEachNameSaysWhatItStandsFor(t *testing.T) {
 	kinds := []syntax.NameKind{
 		syntax.MachineName, syntax.PackageName, syntax.StateName, syntax.EventName,
@@ -203,16 +233,24 @@ func TestEditorsHighlightEachKeyword(t *testing.T) {
 		highlighted[codePath] = append(highlighted[codePath], escapeOrWord.FindAllString(pattern.Match, -1)...)
 	}
 
-	keywords := slices.Clone(syntax.TargetKeywords)
-	for _, entry := range syntax.Entries() {
-		keywords = append(keywords, wordsOf(entry)...)
-	}
-	slices.Sort(keywords)
-	keywords = slices.Compact(keywords)
 	for _, path := range []string{vimPath, codePath} {
-		for _, keyword := range keywords {
+		for _, keyword := range allKeywords() {
 			assert.True(t, slices.Contains(highlighted[path], keyword), "%s lacks the keyword `%s`", path, keyword)
 		}
+	}
+}
+
+func TestTheManualShowsEachKeyword(t *testing.T) {
+	const path = "docs/language.md"
+	page, err := os.ReadFile("../../" + path)
+	require.NoError(t, err)
+	// Most keywords are everyday words too, so only those in a sample or between backticks count.
+	var shown []string
+	for _, code := range regexp.MustCompile("```fsm[^`]+```|`[^`\n]+`").FindAllString(string(page), -1) {
+		shown = append(shown, strings.Fields(strings.Trim(code, "`"))...)
+	}
+	for _, keyword := range allKeywords() {
+		assert.True(t, slices.Contains(shown, keyword), "%s does not describe `%s`", path, keyword)
 	}
 }
 
