@@ -37,8 +37,8 @@ var alreadyCancelled = func() *cancelContext {
 	return c
 }()
 
-// force returns the inner context, and makes it if there is none.
-func (c *jobContext) force() *cancelContext {
+// ensureInner returns the inner context, and makes it if there is none.
+func (c *jobContext) ensureInner() *cancelContext {
 	if inner := c.inner.Load(); inner != nil {
 		return inner
 	}
@@ -50,12 +50,13 @@ func (c *jobContext) force() *cancelContext {
 	return c.inner.Load()
 }
 
+// cancel ends the context. If there is no inner context yet, it avoids making one.
 func (c *jobContext) cancel() {
 	// If the parent has ended first, its error is the one that counts.
 	if c.inner.Load() == nil && c.parent.Err() == nil {
 		c.inner.CompareAndSwap(nil, alreadyCancelled)
 	}
-	inner := c.force()
+	inner := c.ensureInner()
 	if inner != alreadyCancelled {
 		inner.cancel()
 	}
@@ -63,13 +64,13 @@ func (c *jobContext) cancel() {
 
 func (c *jobContext) Deadline() (deadline time.Time, ok bool) { return c.parent.Deadline() }
 
-func (c *jobContext) Done() <-chan struct{} { return c.force().Done() }
+func (c *jobContext) Done() <-chan struct{} { return c.ensureInner().Done() }
 
 func (c *jobContext) Err() error {
 	if c.inner.Load() == nil && c.parent.Err() == nil {
 		return nil
 	}
-	return c.force().Err()
+	return c.ensureInner().Err()
 }
 
 func (c *jobContext) Value(key any) any {
@@ -77,7 +78,8 @@ func (c *jobContext) Value(key any) any {
 		return c.job
 	}
 	// Package context looks up a private key to find the nearest context that can be cancelled,
-	// for Cause and for derived contexts. That must be the inner one.
+	// for Cause and for derived contexts. That must be the inner one, which exists by then because
+	// it has first called Err or Done. alreadyCancelled has no other values, so those come from the parent.
 	if inner := c.inner.Load(); inner != nil {
 		value := inner.Value(key)
 		if value != nil || inner != alreadyCancelled {
@@ -86,3 +88,6 @@ func (c *jobContext) Value(key any) any {
 	}
 	return c.parent.Value(key)
 }
+
+// String keeps package fmt from reading the fields, which would race with cancel.
+func (*jobContext) String() string { return "commit.Job.Context" }

@@ -97,6 +97,10 @@ func Submit[T any, E dispatch.Event](
 func newJob[T any, E dispatch.Event](
 	ctx context.Context, executor Executor, ref *dispatch.Ref[E], work func(context.Context) (T, error), result func(T, error) E,
 ) (*Job, error) {
+	if ctx == nil {
+		// The context is first used on a worker, where a panic would end the program and not show the caller.
+		panic("commit: nil context")
+	}
 	t := &typedJob[T, E]{ref: ref, work: work, result: result}
 	if err := t.promise.Init(ref); err != nil {
 		return nil, err

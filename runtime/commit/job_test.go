@@ -3,10 +3,12 @@ package commit_test
 import (
 	"context"
 	"errors"
+	"fmt"
 	"runtime"
 	"sync/atomic"
 	"testing"
 	"testing/synctest"
+	"time"
 
 	"github.com/stretchr/testify/assert"
 	"github.com/stretchr/testify/require"
@@ -148,5 +150,29 @@ func TestPanicInMakingTheResultIsReported(t *testing.T) {
 		r.drain()
 		require.Len(t, r.failures, 1)
 		assert.ErrorIs(t, r.failures[0], errBoom)
+	})
+}
+
+// Loggers and mocks print contexts. Printing the fields would race with Cancel, which changes them.
+func TestJobContextCanBePrintedWhileItIsCancelled(t *testing.T) {
+	inRig(t, 1, func(t *testing.T, r *rig) {
+		var printed string
+		job := r.submit(t.Context(), func(ctx context.Context) (int, error) {
+			printed = fmt.Sprint(ctx)
+			time.Sleep(time.Second)
+			return 0, nil
+		})
+		time.Sleep(time.Millisecond)
+		job.Cancel()
+		r.drain()
+		assert.Equal(t, printed, fmt.Sprint(job.Context()))
+	})
+}
+
+func TestNilContextPanicsInSubmitAndNotOnAWorker(t *testing.T) {
+	inRig(t, 1, func(t *testing.T, r *rig) {
+		var unset context.Context
+		assert.PanicsWithValue(t, "commit: nil context", func() { r.submit(unset, returns(1, nil)) })
+		assert.Zero(t, r.d.Stats().Jobs)
 	})
 }

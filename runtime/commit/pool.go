@@ -43,7 +43,7 @@ func (p *Pool) Execute(job *Job) {
 	waiting := &waitingJob{job: job}
 	element := p.waiting.PushBack(waiting)
 	// A job that is cancelled while it waits needs no worker to deliver its result.
-	waiting.stopWatching = context.AfterFunc(job.ctx.force().Context, func() {
+	waiting.stopWatching = context.AfterFunc(job.ctx.ensureInner().Context, func() {
 		p.mu.Lock()
 		p.waiting.Remove(element)
 		p.mu.Unlock()
