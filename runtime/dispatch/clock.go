@@ -8,7 +8,7 @@ import (
 
 // Clock is the source of time for time-outs.
 type Clock interface {
-	// Now returns the current time.
+	// Now returns the current time. It must not wait or use the dispatcher, which may hold a lock.
 	Now() time.Time
 	// At calls f once, on any goroutine, as soon as the time is t or later. f does not block.
 	At(t time.Time, f func()) (stop func())

@@ -57,5 +57,6 @@
 // The reporter passes failures to the error handler, and steps to each [Monitor].
 //
 // The queue, the schedule and the watchdog each have a lock. The queue's is always taken
-// last, and none is held while a hook, a monitor or the error handler runs.
+// last, and none is held while a hook, a monitor or the error handler runs. Attach does hold
+// the queue's lock while it claims the machine, lists its time-outs and reads the clock.
 package dispatch

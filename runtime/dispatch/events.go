@@ -92,8 +92,10 @@ const (
 // prefetch brings the machines and timers of the next events into the cache. Without it, each
 // step would wait for its own machine to come from memory. These loops do nothing but read, so the
 // processor overlaps the waits. Go has no prefetch instruction, and the cheapest way to read a
-// machine is Status, which in generated code only looks at the state and cannot panic. It is called
-// after a step and not before, so that even a Status that panics cannot cost an event its turn.
+// machine is Status, which in generated code only looks at the state and cannot panic.
+//
+// None of these machines is nil, because a machine is released only after its last queued event.
+// prefetch runs after a step and not before, so that no event is lost if a wrapper's Status panics.
 func (b *eventBuffer[E]) prefetch(next []envelope[E]) {
 	next = next[:min(prefetchCount, len(next))]
 	sum := 0

@@ -109,8 +109,8 @@ func (s *shrinker) zeroNumbers() {
 // isDisturbance reports whether the move injects a failure or makes the clock jump.
 func (m move) isDisturbance() bool { return m.kind == failJob || m.jump > 0 }
 
-// cost orders runs from simple to complex, when compared element by element. It is the number of
-// moves, then the number of disturbances plus the chosen numbers, and then the kind of each move.
+// cost orders runs from simple to complex, when compared element by element. Its elements are the number
+// of moves, the number of disturbances plus the sum of World.Choose's results, and the kind of each move.
 func (r record) cost() []int {
 	unusual := 0
 	for _, m := range r.moves {

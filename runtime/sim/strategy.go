@@ -31,12 +31,12 @@ type randomStrategy struct {
 	weights [failJob]int
 	// failPercent is the chance that a job fails, if it may.
 	failPercent int
-	// span is how many moves an undisturbed run takes. If it is 0, this run is such a one:
+	// span is how many moves an undisturbed run takes. If it is 0, this run is itself undisturbed:
 	// no job fails, and senders and the clock are held back for as long as possible.
 	span int
 	// moves counts the moves so far.
 	moves int
-	// holds has the clock's hold, and then one for each sender.
+	// holds has the clock's hold at index 0, and then one for each sender.
 	holds []hold
 }
 

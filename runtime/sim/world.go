@@ -78,7 +78,7 @@ const (
 )
 
 const (
-	// jumpSizes is the number of sizes of jump. They are none, and then
+	// jumpSizes is the number of sizes of jump. Size 0 is no jump. The others go
 	// from a millisecond to three days, each four times the one before.
 	jumpSizes = 16
 	// After eagerAdvances moves of the clock, a run winds down. The clock then moves only when
