@@ -83,7 +83,7 @@ func (n Names) Internal(name string) string {
 	return "fsm" + n.prefix + strings.ToUpper(name[:1]) + name[1:]
 }
 
-// Fixed spells one of [FixedNames].
+// Fixed spells a name that does not come from a declaration in the .fsm file, such as one of [FixedNames].
 func (n Names) Fixed(name string) string {
 	switch {
 	case strings.HasPrefix(name, "Test"):

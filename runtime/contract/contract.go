@@ -118,10 +118,23 @@ type Observable[E any] interface {
 
 // VisitTracker lets a store decide which of its saved time-outs survive a step.
 type VisitTracker interface {
-	// StaysIn reports whether the machine remains in state, without leaving it, through an
-	// arc. state names a leaf, a parent or the machine itself. The arguments may come from another
-	// version of the machine, so known is false if the answer depends on an arc that this version
-	// lacks, or on a state that it does not have around from.
+	// StaysIn reports whether the machine remains in state, without leaving it, through the arc
+	// that from, event and outcome identify. state names a leaf, a parent or the machine itself.
+	// The arguments may come from another version of the machine, so the answer is not always
+	// known. from and event may be earlier names, but state must be a current one.
+	//
+	// The first of these rules that applies gives the answer:
+	//
+	//  1. If this version has no such arc, or the arc rejects the event, the answer is unknown.
+	//  2. An arc that leaves no state stays in every state, even one that this version lacks.
+	//     An ignored event counts as such an arc, and a reenter arc does not.
+	//  3. Any other arc leaves the leaf from.
+	//  4. An arc into or out of a final state stays in no state, since it stops all time-outs.
+	//  5. If state is neither the machine nor a parent of from, the answer is unknown.
+	//  6. A reenter arc stays in the states outside the one that it enters again. Any other
+	//     arc stays in the states that contain its target.
+	//
+	// If nested parents share a name, the innermost is meant. When known is false, so is stays.
 	StaysIn(from, event, outcome, state string) (stays, known bool)
 }
 
@@ -162,7 +175,8 @@ type EffectReporter interface {
 	TookEffect() bool
 }
 
-// StepError is the error for an event that had no effect.
+// StepError is the error for an event that had no effect. Machines share the errors for rejected
+// events, so a runtime cannot tell two rejections apart by comparing their errors.
 type StepError interface {
 	EffectReporter
 	// Explain returns the stored names of the state and event, and the outcome if one refused the
