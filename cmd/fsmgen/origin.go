@@ -85,13 +85,13 @@ func (p *plan) findConflict() *conflict {
 	diagram := filepath.Join(p.home.dir, stem+gen.DiagramSuffix)
 	for _, file := range []struct{ path, flag string }{{code, "--out"}, {driver, "--tests"}} {
 		owner := readOrigin(file.path)
-		if owner.source == "" || owner.isGone() || owner.is(p.source.Path) {
+		if owner.source == "" || owner.isGone() || owner.is(p.sourcePath) {
 			continue
 		}
 		blocking := slices.DeleteFunc([]string{code, driver, diagram}, func(path string) bool { return !isGenerated(path) })
 		return &conflict{
 			path:  file.path,
-			cause: fmt.Sprintf("it was generated from %s, not from %s", owner, p.source.Path),
+			cause: fmt.Sprintf("it was generated from %s, not from %s", owner, p.sourcePath),
 			fix: fmt.Sprintf("rename one of the .fsm files, or give another %s; if it is no longer needed, delete %s",
 				file.flag, diag.Join(blocking, "and")),
 		}

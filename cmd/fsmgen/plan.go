@@ -25,8 +25,10 @@ type outputFlags struct {
 
 // plan is one machine and the folders that it is written to.
 type plan struct {
-	source *cli.Source
-	job    gen.Job
+	// sourcePath is the path of the .fsm file. A plan lives until its files are written, so it does
+	// not hold the cli.Source, whose syntax tree would add half as much again to the peak memory.
+	sourcePath string
+	job        gen.Job
 	// home gets the machine and its diagram, and tests gets the test driver. They may be the same.
 	home, tests *folder
 }
@@ -128,7 +130,7 @@ func (f outputFlags) place(source *cli.Source, known folderCache) (*plan, error)
 	case home.Name == "main":
 		return nil, fmt.Errorf("--tests must import the machine's package, but %s is package main; use --out", homeDir)
 	}
-	return &plan{source: source, job: job, home: home, tests: tests}, nil
+	return &plan{sourcePath: source.Path, job: job, home: home, tests: tests}, nil
 }
 
 // slashPathFrom returns the path of file relative to dir, with forward slashes.

@@ -72,7 +72,7 @@ func misplacedDrivers(plans []*plan) []string {
 	var paths []string
 	for _, p := range plans {
 		driver := filepath.Join(p.home.dir, gen.Stem(p.job.Source)+gen.DriverSuffix)
-		if p.home != p.tests && readOrigin(driver).is(p.source.Path) {
+		if p.home != p.tests && readOrigin(driver).is(p.sourcePath) {
 			paths = append(paths, driver)
 		}
 	}
