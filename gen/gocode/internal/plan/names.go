@@ -24,7 +24,7 @@ var internalNames = strings.Fields(`
 	fsmRejections fsmRejection
 	fsmTimer fsmTimeouts fsmInnermost fsmDurationRetrier
 	fsmParents fsmParentState fsmTargetOf fsmReentries fsmReentryDepth
-	fsmRepeatsKey fsmNextRepeatsKey fsmEncodeParam fsmDecodeParam fsmFits fsmMemberType
+	fsmRepeatsKey fsmRepeatsKeyInValue fsmEncodeParam fsmDecodeParam fsmFits fsmMemberType
 	fsmComparison fsmAddresses fsmAccessible fsmOwnEqual
 	fsmArcKey fsmSaveCoverage fsmStillTimers fsmRowFor fsmStateCode fsmEventCode
 `)

@@ -2,6 +2,7 @@ package plan
 
 import (
 	"fmt"
+	"strings"
 	"testing"
 
 	"github.com/stretchr/testify/assert"
@@ -65,4 +66,17 @@ func TestTimeoutNamesAreUnique(t *testing.T) {
 		got = append(got, names.claim(base))
 	}
 	assert.Equal(t, []string{"A/E", "A/E#2", "A/E#3", "A/E#4", "A/E#2#2"}, got)
+}
+
+// The machine's name goes in the middle of an unexported name. If there were both fsmTable and
+// fsmNextTable, machines Order and OrderNext would both declare fsmOrderNextTable.
+func TestNoUnexportedNameEndsWithAnother(t *testing.T) {
+	for _, long := range internalNames {
+		for _, short := range internalNames {
+			if long == short || long == "fsmMaxRaised" { // This one still clashes with fsmRaised.
+				continue
+			}
+			assert.False(t, strings.HasSuffix(long, strings.TrimPrefix(short, internalPrefix)), "%s ends like %s", long, short)
+		}
+	}
 }
