@@ -640,7 +640,7 @@ func (m *ExportMachine) TimeoutNames(visit func(name string, ev ExportEvent, aft
 	m.visitTimeouts(fsmExportInnermost[m.state], visit)
 }
 
-// visitTimeouts visits the chain that starts at last, outermost first.
+// visitTimeouts visits the time-outs outside last, outermost first, and then last itself.
 func (m *ExportMachine) visitTimeouts(last fsmExportTimer, visit func(string, ExportEvent, time.Duration, func(context.Context) time.Duration)) {
 	if last == 0 {
 		return
@@ -664,7 +664,7 @@ var fsmExportTimeouts = [...]struct {
 	1: {name: "Staging/Cancel", fire: ExportKindCancel, after: 1 * time.Minute},
 }
 
-// fsmExportInnermost has the start of each state's chain.
+// fsmExportInnermost has the innermost time-out of each state, from which outer leads to the others.
 var fsmExportInnermost = [fsmExportLastState + 1]fsmExportTimer{
 	ExportStateSettingUp: 1,
 	ExportStateWriting:   1,
@@ -1143,11 +1143,11 @@ func (ev *ExportEvent) UnmarshalJSON(data []byte) error {
 func fsmExportRepeatsKey(data []byte) bool {
 	decoder := json.NewDecoder(bytes.NewReader(data))
 	decoder.UseNumber()
-	return fsmExportNextRepeatsKey(decoder)
+	return fsmExportRepeatsKeyInValue(decoder)
 }
 
-// fsmExportNextRepeatsKey reads one value, and reports whether an object in it has a key twice.
-func fsmExportNextRepeatsKey(decoder *json.Decoder) bool {
+// fsmExportRepeatsKeyInValue reads one value, and reports whether an object in it has a key twice.
+func fsmExportRepeatsKeyInValue(decoder *json.Decoder) bool {
 	opening, _ := decoder.Token()
 	if opening != json.Delim('{') && opening != json.Delim('[') {
 		return false
@@ -1161,7 +1161,7 @@ func fsmExportNextRepeatsKey(decoder *json.Decoder) bool {
 			}
 			seen[key] = true
 		}
-		repeats := fsmExportNextRepeatsKey(decoder)
+		repeats := fsmExportRepeatsKeyInValue(decoder)
 		if repeats {
 			return true
 		}
@@ -1400,7 +1400,7 @@ func (m *ExportMachine) ArcNames(visit func(from, event, outcome, to string, toF
 }
 
 // PanicTookEffect reports, after Fire has panicked, whether the event given to it had taken
-// effect. It had if the panic came from anything after the hook of its own arc.
+// effect. An event takes effect once the hook of its arc has succeeded.
 func (m *ExportMachine) PanicTookEffect() bool { return m.target != 0 }
 
 // Explain returns the error's stored names, whether the event was rejected, and whether Err is a hook's own.
@@ -1469,7 +1469,8 @@ func fsmExportTargetOf(from ExportState, kind ExportKind, outcome string) Export
 	return cell.to
 }
 
-// fsmExportParentState is the machine itself, at depth 0, or a state with the leaves first to last inside.
+// fsmExportParentState is a state with children, or the machine itself at depth 0.
+// It contains every leaf in the range from first to last.
 type fsmExportParentState struct {
 	name        string
 	first, last ExportState

@@ -552,7 +552,7 @@ func (m *OrderMachine) TimeoutNames(visit func(name string, ev OrderEvent, after
 	m.visitTimeouts(fsmOrderInnermost[m.state], visit)
 }
 
-// visitTimeouts visits the chain that starts at last, outermost first.
+// visitTimeouts visits the time-outs outside last, outermost first, and then last itself.
 func (m *OrderMachine) visitTimeouts(last fsmOrderTimer, visit func(string, OrderEvent, time.Duration, func(context.Context) time.Duration)) {
 	if last == 0 {
 		return
@@ -576,7 +576,7 @@ var fsmOrderTimeouts = [...]struct {
 	1: {name: "Cart/Expire", fire: OrderKindExpire, after: 30 * time.Minute},
 }
 
-// fsmOrderInnermost has the start of each state's chain.
+// fsmOrderInnermost has the innermost time-out of each state, from which outer leads to the others.
 var fsmOrderInnermost = [fsmOrderLastState + 1]fsmOrderTimer{
 	OrderStateCart: 1,
 }
@@ -1038,11 +1038,11 @@ func (ev *OrderEvent) UnmarshalJSON(data []byte) error {
 func fsmOrderRepeatsKey(data []byte) bool {
 	decoder := json.NewDecoder(bytes.NewReader(data))
 	decoder.UseNumber()
-	return fsmOrderNextRepeatsKey(decoder)
+	return fsmOrderRepeatsKeyInValue(decoder)
 }
 
-// fsmOrderNextRepeatsKey reads one value, and reports whether an object in it has a key twice.
-func fsmOrderNextRepeatsKey(decoder *json.Decoder) bool {
+// fsmOrderRepeatsKeyInValue reads one value, and reports whether an object in it has a key twice.
+func fsmOrderRepeatsKeyInValue(decoder *json.Decoder) bool {
 	opening, _ := decoder.Token()
 	if opening != json.Delim('{') && opening != json.Delim('[') {
 		return false
@@ -1056,7 +1056,7 @@ func fsmOrderNextRepeatsKey(decoder *json.Decoder) bool {
 			}
 			seen[key] = true
 		}
-		repeats := fsmOrderNextRepeatsKey(decoder)
+		repeats := fsmOrderRepeatsKeyInValue(decoder)
 		if repeats {
 			return true
 		}
@@ -1295,7 +1295,7 @@ func (m *OrderMachine) ArcNames(visit func(from, event, outcome, to string, toFi
 }
 
 // PanicTookEffect reports, after Fire has panicked, whether the event given to it had taken
-// effect. It had if the panic came from anything after the hook of its own arc.
+// effect. An event takes effect once the hook of its arc has succeeded.
 func (m *OrderMachine) PanicTookEffect() bool { return m.target != 0 }
 
 // Explain returns the error's stored names, whether the event was rejected, and whether Err is a hook's own.

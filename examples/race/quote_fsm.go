@@ -450,7 +450,7 @@ func (m *QuoteMachine) TimeoutNames(visit func(name string, ev QuoteEvent, after
 	m.visitTimeouts(fsmQuoteInnermost[m.state], visit)
 }
 
-// visitTimeouts visits the chain that starts at last, outermost first.
+// visitTimeouts visits the time-outs outside last, outermost first, and then last itself.
 func (m *QuoteMachine) visitTimeouts(last fsmQuoteTimer, visit func(string, QuoteEvent, time.Duration, func(context.Context) time.Duration)) {
 	if last == 0 {
 		return
@@ -474,7 +474,7 @@ var fsmQuoteTimeouts = [...]struct {
 	1: {name: "Fetching/TimeUp", fire: QuoteKindTimeUp, after: 5 * time.Second},
 }
 
-// fsmQuoteInnermost has the start of each state's chain.
+// fsmQuoteInnermost has the innermost time-out of each state, from which outer leads to the others.
 var fsmQuoteInnermost = [fsmQuoteLastState + 1]fsmQuoteTimer{
 	QuoteStateFetching: 1,
 }
@@ -924,11 +924,11 @@ func (ev *QuoteEvent) UnmarshalJSON(data []byte) error {
 func fsmQuoteRepeatsKey(data []byte) bool {
 	decoder := json.NewDecoder(bytes.NewReader(data))
 	decoder.UseNumber()
-	return fsmQuoteNextRepeatsKey(decoder)
+	return fsmQuoteRepeatsKeyInValue(decoder)
 }
 
-// fsmQuoteNextRepeatsKey reads one value, and reports whether an object in it has a key twice.
-func fsmQuoteNextRepeatsKey(decoder *json.Decoder) bool {
+// fsmQuoteRepeatsKeyInValue reads one value, and reports whether an object in it has a key twice.
+func fsmQuoteRepeatsKeyInValue(decoder *json.Decoder) bool {
 	opening, _ := decoder.Token()
 	if opening != json.Delim('{') && opening != json.Delim('[') {
 		return false
@@ -942,7 +942,7 @@ func fsmQuoteNextRepeatsKey(decoder *json.Decoder) bool {
 			}
 			seen[key] = true
 		}
-		repeats := fsmQuoteNextRepeatsKey(decoder)
+		repeats := fsmQuoteRepeatsKeyInValue(decoder)
 		if repeats {
 			return true
 		}
@@ -1181,7 +1181,7 @@ func (m *QuoteMachine) ArcNames(visit func(from, event, outcome, to string, toFi
 }
 
 // PanicTookEffect reports, after Fire has panicked, whether the event given to it had taken
-// effect. It had if the panic came from anything after the hook of its own arc.
+// effect. An event takes effect once the hook of its arc has succeeded.
 func (m *QuoteMachine) PanicTookEffect() bool { return m.target != 0 }
 
 // Explain returns the error's stored names, whether the event was rejected, and whether Err is a hook's own.

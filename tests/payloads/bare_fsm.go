@@ -653,11 +653,11 @@ func (ev *BareEvent) UnmarshalJSON(data []byte) error {
 func fsmBareRepeatsKey(data []byte) bool {
 	decoder := json.NewDecoder(bytes.NewReader(data))
 	decoder.UseNumber()
-	return fsmBareNextRepeatsKey(decoder)
+	return fsmBareRepeatsKeyInValue(decoder)
 }
 
-// fsmBareNextRepeatsKey reads one value, and reports whether an object in it has a key twice.
-func fsmBareNextRepeatsKey(decoder *json.Decoder) bool {
+// fsmBareRepeatsKeyInValue reads one value, and reports whether an object in it has a key twice.
+func fsmBareRepeatsKeyInValue(decoder *json.Decoder) bool {
 	opening, _ := decoder.Token()
 	if opening != json.Delim('{') && opening != json.Delim('[') {
 		return false
@@ -671,7 +671,7 @@ func fsmBareNextRepeatsKey(decoder *json.Decoder) bool {
 			}
 			seen[key] = true
 		}
-		repeats := fsmBareNextRepeatsKey(decoder)
+		repeats := fsmBareRepeatsKeyInValue(decoder)
 		if repeats {
 			return true
 		}
@@ -720,7 +720,7 @@ func (m *BareMachine) ArcNames(visit func(from, event, outcome, to string, toFin
 }
 
 // PanicTookEffect reports, after Fire has panicked, whether the event given to it had taken
-// effect. It had if the panic came from anything after the hook of its own arc.
+// effect. An event takes effect once the hook of its arc has succeeded.
 func (m *BareMachine) PanicTookEffect() bool { return m.target != 0 }
 
 // Explain returns the error's stored names, whether the event was rejected, and whether Err is a hook's own.

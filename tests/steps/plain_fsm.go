@@ -705,11 +705,11 @@ func (ev *PlainEvent) UnmarshalJSON(data []byte) error {
 func fsmPlainRepeatsKey(data []byte) bool {
 	decoder := json.NewDecoder(bytes.NewReader(data))
 	decoder.UseNumber()
-	return fsmPlainNextRepeatsKey(decoder)
+	return fsmPlainRepeatsKeyInValue(decoder)
 }
 
-// fsmPlainNextRepeatsKey reads one value, and reports whether an object in it has a key twice.
-func fsmPlainNextRepeatsKey(decoder *json.Decoder) bool {
+// fsmPlainRepeatsKeyInValue reads one value, and reports whether an object in it has a key twice.
+func fsmPlainRepeatsKeyInValue(decoder *json.Decoder) bool {
 	opening, _ := decoder.Token()
 	if opening != json.Delim('{') && opening != json.Delim('[') {
 		return false
@@ -723,7 +723,7 @@ func fsmPlainNextRepeatsKey(decoder *json.Decoder) bool {
 			}
 			seen[key] = true
 		}
-		repeats := fsmPlainNextRepeatsKey(decoder)
+		repeats := fsmPlainRepeatsKeyInValue(decoder)
 		if repeats {
 			return true
 		}
@@ -772,7 +772,7 @@ func (m *PlainMachine) ArcNames(visit func(from, event, outcome, to string, toFi
 }
 
 // PanicTookEffect reports, after Fire has panicked, whether the event given to it had taken
-// effect. It had if the panic came from anything after the hook of its own arc.
+// effect. An event takes effect once the hook of its arc has succeeded.
 func (m *PlainMachine) PanicTookEffect() bool { return m.target != 0 }
 
 // Explain returns the error's stored names, whether the event was rejected, and whether Err is a hook's own.

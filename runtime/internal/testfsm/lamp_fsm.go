@@ -481,7 +481,7 @@ func (m *LampMachine) TimeoutNames(visit func(name string, ev LampEvent, after t
 	m.visitTimeouts(fsmLampInnermost[m.state], visit)
 }
 
-// visitTimeouts visits the chain that starts at last, outermost first.
+// visitTimeouts visits the time-outs outside last, outermost first, and then last itself.
 func (m *LampMachine) visitTimeouts(last fsmLampTimer, visit func(string, LampEvent, time.Duration, func(context.Context) time.Duration)) {
 	if last == 0 {
 		return
@@ -509,7 +509,7 @@ var fsmLampTimeouts = [...]struct {
 	3: {name: "Low/Blink", fire: LampKindBlink, after: 1 * time.Minute, outer: 1},
 }
 
-// fsmLampInnermost has the start of each state's chain.
+// fsmLampInnermost has the innermost time-out of each state, from which outer leads to the others.
 var fsmLampInnermost = [fsmLampLastState + 1]fsmLampTimer{
 	LampStateBright: 2,
 	LampStateLow:    3,
@@ -952,11 +952,11 @@ func (ev *LampEvent) UnmarshalJSON(data []byte) error {
 func fsmLampRepeatsKey(data []byte) bool {
 	decoder := json.NewDecoder(bytes.NewReader(data))
 	decoder.UseNumber()
-	return fsmLampNextRepeatsKey(decoder)
+	return fsmLampRepeatsKeyInValue(decoder)
 }
 
-// fsmLampNextRepeatsKey reads one value, and reports whether an object in it has a key twice.
-func fsmLampNextRepeatsKey(decoder *json.Decoder) bool {
+// fsmLampRepeatsKeyInValue reads one value, and reports whether an object in it has a key twice.
+func fsmLampRepeatsKeyInValue(decoder *json.Decoder) bool {
 	opening, _ := decoder.Token()
 	if opening != json.Delim('{') && opening != json.Delim('[') {
 		return false
@@ -970,7 +970,7 @@ func fsmLampNextRepeatsKey(decoder *json.Decoder) bool {
 			}
 			seen[key] = true
 		}
-		repeats := fsmLampNextRepeatsKey(decoder)
+		repeats := fsmLampRepeatsKeyInValue(decoder)
 		if repeats {
 			return true
 		}
@@ -1019,7 +1019,7 @@ func (m *LampMachine) ArcNames(visit func(from, event, outcome, to string, toFin
 }
 
 // PanicTookEffect reports, after Fire has panicked, whether the event given to it had taken
-// effect. It had if the panic came from anything after the hook of its own arc.
+// effect. An event takes effect once the hook of its arc has succeeded.
 func (m *LampMachine) PanicTookEffect() bool { return m.target != 0 }
 
 // Explain returns the error's stored names, whether the event was rejected, and whether Err is a hook's own.
@@ -1087,7 +1087,8 @@ func fsmLampTargetOf(from LampState, kind LampKind, outcome string) LampState {
 	return cell.to
 }
 
-// fsmLampParentState is the machine itself, at depth 0, or a state with the leaves first to last inside.
+// fsmLampParentState is a state with children, or the machine itself at depth 0.
+// It contains every leaf in the range from first to last.
 type fsmLampParentState struct {
 	name        string
 	first, last LampState
@@ -1102,7 +1103,8 @@ var fsmLampParents = [...]fsmLampParentState{
 	{"On", LampStateBright, LampStateLow, 1},
 }
 
-// fsmLampReentries lists the reenter arcs from the leaves first to last, with the depth of the state that is entered again.
+// fsmLampReentries lists each event's reenter arcs. An entry applies to every leaf in the range
+// from first to last, and depth is that of the state that is entered again.
 var fsmLampReentries = [fsmLampLastKind + 1][]struct {
 	first, last LampState
 	outcome     string

@@ -514,7 +514,7 @@ func (m *MeterMachine) TimeoutNames(visit func(name string, ev MeterEvent, after
 	m.visitTimeouts(fsmMeterInnermost[m.state], visit)
 }
 
-// visitTimeouts visits the chain that starts at last, outermost first.
+// visitTimeouts visits the time-outs outside last, outermost first, and then last itself.
 func (m *MeterMachine) visitTimeouts(last fsmMeterTimer, visit func(string, MeterEvent, time.Duration, func(context.Context) time.Duration)) {
 	if last == 0 {
 		return
@@ -541,7 +541,7 @@ var fsmMeterTimeouts = [...]struct {
 	2: {name: "High/Expire", fire: MeterKindExpire, ask: MeterHooks.Grace, outer: 1},
 }
 
-// fsmMeterInnermost has the start of each state's chain.
+// fsmMeterInnermost has the innermost time-out of each state, from which outer leads to the others.
 var fsmMeterInnermost = [fsmMeterLastState + 1]fsmMeterTimer{
 	MeterStateLow:  1,
 	MeterStateHigh: 2,
@@ -988,11 +988,11 @@ func (ev *MeterEvent) UnmarshalJSON(data []byte) error {
 func fsmMeterRepeatsKey(data []byte) bool {
 	decoder := json.NewDecoder(bytes.NewReader(data))
 	decoder.UseNumber()
-	return fsmMeterNextRepeatsKey(decoder)
+	return fsmMeterRepeatsKeyInValue(decoder)
 }
 
-// fsmMeterNextRepeatsKey reads one value, and reports whether an object in it has a key twice.
-func fsmMeterNextRepeatsKey(decoder *json.Decoder) bool {
+// fsmMeterRepeatsKeyInValue reads one value, and reports whether an object in it has a key twice.
+func fsmMeterRepeatsKeyInValue(decoder *json.Decoder) bool {
 	opening, _ := decoder.Token()
 	if opening != json.Delim('{') && opening != json.Delim('[') {
 		return false
@@ -1006,7 +1006,7 @@ func fsmMeterNextRepeatsKey(decoder *json.Decoder) bool {
 			}
 			seen[key] = true
 		}
-		repeats := fsmMeterNextRepeatsKey(decoder)
+		repeats := fsmMeterRepeatsKeyInValue(decoder)
 		if repeats {
 			return true
 		}
@@ -1055,7 +1055,7 @@ func (m *MeterMachine) ArcNames(visit func(from, event, outcome, to string, toFi
 }
 
 // PanicTookEffect reports, after Fire has panicked, whether the event given to it had taken
-// effect. It had if the panic came from anything after the hook of its own arc.
+// effect. An event takes effect once the hook of its arc has succeeded.
 func (m *MeterMachine) PanicTookEffect() bool { return m.target != 0 }
 
 // Explain returns the error's stored names, whether the event was rejected, and whether Err is a hook's own.
@@ -1119,7 +1119,8 @@ func fsmMeterTargetOf(from MeterState, kind MeterKind, outcome string) MeterStat
 	return cell.to
 }
 
-// fsmMeterParentState is the machine itself, at depth 0, or a state with the leaves first to last inside.
+// fsmMeterParentState is a state with children, or the machine itself at depth 0.
+// It contains every leaf in the range from first to last.
 type fsmMeterParentState struct {
 	name        string
 	first, last MeterState

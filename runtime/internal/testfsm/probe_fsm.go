@@ -826,11 +826,11 @@ func (ev *ProbeEvent) UnmarshalJSON(data []byte) error {
 func fsmProbeRepeatsKey(data []byte) bool {
 	decoder := json.NewDecoder(bytes.NewReader(data))
 	decoder.UseNumber()
-	return fsmProbeNextRepeatsKey(decoder)
+	return fsmProbeRepeatsKeyInValue(decoder)
 }
 
-// fsmProbeNextRepeatsKey reads one value, and reports whether an object in it has a key twice.
-func fsmProbeNextRepeatsKey(decoder *json.Decoder) bool {
+// fsmProbeRepeatsKeyInValue reads one value, and reports whether an object in it has a key twice.
+func fsmProbeRepeatsKeyInValue(decoder *json.Decoder) bool {
 	opening, _ := decoder.Token()
 	if opening != json.Delim('{') && opening != json.Delim('[') {
 		return false
@@ -844,7 +844,7 @@ func fsmProbeNextRepeatsKey(decoder *json.Decoder) bool {
 			}
 			seen[key] = true
 		}
-		repeats := fsmProbeNextRepeatsKey(decoder)
+		repeats := fsmProbeRepeatsKeyInValue(decoder)
 		if repeats {
 			return true
 		}
@@ -1083,7 +1083,7 @@ func (m *ProbeMachine) ArcNames(visit func(from, event, outcome, to string, toFi
 }
 
 // PanicTookEffect reports, after Fire has panicked, whether the event given to it had taken
-// effect. It had if the panic came from anything after the hook of its own arc.
+// effect. An event takes effect once the hook of its arc has succeeded.
 func (m *ProbeMachine) PanicTookEffect() bool { return m.target != 0 }
 
 // Explain returns the error's stored names, whether the event was rejected, and whether Err is a hook's own.

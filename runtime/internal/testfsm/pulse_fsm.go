@@ -375,7 +375,7 @@ func (m *PulseMachine) TimeoutNames(visit func(name string, ev PulseEvent, after
 	m.visitTimeouts(fsmPulseInnermost[m.state], visit)
 }
 
-// visitTimeouts visits the chain that starts at last, outermost first.
+// visitTimeouts visits the time-outs outside last, outermost first, and then last itself.
 func (m *PulseMachine) visitTimeouts(last fsmPulseTimer, visit func(string, PulseEvent, time.Duration, func(context.Context) time.Duration)) {
 	if last == 0 {
 		return
@@ -401,7 +401,7 @@ var fsmPulseTimeouts = [...]struct {
 	1: {name: "Alive/Beat", fire: PulseKindBeat, ask: PulseHooks.Interval},
 }
 
-// fsmPulseInnermost has the start of each state's chain.
+// fsmPulseInnermost has the innermost time-out of each state, from which outer leads to the others.
 var fsmPulseInnermost = [fsmPulseLastState + 1]fsmPulseTimer{
 	PulseStateAlive: 1,
 }
@@ -812,11 +812,11 @@ func (ev *PulseEvent) UnmarshalJSON(data []byte) error {
 func fsmPulseRepeatsKey(data []byte) bool {
 	decoder := json.NewDecoder(bytes.NewReader(data))
 	decoder.UseNumber()
-	return fsmPulseNextRepeatsKey(decoder)
+	return fsmPulseRepeatsKeyInValue(decoder)
 }
 
-// fsmPulseNextRepeatsKey reads one value, and reports whether an object in it has a key twice.
-func fsmPulseNextRepeatsKey(decoder *json.Decoder) bool {
+// fsmPulseRepeatsKeyInValue reads one value, and reports whether an object in it has a key twice.
+func fsmPulseRepeatsKeyInValue(decoder *json.Decoder) bool {
 	opening, _ := decoder.Token()
 	if opening != json.Delim('{') && opening != json.Delim('[') {
 		return false
@@ -830,7 +830,7 @@ func fsmPulseNextRepeatsKey(decoder *json.Decoder) bool {
 			}
 			seen[key] = true
 		}
-		repeats := fsmPulseNextRepeatsKey(decoder)
+		repeats := fsmPulseRepeatsKeyInValue(decoder)
 		if repeats {
 			return true
 		}
@@ -879,7 +879,7 @@ func (m *PulseMachine) ArcNames(visit func(from, event, outcome, to string, toFi
 }
 
 // PanicTookEffect reports, after Fire has panicked, whether the event given to it had taken
-// effect. It had if the panic came from anything after the hook of its own arc.
+// effect. An event takes effect once the hook of its arc has succeeded.
 func (m *PulseMachine) PanicTookEffect() bool { return m.target != 0 }
 
 // Explain returns the error's stored names, whether the event was rejected, and whether Err is a hook's own.
@@ -942,7 +942,8 @@ func fsmPulseTargetOf(from PulseState, kind PulseKind, outcome string) PulseStat
 	return cell.to
 }
 
-// fsmPulseParentState is the machine itself, at depth 0, or a state with the leaves first to last inside.
+// fsmPulseParentState is a state with children, or the machine itself at depth 0.
+// It contains every leaf in the range from first to last.
 type fsmPulseParentState struct {
 	name        string
 	first, last PulseState
@@ -956,7 +957,8 @@ var fsmPulseParents = [...]fsmPulseParentState{
 	{"Pulse", PulseStateAlive, PulseStateAlive, 0},
 }
 
-// fsmPulseReentries lists the reenter arcs from the leaves first to last, with the depth of the state that is entered again.
+// fsmPulseReentries lists each event's reenter arcs. An entry applies to every leaf in the range
+// from first to last, and depth is that of the state that is entered again.
 var fsmPulseReentries = [fsmPulseLastKind + 1][]struct {
 	first, last PulseState
 	outcome     string

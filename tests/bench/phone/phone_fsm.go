@@ -802,11 +802,11 @@ func (ev *Event) UnmarshalJSON(data []byte) error {
 func fsmRepeatsKey(data []byte) bool {
 	decoder := json.NewDecoder(bytes.NewReader(data))
 	decoder.UseNumber()
-	return fsmNextRepeatsKey(decoder)
+	return fsmRepeatsKeyInValue(decoder)
 }
 
-// fsmNextRepeatsKey reads one value, and reports whether an object in it has a key twice.
-func fsmNextRepeatsKey(decoder *json.Decoder) bool {
+// fsmRepeatsKeyInValue reads one value, and reports whether an object in it has a key twice.
+func fsmRepeatsKeyInValue(decoder *json.Decoder) bool {
 	opening, _ := decoder.Token()
 	if opening != json.Delim('{') && opening != json.Delim('[') {
 		return false
@@ -820,7 +820,7 @@ func fsmNextRepeatsKey(decoder *json.Decoder) bool {
 			}
 			seen[key] = true
 		}
-		repeats := fsmNextRepeatsKey(decoder)
+		repeats := fsmRepeatsKeyInValue(decoder)
 		if repeats {
 			return true
 		}
@@ -869,7 +869,7 @@ func (m *Machine) ArcNames(visit func(from, event, outcome, to string, toFinal b
 }
 
 // PanicTookEffect reports, after Fire has panicked, whether the event given to it had taken
-// effect. It had if the panic came from anything after the hook of its own arc.
+// effect. An event takes effect once the hook of its arc has succeeded.
 func (m *Machine) PanicTookEffect() bool { return m.target != 0 }
 
 // Explain returns the error's stored names, whether the event was rejected, and whether Err is a hook's own.
@@ -928,7 +928,8 @@ func fsmTargetOf(from State, kind Kind, outcome string) State {
 	return cell.to
 }
 
-// fsmParentState is the machine itself, at depth 0, or a state with the leaves first to last inside.
+// fsmParentState is a state with children, or the machine itself at depth 0.
+// It contains every leaf in the range from first to last.
 type fsmParentState struct {
 	name        string
 	first, last State

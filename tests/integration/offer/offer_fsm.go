@@ -367,7 +367,7 @@ func (m *Machine) TimeoutNames(visit func(name string, ev Event, after time.Dura
 	m.visitTimeouts(fsmInnermost[m.state], visit)
 }
 
-// visitTimeouts visits the chain that starts at last, outermost first.
+// visitTimeouts visits the time-outs outside last, outermost first, and then last itself.
 func (m *Machine) visitTimeouts(last fsmTimer, visit func(string, Event, time.Duration, func(context.Context) time.Duration)) {
 	if last == 0 {
 		return
@@ -394,7 +394,7 @@ var fsmTimeouts = [...]struct {
 	2: {name: "Open/Lapse", fire: KindLapse, ask: Hooks.UntilLapse, outer: 1},
 }
 
-// fsmInnermost has the start of each state's chain.
+// fsmInnermost has the innermost time-out of each state, from which outer leads to the others.
 var fsmInnermost = [fsmLastState + 1]fsmTimer{
 	StateOpen: 2,
 }
@@ -813,11 +813,11 @@ func (ev *Event) UnmarshalJSON(data []byte) error {
 func fsmRepeatsKey(data []byte) bool {
 	decoder := json.NewDecoder(bytes.NewReader(data))
 	decoder.UseNumber()
-	return fsmNextRepeatsKey(decoder)
+	return fsmRepeatsKeyInValue(decoder)
 }
 
-// fsmNextRepeatsKey reads one value, and reports whether an object in it has a key twice.
-func fsmNextRepeatsKey(decoder *json.Decoder) bool {
+// fsmRepeatsKeyInValue reads one value, and reports whether an object in it has a key twice.
+func fsmRepeatsKeyInValue(decoder *json.Decoder) bool {
 	opening, _ := decoder.Token()
 	if opening != json.Delim('{') && opening != json.Delim('[') {
 		return false
@@ -831,7 +831,7 @@ func fsmNextRepeatsKey(decoder *json.Decoder) bool {
 			}
 			seen[key] = true
 		}
-		repeats := fsmNextRepeatsKey(decoder)
+		repeats := fsmRepeatsKeyInValue(decoder)
 		if repeats {
 			return true
 		}
@@ -880,7 +880,7 @@ func (m *Machine) ArcNames(visit func(from, event, outcome, to string, toFinal b
 }
 
 // PanicTookEffect reports, after Fire has panicked, whether the event given to it had taken
-// effect. It had if the panic came from anything after the hook of its own arc.
+// effect. An event takes effect once the hook of its arc has succeeded.
 func (m *Machine) PanicTookEffect() bool { return m.target != 0 }
 
 // Explain returns the error's stored names, whether the event was rejected, and whether Err is a hook's own.

@@ -728,11 +728,11 @@ func (ev *ContainerEvent) UnmarshalJSON(data []byte) error {
 func fsmContainerRepeatsKey(data []byte) bool {
 	decoder := json.NewDecoder(bytes.NewReader(data))
 	decoder.UseNumber()
-	return fsmContainerNextRepeatsKey(decoder)
+	return fsmContainerRepeatsKeyInValue(decoder)
 }
 
-// fsmContainerNextRepeatsKey reads one value, and reports whether an object in it has a key twice.
-func fsmContainerNextRepeatsKey(decoder *json.Decoder) bool {
+// fsmContainerRepeatsKeyInValue reads one value, and reports whether an object in it has a key twice.
+func fsmContainerRepeatsKeyInValue(decoder *json.Decoder) bool {
 	opening, _ := decoder.Token()
 	if opening != json.Delim('{') && opening != json.Delim('[') {
 		return false
@@ -746,7 +746,7 @@ func fsmContainerNextRepeatsKey(decoder *json.Decoder) bool {
 			}
 			seen[key] = true
 		}
-		repeats := fsmContainerNextRepeatsKey(decoder)
+		repeats := fsmContainerRepeatsKeyInValue(decoder)
 		if repeats {
 			return true
 		}
@@ -795,7 +795,7 @@ func (m *ContainerMachine) ArcNames(visit func(from, event, outcome, to string, 
 }
 
 // PanicTookEffect reports, after Fire has panicked, whether the event given to it had taken
-// effect. It had if the panic came from anything after the hook of its own arc.
+// effect. An event takes effect once the hook of its arc has succeeded.
 func (m *ContainerMachine) PanicTookEffect() bool { return m.target != 0 }
 
 // Explain returns the error's stored names, whether the event was rejected, and whether Err is a hook's own.

@@ -742,11 +742,11 @@ func (ev *PublicationEvent) UnmarshalJSON(data []byte) error {
 func fsmPublicationRepeatsKey(data []byte) bool {
 	decoder := json.NewDecoder(bytes.NewReader(data))
 	decoder.UseNumber()
-	return fsmPublicationNextRepeatsKey(decoder)
+	return fsmPublicationRepeatsKeyInValue(decoder)
 }
 
-// fsmPublicationNextRepeatsKey reads one value, and reports whether an object in it has a key twice.
-func fsmPublicationNextRepeatsKey(decoder *json.Decoder) bool {
+// fsmPublicationRepeatsKeyInValue reads one value, and reports whether an object in it has a key twice.
+func fsmPublicationRepeatsKeyInValue(decoder *json.Decoder) bool {
 	opening, _ := decoder.Token()
 	if opening != json.Delim('{') && opening != json.Delim('[') {
 		return false
@@ -760,7 +760,7 @@ func fsmPublicationNextRepeatsKey(decoder *json.Decoder) bool {
 			}
 			seen[key] = true
 		}
-		repeats := fsmPublicationNextRepeatsKey(decoder)
+		repeats := fsmPublicationRepeatsKeyInValue(decoder)
 		if repeats {
 			return true
 		}
@@ -809,7 +809,7 @@ func (m *PublicationMachine) ArcNames(visit func(from, event, outcome, to string
 }
 
 // PanicTookEffect reports, after Fire has panicked, whether the event given to it had taken
-// effect. It had if the panic came from anything after the hook of its own arc.
+// effect. An event takes effect once the hook of its arc has succeeded.
 func (m *PublicationMachine) PanicTookEffect() bool { return m.target != 0 }
 
 // Explain returns the error's stored names, whether the event was rejected, and whether Err is a hook's own.

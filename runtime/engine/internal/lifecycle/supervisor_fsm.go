@@ -608,7 +608,7 @@ func (m *SupervisorMachine) TimeoutNames(visit func(name string, ev SupervisorEv
 	m.visitTimeouts(fsmSupervisorInnermost[m.state], visit)
 }
 
-// visitTimeouts visits the chain that starts at last, outermost first.
+// visitTimeouts visits the time-outs outside last, outermost first, and then last itself.
 func (m *SupervisorMachine) visitTimeouts(last fsmSupervisorTimer, visit func(string, SupervisorEvent, time.Duration, func(context.Context) time.Duration)) {
 	if last == 0 {
 		return
@@ -635,7 +635,7 @@ var fsmSupervisorTimeouts = [...]struct {
 	2: {name: "Draining/Tick", fire: SupervisorKindTick, ask: SupervisorHooks.TickInterval},
 }
 
-// fsmSupervisorInnermost has the start of each state's chain.
+// fsmSupervisorInnermost has the innermost time-out of each state, from which outer leads to the others.
 var fsmSupervisorInnermost = [fsmSupervisorLastState + 1]fsmSupervisorTimer{
 	SupervisorStateWorking:  1,
 	SupervisorStateDraining: 2,
@@ -1129,11 +1129,11 @@ func (ev *SupervisorEvent) UnmarshalJSON(data []byte) error {
 func fsmSupervisorRepeatsKey(data []byte) bool {
 	decoder := json.NewDecoder(bytes.NewReader(data))
 	decoder.UseNumber()
-	return fsmSupervisorNextRepeatsKey(decoder)
+	return fsmSupervisorRepeatsKeyInValue(decoder)
 }
 
-// fsmSupervisorNextRepeatsKey reads one value, and reports whether an object in it has a key twice.
-func fsmSupervisorNextRepeatsKey(decoder *json.Decoder) bool {
+// fsmSupervisorRepeatsKeyInValue reads one value, and reports whether an object in it has a key twice.
+func fsmSupervisorRepeatsKeyInValue(decoder *json.Decoder) bool {
 	opening, _ := decoder.Token()
 	if opening != json.Delim('{') && opening != json.Delim('[') {
 		return false
@@ -1147,7 +1147,7 @@ func fsmSupervisorNextRepeatsKey(decoder *json.Decoder) bool {
 			}
 			seen[key] = true
 		}
-		repeats := fsmSupervisorNextRepeatsKey(decoder)
+		repeats := fsmSupervisorRepeatsKeyInValue(decoder)
 		if repeats {
 			return true
 		}
@@ -1386,7 +1386,7 @@ func (m *SupervisorMachine) ArcNames(visit func(from, event, outcome, to string,
 }
 
 // PanicTookEffect reports, after Fire has panicked, whether the event given to it had taken
-// effect. It had if the panic came from anything after the hook of its own arc.
+// effect. An event takes effect once the hook of its arc has succeeded.
 func (m *SupervisorMachine) PanicTookEffect() bool { return m.target != 0 }
 
 // Explain returns the error's stored names, whether the event was rejected, and whether Err is a hook's own.
@@ -1459,7 +1459,8 @@ func fsmSupervisorTargetOf(from SupervisorState, kind SupervisorKind, outcome st
 	return cell.to
 }
 
-// fsmSupervisorParentState is the machine itself, at depth 0, or a state with the leaves first to last inside.
+// fsmSupervisorParentState is a state with children, or the machine itself at depth 0.
+// It contains every leaf in the range from first to last.
 type fsmSupervisorParentState struct {
 	name        string
 	first, last SupervisorState
@@ -1473,7 +1474,8 @@ var fsmSupervisorParents = [...]fsmSupervisorParentState{
 	{"Supervisor", SupervisorStateWorking, SupervisorStateDone, 0},
 }
 
-// fsmSupervisorReentries lists the reenter arcs from the leaves first to last, with the depth of the state that is entered again.
+// fsmSupervisorReentries lists each event's reenter arcs. An entry applies to every leaf in the range
+// from first to last, and depth is that of the state that is entered again.
 var fsmSupervisorReentries = [fsmSupervisorLastKind + 1][]struct {
 	first, last SupervisorState
 	outcome     string

@@ -720,11 +720,11 @@ func (ev *CartEvent) UnmarshalJSON(data []byte) error {
 func fsmCartRepeatsKey(data []byte) bool {
 	decoder := json.NewDecoder(bytes.NewReader(data))
 	decoder.UseNumber()
-	return fsmCartNextRepeatsKey(decoder)
+	return fsmCartRepeatsKeyInValue(decoder)
 }
 
-// fsmCartNextRepeatsKey reads one value, and reports whether an object in it has a key twice.
-func fsmCartNextRepeatsKey(decoder *json.Decoder) bool {
+// fsmCartRepeatsKeyInValue reads one value, and reports whether an object in it has a key twice.
+func fsmCartRepeatsKeyInValue(decoder *json.Decoder) bool {
 	opening, _ := decoder.Token()
 	if opening != json.Delim('{') && opening != json.Delim('[') {
 		return false
@@ -738,7 +738,7 @@ func fsmCartNextRepeatsKey(decoder *json.Decoder) bool {
 			}
 			seen[key] = true
 		}
-		repeats := fsmCartNextRepeatsKey(decoder)
+		repeats := fsmCartRepeatsKeyInValue(decoder)
 		if repeats {
 			return true
 		}
@@ -787,7 +787,7 @@ func (m *CartMachine) ArcNames(visit func(from, event, outcome, to string, toFin
 }
 
 // PanicTookEffect reports, after Fire has panicked, whether the event given to it had taken
-// effect. It had if the panic came from anything after the hook of its own arc.
+// effect. An event takes effect once the hook of its arc has succeeded.
 func (m *CartMachine) PanicTookEffect() bool { return m.target != 0 }
 
 // Explain returns the error's stored names, whether the event was rejected, and whether Err is a hook's own.

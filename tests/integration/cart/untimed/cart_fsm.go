@@ -890,11 +890,11 @@ func (ev *CartEvent) UnmarshalJSON(data []byte) error {
 func fsmCartRepeatsKey(data []byte) bool {
 	decoder := json.NewDecoder(bytes.NewReader(data))
 	decoder.UseNumber()
-	return fsmCartNextRepeatsKey(decoder)
+	return fsmCartRepeatsKeyInValue(decoder)
 }
 
-// fsmCartNextRepeatsKey reads one value, and reports whether an object in it has a key twice.
-func fsmCartNextRepeatsKey(decoder *json.Decoder) bool {
+// fsmCartRepeatsKeyInValue reads one value, and reports whether an object in it has a key twice.
+func fsmCartRepeatsKeyInValue(decoder *json.Decoder) bool {
 	opening, _ := decoder.Token()
 	if opening != json.Delim('{') && opening != json.Delim('[') {
 		return false
@@ -908,7 +908,7 @@ func fsmCartNextRepeatsKey(decoder *json.Decoder) bool {
 			}
 			seen[key] = true
 		}
-		repeats := fsmCartNextRepeatsKey(decoder)
+		repeats := fsmCartRepeatsKeyInValue(decoder)
 		if repeats {
 			return true
 		}
@@ -957,7 +957,7 @@ func (m *CartMachine) ArcNames(visit func(from, event, outcome, to string, toFin
 }
 
 // PanicTookEffect reports, after Fire has panicked, whether the event given to it had taken
-// effect. It had if the panic came from anything after the hook of its own arc.
+// effect. An event takes effect once the hook of its arc has succeeded.
 func (m *CartMachine) PanicTookEffect() bool { return m.target != 0 }
 
 // Explain returns the error's stored names, whether the event was rejected, and whether Err is a hook's own.
@@ -1025,7 +1025,8 @@ func fsmCartTargetOf(from CartState, kind CartKind, outcome string) CartState {
 	return cell.to
 }
 
-// fsmCartParentState is the machine itself, at depth 0, or a state with the leaves first to last inside.
+// fsmCartParentState is a state with children, or the machine itself at depth 0.
+// It contains every leaf in the range from first to last.
 type fsmCartParentState struct {
 	name        string
 	first, last CartState
@@ -1040,7 +1041,8 @@ var fsmCartParents = [...]fsmCartParentState{
 	{"Shopping", CartStateBrowsing, CartStateReviewing, 1},
 }
 
-// fsmCartReentries lists the reenter arcs from the leaves first to last, with the depth of the state that is entered again.
+// fsmCartReentries lists each event's reenter arcs. An entry applies to every leaf in the range
+// from first to last, and depth is that of the state that is entered again.
 var fsmCartReentries = [fsmCartLastKind + 1][]struct {
 	first, last CartState
 	outcome     string
