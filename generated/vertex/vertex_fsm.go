@@ -441,7 +441,7 @@ type Hooks interface {
 
 	// CountFinishedDescendant is called for:
 	//   - RUNNING on V_DELETE_SHUFFLE_DATA -> stay. A descendant can succeed while a task here runs again,
-	//     and must still be counted.
+	//     and the data may then be released.
 	//   - SUCCEEDED on V_DELETE_SHUFFLE_DATA -> stay
 	//   - COMMITTING on V_DELETE_SHUFFLE_DATA -> stay
 	CountFinishedDescendant(ctx context.Context, descendant model.VertexID) error

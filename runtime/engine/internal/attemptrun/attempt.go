@@ -94,8 +94,8 @@ func (a *Attempt) String() string {
 	return fmt.Sprintf("attempt %s/%d/%d", a.group.plan.Name, a.id.Task.Index, a.id.Number)
 }
 
-// Start asks the DAG's scheduler to let the attempt go, after a pause that may be 0.
-func (a *Attempt) Start(pause time.Duration) {
+// RequestSchedule asks the DAG's scheduler to let the attempt go, after a pause that may be 0.
+func (a *Attempt) RequestSchedule(pause time.Duration) {
 	if pause == 0 {
 		a.group.env.DAG.Send(dag.EventDagSchedulerUpdate(a.id))
 		return
@@ -104,7 +104,7 @@ func (a *Attempt) Start(pause time.Duration) {
 	a.group.env.Supervisor.Pause(hooks{a}, pause)
 }
 
-// Schedule is the scheduler's answer to Start.
+// Schedule is the scheduler's answer to RequestSchedule.
 func (a *Attempt) Schedule() { a.Send(attempt.EventTaSchedule(a.isRetry)) }
 
 // Dismiss asks the attempt to stop, or to withdraw its success.

@@ -159,7 +159,7 @@ func (a hooks) IsCancelled() bool { return a.IsDismissed() }
 func (a hooks) EndPause(hasPassed bool) {
 	a.group.pausing--
 	if hasPassed {
-		a.Start(0)
+		a.RequestSchedule(0)
 	}
 }
 

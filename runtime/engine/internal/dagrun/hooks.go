@@ -26,6 +26,7 @@ func (d hooks) AddCounters(_ context.Context, increments model.Tally) error {
 	return nil
 }
 
+// Break ends the DAG after a fault in the engine itself.
 func (d hooks) Break(_ context.Context, err error) error {
 	earlier := d.why.Err
 	d.kill(model.Termination{Cause: model.InternalError}, model.InternalError)

@@ -12,7 +12,6 @@ import (
 	"encoding/json"
 	"errors"
 	"fmt"
-	"github.com/fsmgen/fsmgen/runtime/model"
 	"log/slog"
 	"reflect"
 	"slices"
@@ -21,6 +20,8 @@ import (
 	"sync/atomic"
 	"time"
 	"unicode/utf8"
+
+	"github.com/fsmgen/fsmgen/runtime/model"
 )
 
 // SupervisorState is a state that Supervisor can be in. The zero value is no state.

@@ -79,24 +79,24 @@ func (m *Manager) Create(plugin vm.Plugin, declared vm.Vertex) {
 // Start tells the manager that the vertex has started.
 func (m *Manager) Start() {
 	m.start = startQueued
-	m.Tell((*vm.Host).Start)
+	m.TellEvenIfRetired((*vm.Host).Start)
 }
 
 // HasStarted reports whether the manager has answered Start, and is still obeyed.
 func (m *Manager) HasStarted() bool { return m.start == startHandled && m.phase != disabled }
 
-// Tell passes on news that even a retired manager's host needs.
-func (m *Manager) Tell(news News) {
+// TellEvenIfRetired passes on news that even a retired manager's host needs.
+func (m *Manager) TellEvenIfRetired(news News) {
 	if m.phase != disabled {
 		m.backlog = append(m.backlog, news)
 		m.runBacklog()
 	}
 }
 
-// Notify passes on news that a retired manager does without.
-func (m *Manager) Notify(news News) {
+// Tell passes on news that a retired manager does without.
+func (m *Manager) Tell(news News) {
 	if m.phase != retired {
-		m.Tell(news)
+		m.TellEvenIfRetired(news)
 	}
 }
 

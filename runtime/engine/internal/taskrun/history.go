@@ -11,24 +11,24 @@ import (
 
 // Replay implements attemptrun.Task.
 func (t *Task) Replay(id model.AttemptID) bool {
-	past := t.set.past.Find(t.Index(), int(id.Number))
-	if past == nil {
+	earlier := t.set.recovered.Find(t.Index(), int(id.Number))
+	if earlier == nil {
 		return false
 	}
 	t.NoteLaunch(id)
 	a := t.attempts[id.Number]
-	ending := past.Ending
+	ending := earlier.Ending
 	a.endIsRecorded = ending != nil
 	switch {
 	case ending == nil:
 		a.ReplayEnd(model.Killed, model.Termination{Cause: model.TerminatedAtRecovery})
 	case ending.End == model.Succeeded:
-		t.set.past.Drop(t.Index())
-		t.set.recovered++
+		t.set.recovered.Drop(t.Index())
+		t.set.recoveredCount++
 		a.wasGranted = ending.Granted
-		a.ReplaySuccess(ending.Messages, past.DataIsMissing())
+		a.ReplaySuccess(ending.Messages, earlier.DataIsMissing())
 	default:
-		why := model.Termination{Cause: ending.Cause, Fatal: t.set.past.EndsToleratedTask(id)}
+		why := model.Termination{Cause: ending.Cause, Fatal: t.set.recovered.EndsToleratedTask(id)}
 		if ending.Text != "" {
 			why.Err = errors.New(ending.Text)
 		}

@@ -30,11 +30,11 @@ type Vertex interface {
 
 // Set holds the tasks of one vertex, and how each has ended as far as the vertex has heard.
 type Set struct {
-	env    *env.Env
-	plan   *plan.Vertex
-	vertex Vertex
-	group  *attemptrun.Group
-	past   *history.Attempts
+	env       *env.Env
+	plan      *plan.Vertex
+	vertex    Vertex
+	group     *attemptrun.Group
+	recovered *history.Attempts
 
 	// count is the number of tasks, or vm.Deferred.
 	count int
@@ -45,8 +45,8 @@ type Set struct {
 	spares []*Task
 	// stale counts the tasks that ends may have as succeeded, and that must run again.
 	stale int
-	// recovered counts the tasks whose success has come from history.
-	recovered int
+	// recoveredCount counts the tasks whose success has come from history.
+	recoveredCount int
 
 	// due holds the tasks that the manager has scheduled, and that have yet to be told so.
 	due []int
@@ -58,7 +58,7 @@ type Set struct {
 
 // NewSet returns the tasks of a vertex, as many as it has in its recovered state.
 func NewSet(e *env.Env, planned *plan.Vertex, v Vertex, recovered *history.Vertex) *Set {
-	s := &Set{env: e, plan: planned, vertex: v, group: attemptrun.NewGroup(e, planned, v), past: &recovered.Attempts}
+	s := &Set{env: e, plan: planned, vertex: v, group: attemptrun.NewGroup(e, planned, v), recovered: &recovered.Attempts}
 	s.Resize(recovered.Tasks)
 	return s
 }
@@ -86,7 +86,7 @@ func (s *Set) Ends() *completion.Tracker { return &s.ends }
 func (s *Set) Group() *attemptrun.Group { return s.group }
 
 // Recovered counts the tasks whose success has come from history.
-func (s *Set) Recovered() int { return s.recovered }
+func (s *Set) Recovered() int { return s.recoveredCount }
 
 // Task returns a task, and makes its machine if this is the first need of it.
 func (s *Set) Task(index int) *Task {
@@ -132,11 +132,11 @@ func (s *Set) HasEndedAttempt(id model.AttemptID) bool {
 	return t != nil && id.Number >= 0 && int(id.Number) < len(t.attempts) && t.attempts[id.Number].hasEnded
 }
 
-// Schedule lets tasks run, once Feed comes to them.
-func (s *Set) Schedule(indexes []int) { s.due = append(s.due, indexes...) }
+// Enqueue lets tasks run, once Feed comes to them.
+func (s *Set) Enqueue(indexes []int) { s.due = append(s.due, indexes...) }
 
-// Unschedule takes back Schedule for the tasks that have not been told.
-func (s *Set) Unschedule() { s.due = nil }
+// ClearQueue takes back Enqueue for the tasks that have not been told.
+func (s *Set) ClearQueue() { s.due = nil }
 
 // feedAhead is how many more tasks are told to run than can. Telling all at once would flood the queue and the caches.
 const feedAhead = 32
@@ -239,6 +239,9 @@ func (s *Set) Progress() float64 {
 // Detach takes every task and attempt off the dispatcher.
 func (s *Set) Detach() {
 	for t := range s.Made() {
+		t.detach()
+	}
+	for _, t := range s.spares {
 		t.detach()
 	}
 }

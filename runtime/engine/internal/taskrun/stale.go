@@ -14,9 +14,9 @@ import (
 func (s *Set) HasStale() bool { return s.stale > 0 }
 
 // AttemptsThatRead returns the attempts of a task that may have read the records of a source task, and that count or may yet count.
-// canDiscard is false if one of those, or the winner of an earlier run, has got past AwaitCommit.
+// canDiscard is false if one of those, or the winner of an earlier run, has got earlier AwaitCommit.
 func (s *Set) AttemptsThatRead(index int, e *plan.Edge, source int) (ids []model.AttemptID, canDiscard bool) {
-	if past := s.past.Winner(index); past != nil && past.Ending.Granted {
+	if earlier := s.recovered.Winner(index); earlier != nil && earlier.Ending.Granted {
 		return nil, false
 	}
 	t := s.tasks[index]
@@ -55,8 +55,8 @@ func (s *Set) DiscardAttempt(id model.AttemptID) {
 // DiscardUnattachedWork does the same for a task's success that has no attempt on the
 // dispatcher: one of an earlier run that has yet to be replayed, or one of a forgotten task.
 func (s *Set) DiscardUnattachedWork(index int) {
-	if past := s.past.Winner(index); past != nil {
-		past.TakeBack(s.env.Log, model.InputChanged)
+	if earlier := s.recovered.Winner(index); earlier != nil {
+		earlier.TakeBack(s.env.Log, model.InputChanged)
 	}
 	if s.tasks[index] != nil || s.ends.Of(index) != model.Succeeded {
 		return
@@ -64,7 +64,7 @@ func (s *Set) DiscardUnattachedWork(index int) {
 	// The task gets a new machine, whose first attempt replays as killed.
 	t := s.Task(index)
 	t.setStale(true)
-	s.past.AddKilled(s.env.Log, model.AttemptID{Task: t.id, Restart: s.env.Restarts}, model.InputChanged, s.count)
+	s.recovered.AddKilled(s.env.Log, model.AttemptID{Task: t.id, Restart: s.env.Restarts}, model.InputChanged, s.count)
 	s.vertex.Send(vertex.EventVTaskRescheduled(t.id))
 	s.start(t)
 }

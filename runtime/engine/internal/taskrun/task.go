@@ -48,7 +48,7 @@ type trackedAttempt struct {
 	attemptrun.Attempt
 	// hasEnded says that the task has heard of its end.
 	hasEnded bool
-	// wasGranted says that it has got past AwaitCommit, in this run or an earlier one.
+	// wasGranted says that it has got earlier AwaitCommit, in this run or an earlier one.
 	wasGranted bool
 	// endIsRecorded is set while it replays an ending that history has.
 	endIsRecorded bool
@@ -159,8 +159,8 @@ func (t *Task) addAttempt(isRetry bool, pause time.Duration) bool {
 		return false
 	}
 	id := model.AttemptID{Task: t.id, Number: int32(number), Restart: t.set.env.Restarts}
-	if past := t.set.past.Find(t.Index(), number); past != nil {
-		id.Restart = past.Restart
+	if earlier := t.set.recovered.Find(t.Index(), number); earlier != nil {
+		id.Restart = earlier.Restart
 		pause = 0
 	}
 	a := t.first
@@ -171,7 +171,7 @@ func (t *Task) addAttempt(isRetry bool, pause time.Duration) bool {
 	a.Init(t.set.group, t, id, isRetry)
 	t.attempts = append(t.attempts, a)
 	t.live++
-	a.Start(pause)
+	a.RequestSchedule(pause)
 	return true
 }
 

@@ -66,7 +66,7 @@ func TestCase13ExactlyAtTheTolerance(t *testing.T) {
 	r.Fail("v5/0/0", enginetest.ErrBoom)
 	assert.Equal(t, []string{"SUCCEEDED", "SUCCEEDED", "RUNNING"}, r.States("v4", "v5", "v6"))
 	var sources []*vm.Source
-	r.Vertex("v6").Manager().Tell(func(h *vm.Host) error {
+	r.Vertex("v6").Manager().TellEvenIfRetired(func(h *vm.Host) error {
 		sources = h.Context().Sources()
 		return nil
 	})

@@ -36,7 +36,7 @@ func (v callbacks) Obey(decided vm.Decisions) error {
 		}
 	}
 	for _, settled := range decided.Splits {
-		if !v.past.IsConfigured {
+		if !v.recovered.IsConfigured {
 			v.record(history.Entry{Kind: history.InputInitialized, Part: settled.Input, Splits: settled.Splits})
 		}
 		v.Send(vertex.EventVInputDataInformation(settled.Input, settled.Splits))
@@ -49,7 +49,7 @@ func (v callbacks) Obey(decided vm.Decisions) error {
 	v.defineSourceEdges()
 	v.signalIfReady()
 	v.size.scheduled += len(decided.Scheduled)
-	v.tasks.Schedule(decided.Scheduled)
+	v.tasks.Enqueue(decided.Scheduled)
 	v.advance()
 	return nil
 }
@@ -70,7 +70,7 @@ func (v *Vertex) failOnPlugin(err error) {
 
 func (v *Vertex) disableManager() {
 	v.manager.Disable()
-	v.tasks.Unschedule()
+	v.tasks.ClearQueue()
 }
 
 // finalizeTaskCount makes the number of tasks final, and tells the targets.
@@ -85,7 +85,7 @@ func (v *Vertex) finalizeTaskCount() error {
 	name := v.plan.Name
 	count := v.tasks.Len()
 	v.announce(updates.Configured)
-	if !v.past.IsConfigured {
+	if !v.recovered.IsConfigured {
 		v.record(history.Entry{Kind: history.VertexConfigured, Count: count})
 	}
 	if count == 0 {
@@ -97,7 +97,7 @@ func (v *Vertex) finalizeTaskCount() error {
 		}
 	}
 	for _, c := range v.targets {
-		c.to.manager.Notify(func(h *vm.Host) error { return h.SourceConfigured(name, count) })
+		c.to.manager.Tell(func(h *vm.Host) error { return h.SourceConfigured(name, count) })
 		c.Open()
 	}
 	return nil
@@ -128,5 +128,5 @@ func (v *Vertex) tellManagerOfEnd(index int, end model.End) {
 	if end == model.Failed {
 		err = v.tasks.Task(index).Failure()
 	}
-	v.manager.Notify(func(h *vm.Host) error { return h.TaskEnded(index, err) })
+	v.manager.Tell(func(h *vm.Host) error { return h.TaskEnded(index, err) })
 }

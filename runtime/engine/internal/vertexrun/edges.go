@@ -130,11 +130,11 @@ func (v *Vertex) receive(m model.Message) {
 	index := int(m.From.Task.Index)
 	switch m.Kind {
 	case model.ForManager:
-		v.manager.Notify(func(h *vm.Host) error { return h.Tell(name, index, m.Payload) })
+		v.manager.Tell(func(h *vm.Host) error { return h.Tell(name, index, m.Payload) })
 	case model.InputFailed:
 		v.sourceConnection(sender.plan.ID).Withdraw(index)
 	case model.Data:
-		v.manager.Notify(func(h *vm.Host) error { return h.ReportSizes(name, index, m.Sizes) })
+		v.manager.Tell(func(h *vm.Host) error { return h.ReportSizes(name, index, m.Sizes) })
 		c := v.sourceConnection(sender.plan.ID)
 		c.Put(sender.tasks.Attempt(m.From), m)
 		c.warnIfUnread(index)

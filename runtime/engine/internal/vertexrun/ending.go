@@ -1,6 +1,7 @@
 package vertexrun
 
 import (
+	"errors"
 	"fmt"
 	"slices"
 
@@ -117,6 +118,14 @@ func (v *Vertex) killOnRerun(index int, cause model.Cause) {
 func (v *Vertex) failUnstarted(cause model.Cause, err error) {
 	v.why = model.Termination{Cause: cause, Err: err}
 	v.finish(model.Failed)
+}
+
+// endWithInternalError does not wait for tasks or commits, since the machines may be broken.
+func (v *Vertex) endWithInternalError(err error) {
+	earlier := v.why.Err
+	v.kill(model.Termination{Cause: model.InternalError})
+	v.why.Err = errors.Join(fmt.Errorf("internal error: %w", err), earlier)
+	v.finish(model.Errored)
 }
 
 // finishIfDrained ends a killed vertex as its cause says, if no task or commit is left to wait for. It returns that end, or Unfinished.

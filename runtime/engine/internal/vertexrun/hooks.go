@@ -2,7 +2,6 @@ package vertexrun
 
 import (
 	"context"
-	"errors"
 	"fmt"
 
 	"github.com/fsmgen/fsmgen/generated/dag"
@@ -32,7 +31,7 @@ func (v hooks) Init(context.Context) (vertex.InitOutcome, error) {
 	v.createManager()
 	v.initializeInputs()
 	v.outputs.SetUp()
-	v.checkPast()
+	v.checkRecoveredWork()
 	v.sendToTargets(vertex.EventVInit())
 	if !v.isReady() {
 		return vertex.InitDeferred, nil
@@ -67,7 +66,7 @@ func (v hooks) CountStartedSource(_ context.Context, _ model.VertexID, distance 
 func (v hooks) PassSourceAttemptToManager(_ context.Context, id model.AttemptID, end model.End) error {
 	if end == model.Succeeded {
 		source := v.env.Plan.Vertices[id.Task.Vertex].Name
-		v.manager.Notify(func(h *vm.Host) error { return h.SourceTaskSucceeded(source, int(id.Task.Index)) })
+		v.manager.Tell(func(h *vm.Host) error { return h.SourceTaskSucceeded(source, int(id.Task.Index)) })
 	}
 	return nil
 }
@@ -85,18 +84,16 @@ func (v hooks) KillUnstarted(_ context.Context, cause model.Cause) error {
 	return nil
 }
 
+// Break ends the vertex after a fault in the engine itself.
 func (v hooks) Break(_ context.Context, err error) error {
-	earlier := v.why.Err
-	v.kill(model.Termination{Cause: model.InternalError})
-	v.why.Err = errors.Join(fmt.Errorf("internal error: %w", err), earlier)
-	v.finish(model.Errored)
+	v.endWithInternalError(err)
 	return nil
 }
 
 // INITIALIZING
 
 func (v hooks) PassSplitsToManager(_ context.Context, input string, splits [][]byte) error {
-	v.manager.Tell(func(h *vm.Host) error { return h.InputInitialized(input, splits) })
+	v.manager.TellEvenIfRetired(func(h *vm.Host) error { return h.InputInitialized(input, splits) })
 	return nil
 }
 
@@ -113,6 +110,7 @@ func (v hooks) KeepSplits(_ context.Context, input string, splits [][]byte) (ver
 	}[v.tryToEndInit()], nil
 }
 
+// AcceptRouter only looks again whether the vertex is ready. The edge already has its router when the event is sent.
 func (v hooks) AcceptRouter(context.Context) (vertex.AcceptRouterOutcome, error) {
 	return [...]vertex.AcceptRouterOutcome{
 		initWaiting: vertex.AcceptRouterWaiting,
@@ -206,6 +204,7 @@ func (v hooks) ForwardAttempt(_ context.Context, id model.AttemptID, end model.E
 	return nil
 }
 
+// CountFinishedDescendant keeps no count. It looks at the targets themselves, since one may have to run again.
 func (v hooks) CountFinishedDescendant(context.Context, model.VertexID) error {
 	v.releaseDataIfRead()
 	return nil
@@ -239,9 +238,10 @@ func (v hooks) Rerun(_ context.Context, id model.TaskID) (vertex.RerunOutcome, e
 	return vertex.RerunRerunning, nil
 }
 
-func (v hooks) RevokeSuccess(ctx context.Context, id model.TaskID, end model.End) (vertex.RevokeSuccessOutcome, error) {
+func (v hooks) RevokeSuccess(_ context.Context, id model.TaskID, end model.End) (vertex.RevokeSuccessOutcome, error) {
 	if end != model.Failed {
-		return vertex.RevokeSuccessErrored, v.Break(ctx, fmt.Errorf("task %d ended %v after its vertex had succeeded", id.Index, end))
+		v.endWithInternalError(fmt.Errorf("task %d ended %v after its vertex had succeeded", id.Index, end))
+		return vertex.RevokeSuccessErrored, nil
 	}
 	v.countEnd(id, end)
 	v.killOnFailedTask(int(id.Index))

@@ -31,19 +31,19 @@ type winnerCheck struct {
 
 // recoverVersions tells the outgoing edges which records the consumers of earlier runs have read.
 func (v *Vertex) recoverVersions() {
-	v.past.Attempts.TakePublished(func(task int, messages []model.Message) {
+	v.recovered.Attempts.TakePublished(func(task int, messages []model.Message) {
 		v.setVersions(task, v.versionsOf(messages))
 	})
 }
 
-// checkPast looks whether the work of earlier winners is still there. It acts once, when the outputs are set up, and the vertex waits for it.
-func (v *Vertex) checkPast() {
-	if v.past.Attempts.IsEmpty() || v.startup.pastCheck != checkNotBegun || !v.outputs.IsSetUp() {
+// checkRecoveredWork looks whether the work of earlier winners is still there. It acts once, when the outputs are set up, and the vertex waits for it.
+func (v *Vertex) checkRecoveredWork() {
+	if v.recovered.Attempts.IsEmpty() || v.startup.recoveryCheck != checkNotBegun || !v.outputs.IsSetUp() {
 		return
 	}
-	v.startup.pastCheck = checkRunning
+	v.startup.recoveryCheck = checkRunning
 	var checks []winnerCheck
-	for _, winner := range v.past.Attempts.Winners() {
+	for _, winner := range v.recovered.Attempts.Winners() {
 		checks = append(checks, winnerCheck{attempt: winner, ending: winner.Ending})
 	}
 	checkWinner := v.winnerChecker()
@@ -59,8 +59,8 @@ func (v *Vertex) checkPast() {
 		if err == nil {
 			err = v.applyChecks(checks)
 		}
-		v.startup.pastCheck = checkDone
-		v.startup.pastErr = err
+		v.startup.recoveryCheck = checkDone
+		v.startup.recoveryErr = err
 		v.signalIfReady()
 	})
 }
@@ -101,7 +101,7 @@ func (v *Vertex) applyChecks(checks []winnerCheck) error {
 	if !hasLandedInPlace {
 		return nil
 	}
-	if index, exists := v.past.Attempts.FirstUnfinished(); exists {
+	if index, exists := v.recovered.Attempts.FirstUnfinished(); exists {
 		return fmt.Errorf("recovery of task %d: it must run again, and output %q is already committed", index, landed)
 	}
 	return nil

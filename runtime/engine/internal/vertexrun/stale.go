@@ -16,7 +16,7 @@ import (
 
 // ReplaceWork implements taskrun.Vertex.
 func (v callbacks) ReplaceWork(task int, messages []model.Message) error {
-	if earlier, hasWon := v.past.Attempts.LastFiles(task); hasWon {
+	if earlier, hasWon := v.recovered.Attempts.LastFiles(task); hasWon {
 		if err := v.outputs.CheckSameFiles(earlier, messages); err != nil {
 			return err
 		}
@@ -141,7 +141,7 @@ func (w *staleWork) addReaders(c *connection, source int) error {
 func (c *connection) readersOf(source int) []int {
 	target := c.to
 	// While its count is open, no task of the target has run.
-	if c.plan.Kind == edge.After || !target.size.isFinal && !target.past.IsConfigured {
+	if c.plan.Kind == edge.After || !target.size.isFinal && !target.recovered.IsConfigured {
 		return nil
 	}
 	// Until it has scheduled a task, a user's manager may still replace the router.

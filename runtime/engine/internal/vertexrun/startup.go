@@ -29,8 +29,8 @@ type startup struct {
 	// These times are of the first run that got so far.
 	initializedAt, startedAt time.Time
 
-	pastCheck checkProgress
-	pastErr   error
+	recoveryCheck checkProgress
+	recoveryErr   error
 }
 
 // initResult is what a vertex in INITIALIZING finds when it looks at what it waits for.
@@ -57,8 +57,8 @@ func (v *Vertex) tryToEndInit() initResult {
 
 // isReady reports whether the vertex has all that it needs to be INITED.
 func (v *Vertex) isReady() bool {
-	pastIsChecked := v.past.Attempts.IsEmpty() || v.startup.pastCheck == checkDone
-	return v.knowsTaskCount() && v.startup.undefinedEdges == 0 && v.outputs.IsSetUp() && pastIsChecked
+	recoveryIsChecked := v.recovered.Attempts.IsEmpty() || v.startup.recoveryCheck == checkDone
+	return v.knowsTaskCount() && v.startup.undefinedEdges == 0 && v.outputs.IsSetUp() && recoveryIsChecked
 }
 
 // knowsTaskCount waits for every input, since each may raise the count.
@@ -66,7 +66,7 @@ func (v *Vertex) knowsTaskCount() bool {
 	return v.tasks.Len() != vm.Deferred && len(v.splits) == len(v.plan.Inputs)
 }
 
-func (v *Vertex) setUpError() error { return cmp.Or(v.outputs.SetUpError(), v.startup.pastErr) }
+func (v *Vertex) setUpError() error { return cmp.Or(v.outputs.SetUpError(), v.startup.recoveryErr) }
 
 // signalIfReady follows news that came outside the vertex's own steps, and may have ended the wait in INITIALIZING.
 func (v *Vertex) signalIfReady() {
@@ -76,7 +76,7 @@ func (v *Vertex) signalIfReady() {
 }
 
 func (v *Vertex) noteOutputSetUp() {
-	v.checkPast()
+	v.checkRecoveredWork()
 	v.signalIfReady()
 }
 
@@ -101,8 +101,8 @@ func (v *Vertex) stampOnce(at *time.Time, kind history.EntryKind) {
 
 func (v *Vertex) createManager() {
 	declared := v.plan.ForManager()
-	declared.Tasks = v.past.Tasks
-	declared.Restored = v.past.IsConfigured
+	declared.Tasks = v.recovered.Tasks
+	declared.Restored = v.recovered.IsConfigured
 	v.manager.Create(v.plan.Plugin, declared)
 }
 
@@ -112,8 +112,8 @@ func (v *Vertex) initializeInputs() {
 		return
 	}
 	for _, in := range v.plan.Inputs {
-		if v.past.IsConfigured {
-			v.Send(vertex.EventVRootInputInitialized(in.Name, v.past.Splits[in.Name]))
+		if v.recovered.IsConfigured {
+			v.Send(vertex.EventVRootInputInitialized(in.Name, v.recovered.Splits[in.Name]))
 		} else {
 			v.runInitializer(in)
 		}
@@ -179,7 +179,7 @@ func (v *Vertex) noteEdgeDefined() {
 // noteSourceSucceeded lets go of what an edge holds back. A source that runs again later does not hold it back again.
 func (v *Vertex) noteSourceSucceeded(c *connection) {
 	source := c.plan.From.Name
-	v.manager.Notify(func(h *vm.Host) error { return h.SourceFinished(source) })
+	v.manager.Tell(func(h *vm.Host) error { return h.SourceFinished(source) })
 	if c.sourceHasSucceeded {
 		return
 	}

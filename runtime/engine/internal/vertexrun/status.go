@@ -89,7 +89,7 @@ func (v *Vertex) listInitWaits(w *waits) {
 	for _, name := range v.outputs.NotSetUp() {
 		w.add("the set-up of output %q", name)
 	}
-	if v.startup.pastCheck == checkRunning {
+	if v.startup.recoveryCheck == checkRunning {
 		w.add("the check of an earlier run's work")
 	}
 }

@@ -32,10 +32,10 @@ import (
 // Vertex is one stage of a running DAG.
 type Vertex struct {
 	supervisor.Driver[vertex.Event]
-	machine *vertex.Machine
-	env     *env.Env
-	plan    *plan.Vertex
-	past    *history.Vertex
+	machine   *vertex.Machine
+	env       *env.Env
+	plan      *plan.Vertex
+	recovered *history.Vertex
 	// all holds every vertex of the run, by id.
 	all     []*Vertex
 	updates *updates.Log
@@ -70,7 +70,7 @@ func NewAll(e *env.Env, recovered *history.Recovered, outputs *output.Set, log *
 		v := &Vertex{
 			env:        e,
 			plan:       planned,
-			past:       &recovered.Vertices[id],
+			recovered:  &recovered.Vertices[id],
 			all:        all,
 			updates:    log,
 			outputs:    outputs.Writer(planned.ID),
@@ -78,12 +78,12 @@ func NewAll(e *env.Env, recovered *history.Recovered, outputs *output.Set, log *
 			announced:  vertex.StateNew,
 		}
 		v.machine = vertex.New(hooks{v})
-		v.tasks = taskrun.NewSet(e, planned, callbacks{v}, v.past)
+		v.tasks = taskrun.NewSet(e, planned, callbacks{v}, v.recovered)
 		v.manager = manager.New(e.Supervisor, planned.Name, callbacks{v})
 		v.commits = outputs.NewCommits(func(id model.OutputID, err error) { v.Send(vertex.EventVCommitCompleted(id, err)) })
 		v.outputs.OnSetUp(v.noteOutputSetUp)
-		v.size.planned = v.past.PlannedTasks
-		v.startup = startup{initializedAt: v.past.InitializedAt, startedAt: v.past.StartedAt}
+		v.size.planned = v.recovered.PlannedTasks
+		v.startup = startup{initializedAt: v.recovered.InitializedAt, startedAt: v.recovered.StartedAt}
 		all[id] = v
 	}
 	for _, planned := range e.Plan.Edges {

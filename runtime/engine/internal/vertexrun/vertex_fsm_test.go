@@ -18,7 +18,7 @@ import (
 
 // TestVertexIsCurrent fails when the .fsm file has changed since the Go was generated.
 func TestVertexIsCurrent(t *testing.T) {
-	const source, generatedFrom = "../../../../machines/vertex.fsm", "b575229becf886232120d8734892e4f44796f30e469cf3a6d43139ba26aeddff"
+	const source, generatedFrom = "../../../../machines/vertex.fsm", "278769eb49874389f197b6df4d13dbbe41b34efd41f49d8d6ff9ddb7d02d2e09"
 	text, err := os.ReadFile(source)
 	if err != nil {
 		t.Fatalf("cannot tell whether the generated code is current: %v", err)
