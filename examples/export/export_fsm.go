@@ -435,8 +435,8 @@ func (m *ExportMachine) Raise(ev ExportEvent) error {
 	return nil
 }
 
-// fsmExportMaxRaised is how many events one call of Fire may lead to.
-const fsmExportMaxRaised = 100_000
+// fsmExportRaiseLimit is how many events one call of Fire may lead to.
+const fsmExportRaiseLimit = 100_000
 
 // handleRaised fires the raised events in order, including those that they raise in turn, and ends the step.
 func (m *ExportMachine) handleRaised(ctx context.Context) error {
@@ -450,7 +450,7 @@ func (m *ExportMachine) handleRaised(ctx context.Context) error {
 	var failures []error
 	for i := 0; i < len(m.raised); i++ {
 		queued := len(m.raised)
-		if queued > fsmExportMaxRaised {
+		if queued > fsmExportRaiseLimit {
 			failures = append(failures, &ExportStepError{State: m.state, Kind: m.raised[i].kind, Err: ErrExportRaiseLimit})
 			break
 		}

@@ -347,8 +347,8 @@ func (m *OrderMachine) Raise(ev OrderEvent) error {
 	return nil
 }
 
-// fsmOrderMaxRaised is how many events one call of Fire may lead to.
-const fsmOrderMaxRaised = 100_000
+// fsmOrderRaiseLimit is how many events one call of Fire may lead to.
+const fsmOrderRaiseLimit = 100_000
 
 // handleRaised fires the raised events in order, including those that they raise in turn, and ends the step.
 func (m *OrderMachine) handleRaised(ctx context.Context) error {
@@ -362,7 +362,7 @@ func (m *OrderMachine) handleRaised(ctx context.Context) error {
 	var failures []error
 	for i := 0; i < len(m.raised); i++ {
 		queued := len(m.raised)
-		if queued > fsmOrderMaxRaised {
+		if queued > fsmOrderRaiseLimit {
 			failures = append(failures, &OrderStepError{State: m.state, Kind: m.raised[i].kind, Err: ErrOrderRaiseLimit})
 			break
 		}

@@ -300,8 +300,8 @@ func (m *QuoteMachine) Raise(ev QuoteEvent) error {
 	return nil
 }
 
-// fsmQuoteMaxRaised is how many events one call of Fire may lead to.
-const fsmQuoteMaxRaised = 100_000
+// fsmQuoteRaiseLimit is how many events one call of Fire may lead to.
+const fsmQuoteRaiseLimit = 100_000
 
 // handleRaised fires the raised events in order, including those that they raise in turn, and ends the step.
 func (m *QuoteMachine) handleRaised(ctx context.Context) error {
@@ -315,7 +315,7 @@ func (m *QuoteMachine) handleRaised(ctx context.Context) error {
 	var failures []error
 	for i := 0; i < len(m.raised); i++ {
 		queued := len(m.raised)
-		if queued > fsmQuoteMaxRaised {
+		if queued > fsmQuoteRaiseLimit {
 			failures = append(failures, &QuoteStepError{State: m.state, Kind: m.raised[i].kind, Err: ErrQuoteRaiseLimit})
 			break
 		}

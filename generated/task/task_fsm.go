@@ -581,8 +581,8 @@ func (m *Machine) Raise(ev Event) error {
 	return nil
 }
 
-// fsmMaxRaised is how many events one call of Fire may lead to.
-const fsmMaxRaised = 100_000
+// fsmRaiseLimit is how many events one call of Fire may lead to.
+const fsmRaiseLimit = 100_000
 
 // handleRaised fires the raised events in order, including those that they raise in turn, and ends the step.
 func (m *Machine) handleRaised(ctx context.Context) error {
@@ -596,7 +596,7 @@ func (m *Machine) handleRaised(ctx context.Context) error {
 	var failures []error
 	for i := 0; i < len(m.raised); i++ {
 		queued := len(m.raised)
-		if queued > fsmMaxRaised {
+		if queued > fsmRaiseLimit {
 			failures = append(failures, &StepError{State: m.state, Kind: m.raised[i].kind, Err: ErrRaiseLimit})
 			break
 		}

@@ -216,8 +216,8 @@ func (m *BareMachine) Raise(ev BareEvent) error {
 	return nil
 }
 
-// fsmBareMaxRaised is how many events one call of Fire may lead to.
-const fsmBareMaxRaised = 100_000
+// fsmBareRaiseLimit is how many events one call of Fire may lead to.
+const fsmBareRaiseLimit = 100_000
 
 // handleRaised fires the raised events in order, including those that they raise in turn, and ends the step.
 func (m *BareMachine) handleRaised(ctx context.Context) error {
@@ -231,7 +231,7 @@ func (m *BareMachine) handleRaised(ctx context.Context) error {
 	var failures []error
 	for i := 0; i < len(m.raised); i++ {
 		queued := len(m.raised)
-		if queued > fsmBareMaxRaised {
+		if queued > fsmBareRaiseLimit {
 			failures = append(failures, &BareStepError{State: m.state, Kind: m.raised[i].kind, Err: ErrBareRaiseLimit})
 			break
 		}

@@ -251,8 +251,8 @@ func (m *PlainMachine) Raise(ev PlainEvent) error {
 	return nil
 }
 
-// fsmPlainMaxRaised is how many events one call of Fire may lead to.
-const fsmPlainMaxRaised = 100_000
+// fsmPlainRaiseLimit is how many events one call of Fire may lead to.
+const fsmPlainRaiseLimit = 100_000
 
 // handleRaised fires the raised events in order, including those that they raise in turn, and ends the step.
 func (m *PlainMachine) handleRaised(ctx context.Context) error {
@@ -266,7 +266,7 @@ func (m *PlainMachine) handleRaised(ctx context.Context) error {
 	var failures []error
 	for i := 0; i < len(m.raised); i++ {
 		queued := len(m.raised)
-		if queued > fsmPlainMaxRaised {
+		if queued > fsmPlainRaiseLimit {
 			failures = append(failures, &PlainStepError{State: m.state, Kind: m.raised[i].kind, Err: ErrPlainRaiseLimit})
 			break
 		}

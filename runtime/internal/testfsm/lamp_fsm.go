@@ -292,8 +292,8 @@ func (m *LampMachine) Raise(ev LampEvent) error {
 	return nil
 }
 
-// fsmLampMaxRaised is how many events one call of Fire may lead to.
-const fsmLampMaxRaised = 100_000
+// fsmLampRaiseLimit is how many events one call of Fire may lead to.
+const fsmLampRaiseLimit = 100_000
 
 // handleRaised fires the raised events in order, including those that they raise in turn, and ends the step.
 func (m *LampMachine) handleRaised(ctx context.Context) error {
@@ -307,7 +307,7 @@ func (m *LampMachine) handleRaised(ctx context.Context) error {
 	var failures []error
 	for i := 0; i < len(m.raised); i++ {
 		queued := len(m.raised)
-		if queued > fsmLampMaxRaised {
+		if queued > fsmLampRaiseLimit {
 			failures = append(failures, &LampStepError{State: m.state, Kind: m.raised[i].kind, Err: ErrLampRaiseLimit})
 			break
 		}

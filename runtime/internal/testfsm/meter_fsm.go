@@ -303,8 +303,8 @@ func (m *MeterMachine) Raise(ev MeterEvent) error {
 	return nil
 }
 
-// fsmMeterMaxRaised is how many events one call of Fire may lead to.
-const fsmMeterMaxRaised = 100_000
+// fsmMeterRaiseLimit is how many events one call of Fire may lead to.
+const fsmMeterRaiseLimit = 100_000
 
 // handleRaised fires the raised events in order, including those that they raise in turn, and ends the step.
 func (m *MeterMachine) handleRaised(ctx context.Context) error {
@@ -318,7 +318,7 @@ func (m *MeterMachine) handleRaised(ctx context.Context) error {
 	var failures []error
 	for i := 0; i < len(m.raised); i++ {
 		queued := len(m.raised)
-		if queued > fsmMeterMaxRaised {
+		if queued > fsmMeterRaiseLimit {
 			failures = append(failures, &MeterStepError{State: m.state, Kind: m.raised[i].kind, Err: ErrMeterRaiseLimit})
 			break
 		}

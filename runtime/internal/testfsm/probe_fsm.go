@@ -305,8 +305,8 @@ func (m *ProbeMachine) Raise(ev ProbeEvent) error {
 	return nil
 }
 
-// fsmProbeMaxRaised is how many events one call of Fire may lead to.
-const fsmProbeMaxRaised = 100_000
+// fsmProbeRaiseLimit is how many events one call of Fire may lead to.
+const fsmProbeRaiseLimit = 100_000
 
 // handleRaised fires the raised events in order, including those that they raise in turn, and ends the step.
 func (m *ProbeMachine) handleRaised(ctx context.Context) error {
@@ -320,7 +320,7 @@ func (m *ProbeMachine) handleRaised(ctx context.Context) error {
 	var failures []error
 	for i := 0; i < len(m.raised); i++ {
 		queued := len(m.raised)
-		if queued > fsmProbeMaxRaised {
+		if queued > fsmProbeRaiseLimit {
 			failures = append(failures, &ProbeStepError{State: m.state, Kind: m.raised[i].kind, Err: ErrProbeRaiseLimit})
 			break
 		}

@@ -229,8 +229,8 @@ func (m *PulseMachine) Raise(ev PulseEvent) error {
 	return nil
 }
 
-// fsmPulseMaxRaised is how many events one call of Fire may lead to.
-const fsmPulseMaxRaised = 100_000
+// fsmPulseRaiseLimit is how many events one call of Fire may lead to.
+const fsmPulseRaiseLimit = 100_000
 
 // handleRaised fires the raised events in order, including those that they raise in turn, and ends the step.
 func (m *PulseMachine) handleRaised(ctx context.Context) error {
@@ -244,7 +244,7 @@ func (m *PulseMachine) handleRaised(ctx context.Context) error {
 	var failures []error
 	for i := 0; i < len(m.raised); i++ {
 		queued := len(m.raised)
-		if queued > fsmPulseMaxRaised {
+		if queued > fsmPulseRaiseLimit {
 			failures = append(failures, &PulseStepError{State: m.state, Kind: m.raised[i].kind, Err: ErrPulseRaiseLimit})
 			break
 		}

@@ -20,7 +20,7 @@ var internalNames = strings.Fields(`
 	fsmLastState fsmLastKind fsmStateNames fsmEventNames fsmFinal fsmParams
 	fsmTable fsmCell fsmBranches fsmNumbered
 	fsmAction fsmActions fsmReject fsmIgnore fsmMove fsmCross
-	fsmFlags fsmObserved fsmRaised fsmDraining fsmUntimed fsmMaxRaised
+	fsmFlags fsmObserved fsmRaised fsmDraining fsmUntimed fsmRaiseLimit
 	fsmRejections fsmRejection
 	fsmTimer fsmTimeouts fsmInnermost fsmDurationRetrier
 	fsmParents fsmParentState fsmTargetOf fsmReentries fsmReentryDepth

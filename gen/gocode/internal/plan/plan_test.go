@@ -73,7 +73,7 @@ func TestTimeoutNamesAreUnique(t *testing.T) {
 func TestNoUnexportedNameEndsWithAnother(t *testing.T) {
 	for _, long := range internalNames {
 		for _, short := range internalNames {
-			if long == short || long == "fsmMaxRaised" { // This one still clashes with fsmRaised.
+			if long == short {
 				continue
 			}
 			assert.False(t, strings.HasSuffix(long, strings.TrimPrefix(short, internalPrefix)), "%s ends like %s", long, short)

@@ -262,8 +262,8 @@ func (m *ContainerMachine) Raise(ev ContainerEvent) error {
 	return nil
 }
 
-// fsmContainerMaxRaised is how many events one call of Fire may lead to.
-const fsmContainerMaxRaised = 100_000
+// fsmContainerRaiseLimit is how many events one call of Fire may lead to.
+const fsmContainerRaiseLimit = 100_000
 
 // handleRaised fires the raised events in order, including those that they raise in turn, and ends the step.
 func (m *ContainerMachine) handleRaised(ctx context.Context) error {
@@ -277,7 +277,7 @@ func (m *ContainerMachine) handleRaised(ctx context.Context) error {
 	var failures []error
 	for i := 0; i < len(m.raised); i++ {
 		queued := len(m.raised)
-		if queued > fsmContainerMaxRaised {
+		if queued > fsmContainerRaiseLimit {
 			failures = append(failures, &ContainerStepError{State: m.state, Kind: m.raised[i].kind, Err: ErrContainerRaiseLimit})
 			break
 		}

@@ -273,8 +273,8 @@ func (m *PublicationMachine) Raise(ev PublicationEvent) error {
 	return nil
 }
 
-// fsmPublicationMaxRaised is how many events one call of Fire may lead to.
-const fsmPublicationMaxRaised = 100_000
+// fsmPublicationRaiseLimit is how many events one call of Fire may lead to.
+const fsmPublicationRaiseLimit = 100_000
 
 // handleRaised fires the raised events in order, including those that they raise in turn, and ends the step.
 func (m *PublicationMachine) handleRaised(ctx context.Context) error {
@@ -288,7 +288,7 @@ func (m *PublicationMachine) handleRaised(ctx context.Context) error {
 	var failures []error
 	for i := 0; i < len(m.raised); i++ {
 		queued := len(m.raised)
-		if queued > fsmPublicationMaxRaised {
+		if queued > fsmPublicationRaiseLimit {
 			failures = append(failures, &PublicationStepError{State: m.state, Kind: m.raised[i].kind, Err: ErrPublicationRaiseLimit})
 			break
 		}

@@ -12,6 +12,7 @@ import (
 	"encoding/json"
 	"errors"
 	"fmt"
+	"github.com/fsmgen/fsmgen/runtime/model"
 	"log/slog"
 	"reflect"
 	"slices"
@@ -20,8 +21,6 @@ import (
 	"sync/atomic"
 	"time"
 	"unicode/utf8"
-
-	"github.com/fsmgen/fsmgen/runtime/model"
 )
 
 // SupervisorState is a state that Supervisor can be in. The zero value is no state.
@@ -407,8 +406,8 @@ func (m *SupervisorMachine) Raise(ev SupervisorEvent) error {
 	return nil
 }
 
-// fsmSupervisorMaxRaised is how many events one call of Fire may lead to.
-const fsmSupervisorMaxRaised = 100_000
+// fsmSupervisorRaiseLimit is how many events one call of Fire may lead to.
+const fsmSupervisorRaiseLimit = 100_000
 
 // handleRaised fires the raised events in order, including those that they raise in turn, and ends the step.
 func (m *SupervisorMachine) handleRaised(ctx context.Context) error {
@@ -422,7 +421,7 @@ func (m *SupervisorMachine) handleRaised(ctx context.Context) error {
 	var failures []error
 	for i := 0; i < len(m.raised); i++ {
 		queued := len(m.raised)
-		if queued > fsmSupervisorMaxRaised {
+		if queued > fsmSupervisorRaiseLimit {
 			failures = append(failures, &SupervisorStepError{State: m.state, Kind: m.raised[i].kind, Err: ErrSupervisorRaiseLimit})
 			break
 		}

@@ -9,12 +9,11 @@ import (
 	"encoding/json"
 	"errors"
 	"fmt"
+	"github.com/fsmgen/fsmgen/runtime/engine/internal/lifecycle"
 	"os"
 	"strings"
 	"testing"
 	"time"
-
-	"github.com/fsmgen/fsmgen/runtime/engine/internal/lifecycle"
 )
 
 // TestSupervisorIsCurrent fails when the .fsm file has changed since the Go was generated.

@@ -347,8 +347,8 @@ func (m *CartMachine) Raise(ev CartEvent) error {
 	return nil
 }
 
-// fsmCartMaxRaised is how many events one call of Fire may lead to.
-const fsmCartMaxRaised = 100_000
+// fsmCartRaiseLimit is how many events one call of Fire may lead to.
+const fsmCartRaiseLimit = 100_000
 
 // handleRaised fires the raised events in order, including those that they raise in turn, and ends the step.
 func (m *CartMachine) handleRaised(ctx context.Context) error {
@@ -362,7 +362,7 @@ func (m *CartMachine) handleRaised(ctx context.Context) error {
 	var failures []error
 	for i := 0; i < len(m.raised); i++ {
 		queued := len(m.raised)
-		if queued > fsmCartMaxRaised {
+		if queued > fsmCartRaiseLimit {
 			failures = append(failures, &CartStepError{State: m.state, Kind: m.raised[i].kind, Err: ErrCartRaiseLimit})
 			break
 		}
