@@ -83,17 +83,23 @@ func (p *plan) findConflict() *conflict {
 	code := filepath.Join(p.home.dir, stem+gen.MachineSuffix)
 	driver := filepath.Join(p.tests.dir, stem+gen.DriverSuffix)
 	diagram := filepath.Join(p.home.dir, stem+gen.DiagramSuffix)
-	for _, file := range []struct{ path, flag string }{{code, "--out"}, {driver, "--tests"}} {
-		owner := readOrigin(file.path)
+	testsAreApart := p.tests.dir != p.home.dir
+	for _, path := range []string{code, driver} {
+		owner := readOrigin(path)
 		if owner.source == "" || owner.isGone() || owner.is(p.sourcePath) {
 			continue
 		}
+		flag := "--out"
 		blocking := slices.DeleteFunc([]string{code, driver, diagram}, func(path string) bool { return !isGenerated(path) })
+		if path == driver && testsAreApart {
+			flag = "--tests"
+			blocking = []string{driver}
+		}
 		return &conflict{
-			path:  file.path,
+			path:  path,
 			cause: fmt.Sprintf("it was generated from %s, not from %s", owner, p.sourcePath),
 			fix: fmt.Sprintf("rename one of the .fsm files, or give another %s; if it is no longer needed, delete %s",
-				file.flag, diag.Join(blocking, "and")),
+				flag, diag.Join(blocking, "and")),
 		}
 	}
 	return nil

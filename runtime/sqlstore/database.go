@@ -46,7 +46,7 @@ func (d *database) transact(ctx context.Context, work func(*transaction) error) 
 	defer tr.afterEnd.release()
 	defer tr.rollBack() // This does nothing after a commit.
 	if err := work(tr); err != nil {
-		return withContextError(ctx, err)
+		return withContextError(ctx, tr.explain(err))
 	}
 
 	detach()
@@ -54,7 +54,7 @@ func (d *database) transact(ctx context.Context, work func(*transaction) error) 
 		return err
 	}
 	if tr.ended.Load() {
-		return errTransactionLost
+		return tr.explain(errTransactionLost)
 	}
 	if d.dialect == SQLite {
 		err = d.commitSQLite(tr)

@@ -23,6 +23,8 @@ type transaction struct {
 	hasWriteLock bool
 	// ended is set once the transaction has been rolled back, or is about to be.
 	ended atomic.Bool
+	// lostTo holds the failure of a step that could not be undone alone, and so cost the whole transaction.
+	lostTo atomic.Pointer[error]
 	// abandoned is set if the rollback runs in the background.
 	abandoned atomic.Bool
 	// lazy is set while withLazySavepoint runs.
@@ -141,6 +143,8 @@ func (t *transaction) withSavepoint(work func() error) (err error) {
 		}
 		if undoErr := t.undo(); undoErr != nil {
 			err = errors.Join(err, undoErr)
+			cause := err
+			t.lostTo.CompareAndSwap(nil, &cause)
 		}
 	}()
 	if err := work(); err != nil {
@@ -150,6 +154,16 @@ func (t *transaction) withSavepoint(work func() error) (err error) {
 	err = t.exec(releaseSavepoint)
 	released = err == nil
 	return err
+}
+
+// explain adds to a step's error the failure that has cost its transaction, if a hook has dropped that.
+// It adds only the text, so that errors.Is does not take another row's rejection for this one's.
+func (t *transaction) explain(err error) error {
+	cause := t.lostTo.Load()
+	if cause == nil || errors.Is(err, *cause) {
+		return err
+	}
+	return fmt.Errorf("%w; before that, a nested step failed: %s", err, (*cause).Error())
 }
 
 // undo rolls back to the latest savepoint. If that fails, it rolls back the whole

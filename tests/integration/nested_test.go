@@ -108,6 +108,29 @@ func TestNestedStepStopsWaitingWhenItsContextEnds(t *testing.T) {
 	})
 }
 
+func TestOuterStepNamesTheNestedFailureThatCostItsTransaction(t *testing.T) {
+	eachWayToNest(t, func(t *testing.T, db *database, fire fireFunc) {
+		if db.table().Dialect != sqlstore.PostgreSQL {
+			t.Skip("SQLite has no row locks to wait for")
+		}
+		db.add(3, "Left")
+		blocker, err := db.BeginTx(t.Context(), nil)
+		require.NoError(t, err)
+		defer func() { assert.NoError(t, blocker.Rollback()) }()
+		_, _, err = db.store.FireIn(t.Context(), blocker, 3, ticket.EventClose())
+		require.NoError(t, err)
+
+		_, err = db.store.Fire(t.Context(), 2, ticket.EventRun(func(outer context.Context) error {
+			short, cancel := context.WithTimeout(outer, 50*time.Millisecond)
+			defer cancel()
+			assert.Error(t, fire(short, 3, ticket.EventClose()))
+			return nil
+		}))
+		assert.ErrorContains(t, err, "a nested step failed")
+		assert.ErrorContains(t, err, "deadline exceeded")
+	})
+}
+
 func TestErrorHandlerRunsAfterTheOuterTransaction(t *testing.T) {
 	for name, outcome := range map[string]error{"committed": nil, "rolled back": errBoom} {
 		t.Run(name, func(t *testing.T) {
