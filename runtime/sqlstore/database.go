@@ -42,7 +42,7 @@ func (d *database) transact(ctx context.Context, work func(*transaction) error) 
 	if err != nil {
 		return unavailableError{withContextError(ctx, err)}
 	}
-	tr := &transaction{db: d, tx: tx, lifetime: lifetime, owned: true}
+	tr := &transaction{db: d, tx: tx, lifetime: lifetime, owned: true, lostTo: new(atomic.Pointer[error])}
 	defer tr.afterEnd.release()
 	defer tr.rollBack() // This does nothing after a commit.
 	if err := work(tr); err != nil {

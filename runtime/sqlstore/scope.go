@@ -39,10 +39,13 @@ func hookScope(ctx context.Context, db *database) scope {
 // callersScope returns a scope that joins tx. Its joined step only collects the work for AfterCommit.
 func callersScope(ctx context.Context, db *database, tx *sql.Tx) scope {
 	s := hookScope(ctx, db)
-	if !s.host.usesTx(tx) {
+	tr := callersTransaction(db, tx)
+	if s.host.usesTx(tx) {
+		tr.lostTo = s.host.transaction.lostTo
+	} else {
 		s.host = nil
 	}
-	s.joined = &step{transaction: callersTransaction(db, tx), parent: s.caller, reporting: s.reporting}
+	s.joined = &step{transaction: tr, parent: s.caller, reporting: s.reporting}
 	return s
 }
 

@@ -24,7 +24,8 @@ type transaction struct {
 	// ended is set once the transaction has been rolled back, or is about to be.
 	ended atomic.Bool
 	// lostTo holds the failure of a step that could not be undone alone, and so cost the whole transaction.
-	lostTo atomic.Pointer[error]
+	// When a hook calls FireIn, the wrapper for that call shares it with the one of the hook's step.
+	lostTo *atomic.Pointer[error]
 	// abandoned is set if the rollback runs in the background.
 	abandoned atomic.Bool
 	// lazy is set while withLazySavepoint runs.
@@ -34,7 +35,7 @@ type transaction struct {
 }
 
 func callersTransaction(db *database, tx *sql.Tx) *transaction {
-	return &transaction{db: db, tx: tx, lifetime: context.Background()}
+	return &transaction{db: db, tx: tx, lifetime: context.Background(), lostTo: new(atomic.Pointer[error])}
 }
 
 // exec runs a statement that controls the transaction, such as SAVEPOINT.

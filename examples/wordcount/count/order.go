@@ -3,8 +3,8 @@ package count
 import (
 	"bufio"
 	"bytes"
-	"container/heap"
 	"context"
+	"slices"
 	"strconv"
 
 	"github.com/fsmgen/fsmgen/runtime/engine"
@@ -26,7 +26,7 @@ func order(ctx context.Context, t *engine.Task) error {
 	out := bufio.NewWriterSize(file, 256<<10)
 	var line []byte
 	done := 0 // About how many bytes of the records have been merged.
-	heap.Init(&lists)
+	slices.SortFunc(lists, compareLists) // A sorted slice is also a heap.
 	for lines := 0; len(lists) > 0; lines++ {
 		first := lists[0]
 		line = appendLine(line[:0], first.word, first.count)
@@ -41,11 +41,12 @@ func order(ctx context.Context, t *engine.Task) error {
 			}
 		}
 		if len(first.records) == 0 {
-			heap.Pop(&lists)
+			lists[0] = lists[len(lists)-1]
+			lists = lists[:len(lists)-1]
 		} else {
 			first.advance()
-			heap.Fix(&lists, 0)
 		}
+		siftDown(lists)
 	}
 	return out.Flush()
 }
@@ -68,7 +69,7 @@ type sortedList struct {
 }
 
 // readLists returns a list for each sum task that wrote anything, and their total size in bytes.
-func readLists(ctx context.Context, t *engine.Task) (lists listHeap, size int, err error) {
+func readLists(ctx context.Context, t *engine.Task) (lists []*sortedList, size int, err error) {
 	// The records of each source task arrive together, in the order in which they were written.
 	previousTask := int32(-1)
 	for record, err := range t.Read(ctx, Sum) {
@@ -100,22 +101,26 @@ func (l *sortedList) advance() {
 	}
 }
 
-// listHeap implements heap.Interface. Its first list is the one whose current entry comes next in the output.
-type listHeap []*sortedList
-
-func (h listHeap) Len() int       { return len(h) }
-func (h listHeap) Swap(i, j int)  { h[i], h[j] = h[j], h[i] }
-func (h *listHeap) Push(list any) { *h = append(*h, list.(*sortedList)) }
-
-func (h listHeap) Less(i, j int) bool {
-	if order := h[i].compare(h[j].sortKey); order != 0 {
-		return order < 0
+// compareLists puts first the list whose current entry comes next in the output.
+func compareLists(a, b *sortedList) int {
+	if order := a.compare(b.sortKey); order != 0 {
+		return order
 	}
-	return bytes.Compare(h[i].word, h[j].word) < 0
+	return bytes.Compare(a.word, b.word)
 }
 
-func (h *listHeap) Pop() any {
-	last := (*h)[len(*h)-1]
-	*h = (*h)[:len(*h)-1]
-	return last
+// siftDown restores a binary heap whose first list has changed. It runs once for each line of the output,
+// on one core, where the interface calls of container/heap would slow the whole run.
+func siftDown(heap []*sortedList) {
+	for parent := 0; 2*parent+1 < len(heap); {
+		child := 2*parent + 1
+		if child+1 < len(heap) && compareLists(heap[child+1], heap[child]) < 0 {
+			child++
+		}
+		if compareLists(heap[parent], heap[child]) < 0 {
+			return
+		}
+		heap[parent], heap[child] = heap[child], heap[parent]
+		parent = child
+	}
 }
