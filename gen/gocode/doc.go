@@ -26,5 +26,7 @@
 //  3. List its unexported names in the plan's names.go, and its exported ones in dsl/goname.
 //  4. If it has lists or tables, write a printer for them and add that to printers.
 //
+// A small method can go into an existing template, and needs no entry in dsl/goname.
+//
 // What the runtime needs from generated code is stated in runtime/contract.
 package gocode
