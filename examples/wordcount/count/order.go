@@ -26,7 +26,9 @@ func order(ctx context.Context, t *engine.Task) error {
 	out := bufio.NewWriterSize(file, 256<<10)
 	var line []byte
 	done := 0 // About how many bytes of the records have been merged.
-	slices.SortFunc(lists, compareLists) // A sorted slice is also a heap.
+
+	// A sorted slice is also a heap.
+	slices.SortFunc(lists, compareLists)
 	for lines := 0; len(lists) > 0; lines++ {
 		first := lists[0]
 		line = appendLine(line[:0], first.word, first.count)
