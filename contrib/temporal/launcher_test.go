@@ -57,7 +57,7 @@ func TestOnAServer(t *testing.T) {
 	for name, test := range map[string]func(cluster){
 		"faults keep their marks, and only the engine retries": faultsCross,
 		"progress and silence":                                 progressCrosses,
-		"one attempt alone may commit":                            grantCrosses,
+		"one attempt alone may commit":                         grantCrosses,
 		"a consumer waits for large messages":                  largeMessagesCross,
 		"a worker that is stopped costs no failure":            stoppedWorker,
 		"an attempt of an earlier engine is stopped":           earlierEngine,

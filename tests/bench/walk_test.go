@@ -75,7 +75,7 @@ func newWalk(tb testing.TB, file string, rejections bool) walk {
 				w.calls++
 			}
 			steps = append(steps, step{uint8(e.Index + 1), uint8(outcome + 1)})
-			w.steps = w.steps + 1
+			w.steps++
 		}
 		w.lives = append(w.lives, life{steps, state.Index + 1})
 	}
