@@ -22,6 +22,8 @@ func Machine(m *machine.Machine, home *goname.Package, source string) ([]byte, e
 		{template: "errors"},
 		{template: "names"},
 		{template: "json"},
+		{template: "jsontext"},
+		{template: "jsonshapes"},
 		{template: "jsonvalues"},
 		{template: "contract"},
 	})

@@ -71,11 +71,15 @@ func serverAt(t *testing.T, variable string) string {
 	return address
 }
 
-func connect(t *testing.T, driver, source string) *database {
+func open(t *testing.T, driver, source string) *sql.DB {
 	pool, err := sql.Open(driver, source)
 	require.NoError(t, err)
 	t.Cleanup(func() { _ = pool.Close() })
-	db := &database{DB: pool, t: t, driver: driver, source: source, now: time.Date(2030, 1, 1, 0, 0, 0, 0, time.UTC)}
+	return pool
+}
+
+func connect(t *testing.T, driver, source string) *database {
+	db := &database{DB: open(t, driver, source), t: t, driver: driver, source: source, now: time.Date(2030, 1, 1, 0, 0, 0, 0, time.UTC)}
 	db.store = newStore[int64](db, db.table())
 	return db
 }

@@ -7,3 +7,4 @@ package integration
 //go:generate go tool fsmgen gen cart/untimed
 //go:generate go tool fsmgen gen cart/flat
 //go:generate go tool fsmgen gen offer
+//go:generate go tool fsmgen gen grade

@@ -17,7 +17,7 @@ import (
 
 // TestPayloadsIsCurrent fails when the .fsm file has changed since the Go was generated.
 func TestPayloadsIsCurrent(t *testing.T) {
-	const source, generatedFrom = "payloads.fsm", "41c974df8feb9f7bd552d79682555a5a42a13af59509fda33f1c961981782a3a"
+	const source, generatedFrom = "payloads.fsm", "54ff3f187f4d967f7ec701fe3f37af2c925fb54b9a4b0184979162c0ce9a1e00"
 	text, err := os.ReadFile(source)
 	if err != nil {
 		t.Fatalf("cannot tell whether the generated code is current: %v", err)
@@ -221,4 +221,6 @@ var fsmEventCode = []string{
 	KindLink:    "EventLink(nil)",
 	KindMix:     "EventMix(*new(Mixed))",
 	KindForward: "EventForward(*new(json.RawMessage))",
+	KindShip:    "EventShip(*new(Parcel), *new(Cents))",
+	KindQuote:   "EventQuote(*new(Quoted))",
 }

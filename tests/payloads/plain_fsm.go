@@ -4,7 +4,7 @@
 package payloads
 
 import (
-	"bytes"
+	"cmp"
 	"context"
 	"database/sql/driver"
 	"encoding/json"
@@ -12,6 +12,8 @@ import (
 	"fmt"
 	"log/slog"
 	"reflect"
+	"strconv"
+	"strings"
 	"sync/atomic"
 	"time"
 	"unicode/utf8"
@@ -637,128 +639,204 @@ var fsmPlainParams = [fsmPlainLastKind + 1][]struct {
 // MarshalJSON writes {"event":NAME,"payload":{...}}, with the stored name, and with no payload if the event has none.
 // A value that would not be read back as it is, such as a function, an error or an unexported field, is an error.
 func (ev PlainEvent) MarshalJSON() ([]byte, error) {
-	name, err := json.Marshal(ev.kind)
-	if err != nil {
+	if err := ev.kind.check(); err != nil {
 		return nil, err
 	}
-	out := append([]byte(`{"event":`), name...)
+	out := append(make([]byte, 0, 128), `{"event":"`+ev.String()+`"`...)
 	fields := ev.fields()
-	before := `,"payload":{`
-	after := ""
+	before := `,"payload":{"`
+	end := "}"
 	for _, param := range fsmPlainParams[ev.kind] {
-		field := fields[param.field]
-		value, ok := fsmPlainEncodeParam(field)
+		field := reflect.ValueOf(fields[param.field]).Elem()
+		var ok bool
+		out, ok = fsmPlainAppendBasic(append(out, before+param.name+`":`...), field)
 		if !ok {
-			return nil, fmt.Errorf("machine Plain: event %v: parameter %s: JSON cannot hold this %v without loss", ev, param.name, reflect.TypeOf(field).Elem())
+			return nil, fmt.Errorf("machine Plain: event %v: parameter %s: JSON cannot hold this %v without loss", ev, param.name, field.Type())
 		}
-		out = fmt.Appendf(out, `%s"%s":%s`, before, param.name, value)
-		before = ","
-		after = "}"
+		before = `,"`
+		end = "}}"
 	}
-	out = append(out, after...)
-	return append(out, '}'), nil
+	return append(out, end...), nil
 }
 
 // UnmarshalJSON reads what MarshalJSON writes, and an event's earlier names. Anything
 // unknown, missing or repeated is an error, which shows no payload and leaves ev unchanged.
 func (ev *PlainEvent) UnmarshalJSON(data []byte) error {
-	var object, payload map[string]json.RawMessage
-	var read PlainEvent
-	var name string
-	err := json.Unmarshal(data, &object)
-	if err == nil {
-		err = json.Unmarshal(object["event"], &name)
-	}
-	if err != nil {
+	object := map[string]string{}
+	valid, repeatsKey := fsmPlainSplitObject(string(data), object)
+	name, named := fsmPlainUnquote(object["event"])
+	if !valid || !named {
 		return errors.New(`machine Plain: an event in JSON is an object with an "event" name`)
 	}
-	if err := read.kind.set(name); err != nil {
+	kind, err := ParsePlainKind(name)
+	if err != nil {
 		return err
 	}
-	if fsmPlainRepeatsKey(data) {
-		return fmt.Errorf("machine Plain: event %v: an object repeats a key", read)
+	payload := map[string]string{}
+	valid, repeatsParam := fsmPlainSplitObject(cmp.Or(object["payload"], "null"), payload)
+	switch {
+	case repeatsKey || repeatsParam:
+		return fmt.Errorf("machine Plain: event %v: an object repeats a key", kind)
+	case !valid:
+		return fmt.Errorf("machine Plain: event %v: the payload is not an object", kind)
 	}
-	for key, value := range object {
-		switch key {
-		case "event":
-		case "payload":
-			if err := json.Unmarshal(value, &payload); err != nil {
-				return fmt.Errorf("machine Plain: event %v: the payload is not an object", read)
-			}
-		default:
-			return fmt.Errorf("machine Plain: event %v: unknown key %q", read, key)
+	for key := range object {
+		if key != "event" && key != "payload" {
+			return fmt.Errorf("machine Plain: event %v: unknown key %q", kind, key)
 		}
 	}
+	read := PlainEvent{kind: kind}
 	fields := read.fields()
-	known := map[string]bool{}
-	for _, param := range fsmPlainParams[read.kind] {
-		value, ok := payload[param.name]
-		if !ok {
-			return fmt.Errorf("machine Plain: event %v: parameter %s is missing", read, param.name)
+	for _, param := range fsmPlainParams[kind] {
+		text := payload[param.name]
+		if text == "" {
+			return fmt.Errorf("machine Plain: event %v: parameter %s is missing", kind, param.name)
 		}
-		field := fields[param.field]
-		valid := utf8.Valid(value) && fsmPlainDecodeParam(value, field)
-		if !valid {
-			return fmt.Errorf("machine Plain: event %v: parameter %s: not a valid %v", read, param.name, reflect.TypeOf(field).Elem())
+		field := reflect.ValueOf(fields[param.field]).Elem()
+		if ok := fsmPlainReadBasic(text, field); !ok {
+			return fmt.Errorf("machine Plain: event %v: parameter %s: not a valid %v", kind, param.name, field.Type())
 		}
-		known[param.name] = true
+		payload[param.name] = "" // Any value that remains belongs to no parameter.
 	}
-	for key := range payload {
-		if !known[key] {
-			return fmt.Errorf("machine Plain: event %v: unknown parameter %q", read, key)
+	for key, text := range payload {
+		if text != "" {
+			return fmt.Errorf("machine Plain: event %v: unknown parameter %q", kind, key)
 		}
 	}
 	*ev = read
 	return nil
 }
 
-// fsmPlainRepeatsKey reports whether an object anywhere in some valid JSON has a key twice.
-func fsmPlainRepeatsKey(data []byte) bool {
-	decoder := json.NewDecoder(bytes.NewReader(data))
-	decoder.UseNumber()
-	return fsmPlainRepeatsKeyInValue(decoder)
+// fsmPlainSplitObject puts the text of each value of a JSON object in members. It takes null for an empty object.
+// It checks everything but the values, which are checked as they are read.
+func fsmPlainSplitObject(text string, members map[string]string) (valid, repeatsKey bool) {
+	text = fsmPlainTrim(text)
+	if !fsmPlainIsEnclosed(text, '{', '}') {
+		return text == "null", false
+	}
+	rest := fsmPlainTrim(text[1 : len(text)-1])
+	for more := rest != ""; more; {
+		var quoted, value string
+		quoted, rest, _ = fsmPlainCut(rest, ':')
+		value, rest, more = fsmPlainCut(rest, ',')
+		key, ok := fsmPlainUnquote(quoted)
+		if !ok || value == "" {
+			return false, false
+		}
+		count := len(members)
+		members[key] = value
+		repeatsKey = repeatsKey || len(members) == count
+	}
+	return true, repeatsKey
 }
 
-// fsmPlainRepeatsKeyInValue reads one value, and reports whether an object in it has a key twice.
-func fsmPlainRepeatsKeyInValue(decoder *json.Decoder) bool {
-	opening, _ := decoder.Token()
-	if opening != json.Delim('{') && opening != json.Delim('[') {
-		return false
-	}
-	seen := map[json.Token]bool{}
-	for decoder.More() {
-		if opening == json.Delim('{') {
-			key, _ := decoder.Token()
-			if seen[key] {
-				return true
+// fsmPlainCut is like strings.Cut, but it passes over strings and brackets, and trims the first part.
+func fsmPlainCut(text string, separator byte) (before, after string, found bool) {
+	depth := 0
+	for i := 0; i < len(text); i++ {
+		switch text[i] {
+		case '"':
+			i = fsmPlainClosingQuote(text, i)
+		case '{', '[':
+			depth++
+		case '}', ']':
+			depth--
+		case separator:
+			if depth == 0 {
+				return fsmPlainTrim(text[:i]), text[i+1:], true
 			}
-			seen[key] = true
-		}
-		repeats := fsmPlainRepeatsKeyInValue(decoder)
-		if repeats {
-			return true
 		}
 	}
-	_, _ = decoder.Token() // The closing bracket.
+	return fsmPlainTrim(text), "", false
+}
+
+// fsmPlainClosingQuote returns the index of the quote that ends the string at i, or len(text) if there is none.
+func fsmPlainClosingQuote(text string, i int) int {
+	for {
+		length := strings.IndexByte(text[i+1:], '"')
+		if length < 0 {
+			return len(text)
+		}
+		i += 1 + length
+		if backslashes := i - len(strings.TrimRight(text[:i], `\`)); backslashes%2 == 0 {
+			return i
+		}
+	}
+}
+
+func fsmPlainTrim(text string) string { return strings.Trim(text, " \t\r\n") }
+
+func fsmPlainIsEnclosed(text string, first, last byte) bool {
+	return len(text) >= 2 && text[0] == first && text[len(text)-1] == last
+}
+
+// fsmPlainIsVerbatim reports whether s is UTF-8 that encoding/json writes with no escapes.
+func fsmPlainIsVerbatim(s string) bool {
+	for _, r := range s {
+		if r < ' ' || r == '"' || r == '\\' || r == '<' || r == '>' || r == '&' || r == '\u2028' || r == '\u2029' || r == '\ufffd' {
+			return false
+		}
+	}
+	return true
+}
+
+// fsmPlainUnquote reads a JSON string. The result may share memory with text.
+func fsmPlainUnquote(text string) (string, bool) {
+	if fsmPlainIsEnclosed(text, '"', '"') && fsmPlainIsVerbatim(text[1:len(text)-1]) {
+		return text[1 : len(text)-1], true
+	}
+	var s string
+	err := json.Unmarshal([]byte(text), &s)
+	if err != nil || !strings.Contains(s, "\ufffd") {
+		return s, err == nil && text != "null"
+	}
+	// encoding/json reads bad UTF-8 and lone surrogates as U+FFFD, so the text must spell each one that s has.
+	escapes := strings.ToLower(strings.ReplaceAll(text, `\\`, ""))
+	spelled := strings.Count(text, "\ufffd") + strings.Count(escapes, `\ufffd`)
+	return s, strings.Count(s, "\ufffd") == spelled
+}
+
+// fsmPlainAppendBasic writes a boolean, number or string, and reports whether JSON can hold it.
+func fsmPlainAppendBasic(out []byte, v reflect.Value) ([]byte, bool) {
+	isString := v.Kind() == reflect.String
+	switch {
+	case v.CanInt():
+		return strconv.AppendInt(out, v.Int(), 10), true
+	case isString && fsmPlainIsVerbatim(v.String()):
+		out = append(out, '"')
+		out = append(out, v.String()...)
+		return append(out, '"'), true
+	}
+	data, err := json.Marshal(v.Addr().Interface())
+	return append(out, data...), err == nil && (!isString || utf8.ValidString(v.String()))
+}
+
+// fsmPlainReadBasic reads a boolean, number or string into v, and reports whether the text suits its type.
+func fsmPlainReadBasic(text string, v reflect.Value) bool {
+	switch {
+	case v.Kind() == reflect.String:
+		s, ok := fsmPlainUnquote(text)
+		v.SetString(strings.Clone(s))
+		return ok
+	case v.Kind() == reflect.Bool:
+		v.SetBool(text == "true")
+		return text == "true" || text == "false"
+	case !json.Valid([]byte(text)):
+		return false // strconv would take spellings that JSON does not, such as +1.
+	case v.CanInt():
+		n, err := strconv.ParseInt(text, 10, v.Type().Bits())
+		v.SetInt(n)
+		return err == nil
+	case v.CanUint():
+		n, err := strconv.ParseUint(text, 10, v.Type().Bits())
+		v.SetUint(n)
+		return err == nil
+	case v.CanFloat():
+		n, err := strconv.ParseFloat(text, v.Type().Bits())
+		v.SetFloat(n)
+		return err == nil
+	}
 	return false
-}
-
-// fsmPlainEncodeParam writes the value at a pointer, and reports whether it reads back the same.
-// Like fsmPlainDecodeParam, it drops the errors of encoding/json, which can show the value.
-func fsmPlainEncodeParam(pointer any) (data []byte, ok bool) {
-	data, err := json.Marshal(pointer)
-	if err != nil {
-		return nil, false
-	}
-	readBack := reflect.New(reflect.TypeOf(pointer).Elem()).Interface()
-	ok = fsmPlainDecodeParam(data, readBack)
-	return data, ok && reflect.DeepEqual(pointer, readBack)
-}
-
-// fsmPlainDecodeParam reads into the zero value at a pointer, and reports whether data suits its type.
-func fsmPlainDecodeParam(data []byte, pointer any) bool {
-	err := json.Unmarshal(data, pointer)
-	return err == nil && string(data) != "null"
 }
 
 // The methods below are for fsmgen's runtime, which runs machines of any type through

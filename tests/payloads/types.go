@@ -93,3 +93,37 @@ type Mixed struct {
 	Account *Account          `json:",omitempty"`
 	Raws    []json.RawMessage `json:",omitempty"`
 }
+
+// Cents is a named type with no methods.
+type Cents int64
+
+// Label is a named string, to be the key of a map.
+type Label string
+
+// Parcel has a field of each sort that is read without encoding/json and written without being read back.
+type Parcel struct {
+	To      string          `json:"to"`
+	Weight  float32         `json:"weight,omitempty"`
+	Fragile bool            `json:",omitempty"`
+	Floor   int8            `json:",omitempty"`
+	Boxes   []uint16        `json:",omitempty"`
+	Photo   []byte          `json:",omitempty"`
+	Note    *string         `json:",omitempty"`
+	Stops   []Stop          `json:",omitempty"`
+	Fees    map[Label]Cents `json:",omitempty"`
+	Routes  map[string][]*Stop
+	Cache   func() `json:"-"`
+}
+
+// Stop is a struct inside a Parcel.
+type Stop struct {
+	At    time.Time
+	Place string
+}
+
+// Quoted has fields whose JSON is written inside a string.
+type Quoted struct {
+	Count int    `json:",string"`
+	Limit *int   `json:",string"`
+	Name  string `json:",string"`
+}

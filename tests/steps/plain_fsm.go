@@ -5,6 +5,7 @@ package steps
 
 import (
 	"bytes"
+	"cmp"
 	"context"
 	"database/sql/driver"
 	"encoding/json"
@@ -654,82 +655,69 @@ func (ev PlainEvent) String() string { return ev.kind.String() }
 func (ev PlainEvent) LogValue() slog.Value { return slog.StringValue(ev.String()) }
 
 // MarshalJSON writes {"event":NAME,"payload":{...}}, with the stored name, and with no payload if the event has none.
-// A value that would not be read back as it is, such as a function, an error or an unexported field, is an error.
 func (ev PlainEvent) MarshalJSON() ([]byte, error) {
-	name, err := json.Marshal(ev.kind)
-	if err != nil {
+	if err := ev.kind.check(); err != nil {
 		return nil, err
 	}
-	out := append([]byte(`{"event":`), name...)
-	return append(out, '}'), nil
+	return []byte(`{"event":"` + ev.String() + `"` + "}"), nil
 }
 
 // UnmarshalJSON reads what MarshalJSON writes, and an event's earlier names. Anything
 // unknown, missing or repeated is an error, which shows no payload and leaves ev unchanged.
 func (ev *PlainEvent) UnmarshalJSON(data []byte) error {
-	var object, payload map[string]json.RawMessage
-	var read PlainEvent
-	var name string
-	err := json.Unmarshal(data, &object)
-	if err == nil {
-		err = json.Unmarshal(object["event"], &name)
+	// What MarshalJSON writes needs no parsing.
+	rest, opened := bytes.CutPrefix(data, []byte(`{"event":"`))
+	if name, closed := bytes.CutSuffix(rest, []byte(`"}`)); opened && closed {
+		if kind, err := ParsePlainKind(string(name)); err == nil {
+			*ev = PlainEvent{kind: kind}
+			return nil
+		}
 	}
-	if err != nil {
+	object := map[string]string{}
+	valid, repeatsKey := fsmPlainSplitObject(string(data), object)
+	var name string
+	if err := json.Unmarshal([]byte(object["event"]), &name); err != nil || !valid {
 		return errors.New(`machine Plain: an event in JSON is an object with an "event" name`)
 	}
-	if err := read.kind.set(name); err != nil {
+	kind, err := ParsePlainKind(name)
+	if err != nil {
 		return err
 	}
-	if fsmPlainRepeatsKey(data) {
-		return fmt.Errorf("machine Plain: event %v: an object repeats a key", read)
+	payload := map[string]string{}
+	valid, repeatsParam := fsmPlainSplitObject(cmp.Or(object["payload"], "null"), payload)
+	switch {
+	case repeatsKey || repeatsParam:
+		return fmt.Errorf("machine Plain: event %v: an object repeats a key", kind)
+	case !valid:
+		return fmt.Errorf("machine Plain: event %v: the payload is not an object", kind)
 	}
-	for key, value := range object {
-		switch key {
-		case "event":
-		case "payload":
-			if err := json.Unmarshal(value, &payload); err != nil {
-				return fmt.Errorf("machine Plain: event %v: the payload is not an object", read)
-			}
-		default:
-			return fmt.Errorf("machine Plain: event %v: unknown key %q", read, key)
+	for key := range object {
+		if key != "event" && key != "payload" {
+			return fmt.Errorf("machine Plain: event %v: unknown key %q", kind, key)
 		}
 	}
 	for key := range payload {
-		return fmt.Errorf("machine Plain: event %v: unknown parameter %q", read, key)
+		return fmt.Errorf("machine Plain: event %v: unknown parameter %q", kind, key)
 	}
-	*ev = read
+	*ev = PlainEvent{kind: kind}
 	return nil
 }
 
-// fsmPlainRepeatsKey reports whether an object anywhere in some valid JSON has a key twice.
-func fsmPlainRepeatsKey(data []byte) bool {
-	decoder := json.NewDecoder(bytes.NewReader(data))
-	decoder.UseNumber()
-	return fsmPlainRepeatsKeyInValue(decoder)
-}
-
-// fsmPlainRepeatsKeyInValue reads one value, and reports whether an object in it has a key twice.
-func fsmPlainRepeatsKeyInValue(decoder *json.Decoder) bool {
+// fsmPlainSplitObject puts the text of each value of a JSON object in members. It takes null for an empty object.
+func fsmPlainSplitObject(text string, members map[string]string) (valid, repeatsKey bool) {
+	decoder := json.NewDecoder(bytes.NewBufferString(text))
 	opening, _ := decoder.Token()
-	if opening != json.Delim('{') && opening != json.Delim('[') {
-		return false
+	if opening != json.Delim('{') || !json.Valid([]byte(text)) {
+		return text == "null", false
 	}
-	seen := map[json.Token]bool{}
 	for decoder.More() {
-		if opening == json.Delim('{') {
-			key, _ := decoder.Token()
-			if seen[key] {
-				return true
-			}
-			seen[key] = true
-		}
-		repeats := fsmPlainRepeatsKeyInValue(decoder)
-		if repeats {
-			return true
-		}
+		key, _ := decoder.Token()
+		var value json.RawMessage
+		_ = decoder.Decode(&value)
+		repeatsKey = repeatsKey || members[key.(string)] != ""
+		members[key.(string)] = string(value)
 	}
-	_, _ = decoder.Token() // The closing bracket.
-	return false
+	return true, repeatsKey
 }
 
 // The methods below are for fsmgen's runtime, which runs machines of any type through

@@ -5,6 +5,7 @@ package lease
 
 import (
 	"bytes"
+	"cmp"
 	"context"
 	"database/sql/driver"
 	"encoding/json"
@@ -718,82 +719,69 @@ func (ev Event) String() string { return ev.kind.String() }
 func (ev Event) LogValue() slog.Value { return slog.StringValue(ev.String()) }
 
 // MarshalJSON writes {"event":NAME,"payload":{...}}, with the stored name, and with no payload if the event has none.
-// A value that would not be read back as it is, such as a function, an error or an unexported field, is an error.
 func (ev Event) MarshalJSON() ([]byte, error) {
-	name, err := json.Marshal(ev.kind)
-	if err != nil {
+	if err := ev.kind.check(); err != nil {
 		return nil, err
 	}
-	out := append([]byte(`{"event":`), name...)
-	return append(out, '}'), nil
+	return []byte(`{"event":"` + ev.String() + `"` + "}"), nil
 }
 
 // UnmarshalJSON reads what MarshalJSON writes, and an event's earlier names. Anything
 // unknown, missing or repeated is an error, which shows no payload and leaves ev unchanged.
 func (ev *Event) UnmarshalJSON(data []byte) error {
-	var object, payload map[string]json.RawMessage
-	var read Event
-	var name string
-	err := json.Unmarshal(data, &object)
-	if err == nil {
-		err = json.Unmarshal(object["event"], &name)
+	// What MarshalJSON writes needs no parsing.
+	rest, opened := bytes.CutPrefix(data, []byte(`{"event":"`))
+	if name, closed := bytes.CutSuffix(rest, []byte(`"}`)); opened && closed {
+		if kind, err := ParseKind(string(name)); err == nil {
+			*ev = Event{kind: kind}
+			return nil
+		}
 	}
-	if err != nil {
+	object := map[string]string{}
+	valid, repeatsKey := fsmSplitObject(string(data), object)
+	var name string
+	if err := json.Unmarshal([]byte(object["event"]), &name); err != nil || !valid {
 		return errors.New(`machine Lease: an event in JSON is an object with an "event" name`)
 	}
-	if err := read.kind.set(name); err != nil {
+	kind, err := ParseKind(name)
+	if err != nil {
 		return err
 	}
-	if fsmRepeatsKey(data) {
-		return fmt.Errorf("machine Lease: event %v: an object repeats a key", read)
+	payload := map[string]string{}
+	valid, repeatsParam := fsmSplitObject(cmp.Or(object["payload"], "null"), payload)
+	switch {
+	case repeatsKey || repeatsParam:
+		return fmt.Errorf("machine Lease: event %v: an object repeats a key", kind)
+	case !valid:
+		return fmt.Errorf("machine Lease: event %v: the payload is not an object", kind)
 	}
-	for key, value := range object {
-		switch key {
-		case "event":
-		case "payload":
-			if err := json.Unmarshal(value, &payload); err != nil {
-				return fmt.Errorf("machine Lease: event %v: the payload is not an object", read)
-			}
-		default:
-			return fmt.Errorf("machine Lease: event %v: unknown key %q", read, key)
+	for key := range object {
+		if key != "event" && key != "payload" {
+			return fmt.Errorf("machine Lease: event %v: unknown key %q", kind, key)
 		}
 	}
 	for key := range payload {
-		return fmt.Errorf("machine Lease: event %v: unknown parameter %q", read, key)
+		return fmt.Errorf("machine Lease: event %v: unknown parameter %q", kind, key)
 	}
-	*ev = read
+	*ev = Event{kind: kind}
 	return nil
 }
 
-// fsmRepeatsKey reports whether an object anywhere in some valid JSON has a key twice.
-func fsmRepeatsKey(data []byte) bool {
-	decoder := json.NewDecoder(bytes.NewReader(data))
-	decoder.UseNumber()
-	return fsmRepeatsKeyInValue(decoder)
-}
-
-// fsmRepeatsKeyInValue reads one value, and reports whether an object in it has a key twice.
-func fsmRepeatsKeyInValue(decoder *json.Decoder) bool {
+// fsmSplitObject puts the text of each value of a JSON object in members. It takes null for an empty object.
+func fsmSplitObject(text string, members map[string]string) (valid, repeatsKey bool) {
+	decoder := json.NewDecoder(bytes.NewBufferString(text))
 	opening, _ := decoder.Token()
-	if opening != json.Delim('{') && opening != json.Delim('[') {
-		return false
+	if opening != json.Delim('{') || !json.Valid([]byte(text)) {
+		return text == "null", false
 	}
-	seen := map[json.Token]bool{}
 	for decoder.More() {
-		if opening == json.Delim('{') {
-			key, _ := decoder.Token()
-			if seen[key] {
-				return true
-			}
-			seen[key] = true
-		}
-		repeats := fsmRepeatsKeyInValue(decoder)
-		if repeats {
-			return true
-		}
+		key, _ := decoder.Token()
+		var value json.RawMessage
+		_ = decoder.Decode(&value)
+		repeatsKey = repeatsKey || members[key.(string)] != ""
+		members[key.(string)] = string(value)
 	}
-	_, _ = decoder.Token() // The closing bracket.
-	return false
+	return true, repeatsKey
 }
 
 // The methods below are for fsmgen's runtime, which runs machines of any type through

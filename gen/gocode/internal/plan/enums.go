@@ -1,6 +1,12 @@
 package plan
 
-import "github.com/fsmgen/fsmgen/dsl/machine"
+import (
+	"encoding/json"
+	"slices"
+	"strconv"
+
+	"github.com/fsmgen/fsmgen/dsl/machine"
+)
 
 // Constants is an integer type whose constants count from 1, so that its zero value is none of them.
 type Constants struct {
@@ -25,6 +31,25 @@ type Enum struct {
 	Receiver      string
 	// All and Parse are functions, Last is the highest number, and NameTable is the array of stored names.
 	All, Parse, Last, NameTable string
+}
+
+// Numeric reports whether some stored name is a number, so that it could come from an integer column.
+func (e Enum) Numeric() bool { return e.anyStored(isInteger) }
+
+// anyStored reports whether some stored name, current or earlier, passes a test.
+func (e Enum) anyStored(test func(name string) bool) bool {
+	return slices.ContainsFunc(e.Members, func(m Member) bool { return slices.ContainsFunc(m.Stored, test) })
+}
+
+// isInteger reports whether name is an int64 in its usual spelling, which "007" and "+7" are not.
+func isInteger(name string) bool {
+	n, err := strconv.ParseInt(name, 10, 64)
+	return err == nil && strconv.FormatInt(n, 10) == name
+}
+
+func needsEscapes(name string) bool {
+	quoted, _ := json.Marshal(name)
+	return string(quoted) != `"`+name+`"`
 }
 
 func newConstants(typeName string, members []Member) Constants {

@@ -24,7 +24,9 @@ var internalNames = strings.Fields(`
 	fsmRejections fsmRejection
 	fsmTimer fsmTimeouts fsmInnermost fsmDurationRetrier
 	fsmParents fsmParentState fsmTargetOf fsmReentries fsmReentryDepth
-	fsmRepeatsKey fsmRepeatsKeyInValue fsmEncodeParam fsmDecodeParam fsmFits fsmMemberType
+	fsmSplitObject fsmCut fsmClosingQuote fsmTrim fsmIsEnclosed fsmIsVerbatim fsmUnquote fsmAppendBasic fsmReadBasic
+	fsmAppendParam fsmReadParam fsmShape fsmShapeField fsmShapes fsmShapeOf fsmInspectType fsmShapeOfStruct fsmIsBasic
+	fsmEncodeChecked fsmDecodeChecked fsmIsUnicode fsmRepeatsKey fsmFits fsmFitsQuoted fsmMember
 	fsmComparison fsmAddresses fsmAccessible fsmOwnEqual
 	fsmArcKey fsmSaveCoverage fsmStillTimers fsmRowFor fsmStateCode fsmEventCode
 `)
@@ -50,6 +52,7 @@ var StandardPackages = map[string]string{
 	"slog":     "log/slog",
 	"strconv":  "strconv",
 	"strings":  "strings",
+	"sync":     "sync",
 	"testing":  "testing",
 	"time":     "time",
 	"utf8":     "unicode/utf8",

@@ -66,6 +66,10 @@ type Features struct {
 	// ComplexPayloads is set if some parameter is more than a boolean, number or string,
 	// so that its JSON must be checked by walking through the value.
 	ComplexPayloads bool
+	// EscapedNames is set if JSON writes some stored name of an event with an escape.
+	EscapedNames bool
+	// Internal is set if some event is internal.
+	Internal bool
 
 	// Ignores is set if some state ignores an event.
 	Ignores bool
@@ -123,6 +127,7 @@ func features(p *Machine, payload *payloadLayout) Features {
 	uses := Features{
 		Payloads:        len(p.Fields) > 0,
 		ComplexPayloads: payload.isComplex(),
+		EscapedNames:    p.Kinds.anyStored(needsEscapes),
 		Ignores:         p.Table.has(p.Names["fsmIgnore"]),
 		Outcomes:        len(p.Outcomes) > 0,
 		ExitHooks:       len(p.Exits.Cases) > 0,

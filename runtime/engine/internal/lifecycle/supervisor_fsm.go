@@ -18,6 +18,7 @@ import (
 	"slices"
 	"strconv"
 	"strings"
+	"sync"
 	"sync/atomic"
 	"time"
 	"unicode/utf8"
@@ -1050,142 +1051,511 @@ var fsmSupervisorParams = [fsmSupervisorLastKind + 1][]struct {
 // MarshalJSON writes {"event":NAME,"payload":{...}}, with the stored name, and with no payload if the event has none.
 // A value that would not be read back as it is, such as a function, an error or an unexported field, is an error.
 func (ev SupervisorEvent) MarshalJSON() ([]byte, error) {
-	name, err := json.Marshal(ev.kind)
-	if err != nil {
+	if err := ev.kind.check(); err != nil {
 		return nil, err
 	}
-	out := append([]byte(`{"event":`), name...)
+	out := append(make([]byte, 0, 128), `{"event":"`+ev.String()+`"`...)
 	fields := ev.fields()
-	before := `,"payload":{`
-	after := ""
+	before := `,"payload":{"`
+	end := "}"
 	for _, param := range fsmSupervisorParams[ev.kind] {
-		field := fields[param.field]
-		value, ok := fsmSupervisorEncodeParam(field)
+		field := reflect.ValueOf(fields[param.field]).Elem()
+		var ok bool
+		out, ok = fsmSupervisorAppendParam(append(out, before+param.name+`":`...), field)
 		if !ok {
-			return nil, fmt.Errorf("machine Supervisor: event %v: parameter %s: JSON cannot hold this %v without loss", ev, param.name, reflect.TypeOf(field).Elem())
+			return nil, fmt.Errorf("machine Supervisor: event %v: parameter %s: JSON cannot hold this %v without loss", ev, param.name, field.Type())
 		}
-		out = fmt.Appendf(out, `%s"%s":%s`, before, param.name, value)
-		before = ","
-		after = "}"
+		before = `,"`
+		end = "}}"
 	}
-	out = append(out, after...)
-	return append(out, '}'), nil
+	return append(out, end...), nil
 }
 
 // UnmarshalJSON reads what MarshalJSON writes, and an event's earlier names. Anything
 // unknown, missing or repeated is an error, which shows no payload and leaves ev unchanged.
 func (ev *SupervisorEvent) UnmarshalJSON(data []byte) error {
-	var object, payload map[string]json.RawMessage
-	var read SupervisorEvent
-	var name string
-	err := json.Unmarshal(data, &object)
-	if err == nil {
-		err = json.Unmarshal(object["event"], &name)
-	}
-	if err != nil {
+	object := map[string]string{}
+	valid, repeatsKey := fsmSupervisorSplitObject(string(data), object)
+	name, named := fsmSupervisorUnquote(object["event"])
+	if !valid || !named {
 		return errors.New(`machine Supervisor: an event in JSON is an object with an "event" name`)
 	}
-	if err := read.kind.set(name); err != nil {
+	kind, err := ParseSupervisorKind(name)
+	if err != nil {
 		return err
 	}
-	if fsmSupervisorRepeatsKey(data) {
-		return fmt.Errorf("machine Supervisor: event %v: an object repeats a key", read)
+	payload := map[string]string{}
+	valid, repeatsParam := fsmSupervisorSplitObject(cmp.Or(object["payload"], "null"), payload)
+	switch {
+	case repeatsKey || repeatsParam:
+		return fmt.Errorf("machine Supervisor: event %v: an object repeats a key", kind)
+	case !valid:
+		return fmt.Errorf("machine Supervisor: event %v: the payload is not an object", kind)
 	}
-	for key, value := range object {
-		switch key {
-		case "event":
-		case "payload":
-			if err := json.Unmarshal(value, &payload); err != nil {
-				return fmt.Errorf("machine Supervisor: event %v: the payload is not an object", read)
-			}
-		default:
-			return fmt.Errorf("machine Supervisor: event %v: unknown key %q", read, key)
+	for key := range object {
+		if key != "event" && key != "payload" {
+			return fmt.Errorf("machine Supervisor: event %v: unknown key %q", kind, key)
 		}
 	}
+	read := SupervisorEvent{kind: kind}
 	fields := read.fields()
-	known := map[string]bool{}
-	for _, param := range fsmSupervisorParams[read.kind] {
-		value, ok := payload[param.name]
-		if !ok {
-			return fmt.Errorf("machine Supervisor: event %v: parameter %s is missing", read, param.name)
+	for _, param := range fsmSupervisorParams[kind] {
+		text := payload[param.name]
+		if text == "" {
+			return fmt.Errorf("machine Supervisor: event %v: parameter %s is missing", kind, param.name)
 		}
-		field := fields[param.field]
-		valid := utf8.Valid(value) && fsmSupervisorDecodeParam(value, field)
-		if !valid {
-			return fmt.Errorf("machine Supervisor: event %v: parameter %s: not a valid %v", read, param.name, reflect.TypeOf(field).Elem())
+		field := reflect.ValueOf(fields[param.field]).Elem()
+		if ok := fsmSupervisorReadParam(text, field); !ok {
+			if json.Valid([]byte(text)) && fsmSupervisorRepeatsKey(text) {
+				return fmt.Errorf("machine Supervisor: event %v: parameter %s: an object repeats a key", kind, param.name)
+			}
+			return fmt.Errorf("machine Supervisor: event %v: parameter %s: not a valid %v", kind, param.name, field.Type())
 		}
-		known[param.name] = true
+		payload[param.name] = "" // Any value that remains belongs to no parameter.
 	}
-	for key := range payload {
-		if !known[key] {
-			return fmt.Errorf("machine Supervisor: event %v: unknown parameter %q", read, key)
+	for key, text := range payload {
+		if text != "" {
+			return fmt.Errorf("machine Supervisor: event %v: unknown parameter %q", kind, key)
 		}
 	}
 	*ev = read
 	return nil
 }
 
-// fsmSupervisorRepeatsKey reports whether an object anywhere in some valid JSON has a key twice.
-func fsmSupervisorRepeatsKey(data []byte) bool {
-	decoder := json.NewDecoder(bytes.NewReader(data))
-	decoder.UseNumber()
-	return fsmSupervisorRepeatsKeyInValue(decoder)
+// fsmSupervisorSplitObject puts the text of each value of a JSON object in members. It takes null for an empty object.
+// It checks everything but the values, which are checked as they are read.
+func fsmSupervisorSplitObject(text string, members map[string]string) (valid, repeatsKey bool) {
+	text = fsmSupervisorTrim(text)
+	if !fsmSupervisorIsEnclosed(text, '{', '}') {
+		return text == "null", false
+	}
+	rest := fsmSupervisorTrim(text[1 : len(text)-1])
+	for more := rest != ""; more; {
+		var quoted, value string
+		quoted, rest, _ = fsmSupervisorCut(rest, ':')
+		value, rest, more = fsmSupervisorCut(rest, ',')
+		key, ok := fsmSupervisorUnquote(quoted)
+		if !ok || value == "" {
+			return false, false
+		}
+		count := len(members)
+		members[key] = value
+		repeatsKey = repeatsKey || len(members) == count
+	}
+	return true, repeatsKey
 }
 
-// fsmSupervisorRepeatsKeyInValue reads one value, and reports whether an object in it has a key twice.
-func fsmSupervisorRepeatsKeyInValue(decoder *json.Decoder) bool {
-	opening, _ := decoder.Token()
-	if opening != json.Delim('{') && opening != json.Delim('[') {
-		return false
-	}
-	seen := map[json.Token]bool{}
-	for decoder.More() {
-		if opening == json.Delim('{') {
-			key, _ := decoder.Token()
-			if seen[key] {
-				return true
+// fsmSupervisorCut is like strings.Cut, but it passes over strings and brackets, and trims the first part.
+func fsmSupervisorCut(text string, separator byte) (before, after string, found bool) {
+	depth := 0
+	for i := 0; i < len(text); i++ {
+		switch text[i] {
+		case '"':
+			i = fsmSupervisorClosingQuote(text, i)
+		case '{', '[':
+			depth++
+		case '}', ']':
+			depth--
+		case separator:
+			if depth == 0 {
+				return fsmSupervisorTrim(text[:i]), text[i+1:], true
 			}
-			seen[key] = true
-		}
-		repeats := fsmSupervisorRepeatsKeyInValue(decoder)
-		if repeats {
-			return true
 		}
 	}
-	_, _ = decoder.Token() // The closing bracket.
+	return fsmSupervisorTrim(text), "", false
+}
+
+// fsmSupervisorClosingQuote returns the index of the quote that ends the string at i, or len(text) if there is none.
+func fsmSupervisorClosingQuote(text string, i int) int {
+	for {
+		length := strings.IndexByte(text[i+1:], '"')
+		if length < 0 {
+			return len(text)
+		}
+		i += 1 + length
+		if backslashes := i - len(strings.TrimRight(text[:i], `\`)); backslashes%2 == 0 {
+			return i
+		}
+	}
+}
+
+func fsmSupervisorTrim(text string) string { return strings.Trim(text, " \t\r\n") }
+
+func fsmSupervisorIsEnclosed(text string, first, last byte) bool {
+	return len(text) >= 2 && text[0] == first && text[len(text)-1] == last
+}
+
+// fsmSupervisorIsVerbatim reports whether s is UTF-8 that encoding/json writes with no escapes.
+func fsmSupervisorIsVerbatim(s string) bool {
+	for _, r := range s {
+		if r < ' ' || r == '"' || r == '\\' || r == '<' || r == '>' || r == '&' || r == '\u2028' || r == '\u2029' || r == '\ufffd' {
+			return false
+		}
+	}
+	return true
+}
+
+// fsmSupervisorUnquote reads a JSON string. The result may share memory with text.
+func fsmSupervisorUnquote(text string) (string, bool) {
+	if fsmSupervisorIsEnclosed(text, '"', '"') && fsmSupervisorIsVerbatim(text[1:len(text)-1]) {
+		return text[1 : len(text)-1], true
+	}
+	var s string
+	err := json.Unmarshal([]byte(text), &s)
+	if err != nil || !strings.Contains(s, "\ufffd") {
+		return s, err == nil && text != "null"
+	}
+	// encoding/json reads bad UTF-8 and lone surrogates as U+FFFD, so the text must spell each one that s has.
+	escapes := strings.ToLower(strings.ReplaceAll(text, `\\`, ""))
+	spelled := strings.Count(text, "\ufffd") + strings.Count(escapes, `\ufffd`)
+	return s, strings.Count(s, "\ufffd") == spelled
+}
+
+// fsmSupervisorAppendBasic writes a boolean, number or string, and reports whether JSON can hold it.
+func fsmSupervisorAppendBasic(out []byte, v reflect.Value) ([]byte, bool) {
+	isString := v.Kind() == reflect.String
+	switch {
+	case v.CanInt():
+		return strconv.AppendInt(out, v.Int(), 10), true
+	case isString && fsmSupervisorIsVerbatim(v.String()):
+		out = append(out, '"')
+		out = append(out, v.String()...)
+		return append(out, '"'), true
+	}
+	data, err := json.Marshal(v.Addr().Interface())
+	return append(out, data...), err == nil && (!isString || utf8.ValidString(v.String()))
+}
+
+// fsmSupervisorReadBasic reads a boolean, number or string into v, and reports whether the text suits its type.
+func fsmSupervisorReadBasic(text string, v reflect.Value) bool {
+	switch {
+	case v.Kind() == reflect.String:
+		s, ok := fsmSupervisorUnquote(text)
+		v.SetString(strings.Clone(s))
+		return ok
+	case v.Kind() == reflect.Bool:
+		v.SetBool(text == "true")
+		return text == "true" || text == "false"
+	case !json.Valid([]byte(text)):
+		return false // strconv would take spellings that JSON does not, such as +1.
+	case v.CanInt():
+		n, err := strconv.ParseInt(text, 10, v.Type().Bits())
+		v.SetInt(n)
+		return err == nil
+	case v.CanUint():
+		n, err := strconv.ParseUint(text, 10, v.Type().Bits())
+		v.SetUint(n)
+		return err == nil
+	case v.CanFloat():
+		n, err := strconv.ParseFloat(text, v.Type().Bits())
+		v.SetFloat(n)
+		return err == nil
+	}
 	return false
 }
 
-// fsmSupervisorEncodeParam writes the value at a pointer, and reports whether it reads back the same.
-// Like fsmSupervisorDecodeParam, it drops the errors and panics of codecs, which can show the value.
-func fsmSupervisorEncodeParam(pointer any) (data []byte, ok bool) {
-	defer func() { _ = recover() }()
-	data, err := json.Marshal(pointer)
-	if err != nil || !utf8.Valid(data) || fsmSupervisorRepeatsKey(data) {
-		return nil, false
+// fsmSupervisorAppendParam writes v, and reports whether it would read back the same.
+func fsmSupervisorAppendParam(out []byte, v reflect.Value) ([]byte, bool) {
+	var data []byte
+	var err error
+	shape := fsmSupervisorShapeOf(v.Type(), nil)
+	switch {
+	case shape == nil:
+		data, ok := fsmSupervisorEncodeChecked(v)
+		return append(out, data...), ok
+	case shape.isBasic:
+		return fsmSupervisorAppendBasic(out, v)
+	case shape.isTime:
+		data, err = v.Addr().Interface().(*time.Time).MarshalJSON()
+	default:
+		data, err = json.Marshal(v.Addr().Interface())
 	}
-	value := reflect.ValueOf(pointer).Elem()
-	readBack := reflect.New(value.Type())
-	decoded := fsmSupervisorDecodeParam(data, readBack.Interface())
-	return data, decoded && fsmSupervisorComparison{}.same(value, readBack.Elem())
+	return append(out, data...), err == nil && shape.survives(v)
 }
 
-// fsmSupervisorDecodeParam reads into the zero value at a pointer, and reports whether data suits its type.
-func fsmSupervisorDecodeParam(data []byte, pointer any) bool {
-	defer func() { _ = recover() }()
-	if _, isRaw := pointer.(*json.RawMessage); isRaw && string(data) == "null" {
-		return true // It stays nil.
+// fsmSupervisorReadParam reads into the zero value v, and reports whether the text suits its type.
+func fsmSupervisorReadParam(text string, v reflect.Value) bool {
+	if shape := fsmSupervisorShapeOf(v.Type(), nil); shape != nil {
+		return shape.read(text, v)
 	}
-	decoder := json.NewDecoder(bytes.NewReader(data))
-	decoder.DisallowUnknownFields()
-	if err := decoder.Decode(pointer); err != nil {
+	return fsmSupervisorDecodeChecked(text, v)
+}
+
+// fsmSupervisorShape describes a type whose JSON is so regular that it can be read
+// without encoding/json, and written without being read back.
+type fsmSupervisorShape struct {
+	isBasic, isTime bool
+	// elem is the shape of what a pointer, slice or map holds.
+	elem *fsmSupervisorShape
+	// fields has the fields of a struct by their keys.
+	fields map[string]fsmSupervisorShapeField
+}
+
+type fsmSupervisorShapeField struct {
+	index int
+	shape *fsmSupervisorShape
+}
+
+// fsmSupervisorShapes holds the result of fsmSupervisorShapeOf for each type.
+var fsmSupervisorShapes sync.Map
+
+// fsmSupervisorShapeOf returns the shape of t, or nil if it has none. outer lists the types that t
+// is inside. A recursive type has no shape, so the depth of the input cannot exhaust the stack.
+func fsmSupervisorShapeOf(t reflect.Type, outer []reflect.Type) *fsmSupervisorShape {
+	if known, ok := fsmSupervisorShapes.Load(t); ok {
+		return known.(*fsmSupervisorShape)
+	}
+	if slices.Contains(outer, t) {
+		return nil
+	}
+	shape := fsmSupervisorNewShape(t, append(outer, t))
+	fsmSupervisorShapes.Store(t, shape)
+	return shape
+}
+
+func fsmSupervisorNewShape(t reflect.Type, outer []reflect.Type) *fsmSupervisorShape {
+	switch reflect.New(t).Interface().(type) {
+	case *time.Time:
+		return &fsmSupervisorShape{isTime: true}
+	case *json.Number, json.Marshaler, json.Unmarshaler, encoding.TextMarshaler, encoding.TextUnmarshaler:
+		return nil
+	}
+	switch t.Kind() {
+	case reflect.Struct:
+		return fsmSupervisorStructShape(t, outer)
+	case reflect.Pointer:
+		// A pointer to nil is written as null, and so comes back as a nil pointer.
+		if elem := fsmSupervisorShapeOf(t.Elem(), outer); elem == nil || elem.elem != nil {
+			return nil
+		}
+	case reflect.Map:
+		if t.Key().Kind() != reflect.String || fsmSupervisorShapeOf(t.Key(), outer) == nil {
+			return nil
+		}
+	case reflect.Slice:
+	default:
+		if !fsmSupervisorIsBasic(t) {
+			return nil
+		}
+		return &fsmSupervisorShape{isBasic: true}
+	}
+	if elem := fsmSupervisorShapeOf(t.Elem(), outer); elem != nil {
+		return &fsmSupervisorShape{elem: elem}
+	}
+	return nil
+}
+
+// fsmSupervisorIsBasic reports whether t is a boolean, a real number or a string.
+func fsmSupervisorIsBasic(t reflect.Type) bool {
+	zero := reflect.Zero(t)
+	return zero.CanInt() || zero.CanUint() || zero.CanFloat() || t.Kind() == reflect.Bool || t.Kind() == reflect.String
+}
+
+// fsmSupervisorStructShape returns nil unless each field is either skipped on purpose or written under a simple key of its own.
+func fsmSupervisorStructShape(t reflect.Type, outer []reflect.Type) *fsmSupervisorShape {
+	const keyCharacters = "abcdefghijklmnopqrstuvwxyzABCDEFGHIJKLMNOPQRSTUVWXYZ0123456789_-"
+	fields := map[string]fsmSupervisorShapeField{}
+	for i := 0; i < t.NumField(); i++ {
+		field := t.Field(i)
+		tag := field.Tag.Get("json")
+		if tag == "-" {
+			continue
+		}
+		name := strings.TrimSuffix(tag, ",omitempty")
+		key := cmp.Or(name, field.Name)
+		_, taken := fields[key]
+		shape := fsmSupervisorShapeOf(field.Type, outer)
+		if shape == nil || taken || field.Anonymous || !field.IsExported() || strings.Trim(name, keyCharacters) != "" {
+			return nil
+		}
+		fields[key] = fsmSupervisorShapeField{i, shape}
+	}
+	return &fsmSupervisorShape{fields: fields}
+}
+
+// survives looks for the two things that encoding/json changes without an error
+// in a type with a shape: a string that is not UTF-8, and the seconds in a zone's offset.
+func (s *fsmSupervisorShape) survives(v reflect.Value) bool {
+	if s.isTime {
+		_, offset := v.Interface().(time.Time).Zone()
+		return offset%60 == 0
+	}
+	ok := true
+	switch v.Kind() {
+	case reflect.String:
+		ok = utf8.ValidString(v.String())
+	case reflect.Pointer:
+		ok = v.IsNil() || s.elem.survives(v.Elem())
+	case reflect.Slice:
+		if s.elem.isBasic && v.Type().Elem().Kind() != reflect.String {
+			return true // This saves a look at each byte of a []byte.
+		}
+		for i := 0; ok && i < v.Len(); i++ {
+			ok = s.elem.survives(v.Index(i))
+		}
+	case reflect.Map:
+		for entry := v.MapRange(); ok && entry.Next(); {
+			ok = utf8.ValidString(entry.Key().String()) && s.elem.survives(entry.Value())
+		}
+	case reflect.Struct:
+		for _, field := range s.fields {
+			ok = ok && field.shape.survives(v.Field(field.index))
+		}
+	}
+	return ok
+}
+
+// read reads into the zero value v, and reports whether the text suits its type.
+func (s *fsmSupervisorShape) read(text string, v reflect.Value) bool {
+	switch {
+	case text == "null":
+		return s.elem != nil
+	case s.isBasic:
+		return fsmSupervisorReadBasic(text, v)
+	case s.isTime:
+		return v.Addr().Interface().(*time.Time).UnmarshalJSON([]byte(text)) == nil
+	case v.Kind() == reflect.Pointer:
+		v.Set(reflect.New(v.Type().Elem()))
+		return s.elem.read(text, v.Elem())
+	case v.Kind() == reflect.Slice:
+		return s.readSlice(text, v)
+	case v.Kind() == reflect.Map:
+		return s.readMap(text, v)
+	}
+	return s.readStruct(text, v)
+}
+
+func (s *fsmSupervisorShape) readSlice(text string, v reflect.Value) bool {
+	if !fsmSupervisorIsEnclosed(text, '[', ']') {
+		// Only a slice of bytes has another form, which is a string in base64.
+		return json.Unmarshal([]byte(text), v.Addr().Interface()) == nil
+	}
+	rest := fsmSupervisorTrim(text[1 : len(text)-1])
+	if rest == "" {
+		v.Set(reflect.MakeSlice(v.Type(), 0, 0))
+	}
+	ok := true
+	for more := rest != ""; ok && more; {
+		var item string
+		item, rest, more = fsmSupervisorCut(rest, ',')
+		v.Grow(1)
+		v.SetLen(v.Len() + 1)
+		ok = s.elem.read(item, v.Index(v.Len()-1))
+	}
+	return ok
+}
+
+func (s *fsmSupervisorShape) readMap(text string, v reflect.Value) bool {
+	members := map[string]string{}
+	valid, repeatsKey := fsmSupervisorSplitObject(text, members)
+	v.Set(reflect.MakeMapWithSize(v.Type(), len(members)))
+	key := reflect.New(v.Type().Key()).Elem()
+	item := reflect.New(v.Type().Elem()).Elem()
+	for name, member := range members {
+		key.SetString(strings.Clone(name))
+		item.SetZero()
+		if ok := s.elem.read(member, item); !ok {
+			return false
+		}
+		v.SetMapIndex(key, item)
+	}
+	return valid && !repeatsKey
+}
+
+func (s *fsmSupervisorShape) readStruct(text string, v reflect.Value) bool {
+	members := map[string]string{}
+	valid, repeatsKey := fsmSupervisorSplitObject(text, members)
+	for key, member := range members {
+		field, known := s.fields[key]
+		if !known {
+			return false
+		}
+		if ok := field.shape.read(member, v.Field(field.index)); !ok {
+			return false
+		}
+	}
+	return valid && !repeatsKey
+}
+
+// fsmSupervisorEncodeChecked writes a value of any type, and reports whether it reads back the same.
+// Like fsmSupervisorDecodeChecked, it drops the errors and panics of codecs, which can show the value.
+func fsmSupervisorEncodeChecked(v reflect.Value) (data []byte, ok bool) {
+	defer func() { _ = recover() }()
+	data, err := json.Marshal(v.Addr().Interface())
+	if err != nil {
+		return nil, false
+	}
+	readBack := reflect.New(v.Type()).Elem()
+	decoded := fsmSupervisorDecodeChecked(string(data), readBack)
+	return data, decoded && fsmSupervisorComparison{}.same(v, readBack)
+}
+
+// fsmSupervisorDecodeChecked reads into a zero value of any type, and reports whether the text suits that type.
+func fsmSupervisorDecodeChecked(text string, v reflect.Value) bool {
+	defer func() { _ = recover() }()
+	if !json.Valid([]byte(text)) || !fsmSupervisorIsUnicode(text) || fsmSupervisorRepeatsKey(text) {
 		return false
 	}
+	if text == "null" && v.Type() == reflect.TypeFor[json.RawMessage]() {
+		return true // It stays nil.
+	}
+	decoder := json.NewDecoder(strings.NewReader(text))
+	decoder.DisallowUnknownFields()
+	if err := decoder.Decode(v.Addr().Interface()); err != nil {
+		return false
+	}
+	if text[0] == '"' {
+		return true // A type that takes a string keeps all of it.
+	}
 	var tree any
-	decoder = json.NewDecoder(bytes.NewReader(data))
+	decoder = json.NewDecoder(strings.NewReader(text))
 	decoder.UseNumber()
 	err := decoder.Decode(&tree)
-	return err == nil && fsmSupervisorFits(tree, reflect.TypeOf(pointer).Elem())
+	return err == nil && fsmSupervisorFits(tree, v.Type())
+}
+
+// fsmSupervisorIsUnicode reports whether each string in some valid JSON is UTF-8 with no lone surrogate.
+func fsmSupervisorIsUnicode(text string) bool {
+	ok := true
+	for i := 0; ok && i < len(text); i++ {
+		if text[i] == '"' {
+			end := fsmSupervisorClosingQuote(text, i)
+			_, ok = fsmSupervisorUnquote(text[i : end+1])
+			i = end
+		}
+	}
+	return ok
+}
+
+// fsmSupervisorRepeatsKey reports whether an object anywhere in some valid JSON has a key twice.
+func fsmSupervisorRepeatsKey(text string) bool {
+	type member struct {
+		object int
+		key    string
+	}
+	seen := map[member]bool{}
+	var objects []int // The indexes of the braces that are open.
+	var lastString string
+	for i := 0; i < len(text); i++ {
+		switch text[i] {
+		case '{':
+			objects = append(objects, i)
+		case '}':
+			objects = objects[:len(objects)-1]
+		case '"':
+			end := fsmSupervisorClosingQuote(text, i)
+			lastString = text[i : end+1]
+			i = end
+		case ':':
+			key, _ := fsmSupervisorUnquote(lastString)
+			found := member{objects[len(objects)-1], key}
+			if seen[found] {
+				return true
+			}
+			seen[found] = true
+		}
+	}
+	return false
 }
 
 // fsmSupervisorFits reports whether type t keeps all of a JSON value that encoding/json has agreed to read into it.
@@ -1210,12 +1580,12 @@ func fsmSupervisorFits(tree any, t reflect.Type) bool {
 		if t.Kind() == reflect.Array && t.Len() != len(tree) {
 			return false
 		}
-		return !slices.ContainsFunc(tree, func(item any) bool { return !fsmSupervisorFits(item, fsmSupervisorMemberType(t, "")) })
+		return !slices.ContainsFunc(tree, func(item any) bool { return !fsmSupervisorFits(item, fsmSupervisorMember(t, "").Type) })
 	case map[string]any:
 		keys := map[string]bool{}
 		for key, item := range tree {
-			member := fsmSupervisorMemberType(t, key)
-			if member == nil || !fsmSupervisorFits(item, member) {
+			member := fsmSupervisorMember(t, key)
+			if member.Type == nil || !fsmSupervisorFits(item, member.Type) || !fsmSupervisorFitsQuoted(item, member) {
 				return false
 			}
 			keys[key] = true
@@ -1231,13 +1601,34 @@ func fsmSupervisorFits(tree any, t reflect.Type) bool {
 	return true
 }
 
-// fsmSupervisorMemberType returns the type of t's items, or of the field that has exactly this key, or nil.
-func fsmSupervisorMemberType(t reflect.Type, key string) reflect.Type {
+// fsmSupervisorFitsQuoted checks the JSON inside a string, if the field has the option `json:",string"`.
+func fsmSupervisorFitsQuoted(tree any, field reflect.StructField) bool {
+	text, isString := tree.(string)
+	if !isString {
+		return true
+	}
+	t := field.Type
+	if t.Kind() == reflect.Pointer {
+		t = t.Elem()
+	}
+	options := strings.Split(field.Tag.Get("json"), ",")[1:]
+	if !slices.Contains(options, "string") || !fsmSupervisorIsBasic(t) {
+		return true
+	}
+	if text == "null" {
+		return fsmSupervisorFits(nil, field.Type)
+	}
+	return !json.Valid([]byte(text)) || fsmSupervisorIsUnicode(text)
+}
+
+// fsmSupervisorMember returns the field of t that has exactly this key, with a nil Type if there is none.
+// If t is not a struct, the result has only the type of its items.
+func fsmSupervisorMember(t reflect.Type, key string) reflect.StructField {
 	if t.Kind() == reflect.Interface {
-		return t
+		return reflect.StructField{Type: t}
 	}
 	if t.Kind() != reflect.Struct {
-		return t.Elem()
+		return reflect.StructField{Type: t.Elem()}
 	}
 	// Embedded structs join the list, so outer fields are found first.
 	structs := []reflect.Type{t}
@@ -1255,11 +1646,11 @@ func fsmSupervisorMemberType(t reflect.Type, key string) reflect.Type {
 					structs = append(structs, inner)
 				}
 			} else if (embedded || field.IsExported()) && cmp.Or(name, field.Name) == key {
-				return field.Type
+				return field
 			}
 		}
 	}
-	return nil
+	return reflect.StructField{}
 }
 
 // fsmSupervisorComparison holds the pairs of pointers, maps and slices that it has compared, so that it does not follow a cycle forever.
