@@ -1322,21 +1322,27 @@ func fsmExportShapeOf(t reflect.Type, outer []reflect.Type) *fsmExportShape {
 	if slices.Contains(outer, t) {
 		return nil
 	}
-	shape := fsmExportNewShape(t, append(outer, t))
+	shape := fsmExportInspectType(t, append(outer, t))
 	fsmExportShapes.Store(t, shape)
 	return shape
 }
 
-func fsmExportNewShape(t reflect.Type, outer []reflect.Type) *fsmExportShape {
-	switch reflect.New(t).Interface().(type) {
+// fsmExportInspectType works out what fsmExportShapeOf remembers.
+func fsmExportInspectType(t reflect.Type, outer []reflect.Type) *fsmExportShape {
+	pointer := reflect.New(t)
+	switch pointer.Interface().(type) {
 	case *time.Time:
 		return &fsmExportShape{isTime: true}
 	case *json.Number, json.Marshaler, json.Unmarshaler, encoding.TextMarshaler, encoding.TextUnmarshaler:
 		return nil
 	}
+	// Where encoding/json is built on its version 2, it calls these methods too.
+	if pointer.MethodByName("MarshalJSONTo").IsValid() || pointer.MethodByName("UnmarshalJSONFrom").IsValid() {
+		return nil
+	}
 	switch t.Kind() {
 	case reflect.Struct:
-		return fsmExportStructShape(t, outer)
+		return fsmExportShapeOfStruct(t, outer)
 	case reflect.Pointer:
 		// A pointer to nil is written as null, and so comes back as a nil pointer.
 		if elem := fsmExportShapeOf(t.Elem(), outer); elem == nil || elem.elem != nil {
@@ -1365,8 +1371,8 @@ func fsmExportIsBasic(t reflect.Type) bool {
 	return zero.CanInt() || zero.CanUint() || zero.CanFloat() || t.Kind() == reflect.Bool || t.Kind() == reflect.String
 }
 
-// fsmExportStructShape returns nil unless each field is either skipped on purpose or written under a simple key of its own.
-func fsmExportStructShape(t reflect.Type, outer []reflect.Type) *fsmExportShape {
+// fsmExportShapeOfStruct returns nil unless each field is either skipped on purpose or written under a simple key of its own.
+func fsmExportShapeOfStruct(t reflect.Type, outer []reflect.Type) *fsmExportShape {
 	const keyCharacters = "abcdefghijklmnopqrstuvwxyzABCDEFGHIJKLMNOPQRSTUVWXYZ0123456789_-"
 	fields := map[string]fsmExportShapeField{}
 	for i := 0; i < t.NumField(); i++ {

@@ -1217,21 +1217,27 @@ func fsmOrderShapeOf(t reflect.Type, outer []reflect.Type) *fsmOrderShape {
 	if slices.Contains(outer, t) {
 		return nil
 	}
-	shape := fsmOrderNewShape(t, append(outer, t))
+	shape := fsmOrderInspectType(t, append(outer, t))
 	fsmOrderShapes.Store(t, shape)
 	return shape
 }
 
-func fsmOrderNewShape(t reflect.Type, outer []reflect.Type) *fsmOrderShape {
-	switch reflect.New(t).Interface().(type) {
+// fsmOrderInspectType works out what fsmOrderShapeOf remembers.
+func fsmOrderInspectType(t reflect.Type, outer []reflect.Type) *fsmOrderShape {
+	pointer := reflect.New(t)
+	switch pointer.Interface().(type) {
 	case *time.Time:
 		return &fsmOrderShape{isTime: true}
 	case *json.Number, json.Marshaler, json.Unmarshaler, encoding.TextMarshaler, encoding.TextUnmarshaler:
 		return nil
 	}
+	// Where encoding/json is built on its version 2, it calls these methods too.
+	if pointer.MethodByName("MarshalJSONTo").IsValid() || pointer.MethodByName("UnmarshalJSONFrom").IsValid() {
+		return nil
+	}
 	switch t.Kind() {
 	case reflect.Struct:
-		return fsmOrderStructShape(t, outer)
+		return fsmOrderShapeOfStruct(t, outer)
 	case reflect.Pointer:
 		// A pointer to nil is written as null, and so comes back as a nil pointer.
 		if elem := fsmOrderShapeOf(t.Elem(), outer); elem == nil || elem.elem != nil {
@@ -1260,8 +1266,8 @@ func fsmOrderIsBasic(t reflect.Type) bool {
 	return zero.CanInt() || zero.CanUint() || zero.CanFloat() || t.Kind() == reflect.Bool || t.Kind() == reflect.String
 }
 
-// fsmOrderStructShape returns nil unless each field is either skipped on purpose or written under a simple key of its own.
-func fsmOrderStructShape(t reflect.Type, outer []reflect.Type) *fsmOrderShape {
+// fsmOrderShapeOfStruct returns nil unless each field is either skipped on purpose or written under a simple key of its own.
+func fsmOrderShapeOfStruct(t reflect.Type, outer []reflect.Type) *fsmOrderShape {
 	const keyCharacters = "abcdefghijklmnopqrstuvwxyzABCDEFGHIJKLMNOPQRSTUVWXYZ0123456789_-"
 	fields := map[string]fsmOrderShapeField{}
 	for i := 0; i < t.NumField(); i++ {

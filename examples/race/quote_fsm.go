@@ -1103,21 +1103,27 @@ func fsmQuoteShapeOf(t reflect.Type, outer []reflect.Type) *fsmQuoteShape {
 	if slices.Contains(outer, t) {
 		return nil
 	}
-	shape := fsmQuoteNewShape(t, append(outer, t))
+	shape := fsmQuoteInspectType(t, append(outer, t))
 	fsmQuoteShapes.Store(t, shape)
 	return shape
 }
 
-func fsmQuoteNewShape(t reflect.Type, outer []reflect.Type) *fsmQuoteShape {
-	switch reflect.New(t).Interface().(type) {
+// fsmQuoteInspectType works out what fsmQuoteShapeOf remembers.
+func fsmQuoteInspectType(t reflect.Type, outer []reflect.Type) *fsmQuoteShape {
+	pointer := reflect.New(t)
+	switch pointer.Interface().(type) {
 	case *time.Time:
 		return &fsmQuoteShape{isTime: true}
 	case *json.Number, json.Marshaler, json.Unmarshaler, encoding.TextMarshaler, encoding.TextUnmarshaler:
 		return nil
 	}
+	// Where encoding/json is built on its version 2, it calls these methods too.
+	if pointer.MethodByName("MarshalJSONTo").IsValid() || pointer.MethodByName("UnmarshalJSONFrom").IsValid() {
+		return nil
+	}
 	switch t.Kind() {
 	case reflect.Struct:
-		return fsmQuoteStructShape(t, outer)
+		return fsmQuoteShapeOfStruct(t, outer)
 	case reflect.Pointer:
 		// A pointer to nil is written as null, and so comes back as a nil pointer.
 		if elem := fsmQuoteShapeOf(t.Elem(), outer); elem == nil || elem.elem != nil {
@@ -1146,8 +1152,8 @@ func fsmQuoteIsBasic(t reflect.Type) bool {
 	return zero.CanInt() || zero.CanUint() || zero.CanFloat() || t.Kind() == reflect.Bool || t.Kind() == reflect.String
 }
 
-// fsmQuoteStructShape returns nil unless each field is either skipped on purpose or written under a simple key of its own.
-func fsmQuoteStructShape(t reflect.Type, outer []reflect.Type) *fsmQuoteShape {
+// fsmQuoteShapeOfStruct returns nil unless each field is either skipped on purpose or written under a simple key of its own.
+func fsmQuoteShapeOfStruct(t reflect.Type, outer []reflect.Type) *fsmQuoteShape {
 	const keyCharacters = "abcdefghijklmnopqrstuvwxyzABCDEFGHIJKLMNOPQRSTUVWXYZ0123456789_-"
 	fields := map[string]fsmQuoteShapeField{}
 	for i := 0; i < t.NumField(); i++ {

@@ -1487,21 +1487,27 @@ func fsmShapeOf(t reflect.Type, outer []reflect.Type) *fsmShape {
 	if slices.Contains(outer, t) {
 		return nil
 	}
-	shape := fsmNewShape(t, append(outer, t))
+	shape := fsmInspectType(t, append(outer, t))
 	fsmShapes.Store(t, shape)
 	return shape
 }
 
-func fsmNewShape(t reflect.Type, outer []reflect.Type) *fsmShape {
-	switch reflect.New(t).Interface().(type) {
+// fsmInspectType works out what fsmShapeOf remembers.
+func fsmInspectType(t reflect.Type, outer []reflect.Type) *fsmShape {
+	pointer := reflect.New(t)
+	switch pointer.Interface().(type) {
 	case *time.Time:
 		return &fsmShape{isTime: true}
 	case *json.Number, json.Marshaler, json.Unmarshaler, encoding.TextMarshaler, encoding.TextUnmarshaler:
 		return nil
 	}
+	// Where encoding/json is built on its version 2, it calls these methods too.
+	if pointer.MethodByName("MarshalJSONTo").IsValid() || pointer.MethodByName("UnmarshalJSONFrom").IsValid() {
+		return nil
+	}
 	switch t.Kind() {
 	case reflect.Struct:
-		return fsmStructShape(t, outer)
+		return fsmShapeOfStruct(t, outer)
 	case reflect.Pointer:
 		// A pointer to nil is written as null, and so comes back as a nil pointer.
 		if elem := fsmShapeOf(t.Elem(), outer); elem == nil || elem.elem != nil {
@@ -1530,8 +1536,8 @@ func fsmIsBasic(t reflect.Type) bool {
 	return zero.CanInt() || zero.CanUint() || zero.CanFloat() || t.Kind() == reflect.Bool || t.Kind() == reflect.String
 }
 
-// fsmStructShape returns nil unless each field is either skipped on purpose or written under a simple key of its own.
-func fsmStructShape(t reflect.Type, outer []reflect.Type) *fsmShape {
+// fsmShapeOfStruct returns nil unless each field is either skipped on purpose or written under a simple key of its own.
+func fsmShapeOfStruct(t reflect.Type, outer []reflect.Type) *fsmShape {
 	const keyCharacters = "abcdefghijklmnopqrstuvwxyzABCDEFGHIJKLMNOPQRSTUVWXYZ0123456789_-"
 	fields := map[string]fsmShapeField{}
 	for i := 0; i < t.NumField(); i++ {

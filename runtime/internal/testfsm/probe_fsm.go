@@ -1005,21 +1005,27 @@ func fsmProbeShapeOf(t reflect.Type, outer []reflect.Type) *fsmProbeShape {
 	if slices.Contains(outer, t) {
 		return nil
 	}
-	shape := fsmProbeNewShape(t, append(outer, t))
+	shape := fsmProbeInspectType(t, append(outer, t))
 	fsmProbeShapes.Store(t, shape)
 	return shape
 }
 
-func fsmProbeNewShape(t reflect.Type, outer []reflect.Type) *fsmProbeShape {
-	switch reflect.New(t).Interface().(type) {
+// fsmProbeInspectType works out what fsmProbeShapeOf remembers.
+func fsmProbeInspectType(t reflect.Type, outer []reflect.Type) *fsmProbeShape {
+	pointer := reflect.New(t)
+	switch pointer.Interface().(type) {
 	case *time.Time:
 		return &fsmProbeShape{isTime: true}
 	case *json.Number, json.Marshaler, json.Unmarshaler, encoding.TextMarshaler, encoding.TextUnmarshaler:
 		return nil
 	}
+	// Where encoding/json is built on its version 2, it calls these methods too.
+	if pointer.MethodByName("MarshalJSONTo").IsValid() || pointer.MethodByName("UnmarshalJSONFrom").IsValid() {
+		return nil
+	}
 	switch t.Kind() {
 	case reflect.Struct:
-		return fsmProbeStructShape(t, outer)
+		return fsmProbeShapeOfStruct(t, outer)
 	case reflect.Pointer:
 		// A pointer to nil is written as null, and so comes back as a nil pointer.
 		if elem := fsmProbeShapeOf(t.Elem(), outer); elem == nil || elem.elem != nil {
@@ -1048,8 +1054,8 @@ func fsmProbeIsBasic(t reflect.Type) bool {
 	return zero.CanInt() || zero.CanUint() || zero.CanFloat() || t.Kind() == reflect.Bool || t.Kind() == reflect.String
 }
 
-// fsmProbeStructShape returns nil unless each field is either skipped on purpose or written under a simple key of its own.
-func fsmProbeStructShape(t reflect.Type, outer []reflect.Type) *fsmProbeShape {
+// fsmProbeShapeOfStruct returns nil unless each field is either skipped on purpose or written under a simple key of its own.
+func fsmProbeShapeOfStruct(t reflect.Type, outer []reflect.Type) *fsmProbeShape {
 	const keyCharacters = "abcdefghijklmnopqrstuvwxyzABCDEFGHIJKLMNOPQRSTUVWXYZ0123456789_-"
 	fields := map[string]fsmProbeShapeField{}
 	for i := 0; i < t.NumField(); i++ {

@@ -1308,21 +1308,27 @@ func fsmSupervisorShapeOf(t reflect.Type, outer []reflect.Type) *fsmSupervisorSh
 	if slices.Contains(outer, t) {
 		return nil
 	}
-	shape := fsmSupervisorNewShape(t, append(outer, t))
+	shape := fsmSupervisorInspectType(t, append(outer, t))
 	fsmSupervisorShapes.Store(t, shape)
 	return shape
 }
 
-func fsmSupervisorNewShape(t reflect.Type, outer []reflect.Type) *fsmSupervisorShape {
-	switch reflect.New(t).Interface().(type) {
+// fsmSupervisorInspectType works out what fsmSupervisorShapeOf remembers.
+func fsmSupervisorInspectType(t reflect.Type, outer []reflect.Type) *fsmSupervisorShape {
+	pointer := reflect.New(t)
+	switch pointer.Interface().(type) {
 	case *time.Time:
 		return &fsmSupervisorShape{isTime: true}
 	case *json.Number, json.Marshaler, json.Unmarshaler, encoding.TextMarshaler, encoding.TextUnmarshaler:
 		return nil
 	}
+	// Where encoding/json is built on its version 2, it calls these methods too.
+	if pointer.MethodByName("MarshalJSONTo").IsValid() || pointer.MethodByName("UnmarshalJSONFrom").IsValid() {
+		return nil
+	}
 	switch t.Kind() {
 	case reflect.Struct:
-		return fsmSupervisorStructShape(t, outer)
+		return fsmSupervisorShapeOfStruct(t, outer)
 	case reflect.Pointer:
 		// A pointer to nil is written as null, and so comes back as a nil pointer.
 		if elem := fsmSupervisorShapeOf(t.Elem(), outer); elem == nil || elem.elem != nil {
@@ -1351,8 +1357,8 @@ func fsmSupervisorIsBasic(t reflect.Type) bool {
 	return zero.CanInt() || zero.CanUint() || zero.CanFloat() || t.Kind() == reflect.Bool || t.Kind() == reflect.String
 }
 
-// fsmSupervisorStructShape returns nil unless each field is either skipped on purpose or written under a simple key of its own.
-func fsmSupervisorStructShape(t reflect.Type, outer []reflect.Type) *fsmSupervisorShape {
+// fsmSupervisorShapeOfStruct returns nil unless each field is either skipped on purpose or written under a simple key of its own.
+func fsmSupervisorShapeOfStruct(t reflect.Type, outer []reflect.Type) *fsmSupervisorShape {
 	const keyCharacters = "abcdefghijklmnopqrstuvwxyzABCDEFGHIJKLMNOPQRSTUVWXYZ0123456789_-"
 	fields := map[string]fsmSupervisorShapeField{}
 	for i := 0; i < t.NumField(); i++ {
