@@ -161,7 +161,7 @@ func (r *model) unmappedOutcomes(c cursor) (list []Suggestion) {
 	if c.arc.Hook == nil {
 		return nil
 	}
-	hook := r.hook(c.arc.Hook.Text)
+	hook := r.hook(c.arc.Hook.Name.Text)
 	if hook == nil {
 		return nil
 	}

@@ -140,17 +140,17 @@ func (r *model) spell(rule *machine.Rule, events string) string {
 	}
 	text := "on " + events
 	if arc.Hook != nil {
-		text += " do " + arc.Hook.Text
+		text += " do " + arc.Hook.Name.Text
 	}
 	separator := " -> "
 	for _, target := range arc.Targets {
-		text += separator + target.Text
+		text += separator + target.String()
 		separator = " | "
 	}
 	var outcomes []string
 	for _, stmt := range arc.Body() {
 		if o, ok := stmt.(*syntax.Outcome); ok {
-			outcomes = append(outcomes, o.Name.Text+" -> "+o.Target.Text)
+			outcomes = append(outcomes, o.Name.Text+" -> "+o.Target.String())
 		}
 	}
 	if outcomes != nil {

@@ -25,6 +25,10 @@ const (
 	HookSignature   Code = "hook-signature"
 	TimeoutPayload  Code = "timeout-payload"
 	TimeoutRejected Code = "timeout-rejected"
+	InvalidJob      Code = "invalid-job"
+	HookArgument    Code = "hook-argument"
+	SelfTarget      Code = "self-target"
+	InvalidTarget   Code = "invalid-target"
 	GoNameClash     Code = "go-name-clash"
 	StoredNameClash Code = "stored-name-clash"
 	StrictOtherwise Code = "strict-otherwise"
@@ -39,12 +43,11 @@ const (
 	UnusedRule       Code = "unused-rule"
 	UnusedImport     Code = "unused-import"
 	UnusedHook       Code = "unused-hook"
-	InitialEnter     Code = "initial-enter"
 )
 
 func (c Code) severity() Severity {
 	switch c {
-	case UnreachableState, DeadEnd, UnusedEvent, UnusedRule, UnusedImport, UnusedHook, InitialEnter:
+	case UnreachableState, DeadEnd, UnusedEvent, UnusedRule, UnusedImport, UnusedHook:
 		return Warning
 	default:
 		return Error

@@ -41,8 +41,10 @@ type Diagnostic struct {
 	// State and Events name the undecided pairs of a MissingPair.
 	State  string
 	Events []string
-	// Rejectable is Events without those that a time-out fires there.
+	// Rejectable is Events without those that a time-out or job fires there.
 	Rejectable []string
+	// Replacement is the target that a SelfTarget can become, in the state that State names.
+	Replacement string
 }
 
 // Note labels a second place in the file.

@@ -22,7 +22,7 @@ func ExampleTree() {
 	shut.Doc = "Shut is where a door starts."
 	shut.Block = &syntax.Block{Stmts: []syntax.Stmt{&syntax.Otherwise{Reject: true}}}
 	door := &syntax.Machine{Name: syntax.Name{Text: "Door"}}
-	door.Block = &syntax.Block{Stmts: []syntax.Stmt{&syntax.Initial{State: shut.Name}, shut}}
+	door.Block = &syntax.Block{Stmts: []syntax.Stmt{&syntax.Initial{Target: syntax.TargetOf(shut.Name)}, shut}}
 
 	text, _ := format.Tree(&syntax.File{Machine: door})
 	fmt.Print(string(text))

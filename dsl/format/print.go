@@ -72,27 +72,33 @@ func (p *treePrinter) head(stmt syntax.Stmt) string {
 		}
 		return "import " + p.name(*s.Alias) + " " + quote(s.Path)
 	case *syntax.Machine:
-		return "machine " + p.name(s.Name)
+		return choose(s.Parallel, "parallel machine ", "machine ") + p.name(s.Name)
 	case *syntax.State:
-		return choose(s.Final, "final state ", "state ") + p.name(s.Name) + storedNames(s.As, s.Was)
+		return choose(s.Final, "final ", "") + choose(s.Parallel, "parallel ", "") + "state " + p.name(s.Name) + storedNames(s.As, s.Was)
 	case *syntax.Events:
-		return "event " + p.events(s.List)
+		return choose(s.Internal, "internal event ", "event ") + p.events(s.List)
 	case *syntax.Group:
 		return "group " + p.name(s.Name) + " = " + p.list(s.Members, "members")
 	case *syntax.Initial:
-		return "initial " + p.name(s.State)
+		return "initial " + p.target(s.Target)
 	case *syntax.On:
-		return "on " + p.list(s.Events, "events") + p.hookCall(s.Hook, s.HasArgs, s.Args) + p.targets(s.Targets)
+		return "on " + p.list(s.Events, "events") + p.arc(&s.Arc)
+	case *syntax.Always:
+		return "always" + p.arc(&s.Arc)
 	case *syntax.Outcome:
-		return p.name(s.Name) + " -> " + p.name(s.Target)
+		return p.name(s.Name) + " -> " + p.target(s.Target)
 	case *syntax.Decline:
-		return choose(s.Reject, "reject ", "ignore ") + p.list(s.Events, "events")
+		return p.verb(s.Verb) + " " + p.list(s.Events, "events") + p.conditions(s.If) + reason(s.Reason)
 	case *syntax.Otherwise:
-		return choose(s.Reject, "otherwise reject", "otherwise ignore")
+		return choose(s.Reject, "otherwise reject", "otherwise ignore") + reason(s.Reason)
 	case *syntax.After:
 		return "after " + p.delay(s) + " fire " + p.name(s.Event)
 	case *syntax.StateHook:
-		return choose(s.Exit, "exit ", "enter ") + p.name(s.Hook)
+		return choose(s.Before, "before ", "") + choose(s.Exit, "exit ", "enter ") + p.call(&s.Hook)
+	case *syntax.BeforeEach:
+		return "before each " + p.call(&s.Hook)
+	case *syntax.Run:
+		return "run " + p.call(&s.Hook) + " fire " + p.name(s.Event)
 	case *syntax.Bad:
 		p.fail(errBadStatement)
 	default:
@@ -276,24 +282,67 @@ func storedNames(as *syntax.Text, was []syntax.Text) string {
 	return text.String()
 }
 
-func (p *treePrinter) hookCall(hook *syntax.Name, hasArgs bool, args []syntax.Name) string {
-	hasArgs = hasArgs || len(args) > 0
-	switch {
-	case hook != nil && hasArgs:
-		return " do " + p.name(*hook) + "(" + p.join(args, ", ") + ")"
-	case hook != nil:
-		return " do " + p.name(*hook)
-	case hasArgs:
-		p.fail(errors.New("an arc has arguments but no hook"))
+func (p *treePrinter) verb(verb string) string {
+	if verb != syntax.Ignore && verb != syntax.Reject && verb != syntax.Defer {
+		p.fail(fmt.Errorf("%q does not start a rule", verb))
 	}
-	return ""
+	return verb
 }
 
-func (p *treePrinter) targets(targets []syntax.Name) string {
-	if len(targets) == 0 {
+func reason(text *syntax.Text) string {
+	if text == nil {
 		return ""
 	}
-	return " -> " + p.join(targets, " | ")
+	return " " + quote(*text)
+}
+
+func (p *treePrinter) arc(arc *syntax.Arc) string {
+	var text strings.Builder
+	text.WriteString(p.conditions(arc.If))
+	if arc.Hook != nil {
+		text.WriteString(" do " + p.call(arc.Hook))
+	}
+	for i, target := range arc.Targets {
+		text.WriteString(choose(i == 0, " -> ", " | ") + p.target(target))
+	}
+	return text.String()
+}
+
+func (p *treePrinter) conditions(conditions []*syntax.Condition) string {
+	var text strings.Builder
+	for i, c := range conditions {
+		switch {
+		case (c.In == nil) == (c.Guard == nil):
+			p.fail(errors.New("a condition needs either a guard or a state"))
+			return ""
+		case c.In != nil:
+			p.name(*c.In)
+		default:
+			p.call(c.Guard)
+		}
+		text.WriteString(choose(i == 0, " if ", ", ") + c.String())
+	}
+	return text.String()
+}
+
+func (p *treePrinter) call(call *syntax.Call) string {
+	p.name(call.Name)
+	p.join(call.Args, "")
+	return call.String()
+}
+
+func (p *treePrinter) target(target *syntax.Target) string {
+	if target == nil || len(target.Parts) == 0 {
+		p.fail(errors.New("a target names no state"))
+		return ""
+	}
+	for _, part := range target.Parts {
+		p.name(part.State)
+		if part.Else != nil {
+			p.name(*part.Else)
+		}
+	}
+	return target.String()
 }
 
 func (p *treePrinter) delay(s *syntax.After) string {

@@ -35,8 +35,8 @@ func TestABuiltTreeGetsCanonicalLayout(t *testing.T) {
 			{Name: name("Quit"), As: &syntax.Text{Value: `say "no"`}, Was: []syntax.Text{{Value: "a\nb"}, {Value: `c\`}}},
 		}},
 		&syntax.State{Name: name("Open"), Node: block(
-			&syntax.On{Events: names("Pay"), Hook: &syntax.Name{Text: "Take"}, Args: names("m"), Node: block(
-				&syntax.Outcome{Node: syntax.Node{Doc: "Paid in full."}, Name: name("ok"), Target: name("Done")},
+			&syntax.On{Events: names("Pay"), Arc: syntax.Arc{Hook: &syntax.Call{Name: name("Take"), Args: names("m")}}, Node: block(
+				&syntax.Outcome{Node: syntax.Node{Doc: "Paid in full."}, Name: name("ok"), Target: syntax.TargetOf(name("Done"))},
 			)},
 			&syntax.After{Duration: &syntax.Number{Text: "1.5s"}, Event: name("Quit")},
 		)},
@@ -81,19 +81,19 @@ func TestATreeThatCannotBeWrittenIsAnError(t *testing.T) {
 		"did not parse":            fileOf(&syntax.Bad{}),
 		"nil statement":            fileOf(nil),
 		`"" is not a name`:         fileOf(&syntax.State{}),
-		`"A, B" is not a name`:     fileOf(&syntax.Decline{Events: names("A, B")}),
-		`"fin-wait" is not a name`: fileOf(&syntax.Initial{State: name("fin-wait")}),
-		`"2nd" is not a name`:      fileOf(&syntax.Initial{State: name("2nd")}),
-		"lists no events":          fileOf(&syntax.On{Targets: names("S")}),
+		`"A, B" is not a name`:     fileOf(&syntax.Decline{Verb: syntax.Ignore, Events: names("A, B")}),
+		`"fin-wait" is not a name`: fileOf(&syntax.Initial{Target: syntax.TargetOf(name("fin-wait"))}),
+		`"2nd" is not a name`:      fileOf(&syntax.Initial{Target: syntax.TargetOf(name("2nd"))}),
+		"lists no events":          fileOf(&syntax.On{}),
 		"lists no members":         fileOf(&syntax.Group{Name: name("G")}),
-		"arguments but no hook":    fileOf(&syntax.On{Events: names("E"), Args: names("p")}),
+		"names no state":           fileOf(&syntax.Initial{}),
 		"a duration or a hook":     fileOf(&syntax.After{Event: name("E")}),
 		`"Soon" is not a duration`: fileOf(&syntax.After{Duration: &syntax.Number{Text: "Soon"}, Event: name("E")}),
 		"is not a Go type":         fileOf(event("int), Other(q int")),
 		"in a rune literal":        fileOf(event("['(']int")),
 		"at `event E(p 5)`":        fileOf(event("5")),
-		"cannot stand directly in": fileOf(&syntax.StateHook{Hook: name("H")}),
-		"`initial S` takes no { }": fileOf(&syntax.Initial{State: name("S"), Node: block()}),
+		"cannot stand directly in": fileOf(&syntax.StateHook{Hook: syntax.Call{Name: name("H")}}),
+		"`initial S` takes no { }": fileOf(&syntax.Initial{Target: syntax.TargetOf(name("S")), Node: block()}),
 	} {
 		_, err := format.Tree(file)
 		assert.ErrorContains(t, err, want)

@@ -1,9 +1,7 @@
 package machine
 
 import (
-	"slices"
 	"strings"
-	"time"
 
 	"github.com/fsmgen/fsmgen/dsl/diag"
 )
@@ -21,146 +19,78 @@ const (
 	Single
 	// Multiple runs a hook whose outcome chooses the target.
 	Multiple
+	// Defer holds the event until the state has changed.
+	Defer
 )
 
-func (k RuleKind) String() string { return [...]string{"reject", "ignore", "single", "multi"}[k] }
+func (k RuleKind) String() string {
+	return [...]string{"reject", "ignore", "single", "multi", "defer"}[k]
+}
 
-// Rule is one on, ignore, reject or otherwise statement.
+// Rule is one on, always, ignore, reject, defer or otherwise statement.
 type Rule struct {
 	Kind RuleKind
 	Span diag.Span
 	Doc  string
 	// Holder is the state that the statement stands in.
 	Holder *State
-	// Events are those that the statement names, with groups expanded. An Otherwise rule has none.
-	// [Machine.Decisions] says which of them it decides in a given leaf.
+	// Events are those that the statement names, with groups expanded. An Otherwise or Always rule
+	// has none. [Machine.Decisions] says which of them it decides in a given source.
 	Events []*Event
 	// Otherwise is set for the rule that takes the events that no other rule decides.
 	Otherwise bool
-	// Hook is nil if the rule runs none.
-	Hook *Hook
-	// Args names the parameters passed to Hook. Nil passes all.
-	Args []string
+	// Always is set for an arc without an event.
+	Always bool
+	// If has the conditions of a guarded rule, all of which must hold.
+	If Conditions
+	// Reason is the text after a reject, or "".
+	Reason string
+	// Call has a nil Hook if the rule runs none.
+	Call
 	// Targets has one entry for a Single rule, and one for each outcome of a Multiple, in the hook's order.
 	Targets []Target
 }
 
-// TargetKind tells a named state from the keywords that can stand for one.
-type TargetKind uint8
-
-// The kinds of target.
-const (
-	// ToState leads to Target.State.
-	ToState TargetKind = iota
-	// Stay keeps the leaf, and runs no enter or exit hook.
-	Stay
-	// Reenter leaves the state that holds the rule, and enters it again.
-	Reenter
-	// Refuse is the outcome `reject`.
-	Refuse
-)
-
-// Target is where a rule leads, as written.
-type Target struct {
-	Kind  TargetKind
-	State *State
+// Condition is one part of a guarded rule. It has an In, or else the Hook of a guard.
+type Condition struct {
+	Not bool
+	In  *State
+	Call
 }
 
-// Passed returns the indexes of the event's parameters that the rule's hook takes.
-// A name that the event lacks gives -1.
-func (r *Rule) Passed(e *Event) []int {
-	var indexes []int
-	if r.Args == nil {
-		for i := range e.Params {
-			indexes = append(indexes, i)
-		}
+// String spells the condition as the language does.
+func (c Condition) String() string {
+	var text string
+	if c.Not {
+		text = "not "
 	}
-	for _, arg := range r.Args {
-		indexes = append(indexes, slices.IndexFunc(e.Params, func(p Param) bool { return p.Name == arg }))
+	if c.In != nil {
+		return text + "in " + c.In.Name
 	}
-	return indexes
+	return text + c.Call.String()
 }
 
-// Arc is one way that a rule can go from one leaf.
-type Arc struct {
-	// Outcome is empty for a single arc.
-	Outcome string
-	// To is a leaf, or nil when the outcome refuses the event.
-	From, To *State
-	// Within is the innermost state that the arc does not leave: From itself
-	// when the leaf is kept, and nil when even the root is entered again.
-	Within *State
+// Conditions are what follows `if`.
+type Conditions []Condition
+
+// String spells the conditions as the language does, without the `if`.
+func (list Conditions) String() string {
+	texts := make([]string, len(list))
+	for i, c := range list {
+		texts[i] = c.String()
+	}
+	return strings.Join(texts, ", ")
 }
 
-// Arcs returns where the rule leads from a leaf. It is empty for Ignore and Reject.
-func (r *Rule) Arcs(from *State) []Arc {
-	arcs := make([]Arc, len(r.Targets))
-	for i, target := range r.Targets {
-		arc := Arc{From: from, To: from, Within: from}
-		switch target.Kind {
-		case ToState:
-			arc.To = target.State.initialLeaf()
-			arc.Within = commonAncestor(from, arc.To)
-		case Reenter:
-			arc.To = r.Holder.initialLeaf()
-			arc.Within = r.Holder.Parent
-		case Refuse:
-			arc.To = nil
-		case Stay:
-		}
-		if r.Kind == Multiple {
-			arc.Outcome = r.Hook.Outcomes[i].Name
-		}
-		arcs[i] = arc
-	}
-	return arcs
-}
-
-// Keeps reports whether the arc leaves no state.
-func (a Arc) Keeps() bool { return a.Within == a.From }
-
-// Reenters reports whether the arc leaves its leaf only to come back to it.
-func (a Arc) Reenters() bool { return a.To == a.From && !a.Keeps() }
-
-// Timeouts returns how many of From's RunningTimeouts run on, and whether the arc stops or starts any other.
-func (a Arc) Timeouts() (kept int, changes bool) {
-	if a.Keeps() {
-		return a.From.countTimeouts(), false
-	}
-	if !a.From.Final && !a.To.Final {
-		kept = a.Within.countTimeouts()
-	}
-	return kept, a.From.countTimeouts() > kept || a.To.countTimeouts() > kept
-}
-
-// TargetName spells the arc's end for people: a leaf, stay, reenter or reject.
-func (a Arc) TargetName() string {
-	switch {
-	case a.To == nil:
-		return "reject"
-	case a.Keeps():
-		return "stay"
-	case a.Reenters():
-		return "reenter"
-	}
-	return a.To.Name
-}
-
-// Ends spells the rule's arcs from a leaf as the language does: `-> A` or `{ x -> A; y -> stay }`.
+// Ends spells the rule's arcs from a source as the language does: `-> A` or `{ x -> A; y -> stay }`.
 func (r *Rule) Ends(from *State) string {
 	arcs := r.Arcs(from)
 	return r.spell(func(i int) string { return arcs[i].TargetName() })
 }
 
-// Written is Ends with the targets as the rule names them, whatever the leaf.
+// Written is Ends with the targets as the rule names them, whatever the source.
 func (r *Rule) Written() string {
-	return r.spell(func(i int) string {
-		target := r.Targets[i]
-		if target.Kind != ToState {
-			return [...]string{Stay: "stay", Reenter: "reenter", Refuse: "reject"}[target.Kind]
-		}
-		return target.State.Name
-	})
+	return r.spell(func(i int) string { return r.Targets[i].String() })
 }
 
 func (r *Rule) spell(target func(i int) string) string {
@@ -174,43 +104,18 @@ func (r *Rule) spell(target func(i int) string) string {
 	return "{ " + strings.Join(ends, "; ") + " }"
 }
 
-func commonAncestor(a, b *State) *State {
-	for a != b {
-		if a.Depth < b.Depth {
-			a, b = b, a
-		}
-		a = a.Parent
-	}
-	return a
-}
-
-// String spells the time-out as the language does.
-func (t *Timeout) String() string {
-	if t.Hook != nil {
-		return "after " + t.Hook.Name + " fire " + t.Event.Name
-	}
-	text := t.Duration.String()
-	if t.Duration%time.Minute == 0 {
-		text = strings.TrimSuffix(text, "0s")
-	}
-	if t.Duration%time.Hour == 0 {
-		text = strings.TrimSuffix(text, "0m")
-	}
-	return "after " + text + " fire " + t.Event.Name
-}
-
-// Decision is a rule and the events that it decides in one leaf.
+// Decision is a rule and the events for which one source tries it. An always rule has none.
 type Decision struct {
 	Rule   *Rule
 	Events []*Event
 }
 
-// Decisions groups a leaf's row of the table by rule.
-func (m *Machine) Decisions(leaf *State) []Decision {
+// Decisions groups a source's row of the table by rule. Its always rules come last.
+// In a draft, the decision with a nil rule has the events that are undecided.
+func (m *Machine) Decisions(source *State) []Decision {
 	var decisions []Decision
 	seen := map[*Rule]int{}
-	for _, e := range m.Events {
-		rule := leaf.Rules[e.Index]
+	add := func(rule *Rule, e *Event) {
 		i, ok := seen[rule]
 		if !ok {
 			i = len(decisions)
@@ -218,6 +123,19 @@ func (m *Machine) Decisions(leaf *State) []Decision {
 			decisions = append(decisions, Decision{Rule: rule})
 		}
 		decisions[i].Events = append(decisions[i].Events, e)
+	}
+	for _, e := range m.Events {
+		if source.Guarded != nil {
+			for _, rule := range source.Guarded[e.Index] {
+				add(rule, e)
+			}
+		}
+		if source.Rules[e.Index] != nil || !m.HasRegions() {
+			add(source.Rules[e.Index], e)
+		}
+	}
+	for _, rule := range source.Always {
+		decisions = append(decisions, Decision{Rule: rule})
 	}
 	return decisions
 }

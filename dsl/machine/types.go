@@ -27,6 +27,13 @@ type Type struct {
 	Holds []string
 }
 
+// StateType and EventType stand for the generated types State and Event. They are the
+// types of the arguments from, to and event, with which a hook asks about its step.
+var (
+	StateType = &Type{Parts: []TypePart{{Text: "State"}}}
+	EventType = &Type{Parts: []TypePart{{Text: "Event"}}}
+)
+
 // TypePart is plain text, a name from an Import, or a Local name from the machine's own package.
 type TypePart struct {
 	Text   string

@@ -144,7 +144,8 @@ func opensGoType(t token) bool { return t.text == "struct" || t.text == "interfa
 
 // Continues reports whether a statement goes on over the line break between two tokens.
 func Continues(before, after string) bool {
-	return before == "," || before == "|" || before == "->" || before == "(" || after == "|" || after == "->" || after == ")"
+	return before == "," || before == "|" || before == "->" || before == "(" || before == "+" ||
+		after == "+" || after == "|" || after == "->" || after == ")"
 }
 
 // mustStartStatement reports whether a line that opens with first and second can only be

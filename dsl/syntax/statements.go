@@ -28,12 +28,13 @@ import (
 // word. To add a modifier to a statement, add a keyword and an example to its entry and a
 // field to its node, and then take steps 2 to 4 in the code that the statement already has.
 
-// Stay, Reenter and Reject can stand for a state after an arrow. Reject and Ignore start a rule.
+// Stay, Reenter and Reject can stand for a state after an arrow. Reject, Ignore and Defer start a rule.
 const (
 	Stay    = "stay"
 	Reenter = "reenter"
 	Reject  = "reject"
 	Ignore  = "ignore"
+	Defer   = "defer"
 )
 
 // targetKeywords returns the keywords that can stand for a state. Only one outcome of several can reject.
@@ -52,6 +53,7 @@ var (
 	asClause   = clause{word: "as", expects: quotedName, followsList: true, ownLineHint: storedNameElsewhere + ", on the same line"}
 	wasClause  = clause{word: "was", expects: quotedName, followsList: true, ownLineHint: storedNameElsewhere + ", on the same line"}
 	doClause   = clause{word: "do", expects: "a hook name", followsList: true, ownLineHint: joinLinesHint}
+	ifClause   = clause{word: "if", expects: "a guard's name, `not` or `in`", followsList: true, ownLineHint: joinLinesHint}
 	fireClause = clause{word: "fire", expects: eventName}
 )
 
@@ -60,7 +62,7 @@ var (
 	eventLimit     = &countLimit{max: limit.Events, message: "too many events: the limit is 4,096 events", hint: splitHint, count: countListItems}
 	stateHookLimit = &countLimit{
 		max: limit.HooksPerState, perState: true,
-		message: "too many enter, exit and after lines: the limit is 64 in a state",
+		message: "too many enter, exit, before, run and after lines: the limit is 64 in a state",
 		hint:    "let one hook do the work of several",
 	}
 )
@@ -82,17 +84,18 @@ const (
 		"`state Name as \"stored\" { ... }` or `event Name(param Type) as \"stored\"`"
 )
 
-// Machine is `machine Name { ... }`.
+// Machine is `machine Name { ... }`, or the same after `parallel`.
 type Machine struct {
 	Node
-	Name Name `parser:"'machine' @@" declares:"machine"`
+	Parallel bool `parser:"@'parallel'? 'machine'"`
+	Name     Name `parser:"@@" declares:"machine"`
 }
 
 var machineSpec = define[Machine](spec{
-	keywords: []string{"machine"},
+	keywords: []string{"machine", "parallel machine"},
 	standsIn: InFile,
 	opens:    InMachine,
-	examples: []string{"machine M {}"},
+	examples: []string{"machine M {}", "parallel machine M {}"},
 
 	usage:    "`machine Name { ... }`",
 	moveHint: "give each machine a file of its own",
@@ -125,21 +128,22 @@ var _ = define[Import](spec{
 	},
 })
 
-// State is `final state Name as "stored" was "old" { ... }`.
+// State is `final state Name as "stored" was "old" { ... }`, or the same with `parallel` or neither.
 type State struct {
 	Node
-	Final bool   `parser:"@'final'? 'state'"`
-	Name  Name   `parser:"@@" declares:"state"`
-	As    *Text  `parser:"('as' @@)?"`
-	Was   []Text `parser:"('was' @@ (',' @@)*)?"`
+	Final    bool   `parser:"(@'final'"`
+	Parallel bool   `parser:"  | @'parallel')? 'state'"`
+	Name     Name   `parser:"@@" declares:"state"`
+	As       *Text  `parser:"('as' @@)?"`
+	Was      []Text `parser:"('was' @@ (',' @@)*)?"`
 }
 
 var _ = define[State](spec{
-	keywords:    []string{"state", "final state"},
+	keywords:    []string{"state", "final state", "parallel state"},
 	clauses:     []clause{asClause, wasClause},
 	standsIn:    InMachine | InState,
 	opens:       InState,
-	examples:    []string{"state S { ignore A }", `final state S as "s" was "r", "q"`},
+	examples:    []string{"state S { ignore A }", `final state S as "s" was "r", "q"`, "parallel state S { state T }"},
 	isStructure: true,
 
 	usage:          "`state Name { ... }`, or `final state Name as \"stored\" was \"old\" { ... }`",
@@ -169,10 +173,11 @@ func dashedNameHint(m mistake) string {
 	return ""
 }
 
-// Events is `event A(x int), B`.
+// Events is `event A(x int), B`, or the same after `internal`.
 type Events struct {
 	Node
-	List []*Event `parser:"'event' @@ (',' @@)*"`
+	Internal bool     `parser:"@'internal'? 'event'"`
+	List     []*Event `parser:"@@ (',' @@)*"`
 }
 
 // Event is one event of an Events statement.
@@ -192,11 +197,11 @@ type Param struct {
 }
 
 var _ = define[Events](spec{
-	keywords:    []string{"event"},
+	keywords:    []string{"event", "internal event"},
 	clauses:     []clause{asClause, wasClause},
 	standsIn:    InMachine,
 	limit:       eventLimit,
-	examples:    []string{`event E(a, b int, c []string) as "e" was "d", "c", F`},
+	examples:    []string{`event E(a, b int, c []string) as "e" was "d", "c", F`, "internal event E"},
 	isStructure: true,
 
 	usage:          "`event A, B`, or `event Name(param Type) as \"stored\"`",
@@ -257,16 +262,16 @@ var _ = define[Group](spec{
 	},
 })
 
-// Initial is `initial State`.
+// Initial is `initial Target`.
 type Initial struct {
 	Node
-	State Name `parser:"'initial' @@" refers:"state"`
+	Target *Target `parser:"'initial' @@"`
 }
 
 var _ = define[Initial](spec{
 	keywords:    []string{"initial"},
 	standsIn:    InMachine | InState,
-	examples:    []string{"initial S"},
+	examples:    []string{"initial S", "initial deep history S else T"},
 	isStructure: true,
 
 	usage:    "`initial Name` on a line of its own",
@@ -283,23 +288,29 @@ var _ = define[Initial](spec{
 	complete: completeOne(ChildStates),
 })
 
-// On is `on A, B do Hook(x) -> S | T`, or the same with a block of Outcome statements.
+// Arc is the part that On and Always share: `if G do Hook(x) -> S | T`.
+type Arc struct {
+	If      []*Condition `parser:"('if' @@ (',' @@)*)?"`
+	Hook    *Call        `parser:"('do' @@)?"`
+	Targets []*Target    `parser:"('->' @@ ('|' @@)*)?"`
+}
+
+// On is `on A, B if G do Hook(x) -> S | T`, or the same with a block of Outcome statements.
 type On struct {
 	Node
 	Events []Name `parser:"'on' @@ (',' @@)*" refers:"event"`
-	Hook   *Name  `parser:"('do' @@" refers:"hook"`
-	// HasArgs tells `do Hook()`, which passes nothing, from `do Hook`, which passes the whole payload.
-	HasArgs bool   `parser:"  (@'('"`
-	Args    []Name `parser:"    (@@ ((?! ',' ')') ',' @@)* ','?)? ')')? )?" refers:"parameter"`
-	Targets []Name `parser:"('->' @@ ('|' @@)*)?" refers:"state"`
+	Arc
 }
 
 var _ = define[On](spec{
 	keywords: []string{"on"},
-	clauses:  []clause{doClause},
+	clauses:  []clause{ifClause, doClause},
 	standsIn: InMachine | InState,
 	opens:    InOutcomes,
-	examples: []string{"on A, B -> S", "on A, B do H", "on A do H() -> S | stay", "on A do H(x, y) { ok -> S }"},
+	examples: []string{
+		"on A, B -> S", "on A, B do H", "on A do H() -> S | stay", "on A do H(x, y) { ok -> S }",
+		"on A, B if G, not F(from), in S -> reenter S",
+	},
 
 	usage:      "`on Event -> State`, `on Event do Hook -> State` or `on Event do Hook { outcome -> State }`",
 	moveHint:   moveIntoState,
@@ -322,8 +333,8 @@ var _ = define[On](spec{
 			return arrowHint
 		case len(m.before) == 2 && (found == Ignore || found == Reject):
 			return fmt.Sprintf("write `%s %s`", found, m.before.last().text)
-		case found == "[" || found == "if" || found == "when":
-			return "a guard is a hook with an outcome that rejects: `on Event do Check { ok -> State; no -> reject }`"
+		case found == "[" || found == "when":
+			return "write a guard as `on Event if Guard -> State`"
 		case found == "(" || m.before.has("(") && found != "->":
 			return "types stand only in `event`; an arc passes the whole payload with `do Hook`, or part of it with `do Hook(name)`"
 		case found == "do":
@@ -346,11 +357,31 @@ var _ = define[On](spec{
 	},
 })
 
-// Outcome is `name -> Target`, in the block of an On.
+// Always is `always if G do Hook -> S`, or the same with a block of Outcome statements.
+type Always struct {
+	Node
+	Keyword struct{} `parser:"'always'"`
+	Arc
+}
+
+var _ = define[Always](spec{
+	keywords: []string{"always"},
+	clauses:  []clause{ifClause, doClause},
+	standsIn: InMachine | InState,
+	opens:    InOutcomes,
+	examples: []string{"always if G do H -> S"},
+
+	usage:    "`always if Guard -> State` or `always do Hook -> State`",
+	moveHint: moveIntoState,
+	first:    "`if`, `do` or ->",
+	later:    "a comma, `do` or ->",
+})
+
+// Outcome is `name -> Target`, in the block of an On or Always.
 type Outcome struct {
 	Node
-	Name   Name `parser:"@@" refers:"outcome"`
-	Target Name `parser:"'->' @@" refers:"state"`
+	Name   Name    `parser:"@@" refers:"outcome"`
+	Target *Target `parser:"'->' @@"`
 }
 
 // An outcome has no keyword. It is known by its place, or by the arrow after its first word.
@@ -369,29 +400,34 @@ var outcomeSpec = define[Outcome](spec{
 	},
 })
 
-// Decline is `ignore A, B` or `reject A, B`.
+// Decline is a rule without an arc: `ignore A, B`, `defer A` or `reject A if G "reason"`.
 type Decline struct {
 	Node
-	Reject bool   `parser:"('ignore' | @'reject')"`
-	Events []Name `parser:"@@ (',' @@)*" refers:"event"`
+	// Verb is Ignore, Reject or Defer.
+	Verb   string       `parser:"@('ignore' | 'reject' | 'defer')"`
+	Events []Name       `parser:"@@ (',' @@)*" refers:"event"`
+	If     []*Condition `parser:"('if' @@ (',' @@)*)?"`
+	Reason *Text        `parser:"@@?"`
 }
 
 var _ = define[Decline](spec{
-	keywords: []string{Ignore, Reject},
+	keywords: []string{Ignore, Reject, Defer},
+	clauses:  []clause{ifClause},
 	standsIn: InMachine | InState,
-	examples: []string{"ignore A", "reject A, B"},
+	examples: []string{"ignore A", "reject A, B", "defer A", `reject A, B if G "reason"`},
 
-	usage:    "`ignore A, B` or `reject A, B`",
+	usage:    "`ignore A, B`, `defer A, B` or `reject A, B \"reason\"`",
 	moveHint: moveIntoState,
 	first:    eventName,
 	later:    commaOrEnd,
 	complete: completeList(RuleEvents),
 })
 
-// Otherwise is `otherwise ignore` or `otherwise reject`.
+// Otherwise is `otherwise ignore` or `otherwise reject "reason"`.
 type Otherwise struct {
 	Node
-	Reject bool `parser:"'otherwise' ('ignore' | @'reject')"`
+	Reject bool  `parser:"'otherwise' ('ignore' | @'reject')"`
+	Reason *Text `parser:"@@?"`
 }
 
 var _ = define[Otherwise](spec{
@@ -462,20 +498,42 @@ var _ = define[After](spec{
 	},
 })
 
-// StateHook is `enter Hook` or `exit Hook`.
+// Run is `run Hook(x) fire Event`.
+type Run struct {
+	Node
+	Hook  Call `parser:"'run' @@"`
+	Event Name `parser:"'fire' @@" refers:"event"`
+}
+
+var _ = define[Run](spec{
+	keywords: []string{"run"},
+	clauses:  []clause{fireClause},
+	standsIn: InMachine | InState,
+	limit:    stateHookLimit,
+	examples: []string{"run H fire Done"},
+
+	usage:    "`run Hook fire Event`",
+	moveHint: moveIntoState,
+	synonyms: map[string]string{"invoke": "run"},
+	first:    "a hook name",
+	later:    "`fire`",
+})
+
+// StateHook is `enter Hook(x)` or `exit Hook(x)`, or the same after `before`.
 type StateHook struct {
 	Node
-	Exit bool `parser:"('enter' | @'exit')"`
-	Hook Name `parser:"@@" refers:"hook"`
+	Before bool `parser:"@'before'?"`
+	Exit   bool `parser:"('enter' | @'exit')"`
+	Hook   Call `parser:"@@"`
 }
 
 var _ = define[StateHook](spec{
-	keywords: []string{"enter", "exit"},
+	keywords: []string{"enter", "exit", "before enter", "before exit"},
 	standsIn: InState,
 	limit:    stateHookLimit,
-	examples: []string{"enter H", "exit H"},
+	examples: []string{"enter H", "exit H(from, event, to)", "before enter H", "before exit H"},
 
-	usage:    "`enter Hook` or `exit Hook`; these hooks take no payload",
+	usage:    "`enter Hook` or `exit Hook(param)`, with `before` in front if the hook can refuse the step",
 	moveHint: moveIntoState,
 	synonyms: map[string]string{"entry": "enter", "leave": "exit"},
 	first:    "a hook name",
@@ -487,4 +545,22 @@ var _ = define[StateHook](spec{
 		return ""
 	},
 	complete: completeOne(StateHooks),
+})
+
+// BeforeEach is `before each Hook(x)`.
+type BeforeEach struct {
+	Node
+	Hook Call `parser:"'before' 'each' @@"`
+}
+
+var _ = define[BeforeEach](spec{
+	keywords: []string{"before each"},
+	standsIn: InMachine | InState,
+	limit:    stateHookLimit,
+	examples: []string{"before each H(from, event, to)"},
+
+	usage:    "`before each Hook(from, event, to)`",
+	moveHint: moveIntoParent,
+	first:    "a hook name",
+	later:    endOfLine,
 })

@@ -117,8 +117,10 @@ func (w *dotWriter) box(s *machine.State) {
 	w.line(`graph [style=rounded, color=%q, label="", margin=12%s]`, noteColour, tooltip(s.Doc))
 	w.textNode(s.Name, append([]string{heading(s.Name, HeadingSize, textColour)}, textRows(noteColour, w.annotations(s)...)...))
 	w.states(s)
-	if w.shown[s.Initial] {
-		w.line("%q -> %q [dir=both, arrowtail=dot, weight=4]", s.Name, s.Initial.Name)
+	for _, initial := range s.Initial {
+		if w.shown[initial.State] {
+			w.line("%q -> %q [dir=both, arrowtail=dot, weight=4]", s.Name, initial.State.Name)
+		}
 	}
 }
 

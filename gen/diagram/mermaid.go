@@ -63,8 +63,10 @@ func (w *mermaidWriter) states(parent *machine.State, indent string) {
 			fmt.Fprintf(&w.out, "%s%s --> [*]\n", indent, id)
 		}
 	}
-	if w.shown[parent.Initial] {
-		fmt.Fprintf(&w.out, "%s[*] --> %s\n", indent, w.ids[parent.Initial])
+	for _, initial := range parent.Initial {
+		if w.shown[initial.State] {
+			fmt.Fprintf(&w.out, "%s[*] --> %s\n", indent, w.ids[initial.State])
+		}
 	}
 }
 

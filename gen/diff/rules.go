@@ -119,7 +119,7 @@ func arguments(rule *machine.Rule, e *machine.Event) string {
 	if inOrder {
 		return ""
 	}
-	return "(" + strings.Join(rule.Args, ", ") + ")"
+	return strings.TrimPrefix(rule.Call.String(), rule.Hook.Name)
 }
 
 // effects describes what an arc does besides calling its own hook: the exit and entry hooks that it runs, and the

@@ -17,7 +17,7 @@ import (
 
 // TestStepsIsCurrent fails when the .fsm file has changed since the Go was generated.
 func TestStepsIsCurrent(t *testing.T) {
-	const source, generatedFrom = "steps.fsm", "6b9ed65e2a4645542f518998c8290e30e985d29ba6657f40da40b57bed7d463c"
+	const source, generatedFrom = "steps.fsm", "8f342f4a6ba9649bbcd0556b535b2d016554e9a4fb9aa4b9687e034dd6c1cb0f"
 	text, err := os.ReadFile(source)
 	if err != nil {
 		t.Fatalf("cannot tell whether the generated code is current: %v", err)

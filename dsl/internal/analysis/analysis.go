@@ -24,7 +24,6 @@ var (
 		unusedImports,
 		unusedEvents,
 		unusedRules,
-		initialEnterHooks,
 		unusedExitHooks,
 		unusedTimeouts,
 	}
@@ -46,7 +45,7 @@ type pass struct {
 func Run(m *machine.Machine, strict bool, found *diag.List) {
 	p := &pass{m: m, strict: strict, found: found}
 	p.run(errorAnalyzers)
-	if !found.HasErrors() {
+	if !found.HasErrors() && m.Features().IsPlain() {
 		p.usage = measureUsage(m)
 		p.run(warningAnalyzers)
 	}

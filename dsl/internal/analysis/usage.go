@@ -12,8 +12,8 @@ type usage struct {
 	rules map[*machine.Rule]bool
 	// events says, by Event.Index, whether the event has an arc in some leaf.
 	events []bool
-	// left and entered have the states that some arc leaves or enters.
-	left, entered map[*machine.State]bool
+	// left has the states that some arc leaves.
+	left map[*machine.State]bool
 	// forward follows the arcs, and backward goes against them.
 	forward, backward graph
 	// reachable says, by State.Index, whether arcs lead to the leaf from the initial one.
@@ -29,7 +29,6 @@ func measureUsage(m *machine.Machine) *usage {
 		rules:     make(map[*machine.Rule]bool, rules),
 		events:    make([]bool, len(m.Events)),
 		left:      map[*machine.State]bool{},
-		entered:   map[*machine.State]bool{},
 		forward:   make(graph, len(m.Leaves)),
 		backward:  make(graph, len(m.Leaves)),
 		reachable: make([]bool, len(m.Leaves)),
@@ -59,9 +58,6 @@ func (u *usage) addDecision(leaf *machine.State, d machine.Decision) {
 		u.backward.link(arc.To, arc.From)
 		for s := arc.From; s != arc.Within; s = s.Parent {
 			u.left[s] = true
-		}
-		for s := arc.To; s != arc.Within; s = s.Parent {
-			u.entered[s] = true
 		}
 	}
 }

@@ -101,19 +101,6 @@ func unusedRules(p *pass) {
 	}
 }
 
-// initialEnterHooks finds the enter hooks of the states that the machine starts in, which do not run at the start.
-func initialEnterHooks(p *pass) {
-	for s := p.m.Initial(); s != nil; s = s.Parent {
-		for _, use := range s.Enter {
-			d := p.found.Add(diag.InitialEnter, use.Span, "%s does not run when the machine starts in %s: New runs no hook", use.Hook.Name, s.Name).
-				Suggest("start in a state of its own, with an event that leads to %s", s.Name)
-			if !p.usage.entered[s] {
-				d.Fix += ", or call the hook yourself and remove this line"
-			}
-		}
-	}
-}
-
 // unusedExitHooks finds the exit hooks of reachable states that no arc leaves.
 func unusedExitHooks(p *pass) {
 	for _, s := range p.m.Scopes() {

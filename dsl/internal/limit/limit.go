@@ -12,7 +12,7 @@ const (
 	Groups = 4096
 	// Pairs bounds the number of leaves times the number of events.
 	Pairs = 1_000_000
-	// HooksPerState bounds a state's own hooks and time-outs together, since each leaf inside pays for them.
+	// HooksPerState bounds a state's own hooks, jobs and time-outs together, since each leaf inside pays for them.
 	HooksPerState = 64
 	// SyntaxErrors keeps a file that is no machine at all from flooding the terminal.
 	SyntaxErrors = 1000
@@ -26,6 +26,20 @@ const (
 	TypeLength = 1024
 	// Params bounds an event's parameters, and with them the work for each pair.
 	Params = 64
+	// Conditions bounds what follows one `if`.
+	Conditions = 64
+	// ReasonLength is in bytes. A table repeats a reason once for each of its pairs.
+	ReasonLength = 1024
+)
+
+// These bound what a single step may have to do.
+const (
+	// Regions bounds the children of all parallel states together.
+	Regions = 256
+	// StateBits is the size of the largest integer that the generated State can be.
+	StateBits = 64
+	// GuardedRules bounds the guarded rules that one state tries for one event, inherited ones included.
+	GuardedRules = 256
 )
 
 // A short name can stand for thousands of events, so the size of a file does not bound

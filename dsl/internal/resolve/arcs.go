@@ -1,16 +1,56 @@
 package resolve
 
 import (
-	"slices"
+	"strings"
 
 	"github.com/fsmgen/fsmgen/dsl/diag"
 	"github.com/fsmgen/fsmgen/dsl/machine"
 	"github.com/fsmgen/fsmgen/dsl/syntax"
 )
 
-// readArc reads an `on` statement: its events, its targets, and then its hook.
-func (r *ruleReader) readArc(in *scope, stmt *syntax.On) {
-	rule := r.addRule(in, &stmt.Node, machine.Single, stmt.Events)
+// arcStatement is an on or always statement.
+type arcStatement struct {
+	*syntax.Node
+	*syntax.Arc
+	// head is the start of the statement, as a message should suggest it: "on Event" or "always".
+	head string
+}
+
+func (r *ruleReader) readOn(in *scope, stmt *syntax.On) {
+	rule := r.addRule(in, &stmt.Node, machine.Single, stmt.Events, stmt.If)
+	r.readArc(rule, arcStatement{&stmt.Node, &stmt.Arc, "on " + stmt.Events[0].Text})
+}
+
+func (r *ruleReader) readAlways(in *scope, stmt *syntax.Always) {
+	rule := &machine.Rule{Kind: machine.Single, Span: stmt.Span, Doc: stmt.Doc, Holder: in.state, Always: true}
+	r.readConditions(rule, stmt.If)
+	r.readArc(rule, arcStatement{&stmt.Node, &stmt.Arc, "always"})
+	for _, target := range rule.Targets {
+		if target.Kind == machine.Refuse {
+			r.report.Add(diag.InvalidArc, target.Span, "an always rule has no event to reject").
+				Suggest("decide with a guard instead: `always if Guard -> State`")
+		}
+	}
+	if rule.If == nil && in.always != nil {
+		r.report.limitFindings(stmt.Span)
+		if !r.report.isFull() {
+			r.report.Add(diag.DuplicatePair, stmt.Span, "%s has a second `always` without a guard", in.state.Describe()).
+				See(in.always.Span, "the first").Suggest("remove one, or give it a guard: `always if Guard -> State`")
+		}
+		return
+	}
+	if rule.If == nil {
+		in.always = rule
+	}
+	// Like a rule for one event, it costs each leaf that inherits it.
+	r.report.countRuleEvents(stmt.Span, 1)
+	if !r.report.overLimit {
+		in.state.OwnRules = append(in.state.OwnRules, rule)
+	}
+}
+
+// readArc sets a rule's targets, and then its hook.
+func (r *ruleReader) readArc(rule *machine.Rule, stmt arcStatement) {
 	malformed := r.reportMalformed(stmt)
 	if malformed != nil {
 		return
@@ -26,69 +66,48 @@ func (r *ruleReader) readArc(in *scope, stmt *syntax.On) {
 	default:
 		rule.Targets = []machine.Target{{Kind: machine.Stay}}
 	}
-	if stmt.Hook != nil {
-		r.readArcHook(stmt, rule, sig)
-	}
-}
-
-// readArcHook sets the rule's hook, and checks that each of the rule's events passes it the same types.
-func (r *ruleReader) readArcHook(stmt *syntax.On, rule *machine.Rule, sig signature) {
-	if stmt.HasArgs {
-		rule.Args = []string{}
-		for _, arg := range r.report.withoutRepeats("argument", stmt.Args) {
-			rule.Args = append(rule.Args, arg.Text)
-		}
-		sig.hasErrors = sig.hasErrors || len(rule.Args) < len(stmt.Args)
+	if stmt.Hook == nil {
+		return
 	}
 	var hook *knownHook
-	for _, e := range rule.Events {
-		if hook != nil && r.passesTypes(rule, e, sig.params) {
-			continue
-		}
-		params, ok := r.passedParams(rule, stmt, e)
-		if !ok || sig.hasErrors {
-			return
-		}
-		sig.params = params
-		sig.event = e
-		hook = r.hooks.use(*stmt.Hook, sig)
-		rule.Hook = hook.Hook
-		if hook.hasConflict {
-			return
-		}
-	}
-	// There is no hook if all of the rule's events have been reported.
+	rule.Call, hook = r.calls.bind(stmt.Hook, rule, sig)
 	if hook != nil && rule.Kind == machine.Multiple {
 		rule.Targets = hook.inOrder(sig.outcomes, rule.Targets)
 	}
 }
 
 // reportMalformed reports a combination of parts that parses but means nothing. It returns the finding, or nil.
-func (r *ruleReader) reportMalformed(stmt *syntax.On) *diag.Diagnostic {
-	event := stmt.Events[0].Text
+func (r *ruleReader) reportMalformed(stmt arcStatement) *diag.Diagnostic {
 	targets := stmt.Targets
+	event, isOn := strings.CutPrefix(stmt.head, "on ")
 	switch {
 	case stmt.Block != nil && len(targets) > 0:
 		return r.report.Add(diag.InvalidArc, stmt.Block.Open, "this arc has both -> and a block of outcomes").
 			Suggest("keep one: `do Hook -> A | B` or `do Hook { outcome -> A }`")
 	case stmt.Hook == nil && (stmt.Block != nil || len(targets) > 1):
 		return r.report.Add(diag.InvalidArc, stmt.Span, "this arc has outcomes but no hook to choose between them").
-			Suggest("name one: `on %s do Hook`", event)
+			Suggest("name one: `%s do Hook`", stmt.head)
 	case stmt.Block != nil && len(stmt.Block.Stmts) == 0:
 		return r.report.Add(diag.InvalidArc, stmt.Block.Open, "this arc lists no outcomes").
 			Suggest("add lines such as `done -> State`, or remove the braces to run the hook and stay")
+	case !isOn && stmt.Block == nil && len(targets) == 0:
+		return r.report.Add(diag.InvalidArc, stmt.Span, "this always rule has no target").
+			Suggest("end it with `-> State`; `-> stay` repeats a hook for as long as its guard holds")
 	case stmt.Hook == nil && len(targets) == 0:
 		return r.report.Add(diag.InvalidArc, stmt.Span, "this arc has no hook and no target").
 			Suggest("write `on %s -> State`, `on %[1]s do Hook` or `ignore %[1]s`", event)
-	case len(targets) == 1 && targets[0].Text == syntax.Reject:
-		return r.report.Add(diag.InvalidArc, targets[0].Span, "`reject` can be one outcome of several, but not an arc's only target").
-			Suggest("write `reject %s`, or let a hook choose: `on %[1]s do Hook -> State | reject`", event)
+	case isOn && len(targets) == 1 && targets[0].IsName() && targets[0].Name().Text == syntax.Reject:
+		d := r.report.Add(diag.InvalidArc, targets[0].Span(), "`reject` can be one outcome of several, but not an arc's only target")
+		if stmt.If != nil {
+			return d.Suggest("write `reject %s if %s`", event, stmt.If[0])
+		}
+		return d.Suggest("write `reject %s`, or let a hook choose: `on %[1]s do Hook -> State | reject`", event)
 	}
 	return nil
 }
 
 // outcomesOf returns the outcomes of a block, or those that `-> A | B` stands for.
-func outcomesOf(stmt *syntax.On) (outcomes []*syntax.Outcome) {
+func outcomesOf(stmt arcStatement) (outcomes []*syntax.Outcome) {
 	for _, inner := range stmt.Body() {
 		if outcome, ok := inner.(*syntax.Outcome); ok {
 			outcomes = append(outcomes, outcome)
@@ -96,14 +115,14 @@ func outcomesOf(stmt *syntax.On) (outcomes []*syntax.Outcome) {
 	}
 	if len(stmt.Targets) > 1 {
 		for _, target := range stmt.Targets {
-			outcomes = append(outcomes, &syntax.Outcome{Name: target, Target: target})
+			outcomes = append(outcomes, &syntax.Outcome{Name: target.Name(), Target: target})
 		}
 	}
 	return outcomes
 }
 
 // readOutcomes sets the rule's targets, and returns the signature of a hook that chooses between them.
-func (r *ruleReader) readOutcomes(stmt *syntax.On, outcomes []*syntax.Outcome, rule *machine.Rule) signature {
+func (r *ruleReader) readOutcomes(stmt arcStatement, outcomes []*syntax.Outcome, rule *machine.Rule) signature {
 	sig := signature{kind: machine.ChoiceHook}
 	names := make([]syntax.Name, len(outcomes))
 	for i, outcome := range outcomes {
@@ -112,7 +131,7 @@ func (r *ruleReader) readOutcomes(stmt *syntax.On, outcomes []*syntax.Outcome, r
 		rule.Targets = append(rule.Targets, target)
 		sig.outcomes = append(sig.outcomes, machine.Decl{Name: outcome.Name.Text, Span: outcome.Name.Span, Doc: outcome.Doc})
 		// In `-> A | B` a target names its outcome, so a misspelt one must not also count as a wrong outcome.
-		if stmt.Block == nil && target == (machine.Target{}) {
+		if stmt.Block == nil && target.Kind == machine.ToState && target.Places == nil {
 			sig.hasErrors = true
 		}
 	}
@@ -121,52 +140,4 @@ func (r *ruleReader) readOutcomes(stmt *syntax.On, outcomes []*syntax.Outcome, r
 		sig.hasErrors = true
 	}
 	return sig
-}
-
-// passesTypes reports whether the rule's hook gets the types of want from an event.
-// It runs for each event of each rule, so unlike passedParams it neither searches nor builds a list.
-func (r *ruleReader) passesTypes(rule *machine.Rule, e *machine.Event, want []machine.Param) bool {
-	if rule.Args == nil {
-		return slices.EqualFunc(e.Params, want, sameType)
-	}
-	types := r.paramTypes[e]
-	if types == nil {
-		types = make(map[string]*machine.Type, len(e.Params))
-		for _, p := range slices.Backward(e.Params) {
-			types[p.Name] = p.Type
-		}
-		r.paramTypes[e] = types
-	}
-	return slices.EqualFunc(rule.Args, want, func(arg string, p machine.Param) bool { return types[arg] == p.Type })
-}
-
-// passedParams returns the parameters that the rule's hook gets from one event. After a mistake, ok is false.
-func (r *ruleReader) passedParams(rule *machine.Rule, stmt *syntax.On, e *machine.Event) (params []machine.Param, ok bool) {
-	if slices.ContainsFunc(e.Params, func(p machine.Param) bool { return p.Type == nil }) {
-		return nil, false
-	}
-	for arg, i := range rule.Passed(e) {
-		if i < 0 {
-			r.reportUnknownParam(stmt.Args[arg], stmt.Hook.Text, e)
-			return nil, false
-		}
-		params = append(params, e.Params[i])
-	}
-	return params, true
-}
-
-func (r *ruleReader) reportUnknownParam(arg syntax.Name, hook string, e *machine.Event) {
-	var names []string
-	for _, p := range e.Params {
-		names = append(names, p.Name)
-	}
-	d := r.report.Add(diag.UnknownName, arg.Span, "event %s has no parameter %s", e.Name, arg.Text).See(e.Span, "declared here")
-	if closest := diag.Closest(arg.Text, names); closest != "" {
-		d.Message += "; did you mean " + closest + "?"
-	}
-	if len(names) == 0 {
-		d.Suggest("pass nothing, with `%s()`, or give %s that parameter", hook, e.Name)
-	} else {
-		d.Suggest("pass %s, or give %s that parameter", diag.Join(names, "or"), e.Name)
-	}
 }

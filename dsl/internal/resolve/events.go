@@ -49,7 +49,7 @@ func declareEvents(tree *syntax.Machine, m *machine.Machine, types *typeTable, r
 		switch stmt := stmt.(type) {
 		case *syntax.Events:
 			for _, e := range stmt.List {
-				t.declareEvent(e, types)
+				t.declareEvent(e, stmt.Internal, types)
 			}
 		case *syntax.Group:
 			set := t.add("group", stmt.Name)
@@ -81,16 +81,17 @@ func (t *eventTable) add(kind string, name syntax.Name) *eventSet {
 	return set
 }
 
-func (t *eventTable) declareEvent(decl *syntax.Event, types *typeTable) {
+func (t *eventTable) declareEvent(decl *syntax.Event, internal bool, types *typeTable) {
 	set := t.add("event", decl.Name)
 	if set == nil {
 		return
 	}
 	e := &machine.Event{
-		Decl:   t.report.declare(decl.Name, decl.Doc),
-		Stored: t.report.declareStored("event", decl.Name, decl.As, decl.Was),
-		Index:  len(t.m.Events),
-		Params: types.params(decl),
+		Decl:     t.report.declare(decl.Name, decl.Doc),
+		Stored:   t.report.declareStored("event", decl.Name, decl.As, decl.Was),
+		Index:    len(t.m.Events),
+		Params:   types.params(decl),
+		Internal: internal,
 	}
 	set.events = []*machine.Event{e}
 	t.m.Events = append(t.m.Events, e)

@@ -23,7 +23,8 @@ type signature struct {
 	kind     machine.HookKind
 	params   []machine.Param
 	outcomes []machine.Decl
-	// event supplies the params.
+	results  []machine.Param
+	// event supplies the params. It is nil if none of them comes from a payload.
 	event *machine.Event
 	// hasErrors is set when a reported mistake hides the true signature.
 	hasErrors bool
@@ -60,7 +61,7 @@ func (t *hookTable) use(name syntax.Name, sig signature) *knownHook {
 
 func (t *hookTable) declare(name syntax.Name, sig signature) *knownHook {
 	known := &knownHook{
-		Hook:         &machine.Hook{Decl: t.report.declare(name, ""), Kind: sig.kind, Params: sig.params, Outcomes: sig.outcomes},
+		Hook:         &machine.Hook{Decl: t.report.declare(name, ""), Kind: sig.kind, Params: sig.params, Outcomes: sig.outcomes, Results: sig.results},
 		first:        sig,
 		outcomeIndex: map[string]int{},
 	}
@@ -77,10 +78,12 @@ func (t *hookTable) declare(name syntax.Name, sig signature) *knownHook {
 }
 
 var hookRoles = map[machine.HookKind]string{
-	machine.ArcHook:      "runs on a single arc",
+	machine.ArcHook:      "can refuse a step",
 	machine.ChoiceHook:   "chooses an outcome",
 	machine.StateHook:    "is an enter or exit hook",
 	machine.DurationHook: "gives a duration",
+	machine.GuardHook:    "is a guard",
+	machine.JobHook:      "is a job",
 }
 
 // difference says how sig differs from the hook's first use. here is "" if it does not.
@@ -95,6 +98,8 @@ func (h *knownHook) difference(sig signature) (here, there, fix string) {
 	case !slices.EqualFunc(sig.params, h.Params, sameType):
 		return sig.payload(), h.first.payload(),
 			fmt.Sprintf("pass the same types from each event, as in `do %s(name)` or `do %[1]s()`, or use two hooks", h.Name)
+	case !slices.EqualFunc(sig.results, h.Results, sameType):
+		return "returns " + typeList(sig.results), "returns " + typeList(h.Results), "fire events with the same types, or use two hooks"
 	case len(sig.outcomes) != len(h.Outcomes) || slices.ContainsFunc(sig.outcomes, unknownOutcome):
 		return sig.choices(), h.first.choices(),
 			"map the same outcomes on every arc, in a block `{ name -> State }` where targets differ, or use two hooks"
@@ -105,11 +110,18 @@ func (h *knownHook) difference(sig signature) (here, there, fix string) {
 func sameType(a, b machine.Param) bool { return a.Type == b.Type }
 
 func (sig signature) payload() string {
-	types := make([]string, len(sig.params))
-	for i, p := range sig.params {
+	if sig.event == nil {
+		return "gets " + typeList(sig.params)
+	}
+	return "gets " + typeList(sig.params) + " from " + sig.event.Name
+}
+
+func typeList(params []machine.Param) string {
+	types := make([]string, len(params))
+	for i, p := range params {
 		types[i] = p.Type.String()
 	}
-	return fmt.Sprintf("gets (%s) from %s", strings.Join(types, ", "), sig.event.Name)
+	return "(" + strings.Join(types, ", ") + ")"
 }
 
 func (sig signature) choices() string {

@@ -6,6 +6,9 @@
 // events and groups, states, and then everything that stands in a state. Each kind of name
 // has a table that owns it. The check of a new statement is a case in ruleReader.readStatement.
 //
+// The arguments of enter and exit hooks depend on which arcs reach their state. So they wait
+// until the rules are flattened, and the caller then finishes them through [PendingHooks].
+//
 // One mistake should give one finding. So whatever a reported mistake makes uncertain is
 // marked as having errors, and later checks say nothing about it. [Gaps] passes those marks on.
 package resolve
@@ -18,7 +21,7 @@ import (
 
 // File resolves a file that has a machine, and adds its findings to found.
 // The leaves of the result have no Rules yet.
-func File(file *syntax.File, found *diag.List) (*machine.Machine, *Gaps) {
+func File(file *syntax.File, found *diag.List) (*machine.Machine, *Gaps, *PendingHooks) {
 	report := newReporter(file, found)
 	gaps := &Gaps{states: map[*machine.State]*stateGaps{}, duplicates: map[string]bool{}}
 	m := &machine.Machine{Decl: report.declare(file.Machine.Name, file.Machine.Doc)}
@@ -26,11 +29,11 @@ func File(file *syntax.File, found *diag.List) (*machine.Machine, *Gaps) {
 	types := declareImports(file, m, report)
 	events := declareEvents(file.Machine, m, types, report)
 	states := declareStates(file.Machine, m, events, gaps, report)
-	readRules(file.Machine, m, states, events, gaps, report)
+	pending := readRules(file.Machine, m, states, events, gaps, report)
 
 	report.finishUnknownNames()
 	gaps.overLimit = report.overLimit
-	return m, gaps
+	return m, gaps, pending
 }
 
 // Gaps records where a mistake that is already reported may hide a decision, so that

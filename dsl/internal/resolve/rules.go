@@ -2,23 +2,22 @@ package resolve
 
 import (
 	"fmt"
-	"strings"
-	"time"
 
 	"github.com/fsmgen/fsmgen/dsl/diag"
+	"github.com/fsmgen/fsmgen/dsl/internal/limit"
 	"github.com/fsmgen/fsmgen/dsl/machine"
 	"github.com/fsmgen/fsmgen/dsl/syntax"
 )
 
 // ruleReader reads what stands in the machine and in its states, once all names are declared.
 type ruleReader struct {
-	report *reporter
-	states *stateTable
-	events *eventTable
-	hooks  *hookTable
-	gaps   *Gaps
-	// paramTypes has the types of an event's parameters by name, once an arc has needed them.
-	paramTypes map[*machine.Event]map[string]*machine.Type
+	report  *reporter
+	states  *stateTable
+	events  *eventTable
+	hooks   *hookTable
+	gaps    *Gaps
+	calls   *callBinder
+	pending *PendingHooks
 }
 
 // scope is the state, or the machine's root, whose statements are being read.
@@ -26,18 +25,23 @@ type scope struct {
 	state *machine.State
 	// decidedBy has the name in a rule of this scope that decides each event.
 	decidedBy map[*machine.Event]*syntax.Name
-	otherwise *machine.Rule
+	// otherwise and always are the scope's one such rule without a guard, or nil.
+	otherwise, always *machine.Rule
+	// hookUses has where each call of a state hook first stands.
+	hookUses map[hookUseKey]diag.Span
 }
 
-// readRules fills in m.Hooks, and the OwnRules, hooks and time-outs of each state.
+// readRules fills in m.Hooks, and the OwnRules, hooks, jobs and time-outs of each state.
 // It goes through the file from the top, so that a hook's first use sets its signature.
-func readRules(tree *syntax.Machine, m *machine.Machine, states *stateTable, events *eventTable, gaps *Gaps, report *reporter) {
+func readRules(tree *syntax.Machine, m *machine.Machine, states *stateTable, events *eventTable, gaps *Gaps, report *reporter) *PendingHooks {
+	hooks := &hookTable{report: report, m: m, states: states, byName: map[string]*knownHook{}}
 	r := &ruleReader{
-		report: report, states: states, events: events, gaps: gaps,
-		hooks:      &hookTable{report: report, m: m, states: states, byName: map[string]*knownHook{}},
-		paramTypes: map[*machine.Event]map[string]*machine.Type{},
+		report: report, states: states, events: events, gaps: gaps, hooks: hooks,
+		calls:   &callBinder{report: report, hooks: hooks, paramTypes: map[*machine.Event]map[string]*machine.Type{}},
+		pending: &PendingHooks{m: m, report: report, hooks: hooks},
 	}
 	r.readBody(m.Root, tree.Body())
+	return r.pending
 }
 
 func (r *ruleReader) readBody(state *machine.State, body []syntax.Stmt) {
@@ -45,6 +49,7 @@ func (r *ruleReader) readBody(state *machine.State, body []syntax.Stmt) {
 	for _, stmt := range body {
 		r.readStatement(in, stmt)
 	}
+	checkSelfTargets(state, r.report)
 }
 
 // readStatement has a case for each statement that can stand in a machine or a state.
@@ -53,13 +58,19 @@ func (r *ruleReader) readStatement(in *scope, stmt syntax.Stmt) {
 	case *syntax.State:
 		r.readBody(r.states.of(stmt), stmt.Body())
 	case *syntax.On:
-		r.readArc(in, stmt)
+		r.readOn(in, stmt)
+	case *syntax.Always:
+		r.readAlways(in, stmt)
 	case *syntax.Decline:
-		r.addRule(in, &stmt.Node, declineKind(stmt.Reject), stmt.Events)
+		r.readDecline(in, stmt)
 	case *syntax.Otherwise:
 		r.readOtherwise(in, stmt)
 	case *syntax.StateHook:
 		r.readStateHook(in, stmt)
+	case *syntax.BeforeEach:
+		r.addHookUse(in, &in.state.BeforeEach, &stmt.Node, &stmt.Hook, onEachArc, machine.ArcHook)
+	case *syntax.Run:
+		r.readJob(in, stmt)
 	case *syntax.After:
 		r.readTimeout(in, stmt)
 	case *syntax.Events, *syntax.Group, *syntax.Initial, *syntax.Bad:
@@ -69,24 +80,72 @@ func (r *ruleReader) readStatement(in *scope, stmt syntax.Stmt) {
 	}
 }
 
-func declineKind(reject bool) machine.RuleKind {
-	if reject {
-		return machine.Reject
+// declineKinds gives the meaning of each keyword that starts a rule without an arc.
+var declineKinds = map[string]machine.RuleKind{syntax.Ignore: machine.Ignore, syntax.Reject: machine.Reject, syntax.Defer: machine.Defer}
+
+func (r *ruleReader) readDecline(in *scope, stmt *syntax.Decline) {
+	rule := r.addRule(in, &stmt.Node, declineKinds[stmt.Verb], stmt.Events, stmt.If)
+	r.readReason(rule, stmt.Reason)
+	if rule.Kind == machine.Defer && in.state.Final {
+		r.report.Add(diag.Misplaced, stmt.Span, "final state %s cannot defer: the machine may end there, and the event would be lost", in.state.Name).
+			Suggest("write `reject` or `ignore` in place of `defer`")
 	}
-	return machine.Ignore
 }
 
-// addRule makes a rule for those of the named events that the scope has not decided yet.
-func (r *ruleReader) addRule(in *scope, node *syntax.Node, kind machine.RuleKind, names []syntax.Name) *machine.Rule {
-	rule := &machine.Rule{Kind: kind, Span: node.Span, Doc: node.Doc, Holder: in.state}
-	for i := range names {
-		r.decide(in, rule, &names[i])
+func (r *ruleReader) readReason(rule *machine.Rule, reason *syntax.Text) {
+	switch {
+	case reason == nil:
+	case rule.Kind != machine.Reject:
+		r.report.Add(diag.Misplaced, reason.Span, "only `reject` takes a reason, since `%s` gives the sender no error", rule.Kind).
+			Suggest("make the text a comment, with //")
+	case len(reason.Value) > limit.ReasonLength:
+		r.report.Add(diag.Limit, reason.Span, "this reason is too long: the limit is 1,024 bytes").Suggest("shorten it")
+	default:
+		rule.Reason = reason.Value
 	}
+}
+
+// addRule makes a rule for the named events. An unguarded one gets only those that the scope has not decided yet.
+func (r *ruleReader) addRule(in *scope, node *syntax.Node, kind machine.RuleKind, names []syntax.Name, conditions []*syntax.Condition) *machine.Rule {
+	rule := &machine.Rule{Kind: kind, Span: node.Span, Doc: node.Doc, Holder: in.state}
+	deciding := in
+	if conditions != nil {
+		// Any number of guarded rules may name an event, so each is checked only against itself.
+		deciding = &scope{state: in.state, decidedBy: map[*machine.Event]*syntax.Name{}}
+	}
+	for i := range names {
+		r.decide(deciding, rule, &names[i])
+	}
+	r.readConditions(rule, conditions)
 	// A faulty file can hold millions of rules that decide nothing, and every leaf would go through them.
 	if len(rule.Events) > 0 {
 		in.state.OwnRules = append(in.state.OwnRules, rule)
 	}
 	return rule
+}
+
+// readConditions sets rule.If. After a mistake the rule is still guarded, though it may have no conditions.
+func (r *ruleReader) readConditions(rule *machine.Rule, conditions []*syntax.Condition) {
+	if conditions == nil {
+		return
+	}
+	rule.If = machine.Conditions{}
+	if len(conditions) > limit.Conditions {
+		r.report.Add(diag.Limit, rule.Span, "this rule has too many conditions: the limit is %d", limit.Conditions).
+			Suggest("let one guard do the work of several")
+		return
+	}
+	for _, c := range conditions {
+		condition := machine.Condition{Not: c.Not}
+		if c.In != nil {
+			condition.In = r.states.lookUp(*c.In)
+		} else {
+			condition.Call, _ = r.calls.bind(c.Guard, rule, signature{kind: machine.GuardHook})
+		}
+		if condition.In != nil || condition.Hook != nil {
+			rule.If = append(rule.If, condition)
+		}
+	}
 }
 
 // decide gives the events that one name stands for to the rule.
@@ -141,7 +200,7 @@ func (r *ruleReader) reportTwice(in *scope, name *syntax.Name, events []*machine
 	d := r.report.Add(diag.DuplicatePair, name.Span, "%s decides %s twice: here and on line %d",
 		in.state.Describe(), diag.Join(machine.Names(events), "and"), first.Span.Start.Line).
 		See(first.Span, "first here").
-		Suggest("remove one; to choose between targets, write `on %s do Hook -> A | B`", events[0].Name)
+		Suggest("remove one; to choose between targets, write `on %s if Guard -> A` or `on %[1]s do Hook -> A | B`", events[0].Name)
 	for _, via := range []*syntax.Name{first, name} {
 		if via.Text != events[0].Name {
 			d.Suggest("remove one; group %.128s includes %s", via.Text, events[0].Name)
@@ -159,60 +218,11 @@ func (r *ruleReader) readOtherwise(in *scope, stmt *syntax.Otherwise) {
 		r.report.Add(diag.DuplicatePair, stmt.Span, "%s has a second `otherwise`", in.state.Describe()).
 			See(in.otherwise.Span, "the first").Suggest("remove one")
 	default:
-		in.otherwise = &machine.Rule{Kind: declineKind(stmt.Reject), Span: stmt.Span, Doc: stmt.Doc, Holder: in.state, Otherwise: true}
+		in.otherwise = &machine.Rule{Kind: machine.Ignore, Span: stmt.Span, Doc: stmt.Doc, Holder: in.state, Otherwise: true}
+		if stmt.Reject {
+			in.otherwise.Kind = machine.Reject
+		}
+		r.readReason(in.otherwise, stmt.Reason)
 		in.state.OwnRules = append(in.state.OwnRules, in.otherwise)
 	}
-}
-
-func (r *ruleReader) readStateHook(in *scope, stmt *syntax.StateHook) {
-	uses := &in.state.Enter
-	if stmt.Exit {
-		uses = &in.state.Exit
-	}
-	hook := r.hooks.use(stmt.Hook, signature{kind: machine.StateHook}).Hook
-	for _, use := range *uses {
-		if use.Hook == hook {
-			r.report.duplicate("hook", stmt.Hook, use.Span).Suggest("remove one")
-			return
-		}
-	}
-	*uses = append(*uses, machine.HookUse{Hook: hook, Span: stmt.Span, Doc: stmt.Doc})
-}
-
-func (r *ruleReader) readTimeout(in *scope, stmt *syntax.After) {
-	t := &machine.Timeout{Span: stmt.Span, Doc: stmt.Doc}
-	if stmt.Hook != nil {
-		t.Hook = r.hooks.use(*stmt.Hook, signature{kind: machine.DurationHook}).Hook
-	} else {
-		t.Duration = r.duration(stmt.Duration)
-	}
-	set := r.events.find(stmt.Event.Text)
-	switch {
-	case set == nil:
-		r.events.reportUnknown(stmt.Event, r.states.has(stmt.Event.Text))
-	case set.group != nil:
-		r.report.Add(diag.UnknownName, stmt.Event.Span, "a time-out fires one event, and %s is a group", stmt.Event.Text).
-			Suggest("name one of its events")
-	case len(set.events[0].Params) > 0:
-		r.report.Add(diag.TimeoutPayload, stmt.Event.Span, "a time-out cannot fire %s, which needs a payload", stmt.Event.Text).
-			See(set.span, "declared here").Suggest("declare an event without parameters for the time-out")
-	default:
-		t.Event = set.events[0]
-		in.state.Timeouts = append(in.state.Timeouts, t)
-	}
-}
-
-func (r *ruleReader) duration(number *syntax.Number) time.Duration {
-	d, err := time.ParseDuration(number.Text)
-	switch {
-	case err != nil && strings.Trim(number.Text, "0123456789.") == "":
-		r.report.Add(diag.InvalidDuration, number.Span, "%s has no unit", number.Text).Suggest("write %ss for seconds, or use ms, m or h", number.Text)
-	case err != nil:
-		r.report.Add(diag.InvalidDuration, number.Span, "%s is not a duration that Go can hold", number.Text).
-			Suggest("use the units ms, s, m and h, as in 500ms or 1h30m; a day is 24h")
-	case d <= 0:
-		r.report.Add(diag.InvalidDuration, number.Span, "a time-out must be longer than zero").
-			Suggest("to go on at once, raise the event from an enter hook")
-	}
-	return d
 }

@@ -21,10 +21,7 @@ type stateTable struct {
 	declared map[*syntax.State]*machine.State
 }
 
-// targetKinds gives the meaning of each keyword that can stand for a state after an arrow.
-var targetKinds = map[string]machine.TargetKind{syntax.Stay: machine.Stay, syntax.Reenter: machine.Reenter, syntax.Reject: machine.Refuse}
-
-// declareStates fills in m.Root, m.States and m.Leaves.
+// declareStates fills in m.Root, m.States, m.Leaves and m.Sources.
 func declareStates(tree *syntax.Machine, m *machine.Machine, events *eventTable, gaps *Gaps, report *reporter) *stateTable {
 	t := &stateTable{
 		report: report, m: m, events: events, gaps: gaps,
@@ -32,6 +29,10 @@ func declareStates(tree *syntax.Machine, m *machine.Machine, events *eventTable,
 		declared: map[*syntax.State]*machine.State{},
 	}
 	m.Root = &machine.State{Decl: m.Decl, Stored: machine.Stored{As: m.Name}}
+	if tree.Parallel && hasStates(tree.Body()) {
+		m.Root.Parallel = true
+		m.Sources = append(m.Sources, m.Root)
+	}
 	t.declareChildren(m.Root, tree.Body())
 	if m.Root.IsLeaf() && !gaps.HasErrors(m.Root) {
 		report.Add(diag.MissingInitial, m.Span, "machine %s has no states", m.Name).
@@ -39,6 +40,9 @@ func declareStates(tree *syntax.Machine, m *machine.Machine, events *eventTable,
 		return t
 	}
 	t.resolveInitials(m.Root, tree.Body())
+	if m.HasRegions() {
+		checkRegions(m, report)
+	}
 	return t
 }
 
@@ -69,8 +73,19 @@ func (t *stateTable) declare(stmt *syntax.State, parent *machine.State) {
 	t.declared[stmt] = s
 	parent.Children = append(parent.Children, s)
 	t.m.States = append(t.m.States, s)
+	s.Order = len(t.m.States)
+	s.Parallel = stmt.Parallel && hasStates(stmt.Body())
+	if s.Parallel {
+		t.m.Sources = append(t.m.Sources, s)
+	}
 	t.declareChildren(s, stmt.Body())
 	if s.IsLeaf() {
+		if stmt.Parallel && !t.gaps.HasErrors(s) {
+			t.gaps.markErrors(s)
+			t.report.Add(diag.Misplaced, stmt.Span, "parallel state %s has no regions", s.Name).
+				Suggest("add a `state Name { ... }` inside it for each region, or remove `parallel`")
+		}
+		t.m.Sources = append(t.m.Sources, s)
 		s.Index = len(t.m.Leaves)
 		t.m.Leaves = append(t.m.Leaves, s)
 		return
@@ -88,12 +103,17 @@ func (t *stateTable) declare(stmt *syntax.State, parent *machine.State) {
 // storedKind keeps the stored names of parents apart from those of leaves. A parent is
 // never stored, so when a leaf becomes a parent, one of its children can read its old name.
 func storedKind(stmt *syntax.State) string {
-	for _, inner := range stmt.Body() {
-		if _, isState := inner.(*syntax.State); isState {
-			return "parent"
-		}
+	if hasStates(stmt.Body()) {
+		return "parent"
 	}
 	return "state"
+}
+
+func hasStates(body []syntax.Stmt) bool {
+	return slices.ContainsFunc(body, func(stmt syntax.Stmt) bool {
+		_, isState := stmt.(*syntax.State)
+		return isState
+	})
 }
 
 // resolveInitials sets the initial state of s, and of every state inside it.
@@ -111,8 +131,8 @@ func (t *stateTable) resolveInitials(s *machine.State, body []syntax.Stmt) {
 		first = initial
 	}
 	if first != nil {
-		t.setInitial(s, first.State)
-	} else if !s.IsLeaf() && !t.gaps.HasErrors(s) && !t.report.inBadStatement("initial") {
+		t.setInitial(s, first)
+	} else if !s.IsSource() && !t.gaps.HasErrors(s) && !t.report.inBadStatement("initial") {
 		t.reportMissingInitial(s)
 	}
 	for _, stmt := range body {
@@ -122,21 +142,45 @@ func (t *stateTable) resolveInitials(s *machine.State, body []syntax.Stmt) {
 	}
 }
 
-func (t *stateTable) setInitial(s *machine.State, name syntax.Name) {
-	i := slices.IndexFunc(s.Children, func(child *machine.State) bool { return child.Name == name.Text })
-	if i >= 0 {
-		s.Initial = s.Children[i]
+func (t *stateTable) setInitial(s *machine.State, stmt *syntax.Initial) {
+	at := stmt.Target.Span()
+	if s.Parallel {
+		t.report.Add(diag.InvalidInitial, stmt.Span, "%s is parallel, so all of its regions start together", s.Describe()).
+			Suggest("remove this line; each region names its own initial state")
 		return
 	}
-	other := t.lookUp(name)
-	if other == nil || t.gaps.HasErrors(s) {
+	if stmt.Target.Reenter {
+		t.report.Add(diag.InvalidInitial, stmt.Span, "`initial` leaves no state, so it cannot have `reenter`").Suggest("remove `reenter`")
 		return
 	}
-	d := t.report.Add(diag.InvalidInitial, name.Span, "%s is not directly inside %s", other.Name, s.Describe())
+	places := t.places(stmt.Target)
+	if places == nil {
+		return
+	}
+	for _, p := range places {
+		isOwnHistory := p.State == s && p.History != machine.NoHistory
+		switch {
+		case isOwnHistory && p.Else == nil:
+			t.report.Add(diag.InvalidInitial, at, "%s has no history when it is first entered", s.Describe()).
+				Suggest("say where to go then: `initial %s else %s`", p, s.Children[0].Name)
+			return
+		case !isOwnHistory && (p.State == s || !s.Contains(p.State)):
+			t.reportInitialOutside(s, p.State, at)
+			return
+		}
+	}
+	s.Initial = places
+}
+
+func (t *stateTable) reportInitialOutside(s, named *machine.State, at diag.Span) {
+	if t.gaps.HasErrors(s) {
+		return
+	}
+	d := t.report.Add(diag.InvalidInitial, at, "%s is not inside %s", named.Name, s.Describe())
 	if s.IsLeaf() {
 		d.Suggest("remove this line: only a state with states inside has an initial one")
 	} else {
-		d.Suggest("name %s; a parent names its own initial state in turn", diag.Join(machine.Names(s.Children), "or"))
+		d.Suggest("name %s", diag.Join(machine.Names(s.Children), "or"))
 	}
 }
 
@@ -176,16 +220,4 @@ func (t *stateTable) lookUp(name syntax.Name) *machine.State {
 	declared := func() []string { return append(machine.Names(t.m.States), syntax.Stay, syntax.Reenter, syntax.Reject) }
 	t.report.unknownName("state", name, declared, fix)
 	return nil
-}
-
-// target resolves what follows an arrow. After a mistake it returns the zero Target.
-func (t *stateTable) target(name syntax.Name) machine.Target {
-	if kind, ok := targetKinds[name.Text]; ok {
-		return machine.Target{Kind: kind}
-	}
-	if name.Text == syntax.Ignore && !t.has(name.Text) {
-		t.report.Add(diag.InvalidArc, name.Span, "`ignore` is not a target").Suggest("write `stay` here, or `ignore Event` in place of the arc")
-		return machine.Target{}
-	}
-	return machine.Target{State: t.lookUp(name)}
 }

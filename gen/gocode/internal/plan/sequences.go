@@ -110,7 +110,7 @@ func (s *sequenceSet) between(state, within *machine.State) *sequence {
 }
 
 // own returns the sequence of one state's hooks.
-func (s *sequenceSet) own(uses []machine.HookUse) *sequence {
+func (s *sequenceSet) own(uses []*machine.HookUse) *sequence {
 	if len(uses) == 0 {
 		return nil
 	}
