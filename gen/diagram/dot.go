@@ -68,9 +68,9 @@ func (w *dotWriter) graph() []byte {
 		w.line(`node [fontname=Courier, fontsize=11, shape=box, style="rounded,filled", fillcolor="#f4f6f8", margin="0.12,0.06", penwidth=1.5]`)
 		w.line("edge [fontname=Courier, fontsize=11, arrowsize=0.8]")
 		w.states(w.m.Root)
-		if initial := w.m.Initial(); w.shown[initial] {
+		if w.shown[w.initial] {
 			w.line(`"(start)" [shape=circle, label=" ", style=filled, fixedsize=true, width=0.16, color=%q, fillcolor=%[1]q]`, textColour)
-			w.line(`"(start)" -> %q`, initial.Name)
+			w.line(`"(start)" -> %q`, w.initial.Name)
 		}
 		if w.showsAnyState() {
 			w.line(`%q [style="rounded,dotted", color=%q, fontcolor=%[2]q]`, anyState, noteColour)
@@ -161,7 +161,7 @@ func (w *dotWriter) edge(e *edge) {
 		return
 	}
 	// The label is a node, so the edge has two halves that meet there.
-	if e.to == w.m.Initial() {
+	if e.to == w.initial {
 		// Write this edge backwards, so that it does not push the initial state down the page.
 		w.line("%q -> %q [%s, dir=back]", e.to.Name, e.name(), style)
 		w.line("%q -> %q [%s%s, arrowhead=none, weight=2]", e.name(), tail, style, cutHead)

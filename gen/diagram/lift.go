@@ -30,7 +30,7 @@ func (p *Picture) indexInheritedRules() {
 	p.inheritedEvents = map[ruleInState][]*machine.Event{}
 	for _, leaf := range p.m.Leaves {
 		for i, rule := range leaf.Rules {
-			if rule.Holder != leaf && rule.Targets != nil {
+			if rule != nil && rule.Holder != leaf && rule.Targets != nil {
 				key := ruleInState{rule, leaf}
 				p.inheritedEvents[key] = append(p.inheritedEvents[key], p.m.Events[i])
 			}

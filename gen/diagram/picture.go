@@ -12,6 +12,8 @@ import (
 type Picture struct {
 	m    *machine.Machine
 	view *resolvedView
+	// initial is the leaf that a new machine starts in.
+	initial *machine.State
 	// shown holds the states that are drawn, parents included.
 	shown map[*machine.State]bool
 	// edges is in the order of drawing, and edgeByEnds finds an edge by its two states.
@@ -55,6 +57,7 @@ func New(m *machine.Machine, view View) (*Picture, error) {
 	p := &Picture{
 		m:          m,
 		view:       resolved,
+		initial:    m.Initial(),
 		shown:      map[*machine.State]bool{},
 		edgeByEnds: map[[2]*machine.State]*edge{},
 		selfArcs:   map[*machine.State][]label{},
