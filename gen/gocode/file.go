@@ -35,7 +35,7 @@ var printers = template.FuncMap{
 	"printChains":        printChains,
 	"printStoredNames":   printStoredNames,
 	"printParseCases":    printParseCases,
-	"printFinals":        printFinals,
+	"printSet":           printSet,
 	"printFieldPointers": printFieldPointers,
 	"printParamFields":   printParamFields,
 	"printParents":       printParents,

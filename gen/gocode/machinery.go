@@ -157,8 +157,9 @@ func printParseCases(members []plan.Member) string {
 	})...))
 }
 
-func printFinals(states []string) string {
-	return render(rows(each(states, func(state string) jen.Code { return keyed(state, jen.True()) })))
+// printSet prints an array of booleans that is true at each of the constants.
+func printSet(constants []string) string {
+	return render(rows(each(constants, func(constant string) jen.Code { return keyed(constant, jen.True()) })))
 }
 
 func printFieldPointers(fields []plan.Var) string {

@@ -91,6 +91,16 @@ func kindEnum(m *machine.Machine, n *namer) Enum {
 	}
 }
 
+func internalKinds(m *machine.Machine, n *namer) []string {
+	var names []string
+	for _, e := range m.Events {
+		if e.Internal {
+			names = append(names, n.Kind(e))
+		}
+	}
+	return names
+}
+
 func storedNames(stored machine.Stored) []string { return append([]string{stored.As}, stored.Was...) }
 
 func finals(m *machine.Machine, n *namer) []string {

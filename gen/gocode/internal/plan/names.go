@@ -17,7 +17,7 @@ const internalPrefix = "fsm"
 
 // internalNames are the unexported names that templates declare, as spelled in the machine's own package.
 var internalNames = strings.Fields(`
-	fsmLastState fsmLastKind fsmStateNames fsmEventNames fsmFinal fsmParams
+	fsmLastState fsmLastKind fsmStateNames fsmEventNames fsmFinal fsmInternal fsmParams
 	fsmTable fsmCell fsmBranches fsmNumbered
 	fsmAction fsmActions fsmReject fsmIgnore fsmMove fsmCross
 	fsmFlags fsmObserved fsmRaised fsmDraining fsmUntimed fsmRaiseLimit

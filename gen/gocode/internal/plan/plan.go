@@ -44,6 +44,8 @@ type Machine struct {
 	States, Kinds Enum
 	Initial       string
 	Finals        []string
+	// InternalKinds lists the events that only the program itself sends.
+	InternalKinds []string
 
 	// Fields are the payload fields of the Event struct.
 	Fields   []Var
@@ -117,6 +119,7 @@ func NewMachine(m *machine.Machine, home *goname.Package, source string) *Machin
 		Parents:   parents(m, n),
 		Reentries: table.reentries.finish(),
 	}
+	p.InternalKinds = internalKinds(m, n)
 	p.File = n.file(marker.Line(source), marker.MachineLine(m.Name))
 	p.Uses = features(p, payload)
 	return p
@@ -128,6 +131,7 @@ func features(p *Machine, payload *payloadLayout) Features {
 		Payloads:        len(p.Fields) > 0,
 		ComplexPayloads: payload.isComplex(),
 		EscapedNames:    p.Kinds.anyStored(needsEscapes),
+		Internal:        len(p.InternalKinds) > 0,
 		Ignores:         p.Table.has(p.Names["fsmIgnore"]),
 		Outcomes:        len(p.Outcomes) > 0,
 		ExitHooks:       len(p.Exits.Cases) > 0,
