@@ -68,14 +68,39 @@ var (
 		"State", "States", "ParseState", "Kind", "Kinds", "ParseKind", "Event", "Hooks", "Machine", "New", "Restore",
 		"Step", "Arc", "Arcs", "Timers", "StepError", "RaisedError", "TookEffect",
 		"ErrRejected", "ErrBusy", "ErrBadOutcome", "ErrNoStep", "ErrRaiseLimit", "ErrNoTimers", "ErrUnknownName",
+		"FireResult", "RestoreSnapshot", "ErrBadSnapshot",
 	}
 	driver = []string{"Case", "RunCases", "TestIsCurrent"}
 	// The user owns the scaffold once it is written, so its names are not claimed.
 	scaffold = []string{"TestArcs"}
 )
 
-// FixedNames lists the exported names that every machine has, as spelled in its own package.
-func FixedNames() []string { return slices.Concat(api, driver, scaffold) }
+// The names that a machine declares only if it uses a feature.
+var (
+	deferAPI   = []string{"ErrDeferLimit"}
+	jobsAPI    = []string{"Jobs", "ErrNoJobs"}
+	regionsAPI = []string{"Leaf", "StateWith"}
+)
+
+// FixedNames lists the exported names that do not come from a declaration, as spelled in the machine's own package.
+func FixedNames() []string {
+	return slices.Concat(api, deferAPI, jobsAPI, regionsAPI, driver, scaffold)
+}
+
+// claimedNames lists those of FixedNames that the files of one machine declare.
+func claimedNames(features machine.Features) []string {
+	names := slices.Concat(api, driver)
+	if features.Defer {
+		names = append(names, deferAPI...)
+	}
+	if features.Jobs {
+		names = append(names, jobsAPI...)
+	}
+	if features.Regions {
+		names = append(names, regionsAPI...)
+	}
+	return names
+}
 
 // Internal spells an unexported name of the generated code. It starts with "fsm"
 // to keep clear of the user's names: table becomes fsmTable, or fsmOrderTable in a shared package.
@@ -93,7 +118,7 @@ func (n Names) Fixed(name string) string {
 	case name == "New" || name == "Restore":
 		return name + n.prefix + "Machine"
 	}
-	for _, verb := range []string{"Parse", "Err", "Run"} {
+	for _, verb := range []string{"Parse", "Err", "Run", "Restore"} {
 		if rest, ok := strings.CutPrefix(name, verb); ok {
 			return verb + n.prefix + rest
 		}
@@ -106,8 +131,14 @@ func IsTestName(name string) bool {
 	return slices.Contains(driver, name) || slices.Contains(scaffold, name)
 }
 
-// State is the constant of a leaf.
+// State is the constant of a leaf outside all regions.
 func (n Names) State(s *machine.State) string { return n.prefix + "State" + Camel(s.Name) }
+
+// Leaf is the constant of a leaf in a machine with regions.
+func (n Names) Leaf(s *machine.State) string { return n.prefix + "Leaf" + Camel(s.Name) }
+
+// In is the method of State that tells whether s is active. Each parent has one, and with regions each leaf too.
+func (n Names) In(s *machine.State) string { return "In" + Camel(s.Name) }
 
 // Kind is the constant of an event.
 func (n Names) Kind(e *machine.Event) string { return n.prefix + "Kind" + Camel(e.Name) }
@@ -141,13 +172,16 @@ type Claim struct {
 // Claims lists the exported names of the machine's Go file and test driver, fixed ones first.
 func (n Names) Claims(m *machine.Machine) []Claim {
 	var claims []Claim
-	for _, names := range [][]string{api, driver} {
-		for _, name := range names {
-			claims = append(claims, Claim{Name: n.Fixed(name), Decl: m.Decl, InTests: IsTestName(name)})
-		}
+	for _, name := range claimedNames(m.Features()) {
+		claims = append(claims, Claim{Name: n.Fixed(name), Decl: m.Decl, InTests: IsTestName(name)})
 	}
 	for _, s := range m.Leaves {
-		claims = append(claims, Claim{Name: n.State(s), Source: "state " + s.Name, Decl: s.Decl})
+		if s.Region() == m.Root {
+			claims = append(claims, Claim{Name: n.State(s), Source: "state " + s.Name, Decl: s.Decl})
+		}
+		if m.HasRegions() {
+			claims = append(claims, Claim{Name: n.Leaf(s), Source: "state " + s.Name, Decl: s.Decl})
+		}
 	}
 	for _, e := range m.Events {
 		for _, name := range []string{n.Event(e), n.Kind(e)} {
