@@ -49,7 +49,7 @@ func TestKeywordsCountOnlyWhereOneCanStand(t *testing.T) {
 		event do, as as "as", fire, state
 		group group = as,
 			fire
-		state on { on do do do -> final; after fire fire fire; on group, state do on { on -> on; reject -> reject; state -> state } }
+		state on { on do do do -> final; after fire fire fire; on group, state do on { on -> final; reject -> reject; state -> state } }
 		final state final { otherwise ignore }
 		state state { otherwise ignore }
 	}`).Machine

@@ -135,7 +135,7 @@ func (r *model) names(next syntax.Completion, state *machine.State) []Suggestion
 	switch next.Names {
 	case syntax.AllStates:
 		return states(r.draft.States)
-	case syntax.ChildStates:
+	case syntax.InnerStates:
 		return states(state.Children)
 	case syntax.RuleEvents:
 		return r.events(leavesRuledBy(state), next.Typed)

@@ -45,8 +45,8 @@ func DefineRegion(t *testing.T) {
 	t.Cleanup(func() { table = saved })
 	table.byNode = maps.Clone(table.byNode)
 	table.keywords = maps.Clone(table.keywords)
-	define[Region](spec{keywords: []string{"final region"}, standsIn: InState, usage: "`final region Name`", first: "a region name"})
+	register(define[Region](spec{keywords: []string{"final region"}, standsIn: InState, usage: "`final region Name`", first: "a region name"}))
 }
 
-// TargetKeywords are all that can stand for a state.
-var TargetKeywords = targetKeywords(true)
+// PartKeywords are the words of conditions and targets, which no entry lists.
+var PartKeywords = append(targetKeywords(true), notWord, inStateWord, deepWord, historyWord, elseWord)

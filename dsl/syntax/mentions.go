@@ -64,7 +64,7 @@ func nameFieldsOf(node reflect.Type) (fields []nameField) {
 			panic(fmt.Sprintf("syntax.%s.%s needs a `declares` or `refers` tag", node.Name(), field.Name))
 		case held == reflect.TypeFor[Name]():
 			fields = append(fields, nameField{index: i, kind: kind, declares: declares != ""})
-		case held.Kind() == reflect.Struct && (field.Anonymous || field.Tag.Get("parser") != ""):
+		case held.Kind() == reflect.Struct:
 			if inner := nameFieldsOf(held); inner != nil {
 				fields = append(fields, nameField{index: i, inner: inner})
 			}

@@ -18,7 +18,8 @@ import (
 const (
 	commentHint   = "comments start with //"
 	arrowHint     = "write the arrow as ->"
-	joinLinesHint = "move it to the end of the line above; a line may break after a comma, ->, | or ("
+	joinLinesHint = "move it to the end of the line above; a line may break after a comma, ->, |, + or ("
+	argumentHint  = "a hook's parentheses hold only names, as in `Hook(amount, from, event)`; types stand only in `event`"
 	asFirstHint   = "put `as` before `was`"
 )
 
@@ -27,26 +28,30 @@ func (p *parser) reportUnknownStatement(raw *rawStmt, where Place) {
 	p.found.Add(diag.Syntax, first.span(), "a statement cannot start with %s", describe(first)).Suggest("%s", unknownStatementHint(raw, where))
 }
 
+// reportWronglyWrapped is for a line that continues the statement above it.
+func (p *parser) reportWronglyWrapped(raw *rawStmt) {
+	first := raw.first()
+	p.found.Add(diag.Syntax, first.span(), "a statement cannot start with %s", describe(first)).
+		Suggest("%s", cmp.Or(table.clauses[first.text].ownLineHint, joinLinesHint))
+}
+
 func unknownStatementHint(raw *rawStmt, where Place) string {
 	word := raw.first().text
 	keywords := firstWords(where)
 	slices.Sort(keywords)
 	closest := diag.Closest(word, keywords)
+	foreign := foreignStatementHint(raw.tokens.words())
 	switch {
-	case word == "#":
-		return commentHint
 	case word == ",":
 		return joinLinesHint
 	case table.clauses[word].ownLineHint != "":
 		return table.clauses[word].ownLineHint
-	case table.synonyms[word] != "":
-		return "here the word is `" + table.synonyms[word] + "`"
+	case foreign != "":
+		return foreign
 	case closest != "":
 		return "did you mean `" + closest + "`?"
-	case raw.looksLikeOutcome():
-		return "an arc stands in the state that it leaves, and is written `on Event -> State`"
-	case word == "package":
-		return "remove the line: the package is the output folder's, or the one given with --package"
+	case raw.tokens.words().has(arrowClause.word):
+		return arcInStateHint
 	}
 	return "start it with " + diag.Join(keywords, "or")
 }
@@ -57,8 +62,8 @@ func (p *parser) reportMisplaced(raw *rawStmt, s *spec, where Place) {
 		hint = s.nestedHint
 	}
 	name := raw.firstWord()
-	if k, ok := keywordOf(raw.tokens.words()); ok && sharesFirstWord(name) {
-		// Another statement that starts with the same word may be able to stand here.
+	if k, ok := keywordOf(raw.tokens.words()); ok && (sharesFirstWord(name) || isModifier(name)) {
+		// The first word alone does not say which statement this is.
 		name = strings.Join(k.words, " ")
 	}
 	p.found.Add(diag.Misplaced, raw.span(), "`%s` cannot stand %s", name, where.describe()).Suggest("%s", hint)
@@ -81,12 +86,13 @@ func (p *parser) reportUnexpected(raw *rawStmt, s *spec, i int, where Place) {
 	at := diag.Span{Start: last.span().End, End: last.span().End}
 	rest := strings.TrimLeft(p.file.Source[at.End.Offset:], " \t")
 	found := endOfLine
-	hint := s.usageHint()
+	sofar := s.read(tokens[:i].words())
+	hint := sofar.usageHint()
 	switch {
 	case i < len(tokens):
 		at = tokens[i].span()
 		found = describe(tokens[i])
-		hint = cmp.Or(storedNameHint(tokens, i, s), mistake{s, tokens[:i], tokens[i]}.hint(), hint)
+		hint = cmp.Or(storedNameHint(tokens, i, s), mistake{sofar, tokens[:i], tokens[i], tokens[i+1:].words()}.hint(), hint)
 	case raw.open != nil:
 		at = raw.open.span()
 		found = "{"
@@ -101,33 +107,28 @@ func (s *spec) expected(before tokenList, where Place) string {
 	if text := s.expectedAtStart(before, where); text != "" {
 		return text
 	}
-	depth := 0
-	for _, t := range before {
-		depth += nesting(t.text)
-	}
-	if depth > 0 {
-		return s.expectedInParens(before)
-	}
-	last := before.last().text
+	p := s.read(before.words())
 	switch {
-	case last == "->" || last == "|":
-		return "a target state"
+	case p.inParens():
+		return s.expectedInParens(before)
+	case p.clause.word != "" && len(p.rest) == 0:
+		return p.clause.expects
+	case p.rest.last() == "|" || p.rest.last() == "+":
+		return targetState
+	case p.endsInTargetWord(historyWord):
+		return "the name of a parent state"
+	case p.endsInTargetWord(elseWord):
+		return "a state name"
+	case p.rest.last() == "," && p.clause.word == ifClause.word:
+		return ifClause.expects
+	case p.rest.last() == ",":
+		return cmp.Or(s.listItem, eventName)
 	case s == outcomeSpec:
 		return s.later
-	case last == ",":
-		return cmp.Or(s.listItem, eventName)
-	case table.clauses[last].expects != "":
-		return table.clauses[last].expects
+	case s.expects != nil:
+		return cmp.Or(s.expects(before), p.clause.then, s.later)
 	}
-	if s.expects != nil {
-		if text := s.expects(before); text != "" {
-			return text
-		}
-	}
-	if before.has("->") {
-		return "| or " + endOfLine
-	}
-	return s.later
+	return cmp.Or(p.clause.then, s.later)
 }
 
 // expectedAtStart is for a statement that has got no further than its keyword. For any other it returns "".
@@ -162,15 +163,17 @@ func (s *spec) expectedInParens(before tokenList) string {
 
 // mistake is a token that a statement's grammar could not take.
 type mistake struct {
-	spec *spec
-	// before has the statement's tokens up to it. There is at least one.
+	// partial and before both hold the statement up to the token. There is at least one word.
+	partial
 	before tokenList
 	found  token
+	// after has the words that follow the token.
+	after wordList
 }
 
 // hint recognises what people bring along from other languages and from word processors. It may return "".
 func (m mistake) hint() string {
-	if m.found.text == "#" {
+	if m.found.text == "#" && m.before.last().text != arrowClause.word {
 		return commentHint
 	}
 	if isOneOf(m.found.text, "'“”‘’„«") {
@@ -204,7 +207,9 @@ func (m mistake) isInvalidName() bool {
 }
 
 // isWrongArrow reports whether the token may start another way of writing ->.
-func (m mistake) isWrongArrow() bool { return isOneOf(m.found.text, "=-–—>→:") }
+func (m mistake) isWrongArrow() bool {
+	return isOneOf(m.found.text, "=-–—>→:") || m.found.text == "--"
+}
 
 // startsStoredName reports whether token i is an `as` or `was` with a string after it. Without one it may be a name.
 func startsStoredName(tokens tokenList, i int) bool {

@@ -127,7 +127,8 @@ func (p *parser) bracesPair() bool {
 
 // meansMachine reports whether a statement declares the machine, or would but for a misspelt keyword.
 func meansMachine(raw *rawStmt) bool {
-	return raw.spec == machineSpec || diag.Closest(raw.firstWord(), machineSpec.keywords) != ""
+	misspeltModifier := raw.spec == nil && len(raw.tokens) == 3 && raw.tokens[1].text == "machine" && raw.open != nil
+	return raw.spec == machineSpec || misspeltModifier || diag.Closest(raw.firstWord(), machineSpec.keywords) != ""
 }
 
 func (p *parser) reportNoMachine(outermost []*rawStmt) {
@@ -168,13 +169,35 @@ func (p *parser) parseBlock(block []*rawStmt, where Place) []Stmt {
 		where = anywhere
 	}
 	stmts := make([]Stmt, 0, len(block))
-	for _, raw := range block {
-		if tooManyErrors(p.found) {
-			break
-		}
-		stmts = append(stmts, p.parseStmt(raw, where))
+	for len(block) > 0 && !tooManyErrors(p.found) {
+		stmt, taken := p.parseNext(block, where)
+		stmts = append(stmts, stmt)
+		block = block[taken:]
 	}
 	return stmts
+}
+
+// parseNext parses the first statement of a block, and returns how many of the block's it has dealt with.
+// That is more than one if a single mistake spoils them all.
+func (p *parser) parseNext(block []*rawStmt, where Place) (stmt Stmt, taken int) {
+	first := block[0]
+	if isRegionSeparator(first) {
+		// What follows was meant for another region, and would clash with what came before.
+		p.reportUnknownStatement(first, where)
+		return p.badOf(block), len(block)
+	}
+	if n := countWronglyWrapped(block, where); n > 0 {
+		p.reportWronglyWrapped(block[1])
+		return p.badOf(block[:n]), n
+	}
+	return p.parseStmt(first, where), 1
+}
+
+// badOf returns one Bad that stands for several statements and their blocks.
+func (p *parser) badOf(raws []*rawStmt) *Bad {
+	all := &rawStmt{inner: raws}
+	span := diag.Span{Start: raws[0].span().Start, End: raws[len(raws)-1].span().End}
+	return &Bad{Node: Node{Span: span}, Words: all.appendNames(nil)}
 }
 
 // parseStmt parses a statement and its block. After a mistake it returns a Bad, whose block is still parsed.
@@ -193,7 +216,10 @@ func (p *parser) parseStmt(raw *rawStmt, where Place) Stmt {
 	if raw.open == nil {
 		return stmt
 	}
-	node.Block = &Block{Open: raw.open.span(), Stmts: p.parseBlock(raw.inner, s.inside())}
+	node.Block = &Block{Open: raw.open.span()}
+	if !opensForeignObject(raw) {
+		node.Block.Stmts = p.parseBlock(raw.inner, s.inside())
+	}
 	if raw.close != nil {
 		node.Block.Close = raw.close.span()
 	}

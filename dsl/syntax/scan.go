@@ -183,7 +183,7 @@ func (s *scanner) scanToken(rest string) (tokenKind, string) {
 		return identToken, prefix(rest, inWord)
 	case unicode.IsDigit(r):
 		return numberToken, prefix(rest, func(r rune) bool { return r == '.' || inWord(r) })
-	case strings.HasPrefix(rest, "->"):
+	case strings.HasPrefix(rest, "->"), isDoubledSymbol(rest):
 		return symbolToken, rest[:2]
 	case strings.HasPrefix(rest, "//"):
 		return commentToken, restOfLine(rest)
@@ -199,6 +199,12 @@ func (s *scanner) scanToken(rest string) (tokenKind, string) {
 	default:
 		return symbolToken, rest[:size]
 	}
+}
+
+// isDoubledSymbol reports whether text starts with &&, || or --. The language has none of them,
+// but other languages do, and a message should quote them whole.
+func isDoubledSymbol(text string) bool {
+	return len(text) > 1 && text[0] == text[1] && strings.IndexByte("&|-", text[0]) >= 0 && !strings.HasPrefix(text, "-->")
 }
 
 func (s *scanner) scanString(rest string) (tokenKind, string) {

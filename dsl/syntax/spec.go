@@ -2,7 +2,6 @@ package syntax
 
 import (
 	"errors"
-	"maps"
 	"reflect"
 	"slices"
 	"strings"
@@ -40,13 +39,15 @@ func (pl Place) describe() string {
 	}
 }
 
-// spec is an entry in the table of statements, which is in statements.go.
+// spec is an entry in the table of statements, which statements.go lists.
 // An entry needs keywords, standsIn, examples, usage, moveHint, first and later. The rest are optional.
 type spec struct {
 	// keywords lists the ways in which the statement can start. Each is one word or several.
 	keywords []string
 	// clauses are the other words that its grammar has.
 	clauses []clause
+	// startsWithClause is set if a clause follows the keyword, where other statements have a name.
+	startsWithClause bool
 	// standsIn has the places where it may stand.
 	standsIn Place
 	// opens is the place inside its braces, or 0 if it takes none.
@@ -69,8 +70,6 @@ type spec struct {
 	nestedHint string
 	// storedNameHint is the fix for a misplaced `as` or `was`, if the general one will not do.
 	storedNameHint string
-	// synonyms maps words from other state-machine languages to the keyword that they stand for.
-	synonyms map[string]string
 
 	// first, listItem and later complete the message "expected ...". They say what comes after
 	// the keyword, after a comma and anywhere else. The default for listItem is an event name.
@@ -82,9 +81,8 @@ type spec struct {
 	// hint returns the fix for a mistake that is peculiar to this statement, or "".
 	hint func(mistake) string
 
-	// complete says what an editor can offer, given the words that follow the keyword.
-	// It need not deal with the targets after an arrow.
-	complete func(typed wordList) Completion
+	// complete says what an editor can offer, given a statement that has at least its keyword.
+	complete func(partial) Completion
 
 	// define sets the remaining fields from the node type.
 
@@ -98,8 +96,10 @@ type spec struct {
 // clause is a word or symbol that introduces a later part of a statement, such as `do`.
 type clause struct {
 	word string
-	// expects says what comes after the word.
-	expects string
+	// expects says what comes after the word. If then is set, it says what can follow the whole clause.
+	expects, then string
+	// usage, if it is set, replaces the statement's usage for a mistake in the clause.
+	usage string
 	// followsList is set if the word can follow a list of names. A line that has it as its
 	// second word then continues a list, even if the name before it is spelled like a keyword.
 	followsList bool
@@ -113,7 +113,7 @@ type keyword struct {
 	spec  *spec
 }
 
-// table holds the entries and their indexes. Only define changes it.
+// table holds the entries and their indexes. Only register changes it.
 var table = struct {
 	// specs is in the order of statements.go.
 	specs  []*spec
@@ -121,12 +121,10 @@ var table = struct {
 	// keywords is keyed by first word.
 	keywords map[string][]keyword
 	clauses  map[string]clause
-	synonyms map[string]string
 }{
 	byNode:   map[reflect.Type]*spec{},
 	keywords: map[string][]keyword{},
 	clauses:  map[string]clause{},
-	synonyms: map[string]string{},
 }
 
 // stmtPointer is the constraint that *S is a statement.
@@ -135,23 +133,27 @@ type stmtPointer[S any] interface {
 	Stmt
 }
 
-// define adds an entry for the node type S to the table.
+// define completes the entry for the node type S.
 func define[S any, P stmtPointer[S]](s spec) *spec {
 	s.node = reflect.TypeFor[S]()
 	s.parse = grammar[S, P]()
 	s.nameFields = sync.OnceValue(func() []nameField { return nameFieldsOf(s.node) })
-
-	table.specs = append(table.specs, &s)
-	table.byNode[s.node] = &s
-	for _, text := range s.keywords {
-		words := strings.Fields(text)
-		table.keywords[words[0]] = append(table.keywords[words[0]], keyword{words, &s})
-	}
-	for _, c := range s.clauses {
-		table.clauses[c.word] = c
-	}
-	maps.Copy(table.synonyms, s.synonyms)
 	return &s
+}
+
+// register adds entries to the table.
+func register(specs ...*spec) {
+	for _, s := range specs {
+		table.specs = append(table.specs, s)
+		table.byNode[s.node] = s
+		for _, text := range s.keywords {
+			words := strings.Fields(text)
+			table.keywords[words[0]] = append(table.keywords[words[0]], keyword{words, s})
+		}
+		for _, c := range s.clauses {
+			table.clauses[c.word] = c
+		}
+	}
 }
 
 // inside returns the place in a statement's braces. It is anywhere if s is nil, or should have no braces.

@@ -78,7 +78,7 @@ func wordsOf(entry syntax.Entry) []string {
 
 // allKeywords returns each word that has a meaning somewhere in the language.
 func allKeywords() []string {
-	keywords := slices.Clone(syntax.TargetKeywords)
+	keywords := slices.Clone(syntax.PartKeywords)
 	for _, entry := range syntax.Entries() {
 		keywords = append(keywords, wordsOf(entry)...)
 	}
@@ -180,7 +180,7 @@ func TestEachStatementIsPrinted(t *testing.T) {
 // No word is reserved, so a new keyword must not break a machine that has it as a name.
 // The risk is greatest where a wrapped list puts that name at the start of a line.
 func TestAnyKeywordCanBeANameInAnyStatement(t *testing.T) {
-	wrapLists := strings.NewReplacer(", ", ",\n", "| ", "|\n")
+	wrapLists := strings.NewReplacer(", ", ",\n", "| ", "|\n", "+ ", "+\n", "-> ", "->\n")
 	eachExample(t, func(t *testing.T, e example) {
 		for _, keyword := range allKeywords() {
 			renamed := e.file.Source

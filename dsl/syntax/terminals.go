@@ -109,6 +109,31 @@ func take(lex *lexer.PeekingLexer, kind tokenKind) (*lexer.Token, error) {
 	return lex.Next(), nil
 }
 
+// skip consumes the next token if it is the given word or symbol, and reports whether it was.
+func skip(lex *lexer.PeekingLexer, text string) bool {
+	if lex.Peek().Value != text {
+		return false
+	}
+	lex.Next()
+	return true
+}
+
+// peek returns the token that comes n after the next one, and consumes nothing.
+func peek(lex *lexer.PeekingLexer, n int) *lexer.Token {
+	ahead := *lex
+	for range n {
+		ahead.Next()
+	}
+	return ahead.Peek()
+}
+
+func isName(t *lexer.Token) bool { return t.Type == identToken }
+
+// unexpected returns the error for a part that has begun, and cannot go on with the next token.
+func unexpected(lex *lexer.PeekingLexer) error {
+	return &participle.UnexpectedTokenError{Unexpected: *lex.Peek()}
+}
+
 func spanOf(t *lexer.Token) diag.Span {
 	return spanFrom(diag.Pos{Offset: t.Pos.Offset, Line: t.Pos.Line, Column: t.Pos.Column}, t.Value)
 }
