@@ -72,3 +72,7 @@ func TestEveryGoSampleIsCompiled(t *testing.T) {
 		}
 	}
 }
+
+func TestStatechartsPictureIsOfItsSample(t *testing.T) {
+	assert.Contains(t, read(t, "statecharts.md"), "```fsm\n"+read(t, "client.fsm")+"```")
+}

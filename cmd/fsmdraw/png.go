@@ -98,9 +98,16 @@ func (c *canvas) Polygon(ctx context.Context, job *gvc.Job, points []*gvc.PointF
 	return c.ImageRenderer.Polygon(ctx, job, points, true)
 }
 
-// Ellipse draws the dot that marks the initial state.
+// Ellipse draws the dot that marks the initial state, and the circles of history marks.
 func (c *canvas) Ellipse(ctx context.Context, job *gvc.Job, points []*gvc.PointFloat, _ bool) error {
-	return c.ImageRenderer.Ellipse(ctx, job, points, true)
+	if err := c.ImageRenderer.Ellipse(ctx, job, points, true); err != nil {
+		return err
+	}
+	// A shape whose outline has the colour of its filling is complete.
+	if job.Object().PenColor().RGBAUint() == job.Object().FillColor().RGBAUint() {
+		return nil
+	}
+	return c.ImageRenderer.Ellipse(ctx, job, points, false)
 }
 
 func (c *canvas) TextSpan(ctx context.Context, job *gvc.Job, at *gvc.PointFloat, span *gvc.TextSpan) error {

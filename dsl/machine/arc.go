@@ -83,6 +83,9 @@ func outsideRegions(s *State) *State {
 	return s
 }
 
+// Places returns the places, at or inside To, that the arc leads to. It is nil for an arc that leaves no state.
+func (a Arc) Places() Places { return a.places }
+
 // Keeps reports whether the arc leaves no state.
 func (a Arc) Keeps() bool { return a.places == nil }
 
@@ -167,7 +170,7 @@ func (a Arc) TargetName() string {
 		return "reject"
 	case a.Keeps():
 		return "stay"
-	case !a.To.IsLeaf():
+	case !a.To.IsLeaf() && (a.places[0].State != a.From || a.places[0].History != NoHistory):
 		return a.places.String()
 	case a.Reenters():
 		return "reenter"

@@ -1,6 +1,7 @@
 package machine
 
 import (
+	"slices"
 	"strconv"
 	"strings"
 	"time"
@@ -74,6 +75,14 @@ func (c Call) String() string {
 		names[i] = arg.Name
 	}
 	return c.Hook.Name + "(" + strings.Join(names, ", ") + ")"
+}
+
+// Brief spells the call for a picture or a table. It leaves out arguments that only select from the payload.
+func (c Call) Brief() string {
+	if slices.ContainsFunc(c.Args, func(arg Arg) bool { return arg.Kind != PayloadArg }) {
+		return c.String()
+	}
+	return c.Hook.Name
 }
 
 // Passed returns the indexes of the event's parameters that an arc's hook or a guard takes.

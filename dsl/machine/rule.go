@@ -82,10 +82,21 @@ func (list Conditions) String() string {
 	return strings.Join(texts, ", ")
 }
 
+// IsExternal reports whether the rule's i'th target is `reenter S`. Its arc alone does not show that.
+func (r *Rule) IsExternal(i int) bool {
+	return r.Targets[i].Kind == Reenter && r.Targets[i].Places != nil
+}
+
 // Ends spells the rule's arcs from a source as the language does: `-> A` or `{ x -> A; y -> stay }`.
 func (r *Rule) Ends(from *State) string {
 	arcs := r.Arcs(from)
-	return r.spell(func(i int) string { return arcs[i].TargetName() })
+	return r.spell(func(i int) string {
+		name := arcs[i].TargetName()
+		if r.IsExternal(i) && name != "reenter" {
+			return "reenter " + name
+		}
+		return name
+	})
 }
 
 // Written is Ends with the targets as the rule names them, whatever the source.

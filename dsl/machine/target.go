@@ -84,8 +84,8 @@ func (list Places) inside(s *State) Places {
 	return slices.DeleteFunc(slices.Clone(list), func(p Place) bool { return !s.Contains(p.State) })
 }
 
-// ancestor returns the innermost state that is or contains each of the places.
-func (list Places) ancestor() *State {
+// Ancestor returns the innermost state that is or contains each of the places.
+func (list Places) Ancestor() *State {
 	s := list[0].State
 	for _, p := range list[1:] {
 		s = commonAncestor(s, p.State)
@@ -97,7 +97,7 @@ func (list Places) ancestor() *State {
 // in advance. It returns a leaf, a parallel state, or a parent whose history decides the rest.
 // With it come the places, at or inside that state, that say where to go from there.
 func (list Places) end() (*State, Places) {
-	s := list.ancestor()
+	s := list.Ancestor()
 	for !s.IsSource() {
 		switch {
 		case list[0].State != s:

@@ -7,8 +7,11 @@
 //
 //   - All arcs between the same two states share one edge, with a label for each rule.
 //   - An arc that returns to its own state is listed inside that state.
-//   - A parent state is drawn as a box around its children. When all its leaves inherit an arc that leaves
+//   - A parent state is drawn as a box around its children. When all its children inherit an arc that leaves
 //     the box, that arc is lifted: it is drawn once, from the box.
+//
+// A parallel state is a box whose regions are dashed. Each region is drawn once, so a picture grows with the sum
+// of the regions. An edge ends at a vertex: a state, a history mark, or a fork for a target such as `A + B`.
 //
 // The package does not lay pictures out. Command fsmdraw runs Graphviz for that.
 package diagram

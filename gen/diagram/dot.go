@@ -2,12 +2,9 @@ package diagram
 
 import (
 	"bytes"
-	"cmp"
 	"fmt"
-	"html"
 	"slices"
 	"strings"
-	"unicode"
 
 	"github.com/fsmgen/fsmgen/dsl/machine"
 	"github.com/fsmgen/fsmgen/gen/marker"
@@ -26,8 +23,8 @@ func (p *Picture) DOT(source string) []byte {
 func (p *Picture) Drawing() []byte {
 	w := &dotWriter{Picture: p, labelNodes: map[*machine.State][]*edge{}}
 	for _, e := range p.edges {
-		box := cmp.Or(e.from.Parent, e.from)
-		for !box.Contains(e.to) {
+		box := e.from
+		for !box.Contains(e.to.state) {
 			box = box.Parent
 		}
 		w.labelNodes[box] = append(w.labelNodes[box], e)
@@ -67,10 +64,14 @@ func (w *dotWriter) graph() []byte {
 		}
 		w.line(`node [fontname=Courier, fontsize=11, shape=box, style="rounded,filled", fillcolor="#f4f6f8", margin="0.12,0.06", penwidth=1.5]`)
 		w.line("edge [fontname=Courier, fontsize=11, arrowsize=0.8]")
-		w.states(w.m.Root)
-		if w.shown[w.initial] {
+		if w.m.Root.Parallel {
+			w.box(w.m.Root)
+		} else {
+			w.contents(w.m.Root)
+		}
+		if w.start.state != nil {
 			w.line(`"(start)" [shape=circle, label=" ", style=filled, fixedsize=true, width=0.16, color=%q, fillcolor=%[1]q]`, textColour)
-			w.line(`"(start)" -> %q`, w.initial.Name)
+			w.arrow("(start)", w.m.Root, w.start)
 		}
 		if w.showsAnyState() {
 			w.line(`%q [style="rounded,dotted", color=%q, fontcolor=%[2]q]`, anyState, noteColour)
@@ -78,170 +79,214 @@ func (w *dotWriter) graph() []byte {
 		for _, e := range w.edges {
 			w.edge(e)
 		}
+		for _, b := range w.branches {
+			w.branch(b)
+		}
 	})
 	return w.out.Bytes()
 }
 
 func (w *dotWriter) title() string {
-	notes := slices.Concat(w.annotations(w.m.Root), w.view.caption())
+	notes := w.notes()
 	if slices.ContainsFunc(w.edges, (*edge).multiple) {
-		notes = append(notes, "dashed: a hook chooses the [outcome]")
+		dashed := "dashed"
+		if w.m.HasRegions() {
+			dashed = "dashed arrow" // Regions are dashed too.
+		}
+		notes = append(notes, dashed+": a hook chooses the [outcome]")
 	}
 	return htmlLabel(append([]string{heading(w.m.Name, HeadingSize+2, textColour)}, textRows(noteColour, notes...)...))
 }
 
-// states prints the visible children of a state, and the label nodes that belong among them.
-func (w *dotWriter) states(parent *machine.State) {
+// contents prints the visible children of a state, and the pseudostates and label nodes that belong among them.
+func (w *dotWriter) contents(parent *machine.State) {
 	for _, s := range parent.Children {
 		switch {
 		case !w.shown[s]:
-		case s.IsLeaf():
-			rows := slices.Concat([]string{heading(s.Name, HeadingSize, colour(s))}, textRows(noteColour, w.annotations(s)...), labelRows(textColour, w.selfArcs[s]))
-			final := ""
-			if s.Final {
-				final = ", peripheries=2"
-			}
-			w.line("%q [color=%q%s%s, label=%s]", s.Name, colour(s), final, tooltip(s.Doc), htmlLabel(rows))
+		case !s.IsLeaf():
+			w.box(s)
+		case s.IsRegion():
+			w.cluster(s, func() { w.leaf(s) })
 		default:
-			w.block(fmt.Sprintf("subgraph %q", clusterName(s)), func() { w.box(s) })
+			w.leaf(s)
 		}
 	}
+	for _, v := range w.pseudostates[parent] {
+		w.pseudostate(v)
+	}
 	for _, e := range w.labelNodes[parent] {
-		w.textNode(e.name(), labelRows(colour(e.to), e.labels))
+		w.textNode(e.name(), labelRows(e.to.colour(), e.labels))
 	}
 }
 
-// box prints the contents of a parent state. The title is a node, so that edges keep clear of it, and has an arrow
-// to the initial child.
+func (w *dotWriter) leaf(s *machine.State) {
+	colour := vertex{state: s}.colour()
+	final := ""
+	if s.Final {
+		final = ", peripheries=2"
+	}
+	w.line("%q [color=%q%s%s, label=%s]", s.Name, colour, final, tooltip(s.Doc), htmlLabel(w.stateRows(s, colour)))
+}
+
+// stateRows returns the text of a leaf, or the title of a box.
+func (w *dotWriter) stateRows(s *machine.State, colour string) []string {
+	// The machine's name and annotations are in the title of the whole picture.
+	name := "parallel"
+	var annotations []string
+	if s.Parent != nil {
+		name = s.Name
+		annotations = w.annotations(s)
+	}
+	return slices.Concat([]string{heading(name, HeadingSize, colour)}, textRows(noteColour, annotations...), labelRows(textColour, w.inner[s]))
+}
+
+// box prints a parent state. The title is a node, so that edges keep clear of it, and has an arrow
+// to the initial place.
 func (w *dotWriter) box(s *machine.State) {
-	w.line(`graph [style=rounded, color=%q, label="", margin=12%s]`, noteColour, tooltip(s.Doc))
-	w.textNode(s.Name, append([]string{heading(s.Name, HeadingSize, textColour)}, textRows(noteColour, w.annotations(s)...)...))
-	w.states(s)
-	for _, initial := range s.Initial {
-		if w.shown[initial.State] {
-			w.line("%q -> %q [dir=both, arrowtail=dot, weight=4]", s.Name, initial.State.Name)
+	w.cluster(s, func() {
+		title := vertex{state: s}.node()
+		w.textNode(title, w.stateRows(s, textColour))
+		w.contents(s)
+		if initial, ok := w.initials[s]; ok {
+			w.arrow(title, s, initial, "dir=both", "arrowtail=dot", "weight=4")
+		}
+		for _, v := range w.belowTitle(s) {
+			w.line("%q -> %q [style=invis]", title, v.node())
+		}
+	})
+}
+
+// belowTitle returns what an invisible edge must keep below the title of a box, since no initial arrow does.
+func (w *dotWriter) belowTitle(s *machine.State) []vertex {
+	below := slices.Clone(w.pseudostates[s])
+	initial, hasInitial := w.initials[s]
+	for _, child := range s.Children {
+		holdsInitial := hasInitial && child != initial.state && child.Contains(initial.state)
+		if w.shown[child] && (s.Parallel || holdsInitial) {
+			below = append(below, vertex{state: child})
 		}
 	}
+	return below
+}
+
+// cluster prints the border of a parent, or the dashed border of a region.
+func (w *dotWriter) cluster(s *machine.State, body func()) {
+	style := "rounded"
+	if s.Parent != nil && s.IsRegion() {
+		style = `"rounded,dashed"`
+	}
+	w.block(fmt.Sprintf("subgraph %q", clusterName(s)), func() {
+		w.line(`graph [style=%s, color=%q, label="", margin=12%s]`, style, noteColour, tooltip(s.Doc))
+		body()
+	})
+}
+
+func (w *dotWriter) pseudostate(v vertex) {
+	if v.isFork() {
+		w.line(`%q [label=" ", style=filled, fixedsize=true, width=0.7, height=0.07, color=%q, fillcolor=%[2]q]`, v.node(), textColour)
+		return
+	}
+	w.line(`%q [shape=circle, style=filled, fixedsize=true, width=0.38, fontsize=%d, color=%q, label=%q]`, v.node(), HeadingSize, textColour, v.symbol())
 }
 
 func (w *dotWriter) textNode(name string, rows []string) {
 	w.line(`%q [shape=plaintext, style=solid, margin="0.05,0.02", width=0, height=0, label=%s]`, name, htmlLabel(rows))
 }
 
-func clusterName(parent *machine.State) string { return "cluster_" + parent.Name }
+// node returns the name of the vertex's node, which for a box is its title. A state may have the machine's name.
+func (v vertex) node() string {
+	switch {
+	case v.isPseudostate():
+		return v.target
+	case v.state.Parent == nil:
+		return "(machine)"
+	}
+	return v.state.Name
+}
+
+func clusterName(s *machine.State) string { return "cluster_" + vertex{state: s}.node() }
 
 // name returns the name of the node that holds the edge's label.
 func (e *edge) name() string {
-	return fmt.Sprintf("%s to %s (%d)", e.from.Name, e.to.Name, e.from.Depth)
+	return fmt.Sprintf("%s to %s (%d)", e.from.Name, e.to.node(), e.from.Depth)
+}
+
+// arrow prints a line that stands for no arc. Its tail is a node in the box from.
+func (w *dotWriter) arrow(tail string, from *machine.State, to vertex, attributes ...string) {
+	if cluster := borderTo(from, to); cluster != "" {
+		attributes = append(attributes, fmt.Sprintf("lhead=%q", cluster))
+	}
+	if attributes == nil {
+		w.line("%q -> %q", tail, to.node())
+		return
+	}
+	w.line("%q -> %q [%s]", tail, to.node(), strings.Join(attributes, ", "))
+}
+
+func (w *dotWriter) branch(b branch) {
+	attributes := []string{fmt.Sprintf("color=%q", b.to.colour())}
+	if !b.from.isFork() {
+		attributes = append(attributes, `label=" else"`)
+	}
+	w.arrow(b.from.node(), b.from.state, b.to, attributes...)
+}
+
+// borderTo returns the cluster at whose border a line to a box ends. It returns "" if the line ends at a node, as
+// one from inside the box does.
+func borderTo(from *machine.State, to vertex) string {
+	if !to.isBox() || to.state.Contains(from) {
+		return ""
+	}
+	return clusterName(to.state)
+}
+
+// tail returns the node at which an edge starts, and the cluster at whose border it comes into view, if any.
+func (w *dotWriter) tail(e *edge) (node, cluster string) {
+	node = vertex{state: e.from}.node()
+	switch {
+	case e.from == w.m.Root && !e.from.Parallel:
+		return anyState, ""
+	case e.from.IsLeaf() || e.from.Contains(e.to.state):
+		return node, ""
+	}
+	// Graphviz has no edges from boxes, so start at a leaf inside and clip the edge at the border.
+	// The last leaf is drawn lowest, which is where the edge leaves the box.
+	for _, leaf := range e.from.Leaves() {
+		if w.shown[leaf] {
+			node = leaf.Name
+		}
+	}
+	return node, clusterName(e.from)
+}
+
+// clip returns the attribute lhead or ltail, to append to others. It returns "" if there is no cluster.
+func clip(attribute, cluster string) string {
+	if cluster == "" {
+		return ""
+	}
+	return fmt.Sprintf(", %s=%q", attribute, cluster)
 }
 
 func (w *dotWriter) edge(e *edge) {
-	style := fmt.Sprintf("color=%q", colour(e.to))
+	style := fmt.Sprintf("color=%q", e.to.colour())
 	if e.multiple() {
 		style += ", style=dashed"
 	}
-	tail := e.from.Name
-	var cutTail, cutHead string // These attributes clip either end of an edge at the border of a box.
-	if e.from == w.m.Root {
-		tail = anyState
-	} else if !e.from.IsLeaf() {
-		// Graphviz has no edges from boxes, so start at a leaf inside and clip the edge at the border.
-		// The last leaf is drawn lowest, which is where the edge leaves the box.
-		for _, leaf := range e.from.Leaves() {
-			if w.shown[leaf] {
-				tail = leaf.Name
-			}
-		}
-		box := clusterName(e.from)
-		cutTail = fmt.Sprintf(", ltail=%q", box)
-		cutHead = fmt.Sprintf(", lhead=%q", box)
-	}
+	tail, tailCluster := w.tail(e)
+	head := e.to.node()
+	headCluster := borderTo(e.from, e.to)
 	if w.labelNodes == nil {
-		w.line("%q -> %q [%s%s, label=%s]", tail, e.to.Name, style, cutTail, htmlLabel(labelRows(colour(e.to), e.labels)))
+		label := htmlLabel(labelRows(e.to.colour(), e.labels))
+		w.line("%q -> %q [%s%s%s, label=%s]", tail, head, style, clip("ltail", tailCluster), clip("lhead", headCluster), label)
 		return
 	}
 	// The label is a node, so the edge has two halves that meet there.
-	if e.to == w.initial {
+	if e.to == w.start {
 		// Write this edge backwards, so that it does not push the initial state down the page.
-		w.line("%q -> %q [%s, dir=back]", e.to.Name, e.name(), style)
-		w.line("%q -> %q [%s%s, arrowhead=none, weight=2]", e.name(), tail, style, cutHead)
+		w.line("%q -> %q [%s%s, dir=back]", head, e.name(), style, clip("ltail", headCluster))
+		w.line("%q -> %q [%s%s, arrowhead=none, weight=2]", e.name(), tail, style, clip("lhead", tailCluster))
 		return
 	}
-	w.line("%q -> %q [%s%s, arrowhead=none, weight=2]", tail, e.name(), style, cutTail)
-	w.line("%q -> %q [%s]", e.name(), e.to.Name, style)
-}
-
-// HeadingSize is the point size of a state's name. Text of this size or larger is bold, which lets a renderer
-// choose its font by size.
-const HeadingSize = 14
-
-const (
-	textColour = "#1f2933"
-	noteColour = "#5b6770"
-)
-
-// targetColours help to tell apart edges that cross. An edge and its label take the colour of the target state.
-var targetColours = []string{"#1d4e89", "#8a4b08", "#6b2c91", "#0b6e6e", "#1e6b2e", "#a4161a", "#565b00", "#9c1b64"}
-
-func colour(leaf *machine.State) string { return targetColours[leaf.Index%len(targetColours)] }
-
-// labelRows returns the table cells for labels: a row for each event, and then the hook and outcomes, which share
-// the last event's row if they are short.
-func labelRows(colour string, labels []label) []string {
-	const shortLine = 30
-	var rows []string
-	for _, l := range labels {
-		last := len(l.events) - 1
-		detail := l.detail()
-		lines := slices.Clone(l.events)
-		for i := range last {
-			lines[i] += ","
-		}
-		if detail != "" && len(lines[last])+len(detail) < shortLine {
-			lines[last] += " " + detail
-			detail = ""
-		}
-		rows = append(rows, textRows(colour, lines...)...)
-		if detail != "" {
-			rows = append(rows, textRows(noteColour, "\u00a0"+detail)...)
-		}
-	}
-	return rows
-}
-
-func heading(text string, size int, colour string) string {
-	return fmt.Sprintf(`<td><font point-size="%d" color="%s"><b>%s</b></font></td>`, size, colour, labelText(text))
-}
-
-func textRows(colour string, lines ...string) []string {
-	rows := make([]string, len(lines))
-	for i, line := range lines {
-		rows[i] = `<td align="left"><font color="` + colour + `">` + labelText(line) + `</font></td>`
-	}
-	return rows
-}
-
-// htmlLabel makes a Graphviz HTML-like label with one cell in each row.
-func htmlLabel(rows []string) string {
-	return `<<table border="0" cellspacing="0" cellpadding="1"><tr>` + strings.Join(rows, "</tr><tr>") + `</tr></table>>`
-}
-
-// labelText escapes text for an HTML-like label. It also doubles backslashes, which Graphviz would read as \N, \G
-// and the like.
-func labelText(text string) string { return strings.ReplaceAll(html.EscapeString(text), `\`, `\\`) }
-
-// tooltip returns a comment as a tooltip attribute to append to others. It replaces characters that XML cannot
-// hold.
-func tooltip(doc string) string {
-	if doc == "" {
-		return ""
-	}
-	text := strings.Map(func(r rune) rune {
-		if !unicode.IsGraphic(r) {
-			return ' '
-		}
-		return r
-	}, doc)
-	// Graphviz unescapes a tooltip twice, so its backslashes are doubled again.
-	return `, tooltip="` + strings.ReplaceAll(labelText(fmt.Sprintf("%.1000s", text)), `\`, `\\`) + `"`
+	w.line("%q -> %q [%s%s, arrowhead=none, weight=2]", tail, e.name(), style, clip("ltail", tailCluster))
+	w.line("%q -> %q [%s%s]", e.name(), head, style, clip("lhead", headCluster))
 }

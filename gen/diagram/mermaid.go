@@ -14,58 +14,130 @@ import (
 // Mermaid returns the picture as a Mermaid state diagram. source names the .fsm file.
 func (p *Picture) Mermaid(source string) []byte {
 	// States get plain ids, since Mermaid has keywords of its own.
-	w := &mermaidWriter{Picture: p, ids: map[*machine.State]string{}}
-	for i, s := range p.m.States {
-		w.ids[s] = fmt.Sprintf("s%d", i+1)
+	w := &mermaidWriter{Picture: p, ids: map[vertex]string{}}
+	for _, s := range p.m.Scopes() {
+		w.ids[vertex{state: s}] = fmt.Sprintf("s%d", s.Order)
+		for i, v := range p.pseudostates[s] {
+			w.ids[v] = fmt.Sprintf("s%dp%d", s.Order, i+1)
+		}
 	}
-	fmt.Fprintf(&w.out, "%%%% %s\nstateDiagram-v2\n", marker.Line(strings.ReplaceAll(source, "%", "_")))
-	if notes := slices.Concat(p.annotations(p.m.Root), p.view.caption()); notes != nil {
-		fmt.Fprintf(&w.out, "    state \"%s\" as caption\n", mermaidText(append([]string{p.m.Name}, notes...)))
+	w.line("%%%% %s\nstateDiagram-v2", marker.Line(strings.ReplaceAll(source, "%", "_")))
+	w.indent = mermaidIndent
+	if notes := p.notes(); notes != nil {
+		w.line(`state "%s" as caption`, mermaidText(append([]string{p.m.Name}, notes...)))
 	}
-	w.ids[p.m.Root] = "s0"
 	if p.showsAnyState() {
-		fmt.Fprintf(&w.out, "    state %q as s0\n", anyState)
+		w.line("state %q as s0", anyState)
 	}
-	w.states(p.m.Root, "    ")
+	if p.m.Root.Parallel {
+		w.box(p.m.Root)
+	} else {
+		w.contents(p.m.Root)
+	}
 	for _, e := range p.edges {
-		fmt.Fprintf(&w.out, "    %s --> %s : %s\n", w.ids[e.from], w.ids[e.to], mermaidText(labelLines(e.labels)))
+		w.line("%s --> %s : %s", w.id(e.from), w.ids[e.to], mermaidText(labelLines(e.labels)))
+	}
+	for _, b := range p.branches {
+		if b.from.isFork() {
+			w.line("%s --> %s", w.ids[b.from], w.ids[b.to])
+		} else {
+			w.line("%s --> %s : else", w.ids[b.from], w.ids[b.to])
+		}
 	}
 	return w.out.Bytes()
 }
 
+const mermaidIndent = "    "
+
 // mermaidWriter prints a Picture as Mermaid.
 type mermaidWriter struct {
 	*Picture
-	out bytes.Buffer
-	ids map[*machine.State]string
+	out    bytes.Buffer
+	indent string
+	ids    map[vertex]string
 }
 
-func (w *mermaidWriter) states(parent *machine.State, indent string) {
+func (w *mermaidWriter) line(format string, args ...any) {
+	fmt.Fprintf(&w.out, w.indent+format+"\n", args...)
+}
+
+func (w *mermaidWriter) id(s *machine.State) string { return w.ids[vertex{state: s}] }
+
+// contents prints what is inside a state.
+func (w *mermaidWriter) contents(parent *machine.State) {
+	// Mermaid puts a state in the last box that mentions it, so an arrow to a deeper state must come before that state.
+	initial, hasInitial := w.initials[parent]
+	isDeep := hasInitial && (initial.isPseudostate() || initial.state.Parent != parent)
+	if isDeep {
+		w.line("[*] --> %s", w.ids[initial])
+	}
+	if !parent.Parallel {
+		w.pseudostatesOf(parent)
+	}
+	isFirst := true
 	for _, s := range parent.Children {
 		if !w.shown[s] {
 			continue
 		}
-		id := w.ids[s]
-		lines := append(w.annotations(s), labelLines(w.selfArcs[s])...)
-		if !s.IsLeaf() {
-			// Mermaid allows only one line in the title of a box.
-			title := strings.Join(append([]string{s.Name}, lines...), ", ")
-			fmt.Fprintf(&w.out, "%sstate \"%s\" as %s {\n", indent, mermaidText([]string{title}), id)
-			w.states(s, indent+"    ")
-			fmt.Fprintf(&w.out, "%s}\n", indent)
-			continue
+		if parent.Parallel && !isFirst {
+			w.line("--")
 		}
-		fmt.Fprintf(&w.out, "%sstate \"%s\" as %s\n", indent, mermaidText([]string{s.Name}), id)
-		if lines != nil {
-			fmt.Fprintf(&w.out, "%s%s : %s\n", indent, id, mermaidText(lines))
-		}
-		if s.Final {
-			fmt.Fprintf(&w.out, "%s%s --> [*]\n", indent, id)
+		isFirst = false
+		if s.IsLeaf() {
+			w.leaf(s)
+		} else {
+			w.box(s)
 		}
 	}
-	for _, initial := range parent.Initial {
-		if w.shown[initial.State] {
-			fmt.Fprintf(&w.out, "%s[*] --> %s\n", indent, w.ids[initial.State])
+	if hasInitial && !isDeep {
+		w.line("[*] --> %s", w.ids[initial])
+	}
+}
+
+func (w *mermaidWriter) leaf(s *machine.State) {
+	id := w.id(s)
+	w.line(`state "%s" as %s`, mermaidText([]string{s.Name}), id)
+	if lines := append(w.annotations(s), labelLines(w.inner[s])...); lines != nil {
+		w.line("%s : %s", id, mermaidText(lines))
+	}
+	if s.Final {
+		w.line("%s --> [*]", id)
+	}
+}
+
+func (w *mermaidWriter) box(s *machine.State) {
+	if s.Parallel {
+		// Mermaid has no room in a parallel state outside its regions.
+		w.pseudostatesOf(s)
+	}
+	title := []string{s.Name}
+	if s.Parent != nil {
+		title = append(title, w.annotations(s)...) // The machine's own are in the caption.
+	}
+	title = append(title, labelLines(w.inner[s])...)
+	// Mermaid allows only one line in the title of a box.
+	text := mermaidText([]string{strings.Join(title, ", ")})
+	if !slices.ContainsFunc(s.Children, func(child *machine.State) bool { return w.shown[child] }) {
+		w.line(`state "%s" as %s`, text, w.id(s))
+		if !s.Parallel {
+			w.pseudostatesOf(s)
+		}
+		return
+	}
+	w.line(`state "%s" as %s {`, text, w.id(s))
+	w.indent += mermaidIndent
+	w.contents(s)
+	w.indent = w.indent[len(mermaidIndent):]
+	w.line("}")
+}
+
+// pseudostatesOf prints a state's forks and history marks. Mermaid has no history marks, so those are plain states.
+func (w *mermaidWriter) pseudostatesOf(s *machine.State) {
+	for _, v := range w.pseudostates[s] {
+		if v.isFork() {
+			w.line("state %s <<fork>>", w.ids[v])
+		} else {
+			w.line(`state "%s" as %s`, mermaidText([]string{v.symbol() + " of " + s.Name}), w.ids[v])
 		}
 	}
 }
@@ -73,7 +145,7 @@ func (w *mermaidWriter) states(parent *machine.State, indent string) {
 func labelLines(labels []label) []string {
 	var lines []string
 	for _, l := range labels {
-		lines = append(lines, strings.TrimSpace(strings.Join(l.events, ", ")+" "+l.detail()))
+		lines = append(lines, strings.TrimSpace(strings.Join(l.triggers, ", ")+" "+l.detail()))
 	}
 	return lines
 }

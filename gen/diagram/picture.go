@@ -2,8 +2,6 @@ package diagram
 
 import (
 	"slices"
-	"strconv"
-	"strings"
 
 	"github.com/fsmgen/fsmgen/dsl/machine"
 )
@@ -12,39 +10,41 @@ import (
 type Picture struct {
 	m    *machine.Machine
 	view *resolvedView
-	// initial is the leaf that a new machine starts in.
-	initial *machine.State
 	// shown holds the states that are drawn, parents included.
 	shown map[*machine.State]bool
-	// edges is in the order of drawing, and edgeByEnds finds an edge by its two states.
+	// start is where a new machine starts. It is the zero vertex if the machine is parallel, or that place is not drawn.
+	start vertex
+	// initials holds the initial place of each box, and of the root, if that place is drawn.
+	initials map[*machine.State]vertex
+	// edges is in the order of drawing, and edgeByEnds finds an edge by its two ends.
 	edges      []*edge
-	edgeByEnds map[[2]*machine.State]*edge
-	// selfArcs holds the labels of each leaf's arcs back to itself.
-	selfArcs map[*machine.State][]label
+	edgeByEnds map[[2]vertex]*edge
+	// inner holds the labels that are listed inside each source: its arcs back to itself, and its rules without arcs.
+	inner map[*machine.State][]label
 
-	// These are for lifting arcs from leaves to boxes. See lift.go.
+	// These are for history marks and forks. See vertex.go.
 
-	// inheritedEvents lists the events that each inherited rule decides in each leaf.
-	inheritedEvents map[ruleInState][]*machine.Event
+	// pseudostates lists the marks and forks that are drawn in each box, and isDrawn holds all of them.
+	pseudostates map[*machine.State][]vertex
+	isDrawn      map[vertex]bool
+	// branches are the lines that lead on from them.
+	branches []branch
+
+	// These are for lifting arcs from sources to boxes. See lift.go.
+
+	// inheritedTriggers lists what sets off each inherited rule in each source.
+	inheritedTriggers map[ruleInState][]trigger
 	// shared caches the results of isShared.
 	shared map[ruleInState]bool
 	// lifted holds the arcs that have already been drawn from a box.
 	lifted map[liftedArc]bool
 }
 
-// edge stands for all the arcs from one state to another.
+// edge stands for all the arcs from one state to one vertex.
 type edge struct {
-	from, to *machine.State
-	labels   []label
-}
-
-// label describes events that share a hook and its outcomes.
-type label struct {
-	events   []string
-	hook     string
-	outcomes []string
-	// note is "reenter" or "reject" for such an arc inside a state, and is otherwise empty.
-	note string
+	from   *machine.State
+	to     vertex
+	labels []label
 }
 
 // New applies a view to a machine. It fails if the view names a state or event that the machine lacks, or hides
@@ -55,60 +55,96 @@ func New(m *machine.Machine, view View) (*Picture, error) {
 		return nil, err
 	}
 	p := &Picture{
-		m:          m,
-		view:       resolved,
-		initial:    m.Initial(),
-		shown:      map[*machine.State]bool{},
-		edgeByEnds: map[[2]*machine.State]*edge{},
-		selfArcs:   map[*machine.State][]label{},
-		shared:     map[ruleInState]bool{},
-		lifted:     map[liftedArc]bool{},
+		m:            m,
+		view:         resolved,
+		shown:        map[*machine.State]bool{},
+		initials:     map[*machine.State]vertex{},
+		edgeByEnds:   map[[2]vertex]*edge{},
+		inner:        map[*machine.State][]label{},
+		pseudostates: map[*machine.State][]vertex{},
+		isDrawn:      map[vertex]bool{},
+		shared:       map[ruleInState]bool{},
+		lifted:       map[liftedArc]bool{},
 	}
 	p.indexInheritedRules()
-	for _, leaf := range m.Leaves {
-		if resolved.hides(leaf) {
-			continue
-		}
-		if resolved.inFocus(leaf) {
-			p.show(leaf)
-		}
-		for _, d := range m.Decisions(leaf) {
-			for _, dest := range p.destinations(leaf, d) {
-				p.addArc(leaf, d.Rule, dest)
-			}
+	for _, source := range m.Sources {
+		if !resolved.hides(source) {
+			p.addSource(source)
 		}
 	}
+	p.addInitials()
 	return p, nil
 }
 
-// addArc draws an arc from a leaf: inside the leaf, from a box around it, or as an edge of its own.
+// addSource draws a source's row of the table.
+func (p *Picture) addSource(source *machine.State) {
+	if source.IsLeaf() && p.view.inFocus(source) {
+		p.show(source)
+	}
+	for _, d := range p.m.Decisions(source) {
+		triggers := p.view.visible(triggersOf(source, d))
+		if len(triggers) == 0 {
+			continue
+		}
+		// Most pairs are ignored or rejected, so those are drawn only where a guard can keep an arc from being taken.
+		isNotable := d.Rule.Kind == machine.Defer || d.Rule.If != nil
+		if d.Rule.Targets == nil && isNotable && p.view.overlapsFocus(source) {
+			p.inner[source] = append(p.inner[source], arclessLabels(d.Rule, triggers)...)
+		}
+		for _, dest := range p.destinations(source, d.Rule, triggers) {
+			p.addArc(source, d.Rule, dest)
+		}
+	}
+}
+
+// addArc draws an arc from a source: inside the source, from a box around it, or as an edge of its own.
 func (p *Picture) addArc(from *machine.State, rule *machine.Rule, dest destination) {
-	if dest.to == from {
-		p.selfArcs[from] = append(p.selfArcs[from], dest.label)
+	to := vertexOf(dest.places)
+	if to == (vertex{state: from}) {
+		p.inner[from] = append(p.inner[from], dest.label)
 		return
 	}
 	p.show(from)
-	p.show(dest.to)
-	if box := p.outermostSharingBox(from, rule, dest.to); box != from {
-		arc := liftedArc{rule: rule, box: box, to: dest.to}
+	p.showPlaces(dest.places)
+	if box := p.outermostSharingBox(from, rule, dest); box != from {
+		arc := liftedArc{rule: rule, box: box, to: to, note: dest.label.note}
 		if p.lifted[arc] {
 			return
 		}
 		p.lifted[arc] = true
 		from = box
 	}
-	key := [2]*machine.State{from, dest.to}
+	key := [2]vertex{{state: from}, to}
 	e := p.edgeByEnds[key]
 	if e == nil {
-		e = &edge{from: from, to: dest.to}
+		e = &edge{from: from, to: to}
 		p.edgeByEnds[key] = e
 		p.edges = append(p.edges, e)
 	}
 	e.labels = append(e.labels, dest.label)
 }
 
-// Size returns how many states and edges are drawn.
-func (p *Picture) Size() (states, edges int) { return len(p.shown), len(p.edges) }
+// addInitials marks where the machine and each box start. A view draws no state just for that.
+func (p *Picture) addInitials() {
+	isShown := func(place machine.Place) bool { return p.shown[place.State] }
+	for _, s := range p.m.Scopes() {
+		if slices.ContainsFunc(s.Initial, isShown) {
+			p.showPlaces(s.Initial)
+			p.initials[s] = vertexOf(s.Initial)
+		}
+	}
+	entry := p.m.Root.Enters(nil)
+	if slices.ContainsFunc(entry.States, func(s *machine.State) bool { return s.Parallel }) || entry.Histories != nil {
+		p.start = p.initials[p.m.Root]
+	} else if leaf := entry.Leaves()[0]; p.shown[leaf] {
+		p.start = vertex{state: leaf}
+	}
+}
+
+// Size returns how many states and edges are drawn. History marks and forks count as states.
+func (p *Picture) Size() (states, edges int) {
+	return len(p.shown) + len(p.isDrawn), len(p.edges) + len(p.branches)
+}
 
 // show marks a state and its ancestors as drawn.
 func (p *Picture) show(s *machine.State) {
@@ -117,93 +153,62 @@ func (p *Picture) show(s *machine.State) {
 	}
 }
 
-// destination is a state that a decision leads to, and the label of the arcs that go there.
+// destination is where a rule leads, and the label of the arcs that go there.
 type destination struct {
-	to    *machine.State
-	label label
+	places      machine.Places
+	endsInFocus bool
+	label       label
 }
 
-// destinations groups the visible arcs of a decision by where they lead, with one label for each group.
-func (p *Picture) destinations(leaf *machine.State, d machine.Decision) []destination {
-	var events []string
-	for _, e := range d.Events {
-		if !p.view.hiddenEvents[e] {
-			events = append(events, e.Name)
-		}
-	}
-	if len(events) == 0 {
-		return nil
-	}
-	hook := ""
-	if d.Rule.Hook != nil && !p.view.HideHooks {
-		hook = d.Rule.Hook.Name
-	}
-	// Arcs that stay, re-enter and reject all end in the leaf, and their notes tell them apart.
+// destinations groups the visible arcs of a rule by where they lead, with one label for each group.
+func (p *Picture) destinations(source *machine.State, rule *machine.Rule, triggers []trigger) []destination {
+	// Arcs that stay, re-enter and reject all end in the source, and their notes tell them apart.
 	type group struct {
-		to   *machine.State
+		to   vertex
 		note string
 	}
 	var found []destination
 	indexes := map[group]int{}
-	for _, arc := range d.Rule.Arcs(leaf) {
-		g := group{to: arc.To}
-		if arc.To == nil || arc.Reenters() {
-			g = group{to: leaf, note: arc.TargetName()}
-		}
-		if p.view.hides(g.to) || !p.view.inFocus(leaf) && !p.view.inFocus(g.to) {
+	for i, arc := range rule.Arcs(source) {
+		places := endOf(arc)
+		endsInFocus := p.view.endsInFocus(arc)
+		if p.view.hidesAll(places) || !p.view.overlapsFocus(source) && !endsInFocus {
 			continue
 		}
-		i, seen := indexes[g]
+		g := group{to: vertexOf(places)}
+		switch {
+		case arc.To == nil:
+			g.note = "reject"
+		case rule.IsExternal(i) && rule.Holder != source:
+			g.note = "reenter from " + rule.Holder.Name
+		case rule.IsExternal(i) || arc.Reenters() && g.to == (vertex{state: source}):
+			g.note = "reenter"
+		}
+		index, seen := indexes[g]
 		if !seen {
-			i = len(found)
-			indexes[g] = i
-			found = append(found, destination{to: g.to, label: label{events: events, hook: hook, note: g.note}})
+			index = len(found)
+			indexes[g] = index
+			found = append(found, destination{places: places, endsInFocus: endsInFocus, label: p.arcLabel(rule, triggers, g.note)})
 		}
 		if arc.Outcome != "" {
-			found[i].label.outcomes = append(found[i].label.outcomes, arc.Outcome)
+			found[index].label.outcomes = append(found[index].label.outcomes, arc.Outcome)
 		}
 	}
 	return found
 }
 
+// endOf returns the places that an arc is drawn to. An arc that leaves no state ends in its source.
+func endOf(arc machine.Arc) machine.Places {
+	switch {
+	case arc.Keeps():
+		return machine.Places{{State: arc.From}}
+	case arc.To.IsLeaf():
+		return machine.Places{{State: arc.To}}
+	}
+	return arc.Places()
+}
+
 // multiple reports whether every arc of the edge is an outcome that a hook chooses. Such an edge is dashed.
 func (e *edge) multiple() bool {
 	return !slices.ContainsFunc(e.labels, func(l label) bool { return l.outcomes == nil })
-}
-
-// detail returns what a label says after its events, such as "/ Hook [outcome]".
-func (l label) detail() string {
-	var parts []string
-	if l.hook != "" {
-		parts = append(parts, "/ "+l.hook)
-	}
-	if l.outcomes != nil {
-		parts = append(parts, "["+strings.Join(l.outcomes, ", ")+"]")
-	}
-	if l.note != "" && !slices.Equal(l.outcomes, []string{l.note}) {
-		parts = append(parts, "("+l.note+")")
-	}
-	return strings.Join(parts, " ")
-}
-
-// annotations returns the lines under a state's name: its stored name, hooks and time-outs.
-func (p *Picture) annotations(s *machine.State) []string {
-	var lines []string
-	if s.As != s.Name {
-		lines = append(lines, "as "+strconv.Quote(s.As))
-	}
-	if !p.view.HideHooks {
-		for _, use := range s.Enter {
-			lines = append(lines, "enter / "+use.Hook.Name)
-		}
-		for _, use := range s.Exit {
-			lines = append(lines, "exit / "+use.Hook.Name)
-		}
-	}
-	for _, t := range s.Timeouts {
-		if !p.view.hiddenEvents[t.Event] {
-			lines = append(lines, t.String())
-		}
-	}
-	return lines
 }

@@ -79,11 +79,31 @@ func find[T machine.Named](what, name string, declared []T) (none T, err error) 
 	return none, fmt.Errorf("the machine has no %s %q; it has %s", what, name, diag.Join(names, "and"))
 }
 
-func (r *resolvedView) hides(leaf *machine.State) bool {
-	return slices.ContainsFunc(r.hiddenStates, func(s *machine.State) bool { return s.Contains(leaf) })
+func (r *resolvedView) hides(s *machine.State) bool {
+	return slices.ContainsFunc(r.hiddenStates, func(hidden *machine.State) bool { return hidden.Contains(s) })
 }
 
-func (r *resolvedView) inFocus(leaf *machine.State) bool { return r.focus.Contains(leaf) }
+// hidesAll reports whether none of the places is left to draw.
+func (r *resolvedView) hidesAll(places machine.Places) bool {
+	return !slices.ContainsFunc(places, func(p machine.Place) bool { return !r.hides(p.State) })
+}
+
+// visible removes the triggers whose events are hidden.
+func (r *resolvedView) visible(triggers []trigger) []trigger {
+	return slices.DeleteFunc(triggers, func(t trigger) bool { return r.hiddenEvents[t.event] })
+}
+
+func (r *resolvedView) inFocus(s *machine.State) bool { return r.focus.Contains(s) }
+
+// overlapsFocus reports whether a source's rules apply in the focus, as those of a parallel state around it do.
+func (r *resolvedView) overlapsFocus(source *machine.State) bool {
+	return r.inFocus(source) || source.Contains(r.focus)
+}
+
+// endsInFocus reports whether an arc ends in the focus, or may enter it through a history or as another region.
+func (r *resolvedView) endsInFocus(arc machine.Arc) bool {
+	return arc.To != nil && r.inFocus(arc.To) || slices.Contains(arc.Entry().Possible(), r.focus)
+}
 
 // caption says what the view leaves out, so that a picture is not taken for the whole machine.
 func (r *resolvedView) caption() []string {
