@@ -14,11 +14,12 @@ import (
 
 // FuzzCompile holds that any bytes give either an error that points into the file, or a machine that generates.
 func FuzzCompile(f *testing.F) {
-	for _, path := range []string{"../examples/order/order.fsm", "../tests/steps/steps.fsm"} {
+	for _, path := range []string{"../examples/order/order.fsm", "../tests/steps/steps.fsm", "testdata/statechart.fsm"} {
 		content, err := os.ReadFile(path)
 		require.NoError(f, err)
 		f.Add(content)
 	}
+	f.Add([]byte("parallel machine M { event A; state R { initial S; state S { on A -> history R + T } }; state T { defer A if in S; ignore A } }"))
 	scripts, err := os.ReadDir("../cmd/fsmgen/testdata/diagnostics")
 	require.NoError(f, err)
 	for _, script := range scripts {

@@ -5,6 +5,7 @@ import (
 	"fmt"
 	"os"
 	"slices"
+	"sort"
 	"strings"
 
 	"github.com/fsmgen/fsmgen/cmd/internal/cli"
@@ -19,21 +20,23 @@ type fixCommand struct {
 }
 
 func (*fixCommand) Help() string {
-	return `It lists each line that it adds. Read them: where an event is harmless, change reject to ignore, and
-where it should do something, give it an arc. If any file has another kind of error, no file is written.
+	return `It adds a reject line for the events that a state leaves undecided. It also replaces a target that names
+its own state, where it matters whether that state is entered again, with one that does not enter it again.
+
+It lists each change. Read them: where an event is harmless, change reject to ignore, and where it should
+do something, give it an arc. Where a state should start afresh, change its new target to reenter.
+If any file has another kind of error, no file is written.
 
 Example:
 
     fsmgen fix order.fsm`
 }
 
-// fixedFile is a .fsm file with reject lines added for its undecided pairs.
+// fixedFile is a .fsm file whose undecided pairs and ambiguous self-targets have been mended.
 type fixedFile struct {
 	cli.Output
-	// missing holds the findings from before the fix. It is nil if the file needs no fix.
-	missing diag.List
-	// result is the file compiled after the fix.
-	result *dsl.Result
+	// before and after are the file compiled without and with the fix. They are nil if the file needs no fix.
+	before, after *dsl.Result
 }
 
 func (c *fixCommand) Run() error {
@@ -45,7 +48,7 @@ func (c *fixCommand) Run() error {
 		paths = append(paths, path)
 		file, err := fix(path, content)
 		target := cli.RealPath(path)
-		if file.missing != nil && !seen[target] {
+		if file.before != nil && !seen[target] {
 			seen[target] = true
 			files = append(files, file)
 			outputs = append(outputs, file.Output)
@@ -60,48 +63,77 @@ func (c *fixCommand) Run() error {
 		return err
 	}
 	for _, file := range files {
-		listErr := file.listAddedLines()
-		// Errors can remain, because a state may not reject the event of its own time-out.
-		remaining := cli.Reader{HideWarnings: true}.Report(file.Path, file.result.Syntax.Source, file.result.Findings)
+		listErr := file.listChanges()
+		// Errors can remain, because a state may not reject the event of its own time-out or job.
+		remaining := cli.Reader{HideWarnings: true}.Report(file.Path, file.after.Syntax.Source, file.after.Findings)
 		err = errors.Join(err, listErr, remaining)
 	}
 	return err
 }
 
-// fix adds reject lines for a file's undecided pairs. If the file has any other kind of error, it reports that
+// fix mends a file's undecided pairs and self-targets. If the file has any other kind of error, it reports that
 // instead.
 func fix(path string, content []byte) (file fixedFile, err error) {
 	before := dsl.Compile(content, dsl.Options{})
-	others := slices.DeleteFunc(slices.Clone(before.Findings), func(d *diag.Diagnostic) bool { return d.Code == diag.MissingPair })
+	others := slices.DeleteFunc(slices.Clone(before.Findings), format.CanMend)
 	if before.Machine != nil || others.HasErrors() {
 		return file, cli.Reader{HideWarnings: true}.Report(path, before.Syntax.Source, others)
 	}
-	edits := format.NewFixer(before.Syntax).RejectAll(before.Findings)
-	content, err = syntax.Apply(content, edits)
+	content, err = syntax.Apply(content, format.NewFixer(before.Syntax).MendAll(before.Findings))
 	return fixedFile{
-		Output:  cli.Output{Path: path, Content: content},
-		missing: before.Findings,
-		result:  dsl.Compile(content, dsl.Options{}),
+		Output: cli.Output{Path: path, Content: content},
+		before: before,
+		after:  dsl.Compile(content, dsl.Options{}),
 	}, err
 }
 
-// listAddedLines prints the position and text of each added line, which is the last statement of its state.
-func (f fixedFile) listAddedLines() error {
+// listChanges prints each change, with the position in the new text of the rule that was added or changed.
+func (f fixedFile) listChanges() error {
 	var text strings.Builder
-	lastStatement := map[string]diag.Pos{}
-	if machine := f.result.Syntax.Machine; machine != nil {
-		for stmt := range syntax.Walk(machine) {
-			if state, ok := stmt.(*syntax.State); ok && len(state.Body()) > 0 {
-				lastStatement[state.Name.Text] = state.Body()[len(state.Body())-1].Info().Span.Start
-			}
-		}
+	before := statesAndArcs(f.before.Syntax)
+	after := statesAndArcs(f.after.Syntax)
+	if len(after) != len(before) {
+		after = before // The fix has taken the file past a limit, which is reported next.
 	}
-	for _, missing := range f.missing {
-		if len(missing.Rejectable) > 0 {
-			at := lastStatement[missing.State]
-			fmt.Fprintf(&text, "%s:%d:%d: state %s: added `reject %s`\n", f.Path, at.Line, at.Column, missing.State, strings.Join(missing.Rejectable, ", "))
+	for _, found := range f.before.Findings {
+		// The finding is in the last of these statements that starts before it.
+		i := sort.Search(len(before), func(i int) bool { return before[i].Info().Span.Start.Offset > found.Span.Start.Offset }) - 1
+		switch {
+		case found.Code == diag.SelfTarget:
+			at := after[i].Info().Span.Start
+			fmt.Fprintf(&text, "%s:%d:%d: state %s: replaced the target `%[4]s` with `%s`\n", f.Path, at.Line, at.Column, found.State, found.Replacement)
+		case found.Code == diag.MissingPair && len(found.Rejectable) > 0:
+			at := lastRuleStart(after[i])
+			fmt.Fprintf(&text, "%s:%d:%d: %s %s: added `reject %s`\n", f.Path, at.Line, at.Column, kindOf(after[i]), found.State, strings.Join(found.Rejectable, ", "))
 		}
 	}
 	_, err := os.Stdout.WriteString(text.String())
 	return err
+}
+
+// statesAndArcs returns the machine, its states and their arcs, in order. A fix neither adds nor removes any of them.
+func statesAndArcs(file *syntax.File) (stmts []syntax.Stmt) {
+	for stmt := range syntax.Walk(file.Stmts()...) {
+		switch stmt.(type) {
+		case *syntax.Machine, *syntax.State, *syntax.On, *syntax.Always:
+			stmts = append(stmts, stmt)
+		}
+	}
+	return stmts
+}
+
+// lastRuleStart returns where the added rule is, which is the last statement of its state.
+func lastRuleStart(state syntax.Stmt) diag.Pos {
+	body := state.Info().Body()
+	if len(body) == 0 {
+		return state.Info().Span.Start
+	}
+	return body[len(body)-1].Info().Span.Start
+}
+
+func kindOf(state syntax.Stmt) syntax.NameKind {
+	if _, isMachine := state.(*syntax.Machine); isMachine {
+		return syntax.MachineName
+	}
+	return syntax.StateName
 }

@@ -37,7 +37,7 @@ type commands struct {
 	Scaffold scaffoldCommand `cmd:"" help:"Write hook stubs and a test table for you to edit."`
 	Table    tableCommand    `cmd:"" help:"Print the decision for every (state, event) pair."`
 	Fmt      fmtCommand      `cmd:"" help:"Lay machines out in the canonical way."`
-	Fix      fixCommand      `cmd:"" help:"Write undecided pairs in as reject lines."`
+	Fix      fixCommand      `cmd:"" help:"Write undecided pairs in as reject lines, and replace ambiguous self-targets."`
 	Diff     diffCommand     `cmd:"" help:"List the changes in meaning between two versions of a machine."`
 	LSP      lspCommand      `cmd:"" name:"lsp" help:"Serve an editor, by the Language Server Protocol on standard input and output."`
 }

@@ -1,7 +1,6 @@
 package assist
 
 import (
-	"slices"
 	"strings"
 
 	"github.com/fsmgen/fsmgen/dsl"
@@ -42,7 +41,7 @@ type cursor struct {
 	// state is the one that holds the statement, or the machine's root. It is nil outside the machine.
 	state *machine.State
 	// arc is set in a block of outcomes.
-	arc *syntax.On
+	arc syntax.Stmt
 }
 
 // cursorAt reads the statement that leads up to an offset. It returns false in a comment, string or number.
@@ -93,7 +92,7 @@ func (c *cursor) locate(r *model) {
 			if s := r.state(stmt.Name.Text); s != nil {
 				c.state = s
 			}
-		case *syntax.On:
+		case *syntax.On, *syntax.Always:
 			c.arc = stmt
 		}
 	}
@@ -121,52 +120,27 @@ func (r *model) suggest(c cursor) []Suggestion {
 		list = r.names(next, c.state)
 	case c.place() == syntax.InOutcomes:
 		list = r.unmappedOutcomes(c)
-	case c.place() == syntax.InState:
+	case c.place() == syntax.InState || c.place() == syntax.InMachine && c.state.Parallel:
 		list = r.undecidedArcs(c.state)
 	}
+	// Only a parent has a history.
+	hasParents := len(r.draft.States) > len(r.draft.Leaves)
 	for _, word := range next.Keywords {
-		list = append(list, Suggestion{Kind: Keyword, Text: word})
+		if hasParents || !strings.HasSuffix(word, "history") {
+			list = append(list, Suggestion{Kind: Keyword, Text: word})
+		}
 	}
 	return list
 }
 
-// names looks a set of names up in the draft, for a statement that stands in state.
-func (r *model) names(next syntax.Completion, state *machine.State) []Suggestion {
-	switch next.Names {
-	case syntax.AllStates:
-		return states(r.draft.States)
-	case syntax.InnerStates:
-		return states(state.Children)
-	case syntax.RuleEvents:
-		return r.events(leavesRuledBy(state), next.Typed)
-	case syntax.GroupMembers:
-		return r.events(nil, next.Typed)
-	case syntax.EventsWithoutPayload:
-		return r.eventsWithoutPayload()
-	case syntax.Parameters:
-		return r.parametersOf(next.Typed[0])
-	case syntax.ArcHooks:
-		return r.hooks(machine.ArcHook, machine.ChoiceHook)
-	case syntax.StateHooks:
-		return r.hooks(machine.StateHook)
-	case syntax.DurationHooks:
-		return r.hooks(machine.DurationHook)
-	default:
-		return nil
-	}
-}
-
 // unmappedOutcomes suggests the outcomes of the arc's hook that its block has no line for.
 func (r *model) unmappedOutcomes(c cursor) (list []Suggestion) {
-	if c.arc.Hook == nil {
-		return nil
-	}
-	hook := r.hook(c.arc.Hook.Name.Text)
+	hook := r.hook(hookOf(c.arc))
 	if hook == nil {
 		return nil
 	}
 	mapped := map[string]bool{}
-	for _, stmt := range c.arc.Body() {
+	for _, stmt := range c.arc.Info().Body() {
 		if o, ok := stmt.(*syntax.Outcome); ok && o.Span.Start.Offset != c.start {
 			mapped[o.Name.Text] = true
 		}
@@ -181,81 +155,10 @@ func (r *model) unmappedOutcomes(c cursor) (list []Suggestion) {
 
 // undecidedArcs suggests the start of an arc for each event that the state leaves undecided.
 func (r *model) undecidedArcs(state *machine.State) (list []Suggestion) {
-	for _, s := range r.events(leavesRuledBy(state), nil) {
+	for _, s := range r.events(sourcesRuledBy(state), nil) {
 		if s.Detail == undecided {
 			list = append(list, Suggestion{Event, "on " + s.Text, undecided})
 		}
-	}
-	return list
-}
-
-// leavesRuledBy returns the leaves that a rule in the state can apply to.
-func leavesRuledBy(state *machine.State) []*machine.State {
-	return slices.DeleteFunc(state.Leaves(), func(leaf *machine.State) bool {
-		return leaf.Rules == nil || leaf.Final && leaf != state
-	})
-}
-
-const undecided = "undecided"
-
-// events suggests the events that one of the leaves has not decided, then those that only
-// `otherwise` decides, and then the other events and the groups. It leaves out the names already typed.
-func (r *model) events(leaves []*machine.State, typed []string) []Suggestion {
-	var open, defaulted, rest []Suggestion
-	listed := map[string]bool{}
-	for _, word := range typed {
-		listed[word] = true
-	}
-	for _, e := range r.draft.Events {
-		switch {
-		case listed[e.Name]:
-		case slices.ContainsFunc(leaves, func(leaf *machine.State) bool { return leaf.Rules[e.Index] == nil }):
-			open = append(open, Suggestion{Event, e.Name, undecided})
-		case slices.ContainsFunc(leaves, func(leaf *machine.State) bool { return leaf.Rules[e.Index].Otherwise }):
-			defaulted = append(defaulted, Suggestion{Event, e.Name, "left to otherwise"})
-		default:
-			rest = append(rest, Suggestion{Event, e.Name, parameters(e.Params)})
-		}
-	}
-	for _, g := range r.draft.Groups {
-		if !listed[g.Name] {
-			rest = append(rest, Suggestion{Group, g.Name, list(machine.Names(g.Events))})
-		}
-	}
-	return slices.Concat(open, defaulted, rest)
-}
-
-// parametersOf suggests the parameters of an arc's first event. Whatever the arc passes, all of its events must have.
-func (r *model) parametersOf(event string) (list []Suggestion) {
-	if e := r.event(event); e != nil {
-		for _, p := range e.Params {
-			list = append(list, Suggestion{Kind: Parameter, Text: p.Name})
-		}
-	}
-	return list
-}
-
-func (r *model) eventsWithoutPayload() (list []Suggestion) {
-	for _, e := range r.draft.Events {
-		if len(e.Params) == 0 {
-			list = append(list, Suggestion{Kind: Event, Text: e.Name})
-		}
-	}
-	return list
-}
-
-func (r *model) hooks(kinds ...machine.HookKind) (list []Suggestion) {
-	for _, h := range r.draft.Hooks {
-		if h.Name != placeholder && slices.Contains(kinds, h.Kind) {
-			list = append(list, Suggestion{Hook, h.Name, parameters(h.Params)})
-		}
-	}
-	return list
-}
-
-func states(all []*machine.State) (list []Suggestion) {
-	for _, s := range all {
-		list = append(list, Suggestion{Kind: State, Text: s.Name})
 	}
 	return list
 }

@@ -2,7 +2,7 @@ package assist
 
 import (
 	"fmt"
-	"slices"
+	"sync"
 
 	"github.com/fsmgen/fsmgen/dsl/diag"
 	"github.com/fsmgen/fsmgen/dsl/format"
@@ -16,31 +16,49 @@ type Fix struct {
 	Edits []syntax.Edit
 }
 
-// Fixes offers to decide the missing pairs of the states that are declared on some lines, and then those of all states.
+// Fixes offers to mend the missing pairs and self-targets that are reported on some lines.
+// After a fix for a missing pair, it also offers to decide those of all states.
 func (d *Document) Fixes(firstLine, lastLine int) (fixes []Fix) {
-	var fixer *format.Fixer
-	var missing diag.List
+	fixer := sync.OnceValue(func() *format.Fixer { return format.NewFixer(d.file) })
+	var rejectable diag.List
+	decidesPairs := false
 	for _, found := range d.Findings {
-		if found.Code != diag.MissingPair {
-			continue
-		}
-		missing = append(missing, found)
-		if found.Span.Start.Line < firstLine || found.Span.Start.Line > lastLine {
-			continue
-		}
-		if fixer == nil {
-			fixer = format.NewFixer(d.file)
-		}
 		if len(found.Rejectable) > 0 {
-			fixes = append(fixes, Fix{title("Reject", found.Rejectable, found.State), diag.List{found}, fixer.Decide(found, syntax.Reject)})
+			rejectable = append(rejectable, found)
 		}
-		fixes = append(fixes, Fix{title("Ignore", found.Events, found.State), diag.List{found}, fixer.Decide(found, syntax.Ignore)})
+		switch {
+		case found.Span.Start.Line < firstLine || found.Span.Start.Line > lastLine:
+		case found.Code == diag.SelfTarget:
+			fixes = append(fixes, selfTargetFixes(fixer(), found)...)
+		case found.Code == diag.MissingPair:
+			fixes = append(fixes, missingPairFixes(fixer(), found)...)
+			decidesPairs = true
+		}
 	}
-	missing = slices.DeleteFunc(missing, func(found *diag.Diagnostic) bool { return len(found.Rejectable) == 0 })
-	if fixes == nil || len(missing) < 2 {
+	if !decidesPairs || len(rejectable) < 2 {
 		return fixes
 	}
-	return append(fixes, Fix{fmt.Sprintf("Reject the undecided events in all %d states", len(missing)), missing, fixer.RejectAll(missing)})
+	return append(fixes, Fix{fmt.Sprintf("Reject the undecided events in all %d states", len(rejectable)), rejectable, fixer().MendAll(rejectable)})
+}
+
+func missingPairFixes(fixer *format.Fixer, found *diag.Diagnostic) (fixes []Fix) {
+	if len(found.Rejectable) > 0 {
+		fixes = append(fixes, Fix{title("Reject", found.Rejectable, found.State), diag.List{found}, fixer.Decide(found, syntax.Reject)})
+	}
+	return append(fixes, Fix{title("Ignore", found.Events, found.State), diag.List{found}, fixer.Decide(found, syntax.Ignore)})
+}
+
+// selfTargetFixes puts the target that `fsmgen fix` would write first.
+func selfTargetFixes(fixer *format.Fixer, found *diag.Diagnostic) (fixes []Fix) {
+	add := func(target, effect string) {
+		fixes = append(fixes, Fix{fmt.Sprintf("Write `%s` to %s", target, effect), diag.List{found}, fixer.Retarget(found, target)})
+	}
+	if found.Replacement != syntax.Stay {
+		add(found.Replacement, "go to the initial state of "+found.State)
+	}
+	add(syntax.Stay, "remain in "+found.State)
+	add(syntax.Reenter, "leave "+found.State+" and enter it again")
+	return fixes
 }
 
 func title(verb string, events []string, state string) string {

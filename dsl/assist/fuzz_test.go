@@ -38,17 +38,29 @@ func askAll(t *testing.T, text string, offset int) {
 	for _, fix := range d.Fixes(1, 20) {
 		fixed, err := syntax.Apply([]byte(d.Source), fix.Edits)
 		require.NoError(t, err)
-		require.Greater(t, len(strings.Join(strings.Fields(string(fixed)), "")), len(strings.Join(strings.Fields(d.Source), "")))
+		require.NotEqual(t, strings.Fields(d.Source), strings.Fields(string(fixed)))
+		if _, before := syntax.Parse([]byte(d.Source)); len(before) == 0 {
+			_, after := syntax.Parse(fixed)
+			require.Empty(t, after, "%s", fixed)
+		}
 	}
 }
 
+// unfixed has each kind of finding that has a quick fix.
+const unfixed = `parallel machine M {
+	event A, B, C
+	state R { initial S; exit X; on B -> R; state S { enter E; on A if G do H -> S /* own */ |
+		history R | stay } }
+	parallel state P { state Q { after 1s fire A; always if G do I -> Q | reenter }; state T }
+}`
+
 func samples(t testing.TB) (texts []string) {
-	for _, path := range []string{"../../examples/order/order.fsm", "../../tests/integration/ticket/ticket.fsm"} {
+	for _, path := range []string{"../../examples/order/order.fsm", "../../tests/integration/ticket/ticket.fsm", "../testdata/statechart.fsm"} {
 		content, err := os.ReadFile(path)
 		require.NoError(t, err)
 		texts = append(texts, string(content))
 	}
-	return append(texts, "machine M {\n\tevent A(s struct{ N int }, i interface{ F() }) as \"a\"\n\tstate S { on A do H(i, s) -> S | T }\n}")
+	return append(texts, unfixed, "machine M {\n\tevent A(s struct{ N int }, i interface{ F() }) as \"a\"\n\tstate S { on A do H(i, s) -> S | T }\n}")
 }
 
 func TestEveryHalfTypedFileGetsAnswers(t *testing.T) {
@@ -63,6 +75,7 @@ func TestEveryHalfTypedFileGetsAnswers(t *testing.T) {
 func FuzzEditing(f *testing.F) {
 	for _, text := range samples(f) {
 		f.Add(text, uint16(300))
+		f.Add(text, uint16(strings.LastIndex(text, "(")+1))
 	}
 	f.Fuzz(func(t *testing.T, text string, offset uint16) {
 		askAll(t, text, int(offset))

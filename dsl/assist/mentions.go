@@ -44,11 +44,11 @@ type mention struct {
 // defines reports whether the mention can count as the symbol's definition. Any use of a hook or outcome can, since those have no declaration.
 func (m mention) defines() bool { return m.declares || m.kind == Hook || m.kind == Outcome }
 
-// index fills in the mentions, the outline and the arcs.
+// index fills in the mentions, the outline and the rules.
 func (r *model) index(source string) {
 	// A typical file has a name in about every 16 bytes.
-	x := &indexer{arcs: r.arcs, mentions: make([]mention, 0, len(source)/16)}
-	r.outline = x.addStatement(r.tree, "")
+	x := &indexer{rules: r.rules, mentions: make([]mention, 0, len(source)/16)}
+	r.outline = x.addStatement(r.tree, nil)
 	r.mentions = x.mentions
 	if x.broken != nil {
 		r.indexBroken(source, x.broken)
@@ -59,7 +59,7 @@ func (r *model) index(source string) {
 // indexer collects the mentions of a tree.
 type indexer struct {
 	mentions []mention
-	arcs     map[diag.Span]*syntax.On
+	rules    map[diag.Span]syntax.Stmt
 	// broken has the statements that did not parse.
 	broken []diag.Span
 	// names is reused for each statement.
@@ -67,35 +67,51 @@ type indexer struct {
 }
 
 // addStatement indexes a statement and its block, and returns a heading for each name that it declares.
-// outerHook is the hook of the statement around it, or "".
-func (x *indexer) addStatement(stmt syntax.Stmt, outerHook string) (headings []Heading) {
+// outer is the statement around it, or nil.
+func (x *indexer) addStatement(stmt, outer syntax.Stmt) (headings []Heading) {
 	switch stmt := stmt.(type) {
 	case *syntax.Bad:
 		x.broken = append(x.broken, stmt.Span)
-	case *syntax.On:
-		x.arcs[stmt.Span] = stmt
+	case *syntax.On, *syntax.Always, *syntax.Decline:
+		x.rules[stmt.Info().Span] = stmt
 	}
-	hook := ""
 	x.names = syntax.AppendMentions(x.names[:0], stmt)
 	for _, name := range x.names {
-		if name.Kind == syntax.HookName {
-			hook = name.Text
-		}
-		if s, ok := symbolOf(name, outerHook); ok {
+		if s, ok := symbolOf(name, hookOf(outer)); ok {
 			x.mentions = append(x.mentions, mention{s, name.Span, name.Declares})
 		}
 		if name.Declares && name.Kind != syntax.ParameterName {
-			headings = append(headings, newHeading(name, stmt.Info()))
+			headings = append(headings, newHeading(name, stmt, outer))
 		}
 	}
 	var inside []Heading
 	for _, inner := range stmt.Info().Body() {
-		inside = append(inside, x.addStatement(inner, hook)...)
+		inside = append(inside, x.addStatement(inner, stmt)...)
 	}
 	for i := range headings {
 		headings[i].Inner = inside
 	}
 	return headings
+}
+
+// arcOf returns the arc of an `on` or `always` statement. For any other it returns nil.
+func arcOf(stmt syntax.Stmt) *syntax.Arc {
+	switch stmt := stmt.(type) {
+	case *syntax.On:
+		return &stmt.Arc
+	case *syntax.Always:
+		return &stmt.Arc
+	}
+	return nil
+}
+
+// hookOf returns the name that follows a statement's `do`, or "".
+func hookOf(stmt syntax.Stmt) string {
+	arc := arcOf(stmt)
+	if arc == nil || arc.Hook == nil {
+		return ""
+	}
+	return arc.Hook.Name.Text
 }
 
 // symbolOf returns the symbol that a name stands for, if it is one that an editor can follow.
@@ -115,6 +131,12 @@ func symbolOf(name syntax.Mention, outerHook string) (symbol, bool) {
 	return s, true
 }
 
+// kindAfter says what a name most likely is, by the word before it.
+var kindAfter = map[string]Kind{
+	"do": Hook, "if": Hook, "not": Hook, "run": Hook, "enter": Hook, "exit": Hook, "each": Hook,
+	"->": State, "|": State, "+": State, "in": State, "history": State, "else": State, "reenter": State,
+}
+
 // indexBroken indexes the statements that did not parse. It takes each word in them for the symbol that has that name.
 func (r *model) indexBroken(source string, broken []diag.Span) {
 	known := map[symbol]bool{}
@@ -127,8 +149,7 @@ func (r *model) indexBroken(source string, broken []diag.Span) {
 			broken = broken[1:]
 		}
 		if len(broken) > 0 && t.IsName && broken[0].Start.Offset < t.Span.Start.Offset {
-			likeliest := map[string]Kind{"do": Hook, "->": State, "|": State}[before]
-			for _, kind := range []Kind{likeliest, Event, State, Hook} {
+			for _, kind := range []Kind{kindAfter[before], Event, State, Hook} {
 				s := symbol{kind: kind, name: norm.NFC.String(t.Text)}
 				if known[s] {
 					r.mentions = append(r.mentions, mention{symbol: s, span: t.Span})

@@ -90,12 +90,12 @@ func joinIfShort(items []item, head, open int) {
 	}
 }
 
-// wrap fills lines. It breaks after a comma or bar, and inside parentheses only if what they belong to is too long for a line.
+// wrap fills lines. It breaks after a comma, bar or plus, and inside parentheses only if what they belong to is too long for a line.
 func wrap(items []item) {
 	column := 0
 	for i := range items {
 		it := &items[i]
-		if i > 0 && it.gap == loose && (items[i-1].text == "," || items[i-1].text == "|") && column+widthToBreak(items, i) > maxWidth {
+		if i > 0 && it.gap == loose && items[i-1].endsListItem() && column+widthToBreak(items, i) > maxWidth {
 			it.gap = newLine
 		}
 		if i == 0 || it.gap >= newLine {
@@ -111,7 +111,7 @@ func wrap(items []item) {
 func widthToBreak(items []item, from int) (width int) {
 	for i := from; i < len(items) && width <= maxWidth; i++ {
 		before := &items[i-1]
-		if i > from && (items[i].gap >= newLine || before.parens <= items[from].parens && (before.text == "," || before.text == "|")) {
+		if i > from && (items[i].gap >= newLine || before.parens <= items[from].parens && before.endsListItem()) {
 			break
 		}
 		width += len(space(before, &items[i])) + items[i].width()

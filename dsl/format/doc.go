@@ -1,6 +1,6 @@
 // Package format gives a .fsm file its one canonical layout. It has three entry points:
 // [Source] formats text, [Tree] prints a syntax tree that may have been built in code,
-// and a [Fixer] writes the rules for undecided pairs into a file.
+// and a [Fixer] mends undecided pairs and ambiguous self-targets in a file.
 //
 // # How text is laid out
 //

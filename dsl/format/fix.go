@@ -1,7 +1,9 @@
 package format
 
 import (
+	"slices"
 	"strings"
+	"sync"
 	"unicode/utf8"
 
 	"github.com/fsmgen/fsmgen/dsl/diag"
@@ -9,11 +11,16 @@ import (
 	"github.com/fsmgen/fsmgen/dsl/syntax"
 )
 
-// Fixer writes rules for undecided events into their states, and changes nothing else in the file.
+// Fixer writes rules for undecided events into their states, and replaces ambiguous self-targets.
+// It changes nothing else in the file.
 type Fixer struct {
 	file *syntax.File
-	// states is keyed by the position of the state's name, where its finding is reported.
-	states map[diag.Pos]*syntax.State
+	// states has the machine and each state by the position of its name, where its finding is reported.
+	states map[diag.Pos]*syntax.Node
+	// lists has the arcs with several targets, by the position of each target.
+	lists map[diag.Pos]targetList
+	// separators returns the file's arrows and bars, which it finds at its first call.
+	separators func() []separator
 	// commented has the lines on which a comment starts or ends.
 	commented map[int]bool
 	// docEnds has the lines that end a comment which would document a statement below it.
@@ -22,10 +29,24 @@ type Fixer struct {
 
 // NewFixer returns a Fixer for a file, which must have a machine.
 func NewFixer(file *syntax.File) *Fixer {
-	f := &Fixer{file, map[diag.Pos]*syntax.State{}, map[int]bool{}, map[int]bool{}}
+	f := &Fixer{
+		file:       file,
+		states:     map[diag.Pos]*syntax.Node{},
+		lists:      map[diag.Pos]targetList{},
+		separators: sync.OnceValue(func() []separator { return separatorsOf(file.Source) }),
+		commented:  map[int]bool{},
+		docEnds:    map[int]bool{},
+	}
 	for stmt := range syntax.Walk(file.Machine) {
-		if state, ok := stmt.(*syntax.State); ok {
-			f.states[state.Name.Span.Start] = state
+		switch stmt := stmt.(type) {
+		case *syntax.Machine:
+			f.states[stmt.Name.Span.Start] = &stmt.Node
+		case *syntax.State:
+			f.states[stmt.Name.Span.Start] = &stmt.Node
+		case *syntax.On:
+			f.addList(targetList{stmt.Span.End, stmt.Targets})
+		case *syntax.Always:
+			f.addList(targetList{stmt.Span.End, stmt.Targets})
 		}
 	}
 	for _, c := range file.Comments {
@@ -38,11 +59,33 @@ func NewFixer(file *syntax.File) *Fixer {
 	return f
 }
 
-// RejectAll returns the edits that reject the events of several missing-pair findings, which are in the order of the file.
-func (f *Fixer) RejectAll(missing diag.List) (edits []syntax.Edit) {
-	for _, found := range missing {
-		edits = append(edits, f.Decide(found, syntax.Reject)...)
+func (f *Fixer) addList(list targetList) {
+	if len(list.targets) < 2 {
+		return
 	}
+	for _, target := range list.targets {
+		f.lists[target.Span().Start] = list
+	}
+}
+
+// CanMend reports whether a finding is of a kind that a Fixer deals with.
+func CanMend(found *diag.Diagnostic) bool {
+	return found.Code == diag.MissingPair || found.Code == diag.SelfTarget
+}
+
+// MendAll returns the edits, in order, that reject the events of each missing-pair finding, and give each
+// self-target its Replacement. The findings are in the order of the file, and those of other kinds are skipped.
+func (f *Fixer) MendAll(findings diag.List) (edits []syntax.Edit) {
+	// An arc, its state and that state's parent can all end at one place. Going
+	// backwards puts the edit of the innermost first, and the sort keeps it so.
+	for _, found := range slices.Backward(findings) {
+		if found.Code == diag.SelfTarget {
+			edits = append(edits, f.Retarget(found, found.Replacement)...)
+		} else if found.Code == diag.MissingPair {
+			edits = append(edits, f.Decide(found, syntax.Reject)...)
+		}
+	}
+	slices.SortStableFunc(edits, func(a, b syntax.Edit) int { return a.Span.Start.Offset - b.Span.Start.Offset })
 	return edits
 }
 
@@ -69,7 +112,7 @@ func (f *Fixer) Decide(missing *diag.Diagnostic, verb string) []syntax.Edit {
 }
 
 // addAboveClose is for a state whose } starts a line, after the given indent.
-func (f *Fixer) addAboveClose(state *syntax.State, rule newRule, indent string) []syntax.Edit {
+func (f *Fixer) addAboveClose(state *syntax.Node, rule newRule, indent string) []syntax.Edit {
 	at := state.Block.Close.Start
 	at.Offset -= len(indent)
 	at.Column = 1
@@ -82,7 +125,7 @@ func (f *Fixer) addAboveClose(state *syntax.State, rule newRule, indent string) 
 }
 
 // addToEmpty is for a state that has no statements, and ends in the middle of a line.
-func (f *Fixer) addToEmpty(state *syntax.State, rule newRule) []syntax.Edit {
+func (f *Fixer) addToEmpty(state *syntax.Node, rule newRule) []syntax.Edit {
 	outer, _ := f.indentAt(state.Span.Start)
 	body := " " + rule.String() + " "
 	if f.mayBreak(state) && widthOf(outer+f.text(state.Span.Start, state.Span.End)+" {"+body+"}") > maxWidth {
@@ -99,7 +142,7 @@ func (f *Fixer) addToEmpty(state *syntax.State, rule newRule) []syntax.Edit {
 }
 
 // addAfterLast is for a state that has statements, and ends in the middle of a line.
-func (f *Fixer) addAfterLast(state *syntax.State, rule newRule) []syntax.Edit {
+func (f *Fixer) addAfterLast(state *syntax.Node, rule newRule) []syntax.Edit {
 	block := state.Block
 	lastEnd := block.Stmts[len(block.Stmts)-1].Info().End()
 	if !f.mayBreak(state) {
@@ -112,20 +155,20 @@ func (f *Fixer) addAfterLast(state *syntax.State, rule newRule) []syntax.Edit {
 }
 
 // mayBreak reports whether a state is on one line that can become several without moving a comment or an earlier statement.
-func (f *Fixer) mayBreak(state *syntax.State) bool {
+func (f *Fixer) mayBreak(state *syntax.Node) bool {
 	_, startsLine := f.indentAt(state.Span.Start)
 	line := state.Span.Start.Line
 	return startsLine && state.End().Line == line && !f.commented[line]
 }
 
 // onOwnLines returns the rule between two line breaks, and the indent of the state's }.
-func (f *Fixer) onOwnLines(state *syntax.State, rule newRule) string {
+func (f *Fixer) onOwnLines(state *syntax.Node, rule newRule) string {
 	outer, _ := f.indentAt(state.Span.Start)
 	return "\n" + rule.wrapped(f.innerIndent(state)) + "\n" + outer
 }
 
 // innerIndent returns the indent of the state's first statement, or else one level more than the state's own.
-func (f *Fixer) innerIndent(state *syntax.State) string {
+func (f *Fixer) innerIndent(state *syntax.Node) string {
 	if body := state.Body(); len(body) > 0 {
 		if indent, startsLine := f.indentAt(body[0].Info().Span.Start); startsLine {
 			return indent

@@ -58,6 +58,9 @@ const (
 
 func (it *item) width() int { return utf8.RuneCountInString(it.text) }
 
+// endsListItem reports whether a long line may be wrapped after the item.
+func (it *item) endsListItem() bool { return it.text == "," || it.text == "|" || it.text == "+" }
+
 // mark is a place where the tree has something to say about the text.
 type mark struct {
 	offset int

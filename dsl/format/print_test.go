@@ -109,21 +109,53 @@ func TestOtherRuneLiteralsInATypeArePrinted(t *testing.T) {
 	assert.Equal(t, source, string(printed))
 }
 
+// statechartRules uses one name in every part that a condition, a call or a target can have.
+func statechartRules(text, reason string) []syntax.Stmt {
+	n := name(text)
+	call := syntax.Call{Name: n, Args: names(text)}
+	conditions := []*syntax.Condition{{Not: true, In: &n}, {Guard: &call}, {Guard: &syntax.Call{Name: n}}}
+	target := &syntax.Target{Reenter: true, Parts: []*syntax.TargetPart{{Deep: true, History: true, State: n, Else: &n}, {State: n}}}
+	arc := syntax.Arc{If: conditions, Hook: &call, Targets: []*syntax.Target{target, syntax.TargetOf(n)}}
+	return []syntax.Stmt{
+		&syntax.Decline{Verb: syntax.Reject, Events: names(text, text), If: conditions, Reason: &syntax.Text{Value: reason}},
+		&syntax.Decline{Verb: syntax.Defer, Events: names(text)},
+		&syntax.On{Events: names(text), Arc: arc},
+		&syntax.Always{Arc: arc},
+		&syntax.Run{Hook: call, Event: n},
+		&syntax.BeforeEach{Hook: call},
+	}
+}
+
+func kindsOfNames(stmt syntax.Stmt) (kinds []syntax.NameKind) {
+	for _, m := range syntax.AppendMentions(nil, stmt) {
+		kinds = append(kinds, m.Kind)
+	}
+	return kinds
+}
+
 // FuzzTree holds that no text in a comment, string, name or type can add a statement or change another.
 func FuzzTree(f *testing.F) {
 	f.Add("*/ }\rstate X\x00\xff", "\"\n}\xff\\", "S", "struct{ N int `a:\"b\"` }")
 	f.Add("", "", "S", "struct {\n\tA int // a\n\tB int\n} // c")
 	f.Add("\n \nFirst.\r\n\tSecond. \n", "", "state", "func(a, b int)")
+	for _, keyword := range []string{"not", "in", "do", "history", "deep", "else", "reenter", "run"} {
+		f.Add("", strings.Repeat("long ", 30), keyword, "int")
+	}
 	f.Fuzz(func(t *testing.T, doc, stored, state, goType string) {
 		built := fileOf(
 			&syntax.Events{List: []*syntax.Event{{Name: name("E"), Doc: doc, Params: []*syntax.Param{{Name: name("p"), Type: &syntax.Type{Text: "int"}}}}}},
 			&syntax.State{Node: syntax.Node{Doc: doc}, Name: name("S"), As: &syntax.Text{Value: stored}},
 		)
+		built.Machine.Block.Stmts = append(built.Machine.Block.Stmts, statechartRules("S", stored)...)
 		requireSameShape := func(printed []byte) {
 			parsed, found := syntax.Parse(printed)
 			require.Empty(t, found)
 			body := parsed.Machine.Body()
-			require.Len(t, body, 2)
+			require.Len(t, body, len(built.Machine.Body()))
+			require.Equal(t, stored, body[2].(*syntax.Decline).Reason.Value)
+			for i, stmt := range built.Machine.Body() {
+				require.Equal(t, kindsOfNames(stmt), kindsOfNames(body[i]))
+			}
 			require.Len(t, body[0].(*syntax.Events).List, 1)
 			require.Len(t, body[0].(*syntax.Events).List[0].Params, 1)
 			require.Equal(t, stored, body[1].(*syntax.State).As.Value)
@@ -137,6 +169,7 @@ func FuzzTree(f *testing.F) {
 		// A name or a type may be refused.
 		built.Machine.Body()[0].(*syntax.Events).List[0].Params[0].Type.Text = goType
 		built.Machine.Body()[1].(*syntax.State).Name.Text = state
+		copy(built.Machine.Body()[2:], statechartRules(state, stored))
 		printed, err = format.Tree(built)
 		if err == nil {
 			requireSameShape(printed)

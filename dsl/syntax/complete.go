@@ -69,7 +69,7 @@ func Complete(tokens []string, where Place) Completion {
 	case len(words) == 0:
 		return Completion{Keywords: firstWords(where)}
 	case where == InFile:
-		return Completion{}
+		return Completion{Keywords: nextKeywords(words, where)}
 	case where == InOutcomes && len(words) > 1 && words[1] == arrowClause.word:
 		return completeTarget(words[2:], AllStates, targetKeywords(true))
 	case where == InOutcomes:

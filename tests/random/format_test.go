@@ -142,7 +142,7 @@ func TestFixAddsOnlyTheRejectsAndKeepsALayoutCanonical(t *testing.T) {
 		}
 		before := dsl.Compile([]byte(text), dsl.Options{})
 		missing := slices.DeleteFunc(before.Findings, func(found *diag.Diagnostic) bool { return found.Code != diag.MissingPair })
-		content, err := syntax.Apply([]byte(text), format.NewFixer(before.Syntax).RejectAll(missing))
+		content, err := syntax.Apply([]byte(text), format.NewFixer(before.Syntax).MendAll(missing))
 		require.NoError(t, err)
 		after := dsl.Compile(content, dsl.Options{})
 		for _, found := range after.Findings {

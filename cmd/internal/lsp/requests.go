@@ -112,7 +112,7 @@ func (d *document) definition(p position) []location {
 func (d *document) symbol(h assist.Heading) documentSymbol {
 	return documentSymbol{
 		Name:           h.Name.Text,
-		Detail:         string(h.Kind),
+		Detail:         h.Detail,
 		Kind:           d.client.Symbols.Kinds.choose(symbolKinds[h.Kind]),
 		Range:          d.textRange(h.Span),
 		SelectionRange: d.textRange(h.Name.Span),
