@@ -26,6 +26,8 @@ const (
 	TimeoutPayload  Code = "timeout-payload"
 	TimeoutRejected Code = "timeout-rejected"
 	InvalidJob      Code = "invalid-job"
+	JobRejected     Code = "job-rejected"
+	AlwaysCycle     Code = "always-cycle"
 	HookArgument    Code = "hook-argument"
 	SelfTarget      Code = "self-target"
 	InvalidTarget   Code = "invalid-target"
@@ -43,11 +45,16 @@ const (
 	UnusedRule       Code = "unused-rule"
 	UnusedImport     Code = "unused-import"
 	UnusedHook       Code = "unused-hook"
+	UnreachableGuard Code = "unreachable-guard"
+	DeferredForever  Code = "deferred-forever"
+	RegionConflict   Code = "region-conflict"
+	OverriddenRule   Code = "overridden-rule"
 )
 
 func (c Code) severity() Severity {
 	switch c {
-	case UnreachableState, DeadEnd, UnusedEvent, UnusedRule, UnusedImport, UnusedHook:
+	case UnreachableState, DeadEnd, UnusedEvent, UnusedRule, UnusedImport, UnusedHook,
+		UnreachableGuard, DeferredForever, RegionConflict, OverriddenRule:
 		return Warning
 	default:
 		return Error

@@ -21,23 +21,28 @@ type Arc struct {
 // Arcs returns where the rule leads from a source. It is empty for a rule without targets.
 func (r *Rule) Arcs(from *State) []Arc {
 	arcs := make([]Arc, len(r.Targets))
-	for i, target := range r.Targets {
-		arc := Arc{From: from, To: from, Within: from}
-		switch target.Kind {
-		case ToState:
-			arc.leadTo(target.Places)
-		case Reenter:
-			arc.reenter(r.Holder, target.Places)
-		case Refuse:
-			arc.To = nil
-		case Stay:
-		}
-		if r.Kind == Multiple && r.Hook != nil && i < len(r.Hook.Outcomes) {
-			arc.Outcome = r.Hook.Outcomes[i].Name
-		}
-		arcs[i] = arc
+	for i := range arcs {
+		arcs[i] = r.Arc(from, i)
 	}
 	return arcs
+}
+
+// Arc returns the one of Arcs that belongs to Targets[i].
+func (r *Rule) Arc(from *State, i int) Arc {
+	arc := Arc{From: from, To: from, Within: from}
+	switch target := &r.Targets[i]; target.Kind {
+	case ToState:
+		arc.leadTo(target.Places)
+	case Reenter:
+		arc.reenter(r.Holder, target.Places)
+	case Refuse:
+		arc.To = nil
+	case Stay:
+	}
+	if r.Kind == Multiple && r.Hook != nil && i < len(r.Hook.Outcomes) {
+		arc.Outcome = r.Hook.Outcomes[i].Name
+	}
+	return arc
 }
 
 // leadTo makes the arc leave only the states below the common ancestor of its two ends.
@@ -91,6 +96,14 @@ func (a Arc) Keeps() bool { return a.places == nil }
 
 // Reenters reports whether the arc leaves its source only to come back to it.
 func (a Arc) Reenters() bool { return a.To == a.From && !a.Keeps() }
+
+// OutermostLeft returns the Depth of the outermost state that the arc leaves. It must leave one.
+func (a Arc) OutermostLeft() int {
+	if a.Within == nil {
+		return 0
+	}
+	return a.Within.Depth + 1
+}
 
 // Entry returns the states that the arc enters.
 func (a Arc) Entry() Entry {

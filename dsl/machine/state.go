@@ -56,6 +56,14 @@ func (s *State) Region() *State {
 	return s
 }
 
+// OtherRegions returns the other children of the parent of s, if that is parallel.
+func (s *State) OtherRegions() []*State {
+	if s.Parent == nil {
+		return nil
+	}
+	return s.Parent.regionsBut(s)
+}
+
 // Describe names the state for a message: "state Name", or "machine Name" for the root.
 func (s *State) Describe() string {
 	if s.Parent == nil {

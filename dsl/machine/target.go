@@ -172,10 +172,12 @@ func (e Entry) Possible() []*State {
 	for i := 0; i < len(histories); i++ {
 		h := histories[i]
 		if h.History == Deep {
-			states = append(states, h.State.Subtree()...)
+			states = append(states, h.State.Subtree()[1:]...)
 			continue
 		}
-		add(h.Fallback())
+		// The parent itself is not entered by an arc that starts inside it.
+		fallback := h.Fallback()
+		add(Entry{fallback.States[1:], fallback.Histories})
 		if followed[h.State] {
 			continue
 		}

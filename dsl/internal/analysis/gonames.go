@@ -3,6 +3,7 @@ package analysis
 import (
 	"github.com/fsmgen/fsmgen/dsl/diag"
 	"github.com/fsmgen/fsmgen/dsl/goname"
+	"github.com/fsmgen/fsmgen/dsl/machine"
 )
 
 // goNameClashes finds declarations that would give one Go name, in the machine's
@@ -15,7 +16,7 @@ func goNameClashes(p *pass) {
 	for _, h := range p.m.Hooks {
 		methods = append(methods, goname.Claim{Name: own.Hook(h), Source: "hook " + h.Name, Decl: h.Decl})
 	}
-	for _, claims := range [][]goname.Claim{methods, own.Claims(p.m), goname.In("", p.m.Name).Claims(p.m)} {
+	for _, claims := range [][]goname.Claim{methods, own.Claims(p.m), goname.In("", p.m.Name).Claims(p.m), stateMethods(p.m, own)} {
 		taken := make(map[string]goname.Claim, len(claims))
 		for _, claim := range claims {
 			first, clash := taken[claim.Name]
@@ -27,6 +28,16 @@ func goNameClashes(p *pass) {
 			}
 		}
 	}
+}
+
+// stateMethods lists the methods of State that tell whether a state is active.
+func stateMethods(m *machine.Machine, names goname.Names) (methods []goname.Claim) {
+	for _, s := range m.States {
+		if !s.IsLeaf() || m.HasRegions() {
+			methods = append(methods, goname.Claim{Name: names.In(s), Source: "state " + s.Name, Decl: s.Decl})
+		}
+	}
+	return methods
 }
 
 func reportClash(p *pass, first, second goname.Claim) {

@@ -3,105 +3,179 @@ package analysis
 import (
 	"slices"
 
+	"github.com/fsmgen/fsmgen/dsl/internal/bitset"
 	"github.com/fsmgen/fsmgen/dsl/machine"
 )
 
-// usage says which parts of a machine its table of rules makes use of.
+// usage says which parts of a machine its table of rules makes use of. Where it cannot tell, it counts
+// a part as used. Its lists are indexed by State.Order, and its sets of events hold Event.Index.
 type usage struct {
-	// rules has those that decide at least one pair.
+	// rules has those that can apply to at least one pair.
 	rules map[*machine.Rule]bool
-	// events says, by Event.Index, whether the event has an arc in some leaf.
-	events []bool
-	// left has the states that some arc leaves.
-	left map[*machine.State]bool
-	// forward follows the arcs, and backward goes against them.
-	forward, backward graph
-	// reachable says, by State.Index, whether arcs lead to the leaf from the initial one.
+	// preempted has, for a guarded rule that earlier ones keep from applying in some source, the last of those.
+	preempted map[*machine.Rule]*machine.Rule
+	// overridden has, for a rule in the row of a parallel state, a region that keeps it from being tried.
+	overridden map[*machine.Rule]*machine.State
+
+	// moves has the arcs of each source that leave some state.
+	moves [][]move
+	// hasArc is set for the sources that have any arc.
+	hasArc []bool
+	// taken has the events for which each source has an arc, and deferred those that it defers.
+	taken, deferred []bitset.Set
+	// takenAnywhere and deferredAnywhere are the unions of those.
+	takenAnywhere, deferredAnywhere bitset.Set
+
+	// reachable says whether arcs lead to a state from the initial ones.
 	reachable []bool
+	// future says where the machine can go from each reachable leaf.
+	future *future
 }
 
-func measureUsage(m *machine.Machine) *usage {
+// move is one of a rule's targets, as seen from one source.
+type move struct {
+	rule   *machine.Rule
+	target int
+}
+
+func (mv move) arc(source *machine.State) machine.Arc { return mv.rule.Arc(source, mv.target) }
+
+func measureUsage(p *pass) *usage {
 	rules := 0
-	for _, s := range m.Scopes() {
+	for _, s := range p.m.Scopes() {
 		rules += len(s.OwnRules)
 	}
+	n := len(p.m.States) + 1
 	u := &usage{
-		rules:     make(map[*machine.Rule]bool, rules),
-		events:    make([]bool, len(m.Events)),
-		left:      map[*machine.State]bool{},
-		forward:   make(graph, len(m.Leaves)),
-		backward:  make(graph, len(m.Leaves)),
-		reachable: make([]bool, len(m.Leaves)),
+		rules:      make(map[*machine.Rule]bool, rules),
+		preempted:  map[*machine.Rule]*machine.Rule{},
+		overridden: map[*machine.Rule]*machine.State{},
+		moves:      make([][]move, n),
+		hasArc:     make([]bool, n),
+		taken:      make([]bitset.Set, n),
+		deferred:   make([]bitset.Set, n),
 	}
-	for _, leaf := range m.Leaves {
-		for _, d := range m.Decisions(leaf) {
-			u.addDecision(leaf, d)
-		}
+	r := &rowReader{pass: p, usage: u, listed: map[*machine.Rule]bool{}}
+	for _, source := range p.m.Sources {
+		r.read(source)
+		u.takenAnywhere.AddAll(u.taken[source.Order])
+		u.deferredAnywhere.AddAll(u.deferred[source.Order])
 	}
-	u.forward.visit(m.Initial(), u.reachable, nil)
+	u.reachable = findReachable(p.m, u.moves)
+	u.future = newFuture(p.m, u.moves, u.reachable)
 	return u
 }
 
-func (u *usage) addDecision(leaf *machine.State, d machine.Decision) {
-	u.rules[d.Rule] = true
-	if len(d.Rule.Targets) == 0 {
+// rowReader adds the rows of the table to a usage.
+type rowReader struct {
+	pass   *pass
+	usage  *usage
+	source *machine.State
+	// listed has the rules for several events whose moves have been listed for this source.
+	listed map[*machine.Rule]bool
+}
+
+func (r *rowReader) read(source *machine.State) {
+	r.source = source
+	clear(r.listed)
+	for _, e := range r.pass.m.Events {
+		if source.Parallel || source.Guarded != nil {
+			r.readChain(e)
+		} else if rule := source.Rules[e.Index]; rule != nil {
+			r.use(rule, e)
+		}
+	}
+	r.readChain(nil)
+}
+
+func (r *rowReader) readChain(e *machine.Event) {
+	chain := r.source.Chain(e)
+	if len(chain) == 0 {
 		return
 	}
-	for _, e := range d.Events {
-		u.events[e.Index] = true
+	if region := r.pass.answers.overridingRegion(r.source, e); region != nil {
+		for _, rule := range chain {
+			r.usage.overridden[rule] = region
+		}
+		return
 	}
-	for _, arc := range d.Rule.Arcs(leaf) {
-		if arc.Keeps() {
+	var conditions [][]literal
+	for i, rule := range chain {
+		// The language asks for an unguarded rule even where the guards leave it nothing to decide.
+		if rule.If == nil || r.usage.rules[rule] {
+			r.use(rule, e)
 			continue
 		}
-		u.forward.link(arc.From, arc.To)
-		u.backward.link(arc.To, arc.From)
-		for s := arc.From; s != arc.Within; s = s.Parent {
-			u.left[s] = true
+		if conditions == nil {
+			conditions = r.pass.facts.compile(chain)
+		}
+		if r.canApply(chain[:i+1], conditions) {
+			r.use(rule, e)
 		}
 	}
 }
 
-// canBeActive reports whether the machine can ever be in s, or in a leaf inside it.
-func (u *usage) canBeActive(s *machine.State) bool {
-	if s.IsLeaf() {
-		return u.reachable[s.Index]
+// canApply reports whether the last of some rules can apply. If an earlier one is the reason why not, it notes that.
+func (r *rowReader) canApply(chain []*machine.Rule, conditions [][]literal) bool {
+	last := len(chain) - 1
+	f := r.pass.facts
+	f.reset(r.source)
+	f.assumeAll(conditions[last])
+	if f.impossible {
+		return false
 	}
-	return slices.ContainsFunc(s.Children, u.canBeActive)
+	earlier := f.assumeNoneApplies(conditions[:last])
+	if earlier >= 0 {
+		r.usage.preempted[chain[last]] = chain[earlier]
+	}
+	return earlier < 0
 }
 
-// graph lists each leaf's neighbours, by State.Index.
-type graph [][]*machine.State
-
-func (g graph) link(from, to *machine.State) { g[from.Index] = append(g[from.Index], to) }
-
-// visit is a depth-first search from s. It marks the leaves in seen, and appends them to order, s last.
-func (g graph) visit(s *machine.State, seen []bool, order []*machine.State) []*machine.State {
-	if seen[s.Index] {
-		return order
+func (r *rowReader) use(rule *machine.Rule, e *machine.Event) {
+	u := r.usage
+	at := r.source.Order
+	u.rules[rule] = true
+	if rule.Kind == machine.Defer {
+		u.deferred[at].Add(e.Index)
 	}
-	seen[s.Index] = true
-	for _, next := range g[s.Index] {
-		order = g.visit(next, seen, order)
+	if len(rule.Targets) == 0 {
+		return
 	}
-	return append(order, s)
-}
-
-// groupByCause splits the leaves that are not marked in skip into lists. The first leaf
-// of a list leads to the others, so that fixing that one fixes them all.
-func (g graph) groupByCause(leaves []*machine.State, skip []bool) (lists [][]*machine.State) {
-	var order []*machine.State
-	seen := slices.Clone(skip)
-	for _, leaf := range leaves {
-		order = g.visit(leaf, seen, order)
+	u.hasArc[at] = true
+	if e != nil {
+		u.taken[at].Add(e.Index)
 	}
-	seen = slices.Clone(skip)
-	for _, leaf := range slices.Backward(order) {
-		list := g.visit(leaf, seen, nil)
-		if list != nil {
-			slices.Reverse(list)
-			lists = append(lists, list)
+	if len(rule.Events) > 1 {
+		if r.listed[rule] {
+			return
+		}
+		r.listed[rule] = true
+	}
+	for i := range rule.Targets {
+		if !rule.Arc(r.source, i).Keeps() {
+			u.moves[at] = append(u.moves[at], move{rule, i})
 		}
 	}
-	return lists
+}
+
+// statesAt returns the sources among some nodes of a graph. A source's node is its Order.
+func statesAt(m *machine.Machine, nodes []int) (states []*machine.State) {
+	for _, node := range nodes {
+		if node > 0 && node <= len(m.States) && m.States[node-1].IsSource() {
+			states = append(states, m.States[node-1])
+		}
+	}
+	return states
+}
+
+func ordersOf(states []*machine.State) []int {
+	orders := make([]int, len(states))
+	for i, s := range states {
+		orders[i] = s.Order
+	}
+	return orders
+}
+
+func onlyLeaves(states []*machine.State) []*machine.State {
+	return slices.DeleteFunc(states, func(s *machine.State) bool { return !s.IsLeaf() })
 }

@@ -29,6 +29,10 @@ type flattener struct {
 	// conditionIDs gives the same number to guarded rules that have the same conditions.
 	conditionIDs map[*machine.Rule]int
 	idsByText    map[string]int
+	// chained has the conditions that are in the chains of the source that is being filled.
+	chained map[chainedConditions]bool
+	// events is worked out when the first undecided pair is reported.
+	events []stateEvents
 }
 
 // duty says what the sources of one region have to decide. Its lists are indexed by Event.Index.
@@ -65,10 +69,17 @@ func (f *flattener) fillRegion(region *machine.State, d duty) {
 // inherit gives a source the rules that it has or inherits in its region.
 func (f *flattener) inherit(source *machine.State) {
 	source.Rules = make([]*machine.Rule, len(f.m.Events))
+	f.chained = nil
 	var lastAlways *machine.Rule
 	for _, s := range source.InheritsFrom() {
+		if f.overLimit {
+			return
+		}
 		// A state's guarded rules come before its unguarded ones, wherever they are written.
 		for _, rule := range s.OwnRules {
+			if rule.If != nil {
+				f.countGuarded(rule)
+			}
 			if rule.If != nil && (!rule.Always || lastAlways == nil) {
 				f.addGuarded(source, rule)
 			}
@@ -93,7 +104,7 @@ func (f *flattener) inherit(source *machine.State) {
 // finishLeaf applies a leaf's `otherwise`, and reports the events that are still undecided.
 func (f *flattener) finishLeaf(leaf *machine.State, d duty) {
 	hasErrors, misspelt := f.gapsIn(leaf.InheritsFrom())
-	if hasErrors || d.hasErrors || f.gaps.Exempt(leaf) {
+	if hasErrors || d.hasErrors || f.overLimit || f.gaps.Exempt(leaf) {
 		return
 	}
 	otherwise := otherwiseOf(leaf)
@@ -127,7 +138,7 @@ func (f *flattener) finishParallel(parallel *machine.State, outer duty) {
 	}
 	if slices.ContainsFunc(parallel.Leaves(), func(leaf *machine.State) bool { return otherwiseOf(leaf) == nil }) {
 		errorsInside, misspeltInside := f.gapsIn(parallel.Subtree())
-		if !inner.hasErrors && !errorsInside && !f.gaps.Exempt(parallel) {
+		if !inner.hasErrors && !errorsInside && !f.overLimit && !f.gaps.Exempt(parallel) {
 			f.reportMissing(parallel, slices.DeleteFunc(undecided, func(e *machine.Event) bool { return misspeltInside[e] }))
 		}
 		undecided = nil

@@ -5,6 +5,7 @@ import (
 	"strings"
 
 	"github.com/fsmgen/fsmgen/dsl/diag"
+	"github.com/fsmgen/fsmgen/dsl/internal/bitset"
 	"github.com/fsmgen/fsmgen/dsl/machine"
 )
 
@@ -21,10 +22,18 @@ func (f *flattener) reportMissing(source *machine.State, missing []*machine.Even
 		d.Message += " when no guard holds"
 	}
 
-	sent := f.sentDuring(source)
-	d.Rejectable = slices.DeleteFunc(slices.Clone(names), func(name string) bool { return sent[name] != "" })
+	timed, results := f.sentDuring(source)
+	for _, e := range missing {
+		if !timed.Has(e.Index) && !results.Has(e.Index) {
+			d.Rejectable = append(d.Rejectable, e.Name)
+		}
+	}
 	if len(d.Rejectable) == 0 {
-		d.Suggest("add `on %s -> State` or `ignore %[1]s`; an event that a %s fires here cannot be rejected", names[0], sent[names[0]])
+		sender := "job"
+		if timed.Has(missing[0].Index) {
+			sender = "time-out"
+		}
+		d.Suggest("add `on %s -> State` or `ignore %[1]s`; an event that a %s fires here cannot be rejected", names[0], sender)
 		return
 	}
 
@@ -33,7 +42,7 @@ func (f *flattener) reportMissing(source *machine.State, missing []*machine.Even
 		d.Fix = "for each, " + d.Fix
 	}
 	switch region := source.Region(); {
-	case source.Final && parentDecidesAny(source, missing):
+	case source.Final && f.parentDecidesAny(source, missing):
 		d.Fix += "; a final state inherits no rules"
 	case source.Parallel:
 		d.Fix += "; a parallel state decides the events that none of its regions names"
@@ -43,38 +52,54 @@ func (f *flattener) reportMissing(source *machine.State, missing []*machine.Even
 	d.Fix += "; `fsmgen fix` writes the `reject` lines for you"
 }
 
-// sentDuring maps the name of each event that the machine can send itself while it is in the source to "time-out" or "job".
-func (f *flattener) sentDuring(source *machine.State) map[string]string {
+// stateEvents has the events, by Event.Index, that the statements of one state name.
+type stateEvents struct{ ofRules, ofTimeouts, ofJobs bitset.Set }
+
+func (f *flattener) eventsOf(s *machine.State) *stateEvents {
+	if f.events == nil {
+		for _, scope := range f.m.Scopes() {
+			f.events = append(f.events, collectEvents(scope))
+		}
+	}
+	return &f.events[s.Order]
+}
+
+func collectEvents(s *machine.State) (events stateEvents) {
+	for _, rule := range s.OwnRules {
+		for _, e := range rule.Events {
+			events.ofRules.Add(e.Index)
+		}
+	}
+	for _, t := range s.Timeouts {
+		events.ofTimeouts.Add(t.Event.Index)
+	}
+	for _, job := range s.Jobs {
+		events.ofJobs.Add(job.Event.Index)
+	}
+	return events
+}
+
+// sentDuring returns the events that time-outs and jobs can fire while the machine is in the source.
+func (f *flattener) sentDuring(source *machine.State) (timed, results bitset.Set) {
 	owners := source.InheritsFrom()
 	if f.m.HasRegions() {
 		owners = f.m.Scopes()
 	}
-	sent := map[string]string{}
 	for _, s := range owners {
-		if len(s.Timeouts)+len(s.Jobs) == 0 || !s.RunsDuring(source) {
-			continue
-		}
-		for _, t := range s.Timeouts {
-			sent[t.Event.Name] = "time-out"
-		}
-		for _, job := range s.Jobs {
-			sent[job.Event.Name] = "job"
+		if len(s.Timeouts)+len(s.Jobs) > 0 && s.RunsDuring(source) {
+			timed.AddAll(f.eventsOf(s).ofTimeouts)
+			results.AddAll(f.eventsOf(s).ofJobs)
 		}
 	}
-	return sent
+	return timed, results
 }
 
 // parentDecidesAny reports whether a state around the leaf has a rule for one of the events.
-func parentDecidesAny(leaf *machine.State, events []*machine.Event) bool {
-	wanted := make([]bool, len(leaf.Rules))
-	for _, e := range events {
-		wanted[e.Index] = true
-	}
+func (f *flattener) parentDecidesAny(leaf *machine.State, events []*machine.Event) bool {
 	for s := leaf.Parent; s != nil; s = s.Parent {
-		for _, rule := range s.OwnRules {
-			if slices.ContainsFunc(rule.Events, func(e *machine.Event) bool { return wanted[e.Index] }) {
-				return true
-			}
+		named := f.eventsOf(s).ofRules
+		if slices.ContainsFunc(events, func(e *machine.Event) bool { return named.Has(e.Index) }) {
+			return true
 		}
 	}
 	return false

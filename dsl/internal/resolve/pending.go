@@ -16,6 +16,7 @@ type PendingHooks struct {
 	report *reporter
 	hooks  *hookTable
 	list   []pendingHook
+	params *paramIndex
 }
 
 // pendingHook is one such call. Its signature lacks only the parameters.
@@ -43,18 +44,22 @@ func (p *PendingHooks) Bind() {
 	if len(p.list) == 0 || p.report.overLimit {
 		return
 	}
-	wanted := map[visit]bool{}
+	p.params = indexParams(p.m.Events)
+	causes := map[occasion][]causeSet{}
 	for _, h := range p.list {
-		wanted[visit{h.state, h.when}] = true
-	}
-	causes := findCauses(p.m, wanted)
-	for _, h := range p.list {
-		p.bind(h, causes[visit{h.state, h.when}])
+		if causes[h.when] == nil {
+			causes[h.when] = findCauses(p.m, h.when)
+		}
+		p.bind(h, &causes[h.when][h.state.Order])
+		p.report.limitFindings(h.use.Span)
+		if p.report.overLimit {
+			break
+		}
 	}
 	slices.SortStableFunc(p.m.Hooks, func(a, b *machine.Hook) int { return a.Span.Start.Offset - b.Span.Start.Offset })
 }
 
-func (p *PendingHooks) bind(h pendingHook, causes []cause) {
+func (p *PendingHooks) bind(h pendingHook, causes *causeSet) {
 	unique := p.report.withoutRepeats("argument", h.stmt.Args)
 	if len(unique) < len(h.stmt.Args) {
 		return
@@ -72,39 +77,39 @@ func (p *PendingHooks) bind(h pendingHook, causes []cause) {
 }
 
 // bindArg finds where one argument comes from. After a mistake, ok is false.
-func (p *PendingHooks) bindArg(h pendingHook, name syntax.Name, causes []cause) (arg machine.Arg, param machine.Param, ok bool) {
+func (p *PendingHooks) bindArg(h pendingHook, name syntax.Name, causes *causeSet) (arg machine.Arg, param machine.Param, ok bool) {
 	arg.Name = name.Text
-	lacking := slices.IndexFunc(causes, func(c cause) bool { return c.event == nil || c.event.ParamIndex(name.Text) < 0 })
-	if kind, isStepArg := stepArgs[name.Text]; isStepArg && (lacking >= 0 || len(causes) == 0) {
+	carriers := p.params.carriersOf(name.Text)
+	first := causes.numbers.First()
+	lacking := causes.numbers.FirstOutside(carriers.all)
+	if kind, isStepArg := stepArgs[name.Text]; isStepArg && (lacking >= 0 || first < 0) {
 		arg.Kind = kind
 		return arg, stepParam(arg), true
 	}
-	if slices.ContainsFunc(p.m.Events, hasBrokenParams) {
-		return arg, param, false
-	}
-	declaring := slices.IndexFunc(p.m.Events, func(e *machine.Event) bool { return e.ParamIndex(name.Text) >= 0 })
 	switch {
-	case declaring < 0:
+	case p.params.hasErrors:
+		return arg, param, false
+	case len(carriers.events) == 0:
 		p.reportUnknownArg(name)
 		return arg, param, false
 	case lacking >= 0:
-		p.reportLacking(h, name, causes[lacking])
+		p.reportLacking(h, name, causes.example(lacking))
 		return arg, param, false
-	case len(causes) == 0:
+	case first < 0:
 		// The hook never runs, which gets a warning of its own.
-		return arg, paramOf(p.m.Events[declaring], name.Text), true
+		return arg, paramOf(carriers.events[0], name.Text), true
 	}
-	param = paramOf(causes[0].event, name.Text)
-	for _, c := range causes {
-		other := paramOf(c.event, name.Text)
-		if other.Type != param.Type {
-			p.report.Add(diag.HookArgument, name.Span, "%s has type %s in event %s, but %s in event %s, and both %s",
-				name.Text, param.Type, causes[0].event.Name, other.Type, c.event.Name, h.when.describe(h.state)).
-				See(c.rule.Span, "through this arc").Suggest("give both the same type, or pass `event` and read the payload in the hook")
-			return arg, param, false
-		}
+	event := eventNumbered(p.m, first)
+	param = paramOf(event, name.Text)
+	differing := causes.numbers.FirstOutside(carriers.byType[param.Type])
+	if differing < 0 {
+		return arg, param, true
 	}
-	return arg, param, true
+	other := causes.example(differing)
+	p.report.Add(diag.HookArgument, name.Span, "%s has type %s in event %s, but %s in event %s, and both %s",
+		name.Text, param.Type, event.Name, paramOf(other.event, name.Text).Type, other.event.Name, h.when.describe(h.state)).
+		See(other.rule.Span, "through this arc").Suggest("give both the same type, or pass `event` and read the payload in the hook")
+	return arg, param, false
 }
 
 func paramOf(e *machine.Event, name string) machine.Param { return e.Params[e.ParamIndex(name)] }
@@ -113,18 +118,12 @@ func (p *PendingHooks) reportUnknownArg(name syntax.Name) {
 	if p.report.inBadStatement(name.Text) {
 		return
 	}
-	known := []string{"from", "event", "to"}
-	for _, e := range p.m.Events {
-		for _, param := range e.Params {
-			known = append(known, param.Name)
-		}
-	}
 	d := p.report.Add(diag.UnknownName, name.Span, "no event has a parameter %s", name.Text).
 		Suggest("pass `from`, `event`, `to`, or a parameter of the events that lead here")
 	if len(*p.report.List) > maxGuesses {
 		return
 	}
-	if closest := diag.Closest(name.Text, known); closest != "" {
+	if closest := diag.Closest(name.Text, append([]string{"from", "event", "to"}, p.params.names...)); closest != "" {
 		d.Message += "; did you mean " + closest + "?"
 	}
 }
@@ -143,7 +142,8 @@ func (p *PendingHooks) reportLacking(h pendingHook, name syntax.Name, c cause) {
 		head = "on " + c.event.Name
 		d.Fix = "give " + c.event.Name + " that parameter, " + d.Fix
 	}
-	if c.rule.Hook != nil || c.rule.Kind == machine.Single {
+	// After a mistake, the hook or a target may be missing.
+	if c.rule.Kind == machine.Single && c.rule.Written() != "-> " {
 		head += " " + c.rule.Written()
 	}
 	d.Message += fmt.Sprintf("`%s` in %s (line %d) %s without it", head, c.rule.Holder.Describe(), c.rule.Span.Start.Line, h.when.describe(h.state))

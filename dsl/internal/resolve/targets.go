@@ -59,7 +59,8 @@ func (t *stateTable) places(stmt *syntax.Target) machine.Places {
 // place resolves one part of a target. After a mistake, ok is false.
 func (t *stateTable) place(part *syntax.TargetPart) (place machine.Place, ok bool) {
 	at := part.State.Span
-	if syntax.IsTargetKeyword(part.State.Text) {
+	// A state that is declared with such a name has been reported already.
+	if syntax.IsTargetKeyword(part.State.Text) && !t.has(part.State.Text) {
 		t.report.Add(diag.InvalidTarget, at, "`%s` is no state, so it cannot stand here", part.State.Text).Suggest("name a state")
 		return place, false
 	}
