@@ -244,7 +244,7 @@ func stuckAlwaysRules(p *pass, proof *restProof, reported map[*machine.Rule]bool
 				continue
 			}
 			reported[rule] = true
-			p.found.Add(diag.AlwaysCycle, rule.Span, "this always rule stays in %s, so once it applies it repeats for ever", source.Name).
+			p.found.Add(diag.AlwaysCycle, rule.Span, "this always rule changes no state, so once it applies it repeats for ever").
 				Suggest("give it a target in which its conditions do not hold, or add a guard that its hook makes false")
 		}
 	}

@@ -123,8 +123,8 @@ func (c *conflictSearch) report(leaver, rival contender, e *machine.Event) {
 	if leaver.source.Order > rival.source.Order {
 		dropped = leaver.source
 	}
-	c.found.Add(diag.RegionConflict, leaver.rule.Span, "%s, this arc from %s leaves every region of %s while %s takes an arc too (line %d); the one from %s is dropped",
-		occasion, leaver.source.Name, region.Parent.Name, rival.source.Name, rival.rule.Span.Start.Line, dropped.Name).
+	c.found.Add(diag.RegionConflict, leaver.rule.Span, "%s and %s can both take an arc %s, and this one leaves every region of %s, so the arc from %s is dropped",
+		leaver.source.Name, rival.source.Name, occasion, region.Parent.Name, dropped.Name).
 		See(rival.rule.Span, "the other arc").
-		Suggest("keep them apart with a condition such as `if not in %s`, or replace both with one rule in %s", rival.source.Name, region.Parent.Describe())
+		Suggest("replace both with one rule in %s, or keep them apart with conditions, such as `if in State` or `if G` and `if not G`", region.Parent.Describe())
 }
