@@ -3,22 +3,53 @@ package syntax
 import (
 	"cmp"
 	"fmt"
+
+	"github.com/alecthomas/participle/v2/lexer"
 )
 
 // This file has the rules, which say what a state does with an event.
 
 // Arc is the part that On and Always share: `if G do Hook(x) -> S | T`.
 type Arc struct {
-	If      []*Condition `parser:"('if' @@ (',' @@)*)?"`
-	Hook    *Call        `parser:"('do' @@)?"`
-	Targets []*Target    `parser:"('->' @@ ('|' @@)*)?"`
+	If      []*Condition
+	Hook    *Call
+	Targets []*Target
+}
+
+// parse reads the rest of a statement. Most lines of a large file are arcs, so their grammar is not left to participle.
+func (a *Arc) parse(lex *lexer.PeekingLexer) (err error) {
+	a.If, err = parseList[Condition](lex, ifClause.word, ",")
+	if err != nil {
+		return err
+	}
+	hasHook := skip(lex, doClause.word)
+	if hasHook {
+		a.Hook = &Call{}
+		if err := a.Hook.Parse(lex); err != nil {
+			return unexpected(lex)
+		}
+	}
+	a.Targets, err = parseList[Target](lex, arrowClause.word, "|")
+	return err
 }
 
 // On is `on A, B if G do Hook(x) -> S | T`, or the same with a block of Outcome statements.
 type On struct {
 	Node
-	Events []Name `parser:"'on' @@ (',' @@)*" refers:"event"`
+	Events []Name `refers:"event"`
 	Arc
+}
+
+// Parse implements participle.Parseable.
+func (on *On) Parse(lex *lexer.PeekingLexer) error {
+	events, err := parseList[Name](lex, "on", ",")
+	if err != nil {
+		return err
+	}
+	for _, name := range events {
+		on.Events = append(on.Events, *name)
+	}
+	return on.parse(lex)
 }
 
 var onSpec = define[On](spec{
@@ -62,8 +93,13 @@ func arcHint(m mistake) string {
 // Always is `always if G do Hook -> S`, or the same with a block of Outcome statements.
 type Always struct {
 	Node
-	Keyword struct{} `parser:"'always'"`
 	Arc
+}
+
+// Parse implements participle.Parseable.
+func (a *Always) Parse(lex *lexer.PeekingLexer) error {
+	lex.Next() // This is the keyword.
+	return a.parse(lex)
 }
 
 var alwaysSpec = define[Always](spec{

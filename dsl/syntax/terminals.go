@@ -12,7 +12,8 @@ import (
 	"github.com/fsmgen/fsmgen/dsl/diag"
 )
 
-// This file has the smallest parts of the tree, which participle leaves to their own Parse methods.
+// This file has the smallest parts of the tree, which participle leaves to their own Parse methods,
+// and the helpers that such methods share.
 
 // Name is an identifier. Its accents are composed, however the editor saved them.
 type Name struct {
@@ -116,6 +117,24 @@ func skip(lex *lexer.PeekingLexer, text string) bool {
 	}
 	lex.Next()
 	return true
+}
+
+// parseablePointer is the constraint that *T has a Parse method.
+type parseablePointer[T any] interface {
+	*T
+	participle.Parseable
+}
+
+// parseList reads a word and then one or more items. If the next token is not that word, it returns nil.
+func parseList[T any, P parseablePointer[T]](lex *lexer.PeekingLexer, word, separator string) (items []*T, err error) {
+	for more := skip(lex, word); more; more = skip(lex, separator) {
+		item := new(T)
+		if err := P(item).Parse(lex); err != nil {
+			return nil, unexpected(lex)
+		}
+		items = append(items, item)
+	}
+	return items, nil
 }
 
 // peek returns the token that comes n after the next one, and consumes nothing.
