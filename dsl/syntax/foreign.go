@@ -64,6 +64,7 @@ var foreignWords = byWord(map[string]string{
 	"context datamodel data var assign": "a machine holds no data; keep it in the Go type that has the hooks",
 
 	"# ' % note": commentHint,
+	"\x1b":       "remove the colour codes that came along from a terminal",
 	"package":    "remove the line: the package is the output folder's, or the one given with --package",
 })
 

@@ -60,6 +60,7 @@ var slipsInMachine = []slip{
 }
 
 var slipsInState = []slip{
+	{"\x1b[32mon E -> T", "a statement cannot start with the invisible character U+001B", "colour codes"},
 	{"on E [G] -> T", "expected a comma, `if`, `do` or -> after `E`, found `[`", "`on Event if Guard -> State`"},
 	{"on E -> T [G]", "expected |, + or the end of the line after `T`, found `[`", "`on Event if Guard -> State`"},
 	{"on E when G -> T", "expected a comma, `if`, `do` or -> after `E`, found `when`", "`on Event if Guard -> State`"},
