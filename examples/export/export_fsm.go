@@ -268,16 +268,19 @@ type fsmExportFlags uint8
 const (
 	fsmExportObserved fsmExportFlags = 1 << iota // there are observers
 	fsmExportRaised                              // this step has raised events
-	fsmExportDraining                            // this step handles a raised event
+	fsmExportDraining                            // this step follows from an earlier one
 	fsmExportUntimed                             // nothing runs the time-outs
+
+	// fsmExportRefusing has the flags that make the machine refuse all events.
+	fsmExportRefusing = fsmExportUntimed
 )
 
-// NewExportMachine returns a machine in ExportStateIdle. It runs no hook.
+// NewExportMachine returns a machine in Idle. It runs no hook.
 func NewExportMachine(h ExportHooks) *ExportMachine {
-	return &ExportMachine{hooks: h, state: ExportStateIdle, flags: fsmExportUntimed}
+	return &ExportMachine{hooks: h, state: ExportStateIdle, flags: fsmExportRefusing}
 }
 
-// RestoreExportMachine returns a machine in state s. It runs no hook.
+// RestoreExportMachine returns a machine in state s. It enters no state, and runs no hook.
 func RestoreExportMachine(h ExportHooks, s ExportState) (*ExportMachine, error) {
 	if err := s.check(); err != nil {
 		return nil, err
@@ -327,7 +330,7 @@ func (m *ExportMachine) Observe(observer func(ExportStep)) {
 // [*ExportStepError], and the state is unchanged. [ExportTookEffect] tells them apart.
 func (m *ExportMachine) Fire(ctx context.Context, ev ExportEvent) error {
 	cell := fsmExportTable[m.state][ev.kind]
-	if m.busy || m.flags&fsmExportUntimed != 0 {
+	if m.busy || m.flags&fsmExportRefusing != 0 {
 		return m.refuse(ev.kind)
 	}
 	if cell.do == fsmExportReject {
@@ -407,7 +410,7 @@ func (m *ExportMachine) finish(ctx context.Context, from ExportState, ev ExportE
 		m.observer(ExportStep{from, ev, chosen, m.state})
 	}
 	if m.flags&(fsmExportRaised|fsmExportDraining) == fsmExportRaised {
-		err := m.handleRaised(ctx)
+		err := m.settle(ctx)
 		m.target = 0
 		return err
 	}
@@ -420,62 +423,6 @@ func (m *ExportMachine) finish(ctx context.Context, from ExportState, ev ExportE
 func (m *ExportMachine) abandonStep() {
 	m.busy = false
 	m.flags &^= fsmExportRaised
-}
-
-// Raise queues ev to be handled after the current step, before Fire returns.
-// It is for hooks and observers; elsewhere it returns [ErrExportNoStep].
-func (m *ExportMachine) Raise(ev ExportEvent) error {
-	if !m.busy || m.flags&fsmExportUntimed != 0 {
-		return &ExportStepError{State: m.state, Kind: ev.kind, Err: ErrExportNoStep}
-	}
-	if m.flags&(fsmExportRaised|fsmExportDraining) == 0 {
-		m.dropRaised() // A step that failed may have left some.
-	}
-	m.raised = append(m.raised, ev)
-	m.flags |= fsmExportRaised
-	return nil
-}
-
-// fsmExportRaiseLimit is how many events one call of Fire may lead to.
-const fsmExportRaiseLimit = 100_000
-
-// handleRaised fires the raised events in order, including those that they raise in turn, and ends the step.
-func (m *ExportMachine) handleRaised(ctx context.Context) error {
-	m.flags |= fsmExportDraining
-	defer func() {
-		m.busy = false
-		m.flags &^= fsmExportDraining | fsmExportRaised
-		m.target = m.state // The first event took effect, even if a raised one panics.
-		m.dropRaised()
-	}()
-	var failures []error
-	for i := 0; i < len(m.raised); i++ {
-		queued := len(m.raised)
-		if queued > fsmExportRaiseLimit {
-			failures = append(failures, &ExportStepError{State: m.state, Kind: m.raised[i].kind, Err: ErrExportRaiseLimit})
-			break
-		}
-		m.busy = false
-		if err := m.Fire(ctx, m.raised[i]); err != nil {
-			failures = append(failures, err)
-			m.raised = m.raised[:queued] // Drop what the failed step raised.
-		}
-	}
-	if failures != nil {
-		return &ExportRaisedError{Failures: failures}
-	}
-	return nil
-}
-
-// dropRaised empties the queue. It releases the payloads, and the queue itself if that has grown large.
-func (m *ExportMachine) dropRaised() {
-	for i := range m.raised {
-		m.raised[i] = ExportEvent{}
-	}
-	m.raised = m.raised[:0]
-	if cap(m.raised) > 64 {
-		m.raised = nil
-	}
 }
 
 // fsmExportCell decides one (state, event) pair. It holds no pointer, so the table costs
@@ -529,11 +476,6 @@ func (c fsmExportCell) branch(outcome, count int) fsmExportCell {
 	return fsmExportBranches[int(c.branches)+outcome-1]
 }
 
-// fsmExportNumbered converts the results of any hook with outcomes to one type.
-func fsmExportNumbered[O ~uint8 | ~uint16 | ~uint32](outcome O, err error) (int, error) {
-	return int(outcome), err
-}
-
 // chosen returns the name of an outcome, or "" if the action has no such outcome.
 func (a fsmExportAction) chosen(outcome int) string {
 	if outcome < 1 || outcome > len(fsmExportActions[a].outcomes) {
@@ -541,24 +483,6 @@ func (a fsmExportAction) chosen(outcome int) string {
 	}
 	return fsmExportActions[a].outcomes[outcome-1]
 }
-
-// outcomeName is like chosen, but also describes an outcome that is not declared.
-func (a fsmExportAction) outcomeName(outcome int) string {
-	name := a.chosen(outcome)
-	if name != "" {
-		return name
-	}
-	return fmt.Sprintf("%sOutcome(%d)", fsmExportActions[a].hook, outcome)
-}
-
-// String returns the outcome's name.
-func (o ExportWriteOutcome) String() string { return fsmExportDoWrite.outcomeName(int(o)) }
-
-// String returns the outcome's name.
-func (o ExportCommitOutcome) String() string { return fsmExportDoCommit.outcomeName(int(o)) }
-
-// String returns the outcome's name.
-func (o ExportFinishOutcome) String() string { return fsmExportDoFinish.outcomeName(int(o)) }
 
 // ExportArc is one way in which a state can handle an event.
 type ExportArc struct {
@@ -587,6 +511,312 @@ func ExportArcs() []ExportArc {
 		}
 	}
 	return arcs
+}
+
+// Can returns nil, or the error with which Fire would refuse ev now. It runs no hook.
+func (m *ExportMachine) Can(_ context.Context, ev ExportEvent) error {
+	if m.busy || m.flags&fsmExportRefusing != 0 {
+		return m.refuse(ev.kind)
+	}
+	if fsmExportTable[m.state][ev.kind].do == fsmExportReject {
+		return fsmExportRejection(m.state, ev.kind)
+	}
+	return nil
+}
+
+// outlook reports whether s has an arc for events of kind k, and whether it rejects them.
+func (s ExportState) outlook(k ExportKind) (hasArc, rejects bool) {
+	do := fsmExportTable[s][k].do
+	return do >= fsmExportMove, do == fsmExportReject
+}
+
+// fsmExportRejections holds the errors for rejected events, so that a rejection allocates nothing.
+// A state's row is built when it is first needed, and never changes after that.
+var fsmExportRejections [fsmExportLastState + 1]atomic.Pointer[[fsmExportLastKind + 1]ExportStepError]
+
+// fsmExportRejection returns the error for an event that a state rejects.
+func fsmExportRejection(s ExportState, k ExportKind) *ExportStepError {
+	row := fsmExportRejections[s].Load()
+	if row == nil {
+		row = &[fsmExportLastKind + 1]ExportStepError{}
+		for kind := range row {
+			row[kind] = ExportStepError{State: s, Kind: ExportKind(kind), Err: ErrExportRejected}
+		}
+		// Goroutines that get here together store equal rows, so it does not matter which stays.
+		fsmExportRejections[s].Store(row)
+	}
+	return &row[k]
+}
+
+// fail returns the error for an arc whose hook failed, or chose an outcome that leads to no state.
+func (m *ExportMachine) fail(kind ExportKind, outcome int, err error) error {
+	do := fsmExportTable[m.state][kind].do
+	failure := &ExportStepError{State: m.state, Kind: kind, Hook: fsmExportActions[do].hook, Err: err}
+	if err != nil {
+		return failure
+	}
+	failure.Outcome = do.chosen(outcome)
+	failure.Err = ErrExportRejected
+	if failure.Outcome == "" {
+		failure.Err = ErrExportBadOutcome
+	}
+	return failure
+}
+
+// TimeoutNames visits the time-outs that run in the current state, in the order in which they start.
+// It runs no hook. ask is nil if the length is fixed, and otherwise calls the duration hook.
+func (m *ExportMachine) TimeoutNames(visit func(name string, ev ExportEvent, after time.Duration, ask func(context.Context) time.Duration)) {
+	m.visitTimeouts(fsmExportInnermost[m.state], visit)
+}
+
+// visitTimeouts visits the time-outs outside last, outermost first, and then last itself.
+func (m *ExportMachine) visitTimeouts(last fsmExportTimer, visit func(string, ExportEvent, time.Duration, func(context.Context) time.Duration)) {
+	if last == 0 {
+		return
+	}
+	t := &fsmExportTimeouts[last]
+	m.visitTimeouts(t.outer, visit)
+	visit(t.name, ExportEvent{kind: t.fire}, t.after, nil)
+}
+
+// fsmExportInnermost has the innermost time-out of each state, from which outer leads to the others.
+var fsmExportInnermost = [fsmExportLastState + 1]fsmExportTimer{
+	ExportStateSettingUp: 1,
+	ExportStateWriting:   1,
+}
+
+// crossTimed takes an arc that stops or starts time-outs.
+func (m *ExportMachine) crossTimed(ctx context.Context, end fsmExportCell) {
+	from := m.state
+	kept := end.timers - 1
+	// This is deferred so that the time-outs match the new state even if a hook panics.
+	defer func() {
+		m.stopTimers(fsmExportInnermost[from], kept)
+		m.startTimers(ctx, fsmExportInnermost[end.to], kept)
+	}()
+	m.state = end.to
+}
+
+// stopTimers stops the chain from last up to, but not including, kept.
+func (m *ExportMachine) stopTimers(last, kept fsmExportTimer) {
+	for ; last != kept; last = fsmExportTimeouts[last].outer {
+		m.timers.Stop(fsmExportTimeouts[last].name)
+	}
+}
+
+// startTimers starts the chain from last up to, but not including, kept. The outermost starts first.
+func (m *ExportMachine) startTimers(ctx context.Context, last, kept fsmExportTimer) {
+	if last == kept {
+		return
+	}
+	// This is deferred so that it happens even if starting an outer time-out panics.
+	defer m.startTimer(ctx, last)
+	m.startTimers(ctx, fsmExportTimeouts[last].outer, kept)
+}
+
+// ArcNames visits [ExportArcs] by stored names. to is "" for an outcome that rejects the event.
+func (m *ExportMachine) ArcNames(visit func(from, event, outcome, to string, toFinal bool)) {
+	for _, arc := range ExportArcs() {
+		visit(arc.From.String(), arc.Kind.String(), arc.Outcome, fsmExportStateNames[arc.To], arc.To.Final())
+	}
+}
+
+// StaysIn reports whether the machine remains in state, without leaving it, through an arc.
+// It takes stored names, and state may name a leaf, a parent or the machine.
+//
+// For an arc that leaves no state, the answer is always yes. For any other arc into or out of a
+// final state it is no, since that stops all time-outs. Otherwise known is false if this machine has no
+// such arc, or no such state around the arc's source.
+func (m *ExportMachine) StaysIn(from, event, outcome, state string) (stays, known bool) {
+	source, err := ParseExportState(from)
+	if err != nil {
+		return false, false
+	}
+	kind, err := ParseExportKind(event)
+	if err != nil {
+		return false, false
+	}
+	target := fsmExportTargetOf(source, kind, outcome)
+	if target == 0 {
+		return false, false
+	}
+	if target == source {
+		return true, true
+	}
+	if state == source.String() || source.Final() || target.Final() {
+		return false, true
+	}
+	// Where nested states share a name, the innermost is meant.
+	for i := len(fsmExportParents) - 1; i >= 0; i-- {
+		parent := &fsmExportParents[i]
+		if parent.name != state || !parent.holds(source) {
+			continue
+		}
+		return parent.holds(target), true
+	}
+	return false, false
+}
+
+// fsmExportTargetOf returns where an arc ends, or 0 if there is no such arc.
+func fsmExportTargetOf(from ExportState, kind ExportKind, outcome string) ExportState {
+	cell := fsmExportTable[from][kind]
+	for i, name := range fsmExportActions[cell.do].outcomes {
+		if name == outcome {
+			return fsmExportBranches[int(cell.branches)+i].to
+		}
+	}
+	if outcome != "" {
+		return 0
+	}
+	return cell.to
+}
+
+// fsmExportParentState is a state with children, or the machine itself at depth 0.
+// It contains every leaf in the range from first to last.
+type fsmExportParentState struct {
+	name        string
+	first, last ExportState
+	depth       int
+}
+
+func (p *fsmExportParentState) holds(s ExportState) bool { return p.first <= s && s <= p.last }
+
+// fsmExportParents lists each parent before those inside it.
+var fsmExportParents = [...]fsmExportParentState{
+	{"Export", ExportStateIdle, ExportStateAbandoned, 0},
+	{"Staging", ExportStateSettingUp, ExportStateWriting, 1},
+}
+
+// Raise queues ev to be handled after the current step, before Fire returns.
+// It is for hooks and observers; elsewhere it returns [ErrExportNoStep].
+func (m *ExportMachine) Raise(ev ExportEvent) error {
+	if !m.busy || m.flags&fsmExportRefusing != 0 {
+		return &ExportStepError{State: m.state, Kind: ev.kind, Err: ErrExportNoStep}
+	}
+	if m.flags&(fsmExportRaised|fsmExportDraining) == 0 {
+		m.dropRaised() // A step that failed may have left some.
+	}
+	m.raised = append(m.raised, ev)
+	m.flags |= fsmExportRaised
+	return nil
+}
+
+// fsmExportRaiseLimit is how many events one call of Fire may lead to.
+const fsmExportRaiseLimit = 100_000
+
+// settle fires the raised events in order, including those that they raise in turn, and ends the step.
+func (m *ExportMachine) settle(ctx context.Context) error {
+	m.flags |= fsmExportDraining
+	defer m.endSettling()
+	var failures []error
+	for i := 0; i < len(m.raised); i++ {
+		queued := len(m.raised)
+		if queued > fsmExportRaiseLimit {
+			failures = append(failures, &ExportStepError{State: m.state, Kind: m.raised[i].kind, Err: ErrExportRaiseLimit})
+			break
+		}
+		m.busy = false
+		if err := m.Fire(ctx, m.raised[i]); err != nil {
+			failures = append(failures, err)
+			m.raised = m.raised[:queued] // Drop what the failed step raised.
+		}
+	}
+	if failures != nil {
+		return &ExportRaisedError{Failures: failures}
+	}
+	return nil
+}
+
+// endSettling runs after settle, even if a step has panicked.
+func (m *ExportMachine) endSettling() {
+	m.busy = false
+	m.flags &^= fsmExportDraining | fsmExportRaised
+	m.target = m.state // The first event took effect, even if a later step panics.
+	m.dropRaised()
+}
+
+// dropRaised empties the queue. It releases the payloads, and the queue itself if that has grown large.
+func (m *ExportMachine) dropRaised() {
+	for i := range m.raised {
+		m.raised[i] = ExportEvent{}
+	}
+	m.raised = m.raised[:0]
+	if cap(m.raised) > 64 {
+		m.raised = nil
+	}
+}
+
+// Start has nothing to do, since entering the initial state runs no hook.
+// Like Fire, it refuses until something runs the machine's time-outs.
+func (m *ExportMachine) Start(context.Context) error {
+	if m.flags&fsmExportRefusing != 0 {
+		return &ExportStepError{Err: m.refuse(0).Err}
+	}
+	return nil
+}
+
+// StartWith is RunTimers and Start in one, for the runtime.
+func (m *ExportMachine) StartWith(ctx context.Context, timers ExportTimers) error {
+	return m.RunTimers(ctx, timers)
+}
+
+// ExportFireResult says what one event did, apart from any steps that followed it.
+type ExportFireResult struct {
+	// From and To are the state before and after the event's own step.
+	From, To ExportState
+	// Arcs has the arc that the event took, if it took one. Outcome is as in [ExportStep].
+	Arcs    []ExportArc
+	Outcome string
+	// One of these is set if the event was accepted, but took no arc.
+	Ignored, Deferred bool
+}
+
+// FireWithResult is Fire, and also says what ev itself did.
+func (m *ExportMachine) FireWithResult(ctx context.Context, ev ExportEvent) (ExportFireResult, error) {
+	result := ExportFireResult{From: m.state, To: m.state}
+	outer := m.nameObserver
+	defer m.ObserveNames(outer)
+	m.ObserveNames(func(from string, ev ExportEvent, outcome, to string) {
+		if result.Arcs == nil {
+			result.To = m.state
+			result.Outcome = outcome
+			result.Arcs = []ExportArc{{From: result.From, Kind: ev.kind, Hook: fsmExportActions[fsmExportTable[result.From][ev.kind].do].hook, Outcome: outcome, To: m.state}}
+		}
+		if outer != nil {
+			outer(from, ev, outcome, to)
+		}
+	})
+	err := m.Fire(ctx, ev)
+	result.Ignored = err == nil && result.Arcs == nil
+	return result, err
+}
+
+// String returns the outcome's name.
+func (o ExportWriteOutcome) String() string {
+	return fsmExportOutcomeName("Write", int(o), "writing", "failed")
+}
+
+// String returns the outcome's name.
+func (o ExportCommitOutcome) String() string {
+	return fsmExportOutcomeName("Commit", int(o), "committing", "failed")
+}
+
+// String returns the outcome's name.
+func (o ExportFinishOutcome) String() string {
+	return fsmExportOutcomeName("Finish", int(o), "published", "failed")
+}
+
+// fsmExportOutcomeName picks the name of a hook's outcome, or describes one that is not declared.
+func fsmExportOutcomeName(hook string, outcome int, names ...string) string {
+	if outcome < 1 || outcome > len(names) {
+		return fmt.Sprintf("%sOutcome(%d)", hook, outcome)
+	}
+	return names[outcome-1]
+}
+
+// fsmExportNumbered converts the results of any hook with outcomes to one type.
+func fsmExportNumbered[O ~uint8 | ~uint16 | ~uint32](outcome O, err error) (int, error) {
+	return int(outcome), err
 }
 
 // ExportTimers runs a machine's time-outs. It is an alias, so that code which knows
@@ -635,22 +865,6 @@ func (m *ExportMachine) ResumeTimers(timers ExportTimers) {
 	}
 }
 
-// TimeoutNames visits the time-outs that run in the current state, in the order in which they start.
-// It runs no hook. ask is nil if the length is fixed, and otherwise calls the duration hook.
-func (m *ExportMachine) TimeoutNames(visit func(name string, ev ExportEvent, after time.Duration, ask func(context.Context) time.Duration)) {
-	m.visitTimeouts(fsmExportInnermost[m.state], visit)
-}
-
-// visitTimeouts visits the time-outs outside last, outermost first, and then last itself.
-func (m *ExportMachine) visitTimeouts(last fsmExportTimer, visit func(string, ExportEvent, time.Duration, func(context.Context) time.Duration)) {
-	if last == 0 {
-		return
-	}
-	t := &fsmExportTimeouts[last]
-	m.visitTimeouts(t.outer, visit)
-	visit(t.name, ExportEvent{kind: t.fire}, t.after, nil)
-}
-
 // fsmExportTimer is an index of fsmExportTimeouts, or 0 for none.
 type fsmExportTimer uint8
 
@@ -663,41 +877,6 @@ var fsmExportTimeouts = [...]struct {
 	outer fsmExportTimer
 }{
 	1: {name: "Staging/Cancel", fire: ExportKindCancel, after: 1 * time.Minute},
-}
-
-// fsmExportInnermost has the innermost time-out of each state, from which outer leads to the others.
-var fsmExportInnermost = [fsmExportLastState + 1]fsmExportTimer{
-	ExportStateSettingUp: 1,
-	ExportStateWriting:   1,
-}
-
-// crossTimed takes an arc that stops or starts time-outs.
-func (m *ExportMachine) crossTimed(ctx context.Context, end fsmExportCell) {
-	from := m.state
-	kept := end.timers - 1
-	// This is deferred so that the time-outs match the new state even if a hook panics.
-	defer func() {
-		m.stopTimers(fsmExportInnermost[from], kept)
-		m.startTimers(ctx, fsmExportInnermost[end.to], kept)
-	}()
-	m.state = end.to
-}
-
-// stopTimers stops the chain from last up to, but not including, kept.
-func (m *ExportMachine) stopTimers(last, kept fsmExportTimer) {
-	for ; last != kept; last = fsmExportTimeouts[last].outer {
-		m.timers.Stop(fsmExportTimeouts[last].name)
-	}
-}
-
-// startTimers starts the chain from last up to, but not including, kept. The outermost starts first.
-func (m *ExportMachine) startTimers(ctx context.Context, last, kept fsmExportTimer) {
-	if last == kept {
-		return
-	}
-	// This is deferred so that it happens even if starting an outer time-out panics.
-	defer m.startTimer(ctx, last)
-	m.startTimers(ctx, fsmExportTimeouts[last].outer, kept)
 }
 
 func (m *ExportMachine) startTimer(_ context.Context, index fsmExportTimer) {
@@ -722,11 +901,14 @@ var (
 	ErrExportNoTimers = errors.New("nothing runs this machine's time-outs; attach it to a dispatcher (runtime/dispatch), give sqlstore its Deadline and Timeouts columns, or call RunTimers")
 	// ErrExportUnknownName means that a name or value is not one of the states or events.
 	ErrExportUnknownName = errors.New("unknown name")
+	// ErrExportBadSnapshot means that a snapshot is damaged, or does not fit this machine.
+	ErrExportBadSnapshot = errors.New("cannot read the snapshot")
 )
 
 // ExportStepError says why an event had no effect. It holds no payload.
 // Do not change one: machines share the errors for rejected events.
 type ExportStepError struct {
+	// Both State and Kind are zero if the machine could not start.
 	State ExportState
 	Kind  ExportKind
 	// Hook is the arc's hook, if it ran. Outcome is its choice, if that refused the event.
@@ -737,6 +919,9 @@ type ExportStepError struct {
 
 func (e *ExportStepError) Error() string {
 	where := fmt.Sprintf("machine Export: event %v in state %v", e.Kind, e.State)
+	if e.State == 0 && e.Kind == 0 {
+		where = "machine Export: start"
+	}
 	switch {
 	case e.Outcome != "":
 		return fmt.Sprintf("%s: hook %s chose %s: %v", where, e.Hook, e.Outcome, e.Err)
@@ -780,45 +965,12 @@ func ExportTookEffect(err error) bool {
 	return err == nil || errors.As(err, &outermost) && outermost.TookEffect()
 }
 
-// fsmExportRejections holds the errors for rejected events, so that a rejection allocates nothing.
-// A state's row is built when it is first needed, and never changes after that.
-var fsmExportRejections [fsmExportLastState + 1]atomic.Pointer[[fsmExportLastKind + 1]ExportStepError]
-
-// fsmExportRejection returns the error for an event that a state rejects.
-func fsmExportRejection(s ExportState, k ExportKind) *ExportStepError {
-	row := fsmExportRejections[s].Load()
-	if row == nil {
-		row = &[fsmExportLastKind + 1]ExportStepError{}
-		for kind := range row {
-			row[kind] = ExportStepError{State: s, Kind: ExportKind(kind), Err: ErrExportRejected}
-		}
-		// Goroutines that get here together store equal rows, so it does not matter which stays.
-		fsmExportRejections[s].Store(row)
-	}
-	return &row[k]
-}
-
 // refuse returns the error for an event that arrives when no step can start.
-func (m *ExportMachine) refuse(kind ExportKind) error {
+func (m *ExportMachine) refuse(kind ExportKind) *ExportStepError {
 	if !m.busy {
 		return &ExportStepError{State: m.state, Kind: kind, Err: ErrExportNoTimers}
 	}
 	return &ExportStepError{State: m.state, Kind: kind, Err: ErrExportBusy}
-}
-
-// fail returns the error for an arc whose hook failed, or chose an outcome that leads to no state.
-func (m *ExportMachine) fail(kind ExportKind, outcome int, err error) error {
-	do := fsmExportTable[m.state][kind].do
-	failure := &ExportStepError{State: m.state, Kind: kind, Hook: fsmExportActions[do].hook, Err: err}
-	if err != nil {
-		return failure
-	}
-	failure.Outcome = do.chosen(outcome)
-	failure.Err = ErrExportRejected
-	if failure.Outcome == "" {
-		failure.Err = ErrExportBadOutcome
-	}
-	return failure
 }
 
 const fsmExportLastState = 8
@@ -869,19 +1021,19 @@ func ParseExportState(name string) (ExportState, error) {
 
 func (s ExportState) valid() bool { return s != 0 && int(s) < len(fsmExportStateNames) }
 
-func (s ExportState) check() error {
-	if !s.valid() {
-		return fmt.Errorf("machine Export: %v is no state: %w", s, ErrExportUnknownName)
-	}
-	return nil
-}
-
 // String returns the stored name.
 func (s ExportState) String() string {
 	if !s.valid() {
 		return fmt.Sprintf("ExportState(%d)", int(s))
 	}
 	return fsmExportStateNames[s]
+}
+
+func (s ExportState) check() error {
+	if !s.valid() {
+		return fmt.Errorf("machine Export: %v is no state: %w", s, ErrExportUnknownName)
+	}
+	return nil
 }
 
 // MarshalText writes the stored name.
@@ -932,10 +1084,30 @@ var fsmExportFinal = [fsmExportLastState + 1]bool{
 // Final reports whether the machine may rest in s.
 func (s ExportState) Final() bool { return s.valid() && fsmExportFinal[s] }
 
-// Accepts reports whether s has an arc for events of kind k, or ignores them.
-// The arc's hook may still refuse one.
+// InStaging reports whether Staging is active in s.
+func (s ExportState) InStaging() bool {
+	return ExportStateSettingUp <= s && s <= ExportStateWriting
+}
+
+// Accepts reports whether s may accept an event of kind k, as opposed to always rejecting it.
+// A hook may still refuse one.
 func (s ExportState) Accepts(k ExportKind) bool {
-	return s.valid() && k.valid() && fsmExportTable[s][k].do != fsmExportReject
+	if !s.valid() || !k.valid() {
+		return false
+	}
+	_, rejects := s.outlook(k)
+	return !rejects
+}
+
+// Actions returns the events that have an arc in s.
+func (s ExportState) Actions() []ExportKind {
+	if !s.valid() {
+		return nil
+	}
+	return slices.DeleteFunc(ExportKinds(), func(k ExportKind) bool {
+		hasArc, _ := s.outlook(k)
+		return !hasArc
+	})
 }
 
 const fsmExportLastKind = 6
@@ -980,19 +1152,19 @@ func ParseExportKind(name string) (ExportKind, error) {
 
 func (k ExportKind) valid() bool { return k != 0 && int(k) < len(fsmExportEventNames) }
 
-func (k ExportKind) check() error {
-	if !k.valid() {
-		return fmt.Errorf("machine Export: %v is no event: %w", k, ErrExportUnknownName)
-	}
-	return nil
-}
-
 // String returns the stored name.
 func (k ExportKind) String() string {
 	if !k.valid() {
 		return fmt.Sprintf("ExportKind(%d)", int(k))
 	}
 	return fsmExportEventNames[k]
+}
+
+func (k ExportKind) check() error {
+	if !k.valid() {
+		return fmt.Errorf("machine Export: %v is no event: %w", k, ErrExportUnknownName)
+	}
+	return nil
 }
 
 // MarshalText writes the stored name.
@@ -1043,6 +1215,51 @@ func (ev ExportEvent) String() string { return ev.kind.String() }
 
 // LogValue gives log/slog the stored name, so that its JSON handler does not print the payload.
 func (ev ExportEvent) LogValue() slog.Value { return slog.StringValue(ev.String()) }
+
+// fsmExportSnapshot is the JSON of a snapshot. It has only stored names.
+type fsmExportSnapshot struct {
+	Version int    `json:"version"`
+	Machine string `json:"machine"`
+	State   string `json:"state"`
+	// New is set if the machine has not started.
+	New bool `json:"new,omitempty"`
+}
+
+// Snapshot returns all that the machine remembers, as JSON that [RestoreExportSnapshot] reads. Call it between steps.
+func (m *ExportMachine) Snapshot() ([]byte, error) {
+	if m.busy {
+		return nil, fmt.Errorf("machine Export: take the snapshot after Fire has returned: %w", ErrExportBusy)
+	}
+	saved := fsmExportSnapshot{Version: 1, Machine: m.MachineName(), State: m.state.String()}
+	return json.Marshal(saved)
+}
+
+// RestoreExportSnapshot returns a machine that goes on from a snapshot. It runs no hook. Its errors wrap [ErrExportBadSnapshot].
+func RestoreExportSnapshot(h ExportHooks, data []byte) (*ExportMachine, error) {
+	m := NewExportMachine(h)
+	if err := m.readSnapshot(data); err != nil {
+		return nil, fmt.Errorf("machine Export: %w: %w", ErrExportBadSnapshot, err)
+	}
+	return m, nil
+}
+
+func (m *ExportMachine) readSnapshot(data []byte) error {
+	var saved fsmExportSnapshot
+	decoder := json.NewDecoder(bytes.NewReader(data))
+	decoder.DisallowUnknownFields()
+	err := decoder.Decode(&saved)
+	switch {
+	case !json.Valid(data):
+		return errors.New("it is not valid JSON")
+	case saved.Version != 1:
+		return fmt.Errorf("it has version %d, and this code reads version 1", saved.Version)
+	case saved.Machine != m.MachineName():
+		return fmt.Errorf("it is of machine %q", saved.Machine)
+	case err != nil:
+		return fmt.Errorf("it holds something that this machine cannot: %w", err)
+	}
+	return m.state.set(saved.State)
+}
 
 // fields returns a pointer to each field that can hold a parameter.
 func (ev *ExportEvent) fields() []any {
@@ -1789,11 +2006,10 @@ func (m *ExportMachine) ObserveNames(observer func(from string, ev ExportEvent, 
 	}
 }
 
-// ArcNames visits [ExportArcs] by stored names. to is "" for an outcome that rejects the event.
-func (m *ExportMachine) ArcNames(visit func(from, event, outcome, to string, toFinal bool)) {
-	for _, arc := range ExportArcs() {
-		visit(arc.From.String(), arc.Kind.String(), arc.Outcome, fsmExportStateNames[arc.To], arc.To.Final())
-	}
+// FireNames is FireWithResult by stored names.
+func (m *ExportMachine) FireNames(ctx context.Context, ev ExportEvent) (from, outcome, to string, ignored, deferred bool, err error) {
+	result, err := m.FireWithResult(ctx, ev)
+	return result.From.String(), result.Outcome, result.To.String(), result.Ignored, result.Deferred, err
 }
 
 // PanicTookEffect reports, after Fire has panicked, whether the event given to it had taken
@@ -1814,70 +2030,4 @@ func (ev ExportEvent) Payload() []any {
 		pairs = append(pairs, param.name, reflect.ValueOf(fields[param.field]).Elem().Interface())
 	}
 	return pairs
-}
-
-// StaysIn reports whether the machine remains in state, without leaving it, through an arc.
-// It takes stored names, and state may name a leaf, a parent or the machine.
-//
-// For an arc that leaves no state, the answer is always yes. For any other arc into or out of a
-// final state it is no, since that stops all time-outs. Otherwise known is false if this machine has no
-// such arc, or no such state around the arc's source.
-func (m *ExportMachine) StaysIn(from, event, outcome, state string) (stays, known bool) {
-	source, err := ParseExportState(from)
-	if err != nil {
-		return false, false
-	}
-	kind, err := ParseExportKind(event)
-	if err != nil {
-		return false, false
-	}
-	target := fsmExportTargetOf(source, kind, outcome)
-	if target == 0 {
-		return false, false
-	}
-	if target == source {
-		return true, true
-	}
-	if state == source.String() || source.Final() || target.Final() {
-		return false, true
-	}
-	// Where nested states share a name, the innermost is meant.
-	for i := len(fsmExportParents) - 1; i >= 0; i-- {
-		parent := &fsmExportParents[i]
-		if parent.name != state || !parent.holds(source) {
-			continue
-		}
-		return parent.holds(target), true
-	}
-	return false, false
-}
-
-// fsmExportTargetOf returns where an arc ends, or 0 if there is no such arc.
-func fsmExportTargetOf(from ExportState, kind ExportKind, outcome string) ExportState {
-	cell := fsmExportTable[from][kind]
-	for i, name := range fsmExportActions[cell.do].outcomes {
-		if name == outcome {
-			return fsmExportBranches[int(cell.branches)+i].to
-		}
-	}
-	if outcome != "" {
-		return 0
-	}
-	return cell.to
-}
-
-// fsmExportParentState is a state with children, or the machine itself at depth 0.
-// It contains every leaf in the range from first to last.
-type fsmExportParentState struct {
-	name        string
-	first, last ExportState
-	depth       int
-}
-
-func (p *fsmExportParentState) holds(s ExportState) bool { return p.first <= s && s <= p.last }
-
-// fsmExportParents lists each parent before those inside it.
-var fsmExportParents = [...]fsmExportParentState{
-	{"Export", ExportStateIdle, ExportStateAbandoned, 0},
-	{"Staging", ExportStateSettingUp, ExportStateWriting, 1},
 }

@@ -203,7 +203,7 @@ func fsmExportRowFor(arc ExportArc) string {
 	return row + ", Want: " + fsmExportStateCode[arc.To] + "},"
 }
 
-var fsmExportStateCode = [...]string{
+var fsmExportStateCode = map[ExportState]string{
 	ExportStateIdle:       "ExportStateIdle",
 	ExportStateSettingUp:  "ExportStateSettingUp",
 	ExportStateWriting:    "ExportStateWriting",

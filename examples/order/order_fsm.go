@@ -199,16 +199,19 @@ type fsmOrderFlags uint8
 const (
 	fsmOrderObserved fsmOrderFlags = 1 << iota // there are observers
 	fsmOrderRaised                             // this step has raised events
-	fsmOrderDraining                           // this step handles a raised event
+	fsmOrderDraining                           // this step follows from an earlier one
 	fsmOrderUntimed                            // nothing runs the time-outs
+
+	// fsmOrderRefusing has the flags that make the machine refuse all events.
+	fsmOrderRefusing = fsmOrderUntimed
 )
 
-// NewOrderMachine returns a machine in OrderStateCart. It runs no hook.
+// NewOrderMachine returns a machine in Cart. It runs no hook.
 func NewOrderMachine(h OrderHooks) *OrderMachine {
-	return &OrderMachine{hooks: h, state: OrderStateCart, flags: fsmOrderUntimed}
+	return &OrderMachine{hooks: h, state: OrderStateCart, flags: fsmOrderRefusing}
 }
 
-// RestoreOrderMachine returns a machine in state s. It runs no hook.
+// RestoreOrderMachine returns a machine in state s. It enters no state, and runs no hook.
 func RestoreOrderMachine(h OrderHooks, s OrderState) (*OrderMachine, error) {
 	if err := s.check(); err != nil {
 		return nil, err
@@ -258,7 +261,7 @@ func (m *OrderMachine) Observe(observer func(OrderStep)) {
 // [*OrderStepError], and the state is unchanged. [OrderTookEffect] tells them apart.
 func (m *OrderMachine) Fire(ctx context.Context, ev OrderEvent) error {
 	cell := fsmOrderTable[m.state][ev.kind]
-	if m.busy || m.flags&fsmOrderUntimed != 0 {
+	if m.busy || m.flags&fsmOrderRefusing != 0 {
 		return m.refuse(ev.kind)
 	}
 	if cell.do == fsmOrderReject {
@@ -319,7 +322,7 @@ func (m *OrderMachine) finish(ctx context.Context, from OrderState, ev OrderEven
 		m.observer(OrderStep{from, ev, chosen, m.state})
 	}
 	if m.flags&(fsmOrderRaised|fsmOrderDraining) == fsmOrderRaised {
-		err := m.handleRaised(ctx)
+		err := m.settle(ctx)
 		m.target = 0
 		return err
 	}
@@ -332,62 +335,6 @@ func (m *OrderMachine) finish(ctx context.Context, from OrderState, ev OrderEven
 func (m *OrderMachine) abandonStep() {
 	m.busy = false
 	m.flags &^= fsmOrderRaised
-}
-
-// Raise queues ev to be handled after the current step, before Fire returns.
-// It is for hooks and observers; elsewhere it returns [ErrOrderNoStep].
-func (m *OrderMachine) Raise(ev OrderEvent) error {
-	if !m.busy || m.flags&fsmOrderUntimed != 0 {
-		return &OrderStepError{State: m.state, Kind: ev.kind, Err: ErrOrderNoStep}
-	}
-	if m.flags&(fsmOrderRaised|fsmOrderDraining) == 0 {
-		m.dropRaised() // A step that failed may have left some.
-	}
-	m.raised = append(m.raised, ev)
-	m.flags |= fsmOrderRaised
-	return nil
-}
-
-// fsmOrderRaiseLimit is how many events one call of Fire may lead to.
-const fsmOrderRaiseLimit = 100_000
-
-// handleRaised fires the raised events in order, including those that they raise in turn, and ends the step.
-func (m *OrderMachine) handleRaised(ctx context.Context) error {
-	m.flags |= fsmOrderDraining
-	defer func() {
-		m.busy = false
-		m.flags &^= fsmOrderDraining | fsmOrderRaised
-		m.target = m.state // The first event took effect, even if a raised one panics.
-		m.dropRaised()
-	}()
-	var failures []error
-	for i := 0; i < len(m.raised); i++ {
-		queued := len(m.raised)
-		if queued > fsmOrderRaiseLimit {
-			failures = append(failures, &OrderStepError{State: m.state, Kind: m.raised[i].kind, Err: ErrOrderRaiseLimit})
-			break
-		}
-		m.busy = false
-		if err := m.Fire(ctx, m.raised[i]); err != nil {
-			failures = append(failures, err)
-			m.raised = m.raised[:queued] // Drop what the failed step raised.
-		}
-	}
-	if failures != nil {
-		return &OrderRaisedError{Failures: failures}
-	}
-	return nil
-}
-
-// dropRaised empties the queue. It releases the payloads, and the queue itself if that has grown large.
-func (m *OrderMachine) dropRaised() {
-	for i := range m.raised {
-		m.raised[i] = OrderEvent{}
-	}
-	m.raised = m.raised[:0]
-	if cap(m.raised) > 64 {
-		m.raised = nil
-	}
 }
 
 // fsmOrderCell decides one (state, event) pair. It holds no pointer, so the table costs
@@ -435,11 +382,6 @@ func (c fsmOrderCell) branch(outcome, count int) fsmOrderCell {
 	return fsmOrderBranches[int(c.branches)+outcome-1]
 }
 
-// fsmOrderNumbered converts the results of any hook with outcomes to one type.
-func fsmOrderNumbered[O ~uint8 | ~uint16 | ~uint32](outcome O, err error) (int, error) {
-	return int(outcome), err
-}
-
 // chosen returns the name of an outcome, or "" if the action has no such outcome.
 func (a fsmOrderAction) chosen(outcome int) string {
 	if outcome < 1 || outcome > len(fsmOrderActions[a].outcomes) {
@@ -447,21 +389,6 @@ func (a fsmOrderAction) chosen(outcome int) string {
 	}
 	return fsmOrderActions[a].outcomes[outcome-1]
 }
-
-// outcomeName is like chosen, but also describes an outcome that is not declared.
-func (a fsmOrderAction) outcomeName(outcome int) string {
-	name := a.chosen(outcome)
-	if name != "" {
-		return name
-	}
-	return fmt.Sprintf("%sOutcome(%d)", fsmOrderActions[a].hook, outcome)
-}
-
-// String returns the outcome's name.
-func (o OrderChargeOutcome) String() string { return fsmOrderDoCharge.outcomeName(int(o)) }
-
-// String returns the outcome's name.
-func (o OrderRefundOutcome) String() string { return fsmOrderDoRefund.outcomeName(int(o)) }
 
 // OrderArc is one way in which a state can handle an event.
 type OrderArc struct {
@@ -499,6 +426,288 @@ func (m *OrderMachine) enter(ctx context.Context, sequence uint8) {
 		m.hooks.NotifyWarehouse(ctx)
 	default:
 	}
+}
+
+// Can returns nil, or the error with which Fire would refuse ev now. It runs no hook.
+func (m *OrderMachine) Can(_ context.Context, ev OrderEvent) error {
+	if m.busy || m.flags&fsmOrderRefusing != 0 {
+		return m.refuse(ev.kind)
+	}
+	if fsmOrderTable[m.state][ev.kind].do == fsmOrderReject {
+		return fsmOrderRejection(m.state, ev.kind)
+	}
+	return nil
+}
+
+// outlook reports whether s has an arc for events of kind k, and whether it rejects them.
+func (s OrderState) outlook(k OrderKind) (hasArc, rejects bool) {
+	do := fsmOrderTable[s][k].do
+	return do >= fsmOrderMove, do == fsmOrderReject
+}
+
+// fsmOrderRejections holds the errors for rejected events, so that a rejection allocates nothing.
+// A state's row is built when it is first needed, and never changes after that.
+var fsmOrderRejections [fsmOrderLastState + 1]atomic.Pointer[[fsmOrderLastKind + 1]OrderStepError]
+
+// fsmOrderRejection returns the error for an event that a state rejects.
+func fsmOrderRejection(s OrderState, k OrderKind) *OrderStepError {
+	row := fsmOrderRejections[s].Load()
+	if row == nil {
+		row = &[fsmOrderLastKind + 1]OrderStepError{}
+		for kind := range row {
+			row[kind] = OrderStepError{State: s, Kind: OrderKind(kind), Err: ErrOrderRejected}
+		}
+		// Goroutines that get here together store equal rows, so it does not matter which stays.
+		fsmOrderRejections[s].Store(row)
+	}
+	return &row[k]
+}
+
+// fail returns the error for an arc whose hook failed, or chose an outcome that leads to no state.
+func (m *OrderMachine) fail(kind OrderKind, outcome int, err error) error {
+	do := fsmOrderTable[m.state][kind].do
+	failure := &OrderStepError{State: m.state, Kind: kind, Hook: fsmOrderActions[do].hook, Err: err}
+	if err != nil {
+		return failure
+	}
+	failure.Outcome = do.chosen(outcome)
+	failure.Err = ErrOrderRejected
+	if failure.Outcome == "" {
+		failure.Err = ErrOrderBadOutcome
+	}
+	return failure
+}
+
+// TimeoutNames visits the time-outs that run in the current state, in the order in which they start.
+// It runs no hook. ask is nil if the length is fixed, and otherwise calls the duration hook.
+func (m *OrderMachine) TimeoutNames(visit func(name string, ev OrderEvent, after time.Duration, ask func(context.Context) time.Duration)) {
+	m.visitTimeouts(fsmOrderInnermost[m.state], visit)
+}
+
+// visitTimeouts visits the time-outs outside last, outermost first, and then last itself.
+func (m *OrderMachine) visitTimeouts(last fsmOrderTimer, visit func(string, OrderEvent, time.Duration, func(context.Context) time.Duration)) {
+	if last == 0 {
+		return
+	}
+	t := &fsmOrderTimeouts[last]
+	m.visitTimeouts(t.outer, visit)
+	visit(t.name, OrderEvent{kind: t.fire}, t.after, nil)
+}
+
+// fsmOrderInnermost has the innermost time-out of each state, from which outer leads to the others.
+var fsmOrderInnermost = [fsmOrderLastState + 1]fsmOrderTimer{
+	OrderStateCart: 1,
+}
+
+// crossTimed takes an arc that stops or starts time-outs.
+func (m *OrderMachine) crossTimed(ctx context.Context, end fsmOrderCell) {
+	from := m.state
+	kept := end.timers - 1
+	// This is deferred so that the time-outs match the new state even if a hook panics.
+	defer func() {
+		m.stopTimers(fsmOrderInnermost[from], kept)
+		m.startTimers(ctx, fsmOrderInnermost[end.to], kept)
+	}()
+	m.state = end.to
+	if end.enter != 0 {
+		m.enter(ctx, end.enter)
+	}
+}
+
+// stopTimers stops the chain from last up to, but not including, kept.
+func (m *OrderMachine) stopTimers(last, kept fsmOrderTimer) {
+	for ; last != kept; last = fsmOrderTimeouts[last].outer {
+		m.timers.Stop(fsmOrderTimeouts[last].name)
+	}
+}
+
+// startTimers starts the chain from last up to, but not including, kept. The outermost starts first.
+func (m *OrderMachine) startTimers(ctx context.Context, last, kept fsmOrderTimer) {
+	if last == kept {
+		return
+	}
+	// This is deferred so that it happens even if starting an outer time-out panics.
+	defer m.startTimer(ctx, last)
+	m.startTimers(ctx, fsmOrderTimeouts[last].outer, kept)
+}
+
+// ArcNames visits [OrderArcs] by stored names. to is "" for an outcome that rejects the event.
+func (m *OrderMachine) ArcNames(visit func(from, event, outcome, to string, toFinal bool)) {
+	for _, arc := range OrderArcs() {
+		visit(arc.From.String(), arc.Kind.String(), arc.Outcome, fsmOrderStateNames[arc.To], arc.To.Final())
+	}
+}
+
+// StaysIn reports whether the machine remains in state, without leaving it, through an arc.
+// It takes stored names, and state may name a leaf, a parent or the machine.
+//
+// For an arc that leaves no state, the answer is always yes. For any other arc into or out of a
+// final state it is no, since that stops all time-outs. Otherwise known is false if this machine has no
+// such arc, or no such state around the arc's source.
+func (m *OrderMachine) StaysIn(from, event, outcome, state string) (stays, known bool) {
+	source, err := ParseOrderState(from)
+	if err != nil {
+		return false, false
+	}
+	kind, err := ParseOrderKind(event)
+	if err != nil {
+		return false, false
+	}
+	target := fsmOrderTargetOf(source, kind, outcome)
+	if target == 0 {
+		return false, false
+	}
+	if target == source {
+		return true, true
+	}
+	if state == source.String() || source.Final() || target.Final() {
+		return false, true
+	}
+	if state == "Order" {
+		return true, true
+	}
+	return false, false
+}
+
+// fsmOrderTargetOf returns where an arc ends, or 0 if there is no such arc.
+func fsmOrderTargetOf(from OrderState, kind OrderKind, outcome string) OrderState {
+	cell := fsmOrderTable[from][kind]
+	for i, name := range fsmOrderActions[cell.do].outcomes {
+		if name == outcome {
+			return fsmOrderBranches[int(cell.branches)+i].to
+		}
+	}
+	if outcome != "" {
+		return 0
+	}
+	return cell.to
+}
+
+// Raise queues ev to be handled after the current step, before Fire returns.
+// It is for hooks and observers; elsewhere it returns [ErrOrderNoStep].
+func (m *OrderMachine) Raise(ev OrderEvent) error {
+	if !m.busy || m.flags&fsmOrderRefusing != 0 {
+		return &OrderStepError{State: m.state, Kind: ev.kind, Err: ErrOrderNoStep}
+	}
+	if m.flags&(fsmOrderRaised|fsmOrderDraining) == 0 {
+		m.dropRaised() // A step that failed may have left some.
+	}
+	m.raised = append(m.raised, ev)
+	m.flags |= fsmOrderRaised
+	return nil
+}
+
+// fsmOrderRaiseLimit is how many events one call of Fire may lead to.
+const fsmOrderRaiseLimit = 100_000
+
+// settle fires the raised events in order, including those that they raise in turn, and ends the step.
+func (m *OrderMachine) settle(ctx context.Context) error {
+	m.flags |= fsmOrderDraining
+	defer m.endSettling()
+	var failures []error
+	for i := 0; i < len(m.raised); i++ {
+		queued := len(m.raised)
+		if queued > fsmOrderRaiseLimit {
+			failures = append(failures, &OrderStepError{State: m.state, Kind: m.raised[i].kind, Err: ErrOrderRaiseLimit})
+			break
+		}
+		m.busy = false
+		if err := m.Fire(ctx, m.raised[i]); err != nil {
+			failures = append(failures, err)
+			m.raised = m.raised[:queued] // Drop what the failed step raised.
+		}
+	}
+	if failures != nil {
+		return &OrderRaisedError{Failures: failures}
+	}
+	return nil
+}
+
+// endSettling runs after settle, even if a step has panicked.
+func (m *OrderMachine) endSettling() {
+	m.busy = false
+	m.flags &^= fsmOrderDraining | fsmOrderRaised
+	m.target = m.state // The first event took effect, even if a later step panics.
+	m.dropRaised()
+}
+
+// dropRaised empties the queue. It releases the payloads, and the queue itself if that has grown large.
+func (m *OrderMachine) dropRaised() {
+	for i := range m.raised {
+		m.raised[i] = OrderEvent{}
+	}
+	m.raised = m.raised[:0]
+	if cap(m.raised) > 64 {
+		m.raised = nil
+	}
+}
+
+// Start has nothing to do, since entering the initial state runs no hook.
+// Like Fire, it refuses until something runs the machine's time-outs.
+func (m *OrderMachine) Start(context.Context) error {
+	if m.flags&fsmOrderRefusing != 0 {
+		return &OrderStepError{Err: m.refuse(0).Err}
+	}
+	return nil
+}
+
+// StartWith is RunTimers and Start in one, for the runtime.
+func (m *OrderMachine) StartWith(ctx context.Context, timers OrderTimers) error {
+	return m.RunTimers(ctx, timers)
+}
+
+// OrderFireResult says what one event did, apart from any steps that followed it.
+type OrderFireResult struct {
+	// From and To are the state before and after the event's own step.
+	From, To OrderState
+	// Arcs has the arc that the event took, if it took one. Outcome is as in [OrderStep].
+	Arcs    []OrderArc
+	Outcome string
+	// One of these is set if the event was accepted, but took no arc.
+	Ignored, Deferred bool
+}
+
+// FireWithResult is Fire, and also says what ev itself did.
+func (m *OrderMachine) FireWithResult(ctx context.Context, ev OrderEvent) (OrderFireResult, error) {
+	result := OrderFireResult{From: m.state, To: m.state}
+	outer := m.nameObserver
+	defer m.ObserveNames(outer)
+	m.ObserveNames(func(from string, ev OrderEvent, outcome, to string) {
+		if result.Arcs == nil {
+			result.To = m.state
+			result.Outcome = outcome
+			result.Arcs = []OrderArc{{From: result.From, Kind: ev.kind, Hook: fsmOrderActions[fsmOrderTable[result.From][ev.kind].do].hook, Outcome: outcome, To: m.state}}
+		}
+		if outer != nil {
+			outer(from, ev, outcome, to)
+		}
+	})
+	err := m.Fire(ctx, ev)
+	result.Ignored = err == nil && result.Arcs == nil
+	return result, err
+}
+
+// String returns the outcome's name.
+func (o OrderChargeOutcome) String() string {
+	return fsmOrderOutcomeName("Charge", int(o), "approved", "declined")
+}
+
+// String returns the outcome's name.
+func (o OrderRefundOutcome) String() string {
+	return fsmOrderOutcomeName("Refund", int(o), "refunded", "packed")
+}
+
+// fsmOrderOutcomeName picks the name of a hook's outcome, or describes one that is not declared.
+func fsmOrderOutcomeName(hook string, outcome int, names ...string) string {
+	if outcome < 1 || outcome > len(names) {
+		return fmt.Sprintf("%sOutcome(%d)", hook, outcome)
+	}
+	return names[outcome-1]
+}
+
+// fsmOrderNumbered converts the results of any hook with outcomes to one type.
+func fsmOrderNumbered[O ~uint8 | ~uint16 | ~uint32](outcome O, err error) (int, error) {
+	return int(outcome), err
 }
 
 // OrderTimers runs a machine's time-outs. It is an alias, so that code which knows
@@ -547,22 +756,6 @@ func (m *OrderMachine) ResumeTimers(timers OrderTimers) {
 	}
 }
 
-// TimeoutNames visits the time-outs that run in the current state, in the order in which they start.
-// It runs no hook. ask is nil if the length is fixed, and otherwise calls the duration hook.
-func (m *OrderMachine) TimeoutNames(visit func(name string, ev OrderEvent, after time.Duration, ask func(context.Context) time.Duration)) {
-	m.visitTimeouts(fsmOrderInnermost[m.state], visit)
-}
-
-// visitTimeouts visits the time-outs outside last, outermost first, and then last itself.
-func (m *OrderMachine) visitTimeouts(last fsmOrderTimer, visit func(string, OrderEvent, time.Duration, func(context.Context) time.Duration)) {
-	if last == 0 {
-		return
-	}
-	t := &fsmOrderTimeouts[last]
-	m.visitTimeouts(t.outer, visit)
-	visit(t.name, OrderEvent{kind: t.fire}, t.after, nil)
-}
-
 // fsmOrderTimer is an index of fsmOrderTimeouts, or 0 for none.
 type fsmOrderTimer uint8
 
@@ -575,43 +768,6 @@ var fsmOrderTimeouts = [...]struct {
 	outer fsmOrderTimer
 }{
 	1: {name: "Cart/Expire", fire: OrderKindExpire, after: 30 * time.Minute},
-}
-
-// fsmOrderInnermost has the innermost time-out of each state, from which outer leads to the others.
-var fsmOrderInnermost = [fsmOrderLastState + 1]fsmOrderTimer{
-	OrderStateCart: 1,
-}
-
-// crossTimed takes an arc that stops or starts time-outs.
-func (m *OrderMachine) crossTimed(ctx context.Context, end fsmOrderCell) {
-	from := m.state
-	kept := end.timers - 1
-	// This is deferred so that the time-outs match the new state even if a hook panics.
-	defer func() {
-		m.stopTimers(fsmOrderInnermost[from], kept)
-		m.startTimers(ctx, fsmOrderInnermost[end.to], kept)
-	}()
-	m.state = end.to
-	if end.enter != 0 {
-		m.enter(ctx, end.enter)
-	}
-}
-
-// stopTimers stops the chain from last up to, but not including, kept.
-func (m *OrderMachine) stopTimers(last, kept fsmOrderTimer) {
-	for ; last != kept; last = fsmOrderTimeouts[last].outer {
-		m.timers.Stop(fsmOrderTimeouts[last].name)
-	}
-}
-
-// startTimers starts the chain from last up to, but not including, kept. The outermost starts first.
-func (m *OrderMachine) startTimers(ctx context.Context, last, kept fsmOrderTimer) {
-	if last == kept {
-		return
-	}
-	// This is deferred so that it happens even if starting an outer time-out panics.
-	defer m.startTimer(ctx, last)
-	m.startTimers(ctx, fsmOrderTimeouts[last].outer, kept)
 }
 
 func (m *OrderMachine) startTimer(_ context.Context, index fsmOrderTimer) {
@@ -636,11 +792,14 @@ var (
 	ErrOrderNoTimers = errors.New("nothing runs this machine's time-outs; attach it to a dispatcher (runtime/dispatch), give sqlstore its Deadline and Timeouts columns, or call RunTimers")
 	// ErrOrderUnknownName means that a name or value is not one of the states or events.
 	ErrOrderUnknownName = errors.New("unknown name")
+	// ErrOrderBadSnapshot means that a snapshot is damaged, or does not fit this machine.
+	ErrOrderBadSnapshot = errors.New("cannot read the snapshot")
 )
 
 // OrderStepError says why an event had no effect. It holds no payload.
 // Do not change one: machines share the errors for rejected events.
 type OrderStepError struct {
+	// Both State and Kind are zero if the machine could not start.
 	State OrderState
 	Kind  OrderKind
 	// Hook is the arc's hook, if it ran. Outcome is its choice, if that refused the event.
@@ -651,6 +810,9 @@ type OrderStepError struct {
 
 func (e *OrderStepError) Error() string {
 	where := fmt.Sprintf("machine Order: event %v in state %v", e.Kind, e.State)
+	if e.State == 0 && e.Kind == 0 {
+		where = "machine Order: start"
+	}
 	switch {
 	case e.Outcome != "":
 		return fmt.Sprintf("%s: hook %s chose %s: %v", where, e.Hook, e.Outcome, e.Err)
@@ -694,45 +856,12 @@ func OrderTookEffect(err error) bool {
 	return err == nil || errors.As(err, &outermost) && outermost.TookEffect()
 }
 
-// fsmOrderRejections holds the errors for rejected events, so that a rejection allocates nothing.
-// A state's row is built when it is first needed, and never changes after that.
-var fsmOrderRejections [fsmOrderLastState + 1]atomic.Pointer[[fsmOrderLastKind + 1]OrderStepError]
-
-// fsmOrderRejection returns the error for an event that a state rejects.
-func fsmOrderRejection(s OrderState, k OrderKind) *OrderStepError {
-	row := fsmOrderRejections[s].Load()
-	if row == nil {
-		row = &[fsmOrderLastKind + 1]OrderStepError{}
-		for kind := range row {
-			row[kind] = OrderStepError{State: s, Kind: OrderKind(kind), Err: ErrOrderRejected}
-		}
-		// Goroutines that get here together store equal rows, so it does not matter which stays.
-		fsmOrderRejections[s].Store(row)
-	}
-	return &row[k]
-}
-
 // refuse returns the error for an event that arrives when no step can start.
-func (m *OrderMachine) refuse(kind OrderKind) error {
+func (m *OrderMachine) refuse(kind OrderKind) *OrderStepError {
 	if !m.busy {
 		return &OrderStepError{State: m.state, Kind: kind, Err: ErrOrderNoTimers}
 	}
 	return &OrderStepError{State: m.state, Kind: kind, Err: ErrOrderBusy}
-}
-
-// fail returns the error for an arc whose hook failed, or chose an outcome that leads to no state.
-func (m *OrderMachine) fail(kind OrderKind, outcome int, err error) error {
-	do := fsmOrderTable[m.state][kind].do
-	failure := &OrderStepError{State: m.state, Kind: kind, Hook: fsmOrderActions[do].hook, Err: err}
-	if err != nil {
-		return failure
-	}
-	failure.Outcome = do.chosen(outcome)
-	failure.Err = ErrOrderRejected
-	if failure.Outcome == "" {
-		failure.Err = ErrOrderBadOutcome
-	}
-	return failure
 }
 
 const fsmOrderLastState = 4
@@ -771,19 +900,19 @@ func ParseOrderState(name string) (OrderState, error) {
 
 func (s OrderState) valid() bool { return s != 0 && int(s) < len(fsmOrderStateNames) }
 
-func (s OrderState) check() error {
-	if !s.valid() {
-		return fmt.Errorf("machine Order: %v is no state: %w", s, ErrOrderUnknownName)
-	}
-	return nil
-}
-
 // String returns the stored name.
 func (s OrderState) String() string {
 	if !s.valid() {
 		return fmt.Sprintf("OrderState(%d)", int(s))
 	}
 	return fsmOrderStateNames[s]
+}
+
+func (s OrderState) check() error {
+	if !s.valid() {
+		return fmt.Errorf("machine Order: %v is no state: %w", s, ErrOrderUnknownName)
+	}
+	return nil
 }
 
 // MarshalText writes the stored name.
@@ -834,10 +963,25 @@ var fsmOrderFinal = [fsmOrderLastState + 1]bool{
 // Final reports whether the machine may rest in s.
 func (s OrderState) Final() bool { return s.valid() && fsmOrderFinal[s] }
 
-// Accepts reports whether s has an arc for events of kind k, or ignores them.
-// The arc's hook may still refuse one.
+// Accepts reports whether s may accept an event of kind k, as opposed to always rejecting it.
+// A hook may still refuse one.
 func (s OrderState) Accepts(k OrderKind) bool {
-	return s.valid() && k.valid() && fsmOrderTable[s][k].do != fsmOrderReject
+	if !s.valid() || !k.valid() {
+		return false
+	}
+	_, rejects := s.outlook(k)
+	return !rejects
+}
+
+// Actions returns the events that have an arc in s.
+func (s OrderState) Actions() []OrderKind {
+	if !s.valid() {
+		return nil
+	}
+	return slices.DeleteFunc(OrderKinds(), func(k OrderKind) bool {
+		hasArc, _ := s.outlook(k)
+		return !hasArc
+	})
 }
 
 const fsmOrderLastKind = 4
@@ -876,19 +1020,19 @@ func ParseOrderKind(name string) (OrderKind, error) {
 
 func (k OrderKind) valid() bool { return k != 0 && int(k) < len(fsmOrderEventNames) }
 
-func (k OrderKind) check() error {
-	if !k.valid() {
-		return fmt.Errorf("machine Order: %v is no event: %w", k, ErrOrderUnknownName)
-	}
-	return nil
-}
-
 // String returns the stored name.
 func (k OrderKind) String() string {
 	if !k.valid() {
 		return fmt.Sprintf("OrderKind(%d)", int(k))
 	}
 	return fsmOrderEventNames[k]
+}
+
+func (k OrderKind) check() error {
+	if !k.valid() {
+		return fmt.Errorf("machine Order: %v is no event: %w", k, ErrOrderUnknownName)
+	}
+	return nil
 }
 
 // MarshalText writes the stored name.
@@ -939,6 +1083,51 @@ func (ev OrderEvent) String() string { return ev.kind.String() }
 
 // LogValue gives log/slog the stored name, so that its JSON handler does not print the payload.
 func (ev OrderEvent) LogValue() slog.Value { return slog.StringValue(ev.String()) }
+
+// fsmOrderSnapshot is the JSON of a snapshot. It has only stored names.
+type fsmOrderSnapshot struct {
+	Version int    `json:"version"`
+	Machine string `json:"machine"`
+	State   string `json:"state"`
+	// New is set if the machine has not started.
+	New bool `json:"new,omitempty"`
+}
+
+// Snapshot returns all that the machine remembers, as JSON that [RestoreOrderSnapshot] reads. Call it between steps.
+func (m *OrderMachine) Snapshot() ([]byte, error) {
+	if m.busy {
+		return nil, fmt.Errorf("machine Order: take the snapshot after Fire has returned: %w", ErrOrderBusy)
+	}
+	saved := fsmOrderSnapshot{Version: 1, Machine: m.MachineName(), State: m.state.String()}
+	return json.Marshal(saved)
+}
+
+// RestoreOrderSnapshot returns a machine that goes on from a snapshot. It runs no hook. Its errors wrap [ErrOrderBadSnapshot].
+func RestoreOrderSnapshot(h OrderHooks, data []byte) (*OrderMachine, error) {
+	m := NewOrderMachine(h)
+	if err := m.readSnapshot(data); err != nil {
+		return nil, fmt.Errorf("machine Order: %w: %w", ErrOrderBadSnapshot, err)
+	}
+	return m, nil
+}
+
+func (m *OrderMachine) readSnapshot(data []byte) error {
+	var saved fsmOrderSnapshot
+	decoder := json.NewDecoder(bytes.NewReader(data))
+	decoder.DisallowUnknownFields()
+	err := decoder.Decode(&saved)
+	switch {
+	case !json.Valid(data):
+		return errors.New("it is not valid JSON")
+	case saved.Version != 1:
+		return fmt.Errorf("it has version %d, and this code reads version 1", saved.Version)
+	case saved.Machine != m.MachineName():
+		return fmt.Errorf("it is of machine %q", saved.Machine)
+	case err != nil:
+		return fmt.Errorf("it holds something that this machine cannot: %w", err)
+	}
+	return m.state.set(saved.State)
+}
 
 // fields returns a pointer to each field that can hold a parameter.
 func (ev *OrderEvent) fields() []any {
@@ -1684,11 +1873,10 @@ func (m *OrderMachine) ObserveNames(observer func(from string, ev OrderEvent, ou
 	}
 }
 
-// ArcNames visits [OrderArcs] by stored names. to is "" for an outcome that rejects the event.
-func (m *OrderMachine) ArcNames(visit func(from, event, outcome, to string, toFinal bool)) {
-	for _, arc := range OrderArcs() {
-		visit(arc.From.String(), arc.Kind.String(), arc.Outcome, fsmOrderStateNames[arc.To], arc.To.Final())
-	}
+// FireNames is FireWithResult by stored names.
+func (m *OrderMachine) FireNames(ctx context.Context, ev OrderEvent) (from, outcome, to string, ignored, deferred bool, err error) {
+	result, err := m.FireWithResult(ctx, ev)
+	return result.From.String(), result.Outcome, result.To.String(), result.Ignored, result.Deferred, err
 }
 
 // PanicTookEffect reports, after Fire has panicked, whether the event given to it had taken
@@ -1709,49 +1897,4 @@ func (ev OrderEvent) Payload() []any {
 		pairs = append(pairs, param.name, reflect.ValueOf(fields[param.field]).Elem().Interface())
 	}
 	return pairs
-}
-
-// StaysIn reports whether the machine remains in state, without leaving it, through an arc.
-// It takes stored names, and state may name a leaf, a parent or the machine.
-//
-// For an arc that leaves no state, the answer is always yes. For any other arc into or out of a
-// final state it is no, since that stops all time-outs. Otherwise known is false if this machine has no
-// such arc, or no such state around the arc's source.
-func (m *OrderMachine) StaysIn(from, event, outcome, state string) (stays, known bool) {
-	source, err := ParseOrderState(from)
-	if err != nil {
-		return false, false
-	}
-	kind, err := ParseOrderKind(event)
-	if err != nil {
-		return false, false
-	}
-	target := fsmOrderTargetOf(source, kind, outcome)
-	if target == 0 {
-		return false, false
-	}
-	if target == source {
-		return true, true
-	}
-	if state == source.String() || source.Final() || target.Final() {
-		return false, true
-	}
-	if state == "Order" {
-		return true, true
-	}
-	return false, false
-}
-
-// fsmOrderTargetOf returns where an arc ends, or 0 if there is no such arc.
-func fsmOrderTargetOf(from OrderState, kind OrderKind, outcome string) OrderState {
-	cell := fsmOrderTable[from][kind]
-	for i, name := range fsmOrderActions[cell.do].outcomes {
-		if name == outcome {
-			return fsmOrderBranches[int(cell.branches)+i].to
-		}
-	}
-	if outcome != "" {
-		return 0
-	}
-	return cell.to
 }

@@ -203,7 +203,7 @@ func fsmOrderRowFor(arc OrderArc) string {
 	return row + ", Want: " + fsmOrderStateCode[arc.To] + "},"
 }
 
-var fsmOrderStateCode = [...]string{
+var fsmOrderStateCode = map[OrderState]string{
 	OrderStateCart:      "OrderStateCart",
 	OrderStatePaid:      "OrderStatePaid",
 	OrderStateShipped:   "OrderStateShipped",

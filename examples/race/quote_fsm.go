@@ -158,16 +158,19 @@ type fsmQuoteFlags uint8
 const (
 	fsmQuoteObserved fsmQuoteFlags = 1 << iota // there are observers
 	fsmQuoteRaised                             // this step has raised events
-	fsmQuoteDraining                           // this step handles a raised event
+	fsmQuoteDraining                           // this step follows from an earlier one
 	fsmQuoteUntimed                            // nothing runs the time-outs
+
+	// fsmQuoteRefusing has the flags that make the machine refuse all events.
+	fsmQuoteRefusing = fsmQuoteUntimed
 )
 
-// NewQuoteMachine returns a machine in QuoteStateIdle. It runs no hook.
+// NewQuoteMachine returns a machine in Idle. It runs no hook.
 func NewQuoteMachine(h QuoteHooks) *QuoteMachine {
-	return &QuoteMachine{hooks: h, state: QuoteStateIdle, flags: fsmQuoteUntimed}
+	return &QuoteMachine{hooks: h, state: QuoteStateIdle, flags: fsmQuoteRefusing}
 }
 
-// RestoreQuoteMachine returns a machine in state s. It runs no hook.
+// RestoreQuoteMachine returns a machine in state s. It enters no state, and runs no hook.
 func RestoreQuoteMachine(h QuoteHooks, s QuoteState) (*QuoteMachine, error) {
 	if err := s.check(); err != nil {
 		return nil, err
@@ -217,7 +220,7 @@ func (m *QuoteMachine) Observe(observer func(QuoteStep)) {
 // [*QuoteStepError], and the state is unchanged. [QuoteTookEffect] tells them apart.
 func (m *QuoteMachine) Fire(ctx context.Context, ev QuoteEvent) error {
 	cell := fsmQuoteTable[m.state][ev.kind]
-	if m.busy || m.flags&fsmQuoteUntimed != 0 {
+	if m.busy || m.flags&fsmQuoteRefusing != 0 {
 		return m.refuse(ev.kind)
 	}
 	if cell.do == fsmQuoteReject {
@@ -272,7 +275,7 @@ func (m *QuoteMachine) finish(ctx context.Context, from QuoteState, ev QuoteEven
 		m.observer(QuoteStep{from, ev, "", m.state})
 	}
 	if m.flags&(fsmQuoteRaised|fsmQuoteDraining) == fsmQuoteRaised {
-		err := m.handleRaised(ctx)
+		err := m.settle(ctx)
 		m.target = 0
 		return err
 	}
@@ -285,62 +288,6 @@ func (m *QuoteMachine) finish(ctx context.Context, from QuoteState, ev QuoteEven
 func (m *QuoteMachine) abandonStep() {
 	m.busy = false
 	m.flags &^= fsmQuoteRaised
-}
-
-// Raise queues ev to be handled after the current step, before Fire returns.
-// It is for hooks and observers; elsewhere it returns [ErrQuoteNoStep].
-func (m *QuoteMachine) Raise(ev QuoteEvent) error {
-	if !m.busy || m.flags&fsmQuoteUntimed != 0 {
-		return &QuoteStepError{State: m.state, Kind: ev.kind, Err: ErrQuoteNoStep}
-	}
-	if m.flags&(fsmQuoteRaised|fsmQuoteDraining) == 0 {
-		m.dropRaised() // A step that failed may have left some.
-	}
-	m.raised = append(m.raised, ev)
-	m.flags |= fsmQuoteRaised
-	return nil
-}
-
-// fsmQuoteRaiseLimit is how many events one call of Fire may lead to.
-const fsmQuoteRaiseLimit = 100_000
-
-// handleRaised fires the raised events in order, including those that they raise in turn, and ends the step.
-func (m *QuoteMachine) handleRaised(ctx context.Context) error {
-	m.flags |= fsmQuoteDraining
-	defer func() {
-		m.busy = false
-		m.flags &^= fsmQuoteDraining | fsmQuoteRaised
-		m.target = m.state // The first event took effect, even if a raised one panics.
-		m.dropRaised()
-	}()
-	var failures []error
-	for i := 0; i < len(m.raised); i++ {
-		queued := len(m.raised)
-		if queued > fsmQuoteRaiseLimit {
-			failures = append(failures, &QuoteStepError{State: m.state, Kind: m.raised[i].kind, Err: ErrQuoteRaiseLimit})
-			break
-		}
-		m.busy = false
-		if err := m.Fire(ctx, m.raised[i]); err != nil {
-			failures = append(failures, err)
-			m.raised = m.raised[:queued] // Drop what the failed step raised.
-		}
-	}
-	if failures != nil {
-		return &QuoteRaisedError{Failures: failures}
-	}
-	return nil
-}
-
-// dropRaised empties the queue. It releases the payloads, and the queue itself if that has grown large.
-func (m *QuoteMachine) dropRaised() {
-	for i := range m.raised {
-		m.raised[i] = QuoteEvent{}
-	}
-	m.raised = m.raised[:0]
-	if cap(m.raised) > 64 {
-		m.raised = nil
-	}
 }
 
 // fsmQuoteCell decides one (state, event) pair. It holds no pointer, so the table costs
@@ -399,6 +346,248 @@ func QuoteArcs() []QuoteArc {
 	return arcs
 }
 
+// Can returns nil, or the error with which Fire would refuse ev now. It runs no hook.
+func (m *QuoteMachine) Can(_ context.Context, ev QuoteEvent) error {
+	if m.busy || m.flags&fsmQuoteRefusing != 0 {
+		return m.refuse(ev.kind)
+	}
+	if fsmQuoteTable[m.state][ev.kind].do == fsmQuoteReject {
+		return fsmQuoteRejection(m.state, ev.kind)
+	}
+	return nil
+}
+
+// outlook reports whether s has an arc for events of kind k, and whether it rejects them.
+func (s QuoteState) outlook(k QuoteKind) (hasArc, rejects bool) {
+	do := fsmQuoteTable[s][k].do
+	return do >= fsmQuoteMove, do == fsmQuoteReject
+}
+
+// fsmQuoteRejections holds the errors for rejected events, so that a rejection allocates nothing.
+// A state's row is built when it is first needed, and never changes after that.
+var fsmQuoteRejections [fsmQuoteLastState + 1]atomic.Pointer[[fsmQuoteLastKind + 1]QuoteStepError]
+
+// fsmQuoteRejection returns the error for an event that a state rejects.
+func fsmQuoteRejection(s QuoteState, k QuoteKind) *QuoteStepError {
+	row := fsmQuoteRejections[s].Load()
+	if row == nil {
+		row = &[fsmQuoteLastKind + 1]QuoteStepError{}
+		for kind := range row {
+			row[kind] = QuoteStepError{State: s, Kind: QuoteKind(kind), Err: ErrQuoteRejected}
+		}
+		// Goroutines that get here together store equal rows, so it does not matter which stays.
+		fsmQuoteRejections[s].Store(row)
+	}
+	return &row[k]
+}
+
+// fail returns the error for an arc whose hook failed.
+func (m *QuoteMachine) fail(kind QuoteKind, err error) error {
+	do := fsmQuoteTable[m.state][kind].do
+	return &QuoteStepError{State: m.state, Kind: kind, Hook: fsmQuoteActions[do].hook, Err: err}
+}
+
+// TimeoutNames visits the time-outs that run in the current state, in the order in which they start.
+// It runs no hook. ask is nil if the length is fixed, and otherwise calls the duration hook.
+func (m *QuoteMachine) TimeoutNames(visit func(name string, ev QuoteEvent, after time.Duration, ask func(context.Context) time.Duration)) {
+	m.visitTimeouts(fsmQuoteInnermost[m.state], visit)
+}
+
+// visitTimeouts visits the time-outs outside last, outermost first, and then last itself.
+func (m *QuoteMachine) visitTimeouts(last fsmQuoteTimer, visit func(string, QuoteEvent, time.Duration, func(context.Context) time.Duration)) {
+	if last == 0 {
+		return
+	}
+	t := &fsmQuoteTimeouts[last]
+	m.visitTimeouts(t.outer, visit)
+	visit(t.name, QuoteEvent{kind: t.fire}, t.after, nil)
+}
+
+// fsmQuoteInnermost has the innermost time-out of each state, from which outer leads to the others.
+var fsmQuoteInnermost = [fsmQuoteLastState + 1]fsmQuoteTimer{
+	QuoteStateFetching: 1,
+}
+
+// crossTimed takes an arc that stops or starts time-outs.
+func (m *QuoteMachine) crossTimed(ctx context.Context, end fsmQuoteCell) {
+	from := m.state
+	kept := end.timers - 1
+	// This is deferred so that the time-outs match the new state even if a hook panics.
+	defer func() {
+		m.stopTimers(fsmQuoteInnermost[from], kept)
+		m.startTimers(ctx, fsmQuoteInnermost[end.to], kept)
+	}()
+	m.state = end.to
+}
+
+// stopTimers stops the chain from last up to, but not including, kept.
+func (m *QuoteMachine) stopTimers(last, kept fsmQuoteTimer) {
+	for ; last != kept; last = fsmQuoteTimeouts[last].outer {
+		m.timers.Stop(fsmQuoteTimeouts[last].name)
+	}
+}
+
+// startTimers starts the chain from last up to, but not including, kept. The outermost starts first.
+func (m *QuoteMachine) startTimers(ctx context.Context, last, kept fsmQuoteTimer) {
+	if last == kept {
+		return
+	}
+	// This is deferred so that it happens even if starting an outer time-out panics.
+	defer m.startTimer(ctx, last)
+	m.startTimers(ctx, fsmQuoteTimeouts[last].outer, kept)
+}
+
+// ArcNames visits [QuoteArcs] by stored names. to is "" for an outcome that rejects the event.
+func (m *QuoteMachine) ArcNames(visit func(from, event, outcome, to string, toFinal bool)) {
+	for _, arc := range QuoteArcs() {
+		visit(arc.From.String(), arc.Kind.String(), arc.Outcome, fsmQuoteStateNames[arc.To], arc.To.Final())
+	}
+}
+
+// StaysIn reports whether the machine remains in state, without leaving it, through an arc.
+// It takes stored names, and state may name a leaf, a parent or the machine.
+//
+// For an arc that leaves no state, the answer is always yes. For any other arc into or out of a
+// final state it is no, since that stops all time-outs. Otherwise known is false if this machine has no
+// such arc, or no such state around the arc's source.
+func (m *QuoteMachine) StaysIn(from, event, outcome, state string) (stays, known bool) {
+	source, err := ParseQuoteState(from)
+	if err != nil {
+		return false, false
+	}
+	kind, err := ParseQuoteKind(event)
+	if err != nil {
+		return false, false
+	}
+	target := fsmQuoteTargetOf(source, kind, outcome)
+	if target == 0 {
+		return false, false
+	}
+	if target == source {
+		return true, true
+	}
+	if state == source.String() || source.Final() || target.Final() {
+		return false, true
+	}
+	if state == "Quote" {
+		return true, true
+	}
+	return false, false
+}
+
+// fsmQuoteTargetOf returns where an arc ends, or 0 if there is no such arc.
+func fsmQuoteTargetOf(from QuoteState, kind QuoteKind, outcome string) QuoteState {
+	cell := fsmQuoteTable[from][kind]
+	if outcome != "" {
+		return 0
+	}
+	return cell.to
+}
+
+// Raise queues ev to be handled after the current step, before Fire returns.
+// It is for hooks and observers; elsewhere it returns [ErrQuoteNoStep].
+func (m *QuoteMachine) Raise(ev QuoteEvent) error {
+	if !m.busy || m.flags&fsmQuoteRefusing != 0 {
+		return &QuoteStepError{State: m.state, Kind: ev.kind, Err: ErrQuoteNoStep}
+	}
+	if m.flags&(fsmQuoteRaised|fsmQuoteDraining) == 0 {
+		m.dropRaised() // A step that failed may have left some.
+	}
+	m.raised = append(m.raised, ev)
+	m.flags |= fsmQuoteRaised
+	return nil
+}
+
+// fsmQuoteRaiseLimit is how many events one call of Fire may lead to.
+const fsmQuoteRaiseLimit = 100_000
+
+// settle fires the raised events in order, including those that they raise in turn, and ends the step.
+func (m *QuoteMachine) settle(ctx context.Context) error {
+	m.flags |= fsmQuoteDraining
+	defer m.endSettling()
+	var failures []error
+	for i := 0; i < len(m.raised); i++ {
+		queued := len(m.raised)
+		if queued > fsmQuoteRaiseLimit {
+			failures = append(failures, &QuoteStepError{State: m.state, Kind: m.raised[i].kind, Err: ErrQuoteRaiseLimit})
+			break
+		}
+		m.busy = false
+		if err := m.Fire(ctx, m.raised[i]); err != nil {
+			failures = append(failures, err)
+			m.raised = m.raised[:queued] // Drop what the failed step raised.
+		}
+	}
+	if failures != nil {
+		return &QuoteRaisedError{Failures: failures}
+	}
+	return nil
+}
+
+// endSettling runs after settle, even if a step has panicked.
+func (m *QuoteMachine) endSettling() {
+	m.busy = false
+	m.flags &^= fsmQuoteDraining | fsmQuoteRaised
+	m.target = m.state // The first event took effect, even if a later step panics.
+	m.dropRaised()
+}
+
+// dropRaised empties the queue. It releases the payloads, and the queue itself if that has grown large.
+func (m *QuoteMachine) dropRaised() {
+	for i := range m.raised {
+		m.raised[i] = QuoteEvent{}
+	}
+	m.raised = m.raised[:0]
+	if cap(m.raised) > 64 {
+		m.raised = nil
+	}
+}
+
+// Start has nothing to do, since entering the initial state runs no hook.
+// Like Fire, it refuses until something runs the machine's time-outs.
+func (m *QuoteMachine) Start(context.Context) error {
+	if m.flags&fsmQuoteRefusing != 0 {
+		return &QuoteStepError{Err: m.refuse(0).Err}
+	}
+	return nil
+}
+
+// StartWith is RunTimers and Start in one, for the runtime.
+func (m *QuoteMachine) StartWith(ctx context.Context, timers QuoteTimers) error {
+	return m.RunTimers(ctx, timers)
+}
+
+// QuoteFireResult says what one event did, apart from any steps that followed it.
+type QuoteFireResult struct {
+	// From and To are the state before and after the event's own step.
+	From, To QuoteState
+	// Arcs has the arc that the event took, if it took one. Outcome is as in [QuoteStep].
+	Arcs    []QuoteArc
+	Outcome string
+	// One of these is set if the event was accepted, but took no arc.
+	Ignored, Deferred bool
+}
+
+// FireWithResult is Fire, and also says what ev itself did.
+func (m *QuoteMachine) FireWithResult(ctx context.Context, ev QuoteEvent) (QuoteFireResult, error) {
+	result := QuoteFireResult{From: m.state, To: m.state}
+	outer := m.nameObserver
+	defer m.ObserveNames(outer)
+	m.ObserveNames(func(from string, ev QuoteEvent, outcome, to string) {
+		if result.Arcs == nil {
+			result.To = m.state
+			result.Outcome = outcome
+			result.Arcs = []QuoteArc{{From: result.From, Kind: ev.kind, Hook: fsmQuoteActions[fsmQuoteTable[result.From][ev.kind].do].hook, Outcome: outcome, To: m.state}}
+		}
+		if outer != nil {
+			outer(from, ev, outcome, to)
+		}
+	})
+	err := m.Fire(ctx, ev)
+	result.Ignored = err == nil && result.Arcs == nil
+	return result, err
+}
+
 // QuoteTimers runs a machine's time-outs. It is an alias, so that code which knows
 // only the event type can satisfy it.
 type QuoteTimers = interface {
@@ -445,22 +634,6 @@ func (m *QuoteMachine) ResumeTimers(timers QuoteTimers) {
 	}
 }
 
-// TimeoutNames visits the time-outs that run in the current state, in the order in which they start.
-// It runs no hook. ask is nil if the length is fixed, and otherwise calls the duration hook.
-func (m *QuoteMachine) TimeoutNames(visit func(name string, ev QuoteEvent, after time.Duration, ask func(context.Context) time.Duration)) {
-	m.visitTimeouts(fsmQuoteInnermost[m.state], visit)
-}
-
-// visitTimeouts visits the time-outs outside last, outermost first, and then last itself.
-func (m *QuoteMachine) visitTimeouts(last fsmQuoteTimer, visit func(string, QuoteEvent, time.Duration, func(context.Context) time.Duration)) {
-	if last == 0 {
-		return
-	}
-	t := &fsmQuoteTimeouts[last]
-	m.visitTimeouts(t.outer, visit)
-	visit(t.name, QuoteEvent{kind: t.fire}, t.after, nil)
-}
-
 // fsmQuoteTimer is an index of fsmQuoteTimeouts, or 0 for none.
 type fsmQuoteTimer uint8
 
@@ -473,40 +646,6 @@ var fsmQuoteTimeouts = [...]struct {
 	outer fsmQuoteTimer
 }{
 	1: {name: "Fetching/TimeUp", fire: QuoteKindTimeUp, after: 5 * time.Second},
-}
-
-// fsmQuoteInnermost has the innermost time-out of each state, from which outer leads to the others.
-var fsmQuoteInnermost = [fsmQuoteLastState + 1]fsmQuoteTimer{
-	QuoteStateFetching: 1,
-}
-
-// crossTimed takes an arc that stops or starts time-outs.
-func (m *QuoteMachine) crossTimed(ctx context.Context, end fsmQuoteCell) {
-	from := m.state
-	kept := end.timers - 1
-	// This is deferred so that the time-outs match the new state even if a hook panics.
-	defer func() {
-		m.stopTimers(fsmQuoteInnermost[from], kept)
-		m.startTimers(ctx, fsmQuoteInnermost[end.to], kept)
-	}()
-	m.state = end.to
-}
-
-// stopTimers stops the chain from last up to, but not including, kept.
-func (m *QuoteMachine) stopTimers(last, kept fsmQuoteTimer) {
-	for ; last != kept; last = fsmQuoteTimeouts[last].outer {
-		m.timers.Stop(fsmQuoteTimeouts[last].name)
-	}
-}
-
-// startTimers starts the chain from last up to, but not including, kept. The outermost starts first.
-func (m *QuoteMachine) startTimers(ctx context.Context, last, kept fsmQuoteTimer) {
-	if last == kept {
-		return
-	}
-	// This is deferred so that it happens even if starting an outer time-out panics.
-	defer m.startTimer(ctx, last)
-	m.startTimers(ctx, fsmQuoteTimeouts[last].outer, kept)
 }
 
 func (m *QuoteMachine) startTimer(_ context.Context, index fsmQuoteTimer) {
@@ -531,11 +670,14 @@ var (
 	ErrQuoteNoTimers = errors.New("nothing runs this machine's time-outs; attach it to a dispatcher (runtime/dispatch), give sqlstore its Deadline and Timeouts columns, or call RunTimers")
 	// ErrQuoteUnknownName means that a name or value is not one of the states or events.
 	ErrQuoteUnknownName = errors.New("unknown name")
+	// ErrQuoteBadSnapshot means that a snapshot is damaged, or does not fit this machine.
+	ErrQuoteBadSnapshot = errors.New("cannot read the snapshot")
 )
 
 // QuoteStepError says why an event had no effect. It holds no payload.
 // Do not change one: machines share the errors for rejected events.
 type QuoteStepError struct {
+	// Both State and Kind are zero if the machine could not start.
 	State QuoteState
 	Kind  QuoteKind
 	// Hook is the arc's hook, if it ran. Outcome is its choice, if that refused the event.
@@ -546,6 +688,9 @@ type QuoteStepError struct {
 
 func (e *QuoteStepError) Error() string {
 	where := fmt.Sprintf("machine Quote: event %v in state %v", e.Kind, e.State)
+	if e.State == 0 && e.Kind == 0 {
+		where = "machine Quote: start"
+	}
 	switch {
 	case e.Outcome != "":
 		return fmt.Sprintf("%s: hook %s chose %s: %v", where, e.Hook, e.Outcome, e.Err)
@@ -589,36 +734,12 @@ func QuoteTookEffect(err error) bool {
 	return err == nil || errors.As(err, &outermost) && outermost.TookEffect()
 }
 
-// fsmQuoteRejections holds the errors for rejected events, so that a rejection allocates nothing.
-// A state's row is built when it is first needed, and never changes after that.
-var fsmQuoteRejections [fsmQuoteLastState + 1]atomic.Pointer[[fsmQuoteLastKind + 1]QuoteStepError]
-
-// fsmQuoteRejection returns the error for an event that a state rejects.
-func fsmQuoteRejection(s QuoteState, k QuoteKind) *QuoteStepError {
-	row := fsmQuoteRejections[s].Load()
-	if row == nil {
-		row = &[fsmQuoteLastKind + 1]QuoteStepError{}
-		for kind := range row {
-			row[kind] = QuoteStepError{State: s, Kind: QuoteKind(kind), Err: ErrQuoteRejected}
-		}
-		// Goroutines that get here together store equal rows, so it does not matter which stays.
-		fsmQuoteRejections[s].Store(row)
-	}
-	return &row[k]
-}
-
 // refuse returns the error for an event that arrives when no step can start.
-func (m *QuoteMachine) refuse(kind QuoteKind) error {
+func (m *QuoteMachine) refuse(kind QuoteKind) *QuoteStepError {
 	if !m.busy {
 		return &QuoteStepError{State: m.state, Kind: kind, Err: ErrQuoteNoTimers}
 	}
 	return &QuoteStepError{State: m.state, Kind: kind, Err: ErrQuoteBusy}
-}
-
-// fail returns the error for an arc whose hook failed.
-func (m *QuoteMachine) fail(kind QuoteKind, err error) error {
-	do := fsmQuoteTable[m.state][kind].do
-	return &QuoteStepError{State: m.state, Kind: kind, Hook: fsmQuoteActions[do].hook, Err: err}
 }
 
 const fsmQuoteLastState = 4
@@ -657,19 +778,19 @@ func ParseQuoteState(name string) (QuoteState, error) {
 
 func (s QuoteState) valid() bool { return s != 0 && int(s) < len(fsmQuoteStateNames) }
 
-func (s QuoteState) check() error {
-	if !s.valid() {
-		return fmt.Errorf("machine Quote: %v is no state: %w", s, ErrQuoteUnknownName)
-	}
-	return nil
-}
-
 // String returns the stored name.
 func (s QuoteState) String() string {
 	if !s.valid() {
 		return fmt.Sprintf("QuoteState(%d)", int(s))
 	}
 	return fsmQuoteStateNames[s]
+}
+
+func (s QuoteState) check() error {
+	if !s.valid() {
+		return fmt.Errorf("machine Quote: %v is no state: %w", s, ErrQuoteUnknownName)
+	}
+	return nil
 }
 
 // MarshalText writes the stored name.
@@ -720,10 +841,25 @@ var fsmQuoteFinal = [fsmQuoteLastState + 1]bool{
 // Final reports whether the machine may rest in s.
 func (s QuoteState) Final() bool { return s.valid() && fsmQuoteFinal[s] }
 
-// Accepts reports whether s has an arc for events of kind k, or ignores them.
-// The arc's hook may still refuse one.
+// Accepts reports whether s may accept an event of kind k, as opposed to always rejecting it.
+// A hook may still refuse one.
 func (s QuoteState) Accepts(k QuoteKind) bool {
-	return s.valid() && k.valid() && fsmQuoteTable[s][k].do != fsmQuoteReject
+	if !s.valid() || !k.valid() {
+		return false
+	}
+	_, rejects := s.outlook(k)
+	return !rejects
+}
+
+// Actions returns the events that have an arc in s.
+func (s QuoteState) Actions() []QuoteKind {
+	if !s.valid() {
+		return nil
+	}
+	return slices.DeleteFunc(QuoteKinds(), func(k QuoteKind) bool {
+		hasArc, _ := s.outlook(k)
+		return !hasArc
+	})
 }
 
 const fsmQuoteLastKind = 4
@@ -762,19 +898,19 @@ func ParseQuoteKind(name string) (QuoteKind, error) {
 
 func (k QuoteKind) valid() bool { return k != 0 && int(k) < len(fsmQuoteEventNames) }
 
-func (k QuoteKind) check() error {
-	if !k.valid() {
-		return fmt.Errorf("machine Quote: %v is no event: %w", k, ErrQuoteUnknownName)
-	}
-	return nil
-}
-
 // String returns the stored name.
 func (k QuoteKind) String() string {
 	if !k.valid() {
 		return fmt.Sprintf("QuoteKind(%d)", int(k))
 	}
 	return fsmQuoteEventNames[k]
+}
+
+func (k QuoteKind) check() error {
+	if !k.valid() {
+		return fmt.Errorf("machine Quote: %v is no event: %w", k, ErrQuoteUnknownName)
+	}
+	return nil
 }
 
 // MarshalText writes the stored name.
@@ -825,6 +961,51 @@ func (ev QuoteEvent) String() string { return ev.kind.String() }
 
 // LogValue gives log/slog the stored name, so that its JSON handler does not print the payload.
 func (ev QuoteEvent) LogValue() slog.Value { return slog.StringValue(ev.String()) }
+
+// fsmQuoteSnapshot is the JSON of a snapshot. It has only stored names.
+type fsmQuoteSnapshot struct {
+	Version int    `json:"version"`
+	Machine string `json:"machine"`
+	State   string `json:"state"`
+	// New is set if the machine has not started.
+	New bool `json:"new,omitempty"`
+}
+
+// Snapshot returns all that the machine remembers, as JSON that [RestoreQuoteSnapshot] reads. Call it between steps.
+func (m *QuoteMachine) Snapshot() ([]byte, error) {
+	if m.busy {
+		return nil, fmt.Errorf("machine Quote: take the snapshot after Fire has returned: %w", ErrQuoteBusy)
+	}
+	saved := fsmQuoteSnapshot{Version: 1, Machine: m.MachineName(), State: m.state.String()}
+	return json.Marshal(saved)
+}
+
+// RestoreQuoteSnapshot returns a machine that goes on from a snapshot. It runs no hook. Its errors wrap [ErrQuoteBadSnapshot].
+func RestoreQuoteSnapshot(h QuoteHooks, data []byte) (*QuoteMachine, error) {
+	m := NewQuoteMachine(h)
+	if err := m.readSnapshot(data); err != nil {
+		return nil, fmt.Errorf("machine Quote: %w: %w", ErrQuoteBadSnapshot, err)
+	}
+	return m, nil
+}
+
+func (m *QuoteMachine) readSnapshot(data []byte) error {
+	var saved fsmQuoteSnapshot
+	decoder := json.NewDecoder(bytes.NewReader(data))
+	decoder.DisallowUnknownFields()
+	err := decoder.Decode(&saved)
+	switch {
+	case !json.Valid(data):
+		return errors.New("it is not valid JSON")
+	case saved.Version != 1:
+		return fmt.Errorf("it has version %d, and this code reads version 1", saved.Version)
+	case saved.Machine != m.MachineName():
+		return fmt.Errorf("it is of machine %q", saved.Machine)
+	case err != nil:
+		return fmt.Errorf("it holds something that this machine cannot: %w", err)
+	}
+	return m.state.set(saved.State)
+}
 
 // fields returns a pointer to each field that can hold a parameter.
 func (ev *QuoteEvent) fields() []any {
@@ -1570,11 +1751,10 @@ func (m *QuoteMachine) ObserveNames(observer func(from string, ev QuoteEvent, ou
 	}
 }
 
-// ArcNames visits [QuoteArcs] by stored names. to is "" for an outcome that rejects the event.
-func (m *QuoteMachine) ArcNames(visit func(from, event, outcome, to string, toFinal bool)) {
-	for _, arc := range QuoteArcs() {
-		visit(arc.From.String(), arc.Kind.String(), arc.Outcome, fsmQuoteStateNames[arc.To], arc.To.Final())
-	}
+// FireNames is FireWithResult by stored names.
+func (m *QuoteMachine) FireNames(ctx context.Context, ev QuoteEvent) (from, outcome, to string, ignored, deferred bool, err error) {
+	result, err := m.FireWithResult(ctx, ev)
+	return result.From.String(), result.Outcome, result.To.String(), result.Ignored, result.Deferred, err
 }
 
 // PanicTookEffect reports, after Fire has panicked, whether the event given to it had taken
@@ -1595,44 +1775,4 @@ func (ev QuoteEvent) Payload() []any {
 		pairs = append(pairs, param.name, reflect.ValueOf(fields[param.field]).Elem().Interface())
 	}
 	return pairs
-}
-
-// StaysIn reports whether the machine remains in state, without leaving it, through an arc.
-// It takes stored names, and state may name a leaf, a parent or the machine.
-//
-// For an arc that leaves no state, the answer is always yes. For any other arc into or out of a
-// final state it is no, since that stops all time-outs. Otherwise known is false if this machine has no
-// such arc, or no such state around the arc's source.
-func (m *QuoteMachine) StaysIn(from, event, outcome, state string) (stays, known bool) {
-	source, err := ParseQuoteState(from)
-	if err != nil {
-		return false, false
-	}
-	kind, err := ParseQuoteKind(event)
-	if err != nil {
-		return false, false
-	}
-	target := fsmQuoteTargetOf(source, kind, outcome)
-	if target == 0 {
-		return false, false
-	}
-	if target == source {
-		return true, true
-	}
-	if state == source.String() || source.Final() || target.Final() {
-		return false, true
-	}
-	if state == "Quote" {
-		return true, true
-	}
-	return false, false
-}
-
-// fsmQuoteTargetOf returns where an arc ends, or 0 if there is no such arc.
-func fsmQuoteTargetOf(from QuoteState, kind QuoteKind, outcome string) QuoteState {
-	cell := fsmQuoteTable[from][kind]
-	if outcome != "" {
-		return 0
-	}
-	return cell.to
 }

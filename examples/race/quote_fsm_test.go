@@ -203,7 +203,7 @@ func fsmQuoteRowFor(arc QuoteArc) string {
 	return row + ", Want: " + fsmQuoteStateCode[arc.To] + "},"
 }
 
-var fsmQuoteStateCode = [...]string{
+var fsmQuoteStateCode = map[QuoteState]string{
 	QuoteStateIdle:        "QuoteStateIdle",
 	QuoteStateFetching:    "QuoteStateFetching",
 	QuoteStateQuoted:      "QuoteStateQuoted",

@@ -10,17 +10,35 @@ import (
 
 func printComment(text string) string { return render(comment(text)) }
 
-// printConstants prints a const block that counts from 1.
+// printConstants prints a const block, which counts from 1 unless its members have values.
 func printConstants(c plan.Constants) string {
 	specs := make([]jen.Code, len(c.Members))
 	for i, member := range c.Members {
 		spec := jen.Id(member.Name)
-		if i == 0 {
+		if member.Value != "" {
+			spec.Id(c.Type).Op("=").Id(member.Value)
+		} else if i == 0 {
 			spec.Id(c.Type).Op("=").Iota().Op("+").Lit(1)
 		}
 		specs[i] = documented(member.Doc, spec)
 	}
 	return render(jen.Const().Defs(specs...))
+}
+
+// printMemberships prints the methods that tell whether a state is active.
+func printMemberships(stateType string, memberships []plan.Membership) string {
+	return render(paragraphs(each(memberships, func(in plan.Membership) jen.Code {
+		bits := jen.Id("s")
+		if in.Mask != "" {
+			bits.Op("&").Id(in.Mask)
+		}
+		test := bits.Clone().Op("==").Id(in.First)
+		if in.First != in.Last {
+			test = jen.Id(in.First).Op("<=").Add(bits).Op("&&").Add(bits).Op("<=").Id(in.Last)
+		}
+		doc := in.Method + " reports whether " + in.Name + " is active in s."
+		return documented(doc, jen.Func().Params(jen.Id("s").Id(stateType)).Id(in.Method).Params().Bool().Block(jen.Return(test)))
+	})...))
 }
 
 func printFields(fields []plan.Var) string { return render(lines(each(fields, variable)...)) }

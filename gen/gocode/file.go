@@ -25,7 +25,9 @@ var printers = template.FuncMap{
 	"printEventFuncs":  printEventFuncs,
 	"printHookMethods": printHookMethods,
 	"printStubs":       printStubs,
+	"printMemberships": printMemberships,
 	// machinery.go
+	"printHookCalls":     printHookCalls,
 	"printDispatch":      printDispatch,
 	"printActionNames":   printActionNames,
 	"printActionHooks":   printActionHooks,
@@ -41,6 +43,31 @@ var printers = template.FuncMap{
 	"printParents":       printParents,
 	"printReentries":     printReentries,
 	"printSnippets":      printSnippets,
+	// chartcode.go
+	"printChartActions":  printChartActions,
+	"printGuardCases":    printGuardCases,
+	"printArcHookCases":  printArcHookCases,
+	"printStateHooks":    printStateHooks,
+	"printRefusingHooks": printRefusingHooks,
+	"printBeforeEach":    printBeforeEach,
+	"printGetters":       printGetters,
+	"printRecalls":       printRecalls,
+	"printJobArgs":       printJobArgs,
+	"printJobCalls":      printJobCalls,
+	"printJobFailures":   printJobFailures,
+	// charttables.go
+	"printRuleTable":  printRuleTable,
+	"printRules":      printRules,
+	"printNodes":      printNodes,
+	"printSources":    printSources,
+	"printTexts":      printTexts,
+	"printGuardTexts": printGuardTexts,
+	"printHookNames":  printHookNames,
+	"printRegions":    printRegions,
+	"printAsked":      printAsked,
+	"printLeaves":     printLeaves,
+	"printLeafCases":  printLeafCases,
+	"printJobs":       printJobs,
 	// longtables.go
 	"printTable":    printTable,
 	"printBranches": printBranches,
@@ -50,7 +77,7 @@ var printers = template.FuncMap{
 // templates parses the templates once. Parsing needs only the names of the functions, so each file supplies its own later.
 var templates = sync.OnceValue(func() *template.Template {
 	names := nameFuncs(&plan.File{}, nil)
-	return template.Must(template.New("").Funcs(printers).Funcs(names).ParseFS(templateFiles, "templates/*"))
+	return template.Must(template.New("").Funcs(printers).Funcs(names).ParseFS(templateFiles, "templates/*.tmpl", "templates/statechart/*.tmpl"))
 })
 
 // nameFuncs returns a template function for each generated name and each standard package.

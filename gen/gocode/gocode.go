@@ -1,6 +1,8 @@
 package gocode
 
 import (
+	"strings"
+
 	"github.com/fsmgen/fsmgen/dsl/goname"
 	"github.com/fsmgen/fsmgen/dsl/machine"
 	"github.com/fsmgen/fsmgen/gen/gocode/internal/plan"
@@ -9,24 +11,7 @@ import (
 // Machine returns NAME_fsm.go for package home. source is the path of the .fsm file from there.
 func Machine(m *machine.Machine, home *goname.Package, source string) ([]byte, error) {
 	p := plan.NewMachine(m, home, source)
-	code, err := printFile(p, &p.File, []section{
-		// What a reader looks for comes first.
-		{template: "declarations"},
-		{template: "table", skipGofmt: canLayOutTable(p)},
-		// The machinery follows.
-		{template: "machine"},
-		{template: "fire"},
-		{template: "actions"},
-		{template: "sequences"},
-		{template: "timers"},
-		{template: "errors"},
-		{template: "names"},
-		{template: "json"},
-		{template: "jsontext"},
-		{template: "jsonshapes"},
-		{template: "jsonvalues"},
-		{template: "contract"},
-	})
+	code, err := printFile(p, &p.File, machineSections(p))
 	if err != nil {
 		return nil, err
 	}
@@ -34,6 +19,22 @@ func Machine(m *machine.Machine, home *goname.Package, source string) ([]byte, e
 		return nil, err
 	}
 	return code, nil
+}
+
+// machineSections lists the parts of NAME_fsm.go. What a reader looks for comes first, and the machinery follows.
+func machineSections(p *plan.Machine) []section {
+	table := section{template: "table", skipGofmt: canLayOutTable(p)}
+	steps := "fire actions sequences rejections timerchains visits"
+	if p.Chart != nil {
+		table.template = "charttable"
+		steps = "chartfire choose take rules nodes regions history deferred jobs charttimers arcs"
+	}
+	sections := []section{{template: "declarations"}, table, {template: "machine"}}
+	const shared = "raise start result outcomes timers errors names snapshot json jsontext jsonshapes jsonvalues contract"
+	for name := range strings.FieldsSeq(steps + " " + shared) {
+		sections = append(sections, section{template: name})
+	}
+	return sections
 }
 
 // Driver returns NAME_fsm_test.go for package pkg. source is the path of the

@@ -96,6 +96,9 @@ func targetFields(t *plan.Target) string {
 	if t.Choice != nil {
 		return "branches: " + strconv.Itoa(t.Choice.Start)
 	}
+	if t.Reason != 0 {
+		return "reason: " + strconv.Itoa(t.Reason)
+	}
 	if t.State == "" {
 		return ""
 	}

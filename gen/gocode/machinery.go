@@ -18,7 +18,7 @@ func printDispatch(p *plan.Machine) string {
 	if p.Table.ByEvent == nil {
 		// The empty case puts these actions in the jump table, which saves a branch that is hard to predict.
 		hookless := branch{constants: []string{p.Names["fsmIgnore"], p.Names["fsmMove"], p.Names["fsmCross"]}}
-		return render(switchOn(action, append([]branch{hookless}, actionBranches(p, p.Table.Reachable())...)))
+		return render(switchOn(action, append([]branch{hookless}, actionBranches(p, p.Table.Actions)...)))
 	}
 	var events []branch
 	for _, group := range p.Table.ByEvent {
@@ -92,6 +92,8 @@ func callHooks(methods []string) []jen.Code {
 	return each(methods, func(method string) jen.Code { return callHook(method) })
 }
 
+func printHookCalls(methods []string) string { return render(lines(callHooks(methods)...)) }
+
 func printActionNames(actions []*plan.Action) string {
 	return render(lines(each(actions, func(action *plan.Action) jen.Code { return jen.Id(action.Name) })...))
 }
@@ -124,15 +126,15 @@ func printSequencePairs(pairs []plan.SequencePair) string {
 	})))
 }
 
-func printTimeouts(hooksType string, timeouts []plan.Timeout) string {
-	return render(rows(each(timeouts, func(t plan.Timeout) jen.Code {
+func printTimeouts(p *plan.Machine) string {
+	return render(rows(each(p.Timeouts.List, func(t plan.Timeout) jen.Code {
 		fields := []jen.Code{keyed("name", jen.Lit(t.Name)), keyed("fire", jen.Id(t.Kind))}
 		if t.Hook != "" {
-			fields = append(fields, keyed("ask", jen.Id(hooksType).Dot(t.Hook)))
+			fields = append(fields, keyed("ask", jen.Id(p.Names["Hooks"]).Dot(t.Hook)))
 		} else {
 			fields = append(fields, keyed("after", untypedInt(t.Count).Op("*").Id(t.Unit)))
 		}
-		if t.Outer > 0 {
+		if t.Outer > 0 && p.Chart == nil {
 			fields = append(fields, keyed("outer", jen.Lit(t.Outer)))
 		}
 		return numbered(t.Number, jen.Values(fields...))

@@ -12,6 +12,7 @@ import (
 	"errors"
 	"fmt"
 	"log/slog"
+	"slices"
 	"sync/atomic"
 	"time"
 )
@@ -96,15 +97,15 @@ type fsmAlarmFlags uint8
 const (
 	fsmAlarmObserved fsmAlarmFlags = 1 << iota // there are observers
 	fsmAlarmRaised                             // this step has raised events
-	fsmAlarmDraining                           // this step handles a raised event
+	fsmAlarmDraining                           // this step follows from an earlier one
 )
 
-// NewAlarmMachine returns a machine in AlarmStateReady. It runs no hook.
+// NewAlarmMachine returns a machine in Ready. It runs no hook.
 func NewAlarmMachine(h AlarmHooks) *AlarmMachine {
 	return &AlarmMachine{hooks: h, state: AlarmStateReady}
 }
 
-// RestoreAlarmMachine returns a machine in state s. It runs no hook.
+// RestoreAlarmMachine returns a machine in state s. It enters no state, and runs no hook.
 func RestoreAlarmMachine(h AlarmHooks, s AlarmState) (*AlarmMachine, error) {
 	if err := s.check(); err != nil {
 		return nil, err
@@ -187,7 +188,7 @@ func (m *AlarmMachine) Fire(ctx context.Context, ev AlarmEvent) error {
 			m.observer(AlarmStep{from, ev, "", m.state})
 		}
 		if m.flags&(fsmAlarmRaised|fsmAlarmDraining) == fsmAlarmRaised {
-			err := m.handleRaised(ctx)
+			err := m.settle(ctx)
 			m.target = 0
 			return err
 		}
@@ -201,62 +202,6 @@ func (m *AlarmMachine) Fire(ctx context.Context, ev AlarmEvent) error {
 func (m *AlarmMachine) abandonStep() {
 	m.busy = false
 	m.flags &^= fsmAlarmRaised
-}
-
-// Raise queues ev to be handled after the current step, before Fire returns.
-// It is for hooks and observers; elsewhere it returns [ErrAlarmNoStep].
-func (m *AlarmMachine) Raise(ev AlarmEvent) error {
-	if !m.busy {
-		return &AlarmStepError{State: m.state, Kind: ev.kind, Err: ErrAlarmNoStep}
-	}
-	if m.flags&(fsmAlarmRaised|fsmAlarmDraining) == 0 {
-		m.dropRaised() // A step that failed may have left some.
-	}
-	m.raised = append(m.raised, ev)
-	m.flags |= fsmAlarmRaised
-	return nil
-}
-
-// fsmAlarmRaiseLimit is how many events one call of Fire may lead to.
-const fsmAlarmRaiseLimit = 100_000
-
-// handleRaised fires the raised events in order, including those that they raise in turn, and ends the step.
-func (m *AlarmMachine) handleRaised(ctx context.Context) error {
-	m.flags |= fsmAlarmDraining
-	defer func() {
-		m.busy = false
-		m.flags &^= fsmAlarmDraining | fsmAlarmRaised
-		m.target = m.state // The first event took effect, even if a raised one panics.
-		m.dropRaised()
-	}()
-	var failures []error
-	for i := 0; i < len(m.raised); i++ {
-		queued := len(m.raised)
-		if queued > fsmAlarmRaiseLimit {
-			failures = append(failures, &AlarmStepError{State: m.state, Kind: m.raised[i].kind, Err: ErrAlarmRaiseLimit})
-			break
-		}
-		m.busy = false
-		if err := m.Fire(ctx, m.raised[i]); err != nil {
-			failures = append(failures, err)
-			m.raised = m.raised[:queued] // Drop what the failed step raised.
-		}
-	}
-	if failures != nil {
-		return &AlarmRaisedError{Failures: failures}
-	}
-	return nil
-}
-
-// dropRaised empties the queue. It releases the payloads, and the queue itself if that has grown large.
-func (m *AlarmMachine) dropRaised() {
-	for i := range m.raised {
-		m.raised[i] = AlarmEvent{}
-	}
-	m.raised = m.raised[:0]
-	if cap(m.raised) > 64 {
-		m.raised = nil
-	}
 }
 
 // fsmAlarmCell decides one (state, event) pair. It holds no pointer, so the table costs
@@ -300,6 +245,186 @@ func AlarmArcs() []AlarmArc {
 	return arcs
 }
 
+// Can returns nil, or the error with which Fire would refuse ev now. It runs no hook.
+func (m *AlarmMachine) Can(_ context.Context, ev AlarmEvent) error {
+	if m.busy {
+		return m.refuse(ev.kind)
+	}
+	if fsmAlarmTable[m.state][ev.kind].do == fsmAlarmReject {
+		return fsmAlarmRejection(m.state, ev.kind)
+	}
+	return nil
+}
+
+// outlook reports whether s has an arc for events of kind k, and whether it rejects them.
+func (s AlarmState) outlook(k AlarmKind) (hasArc, rejects bool) {
+	do := fsmAlarmTable[s][k].do
+	return do >= fsmAlarmMove, do == fsmAlarmReject
+}
+
+// fsmAlarmRejections holds the errors for rejected events, so that a rejection allocates nothing.
+// A state's row is built when it is first needed, and never changes after that.
+var fsmAlarmRejections [fsmAlarmLastState + 1]atomic.Pointer[[fsmAlarmLastKind + 1]AlarmStepError]
+
+// fsmAlarmRejection returns the error for an event that a state rejects.
+func fsmAlarmRejection(s AlarmState, k AlarmKind) *AlarmStepError {
+	row := fsmAlarmRejections[s].Load()
+	if row == nil {
+		row = &[fsmAlarmLastKind + 1]AlarmStepError{}
+		for kind := range row {
+			row[kind] = AlarmStepError{State: s, Kind: AlarmKind(kind), Err: ErrAlarmRejected}
+		}
+		// Goroutines that get here together store equal rows, so it does not matter which stays.
+		fsmAlarmRejections[s].Store(row)
+	}
+	return &row[k]
+}
+
+// ArcNames visits [AlarmArcs] by stored names. to is "" for an outcome that rejects the event.
+func (m *AlarmMachine) ArcNames(visit func(from, event, outcome, to string, toFinal bool)) {
+	for _, arc := range AlarmArcs() {
+		visit(arc.From.String(), arc.Kind.String(), arc.Outcome, fsmAlarmStateNames[arc.To], arc.To.Final())
+	}
+}
+
+// StaysIn reports whether the machine remains in state, without leaving it, through an arc.
+// It takes stored names, and state may name a leaf, a parent or the machine.
+//
+// For an arc that leaves no state, the answer is always yes. For any other arc into or out of a
+// final state it is no, since that stops all time-outs. Otherwise known is false if this machine has no
+// such arc, or no such state around the arc's source.
+func (m *AlarmMachine) StaysIn(from, event, outcome, state string) (stays, known bool) {
+	source, err := ParseAlarmState(from)
+	if err != nil {
+		return false, false
+	}
+	kind, err := ParseAlarmKind(event)
+	if err != nil {
+		return false, false
+	}
+	target := fsmAlarmTargetOf(source, kind, outcome)
+	if target == 0 {
+		return false, false
+	}
+	if target == source {
+		return true, true
+	}
+	if state == source.String() || source.Final() || target.Final() {
+		return false, true
+	}
+	if state == "Alarm" {
+		return true, true
+	}
+	return false, false
+}
+
+// fsmAlarmTargetOf returns where an arc ends, or 0 if there is no such arc.
+func fsmAlarmTargetOf(from AlarmState, kind AlarmKind, outcome string) AlarmState {
+	cell := fsmAlarmTable[from][kind]
+	if outcome != "" {
+		return 0
+	}
+	return cell.to
+}
+
+// Raise queues ev to be handled after the current step, before Fire returns.
+// It is for hooks and observers; elsewhere it returns [ErrAlarmNoStep].
+func (m *AlarmMachine) Raise(ev AlarmEvent) error {
+	if !m.busy {
+		return &AlarmStepError{State: m.state, Kind: ev.kind, Err: ErrAlarmNoStep}
+	}
+	if m.flags&(fsmAlarmRaised|fsmAlarmDraining) == 0 {
+		m.dropRaised() // A step that failed may have left some.
+	}
+	m.raised = append(m.raised, ev)
+	m.flags |= fsmAlarmRaised
+	return nil
+}
+
+// fsmAlarmRaiseLimit is how many events one call of Fire may lead to.
+const fsmAlarmRaiseLimit = 100_000
+
+// settle fires the raised events in order, including those that they raise in turn, and ends the step.
+func (m *AlarmMachine) settle(ctx context.Context) error {
+	m.flags |= fsmAlarmDraining
+	defer m.endSettling()
+	var failures []error
+	for i := 0; i < len(m.raised); i++ {
+		queued := len(m.raised)
+		if queued > fsmAlarmRaiseLimit {
+			failures = append(failures, &AlarmStepError{State: m.state, Kind: m.raised[i].kind, Err: ErrAlarmRaiseLimit})
+			break
+		}
+		m.busy = false
+		if err := m.Fire(ctx, m.raised[i]); err != nil {
+			failures = append(failures, err)
+			m.raised = m.raised[:queued] // Drop what the failed step raised.
+		}
+	}
+	if failures != nil {
+		return &AlarmRaisedError{Failures: failures}
+	}
+	return nil
+}
+
+// endSettling runs after settle, even if a step has panicked.
+func (m *AlarmMachine) endSettling() {
+	m.busy = false
+	m.flags &^= fsmAlarmDraining | fsmAlarmRaised
+	m.target = m.state // The first event took effect, even if a later step panics.
+	m.dropRaised()
+}
+
+// dropRaised empties the queue. It releases the payloads, and the queue itself if that has grown large.
+func (m *AlarmMachine) dropRaised() {
+	for i := range m.raised {
+		m.raised[i] = AlarmEvent{}
+	}
+	m.raised = m.raised[:0]
+	if cap(m.raised) > 64 {
+		m.raised = nil
+	}
+}
+
+// Start has nothing to do, since entering the initial state runs no hook.
+func (m *AlarmMachine) Start(context.Context) error {
+	return nil
+}
+
+// StartWith is RunTimers and Start in one, for the runtime.
+func (m *AlarmMachine) StartWith(ctx context.Context, _ AlarmTimers) error { return m.Start(ctx) }
+
+// AlarmFireResult says what one event did, apart from any steps that followed it.
+type AlarmFireResult struct {
+	// From and To are the state before and after the event's own step.
+	From, To AlarmState
+	// Arcs has the arc that the event took, if it took one. Outcome is as in [AlarmStep].
+	Arcs    []AlarmArc
+	Outcome string
+	// One of these is set if the event was accepted, but took no arc.
+	Ignored, Deferred bool
+}
+
+// FireWithResult is Fire, and also says what ev itself did.
+func (m *AlarmMachine) FireWithResult(ctx context.Context, ev AlarmEvent) (AlarmFireResult, error) {
+	result := AlarmFireResult{From: m.state, To: m.state}
+	outer := m.nameObserver
+	defer m.ObserveNames(outer)
+	m.ObserveNames(func(from string, ev AlarmEvent, outcome, to string) {
+		if result.Arcs == nil {
+			result.To = m.state
+			result.Outcome = outcome
+			result.Arcs = []AlarmArc{{From: result.From, Kind: ev.kind, Outcome: outcome, To: m.state}}
+		}
+		if outer != nil {
+			outer(from, ev, outcome, to)
+		}
+	})
+	err := m.Fire(ctx, ev)
+	result.Ignored = err == nil && result.Arcs == nil
+	return result, err
+}
+
 // AlarmTimers runs a machine's time-outs. It is an alias, so that code which knows
 // only the event type can satisfy it.
 type AlarmTimers = interface {
@@ -336,6 +461,8 @@ var (
 	ErrAlarmNoTimers = errors.New("nothing runs this machine's time-outs; attach it to a dispatcher (runtime/dispatch), give sqlstore its Deadline and Timeouts columns, or call RunTimers")
 	// ErrAlarmUnknownName means that a name or value is not one of the states or events.
 	ErrAlarmUnknownName = errors.New("unknown name")
+	// ErrAlarmBadSnapshot means that a snapshot is damaged, or does not fit this machine.
+	ErrAlarmBadSnapshot = errors.New("cannot read the snapshot")
 )
 
 // AlarmStepError says why an event had no effect. It holds no payload.
@@ -394,26 +521,8 @@ func AlarmTookEffect(err error) bool {
 	return err == nil || errors.As(err, &outermost) && outermost.TookEffect()
 }
 
-// fsmAlarmRejections holds the errors for rejected events, so that a rejection allocates nothing.
-// A state's row is built when it is first needed, and never changes after that.
-var fsmAlarmRejections [fsmAlarmLastState + 1]atomic.Pointer[[fsmAlarmLastKind + 1]AlarmStepError]
-
-// fsmAlarmRejection returns the error for an event that a state rejects.
-func fsmAlarmRejection(s AlarmState, k AlarmKind) *AlarmStepError {
-	row := fsmAlarmRejections[s].Load()
-	if row == nil {
-		row = &[fsmAlarmLastKind + 1]AlarmStepError{}
-		for kind := range row {
-			row[kind] = AlarmStepError{State: s, Kind: AlarmKind(kind), Err: ErrAlarmRejected}
-		}
-		// Goroutines that get here together store equal rows, so it does not matter which stays.
-		fsmAlarmRejections[s].Store(row)
-	}
-	return &row[k]
-}
-
 // refuse returns the error for an event that arrives when no step can start.
-func (m *AlarmMachine) refuse(kind AlarmKind) error {
+func (m *AlarmMachine) refuse(kind AlarmKind) *AlarmStepError {
 	return &AlarmStepError{State: m.state, Kind: kind, Err: ErrAlarmBusy}
 }
 
@@ -444,19 +553,19 @@ func ParseAlarmState(name string) (AlarmState, error) {
 
 func (s AlarmState) valid() bool { return s != 0 && int(s) < len(fsmAlarmStateNames) }
 
-func (s AlarmState) check() error {
-	if !s.valid() {
-		return fmt.Errorf("machine Alarm: %v is no state: %w", s, ErrAlarmUnknownName)
-	}
-	return nil
-}
-
 // String returns the stored name.
 func (s AlarmState) String() string {
 	if !s.valid() {
 		return fmt.Sprintf("AlarmState(%d)", int(s))
 	}
 	return fsmAlarmStateNames[s]
+}
+
+func (s AlarmState) check() error {
+	if !s.valid() {
+		return fmt.Errorf("machine Alarm: %v is no state: %w", s, ErrAlarmUnknownName)
+	}
+	return nil
 }
 
 // MarshalText writes the stored name.
@@ -502,10 +611,25 @@ func (s *AlarmState) set(name string) error {
 // Final returns false, since Alarm has no final state.
 func (s AlarmState) Final() bool { return false }
 
-// Accepts reports whether s has an arc for events of kind k, or ignores them.
-// The arc's hook may still refuse one.
+// Accepts reports whether s may accept an event of kind k, as opposed to always rejecting it.
+// A hook may still refuse one.
 func (s AlarmState) Accepts(k AlarmKind) bool {
-	return s.valid() && k.valid() && fsmAlarmTable[s][k].do != fsmAlarmReject
+	if !s.valid() || !k.valid() {
+		return false
+	}
+	_, rejects := s.outlook(k)
+	return !rejects
+}
+
+// Actions returns the events, internal ones apart, that have an arc in s.
+func (s AlarmState) Actions() []AlarmKind {
+	if !s.valid() {
+		return nil
+	}
+	return slices.DeleteFunc(AlarmKinds(), func(k AlarmKind) bool {
+		hasArc, _ := s.outlook(k)
+		return !hasArc || k.Internal()
+	})
 }
 
 const fsmAlarmLastKind = 2
@@ -538,19 +662,19 @@ func ParseAlarmKind(name string) (AlarmKind, error) {
 
 func (k AlarmKind) valid() bool { return k != 0 && int(k) < len(fsmAlarmEventNames) }
 
-func (k AlarmKind) check() error {
-	if !k.valid() {
-		return fmt.Errorf("machine Alarm: %v is no event: %w", k, ErrAlarmUnknownName)
-	}
-	return nil
-}
-
 // String returns the stored name.
 func (k AlarmKind) String() string {
 	if !k.valid() {
 		return fmt.Sprintf("AlarmKind(%d)", int(k))
 	}
 	return fsmAlarmEventNames[k]
+}
+
+func (k AlarmKind) check() error {
+	if !k.valid() {
+		return fmt.Errorf("machine Alarm: %v is no event: %w", k, ErrAlarmUnknownName)
+	}
+	return nil
 }
 
 // MarshalText writes the stored name.
@@ -608,6 +732,51 @@ func (ev AlarmEvent) String() string { return ev.kind.String() }
 
 // LogValue gives log/slog the stored name, so that its JSON handler does not print the payload.
 func (ev AlarmEvent) LogValue() slog.Value { return slog.StringValue(ev.String()) }
+
+// fsmAlarmSnapshot is the JSON of a snapshot. It has only stored names.
+type fsmAlarmSnapshot struct {
+	Version int    `json:"version"`
+	Machine string `json:"machine"`
+	State   string `json:"state"`
+	// New is set if the machine has not started.
+	New bool `json:"new,omitempty"`
+}
+
+// Snapshot returns all that the machine remembers, as JSON that [RestoreAlarmSnapshot] reads. Call it between steps.
+func (m *AlarmMachine) Snapshot() ([]byte, error) {
+	if m.busy {
+		return nil, fmt.Errorf("machine Alarm: take the snapshot after Fire has returned: %w", ErrAlarmBusy)
+	}
+	saved := fsmAlarmSnapshot{Version: 1, Machine: m.MachineName(), State: m.state.String()}
+	return json.Marshal(saved)
+}
+
+// RestoreAlarmSnapshot returns a machine that goes on from a snapshot. It runs no hook. Its errors wrap [ErrAlarmBadSnapshot].
+func RestoreAlarmSnapshot(h AlarmHooks, data []byte) (*AlarmMachine, error) {
+	m := NewAlarmMachine(h)
+	if err := m.readSnapshot(data); err != nil {
+		return nil, fmt.Errorf("machine Alarm: %w: %w", ErrAlarmBadSnapshot, err)
+	}
+	return m, nil
+}
+
+func (m *AlarmMachine) readSnapshot(data []byte) error {
+	var saved fsmAlarmSnapshot
+	decoder := json.NewDecoder(bytes.NewReader(data))
+	decoder.DisallowUnknownFields()
+	err := decoder.Decode(&saved)
+	switch {
+	case !json.Valid(data):
+		return errors.New("it is not valid JSON")
+	case saved.Version != 1:
+		return fmt.Errorf("it has version %d, and this code reads version 1", saved.Version)
+	case saved.Machine != m.MachineName():
+		return fmt.Errorf("it is of machine %q", saved.Machine)
+	case err != nil:
+		return fmt.Errorf("it holds something that this machine cannot: %w", err)
+	}
+	return m.state.set(saved.State)
+}
 
 // MarshalJSON writes {"event":NAME,"payload":{...}}, with the stored name, and with no payload if the event has none.
 func (ev AlarmEvent) MarshalJSON() ([]byte, error) {
@@ -716,11 +885,10 @@ func (m *AlarmMachine) ObserveNames(observer func(from string, ev AlarmEvent, ou
 	}
 }
 
-// ArcNames visits [AlarmArcs] by stored names. to is "" for an outcome that rejects the event.
-func (m *AlarmMachine) ArcNames(visit func(from, event, outcome, to string, toFinal bool)) {
-	for _, arc := range AlarmArcs() {
-		visit(arc.From.String(), arc.Kind.String(), arc.Outcome, fsmAlarmStateNames[arc.To], arc.To.Final())
-	}
+// FireNames is FireWithResult by stored names.
+func (m *AlarmMachine) FireNames(ctx context.Context, ev AlarmEvent) (from, outcome, to string, ignored, deferred bool, err error) {
+	result, err := m.FireWithResult(ctx, ev)
+	return result.From.String(), result.Outcome, result.To.String(), result.Ignored, result.Deferred, err
 }
 
 // PanicTookEffect reports, after Fire has panicked, whether the event given to it had taken
@@ -736,44 +904,4 @@ func (e *AlarmStepError) Explain() (state, event, outcome string, rejected, from
 // Payload returns each parameter's name and then its value, as log/slog takes them.
 func (ev AlarmEvent) Payload() []any {
 	return nil
-}
-
-// StaysIn reports whether the machine remains in state, without leaving it, through an arc.
-// It takes stored names, and state may name a leaf, a parent or the machine.
-//
-// For an arc that leaves no state, the answer is always yes. For any other arc into or out of a
-// final state it is no, since that stops all time-outs. Otherwise known is false if this machine has no
-// such arc, or no such state around the arc's source.
-func (m *AlarmMachine) StaysIn(from, event, outcome, state string) (stays, known bool) {
-	source, err := ParseAlarmState(from)
-	if err != nil {
-		return false, false
-	}
-	kind, err := ParseAlarmKind(event)
-	if err != nil {
-		return false, false
-	}
-	target := fsmAlarmTargetOf(source, kind, outcome)
-	if target == 0 {
-		return false, false
-	}
-	if target == source {
-		return true, true
-	}
-	if state == source.String() || source.Final() || target.Final() {
-		return false, true
-	}
-	if state == "Alarm" {
-		return true, true
-	}
-	return false, false
-}
-
-// fsmAlarmTargetOf returns where an arc ends, or 0 if there is no such arc.
-func fsmAlarmTargetOf(from AlarmState, kind AlarmKind, outcome string) AlarmState {
-	cell := fsmAlarmTable[from][kind]
-	if outcome != "" {
-		return 0
-	}
-	return cell.to
 }

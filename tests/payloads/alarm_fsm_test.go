@@ -203,7 +203,7 @@ func fsmAlarmRowFor(arc AlarmArc) string {
 	return row + ", Want: " + fsmAlarmStateCode[arc.To] + "},"
 }
 
-var fsmAlarmStateCode = [...]string{
+var fsmAlarmStateCode = map[AlarmState]string{
 	AlarmStateReady: "AlarmStateReady",
 }
 

@@ -12,6 +12,7 @@ import (
 	"errors"
 	"fmt"
 	"log/slog"
+	"slices"
 	"sync/atomic"
 	"time"
 )
@@ -96,15 +97,15 @@ type fsmBareFlags uint8
 const (
 	fsmBareObserved fsmBareFlags = 1 << iota // there are observers
 	fsmBareRaised                            // this step has raised events
-	fsmBareDraining                          // this step handles a raised event
+	fsmBareDraining                          // this step follows from an earlier one
 )
 
-// NewBareMachine returns a machine in BareStateReady. It runs no hook.
+// NewBareMachine returns a machine in Ready. It runs no hook.
 func NewBareMachine(h BareHooks) *BareMachine {
 	return &BareMachine{hooks: h, state: BareStateReady}
 }
 
-// RestoreBareMachine returns a machine in state s. It runs no hook.
+// RestoreBareMachine returns a machine in state s. It enters no state, and runs no hook.
 func RestoreBareMachine(h BareHooks, s BareState) (*BareMachine, error) {
 	if err := s.check(); err != nil {
 		return nil, err
@@ -187,7 +188,7 @@ func (m *BareMachine) Fire(ctx context.Context, ev BareEvent) error {
 			m.observer(BareStep{from, ev, "", m.state})
 		}
 		if m.flags&(fsmBareRaised|fsmBareDraining) == fsmBareRaised {
-			err := m.handleRaised(ctx)
+			err := m.settle(ctx)
 			m.target = 0
 			return err
 		}
@@ -201,62 +202,6 @@ func (m *BareMachine) Fire(ctx context.Context, ev BareEvent) error {
 func (m *BareMachine) abandonStep() {
 	m.busy = false
 	m.flags &^= fsmBareRaised
-}
-
-// Raise queues ev to be handled after the current step, before Fire returns.
-// It is for hooks and observers; elsewhere it returns [ErrBareNoStep].
-func (m *BareMachine) Raise(ev BareEvent) error {
-	if !m.busy {
-		return &BareStepError{State: m.state, Kind: ev.kind, Err: ErrBareNoStep}
-	}
-	if m.flags&(fsmBareRaised|fsmBareDraining) == 0 {
-		m.dropRaised() // A step that failed may have left some.
-	}
-	m.raised = append(m.raised, ev)
-	m.flags |= fsmBareRaised
-	return nil
-}
-
-// fsmBareRaiseLimit is how many events one call of Fire may lead to.
-const fsmBareRaiseLimit = 100_000
-
-// handleRaised fires the raised events in order, including those that they raise in turn, and ends the step.
-func (m *BareMachine) handleRaised(ctx context.Context) error {
-	m.flags |= fsmBareDraining
-	defer func() {
-		m.busy = false
-		m.flags &^= fsmBareDraining | fsmBareRaised
-		m.target = m.state // The first event took effect, even if a raised one panics.
-		m.dropRaised()
-	}()
-	var failures []error
-	for i := 0; i < len(m.raised); i++ {
-		queued := len(m.raised)
-		if queued > fsmBareRaiseLimit {
-			failures = append(failures, &BareStepError{State: m.state, Kind: m.raised[i].kind, Err: ErrBareRaiseLimit})
-			break
-		}
-		m.busy = false
-		if err := m.Fire(ctx, m.raised[i]); err != nil {
-			failures = append(failures, err)
-			m.raised = m.raised[:queued] // Drop what the failed step raised.
-		}
-	}
-	if failures != nil {
-		return &BareRaisedError{Failures: failures}
-	}
-	return nil
-}
-
-// dropRaised empties the queue. It releases the payloads, and the queue itself if that has grown large.
-func (m *BareMachine) dropRaised() {
-	for i := range m.raised {
-		m.raised[i] = BareEvent{}
-	}
-	m.raised = m.raised[:0]
-	if cap(m.raised) > 64 {
-		m.raised = nil
-	}
 }
 
 // fsmBareCell decides one (state, event) pair. It holds no pointer, so the table costs
@@ -300,6 +245,186 @@ func BareArcs() []BareArc {
 	return arcs
 }
 
+// Can returns nil, or the error with which Fire would refuse ev now. It runs no hook.
+func (m *BareMachine) Can(_ context.Context, ev BareEvent) error {
+	if m.busy {
+		return m.refuse(ev.kind)
+	}
+	if fsmBareTable[m.state][ev.kind].do == fsmBareReject {
+		return fsmBareRejection(m.state, ev.kind)
+	}
+	return nil
+}
+
+// outlook reports whether s has an arc for events of kind k, and whether it rejects them.
+func (s BareState) outlook(k BareKind) (hasArc, rejects bool) {
+	do := fsmBareTable[s][k].do
+	return do >= fsmBareMove, do == fsmBareReject
+}
+
+// fsmBareRejections holds the errors for rejected events, so that a rejection allocates nothing.
+// A state's row is built when it is first needed, and never changes after that.
+var fsmBareRejections [fsmBareLastState + 1]atomic.Pointer[[fsmBareLastKind + 1]BareStepError]
+
+// fsmBareRejection returns the error for an event that a state rejects.
+func fsmBareRejection(s BareState, k BareKind) *BareStepError {
+	row := fsmBareRejections[s].Load()
+	if row == nil {
+		row = &[fsmBareLastKind + 1]BareStepError{}
+		for kind := range row {
+			row[kind] = BareStepError{State: s, Kind: BareKind(kind), Err: ErrBareRejected}
+		}
+		// Goroutines that get here together store equal rows, so it does not matter which stays.
+		fsmBareRejections[s].Store(row)
+	}
+	return &row[k]
+}
+
+// ArcNames visits [BareArcs] by stored names. to is "" for an outcome that rejects the event.
+func (m *BareMachine) ArcNames(visit func(from, event, outcome, to string, toFinal bool)) {
+	for _, arc := range BareArcs() {
+		visit(arc.From.String(), arc.Kind.String(), arc.Outcome, fsmBareStateNames[arc.To], arc.To.Final())
+	}
+}
+
+// StaysIn reports whether the machine remains in state, without leaving it, through an arc.
+// It takes stored names, and state may name a leaf, a parent or the machine.
+//
+// For an arc that leaves no state, the answer is always yes. For any other arc into or out of a
+// final state it is no, since that stops all time-outs. Otherwise known is false if this machine has no
+// such arc, or no such state around the arc's source.
+func (m *BareMachine) StaysIn(from, event, outcome, state string) (stays, known bool) {
+	source, err := ParseBareState(from)
+	if err != nil {
+		return false, false
+	}
+	kind, err := ParseBareKind(event)
+	if err != nil {
+		return false, false
+	}
+	target := fsmBareTargetOf(source, kind, outcome)
+	if target == 0 {
+		return false, false
+	}
+	if target == source {
+		return true, true
+	}
+	if state == source.String() || source.Final() || target.Final() {
+		return false, true
+	}
+	if state == "Bare" {
+		return true, true
+	}
+	return false, false
+}
+
+// fsmBareTargetOf returns where an arc ends, or 0 if there is no such arc.
+func fsmBareTargetOf(from BareState, kind BareKind, outcome string) BareState {
+	cell := fsmBareTable[from][kind]
+	if outcome != "" {
+		return 0
+	}
+	return cell.to
+}
+
+// Raise queues ev to be handled after the current step, before Fire returns.
+// It is for hooks and observers; elsewhere it returns [ErrBareNoStep].
+func (m *BareMachine) Raise(ev BareEvent) error {
+	if !m.busy {
+		return &BareStepError{State: m.state, Kind: ev.kind, Err: ErrBareNoStep}
+	}
+	if m.flags&(fsmBareRaised|fsmBareDraining) == 0 {
+		m.dropRaised() // A step that failed may have left some.
+	}
+	m.raised = append(m.raised, ev)
+	m.flags |= fsmBareRaised
+	return nil
+}
+
+// fsmBareRaiseLimit is how many events one call of Fire may lead to.
+const fsmBareRaiseLimit = 100_000
+
+// settle fires the raised events in order, including those that they raise in turn, and ends the step.
+func (m *BareMachine) settle(ctx context.Context) error {
+	m.flags |= fsmBareDraining
+	defer m.endSettling()
+	var failures []error
+	for i := 0; i < len(m.raised); i++ {
+		queued := len(m.raised)
+		if queued > fsmBareRaiseLimit {
+			failures = append(failures, &BareStepError{State: m.state, Kind: m.raised[i].kind, Err: ErrBareRaiseLimit})
+			break
+		}
+		m.busy = false
+		if err := m.Fire(ctx, m.raised[i]); err != nil {
+			failures = append(failures, err)
+			m.raised = m.raised[:queued] // Drop what the failed step raised.
+		}
+	}
+	if failures != nil {
+		return &BareRaisedError{Failures: failures}
+	}
+	return nil
+}
+
+// endSettling runs after settle, even if a step has panicked.
+func (m *BareMachine) endSettling() {
+	m.busy = false
+	m.flags &^= fsmBareDraining | fsmBareRaised
+	m.target = m.state // The first event took effect, even if a later step panics.
+	m.dropRaised()
+}
+
+// dropRaised empties the queue. It releases the payloads, and the queue itself if that has grown large.
+func (m *BareMachine) dropRaised() {
+	for i := range m.raised {
+		m.raised[i] = BareEvent{}
+	}
+	m.raised = m.raised[:0]
+	if cap(m.raised) > 64 {
+		m.raised = nil
+	}
+}
+
+// Start has nothing to do, since entering the initial state runs no hook.
+func (m *BareMachine) Start(context.Context) error {
+	return nil
+}
+
+// StartWith is RunTimers and Start in one, for the runtime.
+func (m *BareMachine) StartWith(ctx context.Context, _ BareTimers) error { return m.Start(ctx) }
+
+// BareFireResult says what one event did, apart from any steps that followed it.
+type BareFireResult struct {
+	// From and To are the state before and after the event's own step.
+	From, To BareState
+	// Arcs has the arc that the event took, if it took one. Outcome is as in [BareStep].
+	Arcs    []BareArc
+	Outcome string
+	// One of these is set if the event was accepted, but took no arc.
+	Ignored, Deferred bool
+}
+
+// FireWithResult is Fire, and also says what ev itself did.
+func (m *BareMachine) FireWithResult(ctx context.Context, ev BareEvent) (BareFireResult, error) {
+	result := BareFireResult{From: m.state, To: m.state}
+	outer := m.nameObserver
+	defer m.ObserveNames(outer)
+	m.ObserveNames(func(from string, ev BareEvent, outcome, to string) {
+		if result.Arcs == nil {
+			result.To = m.state
+			result.Outcome = outcome
+			result.Arcs = []BareArc{{From: result.From, Kind: ev.kind, Outcome: outcome, To: m.state}}
+		}
+		if outer != nil {
+			outer(from, ev, outcome, to)
+		}
+	})
+	err := m.Fire(ctx, ev)
+	result.Ignored = err == nil && result.Arcs == nil
+	return result, err
+}
+
 // BareTimers runs a machine's time-outs. It is an alias, so that code which knows
 // only the event type can satisfy it.
 type BareTimers = interface {
@@ -336,6 +461,8 @@ var (
 	ErrBareNoTimers = errors.New("nothing runs this machine's time-outs; attach it to a dispatcher (runtime/dispatch), give sqlstore its Deadline and Timeouts columns, or call RunTimers")
 	// ErrBareUnknownName means that a name or value is not one of the states or events.
 	ErrBareUnknownName = errors.New("unknown name")
+	// ErrBareBadSnapshot means that a snapshot is damaged, or does not fit this machine.
+	ErrBareBadSnapshot = errors.New("cannot read the snapshot")
 )
 
 // BareStepError says why an event had no effect. It holds no payload.
@@ -394,26 +521,8 @@ func BareTookEffect(err error) bool {
 	return err == nil || errors.As(err, &outermost) && outermost.TookEffect()
 }
 
-// fsmBareRejections holds the errors for rejected events, so that a rejection allocates nothing.
-// A state's row is built when it is first needed, and never changes after that.
-var fsmBareRejections [fsmBareLastState + 1]atomic.Pointer[[fsmBareLastKind + 1]BareStepError]
-
-// fsmBareRejection returns the error for an event that a state rejects.
-func fsmBareRejection(s BareState, k BareKind) *BareStepError {
-	row := fsmBareRejections[s].Load()
-	if row == nil {
-		row = &[fsmBareLastKind + 1]BareStepError{}
-		for kind := range row {
-			row[kind] = BareStepError{State: s, Kind: BareKind(kind), Err: ErrBareRejected}
-		}
-		// Goroutines that get here together store equal rows, so it does not matter which stays.
-		fsmBareRejections[s].Store(row)
-	}
-	return &row[k]
-}
-
 // refuse returns the error for an event that arrives when no step can start.
-func (m *BareMachine) refuse(kind BareKind) error {
+func (m *BareMachine) refuse(kind BareKind) *BareStepError {
 	return &BareStepError{State: m.state, Kind: kind, Err: ErrBareBusy}
 }
 
@@ -444,19 +553,19 @@ func ParseBareState(name string) (BareState, error) {
 
 func (s BareState) valid() bool { return s != 0 && int(s) < len(fsmBareStateNames) }
 
-func (s BareState) check() error {
-	if !s.valid() {
-		return fmt.Errorf("machine Bare: %v is no state: %w", s, ErrBareUnknownName)
-	}
-	return nil
-}
-
 // String returns the stored name.
 func (s BareState) String() string {
 	if !s.valid() {
 		return fmt.Sprintf("BareState(%d)", int(s))
 	}
 	return fsmBareStateNames[s]
+}
+
+func (s BareState) check() error {
+	if !s.valid() {
+		return fmt.Errorf("machine Bare: %v is no state: %w", s, ErrBareUnknownName)
+	}
+	return nil
 }
 
 // MarshalText writes the stored name.
@@ -502,10 +611,25 @@ func (s *BareState) set(name string) error {
 // Final returns false, since Bare has no final state.
 func (s BareState) Final() bool { return false }
 
-// Accepts reports whether s has an arc for events of kind k, or ignores them.
-// The arc's hook may still refuse one.
+// Accepts reports whether s may accept an event of kind k, as opposed to always rejecting it.
+// A hook may still refuse one.
 func (s BareState) Accepts(k BareKind) bool {
-	return s.valid() && k.valid() && fsmBareTable[s][k].do != fsmBareReject
+	if !s.valid() || !k.valid() {
+		return false
+	}
+	_, rejects := s.outlook(k)
+	return !rejects
+}
+
+// Actions returns the events that have an arc in s.
+func (s BareState) Actions() []BareKind {
+	if !s.valid() {
+		return nil
+	}
+	return slices.DeleteFunc(BareKinds(), func(k BareKind) bool {
+		hasArc, _ := s.outlook(k)
+		return !hasArc
+	})
 }
 
 const fsmBareLastKind = 2
@@ -538,19 +662,19 @@ func ParseBareKind(name string) (BareKind, error) {
 
 func (k BareKind) valid() bool { return k != 0 && int(k) < len(fsmBareEventNames) }
 
-func (k BareKind) check() error {
-	if !k.valid() {
-		return fmt.Errorf("machine Bare: %v is no event: %w", k, ErrBareUnknownName)
-	}
-	return nil
-}
-
 // String returns the stored name.
 func (k BareKind) String() string {
 	if !k.valid() {
 		return fmt.Sprintf("BareKind(%d)", int(k))
 	}
 	return fsmBareEventNames[k]
+}
+
+func (k BareKind) check() error {
+	if !k.valid() {
+		return fmt.Errorf("machine Bare: %v is no event: %w", k, ErrBareUnknownName)
+	}
+	return nil
 }
 
 // MarshalText writes the stored name.
@@ -601,6 +725,51 @@ func (ev BareEvent) String() string { return ev.kind.String() }
 
 // LogValue gives log/slog the stored name, so that its JSON handler does not print the payload.
 func (ev BareEvent) LogValue() slog.Value { return slog.StringValue(ev.String()) }
+
+// fsmBareSnapshot is the JSON of a snapshot. It has only stored names.
+type fsmBareSnapshot struct {
+	Version int    `json:"version"`
+	Machine string `json:"machine"`
+	State   string `json:"state"`
+	// New is set if the machine has not started.
+	New bool `json:"new,omitempty"`
+}
+
+// Snapshot returns all that the machine remembers, as JSON that [RestoreBareSnapshot] reads. Call it between steps.
+func (m *BareMachine) Snapshot() ([]byte, error) {
+	if m.busy {
+		return nil, fmt.Errorf("machine Bare: take the snapshot after Fire has returned: %w", ErrBareBusy)
+	}
+	saved := fsmBareSnapshot{Version: 1, Machine: m.MachineName(), State: m.state.String()}
+	return json.Marshal(saved)
+}
+
+// RestoreBareSnapshot returns a machine that goes on from a snapshot. It runs no hook. Its errors wrap [ErrBareBadSnapshot].
+func RestoreBareSnapshot(h BareHooks, data []byte) (*BareMachine, error) {
+	m := NewBareMachine(h)
+	if err := m.readSnapshot(data); err != nil {
+		return nil, fmt.Errorf("machine Bare: %w: %w", ErrBareBadSnapshot, err)
+	}
+	return m, nil
+}
+
+func (m *BareMachine) readSnapshot(data []byte) error {
+	var saved fsmBareSnapshot
+	decoder := json.NewDecoder(bytes.NewReader(data))
+	decoder.DisallowUnknownFields()
+	err := decoder.Decode(&saved)
+	switch {
+	case !json.Valid(data):
+		return errors.New("it is not valid JSON")
+	case saved.Version != 1:
+		return fmt.Errorf("it has version %d, and this code reads version 1", saved.Version)
+	case saved.Machine != m.MachineName():
+		return fmt.Errorf("it is of machine %q", saved.Machine)
+	case err != nil:
+		return fmt.Errorf("it holds something that this machine cannot: %w", err)
+	}
+	return m.state.set(saved.State)
+}
 
 // MarshalJSON writes {"event":NAME,"payload":{...}}, with the stored name, and with no payload if the event has none.
 func (ev BareEvent) MarshalJSON() ([]byte, error) {
@@ -700,11 +869,10 @@ func (m *BareMachine) ObserveNames(observer func(from string, ev BareEvent, outc
 	}
 }
 
-// ArcNames visits [BareArcs] by stored names. to is "" for an outcome that rejects the event.
-func (m *BareMachine) ArcNames(visit func(from, event, outcome, to string, toFinal bool)) {
-	for _, arc := range BareArcs() {
-		visit(arc.From.String(), arc.Kind.String(), arc.Outcome, fsmBareStateNames[arc.To], arc.To.Final())
-	}
+// FireNames is FireWithResult by stored names.
+func (m *BareMachine) FireNames(ctx context.Context, ev BareEvent) (from, outcome, to string, ignored, deferred bool, err error) {
+	result, err := m.FireWithResult(ctx, ev)
+	return result.From.String(), result.Outcome, result.To.String(), result.Ignored, result.Deferred, err
 }
 
 // PanicTookEffect reports, after Fire has panicked, whether the event given to it had taken
@@ -720,44 +888,4 @@ func (e *BareStepError) Explain() (state, event, outcome string, rejected, fromH
 // Payload returns each parameter's name and then its value, as log/slog takes them.
 func (ev BareEvent) Payload() []any {
 	return nil
-}
-
-// StaysIn reports whether the machine remains in state, without leaving it, through an arc.
-// It takes stored names, and state may name a leaf, a parent or the machine.
-//
-// For an arc that leaves no state, the answer is always yes. For any other arc into or out of a
-// final state it is no, since that stops all time-outs. Otherwise known is false if this machine has no
-// such arc, or no such state around the arc's source.
-func (m *BareMachine) StaysIn(from, event, outcome, state string) (stays, known bool) {
-	source, err := ParseBareState(from)
-	if err != nil {
-		return false, false
-	}
-	kind, err := ParseBareKind(event)
-	if err != nil {
-		return false, false
-	}
-	target := fsmBareTargetOf(source, kind, outcome)
-	if target == 0 {
-		return false, false
-	}
-	if target == source {
-		return true, true
-	}
-	if state == source.String() || source.Final() || target.Final() {
-		return false, true
-	}
-	if state == "Bare" {
-		return true, true
-	}
-	return false, false
-}
-
-// fsmBareTargetOf returns where an arc ends, or 0 if there is no such arc.
-func fsmBareTargetOf(from BareState, kind BareKind, outcome string) BareState {
-	cell := fsmBareTable[from][kind]
-	if outcome != "" {
-		return 0
-	}
-	return cell.to
 }

@@ -203,7 +203,7 @@ func fsmBareRowFor(arc BareArc) string {
 	return row + ", Want: " + fsmBareStateCode[arc.To] + "},"
 }
 
-var fsmBareStateCode = [...]string{
+var fsmBareStateCode = map[BareState]string{
 	BareStateReady: "BareStateReady",
 }
 

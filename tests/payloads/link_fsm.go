@@ -130,15 +130,15 @@ type fsmLinkFlags uint8
 const (
 	fsmLinkObserved fsmLinkFlags = 1 << iota // there are observers
 	fsmLinkRaised                            // this step has raised events
-	fsmLinkDraining                          // this step handles a raised event
+	fsmLinkDraining                          // this step follows from an earlier one
 )
 
-// NewLinkMachine returns a machine in LinkStateReady. It runs no hook.
+// NewLinkMachine returns a machine in Ready. It runs no hook.
 func NewLinkMachine(h LinkHooks) *LinkMachine {
 	return &LinkMachine{hooks: h, state: LinkStateReady}
 }
 
-// RestoreLinkMachine returns a machine in state s. It runs no hook.
+// RestoreLinkMachine returns a machine in state s. It enters no state, and runs no hook.
 func RestoreLinkMachine(h LinkHooks, s LinkState) (*LinkMachine, error) {
 	if err := s.check(); err != nil {
 		return nil, err
@@ -230,7 +230,7 @@ func (m *LinkMachine) finish(ctx context.Context, from LinkState, ev LinkEvent) 
 		m.observer(LinkStep{from, ev, "", m.state})
 	}
 	if m.flags&(fsmLinkRaised|fsmLinkDraining) == fsmLinkRaised {
-		err := m.handleRaised(ctx)
+		err := m.settle(ctx)
 		m.target = 0
 		return err
 	}
@@ -243,62 +243,6 @@ func (m *LinkMachine) finish(ctx context.Context, from LinkState, ev LinkEvent) 
 func (m *LinkMachine) abandonStep() {
 	m.busy = false
 	m.flags &^= fsmLinkRaised
-}
-
-// Raise queues ev to be handled after the current step, before Fire returns.
-// It is for hooks and observers; elsewhere it returns [ErrLinkNoStep].
-func (m *LinkMachine) Raise(ev LinkEvent) error {
-	if !m.busy {
-		return &LinkStepError{State: m.state, Kind: ev.kind, Err: ErrLinkNoStep}
-	}
-	if m.flags&(fsmLinkRaised|fsmLinkDraining) == 0 {
-		m.dropRaised() // A step that failed may have left some.
-	}
-	m.raised = append(m.raised, ev)
-	m.flags |= fsmLinkRaised
-	return nil
-}
-
-// fsmLinkRaiseLimit is how many events one call of Fire may lead to.
-const fsmLinkRaiseLimit = 100_000
-
-// handleRaised fires the raised events in order, including those that they raise in turn, and ends the step.
-func (m *LinkMachine) handleRaised(ctx context.Context) error {
-	m.flags |= fsmLinkDraining
-	defer func() {
-		m.busy = false
-		m.flags &^= fsmLinkDraining | fsmLinkRaised
-		m.target = m.state // The first event took effect, even if a raised one panics.
-		m.dropRaised()
-	}()
-	var failures []error
-	for i := 0; i < len(m.raised); i++ {
-		queued := len(m.raised)
-		if queued > fsmLinkRaiseLimit {
-			failures = append(failures, &LinkStepError{State: m.state, Kind: m.raised[i].kind, Err: ErrLinkRaiseLimit})
-			break
-		}
-		m.busy = false
-		if err := m.Fire(ctx, m.raised[i]); err != nil {
-			failures = append(failures, err)
-			m.raised = m.raised[:queued] // Drop what the failed step raised.
-		}
-	}
-	if failures != nil {
-		return &LinkRaisedError{Failures: failures}
-	}
-	return nil
-}
-
-// dropRaised empties the queue. It releases the payloads, and the queue itself if that has grown large.
-func (m *LinkMachine) dropRaised() {
-	for i := range m.raised {
-		m.raised[i] = LinkEvent{}
-	}
-	m.raised = m.raised[:0]
-	if cap(m.raised) > 64 {
-		m.raised = nil
-	}
 }
 
 // fsmLinkCell decides one (state, event) pair. It holds no pointer, so the table costs
@@ -342,6 +286,186 @@ func LinkArcs() []LinkArc {
 	return arcs
 }
 
+// Can returns nil, or the error with which Fire would refuse ev now. It runs no hook.
+func (m *LinkMachine) Can(_ context.Context, ev LinkEvent) error {
+	if m.busy {
+		return m.refuse(ev.kind)
+	}
+	if fsmLinkTable[m.state][ev.kind].do == fsmLinkReject {
+		return fsmLinkRejection(m.state, ev.kind)
+	}
+	return nil
+}
+
+// outlook reports whether s has an arc for events of kind k, and whether it rejects them.
+func (s LinkState) outlook(k LinkKind) (hasArc, rejects bool) {
+	do := fsmLinkTable[s][k].do
+	return do >= fsmLinkMove, do == fsmLinkReject
+}
+
+// fsmLinkRejections holds the errors for rejected events, so that a rejection allocates nothing.
+// A state's row is built when it is first needed, and never changes after that.
+var fsmLinkRejections [fsmLinkLastState + 1]atomic.Pointer[[fsmLinkLastKind + 1]LinkStepError]
+
+// fsmLinkRejection returns the error for an event that a state rejects.
+func fsmLinkRejection(s LinkState, k LinkKind) *LinkStepError {
+	row := fsmLinkRejections[s].Load()
+	if row == nil {
+		row = &[fsmLinkLastKind + 1]LinkStepError{}
+		for kind := range row {
+			row[kind] = LinkStepError{State: s, Kind: LinkKind(kind), Err: ErrLinkRejected}
+		}
+		// Goroutines that get here together store equal rows, so it does not matter which stays.
+		fsmLinkRejections[s].Store(row)
+	}
+	return &row[k]
+}
+
+// ArcNames visits [LinkArcs] by stored names. to is "" for an outcome that rejects the event.
+func (m *LinkMachine) ArcNames(visit func(from, event, outcome, to string, toFinal bool)) {
+	for _, arc := range LinkArcs() {
+		visit(arc.From.String(), arc.Kind.String(), arc.Outcome, fsmLinkStateNames[arc.To], arc.To.Final())
+	}
+}
+
+// StaysIn reports whether the machine remains in state, without leaving it, through an arc.
+// It takes stored names, and state may name a leaf, a parent or the machine.
+//
+// For an arc that leaves no state, the answer is always yes. For any other arc into or out of a
+// final state it is no, since that stops all time-outs. Otherwise known is false if this machine has no
+// such arc, or no such state around the arc's source.
+func (m *LinkMachine) StaysIn(from, event, outcome, state string) (stays, known bool) {
+	source, err := ParseLinkState(from)
+	if err != nil {
+		return false, false
+	}
+	kind, err := ParseLinkKind(event)
+	if err != nil {
+		return false, false
+	}
+	target := fsmLinkTargetOf(source, kind, outcome)
+	if target == 0 {
+		return false, false
+	}
+	if target == source {
+		return true, true
+	}
+	if state == source.String() || source.Final() || target.Final() {
+		return false, true
+	}
+	if state == "Link" {
+		return true, true
+	}
+	return false, false
+}
+
+// fsmLinkTargetOf returns where an arc ends, or 0 if there is no such arc.
+func fsmLinkTargetOf(from LinkState, kind LinkKind, outcome string) LinkState {
+	cell := fsmLinkTable[from][kind]
+	if outcome != "" {
+		return 0
+	}
+	return cell.to
+}
+
+// Raise queues ev to be handled after the current step, before Fire returns.
+// It is for hooks and observers; elsewhere it returns [ErrLinkNoStep].
+func (m *LinkMachine) Raise(ev LinkEvent) error {
+	if !m.busy {
+		return &LinkStepError{State: m.state, Kind: ev.kind, Err: ErrLinkNoStep}
+	}
+	if m.flags&(fsmLinkRaised|fsmLinkDraining) == 0 {
+		m.dropRaised() // A step that failed may have left some.
+	}
+	m.raised = append(m.raised, ev)
+	m.flags |= fsmLinkRaised
+	return nil
+}
+
+// fsmLinkRaiseLimit is how many events one call of Fire may lead to.
+const fsmLinkRaiseLimit = 100_000
+
+// settle fires the raised events in order, including those that they raise in turn, and ends the step.
+func (m *LinkMachine) settle(ctx context.Context) error {
+	m.flags |= fsmLinkDraining
+	defer m.endSettling()
+	var failures []error
+	for i := 0; i < len(m.raised); i++ {
+		queued := len(m.raised)
+		if queued > fsmLinkRaiseLimit {
+			failures = append(failures, &LinkStepError{State: m.state, Kind: m.raised[i].kind, Err: ErrLinkRaiseLimit})
+			break
+		}
+		m.busy = false
+		if err := m.Fire(ctx, m.raised[i]); err != nil {
+			failures = append(failures, err)
+			m.raised = m.raised[:queued] // Drop what the failed step raised.
+		}
+	}
+	if failures != nil {
+		return &LinkRaisedError{Failures: failures}
+	}
+	return nil
+}
+
+// endSettling runs after settle, even if a step has panicked.
+func (m *LinkMachine) endSettling() {
+	m.busy = false
+	m.flags &^= fsmLinkDraining | fsmLinkRaised
+	m.target = m.state // The first event took effect, even if a later step panics.
+	m.dropRaised()
+}
+
+// dropRaised empties the queue. It releases the payloads, and the queue itself if that has grown large.
+func (m *LinkMachine) dropRaised() {
+	for i := range m.raised {
+		m.raised[i] = LinkEvent{}
+	}
+	m.raised = m.raised[:0]
+	if cap(m.raised) > 64 {
+		m.raised = nil
+	}
+}
+
+// Start has nothing to do, since entering the initial state runs no hook.
+func (m *LinkMachine) Start(context.Context) error {
+	return nil
+}
+
+// StartWith is RunTimers and Start in one, for the runtime.
+func (m *LinkMachine) StartWith(ctx context.Context, _ LinkTimers) error { return m.Start(ctx) }
+
+// LinkFireResult says what one event did, apart from any steps that followed it.
+type LinkFireResult struct {
+	// From and To are the state before and after the event's own step.
+	From, To LinkState
+	// Arcs has the arc that the event took, if it took one. Outcome is as in [LinkStep].
+	Arcs    []LinkArc
+	Outcome string
+	// One of these is set if the event was accepted, but took no arc.
+	Ignored, Deferred bool
+}
+
+// FireWithResult is Fire, and also says what ev itself did.
+func (m *LinkMachine) FireWithResult(ctx context.Context, ev LinkEvent) (LinkFireResult, error) {
+	result := LinkFireResult{From: m.state, To: m.state}
+	outer := m.nameObserver
+	defer m.ObserveNames(outer)
+	m.ObserveNames(func(from string, ev LinkEvent, outcome, to string) {
+		if result.Arcs == nil {
+			result.To = m.state
+			result.Outcome = outcome
+			result.Arcs = []LinkArc{{From: result.From, Kind: ev.kind, Outcome: outcome, To: m.state}}
+		}
+		if outer != nil {
+			outer(from, ev, outcome, to)
+		}
+	})
+	err := m.Fire(ctx, ev)
+	result.Ignored = err == nil && result.Arcs == nil
+	return result, err
+}
+
 // LinkTimers runs a machine's time-outs. It is an alias, so that code which knows
 // only the event type can satisfy it.
 type LinkTimers = interface {
@@ -378,6 +502,8 @@ var (
 	ErrLinkNoTimers = errors.New("nothing runs this machine's time-outs; attach it to a dispatcher (runtime/dispatch), give sqlstore its Deadline and Timeouts columns, or call RunTimers")
 	// ErrLinkUnknownName means that a name or value is not one of the states or events.
 	ErrLinkUnknownName = errors.New("unknown name")
+	// ErrLinkBadSnapshot means that a snapshot is damaged, or does not fit this machine.
+	ErrLinkBadSnapshot = errors.New("cannot read the snapshot")
 )
 
 // LinkStepError says why an event had no effect. It holds no payload.
@@ -436,26 +562,8 @@ func LinkTookEffect(err error) bool {
 	return err == nil || errors.As(err, &outermost) && outermost.TookEffect()
 }
 
-// fsmLinkRejections holds the errors for rejected events, so that a rejection allocates nothing.
-// A state's row is built when it is first needed, and never changes after that.
-var fsmLinkRejections [fsmLinkLastState + 1]atomic.Pointer[[fsmLinkLastKind + 1]LinkStepError]
-
-// fsmLinkRejection returns the error for an event that a state rejects.
-func fsmLinkRejection(s LinkState, k LinkKind) *LinkStepError {
-	row := fsmLinkRejections[s].Load()
-	if row == nil {
-		row = &[fsmLinkLastKind + 1]LinkStepError{}
-		for kind := range row {
-			row[kind] = LinkStepError{State: s, Kind: LinkKind(kind), Err: ErrLinkRejected}
-		}
-		// Goroutines that get here together store equal rows, so it does not matter which stays.
-		fsmLinkRejections[s].Store(row)
-	}
-	return &row[k]
-}
-
 // refuse returns the error for an event that arrives when no step can start.
-func (m *LinkMachine) refuse(kind LinkKind) error {
+func (m *LinkMachine) refuse(kind LinkKind) *LinkStepError {
 	return &LinkStepError{State: m.state, Kind: kind, Err: ErrLinkBusy}
 }
 
@@ -486,19 +594,19 @@ func ParseLinkState(name string) (LinkState, error) {
 
 func (s LinkState) valid() bool { return s != 0 && int(s) < len(fsmLinkStateNames) }
 
-func (s LinkState) check() error {
-	if !s.valid() {
-		return fmt.Errorf("machine Link: %v is no state: %w", s, ErrLinkUnknownName)
-	}
-	return nil
-}
-
 // String returns the stored name.
 func (s LinkState) String() string {
 	if !s.valid() {
 		return fmt.Sprintf("LinkState(%d)", int(s))
 	}
 	return fsmLinkStateNames[s]
+}
+
+func (s LinkState) check() error {
+	if !s.valid() {
+		return fmt.Errorf("machine Link: %v is no state: %w", s, ErrLinkUnknownName)
+	}
+	return nil
 }
 
 // MarshalText writes the stored name.
@@ -544,10 +652,25 @@ func (s *LinkState) set(name string) error {
 // Final returns false, since Link has no final state.
 func (s LinkState) Final() bool { return false }
 
-// Accepts reports whether s has an arc for events of kind k, or ignores them.
-// The arc's hook may still refuse one.
+// Accepts reports whether s may accept an event of kind k, as opposed to always rejecting it.
+// A hook may still refuse one.
 func (s LinkState) Accepts(k LinkKind) bool {
-	return s.valid() && k.valid() && fsmLinkTable[s][k].do != fsmLinkReject
+	if !s.valid() || !k.valid() {
+		return false
+	}
+	_, rejects := s.outlook(k)
+	return !rejects
+}
+
+// Actions returns the events, internal ones apart, that have an arc in s.
+func (s LinkState) Actions() []LinkKind {
+	if !s.valid() {
+		return nil
+	}
+	return slices.DeleteFunc(LinkKinds(), func(k LinkKind) bool {
+		hasArc, _ := s.outlook(k)
+		return !hasArc || k.Internal()
+	})
 }
 
 const fsmLinkLastKind = 3
@@ -583,19 +706,19 @@ func ParseLinkKind(name string) (LinkKind, error) {
 
 func (k LinkKind) valid() bool { return k != 0 && int(k) < len(fsmLinkEventNames) }
 
-func (k LinkKind) check() error {
-	if !k.valid() {
-		return fmt.Errorf("machine Link: %v is no event: %w", k, ErrLinkUnknownName)
-	}
-	return nil
-}
-
 // String returns the stored name.
 func (k LinkKind) String() string {
 	if !k.valid() {
 		return fmt.Sprintf("LinkKind(%d)", int(k))
 	}
 	return fsmLinkEventNames[k]
+}
+
+func (k LinkKind) check() error {
+	if !k.valid() {
+		return fmt.Errorf("machine Link: %v is no event: %w", k, ErrLinkUnknownName)
+	}
+	return nil
 }
 
 // MarshalText writes the stored name.
@@ -654,6 +777,51 @@ func (ev LinkEvent) String() string { return ev.kind.String() }
 
 // LogValue gives log/slog the stored name, so that its JSON handler does not print the payload.
 func (ev LinkEvent) LogValue() slog.Value { return slog.StringValue(ev.String()) }
+
+// fsmLinkSnapshot is the JSON of a snapshot. It has only stored names.
+type fsmLinkSnapshot struct {
+	Version int    `json:"version"`
+	Machine string `json:"machine"`
+	State   string `json:"state"`
+	// New is set if the machine has not started.
+	New bool `json:"new,omitempty"`
+}
+
+// Snapshot returns all that the machine remembers, as JSON that [RestoreLinkSnapshot] reads. Call it between steps.
+func (m *LinkMachine) Snapshot() ([]byte, error) {
+	if m.busy {
+		return nil, fmt.Errorf("machine Link: take the snapshot after Fire has returned: %w", ErrLinkBusy)
+	}
+	saved := fsmLinkSnapshot{Version: 1, Machine: m.MachineName(), State: m.state.String()}
+	return json.Marshal(saved)
+}
+
+// RestoreLinkSnapshot returns a machine that goes on from a snapshot. It runs no hook. Its errors wrap [ErrLinkBadSnapshot].
+func RestoreLinkSnapshot(h LinkHooks, data []byte) (*LinkMachine, error) {
+	m := NewLinkMachine(h)
+	if err := m.readSnapshot(data); err != nil {
+		return nil, fmt.Errorf("machine Link: %w: %w", ErrLinkBadSnapshot, err)
+	}
+	return m, nil
+}
+
+func (m *LinkMachine) readSnapshot(data []byte) error {
+	var saved fsmLinkSnapshot
+	decoder := json.NewDecoder(bytes.NewReader(data))
+	decoder.DisallowUnknownFields()
+	err := decoder.Decode(&saved)
+	switch {
+	case !json.Valid(data):
+		return errors.New("it is not valid JSON")
+	case saved.Version != 1:
+		return fmt.Errorf("it has version %d, and this code reads version 1", saved.Version)
+	case saved.Machine != m.MachineName():
+		return fmt.Errorf("it is of machine %q", saved.Machine)
+	case err != nil:
+		return fmt.Errorf("it holds something that this machine cannot: %w", err)
+	}
+	return m.state.set(saved.State)
+}
 
 // fields returns a pointer to each field that can hold a parameter.
 func (ev *LinkEvent) fields() []any {
@@ -1408,11 +1576,10 @@ func (m *LinkMachine) ObserveNames(observer func(from string, ev LinkEvent, outc
 	}
 }
 
-// ArcNames visits [LinkArcs] by stored names. to is "" for an outcome that rejects the event.
-func (m *LinkMachine) ArcNames(visit func(from, event, outcome, to string, toFinal bool)) {
-	for _, arc := range LinkArcs() {
-		visit(arc.From.String(), arc.Kind.String(), arc.Outcome, fsmLinkStateNames[arc.To], arc.To.Final())
-	}
+// FireNames is FireWithResult by stored names.
+func (m *LinkMachine) FireNames(ctx context.Context, ev LinkEvent) (from, outcome, to string, ignored, deferred bool, err error) {
+	result, err := m.FireWithResult(ctx, ev)
+	return result.From.String(), result.Outcome, result.To.String(), result.Ignored, result.Deferred, err
 }
 
 // PanicTookEffect reports, after Fire has panicked, whether the event given to it had taken
@@ -1433,44 +1600,4 @@ func (ev LinkEvent) Payload() []any {
 		pairs = append(pairs, param.name, reflect.ValueOf(fields[param.field]).Elem().Interface())
 	}
 	return pairs
-}
-
-// StaysIn reports whether the machine remains in state, without leaving it, through an arc.
-// It takes stored names, and state may name a leaf, a parent or the machine.
-//
-// For an arc that leaves no state, the answer is always yes. For any other arc into or out of a
-// final state it is no, since that stops all time-outs. Otherwise known is false if this machine has no
-// such arc, or no such state around the arc's source.
-func (m *LinkMachine) StaysIn(from, event, outcome, state string) (stays, known bool) {
-	source, err := ParseLinkState(from)
-	if err != nil {
-		return false, false
-	}
-	kind, err := ParseLinkKind(event)
-	if err != nil {
-		return false, false
-	}
-	target := fsmLinkTargetOf(source, kind, outcome)
-	if target == 0 {
-		return false, false
-	}
-	if target == source {
-		return true, true
-	}
-	if state == source.String() || source.Final() || target.Final() {
-		return false, true
-	}
-	if state == "Link" {
-		return true, true
-	}
-	return false, false
-}
-
-// fsmLinkTargetOf returns where an arc ends, or 0 if there is no such arc.
-func fsmLinkTargetOf(from LinkState, kind LinkKind, outcome string) LinkState {
-	cell := fsmLinkTable[from][kind]
-	if outcome != "" {
-		return 0
-	}
-	return cell.to
 }

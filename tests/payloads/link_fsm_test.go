@@ -203,7 +203,7 @@ func fsmLinkRowFor(arc LinkArc) string {
 	return row + ", Want: " + fsmLinkStateCode[arc.To] + "},"
 }
 
-var fsmLinkStateCode = [...]string{
+var fsmLinkStateCode = map[LinkState]string{
 	LinkStateReady: "LinkStateReady",
 }
 

@@ -12,6 +12,7 @@ import (
 	"errors"
 	"fmt"
 	"log/slog"
+	"slices"
 	"strconv"
 	"sync/atomic"
 	"time"
@@ -102,15 +103,15 @@ type fsmOddFlags uint8
 const (
 	fsmOddObserved fsmOddFlags = 1 << iota // there are observers
 	fsmOddRaised                           // this step has raised events
-	fsmOddDraining                         // this step handles a raised event
+	fsmOddDraining                         // this step follows from an earlier one
 )
 
-// NewOddMachine returns a machine in OddStateReady. It runs no hook.
+// NewOddMachine returns a machine in Ready. It runs no hook.
 func NewOddMachine(h OddHooks) *OddMachine {
 	return &OddMachine{hooks: h, state: OddStateReady}
 }
 
-// RestoreOddMachine returns a machine in state s. It runs no hook.
+// RestoreOddMachine returns a machine in state s. It enters no state, and runs no hook.
 func RestoreOddMachine(h OddHooks, s OddState) (*OddMachine, error) {
 	if err := s.check(); err != nil {
 		return nil, err
@@ -193,7 +194,7 @@ func (m *OddMachine) Fire(ctx context.Context, ev OddEvent) error {
 			m.observer(OddStep{from, ev, "", m.state})
 		}
 		if m.flags&(fsmOddRaised|fsmOddDraining) == fsmOddRaised {
-			err := m.handleRaised(ctx)
+			err := m.settle(ctx)
 			m.target = 0
 			return err
 		}
@@ -207,62 +208,6 @@ func (m *OddMachine) Fire(ctx context.Context, ev OddEvent) error {
 func (m *OddMachine) abandonStep() {
 	m.busy = false
 	m.flags &^= fsmOddRaised
-}
-
-// Raise queues ev to be handled after the current step, before Fire returns.
-// It is for hooks and observers; elsewhere it returns [ErrOddNoStep].
-func (m *OddMachine) Raise(ev OddEvent) error {
-	if !m.busy {
-		return &OddStepError{State: m.state, Kind: ev.kind, Err: ErrOddNoStep}
-	}
-	if m.flags&(fsmOddRaised|fsmOddDraining) == 0 {
-		m.dropRaised() // A step that failed may have left some.
-	}
-	m.raised = append(m.raised, ev)
-	m.flags |= fsmOddRaised
-	return nil
-}
-
-// fsmOddRaiseLimit is how many events one call of Fire may lead to.
-const fsmOddRaiseLimit = 100_000
-
-// handleRaised fires the raised events in order, including those that they raise in turn, and ends the step.
-func (m *OddMachine) handleRaised(ctx context.Context) error {
-	m.flags |= fsmOddDraining
-	defer func() {
-		m.busy = false
-		m.flags &^= fsmOddDraining | fsmOddRaised
-		m.target = m.state // The first event took effect, even if a raised one panics.
-		m.dropRaised()
-	}()
-	var failures []error
-	for i := 0; i < len(m.raised); i++ {
-		queued := len(m.raised)
-		if queued > fsmOddRaiseLimit {
-			failures = append(failures, &OddStepError{State: m.state, Kind: m.raised[i].kind, Err: ErrOddRaiseLimit})
-			break
-		}
-		m.busy = false
-		if err := m.Fire(ctx, m.raised[i]); err != nil {
-			failures = append(failures, err)
-			m.raised = m.raised[:queued] // Drop what the failed step raised.
-		}
-	}
-	if failures != nil {
-		return &OddRaisedError{Failures: failures}
-	}
-	return nil
-}
-
-// dropRaised empties the queue. It releases the payloads, and the queue itself if that has grown large.
-func (m *OddMachine) dropRaised() {
-	for i := range m.raised {
-		m.raised[i] = OddEvent{}
-	}
-	m.raised = m.raised[:0]
-	if cap(m.raised) > 64 {
-		m.raised = nil
-	}
 }
 
 // fsmOddCell decides one (state, event) pair. It holds no pointer, so the table costs
@@ -306,6 +251,186 @@ func OddArcs() []OddArc {
 	return arcs
 }
 
+// Can returns nil, or the error with which Fire would refuse ev now. It runs no hook.
+func (m *OddMachine) Can(_ context.Context, ev OddEvent) error {
+	if m.busy {
+		return m.refuse(ev.kind)
+	}
+	if fsmOddTable[m.state][ev.kind].do == fsmOddReject {
+		return fsmOddRejection(m.state, ev.kind)
+	}
+	return nil
+}
+
+// outlook reports whether s has an arc for events of kind k, and whether it rejects them.
+func (s OddState) outlook(k OddKind) (hasArc, rejects bool) {
+	do := fsmOddTable[s][k].do
+	return do >= fsmOddMove, do == fsmOddReject
+}
+
+// fsmOddRejections holds the errors for rejected events, so that a rejection allocates nothing.
+// A state's row is built when it is first needed, and never changes after that.
+var fsmOddRejections [fsmOddLastState + 1]atomic.Pointer[[fsmOddLastKind + 1]OddStepError]
+
+// fsmOddRejection returns the error for an event that a state rejects.
+func fsmOddRejection(s OddState, k OddKind) *OddStepError {
+	row := fsmOddRejections[s].Load()
+	if row == nil {
+		row = &[fsmOddLastKind + 1]OddStepError{}
+		for kind := range row {
+			row[kind] = OddStepError{State: s, Kind: OddKind(kind), Err: ErrOddRejected}
+		}
+		// Goroutines that get here together store equal rows, so it does not matter which stays.
+		fsmOddRejections[s].Store(row)
+	}
+	return &row[k]
+}
+
+// ArcNames visits [OddArcs] by stored names. to is "" for an outcome that rejects the event.
+func (m *OddMachine) ArcNames(visit func(from, event, outcome, to string, toFinal bool)) {
+	for _, arc := range OddArcs() {
+		visit(arc.From.String(), arc.Kind.String(), arc.Outcome, fsmOddStateNames[arc.To], arc.To.Final())
+	}
+}
+
+// StaysIn reports whether the machine remains in state, without leaving it, through an arc.
+// It takes stored names, and state may name a leaf, a parent or the machine.
+//
+// For an arc that leaves no state, the answer is always yes. For any other arc into or out of a
+// final state it is no, since that stops all time-outs. Otherwise known is false if this machine has no
+// such arc, or no such state around the arc's source.
+func (m *OddMachine) StaysIn(from, event, outcome, state string) (stays, known bool) {
+	source, err := ParseOddState(from)
+	if err != nil {
+		return false, false
+	}
+	kind, err := ParseOddKind(event)
+	if err != nil {
+		return false, false
+	}
+	target := fsmOddTargetOf(source, kind, outcome)
+	if target == 0 {
+		return false, false
+	}
+	if target == source {
+		return true, true
+	}
+	if state == source.String() || source.Final() || target.Final() {
+		return false, true
+	}
+	if state == "Odd" {
+		return true, true
+	}
+	return false, false
+}
+
+// fsmOddTargetOf returns where an arc ends, or 0 if there is no such arc.
+func fsmOddTargetOf(from OddState, kind OddKind, outcome string) OddState {
+	cell := fsmOddTable[from][kind]
+	if outcome != "" {
+		return 0
+	}
+	return cell.to
+}
+
+// Raise queues ev to be handled after the current step, before Fire returns.
+// It is for hooks and observers; elsewhere it returns [ErrOddNoStep].
+func (m *OddMachine) Raise(ev OddEvent) error {
+	if !m.busy {
+		return &OddStepError{State: m.state, Kind: ev.kind, Err: ErrOddNoStep}
+	}
+	if m.flags&(fsmOddRaised|fsmOddDraining) == 0 {
+		m.dropRaised() // A step that failed may have left some.
+	}
+	m.raised = append(m.raised, ev)
+	m.flags |= fsmOddRaised
+	return nil
+}
+
+// fsmOddRaiseLimit is how many events one call of Fire may lead to.
+const fsmOddRaiseLimit = 100_000
+
+// settle fires the raised events in order, including those that they raise in turn, and ends the step.
+func (m *OddMachine) settle(ctx context.Context) error {
+	m.flags |= fsmOddDraining
+	defer m.endSettling()
+	var failures []error
+	for i := 0; i < len(m.raised); i++ {
+		queued := len(m.raised)
+		if queued > fsmOddRaiseLimit {
+			failures = append(failures, &OddStepError{State: m.state, Kind: m.raised[i].kind, Err: ErrOddRaiseLimit})
+			break
+		}
+		m.busy = false
+		if err := m.Fire(ctx, m.raised[i]); err != nil {
+			failures = append(failures, err)
+			m.raised = m.raised[:queued] // Drop what the failed step raised.
+		}
+	}
+	if failures != nil {
+		return &OddRaisedError{Failures: failures}
+	}
+	return nil
+}
+
+// endSettling runs after settle, even if a step has panicked.
+func (m *OddMachine) endSettling() {
+	m.busy = false
+	m.flags &^= fsmOddDraining | fsmOddRaised
+	m.target = m.state // The first event took effect, even if a later step panics.
+	m.dropRaised()
+}
+
+// dropRaised empties the queue. It releases the payloads, and the queue itself if that has grown large.
+func (m *OddMachine) dropRaised() {
+	for i := range m.raised {
+		m.raised[i] = OddEvent{}
+	}
+	m.raised = m.raised[:0]
+	if cap(m.raised) > 64 {
+		m.raised = nil
+	}
+}
+
+// Start has nothing to do, since entering the initial state runs no hook.
+func (m *OddMachine) Start(context.Context) error {
+	return nil
+}
+
+// StartWith is RunTimers and Start in one, for the runtime.
+func (m *OddMachine) StartWith(ctx context.Context, _ OddTimers) error { return m.Start(ctx) }
+
+// OddFireResult says what one event did, apart from any steps that followed it.
+type OddFireResult struct {
+	// From and To are the state before and after the event's own step.
+	From, To OddState
+	// Arcs has the arc that the event took, if it took one. Outcome is as in [OddStep].
+	Arcs    []OddArc
+	Outcome string
+	// One of these is set if the event was accepted, but took no arc.
+	Ignored, Deferred bool
+}
+
+// FireWithResult is Fire, and also says what ev itself did.
+func (m *OddMachine) FireWithResult(ctx context.Context, ev OddEvent) (OddFireResult, error) {
+	result := OddFireResult{From: m.state, To: m.state}
+	outer := m.nameObserver
+	defer m.ObserveNames(outer)
+	m.ObserveNames(func(from string, ev OddEvent, outcome, to string) {
+		if result.Arcs == nil {
+			result.To = m.state
+			result.Outcome = outcome
+			result.Arcs = []OddArc{{From: result.From, Kind: ev.kind, Outcome: outcome, To: m.state}}
+		}
+		if outer != nil {
+			outer(from, ev, outcome, to)
+		}
+	})
+	err := m.Fire(ctx, ev)
+	result.Ignored = err == nil && result.Arcs == nil
+	return result, err
+}
+
 // OddTimers runs a machine's time-outs. It is an alias, so that code which knows
 // only the event type can satisfy it.
 type OddTimers = interface {
@@ -342,6 +467,8 @@ var (
 	ErrOddNoTimers = errors.New("nothing runs this machine's time-outs; attach it to a dispatcher (runtime/dispatch), give sqlstore its Deadline and Timeouts columns, or call RunTimers")
 	// ErrOddUnknownName means that a name or value is not one of the states or events.
 	ErrOddUnknownName = errors.New("unknown name")
+	// ErrOddBadSnapshot means that a snapshot is damaged, or does not fit this machine.
+	ErrOddBadSnapshot = errors.New("cannot read the snapshot")
 )
 
 // OddStepError says why an event had no effect. It holds no payload.
@@ -400,26 +527,8 @@ func OddTookEffect(err error) bool {
 	return err == nil || errors.As(err, &outermost) && outermost.TookEffect()
 }
 
-// fsmOddRejections holds the errors for rejected events, so that a rejection allocates nothing.
-// A state's row is built when it is first needed, and never changes after that.
-var fsmOddRejections [fsmOddLastState + 1]atomic.Pointer[[fsmOddLastKind + 1]OddStepError]
-
-// fsmOddRejection returns the error for an event that a state rejects.
-func fsmOddRejection(s OddState, k OddKind) *OddStepError {
-	row := fsmOddRejections[s].Load()
-	if row == nil {
-		row = &[fsmOddLastKind + 1]OddStepError{}
-		for kind := range row {
-			row[kind] = OddStepError{State: s, Kind: OddKind(kind), Err: ErrOddRejected}
-		}
-		// Goroutines that get here together store equal rows, so it does not matter which stays.
-		fsmOddRejections[s].Store(row)
-	}
-	return &row[k]
-}
-
 // refuse returns the error for an event that arrives when no step can start.
-func (m *OddMachine) refuse(kind OddKind) error {
+func (m *OddMachine) refuse(kind OddKind) *OddStepError {
 	return &OddStepError{State: m.state, Kind: kind, Err: ErrOddBusy}
 }
 
@@ -453,19 +562,19 @@ func ParseOddState(name string) (OddState, error) {
 
 func (s OddState) valid() bool { return s != 0 && int(s) < len(fsmOddStateNames) }
 
-func (s OddState) check() error {
-	if !s.valid() {
-		return fmt.Errorf("machine Odd: %v is no state: %w", s, ErrOddUnknownName)
-	}
-	return nil
-}
-
 // String returns the stored name.
 func (s OddState) String() string {
 	if !s.valid() {
 		return fmt.Sprintf("OddState(%d)", int(s))
 	}
 	return fsmOddStateNames[s]
+}
+
+func (s OddState) check() error {
+	if !s.valid() {
+		return fmt.Errorf("machine Odd: %v is no state: %w", s, ErrOddUnknownName)
+	}
+	return nil
 }
 
 // MarshalText writes the stored name.
@@ -513,10 +622,25 @@ func (s *OddState) set(name string) error {
 // Final returns false, since Odd has no final state.
 func (s OddState) Final() bool { return false }
 
-// Accepts reports whether s has an arc for events of kind k, or ignores them.
-// The arc's hook may still refuse one.
+// Accepts reports whether s may accept an event of kind k, as opposed to always rejecting it.
+// A hook may still refuse one.
 func (s OddState) Accepts(k OddKind) bool {
-	return s.valid() && k.valid() && fsmOddTable[s][k].do != fsmOddReject
+	if !s.valid() || !k.valid() {
+		return false
+	}
+	_, rejects := s.outlook(k)
+	return !rejects
+}
+
+// Actions returns the events that have an arc in s.
+func (s OddState) Actions() []OddKind {
+	if !s.valid() {
+		return nil
+	}
+	return slices.DeleteFunc(OddKinds(), func(k OddKind) bool {
+		hasArc, _ := s.outlook(k)
+		return !hasArc
+	})
 }
 
 const fsmOddLastKind = 2
@@ -549,19 +673,19 @@ func ParseOddKind(name string) (OddKind, error) {
 
 func (k OddKind) valid() bool { return k != 0 && int(k) < len(fsmOddEventNames) }
 
-func (k OddKind) check() error {
-	if !k.valid() {
-		return fmt.Errorf("machine Odd: %v is no event: %w", k, ErrOddUnknownName)
-	}
-	return nil
-}
-
 // String returns the stored name.
 func (k OddKind) String() string {
 	if !k.valid() {
 		return fmt.Sprintf("OddKind(%d)", int(k))
 	}
 	return fsmOddEventNames[k]
+}
+
+func (k OddKind) check() error {
+	if !k.valid() {
+		return fmt.Errorf("machine Odd: %v is no event: %w", k, ErrOddUnknownName)
+	}
+	return nil
 }
 
 // MarshalText writes the stored name.
@@ -614,6 +738,51 @@ func (ev OddEvent) String() string { return ev.kind.String() }
 
 // LogValue gives log/slog the stored name, so that its JSON handler does not print the payload.
 func (ev OddEvent) LogValue() slog.Value { return slog.StringValue(ev.String()) }
+
+// fsmOddSnapshot is the JSON of a snapshot. It has only stored names.
+type fsmOddSnapshot struct {
+	Version int    `json:"version"`
+	Machine string `json:"machine"`
+	State   string `json:"state"`
+	// New is set if the machine has not started.
+	New bool `json:"new,omitempty"`
+}
+
+// Snapshot returns all that the machine remembers, as JSON that [RestoreOddSnapshot] reads. Call it between steps.
+func (m *OddMachine) Snapshot() ([]byte, error) {
+	if m.busy {
+		return nil, fmt.Errorf("machine Odd: take the snapshot after Fire has returned: %w", ErrOddBusy)
+	}
+	saved := fsmOddSnapshot{Version: 1, Machine: m.MachineName(), State: m.state.String()}
+	return json.Marshal(saved)
+}
+
+// RestoreOddSnapshot returns a machine that goes on from a snapshot. It runs no hook. Its errors wrap [ErrOddBadSnapshot].
+func RestoreOddSnapshot(h OddHooks, data []byte) (*OddMachine, error) {
+	m := NewOddMachine(h)
+	if err := m.readSnapshot(data); err != nil {
+		return nil, fmt.Errorf("machine Odd: %w: %w", ErrOddBadSnapshot, err)
+	}
+	return m, nil
+}
+
+func (m *OddMachine) readSnapshot(data []byte) error {
+	var saved fsmOddSnapshot
+	decoder := json.NewDecoder(bytes.NewReader(data))
+	decoder.DisallowUnknownFields()
+	err := decoder.Decode(&saved)
+	switch {
+	case !json.Valid(data):
+		return errors.New("it is not valid JSON")
+	case saved.Version != 1:
+		return fmt.Errorf("it has version %d, and this code reads version 1", saved.Version)
+	case saved.Machine != m.MachineName():
+		return fmt.Errorf("it is of machine %q", saved.Machine)
+	case err != nil:
+		return fmt.Errorf("it holds something that this machine cannot: %w", err)
+	}
+	return m.state.set(saved.State)
+}
 
 // MarshalJSON writes {"event":NAME,"payload":{...}}, with the stored name, and with no payload if the event has none.
 func (ev OddEvent) MarshalJSON() ([]byte, error) {
@@ -706,11 +875,10 @@ func (m *OddMachine) ObserveNames(observer func(from string, ev OddEvent, outcom
 	}
 }
 
-// ArcNames visits [OddArcs] by stored names. to is "" for an outcome that rejects the event.
-func (m *OddMachine) ArcNames(visit func(from, event, outcome, to string, toFinal bool)) {
-	for _, arc := range OddArcs() {
-		visit(arc.From.String(), arc.Kind.String(), arc.Outcome, fsmOddStateNames[arc.To], arc.To.Final())
-	}
+// FireNames is FireWithResult by stored names.
+func (m *OddMachine) FireNames(ctx context.Context, ev OddEvent) (from, outcome, to string, ignored, deferred bool, err error) {
+	result, err := m.FireWithResult(ctx, ev)
+	return result.From.String(), result.Outcome, result.To.String(), result.Ignored, result.Deferred, err
 }
 
 // PanicTookEffect reports, after Fire has panicked, whether the event given to it had taken
@@ -726,44 +894,4 @@ func (e *OddStepError) Explain() (state, event, outcome string, rejected, fromHo
 // Payload returns each parameter's name and then its value, as log/slog takes them.
 func (ev OddEvent) Payload() []any {
 	return nil
-}
-
-// StaysIn reports whether the machine remains in state, without leaving it, through an arc.
-// It takes stored names, and state may name a leaf, a parent or the machine.
-//
-// For an arc that leaves no state, the answer is always yes. For any other arc into or out of a
-// final state it is no, since that stops all time-outs. Otherwise known is false if this machine has no
-// such arc, or no such state around the arc's source.
-func (m *OddMachine) StaysIn(from, event, outcome, state string) (stays, known bool) {
-	source, err := ParseOddState(from)
-	if err != nil {
-		return false, false
-	}
-	kind, err := ParseOddKind(event)
-	if err != nil {
-		return false, false
-	}
-	target := fsmOddTargetOf(source, kind, outcome)
-	if target == 0 {
-		return false, false
-	}
-	if target == source {
-		return true, true
-	}
-	if state == source.String() || source.Final() || target.Final() {
-		return false, true
-	}
-	if state == "Odd" {
-		return true, true
-	}
-	return false, false
-}
-
-// fsmOddTargetOf returns where an arc ends, or 0 if there is no such arc.
-func fsmOddTargetOf(from OddState, kind OddKind, outcome string) OddState {
-	cell := fsmOddTable[from][kind]
-	if outcome != "" {
-		return 0
-	}
-	return cell.to
 }

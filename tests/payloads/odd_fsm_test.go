@@ -203,7 +203,7 @@ func fsmOddRowFor(arc OddArc) string {
 	return row + ", Want: " + fsmOddStateCode[arc.To] + "},"
 }
 
-var fsmOddStateCode = [...]string{
+var fsmOddStateCode = map[OddState]string{
 	OddStateReady:  "OddStateReady",
 	OddStatePadded: "OddStatePadded",
 }

@@ -203,7 +203,7 @@ func fsmPlainRowFor(arc PlainArc) string {
 	return row + ", Want: " + fsmPlainStateCode[arc.To] + "},"
 }
 
-var fsmPlainStateCode = [...]string{
+var fsmPlainStateCode = map[PlainState]string{
 	PlainStateReady: "PlainStateReady",
 }
 

@@ -12,6 +12,7 @@ import (
 	"errors"
 	"fmt"
 	"log/slog"
+	"slices"
 	"sync/atomic"
 	"time"
 )
@@ -113,15 +114,15 @@ type fsmPlainFlags uint8
 const (
 	fsmPlainObserved fsmPlainFlags = 1 << iota // there are observers
 	fsmPlainRaised                             // this step has raised events
-	fsmPlainDraining                           // this step handles a raised event
+	fsmPlainDraining                           // this step follows from an earlier one
 )
 
-// NewPlainMachine returns a machine in PlainStateOut. It runs no hook.
+// NewPlainMachine returns a machine in Out. It runs no hook.
 func NewPlainMachine(h PlainHooks) *PlainMachine {
 	return &PlainMachine{hooks: h, state: PlainStateOut}
 }
 
-// RestorePlainMachine returns a machine in state s. It runs no hook.
+// RestorePlainMachine returns a machine in state s. It enters no state, and runs no hook.
 func RestorePlainMachine(h PlainHooks, s PlainState) (*PlainMachine, error) {
 	if err := s.check(); err != nil {
 		return nil, err
@@ -219,7 +220,7 @@ func (m *PlainMachine) Fire(ctx context.Context, ev PlainEvent) error {
 			m.observer(PlainStep{from, ev, "", m.state})
 		}
 		if m.flags&(fsmPlainRaised|fsmPlainDraining) == fsmPlainRaised {
-			err := m.handleRaised(ctx)
+			err := m.settle(ctx)
 			m.target = 0
 			return err
 		}
@@ -235,62 +236,6 @@ func (m *PlainMachine) abandonStep() {
 	m.flags &^= fsmPlainRaised
 	if m.target != 0 {
 		m.state = m.target // The arc is taken even if an exit hook panics.
-	}
-}
-
-// Raise queues ev to be handled after the current step, before Fire returns.
-// It is for hooks and observers; elsewhere it returns [ErrPlainNoStep].
-func (m *PlainMachine) Raise(ev PlainEvent) error {
-	if !m.busy {
-		return &PlainStepError{State: m.state, Kind: ev.kind, Err: ErrPlainNoStep}
-	}
-	if m.flags&(fsmPlainRaised|fsmPlainDraining) == 0 {
-		m.dropRaised() // A step that failed may have left some.
-	}
-	m.raised = append(m.raised, ev)
-	m.flags |= fsmPlainRaised
-	return nil
-}
-
-// fsmPlainRaiseLimit is how many events one call of Fire may lead to.
-const fsmPlainRaiseLimit = 100_000
-
-// handleRaised fires the raised events in order, including those that they raise in turn, and ends the step.
-func (m *PlainMachine) handleRaised(ctx context.Context) error {
-	m.flags |= fsmPlainDraining
-	defer func() {
-		m.busy = false
-		m.flags &^= fsmPlainDraining | fsmPlainRaised
-		m.target = m.state // The first event took effect, even if a raised one panics.
-		m.dropRaised()
-	}()
-	var failures []error
-	for i := 0; i < len(m.raised); i++ {
-		queued := len(m.raised)
-		if queued > fsmPlainRaiseLimit {
-			failures = append(failures, &PlainStepError{State: m.state, Kind: m.raised[i].kind, Err: ErrPlainRaiseLimit})
-			break
-		}
-		m.busy = false
-		if err := m.Fire(ctx, m.raised[i]); err != nil {
-			failures = append(failures, err)
-			m.raised = m.raised[:queued] // Drop what the failed step raised.
-		}
-	}
-	if failures != nil {
-		return &PlainRaisedError{Failures: failures}
-	}
-	return nil
-}
-
-// dropRaised empties the queue. It releases the payloads, and the queue itself if that has grown large.
-func (m *PlainMachine) dropRaised() {
-	for i := range m.raised {
-		m.raised[i] = PlainEvent{}
-	}
-	m.raised = m.raised[:0]
-	if cap(m.raised) > 64 {
-		m.raised = nil
 	}
 }
 
@@ -343,6 +288,192 @@ func PlainArcs() []PlainArc {
 	return arcs
 }
 
+// Can returns nil, or the error with which Fire would refuse ev now. It runs no hook.
+func (m *PlainMachine) Can(_ context.Context, ev PlainEvent) error {
+	if m.busy {
+		return m.refuse(ev.kind)
+	}
+	if fsmPlainTable[m.state][ev.kind].do == fsmPlainReject {
+		return fsmPlainRejection(m.state, ev.kind)
+	}
+	return nil
+}
+
+// outlook reports whether s has an arc for events of kind k, and whether it rejects them.
+func (s PlainState) outlook(k PlainKind) (hasArc, rejects bool) {
+	do := fsmPlainTable[s][k].do
+	return do >= fsmPlainMove, do == fsmPlainReject
+}
+
+// fsmPlainRejections holds the errors for rejected events, so that a rejection allocates nothing.
+// A state's row is built when it is first needed, and never changes after that.
+var fsmPlainRejections [fsmPlainLastState + 1]atomic.Pointer[[fsmPlainLastKind + 1]PlainStepError]
+
+// fsmPlainRejection returns the error for an event that a state rejects.
+func fsmPlainRejection(s PlainState, k PlainKind) *PlainStepError {
+	row := fsmPlainRejections[s].Load()
+	if row == nil {
+		row = &[fsmPlainLastKind + 1]PlainStepError{}
+		for kind := range row {
+			row[kind] = PlainStepError{State: s, Kind: PlainKind(kind), Err: ErrPlainRejected}
+		}
+		// Goroutines that get here together store equal rows, so it does not matter which stays.
+		fsmPlainRejections[s].Store(row)
+	}
+	return &row[k]
+}
+
+// fail returns the error for an arc whose hook failed.
+func (m *PlainMachine) fail(kind PlainKind, err error) error {
+	do := fsmPlainTable[m.state][kind].do
+	return &PlainStepError{State: m.state, Kind: kind, Hook: fsmPlainActions[do].hook, Err: err}
+}
+
+// ArcNames visits [PlainArcs] by stored names. to is "" for an outcome that rejects the event.
+func (m *PlainMachine) ArcNames(visit func(from, event, outcome, to string, toFinal bool)) {
+	for _, arc := range PlainArcs() {
+		visit(arc.From.String(), arc.Kind.String(), arc.Outcome, fsmPlainStateNames[arc.To], arc.To.Final())
+	}
+}
+
+// StaysIn reports whether the machine remains in state, without leaving it, through an arc.
+// It takes stored names, and state may name a leaf, a parent or the machine.
+//
+// For an arc that leaves no state, the answer is always yes. For any other arc into or out of a
+// final state it is no, since that stops all time-outs. Otherwise known is false if this machine has no
+// such arc, or no such state around the arc's source.
+func (m *PlainMachine) StaysIn(from, event, outcome, state string) (stays, known bool) {
+	source, err := ParsePlainState(from)
+	if err != nil {
+		return false, false
+	}
+	kind, err := ParsePlainKind(event)
+	if err != nil {
+		return false, false
+	}
+	target := fsmPlainTargetOf(source, kind, outcome)
+	if target == 0 {
+		return false, false
+	}
+	if target == source {
+		return true, true
+	}
+	if state == source.String() || source.Final() || target.Final() {
+		return false, true
+	}
+	if state == "Plain" {
+		return true, true
+	}
+	return false, false
+}
+
+// fsmPlainTargetOf returns where an arc ends, or 0 if there is no such arc.
+func fsmPlainTargetOf(from PlainState, kind PlainKind, outcome string) PlainState {
+	cell := fsmPlainTable[from][kind]
+	if outcome != "" {
+		return 0
+	}
+	return cell.to
+}
+
+// Raise queues ev to be handled after the current step, before Fire returns.
+// It is for hooks and observers; elsewhere it returns [ErrPlainNoStep].
+func (m *PlainMachine) Raise(ev PlainEvent) error {
+	if !m.busy {
+		return &PlainStepError{State: m.state, Kind: ev.kind, Err: ErrPlainNoStep}
+	}
+	if m.flags&(fsmPlainRaised|fsmPlainDraining) == 0 {
+		m.dropRaised() // A step that failed may have left some.
+	}
+	m.raised = append(m.raised, ev)
+	m.flags |= fsmPlainRaised
+	return nil
+}
+
+// fsmPlainRaiseLimit is how many events one call of Fire may lead to.
+const fsmPlainRaiseLimit = 100_000
+
+// settle fires the raised events in order, including those that they raise in turn, and ends the step.
+func (m *PlainMachine) settle(ctx context.Context) error {
+	m.flags |= fsmPlainDraining
+	defer m.endSettling()
+	var failures []error
+	for i := 0; i < len(m.raised); i++ {
+		queued := len(m.raised)
+		if queued > fsmPlainRaiseLimit {
+			failures = append(failures, &PlainStepError{State: m.state, Kind: m.raised[i].kind, Err: ErrPlainRaiseLimit})
+			break
+		}
+		m.busy = false
+		if err := m.Fire(ctx, m.raised[i]); err != nil {
+			failures = append(failures, err)
+			m.raised = m.raised[:queued] // Drop what the failed step raised.
+		}
+	}
+	if failures != nil {
+		return &PlainRaisedError{Failures: failures}
+	}
+	return nil
+}
+
+// endSettling runs after settle, even if a step has panicked.
+func (m *PlainMachine) endSettling() {
+	m.busy = false
+	m.flags &^= fsmPlainDraining | fsmPlainRaised
+	m.target = m.state // The first event took effect, even if a later step panics.
+	m.dropRaised()
+}
+
+// dropRaised empties the queue. It releases the payloads, and the queue itself if that has grown large.
+func (m *PlainMachine) dropRaised() {
+	for i := range m.raised {
+		m.raised[i] = PlainEvent{}
+	}
+	m.raised = m.raised[:0]
+	if cap(m.raised) > 64 {
+		m.raised = nil
+	}
+}
+
+// Start has nothing to do, since entering the initial state runs no hook.
+func (m *PlainMachine) Start(context.Context) error {
+	return nil
+}
+
+// StartWith is RunTimers and Start in one, for the runtime.
+func (m *PlainMachine) StartWith(ctx context.Context, _ PlainTimers) error { return m.Start(ctx) }
+
+// PlainFireResult says what one event did, apart from any steps that followed it.
+type PlainFireResult struct {
+	// From and To are the state before and after the event's own step.
+	From, To PlainState
+	// Arcs has the arc that the event took, if it took one. Outcome is as in [PlainStep].
+	Arcs    []PlainArc
+	Outcome string
+	// One of these is set if the event was accepted, but took no arc.
+	Ignored, Deferred bool
+}
+
+// FireWithResult is Fire, and also says what ev itself did.
+func (m *PlainMachine) FireWithResult(ctx context.Context, ev PlainEvent) (PlainFireResult, error) {
+	result := PlainFireResult{From: m.state, To: m.state}
+	outer := m.nameObserver
+	defer m.ObserveNames(outer)
+	m.ObserveNames(func(from string, ev PlainEvent, outcome, to string) {
+		if result.Arcs == nil {
+			result.To = m.state
+			result.Outcome = outcome
+			result.Arcs = []PlainArc{{From: result.From, Kind: ev.kind, Hook: fsmPlainActions[fsmPlainTable[result.From][ev.kind].do].hook, Outcome: outcome, To: m.state}}
+		}
+		if outer != nil {
+			outer(from, ev, outcome, to)
+		}
+	})
+	err := m.Fire(ctx, ev)
+	result.Ignored = err == nil && result.Arcs == nil
+	return result, err
+}
+
 // PlainTimers runs a machine's time-outs. It is an alias, so that code which knows
 // only the event type can satisfy it.
 type PlainTimers = interface {
@@ -379,6 +510,8 @@ var (
 	ErrPlainNoTimers = errors.New("nothing runs this machine's time-outs; attach it to a dispatcher (runtime/dispatch), give sqlstore its Deadline and Timeouts columns, or call RunTimers")
 	// ErrPlainUnknownName means that a name or value is not one of the states or events.
 	ErrPlainUnknownName = errors.New("unknown name")
+	// ErrPlainBadSnapshot means that a snapshot is damaged, or does not fit this machine.
+	ErrPlainBadSnapshot = errors.New("cannot read the snapshot")
 )
 
 // PlainStepError says why an event had no effect. It holds no payload.
@@ -437,33 +570,9 @@ func PlainTookEffect(err error) bool {
 	return err == nil || errors.As(err, &outermost) && outermost.TookEffect()
 }
 
-// fsmPlainRejections holds the errors for rejected events, so that a rejection allocates nothing.
-// A state's row is built when it is first needed, and never changes after that.
-var fsmPlainRejections [fsmPlainLastState + 1]atomic.Pointer[[fsmPlainLastKind + 1]PlainStepError]
-
-// fsmPlainRejection returns the error for an event that a state rejects.
-func fsmPlainRejection(s PlainState, k PlainKind) *PlainStepError {
-	row := fsmPlainRejections[s].Load()
-	if row == nil {
-		row = &[fsmPlainLastKind + 1]PlainStepError{}
-		for kind := range row {
-			row[kind] = PlainStepError{State: s, Kind: PlainKind(kind), Err: ErrPlainRejected}
-		}
-		// Goroutines that get here together store equal rows, so it does not matter which stays.
-		fsmPlainRejections[s].Store(row)
-	}
-	return &row[k]
-}
-
 // refuse returns the error for an event that arrives when no step can start.
-func (m *PlainMachine) refuse(kind PlainKind) error {
+func (m *PlainMachine) refuse(kind PlainKind) *PlainStepError {
 	return &PlainStepError{State: m.state, Kind: kind, Err: ErrPlainBusy}
-}
-
-// fail returns the error for an arc whose hook failed.
-func (m *PlainMachine) fail(kind PlainKind, err error) error {
-	do := fsmPlainTable[m.state][kind].do
-	return &PlainStepError{State: m.state, Kind: kind, Hook: fsmPlainActions[do].hook, Err: err}
 }
 
 const fsmPlainLastState = 2
@@ -496,19 +605,19 @@ func ParsePlainState(name string) (PlainState, error) {
 
 func (s PlainState) valid() bool { return s != 0 && int(s) < len(fsmPlainStateNames) }
 
-func (s PlainState) check() error {
-	if !s.valid() {
-		return fmt.Errorf("machine Plain: %v is no state: %w", s, ErrPlainUnknownName)
-	}
-	return nil
-}
-
 // String returns the stored name.
 func (s PlainState) String() string {
 	if !s.valid() {
 		return fmt.Sprintf("PlainState(%d)", int(s))
 	}
 	return fsmPlainStateNames[s]
+}
+
+func (s PlainState) check() error {
+	if !s.valid() {
+		return fmt.Errorf("machine Plain: %v is no state: %w", s, ErrPlainUnknownName)
+	}
+	return nil
 }
 
 // MarshalText writes the stored name.
@@ -554,10 +663,25 @@ func (s *PlainState) set(name string) error {
 // Final returns false, since Plain has no final state.
 func (s PlainState) Final() bool { return false }
 
-// Accepts reports whether s has an arc for events of kind k, or ignores them.
-// The arc's hook may still refuse one.
+// Accepts reports whether s may accept an event of kind k, as opposed to always rejecting it.
+// A hook may still refuse one.
 func (s PlainState) Accepts(k PlainKind) bool {
-	return s.valid() && k.valid() && fsmPlainTable[s][k].do != fsmPlainReject
+	if !s.valid() || !k.valid() {
+		return false
+	}
+	_, rejects := s.outlook(k)
+	return !rejects
+}
+
+// Actions returns the events that have an arc in s.
+func (s PlainState) Actions() []PlainKind {
+	if !s.valid() {
+		return nil
+	}
+	return slices.DeleteFunc(PlainKinds(), func(k PlainKind) bool {
+		hasArc, _ := s.outlook(k)
+		return !hasArc
+	})
 }
 
 const fsmPlainLastKind = 2
@@ -590,19 +714,19 @@ func ParsePlainKind(name string) (PlainKind, error) {
 
 func (k PlainKind) valid() bool { return k != 0 && int(k) < len(fsmPlainEventNames) }
 
-func (k PlainKind) check() error {
-	if !k.valid() {
-		return fmt.Errorf("machine Plain: %v is no event: %w", k, ErrPlainUnknownName)
-	}
-	return nil
-}
-
 // String returns the stored name.
 func (k PlainKind) String() string {
 	if !k.valid() {
 		return fmt.Sprintf("PlainKind(%d)", int(k))
 	}
 	return fsmPlainEventNames[k]
+}
+
+func (k PlainKind) check() error {
+	if !k.valid() {
+		return fmt.Errorf("machine Plain: %v is no event: %w", k, ErrPlainUnknownName)
+	}
+	return nil
 }
 
 // MarshalText writes the stored name.
@@ -653,6 +777,51 @@ func (ev PlainEvent) String() string { return ev.kind.String() }
 
 // LogValue gives log/slog the stored name, so that its JSON handler does not print the payload.
 func (ev PlainEvent) LogValue() slog.Value { return slog.StringValue(ev.String()) }
+
+// fsmPlainSnapshot is the JSON of a snapshot. It has only stored names.
+type fsmPlainSnapshot struct {
+	Version int    `json:"version"`
+	Machine string `json:"machine"`
+	State   string `json:"state"`
+	// New is set if the machine has not started.
+	New bool `json:"new,omitempty"`
+}
+
+// Snapshot returns all that the machine remembers, as JSON that [RestorePlainSnapshot] reads. Call it between steps.
+func (m *PlainMachine) Snapshot() ([]byte, error) {
+	if m.busy {
+		return nil, fmt.Errorf("machine Plain: take the snapshot after Fire has returned: %w", ErrPlainBusy)
+	}
+	saved := fsmPlainSnapshot{Version: 1, Machine: m.MachineName(), State: m.state.String()}
+	return json.Marshal(saved)
+}
+
+// RestorePlainSnapshot returns a machine that goes on from a snapshot. It runs no hook. Its errors wrap [ErrPlainBadSnapshot].
+func RestorePlainSnapshot(h PlainHooks, data []byte) (*PlainMachine, error) {
+	m := NewPlainMachine(h)
+	if err := m.readSnapshot(data); err != nil {
+		return nil, fmt.Errorf("machine Plain: %w: %w", ErrPlainBadSnapshot, err)
+	}
+	return m, nil
+}
+
+func (m *PlainMachine) readSnapshot(data []byte) error {
+	var saved fsmPlainSnapshot
+	decoder := json.NewDecoder(bytes.NewReader(data))
+	decoder.DisallowUnknownFields()
+	err := decoder.Decode(&saved)
+	switch {
+	case !json.Valid(data):
+		return errors.New("it is not valid JSON")
+	case saved.Version != 1:
+		return fmt.Errorf("it has version %d, and this code reads version 1", saved.Version)
+	case saved.Machine != m.MachineName():
+		return fmt.Errorf("it is of machine %q", saved.Machine)
+	case err != nil:
+		return fmt.Errorf("it holds something that this machine cannot: %w", err)
+	}
+	return m.state.set(saved.State)
+}
 
 // MarshalJSON writes {"event":NAME,"payload":{...}}, with the stored name, and with no payload if the event has none.
 func (ev PlainEvent) MarshalJSON() ([]byte, error) {
@@ -752,11 +921,10 @@ func (m *PlainMachine) ObserveNames(observer func(from string, ev PlainEvent, ou
 	}
 }
 
-// ArcNames visits [PlainArcs] by stored names. to is "" for an outcome that rejects the event.
-func (m *PlainMachine) ArcNames(visit func(from, event, outcome, to string, toFinal bool)) {
-	for _, arc := range PlainArcs() {
-		visit(arc.From.String(), arc.Kind.String(), arc.Outcome, fsmPlainStateNames[arc.To], arc.To.Final())
-	}
+// FireNames is FireWithResult by stored names.
+func (m *PlainMachine) FireNames(ctx context.Context, ev PlainEvent) (from, outcome, to string, ignored, deferred bool, err error) {
+	result, err := m.FireWithResult(ctx, ev)
+	return result.From.String(), result.Outcome, result.To.String(), result.Ignored, result.Deferred, err
 }
 
 // PanicTookEffect reports, after Fire has panicked, whether the event given to it had taken
@@ -772,44 +940,4 @@ func (e *PlainStepError) Explain() (state, event, outcome string, rejected, from
 // Payload returns each parameter's name and then its value, as log/slog takes them.
 func (ev PlainEvent) Payload() []any {
 	return nil
-}
-
-// StaysIn reports whether the machine remains in state, without leaving it, through an arc.
-// It takes stored names, and state may name a leaf, a parent or the machine.
-//
-// For an arc that leaves no state, the answer is always yes. For any other arc into or out of a
-// final state it is no, since that stops all time-outs. Otherwise known is false if this machine has no
-// such arc, or no such state around the arc's source.
-func (m *PlainMachine) StaysIn(from, event, outcome, state string) (stays, known bool) {
-	source, err := ParsePlainState(from)
-	if err != nil {
-		return false, false
-	}
-	kind, err := ParsePlainKind(event)
-	if err != nil {
-		return false, false
-	}
-	target := fsmPlainTargetOf(source, kind, outcome)
-	if target == 0 {
-		return false, false
-	}
-	if target == source {
-		return true, true
-	}
-	if state == source.String() || source.Final() || target.Final() {
-		return false, true
-	}
-	if state == "Plain" {
-		return true, true
-	}
-	return false, false
-}
-
-// fsmPlainTargetOf returns where an arc ends, or 0 if there is no such arc.
-func fsmPlainTargetOf(from PlainState, kind PlainKind, outcome string) PlainState {
-	cell := fsmPlainTable[from][kind]
-	if outcome != "" {
-		return 0
-	}
-	return cell.to
 }

@@ -4,6 +4,7 @@
 package steps
 
 import (
+	"bytes"
 	"cmp"
 	"context"
 	"database/sql/driver"
@@ -12,6 +13,7 @@ import (
 	"fmt"
 	"log/slog"
 	"reflect"
+	"slices"
 	"strconv"
 	"strings"
 	"sync/atomic"
@@ -261,16 +263,19 @@ type fsmFlags uint8
 const (
 	fsmObserved fsmFlags = 1 << iota // there are observers
 	fsmRaised                        // this step has raised events
-	fsmDraining                      // this step handles a raised event
+	fsmDraining                      // this step follows from an earlier one
 	fsmUntimed                       // nothing runs the time-outs
+
+	// fsmRefusing has the flags that make the machine refuse all events.
+	fsmRefusing = fsmUntimed
 )
 
-// New returns a machine in StateIdle. It runs no hook.
+// New returns a machine in Idle. It runs no hook.
 func New(h Hooks) *Machine {
-	return &Machine{hooks: h, state: StateIdle, flags: fsmUntimed}
+	return &Machine{hooks: h, state: StateIdle, flags: fsmRefusing}
 }
 
-// Restore returns a machine in state s. It runs no hook.
+// Restore returns a machine in state s. It enters no state, and runs no hook.
 func Restore(h Hooks, s State) (*Machine, error) {
 	if err := s.check(); err != nil {
 		return nil, err
@@ -320,7 +325,7 @@ func (m *Machine) Observe(observer func(Step)) {
 // [*StepError], and the state is unchanged. [TookEffect] tells them apart.
 func (m *Machine) Fire(ctx context.Context, ev Event) error {
 	cell := fsmTable[m.state][ev.kind]
-	if m.busy || m.flags&fsmUntimed != 0 {
+	if m.busy || m.flags&fsmRefusing != 0 {
 		return m.refuse(ev.kind)
 	}
 	if cell.do == fsmReject {
@@ -385,7 +390,7 @@ func (m *Machine) finish(ctx context.Context, from State, ev Event, chosen strin
 		m.observer(Step{from, ev, chosen, m.state})
 	}
 	if m.flags&(fsmRaised|fsmDraining) == fsmRaised {
-		err := m.handleRaised(ctx)
+		err := m.settle(ctx)
 		m.target = 0
 		return err
 	}
@@ -400,62 +405,6 @@ func (m *Machine) abandonStep() {
 	m.flags &^= fsmRaised
 	if m.target != 0 {
 		m.state = m.target // The arc is taken even if an exit hook panics.
-	}
-}
-
-// Raise queues ev to be handled after the current step, before Fire returns.
-// It is for hooks and observers; elsewhere it returns [ErrNoStep].
-func (m *Machine) Raise(ev Event) error {
-	if !m.busy || m.flags&fsmUntimed != 0 {
-		return &StepError{State: m.state, Kind: ev.kind, Err: ErrNoStep}
-	}
-	if m.flags&(fsmRaised|fsmDraining) == 0 {
-		m.dropRaised() // A step that failed may have left some.
-	}
-	m.raised = append(m.raised, ev)
-	m.flags |= fsmRaised
-	return nil
-}
-
-// fsmRaiseLimit is how many events one call of Fire may lead to.
-const fsmRaiseLimit = 100_000
-
-// handleRaised fires the raised events in order, including those that they raise in turn, and ends the step.
-func (m *Machine) handleRaised(ctx context.Context) error {
-	m.flags |= fsmDraining
-	defer func() {
-		m.busy = false
-		m.flags &^= fsmDraining | fsmRaised
-		m.target = m.state // The first event took effect, even if a raised one panics.
-		m.dropRaised()
-	}()
-	var failures []error
-	for i := 0; i < len(m.raised); i++ {
-		queued := len(m.raised)
-		if queued > fsmRaiseLimit {
-			failures = append(failures, &StepError{State: m.state, Kind: m.raised[i].kind, Err: ErrRaiseLimit})
-			break
-		}
-		m.busy = false
-		if err := m.Fire(ctx, m.raised[i]); err != nil {
-			failures = append(failures, err)
-			m.raised = m.raised[:queued] // Drop what the failed step raised.
-		}
-	}
-	if failures != nil {
-		return &RaisedError{Failures: failures}
-	}
-	return nil
-}
-
-// dropRaised empties the queue. It releases the payloads, and the queue itself if that has grown large.
-func (m *Machine) dropRaised() {
-	for i := range m.raised {
-		m.raised[i] = Event{}
-	}
-	m.raised = m.raised[:0]
-	if cap(m.raised) > 64 {
-		m.raised = nil
 	}
 }
 
@@ -508,11 +457,6 @@ func (c fsmCell) branch(outcome, count int) fsmCell {
 	return fsmBranches[int(c.branches)+outcome-1]
 }
 
-// fsmNumbered converts the results of any hook with outcomes to one type.
-func fsmNumbered[O ~uint8 | ~uint16 | ~uint32](outcome O, err error) (int, error) {
-	return int(outcome), err
-}
-
 // chosen returns the name of an outcome, or "" if the action has no such outcome.
 func (a fsmAction) chosen(outcome int) string {
 	if outcome < 1 || outcome > len(fsmActions[a].outcomes) {
@@ -520,18 +464,6 @@ func (a fsmAction) chosen(outcome int) string {
 	}
 	return fsmActions[a].outcomes[outcome-1]
 }
-
-// outcomeName is like chosen, but also describes an outcome that is not declared.
-func (a fsmAction) outcomeName(outcome int) string {
-	name := a.chosen(outcome)
-	if name != "" {
-		return name
-	}
-	return fmt.Sprintf("%sOutcome(%d)", fsmActions[a].hook, outcome)
-}
-
-// String returns the outcome's name.
-func (o DecideOutcome) String() string { return fsmDoDecide.outcomeName(int(o)) }
 
 // Arc is one way in which a state can handle an event.
 type Arc struct {
@@ -593,6 +525,338 @@ func (m *Machine) enter(ctx context.Context, sequence uint8) {
 	}
 }
 
+// Can returns nil, or the error with which Fire would refuse ev now. It runs no hook.
+func (m *Machine) Can(_ context.Context, ev Event) error {
+	if m.busy || m.flags&fsmRefusing != 0 {
+		return m.refuse(ev.kind)
+	}
+	if fsmTable[m.state][ev.kind].do == fsmReject {
+		return fsmRejection(m.state, ev.kind)
+	}
+	return nil
+}
+
+// outlook reports whether s has an arc for events of kind k, and whether it rejects them.
+func (s State) outlook(k Kind) (hasArc, rejects bool) {
+	do := fsmTable[s][k].do
+	return do >= fsmMove, do == fsmReject
+}
+
+// fsmRejections holds the errors for rejected events, so that a rejection allocates nothing.
+// A state's row is built when it is first needed, and never changes after that.
+var fsmRejections [fsmLastState + 1]atomic.Pointer[[fsmLastKind + 1]StepError]
+
+// fsmRejection returns the error for an event that a state rejects.
+func fsmRejection(s State, k Kind) *StepError {
+	row := fsmRejections[s].Load()
+	if row == nil {
+		row = &[fsmLastKind + 1]StepError{}
+		for kind := range row {
+			row[kind] = StepError{State: s, Kind: Kind(kind), Err: ErrRejected}
+		}
+		// Goroutines that get here together store equal rows, so it does not matter which stays.
+		fsmRejections[s].Store(row)
+	}
+	return &row[k]
+}
+
+// fail returns the error for an arc whose hook failed, or chose an outcome that leads to no state.
+func (m *Machine) fail(kind Kind, outcome int, err error) error {
+	do := fsmTable[m.state][kind].do
+	failure := &StepError{State: m.state, Kind: kind, Hook: fsmActions[do].hook, Err: err}
+	if err != nil {
+		return failure
+	}
+	failure.Outcome = do.chosen(outcome)
+	failure.Err = ErrRejected
+	if failure.Outcome == "" {
+		failure.Err = ErrBadOutcome
+	}
+	return failure
+}
+
+// TimeoutNames visits the time-outs that run in the current state, in the order in which they start.
+// It runs no hook. ask is nil if the length is fixed, and otherwise calls the duration hook.
+func (m *Machine) TimeoutNames(visit func(name string, ev Event, after time.Duration, ask func(context.Context) time.Duration)) {
+	m.visitTimeouts(fsmInnermost[m.state], visit)
+}
+
+// visitTimeouts visits the time-outs outside last, outermost first, and then last itself.
+func (m *Machine) visitTimeouts(last fsmTimer, visit func(string, Event, time.Duration, func(context.Context) time.Duration)) {
+	if last == 0 {
+		return
+	}
+	t := &fsmTimeouts[last]
+	m.visitTimeouts(t.outer, visit)
+	visit(t.name, Event{kind: t.fire}, t.after, m.durationHook(last))
+}
+
+// fsmInnermost has the innermost time-out of each state, from which outer leads to the others.
+var fsmInnermost = [fsmLastState + 1]fsmTimer{
+	StateLoading: 3,
+	StateWorking: 1,
+}
+
+// crossTimed takes an arc that stops or starts time-outs.
+func (m *Machine) crossTimed(ctx context.Context, end fsmCell) {
+	from := m.state
+	kept := end.timers - 1
+	// This is deferred so that the time-outs match the new state even if a hook panics.
+	defer func() {
+		m.state = end.to
+		m.stopTimers(fsmInnermost[from], kept)
+		m.startTimers(ctx, fsmInnermost[end.to], kept)
+	}()
+	if end.exit != 0 {
+		m.exit(ctx, end.exit)
+	}
+	m.state = end.to
+	if end.enter != 0 {
+		m.enter(ctx, end.enter)
+	}
+}
+
+// stopTimers stops the chain from last up to, but not including, kept.
+func (m *Machine) stopTimers(last, kept fsmTimer) {
+	for ; last != kept; last = fsmTimeouts[last].outer {
+		m.timers.Stop(fsmTimeouts[last].name)
+	}
+}
+
+// startTimers starts the chain from last up to, but not including, kept. The outermost starts first.
+func (m *Machine) startTimers(ctx context.Context, last, kept fsmTimer) {
+	if last == kept {
+		return
+	}
+	// This is deferred so that it happens even if starting an outer time-out panics.
+	defer m.startTimer(ctx, last)
+	m.startTimers(ctx, fsmTimeouts[last].outer, kept)
+}
+
+// ArcNames visits [Arcs] by stored names. to is "" for an outcome that rejects the event.
+func (m *Machine) ArcNames(visit func(from, event, outcome, to string, toFinal bool)) {
+	for _, arc := range Arcs() {
+		visit(arc.From.String(), arc.Kind.String(), arc.Outcome, fsmStateNames[arc.To], arc.To.Final())
+	}
+}
+
+// StaysIn reports whether the machine remains in state, without leaving it, through an arc.
+// It takes stored names, and state may name a leaf, a parent or the machine.
+//
+// For an arc that leaves no state, the answer is always yes. For any other arc into or out of a
+// final state it is no, since that stops all time-outs. Otherwise known is false if this machine has no
+// such arc, or no such state around the arc's source.
+func (m *Machine) StaysIn(from, event, outcome, state string) (stays, known bool) {
+	source, err := ParseState(from)
+	if err != nil {
+		return false, false
+	}
+	kind, err := ParseKind(event)
+	if err != nil {
+		return false, false
+	}
+	target := fsmTargetOf(source, kind, outcome)
+	if target == 0 {
+		return false, false
+	}
+	depth, reenters := fsmReentryDepth(source, kind, outcome)
+	if target == source && !reenters {
+		return true, true
+	}
+	if state == source.String() || source.Final() || target.Final() {
+		return false, true
+	}
+	// Where nested states share a name, the innermost is meant.
+	for i := len(fsmParents) - 1; i >= 0; i-- {
+		parent := &fsmParents[i]
+		if parent.name != state || !parent.holds(source) {
+			continue
+		}
+		if reenters {
+			return parent.depth < depth, true
+		}
+		return parent.holds(target), true
+	}
+	return false, false
+}
+
+// fsmTargetOf returns where an arc ends, or 0 if there is no such arc.
+func fsmTargetOf(from State, kind Kind, outcome string) State {
+	cell := fsmTable[from][kind]
+	for i, name := range fsmActions[cell.do].outcomes {
+		if name == outcome {
+			return fsmBranches[int(cell.branches)+i].to
+		}
+	}
+	if outcome != "" {
+		return 0
+	}
+	return cell.to
+}
+
+// fsmParentState is a state with children, or the machine itself at depth 0.
+// It contains every leaf in the range from first to last.
+type fsmParentState struct {
+	name        string
+	first, last State
+	depth       int
+}
+
+func (p *fsmParentState) holds(s State) bool { return p.first <= s && s <= p.last }
+
+// fsmParents lists each parent before those inside it.
+var fsmParents = [...]fsmParentState{
+	{"Steps", StateIdle, StateDone, 0},
+	{"Active", StateLoading, StateDone, 1},
+}
+
+// fsmReentries lists each event's reenter arcs. An entry applies to every leaf in the range
+// from first to last, and depth is that of the state that is entered again.
+var fsmReentries = [fsmLastKind + 1][]struct {
+	first, last State
+	outcome     string
+	depth       int
+}{
+	KindAgain: {
+		{StateLoading, StateLoading, "", 2},
+	},
+	KindRestart: {
+		{StateLoading, StateWorking, "", 1},
+	},
+}
+
+// fsmReentryDepth looks an arc up in fsmReentries.
+func fsmReentryDepth(from State, kind Kind, outcome string) (depth int, reenters bool) {
+	for _, arc := range fsmReentries[kind] {
+		if arc.first <= from && from <= arc.last && arc.outcome == outcome {
+			return arc.depth, true
+		}
+	}
+	return 0, false
+}
+
+// Raise queues ev to be handled after the current step, before Fire returns.
+// It is for hooks and observers; elsewhere it returns [ErrNoStep].
+func (m *Machine) Raise(ev Event) error {
+	if !m.busy || m.flags&fsmRefusing != 0 {
+		return &StepError{State: m.state, Kind: ev.kind, Err: ErrNoStep}
+	}
+	if m.flags&(fsmRaised|fsmDraining) == 0 {
+		m.dropRaised() // A step that failed may have left some.
+	}
+	m.raised = append(m.raised, ev)
+	m.flags |= fsmRaised
+	return nil
+}
+
+// fsmRaiseLimit is how many events one call of Fire may lead to.
+const fsmRaiseLimit = 100_000
+
+// settle fires the raised events in order, including those that they raise in turn, and ends the step.
+func (m *Machine) settle(ctx context.Context) error {
+	m.flags |= fsmDraining
+	defer m.endSettling()
+	var failures []error
+	for i := 0; i < len(m.raised); i++ {
+		queued := len(m.raised)
+		if queued > fsmRaiseLimit {
+			failures = append(failures, &StepError{State: m.state, Kind: m.raised[i].kind, Err: ErrRaiseLimit})
+			break
+		}
+		m.busy = false
+		if err := m.Fire(ctx, m.raised[i]); err != nil {
+			failures = append(failures, err)
+			m.raised = m.raised[:queued] // Drop what the failed step raised.
+		}
+	}
+	if failures != nil {
+		return &RaisedError{Failures: failures}
+	}
+	return nil
+}
+
+// endSettling runs after settle, even if a step has panicked.
+func (m *Machine) endSettling() {
+	m.busy = false
+	m.flags &^= fsmDraining | fsmRaised
+	m.target = m.state // The first event took effect, even if a later step panics.
+	m.dropRaised()
+}
+
+// dropRaised empties the queue. It releases the payloads, and the queue itself if that has grown large.
+func (m *Machine) dropRaised() {
+	for i := range m.raised {
+		m.raised[i] = Event{}
+	}
+	m.raised = m.raised[:0]
+	if cap(m.raised) > 64 {
+		m.raised = nil
+	}
+}
+
+// Start has nothing to do, since entering the initial state runs no hook.
+// Like Fire, it refuses until something runs the machine's time-outs.
+func (m *Machine) Start(context.Context) error {
+	if m.flags&fsmRefusing != 0 {
+		return &StepError{Err: m.refuse(0).Err}
+	}
+	return nil
+}
+
+// StartWith is RunTimers and Start in one, for the runtime.
+func (m *Machine) StartWith(ctx context.Context, timers Timers) error {
+	return m.RunTimers(ctx, timers)
+}
+
+// FireResult says what one event did, apart from any steps that followed it.
+type FireResult struct {
+	// From and To are the state before and after the event's own step.
+	From, To State
+	// Arcs has the arc that the event took, if it took one. Outcome is as in [Step].
+	Arcs    []Arc
+	Outcome string
+	// One of these is set if the event was accepted, but took no arc.
+	Ignored, Deferred bool
+}
+
+// FireWithResult is Fire, and also says what ev itself did.
+func (m *Machine) FireWithResult(ctx context.Context, ev Event) (FireResult, error) {
+	result := FireResult{From: m.state, To: m.state}
+	outer := m.nameObserver
+	defer m.ObserveNames(outer)
+	m.ObserveNames(func(from string, ev Event, outcome, to string) {
+		if result.Arcs == nil {
+			result.To = m.state
+			result.Outcome = outcome
+			result.Arcs = []Arc{{From: result.From, Kind: ev.kind, Hook: fsmActions[fsmTable[result.From][ev.kind].do].hook, Outcome: outcome, To: m.state}}
+		}
+		if outer != nil {
+			outer(from, ev, outcome, to)
+		}
+	})
+	err := m.Fire(ctx, ev)
+	result.Ignored = err == nil && result.Arcs == nil
+	return result, err
+}
+
+// String returns the outcome's name.
+func (o DecideOutcome) String() string {
+	return fsmOutcomeName("Decide", int(o), "ahead", "here", "refuse")
+}
+
+// fsmOutcomeName picks the name of a hook's outcome, or describes one that is not declared.
+func fsmOutcomeName(hook string, outcome int, names ...string) string {
+	if outcome < 1 || outcome > len(names) {
+		return fmt.Sprintf("%sOutcome(%d)", hook, outcome)
+	}
+	return names[outcome-1]
+}
+
+// fsmNumbered converts the results of any hook with outcomes to one type.
+func fsmNumbered[O ~uint8 | ~uint16 | ~uint32](outcome O, err error) (int, error) {
+	return int(outcome), err
+}
+
 // Timers runs a machine's time-outs. It is an alias, so that code which knows
 // only the event type can satisfy it.
 type Timers = interface {
@@ -639,22 +903,6 @@ func (m *Machine) ResumeTimers(timers Timers) {
 	}
 }
 
-// TimeoutNames visits the time-outs that run in the current state, in the order in which they start.
-// It runs no hook. ask is nil if the length is fixed, and otherwise calls the duration hook.
-func (m *Machine) TimeoutNames(visit func(name string, ev Event, after time.Duration, ask func(context.Context) time.Duration)) {
-	m.visitTimeouts(fsmInnermost[m.state], visit)
-}
-
-// visitTimeouts visits the time-outs outside last, outermost first, and then last itself.
-func (m *Machine) visitTimeouts(last fsmTimer, visit func(string, Event, time.Duration, func(context.Context) time.Duration)) {
-	if last == 0 {
-		return
-	}
-	t := &fsmTimeouts[last]
-	m.visitTimeouts(t.outer, visit)
-	visit(t.name, Event{kind: t.fire}, t.after, m.durationHook(last))
-}
-
 // fsmTimer is an index of fsmTimeouts, or 0 for none.
 type fsmTimer uint8
 
@@ -671,48 +919,6 @@ var fsmTimeouts = [...]struct {
 	1: {name: "Active/Deadline", fire: KindDeadline, after: 1 * time.Hour},
 	2: {name: "Loading/Tick", fire: KindTick, ask: Hooks.Patience, outer: 1},
 	3: {name: "Loading/Tick#2", fire: KindTick, after: 5 * time.Second, outer: 2},
-}
-
-// fsmInnermost has the innermost time-out of each state, from which outer leads to the others.
-var fsmInnermost = [fsmLastState + 1]fsmTimer{
-	StateLoading: 3,
-	StateWorking: 1,
-}
-
-// crossTimed takes an arc that stops or starts time-outs.
-func (m *Machine) crossTimed(ctx context.Context, end fsmCell) {
-	from := m.state
-	kept := end.timers - 1
-	// This is deferred so that the time-outs match the new state even if a hook panics.
-	defer func() {
-		m.state = end.to
-		m.stopTimers(fsmInnermost[from], kept)
-		m.startTimers(ctx, fsmInnermost[end.to], kept)
-	}()
-	if end.exit != 0 {
-		m.exit(ctx, end.exit)
-	}
-	m.state = end.to
-	if end.enter != 0 {
-		m.enter(ctx, end.enter)
-	}
-}
-
-// stopTimers stops the chain from last up to, but not including, kept.
-func (m *Machine) stopTimers(last, kept fsmTimer) {
-	for ; last != kept; last = fsmTimeouts[last].outer {
-		m.timers.Stop(fsmTimeouts[last].name)
-	}
-}
-
-// startTimers starts the chain from last up to, but not including, kept. The outermost starts first.
-func (m *Machine) startTimers(ctx context.Context, last, kept fsmTimer) {
-	if last == kept {
-		return
-	}
-	// This is deferred so that it happens even if starting an outer time-out panics.
-	defer m.startTimer(ctx, last)
-	m.startTimers(ctx, fsmTimeouts[last].outer, kept)
 }
 
 func (m *Machine) startTimer(ctx context.Context, index fsmTimer) {
@@ -768,11 +974,14 @@ var (
 	ErrNoTimers = errors.New("nothing runs this machine's time-outs; attach it to a dispatcher (runtime/dispatch), give sqlstore its Deadline and Timeouts columns, or call RunTimers")
 	// ErrUnknownName means that a name or value is not one of the states or events.
 	ErrUnknownName = errors.New("unknown name")
+	// ErrBadSnapshot means that a snapshot is damaged, or does not fit this machine.
+	ErrBadSnapshot = errors.New("cannot read the snapshot")
 )
 
 // StepError says why an event had no effect. It holds no payload.
 // Do not change one: machines share the errors for rejected events.
 type StepError struct {
+	// Both State and Kind are zero if the machine could not start.
 	State State
 	Kind  Kind
 	// Hook is the arc's hook, if it ran. Outcome is its choice, if that refused the event.
@@ -783,6 +992,9 @@ type StepError struct {
 
 func (e *StepError) Error() string {
 	where := fmt.Sprintf("machine Steps: event %v in state %v", e.Kind, e.State)
+	if e.State == 0 && e.Kind == 0 {
+		where = "machine Steps: start"
+	}
 	switch {
 	case e.Outcome != "":
 		return fmt.Sprintf("%s: hook %s chose %s: %v", where, e.Hook, e.Outcome, e.Err)
@@ -826,45 +1038,12 @@ func TookEffect(err error) bool {
 	return err == nil || errors.As(err, &outermost) && outermost.TookEffect()
 }
 
-// fsmRejections holds the errors for rejected events, so that a rejection allocates nothing.
-// A state's row is built when it is first needed, and never changes after that.
-var fsmRejections [fsmLastState + 1]atomic.Pointer[[fsmLastKind + 1]StepError]
-
-// fsmRejection returns the error for an event that a state rejects.
-func fsmRejection(s State, k Kind) *StepError {
-	row := fsmRejections[s].Load()
-	if row == nil {
-		row = &[fsmLastKind + 1]StepError{}
-		for kind := range row {
-			row[kind] = StepError{State: s, Kind: Kind(kind), Err: ErrRejected}
-		}
-		// Goroutines that get here together store equal rows, so it does not matter which stays.
-		fsmRejections[s].Store(row)
-	}
-	return &row[k]
-}
-
 // refuse returns the error for an event that arrives when no step can start.
-func (m *Machine) refuse(kind Kind) error {
+func (m *Machine) refuse(kind Kind) *StepError {
 	if !m.busy {
 		return &StepError{State: m.state, Kind: kind, Err: ErrNoTimers}
 	}
 	return &StepError{State: m.state, Kind: kind, Err: ErrBusy}
-}
-
-// fail returns the error for an arc whose hook failed, or chose an outcome that leads to no state.
-func (m *Machine) fail(kind Kind, outcome int, err error) error {
-	do := fsmTable[m.state][kind].do
-	failure := &StepError{State: m.state, Kind: kind, Hook: fsmActions[do].hook, Err: err}
-	if err != nil {
-		return failure
-	}
-	failure.Outcome = do.chosen(outcome)
-	failure.Err = ErrRejected
-	if failure.Outcome == "" {
-		failure.Err = ErrBadOutcome
-	}
-	return failure
 }
 
 const fsmLastState = 4
@@ -903,19 +1082,19 @@ func ParseState(name string) (State, error) {
 
 func (s State) valid() bool { return s != 0 && int(s) < len(fsmStateNames) }
 
-func (s State) check() error {
-	if !s.valid() {
-		return fmt.Errorf("machine Steps: %v is no state: %w", s, ErrUnknownName)
-	}
-	return nil
-}
-
 // String returns the stored name.
 func (s State) String() string {
 	if !s.valid() {
 		return fmt.Sprintf("State(%d)", int(s))
 	}
 	return fsmStateNames[s]
+}
+
+func (s State) check() error {
+	if !s.valid() {
+		return fmt.Errorf("machine Steps: %v is no state: %w", s, ErrUnknownName)
+	}
+	return nil
 }
 
 // MarshalText writes the stored name.
@@ -965,10 +1144,30 @@ var fsmFinal = [fsmLastState + 1]bool{
 // Final reports whether the machine may rest in s.
 func (s State) Final() bool { return s.valid() && fsmFinal[s] }
 
-// Accepts reports whether s has an arc for events of kind k, or ignores them.
-// The arc's hook may still refuse one.
+// InActive reports whether Active is active in s.
+func (s State) InActive() bool {
+	return StateLoading <= s && s <= StateDone
+}
+
+// Accepts reports whether s may accept an event of kind k, as opposed to always rejecting it.
+// A hook may still refuse one.
 func (s State) Accepts(k Kind) bool {
-	return s.valid() && k.valid() && fsmTable[s][k].do != fsmReject
+	if !s.valid() || !k.valid() {
+		return false
+	}
+	_, rejects := s.outlook(k)
+	return !rejects
+}
+
+// Actions returns the events that have an arc in s.
+func (s State) Actions() []Kind {
+	if !s.valid() {
+		return nil
+	}
+	return slices.DeleteFunc(Kinds(), func(k Kind) bool {
+		hasArc, _ := s.outlook(k)
+		return !hasArc
+	})
 }
 
 const fsmLastKind = 11
@@ -1028,19 +1227,19 @@ func ParseKind(name string) (Kind, error) {
 
 func (k Kind) valid() bool { return k != 0 && int(k) < len(fsmEventNames) }
 
-func (k Kind) check() error {
-	if !k.valid() {
-		return fmt.Errorf("machine Steps: %v is no event: %w", k, ErrUnknownName)
-	}
-	return nil
-}
-
 // String returns the stored name.
 func (k Kind) String() string {
 	if !k.valid() {
 		return fmt.Sprintf("Kind(%d)", int(k))
 	}
 	return fsmEventNames[k]
+}
+
+func (k Kind) check() error {
+	if !k.valid() {
+		return fmt.Errorf("machine Steps: %v is no event: %w", k, ErrUnknownName)
+	}
+	return nil
 }
 
 // MarshalText writes the stored name.
@@ -1091,6 +1290,51 @@ func (ev Event) String() string { return ev.kind.String() }
 
 // LogValue gives log/slog the stored name, so that its JSON handler does not print the payload.
 func (ev Event) LogValue() slog.Value { return slog.StringValue(ev.String()) }
+
+// fsmSnapshot is the JSON of a snapshot. It has only stored names.
+type fsmSnapshot struct {
+	Version int    `json:"version"`
+	Machine string `json:"machine"`
+	State   string `json:"state"`
+	// New is set if the machine has not started.
+	New bool `json:"new,omitempty"`
+}
+
+// Snapshot returns all that the machine remembers, as JSON that [RestoreSnapshot] reads. Call it between steps.
+func (m *Machine) Snapshot() ([]byte, error) {
+	if m.busy {
+		return nil, fmt.Errorf("machine Steps: take the snapshot after Fire has returned: %w", ErrBusy)
+	}
+	saved := fsmSnapshot{Version: 1, Machine: m.MachineName(), State: m.state.String()}
+	return json.Marshal(saved)
+}
+
+// RestoreSnapshot returns a machine that goes on from a snapshot. It runs no hook. Its errors wrap [ErrBadSnapshot].
+func RestoreSnapshot(h Hooks, data []byte) (*Machine, error) {
+	m := New(h)
+	if err := m.readSnapshot(data); err != nil {
+		return nil, fmt.Errorf("machine Steps: %w: %w", ErrBadSnapshot, err)
+	}
+	return m, nil
+}
+
+func (m *Machine) readSnapshot(data []byte) error {
+	var saved fsmSnapshot
+	decoder := json.NewDecoder(bytes.NewReader(data))
+	decoder.DisallowUnknownFields()
+	err := decoder.Decode(&saved)
+	switch {
+	case !json.Valid(data):
+		return errors.New("it is not valid JSON")
+	case saved.Version != 1:
+		return fmt.Errorf("it has version %d, and this code reads version 1", saved.Version)
+	case saved.Machine != m.MachineName():
+		return fmt.Errorf("it is of machine %q", saved.Machine)
+	case err != nil:
+		return fmt.Errorf("it holds something that this machine cannot: %w", err)
+	}
+	return m.state.set(saved.State)
+}
 
 // fields returns a pointer to each field that can hold a parameter.
 func (ev *Event) fields() []any {
@@ -1345,11 +1589,10 @@ func (m *Machine) ObserveNames(observer func(from string, ev Event, outcome, to 
 	}
 }
 
-// ArcNames visits [Arcs] by stored names. to is "" for an outcome that rejects the event.
-func (m *Machine) ArcNames(visit func(from, event, outcome, to string, toFinal bool)) {
-	for _, arc := range Arcs() {
-		visit(arc.From.String(), arc.Kind.String(), arc.Outcome, fsmStateNames[arc.To], arc.To.Final())
-	}
+// FireNames is FireWithResult by stored names.
+func (m *Machine) FireNames(ctx context.Context, ev Event) (from, outcome, to string, ignored, deferred bool, err error) {
+	result, err := m.FireWithResult(ctx, ev)
+	return result.From.String(), result.Outcome, result.To.String(), result.Ignored, result.Deferred, err
 }
 
 // PanicTookEffect reports, after Fire has panicked, whether the event given to it had taken
@@ -1370,99 +1613,4 @@ func (ev Event) Payload() []any {
 		pairs = append(pairs, param.name, reflect.ValueOf(fields[param.field]).Elem().Interface())
 	}
 	return pairs
-}
-
-// StaysIn reports whether the machine remains in state, without leaving it, through an arc.
-// It takes stored names, and state may name a leaf, a parent or the machine.
-//
-// For an arc that leaves no state, the answer is always yes. For any other arc into or out of a
-// final state it is no, since that stops all time-outs. Otherwise known is false if this machine has no
-// such arc, or no such state around the arc's source.
-func (m *Machine) StaysIn(from, event, outcome, state string) (stays, known bool) {
-	source, err := ParseState(from)
-	if err != nil {
-		return false, false
-	}
-	kind, err := ParseKind(event)
-	if err != nil {
-		return false, false
-	}
-	target := fsmTargetOf(source, kind, outcome)
-	if target == 0 {
-		return false, false
-	}
-	depth, reenters := fsmReentryDepth(source, kind, outcome)
-	if target == source && !reenters {
-		return true, true
-	}
-	if state == source.String() || source.Final() || target.Final() {
-		return false, true
-	}
-	// Where nested states share a name, the innermost is meant.
-	for i := len(fsmParents) - 1; i >= 0; i-- {
-		parent := &fsmParents[i]
-		if parent.name != state || !parent.holds(source) {
-			continue
-		}
-		if reenters {
-			return parent.depth < depth, true
-		}
-		return parent.holds(target), true
-	}
-	return false, false
-}
-
-// fsmTargetOf returns where an arc ends, or 0 if there is no such arc.
-func fsmTargetOf(from State, kind Kind, outcome string) State {
-	cell := fsmTable[from][kind]
-	for i, name := range fsmActions[cell.do].outcomes {
-		if name == outcome {
-			return fsmBranches[int(cell.branches)+i].to
-		}
-	}
-	if outcome != "" {
-		return 0
-	}
-	return cell.to
-}
-
-// fsmParentState is a state with children, or the machine itself at depth 0.
-// It contains every leaf in the range from first to last.
-type fsmParentState struct {
-	name        string
-	first, last State
-	depth       int
-}
-
-func (p *fsmParentState) holds(s State) bool { return p.first <= s && s <= p.last }
-
-// fsmParents lists each parent before those inside it.
-var fsmParents = [...]fsmParentState{
-	{"Steps", StateIdle, StateDone, 0},
-	{"Active", StateLoading, StateDone, 1},
-}
-
-// fsmReentries lists each event's reenter arcs. An entry applies to every leaf in the range
-// from first to last, and depth is that of the state that is entered again.
-var fsmReentries = [fsmLastKind + 1][]struct {
-	first, last State
-	outcome     string
-	depth       int
-}{
-	KindAgain: {
-		{StateLoading, StateLoading, "", 2},
-	},
-	KindRestart: {
-		{StateLoading, StateWorking, "", 1},
-	},
-}
-
-// fsmReentryDepth looks an arc up in fsmReentries.
-func fsmReentryDepth(from State, kind Kind, outcome string) (depth int, reenters bool) {
-	for _, arc := range fsmReentries[kind] {
-		if arc.first <= from && from <= arc.last && arc.outcome == outcome {
-			return arc.depth, true
-		}
-	}
-	return 0, false
 }

@@ -203,7 +203,7 @@ func fsmRowFor(arc Arc) string {
 	return row + ", Want: " + fsmStateCode[arc.To] + "},"
 }
 
-var fsmStateCode = [...]string{
+var fsmStateCode = map[State]string{
 	StateIdle:    "StateIdle",
 	StateLoading: "StateLoading",
 	StateWorking: "StateWorking",

@@ -12,6 +12,7 @@ import (
 	"errors"
 	"fmt"
 	"log/slog"
+	"slices"
 	"sync/atomic"
 	"time"
 )
@@ -157,16 +158,19 @@ type fsmLampFlags uint8
 const (
 	fsmLampObserved fsmLampFlags = 1 << iota // there are observers
 	fsmLampRaised                            // this step has raised events
-	fsmLampDraining                          // this step handles a raised event
+	fsmLampDraining                          // this step follows from an earlier one
 	fsmLampUntimed                           // nothing runs the time-outs
+
+	// fsmLampRefusing has the flags that make the machine refuse all events.
+	fsmLampRefusing = fsmLampUntimed
 )
 
-// NewLampMachine returns a machine in LampStateBright. It runs no hook.
+// NewLampMachine returns a machine in Bright. It runs no hook.
 func NewLampMachine(h LampHooks) *LampMachine {
-	return &LampMachine{hooks: h, state: LampStateBright, flags: fsmLampUntimed}
+	return &LampMachine{hooks: h, state: LampStateBright, flags: fsmLampRefusing}
 }
 
-// RestoreLampMachine returns a machine in state s. It runs no hook.
+// RestoreLampMachine returns a machine in state s. It enters no state, and runs no hook.
 func RestoreLampMachine(h LampHooks, s LampState) (*LampMachine, error) {
 	if err := s.check(); err != nil {
 		return nil, err
@@ -216,7 +220,7 @@ func (m *LampMachine) Observe(observer func(LampStep)) {
 // [*LampStepError], and the state is unchanged. [LampTookEffect] tells them apart.
 func (m *LampMachine) Fire(ctx context.Context, ev LampEvent) error {
 	cell := fsmLampTable[m.state][ev.kind]
-	if m.busy || m.flags&fsmLampUntimed != 0 {
+	if m.busy || m.flags&fsmLampRefusing != 0 {
 		return m.refuse(ev.kind)
 	}
 	if cell.do == fsmLampReject {
@@ -263,7 +267,7 @@ func (m *LampMachine) Fire(ctx context.Context, ev LampEvent) error {
 			m.observer(LampStep{from, ev, chosen, m.state})
 		}
 		if m.flags&(fsmLampRaised|fsmLampDraining) == fsmLampRaised {
-			err := m.handleRaised(ctx)
+			err := m.settle(ctx)
 			m.target = 0
 			return err
 		}
@@ -277,62 +281,6 @@ func (m *LampMachine) Fire(ctx context.Context, ev LampEvent) error {
 func (m *LampMachine) abandonStep() {
 	m.busy = false
 	m.flags &^= fsmLampRaised
-}
-
-// Raise queues ev to be handled after the current step, before Fire returns.
-// It is for hooks and observers; elsewhere it returns [ErrLampNoStep].
-func (m *LampMachine) Raise(ev LampEvent) error {
-	if !m.busy || m.flags&fsmLampUntimed != 0 {
-		return &LampStepError{State: m.state, Kind: ev.kind, Err: ErrLampNoStep}
-	}
-	if m.flags&(fsmLampRaised|fsmLampDraining) == 0 {
-		m.dropRaised() // A step that failed may have left some.
-	}
-	m.raised = append(m.raised, ev)
-	m.flags |= fsmLampRaised
-	return nil
-}
-
-// fsmLampRaiseLimit is how many events one call of Fire may lead to.
-const fsmLampRaiseLimit = 100_000
-
-// handleRaised fires the raised events in order, including those that they raise in turn, and ends the step.
-func (m *LampMachine) handleRaised(ctx context.Context) error {
-	m.flags |= fsmLampDraining
-	defer func() {
-		m.busy = false
-		m.flags &^= fsmLampDraining | fsmLampRaised
-		m.target = m.state // The first event took effect, even if a raised one panics.
-		m.dropRaised()
-	}()
-	var failures []error
-	for i := 0; i < len(m.raised); i++ {
-		queued := len(m.raised)
-		if queued > fsmLampRaiseLimit {
-			failures = append(failures, &LampStepError{State: m.state, Kind: m.raised[i].kind, Err: ErrLampRaiseLimit})
-			break
-		}
-		m.busy = false
-		if err := m.Fire(ctx, m.raised[i]); err != nil {
-			failures = append(failures, err)
-			m.raised = m.raised[:queued] // Drop what the failed step raised.
-		}
-	}
-	if failures != nil {
-		return &LampRaisedError{Failures: failures}
-	}
-	return nil
-}
-
-// dropRaised empties the queue. It releases the payloads, and the queue itself if that has grown large.
-func (m *LampMachine) dropRaised() {
-	for i := range m.raised {
-		m.raised[i] = LampEvent{}
-	}
-	m.raised = m.raised[:0]
-	if cap(m.raised) > 64 {
-		m.raised = nil
-	}
 }
 
 // fsmLampCell decides one (state, event) pair. It holds no pointer, so the table costs
@@ -376,11 +324,6 @@ func (c fsmLampCell) branch(outcome, count int) fsmLampCell {
 	return fsmLampBranches[int(c.branches)+outcome-1]
 }
 
-// fsmLampNumbered converts the results of any hook with outcomes to one type.
-func fsmLampNumbered[O ~uint8 | ~uint16 | ~uint32](outcome O, err error) (int, error) {
-	return int(outcome), err
-}
-
 // chosen returns the name of an outcome, or "" if the action has no such outcome.
 func (a fsmLampAction) chosen(outcome int) string {
 	if outcome < 1 || outcome > len(fsmLampActions[a].outcomes) {
@@ -388,18 +331,6 @@ func (a fsmLampAction) chosen(outcome int) string {
 	}
 	return fsmLampActions[a].outcomes[outcome-1]
 }
-
-// outcomeName is like chosen, but also describes an outcome that is not declared.
-func (a fsmLampAction) outcomeName(outcome int) string {
-	name := a.chosen(outcome)
-	if name != "" {
-		return name
-	}
-	return fmt.Sprintf("%sOutcome(%d)", fsmLampActions[a].hook, outcome)
-}
-
-// String returns the outcome's name.
-func (o LampDimOutcome) String() string { return fsmLampDoDim.outcomeName(int(o)) }
 
 // LampArc is one way in which a state can handle an event.
 type LampArc struct {
@@ -428,6 +359,328 @@ func LampArcs() []LampArc {
 		}
 	}
 	return arcs
+}
+
+// Can returns nil, or the error with which Fire would refuse ev now. It runs no hook.
+func (m *LampMachine) Can(_ context.Context, ev LampEvent) error {
+	if m.busy || m.flags&fsmLampRefusing != 0 {
+		return m.refuse(ev.kind)
+	}
+	if fsmLampTable[m.state][ev.kind].do == fsmLampReject {
+		return fsmLampRejection(m.state, ev.kind)
+	}
+	return nil
+}
+
+// outlook reports whether s has an arc for events of kind k, and whether it rejects them.
+func (s LampState) outlook(k LampKind) (hasArc, rejects bool) {
+	do := fsmLampTable[s][k].do
+	return do >= fsmLampMove, do == fsmLampReject
+}
+
+// fsmLampRejections holds the errors for rejected events, so that a rejection allocates nothing.
+// A state's row is built when it is first needed, and never changes after that.
+var fsmLampRejections [fsmLampLastState + 1]atomic.Pointer[[fsmLampLastKind + 1]LampStepError]
+
+// fsmLampRejection returns the error for an event that a state rejects.
+func fsmLampRejection(s LampState, k LampKind) *LampStepError {
+	row := fsmLampRejections[s].Load()
+	if row == nil {
+		row = &[fsmLampLastKind + 1]LampStepError{}
+		for kind := range row {
+			row[kind] = LampStepError{State: s, Kind: LampKind(kind), Err: ErrLampRejected}
+		}
+		// Goroutines that get here together store equal rows, so it does not matter which stays.
+		fsmLampRejections[s].Store(row)
+	}
+	return &row[k]
+}
+
+// fail returns the error for an arc whose hook failed, or chose an outcome that leads to no state.
+func (m *LampMachine) fail(kind LampKind, outcome int, err error) error {
+	do := fsmLampTable[m.state][kind].do
+	failure := &LampStepError{State: m.state, Kind: kind, Hook: fsmLampActions[do].hook, Err: err}
+	if err != nil {
+		return failure
+	}
+	failure.Outcome = do.chosen(outcome)
+	failure.Err = ErrLampRejected
+	if failure.Outcome == "" {
+		failure.Err = ErrLampBadOutcome
+	}
+	return failure
+}
+
+// TimeoutNames visits the time-outs that run in the current state, in the order in which they start.
+// It runs no hook. ask is nil if the length is fixed, and otherwise calls the duration hook.
+func (m *LampMachine) TimeoutNames(visit func(name string, ev LampEvent, after time.Duration, ask func(context.Context) time.Duration)) {
+	m.visitTimeouts(fsmLampInnermost[m.state], visit)
+}
+
+// visitTimeouts visits the time-outs outside last, outermost first, and then last itself.
+func (m *LampMachine) visitTimeouts(last fsmLampTimer, visit func(string, LampEvent, time.Duration, func(context.Context) time.Duration)) {
+	if last == 0 {
+		return
+	}
+	t := &fsmLampTimeouts[last]
+	m.visitTimeouts(t.outer, visit)
+	visit(t.name, LampEvent{kind: t.fire}, t.after, m.durationHook(last))
+}
+
+// fsmLampInnermost has the innermost time-out of each state, from which outer leads to the others.
+var fsmLampInnermost = [fsmLampLastState + 1]fsmLampTimer{
+	LampStateBright: 2,
+	LampStateLow:    3,
+}
+
+// crossTimed takes an arc that stops or starts time-outs.
+func (m *LampMachine) crossTimed(ctx context.Context, end fsmLampCell) {
+	from := m.state
+	kept := end.timers - 1
+	// This is deferred so that the time-outs match the new state even if a hook panics.
+	defer func() {
+		m.stopTimers(fsmLampInnermost[from], kept)
+		m.startTimers(ctx, fsmLampInnermost[end.to], kept)
+	}()
+	m.state = end.to
+}
+
+// stopTimers stops the chain from last up to, but not including, kept.
+func (m *LampMachine) stopTimers(last, kept fsmLampTimer) {
+	for ; last != kept; last = fsmLampTimeouts[last].outer {
+		m.timers.Stop(fsmLampTimeouts[last].name)
+	}
+}
+
+// startTimers starts the chain from last up to, but not including, kept. The outermost starts first.
+func (m *LampMachine) startTimers(ctx context.Context, last, kept fsmLampTimer) {
+	if last == kept {
+		return
+	}
+	// This is deferred so that it happens even if starting an outer time-out panics.
+	defer m.startTimer(ctx, last)
+	m.startTimers(ctx, fsmLampTimeouts[last].outer, kept)
+}
+
+// ArcNames visits [LampArcs] by stored names. to is "" for an outcome that rejects the event.
+func (m *LampMachine) ArcNames(visit func(from, event, outcome, to string, toFinal bool)) {
+	for _, arc := range LampArcs() {
+		visit(arc.From.String(), arc.Kind.String(), arc.Outcome, fsmLampStateNames[arc.To], arc.To.Final())
+	}
+}
+
+// StaysIn reports whether the machine remains in state, without leaving it, through an arc.
+// It takes stored names, and state may name a leaf, a parent or the machine.
+//
+// For an arc that leaves no state, the answer is always yes. For any other arc into or out of a
+// final state it is no, since that stops all time-outs. Otherwise known is false if this machine has no
+// such arc, or no such state around the arc's source.
+func (m *LampMachine) StaysIn(from, event, outcome, state string) (stays, known bool) {
+	source, err := ParseLampState(from)
+	if err != nil {
+		return false, false
+	}
+	kind, err := ParseLampKind(event)
+	if err != nil {
+		return false, false
+	}
+	target := fsmLampTargetOf(source, kind, outcome)
+	if target == 0 {
+		return false, false
+	}
+	depth, reenters := fsmLampReentryDepth(source, kind, outcome)
+	if target == source && !reenters {
+		return true, true
+	}
+	if state == source.String() || source.Final() || target.Final() {
+		return false, true
+	}
+	// Where nested states share a name, the innermost is meant.
+	for i := len(fsmLampParents) - 1; i >= 0; i-- {
+		parent := &fsmLampParents[i]
+		if parent.name != state || !parent.holds(source) {
+			continue
+		}
+		if reenters {
+			return parent.depth < depth, true
+		}
+		return parent.holds(target), true
+	}
+	return false, false
+}
+
+// fsmLampTargetOf returns where an arc ends, or 0 if there is no such arc.
+func fsmLampTargetOf(from LampState, kind LampKind, outcome string) LampState {
+	cell := fsmLampTable[from][kind]
+	for i, name := range fsmLampActions[cell.do].outcomes {
+		if name == outcome {
+			return fsmLampBranches[int(cell.branches)+i].to
+		}
+	}
+	if outcome != "" {
+		return 0
+	}
+	return cell.to
+}
+
+// fsmLampParentState is a state with children, or the machine itself at depth 0.
+// It contains every leaf in the range from first to last.
+type fsmLampParentState struct {
+	name        string
+	first, last LampState
+	depth       int
+}
+
+func (p *fsmLampParentState) holds(s LampState) bool { return p.first <= s && s <= p.last }
+
+// fsmLampParents lists each parent before those inside it.
+var fsmLampParents = [...]fsmLampParentState{
+	{"Lamp", LampStateBright, LampStateOff, 0},
+	{"On", LampStateBright, LampStateLow, 1},
+}
+
+// fsmLampReentries lists each event's reenter arcs. An entry applies to every leaf in the range
+// from first to last, and depth is that of the state that is entered again.
+var fsmLampReentries = [fsmLampLastKind + 1][]struct {
+	first, last LampState
+	outcome     string
+	depth       int
+}{
+	LampKindTouch: {
+		{LampStateBright, LampStateBright, "", 2},
+	},
+}
+
+// fsmLampReentryDepth looks an arc up in fsmLampReentries.
+func fsmLampReentryDepth(from LampState, kind LampKind, outcome string) (depth int, reenters bool) {
+	for _, arc := range fsmLampReentries[kind] {
+		if arc.first <= from && from <= arc.last && arc.outcome == outcome {
+			return arc.depth, true
+		}
+	}
+	return 0, false
+}
+
+// Raise queues ev to be handled after the current step, before Fire returns.
+// It is for hooks and observers; elsewhere it returns [ErrLampNoStep].
+func (m *LampMachine) Raise(ev LampEvent) error {
+	if !m.busy || m.flags&fsmLampRefusing != 0 {
+		return &LampStepError{State: m.state, Kind: ev.kind, Err: ErrLampNoStep}
+	}
+	if m.flags&(fsmLampRaised|fsmLampDraining) == 0 {
+		m.dropRaised() // A step that failed may have left some.
+	}
+	m.raised = append(m.raised, ev)
+	m.flags |= fsmLampRaised
+	return nil
+}
+
+// fsmLampRaiseLimit is how many events one call of Fire may lead to.
+const fsmLampRaiseLimit = 100_000
+
+// settle fires the raised events in order, including those that they raise in turn, and ends the step.
+func (m *LampMachine) settle(ctx context.Context) error {
+	m.flags |= fsmLampDraining
+	defer m.endSettling()
+	var failures []error
+	for i := 0; i < len(m.raised); i++ {
+		queued := len(m.raised)
+		if queued > fsmLampRaiseLimit {
+			failures = append(failures, &LampStepError{State: m.state, Kind: m.raised[i].kind, Err: ErrLampRaiseLimit})
+			break
+		}
+		m.busy = false
+		if err := m.Fire(ctx, m.raised[i]); err != nil {
+			failures = append(failures, err)
+			m.raised = m.raised[:queued] // Drop what the failed step raised.
+		}
+	}
+	if failures != nil {
+		return &LampRaisedError{Failures: failures}
+	}
+	return nil
+}
+
+// endSettling runs after settle, even if a step has panicked.
+func (m *LampMachine) endSettling() {
+	m.busy = false
+	m.flags &^= fsmLampDraining | fsmLampRaised
+	m.target = m.state // The first event took effect, even if a later step panics.
+	m.dropRaised()
+}
+
+// dropRaised empties the queue. It releases the payloads, and the queue itself if that has grown large.
+func (m *LampMachine) dropRaised() {
+	for i := range m.raised {
+		m.raised[i] = LampEvent{}
+	}
+	m.raised = m.raised[:0]
+	if cap(m.raised) > 64 {
+		m.raised = nil
+	}
+}
+
+// Start has nothing to do, since entering the initial state runs no hook.
+// Like Fire, it refuses until something runs the machine's time-outs.
+func (m *LampMachine) Start(context.Context) error {
+	if m.flags&fsmLampRefusing != 0 {
+		return &LampStepError{Err: m.refuse(0).Err}
+	}
+	return nil
+}
+
+// StartWith is RunTimers and Start in one, for the runtime.
+func (m *LampMachine) StartWith(ctx context.Context, timers LampTimers) error {
+	return m.RunTimers(ctx, timers)
+}
+
+// LampFireResult says what one event did, apart from any steps that followed it.
+type LampFireResult struct {
+	// From and To are the state before and after the event's own step.
+	From, To LampState
+	// Arcs has the arc that the event took, if it took one. Outcome is as in [LampStep].
+	Arcs    []LampArc
+	Outcome string
+	// One of these is set if the event was accepted, but took no arc.
+	Ignored, Deferred bool
+}
+
+// FireWithResult is Fire, and also says what ev itself did.
+func (m *LampMachine) FireWithResult(ctx context.Context, ev LampEvent) (LampFireResult, error) {
+	result := LampFireResult{From: m.state, To: m.state}
+	outer := m.nameObserver
+	defer m.ObserveNames(outer)
+	m.ObserveNames(func(from string, ev LampEvent, outcome, to string) {
+		if result.Arcs == nil {
+			result.To = m.state
+			result.Outcome = outcome
+			result.Arcs = []LampArc{{From: result.From, Kind: ev.kind, Hook: fsmLampActions[fsmLampTable[result.From][ev.kind].do].hook, Outcome: outcome, To: m.state}}
+		}
+		if outer != nil {
+			outer(from, ev, outcome, to)
+		}
+	})
+	err := m.Fire(ctx, ev)
+	result.Ignored = err == nil && result.Arcs == nil
+	return result, err
+}
+
+// String returns the outcome's name.
+func (o LampDimOutcome) String() string {
+	return fsmLampOutcomeName("Dim", int(o), "dimmed", "busy")
+}
+
+// fsmLampOutcomeName picks the name of a hook's outcome, or describes one that is not declared.
+func fsmLampOutcomeName(hook string, outcome int, names ...string) string {
+	if outcome < 1 || outcome > len(names) {
+		return fmt.Sprintf("%sOutcome(%d)", hook, outcome)
+	}
+	return names[outcome-1]
+}
+
+// fsmLampNumbered converts the results of any hook with outcomes to one type.
+func fsmLampNumbered[O ~uint8 | ~uint16 | ~uint32](outcome O, err error) (int, error) {
+	return int(outcome), err
 }
 
 // LampTimers runs a machine's time-outs. It is an alias, so that code which knows
@@ -476,22 +729,6 @@ func (m *LampMachine) ResumeTimers(timers LampTimers) {
 	}
 }
 
-// TimeoutNames visits the time-outs that run in the current state, in the order in which they start.
-// It runs no hook. ask is nil if the length is fixed, and otherwise calls the duration hook.
-func (m *LampMachine) TimeoutNames(visit func(name string, ev LampEvent, after time.Duration, ask func(context.Context) time.Duration)) {
-	m.visitTimeouts(fsmLampInnermost[m.state], visit)
-}
-
-// visitTimeouts visits the time-outs outside last, outermost first, and then last itself.
-func (m *LampMachine) visitTimeouts(last fsmLampTimer, visit func(string, LampEvent, time.Duration, func(context.Context) time.Duration)) {
-	if last == 0 {
-		return
-	}
-	t := &fsmLampTimeouts[last]
-	m.visitTimeouts(t.outer, visit)
-	visit(t.name, LampEvent{kind: t.fire}, t.after, m.durationHook(last))
-}
-
 // fsmLampTimer is an index of fsmLampTimeouts, or 0 for none.
 type fsmLampTimer uint8
 
@@ -508,41 +745,6 @@ var fsmLampTimeouts = [...]struct {
 	1: {name: "On/Expire", fire: LampKindExpire, after: 1 * time.Hour},
 	2: {name: "Bright/Dim", fire: LampKindDim, ask: LampHooks.Patience, outer: 1},
 	3: {name: "Low/Blink", fire: LampKindBlink, after: 1 * time.Minute, outer: 1},
-}
-
-// fsmLampInnermost has the innermost time-out of each state, from which outer leads to the others.
-var fsmLampInnermost = [fsmLampLastState + 1]fsmLampTimer{
-	LampStateBright: 2,
-	LampStateLow:    3,
-}
-
-// crossTimed takes an arc that stops or starts time-outs.
-func (m *LampMachine) crossTimed(ctx context.Context, end fsmLampCell) {
-	from := m.state
-	kept := end.timers - 1
-	// This is deferred so that the time-outs match the new state even if a hook panics.
-	defer func() {
-		m.stopTimers(fsmLampInnermost[from], kept)
-		m.startTimers(ctx, fsmLampInnermost[end.to], kept)
-	}()
-	m.state = end.to
-}
-
-// stopTimers stops the chain from last up to, but not including, kept.
-func (m *LampMachine) stopTimers(last, kept fsmLampTimer) {
-	for ; last != kept; last = fsmLampTimeouts[last].outer {
-		m.timers.Stop(fsmLampTimeouts[last].name)
-	}
-}
-
-// startTimers starts the chain from last up to, but not including, kept. The outermost starts first.
-func (m *LampMachine) startTimers(ctx context.Context, last, kept fsmLampTimer) {
-	if last == kept {
-		return
-	}
-	// This is deferred so that it happens even if starting an outer time-out panics.
-	defer m.startTimer(ctx, last)
-	m.startTimers(ctx, fsmLampTimeouts[last].outer, kept)
 }
 
 func (m *LampMachine) startTimer(ctx context.Context, index fsmLampTimer) {
@@ -598,11 +800,14 @@ var (
 	ErrLampNoTimers = errors.New("nothing runs this machine's time-outs; attach it to a dispatcher (runtime/dispatch), give sqlstore its Deadline and Timeouts columns, or call RunTimers")
 	// ErrLampUnknownName means that a name or value is not one of the states or events.
 	ErrLampUnknownName = errors.New("unknown name")
+	// ErrLampBadSnapshot means that a snapshot is damaged, or does not fit this machine.
+	ErrLampBadSnapshot = errors.New("cannot read the snapshot")
 )
 
 // LampStepError says why an event had no effect. It holds no payload.
 // Do not change one: machines share the errors for rejected events.
 type LampStepError struct {
+	// Both State and Kind are zero if the machine could not start.
 	State LampState
 	Kind  LampKind
 	// Hook is the arc's hook, if it ran. Outcome is its choice, if that refused the event.
@@ -613,6 +818,9 @@ type LampStepError struct {
 
 func (e *LampStepError) Error() string {
 	where := fmt.Sprintf("machine Lamp: event %v in state %v", e.Kind, e.State)
+	if e.State == 0 && e.Kind == 0 {
+		where = "machine Lamp: start"
+	}
 	switch {
 	case e.Outcome != "":
 		return fmt.Sprintf("%s: hook %s chose %s: %v", where, e.Hook, e.Outcome, e.Err)
@@ -656,45 +864,12 @@ func LampTookEffect(err error) bool {
 	return err == nil || errors.As(err, &outermost) && outermost.TookEffect()
 }
 
-// fsmLampRejections holds the errors for rejected events, so that a rejection allocates nothing.
-// A state's row is built when it is first needed, and never changes after that.
-var fsmLampRejections [fsmLampLastState + 1]atomic.Pointer[[fsmLampLastKind + 1]LampStepError]
-
-// fsmLampRejection returns the error for an event that a state rejects.
-func fsmLampRejection(s LampState, k LampKind) *LampStepError {
-	row := fsmLampRejections[s].Load()
-	if row == nil {
-		row = &[fsmLampLastKind + 1]LampStepError{}
-		for kind := range row {
-			row[kind] = LampStepError{State: s, Kind: LampKind(kind), Err: ErrLampRejected}
-		}
-		// Goroutines that get here together store equal rows, so it does not matter which stays.
-		fsmLampRejections[s].Store(row)
-	}
-	return &row[k]
-}
-
 // refuse returns the error for an event that arrives when no step can start.
-func (m *LampMachine) refuse(kind LampKind) error {
+func (m *LampMachine) refuse(kind LampKind) *LampStepError {
 	if !m.busy {
 		return &LampStepError{State: m.state, Kind: kind, Err: ErrLampNoTimers}
 	}
 	return &LampStepError{State: m.state, Kind: kind, Err: ErrLampBusy}
-}
-
-// fail returns the error for an arc whose hook failed, or chose an outcome that leads to no state.
-func (m *LampMachine) fail(kind LampKind, outcome int, err error) error {
-	do := fsmLampTable[m.state][kind].do
-	failure := &LampStepError{State: m.state, Kind: kind, Hook: fsmLampActions[do].hook, Err: err}
-	if err != nil {
-		return failure
-	}
-	failure.Outcome = do.chosen(outcome)
-	failure.Err = ErrLampRejected
-	if failure.Outcome == "" {
-		failure.Err = ErrLampBadOutcome
-	}
-	return failure
 }
 
 const fsmLampLastState = 3
@@ -730,19 +905,19 @@ func ParseLampState(name string) (LampState, error) {
 
 func (s LampState) valid() bool { return s != 0 && int(s) < len(fsmLampStateNames) }
 
-func (s LampState) check() error {
-	if !s.valid() {
-		return fmt.Errorf("machine Lamp: %v is no state: %w", s, ErrLampUnknownName)
-	}
-	return nil
-}
-
 // String returns the stored name.
 func (s LampState) String() string {
 	if !s.valid() {
 		return fmt.Sprintf("LampState(%d)", int(s))
 	}
 	return fsmLampStateNames[s]
+}
+
+func (s LampState) check() error {
+	if !s.valid() {
+		return fmt.Errorf("machine Lamp: %v is no state: %w", s, ErrLampUnknownName)
+	}
+	return nil
 }
 
 // MarshalText writes the stored name.
@@ -792,10 +967,30 @@ var fsmLampFinal = [fsmLampLastState + 1]bool{
 // Final reports whether the machine may rest in s.
 func (s LampState) Final() bool { return s.valid() && fsmLampFinal[s] }
 
-// Accepts reports whether s has an arc for events of kind k, or ignores them.
-// The arc's hook may still refuse one.
+// InOn reports whether On is active in s.
+func (s LampState) InOn() bool {
+	return LampStateBright <= s && s <= LampStateLow
+}
+
+// Accepts reports whether s may accept an event of kind k, as opposed to always rejecting it.
+// A hook may still refuse one.
 func (s LampState) Accepts(k LampKind) bool {
-	return s.valid() && k.valid() && fsmLampTable[s][k].do != fsmLampReject
+	if !s.valid() || !k.valid() {
+		return false
+	}
+	_, rejects := s.outlook(k)
+	return !rejects
+}
+
+// Actions returns the events that have an arc in s.
+func (s LampState) Actions() []LampKind {
+	if !s.valid() {
+		return nil
+	}
+	return slices.DeleteFunc(LampKinds(), func(k LampKind) bool {
+		hasArc, _ := s.outlook(k)
+		return !hasArc
+	})
 }
 
 const fsmLampLastKind = 5
@@ -837,19 +1032,19 @@ func ParseLampKind(name string) (LampKind, error) {
 
 func (k LampKind) valid() bool { return k != 0 && int(k) < len(fsmLampEventNames) }
 
-func (k LampKind) check() error {
-	if !k.valid() {
-		return fmt.Errorf("machine Lamp: %v is no event: %w", k, ErrLampUnknownName)
-	}
-	return nil
-}
-
 // String returns the stored name.
 func (k LampKind) String() string {
 	if !k.valid() {
 		return fmt.Sprintf("LampKind(%d)", int(k))
 	}
 	return fsmLampEventNames[k]
+}
+
+func (k LampKind) check() error {
+	if !k.valid() {
+		return fmt.Errorf("machine Lamp: %v is no event: %w", k, ErrLampUnknownName)
+	}
+	return nil
 }
 
 // MarshalText writes the stored name.
@@ -900,6 +1095,51 @@ func (ev LampEvent) String() string { return ev.kind.String() }
 
 // LogValue gives log/slog the stored name, so that its JSON handler does not print the payload.
 func (ev LampEvent) LogValue() slog.Value { return slog.StringValue(ev.String()) }
+
+// fsmLampSnapshot is the JSON of a snapshot. It has only stored names.
+type fsmLampSnapshot struct {
+	Version int    `json:"version"`
+	Machine string `json:"machine"`
+	State   string `json:"state"`
+	// New is set if the machine has not started.
+	New bool `json:"new,omitempty"`
+}
+
+// Snapshot returns all that the machine remembers, as JSON that [RestoreLampSnapshot] reads. Call it between steps.
+func (m *LampMachine) Snapshot() ([]byte, error) {
+	if m.busy {
+		return nil, fmt.Errorf("machine Lamp: take the snapshot after Fire has returned: %w", ErrLampBusy)
+	}
+	saved := fsmLampSnapshot{Version: 1, Machine: m.MachineName(), State: m.state.String()}
+	return json.Marshal(saved)
+}
+
+// RestoreLampSnapshot returns a machine that goes on from a snapshot. It runs no hook. Its errors wrap [ErrLampBadSnapshot].
+func RestoreLampSnapshot(h LampHooks, data []byte) (*LampMachine, error) {
+	m := NewLampMachine(h)
+	if err := m.readSnapshot(data); err != nil {
+		return nil, fmt.Errorf("machine Lamp: %w: %w", ErrLampBadSnapshot, err)
+	}
+	return m, nil
+}
+
+func (m *LampMachine) readSnapshot(data []byte) error {
+	var saved fsmLampSnapshot
+	decoder := json.NewDecoder(bytes.NewReader(data))
+	decoder.DisallowUnknownFields()
+	err := decoder.Decode(&saved)
+	switch {
+	case !json.Valid(data):
+		return errors.New("it is not valid JSON")
+	case saved.Version != 1:
+		return fmt.Errorf("it has version %d, and this code reads version 1", saved.Version)
+	case saved.Machine != m.MachineName():
+		return fmt.Errorf("it is of machine %q", saved.Machine)
+	case err != nil:
+		return fmt.Errorf("it holds something that this machine cannot: %w", err)
+	}
+	return m.state.set(saved.State)
+}
 
 // MarshalJSON writes {"event":NAME,"payload":{...}}, with the stored name, and with no payload if the event has none.
 func (ev LampEvent) MarshalJSON() ([]byte, error) {
@@ -999,11 +1239,10 @@ func (m *LampMachine) ObserveNames(observer func(from string, ev LampEvent, outc
 	}
 }
 
-// ArcNames visits [LampArcs] by stored names. to is "" for an outcome that rejects the event.
-func (m *LampMachine) ArcNames(visit func(from, event, outcome, to string, toFinal bool)) {
-	for _, arc := range LampArcs() {
-		visit(arc.From.String(), arc.Kind.String(), arc.Outcome, fsmLampStateNames[arc.To], arc.To.Final())
-	}
+// FireNames is FireWithResult by stored names.
+func (m *LampMachine) FireNames(ctx context.Context, ev LampEvent) (from, outcome, to string, ignored, deferred bool, err error) {
+	result, err := m.FireWithResult(ctx, ev)
+	return result.From.String(), result.Outcome, result.To.String(), result.Ignored, result.Deferred, err
 }
 
 // PanicTookEffect reports, after Fire has panicked, whether the event given to it had taken
@@ -1019,96 +1258,4 @@ func (e *LampStepError) Explain() (state, event, outcome string, rejected, fromH
 // Payload returns each parameter's name and then its value, as log/slog takes them.
 func (ev LampEvent) Payload() []any {
 	return nil
-}
-
-// StaysIn reports whether the machine remains in state, without leaving it, through an arc.
-// It takes stored names, and state may name a leaf, a parent or the machine.
-//
-// For an arc that leaves no state, the answer is always yes. For any other arc into or out of a
-// final state it is no, since that stops all time-outs. Otherwise known is false if this machine has no
-// such arc, or no such state around the arc's source.
-func (m *LampMachine) StaysIn(from, event, outcome, state string) (stays, known bool) {
-	source, err := ParseLampState(from)
-	if err != nil {
-		return false, false
-	}
-	kind, err := ParseLampKind(event)
-	if err != nil {
-		return false, false
-	}
-	target := fsmLampTargetOf(source, kind, outcome)
-	if target == 0 {
-		return false, false
-	}
-	depth, reenters := fsmLampReentryDepth(source, kind, outcome)
-	if target == source && !reenters {
-		return true, true
-	}
-	if state == source.String() || source.Final() || target.Final() {
-		return false, true
-	}
-	// Where nested states share a name, the innermost is meant.
-	for i := len(fsmLampParents) - 1; i >= 0; i-- {
-		parent := &fsmLampParents[i]
-		if parent.name != state || !parent.holds(source) {
-			continue
-		}
-		if reenters {
-			return parent.depth < depth, true
-		}
-		return parent.holds(target), true
-	}
-	return false, false
-}
-
-// fsmLampTargetOf returns where an arc ends, or 0 if there is no such arc.
-func fsmLampTargetOf(from LampState, kind LampKind, outcome string) LampState {
-	cell := fsmLampTable[from][kind]
-	for i, name := range fsmLampActions[cell.do].outcomes {
-		if name == outcome {
-			return fsmLampBranches[int(cell.branches)+i].to
-		}
-	}
-	if outcome != "" {
-		return 0
-	}
-	return cell.to
-}
-
-// fsmLampParentState is a state with children, or the machine itself at depth 0.
-// It contains every leaf in the range from first to last.
-type fsmLampParentState struct {
-	name        string
-	first, last LampState
-	depth       int
-}
-
-func (p *fsmLampParentState) holds(s LampState) bool { return p.first <= s && s <= p.last }
-
-// fsmLampParents lists each parent before those inside it.
-var fsmLampParents = [...]fsmLampParentState{
-	{"Lamp", LampStateBright, LampStateOff, 0},
-	{"On", LampStateBright, LampStateLow, 1},
-}
-
-// fsmLampReentries lists each event's reenter arcs. An entry applies to every leaf in the range
-// from first to last, and depth is that of the state that is entered again.
-var fsmLampReentries = [fsmLampLastKind + 1][]struct {
-	first, last LampState
-	outcome     string
-	depth       int
-}{
-	LampKindTouch: {
-		{LampStateBright, LampStateBright, "", 2},
-	},
-}
-
-// fsmLampReentryDepth looks an arc up in fsmLampReentries.
-func fsmLampReentryDepth(from LampState, kind LampKind, outcome string) (depth int, reenters bool) {
-	for _, arc := range fsmLampReentries[kind] {
-		if arc.first <= from && from <= arc.last && arc.outcome == outcome {
-			return arc.depth, true
-		}
-	}
-	return 0, false
 }

@@ -203,7 +203,7 @@ func fsmLampRowFor(arc LampArc) string {
 	return row + ", Want: " + fsmLampStateCode[arc.To] + "},"
 }
 
-var fsmLampStateCode = [...]string{
+var fsmLampStateCode = map[LampState]string{
 	LampStateBright: "LampStateBright",
 	LampStateLow:    "LampStateLow",
 	LampStateOff:    "LampStateOff",

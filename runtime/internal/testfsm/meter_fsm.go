@@ -12,6 +12,7 @@ import (
 	"errors"
 	"fmt"
 	"log/slog"
+	"slices"
 	"sync/atomic"
 	"time"
 )
@@ -159,16 +160,19 @@ type fsmMeterFlags uint8
 const (
 	fsmMeterObserved fsmMeterFlags = 1 << iota // there are observers
 	fsmMeterRaised                             // this step has raised events
-	fsmMeterDraining                           // this step handles a raised event
+	fsmMeterDraining                           // this step follows from an earlier one
 	fsmMeterUntimed                            // nothing runs the time-outs
+
+	// fsmMeterRefusing has the flags that make the machine refuse all events.
+	fsmMeterRefusing = fsmMeterUntimed
 )
 
-// NewMeterMachine returns a machine in MeterStateLow. It runs no hook.
+// NewMeterMachine returns a machine in Low. It runs no hook.
 func NewMeterMachine(h MeterHooks) *MeterMachine {
-	return &MeterMachine{hooks: h, state: MeterStateLow, flags: fsmMeterUntimed}
+	return &MeterMachine{hooks: h, state: MeterStateLow, flags: fsmMeterRefusing}
 }
 
-// RestoreMeterMachine returns a machine in state s. It runs no hook.
+// RestoreMeterMachine returns a machine in state s. It enters no state, and runs no hook.
 func RestoreMeterMachine(h MeterHooks, s MeterState) (*MeterMachine, error) {
 	if err := s.check(); err != nil {
 		return nil, err
@@ -218,7 +222,7 @@ func (m *MeterMachine) Observe(observer func(MeterStep)) {
 // [*MeterStepError], and the state is unchanged. [MeterTookEffect] tells them apart.
 func (m *MeterMachine) Fire(ctx context.Context, ev MeterEvent) error {
 	cell := fsmMeterTable[m.state][ev.kind]
-	if m.busy || m.flags&fsmMeterUntimed != 0 {
+	if m.busy || m.flags&fsmMeterRefusing != 0 {
 		return m.refuse(ev.kind)
 	}
 	if cell.do == fsmMeterReject {
@@ -271,7 +275,7 @@ func (m *MeterMachine) Fire(ctx context.Context, ev MeterEvent) error {
 			m.observer(MeterStep{from, ev, chosen, m.state})
 		}
 		if m.flags&(fsmMeterRaised|fsmMeterDraining) == fsmMeterRaised {
-			err := m.handleRaised(ctx)
+			err := m.settle(ctx)
 			m.target = 0
 			return err
 		}
@@ -287,62 +291,6 @@ func (m *MeterMachine) abandonStep() {
 	m.flags &^= fsmMeterRaised
 	if m.target != 0 {
 		m.state = m.target // The arc is taken even if an exit hook panics.
-	}
-}
-
-// Raise queues ev to be handled after the current step, before Fire returns.
-// It is for hooks and observers; elsewhere it returns [ErrMeterNoStep].
-func (m *MeterMachine) Raise(ev MeterEvent) error {
-	if !m.busy || m.flags&fsmMeterUntimed != 0 {
-		return &MeterStepError{State: m.state, Kind: ev.kind, Err: ErrMeterNoStep}
-	}
-	if m.flags&(fsmMeterRaised|fsmMeterDraining) == 0 {
-		m.dropRaised() // A step that failed may have left some.
-	}
-	m.raised = append(m.raised, ev)
-	m.flags |= fsmMeterRaised
-	return nil
-}
-
-// fsmMeterRaiseLimit is how many events one call of Fire may lead to.
-const fsmMeterRaiseLimit = 100_000
-
-// handleRaised fires the raised events in order, including those that they raise in turn, and ends the step.
-func (m *MeterMachine) handleRaised(ctx context.Context) error {
-	m.flags |= fsmMeterDraining
-	defer func() {
-		m.busy = false
-		m.flags &^= fsmMeterDraining | fsmMeterRaised
-		m.target = m.state // The first event took effect, even if a raised one panics.
-		m.dropRaised()
-	}()
-	var failures []error
-	for i := 0; i < len(m.raised); i++ {
-		queued := len(m.raised)
-		if queued > fsmMeterRaiseLimit {
-			failures = append(failures, &MeterStepError{State: m.state, Kind: m.raised[i].kind, Err: ErrMeterRaiseLimit})
-			break
-		}
-		m.busy = false
-		if err := m.Fire(ctx, m.raised[i]); err != nil {
-			failures = append(failures, err)
-			m.raised = m.raised[:queued] // Drop what the failed step raised.
-		}
-	}
-	if failures != nil {
-		return &MeterRaisedError{Failures: failures}
-	}
-	return nil
-}
-
-// dropRaised empties the queue. It releases the payloads, and the queue itself if that has grown large.
-func (m *MeterMachine) dropRaised() {
-	for i := range m.raised {
-		m.raised[i] = MeterEvent{}
-	}
-	m.raised = m.raised[:0]
-	if cap(m.raised) > 64 {
-		m.raised = nil
 	}
 }
 
@@ -391,11 +339,6 @@ func (c fsmMeterCell) branch(outcome, count int) fsmMeterCell {
 	return fsmMeterBranches[int(c.branches)+outcome-1]
 }
 
-// fsmMeterNumbered converts the results of any hook with outcomes to one type.
-func fsmMeterNumbered[O ~uint8 | ~uint16 | ~uint32](outcome O, err error) (int, error) {
-	return int(outcome), err
-}
-
 // chosen returns the name of an outcome, or "" if the action has no such outcome.
 func (a fsmMeterAction) chosen(outcome int) string {
 	if outcome < 1 || outcome > len(fsmMeterActions[a].outcomes) {
@@ -403,18 +346,6 @@ func (a fsmMeterAction) chosen(outcome int) string {
 	}
 	return fsmMeterActions[a].outcomes[outcome-1]
 }
-
-// outcomeName is like chosen, but also describes an outcome that is not declared.
-func (a fsmMeterAction) outcomeName(outcome int) string {
-	name := a.chosen(outcome)
-	if name != "" {
-		return name
-	}
-	return fmt.Sprintf("%sOutcome(%d)", fsmMeterActions[a].hook, outcome)
-}
-
-// String returns the outcome's name.
-func (o MeterChargeOutcome) String() string { return fsmMeterDoCharge.outcomeName(int(o)) }
 
 // MeterArc is one way in which a state can handle an event.
 type MeterArc struct {
@@ -463,6 +394,309 @@ func (m *MeterMachine) enter(ctx context.Context, sequence uint8) {
 	}
 }
 
+// Can returns nil, or the error with which Fire would refuse ev now. It runs no hook.
+func (m *MeterMachine) Can(_ context.Context, ev MeterEvent) error {
+	if m.busy || m.flags&fsmMeterRefusing != 0 {
+		return m.refuse(ev.kind)
+	}
+	if fsmMeterTable[m.state][ev.kind].do == fsmMeterReject {
+		return fsmMeterRejection(m.state, ev.kind)
+	}
+	return nil
+}
+
+// outlook reports whether s has an arc for events of kind k, and whether it rejects them.
+func (s MeterState) outlook(k MeterKind) (hasArc, rejects bool) {
+	do := fsmMeterTable[s][k].do
+	return do >= fsmMeterMove, do == fsmMeterReject
+}
+
+// fsmMeterRejections holds the errors for rejected events, so that a rejection allocates nothing.
+// A state's row is built when it is first needed, and never changes after that.
+var fsmMeterRejections [fsmMeterLastState + 1]atomic.Pointer[[fsmMeterLastKind + 1]MeterStepError]
+
+// fsmMeterRejection returns the error for an event that a state rejects.
+func fsmMeterRejection(s MeterState, k MeterKind) *MeterStepError {
+	row := fsmMeterRejections[s].Load()
+	if row == nil {
+		row = &[fsmMeterLastKind + 1]MeterStepError{}
+		for kind := range row {
+			row[kind] = MeterStepError{State: s, Kind: MeterKind(kind), Err: ErrMeterRejected}
+		}
+		// Goroutines that get here together store equal rows, so it does not matter which stays.
+		fsmMeterRejections[s].Store(row)
+	}
+	return &row[k]
+}
+
+// fail returns the error for an arc whose hook failed, or chose an outcome that leads to no state.
+func (m *MeterMachine) fail(kind MeterKind, outcome int, err error) error {
+	do := fsmMeterTable[m.state][kind].do
+	failure := &MeterStepError{State: m.state, Kind: kind, Hook: fsmMeterActions[do].hook, Err: err}
+	if err != nil {
+		return failure
+	}
+	failure.Outcome = do.chosen(outcome)
+	failure.Err = ErrMeterRejected
+	if failure.Outcome == "" {
+		failure.Err = ErrMeterBadOutcome
+	}
+	return failure
+}
+
+// TimeoutNames visits the time-outs that run in the current state, in the order in which they start.
+// It runs no hook. ask is nil if the length is fixed, and otherwise calls the duration hook.
+func (m *MeterMachine) TimeoutNames(visit func(name string, ev MeterEvent, after time.Duration, ask func(context.Context) time.Duration)) {
+	m.visitTimeouts(fsmMeterInnermost[m.state], visit)
+}
+
+// visitTimeouts visits the time-outs outside last, outermost first, and then last itself.
+func (m *MeterMachine) visitTimeouts(last fsmMeterTimer, visit func(string, MeterEvent, time.Duration, func(context.Context) time.Duration)) {
+	if last == 0 {
+		return
+	}
+	t := &fsmMeterTimeouts[last]
+	m.visitTimeouts(t.outer, visit)
+	visit(t.name, MeterEvent{kind: t.fire}, t.after, m.durationHook(last))
+}
+
+// fsmMeterInnermost has the innermost time-out of each state, from which outer leads to the others.
+var fsmMeterInnermost = [fsmMeterLastState + 1]fsmMeterTimer{
+	MeterStateLow:  1,
+	MeterStateHigh: 2,
+}
+
+// crossTimed takes an arc that stops or starts time-outs.
+func (m *MeterMachine) crossTimed(ctx context.Context, end fsmMeterCell) {
+	from := m.state
+	kept := end.timers - 1
+	// This is deferred so that the time-outs match the new state even if a hook panics.
+	defer func() {
+		m.state = end.to
+		m.stopTimers(fsmMeterInnermost[from], kept)
+		m.startTimers(ctx, fsmMeterInnermost[end.to], kept)
+	}()
+	if end.exit != 0 {
+		m.exit(ctx, end.exit)
+	}
+	m.state = end.to
+	if end.enter != 0 {
+		m.enter(ctx, end.enter)
+	}
+}
+
+// stopTimers stops the chain from last up to, but not including, kept.
+func (m *MeterMachine) stopTimers(last, kept fsmMeterTimer) {
+	for ; last != kept; last = fsmMeterTimeouts[last].outer {
+		m.timers.Stop(fsmMeterTimeouts[last].name)
+	}
+}
+
+// startTimers starts the chain from last up to, but not including, kept. The outermost starts first.
+func (m *MeterMachine) startTimers(ctx context.Context, last, kept fsmMeterTimer) {
+	if last == kept {
+		return
+	}
+	// This is deferred so that it happens even if starting an outer time-out panics.
+	defer m.startTimer(ctx, last)
+	m.startTimers(ctx, fsmMeterTimeouts[last].outer, kept)
+}
+
+// ArcNames visits [MeterArcs] by stored names. to is "" for an outcome that rejects the event.
+func (m *MeterMachine) ArcNames(visit func(from, event, outcome, to string, toFinal bool)) {
+	for _, arc := range MeterArcs() {
+		visit(arc.From.String(), arc.Kind.String(), arc.Outcome, fsmMeterStateNames[arc.To], arc.To.Final())
+	}
+}
+
+// StaysIn reports whether the machine remains in state, without leaving it, through an arc.
+// It takes stored names, and state may name a leaf, a parent or the machine.
+//
+// For an arc that leaves no state, the answer is always yes. For any other arc into or out of a
+// final state it is no, since that stops all time-outs. Otherwise known is false if this machine has no
+// such arc, or no such state around the arc's source.
+func (m *MeterMachine) StaysIn(from, event, outcome, state string) (stays, known bool) {
+	source, err := ParseMeterState(from)
+	if err != nil {
+		return false, false
+	}
+	kind, err := ParseMeterKind(event)
+	if err != nil {
+		return false, false
+	}
+	target := fsmMeterTargetOf(source, kind, outcome)
+	if target == 0 {
+		return false, false
+	}
+	if target == source {
+		return true, true
+	}
+	if state == source.String() || source.Final() || target.Final() {
+		return false, true
+	}
+	// Where nested states share a name, the innermost is meant.
+	for i := len(fsmMeterParents) - 1; i >= 0; i-- {
+		parent := &fsmMeterParents[i]
+		if parent.name != state || !parent.holds(source) {
+			continue
+		}
+		return parent.holds(target), true
+	}
+	return false, false
+}
+
+// fsmMeterTargetOf returns where an arc ends, or 0 if there is no such arc.
+func fsmMeterTargetOf(from MeterState, kind MeterKind, outcome string) MeterState {
+	cell := fsmMeterTable[from][kind]
+	for i, name := range fsmMeterActions[cell.do].outcomes {
+		if name == outcome {
+			return fsmMeterBranches[int(cell.branches)+i].to
+		}
+	}
+	if outcome != "" {
+		return 0
+	}
+	return cell.to
+}
+
+// fsmMeterParentState is a state with children, or the machine itself at depth 0.
+// It contains every leaf in the range from first to last.
+type fsmMeterParentState struct {
+	name        string
+	first, last MeterState
+	depth       int
+}
+
+func (p *fsmMeterParentState) holds(s MeterState) bool { return p.first <= s && s <= p.last }
+
+// fsmMeterParents lists each parent before those inside it.
+var fsmMeterParents = [...]fsmMeterParentState{
+	{"Meter", MeterStateLow, MeterStateClosed, 0},
+	{"Open", MeterStateLow, MeterStateHigh, 1},
+}
+
+// Raise queues ev to be handled after the current step, before Fire returns.
+// It is for hooks and observers; elsewhere it returns [ErrMeterNoStep].
+func (m *MeterMachine) Raise(ev MeterEvent) error {
+	if !m.busy || m.flags&fsmMeterRefusing != 0 {
+		return &MeterStepError{State: m.state, Kind: ev.kind, Err: ErrMeterNoStep}
+	}
+	if m.flags&(fsmMeterRaised|fsmMeterDraining) == 0 {
+		m.dropRaised() // A step that failed may have left some.
+	}
+	m.raised = append(m.raised, ev)
+	m.flags |= fsmMeterRaised
+	return nil
+}
+
+// fsmMeterRaiseLimit is how many events one call of Fire may lead to.
+const fsmMeterRaiseLimit = 100_000
+
+// settle fires the raised events in order, including those that they raise in turn, and ends the step.
+func (m *MeterMachine) settle(ctx context.Context) error {
+	m.flags |= fsmMeterDraining
+	defer m.endSettling()
+	var failures []error
+	for i := 0; i < len(m.raised); i++ {
+		queued := len(m.raised)
+		if queued > fsmMeterRaiseLimit {
+			failures = append(failures, &MeterStepError{State: m.state, Kind: m.raised[i].kind, Err: ErrMeterRaiseLimit})
+			break
+		}
+		m.busy = false
+		if err := m.Fire(ctx, m.raised[i]); err != nil {
+			failures = append(failures, err)
+			m.raised = m.raised[:queued] // Drop what the failed step raised.
+		}
+	}
+	if failures != nil {
+		return &MeterRaisedError{Failures: failures}
+	}
+	return nil
+}
+
+// endSettling runs after settle, even if a step has panicked.
+func (m *MeterMachine) endSettling() {
+	m.busy = false
+	m.flags &^= fsmMeterDraining | fsmMeterRaised
+	m.target = m.state // The first event took effect, even if a later step panics.
+	m.dropRaised()
+}
+
+// dropRaised empties the queue. It releases the payloads, and the queue itself if that has grown large.
+func (m *MeterMachine) dropRaised() {
+	for i := range m.raised {
+		m.raised[i] = MeterEvent{}
+	}
+	m.raised = m.raised[:0]
+	if cap(m.raised) > 64 {
+		m.raised = nil
+	}
+}
+
+// Start has nothing to do, since entering the initial state runs no hook.
+// Like Fire, it refuses until something runs the machine's time-outs.
+func (m *MeterMachine) Start(context.Context) error {
+	if m.flags&fsmMeterRefusing != 0 {
+		return &MeterStepError{Err: m.refuse(0).Err}
+	}
+	return nil
+}
+
+// StartWith is RunTimers and Start in one, for the runtime.
+func (m *MeterMachine) StartWith(ctx context.Context, timers MeterTimers) error {
+	return m.RunTimers(ctx, timers)
+}
+
+// MeterFireResult says what one event did, apart from any steps that followed it.
+type MeterFireResult struct {
+	// From and To are the state before and after the event's own step.
+	From, To MeterState
+	// Arcs has the arc that the event took, if it took one. Outcome is as in [MeterStep].
+	Arcs    []MeterArc
+	Outcome string
+	// One of these is set if the event was accepted, but took no arc.
+	Ignored, Deferred bool
+}
+
+// FireWithResult is Fire, and also says what ev itself did.
+func (m *MeterMachine) FireWithResult(ctx context.Context, ev MeterEvent) (MeterFireResult, error) {
+	result := MeterFireResult{From: m.state, To: m.state}
+	outer := m.nameObserver
+	defer m.ObserveNames(outer)
+	m.ObserveNames(func(from string, ev MeterEvent, outcome, to string) {
+		if result.Arcs == nil {
+			result.To = m.state
+			result.Outcome = outcome
+			result.Arcs = []MeterArc{{From: result.From, Kind: ev.kind, Hook: fsmMeterActions[fsmMeterTable[result.From][ev.kind].do].hook, Outcome: outcome, To: m.state}}
+		}
+		if outer != nil {
+			outer(from, ev, outcome, to)
+		}
+	})
+	err := m.Fire(ctx, ev)
+	result.Ignored = err == nil && result.Arcs == nil
+	return result, err
+}
+
+// String returns the outcome's name.
+func (o MeterChargeOutcome) String() string {
+	return fsmMeterOutcomeName("Charge", int(o), "same", "higher")
+}
+
+// fsmMeterOutcomeName picks the name of a hook's outcome, or describes one that is not declared.
+func fsmMeterOutcomeName(hook string, outcome int, names ...string) string {
+	if outcome < 1 || outcome > len(names) {
+		return fmt.Sprintf("%sOutcome(%d)", hook, outcome)
+	}
+	return names[outcome-1]
+}
+
+// fsmMeterNumbered converts the results of any hook with outcomes to one type.
+func fsmMeterNumbered[O ~uint8 | ~uint16 | ~uint32](outcome O, err error) (int, error) {
+	return int(outcome), err
+}
+
 // MeterTimers runs a machine's time-outs. It is an alias, so that code which knows
 // only the event type can satisfy it.
 type MeterTimers = interface {
@@ -509,22 +743,6 @@ func (m *MeterMachine) ResumeTimers(timers MeterTimers) {
 	}
 }
 
-// TimeoutNames visits the time-outs that run in the current state, in the order in which they start.
-// It runs no hook. ask is nil if the length is fixed, and otherwise calls the duration hook.
-func (m *MeterMachine) TimeoutNames(visit func(name string, ev MeterEvent, after time.Duration, ask func(context.Context) time.Duration)) {
-	m.visitTimeouts(fsmMeterInnermost[m.state], visit)
-}
-
-// visitTimeouts visits the time-outs outside last, outermost first, and then last itself.
-func (m *MeterMachine) visitTimeouts(last fsmMeterTimer, visit func(string, MeterEvent, time.Duration, func(context.Context) time.Duration)) {
-	if last == 0 {
-		return
-	}
-	t := &fsmMeterTimeouts[last]
-	m.visitTimeouts(t.outer, visit)
-	visit(t.name, MeterEvent{kind: t.fire}, t.after, m.durationHook(last))
-}
-
 // fsmMeterTimer is an index of fsmMeterTimeouts, or 0 for none.
 type fsmMeterTimer uint8
 
@@ -540,48 +758,6 @@ var fsmMeterTimeouts = [...]struct {
 }{
 	1: {name: "Open/Fee", fire: MeterKindFee, after: 1 * time.Minute},
 	2: {name: "High/Expire", fire: MeterKindExpire, ask: MeterHooks.Grace, outer: 1},
-}
-
-// fsmMeterInnermost has the innermost time-out of each state, from which outer leads to the others.
-var fsmMeterInnermost = [fsmMeterLastState + 1]fsmMeterTimer{
-	MeterStateLow:  1,
-	MeterStateHigh: 2,
-}
-
-// crossTimed takes an arc that stops or starts time-outs.
-func (m *MeterMachine) crossTimed(ctx context.Context, end fsmMeterCell) {
-	from := m.state
-	kept := end.timers - 1
-	// This is deferred so that the time-outs match the new state even if a hook panics.
-	defer func() {
-		m.state = end.to
-		m.stopTimers(fsmMeterInnermost[from], kept)
-		m.startTimers(ctx, fsmMeterInnermost[end.to], kept)
-	}()
-	if end.exit != 0 {
-		m.exit(ctx, end.exit)
-	}
-	m.state = end.to
-	if end.enter != 0 {
-		m.enter(ctx, end.enter)
-	}
-}
-
-// stopTimers stops the chain from last up to, but not including, kept.
-func (m *MeterMachine) stopTimers(last, kept fsmMeterTimer) {
-	for ; last != kept; last = fsmMeterTimeouts[last].outer {
-		m.timers.Stop(fsmMeterTimeouts[last].name)
-	}
-}
-
-// startTimers starts the chain from last up to, but not including, kept. The outermost starts first.
-func (m *MeterMachine) startTimers(ctx context.Context, last, kept fsmMeterTimer) {
-	if last == kept {
-		return
-	}
-	// This is deferred so that it happens even if starting an outer time-out panics.
-	defer m.startTimer(ctx, last)
-	m.startTimers(ctx, fsmMeterTimeouts[last].outer, kept)
 }
 
 func (m *MeterMachine) startTimer(ctx context.Context, index fsmMeterTimer) {
@@ -637,11 +813,14 @@ var (
 	ErrMeterNoTimers = errors.New("nothing runs this machine's time-outs; attach it to a dispatcher (runtime/dispatch), give sqlstore its Deadline and Timeouts columns, or call RunTimers")
 	// ErrMeterUnknownName means that a name or value is not one of the states or events.
 	ErrMeterUnknownName = errors.New("unknown name")
+	// ErrMeterBadSnapshot means that a snapshot is damaged, or does not fit this machine.
+	ErrMeterBadSnapshot = errors.New("cannot read the snapshot")
 )
 
 // MeterStepError says why an event had no effect. It holds no payload.
 // Do not change one: machines share the errors for rejected events.
 type MeterStepError struct {
+	// Both State and Kind are zero if the machine could not start.
 	State MeterState
 	Kind  MeterKind
 	// Hook is the arc's hook, if it ran. Outcome is its choice, if that refused the event.
@@ -652,6 +831,9 @@ type MeterStepError struct {
 
 func (e *MeterStepError) Error() string {
 	where := fmt.Sprintf("machine Meter: event %v in state %v", e.Kind, e.State)
+	if e.State == 0 && e.Kind == 0 {
+		where = "machine Meter: start"
+	}
 	switch {
 	case e.Outcome != "":
 		return fmt.Sprintf("%s: hook %s chose %s: %v", where, e.Hook, e.Outcome, e.Err)
@@ -695,45 +877,12 @@ func MeterTookEffect(err error) bool {
 	return err == nil || errors.As(err, &outermost) && outermost.TookEffect()
 }
 
-// fsmMeterRejections holds the errors for rejected events, so that a rejection allocates nothing.
-// A state's row is built when it is first needed, and never changes after that.
-var fsmMeterRejections [fsmMeterLastState + 1]atomic.Pointer[[fsmMeterLastKind + 1]MeterStepError]
-
-// fsmMeterRejection returns the error for an event that a state rejects.
-func fsmMeterRejection(s MeterState, k MeterKind) *MeterStepError {
-	row := fsmMeterRejections[s].Load()
-	if row == nil {
-		row = &[fsmMeterLastKind + 1]MeterStepError{}
-		for kind := range row {
-			row[kind] = MeterStepError{State: s, Kind: MeterKind(kind), Err: ErrMeterRejected}
-		}
-		// Goroutines that get here together store equal rows, so it does not matter which stays.
-		fsmMeterRejections[s].Store(row)
-	}
-	return &row[k]
-}
-
 // refuse returns the error for an event that arrives when no step can start.
-func (m *MeterMachine) refuse(kind MeterKind) error {
+func (m *MeterMachine) refuse(kind MeterKind) *MeterStepError {
 	if !m.busy {
 		return &MeterStepError{State: m.state, Kind: kind, Err: ErrMeterNoTimers}
 	}
 	return &MeterStepError{State: m.state, Kind: kind, Err: ErrMeterBusy}
-}
-
-// fail returns the error for an arc whose hook failed, or chose an outcome that leads to no state.
-func (m *MeterMachine) fail(kind MeterKind, outcome int, err error) error {
-	do := fsmMeterTable[m.state][kind].do
-	failure := &MeterStepError{State: m.state, Kind: kind, Hook: fsmMeterActions[do].hook, Err: err}
-	if err != nil {
-		return failure
-	}
-	failure.Outcome = do.chosen(outcome)
-	failure.Err = ErrMeterRejected
-	if failure.Outcome == "" {
-		failure.Err = ErrMeterBadOutcome
-	}
-	return failure
 }
 
 const fsmMeterLastState = 3
@@ -769,19 +918,19 @@ func ParseMeterState(name string) (MeterState, error) {
 
 func (s MeterState) valid() bool { return s != 0 && int(s) < len(fsmMeterStateNames) }
 
-func (s MeterState) check() error {
-	if !s.valid() {
-		return fmt.Errorf("machine Meter: %v is no state: %w", s, ErrMeterUnknownName)
-	}
-	return nil
-}
-
 // String returns the stored name.
 func (s MeterState) String() string {
 	if !s.valid() {
 		return fmt.Sprintf("MeterState(%d)", int(s))
 	}
 	return fsmMeterStateNames[s]
+}
+
+func (s MeterState) check() error {
+	if !s.valid() {
+		return fmt.Errorf("machine Meter: %v is no state: %w", s, ErrMeterUnknownName)
+	}
+	return nil
 }
 
 // MarshalText writes the stored name.
@@ -831,10 +980,30 @@ var fsmMeterFinal = [fsmMeterLastState + 1]bool{
 // Final reports whether the machine may rest in s.
 func (s MeterState) Final() bool { return s.valid() && fsmMeterFinal[s] }
 
-// Accepts reports whether s has an arc for events of kind k, or ignores them.
-// The arc's hook may still refuse one.
+// InOpen reports whether Open is active in s.
+func (s MeterState) InOpen() bool {
+	return MeterStateLow <= s && s <= MeterStateHigh
+}
+
+// Accepts reports whether s may accept an event of kind k, as opposed to always rejecting it.
+// A hook may still refuse one.
 func (s MeterState) Accepts(k MeterKind) bool {
-	return s.valid() && k.valid() && fsmMeterTable[s][k].do != fsmMeterReject
+	if !s.valid() || !k.valid() {
+		return false
+	}
+	_, rejects := s.outlook(k)
+	return !rejects
+}
+
+// Actions returns the events that have an arc in s.
+func (s MeterState) Actions() []MeterKind {
+	if !s.valid() {
+		return nil
+	}
+	return slices.DeleteFunc(MeterKinds(), func(k MeterKind) bool {
+		hasArc, _ := s.outlook(k)
+		return !hasArc
+	})
 }
 
 const fsmMeterLastKind = 4
@@ -873,19 +1042,19 @@ func ParseMeterKind(name string) (MeterKind, error) {
 
 func (k MeterKind) valid() bool { return k != 0 && int(k) < len(fsmMeterEventNames) }
 
-func (k MeterKind) check() error {
-	if !k.valid() {
-		return fmt.Errorf("machine Meter: %v is no event: %w", k, ErrMeterUnknownName)
-	}
-	return nil
-}
-
 // String returns the stored name.
 func (k MeterKind) String() string {
 	if !k.valid() {
 		return fmt.Sprintf("MeterKind(%d)", int(k))
 	}
 	return fsmMeterEventNames[k]
+}
+
+func (k MeterKind) check() error {
+	if !k.valid() {
+		return fmt.Errorf("machine Meter: %v is no event: %w", k, ErrMeterUnknownName)
+	}
+	return nil
 }
 
 // MarshalText writes the stored name.
@@ -936,6 +1105,51 @@ func (ev MeterEvent) String() string { return ev.kind.String() }
 
 // LogValue gives log/slog the stored name, so that its JSON handler does not print the payload.
 func (ev MeterEvent) LogValue() slog.Value { return slog.StringValue(ev.String()) }
+
+// fsmMeterSnapshot is the JSON of a snapshot. It has only stored names.
+type fsmMeterSnapshot struct {
+	Version int    `json:"version"`
+	Machine string `json:"machine"`
+	State   string `json:"state"`
+	// New is set if the machine has not started.
+	New bool `json:"new,omitempty"`
+}
+
+// Snapshot returns all that the machine remembers, as JSON that [RestoreMeterSnapshot] reads. Call it between steps.
+func (m *MeterMachine) Snapshot() ([]byte, error) {
+	if m.busy {
+		return nil, fmt.Errorf("machine Meter: take the snapshot after Fire has returned: %w", ErrMeterBusy)
+	}
+	saved := fsmMeterSnapshot{Version: 1, Machine: m.MachineName(), State: m.state.String()}
+	return json.Marshal(saved)
+}
+
+// RestoreMeterSnapshot returns a machine that goes on from a snapshot. It runs no hook. Its errors wrap [ErrMeterBadSnapshot].
+func RestoreMeterSnapshot(h MeterHooks, data []byte) (*MeterMachine, error) {
+	m := NewMeterMachine(h)
+	if err := m.readSnapshot(data); err != nil {
+		return nil, fmt.Errorf("machine Meter: %w: %w", ErrMeterBadSnapshot, err)
+	}
+	return m, nil
+}
+
+func (m *MeterMachine) readSnapshot(data []byte) error {
+	var saved fsmMeterSnapshot
+	decoder := json.NewDecoder(bytes.NewReader(data))
+	decoder.DisallowUnknownFields()
+	err := decoder.Decode(&saved)
+	switch {
+	case !json.Valid(data):
+		return errors.New("it is not valid JSON")
+	case saved.Version != 1:
+		return fmt.Errorf("it has version %d, and this code reads version 1", saved.Version)
+	case saved.Machine != m.MachineName():
+		return fmt.Errorf("it is of machine %q", saved.Machine)
+	case err != nil:
+		return fmt.Errorf("it holds something that this machine cannot: %w", err)
+	}
+	return m.state.set(saved.State)
+}
 
 // MarshalJSON writes {"event":NAME,"payload":{...}}, with the stored name, and with no payload if the event has none.
 func (ev MeterEvent) MarshalJSON() ([]byte, error) {
@@ -1035,11 +1249,10 @@ func (m *MeterMachine) ObserveNames(observer func(from string, ev MeterEvent, ou
 	}
 }
 
-// ArcNames visits [MeterArcs] by stored names. to is "" for an outcome that rejects the event.
-func (m *MeterMachine) ArcNames(visit func(from, event, outcome, to string, toFinal bool)) {
-	for _, arc := range MeterArcs() {
-		visit(arc.From.String(), arc.Kind.String(), arc.Outcome, fsmMeterStateNames[arc.To], arc.To.Final())
-	}
+// FireNames is FireWithResult by stored names.
+func (m *MeterMachine) FireNames(ctx context.Context, ev MeterEvent) (from, outcome, to string, ignored, deferred bool, err error) {
+	result, err := m.FireWithResult(ctx, ev)
+	return result.From.String(), result.Outcome, result.To.String(), result.Ignored, result.Deferred, err
 }
 
 // PanicTookEffect reports, after Fire has panicked, whether the event given to it had taken
@@ -1055,70 +1268,4 @@ func (e *MeterStepError) Explain() (state, event, outcome string, rejected, from
 // Payload returns each parameter's name and then its value, as log/slog takes them.
 func (ev MeterEvent) Payload() []any {
 	return nil
-}
-
-// StaysIn reports whether the machine remains in state, without leaving it, through an arc.
-// It takes stored names, and state may name a leaf, a parent or the machine.
-//
-// For an arc that leaves no state, the answer is always yes. For any other arc into or out of a
-// final state it is no, since that stops all time-outs. Otherwise known is false if this machine has no
-// such arc, or no such state around the arc's source.
-func (m *MeterMachine) StaysIn(from, event, outcome, state string) (stays, known bool) {
-	source, err := ParseMeterState(from)
-	if err != nil {
-		return false, false
-	}
-	kind, err := ParseMeterKind(event)
-	if err != nil {
-		return false, false
-	}
-	target := fsmMeterTargetOf(source, kind, outcome)
-	if target == 0 {
-		return false, false
-	}
-	if target == source {
-		return true, true
-	}
-	if state == source.String() || source.Final() || target.Final() {
-		return false, true
-	}
-	// Where nested states share a name, the innermost is meant.
-	for i := len(fsmMeterParents) - 1; i >= 0; i-- {
-		parent := &fsmMeterParents[i]
-		if parent.name != state || !parent.holds(source) {
-			continue
-		}
-		return parent.holds(target), true
-	}
-	return false, false
-}
-
-// fsmMeterTargetOf returns where an arc ends, or 0 if there is no such arc.
-func fsmMeterTargetOf(from MeterState, kind MeterKind, outcome string) MeterState {
-	cell := fsmMeterTable[from][kind]
-	for i, name := range fsmMeterActions[cell.do].outcomes {
-		if name == outcome {
-			return fsmMeterBranches[int(cell.branches)+i].to
-		}
-	}
-	if outcome != "" {
-		return 0
-	}
-	return cell.to
-}
-
-// fsmMeterParentState is a state with children, or the machine itself at depth 0.
-// It contains every leaf in the range from first to last.
-type fsmMeterParentState struct {
-	name        string
-	first, last MeterState
-	depth       int
-}
-
-func (p *fsmMeterParentState) holds(s MeterState) bool { return p.first <= s && s <= p.last }
-
-// fsmMeterParents lists each parent before those inside it.
-var fsmMeterParents = [...]fsmMeterParentState{
-	{"Meter", MeterStateLow, MeterStateClosed, 0},
-	{"Open", MeterStateLow, MeterStateHigh, 1},
 }

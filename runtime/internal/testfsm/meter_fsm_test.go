@@ -203,7 +203,7 @@ func fsmMeterRowFor(arc MeterArc) string {
 	return row + ", Want: " + fsmMeterStateCode[arc.To] + "},"
 }
 
-var fsmMeterStateCode = [...]string{
+var fsmMeterStateCode = map[MeterState]string{
 	MeterStateLow:    "MeterStateLow",
 	MeterStateHigh:   "MeterStateHigh",
 	MeterStateClosed: "MeterStateClosed",

@@ -169,15 +169,15 @@ type fsmProbeFlags uint8
 const (
 	fsmProbeObserved fsmProbeFlags = 1 << iota // there are observers
 	fsmProbeRaised                             // this step has raised events
-	fsmProbeDraining                           // this step handles a raised event
+	fsmProbeDraining                           // this step follows from an earlier one
 )
 
-// NewProbeMachine returns a machine in ProbeStateReady. It runs no hook.
+// NewProbeMachine returns a machine in Ready. It runs no hook.
 func NewProbeMachine(h ProbeHooks) *ProbeMachine {
 	return &ProbeMachine{hooks: h, state: ProbeStateReady}
 }
 
-// RestoreProbeMachine returns a machine in state s. It runs no hook.
+// RestoreProbeMachine returns a machine in state s. It enters no state, and runs no hook.
 func RestoreProbeMachine(h ProbeHooks, s ProbeState) (*ProbeMachine, error) {
 	if err := s.check(); err != nil {
 		return nil, err
@@ -277,7 +277,7 @@ func (m *ProbeMachine) finish(ctx context.Context, from ProbeState, ev ProbeEven
 		m.observer(ProbeStep{from, ev, "", m.state})
 	}
 	if m.flags&(fsmProbeRaised|fsmProbeDraining) == fsmProbeRaised {
-		err := m.handleRaised(ctx)
+		err := m.settle(ctx)
 		m.target = 0
 		return err
 	}
@@ -290,62 +290,6 @@ func (m *ProbeMachine) finish(ctx context.Context, from ProbeState, ev ProbeEven
 func (m *ProbeMachine) abandonStep() {
 	m.busy = false
 	m.flags &^= fsmProbeRaised
-}
-
-// Raise queues ev to be handled after the current step, before Fire returns.
-// It is for hooks and observers; elsewhere it returns [ErrProbeNoStep].
-func (m *ProbeMachine) Raise(ev ProbeEvent) error {
-	if !m.busy {
-		return &ProbeStepError{State: m.state, Kind: ev.kind, Err: ErrProbeNoStep}
-	}
-	if m.flags&(fsmProbeRaised|fsmProbeDraining) == 0 {
-		m.dropRaised() // A step that failed may have left some.
-	}
-	m.raised = append(m.raised, ev)
-	m.flags |= fsmProbeRaised
-	return nil
-}
-
-// fsmProbeRaiseLimit is how many events one call of Fire may lead to.
-const fsmProbeRaiseLimit = 100_000
-
-// handleRaised fires the raised events in order, including those that they raise in turn, and ends the step.
-func (m *ProbeMachine) handleRaised(ctx context.Context) error {
-	m.flags |= fsmProbeDraining
-	defer func() {
-		m.busy = false
-		m.flags &^= fsmProbeDraining | fsmProbeRaised
-		m.target = m.state // The first event took effect, even if a raised one panics.
-		m.dropRaised()
-	}()
-	var failures []error
-	for i := 0; i < len(m.raised); i++ {
-		queued := len(m.raised)
-		if queued > fsmProbeRaiseLimit {
-			failures = append(failures, &ProbeStepError{State: m.state, Kind: m.raised[i].kind, Err: ErrProbeRaiseLimit})
-			break
-		}
-		m.busy = false
-		if err := m.Fire(ctx, m.raised[i]); err != nil {
-			failures = append(failures, err)
-			m.raised = m.raised[:queued] // Drop what the failed step raised.
-		}
-	}
-	if failures != nil {
-		return &ProbeRaisedError{Failures: failures}
-	}
-	return nil
-}
-
-// dropRaised empties the queue. It releases the payloads, and the queue itself if that has grown large.
-func (m *ProbeMachine) dropRaised() {
-	for i := range m.raised {
-		m.raised[i] = ProbeEvent{}
-	}
-	m.raised = m.raised[:0]
-	if cap(m.raised) > 64 {
-		m.raised = nil
-	}
 }
 
 // fsmProbeCell decides one (state, event) pair. It holds no pointer, so the table costs
@@ -401,6 +345,192 @@ func ProbeArcs() []ProbeArc {
 	return arcs
 }
 
+// Can returns nil, or the error with which Fire would refuse ev now. It runs no hook.
+func (m *ProbeMachine) Can(_ context.Context, ev ProbeEvent) error {
+	if m.busy {
+		return m.refuse(ev.kind)
+	}
+	if fsmProbeTable[m.state][ev.kind].do == fsmProbeReject {
+		return fsmProbeRejection(m.state, ev.kind)
+	}
+	return nil
+}
+
+// outlook reports whether s has an arc for events of kind k, and whether it rejects them.
+func (s ProbeState) outlook(k ProbeKind) (hasArc, rejects bool) {
+	do := fsmProbeTable[s][k].do
+	return do >= fsmProbeMove, do == fsmProbeReject
+}
+
+// fsmProbeRejections holds the errors for rejected events, so that a rejection allocates nothing.
+// A state's row is built when it is first needed, and never changes after that.
+var fsmProbeRejections [fsmProbeLastState + 1]atomic.Pointer[[fsmProbeLastKind + 1]ProbeStepError]
+
+// fsmProbeRejection returns the error for an event that a state rejects.
+func fsmProbeRejection(s ProbeState, k ProbeKind) *ProbeStepError {
+	row := fsmProbeRejections[s].Load()
+	if row == nil {
+		row = &[fsmProbeLastKind + 1]ProbeStepError{}
+		for kind := range row {
+			row[kind] = ProbeStepError{State: s, Kind: ProbeKind(kind), Err: ErrProbeRejected}
+		}
+		// Goroutines that get here together store equal rows, so it does not matter which stays.
+		fsmProbeRejections[s].Store(row)
+	}
+	return &row[k]
+}
+
+// fail returns the error for an arc whose hook failed.
+func (m *ProbeMachine) fail(kind ProbeKind, err error) error {
+	do := fsmProbeTable[m.state][kind].do
+	return &ProbeStepError{State: m.state, Kind: kind, Hook: fsmProbeActions[do].hook, Err: err}
+}
+
+// ArcNames visits [ProbeArcs] by stored names. to is "" for an outcome that rejects the event.
+func (m *ProbeMachine) ArcNames(visit func(from, event, outcome, to string, toFinal bool)) {
+	for _, arc := range ProbeArcs() {
+		visit(arc.From.String(), arc.Kind.String(), arc.Outcome, fsmProbeStateNames[arc.To], arc.To.Final())
+	}
+}
+
+// StaysIn reports whether the machine remains in state, without leaving it, through an arc.
+// It takes stored names, and state may name a leaf, a parent or the machine.
+//
+// For an arc that leaves no state, the answer is always yes. For any other arc into or out of a
+// final state it is no, since that stops all time-outs. Otherwise known is false if this machine has no
+// such arc, or no such state around the arc's source.
+func (m *ProbeMachine) StaysIn(from, event, outcome, state string) (stays, known bool) {
+	source, err := ParseProbeState(from)
+	if err != nil {
+		return false, false
+	}
+	kind, err := ParseProbeKind(event)
+	if err != nil {
+		return false, false
+	}
+	target := fsmProbeTargetOf(source, kind, outcome)
+	if target == 0 {
+		return false, false
+	}
+	if target == source {
+		return true, true
+	}
+	if state == source.String() || source.Final() || target.Final() {
+		return false, true
+	}
+	if state == "Probe" {
+		return true, true
+	}
+	return false, false
+}
+
+// fsmProbeTargetOf returns where an arc ends, or 0 if there is no such arc.
+func fsmProbeTargetOf(from ProbeState, kind ProbeKind, outcome string) ProbeState {
+	cell := fsmProbeTable[from][kind]
+	if outcome != "" {
+		return 0
+	}
+	return cell.to
+}
+
+// Raise queues ev to be handled after the current step, before Fire returns.
+// It is for hooks and observers; elsewhere it returns [ErrProbeNoStep].
+func (m *ProbeMachine) Raise(ev ProbeEvent) error {
+	if !m.busy {
+		return &ProbeStepError{State: m.state, Kind: ev.kind, Err: ErrProbeNoStep}
+	}
+	if m.flags&(fsmProbeRaised|fsmProbeDraining) == 0 {
+		m.dropRaised() // A step that failed may have left some.
+	}
+	m.raised = append(m.raised, ev)
+	m.flags |= fsmProbeRaised
+	return nil
+}
+
+// fsmProbeRaiseLimit is how many events one call of Fire may lead to.
+const fsmProbeRaiseLimit = 100_000
+
+// settle fires the raised events in order, including those that they raise in turn, and ends the step.
+func (m *ProbeMachine) settle(ctx context.Context) error {
+	m.flags |= fsmProbeDraining
+	defer m.endSettling()
+	var failures []error
+	for i := 0; i < len(m.raised); i++ {
+		queued := len(m.raised)
+		if queued > fsmProbeRaiseLimit {
+			failures = append(failures, &ProbeStepError{State: m.state, Kind: m.raised[i].kind, Err: ErrProbeRaiseLimit})
+			break
+		}
+		m.busy = false
+		if err := m.Fire(ctx, m.raised[i]); err != nil {
+			failures = append(failures, err)
+			m.raised = m.raised[:queued] // Drop what the failed step raised.
+		}
+	}
+	if failures != nil {
+		return &ProbeRaisedError{Failures: failures}
+	}
+	return nil
+}
+
+// endSettling runs after settle, even if a step has panicked.
+func (m *ProbeMachine) endSettling() {
+	m.busy = false
+	m.flags &^= fsmProbeDraining | fsmProbeRaised
+	m.target = m.state // The first event took effect, even if a later step panics.
+	m.dropRaised()
+}
+
+// dropRaised empties the queue. It releases the payloads, and the queue itself if that has grown large.
+func (m *ProbeMachine) dropRaised() {
+	for i := range m.raised {
+		m.raised[i] = ProbeEvent{}
+	}
+	m.raised = m.raised[:0]
+	if cap(m.raised) > 64 {
+		m.raised = nil
+	}
+}
+
+// Start has nothing to do, since entering the initial state runs no hook.
+func (m *ProbeMachine) Start(context.Context) error {
+	return nil
+}
+
+// StartWith is RunTimers and Start in one, for the runtime.
+func (m *ProbeMachine) StartWith(ctx context.Context, _ ProbeTimers) error { return m.Start(ctx) }
+
+// ProbeFireResult says what one event did, apart from any steps that followed it.
+type ProbeFireResult struct {
+	// From and To are the state before and after the event's own step.
+	From, To ProbeState
+	// Arcs has the arc that the event took, if it took one. Outcome is as in [ProbeStep].
+	Arcs    []ProbeArc
+	Outcome string
+	// One of these is set if the event was accepted, but took no arc.
+	Ignored, Deferred bool
+}
+
+// FireWithResult is Fire, and also says what ev itself did.
+func (m *ProbeMachine) FireWithResult(ctx context.Context, ev ProbeEvent) (ProbeFireResult, error) {
+	result := ProbeFireResult{From: m.state, To: m.state}
+	outer := m.nameObserver
+	defer m.ObserveNames(outer)
+	m.ObserveNames(func(from string, ev ProbeEvent, outcome, to string) {
+		if result.Arcs == nil {
+			result.To = m.state
+			result.Outcome = outcome
+			result.Arcs = []ProbeArc{{From: result.From, Kind: ev.kind, Hook: fsmProbeActions[fsmProbeTable[result.From][ev.kind].do].hook, Outcome: outcome, To: m.state}}
+		}
+		if outer != nil {
+			outer(from, ev, outcome, to)
+		}
+	})
+	err := m.Fire(ctx, ev)
+	result.Ignored = err == nil && result.Arcs == nil
+	return result, err
+}
+
 // ProbeTimers runs a machine's time-outs. It is an alias, so that code which knows
 // only the event type can satisfy it.
 type ProbeTimers = interface {
@@ -437,6 +567,8 @@ var (
 	ErrProbeNoTimers = errors.New("nothing runs this machine's time-outs; attach it to a dispatcher (runtime/dispatch), give sqlstore its Deadline and Timeouts columns, or call RunTimers")
 	// ErrProbeUnknownName means that a name or value is not one of the states or events.
 	ErrProbeUnknownName = errors.New("unknown name")
+	// ErrProbeBadSnapshot means that a snapshot is damaged, or does not fit this machine.
+	ErrProbeBadSnapshot = errors.New("cannot read the snapshot")
 )
 
 // ProbeStepError says why an event had no effect. It holds no payload.
@@ -495,33 +627,9 @@ func ProbeTookEffect(err error) bool {
 	return err == nil || errors.As(err, &outermost) && outermost.TookEffect()
 }
 
-// fsmProbeRejections holds the errors for rejected events, so that a rejection allocates nothing.
-// A state's row is built when it is first needed, and never changes after that.
-var fsmProbeRejections [fsmProbeLastState + 1]atomic.Pointer[[fsmProbeLastKind + 1]ProbeStepError]
-
-// fsmProbeRejection returns the error for an event that a state rejects.
-func fsmProbeRejection(s ProbeState, k ProbeKind) *ProbeStepError {
-	row := fsmProbeRejections[s].Load()
-	if row == nil {
-		row = &[fsmProbeLastKind + 1]ProbeStepError{}
-		for kind := range row {
-			row[kind] = ProbeStepError{State: s, Kind: ProbeKind(kind), Err: ErrProbeRejected}
-		}
-		// Goroutines that get here together store equal rows, so it does not matter which stays.
-		fsmProbeRejections[s].Store(row)
-	}
-	return &row[k]
-}
-
 // refuse returns the error for an event that arrives when no step can start.
-func (m *ProbeMachine) refuse(kind ProbeKind) error {
+func (m *ProbeMachine) refuse(kind ProbeKind) *ProbeStepError {
 	return &ProbeStepError{State: m.state, Kind: kind, Err: ErrProbeBusy}
-}
-
-// fail returns the error for an arc whose hook failed.
-func (m *ProbeMachine) fail(kind ProbeKind, err error) error {
-	do := fsmProbeTable[m.state][kind].do
-	return &ProbeStepError{State: m.state, Kind: kind, Hook: fsmProbeActions[do].hook, Err: err}
 }
 
 const fsmProbeLastState = 2
@@ -554,19 +662,19 @@ func ParseProbeState(name string) (ProbeState, error) {
 
 func (s ProbeState) valid() bool { return s != 0 && int(s) < len(fsmProbeStateNames) }
 
-func (s ProbeState) check() error {
-	if !s.valid() {
-		return fmt.Errorf("machine Probe: %v is no state: %w", s, ErrProbeUnknownName)
-	}
-	return nil
-}
-
 // String returns the stored name.
 func (s ProbeState) String() string {
 	if !s.valid() {
 		return fmt.Sprintf("ProbeState(%d)", int(s))
 	}
 	return fsmProbeStateNames[s]
+}
+
+func (s ProbeState) check() error {
+	if !s.valid() {
+		return fmt.Errorf("machine Probe: %v is no state: %w", s, ErrProbeUnknownName)
+	}
+	return nil
 }
 
 // MarshalText writes the stored name.
@@ -616,10 +724,25 @@ var fsmProbeFinal = [fsmProbeLastState + 1]bool{
 // Final reports whether the machine may rest in s.
 func (s ProbeState) Final() bool { return s.valid() && fsmProbeFinal[s] }
 
-// Accepts reports whether s has an arc for events of kind k, or ignores them.
-// The arc's hook may still refuse one.
+// Accepts reports whether s may accept an event of kind k, as opposed to always rejecting it.
+// A hook may still refuse one.
 func (s ProbeState) Accepts(k ProbeKind) bool {
-	return s.valid() && k.valid() && fsmProbeTable[s][k].do != fsmProbeReject
+	if !s.valid() || !k.valid() {
+		return false
+	}
+	_, rejects := s.outlook(k)
+	return !rejects
+}
+
+// Actions returns the events that have an arc in s.
+func (s ProbeState) Actions() []ProbeKind {
+	if !s.valid() {
+		return nil
+	}
+	return slices.DeleteFunc(ProbeKinds(), func(k ProbeKind) bool {
+		hasArc, _ := s.outlook(k)
+		return !hasArc
+	})
 }
 
 const fsmProbeLastKind = 5
@@ -661,19 +784,19 @@ func ParseProbeKind(name string) (ProbeKind, error) {
 
 func (k ProbeKind) valid() bool { return k != 0 && int(k) < len(fsmProbeEventNames) }
 
-func (k ProbeKind) check() error {
-	if !k.valid() {
-		return fmt.Errorf("machine Probe: %v is no event: %w", k, ErrProbeUnknownName)
-	}
-	return nil
-}
-
 // String returns the stored name.
 func (k ProbeKind) String() string {
 	if !k.valid() {
 		return fmt.Sprintf("ProbeKind(%d)", int(k))
 	}
 	return fsmProbeEventNames[k]
+}
+
+func (k ProbeKind) check() error {
+	if !k.valid() {
+		return fmt.Errorf("machine Probe: %v is no event: %w", k, ErrProbeUnknownName)
+	}
+	return nil
 }
 
 // MarshalText writes the stored name.
@@ -724,6 +847,51 @@ func (ev ProbeEvent) String() string { return ev.kind.String() }
 
 // LogValue gives log/slog the stored name, so that its JSON handler does not print the payload.
 func (ev ProbeEvent) LogValue() slog.Value { return slog.StringValue(ev.String()) }
+
+// fsmProbeSnapshot is the JSON of a snapshot. It has only stored names.
+type fsmProbeSnapshot struct {
+	Version int    `json:"version"`
+	Machine string `json:"machine"`
+	State   string `json:"state"`
+	// New is set if the machine has not started.
+	New bool `json:"new,omitempty"`
+}
+
+// Snapshot returns all that the machine remembers, as JSON that [RestoreProbeSnapshot] reads. Call it between steps.
+func (m *ProbeMachine) Snapshot() ([]byte, error) {
+	if m.busy {
+		return nil, fmt.Errorf("machine Probe: take the snapshot after Fire has returned: %w", ErrProbeBusy)
+	}
+	saved := fsmProbeSnapshot{Version: 1, Machine: m.MachineName(), State: m.state.String()}
+	return json.Marshal(saved)
+}
+
+// RestoreProbeSnapshot returns a machine that goes on from a snapshot. It runs no hook. Its errors wrap [ErrProbeBadSnapshot].
+func RestoreProbeSnapshot(h ProbeHooks, data []byte) (*ProbeMachine, error) {
+	m := NewProbeMachine(h)
+	if err := m.readSnapshot(data); err != nil {
+		return nil, fmt.Errorf("machine Probe: %w: %w", ErrProbeBadSnapshot, err)
+	}
+	return m, nil
+}
+
+func (m *ProbeMachine) readSnapshot(data []byte) error {
+	var saved fsmProbeSnapshot
+	decoder := json.NewDecoder(bytes.NewReader(data))
+	decoder.DisallowUnknownFields()
+	err := decoder.Decode(&saved)
+	switch {
+	case !json.Valid(data):
+		return errors.New("it is not valid JSON")
+	case saved.Version != 1:
+		return fmt.Errorf("it has version %d, and this code reads version 1", saved.Version)
+	case saved.Machine != m.MachineName():
+		return fmt.Errorf("it is of machine %q", saved.Machine)
+	case err != nil:
+		return fmt.Errorf("it holds something that this machine cannot: %w", err)
+	}
+	return m.state.set(saved.State)
+}
 
 // fields returns a pointer to each field that can hold a parameter.
 func (ev *ProbeEvent) fields() []any {
@@ -1472,11 +1640,10 @@ func (m *ProbeMachine) ObserveNames(observer func(from string, ev ProbeEvent, ou
 	}
 }
 
-// ArcNames visits [ProbeArcs] by stored names. to is "" for an outcome that rejects the event.
-func (m *ProbeMachine) ArcNames(visit func(from, event, outcome, to string, toFinal bool)) {
-	for _, arc := range ProbeArcs() {
-		visit(arc.From.String(), arc.Kind.String(), arc.Outcome, fsmProbeStateNames[arc.To], arc.To.Final())
-	}
+// FireNames is FireWithResult by stored names.
+func (m *ProbeMachine) FireNames(ctx context.Context, ev ProbeEvent) (from, outcome, to string, ignored, deferred bool, err error) {
+	result, err := m.FireWithResult(ctx, ev)
+	return result.From.String(), result.Outcome, result.To.String(), result.Ignored, result.Deferred, err
 }
 
 // PanicTookEffect reports, after Fire has panicked, whether the event given to it had taken
@@ -1497,44 +1664,4 @@ func (ev ProbeEvent) Payload() []any {
 		pairs = append(pairs, param.name, reflect.ValueOf(fields[param.field]).Elem().Interface())
 	}
 	return pairs
-}
-
-// StaysIn reports whether the machine remains in state, without leaving it, through an arc.
-// It takes stored names, and state may name a leaf, a parent or the machine.
-//
-// For an arc that leaves no state, the answer is always yes. For any other arc into or out of a
-// final state it is no, since that stops all time-outs. Otherwise known is false if this machine has no
-// such arc, or no such state around the arc's source.
-func (m *ProbeMachine) StaysIn(from, event, outcome, state string) (stays, known bool) {
-	source, err := ParseProbeState(from)
-	if err != nil {
-		return false, false
-	}
-	kind, err := ParseProbeKind(event)
-	if err != nil {
-		return false, false
-	}
-	target := fsmProbeTargetOf(source, kind, outcome)
-	if target == 0 {
-		return false, false
-	}
-	if target == source {
-		return true, true
-	}
-	if state == source.String() || source.Final() || target.Final() {
-		return false, true
-	}
-	if state == "Probe" {
-		return true, true
-	}
-	return false, false
-}
-
-// fsmProbeTargetOf returns where an arc ends, or 0 if there is no such arc.
-func fsmProbeTargetOf(from ProbeState, kind ProbeKind, outcome string) ProbeState {
-	cell := fsmProbeTable[from][kind]
-	if outcome != "" {
-		return 0
-	}
-	return cell.to
 }

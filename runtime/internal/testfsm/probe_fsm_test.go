@@ -203,7 +203,7 @@ func fsmProbeRowFor(arc ProbeArc) string {
 	return row + ", Want: " + fsmProbeStateCode[arc.To] + "},"
 }
 
-var fsmProbeStateCode = [...]string{
+var fsmProbeStateCode = map[ProbeState]string{
 	ProbeStateReady:   "ProbeStateReady",
 	ProbeStateStopped: "ProbeStateStopped",
 }

@@ -12,6 +12,7 @@ import (
 	"errors"
 	"fmt"
 	"log/slog"
+	"slices"
 	"sync/atomic"
 	"time"
 )
@@ -99,16 +100,19 @@ type fsmPulseFlags uint8
 const (
 	fsmPulseObserved fsmPulseFlags = 1 << iota // there are observers
 	fsmPulseRaised                             // this step has raised events
-	fsmPulseDraining                           // this step handles a raised event
+	fsmPulseDraining                           // this step follows from an earlier one
 	fsmPulseUntimed                            // nothing runs the time-outs
+
+	// fsmPulseRefusing has the flags that make the machine refuse all events.
+	fsmPulseRefusing = fsmPulseUntimed
 )
 
-// NewPulseMachine returns a machine in PulseStateAlive. It runs no hook.
+// NewPulseMachine returns a machine in Alive. It runs no hook.
 func NewPulseMachine(h PulseHooks) *PulseMachine {
-	return &PulseMachine{hooks: h, state: PulseStateAlive, flags: fsmPulseUntimed}
+	return &PulseMachine{hooks: h, state: PulseStateAlive, flags: fsmPulseRefusing}
 }
 
-// RestorePulseMachine returns a machine in state s. It runs no hook.
+// RestorePulseMachine returns a machine in state s. It enters no state, and runs no hook.
 func RestorePulseMachine(h PulseHooks, s PulseState) (*PulseMachine, error) {
 	if err := s.check(); err != nil {
 		return nil, err
@@ -158,7 +162,7 @@ func (m *PulseMachine) Observe(observer func(PulseStep)) {
 // [*PulseStepError], and the state is unchanged. [PulseTookEffect] tells them apart.
 func (m *PulseMachine) Fire(ctx context.Context, ev PulseEvent) error {
 	cell := fsmPulseTable[m.state][ev.kind]
-	if m.busy || m.flags&fsmPulseUntimed != 0 {
+	if m.busy || m.flags&fsmPulseRefusing != 0 {
 		return m.refuse(ev.kind)
 	}
 	if cell.do == fsmPulseReject {
@@ -200,7 +204,7 @@ func (m *PulseMachine) Fire(ctx context.Context, ev PulseEvent) error {
 			m.observer(PulseStep{from, ev, "", m.state})
 		}
 		if m.flags&(fsmPulseRaised|fsmPulseDraining) == fsmPulseRaised {
-			err := m.handleRaised(ctx)
+			err := m.settle(ctx)
 			m.target = 0
 			return err
 		}
@@ -214,62 +218,6 @@ func (m *PulseMachine) Fire(ctx context.Context, ev PulseEvent) error {
 func (m *PulseMachine) abandonStep() {
 	m.busy = false
 	m.flags &^= fsmPulseRaised
-}
-
-// Raise queues ev to be handled after the current step, before Fire returns.
-// It is for hooks and observers; elsewhere it returns [ErrPulseNoStep].
-func (m *PulseMachine) Raise(ev PulseEvent) error {
-	if !m.busy || m.flags&fsmPulseUntimed != 0 {
-		return &PulseStepError{State: m.state, Kind: ev.kind, Err: ErrPulseNoStep}
-	}
-	if m.flags&(fsmPulseRaised|fsmPulseDraining) == 0 {
-		m.dropRaised() // A step that failed may have left some.
-	}
-	m.raised = append(m.raised, ev)
-	m.flags |= fsmPulseRaised
-	return nil
-}
-
-// fsmPulseRaiseLimit is how many events one call of Fire may lead to.
-const fsmPulseRaiseLimit = 100_000
-
-// handleRaised fires the raised events in order, including those that they raise in turn, and ends the step.
-func (m *PulseMachine) handleRaised(ctx context.Context) error {
-	m.flags |= fsmPulseDraining
-	defer func() {
-		m.busy = false
-		m.flags &^= fsmPulseDraining | fsmPulseRaised
-		m.target = m.state // The first event took effect, even if a raised one panics.
-		m.dropRaised()
-	}()
-	var failures []error
-	for i := 0; i < len(m.raised); i++ {
-		queued := len(m.raised)
-		if queued > fsmPulseRaiseLimit {
-			failures = append(failures, &PulseStepError{State: m.state, Kind: m.raised[i].kind, Err: ErrPulseRaiseLimit})
-			break
-		}
-		m.busy = false
-		if err := m.Fire(ctx, m.raised[i]); err != nil {
-			failures = append(failures, err)
-			m.raised = m.raised[:queued] // Drop what the failed step raised.
-		}
-	}
-	if failures != nil {
-		return &PulseRaisedError{Failures: failures}
-	}
-	return nil
-}
-
-// dropRaised empties the queue. It releases the payloads, and the queue itself if that has grown large.
-func (m *PulseMachine) dropRaised() {
-	for i := range m.raised {
-		m.raised[i] = PulseEvent{}
-	}
-	m.raised = m.raised[:0]
-	if cap(m.raised) > 64 {
-		m.raised = nil
-	}
 }
 
 // fsmPulseCell decides one (state, event) pair. It holds no pointer, so the table costs
@@ -324,6 +272,294 @@ func PulseArcs() []PulseArc {
 	return arcs
 }
 
+// Can returns nil, or the error with which Fire would refuse ev now. It runs no hook.
+func (m *PulseMachine) Can(_ context.Context, ev PulseEvent) error {
+	if m.busy || m.flags&fsmPulseRefusing != 0 {
+		return m.refuse(ev.kind)
+	}
+	if fsmPulseTable[m.state][ev.kind].do == fsmPulseReject {
+		return fsmPulseRejection(m.state, ev.kind)
+	}
+	return nil
+}
+
+// outlook reports whether s has an arc for events of kind k, and whether it rejects them.
+func (s PulseState) outlook(k PulseKind) (hasArc, rejects bool) {
+	do := fsmPulseTable[s][k].do
+	return do >= fsmPulseMove, do == fsmPulseReject
+}
+
+// fsmPulseRejections holds the errors for rejected events, so that a rejection allocates nothing.
+// A state's row is built when it is first needed, and never changes after that.
+var fsmPulseRejections [fsmPulseLastState + 1]atomic.Pointer[[fsmPulseLastKind + 1]PulseStepError]
+
+// fsmPulseRejection returns the error for an event that a state rejects.
+func fsmPulseRejection(s PulseState, k PulseKind) *PulseStepError {
+	row := fsmPulseRejections[s].Load()
+	if row == nil {
+		row = &[fsmPulseLastKind + 1]PulseStepError{}
+		for kind := range row {
+			row[kind] = PulseStepError{State: s, Kind: PulseKind(kind), Err: ErrPulseRejected}
+		}
+		// Goroutines that get here together store equal rows, so it does not matter which stays.
+		fsmPulseRejections[s].Store(row)
+	}
+	return &row[k]
+}
+
+// fail returns the error for an arc whose hook failed.
+func (m *PulseMachine) fail(kind PulseKind, err error) error {
+	do := fsmPulseTable[m.state][kind].do
+	return &PulseStepError{State: m.state, Kind: kind, Hook: fsmPulseActions[do].hook, Err: err}
+}
+
+// TimeoutNames visits the time-outs that run in the current state, in the order in which they start.
+// It runs no hook. ask is nil if the length is fixed, and otherwise calls the duration hook.
+func (m *PulseMachine) TimeoutNames(visit func(name string, ev PulseEvent, after time.Duration, ask func(context.Context) time.Duration)) {
+	m.visitTimeouts(fsmPulseInnermost[m.state], visit)
+}
+
+// visitTimeouts visits the time-outs outside last, outermost first, and then last itself.
+func (m *PulseMachine) visitTimeouts(last fsmPulseTimer, visit func(string, PulseEvent, time.Duration, func(context.Context) time.Duration)) {
+	if last == 0 {
+		return
+	}
+	t := &fsmPulseTimeouts[last]
+	m.visitTimeouts(t.outer, visit)
+	visit(t.name, PulseEvent{kind: t.fire}, t.after, m.durationHook(last))
+}
+
+// fsmPulseInnermost has the innermost time-out of each state, from which outer leads to the others.
+var fsmPulseInnermost = [fsmPulseLastState + 1]fsmPulseTimer{
+	PulseStateAlive: 1,
+}
+
+// crossTimed takes an arc that stops or starts time-outs.
+func (m *PulseMachine) crossTimed(ctx context.Context, end fsmPulseCell) {
+	from := m.state
+	kept := end.timers - 1
+	// This is deferred so that the time-outs match the new state even if a hook panics.
+	defer func() {
+		m.stopTimers(fsmPulseInnermost[from], kept)
+		m.startTimers(ctx, fsmPulseInnermost[end.to], kept)
+	}()
+	m.state = end.to
+}
+
+// stopTimers stops the chain from last up to, but not including, kept.
+func (m *PulseMachine) stopTimers(last, kept fsmPulseTimer) {
+	for ; last != kept; last = fsmPulseTimeouts[last].outer {
+		m.timers.Stop(fsmPulseTimeouts[last].name)
+	}
+}
+
+// startTimers starts the chain from last up to, but not including, kept. The outermost starts first.
+func (m *PulseMachine) startTimers(ctx context.Context, last, kept fsmPulseTimer) {
+	if last == kept {
+		return
+	}
+	// This is deferred so that it happens even if starting an outer time-out panics.
+	defer m.startTimer(ctx, last)
+	m.startTimers(ctx, fsmPulseTimeouts[last].outer, kept)
+}
+
+// ArcNames visits [PulseArcs] by stored names. to is "" for an outcome that rejects the event.
+func (m *PulseMachine) ArcNames(visit func(from, event, outcome, to string, toFinal bool)) {
+	for _, arc := range PulseArcs() {
+		visit(arc.From.String(), arc.Kind.String(), arc.Outcome, fsmPulseStateNames[arc.To], arc.To.Final())
+	}
+}
+
+// StaysIn reports whether the machine remains in state, without leaving it, through an arc.
+// It takes stored names, and state may name a leaf, a parent or the machine.
+//
+// For an arc that leaves no state, the answer is always yes. For any other arc into or out of a
+// final state it is no, since that stops all time-outs. Otherwise known is false if this machine has no
+// such arc, or no such state around the arc's source.
+func (m *PulseMachine) StaysIn(from, event, outcome, state string) (stays, known bool) {
+	source, err := ParsePulseState(from)
+	if err != nil {
+		return false, false
+	}
+	kind, err := ParsePulseKind(event)
+	if err != nil {
+		return false, false
+	}
+	target := fsmPulseTargetOf(source, kind, outcome)
+	if target == 0 {
+		return false, false
+	}
+	depth, reenters := fsmPulseReentryDepth(source, kind, outcome)
+	if target == source && !reenters {
+		return true, true
+	}
+	if state == source.String() || source.Final() || target.Final() {
+		return false, true
+	}
+	// Where nested states share a name, the innermost is meant.
+	for i := len(fsmPulseParents) - 1; i >= 0; i-- {
+		parent := &fsmPulseParents[i]
+		if parent.name != state || !parent.holds(source) {
+			continue
+		}
+		if reenters {
+			return parent.depth < depth, true
+		}
+		return parent.holds(target), true
+	}
+	return false, false
+}
+
+// fsmPulseTargetOf returns where an arc ends, or 0 if there is no such arc.
+func fsmPulseTargetOf(from PulseState, kind PulseKind, outcome string) PulseState {
+	cell := fsmPulseTable[from][kind]
+	if outcome != "" {
+		return 0
+	}
+	return cell.to
+}
+
+// fsmPulseParentState is a state with children, or the machine itself at depth 0.
+// It contains every leaf in the range from first to last.
+type fsmPulseParentState struct {
+	name        string
+	first, last PulseState
+	depth       int
+}
+
+func (p *fsmPulseParentState) holds(s PulseState) bool { return p.first <= s && s <= p.last }
+
+// fsmPulseParents lists each parent before those inside it.
+var fsmPulseParents = [...]fsmPulseParentState{
+	{"Pulse", PulseStateAlive, PulseStateAlive, 0},
+}
+
+// fsmPulseReentries lists each event's reenter arcs. An entry applies to every leaf in the range
+// from first to last, and depth is that of the state that is entered again.
+var fsmPulseReentries = [fsmPulseLastKind + 1][]struct {
+	first, last PulseState
+	outcome     string
+	depth       int
+}{
+	PulseKindBeat: {
+		{PulseStateAlive, PulseStateAlive, "", 1},
+	},
+}
+
+// fsmPulseReentryDepth looks an arc up in fsmPulseReentries.
+func fsmPulseReentryDepth(from PulseState, kind PulseKind, outcome string) (depth int, reenters bool) {
+	for _, arc := range fsmPulseReentries[kind] {
+		if arc.first <= from && from <= arc.last && arc.outcome == outcome {
+			return arc.depth, true
+		}
+	}
+	return 0, false
+}
+
+// Raise queues ev to be handled after the current step, before Fire returns.
+// It is for hooks and observers; elsewhere it returns [ErrPulseNoStep].
+func (m *PulseMachine) Raise(ev PulseEvent) error {
+	if !m.busy || m.flags&fsmPulseRefusing != 0 {
+		return &PulseStepError{State: m.state, Kind: ev.kind, Err: ErrPulseNoStep}
+	}
+	if m.flags&(fsmPulseRaised|fsmPulseDraining) == 0 {
+		m.dropRaised() // A step that failed may have left some.
+	}
+	m.raised = append(m.raised, ev)
+	m.flags |= fsmPulseRaised
+	return nil
+}
+
+// fsmPulseRaiseLimit is how many events one call of Fire may lead to.
+const fsmPulseRaiseLimit = 100_000
+
+// settle fires the raised events in order, including those that they raise in turn, and ends the step.
+func (m *PulseMachine) settle(ctx context.Context) error {
+	m.flags |= fsmPulseDraining
+	defer m.endSettling()
+	var failures []error
+	for i := 0; i < len(m.raised); i++ {
+		queued := len(m.raised)
+		if queued > fsmPulseRaiseLimit {
+			failures = append(failures, &PulseStepError{State: m.state, Kind: m.raised[i].kind, Err: ErrPulseRaiseLimit})
+			break
+		}
+		m.busy = false
+		if err := m.Fire(ctx, m.raised[i]); err != nil {
+			failures = append(failures, err)
+			m.raised = m.raised[:queued] // Drop what the failed step raised.
+		}
+	}
+	if failures != nil {
+		return &PulseRaisedError{Failures: failures}
+	}
+	return nil
+}
+
+// endSettling runs after settle, even if a step has panicked.
+func (m *PulseMachine) endSettling() {
+	m.busy = false
+	m.flags &^= fsmPulseDraining | fsmPulseRaised
+	m.target = m.state // The first event took effect, even if a later step panics.
+	m.dropRaised()
+}
+
+// dropRaised empties the queue. It releases the payloads, and the queue itself if that has grown large.
+func (m *PulseMachine) dropRaised() {
+	for i := range m.raised {
+		m.raised[i] = PulseEvent{}
+	}
+	m.raised = m.raised[:0]
+	if cap(m.raised) > 64 {
+		m.raised = nil
+	}
+}
+
+// Start has nothing to do, since entering the initial state runs no hook.
+// Like Fire, it refuses until something runs the machine's time-outs.
+func (m *PulseMachine) Start(context.Context) error {
+	if m.flags&fsmPulseRefusing != 0 {
+		return &PulseStepError{Err: m.refuse(0).Err}
+	}
+	return nil
+}
+
+// StartWith is RunTimers and Start in one, for the runtime.
+func (m *PulseMachine) StartWith(ctx context.Context, timers PulseTimers) error {
+	return m.RunTimers(ctx, timers)
+}
+
+// PulseFireResult says what one event did, apart from any steps that followed it.
+type PulseFireResult struct {
+	// From and To are the state before and after the event's own step.
+	From, To PulseState
+	// Arcs has the arc that the event took, if it took one. Outcome is as in [PulseStep].
+	Arcs    []PulseArc
+	Outcome string
+	// One of these is set if the event was accepted, but took no arc.
+	Ignored, Deferred bool
+}
+
+// FireWithResult is Fire, and also says what ev itself did.
+func (m *PulseMachine) FireWithResult(ctx context.Context, ev PulseEvent) (PulseFireResult, error) {
+	result := PulseFireResult{From: m.state, To: m.state}
+	outer := m.nameObserver
+	defer m.ObserveNames(outer)
+	m.ObserveNames(func(from string, ev PulseEvent, outcome, to string) {
+		if result.Arcs == nil {
+			result.To = m.state
+			result.Outcome = outcome
+			result.Arcs = []PulseArc{{From: result.From, Kind: ev.kind, Hook: fsmPulseActions[fsmPulseTable[result.From][ev.kind].do].hook, Outcome: outcome, To: m.state}}
+		}
+		if outer != nil {
+			outer(from, ev, outcome, to)
+		}
+	})
+	err := m.Fire(ctx, ev)
+	result.Ignored = err == nil && result.Arcs == nil
+	return result, err
+}
+
 // PulseTimers runs a machine's time-outs. It is an alias, so that code which knows
 // only the event type can satisfy it.
 type PulseTimers = interface {
@@ -370,22 +606,6 @@ func (m *PulseMachine) ResumeTimers(timers PulseTimers) {
 	}
 }
 
-// TimeoutNames visits the time-outs that run in the current state, in the order in which they start.
-// It runs no hook. ask is nil if the length is fixed, and otherwise calls the duration hook.
-func (m *PulseMachine) TimeoutNames(visit func(name string, ev PulseEvent, after time.Duration, ask func(context.Context) time.Duration)) {
-	m.visitTimeouts(fsmPulseInnermost[m.state], visit)
-}
-
-// visitTimeouts visits the time-outs outside last, outermost first, and then last itself.
-func (m *PulseMachine) visitTimeouts(last fsmPulseTimer, visit func(string, PulseEvent, time.Duration, func(context.Context) time.Duration)) {
-	if last == 0 {
-		return
-	}
-	t := &fsmPulseTimeouts[last]
-	m.visitTimeouts(t.outer, visit)
-	visit(t.name, PulseEvent{kind: t.fire}, t.after, m.durationHook(last))
-}
-
 // fsmPulseTimer is an index of fsmPulseTimeouts, or 0 for none.
 type fsmPulseTimer uint8
 
@@ -400,40 +620,6 @@ var fsmPulseTimeouts = [...]struct {
 	outer fsmPulseTimer
 }{
 	1: {name: "Alive/Beat", fire: PulseKindBeat, ask: PulseHooks.Interval},
-}
-
-// fsmPulseInnermost has the innermost time-out of each state, from which outer leads to the others.
-var fsmPulseInnermost = [fsmPulseLastState + 1]fsmPulseTimer{
-	PulseStateAlive: 1,
-}
-
-// crossTimed takes an arc that stops or starts time-outs.
-func (m *PulseMachine) crossTimed(ctx context.Context, end fsmPulseCell) {
-	from := m.state
-	kept := end.timers - 1
-	// This is deferred so that the time-outs match the new state even if a hook panics.
-	defer func() {
-		m.stopTimers(fsmPulseInnermost[from], kept)
-		m.startTimers(ctx, fsmPulseInnermost[end.to], kept)
-	}()
-	m.state = end.to
-}
-
-// stopTimers stops the chain from last up to, but not including, kept.
-func (m *PulseMachine) stopTimers(last, kept fsmPulseTimer) {
-	for ; last != kept; last = fsmPulseTimeouts[last].outer {
-		m.timers.Stop(fsmPulseTimeouts[last].name)
-	}
-}
-
-// startTimers starts the chain from last up to, but not including, kept. The outermost starts first.
-func (m *PulseMachine) startTimers(ctx context.Context, last, kept fsmPulseTimer) {
-	if last == kept {
-		return
-	}
-	// This is deferred so that it happens even if starting an outer time-out panics.
-	defer m.startTimer(ctx, last)
-	m.startTimers(ctx, fsmPulseTimeouts[last].outer, kept)
 }
 
 func (m *PulseMachine) startTimer(ctx context.Context, index fsmPulseTimer) {
@@ -489,11 +675,14 @@ var (
 	ErrPulseNoTimers = errors.New("nothing runs this machine's time-outs; attach it to a dispatcher (runtime/dispatch), give sqlstore its Deadline and Timeouts columns, or call RunTimers")
 	// ErrPulseUnknownName means that a name or value is not one of the states or events.
 	ErrPulseUnknownName = errors.New("unknown name")
+	// ErrPulseBadSnapshot means that a snapshot is damaged, or does not fit this machine.
+	ErrPulseBadSnapshot = errors.New("cannot read the snapshot")
 )
 
 // PulseStepError says why an event had no effect. It holds no payload.
 // Do not change one: machines share the errors for rejected events.
 type PulseStepError struct {
+	// Both State and Kind are zero if the machine could not start.
 	State PulseState
 	Kind  PulseKind
 	// Hook is the arc's hook, if it ran. Outcome is its choice, if that refused the event.
@@ -504,6 +693,9 @@ type PulseStepError struct {
 
 func (e *PulseStepError) Error() string {
 	where := fmt.Sprintf("machine Pulse: event %v in state %v", e.Kind, e.State)
+	if e.State == 0 && e.Kind == 0 {
+		where = "machine Pulse: start"
+	}
 	switch {
 	case e.Outcome != "":
 		return fmt.Sprintf("%s: hook %s chose %s: %v", where, e.Hook, e.Outcome, e.Err)
@@ -547,36 +739,12 @@ func PulseTookEffect(err error) bool {
 	return err == nil || errors.As(err, &outermost) && outermost.TookEffect()
 }
 
-// fsmPulseRejections holds the errors for rejected events, so that a rejection allocates nothing.
-// A state's row is built when it is first needed, and never changes after that.
-var fsmPulseRejections [fsmPulseLastState + 1]atomic.Pointer[[fsmPulseLastKind + 1]PulseStepError]
-
-// fsmPulseRejection returns the error for an event that a state rejects.
-func fsmPulseRejection(s PulseState, k PulseKind) *PulseStepError {
-	row := fsmPulseRejections[s].Load()
-	if row == nil {
-		row = &[fsmPulseLastKind + 1]PulseStepError{}
-		for kind := range row {
-			row[kind] = PulseStepError{State: s, Kind: PulseKind(kind), Err: ErrPulseRejected}
-		}
-		// Goroutines that get here together store equal rows, so it does not matter which stays.
-		fsmPulseRejections[s].Store(row)
-	}
-	return &row[k]
-}
-
 // refuse returns the error for an event that arrives when no step can start.
-func (m *PulseMachine) refuse(kind PulseKind) error {
+func (m *PulseMachine) refuse(kind PulseKind) *PulseStepError {
 	if !m.busy {
 		return &PulseStepError{State: m.state, Kind: kind, Err: ErrPulseNoTimers}
 	}
 	return &PulseStepError{State: m.state, Kind: kind, Err: ErrPulseBusy}
-}
-
-// fail returns the error for an arc whose hook failed.
-func (m *PulseMachine) fail(kind PulseKind, err error) error {
-	do := fsmPulseTable[m.state][kind].do
-	return &PulseStepError{State: m.state, Kind: kind, Hook: fsmPulseActions[do].hook, Err: err}
 }
 
 const fsmPulseLastState = 1
@@ -606,19 +774,19 @@ func ParsePulseState(name string) (PulseState, error) {
 
 func (s PulseState) valid() bool { return s != 0 && int(s) < len(fsmPulseStateNames) }
 
-func (s PulseState) check() error {
-	if !s.valid() {
-		return fmt.Errorf("machine Pulse: %v is no state: %w", s, ErrPulseUnknownName)
-	}
-	return nil
-}
-
 // String returns the stored name.
 func (s PulseState) String() string {
 	if !s.valid() {
 		return fmt.Sprintf("PulseState(%d)", int(s))
 	}
 	return fsmPulseStateNames[s]
+}
+
+func (s PulseState) check() error {
+	if !s.valid() {
+		return fmt.Errorf("machine Pulse: %v is no state: %w", s, ErrPulseUnknownName)
+	}
+	return nil
 }
 
 // MarshalText writes the stored name.
@@ -664,10 +832,25 @@ func (s *PulseState) set(name string) error {
 // Final returns false, since Pulse has no final state.
 func (s PulseState) Final() bool { return false }
 
-// Accepts reports whether s has an arc for events of kind k, or ignores them.
-// The arc's hook may still refuse one.
+// Accepts reports whether s may accept an event of kind k, as opposed to always rejecting it.
+// A hook may still refuse one.
 func (s PulseState) Accepts(k PulseKind) bool {
-	return s.valid() && k.valid() && fsmPulseTable[s][k].do != fsmPulseReject
+	if !s.valid() || !k.valid() {
+		return false
+	}
+	_, rejects := s.outlook(k)
+	return !rejects
+}
+
+// Actions returns the events that have an arc in s.
+func (s PulseState) Actions() []PulseKind {
+	if !s.valid() {
+		return nil
+	}
+	return slices.DeleteFunc(PulseKinds(), func(k PulseKind) bool {
+		hasArc, _ := s.outlook(k)
+		return !hasArc
+	})
 }
 
 const fsmPulseLastKind = 1
@@ -697,19 +880,19 @@ func ParsePulseKind(name string) (PulseKind, error) {
 
 func (k PulseKind) valid() bool { return k != 0 && int(k) < len(fsmPulseEventNames) }
 
-func (k PulseKind) check() error {
-	if !k.valid() {
-		return fmt.Errorf("machine Pulse: %v is no event: %w", k, ErrPulseUnknownName)
-	}
-	return nil
-}
-
 // String returns the stored name.
 func (k PulseKind) String() string {
 	if !k.valid() {
 		return fmt.Sprintf("PulseKind(%d)", int(k))
 	}
 	return fsmPulseEventNames[k]
+}
+
+func (k PulseKind) check() error {
+	if !k.valid() {
+		return fmt.Errorf("machine Pulse: %v is no event: %w", k, ErrPulseUnknownName)
+	}
+	return nil
 }
 
 // MarshalText writes the stored name.
@@ -760,6 +943,51 @@ func (ev PulseEvent) String() string { return ev.kind.String() }
 
 // LogValue gives log/slog the stored name, so that its JSON handler does not print the payload.
 func (ev PulseEvent) LogValue() slog.Value { return slog.StringValue(ev.String()) }
+
+// fsmPulseSnapshot is the JSON of a snapshot. It has only stored names.
+type fsmPulseSnapshot struct {
+	Version int    `json:"version"`
+	Machine string `json:"machine"`
+	State   string `json:"state"`
+	// New is set if the machine has not started.
+	New bool `json:"new,omitempty"`
+}
+
+// Snapshot returns all that the machine remembers, as JSON that [RestorePulseSnapshot] reads. Call it between steps.
+func (m *PulseMachine) Snapshot() ([]byte, error) {
+	if m.busy {
+		return nil, fmt.Errorf("machine Pulse: take the snapshot after Fire has returned: %w", ErrPulseBusy)
+	}
+	saved := fsmPulseSnapshot{Version: 1, Machine: m.MachineName(), State: m.state.String()}
+	return json.Marshal(saved)
+}
+
+// RestorePulseSnapshot returns a machine that goes on from a snapshot. It runs no hook. Its errors wrap [ErrPulseBadSnapshot].
+func RestorePulseSnapshot(h PulseHooks, data []byte) (*PulseMachine, error) {
+	m := NewPulseMachine(h)
+	if err := m.readSnapshot(data); err != nil {
+		return nil, fmt.Errorf("machine Pulse: %w: %w", ErrPulseBadSnapshot, err)
+	}
+	return m, nil
+}
+
+func (m *PulseMachine) readSnapshot(data []byte) error {
+	var saved fsmPulseSnapshot
+	decoder := json.NewDecoder(bytes.NewReader(data))
+	decoder.DisallowUnknownFields()
+	err := decoder.Decode(&saved)
+	switch {
+	case !json.Valid(data):
+		return errors.New("it is not valid JSON")
+	case saved.Version != 1:
+		return fmt.Errorf("it has version %d, and this code reads version 1", saved.Version)
+	case saved.Machine != m.MachineName():
+		return fmt.Errorf("it is of machine %q", saved.Machine)
+	case err != nil:
+		return fmt.Errorf("it holds something that this machine cannot: %w", err)
+	}
+	return m.state.set(saved.State)
+}
 
 // MarshalJSON writes {"event":NAME,"payload":{...}}, with the stored name, and with no payload if the event has none.
 func (ev PulseEvent) MarshalJSON() ([]byte, error) {
@@ -859,11 +1087,10 @@ func (m *PulseMachine) ObserveNames(observer func(from string, ev PulseEvent, ou
 	}
 }
 
-// ArcNames visits [PulseArcs] by stored names. to is "" for an outcome that rejects the event.
-func (m *PulseMachine) ArcNames(visit func(from, event, outcome, to string, toFinal bool)) {
-	for _, arc := range PulseArcs() {
-		visit(arc.From.String(), arc.Kind.String(), arc.Outcome, fsmPulseStateNames[arc.To], arc.To.Final())
-	}
+// FireNames is FireWithResult by stored names.
+func (m *PulseMachine) FireNames(ctx context.Context, ev PulseEvent) (from, outcome, to string, ignored, deferred bool, err error) {
+	result, err := m.FireWithResult(ctx, ev)
+	return result.From.String(), result.Outcome, result.To.String(), result.Ignored, result.Deferred, err
 }
 
 // PanicTookEffect reports, after Fire has panicked, whether the event given to it had taken
@@ -879,90 +1106,4 @@ func (e *PulseStepError) Explain() (state, event, outcome string, rejected, from
 // Payload returns each parameter's name and then its value, as log/slog takes them.
 func (ev PulseEvent) Payload() []any {
 	return nil
-}
-
-// StaysIn reports whether the machine remains in state, without leaving it, through an arc.
-// It takes stored names, and state may name a leaf, a parent or the machine.
-//
-// For an arc that leaves no state, the answer is always yes. For any other arc into or out of a
-// final state it is no, since that stops all time-outs. Otherwise known is false if this machine has no
-// such arc, or no such state around the arc's source.
-func (m *PulseMachine) StaysIn(from, event, outcome, state string) (stays, known bool) {
-	source, err := ParsePulseState(from)
-	if err != nil {
-		return false, false
-	}
-	kind, err := ParsePulseKind(event)
-	if err != nil {
-		return false, false
-	}
-	target := fsmPulseTargetOf(source, kind, outcome)
-	if target == 0 {
-		return false, false
-	}
-	depth, reenters := fsmPulseReentryDepth(source, kind, outcome)
-	if target == source && !reenters {
-		return true, true
-	}
-	if state == source.String() || source.Final() || target.Final() {
-		return false, true
-	}
-	// Where nested states share a name, the innermost is meant.
-	for i := len(fsmPulseParents) - 1; i >= 0; i-- {
-		parent := &fsmPulseParents[i]
-		if parent.name != state || !parent.holds(source) {
-			continue
-		}
-		if reenters {
-			return parent.depth < depth, true
-		}
-		return parent.holds(target), true
-	}
-	return false, false
-}
-
-// fsmPulseTargetOf returns where an arc ends, or 0 if there is no such arc.
-func fsmPulseTargetOf(from PulseState, kind PulseKind, outcome string) PulseState {
-	cell := fsmPulseTable[from][kind]
-	if outcome != "" {
-		return 0
-	}
-	return cell.to
-}
-
-// fsmPulseParentState is a state with children, or the machine itself at depth 0.
-// It contains every leaf in the range from first to last.
-type fsmPulseParentState struct {
-	name        string
-	first, last PulseState
-	depth       int
-}
-
-func (p *fsmPulseParentState) holds(s PulseState) bool { return p.first <= s && s <= p.last }
-
-// fsmPulseParents lists each parent before those inside it.
-var fsmPulseParents = [...]fsmPulseParentState{
-	{"Pulse", PulseStateAlive, PulseStateAlive, 0},
-}
-
-// fsmPulseReentries lists each event's reenter arcs. An entry applies to every leaf in the range
-// from first to last, and depth is that of the state that is entered again.
-var fsmPulseReentries = [fsmPulseLastKind + 1][]struct {
-	first, last PulseState
-	outcome     string
-	depth       int
-}{
-	PulseKindBeat: {
-		{PulseStateAlive, PulseStateAlive, "", 1},
-	},
-}
-
-// fsmPulseReentryDepth looks an arc up in fsmPulseReentries.
-func fsmPulseReentryDepth(from PulseState, kind PulseKind, outcome string) (depth int, reenters bool) {
-	for _, arc := range fsmPulseReentries[kind] {
-		if arc.first <= from && from <= arc.last && arc.outcome == outcome {
-			return arc.depth, true
-		}
-	}
-	return 0, false
 }

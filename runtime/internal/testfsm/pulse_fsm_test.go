@@ -203,7 +203,7 @@ func fsmPulseRowFor(arc PulseArc) string {
 	return row + ", Want: " + fsmPulseStateCode[arc.To] + "},"
 }
 
-var fsmPulseStateCode = [...]string{
+var fsmPulseStateCode = map[PulseState]string{
 	PulseStateAlive: "PulseStateAlive",
 }
 

@@ -538,15 +538,15 @@ type fsmFlags uint8
 const (
 	fsmObserved fsmFlags = 1 << iota // there are observers
 	fsmRaised                        // this step has raised events
-	fsmDraining                      // this step handles a raised event
+	fsmDraining                      // this step follows from an earlier one
 )
 
-// New returns a machine in StateInitial. It runs no hook.
+// New returns a machine in Initial. It runs no hook.
 func New(h Hooks) *Machine {
 	return &Machine{hooks: h, state: StateInitial}
 }
 
-// Restore returns a machine in state s. It runs no hook.
+// Restore returns a machine in state s. It enters no state, and runs no hook.
 func Restore(h Hooks, s State) (*Machine, error) {
 	if err := s.check(); err != nil {
 		return nil, err
@@ -684,7 +684,7 @@ func (m *Machine) finish(ctx context.Context, from State, ev Event) error {
 		m.observer(Step{from, ev, "", m.state})
 	}
 	if m.flags&(fsmRaised|fsmDraining) == fsmRaised {
-		err := m.handleRaised(ctx)
+		err := m.settle(ctx)
 		m.target = 0
 		return err
 	}
@@ -697,62 +697,6 @@ func (m *Machine) finish(ctx context.Context, from State, ev Event) error {
 func (m *Machine) abandonStep() {
 	m.busy = false
 	m.flags &^= fsmRaised
-}
-
-// Raise queues ev to be handled after the current step, before Fire returns.
-// It is for hooks and observers; elsewhere it returns [ErrNoStep].
-func (m *Machine) Raise(ev Event) error {
-	if !m.busy {
-		return &StepError{State: m.state, Kind: ev.kind, Err: ErrNoStep}
-	}
-	if m.flags&(fsmRaised|fsmDraining) == 0 {
-		m.dropRaised() // A step that failed may have left some.
-	}
-	m.raised = append(m.raised, ev)
-	m.flags |= fsmRaised
-	return nil
-}
-
-// fsmRaiseLimit is how many events one call of Fire may lead to.
-const fsmRaiseLimit = 100_000
-
-// handleRaised fires the raised events in order, including those that they raise in turn, and ends the step.
-func (m *Machine) handleRaised(ctx context.Context) error {
-	m.flags |= fsmDraining
-	defer func() {
-		m.busy = false
-		m.flags &^= fsmDraining | fsmRaised
-		m.target = m.state // The first event took effect, even if a raised one panics.
-		m.dropRaised()
-	}()
-	var failures []error
-	for i := 0; i < len(m.raised); i++ {
-		queued := len(m.raised)
-		if queued > fsmRaiseLimit {
-			failures = append(failures, &StepError{State: m.state, Kind: m.raised[i].kind, Err: ErrRaiseLimit})
-			break
-		}
-		m.busy = false
-		if err := m.Fire(ctx, m.raised[i]); err != nil {
-			failures = append(failures, err)
-			m.raised = m.raised[:queued] // Drop what the failed step raised.
-		}
-	}
-	if failures != nil {
-		return &RaisedError{Failures: failures}
-	}
-	return nil
-}
-
-// dropRaised empties the queue. It releases the payloads, and the queue itself if that has grown large.
-func (m *Machine) dropRaised() {
-	for i := range m.raised {
-		m.raised[i] = Event{}
-	}
-	m.raised = m.raised[:0]
-	if cap(m.raised) > 64 {
-		m.raised = nil
-	}
 }
 
 // fsmCell decides one (state, event) pair. It holds no pointer, so the table costs
@@ -846,6 +790,192 @@ func Arcs() []Arc {
 	return arcs
 }
 
+// Can returns nil, or the error with which Fire would refuse ev now. It runs no hook.
+func (m *Machine) Can(_ context.Context, ev Event) error {
+	if m.busy {
+		return m.refuse(ev.kind)
+	}
+	if fsmTable[m.state][ev.kind].do == fsmReject {
+		return fsmRejection(m.state, ev.kind)
+	}
+	return nil
+}
+
+// outlook reports whether s has an arc for events of kind k, and whether it rejects them.
+func (s State) outlook(k Kind) (hasArc, rejects bool) {
+	do := fsmTable[s][k].do
+	return do >= fsmMove, do == fsmReject
+}
+
+// fsmRejections holds the errors for rejected events, so that a rejection allocates nothing.
+// A state's row is built when it is first needed, and never changes after that.
+var fsmRejections [fsmLastState + 1]atomic.Pointer[[fsmLastKind + 1]StepError]
+
+// fsmRejection returns the error for an event that a state rejects.
+func fsmRejection(s State, k Kind) *StepError {
+	row := fsmRejections[s].Load()
+	if row == nil {
+		row = &[fsmLastKind + 1]StepError{}
+		for kind := range row {
+			row[kind] = StepError{State: s, Kind: Kind(kind), Err: ErrRejected}
+		}
+		// Goroutines that get here together store equal rows, so it does not matter which stays.
+		fsmRejections[s].Store(row)
+	}
+	return &row[k]
+}
+
+// fail returns the error for an arc whose hook failed.
+func (m *Machine) fail(kind Kind, err error) error {
+	do := fsmTable[m.state][kind].do
+	return &StepError{State: m.state, Kind: kind, Hook: fsmActions[do].hook, Err: err}
+}
+
+// ArcNames visits [Arcs] by stored names. to is "" for an outcome that rejects the event.
+func (m *Machine) ArcNames(visit func(from, event, outcome, to string, toFinal bool)) {
+	for _, arc := range Arcs() {
+		visit(arc.From.String(), arc.Kind.String(), arc.Outcome, fsmStateNames[arc.To], arc.To.Final())
+	}
+}
+
+// StaysIn reports whether the machine remains in state, without leaving it, through an arc.
+// It takes stored names, and state may name a leaf, a parent or the machine.
+//
+// For an arc that leaves no state, the answer is always yes. For any other arc into or out of a
+// final state it is no, since that stops all time-outs. Otherwise known is false if this machine has no
+// such arc, or no such state around the arc's source.
+func (m *Machine) StaysIn(from, event, outcome, state string) (stays, known bool) {
+	source, err := ParseState(from)
+	if err != nil {
+		return false, false
+	}
+	kind, err := ParseKind(event)
+	if err != nil {
+		return false, false
+	}
+	target := fsmTargetOf(source, kind, outcome)
+	if target == 0 {
+		return false, false
+	}
+	if target == source {
+		return true, true
+	}
+	if state == source.String() || source.Final() || target.Final() {
+		return false, true
+	}
+	if state == "PPP" {
+		return true, true
+	}
+	return false, false
+}
+
+// fsmTargetOf returns where an arc ends, or 0 if there is no such arc.
+func fsmTargetOf(from State, kind Kind, outcome string) State {
+	cell := fsmTable[from][kind]
+	if outcome != "" {
+		return 0
+	}
+	return cell.to
+}
+
+// Raise queues ev to be handled after the current step, before Fire returns.
+// It is for hooks and observers; elsewhere it returns [ErrNoStep].
+func (m *Machine) Raise(ev Event) error {
+	if !m.busy {
+		return &StepError{State: m.state, Kind: ev.kind, Err: ErrNoStep}
+	}
+	if m.flags&(fsmRaised|fsmDraining) == 0 {
+		m.dropRaised() // A step that failed may have left some.
+	}
+	m.raised = append(m.raised, ev)
+	m.flags |= fsmRaised
+	return nil
+}
+
+// fsmRaiseLimit is how many events one call of Fire may lead to.
+const fsmRaiseLimit = 100_000
+
+// settle fires the raised events in order, including those that they raise in turn, and ends the step.
+func (m *Machine) settle(ctx context.Context) error {
+	m.flags |= fsmDraining
+	defer m.endSettling()
+	var failures []error
+	for i := 0; i < len(m.raised); i++ {
+		queued := len(m.raised)
+		if queued > fsmRaiseLimit {
+			failures = append(failures, &StepError{State: m.state, Kind: m.raised[i].kind, Err: ErrRaiseLimit})
+			break
+		}
+		m.busy = false
+		if err := m.Fire(ctx, m.raised[i]); err != nil {
+			failures = append(failures, err)
+			m.raised = m.raised[:queued] // Drop what the failed step raised.
+		}
+	}
+	if failures != nil {
+		return &RaisedError{Failures: failures}
+	}
+	return nil
+}
+
+// endSettling runs after settle, even if a step has panicked.
+func (m *Machine) endSettling() {
+	m.busy = false
+	m.flags &^= fsmDraining | fsmRaised
+	m.target = m.state // The first event took effect, even if a later step panics.
+	m.dropRaised()
+}
+
+// dropRaised empties the queue. It releases the payloads, and the queue itself if that has grown large.
+func (m *Machine) dropRaised() {
+	for i := range m.raised {
+		m.raised[i] = Event{}
+	}
+	m.raised = m.raised[:0]
+	if cap(m.raised) > 64 {
+		m.raised = nil
+	}
+}
+
+// Start has nothing to do, since entering the initial state runs no hook.
+func (m *Machine) Start(context.Context) error {
+	return nil
+}
+
+// StartWith is RunTimers and Start in one, for the runtime.
+func (m *Machine) StartWith(ctx context.Context, _ Timers) error { return m.Start(ctx) }
+
+// FireResult says what one event did, apart from any steps that followed it.
+type FireResult struct {
+	// From and To are the state before and after the event's own step.
+	From, To State
+	// Arcs has the arc that the event took, if it took one. Outcome is as in [Step].
+	Arcs    []Arc
+	Outcome string
+	// One of these is set if the event was accepted, but took no arc.
+	Ignored, Deferred bool
+}
+
+// FireWithResult is Fire, and also says what ev itself did.
+func (m *Machine) FireWithResult(ctx context.Context, ev Event) (FireResult, error) {
+	result := FireResult{From: m.state, To: m.state}
+	outer := m.nameObserver
+	defer m.ObserveNames(outer)
+	m.ObserveNames(func(from string, ev Event, outcome, to string) {
+		if result.Arcs == nil {
+			result.To = m.state
+			result.Outcome = outcome
+			result.Arcs = []Arc{{From: result.From, Kind: ev.kind, Hook: fsmActions[fsmTable[result.From][ev.kind].do].hook, Outcome: outcome, To: m.state}}
+		}
+		if outer != nil {
+			outer(from, ev, outcome, to)
+		}
+	})
+	err := m.Fire(ctx, ev)
+	result.Ignored = err == nil && result.Arcs == nil
+	return result, err
+}
+
 // Timers runs a machine's time-outs. It is an alias, so that code which knows
 // only the event type can satisfy it.
 type Timers = interface {
@@ -882,6 +1012,8 @@ var (
 	ErrNoTimers = errors.New("nothing runs this machine's time-outs; attach it to a dispatcher (runtime/dispatch), give sqlstore its Deadline and Timeouts columns, or call RunTimers")
 	// ErrUnknownName means that a name or value is not one of the states or events.
 	ErrUnknownName = errors.New("unknown name")
+	// ErrBadSnapshot means that a snapshot is damaged, or does not fit this machine.
+	ErrBadSnapshot = errors.New("cannot read the snapshot")
 )
 
 // StepError says why an event had no effect. It holds no payload.
@@ -940,33 +1072,9 @@ func TookEffect(err error) bool {
 	return err == nil || errors.As(err, &outermost) && outermost.TookEffect()
 }
 
-// fsmRejections holds the errors for rejected events, so that a rejection allocates nothing.
-// A state's row is built when it is first needed, and never changes after that.
-var fsmRejections [fsmLastState + 1]atomic.Pointer[[fsmLastKind + 1]StepError]
-
-// fsmRejection returns the error for an event that a state rejects.
-func fsmRejection(s State, k Kind) *StepError {
-	row := fsmRejections[s].Load()
-	if row == nil {
-		row = &[fsmLastKind + 1]StepError{}
-		for kind := range row {
-			row[kind] = StepError{State: s, Kind: Kind(kind), Err: ErrRejected}
-		}
-		// Goroutines that get here together store equal rows, so it does not matter which stays.
-		fsmRejections[s].Store(row)
-	}
-	return &row[k]
-}
-
 // refuse returns the error for an event that arrives when no step can start.
-func (m *Machine) refuse(kind Kind) error {
+func (m *Machine) refuse(kind Kind) *StepError {
 	return &StepError{State: m.state, Kind: kind, Err: ErrBusy}
-}
-
-// fail returns the error for an arc whose hook failed.
-func (m *Machine) fail(kind Kind, err error) error {
-	do := fsmTable[m.state][kind].do
-	return &StepError{State: m.state, Kind: kind, Hook: fsmActions[do].hook, Err: err}
 }
 
 const fsmLastState = 10
@@ -1023,19 +1131,19 @@ func ParseState(name string) (State, error) {
 
 func (s State) valid() bool { return s != 0 && int(s) < len(fsmStateNames) }
 
-func (s State) check() error {
-	if !s.valid() {
-		return fmt.Errorf("machine PPP: %v is no state: %w", s, ErrUnknownName)
-	}
-	return nil
-}
-
 // String returns the stored name.
 func (s State) String() string {
 	if !s.valid() {
 		return fmt.Sprintf("State(%d)", int(s))
 	}
 	return fsmStateNames[s]
+}
+
+func (s State) check() error {
+	if !s.valid() {
+		return fmt.Errorf("machine PPP: %v is no state: %w", s, ErrUnknownName)
+	}
+	return nil
 }
 
 // MarshalText writes the stored name.
@@ -1081,10 +1189,25 @@ func (s *State) set(name string) error {
 // Final returns false, since PPP has no final state.
 func (s State) Final() bool { return false }
 
-// Accepts reports whether s has an arc for events of kind k, or ignores them.
-// The arc's hook may still refuse one.
+// Accepts reports whether s may accept an event of kind k, as opposed to always rejecting it.
+// A hook may still refuse one.
 func (s State) Accepts(k Kind) bool {
-	return s.valid() && k.valid() && fsmTable[s][k].do != fsmReject
+	if !s.valid() || !k.valid() {
+		return false
+	}
+	_, rejects := s.outlook(k)
+	return !rejects
+}
+
+// Actions returns the events that have an arc in s.
+func (s State) Actions() []Kind {
+	if !s.valid() {
+		return nil
+	}
+	return slices.DeleteFunc(Kinds(), func(k Kind) bool {
+		hasArc, _ := s.outlook(k)
+		return !hasArc
+	})
 }
 
 const fsmLastKind = 16
@@ -1159,19 +1282,19 @@ func ParseKind(name string) (Kind, error) {
 
 func (k Kind) valid() bool { return k != 0 && int(k) < len(fsmEventNames) }
 
-func (k Kind) check() error {
-	if !k.valid() {
-		return fmt.Errorf("machine PPP: %v is no event: %w", k, ErrUnknownName)
-	}
-	return nil
-}
-
 // String returns the stored name.
 func (k Kind) String() string {
 	if !k.valid() {
 		return fmt.Sprintf("Kind(%d)", int(k))
 	}
 	return fsmEventNames[k]
+}
+
+func (k Kind) check() error {
+	if !k.valid() {
+		return fmt.Errorf("machine PPP: %v is no event: %w", k, ErrUnknownName)
+	}
+	return nil
 }
 
 // MarshalText writes the stored name.
@@ -1222,6 +1345,51 @@ func (ev Event) String() string { return ev.kind.String() }
 
 // LogValue gives log/slog the stored name, so that its JSON handler does not print the payload.
 func (ev Event) LogValue() slog.Value { return slog.StringValue(ev.String()) }
+
+// fsmSnapshot is the JSON of a snapshot. It has only stored names.
+type fsmSnapshot struct {
+	Version int    `json:"version"`
+	Machine string `json:"machine"`
+	State   string `json:"state"`
+	// New is set if the machine has not started.
+	New bool `json:"new,omitempty"`
+}
+
+// Snapshot returns all that the machine remembers, as JSON that [RestoreSnapshot] reads. Call it between steps.
+func (m *Machine) Snapshot() ([]byte, error) {
+	if m.busy {
+		return nil, fmt.Errorf("machine PPP: take the snapshot after Fire has returned: %w", ErrBusy)
+	}
+	saved := fsmSnapshot{Version: 1, Machine: m.MachineName(), State: m.state.String()}
+	return json.Marshal(saved)
+}
+
+// RestoreSnapshot returns a machine that goes on from a snapshot. It runs no hook. Its errors wrap [ErrBadSnapshot].
+func RestoreSnapshot(h Hooks, data []byte) (*Machine, error) {
+	m := New(h)
+	if err := m.readSnapshot(data); err != nil {
+		return nil, fmt.Errorf("machine PPP: %w: %w", ErrBadSnapshot, err)
+	}
+	return m, nil
+}
+
+func (m *Machine) readSnapshot(data []byte) error {
+	var saved fsmSnapshot
+	decoder := json.NewDecoder(bytes.NewReader(data))
+	decoder.DisallowUnknownFields()
+	err := decoder.Decode(&saved)
+	switch {
+	case !json.Valid(data):
+		return errors.New("it is not valid JSON")
+	case saved.Version != 1:
+		return fmt.Errorf("it has version %d, and this code reads version 1", saved.Version)
+	case saved.Machine != m.MachineName():
+		return fmt.Errorf("it is of machine %q", saved.Machine)
+	case err != nil:
+		return fmt.Errorf("it holds something that this machine cannot: %w", err)
+	}
+	return m.state.set(saved.State)
+}
 
 // fields returns a pointer to each field that can hold a parameter.
 func (ev *Event) fields() []any {
@@ -1975,11 +2143,10 @@ func (m *Machine) ObserveNames(observer func(from string, ev Event, outcome, to 
 	}
 }
 
-// ArcNames visits [Arcs] by stored names. to is "" for an outcome that rejects the event.
-func (m *Machine) ArcNames(visit func(from, event, outcome, to string, toFinal bool)) {
-	for _, arc := range Arcs() {
-		visit(arc.From.String(), arc.Kind.String(), arc.Outcome, fsmStateNames[arc.To], arc.To.Final())
-	}
+// FireNames is FireWithResult by stored names.
+func (m *Machine) FireNames(ctx context.Context, ev Event) (from, outcome, to string, ignored, deferred bool, err error) {
+	result, err := m.FireWithResult(ctx, ev)
+	return result.From.String(), result.Outcome, result.To.String(), result.Ignored, result.Deferred, err
 }
 
 // PanicTookEffect reports, after Fire has panicked, whether the event given to it had taken
@@ -2000,44 +2167,4 @@ func (ev Event) Payload() []any {
 		pairs = append(pairs, param.name, reflect.ValueOf(fields[param.field]).Elem().Interface())
 	}
 	return pairs
-}
-
-// StaysIn reports whether the machine remains in state, without leaving it, through an arc.
-// It takes stored names, and state may name a leaf, a parent or the machine.
-//
-// For an arc that leaves no state, the answer is always yes. For any other arc into or out of a
-// final state it is no, since that stops all time-outs. Otherwise known is false if this machine has no
-// such arc, or no such state around the arc's source.
-func (m *Machine) StaysIn(from, event, outcome, state string) (stays, known bool) {
-	source, err := ParseState(from)
-	if err != nil {
-		return false, false
-	}
-	kind, err := ParseKind(event)
-	if err != nil {
-		return false, false
-	}
-	target := fsmTargetOf(source, kind, outcome)
-	if target == 0 {
-		return false, false
-	}
-	if target == source {
-		return true, true
-	}
-	if state == source.String() || source.Final() || target.Final() {
-		return false, true
-	}
-	if state == "PPP" {
-		return true, true
-	}
-	return false, false
-}
-
-// fsmTargetOf returns where an arc ends, or 0 if there is no such arc.
-func fsmTargetOf(from State, kind Kind, outcome string) State {
-	cell := fsmTable[from][kind]
-	if outcome != "" {
-		return 0
-	}
-	return cell.to
 }

@@ -16,8 +16,6 @@ type Action struct {
 	Call *Call
 	// Exits and Enters are the hooks that the case runs itself, before and after it changes the state.
 	Exits, Enters []string
-	// Unreachable is set if no cell has this action. It then has no case, and only names a hook's outcomes.
-	Unreachable bool
 
 	// plain is set for the actions that need nothing but a change of state.
 	plain bool
@@ -120,25 +118,24 @@ type actionKey struct {
 
 // actionSet finds or creates the action for each arc.
 type actionSet struct {
-	names               *namer
-	ignore, move, cross *Action
+	names                       *namer
+	reject, ignore, move, cross *Action
 
 	list         []*Action
 	byKey        map[actionKey]*Action
-	byHook       map[*machine.Hook]*Action
-	nameCounts   map[string]int
+	nameCounts   actionNames
 	inlinedCount int
 }
 
 func newActionSet(n *namer) *actionSet {
 	return &actionSet{
 		names:      n,
+		reject:     &Action{Name: n.fixed("fsmReject")},
 		ignore:     &Action{Name: n.fixed("fsmIgnore"), plain: true},
 		move:       &Action{Name: n.fixed("fsmMove"), plain: true},
 		cross:      &Action{Name: n.fixed("fsmCross")},
 		byKey:      map[actionKey]*Action{},
-		byHook:     map[*machine.Hook]*Action{},
-		nameCounts: map[string]int{},
+		nameCounts: actionNames{},
 	}
 }
 
@@ -169,43 +166,32 @@ func (s *actionSet) beforeSequences(call arcCall) *Action {
 	return s.inlined(call, nil, nil)
 }
 
-// calling returns an action that calls h.
-func (s *actionSet) calling(h *machine.Hook) *Action { return s.byHook[h] }
-
-// addUnreachable adds an action for each hook with outcomes that no cell calls. Its outcome type still needs the names.
-func (s *actionSet) addUnreachable(hooks []*machine.Hook) {
-	for _, h := range hooks {
-		if h.Kind == machine.ChoiceHook && s.byHook[h] == nil {
-			action := s.add(actionKey{call: arcCall{hook: h}})
-			action.Unreachable = true
-		}
-	}
-}
-
 func (s *actionSet) add(key actionKey) *Action {
 	action := &Action{Exits: key.exits.methods(), Enters: key.enters.methods()}
 	methods := slices.Concat(action.Exits, action.Enters)
 	if h := key.call.hook; h != nil {
 		action.Call = &Call{Method: s.names.Hook(h), Args: strings.Fields(key.call.args), Hook: h.Name, Outcomes: machine.Names(h.Outcomes)}
 		methods = slices.Insert(methods, 0, action.Call.Method)
-		s.byHook[h] = action
 	}
-	action.Name = s.newName(methods)
+	action.Name = s.names.Internal(s.nameCounts.claim(methods))
 	s.byKey[key] = action
 	s.list = append(s.list, action)
 	return action
 }
 
-// newName names an action after the hooks that it runs, as in fsmDoChargeThenNotify.
-func (s *actionSet) newName(methods []string) string {
+// actionNames counts how often each name of an action has been given out.
+type actionNames map[string]int
+
+// claim names an action after the hooks that it runs, as in DoChargeThenNotify.
+func (counts actionNames) claim(methods []string) string {
 	if len(methods) > maxHooksInName {
 		methods = []string{methods[0], "Others"}
 	}
 	name := strings.Join(methods, "Then")
-	s.nameCounts[name]++
-	if count := s.nameCounts[name]; count > 1 {
+	counts[name]++
+	if count := counts[name]; count > 1 {
 		// A hook's Go name never starts with a digit, so a number before it cannot clash.
 		name = strconv.Itoa(count) + name
 	}
-	return s.names.Internal("Do" + name)
+	return "Do" + name
 }

@@ -40,6 +40,18 @@ func hookDocs(m *machine.Machine, n *namer) map[*machine.Hook]string {
 		for _, use := range s.Exit {
 			add(use.Hook, "leaving "+s.Name, use.Doc)
 		}
+		for _, use := range s.BeforeEnter {
+			add(use.Hook, "allowing a step into "+s.Name, use.Doc)
+		}
+		for _, use := range s.BeforeExit {
+			add(use.Hook, "allowing a step out of "+s.Name, use.Doc)
+		}
+		for _, use := range s.BeforeEach {
+			add(use.Hook, "allowing each step in "+s.Name, use.Doc)
+		}
+		for _, job := range s.Jobs {
+			add(job.Hook, "the job of "+s.Name+", on another goroutine, whose results fire "+job.Event.Name, job.Doc)
+		}
 		for _, t := range s.Timeouts {
 			if t.Hook != nil {
 				add(t.Hook, "starting the time-out of "+s.Name+" that fires "+t.Event.Name, t.Doc)
@@ -47,7 +59,14 @@ func hookDocs(m *machine.Machine, n *namer) map[*machine.Hook]string {
 		}
 	}
 	for _, use := range ruleUses(m) {
-		add(use.rule.Hook, strings.Join(use.leaves, ", ")+" on "+use.events+" "+use.rule.Written(), use.doc)
+		for _, c := range use.rule.If {
+			if c.Hook != nil {
+				add(c.Hook, use.describe(), use.doc)
+			}
+		}
+		if use.rule.Hook != nil {
+			add(use.rule.Hook, use.describe(), use.doc)
+		}
 	}
 	docs := make(map[*machine.Hook]string, len(m.Hooks))
 	for _, h := range m.Hooks {
@@ -60,13 +79,34 @@ func hookDocs(m *machine.Machine, n *namer) map[*machine.Hook]string {
 	return docs
 }
 
-// ruleUse is a rule with a hook, and the leaves in which it decides the same events.
+// ruleUse is a rule with a hook or a guard, and the leaves in which it decides the same events.
 type ruleUse struct {
 	rule   *machine.Rule
 	events string
 	leaves []string
 	// doc is the rule's comment. Only the rule's first use has it.
 	doc string
+}
+
+// describe spells the rule with its states, as in "Cart on Pay if HasCard -> Paid".
+func (use *ruleUse) describe() string {
+	rule := use.rule
+	words := []string{strings.Join(use.leaves, ", ")}
+	switch {
+	case rule.Always:
+		words = append(words, "always")
+	case rule.Targets == nil:
+		words = append(words, rule.Kind.String(), use.events)
+	default:
+		words = append(words, "on", use.events)
+	}
+	if rule.If != nil {
+		words = append(words, "if", rule.If.String())
+	}
+	if rule.Targets != nil {
+		words = append(words, rule.Written())
+	}
+	return strings.Join(words, " ")
 }
 
 func ruleUses(m *machine.Machine) []*ruleUse {
@@ -77,9 +117,9 @@ func ruleUses(m *machine.Machine) []*ruleUse {
 	var uses []*ruleUse
 	byKey := map[key]*ruleUse{}
 	documented := map[*machine.Rule]bool{}
-	for _, leaf := range m.Leaves {
+	for _, leaf := range m.Sources {
 		for _, d := range m.Decisions(leaf) {
-			if d.Rule.Hook == nil {
+			if d.Rule.Hook == nil && d.Rule.If == nil {
 				continue
 			}
 			k := key{d.Rule, strings.Join(machine.Names(d.Events), ", ")}

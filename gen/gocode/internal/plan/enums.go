@@ -19,6 +19,8 @@ type Member struct {
 	Name string
 	// Doc is the text of its comment.
 	Doc string
+	// Value is set if the constants do not count from 1.
+	Value string
 	// Stored has the name that a state or event is stored as, and then its earlier names.
 	Stored []string
 }
@@ -31,6 +33,8 @@ type Enum struct {
 	Receiver      string
 	// All and Parse are functions, Last is the highest number, and NameTable is the array of stored names.
 	All, Parse, Last, NameTable string
+	// Packed is set for the State of a machine with regions, whose values are not its Members alone.
+	Packed bool
 }
 
 // Numeric reports whether some stored name is a number, so that it could come from an integer column.
@@ -72,6 +76,38 @@ func stateEnum(m *machine.Machine, n *namer) Enum {
 		Last:      n.fixed("fsmLastState"),
 		NameTable: n.fixed("fsmStateNames"),
 	}
+}
+
+// pack turns the State of a machine into that of one with regions. Only the leaves outside all regions keep a constant.
+func (e *Enum) pack(m *machine.Machine, tree *treeBuilder) {
+	var members []Member
+	for i, leaf := range m.Leaves {
+		if leaf.Region() == m.Root {
+			e.Members[i].Value = tree.active(leaf).First
+			members = append(members, e.Members[i])
+		}
+	}
+	e.Members = members
+	e.Underlying = uintWithBits(m.Root.StateBits())
+	e.Packed = true
+}
+
+// Membership is a method of State that tells whether one state is active.
+type Membership struct {
+	// Name is the state's name in the .fsm file.
+	Method, Name string
+	Range
+}
+
+// memberships has a method for each parent, and with regions for each leaf too.
+func memberships(m *machine.Machine, tree *treeBuilder) []Membership {
+	var all []Membership
+	for _, s := range m.States {
+		if !s.IsLeaf() || m.HasRegions() {
+			all = append(all, Membership{tree.names.In(s), s.Name, tree.active(s)})
+		}
+	}
+	return all
 }
 
 func kindEnum(m *machine.Machine, n *namer) Enum {

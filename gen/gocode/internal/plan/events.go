@@ -113,9 +113,14 @@ func (l *payloadLayout) vars(n *namer) []Var {
 func (l *payloadLayout) passed(rule *machine.Rule, e *machine.Event) []string {
 	var names []string
 	for _, param := range rule.Passed(e) {
-		names = append(names, l.fields[l.indexes[e.Index][param]].name)
+		names = append(names, l.field(e, param))
 	}
 	return names
+}
+
+// field returns the name of the field that holds one of an event's parameters.
+func (l *payloadLayout) field(e *machine.Event, param int) string {
+	return l.fields[l.indexes[e.Index][param]].name
 }
 
 func (l *payloadLayout) isComplex() bool {

@@ -15,8 +15,9 @@ type Hook struct {
 type OutcomeType struct {
 	Constants
 	Hook string
-	// Action is an action that calls the hook. The type's String method finds the outcomes' names through it.
-	Action string
+	// Names has the outcomes' names in the .fsm file, and HookName the hook's.
+	HookName string
+	Names    []string
 }
 
 func hooks(m *machine.Machine, n *namer) []Hook {
@@ -40,6 +41,14 @@ func hookResults(h *machine.Hook, n *namer) []string {
 		return []string{"error"}
 	case machine.ChoiceHook:
 		return []string{n.qualify(n.OutcomeType(h)), "error"}
+	case machine.GuardHook:
+		return []string{"bool", "error"}
+	case machine.JobHook:
+		results := make([]string, len(h.Results))
+		for i, result := range h.Results {
+			results[i] = n.goType(result.Type)
+		}
+		return results
 	case machine.DurationHook:
 		return []string{n.imported("time", "Duration")}
 	default:
@@ -47,7 +56,7 @@ func hookResults(h *machine.Hook, n *namer) []string {
 	}
 }
 
-func outcomeTypes(m *machine.Machine, n *namer, table *tableBuilder) []OutcomeType {
+func outcomeTypes(m *machine.Machine, n *namer) []OutcomeType {
 	var all []OutcomeType
 	for _, h := range m.Hooks {
 		if h.Kind != machine.ChoiceHook {
@@ -61,7 +70,8 @@ func outcomeTypes(m *machine.Machine, n *namer, table *tableBuilder) []OutcomeTy
 		all = append(all, OutcomeType{
 			Constants: newConstants(n.OutcomeType(h), members),
 			Hook:      n.Hook(h),
-			Action:    table.actions.calling(h).Name,
+			HookName:  h.Name,
+			Names:     machine.Names(h.Outcomes),
 		})
 	}
 	return all

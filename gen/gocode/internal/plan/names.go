@@ -28,6 +28,13 @@ var internalNames = strings.Fields(`
 	fsmAppendParam fsmReadParam fsmShape fsmShapeField fsmShapes fsmShapeOf fsmInspectType fsmShapeOfStruct fsmIsBasic
 	fsmEncodeChecked fsmDecodeChecked fsmIsUnicode fsmRepeatsKey fsmFits fsmFitsQuoted fsmMember
 	fsmComparison fsmAddresses fsmAccessible fsmOwnEqual
+	fsmRefusing fsmUnready fsmUnstarted fsmUnsettled fsmAlwaysDue fsmHolding fsmJobless fsmDeferLimit
+	fsmReasons fsmSnapshot fsmSavedJob fsmJoinErrors fsmInitial
+	fsmNode fsmNodes fsmOutside fsmRoot fsmMaxActive fsmSources fsmRemembered
+	fsmRegion fsmRegions fsmTop fsmAsked fsmParseLeaves
+	fsmRule fsmRules fsmRuleNumber fsmSeveral fsmStarting fsmTaken fsmTexts fsmGuards fsmHookNames fsmOutcomeName
+	fsmUndecided fsmRejectOtherwise fsmDefer fsmChoose fsmWork fsmLeaving fsmEntering fsmTiming
+	fsmRun fsmJobList
 	fsmArcKey fsmSaveCoverage fsmStillTimers fsmRowFor fsmStateCode fsmEventCode
 `)
 
@@ -222,6 +229,9 @@ func (n *namer) imported(importPath, name string) string {
 
 // goType spells a payload's type.
 func (n *namer) goType(t *machine.Type) string {
+	if t == machine.StateType || t == machine.EventType {
+		return n.fixed(t.String())
+	}
 	var text strings.Builder
 	for _, part := range t.Parts {
 		switch {

@@ -11,6 +11,8 @@ package plan
 
 import (
 	"slices"
+	"strconv"
+	"strings"
 
 	"github.com/fsmgen/fsmgen/dsl/goname"
 	"github.com/fsmgen/fsmgen/dsl/machine"
@@ -42,8 +44,10 @@ type Machine struct {
 	Uses Features
 
 	States, Kinds Enum
-	Initial       string
-	Finals        []string
+	// Initial is an expression for the initial State, and InitialNames has its leaves' names in the .fsm file.
+	Initial, InitialNames string
+	Memberships           []Membership
+	Finals                []string
 	// InternalKinds lists the events that only the program itself sends.
 	InternalKinds []string
 
@@ -53,16 +57,21 @@ type Machine struct {
 	Hooks    []Hook
 	Outcomes []OutcomeType
 
+	Timeouts Timeouts
+
+	// Chart is nil for a plain machine, which has the fields below instead.
+	Chart *Chart
+
 	Table         Table
 	Exits, Enters Sequences
-	Timeouts      Timeouts
-
-	Parents   []Parent
-	Reentries []Reentries
+	StartHooks    []string
+	Parents       []Parent
+	Reentries     []Reentries
 }
 
 // Features says which machinery a machine can reach. Templates leave out the rest.
 type Features struct {
+	machine.Features
 	// Payloads is set if some event has a parameter.
 	Payloads bool
 	// ComplexPayloads is set if some parameter is more than a boolean, number or string,
@@ -72,6 +81,14 @@ type Features struct {
 	EscapedNames bool
 	// Internal is set if some event is internal.
 	Internal bool
+	// Reasons is set if some reject has a reason.
+	Reasons bool
+	// Start is set if entering the initial states runs a hook, a job or an always rule.
+	Start bool
+	// Timeouts is set if some state has a time-out, and DurationHooks if a hook gives the length of one.
+	Timeouts, DurationHooks bool
+
+	// The remaining fields are for plain machines.
 
 	// Ignores is set if some state ignores an event.
 	Ignores bool
@@ -84,8 +101,6 @@ type Features struct {
 	// ExitSequences and EnterSequences are set if some arc runs such hooks through [Sequences].
 	ExitSequences, EnterSequences bool
 
-	// Timeouts is set if some state has a time-out, and DurationHooks if a hook gives the length of one.
-	Timeouts, DurationHooks bool
 	// Reentry is set if some arc is a reenter.
 	Reentry bool
 	// Parents is set if StaysIn needs the table of parents. It does not in a flat machine without reenter arcs.
@@ -101,54 +116,92 @@ func NewMachine(m *machine.Machine, home *goname.Package, source string) *Machin
 	n := newNamer(m, home, home)
 	payload := layOutPayload(m)
 	timeouts := numberTimeouts(m, n)
-	table := buildTable(m, n, payload, timeouts)
+	tree := newTreeBuilder(m, n)
 	p := &Machine{
-		Doc:       machineDoc(m, n),
-		States:    stateEnum(m, n),
-		Kinds:     kindEnum(m, n),
-		Initial:   n.State(m.Initial()),
-		Finals:    finals(m, n),
-		Fields:    payload.vars(n),
-		Events:    events(m, n, payload),
-		Hooks:     hooks(m, n),
-		Outcomes:  outcomeTypes(m, n, table),
-		Table:     table.plan,
-		Exits:     table.exits.finish(),
-		Enters:    table.enters.finish(),
-		Timeouts:  timeouts.plan,
-		Parents:   parents(m, n),
-		Reentries: table.reentries.finish(),
+		Doc:           machineDoc(m, n),
+		States:        stateEnum(m, n),
+		Kinds:         kindEnum(m, n),
+		Initial:       tree.spellEntry(m.InitialEntry()),
+		InitialNames:  strings.Join(machine.Names(m.InitialEntry().Leaves()), "+"),
+		Finals:        finals(m, n),
+		InternalKinds: internalKinds(m, n),
+		Memberships:   memberships(m, tree),
+		Fields:        payload.vars(n),
+		Events:        events(m, n, payload),
+		Hooks:         hooks(m, n),
+		Outcomes:      outcomeTypes(m, n),
+		Timeouts:      timeouts.plan,
 	}
-	p.InternalKinds = internalKinds(m, n)
+	if m.HasRegions() {
+		p.States.pack(m, tree)
+	}
+	p.Uses = sharedFeatures(m, p, payload)
+	if p.Uses.IsPlain() {
+		p.planTable(m, n, payload, timeouts)
+	} else {
+		p.Chart = planChart(m, n, tree, payload, timeouts)
+	}
 	p.File = n.file(marker.Line(source), marker.MachineLine(m.Name))
-	p.Uses = features(p, payload)
 	return p
 }
 
-// features reads from an otherwise finished plan which machinery it needs.
-func features(p *Machine, payload *payloadLayout) Features {
-	uses := Features{
+// sharedFeatures returns the features that do not depend on how the table is planned.
+func sharedFeatures(m *machine.Machine, p *Machine, payload *payloadLayout) Features {
+	return Features{
+		Features:        m.Features(),
 		Payloads:        len(p.Fields) > 0,
 		ComplexPayloads: payload.isComplex(),
 		EscapedNames:    p.Kinds.anyStored(needsEscapes),
 		Internal:        len(p.InternalKinds) > 0,
-		Ignores:         p.Table.has(p.Names["fsmIgnore"]),
-		Outcomes:        len(p.Outcomes) > 0,
-		ExitHooks:       len(p.Exits.Cases) > 0,
-		ExitSequences:   len(p.Exits.Cases) > 0,
-		EnterSequences:  len(p.Enters.Cases) > 0,
+		Reasons:         slices.ContainsFunc(m.Rules(), func(rule *machine.Rule) bool { return rule.Reason != "" }),
+		Start:           hasStartWork(m),
 		Timeouts:        len(p.Timeouts.List) > 0,
 		DurationHooks:   slices.ContainsFunc(p.Timeouts.List, func(t Timeout) bool { return t.Hook != "" }),
-		Reentry:         len(p.Reentries) > 0,
-		Parents:         len(p.Parents) > 1 || len(p.Reentries) > 0,
-		Shortcut:        p.Table.mostlyPlain(),
 	}
+}
+
+// planTable adds what only a plain machine has.
+func (p *Machine) planTable(m *machine.Machine, n *namer, payload *payloadLayout, timeouts *timeoutNumbers) {
+	table := buildTable(m, n, payload, timeouts)
+	p.Table = table.plan
+	p.Exits = table.exits.finish()
+	p.Enters = table.enters.finish()
+	p.StartHooks = initialEnterHooks(m, n)
+	p.Parents = parents(m, n)
+	p.Reentries = table.reentries.finish()
+
+	uses := &p.Uses
+	uses.Ignores = p.Table.has(n.fixed("fsmIgnore"))
+	uses.Calls = len(p.Table.Actions) > 0
+	uses.Outcomes = len(p.Table.Choices) > 0
+	uses.ExitSequences = len(p.Exits.Cases) > 0
+	uses.EnterSequences = len(p.Enters.Cases) > 0
+	uses.ExitHooks = uses.ExitSequences
+	uses.Reentry = len(p.Reentries) > 0
+	uses.Parents = len(p.Parents) > 1 || uses.Reentry
+	uses.Shortcut = p.Table.mostlyPlain()
 	for _, action := range p.Table.Actions {
-		uses.Calls = uses.Calls || !action.Unreachable
 		uses.ArcHooks = uses.ArcHooks || action.Call != nil
 		uses.ExitHooks = uses.ExitHooks || len(action.Exits) > 0
 	}
-	return uses
+}
+
+// Refuses reports whether the machine refuses events until something runs its time-outs or jobs.
+func (f Features) Refuses() bool { return f.Timeouts || f.Jobs }
+
+// Settles reports whether steps other than raised events can follow a step.
+func (f Features) Settles() bool { return f.Always || f.Defer }
+
+// CatchesUp reports whether the machine may have to start, or to finish what a panic cut short, before it takes an event.
+func (f Features) CatchesUp() bool { return f.Start || f.Settles() }
+
+// uintWithBits returns the smallest unsigned type that has so many bits.
+func uintWithBits(bits int) string {
+	size := 8
+	for size < bits {
+		size *= 2
+	}
+	return "uint" + strconv.Itoa(size)
 }
 
 // uintFor returns the smallest unsigned type that holds n.

@@ -8,7 +8,7 @@ import (
 )
 
 // Table is the flattened machine as Fire reads it. Each (state, event) pair that is
-// not rejected has a cell, which says what to run and where to go.
+// not rejected, or is rejected with a reason, has a cell, which says what to run and where to go.
 type Table struct {
 	// Rows has the states that accept any event.
 	Rows []Row
@@ -22,6 +22,9 @@ type Table struct {
 	// Choices has the targets of the arcs with outcomes. They are printed as one array, which BranchType can index.
 	Choices    []*Choice
 	BranchType string
+	// Reasons has the reasons of rejects, which are numbered from 1. ReasonType can number them.
+	Reasons    []string
+	ReasonType string
 }
 
 // Row has one state's cells, in the order of the events.
@@ -47,6 +50,8 @@ type Target struct {
 	// Timers is 0 if no time-out stops or starts. Otherwise it is one more than the
 	// number of the innermost time-out that keeps running.
 	Timers int
+	// Reason is the number of a reject's reason, or 0.
+	Reason int
 	// Choice is set if the target depends on the hook's outcome.
 	Choice *Choice
 }
@@ -72,11 +77,6 @@ func (t *Table) has(action string) bool {
 	return slices.ContainsFunc(t.Rows, func(row Row) bool {
 		return slices.ContainsFunc(row.Cells, func(cell Cell) bool { return cell.Action.Name == action })
 	})
-}
-
-// Reachable returns the actions that need a case in Fire's switch.
-func (t *Table) Reachable() []*Action {
-	return slices.DeleteFunc(slices.Clone(t.Actions), func(action *Action) bool { return action.Unreachable })
 }
 
 // mostlyPlain reports whether most cells do no more than set the state.
@@ -108,6 +108,7 @@ type tableBuilder struct {
 	reentries     *reentrySet
 	choices       map[string]*Choice
 	branchCount   int
+	reasons       map[string]int
 }
 
 func buildTable(m *machine.Machine, n *namer, payload *payloadLayout, timeouts *timeoutNumbers) *tableBuilder {
@@ -120,6 +121,7 @@ func buildTable(m *machine.Machine, n *namer, payload *payloadLayout, timeouts *
 		enters:    newSequenceSet(n, entering),
 		reentries: newReentrySet(m, n),
 		choices:   map[string]*Choice{},
+		reasons:   map[string]int{},
 	}
 	for _, leaf := range m.Leaves {
 		b.leaves = append(b.leaves, &Target{State: n.State(leaf)})
@@ -127,11 +129,11 @@ func buildTable(m *machine.Machine, n *namer, payload *payloadLayout, timeouts *
 	for _, leaf := range m.Leaves {
 		b.addRow(leaf, m.Decisions(leaf))
 	}
-	b.actions.addUnreachable(m.Hooks)
 	b.plan.Actions = b.actions.list
 	b.plan.ActionCount = fixedActions + len(b.actions.list)
 	b.plan.ActionType = uintFor(b.plan.ActionCount)
 	b.plan.BranchType = uintFor(b.branchCount)
+	b.plan.ReasonType = uintFor(len(b.plan.Reasons))
 	b.plan.ByEvent = groupByEvent(m, n, &b.plan)
 	return b
 }
@@ -141,7 +143,7 @@ func (b *tableBuilder) addRow(leaf *machine.State, decisions []machine.Decision)
 	for _, d := range decisions {
 		switch d.Rule.Kind {
 		case machine.Reject:
-			continue
+			cells = b.appendRejected(cells, d)
 		case machine.Ignore:
 			cells = b.appendIgnored(cells, leaf, d)
 		case machine.Single:
@@ -156,6 +158,17 @@ func (b *tableBuilder) addRow(leaf *machine.State, decisions []machine.Decision)
 	}
 	slices.SortFunc(cells, func(a, b Cell) int { return a.Event - b.Event })
 	b.plan.Rows = append(b.plan.Rows, Row{State: b.leaves[leaf.Index].State, Cells: cells})
+}
+
+func (b *tableBuilder) appendRejected(cells []Cell, d machine.Decision) []Cell {
+	if d.Rule.Reason == "" {
+		return cells
+	}
+	target := &Target{Reason: numberOf(b.reasons, d.Rule.Reason, &b.plan.Reasons, d.Rule.Reason)}
+	for _, e := range d.Events {
+		cells = append(cells, Cell{e.Index, b.actions.reject, target})
+	}
+	return cells
 }
 
 func (b *tableBuilder) appendIgnored(cells []Cell, leaf *machine.State, d machine.Decision) []Cell {

@@ -30,6 +30,9 @@ func NewDriver(m *machine.Machine, home, pkg *goname.Package, source string, con
 	scratch := newNamer(m, home, pkg)
 	p := &Driver{Source: source, Fingerprint: fingerprint(content)}
 	for _, s := range m.Leaves {
+		if m.HasRegions() {
+			break
+		}
 		state := n.qualify(n.State(s))
 		p.States = append(p.States, Snippet{state, state})
 	}
@@ -53,14 +56,19 @@ func fingerprint(content []byte) string {
 
 // blankEvent returns an expression that makes e with a payload of zero values.
 func blankEvent(e *machine.Event, n *namer) string {
-	args := make([]string, len(e.Params))
-	for i, p := range e.Params {
-		args[i] = p.Type.Zero
-		if args[i] == "" {
-			args[i] = "*new(" + n.goType(p.Type) + ")"
+	return n.qualify(n.Event(e)) + "(" + strings.Join(zeroValues(e.Params, n), ", ") + ")"
+}
+
+// zeroValues returns an expression for the zero value of each parameter.
+func zeroValues(params []machine.Param, n *namer) []string {
+	values := make([]string, len(params))
+	for i, p := range params {
+		values[i] = p.Type.Zero
+		if values[i] == "" {
+			values[i] = "*new(" + n.goType(p.Type) + ")"
 		}
 	}
-	return n.qualify(n.Event(e)) + "(" + strings.Join(args, ", ") + ")"
+	return values
 }
 
 // Stubs is the plan of the first version of the user's hooks.
@@ -95,6 +103,10 @@ func stubReturns(h *machine.Hook, n *namer) []string {
 		return []string{"nil"}
 	case machine.ChoiceHook:
 		return []string{n.qualify(n.Outcome(h, h.Outcomes[0])), "nil"}
+	case machine.GuardHook:
+		return []string{"false", "nil"}
+	case machine.JobHook:
+		return zeroValues(h.Results, n)
 	case machine.DurationHook:
 		return []string{n.imported("time", "Minute")}
 	default:

@@ -26,7 +26,7 @@ type Reentries struct {
 type Reentry struct {
 	Leaves
 	Outcome string
-	// Depth is that of the state that is left and entered again.
+	// Depth is that of the outermost state that is left.
 	Depth int
 
 	// lastIndex is the index of the leaf Last.
@@ -75,12 +75,16 @@ func (s *reentrySet) add(leaf *machine.State, d machine.Decision) {
 			continue
 		}
 		state := s.names.State(leaf)
-		outcome := d.Rule.Arcs(leaf)[i].Outcome
+		taken := d.Rule.Arcs(leaf)[i]
+		depth := 0
+		if taken.Within != nil {
+			depth = taken.Within.Depth + 1
+		}
 		for _, e := range d.Events {
 			key := reentryKey{d.Rule, e, i}
 			arc := s.latest[key]
 			if arc == nil || arc.lastIndex != leaf.Index-1 {
-				arc = &Reentry{Leaves: Leaves{First: state}, Outcome: outcome, Depth: d.Rule.Holder.Depth}
+				arc = &Reentry{Leaves: Leaves{First: state}, Outcome: taken.Outcome, Depth: depth}
 				s.latest[key] = arc
 				s.byEvent[e.Index].Arcs = append(s.byEvent[e.Index].Arcs, arc)
 			}

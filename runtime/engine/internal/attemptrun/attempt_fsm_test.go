@@ -204,7 +204,7 @@ func fsmAttemptRowFor(arc attempt.Arc) string {
 	return row + ", Want: " + fsmAttemptStateCode[arc.To] + "},"
 }
 
-var fsmAttemptStateCode = [...]string{
+var fsmAttemptStateCode = map[attempt.State]string{
 	attempt.StateNew:            "attempt.StateNew",
 	attempt.StateStartWait:      "attempt.StateStartWait",
 	attempt.StateSubmitted:      "attempt.StateSubmitted",

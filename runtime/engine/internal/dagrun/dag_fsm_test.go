@@ -204,7 +204,7 @@ func fsmDagRowFor(arc dag.Arc) string {
 	return row + ", Want: " + fsmDagStateCode[arc.To] + "},"
 }
 
-var fsmDagStateCode = [...]string{
+var fsmDagStateCode = map[dag.State]string{
 	dag.StateNew:         "dag.StateNew",
 	dag.StateInited:      "dag.StateInited",
 	dag.StateRunning:     "dag.StateRunning",

@@ -12,6 +12,7 @@ import (
 	"errors"
 	"fmt"
 	"log/slog"
+	"slices"
 	"sync/atomic"
 	"time"
 )
@@ -142,15 +143,15 @@ type fsmContainerFlags uint8
 const (
 	fsmContainerObserved fsmContainerFlags = 1 << iota // there are observers
 	fsmContainerRaised                                 // this step has raised events
-	fsmContainerDraining                               // this step handles a raised event
+	fsmContainerDraining                               // this step follows from an earlier one
 )
 
-// NewContainerMachine returns a machine in ContainerStateUnlaunched. It runs no hook.
+// NewContainerMachine returns a machine in Unlaunched. It runs no hook.
 func NewContainerMachine(h ContainerHooks) *ContainerMachine {
 	return &ContainerMachine{hooks: h, state: ContainerStateUnlaunched}
 }
 
-// RestoreContainerMachine returns a machine in state s. It runs no hook.
+// RestoreContainerMachine returns a machine in state s. It enters no state, and runs no hook.
 func RestoreContainerMachine(h ContainerHooks, s ContainerState) (*ContainerMachine, error) {
 	if err := s.check(); err != nil {
 		return nil, err
@@ -233,7 +234,7 @@ func (m *ContainerMachine) Fire(ctx context.Context, ev ContainerEvent) error {
 			m.observer(ContainerStep{from, ev, "", m.state})
 		}
 		if m.flags&(fsmContainerRaised|fsmContainerDraining) == fsmContainerRaised {
-			err := m.handleRaised(ctx)
+			err := m.settle(ctx)
 			m.target = 0
 			return err
 		}
@@ -247,62 +248,6 @@ func (m *ContainerMachine) Fire(ctx context.Context, ev ContainerEvent) error {
 func (m *ContainerMachine) abandonStep() {
 	m.busy = false
 	m.flags &^= fsmContainerRaised
-}
-
-// Raise queues ev to be handled after the current step, before Fire returns.
-// It is for hooks and observers; elsewhere it returns [ErrContainerNoStep].
-func (m *ContainerMachine) Raise(ev ContainerEvent) error {
-	if !m.busy {
-		return &ContainerStepError{State: m.state, Kind: ev.kind, Err: ErrContainerNoStep}
-	}
-	if m.flags&(fsmContainerRaised|fsmContainerDraining) == 0 {
-		m.dropRaised() // A step that failed may have left some.
-	}
-	m.raised = append(m.raised, ev)
-	m.flags |= fsmContainerRaised
-	return nil
-}
-
-// fsmContainerRaiseLimit is how many events one call of Fire may lead to.
-const fsmContainerRaiseLimit = 100_000
-
-// handleRaised fires the raised events in order, including those that they raise in turn, and ends the step.
-func (m *ContainerMachine) handleRaised(ctx context.Context) error {
-	m.flags |= fsmContainerDraining
-	defer func() {
-		m.busy = false
-		m.flags &^= fsmContainerDraining | fsmContainerRaised
-		m.target = m.state // The first event took effect, even if a raised one panics.
-		m.dropRaised()
-	}()
-	var failures []error
-	for i := 0; i < len(m.raised); i++ {
-		queued := len(m.raised)
-		if queued > fsmContainerRaiseLimit {
-			failures = append(failures, &ContainerStepError{State: m.state, Kind: m.raised[i].kind, Err: ErrContainerRaiseLimit})
-			break
-		}
-		m.busy = false
-		if err := m.Fire(ctx, m.raised[i]); err != nil {
-			failures = append(failures, err)
-			m.raised = m.raised[:queued] // Drop what the failed step raised.
-		}
-	}
-	if failures != nil {
-		return &ContainerRaisedError{Failures: failures}
-	}
-	return nil
-}
-
-// dropRaised empties the queue. It releases the payloads, and the queue itself if that has grown large.
-func (m *ContainerMachine) dropRaised() {
-	for i := range m.raised {
-		m.raised[i] = ContainerEvent{}
-	}
-	m.raised = m.raised[:0]
-	if cap(m.raised) > 64 {
-		m.raised = nil
-	}
 }
 
 // fsmContainerCell decides one (state, event) pair. It holds no pointer, so the table costs
@@ -346,6 +291,188 @@ func ContainerArcs() []ContainerArc {
 	return arcs
 }
 
+// Can returns nil, or the error with which Fire would refuse ev now. It runs no hook.
+func (m *ContainerMachine) Can(_ context.Context, ev ContainerEvent) error {
+	if m.busy {
+		return m.refuse(ev.kind)
+	}
+	if fsmContainerTable[m.state][ev.kind].do == fsmContainerReject {
+		return fsmContainerRejection(m.state, ev.kind)
+	}
+	return nil
+}
+
+// outlook reports whether s has an arc for events of kind k, and whether it rejects them.
+func (s ContainerState) outlook(k ContainerKind) (hasArc, rejects bool) {
+	do := fsmContainerTable[s][k].do
+	return do >= fsmContainerMove, do == fsmContainerReject
+}
+
+// fsmContainerRejections holds the errors for rejected events, so that a rejection allocates nothing.
+// A state's row is built when it is first needed, and never changes after that.
+var fsmContainerRejections [fsmContainerLastState + 1]atomic.Pointer[[fsmContainerLastKind + 1]ContainerStepError]
+
+// fsmContainerRejection returns the error for an event that a state rejects.
+func fsmContainerRejection(s ContainerState, k ContainerKind) *ContainerStepError {
+	row := fsmContainerRejections[s].Load()
+	if row == nil {
+		row = &[fsmContainerLastKind + 1]ContainerStepError{}
+		for kind := range row {
+			row[kind] = ContainerStepError{State: s, Kind: ContainerKind(kind), Err: ErrContainerRejected}
+		}
+		// Goroutines that get here together store equal rows, so it does not matter which stays.
+		fsmContainerRejections[s].Store(row)
+	}
+	return &row[k]
+}
+
+// ArcNames visits [ContainerArcs] by stored names. to is "" for an outcome that rejects the event.
+func (m *ContainerMachine) ArcNames(visit func(from, event, outcome, to string, toFinal bool)) {
+	for _, arc := range ContainerArcs() {
+		visit(arc.From.String(), arc.Kind.String(), arc.Outcome, fsmContainerStateNames[arc.To], arc.To.Final())
+	}
+}
+
+// StaysIn reports whether the machine remains in state, without leaving it, through an arc.
+// It takes stored names, and state may name a leaf, a parent or the machine.
+//
+// For an arc that leaves no state, the answer is always yes. For any other arc into or out of a
+// final state it is no, since that stops all time-outs. Otherwise known is false if this machine has no
+// such arc, or no such state around the arc's source.
+func (m *ContainerMachine) StaysIn(from, event, outcome, state string) (stays, known bool) {
+	source, err := ParseContainerState(from)
+	if err != nil {
+		return false, false
+	}
+	kind, err := ParseContainerKind(event)
+	if err != nil {
+		return false, false
+	}
+	target := fsmContainerTargetOf(source, kind, outcome)
+	if target == 0 {
+		return false, false
+	}
+	if target == source {
+		return true, true
+	}
+	if state == source.String() || source.Final() || target.Final() {
+		return false, true
+	}
+	if state == "Container" {
+		return true, true
+	}
+	return false, false
+}
+
+// fsmContainerTargetOf returns where an arc ends, or 0 if there is no such arc.
+func fsmContainerTargetOf(from ContainerState, kind ContainerKind, outcome string) ContainerState {
+	cell := fsmContainerTable[from][kind]
+	if outcome != "" {
+		return 0
+	}
+	return cell.to
+}
+
+// Raise queues ev to be handled after the current step, before Fire returns.
+// It is for hooks and observers; elsewhere it returns [ErrContainerNoStep].
+func (m *ContainerMachine) Raise(ev ContainerEvent) error {
+	if !m.busy {
+		return &ContainerStepError{State: m.state, Kind: ev.kind, Err: ErrContainerNoStep}
+	}
+	if m.flags&(fsmContainerRaised|fsmContainerDraining) == 0 {
+		m.dropRaised() // A step that failed may have left some.
+	}
+	m.raised = append(m.raised, ev)
+	m.flags |= fsmContainerRaised
+	return nil
+}
+
+// fsmContainerRaiseLimit is how many events one call of Fire may lead to.
+const fsmContainerRaiseLimit = 100_000
+
+// settle fires the raised events in order, including those that they raise in turn, and ends the step.
+func (m *ContainerMachine) settle(ctx context.Context) error {
+	m.flags |= fsmContainerDraining
+	defer m.endSettling()
+	var failures []error
+	for i := 0; i < len(m.raised); i++ {
+		queued := len(m.raised)
+		if queued > fsmContainerRaiseLimit {
+			failures = append(failures, &ContainerStepError{State: m.state, Kind: m.raised[i].kind, Err: ErrContainerRaiseLimit})
+			break
+		}
+		m.busy = false
+		if err := m.Fire(ctx, m.raised[i]); err != nil {
+			failures = append(failures, err)
+			m.raised = m.raised[:queued] // Drop what the failed step raised.
+		}
+	}
+	if failures != nil {
+		return &ContainerRaisedError{Failures: failures}
+	}
+	return nil
+}
+
+// endSettling runs after settle, even if a step has panicked.
+func (m *ContainerMachine) endSettling() {
+	m.busy = false
+	m.flags &^= fsmContainerDraining | fsmContainerRaised
+	m.target = m.state // The first event took effect, even if a later step panics.
+	m.dropRaised()
+}
+
+// dropRaised empties the queue. It releases the payloads, and the queue itself if that has grown large.
+func (m *ContainerMachine) dropRaised() {
+	for i := range m.raised {
+		m.raised[i] = ContainerEvent{}
+	}
+	m.raised = m.raised[:0]
+	if cap(m.raised) > 64 {
+		m.raised = nil
+	}
+}
+
+// Start has nothing to do, since entering the initial state runs no hook.
+func (m *ContainerMachine) Start(context.Context) error {
+	return nil
+}
+
+// StartWith is RunTimers and Start in one, for the runtime.
+func (m *ContainerMachine) StartWith(ctx context.Context, _ ContainerTimers) error {
+	return m.Start(ctx)
+}
+
+// ContainerFireResult says what one event did, apart from any steps that followed it.
+type ContainerFireResult struct {
+	// From and To are the state before and after the event's own step.
+	From, To ContainerState
+	// Arcs has the arc that the event took, if it took one. Outcome is as in [ContainerStep].
+	Arcs    []ContainerArc
+	Outcome string
+	// One of these is set if the event was accepted, but took no arc.
+	Ignored, Deferred bool
+}
+
+// FireWithResult is Fire, and also says what ev itself did.
+func (m *ContainerMachine) FireWithResult(ctx context.Context, ev ContainerEvent) (ContainerFireResult, error) {
+	result := ContainerFireResult{From: m.state, To: m.state}
+	outer := m.nameObserver
+	defer m.ObserveNames(outer)
+	m.ObserveNames(func(from string, ev ContainerEvent, outcome, to string) {
+		if result.Arcs == nil {
+			result.To = m.state
+			result.Outcome = outcome
+			result.Arcs = []ContainerArc{{From: result.From, Kind: ev.kind, Outcome: outcome, To: m.state}}
+		}
+		if outer != nil {
+			outer(from, ev, outcome, to)
+		}
+	})
+	err := m.Fire(ctx, ev)
+	result.Ignored = err == nil && result.Arcs == nil
+	return result, err
+}
+
 // ContainerTimers runs a machine's time-outs. It is an alias, so that code which knows
 // only the event type can satisfy it.
 type ContainerTimers = interface {
@@ -382,6 +509,8 @@ var (
 	ErrContainerNoTimers = errors.New("nothing runs this machine's time-outs; attach it to a dispatcher (runtime/dispatch), give sqlstore its Deadline and Timeouts columns, or call RunTimers")
 	// ErrContainerUnknownName means that a name or value is not one of the states or events.
 	ErrContainerUnknownName = errors.New("unknown name")
+	// ErrContainerBadSnapshot means that a snapshot is damaged, or does not fit this machine.
+	ErrContainerBadSnapshot = errors.New("cannot read the snapshot")
 )
 
 // ContainerStepError says why an event had no effect. It holds no payload.
@@ -440,26 +569,8 @@ func ContainerTookEffect(err error) bool {
 	return err == nil || errors.As(err, &outermost) && outermost.TookEffect()
 }
 
-// fsmContainerRejections holds the errors for rejected events, so that a rejection allocates nothing.
-// A state's row is built when it is first needed, and never changes after that.
-var fsmContainerRejections [fsmContainerLastState + 1]atomic.Pointer[[fsmContainerLastKind + 1]ContainerStepError]
-
-// fsmContainerRejection returns the error for an event that a state rejects.
-func fsmContainerRejection(s ContainerState, k ContainerKind) *ContainerStepError {
-	row := fsmContainerRejections[s].Load()
-	if row == nil {
-		row = &[fsmContainerLastKind + 1]ContainerStepError{}
-		for kind := range row {
-			row[kind] = ContainerStepError{State: s, Kind: ContainerKind(kind), Err: ErrContainerRejected}
-		}
-		// Goroutines that get here together store equal rows, so it does not matter which stays.
-		fsmContainerRejections[s].Store(row)
-	}
-	return &row[k]
-}
-
 // refuse returns the error for an event that arrives when no step can start.
-func (m *ContainerMachine) refuse(kind ContainerKind) error {
+func (m *ContainerMachine) refuse(kind ContainerKind) *ContainerStepError {
 	return &ContainerStepError{State: m.state, Kind: kind, Err: ErrContainerBusy}
 }
 
@@ -505,19 +616,19 @@ func ParseContainerState(name string) (ContainerState, error) {
 
 func (s ContainerState) valid() bool { return s != 0 && int(s) < len(fsmContainerStateNames) }
 
-func (s ContainerState) check() error {
-	if !s.valid() {
-		return fmt.Errorf("machine Container: %v is no state: %w", s, ErrContainerUnknownName)
-	}
-	return nil
-}
-
 // String returns the stored name.
 func (s ContainerState) String() string {
 	if !s.valid() {
 		return fmt.Sprintf("ContainerState(%d)", int(s))
 	}
 	return fsmContainerStateNames[s]
+}
+
+func (s ContainerState) check() error {
+	if !s.valid() {
+		return fmt.Errorf("machine Container: %v is no state: %w", s, ErrContainerUnknownName)
+	}
+	return nil
 }
 
 // MarshalText writes the stored name.
@@ -568,10 +679,25 @@ var fsmContainerFinal = [fsmContainerLastState + 1]bool{
 // Final reports whether the machine may rest in s.
 func (s ContainerState) Final() bool { return s.valid() && fsmContainerFinal[s] }
 
-// Accepts reports whether s has an arc for events of kind k, or ignores them.
-// The arc's hook may still refuse one.
+// Accepts reports whether s may accept an event of kind k, as opposed to always rejecting it.
+// A hook may still refuse one.
 func (s ContainerState) Accepts(k ContainerKind) bool {
-	return s.valid() && k.valid() && fsmContainerTable[s][k].do != fsmContainerReject
+	if !s.valid() || !k.valid() {
+		return false
+	}
+	_, rejects := s.outlook(k)
+	return !rejects
+}
+
+// Actions returns the events that have an arc in s.
+func (s ContainerState) Actions() []ContainerKind {
+	if !s.valid() {
+		return nil
+	}
+	return slices.DeleteFunc(ContainerKinds(), func(k ContainerKind) bool {
+		hasArc, _ := s.outlook(k)
+		return !hasArc
+	})
 }
 
 const fsmContainerLastKind = 5
@@ -613,19 +739,19 @@ func ParseContainerKind(name string) (ContainerKind, error) {
 
 func (k ContainerKind) valid() bool { return k != 0 && int(k) < len(fsmContainerEventNames) }
 
-func (k ContainerKind) check() error {
-	if !k.valid() {
-		return fmt.Errorf("machine Container: %v is no event: %w", k, ErrContainerUnknownName)
-	}
-	return nil
-}
-
 // String returns the stored name.
 func (k ContainerKind) String() string {
 	if !k.valid() {
 		return fmt.Sprintf("ContainerKind(%d)", int(k))
 	}
 	return fsmContainerEventNames[k]
+}
+
+func (k ContainerKind) check() error {
+	if !k.valid() {
+		return fmt.Errorf("machine Container: %v is no event: %w", k, ErrContainerUnknownName)
+	}
+	return nil
 }
 
 // MarshalText writes the stored name.
@@ -676,6 +802,51 @@ func (ev ContainerEvent) String() string { return ev.kind.String() }
 
 // LogValue gives log/slog the stored name, so that its JSON handler does not print the payload.
 func (ev ContainerEvent) LogValue() slog.Value { return slog.StringValue(ev.String()) }
+
+// fsmContainerSnapshot is the JSON of a snapshot. It has only stored names.
+type fsmContainerSnapshot struct {
+	Version int    `json:"version"`
+	Machine string `json:"machine"`
+	State   string `json:"state"`
+	// New is set if the machine has not started.
+	New bool `json:"new,omitempty"`
+}
+
+// Snapshot returns all that the machine remembers, as JSON that [RestoreContainerSnapshot] reads. Call it between steps.
+func (m *ContainerMachine) Snapshot() ([]byte, error) {
+	if m.busy {
+		return nil, fmt.Errorf("machine Container: take the snapshot after Fire has returned: %w", ErrContainerBusy)
+	}
+	saved := fsmContainerSnapshot{Version: 1, Machine: m.MachineName(), State: m.state.String()}
+	return json.Marshal(saved)
+}
+
+// RestoreContainerSnapshot returns a machine that goes on from a snapshot. It runs no hook. Its errors wrap [ErrContainerBadSnapshot].
+func RestoreContainerSnapshot(h ContainerHooks, data []byte) (*ContainerMachine, error) {
+	m := NewContainerMachine(h)
+	if err := m.readSnapshot(data); err != nil {
+		return nil, fmt.Errorf("machine Container: %w: %w", ErrContainerBadSnapshot, err)
+	}
+	return m, nil
+}
+
+func (m *ContainerMachine) readSnapshot(data []byte) error {
+	var saved fsmContainerSnapshot
+	decoder := json.NewDecoder(bytes.NewReader(data))
+	decoder.DisallowUnknownFields()
+	err := decoder.Decode(&saved)
+	switch {
+	case !json.Valid(data):
+		return errors.New("it is not valid JSON")
+	case saved.Version != 1:
+		return fmt.Errorf("it has version %d, and this code reads version 1", saved.Version)
+	case saved.Machine != m.MachineName():
+		return fmt.Errorf("it is of machine %q", saved.Machine)
+	case err != nil:
+		return fmt.Errorf("it holds something that this machine cannot: %w", err)
+	}
+	return m.state.set(saved.State)
+}
 
 // MarshalJSON writes {"event":NAME,"payload":{...}}, with the stored name, and with no payload if the event has none.
 func (ev ContainerEvent) MarshalJSON() ([]byte, error) {
@@ -775,11 +946,10 @@ func (m *ContainerMachine) ObserveNames(observer func(from string, ev ContainerE
 	}
 }
 
-// ArcNames visits [ContainerArcs] by stored names. to is "" for an outcome that rejects the event.
-func (m *ContainerMachine) ArcNames(visit func(from, event, outcome, to string, toFinal bool)) {
-	for _, arc := range ContainerArcs() {
-		visit(arc.From.String(), arc.Kind.String(), arc.Outcome, fsmContainerStateNames[arc.To], arc.To.Final())
-	}
+// FireNames is FireWithResult by stored names.
+func (m *ContainerMachine) FireNames(ctx context.Context, ev ContainerEvent) (from, outcome, to string, ignored, deferred bool, err error) {
+	result, err := m.FireWithResult(ctx, ev)
+	return result.From.String(), result.Outcome, result.To.String(), result.Ignored, result.Deferred, err
 }
 
 // PanicTookEffect reports, after Fire has panicked, whether the event given to it had taken
@@ -795,44 +965,4 @@ func (e *ContainerStepError) Explain() (state, event, outcome string, rejected, 
 // Payload returns each parameter's name and then its value, as log/slog takes them.
 func (ev ContainerEvent) Payload() []any {
 	return nil
-}
-
-// StaysIn reports whether the machine remains in state, without leaving it, through an arc.
-// It takes stored names, and state may name a leaf, a parent or the machine.
-//
-// For an arc that leaves no state, the answer is always yes. For any other arc into or out of a
-// final state it is no, since that stops all time-outs. Otherwise known is false if this machine has no
-// such arc, or no such state around the arc's source.
-func (m *ContainerMachine) StaysIn(from, event, outcome, state string) (stays, known bool) {
-	source, err := ParseContainerState(from)
-	if err != nil {
-		return false, false
-	}
-	kind, err := ParseContainerKind(event)
-	if err != nil {
-		return false, false
-	}
-	target := fsmContainerTargetOf(source, kind, outcome)
-	if target == 0 {
-		return false, false
-	}
-	if target == source {
-		return true, true
-	}
-	if state == source.String() || source.Final() || target.Final() {
-		return false, true
-	}
-	if state == "Container" {
-		return true, true
-	}
-	return false, false
-}
-
-// fsmContainerTargetOf returns where an arc ends, or 0 if there is no such arc.
-func fsmContainerTargetOf(from ContainerState, kind ContainerKind, outcome string) ContainerState {
-	cell := fsmContainerTable[from][kind]
-	if outcome != "" {
-		return 0
-	}
-	return cell.to
 }

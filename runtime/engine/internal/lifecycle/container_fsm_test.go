@@ -203,7 +203,7 @@ func fsmContainerRowFor(arc ContainerArc) string {
 	return row + ", Want: " + fsmContainerStateCode[arc.To] + "},"
 }
 
-var fsmContainerStateCode = [...]string{
+var fsmContainerStateCode = map[ContainerState]string{
 	ContainerStateUnlaunched: "ContainerStateUnlaunched",
 	ContainerStateRunning:    "ContainerStateRunning",
 	ContainerStateTimedOut:   "ContainerStateTimedOut",

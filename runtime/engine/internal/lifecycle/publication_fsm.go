@@ -12,6 +12,7 @@ import (
 	"errors"
 	"fmt"
 	"log/slog"
+	"slices"
 	"sync/atomic"
 	"time"
 )
@@ -153,15 +154,15 @@ type fsmPublicationFlags uint8
 const (
 	fsmPublicationObserved fsmPublicationFlags = 1 << iota // there are observers
 	fsmPublicationRaised                                   // this step has raised events
-	fsmPublicationDraining                                 // this step handles a raised event
+	fsmPublicationDraining                                 // this step follows from an earlier one
 )
 
-// NewPublicationMachine returns a machine in PublicationStateUnpublished. It runs no hook.
+// NewPublicationMachine returns a machine in Unpublished. It runs no hook.
 func NewPublicationMachine(h PublicationHooks) *PublicationMachine {
 	return &PublicationMachine{hooks: h, state: PublicationStateUnpublished}
 }
 
-// RestorePublicationMachine returns a machine in state s. It runs no hook.
+// RestorePublicationMachine returns a machine in state s. It enters no state, and runs no hook.
 func RestorePublicationMachine(h PublicationHooks, s PublicationState) (*PublicationMachine, error) {
 	if err := s.check(); err != nil {
 		return nil, err
@@ -244,7 +245,7 @@ func (m *PublicationMachine) Fire(ctx context.Context, ev PublicationEvent) erro
 			m.observer(PublicationStep{from, ev, "", m.state})
 		}
 		if m.flags&(fsmPublicationRaised|fsmPublicationDraining) == fsmPublicationRaised {
-			err := m.handleRaised(ctx)
+			err := m.settle(ctx)
 			m.target = 0
 			return err
 		}
@@ -258,62 +259,6 @@ func (m *PublicationMachine) Fire(ctx context.Context, ev PublicationEvent) erro
 func (m *PublicationMachine) abandonStep() {
 	m.busy = false
 	m.flags &^= fsmPublicationRaised
-}
-
-// Raise queues ev to be handled after the current step, before Fire returns.
-// It is for hooks and observers; elsewhere it returns [ErrPublicationNoStep].
-func (m *PublicationMachine) Raise(ev PublicationEvent) error {
-	if !m.busy {
-		return &PublicationStepError{State: m.state, Kind: ev.kind, Err: ErrPublicationNoStep}
-	}
-	if m.flags&(fsmPublicationRaised|fsmPublicationDraining) == 0 {
-		m.dropRaised() // A step that failed may have left some.
-	}
-	m.raised = append(m.raised, ev)
-	m.flags |= fsmPublicationRaised
-	return nil
-}
-
-// fsmPublicationRaiseLimit is how many events one call of Fire may lead to.
-const fsmPublicationRaiseLimit = 100_000
-
-// handleRaised fires the raised events in order, including those that they raise in turn, and ends the step.
-func (m *PublicationMachine) handleRaised(ctx context.Context) error {
-	m.flags |= fsmPublicationDraining
-	defer func() {
-		m.busy = false
-		m.flags &^= fsmPublicationDraining | fsmPublicationRaised
-		m.target = m.state // The first event took effect, even if a raised one panics.
-		m.dropRaised()
-	}()
-	var failures []error
-	for i := 0; i < len(m.raised); i++ {
-		queued := len(m.raised)
-		if queued > fsmPublicationRaiseLimit {
-			failures = append(failures, &PublicationStepError{State: m.state, Kind: m.raised[i].kind, Err: ErrPublicationRaiseLimit})
-			break
-		}
-		m.busy = false
-		if err := m.Fire(ctx, m.raised[i]); err != nil {
-			failures = append(failures, err)
-			m.raised = m.raised[:queued] // Drop what the failed step raised.
-		}
-	}
-	if failures != nil {
-		return &PublicationRaisedError{Failures: failures}
-	}
-	return nil
-}
-
-// dropRaised empties the queue. It releases the payloads, and the queue itself if that has grown large.
-func (m *PublicationMachine) dropRaised() {
-	for i := range m.raised {
-		m.raised[i] = PublicationEvent{}
-	}
-	m.raised = m.raised[:0]
-	if cap(m.raised) > 64 {
-		m.raised = nil
-	}
 }
 
 // fsmPublicationCell decides one (state, event) pair. It holds no pointer, so the table costs
@@ -357,6 +302,188 @@ func PublicationArcs() []PublicationArc {
 	return arcs
 }
 
+// Can returns nil, or the error with which Fire would refuse ev now. It runs no hook.
+func (m *PublicationMachine) Can(_ context.Context, ev PublicationEvent) error {
+	if m.busy {
+		return m.refuse(ev.kind)
+	}
+	if fsmPublicationTable[m.state][ev.kind].do == fsmPublicationReject {
+		return fsmPublicationRejection(m.state, ev.kind)
+	}
+	return nil
+}
+
+// outlook reports whether s has an arc for events of kind k, and whether it rejects them.
+func (s PublicationState) outlook(k PublicationKind) (hasArc, rejects bool) {
+	do := fsmPublicationTable[s][k].do
+	return do >= fsmPublicationMove, do == fsmPublicationReject
+}
+
+// fsmPublicationRejections holds the errors for rejected events, so that a rejection allocates nothing.
+// A state's row is built when it is first needed, and never changes after that.
+var fsmPublicationRejections [fsmPublicationLastState + 1]atomic.Pointer[[fsmPublicationLastKind + 1]PublicationStepError]
+
+// fsmPublicationRejection returns the error for an event that a state rejects.
+func fsmPublicationRejection(s PublicationState, k PublicationKind) *PublicationStepError {
+	row := fsmPublicationRejections[s].Load()
+	if row == nil {
+		row = &[fsmPublicationLastKind + 1]PublicationStepError{}
+		for kind := range row {
+			row[kind] = PublicationStepError{State: s, Kind: PublicationKind(kind), Err: ErrPublicationRejected}
+		}
+		// Goroutines that get here together store equal rows, so it does not matter which stays.
+		fsmPublicationRejections[s].Store(row)
+	}
+	return &row[k]
+}
+
+// ArcNames visits [PublicationArcs] by stored names. to is "" for an outcome that rejects the event.
+func (m *PublicationMachine) ArcNames(visit func(from, event, outcome, to string, toFinal bool)) {
+	for _, arc := range PublicationArcs() {
+		visit(arc.From.String(), arc.Kind.String(), arc.Outcome, fsmPublicationStateNames[arc.To], arc.To.Final())
+	}
+}
+
+// StaysIn reports whether the machine remains in state, without leaving it, through an arc.
+// It takes stored names, and state may name a leaf, a parent or the machine.
+//
+// For an arc that leaves no state, the answer is always yes. For any other arc into or out of a
+// final state it is no, since that stops all time-outs. Otherwise known is false if this machine has no
+// such arc, or no such state around the arc's source.
+func (m *PublicationMachine) StaysIn(from, event, outcome, state string) (stays, known bool) {
+	source, err := ParsePublicationState(from)
+	if err != nil {
+		return false, false
+	}
+	kind, err := ParsePublicationKind(event)
+	if err != nil {
+		return false, false
+	}
+	target := fsmPublicationTargetOf(source, kind, outcome)
+	if target == 0 {
+		return false, false
+	}
+	if target == source {
+		return true, true
+	}
+	if state == source.String() || source.Final() || target.Final() {
+		return false, true
+	}
+	if state == "Publication" {
+		return true, true
+	}
+	return false, false
+}
+
+// fsmPublicationTargetOf returns where an arc ends, or 0 if there is no such arc.
+func fsmPublicationTargetOf(from PublicationState, kind PublicationKind, outcome string) PublicationState {
+	cell := fsmPublicationTable[from][kind]
+	if outcome != "" {
+		return 0
+	}
+	return cell.to
+}
+
+// Raise queues ev to be handled after the current step, before Fire returns.
+// It is for hooks and observers; elsewhere it returns [ErrPublicationNoStep].
+func (m *PublicationMachine) Raise(ev PublicationEvent) error {
+	if !m.busy {
+		return &PublicationStepError{State: m.state, Kind: ev.kind, Err: ErrPublicationNoStep}
+	}
+	if m.flags&(fsmPublicationRaised|fsmPublicationDraining) == 0 {
+		m.dropRaised() // A step that failed may have left some.
+	}
+	m.raised = append(m.raised, ev)
+	m.flags |= fsmPublicationRaised
+	return nil
+}
+
+// fsmPublicationRaiseLimit is how many events one call of Fire may lead to.
+const fsmPublicationRaiseLimit = 100_000
+
+// settle fires the raised events in order, including those that they raise in turn, and ends the step.
+func (m *PublicationMachine) settle(ctx context.Context) error {
+	m.flags |= fsmPublicationDraining
+	defer m.endSettling()
+	var failures []error
+	for i := 0; i < len(m.raised); i++ {
+		queued := len(m.raised)
+		if queued > fsmPublicationRaiseLimit {
+			failures = append(failures, &PublicationStepError{State: m.state, Kind: m.raised[i].kind, Err: ErrPublicationRaiseLimit})
+			break
+		}
+		m.busy = false
+		if err := m.Fire(ctx, m.raised[i]); err != nil {
+			failures = append(failures, err)
+			m.raised = m.raised[:queued] // Drop what the failed step raised.
+		}
+	}
+	if failures != nil {
+		return &PublicationRaisedError{Failures: failures}
+	}
+	return nil
+}
+
+// endSettling runs after settle, even if a step has panicked.
+func (m *PublicationMachine) endSettling() {
+	m.busy = false
+	m.flags &^= fsmPublicationDraining | fsmPublicationRaised
+	m.target = m.state // The first event took effect, even if a later step panics.
+	m.dropRaised()
+}
+
+// dropRaised empties the queue. It releases the payloads, and the queue itself if that has grown large.
+func (m *PublicationMachine) dropRaised() {
+	for i := range m.raised {
+		m.raised[i] = PublicationEvent{}
+	}
+	m.raised = m.raised[:0]
+	if cap(m.raised) > 64 {
+		m.raised = nil
+	}
+}
+
+// Start has nothing to do, since entering the initial state runs no hook.
+func (m *PublicationMachine) Start(context.Context) error {
+	return nil
+}
+
+// StartWith is RunTimers and Start in one, for the runtime.
+func (m *PublicationMachine) StartWith(ctx context.Context, _ PublicationTimers) error {
+	return m.Start(ctx)
+}
+
+// PublicationFireResult says what one event did, apart from any steps that followed it.
+type PublicationFireResult struct {
+	// From and To are the state before and after the event's own step.
+	From, To PublicationState
+	// Arcs has the arc that the event took, if it took one. Outcome is as in [PublicationStep].
+	Arcs    []PublicationArc
+	Outcome string
+	// One of these is set if the event was accepted, but took no arc.
+	Ignored, Deferred bool
+}
+
+// FireWithResult is Fire, and also says what ev itself did.
+func (m *PublicationMachine) FireWithResult(ctx context.Context, ev PublicationEvent) (PublicationFireResult, error) {
+	result := PublicationFireResult{From: m.state, To: m.state}
+	outer := m.nameObserver
+	defer m.ObserveNames(outer)
+	m.ObserveNames(func(from string, ev PublicationEvent, outcome, to string) {
+		if result.Arcs == nil {
+			result.To = m.state
+			result.Outcome = outcome
+			result.Arcs = []PublicationArc{{From: result.From, Kind: ev.kind, Outcome: outcome, To: m.state}}
+		}
+		if outer != nil {
+			outer(from, ev, outcome, to)
+		}
+	})
+	err := m.Fire(ctx, ev)
+	result.Ignored = err == nil && result.Arcs == nil
+	return result, err
+}
+
 // PublicationTimers runs a machine's time-outs. It is an alias, so that code which knows
 // only the event type can satisfy it.
 type PublicationTimers = interface {
@@ -393,6 +520,8 @@ var (
 	ErrPublicationNoTimers = errors.New("nothing runs this machine's time-outs; attach it to a dispatcher (runtime/dispatch), give sqlstore its Deadline and Timeouts columns, or call RunTimers")
 	// ErrPublicationUnknownName means that a name or value is not one of the states or events.
 	ErrPublicationUnknownName = errors.New("unknown name")
+	// ErrPublicationBadSnapshot means that a snapshot is damaged, or does not fit this machine.
+	ErrPublicationBadSnapshot = errors.New("cannot read the snapshot")
 )
 
 // PublicationStepError says why an event had no effect. It holds no payload.
@@ -451,26 +580,8 @@ func PublicationTookEffect(err error) bool {
 	return err == nil || errors.As(err, &outermost) && outermost.TookEffect()
 }
 
-// fsmPublicationRejections holds the errors for rejected events, so that a rejection allocates nothing.
-// A state's row is built when it is first needed, and never changes after that.
-var fsmPublicationRejections [fsmPublicationLastState + 1]atomic.Pointer[[fsmPublicationLastKind + 1]PublicationStepError]
-
-// fsmPublicationRejection returns the error for an event that a state rejects.
-func fsmPublicationRejection(s PublicationState, k PublicationKind) *PublicationStepError {
-	row := fsmPublicationRejections[s].Load()
-	if row == nil {
-		row = &[fsmPublicationLastKind + 1]PublicationStepError{}
-		for kind := range row {
-			row[kind] = PublicationStepError{State: s, Kind: PublicationKind(kind), Err: ErrPublicationRejected}
-		}
-		// Goroutines that get here together store equal rows, so it does not matter which stays.
-		fsmPublicationRejections[s].Store(row)
-	}
-	return &row[k]
-}
-
 // refuse returns the error for an event that arrives when no step can start.
-func (m *PublicationMachine) refuse(kind PublicationKind) error {
+func (m *PublicationMachine) refuse(kind PublicationKind) *PublicationStepError {
 	return &PublicationStepError{State: m.state, Kind: kind, Err: ErrPublicationBusy}
 }
 
@@ -516,19 +627,19 @@ func ParsePublicationState(name string) (PublicationState, error) {
 
 func (s PublicationState) valid() bool { return s != 0 && int(s) < len(fsmPublicationStateNames) }
 
-func (s PublicationState) check() error {
-	if !s.valid() {
-		return fmt.Errorf("machine Publication: %v is no state: %w", s, ErrPublicationUnknownName)
-	}
-	return nil
-}
-
 // String returns the stored name.
 func (s PublicationState) String() string {
 	if !s.valid() {
 		return fmt.Sprintf("PublicationState(%d)", int(s))
 	}
 	return fsmPublicationStateNames[s]
+}
+
+func (s PublicationState) check() error {
+	if !s.valid() {
+		return fmt.Errorf("machine Publication: %v is no state: %w", s, ErrPublicationUnknownName)
+	}
+	return nil
 }
 
 // MarshalText writes the stored name.
@@ -579,10 +690,25 @@ var fsmPublicationFinal = [fsmPublicationLastState + 1]bool{
 // Final reports whether the machine may rest in s.
 func (s PublicationState) Final() bool { return s.valid() && fsmPublicationFinal[s] }
 
-// Accepts reports whether s has an arc for events of kind k, or ignores them.
-// The arc's hook may still refuse one.
+// Accepts reports whether s may accept an event of kind k, as opposed to always rejecting it.
+// A hook may still refuse one.
 func (s PublicationState) Accepts(k PublicationKind) bool {
-	return s.valid() && k.valid() && fsmPublicationTable[s][k].do != fsmPublicationReject
+	if !s.valid() || !k.valid() {
+		return false
+	}
+	_, rejects := s.outlook(k)
+	return !rejects
+}
+
+// Actions returns the events that have an arc in s.
+func (s PublicationState) Actions() []PublicationKind {
+	if !s.valid() {
+		return nil
+	}
+	return slices.DeleteFunc(PublicationKinds(), func(k PublicationKind) bool {
+		hasArc, _ := s.outlook(k)
+		return !hasArc
+	})
 }
 
 const fsmPublicationLastKind = 6
@@ -627,19 +753,19 @@ func ParsePublicationKind(name string) (PublicationKind, error) {
 
 func (k PublicationKind) valid() bool { return k != 0 && int(k) < len(fsmPublicationEventNames) }
 
-func (k PublicationKind) check() error {
-	if !k.valid() {
-		return fmt.Errorf("machine Publication: %v is no event: %w", k, ErrPublicationUnknownName)
-	}
-	return nil
-}
-
 // String returns the stored name.
 func (k PublicationKind) String() string {
 	if !k.valid() {
 		return fmt.Sprintf("PublicationKind(%d)", int(k))
 	}
 	return fsmPublicationEventNames[k]
+}
+
+func (k PublicationKind) check() error {
+	if !k.valid() {
+		return fmt.Errorf("machine Publication: %v is no event: %w", k, ErrPublicationUnknownName)
+	}
+	return nil
 }
 
 // MarshalText writes the stored name.
@@ -690,6 +816,51 @@ func (ev PublicationEvent) String() string { return ev.kind.String() }
 
 // LogValue gives log/slog the stored name, so that its JSON handler does not print the payload.
 func (ev PublicationEvent) LogValue() slog.Value { return slog.StringValue(ev.String()) }
+
+// fsmPublicationSnapshot is the JSON of a snapshot. It has only stored names.
+type fsmPublicationSnapshot struct {
+	Version int    `json:"version"`
+	Machine string `json:"machine"`
+	State   string `json:"state"`
+	// New is set if the machine has not started.
+	New bool `json:"new,omitempty"`
+}
+
+// Snapshot returns all that the machine remembers, as JSON that [RestorePublicationSnapshot] reads. Call it between steps.
+func (m *PublicationMachine) Snapshot() ([]byte, error) {
+	if m.busy {
+		return nil, fmt.Errorf("machine Publication: take the snapshot after Fire has returned: %w", ErrPublicationBusy)
+	}
+	saved := fsmPublicationSnapshot{Version: 1, Machine: m.MachineName(), State: m.state.String()}
+	return json.Marshal(saved)
+}
+
+// RestorePublicationSnapshot returns a machine that goes on from a snapshot. It runs no hook. Its errors wrap [ErrPublicationBadSnapshot].
+func RestorePublicationSnapshot(h PublicationHooks, data []byte) (*PublicationMachine, error) {
+	m := NewPublicationMachine(h)
+	if err := m.readSnapshot(data); err != nil {
+		return nil, fmt.Errorf("machine Publication: %w: %w", ErrPublicationBadSnapshot, err)
+	}
+	return m, nil
+}
+
+func (m *PublicationMachine) readSnapshot(data []byte) error {
+	var saved fsmPublicationSnapshot
+	decoder := json.NewDecoder(bytes.NewReader(data))
+	decoder.DisallowUnknownFields()
+	err := decoder.Decode(&saved)
+	switch {
+	case !json.Valid(data):
+		return errors.New("it is not valid JSON")
+	case saved.Version != 1:
+		return fmt.Errorf("it has version %d, and this code reads version 1", saved.Version)
+	case saved.Machine != m.MachineName():
+		return fmt.Errorf("it is of machine %q", saved.Machine)
+	case err != nil:
+		return fmt.Errorf("it holds something that this machine cannot: %w", err)
+	}
+	return m.state.set(saved.State)
+}
 
 // MarshalJSON writes {"event":NAME,"payload":{...}}, with the stored name, and with no payload if the event has none.
 func (ev PublicationEvent) MarshalJSON() ([]byte, error) {
@@ -789,11 +960,10 @@ func (m *PublicationMachine) ObserveNames(observer func(from string, ev Publicat
 	}
 }
 
-// ArcNames visits [PublicationArcs] by stored names. to is "" for an outcome that rejects the event.
-func (m *PublicationMachine) ArcNames(visit func(from, event, outcome, to string, toFinal bool)) {
-	for _, arc := range PublicationArcs() {
-		visit(arc.From.String(), arc.Kind.String(), arc.Outcome, fsmPublicationStateNames[arc.To], arc.To.Final())
-	}
+// FireNames is FireWithResult by stored names.
+func (m *PublicationMachine) FireNames(ctx context.Context, ev PublicationEvent) (from, outcome, to string, ignored, deferred bool, err error) {
+	result, err := m.FireWithResult(ctx, ev)
+	return result.From.String(), result.Outcome, result.To.String(), result.Ignored, result.Deferred, err
 }
 
 // PanicTookEffect reports, after Fire has panicked, whether the event given to it had taken
@@ -809,44 +979,4 @@ func (e *PublicationStepError) Explain() (state, event, outcome string, rejected
 // Payload returns each parameter's name and then its value, as log/slog takes them.
 func (ev PublicationEvent) Payload() []any {
 	return nil
-}
-
-// StaysIn reports whether the machine remains in state, without leaving it, through an arc.
-// It takes stored names, and state may name a leaf, a parent or the machine.
-//
-// For an arc that leaves no state, the answer is always yes. For any other arc into or out of a
-// final state it is no, since that stops all time-outs. Otherwise known is false if this machine has no
-// such arc, or no such state around the arc's source.
-func (m *PublicationMachine) StaysIn(from, event, outcome, state string) (stays, known bool) {
-	source, err := ParsePublicationState(from)
-	if err != nil {
-		return false, false
-	}
-	kind, err := ParsePublicationKind(event)
-	if err != nil {
-		return false, false
-	}
-	target := fsmPublicationTargetOf(source, kind, outcome)
-	if target == 0 {
-		return false, false
-	}
-	if target == source {
-		return true, true
-	}
-	if state == source.String() || source.Final() || target.Final() {
-		return false, true
-	}
-	if state == "Publication" {
-		return true, true
-	}
-	return false, false
-}
-
-// fsmPublicationTargetOf returns where an arc ends, or 0 if there is no such arc.
-func fsmPublicationTargetOf(from PublicationState, kind PublicationKind, outcome string) PublicationState {
-	cell := fsmPublicationTable[from][kind]
-	if outcome != "" {
-		return 0
-	}
-	return cell.to
 }

@@ -203,7 +203,7 @@ func fsmPublicationRowFor(arc PublicationArc) string {
 	return row + ", Want: " + fsmPublicationStateCode[arc.To] + "},"
 }
 
-var fsmPublicationStateCode = [...]string{
+var fsmPublicationStateCode = map[PublicationState]string{
 	PublicationStateUnpublished:    "PublicationStateUnpublished",
 	PublicationStateInDoubt:        "PublicationStateInDoubt",
 	PublicationStateUnknown:        "PublicationStateUnknown",

@@ -245,16 +245,19 @@ type fsmSupervisorFlags uint8
 const (
 	fsmSupervisorObserved fsmSupervisorFlags = 1 << iota // there are observers
 	fsmSupervisorRaised                                  // this step has raised events
-	fsmSupervisorDraining                                // this step handles a raised event
+	fsmSupervisorDraining                                // this step follows from an earlier one
 	fsmSupervisorUntimed                                 // nothing runs the time-outs
+
+	// fsmSupervisorRefusing has the flags that make the machine refuse all events.
+	fsmSupervisorRefusing = fsmSupervisorUntimed
 )
 
-// NewSupervisorMachine returns a machine in SupervisorStateWorking. It runs no hook.
+// NewSupervisorMachine returns a machine in Working. It runs no hook.
 func NewSupervisorMachine(h SupervisorHooks) *SupervisorMachine {
-	return &SupervisorMachine{hooks: h, state: SupervisorStateWorking, flags: fsmSupervisorUntimed}
+	return &SupervisorMachine{hooks: h, state: SupervisorStateWorking, flags: fsmSupervisorRefusing}
 }
 
-// RestoreSupervisorMachine returns a machine in state s. It runs no hook.
+// RestoreSupervisorMachine returns a machine in state s. It enters no state, and runs no hook.
 func RestoreSupervisorMachine(h SupervisorHooks, s SupervisorState) (*SupervisorMachine, error) {
 	if err := s.check(); err != nil {
 		return nil, err
@@ -304,7 +307,7 @@ func (m *SupervisorMachine) Observe(observer func(SupervisorStep)) {
 // [*SupervisorStepError], and the state is unchanged. [SupervisorTookEffect] tells them apart.
 func (m *SupervisorMachine) Fire(ctx context.Context, ev SupervisorEvent) error {
 	cell := fsmSupervisorTable[m.state][ev.kind]
-	if m.busy || m.flags&fsmSupervisorUntimed != 0 {
+	if m.busy || m.flags&fsmSupervisorRefusing != 0 {
 		return m.refuse(ev.kind)
 	}
 	if cell.do == fsmSupervisorReject {
@@ -378,7 +381,7 @@ func (m *SupervisorMachine) finish(ctx context.Context, from SupervisorState, ev
 		m.observer(SupervisorStep{from, ev, chosen, m.state})
 	}
 	if m.flags&(fsmSupervisorRaised|fsmSupervisorDraining) == fsmSupervisorRaised {
-		err := m.handleRaised(ctx)
+		err := m.settle(ctx)
 		m.target = 0
 		return err
 	}
@@ -391,62 +394,6 @@ func (m *SupervisorMachine) finish(ctx context.Context, from SupervisorState, ev
 func (m *SupervisorMachine) abandonStep() {
 	m.busy = false
 	m.flags &^= fsmSupervisorRaised
-}
-
-// Raise queues ev to be handled after the current step, before Fire returns.
-// It is for hooks and observers; elsewhere it returns [ErrSupervisorNoStep].
-func (m *SupervisorMachine) Raise(ev SupervisorEvent) error {
-	if !m.busy || m.flags&fsmSupervisorUntimed != 0 {
-		return &SupervisorStepError{State: m.state, Kind: ev.kind, Err: ErrSupervisorNoStep}
-	}
-	if m.flags&(fsmSupervisorRaised|fsmSupervisorDraining) == 0 {
-		m.dropRaised() // A step that failed may have left some.
-	}
-	m.raised = append(m.raised, ev)
-	m.flags |= fsmSupervisorRaised
-	return nil
-}
-
-// fsmSupervisorRaiseLimit is how many events one call of Fire may lead to.
-const fsmSupervisorRaiseLimit = 100_000
-
-// handleRaised fires the raised events in order, including those that they raise in turn, and ends the step.
-func (m *SupervisorMachine) handleRaised(ctx context.Context) error {
-	m.flags |= fsmSupervisorDraining
-	defer func() {
-		m.busy = false
-		m.flags &^= fsmSupervisorDraining | fsmSupervisorRaised
-		m.target = m.state // The first event took effect, even if a raised one panics.
-		m.dropRaised()
-	}()
-	var failures []error
-	for i := 0; i < len(m.raised); i++ {
-		queued := len(m.raised)
-		if queued > fsmSupervisorRaiseLimit {
-			failures = append(failures, &SupervisorStepError{State: m.state, Kind: m.raised[i].kind, Err: ErrSupervisorRaiseLimit})
-			break
-		}
-		m.busy = false
-		if err := m.Fire(ctx, m.raised[i]); err != nil {
-			failures = append(failures, err)
-			m.raised = m.raised[:queued] // Drop what the failed step raised.
-		}
-	}
-	if failures != nil {
-		return &SupervisorRaisedError{Failures: failures}
-	}
-	return nil
-}
-
-// dropRaised empties the queue. It releases the payloads, and the queue itself if that has grown large.
-func (m *SupervisorMachine) dropRaised() {
-	for i := range m.raised {
-		m.raised[i] = SupervisorEvent{}
-	}
-	m.raised = m.raised[:0]
-	if cap(m.raised) > 64 {
-		m.raised = nil
-	}
 }
 
 // fsmSupervisorCell decides one (state, event) pair. It holds no pointer, so the table costs
@@ -500,11 +447,6 @@ func (c fsmSupervisorCell) branch(outcome, count int) fsmSupervisorCell {
 	return fsmSupervisorBranches[int(c.branches)+outcome-1]
 }
 
-// fsmSupervisorNumbered converts the results of any hook with outcomes to one type.
-func fsmSupervisorNumbered[O ~uint8 | ~uint16 | ~uint32](outcome O, err error) (int, error) {
-	return int(outcome), err
-}
-
 // chosen returns the name of an outcome, or "" if the action has no such outcome.
 func (a fsmSupervisorAction) chosen(outcome int) string {
 	if outcome < 1 || outcome > len(fsmSupervisorActions[a].outcomes) {
@@ -512,21 +454,6 @@ func (a fsmSupervisorAction) chosen(outcome int) string {
 	}
 	return fsmSupervisorActions[a].outcomes[outcome-1]
 }
-
-// outcomeName is like chosen, but also describes an outcome that is not declared.
-func (a fsmSupervisorAction) outcomeName(outcome int) string {
-	name := a.chosen(outcome)
-	if name != "" {
-		return name
-	}
-	return fmt.Sprintf("%sOutcome(%d)", fsmSupervisorActions[a].hook, outcome)
-}
-
-// String returns the outcome's name.
-func (o SupervisorCleanUpOutcome) String() string { return fsmSupervisorDoCleanUp.outcomeName(int(o)) }
-
-// String returns the outcome's name.
-func (o SupervisorFinishOutcome) String() string { return fsmSupervisorDoFinish.outcomeName(int(o)) }
 
 // SupervisorArc is one way in which a state can handle an event.
 type SupervisorArc struct {
@@ -555,6 +482,333 @@ func SupervisorArcs() []SupervisorArc {
 		}
 	}
 	return arcs
+}
+
+// Can returns nil, or the error with which Fire would refuse ev now. It runs no hook.
+func (m *SupervisorMachine) Can(_ context.Context, ev SupervisorEvent) error {
+	if m.busy || m.flags&fsmSupervisorRefusing != 0 {
+		return m.refuse(ev.kind)
+	}
+	if fsmSupervisorTable[m.state][ev.kind].do == fsmSupervisorReject {
+		return fsmSupervisorRejection(m.state, ev.kind)
+	}
+	return nil
+}
+
+// outlook reports whether s has an arc for events of kind k, and whether it rejects them.
+func (s SupervisorState) outlook(k SupervisorKind) (hasArc, rejects bool) {
+	do := fsmSupervisorTable[s][k].do
+	return do >= fsmSupervisorMove, do == fsmSupervisorReject
+}
+
+// fsmSupervisorRejections holds the errors for rejected events, so that a rejection allocates nothing.
+// A state's row is built when it is first needed, and never changes after that.
+var fsmSupervisorRejections [fsmSupervisorLastState + 1]atomic.Pointer[[fsmSupervisorLastKind + 1]SupervisorStepError]
+
+// fsmSupervisorRejection returns the error for an event that a state rejects.
+func fsmSupervisorRejection(s SupervisorState, k SupervisorKind) *SupervisorStepError {
+	row := fsmSupervisorRejections[s].Load()
+	if row == nil {
+		row = &[fsmSupervisorLastKind + 1]SupervisorStepError{}
+		for kind := range row {
+			row[kind] = SupervisorStepError{State: s, Kind: SupervisorKind(kind), Err: ErrSupervisorRejected}
+		}
+		// Goroutines that get here together store equal rows, so it does not matter which stays.
+		fsmSupervisorRejections[s].Store(row)
+	}
+	return &row[k]
+}
+
+// fail returns the error for an arc whose hook failed, or chose an outcome that leads to no state.
+func (m *SupervisorMachine) fail(kind SupervisorKind, outcome int, err error) error {
+	do := fsmSupervisorTable[m.state][kind].do
+	failure := &SupervisorStepError{State: m.state, Kind: kind, Hook: fsmSupervisorActions[do].hook, Err: err}
+	if err != nil {
+		return failure
+	}
+	failure.Outcome = do.chosen(outcome)
+	failure.Err = ErrSupervisorRejected
+	if failure.Outcome == "" {
+		failure.Err = ErrSupervisorBadOutcome
+	}
+	return failure
+}
+
+// TimeoutNames visits the time-outs that run in the current state, in the order in which they start.
+// It runs no hook. ask is nil if the length is fixed, and otherwise calls the duration hook.
+func (m *SupervisorMachine) TimeoutNames(visit func(name string, ev SupervisorEvent, after time.Duration, ask func(context.Context) time.Duration)) {
+	m.visitTimeouts(fsmSupervisorInnermost[m.state], visit)
+}
+
+// visitTimeouts visits the time-outs outside last, outermost first, and then last itself.
+func (m *SupervisorMachine) visitTimeouts(last fsmSupervisorTimer, visit func(string, SupervisorEvent, time.Duration, func(context.Context) time.Duration)) {
+	if last == 0 {
+		return
+	}
+	t := &fsmSupervisorTimeouts[last]
+	m.visitTimeouts(t.outer, visit)
+	visit(t.name, SupervisorEvent{kind: t.fire}, t.after, m.durationHook(last))
+}
+
+// fsmSupervisorInnermost has the innermost time-out of each state, from which outer leads to the others.
+var fsmSupervisorInnermost = [fsmSupervisorLastState + 1]fsmSupervisorTimer{
+	SupervisorStateWorking:  1,
+	SupervisorStateDraining: 2,
+}
+
+// crossTimed takes an arc that stops or starts time-outs.
+func (m *SupervisorMachine) crossTimed(ctx context.Context, end fsmSupervisorCell) {
+	from := m.state
+	kept := end.timers - 1
+	// This is deferred so that the time-outs match the new state even if a hook panics.
+	defer func() {
+		m.stopTimers(fsmSupervisorInnermost[from], kept)
+		m.startTimers(ctx, fsmSupervisorInnermost[end.to], kept)
+	}()
+	m.state = end.to
+}
+
+// stopTimers stops the chain from last up to, but not including, kept.
+func (m *SupervisorMachine) stopTimers(last, kept fsmSupervisorTimer) {
+	for ; last != kept; last = fsmSupervisorTimeouts[last].outer {
+		m.timers.Stop(fsmSupervisorTimeouts[last].name)
+	}
+}
+
+// startTimers starts the chain from last up to, but not including, kept. The outermost starts first.
+func (m *SupervisorMachine) startTimers(ctx context.Context, last, kept fsmSupervisorTimer) {
+	if last == kept {
+		return
+	}
+	// This is deferred so that it happens even if starting an outer time-out panics.
+	defer m.startTimer(ctx, last)
+	m.startTimers(ctx, fsmSupervisorTimeouts[last].outer, kept)
+}
+
+// ArcNames visits [SupervisorArcs] by stored names. to is "" for an outcome that rejects the event.
+func (m *SupervisorMachine) ArcNames(visit func(from, event, outcome, to string, toFinal bool)) {
+	for _, arc := range SupervisorArcs() {
+		visit(arc.From.String(), arc.Kind.String(), arc.Outcome, fsmSupervisorStateNames[arc.To], arc.To.Final())
+	}
+}
+
+// StaysIn reports whether the machine remains in state, without leaving it, through an arc.
+// It takes stored names, and state may name a leaf, a parent or the machine.
+//
+// For an arc that leaves no state, the answer is always yes. For any other arc into or out of a
+// final state it is no, since that stops all time-outs. Otherwise known is false if this machine has no
+// such arc, or no such state around the arc's source.
+func (m *SupervisorMachine) StaysIn(from, event, outcome, state string) (stays, known bool) {
+	source, err := ParseSupervisorState(from)
+	if err != nil {
+		return false, false
+	}
+	kind, err := ParseSupervisorKind(event)
+	if err != nil {
+		return false, false
+	}
+	target := fsmSupervisorTargetOf(source, kind, outcome)
+	if target == 0 {
+		return false, false
+	}
+	depth, reenters := fsmSupervisorReentryDepth(source, kind, outcome)
+	if target == source && !reenters {
+		return true, true
+	}
+	if state == source.String() || source.Final() || target.Final() {
+		return false, true
+	}
+	// Where nested states share a name, the innermost is meant.
+	for i := len(fsmSupervisorParents) - 1; i >= 0; i-- {
+		parent := &fsmSupervisorParents[i]
+		if parent.name != state || !parent.holds(source) {
+			continue
+		}
+		if reenters {
+			return parent.depth < depth, true
+		}
+		return parent.holds(target), true
+	}
+	return false, false
+}
+
+// fsmSupervisorTargetOf returns where an arc ends, or 0 if there is no such arc.
+func fsmSupervisorTargetOf(from SupervisorState, kind SupervisorKind, outcome string) SupervisorState {
+	cell := fsmSupervisorTable[from][kind]
+	for i, name := range fsmSupervisorActions[cell.do].outcomes {
+		if name == outcome {
+			return fsmSupervisorBranches[int(cell.branches)+i].to
+		}
+	}
+	if outcome != "" {
+		return 0
+	}
+	return cell.to
+}
+
+// fsmSupervisorParentState is a state with children, or the machine itself at depth 0.
+// It contains every leaf in the range from first to last.
+type fsmSupervisorParentState struct {
+	name        string
+	first, last SupervisorState
+	depth       int
+}
+
+func (p *fsmSupervisorParentState) holds(s SupervisorState) bool { return p.first <= s && s <= p.last }
+
+// fsmSupervisorParents lists each parent before those inside it.
+var fsmSupervisorParents = [...]fsmSupervisorParentState{
+	{"Supervisor", SupervisorStateWorking, SupervisorStateDone, 0},
+}
+
+// fsmSupervisorReentries lists each event's reenter arcs. An entry applies to every leaf in the range
+// from first to last, and depth is that of the state that is entered again.
+var fsmSupervisorReentries = [fsmSupervisorLastKind + 1][]struct {
+	first, last SupervisorState
+	outcome     string
+	depth       int
+}{
+	SupervisorKindTick: {
+		{SupervisorStateWorking, SupervisorStateWorking, "", 1},
+		{SupervisorStateDraining, SupervisorStateDraining, "", 1},
+	},
+}
+
+// fsmSupervisorReentryDepth looks an arc up in fsmSupervisorReentries.
+func fsmSupervisorReentryDepth(from SupervisorState, kind SupervisorKind, outcome string) (depth int, reenters bool) {
+	for _, arc := range fsmSupervisorReentries[kind] {
+		if arc.first <= from && from <= arc.last && arc.outcome == outcome {
+			return arc.depth, true
+		}
+	}
+	return 0, false
+}
+
+// Raise queues ev to be handled after the current step, before Fire returns.
+// It is for hooks and observers; elsewhere it returns [ErrSupervisorNoStep].
+func (m *SupervisorMachine) Raise(ev SupervisorEvent) error {
+	if !m.busy || m.flags&fsmSupervisorRefusing != 0 {
+		return &SupervisorStepError{State: m.state, Kind: ev.kind, Err: ErrSupervisorNoStep}
+	}
+	if m.flags&(fsmSupervisorRaised|fsmSupervisorDraining) == 0 {
+		m.dropRaised() // A step that failed may have left some.
+	}
+	m.raised = append(m.raised, ev)
+	m.flags |= fsmSupervisorRaised
+	return nil
+}
+
+// fsmSupervisorRaiseLimit is how many events one call of Fire may lead to.
+const fsmSupervisorRaiseLimit = 100_000
+
+// settle fires the raised events in order, including those that they raise in turn, and ends the step.
+func (m *SupervisorMachine) settle(ctx context.Context) error {
+	m.flags |= fsmSupervisorDraining
+	defer m.endSettling()
+	var failures []error
+	for i := 0; i < len(m.raised); i++ {
+		queued := len(m.raised)
+		if queued > fsmSupervisorRaiseLimit {
+			failures = append(failures, &SupervisorStepError{State: m.state, Kind: m.raised[i].kind, Err: ErrSupervisorRaiseLimit})
+			break
+		}
+		m.busy = false
+		if err := m.Fire(ctx, m.raised[i]); err != nil {
+			failures = append(failures, err)
+			m.raised = m.raised[:queued] // Drop what the failed step raised.
+		}
+	}
+	if failures != nil {
+		return &SupervisorRaisedError{Failures: failures}
+	}
+	return nil
+}
+
+// endSettling runs after settle, even if a step has panicked.
+func (m *SupervisorMachine) endSettling() {
+	m.busy = false
+	m.flags &^= fsmSupervisorDraining | fsmSupervisorRaised
+	m.target = m.state // The first event took effect, even if a later step panics.
+	m.dropRaised()
+}
+
+// dropRaised empties the queue. It releases the payloads, and the queue itself if that has grown large.
+func (m *SupervisorMachine) dropRaised() {
+	for i := range m.raised {
+		m.raised[i] = SupervisorEvent{}
+	}
+	m.raised = m.raised[:0]
+	if cap(m.raised) > 64 {
+		m.raised = nil
+	}
+}
+
+// Start has nothing to do, since entering the initial state runs no hook.
+// Like Fire, it refuses until something runs the machine's time-outs.
+func (m *SupervisorMachine) Start(context.Context) error {
+	if m.flags&fsmSupervisorRefusing != 0 {
+		return &SupervisorStepError{Err: m.refuse(0).Err}
+	}
+	return nil
+}
+
+// StartWith is RunTimers and Start in one, for the runtime.
+func (m *SupervisorMachine) StartWith(ctx context.Context, timers SupervisorTimers) error {
+	return m.RunTimers(ctx, timers)
+}
+
+// SupervisorFireResult says what one event did, apart from any steps that followed it.
+type SupervisorFireResult struct {
+	// From and To are the state before and after the event's own step.
+	From, To SupervisorState
+	// Arcs has the arc that the event took, if it took one. Outcome is as in [SupervisorStep].
+	Arcs    []SupervisorArc
+	Outcome string
+	// One of these is set if the event was accepted, but took no arc.
+	Ignored, Deferred bool
+}
+
+// FireWithResult is Fire, and also says what ev itself did.
+func (m *SupervisorMachine) FireWithResult(ctx context.Context, ev SupervisorEvent) (SupervisorFireResult, error) {
+	result := SupervisorFireResult{From: m.state, To: m.state}
+	outer := m.nameObserver
+	defer m.ObserveNames(outer)
+	m.ObserveNames(func(from string, ev SupervisorEvent, outcome, to string) {
+		if result.Arcs == nil {
+			result.To = m.state
+			result.Outcome = outcome
+			result.Arcs = []SupervisorArc{{From: result.From, Kind: ev.kind, Hook: fsmSupervisorActions[fsmSupervisorTable[result.From][ev.kind].do].hook, Outcome: outcome, To: m.state}}
+		}
+		if outer != nil {
+			outer(from, ev, outcome, to)
+		}
+	})
+	err := m.Fire(ctx, ev)
+	result.Ignored = err == nil && result.Arcs == nil
+	return result, err
+}
+
+// String returns the outcome's name.
+func (o SupervisorCleanUpOutcome) String() string {
+	return fsmSupervisorOutcomeName("CleanUp", int(o), "busy", "begun")
+}
+
+// String returns the outcome's name.
+func (o SupervisorFinishOutcome) String() string {
+	return fsmSupervisorOutcomeName("Finish", int(o), "busy", "finished")
+}
+
+// fsmSupervisorOutcomeName picks the name of a hook's outcome, or describes one that is not declared.
+func fsmSupervisorOutcomeName(hook string, outcome int, names ...string) string {
+	if outcome < 1 || outcome > len(names) {
+		return fmt.Sprintf("%sOutcome(%d)", hook, outcome)
+	}
+	return names[outcome-1]
+}
+
+// fsmSupervisorNumbered converts the results of any hook with outcomes to one type.
+func fsmSupervisorNumbered[O ~uint8 | ~uint16 | ~uint32](outcome O, err error) (int, error) {
+	return int(outcome), err
 }
 
 // SupervisorTimers runs a machine's time-outs. It is an alias, so that code which knows
@@ -603,22 +857,6 @@ func (m *SupervisorMachine) ResumeTimers(timers SupervisorTimers) {
 	}
 }
 
-// TimeoutNames visits the time-outs that run in the current state, in the order in which they start.
-// It runs no hook. ask is nil if the length is fixed, and otherwise calls the duration hook.
-func (m *SupervisorMachine) TimeoutNames(visit func(name string, ev SupervisorEvent, after time.Duration, ask func(context.Context) time.Duration)) {
-	m.visitTimeouts(fsmSupervisorInnermost[m.state], visit)
-}
-
-// visitTimeouts visits the time-outs outside last, outermost first, and then last itself.
-func (m *SupervisorMachine) visitTimeouts(last fsmSupervisorTimer, visit func(string, SupervisorEvent, time.Duration, func(context.Context) time.Duration)) {
-	if last == 0 {
-		return
-	}
-	t := &fsmSupervisorTimeouts[last]
-	m.visitTimeouts(t.outer, visit)
-	visit(t.name, SupervisorEvent{kind: t.fire}, t.after, m.durationHook(last))
-}
-
 // fsmSupervisorTimer is an index of fsmSupervisorTimeouts, or 0 for none.
 type fsmSupervisorTimer uint8
 
@@ -634,41 +872,6 @@ var fsmSupervisorTimeouts = [...]struct {
 }{
 	1: {name: "Working/Tick", fire: SupervisorKindTick, ask: SupervisorHooks.TickInterval},
 	2: {name: "Draining/Tick", fire: SupervisorKindTick, ask: SupervisorHooks.TickInterval},
-}
-
-// fsmSupervisorInnermost has the innermost time-out of each state, from which outer leads to the others.
-var fsmSupervisorInnermost = [fsmSupervisorLastState + 1]fsmSupervisorTimer{
-	SupervisorStateWorking:  1,
-	SupervisorStateDraining: 2,
-}
-
-// crossTimed takes an arc that stops or starts time-outs.
-func (m *SupervisorMachine) crossTimed(ctx context.Context, end fsmSupervisorCell) {
-	from := m.state
-	kept := end.timers - 1
-	// This is deferred so that the time-outs match the new state even if a hook panics.
-	defer func() {
-		m.stopTimers(fsmSupervisorInnermost[from], kept)
-		m.startTimers(ctx, fsmSupervisorInnermost[end.to], kept)
-	}()
-	m.state = end.to
-}
-
-// stopTimers stops the chain from last up to, but not including, kept.
-func (m *SupervisorMachine) stopTimers(last, kept fsmSupervisorTimer) {
-	for ; last != kept; last = fsmSupervisorTimeouts[last].outer {
-		m.timers.Stop(fsmSupervisorTimeouts[last].name)
-	}
-}
-
-// startTimers starts the chain from last up to, but not including, kept. The outermost starts first.
-func (m *SupervisorMachine) startTimers(ctx context.Context, last, kept fsmSupervisorTimer) {
-	if last == kept {
-		return
-	}
-	// This is deferred so that it happens even if starting an outer time-out panics.
-	defer m.startTimer(ctx, last)
-	m.startTimers(ctx, fsmSupervisorTimeouts[last].outer, kept)
 }
 
 func (m *SupervisorMachine) startTimer(ctx context.Context, index fsmSupervisorTimer) {
@@ -724,11 +927,14 @@ var (
 	ErrSupervisorNoTimers = errors.New("nothing runs this machine's time-outs; attach it to a dispatcher (runtime/dispatch), give sqlstore its Deadline and Timeouts columns, or call RunTimers")
 	// ErrSupervisorUnknownName means that a name or value is not one of the states or events.
 	ErrSupervisorUnknownName = errors.New("unknown name")
+	// ErrSupervisorBadSnapshot means that a snapshot is damaged, or does not fit this machine.
+	ErrSupervisorBadSnapshot = errors.New("cannot read the snapshot")
 )
 
 // SupervisorStepError says why an event had no effect. It holds no payload.
 // Do not change one: machines share the errors for rejected events.
 type SupervisorStepError struct {
+	// Both State and Kind are zero if the machine could not start.
 	State SupervisorState
 	Kind  SupervisorKind
 	// Hook is the arc's hook, if it ran. Outcome is its choice, if that refused the event.
@@ -739,6 +945,9 @@ type SupervisorStepError struct {
 
 func (e *SupervisorStepError) Error() string {
 	where := fmt.Sprintf("machine Supervisor: event %v in state %v", e.Kind, e.State)
+	if e.State == 0 && e.Kind == 0 {
+		where = "machine Supervisor: start"
+	}
 	switch {
 	case e.Outcome != "":
 		return fmt.Sprintf("%s: hook %s chose %s: %v", where, e.Hook, e.Outcome, e.Err)
@@ -782,45 +991,12 @@ func SupervisorTookEffect(err error) bool {
 	return err == nil || errors.As(err, &outermost) && outermost.TookEffect()
 }
 
-// fsmSupervisorRejections holds the errors for rejected events, so that a rejection allocates nothing.
-// A state's row is built when it is first needed, and never changes after that.
-var fsmSupervisorRejections [fsmSupervisorLastState + 1]atomic.Pointer[[fsmSupervisorLastKind + 1]SupervisorStepError]
-
-// fsmSupervisorRejection returns the error for an event that a state rejects.
-func fsmSupervisorRejection(s SupervisorState, k SupervisorKind) *SupervisorStepError {
-	row := fsmSupervisorRejections[s].Load()
-	if row == nil {
-		row = &[fsmSupervisorLastKind + 1]SupervisorStepError{}
-		for kind := range row {
-			row[kind] = SupervisorStepError{State: s, Kind: SupervisorKind(kind), Err: ErrSupervisorRejected}
-		}
-		// Goroutines that get here together store equal rows, so it does not matter which stays.
-		fsmSupervisorRejections[s].Store(row)
-	}
-	return &row[k]
-}
-
 // refuse returns the error for an event that arrives when no step can start.
-func (m *SupervisorMachine) refuse(kind SupervisorKind) error {
+func (m *SupervisorMachine) refuse(kind SupervisorKind) *SupervisorStepError {
 	if !m.busy {
 		return &SupervisorStepError{State: m.state, Kind: kind, Err: ErrSupervisorNoTimers}
 	}
 	return &SupervisorStepError{State: m.state, Kind: kind, Err: ErrSupervisorBusy}
-}
-
-// fail returns the error for an arc whose hook failed, or chose an outcome that leads to no state.
-func (m *SupervisorMachine) fail(kind SupervisorKind, outcome int, err error) error {
-	do := fsmSupervisorTable[m.state][kind].do
-	failure := &SupervisorStepError{State: m.state, Kind: kind, Hook: fsmSupervisorActions[do].hook, Err: err}
-	if err != nil {
-		return failure
-	}
-	failure.Outcome = do.chosen(outcome)
-	failure.Err = ErrSupervisorRejected
-	if failure.Outcome == "" {
-		failure.Err = ErrSupervisorBadOutcome
-	}
-	return failure
 }
 
 const fsmSupervisorLastState = 4
@@ -859,19 +1035,19 @@ func ParseSupervisorState(name string) (SupervisorState, error) {
 
 func (s SupervisorState) valid() bool { return s != 0 && int(s) < len(fsmSupervisorStateNames) }
 
-func (s SupervisorState) check() error {
-	if !s.valid() {
-		return fmt.Errorf("machine Supervisor: %v is no state: %w", s, ErrSupervisorUnknownName)
-	}
-	return nil
-}
-
 // String returns the stored name.
 func (s SupervisorState) String() string {
 	if !s.valid() {
 		return fmt.Sprintf("SupervisorState(%d)", int(s))
 	}
 	return fsmSupervisorStateNames[s]
+}
+
+func (s SupervisorState) check() error {
+	if !s.valid() {
+		return fmt.Errorf("machine Supervisor: %v is no state: %w", s, ErrSupervisorUnknownName)
+	}
+	return nil
 }
 
 // MarshalText writes the stored name.
@@ -921,10 +1097,25 @@ var fsmSupervisorFinal = [fsmSupervisorLastState + 1]bool{
 // Final reports whether the machine may rest in s.
 func (s SupervisorState) Final() bool { return s.valid() && fsmSupervisorFinal[s] }
 
-// Accepts reports whether s has an arc for events of kind k, or ignores them.
-// The arc's hook may still refuse one.
+// Accepts reports whether s may accept an event of kind k, as opposed to always rejecting it.
+// A hook may still refuse one.
 func (s SupervisorState) Accepts(k SupervisorKind) bool {
-	return s.valid() && k.valid() && fsmSupervisorTable[s][k].do != fsmSupervisorReject
+	if !s.valid() || !k.valid() {
+		return false
+	}
+	_, rejects := s.outlook(k)
+	return !rejects
+}
+
+// Actions returns the events that have an arc in s.
+func (s SupervisorState) Actions() []SupervisorKind {
+	if !s.valid() {
+		return nil
+	}
+	return slices.DeleteFunc(SupervisorKinds(), func(k SupervisorKind) bool {
+		hasArc, _ := s.outlook(k)
+		return !hasArc
+	})
 }
 
 const fsmSupervisorLastKind = 5
@@ -966,19 +1157,19 @@ func ParseSupervisorKind(name string) (SupervisorKind, error) {
 
 func (k SupervisorKind) valid() bool { return k != 0 && int(k) < len(fsmSupervisorEventNames) }
 
-func (k SupervisorKind) check() error {
-	if !k.valid() {
-		return fmt.Errorf("machine Supervisor: %v is no event: %w", k, ErrSupervisorUnknownName)
-	}
-	return nil
-}
-
 // String returns the stored name.
 func (k SupervisorKind) String() string {
 	if !k.valid() {
 		return fmt.Sprintf("SupervisorKind(%d)", int(k))
 	}
 	return fsmSupervisorEventNames[k]
+}
+
+func (k SupervisorKind) check() error {
+	if !k.valid() {
+		return fmt.Errorf("machine Supervisor: %v is no event: %w", k, ErrSupervisorUnknownName)
+	}
+	return nil
 }
 
 // MarshalText writes the stored name.
@@ -1029,6 +1220,51 @@ func (ev SupervisorEvent) String() string { return ev.kind.String() }
 
 // LogValue gives log/slog the stored name, so that its JSON handler does not print the payload.
 func (ev SupervisorEvent) LogValue() slog.Value { return slog.StringValue(ev.String()) }
+
+// fsmSupervisorSnapshot is the JSON of a snapshot. It has only stored names.
+type fsmSupervisorSnapshot struct {
+	Version int    `json:"version"`
+	Machine string `json:"machine"`
+	State   string `json:"state"`
+	// New is set if the machine has not started.
+	New bool `json:"new,omitempty"`
+}
+
+// Snapshot returns all that the machine remembers, as JSON that [RestoreSupervisorSnapshot] reads. Call it between steps.
+func (m *SupervisorMachine) Snapshot() ([]byte, error) {
+	if m.busy {
+		return nil, fmt.Errorf("machine Supervisor: take the snapshot after Fire has returned: %w", ErrSupervisorBusy)
+	}
+	saved := fsmSupervisorSnapshot{Version: 1, Machine: m.MachineName(), State: m.state.String()}
+	return json.Marshal(saved)
+}
+
+// RestoreSupervisorSnapshot returns a machine that goes on from a snapshot. It runs no hook. Its errors wrap [ErrSupervisorBadSnapshot].
+func RestoreSupervisorSnapshot(h SupervisorHooks, data []byte) (*SupervisorMachine, error) {
+	m := NewSupervisorMachine(h)
+	if err := m.readSnapshot(data); err != nil {
+		return nil, fmt.Errorf("machine Supervisor: %w: %w", ErrSupervisorBadSnapshot, err)
+	}
+	return m, nil
+}
+
+func (m *SupervisorMachine) readSnapshot(data []byte) error {
+	var saved fsmSupervisorSnapshot
+	decoder := json.NewDecoder(bytes.NewReader(data))
+	decoder.DisallowUnknownFields()
+	err := decoder.Decode(&saved)
+	switch {
+	case !json.Valid(data):
+		return errors.New("it is not valid JSON")
+	case saved.Version != 1:
+		return fmt.Errorf("it has version %d, and this code reads version 1", saved.Version)
+	case saved.Machine != m.MachineName():
+		return fmt.Errorf("it is of machine %q", saved.Machine)
+	case err != nil:
+		return fmt.Errorf("it holds something that this machine cannot: %w", err)
+	}
+	return m.state.set(saved.State)
+}
 
 // fields returns a pointer to each field that can hold a parameter.
 func (ev *SupervisorEvent) fields() []any {
@@ -1775,11 +2011,10 @@ func (m *SupervisorMachine) ObserveNames(observer func(from string, ev Superviso
 	}
 }
 
-// ArcNames visits [SupervisorArcs] by stored names. to is "" for an outcome that rejects the event.
-func (m *SupervisorMachine) ArcNames(visit func(from, event, outcome, to string, toFinal bool)) {
-	for _, arc := range SupervisorArcs() {
-		visit(arc.From.String(), arc.Kind.String(), arc.Outcome, fsmSupervisorStateNames[arc.To], arc.To.Final())
-	}
+// FireNames is FireWithResult by stored names.
+func (m *SupervisorMachine) FireNames(ctx context.Context, ev SupervisorEvent) (from, outcome, to string, ignored, deferred bool, err error) {
+	result, err := m.FireWithResult(ctx, ev)
+	return result.From.String(), result.Outcome, result.To.String(), result.Ignored, result.Deferred, err
 }
 
 // PanicTookEffect reports, after Fire has panicked, whether the event given to it had taken
@@ -1800,96 +2035,4 @@ func (ev SupervisorEvent) Payload() []any {
 		pairs = append(pairs, param.name, reflect.ValueOf(fields[param.field]).Elem().Interface())
 	}
 	return pairs
-}
-
-// StaysIn reports whether the machine remains in state, without leaving it, through an arc.
-// It takes stored names, and state may name a leaf, a parent or the machine.
-//
-// For an arc that leaves no state, the answer is always yes. For any other arc into or out of a
-// final state it is no, since that stops all time-outs. Otherwise known is false if this machine has no
-// such arc, or no such state around the arc's source.
-func (m *SupervisorMachine) StaysIn(from, event, outcome, state string) (stays, known bool) {
-	source, err := ParseSupervisorState(from)
-	if err != nil {
-		return false, false
-	}
-	kind, err := ParseSupervisorKind(event)
-	if err != nil {
-		return false, false
-	}
-	target := fsmSupervisorTargetOf(source, kind, outcome)
-	if target == 0 {
-		return false, false
-	}
-	depth, reenters := fsmSupervisorReentryDepth(source, kind, outcome)
-	if target == source && !reenters {
-		return true, true
-	}
-	if state == source.String() || source.Final() || target.Final() {
-		return false, true
-	}
-	// Where nested states share a name, the innermost is meant.
-	for i := len(fsmSupervisorParents) - 1; i >= 0; i-- {
-		parent := &fsmSupervisorParents[i]
-		if parent.name != state || !parent.holds(source) {
-			continue
-		}
-		if reenters {
-			return parent.depth < depth, true
-		}
-		return parent.holds(target), true
-	}
-	return false, false
-}
-
-// fsmSupervisorTargetOf returns where an arc ends, or 0 if there is no such arc.
-func fsmSupervisorTargetOf(from SupervisorState, kind SupervisorKind, outcome string) SupervisorState {
-	cell := fsmSupervisorTable[from][kind]
-	for i, name := range fsmSupervisorActions[cell.do].outcomes {
-		if name == outcome {
-			return fsmSupervisorBranches[int(cell.branches)+i].to
-		}
-	}
-	if outcome != "" {
-		return 0
-	}
-	return cell.to
-}
-
-// fsmSupervisorParentState is a state with children, or the machine itself at depth 0.
-// It contains every leaf in the range from first to last.
-type fsmSupervisorParentState struct {
-	name        string
-	first, last SupervisorState
-	depth       int
-}
-
-func (p *fsmSupervisorParentState) holds(s SupervisorState) bool { return p.first <= s && s <= p.last }
-
-// fsmSupervisorParents lists each parent before those inside it.
-var fsmSupervisorParents = [...]fsmSupervisorParentState{
-	{"Supervisor", SupervisorStateWorking, SupervisorStateDone, 0},
-}
-
-// fsmSupervisorReentries lists each event's reenter arcs. An entry applies to every leaf in the range
-// from first to last, and depth is that of the state that is entered again.
-var fsmSupervisorReentries = [fsmSupervisorLastKind + 1][]struct {
-	first, last SupervisorState
-	outcome     string
-	depth       int
-}{
-	SupervisorKindTick: {
-		{SupervisorStateWorking, SupervisorStateWorking, "", 1},
-		{SupervisorStateDraining, SupervisorStateDraining, "", 1},
-	},
-}
-
-// fsmSupervisorReentryDepth looks an arc up in fsmSupervisorReentries.
-func fsmSupervisorReentryDepth(from SupervisorState, kind SupervisorKind, outcome string) (depth int, reenters bool) {
-	for _, arc := range fsmSupervisorReentries[kind] {
-		if arc.first <= from && from <= arc.last && arc.outcome == outcome {
-			return arc.depth, true
-		}
-	}
-	return 0, false
 }

@@ -204,7 +204,7 @@ func fsmRowFor(arc lifecycle.SupervisorArc) string {
 	return row + ", Want: " + fsmStateCode[arc.To] + "},"
 }
 
-var fsmStateCode = [...]string{
+var fsmStateCode = map[lifecycle.SupervisorState]string{
 	lifecycle.SupervisorStateWorking:    "lifecycle.SupervisorStateWorking",
 	lifecycle.SupervisorStateDraining:   "lifecycle.SupervisorStateDraining",
 	lifecycle.SupervisorStateCleaningUp: "lifecycle.SupervisorStateCleaningUp",

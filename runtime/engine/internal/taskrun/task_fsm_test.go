@@ -204,7 +204,7 @@ func fsmTaskRowFor(arc task.Arc) string {
 	return row + ", Want: " + fsmTaskStateCode[arc.To] + "},"
 }
 
-var fsmTaskStateCode = [...]string{
+var fsmTaskStateCode = map[task.State]string{
 	task.StateNew:       "task.StateNew",
 	task.StateScheduled: "task.StateScheduled",
 	task.StateRunning:   "task.StateRunning",

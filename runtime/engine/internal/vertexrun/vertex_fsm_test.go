@@ -204,7 +204,7 @@ func fsmVertexRowFor(arc vertex.Arc) string {
 	return row + ", Want: " + fsmVertexStateCode[arc.To] + "},"
 }
 
-var fsmVertexStateCode = [...]string{
+var fsmVertexStateCode = map[vertex.State]string{
 	vertex.StateNew:          "vertex.StateNew",
 	vertex.StateInitializing: "vertex.StateInitializing",
 	vertex.StateInited:       "vertex.StateInited",

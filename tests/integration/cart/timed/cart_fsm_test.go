@@ -203,7 +203,7 @@ func fsmCartRowFor(arc CartArc) string {
 	return row + ", Want: " + fsmCartStateCode[arc.To] + "},"
 }
 
-var fsmCartStateCode = [...]string{
+var fsmCartStateCode = map[CartState]string{
 	CartStateBrowsing:  "CartStateBrowsing",
 	CartStateReviewing: "CartStateReviewing",
 	CartStateHeld:      "CartStateHeld",

@@ -12,6 +12,7 @@ import (
 	"errors"
 	"fmt"
 	"log/slog"
+	"slices"
 	"sync/atomic"
 	"time"
 )
@@ -211,15 +212,15 @@ type fsmCartFlags uint8
 const (
 	fsmCartObserved fsmCartFlags = 1 << iota // there are observers
 	fsmCartRaised                            // this step has raised events
-	fsmCartDraining                          // this step handles a raised event
+	fsmCartDraining                          // this step follows from an earlier one
 )
 
-// NewCartMachine returns a machine in CartStateBrowsing. It runs no hook.
+// NewCartMachine returns a machine in Browsing. It runs no hook.
 func NewCartMachine(h CartHooks) *CartMachine {
 	return &CartMachine{hooks: h, state: CartStateBrowsing}
 }
 
-// RestoreCartMachine returns a machine in state s. It runs no hook.
+// RestoreCartMachine returns a machine in state s. It enters no state, and runs no hook.
 func RestoreCartMachine(h CartHooks, s CartState) (*CartMachine, error) {
 	if err := s.check(); err != nil {
 		return nil, err
@@ -318,7 +319,7 @@ func (m *CartMachine) Fire(ctx context.Context, ev CartEvent) error {
 			m.observer(CartStep{from, ev, chosen, m.state})
 		}
 		if m.flags&(fsmCartRaised|fsmCartDraining) == fsmCartRaised {
-			err := m.handleRaised(ctx)
+			err := m.settle(ctx)
 			m.target = 0
 			return err
 		}
@@ -332,62 +333,6 @@ func (m *CartMachine) Fire(ctx context.Context, ev CartEvent) error {
 func (m *CartMachine) abandonStep() {
 	m.busy = false
 	m.flags &^= fsmCartRaised
-}
-
-// Raise queues ev to be handled after the current step, before Fire returns.
-// It is for hooks and observers; elsewhere it returns [ErrCartNoStep].
-func (m *CartMachine) Raise(ev CartEvent) error {
-	if !m.busy {
-		return &CartStepError{State: m.state, Kind: ev.kind, Err: ErrCartNoStep}
-	}
-	if m.flags&(fsmCartRaised|fsmCartDraining) == 0 {
-		m.dropRaised() // A step that failed may have left some.
-	}
-	m.raised = append(m.raised, ev)
-	m.flags |= fsmCartRaised
-	return nil
-}
-
-// fsmCartRaiseLimit is how many events one call of Fire may lead to.
-const fsmCartRaiseLimit = 100_000
-
-// handleRaised fires the raised events in order, including those that they raise in turn, and ends the step.
-func (m *CartMachine) handleRaised(ctx context.Context) error {
-	m.flags |= fsmCartDraining
-	defer func() {
-		m.busy = false
-		m.flags &^= fsmCartDraining | fsmCartRaised
-		m.target = m.state // The first event took effect, even if a raised one panics.
-		m.dropRaised()
-	}()
-	var failures []error
-	for i := 0; i < len(m.raised); i++ {
-		queued := len(m.raised)
-		if queued > fsmCartRaiseLimit {
-			failures = append(failures, &CartStepError{State: m.state, Kind: m.raised[i].kind, Err: ErrCartRaiseLimit})
-			break
-		}
-		m.busy = false
-		if err := m.Fire(ctx, m.raised[i]); err != nil {
-			failures = append(failures, err)
-			m.raised = m.raised[:queued] // Drop what the failed step raised.
-		}
-	}
-	if failures != nil {
-		return &CartRaisedError{Failures: failures}
-	}
-	return nil
-}
-
-// dropRaised empties the queue. It releases the payloads, and the queue itself if that has grown large.
-func (m *CartMachine) dropRaised() {
-	for i := range m.raised {
-		m.raised[i] = CartEvent{}
-	}
-	m.raised = m.raised[:0]
-	if cap(m.raised) > 64 {
-		m.raised = nil
-	}
 }
 
 // fsmCartCell decides one (state, event) pair. It holds no pointer, so the table costs
@@ -430,11 +375,6 @@ func (c fsmCartCell) branch(outcome, count int) fsmCartCell {
 	return fsmCartBranches[int(c.branches)+outcome-1]
 }
 
-// fsmCartNumbered converts the results of any hook with outcomes to one type.
-func fsmCartNumbered[O ~uint8 | ~uint16 | ~uint32](outcome O, err error) (int, error) {
-	return int(outcome), err
-}
-
 // chosen returns the name of an outcome, or "" if the action has no such outcome.
 func (a fsmCartAction) chosen(outcome int) string {
 	if outcome < 1 || outcome > len(fsmCartActions[a].outcomes) {
@@ -442,18 +382,6 @@ func (a fsmCartAction) chosen(outcome int) string {
 	}
 	return fsmCartActions[a].outcomes[outcome-1]
 }
-
-// outcomeName is like chosen, but also describes an outcome that is not declared.
-func (a fsmCartAction) outcomeName(outcome int) string {
-	name := a.chosen(outcome)
-	if name != "" {
-		return name
-	}
-	return fmt.Sprintf("%sOutcome(%d)", fsmCartActions[a].hook, outcome)
-}
-
-// String returns the outcome's name.
-func (o CartReleaseOutcome) String() string { return fsmCartDoRelease.outcomeName(int(o)) }
 
 // CartArc is one way in which a state can handle an event.
 type CartArc struct {
@@ -482,6 +410,274 @@ func CartArcs() []CartArc {
 		}
 	}
 	return arcs
+}
+
+// Can returns nil, or the error with which Fire would refuse ev now. It runs no hook.
+func (m *CartMachine) Can(_ context.Context, ev CartEvent) error {
+	if m.busy {
+		return m.refuse(ev.kind)
+	}
+	if fsmCartTable[m.state][ev.kind].do == fsmCartReject {
+		return fsmCartRejection(m.state, ev.kind)
+	}
+	return nil
+}
+
+// outlook reports whether s has an arc for events of kind k, and whether it rejects them.
+func (s CartState) outlook(k CartKind) (hasArc, rejects bool) {
+	do := fsmCartTable[s][k].do
+	return do >= fsmCartMove, do == fsmCartReject
+}
+
+// fsmCartRejections holds the errors for rejected events, so that a rejection allocates nothing.
+// A state's row is built when it is first needed, and never changes after that.
+var fsmCartRejections [fsmCartLastState + 1]atomic.Pointer[[fsmCartLastKind + 1]CartStepError]
+
+// fsmCartRejection returns the error for an event that a state rejects.
+func fsmCartRejection(s CartState, k CartKind) *CartStepError {
+	row := fsmCartRejections[s].Load()
+	if row == nil {
+		row = &[fsmCartLastKind + 1]CartStepError{}
+		for kind := range row {
+			row[kind] = CartStepError{State: s, Kind: CartKind(kind), Err: ErrCartRejected}
+		}
+		// Goroutines that get here together store equal rows, so it does not matter which stays.
+		fsmCartRejections[s].Store(row)
+	}
+	return &row[k]
+}
+
+// fail returns the error for an arc whose hook failed, or chose an outcome that leads to no state.
+func (m *CartMachine) fail(kind CartKind, outcome int, err error) error {
+	do := fsmCartTable[m.state][kind].do
+	failure := &CartStepError{State: m.state, Kind: kind, Hook: fsmCartActions[do].hook, Err: err}
+	if err != nil {
+		return failure
+	}
+	failure.Outcome = do.chosen(outcome)
+	failure.Err = ErrCartRejected
+	if failure.Outcome == "" {
+		failure.Err = ErrCartBadOutcome
+	}
+	return failure
+}
+
+// ArcNames visits [CartArcs] by stored names. to is "" for an outcome that rejects the event.
+func (m *CartMachine) ArcNames(visit func(from, event, outcome, to string, toFinal bool)) {
+	for _, arc := range CartArcs() {
+		visit(arc.From.String(), arc.Kind.String(), arc.Outcome, fsmCartStateNames[arc.To], arc.To.Final())
+	}
+}
+
+// StaysIn reports whether the machine remains in state, without leaving it, through an arc.
+// It takes stored names, and state may name a leaf, a parent or the machine.
+//
+// For an arc that leaves no state, the answer is always yes. For any other arc into or out of a
+// final state it is no, since that stops all time-outs. Otherwise known is false if this machine has no
+// such arc, or no such state around the arc's source.
+func (m *CartMachine) StaysIn(from, event, outcome, state string) (stays, known bool) {
+	source, err := ParseCartState(from)
+	if err != nil {
+		return false, false
+	}
+	kind, err := ParseCartKind(event)
+	if err != nil {
+		return false, false
+	}
+	target := fsmCartTargetOf(source, kind, outcome)
+	if target == 0 {
+		return false, false
+	}
+	depth, reenters := fsmCartReentryDepth(source, kind, outcome)
+	if target == source && !reenters {
+		return true, true
+	}
+	if state == source.String() || source.Final() || target.Final() {
+		return false, true
+	}
+	// Where nested states share a name, the innermost is meant.
+	for i := len(fsmCartParents) - 1; i >= 0; i-- {
+		parent := &fsmCartParents[i]
+		if parent.name != state || !parent.holds(source) {
+			continue
+		}
+		if reenters {
+			return parent.depth < depth, true
+		}
+		return parent.holds(target), true
+	}
+	return false, false
+}
+
+// fsmCartTargetOf returns where an arc ends, or 0 if there is no such arc.
+func fsmCartTargetOf(from CartState, kind CartKind, outcome string) CartState {
+	cell := fsmCartTable[from][kind]
+	for i, name := range fsmCartActions[cell.do].outcomes {
+		if name == outcome {
+			return fsmCartBranches[int(cell.branches)+i].to
+		}
+	}
+	if outcome != "" {
+		return 0
+	}
+	return cell.to
+}
+
+// fsmCartParentState is a state with children, or the machine itself at depth 0.
+// It contains every leaf in the range from first to last.
+type fsmCartParentState struct {
+	name        string
+	first, last CartState
+	depth       int
+}
+
+func (p *fsmCartParentState) holds(s CartState) bool { return p.first <= s && s <= p.last }
+
+// fsmCartParents lists each parent before those inside it.
+var fsmCartParents = [...]fsmCartParentState{
+	{"Cart", CartStateBrowsing, CartStateExpired, 0},
+	{"Shopping", CartStateBrowsing, CartStateReviewing, 1},
+}
+
+// fsmCartReentries lists each event's reenter arcs. An entry applies to every leaf in the range
+// from first to last, and depth is that of the state that is entered again.
+var fsmCartReentries = [fsmCartLastKind + 1][]struct {
+	first, last CartState
+	outcome     string
+	depth       int
+}{
+	CartKindRestart: {
+		{CartStateBrowsing, CartStateReviewing, "", 1},
+	},
+	CartKindRelease: {
+		{CartStateHeld, CartStateHeld, "again", 1},
+	},
+}
+
+// fsmCartReentryDepth looks an arc up in fsmCartReentries.
+func fsmCartReentryDepth(from CartState, kind CartKind, outcome string) (depth int, reenters bool) {
+	for _, arc := range fsmCartReentries[kind] {
+		if arc.first <= from && from <= arc.last && arc.outcome == outcome {
+			return arc.depth, true
+		}
+	}
+	return 0, false
+}
+
+// Raise queues ev to be handled after the current step, before Fire returns.
+// It is for hooks and observers; elsewhere it returns [ErrCartNoStep].
+func (m *CartMachine) Raise(ev CartEvent) error {
+	if !m.busy {
+		return &CartStepError{State: m.state, Kind: ev.kind, Err: ErrCartNoStep}
+	}
+	if m.flags&(fsmCartRaised|fsmCartDraining) == 0 {
+		m.dropRaised() // A step that failed may have left some.
+	}
+	m.raised = append(m.raised, ev)
+	m.flags |= fsmCartRaised
+	return nil
+}
+
+// fsmCartRaiseLimit is how many events one call of Fire may lead to.
+const fsmCartRaiseLimit = 100_000
+
+// settle fires the raised events in order, including those that they raise in turn, and ends the step.
+func (m *CartMachine) settle(ctx context.Context) error {
+	m.flags |= fsmCartDraining
+	defer m.endSettling()
+	var failures []error
+	for i := 0; i < len(m.raised); i++ {
+		queued := len(m.raised)
+		if queued > fsmCartRaiseLimit {
+			failures = append(failures, &CartStepError{State: m.state, Kind: m.raised[i].kind, Err: ErrCartRaiseLimit})
+			break
+		}
+		m.busy = false
+		if err := m.Fire(ctx, m.raised[i]); err != nil {
+			failures = append(failures, err)
+			m.raised = m.raised[:queued] // Drop what the failed step raised.
+		}
+	}
+	if failures != nil {
+		return &CartRaisedError{Failures: failures}
+	}
+	return nil
+}
+
+// endSettling runs after settle, even if a step has panicked.
+func (m *CartMachine) endSettling() {
+	m.busy = false
+	m.flags &^= fsmCartDraining | fsmCartRaised
+	m.target = m.state // The first event took effect, even if a later step panics.
+	m.dropRaised()
+}
+
+// dropRaised empties the queue. It releases the payloads, and the queue itself if that has grown large.
+func (m *CartMachine) dropRaised() {
+	for i := range m.raised {
+		m.raised[i] = CartEvent{}
+	}
+	m.raised = m.raised[:0]
+	if cap(m.raised) > 64 {
+		m.raised = nil
+	}
+}
+
+// Start has nothing to do, since entering the initial state runs no hook.
+func (m *CartMachine) Start(context.Context) error {
+	return nil
+}
+
+// StartWith is RunTimers and Start in one, for the runtime.
+func (m *CartMachine) StartWith(ctx context.Context, _ CartTimers) error { return m.Start(ctx) }
+
+// CartFireResult says what one event did, apart from any steps that followed it.
+type CartFireResult struct {
+	// From and To are the state before and after the event's own step.
+	From, To CartState
+	// Arcs has the arc that the event took, if it took one. Outcome is as in [CartStep].
+	Arcs    []CartArc
+	Outcome string
+	// One of these is set if the event was accepted, but took no arc.
+	Ignored, Deferred bool
+}
+
+// FireWithResult is Fire, and also says what ev itself did.
+func (m *CartMachine) FireWithResult(ctx context.Context, ev CartEvent) (CartFireResult, error) {
+	result := CartFireResult{From: m.state, To: m.state}
+	outer := m.nameObserver
+	defer m.ObserveNames(outer)
+	m.ObserveNames(func(from string, ev CartEvent, outcome, to string) {
+		if result.Arcs == nil {
+			result.To = m.state
+			result.Outcome = outcome
+			result.Arcs = []CartArc{{From: result.From, Kind: ev.kind, Hook: fsmCartActions[fsmCartTable[result.From][ev.kind].do].hook, Outcome: outcome, To: m.state}}
+		}
+		if outer != nil {
+			outer(from, ev, outcome, to)
+		}
+	})
+	err := m.Fire(ctx, ev)
+	result.Ignored = err == nil && result.Arcs == nil
+	return result, err
+}
+
+// String returns the outcome's name.
+func (o CartReleaseOutcome) String() string {
+	return fsmCartOutcomeName("Release", int(o), "paid", "again")
+}
+
+// fsmCartOutcomeName picks the name of a hook's outcome, or describes one that is not declared.
+func fsmCartOutcomeName(hook string, outcome int, names ...string) string {
+	if outcome < 1 || outcome > len(names) {
+		return fmt.Sprintf("%sOutcome(%d)", hook, outcome)
+	}
+	return names[outcome-1]
+}
+
+// fsmCartNumbered converts the results of any hook with outcomes to one type.
+func fsmCartNumbered[O ~uint8 | ~uint16 | ~uint32](outcome O, err error) (int, error) {
+	return int(outcome), err
 }
 
 // CartTimers runs a machine's time-outs. It is an alias, so that code which knows
@@ -520,6 +716,8 @@ var (
 	ErrCartNoTimers = errors.New("nothing runs this machine's time-outs; attach it to a dispatcher (runtime/dispatch), give sqlstore its Deadline and Timeouts columns, or call RunTimers")
 	// ErrCartUnknownName means that a name or value is not one of the states or events.
 	ErrCartUnknownName = errors.New("unknown name")
+	// ErrCartBadSnapshot means that a snapshot is damaged, or does not fit this machine.
+	ErrCartBadSnapshot = errors.New("cannot read the snapshot")
 )
 
 // CartStepError says why an event had no effect. It holds no payload.
@@ -578,42 +776,9 @@ func CartTookEffect(err error) bool {
 	return err == nil || errors.As(err, &outermost) && outermost.TookEffect()
 }
 
-// fsmCartRejections holds the errors for rejected events, so that a rejection allocates nothing.
-// A state's row is built when it is first needed, and never changes after that.
-var fsmCartRejections [fsmCartLastState + 1]atomic.Pointer[[fsmCartLastKind + 1]CartStepError]
-
-// fsmCartRejection returns the error for an event that a state rejects.
-func fsmCartRejection(s CartState, k CartKind) *CartStepError {
-	row := fsmCartRejections[s].Load()
-	if row == nil {
-		row = &[fsmCartLastKind + 1]CartStepError{}
-		for kind := range row {
-			row[kind] = CartStepError{State: s, Kind: CartKind(kind), Err: ErrCartRejected}
-		}
-		// Goroutines that get here together store equal rows, so it does not matter which stays.
-		fsmCartRejections[s].Store(row)
-	}
-	return &row[k]
-}
-
 // refuse returns the error for an event that arrives when no step can start.
-func (m *CartMachine) refuse(kind CartKind) error {
+func (m *CartMachine) refuse(kind CartKind) *CartStepError {
 	return &CartStepError{State: m.state, Kind: kind, Err: ErrCartBusy}
-}
-
-// fail returns the error for an arc whose hook failed, or chose an outcome that leads to no state.
-func (m *CartMachine) fail(kind CartKind, outcome int, err error) error {
-	do := fsmCartTable[m.state][kind].do
-	failure := &CartStepError{State: m.state, Kind: kind, Hook: fsmCartActions[do].hook, Err: err}
-	if err != nil {
-		return failure
-	}
-	failure.Outcome = do.chosen(outcome)
-	failure.Err = ErrCartRejected
-	if failure.Outcome == "" {
-		failure.Err = ErrCartBadOutcome
-	}
-	return failure
 }
 
 const fsmCartLastState = 5
@@ -655,19 +820,19 @@ func ParseCartState(name string) (CartState, error) {
 
 func (s CartState) valid() bool { return s != 0 && int(s) < len(fsmCartStateNames) }
 
-func (s CartState) check() error {
-	if !s.valid() {
-		return fmt.Errorf("machine Cart: %v is no state: %w", s, ErrCartUnknownName)
-	}
-	return nil
-}
-
 // String returns the stored name.
 func (s CartState) String() string {
 	if !s.valid() {
 		return fmt.Sprintf("CartState(%d)", int(s))
 	}
 	return fsmCartStateNames[s]
+}
+
+func (s CartState) check() error {
+	if !s.valid() {
+		return fmt.Errorf("machine Cart: %v is no state: %w", s, ErrCartUnknownName)
+	}
+	return nil
 }
 
 // MarshalText writes the stored name.
@@ -718,10 +883,30 @@ var fsmCartFinal = [fsmCartLastState + 1]bool{
 // Final reports whether the machine may rest in s.
 func (s CartState) Final() bool { return s.valid() && fsmCartFinal[s] }
 
-// Accepts reports whether s has an arc for events of kind k, or ignores them.
-// The arc's hook may still refuse one.
+// InShopping reports whether Shopping is active in s.
+func (s CartState) InShopping() bool {
+	return CartStateBrowsing <= s && s <= CartStateReviewing
+}
+
+// Accepts reports whether s may accept an event of kind k, as opposed to always rejecting it.
+// A hook may still refuse one.
 func (s CartState) Accepts(k CartKind) bool {
-	return s.valid() && k.valid() && fsmCartTable[s][k].do != fsmCartReject
+	if !s.valid() || !k.valid() {
+		return false
+	}
+	_, rejects := s.outlook(k)
+	return !rejects
+}
+
+// Actions returns the events that have an arc in s.
+func (s CartState) Actions() []CartKind {
+	if !s.valid() {
+		return nil
+	}
+	return slices.DeleteFunc(CartKinds(), func(k CartKind) bool {
+		hasArc, _ := s.outlook(k)
+		return !hasArc
+	})
 }
 
 const fsmCartLastKind = 9
@@ -775,19 +960,19 @@ func ParseCartKind(name string) (CartKind, error) {
 
 func (k CartKind) valid() bool { return k != 0 && int(k) < len(fsmCartEventNames) }
 
-func (k CartKind) check() error {
-	if !k.valid() {
-		return fmt.Errorf("machine Cart: %v is no event: %w", k, ErrCartUnknownName)
-	}
-	return nil
-}
-
 // String returns the stored name.
 func (k CartKind) String() string {
 	if !k.valid() {
 		return fmt.Sprintf("CartKind(%d)", int(k))
 	}
 	return fsmCartEventNames[k]
+}
+
+func (k CartKind) check() error {
+	if !k.valid() {
+		return fmt.Errorf("machine Cart: %v is no event: %w", k, ErrCartUnknownName)
+	}
+	return nil
 }
 
 // MarshalText writes the stored name.
@@ -838,6 +1023,51 @@ func (ev CartEvent) String() string { return ev.kind.String() }
 
 // LogValue gives log/slog the stored name, so that its JSON handler does not print the payload.
 func (ev CartEvent) LogValue() slog.Value { return slog.StringValue(ev.String()) }
+
+// fsmCartSnapshot is the JSON of a snapshot. It has only stored names.
+type fsmCartSnapshot struct {
+	Version int    `json:"version"`
+	Machine string `json:"machine"`
+	State   string `json:"state"`
+	// New is set if the machine has not started.
+	New bool `json:"new,omitempty"`
+}
+
+// Snapshot returns all that the machine remembers, as JSON that [RestoreCartSnapshot] reads. Call it between steps.
+func (m *CartMachine) Snapshot() ([]byte, error) {
+	if m.busy {
+		return nil, fmt.Errorf("machine Cart: take the snapshot after Fire has returned: %w", ErrCartBusy)
+	}
+	saved := fsmCartSnapshot{Version: 1, Machine: m.MachineName(), State: m.state.String()}
+	return json.Marshal(saved)
+}
+
+// RestoreCartSnapshot returns a machine that goes on from a snapshot. It runs no hook. Its errors wrap [ErrCartBadSnapshot].
+func RestoreCartSnapshot(h CartHooks, data []byte) (*CartMachine, error) {
+	m := NewCartMachine(h)
+	if err := m.readSnapshot(data); err != nil {
+		return nil, fmt.Errorf("machine Cart: %w: %w", ErrCartBadSnapshot, err)
+	}
+	return m, nil
+}
+
+func (m *CartMachine) readSnapshot(data []byte) error {
+	var saved fsmCartSnapshot
+	decoder := json.NewDecoder(bytes.NewReader(data))
+	decoder.DisallowUnknownFields()
+	err := decoder.Decode(&saved)
+	switch {
+	case !json.Valid(data):
+		return errors.New("it is not valid JSON")
+	case saved.Version != 1:
+		return fmt.Errorf("it has version %d, and this code reads version 1", saved.Version)
+	case saved.Machine != m.MachineName():
+		return fmt.Errorf("it is of machine %q", saved.Machine)
+	case err != nil:
+		return fmt.Errorf("it holds something that this machine cannot: %w", err)
+	}
+	return m.state.set(saved.State)
+}
 
 // MarshalJSON writes {"event":NAME,"payload":{...}}, with the stored name, and with no payload if the event has none.
 func (ev CartEvent) MarshalJSON() ([]byte, error) {
@@ -937,11 +1167,10 @@ func (m *CartMachine) ObserveNames(observer func(from string, ev CartEvent, outc
 	}
 }
 
-// ArcNames visits [CartArcs] by stored names. to is "" for an outcome that rejects the event.
-func (m *CartMachine) ArcNames(visit func(from, event, outcome, to string, toFinal bool)) {
-	for _, arc := range CartArcs() {
-		visit(arc.From.String(), arc.Kind.String(), arc.Outcome, fsmCartStateNames[arc.To], arc.To.Final())
-	}
+// FireNames is FireWithResult by stored names.
+func (m *CartMachine) FireNames(ctx context.Context, ev CartEvent) (from, outcome, to string, ignored, deferred bool, err error) {
+	result, err := m.FireWithResult(ctx, ev)
+	return result.From.String(), result.Outcome, result.To.String(), result.Ignored, result.Deferred, err
 }
 
 // PanicTookEffect reports, after Fire has panicked, whether the event given to it had taken
@@ -957,99 +1186,4 @@ func (e *CartStepError) Explain() (state, event, outcome string, rejected, fromH
 // Payload returns each parameter's name and then its value, as log/slog takes them.
 func (ev CartEvent) Payload() []any {
 	return nil
-}
-
-// StaysIn reports whether the machine remains in state, without leaving it, through an arc.
-// It takes stored names, and state may name a leaf, a parent or the machine.
-//
-// For an arc that leaves no state, the answer is always yes. For any other arc into or out of a
-// final state it is no, since that stops all time-outs. Otherwise known is false if this machine has no
-// such arc, or no such state around the arc's source.
-func (m *CartMachine) StaysIn(from, event, outcome, state string) (stays, known bool) {
-	source, err := ParseCartState(from)
-	if err != nil {
-		return false, false
-	}
-	kind, err := ParseCartKind(event)
-	if err != nil {
-		return false, false
-	}
-	target := fsmCartTargetOf(source, kind, outcome)
-	if target == 0 {
-		return false, false
-	}
-	depth, reenters := fsmCartReentryDepth(source, kind, outcome)
-	if target == source && !reenters {
-		return true, true
-	}
-	if state == source.String() || source.Final() || target.Final() {
-		return false, true
-	}
-	// Where nested states share a name, the innermost is meant.
-	for i := len(fsmCartParents) - 1; i >= 0; i-- {
-		parent := &fsmCartParents[i]
-		if parent.name != state || !parent.holds(source) {
-			continue
-		}
-		if reenters {
-			return parent.depth < depth, true
-		}
-		return parent.holds(target), true
-	}
-	return false, false
-}
-
-// fsmCartTargetOf returns where an arc ends, or 0 if there is no such arc.
-func fsmCartTargetOf(from CartState, kind CartKind, outcome string) CartState {
-	cell := fsmCartTable[from][kind]
-	for i, name := range fsmCartActions[cell.do].outcomes {
-		if name == outcome {
-			return fsmCartBranches[int(cell.branches)+i].to
-		}
-	}
-	if outcome != "" {
-		return 0
-	}
-	return cell.to
-}
-
-// fsmCartParentState is a state with children, or the machine itself at depth 0.
-// It contains every leaf in the range from first to last.
-type fsmCartParentState struct {
-	name        string
-	first, last CartState
-	depth       int
-}
-
-func (p *fsmCartParentState) holds(s CartState) bool { return p.first <= s && s <= p.last }
-
-// fsmCartParents lists each parent before those inside it.
-var fsmCartParents = [...]fsmCartParentState{
-	{"Cart", CartStateBrowsing, CartStateExpired, 0},
-	{"Shopping", CartStateBrowsing, CartStateReviewing, 1},
-}
-
-// fsmCartReentries lists each event's reenter arcs. An entry applies to every leaf in the range
-// from first to last, and depth is that of the state that is entered again.
-var fsmCartReentries = [fsmCartLastKind + 1][]struct {
-	first, last CartState
-	outcome     string
-	depth       int
-}{
-	CartKindRestart: {
-		{CartStateBrowsing, CartStateReviewing, "", 1},
-	},
-	CartKindRelease: {
-		{CartStateHeld, CartStateHeld, "again", 1},
-	},
-}
-
-// fsmCartReentryDepth looks an arc up in fsmCartReentries.
-func fsmCartReentryDepth(from CartState, kind CartKind, outcome string) (depth int, reenters bool) {
-	for _, arc := range fsmCartReentries[kind] {
-		if arc.first <= from && from <= arc.last && arc.outcome == outcome {
-			return arc.depth, true
-		}
-	}
-	return 0, false
 }

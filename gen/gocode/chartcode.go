@@ -1,0 +1,258 @@
+package gocode
+
+import (
+	"strconv"
+
+	"github.com/dave/jennifer/jen"
+
+	"github.com/fsmgen/fsmgen/gen/gocode/internal/plan"
+)
+
+// This file prints the statements of a statechart that call its hooks. They use the variables of the
+// templates that call them: m, ctx, from, to and ev. In Fire, ev is an Event. Elsewhere it is a pointer to one.
+
+// caller spells calls of hooks for one function of the generated code.
+type caller struct {
+	// event is the expression for the whole Event.
+	event string
+}
+
+var (
+	inFire   = caller{"ev"}
+	inMethod = caller{"*ev"}
+)
+
+func (c caller) call(call plan.HookCall) jen.Code {
+	var args []jen.Code
+	for _, arg := range call.Args {
+		if arg == plan.WholeEvent {
+			arg = c.event
+		}
+		args = append(args, jen.Id(arg))
+	}
+	return callHook(call.Method, args...)
+}
+
+// refusable calls a hook that returns an error, and runs the statements if there is one.
+func (c caller) refusable(call plan.HookCall, refused ...jen.Code) jen.Code {
+	return jen.If(jen.Err().Op(":=").Add(c.call(call)), jen.Err().Op("!=").Nil()).Block(refused...)
+}
+
+// failure is the error for a step that a hook has refused with err.
+func failure(call plan.HookCall) jen.Code {
+	return jen.Id("from").Dot("fail").Call(eventField("kind"), jen.Lit(call.Name), jen.Err())
+}
+
+// when makes a statement depend on a condition, unless that is "".
+func when(condition string, statement jen.Code) jen.Code {
+	if condition == "" {
+		return statement
+	}
+	return jen.If(jen.Id(condition)).Block(statement)
+}
+
+func assign(variable string, value jen.Code) jen.Code { return jen.Id(variable).Op("=").Add(value) }
+
+// printChartActions prints the cases of Fire's switch that call hooks. None returns, since
+// the compiler makes Fire's defer cheap only while the function has few return statements.
+func printChartActions(actions []*plan.ChartAction) string {
+	return render(lines(each(actions, func(action *plan.ChartAction) jen.Code {
+		return jen.Case(jen.Id(action.Name)).Block(chartActionBody(action)...)
+	})...))
+}
+
+func chartActionBody(action *plan.ChartAction) []jen.Code {
+	var body []jen.Code
+	if action.Recalls {
+		body = append(body, jen.Id("to |= m.recall(rule.recall, rule.within)"))
+	}
+	for _, call := range action.Refusing {
+		body = append(body, when(call.When, inFire.refusable(call, assign("failure", failure(call)), jen.Break())))
+	}
+	for _, record := range action.Records {
+		body = append(body, when(record.When, jen.Id("m.history").Index(jen.Lit(record.Index)).Op("=").Id("from")))
+	}
+	if len(action.Exits)+len(action.Enters) > 0 {
+		body = append(body, assign("m.target", jen.Id("to")))
+	}
+	for _, call := range action.Exits {
+		body = append(body, when(call.When, inFire.call(call)))
+	}
+	if len(action.Enters) > 0 {
+		// Fire sets the state after the switch, but enter hooks must see it already.
+		body = append(body, assign("m.state", jen.Id("to")))
+	}
+	for _, call := range action.Enters {
+		body = append(body, when(call.When, inFire.call(call)))
+	}
+	return body
+}
+
+// printGuardCases prints the cases that go on to the next rule unless a rule's conditions hold.
+func printGuardCases(rules plan.Rules) string {
+	cases := make([]jen.Code, len(rules.Guards))
+	for i, guard := range rules.Guards {
+		var body []jen.Code
+		for _, c := range guard.Conditions {
+			fails := c.Fails
+			if c.Call != nil {
+				body = append(body,
+					assign("holds, err", inMethod.call(*c.Call)),
+					jen.If(jen.Err().Op("!=").Nil()).Block(jen.Return(jen.Lit(0), failure(*c.Call))),
+				)
+				fails = "holds"
+			}
+			if c.Want {
+				fails = "!holds"
+			}
+			body = append(body, when(fails, jen.Continue()))
+		}
+		cases[i] = jen.Case(jen.Lit(i + 1)).Block(body...)
+	}
+	return render(lines(cases...))
+}
+
+// printArcHookCases prints the switch that calls an arc's hook, and sets err and perhaps outcome.
+func printArcHookCases(p *plan.Machine) string {
+	branches := make([]branch, len(p.Chart.Rules.Hooks))
+	for i, hook := range p.Chart.Rules.Hooks {
+		statement := assign("err", inMethod.call(hook.HookCall))
+		if hook.HasOutcomes {
+			statement = assign("outcome, err", jen.Id(p.Names["fsmNumbered"]).Call(inMethod.call(hook.HookCall)))
+		}
+		branches[i] = branch{[]string{strconv.Itoa(i + 1)}, []jen.Code{statement}}
+	}
+	return render(switchOn(jen.Id("rule.hook"), branches))
+}
+
+func returnIfRefused(call plan.HookCall) jen.Code {
+	return inMethod.refusable(call, jen.Return(failure(call)))
+}
+
+// switchOnNode runs the hooks of the node n.
+func switchOnNode(states []plan.StateHooks, statement func(plan.HookCall) jen.Code) string {
+	branches := make([]branch, len(states))
+	for i, s := range states {
+		branches[i] = branch{[]string{s.Node}, each(s.Calls, statement)}
+	}
+	return render(switchOn(jen.Id("n"), branches))
+}
+
+func printStateHooks(states []plan.StateHooks) string { return switchOnNode(states, inMethod.call) }
+
+func printRefusingHooks(states []plan.StateHooks) string {
+	return switchOnNode(states, returnIfRefused)
+}
+
+func printBeforeEach(states []plan.StateHooks) string {
+	return render(lines(each(states, func(s plan.StateHooks) jen.Code {
+		return jen.If(jen.Id("m.stepsIn").Call(jen.Id(s.Node))).Block(each(s.Calls, returnIfRefused)...)
+	})...))
+}
+
+func printGetters(eventType string, getters []plan.Getter) string {
+	return render(paragraphs(each(getters, func(g plan.Getter) jen.Code {
+		cases := each(g.Cases, func(c plan.GetterCase) jen.Code {
+			return branch{c.Kinds, []jen.Code{jen.Return(eventField(c.Field))}}.asCase()
+		})
+		cases = append(cases, jen.Default().Block(jen.Return(eventField(g.Default))))
+		doc := g.Method + " returns the parameter " + g.Param + ", which events keep in different fields."
+		return documented(doc, jen.Func().Params(jen.Id("ev").Op("*").Id(eventType)).Id(g.Method).Params().Id(g.Type).Block(
+			jen.Switch(eventField("kind")).Block(cases...),
+		))
+	})...))
+}
+
+// printRecalls prints the cases that return the bits that a history decides.
+func printRecalls(recalls []*plan.Recall) string {
+	return render(lines(each(recalls, func(r *plan.Recall) jen.Code {
+		return jen.Case(jen.Lit(r.Number)).Block(append([]jen.Code{comment(r.Comment)}, recallBody(r)...)...)
+	})...))
+}
+
+func recallBody(r *plan.Recall) []jen.Code {
+	if r.Union != nil {
+		return []jen.Code{jen.Return(either(each(r.Union, recallCall)...))}
+	}
+	body := []jen.Code{
+		jen.Id("last").Op(":=").Id("m.lastIn").Call(jen.Id(r.Parent), jen.Id("within")),
+		when("last == 0", jen.Return(destination(r.Fallback))),
+	}
+	for _, child := range r.Children {
+		body = append(body, when(child.Condition, jen.Return(destination(child.Destination))))
+	}
+	if r.Keep == "" {
+		return append(body, jen.Return(jen.Id("last")))
+	}
+	return append(body, jen.Return(jen.Id("last").Op("&").Id(r.Keep)))
+}
+
+func recallCall(number int) jen.Code {
+	return jen.Id("m.recall").Call(jen.Lit(number), jen.Id("within"))
+}
+
+func destination(d plan.Destination) jen.Code {
+	var parts []jen.Code
+	if d.Bits != "" {
+		parts = append(parts, jen.Id(d.Bits))
+	}
+	if d.Recall != 0 {
+		parts = append(parts, recallCall(d.Recall))
+	}
+	return either(parts...)
+}
+
+// either joins bits with |.
+func either(parts ...jen.Code) jen.Code { return jen.Custom(jen.Options{Separator: " | "}, parts...) }
+
+// switchOnJob runs the statements that body returns for the job of the variable run.
+func switchOnJob(jobs []plan.Job, body func(plan.Job) []jen.Code) string {
+	var branches []branch
+	for i, job := range jobs {
+		if statements := body(job); statements != nil {
+			branches = append(branches, branch{[]string{strconv.Itoa(i)}, statements})
+		}
+	}
+	switch {
+	case branches == nil:
+		return ""
+	case len(jobs) == 1:
+		return render(lines(branches[0].body...))
+	}
+	return render(switchOn(jen.Id("run.job"), branches))
+}
+
+// printJobArgs prints the statements that keep what a job asks for in its run.
+func printJobArgs(p *plan.Machine) string {
+	return switchOnJob(p.Chart.Jobs, func(job plan.Job) (body []jen.Code) {
+		if job.KeepsFrom {
+			body = append(body, assign("run.from", jen.Id("from")))
+		}
+		if job.KeepsTo {
+			body = append(body, assign("run.to", jen.Id("m.state")))
+		}
+		if job.KeepsEvent {
+			return append(body, assign("run.ev", jen.Id("ev.untagged()")))
+		}
+		if job.Fields == nil {
+			return body
+		}
+		fields := each(append([]string{"kind"}, job.Fields...), func(field string) jen.Code { return keyed(field, eventField(field)) })
+		return append(body, assign("run.ev", jen.Id(p.Names["Event"]).Values(fields...)))
+	})
+}
+
+func printJobCalls(jobs []plan.Job) string {
+	return switchOnJob(jobs, func(job plan.Job) []jen.Code {
+		// The run has a field for each of the variables that arguments use.
+		args := each(job.Call.Args, func(arg string) jen.Code { return jen.Id("run." + arg) })
+		call := jen.Id("hooks").Dot(job.Call.Method).Call(append([]jen.Code{jen.Id("ctx")}, args...)...)
+		return []jen.Code{assign("result", jen.Id(job.Constructor).Call(call))}
+	})
+}
+
+func printJobFailures(jobs []plan.Job) string {
+	return switchOnJob(jobs, func(job plan.Job) []jen.Code {
+		return []jen.Code{assign("result.kind", jen.Id(job.Kind)), assign("result."+job.ErrorField, jen.Err())}
+	})
+}
