@@ -5,6 +5,7 @@ import (
 	"strconv"
 	"strings"
 	"testing"
+	"time"
 
 	"github.com/stretchr/testify/assert"
 	"github.com/stretchr/testify/require"
@@ -51,6 +52,19 @@ func TestEachLimitJustUnderAndJustOver(t *testing.T) {
 		"is 64":         {64, func(n int) string { return grid(1, 1, "event F("+repeat(n, "p# int,")+")\n") }},
 		"1,024 bytes":   {1024, func(n int) string { return grid(1, 1, "event F(p "+strings.Repeat("*", n-1)+"T)\n") }},
 		"64 in a state": {64, func(n int) string { return grid(1, 1, repeat(n, "after 1s fire E0\n")) }},
+		"256 regions":   {256, func(n int) string { return "parallel machine M {\n" + repeat(n, "state R#\n") + "}" }},
+		// The parallel state itself takes one bit.
+		"64 bits": {63, func(n int) string {
+			return "parallel machine M {\n" + repeat(n, "state R# { initial A#; state A#; state B# }\n") + "}"
+		}},
+		"too many conditions":      {64, func(n int) string { return grid(1, 1, "on E0 if G"+repeat(n-1, ", G#")+" do H\n") }},
+		"guarded rules for E0":     {256, func(n int) string { return grid(1, 1, repeat(n, "on E0 if G# do H\n")) }},
+		"guarded always rules":     {256, func(n int) string { return grid(1, 1, repeat(n, "always if G# -> stay\n")) }},
+		"for each state and event": {1000, func(n int) string { return grid(n, 1, bigGroup(500)+"ignore G if A\nignore G if B\n") }},
+		"reason is too long":       {1024, func(n int) string { return grid(1, 1, `reject E0 "`+strings.Repeat("x", n)+"\"\n") }},
+		"nesting 32 deep": {32, func(n int) string {
+			return "parallel machine M {\n" + repeat(n-1, "state L#; parallel state P# {\n") + "state A; state B" + strings.Repeat("}", n)
+		}},
 		"32 deep": {32, func(n int) string {
 			return "machine M { event E\n" + repeat(n, "initial S#; state S# {\n") + "on E do H { x -> stay }" + strings.Repeat("}", n+1)
 		}},
@@ -61,6 +75,86 @@ func TestEachLimitJustUnderAndJustOver(t *testing.T) {
 			require.Len(t, found, 1)
 			assert.Equal(t, diag.Limit, found[0].Code)
 			assert.Contains(t, found[0].Message, message)
+		})
+	}
+}
+
+// ring writes n leaves called prefix0 and so on. In body, # is a leaf's number and @ is the next leaf.
+func ring(n int, prefix, body string) string {
+	var out strings.Builder
+	for i := range n {
+		fill := strings.NewReplacer("#", strconv.Itoa(i), "@", prefix+strconv.Itoa((i+1)%n))
+		out.WriteString("state " + prefix + strconv.Itoa(i) + " { " + fill.Replace(body) + " }\n")
+	}
+	return out.String()
+}
+
+func region(name string, leaves int, body string) string {
+	return "state " + name + " {\ninitial " + name + "x0\n" + ring(leaves, name+"x", body) + "}\n"
+}
+
+// largeCharts are statecharts whose text and table grow in step with n. At 4,000 they are near the limits.
+var largeCharts = map[string]func(n int) string{
+	"guarded pairs": func(n int) string {
+		return "machine M { initial Rx0\n" + bigGroup(60) + region("R", n, "on G if A -> @; on G if B, not A -> stay; defer G if in @; defer G if C; ignore G") + "}"
+	},
+	"long chains": func(n int) string {
+		return "machine M { initial Rx0; event E\n" + repeat(120, "on E if G# do H\non E if G#, X do H\n") + "on E -> Rx0\n" + region("R", n, "on E if Y -> @") + "}"
+	},
+	"always rules": func(n int) string {
+		return "machine M { initial Rx0\n" + region("R", n, "always if G -> Out; always -> @") + "state Out }"
+	},
+	"an always cycle": func(n int) string { return "machine M { initial Rx0\n" + region("R", n, "always -> @") + "}" },
+	"histories": func(n int) string {
+		rules := "enter H(n); exit H(n); on E -> @; on F -> deep history R else @; on G -> history R else @"
+		return "machine M { initial S; event E(n int), F(n int), G(n int); state S { on E, F, G -> R }\n" + region("R", n, rules) + "}"
+	},
+	"hooks with arguments": func(n int) string {
+		rules := repeat(10, "enter A#(n, from); exit B#(n, to); before each C#(event, n); ") + "on G -> @"
+		events := strings.ReplaceAll(bigGroup(200), "\nevent", "(n int)\nevent")
+		return "machine M { initial S\n" + strings.Replace(events, "\ngroup", "(n int)\ngroup", 1) + "state S { on G -> R }\n" + region("R", n, rules) + "}"
+	},
+	"256 regions": func(n int) string {
+		return "machine M { initial S; event E(n int), T; reject T; state S { on E -> P }\nparallel state P {\n" +
+			repeat(255, "state L# { exit X(n) }\n") + region("R", n*9/10, "enter H(n); after 1s fire T; ignore T; on E if G -> @ + L0; on E -> S") + "}}"
+	},
+	"rival regions": func(n int) string {
+		return "machine M { initial P; event E; state Out { on E -> P }\nparallel state P {\n" +
+			region("A", n/2, "on E if G -> Out; on E if H -> stay; ignore E; always if G -> @") +
+			region("B", n/2, "on E if not G -> @; ignore E") + "}}"
+	},
+	"nested parallel states": func(n int) string {
+		return "machine M { initial P0; event E(n int), F(n int); final state Out { ignore E, F }\n" +
+			repeat(30, "parallel state P# { exit X(n); state L# { exit X(n) }\n") + region("R", n*9/10, "exit X(n); on E -> @; on F -> Out") + strings.Repeat("}", 31)
+	},
+	"time-outs and jobs in regions": func(n int) string {
+		rules := repeat(8, "after 1#1s fire T; run W# fire J; ") + "on T -> @; on J -> stay; defer D"
+		return "parallel machine M { event T, D, J(err error); reject T, J\n" + region("A", n/2, rules) + region("B", n/2, rules) + "}"
+	},
+	"undecided pairs in regions": func(n int) string {
+		rules := repeat(8, "after 1#1s fire T; ") + "on T -> @"
+		return "parallel machine M { event T, D\n" + strings.Replace(region("A", n/2, rules), "\n", "\nignore D if G\n", 1) + region("B", n/2, rules) + "}"
+	},
+}
+
+func TestLargeChartsTakeTimeInStepWithTheirSize(t *testing.T) {
+	for name, chart := range largeCharts {
+		t.Run(name, func(t *testing.T) {
+			var found diag.List
+			timeOf := func(n int) time.Duration {
+				text := []byte(chart(n))
+				start := time.Now()
+				found = dsl.Compile(text, dsl.Options{}).Findings
+				return time.Since(start)
+			}
+			small := timeOf(250)
+			large := timeOf(4000)
+			t.Logf("%v and %v, %d findings", small, large, len(found))
+			for _, d := range found {
+				require.NotContains(t, []diag.Code{diag.Limit, diag.Syntax, diag.UnknownName, diag.HookArgument}, d.Code, d.Message)
+			}
+			// A cost that went with the square would make this 256 times. The second allows for a busy computer.
+			assert.Less(t, large, 64*small+time.Second)
 		})
 	}
 }

@@ -29,7 +29,7 @@ func (r *Rule) Arcs(from *State) []Arc {
 
 // Arc returns the one of Arcs that belongs to Targets[i].
 func (r *Rule) Arc(from *State, i int) Arc {
-	arc := Arc{From: from, To: from, Within: from}
+	arc := Arc{Outcome: r.outcome(i), From: from, To: from, Within: from}
 	switch target := &r.Targets[i]; target.Kind {
 	case ToState:
 		arc.leadTo(target.Places)
@@ -38,9 +38,6 @@ func (r *Rule) Arc(from *State, i int) Arc {
 	case Refuse:
 		arc.To = nil
 	case Stay:
-	}
-	if r.Kind == Multiple && r.Hook != nil && i < len(r.Hook.Outcomes) {
-		arc.Outcome = r.Hook.Outcomes[i].Name
 	}
 	return arc
 }

@@ -105,14 +105,22 @@ func (r *Rule) Written() string {
 }
 
 func (r *Rule) spell(target func(i int) string) string {
-	if r.Kind != Multiple {
+	if r.Kind != Multiple && len(r.Targets) == 1 {
 		return "-> " + target(0)
 	}
 	ends := make([]string, len(r.Targets))
 	for i := range ends {
-		ends[i] = r.Hook.Outcomes[i].Name + " -> " + target(i)
+		ends[i] = r.outcome(i) + " -> " + target(i)
 	}
 	return "{ " + strings.Join(ends, "; ") + " }"
+}
+
+// outcome names the outcome that leads to Targets[i]. It is "" for a single arc, and where a draft lacks it.
+func (r *Rule) outcome(i int) string {
+	if r.Kind != Multiple || r.Hook == nil || i >= len(r.Hook.Outcomes) {
+		return ""
+	}
+	return r.Hook.Outcomes[i].Name
 }
 
 // Decision is a rule and the events for which one source tries it. An always rule has none.
