@@ -19,8 +19,8 @@ type diffCommand struct {
 }
 
 func (*diffCommand) Help() string {
-	return `It exits 1 if a stored name is no longer read, an event that a state accepted is now rejected, or
-parameters are reordered or renamed in a way that the compiler does not report.
+	return `It exits 1 if a stored name, state or snapshot is no longer read, an event that a state accepted is now
+rejected, or parameters are reordered or renamed in a way that the compiler does not report.
 
 Examples:
 

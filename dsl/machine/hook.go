@@ -111,6 +111,17 @@ type HookUse struct {
 	Doc  string
 }
 
+// HookList is a state's hook statements that start with one keyword.
+type HookList struct {
+	Keyword string
+	Uses    []*HookUse
+}
+
+// HookLists returns a state's own enter, exit and before hooks, in the order in which people are shown them.
+func (s *State) HookLists() []HookList {
+	return []HookList{{"before each", s.BeforeEach}, {"before enter", s.BeforeEnter}, {"enter", s.Enter}, {"before exit", s.BeforeExit}, {"exit", s.Exit}}
+}
+
 // Job is one run statement.
 type Job struct {
 	HookUse
@@ -120,6 +131,25 @@ type Job struct {
 
 // String spells the job as the language does.
 func (j *Job) String() string { return "run " + j.Call.String() + " fire " + j.Event.Name }
+
+// JobNames returns the name that each job has in a snapshot: the stored names of its state and its event, as in
+// "Dialing/Dialed". A name that is taken gets #2, #3 and so on.
+func (m *Machine) JobNames() map[*Job]string {
+	names := map[*Job]string{}
+	taken := map[string]bool{}
+	for _, s := range m.Scopes() {
+		for _, job := range s.Jobs {
+			base := s.As + "/" + job.Event.As
+			name := base
+			for n := 2; taken[name]; n++ {
+				name = base + "#" + strconv.Itoa(n)
+			}
+			taken[name] = true
+			names[job] = name
+		}
+	}
+	return names
+}
 
 // Day is the length of the unit d.
 const Day = 24 * time.Hour

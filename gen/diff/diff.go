@@ -10,7 +10,7 @@ import (
 
 // Change is one difference between two machines.
 type Change struct {
-	// Breaking says that a stored name is no longer read as it was, that a pair is newly rejected,
+	// Breaking says that a stored name, state or snapshot is no longer read as it was, that a pair is newly rejected,
 	// or that parameters have changed in a way that the compiler does not report.
 	Breaking bool   `json:"breaking"`
 	Message  string `json:"message"`
@@ -25,10 +25,19 @@ type comparison struct {
 	events map[*machine.Event]*machine.Event
 	// oldStates is the inverse of states.
 	oldStates map[*machine.State][]*machine.State
-	// effectsChanged holds the new leaves whose entry hooks, exit hooks or time-outs have changed.
+	// parents maps the old machine's parents to the new one's, and oldParents is its inverse.
+	parents, oldParents map[*machine.State]*machine.State
+	// remembered holds the parents, of either machine, whose history both machines use.
+	remembered map[*machine.State]bool
+	// renamedParams holds the old and new name of each parameter that has been renamed.
+	renamedParams map[[2]string]bool
+	// effectsChanged holds the new sources whose hooks, time-outs or jobs have changed.
 	effectsChanged map[*machine.State]bool
-	// effectsCache holds the results of effectsAround, which many arcs share.
-	effectsCache map[effectsKey]effects
+	// exitsCache, entriesCache and ends hold what many arcs share. See effects.go and targets.go.
+	exitsCache, entriesCache map[effectsKey]string
+	ends                     map[endKey]end
+	// acceptors caches, for each event of either machine, the sources that have a rule that accepts it.
+	acceptors map[*machine.Event][]*machine.State
 	// arguments holds the results of compareArguments, which all leaves that inherit a rule share.
 	arguments map[[2]hookCall]string
 	changes   []Change
@@ -41,23 +50,32 @@ func Compare(old, updated *machine.Machine) []Change {
 		old:            old,
 		new:            updated,
 		effectsChanged: map[*machine.State]bool{},
-		effectsCache:   map[effectsKey]effects{},
+		remembered:     map[*machine.State]bool{},
+		renamedParams:  map[[2]string]bool{},
+		exitsCache:     map[effectsKey]string{},
+		entriesCache:   map[effectsKey]string{},
+		ends:           map[endKey]end{},
+		acceptors:      map[*machine.Event][]*machine.State{},
 		arguments:      map[[2]hookCall]string{},
 	}
-	if old.Name != updated.Name {
-		c.report("machine %s is now %s", old.Name, updated.Name)
-	}
-	c.states = match(c, "state", old.Leaves, updated.Leaves, stateNames)
+	c.compareMachineNames()
+	c.states = match(c, "state", old.Leaves, updated.Leaves, c.stateNamer())
 	c.events = match(c, "event", old.Events, updated.Events, eventNames)
 	c.oldStates = invert(c.states)
-	c.compareInitials(old.Initial(), updated.Initial())
+	c.matchParents()
+	c.compareInitials()
 	for was, now := range c.events {
 		c.comparePayloads(was, now)
+		c.compareInternal(was, now)
 	}
-	for was, now := range c.states {
-		c.compareStates(was, now)
+	for _, now := range updated.Sources {
+		for _, was := range c.oldSources(now) {
+			c.compareStates(was, now)
+		}
 	}
+	c.compareParents()
 	c.compareRules()
+	c.checkStoredData()
 	slices.SortFunc(c.changes, breakingFirst)
 	return slices.Compact(c.changes)
 }

@@ -11,11 +11,19 @@ import (
 type names struct {
 	declared string
 	machine.Stored
+	// removedRegion names the region of an old leaf, if the new machine has nothing in that region's place.
+	removedRegion string
 }
 
-func stateNames(s *machine.State) names { return names{s.Name, s.Stored} }
+// stateNamer returns a function that gives the names of a leaf in either machine.
+func (c *comparison) stateNamer() func(*machine.State) names {
+	removed := c.removedRegions()
+	return func(s *machine.State) names {
+		return names{declared: s.Name, Stored: s.Stored, removedRegion: removed[s]}
+	}
+}
 
-func eventNames(e *machine.Event) names { return names{e.Name, e.Stored} }
+func eventNames(e *machine.Event) names { return names{declared: e.Name, Stored: e.Stored} }
 
 // readable returns the stored names that are accepted: the current one, and then the former ones.
 func (n names) readable() []string { return append([]string{n.As}, n.Was...) }
@@ -74,6 +82,9 @@ func (n nameComparison) checkStillRead(was names) {
 	for _, stored := range was.readable() {
 		reader, isRead := n.readers[stored]
 		switch {
+		case !isRead && was.removedRegion != "":
+			n.reportBreaking("state %s: the stored name %q is no longer read, since region %s is gone; remove it from stored states and snapshots",
+				was.declared, stored, was.removedRegion)
 		case !isRead:
 			fix := fmt.Sprintf("add `was %q` to the %s that takes its place", stored, n.noun)
 			if stored == was.As {

@@ -17,7 +17,7 @@ func (c *comparison) comparePayloads(was, now *machine.Event) {
 		return
 	}
 	text := fmt.Sprintf("event %s now carries (%s), not (%s)", now.Name, after, before)
-	if mayConfuse(was.Params, now.Params, was, now) {
+	if mayConfuse(was.Params, now.Params, renamesBetween(was, now)) {
 		c.reportBreaking("%s; the compiler cannot tell callers that the order has changed", text)
 	} else {
 		c.report("%s", text)
@@ -25,15 +25,31 @@ func (c *comparison) comparePayloads(was, now *machine.Event) {
 	if !takesSameArguments(was.Params, now.Params) {
 		return
 	}
+	isRenamed := renamesBetween(was, now)
 	for i, old := range was.Params {
 		updated := now.Params[i]
+		if !isRenamed(old, updated) {
+			continue
+		}
+		c.renamedParams[[2]string{old.Name, updated.Name}] = true
 		switch {
-		case !isRenamed(old, updated, was, now):
 		case qualifiedType(old.Type) != qualifiedType(updated.Type):
 			c.reportBreaking("event %s: parameter %s takes the place of %s, and the compiler may accept the same argument for it", now.Name, updated.Name, old.Name)
 		case hasJSON(was):
 			c.reportBreaking("event %s: parameter %s is now %s, so JSON that has %[2]q is no longer read", now.Name, old.Name, updated.Name)
 		}
+	}
+}
+
+func (c *comparison) compareInternal(was, now *machine.Event) {
+	switch {
+	case was.Internal == now.Internal:
+	case was.Internal:
+		c.report("event %s is no longer internal", now.Name)
+	case hasJSON(was):
+		c.reportBreaking("event %s is now internal, so JSON that names it is no longer read", now.Name)
+	default:
+		c.report("event %s is now internal", now.Name)
 	}
 }
 
@@ -46,48 +62,14 @@ func hasJSON(e *machine.Event) bool {
 	})
 }
 
-// hookCall is a rule with a hook, and one of the rule's events.
-type hookCall struct {
-	rule  *machine.Rule
-	event *machine.Event
-}
-
-// params returns the event's parameters that the hook receives, in the order in which it receives them.
-func (h hookCall) params() []machine.Param {
-	var params []machine.Param
-	for _, i := range h.rule.Passed(h.event) {
-		params = append(params, h.event.Params[i])
-	}
-	return params
-}
-
-// compareArguments describes how a hook would now mistake one argument for another, or returns "".
-func (c *comparison) compareArguments(was, now hookCall) string {
-	if was.rule.Hook == nil || now.rule.Hook == nil || was.rule.Hook.Name != now.rule.Hook.Name || len(now.rule.Hook.Params) == 0 {
-		return ""
-	}
-	calls := [2]hookCall{was, now}
-	text, known := c.arguments[calls]
-	if known {
-		return text
-	}
-	before, after := was.params(), now.params()
-	if mayConfuse(before, after, was.event, now.event) {
-		text = fmt.Sprintf("%s now gets (%s), not (%s), which the compiler cannot tell apart", now.rule.Hook.Name, paramNames(after), paramNames(before))
-	}
-	c.arguments[calls] = text
-	return text
-}
-
 // mayConfuse reports whether code written for the old list could mistake one parameter for another, and still compile.
-// The lists are all or some of the parameters of the events was and now.
-func mayConfuse(old, updated []machine.Param, was, now *machine.Event) bool {
+func mayConfuse(old, updated []machine.Param, isRenamed renames) bool {
 	if slices.EqualFunc(old, updated, func(a, b machine.Param) bool { return a.Name == b.Name }) {
 		return false
 	}
 	if takesSameArguments(old, updated) {
 		for i := range old {
-			if old[i].Name != updated[i].Name && !isRenamed(old[i], updated[i], was, now) {
+			if old[i].Name != updated[i].Name && !isRenamed(old[i], updated[i]) {
 				return true
 			}
 		}
@@ -107,11 +89,18 @@ func mayConfuse(old, updated []machine.Param, was, now *machine.Event) bool {
 	return false
 }
 
-// isRenamed reports whether old and updated, which have the same position, are one parameter under two names. That
-// is so if neither name is in both versions of the event.
-func isRenamed(old, updated machine.Param, was, now *machine.Event) bool {
-	return indexOf(now.Params, old.Name) < 0 && indexOf(was.Params, updated.Name) < 0
+// renames reports whether old and updated, which have the same position, are one parameter under two names.
+type renames func(old, updated machine.Param) bool
+
+// renamesBetween counts a parameter as renamed if neither name is in both versions of its event.
+func renamesBetween(was, now *machine.Event) renames {
+	return func(old, updated machine.Param) bool {
+		return !isStepType(old.Type) && !isStepType(updated.Type) && indexOf(now.Params, old.Name) < 0 && indexOf(was.Params, updated.Name) < 0
+	}
 }
+
+// isStepType reports whether t is the type of from, to or event.
+func isStepType(t *machine.Type) bool { return t == machine.StateType || t == machine.EventType }
 
 func indexOf(params []machine.Param, name string) int {
 	return slices.IndexFunc(params, func(p machine.Param) bool { return p.Name == name })
@@ -125,6 +114,9 @@ func takesSameArguments(old, updated []machine.Param) bool {
 // interchangeable reports whether one argument may fit both types.
 // Types with the same zero value all take it: 0 fits every kind of number, and nil every pointer, slice and map.
 func interchangeable(a, b *machine.Type) bool {
+	if isStepType(a) || isStepType(b) {
+		return a == b
+	}
 	return a.Zero == b.Zero || mayTakeAnything(a) || mayTakeAnything(b)
 }
 

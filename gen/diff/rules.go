@@ -1,7 +1,6 @@
 package diff
 
 import (
-	"cmp"
 	"fmt"
 	"slices"
 	"strings"
@@ -9,156 +8,94 @@ import (
 	"github.com/fsmgen/fsmgen/dsl/machine"
 )
 
-// compareRules compares the decision for each pair of a leaf and an event in the new machine.
+// compareRules compares the decision for each pair of a source and an event in the new machine, and the always rules.
 func (c *comparison) compareRules() {
 	oldEvents := invert(c.events)
-	for _, leaf := range c.new.Leaves {
+	for _, source := range c.new.Sources {
 		// Events whose decisions change in the same way are reported together.
 		events := map[Change][]string{}
 		for _, e := range c.new.Events {
-			for _, change := range c.comparePair(leaf, e, c.oldStates[leaf], oldEvents[e]) {
+			for _, change := range c.comparePair(source, e, oldEvents[e]) {
 				events[change] = append(events[change], e.Name)
 			}
 		}
 		for change, names := range events {
 			slices.Sort(names)
-			change.Message = fmt.Sprintf("state %s on %s: %s", leaf.Name, strings.Join(slices.Compact(names), ", "), change.Message)
+			change.Message = fmt.Sprintf("%s on %s: %s", source.Describe(), strings.Join(slices.Compact(names), ", "), change.Message)
+			c.changes = append(c.changes, change)
+		}
+		for _, change := range c.comparePair(source, nil, []*machine.Event{nil}) {
+			change.Message = fmt.Sprintf("%s, always: %s", source.Describe(), change.Message)
 			c.changes = append(c.changes, change)
 		}
 	}
 }
 
-// comparePair compares a leaf's decision on an event with the decision of each old pair that it replaces.
-func (c *comparison) comparePair(leaf *machine.State, e *machine.Event, oldLeaves []*machine.State, oldEvents []*machine.Event) (changes []Change) {
-	now := c.decide(leaf, e)
-	if (oldLeaves == nil || oldEvents == nil) && now.accepts {
-		return []Change{{Message: "`" + now.text + "` is new"}}
+// comparePair compares a source's decision on an event with the decision of each old pair that it replaces.
+// A nil event stands for the always rules.
+func (c *comparison) comparePair(source *machine.State, e *machine.Event, oldEvents []*machine.Event) (changes []Change) {
+	oldSources := c.oldSources(source)
+	now := c.decide(source, e)
+	if (oldSources == nil || oldEvents == nil) && accepts(source, e) {
+		return []Change{{Message: now.text + " is new"}}
 	}
-	for _, oldLeaf := range oldLeaves {
+	for _, oldSource := range oldSources {
 		for _, oldEvent := range oldEvents {
-			was := c.decide(oldLeaf, oldEvent)
-			mistaken := c.compareArguments(hookCall{oldLeaf.Rules[oldEvent.Index], oldEvent}, hookCall{leaf.Rules[e.Index], e})
-			if mistaken != "" {
-				changes = append(changes, Change{Breaking: true, Message: mistaken})
+			was := c.decide(oldSource, oldEvent)
+			for _, mistake := range c.compareCalls(hookCalls(oldSource.Chain(oldEvent), oldEvent), hookCalls(source.Chain(e), e)) {
+				changes = append(changes, Change{Breaking: true, Message: mistake})
 			}
 			if was.text == now.text {
-				changes = append(changes, c.compareEffects(leaf, was, now)...)
+				changes = append(changes, c.compareEffects(source, was, now)...)
 				continue
 			}
-			text := fmt.Sprintf("now `%s`, not `%s`", now.text, was.text)
-			if len(oldLeaves) > 1 {
-				text += " as in " + oldLeaf.Name
+			text := fmt.Sprintf("now %s, not %s", now.text, was.text)
+			if len(oldSources) > 1 {
+				text += " as in " + oldSource.Name
 			}
-			changes = append(changes, Change{Breaking: was.accepts && !now.accepts, Message: text})
+			isNewlyRejected := e != nil && c.mayAccept(c.old, oldSource, oldEvent) && !c.mayAccept(c.new, source, e)
+			changes = append(changes, Change{Breaking: isNewlyRejected, Message: text})
 		}
 	}
 	return changes
 }
 
-// compareEffects finds the arcs of an unchanged decision that run other hooks or time-outs, because states nest differently.
-func (c *comparison) compareEffects(leaf *machine.State, was, now decision) (changes []Change) {
-	for i, arc := range now.arcs {
-		if c.effectsChanged[leaf] || c.effectsChanged[arc.To] {
-			continue // compareStates has reported this once, so do not repeat it for each arc.
-		}
-		before := c.effects(was.arcs[i])
-		after := c.effects(arc)
-		if after != before && after.String() != before.String() {
-			changes = append(changes, Change{Message: fmt.Sprintf("on the way to %s it now runs %s, not %s", arc.To.Name, after, before)})
-		}
-	}
-	return changes
+// accepts reports whether one of a source's own rules for an event can do anything but reject it.
+func accepts(source *machine.State, e *machine.Event) bool {
+	return slices.ContainsFunc(source.Chain(e), func(rule *machine.Rule) bool {
+		leadsOn := func(t machine.Target) bool { return t.Kind != machine.Refuse }
+		return rule.Kind == machine.Ignore || rule.Kind == machine.Defer || slices.ContainsFunc(rule.Targets, leadsOn)
+	})
 }
 
-// decision is what a leaf does with an event. Its text uses the new machine's names, so that two decisions are
-// equal if their texts are.
-type decision struct {
-	text    string
-	accepts bool
-	// arcs are in the order of their outcomes' names.
-	arcs []machine.Arc
-}
-
-// decide describes the decision for a pair in either machine.
-func (c *comparison) decide(leaf *machine.State, e *machine.Event) decision {
-	rule := leaf.Rules[e.Index]
-	if rule.Kind == machine.Reject || rule.Kind == machine.Ignore {
-		return decision{text: rule.Kind.String(), accepts: rule.Kind == machine.Ignore}
+// mayAccept reports whether a machine can accept an event while it is in a source. With regions, that may be up to other sources.
+func (c *comparison) mayAccept(m *machine.Machine, source *machine.State, e *machine.Event) bool {
+	if accepts(source, e) {
+		return true
 	}
-	d := decision{arcs: rule.Arcs(leaf)}
-	slices.SortFunc(d.arcs, func(a, b machine.Arc) int { return cmp.Compare(a.Outcome, b.Outcome) })
-	var ends []string
-	for _, arc := range d.arcs {
-		target := arc.TargetName()
-		if now := c.states[arc.To]; now != nil && arc.To != leaf {
-			target = now.Name
-		}
-		ends = append(ends, strings.TrimSpace(arc.Outcome+" -> "+target))
-		if arc.To != nil {
-			d.accepts = true
-		}
+	last := source.Rules[e.Index]
+	if !m.HasRegions() || last != nil && !last.Otherwise && !isOverridden(source, e) {
+		return false
 	}
-	d.text = strings.Join(ends, "; ")
-	if rule.Kind == machine.Multiple {
-		d.text = "{ " + d.text + " }"
-	}
-	if rule.Hook != nil {
-		d.text = "do " + rule.Hook.Name + arguments(rule, e) + " " + d.text
-	}
-	return d
-}
-
-// arguments returns a hook's argument list. It is empty if the hook gets all the event's parameters in order,
-// whether or not the rule lists them.
-func arguments(rule *machine.Rule, e *machine.Event) string {
-	passed := rule.Passed(e)
-	inOrder := len(passed) == len(e.Params)
-	for position, param := range passed {
-		inOrder = inOrder && param == position
-	}
-	if inOrder {
-		return ""
-	}
-	return strings.TrimPrefix(rule.Call.String(), rule.Hook.Name)
-}
-
-// effects describes what an arc does besides calling its own hook: the exit and entry hooks that it runs, and the
-// time-outs that it starts. These depend on how the states nest.
-type effects struct{ exits, enters, timeouts string }
-
-// effectsKey is a leaf at one end of an arc, the state that the arc stays within, and the number of time-outs that
-// keep running.
-type effectsKey struct {
-	leaf, within *machine.State
-	keptTimeouts int
-}
-
-// effects returns the effects of an arc in either machine.
-func (c *comparison) effects(arc machine.Arc) effects {
-	if arc.To == nil || arc.Keeps() {
-		return effects{}
-	}
-	kept, _ := arc.Timeouts()
-	from := c.effectsAround(effectsKey{leaf: arc.From, within: arc.Within, keptTimeouts: kept})
-	to := c.effectsAround(effectsKey{leaf: arc.To, within: arc.Within, keptTimeouts: kept})
-	return effects{exits: from.exits, enters: to.enters, timeouts: to.timeouts}
-}
-
-// effectsAround describes what runs when an arc exits or enters a leaf.
-func (c *comparison) effectsAround(key effectsKey) effects {
-	described, known := c.effectsCache[key]
+	acceptors, known := c.acceptors[e]
 	if !known {
-		described = effects{
-			exits:    exitHooks(key.leaf, key.within),
-			enters:   enterHooks(key.leaf, key.within),
-			timeouts: c.timeouts(key.leaf.RunningTimeouts()[key.keptTimeouts:]),
-		}
-		c.effectsCache[key] = described
+		acceptors = slices.DeleteFunc(slices.Clone(m.Sources), func(s *machine.State) bool { return !accepts(s, e) })
+		c.acceptors[e] = acceptors
 	}
-	return described
+	if last != nil && last.Otherwise {
+		// A rejecting otherwise gives way only to an outer rule.
+		return slices.ContainsFunc(acceptors, func(s *machine.State) bool { return s.Contains(source) })
+	}
+	return slices.ContainsFunc(acceptors, source.CanBeActiveWith)
 }
 
-func (e effects) String() string {
-	parts := slices.DeleteFunc([]string{e.exits, e.enters, e.timeouts}, func(text string) bool { return text == "" })
-	return cmp.Or(strings.Join(parts, ", "), "nothing")
+// isOverridden reports whether source is a parallel state in which some region always answers the event.
+func isOverridden(source *machine.State, e *machine.Event) bool {
+	mayPass := func(member *machine.State) bool {
+		rule := member.Rules[e.Index]
+		return (rule == nil || rule.Otherwise) && !isOverridden(member, e)
+	}
+	return slices.ContainsFunc(source.Children, func(region *machine.State) bool {
+		return !slices.ContainsFunc(region.Members(), mayPass)
+	})
 }

@@ -1,0 +1,170 @@
+package diff
+
+import (
+	"fmt"
+	"slices"
+
+	"github.com/fsmgen/fsmgen/dsl/diag"
+	"github.com/fsmgen/fsmgen/dsl/machine"
+)
+
+// storedJob is a job and the state that it belongs to.
+type storedJob struct {
+	*machine.Job
+	state *machine.State
+}
+
+// storedJobs returns a machine's jobs by the names that snapshots give them.
+func storedJobs(m *machine.Machine) map[string]storedJob {
+	jobs := map[string]storedJob{}
+	names := m.JobNames()
+	for _, s := range m.Scopes() {
+		for _, job := range s.Jobs {
+			jobs[names[job]] = storedJob{Job: job, state: s}
+		}
+	}
+	return jobs
+}
+
+// checkJobs reports the snapshots whose running jobs are refused, and those for which a job will not start.
+func (c *comparison) checkJobs() {
+	old := storedJobs(c.old)
+	updated := storedJobs(c.new)
+	newNames := c.new.JobNames()
+	var starters map[*machine.State]map[*machine.Event]bool
+	for name, was := range old {
+		now, isKnown := updated[name]
+		if !isKnown {
+			c.reportBreaking("%s: a snapshot in which its job %q is running is no longer read; %s", was.state.Describe(), name, c.cureForLostJob(was, newNames))
+			continue
+		}
+		c.checkJobState(name, was, now)
+		if starters == nil && now.Args != nil {
+			starters = startingEvents(c.old)
+		}
+		c.checkJobArguments(name, was, now, starters[was.state])
+	}
+	for name, now := range updated {
+		c.mentionUnstartedJob(now, old[name])
+	}
+}
+
+// cureForLostJob says what to do about a job whose name the new machine lacks.
+func (c *comparison) cureForLostJob(was storedJob, newNames map[*machine.Job]string) string {
+	const remove = `remove it from the snapshot's "jobs"`
+	state := c.counterpart(was.state)
+	if was.state.Parent == nil {
+		state = c.new.Root
+	}
+	event := c.events[was.Event]
+	if state == nil || state.Parent == nil && state.As != was.state.As {
+		return remove
+	}
+	i := slices.IndexFunc(state.Jobs, func(job *machine.Job) bool { return job.Event == event })
+	switch {
+	case i >= 0 && state.As != was.state.As:
+		return fmt.Sprintf("keep `as %q` on state %s, or rename the job to %q", was.state.As, state.Name, newNames[state.Jobs[i]])
+	case i >= 0 && event.As != was.Event.As:
+		return fmt.Sprintf("keep `as %q` on event %s, or rename the job to %q", was.Event.As, event.Name, newNames[state.Jobs[i]])
+	}
+	return remove
+}
+
+// checkJobState checks that a job's state is still active wherever the job ran.
+func (c *comparison) checkJobState(name string, was, now storedJob) {
+	var outside []string
+	for _, leaf := range was.state.Leaves() {
+		if moved := c.states[leaf]; moved != nil && was.state.RunsDuring(leaf) && !(now.state.Contains(moved) && now.state.RunsDuring(moved)) {
+			outside = append(outside, moved.Name)
+		}
+	}
+	if outside != nil {
+		c.reportBreaking(`%s: its job %q no longer runs in %s, so a snapshot in which it does is no longer read; remove it from the snapshot's "jobs"`,
+			now.state.Describe(), name, diag.Join(outside, "or"))
+	}
+}
+
+// checkJobArguments checks that what was stored with a job supplies its new arguments. starters has the events
+// that could start the old job.
+func (c *comparison) checkJobArguments(name string, was, now storedJob, starters map[*machine.Event]bool) {
+	const refused = "%s: a snapshot in which its job %q is running "
+	const cure = "; let such jobs finish first"
+	for _, arg := range now.Args {
+		if !slices.ContainsFunc(was.Args, func(old machine.Arg) bool { return storedField(old) == storedField(arg) }) {
+			c.reportBreaking(refused+"has no %q to supply the argument %s"+cure, now.state.Describe(), name, storedField(arg), arg.Name)
+			continue
+		}
+		if storedField(arg) != "event" {
+			continue
+		}
+		for e := range starters {
+			switch updated := c.events[e]; {
+			case updated == nil: // match reports that.
+			case !readsSameJSON(e, updated):
+				c.reportBreaking(refused+"can hold event %s with (%s), which may no longer be read"+cure, now.state.Describe(), name, updated.Name, payload(e))
+			case arg.Kind == machine.PayloadArg && e.ParamIndex(arg.Name) < 0:
+				c.reportBreaking(refused+"can hold event %s, which has no %s"+cure, now.state.Describe(), name, updated.Name, arg.Name)
+			}
+		}
+	}
+}
+
+// storedField names the part of a job's entry in a snapshot that an argument comes from.
+func storedField(arg machine.Arg) string {
+	if arg.Kind == machine.FromArg || arg.Kind == machine.ToArg {
+		return arg.Name
+	}
+	return "event"
+}
+
+// startingEvents returns, for each state that has jobs, the events whose arcs can start them.
+func startingEvents(m *machine.Machine) map[*machine.State]map[*machine.Event]bool {
+	starters := map[*machine.State]map[*machine.Event]bool{}
+	for _, s := range m.Scopes() {
+		if s.Jobs != nil {
+			starters[s] = map[*machine.Event]bool{}
+		}
+	}
+	for _, source := range m.Sources {
+		for _, d := range m.Decisions(source) {
+			for _, arc := range d.Rule.Arcs(source) {
+				for _, s := range startedBy(arc) {
+					if starters[s] == nil {
+						continue
+					}
+					for _, e := range d.Events {
+						starters[s][e] = true
+					}
+				}
+			}
+		}
+	}
+	return starters
+}
+
+// startedBy returns the states whose jobs an arc may start: those that it enters, and those that a final state had stopped.
+func startedBy(arc machine.Arc) []*machine.State {
+	states := arc.Entry().Possible()
+	for s := arc.Within; s != nil && !arc.Keeps() && !s.RunsDuring(arc.From); s = s.Parent {
+		states = append(states, s)
+	}
+	return states
+}
+
+// mentionUnstartedJob reports a job that runs in an old leaf for which snapshots do not list it. was is the zero
+// value if the old machine has no job of that name.
+func (c *comparison) mentionUnstartedJob(now, was storedJob) {
+	lacksJob := func(leaf *machine.State) bool {
+		return was.Job == nil || !was.state.Contains(leaf) || !was.state.RunsDuring(leaf)
+	}
+	var leaves []string
+	for _, leaf := range now.state.Leaves() {
+		if now.state.RunsDuring(leaf) && slices.ContainsFunc(c.oldStates[leaf], lacksJob) {
+			leaves = append(leaves, leaf.Name)
+		}
+	}
+	if leaves != nil {
+		c.report("%s: `%s` does not start for a snapshot that the old version took in %s, until the state is entered again",
+			now.state.Describe(), now.Job, diag.Join(leaves, "or"))
+	}
+}
