@@ -105,17 +105,12 @@ func (p *Picture) annotations(s *machine.State) []string {
 	if s.As != s.Name {
 		lines = append(lines, "as "+strconv.Quote(s.As))
 	}
-	addHooks := func(keyword string, uses []*machine.HookUse) {
-		for _, use := range uses {
-			lines = append(lines, keyword+" / "+use.String())
-		}
-	}
 	if !p.view.HideHooks {
-		addHooks("before each", s.BeforeEach)
-		addHooks("before enter", s.BeforeEnter)
-		addHooks("enter", s.Enter)
-		addHooks("before exit", s.BeforeExit)
-		addHooks("exit", s.Exit)
+		for _, list := range s.HookLists() {
+			for _, use := range list.Uses {
+				lines = append(lines, list.Keyword+" / "+use.String())
+			}
+		}
 	}
 	for _, job := range s.Jobs {
 		if !p.view.hiddenEvents[job.Event] {

@@ -17,25 +17,28 @@ import (
 // Coverage records which arcs of one machine tests have taken.
 type Coverage struct {
 	name string
-	// leaves and events are keyed by stored name, which is what coverage files use.
-	leaves  map[string]*machine.State
+	// sources and events are keyed by stored name, which is what coverage files use. A parallel state can share its
+	// name with a leaf. The empty name of an always rule has a nil event.
+	sources map[string][]*machine.State
 	events  map[string]*machine.Event
 	taken   map[arcKey]bool
 	unknown int
 }
 
-// arcKey identifies an arc. outcome is empty unless a hook chooses the target.
+// arcKey identifies an arc. event is nil for an always rule, and guard spells any conditions.
+// outcome is empty unless a hook chooses the target.
 type arcKey struct {
 	from    *machine.State
 	event   *machine.Event
+	guard   string
 	outcome string
 }
 
 // NewCoverage returns a Coverage in which no arc has been taken.
 func NewCoverage(m *machine.Machine) *Coverage {
-	c := &Coverage{name: m.Name, leaves: map[string]*machine.State{}, events: map[string]*machine.Event{}, taken: map[arcKey]bool{}}
-	for _, leaf := range m.Leaves {
-		c.leaves[leaf.As] = leaf
+	c := &Coverage{name: m.Name, sources: map[string][]*machine.State{}, events: map[string]*machine.Event{"": nil}, taken: map[arcKey]bool{}}
+	for _, source := range m.Sources {
+		c.sources[source.As] = append(c.sources[source.As], source)
 	}
 	for _, e := range m.Events {
 		c.events[e.As] = e
@@ -52,27 +55,38 @@ func (c *Coverage) Read(r io.Reader) error {
 		if len(bytes.TrimSpace(lines.Bytes())) == 0 {
 			continue
 		}
-		var line struct{ Machine, From, Event, Outcome string }
+		var line coverageLine
 		err := json.Unmarshal(lines.Bytes(), &line)
 		if err != nil || line.Machine == "" {
 			return fmt.Errorf("line %d is not an arc as tests write them to FSMGEN_COVERAGE", number)
 		}
-		if line.Machine != c.name {
-			continue
-		}
-		key := arcKey{from: c.leaves[line.From], event: c.events[line.Event], outcome: line.Outcome}
-		if key.exists() {
-			c.taken[key] = true
-		} else {
-			c.unknown++
+		if line.Machine == c.name {
+			c.add(line)
 		}
 	}
 	return lines.Err()
 }
 
+// coverageLine is one line of a coverage file.
+type coverageLine struct{ Machine, From, Event, Guard, Outcome string }
+
+func (c *Coverage) add(line coverageLine) {
+	event, isEvent := c.events[line.Event]
+	for _, source := range c.sources[line.From] {
+		key := arcKey{from: source, event: event, guard: line.Guard, outcome: line.Outcome}
+		if isEvent && key.exists() {
+			c.taken[key] = true
+			return
+		}
+	}
+	c.unknown++
+}
+
 func (k arcKey) exists() bool {
-	return k.from != nil && k.event != nil &&
-		slices.ContainsFunc(k.from.Rules[k.event.Index].Arcs(k.from), func(a machine.Arc) bool { return a.Outcome == k.outcome })
+	hasOutcome := func(a machine.Arc) bool { return a.Outcome == k.outcome }
+	return slices.ContainsFunc(k.from.Chain(k.event), func(rule *machine.Rule) bool {
+		return rule.If.String() == k.guard && slices.ContainsFunc(rule.Arcs(k.from), hasOutcome)
+	})
 }
 
 // Taken returns the number of distinct arcs that were taken.

@@ -23,6 +23,7 @@ func TestPage(t *testing.T) {
 	}
 	for name, test := range map[string]func(*testing.T, drawer){
 		"mouse": exploreByMouse, "keyboard": exploreByKeyboard, "coverage": showCoverage, "text": showAwkwardText, "large": exploreLargeMachine,
+		"statechart": exploreStatechart, "statechart coverage": showStatechartCoverage,
 	} {
 		t.Run(name, func(t *testing.T) { test(t, draw) })
 	}
@@ -152,4 +153,70 @@ func exploreLargeMachine(t *testing.T, draw drawer) {
 	assert.Equal(t, []string{"S999"}, p.texts("#matrix th.chosen"))
 	assert.Less(t, p.box("#matrix th.chosen").Y, 900.0)
 	p.photograph("large")
+}
+
+// cellLabel returns what a cell of the matrix says in words.
+func cellLabel(p tab, row, column int) string {
+	return evaluate[string](p, `document.querySelector('#matrix [data-at="%d,%d"]').title`, row, column)
+}
+
+func exploreStatechart(t *testing.T, draw drawer) {
+	p := draw(t, "docs/client.fsm")
+	p.photograph("statechart")
+	assert.Contains(t, p.texts("#stepper p")[0], "uses parallel regions, history, guards, always rules, deferred events, jobs, before hooks and hooks that see their step.")
+	assert.Empty(t, p.texts("#stepper button, .here"))
+	assert.Equal(t, []string{"8 states, 9 events, 14 arcs"}, p.texts("#summary"))
+	assert.Contains(t, p.texts("#details .code"), "before each Audit(from, event, to)")
+	assert.Equal(t, []string{"Down", "Dialing", "Up", "Anonymous", "Known", "Idle", "Busy", "Suspended", "Closed"}, p.texts("#matrix tbody th"))
+	assert.Equal(t, `Down on Open: if HasAddress → Dialing, else rejected "no address is set"`, cellLabel(p, 0, 0))
+	assert.Equal(t, "Down on Submit: deferred", cellLabel(p, 0, 2))
+	assert.Equal(t, "Known on Submit: left to other states", cellLabel(p, 4, 2))
+	assert.Equal(t, "Busy on (always): if Flushed → Idle", cellLabel(p, 6, 9))
+
+	// A leaf in a region has the arcs of its parallel state, and every arc that may enter it.
+	p.click(`#matrix [data-at="5,-1"]`)
+	assert.ElementsMatch(t, []string{
+		"Close", "Suspend", "Submit if in Known / Write", "Dialed / KeepConn [ok] → Up", "(always) if Flushed", "Resume → deep history Up",
+	}, p.texts("#fans .arc"))
+	assert.Regexp(t, `^on Submit if in Known do Write .* Busy.*else defer Submit`, p.texts("#details li")[0])
+	p.photograph("statechart-leaf")
+
+	p.click(`#matrix [data-at="2,-1"]`)
+	assert.Equal(t, []string{"parallel state Up"}, p.texts("#details h2"))
+	p.photograph("statechart-parallel")
+	p.click(`#matrix [data-at="1,7"]`)
+	assert.Equal(t, []string{"state Dialing", "internal event Dialed"}, p.texts("#details h2"))
+	assert.Contains(t, p.texts("#details .code"), "run Dial fire Dialed")
+	p.click(`#matrix [data-at="-1,9"]`)
+	assert.Equal(t, []string{"(always) if Flushed"}, p.texts("#fans .arc"))
+}
+
+func showStatechartCoverage(t *testing.T, draw drawer) {
+	const reason = `</script><img src=x> "`
+	source := writeFile(t, "player.fsm", fmt.Sprintf(`parallel machine Player {
+		event Play, Stop, Reset
+		on Reset if Dirty -> Paused + Dark
+		on Reset -> reenter
+		state Transport {
+			initial Paused
+			state Paused { on Play if Local -> Playing; on Play if Online -> Playing; reject Play %q; ignore Stop }
+			state Playing { always if Ended -> Paused; on Stop -> history Transport; ignore Play }
+		}
+		state Player { initial Dark; state Dark }
+	}`, reason))
+	taken := writeFile(t, "arcs.jsonl", `{"machine":"Player","from":"Paused","event":"Play","outcome":"","guard":"Online"}
+		{"machine":"Player","from":"Playing","event":"","outcome":"","guard":"Ended"}
+		{"machine":"Player","from":"Player","event":"Reset","outcome":""}`)
+	p := draw(t, "--coverage", taken, source)
+	p.photograph("statechart-coverage")
+	assert.Equal(t, []string{"3 states, 3 events, 6 arcs, 3 never taken"}, p.texts("#summary"))
+	marked := evaluate[[]string](p, `[...document.querySelectorAll("#overview .never")].map(e => e.previousSibling.textContent.trim())`)
+	assert.ElementsMatch(t, []string{"Play #1 if Local", "Stop", "Reset if Dirty"}, marked)
+	assert.Equal(t, "Paused on Play: if Local → Playing (never taken), else if Online → Playing, else rejected "+strconv.Quote(reason), cellLabel(p, 1, 0))
+
+	p.click(`#matrix [data-at="0,-1"]`)
+	assert.Equal(t, []string{"parallel machine Player"}, p.texts("#details h2"))
+	p.click(`#matrix [data-at="1,0"]`)
+	assert.Contains(t, p.texts("#details .code"), "reject Play "+strconv.Quote(reason))
+	assert.Equal(t, 2, evaluate[int](p, `document.querySelectorAll("script, img").length`))
 }

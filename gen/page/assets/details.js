@@ -14,40 +14,67 @@ const link = (named, state, event) => html("a", { class: "link", href: "#", clic
 const stateLink = (state) => link(state, state);
 const eventLink = (event) => link(event, undefined, event);
 const listed = (items) => items.map((item, i) => [i > 0 && ", ", item]);
+const quotedReason = (decision) => (decision.reason ? " " + JSON.stringify(decision.reason) : "");
+const eventsOf = (decision) => decision.events.map((index) => events[index]);
 
 function describeState(state) {
 	const children = states.filter((other) => other.parent === state);
+	const kind = state.parallel ? "parallel " : state.final ? "final " : "";
+	const around = sources.filter((source) => source !== state && isInside(state, source));
 	return [
-		html("h2", {}, (state === root ? "machine " : state.final ? "final state " : "state ") + state.name), doc(state.doc),
-		facts(storedAs(state), (state.enter ?? []).map((hook) => "enter " + hook), (state.exit ?? []).map((hook) => "exit " + hook), state.timeouts ?? []),
-		state.parent?.parent && html("p", {}, "Inside ", stateLink(state.parent)),
-		children.length > 0 && html("p", {}, "Holds ", capped(children, mostListed, (child, i) => [i > 0 && ", ", stateLink(child)])),
+		html("h2", {}, kind + (state === root ? "machine " + machineName : "state " + state.name)), doc(state.doc),
+		facts(storedAs(state), state.statements ?? []),
+		state.parent?.parent && html("p", {}, state.parent.parallel ? "A region of " : "Inside ", stateLink(state.parent)),
+		children.length > 0 && html("p", {}, state.parallel ? "Its regions are " : "Holds ", capped(children, mostListed, (child, i) => [i > 0 && ", ", stateLink(child)])),
+		around.length > 0 && html("p", {}, "The rules of ", listed(around.map(stateLink)), " apply where no region has one."),
 	];
 }
 
 function describeEvent(event) {
-	return [html("h2", {}, "event " + event.name), doc(event.doc), facts(event.params && `(${event.params.join(", ")})`, storedAs(event))];
+	const heading = event.always ? "always rules" : (event.internal ? "internal event " : "event ") + event.name;
+	return [html("h2", {}, heading), doc(event.doc), facts(event.params && `(${event.params.join(", ")})`, storedAs(event))];
 }
 
 // describeDecision is for those of a decision's events that are in `about`.
-function describeDecision(leaf, decision, about) {
+function describeDecision(source, decision, about) {
 	const holder = states[decision.holder];
-	const origin = `line ${decision.line}` + (holder === leaf ? "" : ", from " + holder.name) + (decision.otherwise ? ", by otherwise" : "");
+	const origin = `line ${decision.line}` + (holder === source ? "" : ", from " + holder.name) + (decision.otherwise ? ", by otherwise" : "");
 	const ways = decision.arcs.map((way) => {
 		const untaken = about.filter((event) => way.untaken?.includes(event.index));
 		const never = " ✗ never taken" + (untaken.length < about.length ? " on " + untaken.map((event) => event.name).join(", ") : "");
-		return html("div", { class: "way code" }, `${way.outcome ?? ""} → `, states[way.to] === leaf ? way.target : stateLink(states[way.to]),
-			untaken.length > 0 && html("span", { class: "never" }, never), doc(way.doc, "note"));
+		const target = returnsToSource(way) ? way.target : link({ name: targetOf(way) }, states[way.to]);
+		return html("div", { class: "way code" }, `${way.outcome ?? ""} → `, target, untaken.length > 0 && html("span", { class: "never" }, never), doc(way.doc, "note"));
 	});
+	const head = about[0].always ? link({ name: "always" }, undefined, about[0]) : [ways.length ? "on " : decision.kind + " ", listed(about.map(eventLink))];
 	return [
-		html("span", { class: "code" }, ways.length ? "on " : decision.kind + " ", listed(about.map(eventLink)), decision.hook && " do " + decision.hook),
+		html("span", { class: "code" }, head, decision.guard && " if " + decision.guard, decision.hook && " do " + decision.hook, quotedReason(decision)),
 		html("span", { class: "note" }, ` (${origin})`), doc(decision.doc, "note"), ways,
 	];
 }
 
+// describeChain gives the rules that a source tries for an event, in order.
+function describeChain(source, event) {
+	const steps = chainOf(source, event).map((decision) => describeDecision(source, decision, [event]));
+	if (mayPass(source, event)) steps.push(html("span", { class: "note" }, "left to other states"));
+	return steps.map((step, i) => (i === 0 ? step : html("div", {}, html("span", { class: "note" }, "else "), step)));
+}
+
+// describeRow has an item for each pair with a guard, one for each other rule, and one for the events that have no rule.
+function describeRow(source) {
+	const isGuarded = (event) => chainOf(source, event)[0]?.guard;
+	const items = events.filter(isGuarded).map((event) => () => describeChain(source, event));
+	for (const decision of source.decisions.toSorted((a, b) => Math.sign(b.arcs.length) - Math.sign(a.arcs.length))) {
+		const about = eventsOf(decision).filter((event) => !isGuarded(event));
+		if (about.length > 0) items.push(() => describeDecision(source, decision, about));
+	}
+	const passed = events.filter((event) => !event.always && chainOf(source, event).length === 0);
+	if (passed.length > 0) items.push(() => [html("span", { class: "note" }, "Left to other states: "), listed(passed.map(eventLink))]);
+	return items;
+}
+
 function describeCoverage() {
-	const untaken = leaves.filter((leaf) => untakenIn(leaf) > 0);
-	const count = (leaf) => html("li", {}, stateLink(leaf), html("span", { class: "never" }, ` ✗ ${untakenIn(leaf)}`));
+	const untaken = sources.filter((source) => untakenIn(source) > 0);
+	const count = (source) => html("li", {}, stateLink(source), html("span", { class: "never" }, ` ✗ ${untakenIn(source)}`));
 	return untaken.length > 0 && [html("h3", {}, "Arcs never taken, by state"), html("ul", {}, capped(untaken, mostListed, count))];
 }
 
@@ -57,18 +84,17 @@ function showDetails() {
 	const details = byId("details");
 	const hadFocus = details.contains(document.activeElement);
 	if (event) {
-		const among = leaves.filter((leaf) => isInside(leaf, state ?? root));
+		const among = sources.filter((source) => appliesIn(source, state ?? root) && (!event.always || chainOf(source, event).length > 0));
 		refill(details, state && describeState(state), describeEvent(event),
-			list(among, (leaf) => [stateLink(leaf), ": ", describeDecision(leaf, leaf.row[event.index], [event])]));
-	} else if (state && !state.leaf) {
-		// A rule is shown as it applies in the first leaf that inherits it.
-		const inherited = leaves.flatMap((leaf) => leaf.decisions.filter((decision) => states[decision.holder] === state).map((decision) => ({ leaf, decision })));
-		const rules = [...Map.groupBy(inherited, ({ decision }) => `${decision.line} ${decision.kind} ${decision.events}`).values()];
-		refill(details, describeState(state), list(rules, ([{ leaf, decision }]) =>
-			["in ", stateLink(leaf), ": ", describeDecision(leaf, decision, decision.events.map((index) => events[index]))]));
+			list(among, (source) => [stateLink(source), ": ", describeChain(source, event)]));
+	} else if (state && !sources.includes(state)) {
+		// A rule is shown as it applies in the first source that inherits it.
+		const inherited = sources.flatMap((source) => source.decisions.filter((decision) => states[decision.holder] === state).map((decision) => ({ source, decision })));
+		const rules = [...Map.groupBy(inherited, ({ decision }) => `${decision.line} ${decision.kind} ${decision.events} ${decision.guard}`).values()];
+		refill(details, describeState(state), list(rules, ([{ source, decision }]) =>
+			["in ", stateLink(source), ": ", describeDecision(source, decision, eventsOf(decision))]));
 	} else if (state) {
-		const arcsFirst = state.decisions.toSorted((a, b) => Math.sign(b.arcs.length) - Math.sign(a.arcs.length));
-		refill(details, describeState(state), list(arcsFirst, (decision) => describeDecision(state, decision, decision.events.map((index) => events[index]))));
+		refill(details, describeState(state), list(describeRow(state), (describe) => describe()));
 	} else {
 		refill(details, describeState(root), describeCoverage());
 	}

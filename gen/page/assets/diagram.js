@@ -3,12 +3,20 @@
 const hasOverview = byId("overview").childElementCount > 0;
 const mostArcsDrawn = 2000;
 
+// membersOf lists the outermost sources in a state, which are those that an edge from its box stands for.
+function membersOf(state) {
+	return state.leaf || state.parallel ? [state] : states.filter((child) => child.parent === state).flatMap(membersOf);
+}
+
 // arcsLabelledBy returns a function that gives, for an event, the arcs that a node's text stands for. A node is a state or an edge's label.
+// It returns nothing for any other node.
 function arcsLabelledBy(title) {
-	const [, from, to, depth] = title.match(/^(\S+) to (\S+) \((\d+)\)$/) ?? [title, title, title];
+	const [, from, to, depth] = title.match(/^(\S+) to (.+) \((\d+)\)$/) ?? [title, title, title];
 	const start = depth === "0" ? root : stateNamed.get(from);
-	const sources = leaves.filter((leaf) => isInside(leaf, start) && !(start === root && leaf.final));
-	return (event) => sources.flatMap((leaf) => arcsOf(leaf, [event])).filter((arc) => arc.to.name === to);
+	if (!start) return undefined;
+	const members = membersOf(start).filter((member) => !(start === root && member.final));
+	const endOf = (arc) => (returnsToSource(arc) ? arc.from.name : arc.target);
+	return (event) => members.flatMap((member) => arcsOf(member, [event])).filter((arc) => endOf(arc) === to);
 }
 
 function setUpDiagram() {
@@ -18,11 +26,15 @@ function setUpDiagram() {
 		if (!node.matches(".node")) continue;
 		const state = stateNamed.get(title.textContent);
 		const labelled = arcsLabelledBy(title.textContent);
+		if (!labelled) continue;
 		if (state) node.dataset.state = state.name;
 		for (const text of [...node.querySelectorAll("text")].slice(state ? 1 : 0)) {
-			const event = eventNamed.get(text.textContent.trim().split(/[\s,]/)[0]);
+			// A line starts with an event, which a guarded rule follows with any rank and then its conditions.
+			const [, name, rank = 0, guarded] = text.textContent.trim().match(/^([^\s,]*)(?: #(\d+))?( if )?/);
+			const event = eventNamed.get(name);
+			const isOfLine = (arc) => arc.rank === Number(rank) && Boolean(arc.decision.guard) === Boolean(guarded);
 			if (event && !state) text.dataset.event = event.name;
-			if (event && labelled(event).some((arc) => arc.never)) {
+			if (event && labelled(event).some((arc) => arc.never && isOfLine(arc))) {
 				text.after(svg("text", { class: "never", x: text.getBBox().x - 1, y: text.getAttribute("y"), "text-anchor": "end" }, "✗"));
 			}
 		}
@@ -34,14 +46,15 @@ function setUpDiagram() {
 }
 
 function chosenArcs({ state, event }) {
-	const arcs = leaves.flatMap((leaf) => arcsOf(leaf, event ? [event] : eventsTouching(leaf, state)));
-	return state ? arcs.filter((arc) => isInside(arc.from, state) || (!event && isInside(arc.to, state))) : arcs;
+	const arcs = sources.flatMap((source) => arcsOf(source, event ? [event] : eventsTouching(source, state)));
+	return state ? arcs.filter((arc) => appliesIn(arc.from, state) || (!event && endsIn(arc, state).length > 0)) : arcs;
 }
 
-function eventsTouching(leaf, state) {
-	if (isInside(leaf, state)) return events;
-	const arriving = leaf.decisions.filter((decision) => decision.arcs.some((way) => isInside(states[way.to], state)));
-	return arriving.flatMap((decision) => decision.events.map((index) => events[index]));
+function eventsTouching(source, state) {
+	if (appliesIn(source, state)) return events;
+	const arrives = (way) => endsIn({ to: states[way.to], entry: way.entry }, state).length > 0;
+	const arriving = source.decisions.filter((decision) => decision.arcs.some(arrives));
+	return [...new Set(arriving.flatMap((decision) => decision.events))].map((index) => events[index]);
 }
 
 function showDiagram() {
@@ -60,5 +73,5 @@ function showDiagram() {
 }
 
 function markHereInDiagram() {
-	for (const node of byId("canvas").querySelectorAll("[data-state]")) node.classList.toggle("here", node.dataset.state === view.here.name);
+	for (const node of byId("canvas").querySelectorAll("[data-state]")) node.classList.toggle("here", isHere(stateNamed.get(node.dataset.state)));
 }

@@ -6,16 +6,19 @@ const ruler = document.createElement("canvas").getContext("2d");
 ruler.font = "12px " + getComputedStyle(document.documentElement).getPropertyValue("--mono");
 
 const widest = (texts) => texts.reduce((width, text) => Math.max(width, ruler.measureText(text).width), 0);
-const markedLabel = (arc) => labelOf(arc) + (arc.never ? "  ✗ never taken" : "");
+// An arc into a fan names its target if that is not the fan's own state.
+const markedLabel = (arc) => labelOf(arc) + (arc.external ? " (reenter)" : "") + (arc.isIndirect ? " → " + arc.target : "") + (arc.never ? "  ✗ never taken" : "");
 
-// fansOf has one fan for each leaf of a state. Without a state, it has one for each place that the arcs lead to.
+// fansOf has one fan for each source whose rules apply in a state, and for each parent in it that an arc ends in.
+// Without a state, it has one for each place that the arcs lead to.
 function fansOf(arcs, state) {
 	if (!state) return [...Map.groupBy(arcs, (arc) => arc.target)].map(([hub, into]) => ({ hub, into, outOf: [] }));
 	const leaving = Map.groupBy(arcs, (arc) => arc.from);
-	const arriving = Map.groupBy(arcs.filter((arc) => !isInside(arc.from, state)), (arc) => arc.to);
-	return leaves
-		.filter((leaf) => isInside(leaf, state))
-		.map((leaf) => ({ hub: leaf.name, into: arriving.get(leaf) ?? [], outOf: leaving.get(leaf) ?? [] }));
+	const arrivals = (arc) => endsIn(arc, state).map((end) => ({ ...arc, end, isIndirect: end.name !== arc.target }));
+	const arriving = Map.groupBy(arcs.filter((arc) => !appliesIn(arc.from, state)).flatMap(arrivals).slice(0, mostArcsDrawn), (arc) => arc.end);
+	return states
+		.filter((hub) => (hub.leaf && isInside(hub, state)) || arriving.has(hub) || (leaving.has(hub) && appliesIn(hub, state)))
+		.map((hub) => ({ hub: hub.name, into: arriving.get(hub) ?? [], outOf: leaving.get(hub) ?? [] }));
 }
 
 function drawBox(name, x, y, width) {
@@ -49,8 +52,8 @@ function drawFans(fans) {
 	const labelWidth = (arcs) => (arcs.length ? widest(arcs.map(markedLabel)) + 24 : 0);
 	const bend = (arcs) => (arcs.length ? 50 : 0);
 	// These are where the columns end, from left to right.
-	const sources = boxWidth(into.map((arc) => arc.from.name));
-	const labelsIn = sources + labelWidth(into);
+	const starts = boxWidth(into.map((arc) => arc.from.name));
+	const labelsIn = starts + labelWidth(into);
 	const bendsIn = labelsIn + bend(into);
 	const hubs = bendsIn + boxWidth(fans.map((fan) => fan.hub));
 	const bendsOut = hubs + bend(outOf);
@@ -68,8 +71,8 @@ function drawFans(fans) {
 		top += height + 10;
 		return [
 			left.rows.map((row) => [
-				drawRow(row, sources + 10, `M${sources},${row.y} H${labelsIn} C${labelsIn + 25},${row.y} ${bendsIn - 30},${y} ${bendsIn - 8},${y} h8`),
-				drawBox(row.name, 0, row.y, sources),
+				drawRow(row, starts + 10, `M${starts},${row.y} H${labelsIn} C${labelsIn + 25},${row.y} ${bendsIn - 30},${y} ${bendsIn - 8},${y} h8`),
+				drawBox(row.name, 0, row.y, starts),
 			]),
 			right.rows.map((row) => [
 				drawRow(row, bendsOut + 6, `M${hubs},${y} C${hubs + 25},${y} ${bendsOut - 25},${row.y} ${bendsOut},${row.y} H${labelsOut}`),

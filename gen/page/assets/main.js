@@ -3,7 +3,7 @@ function choose(state, event) {
 	Object.assign(view, { state, event });
 	byId("pick-state").value = state?.name ?? "";
 	byId("pick-event").value = event?.name ?? "";
-	turnTo(leaves.indexOf(state), event?.index ?? -1);
+	turnTo(sources.indexOf(state), event?.index ?? -1);
 	showDiagram();
 	showDetails();
 	show();
@@ -14,14 +14,15 @@ function choose(state, event) {
 function show() {
 	markHereInDiagram();
 	showMatrix();
-	showStepper();
+	if (canStep) showStepper();
 }
 
 function summary() {
 	const count = (decision) => decision.events.length * decision.arcs.length;
-	const arcs = leaves.flatMap((leaf) => leaf.decisions).reduce((sum, decision) => sum + count(decision), 0);
-	const untaken = leaves.reduce((sum, leaf) => sum + untakenIn(leaf), 0);
-	return `${leaves.length} states, ${events.length} events, ${arcs} arcs` + (machine.covered ? `, ${untaken} never taken` : "");
+	const arcs = sources.flatMap((source) => source.decisions).reduce((sum, decision) => sum + count(decision), 0);
+	const untaken = sources.reduce((sum, source) => sum + untakenIn(source), 0);
+	const declared = events.filter((event) => !event.always);
+	return `${leaves.length} states, ${declared.length} events, ${arcs} arcs` + (machine.covered ? `, ${untaken} never taken` : "");
 }
 
 function setUpHeader() {
@@ -46,7 +47,8 @@ setUpHeader();
 setUpViewport();
 setUpDiagram();
 setUpMatrix();
-setUpStepper();
+if (canStep) setUpStepper();
+else explainMissingStepper();
 // The matrix takes its room first, and the diagram is fitted to the rest.
 showMatrix();
 choose(hasOverview ? undefined : view.here);

@@ -5,42 +5,77 @@ const machine = JSON.parse(document.getElementById("machine").textContent);
 const { states, events } = machine;
 const root = states[0];
 const leaves = states.filter((state) => state.leaf);
-const stateNamed = new Map(states.slice(1).map((state) => [state.name, state]));
+// Sources are the states that have a row in the matrix, and that arcs start from.
+const sources = states.filter((state) => state.leaf || state.parallel);
+const canStep = !machine.features;
+
+// A parallel machine can be chosen like a state, and a state may have its name. The overview calls it the same.
+const machineName = root.name;
+if (root.parallel) root.name = root.stored = "(machine)";
+const stateNamed = new Map(states.slice(root.parallel ? 0 : 1).map((state) => [state.name, state]));
 const eventNamed = new Map(events.map((event) => [event.name, event]));
+const entries = (machine.entries ?? []).map((indexes) => indexes.map((index) => states[index]));
 
 events.forEach((event, index) => (event.index = index));
+for (const decision of machine.decisions) {
+	decision.arcs ??= [];
+	decision.alone = [decision];
+}
 for (const state of states) {
+	const lookUp = (indexes) => indexes.map((index) => machine.decisions[index]);
 	state.parent = states[state.parent];
+	state.decisions = lookUp(state.decisions ?? []);
 	state.row = [];
-	state.decisions = (state.decisions ?? []).map((index) => machine.decisions[index]);
 	for (const decision of state.decisions) {
-		decision.arcs ??= [];
-		for (const index of decision.events) state.row[index] = decision;
+		for (const index of decision.events) state.row[index] = decision.alone;
 	}
+	for (const [index, chain] of Object.entries(state.chains ?? {})) state.row[index] = lookUp(chain);
 }
 
-// arcsOf lists the ways out of a leaf, one for each event and outcome.
+// chainOf lists the decisions that a source tries for an event, in order.
+const chainOf = (source, event) => source.row[event.index] ?? [];
+
+// With regions, a source whose rules all have guards, or that has none, may leave an event to other states.
+const mayPass = (source, event) => !event.always && chainOf(source, event).every((decision) => decision.guard);
+
+// arcsOf lists the ways out of a source, one for each event, rule and outcome. Rank numbers the rules of a pair that has several guards.
 function arcsOf(from, only = events) {
-	return only.flatMap((event) => {
-		const decision = from.row[event.index];
-		return decision.arcs.map((way) => ({ ...way, from, event, decision, to: states[way.to], never: way.untaken?.includes(event.index) ?? false }));
-	});
+	return only.flatMap((event) => chainOf(from, event).flatMap((decision, i, chain) => {
+		const rank = decision.guard && chain[1]?.guard ? i + 1 : 0;
+		return decision.arcs.map((way) => ({ ...way, from, event, decision, rank, to: states[way.to], never: way.untaken?.includes(event.index) ?? false }));
+	}));
 }
 
-function untakenIn(leaf) {
-	return leaf.decisions.flatMap((decision) => decision.arcs).reduce((sum, way) => sum + (way.untaken?.length ?? 0), 0);
+function untakenIn(source) {
+	return source.decisions.flatMap((decision) => decision.arcs).reduce((sum, way) => sum + (way.untaken?.length ?? 0), 0);
 }
 
 function isInside(state, outer) {
 	return state === outer || (state.parent !== undefined && isInside(state.parent, outer));
 }
 
+// appliesIn reports whether a source's rules can apply in a state. Those of a parallel state apply in its regions.
+const appliesIn = (source, state) => isInside(source, state) || isInside(state, source);
+
+// endsIn lists where an arc ends inside a state. It may get there through a history, or as another region than its target's.
+function endsIn(arc, state) {
+	return isInside(arc.to, state) ? [arc.to] : (entries[arc.entry] ?? []).filter((leaf) => isInside(leaf, state));
+}
+
+// returnsToSource reports whether an arc ends where it starts.
+const returnsToSource = (arc) => ["stay", "reenter", "reject"].includes(arc.target);
+
+const targetOf = (arc) => (arc.external ? "reenter " : "") + arc.target;
+
 function labelOf(arc) {
-	return arc.event.name + (arc.decision.hook ? " / " + arc.decision.hook : "") + (arc.outcome ? ` [${arc.outcome}]` : "");
+	const { guard, hook } = arc.decision;
+	return [arc.event.name, arc.rank && "#" + arc.rank, guard && "if " + guard, hook && "/ " + hook, arc.outcome && `[${arc.outcome}]`].filter(Boolean).join(" ");
 }
 
 // What the reader has chosen: a state, an event, both or neither. `here` is where the stepper stands.
 const view = { state: undefined, event: undefined, here: states[machine.initial] };
+
+const isHere = (state) => canStep && state === view.here;
 
 const byId = (id) => document.getElementById(id);
 
