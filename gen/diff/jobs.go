@@ -14,6 +14,11 @@ type storedJob struct {
 	state *machine.State
 }
 
+// runsIn reports whether the job belongs to the leaf, or to a state around it whose jobs that leaf does not stop.
+func (j storedJob) runsIn(leaf *machine.State) bool {
+	return j.state.Contains(leaf) && j.state.RunsDuring(leaf)
+}
+
 // storedJobs returns a machine's jobs by the names that snapshots give them.
 func storedJobs(m *machine.Machine) map[string]storedJob {
 	jobs := map[string]storedJob{}
@@ -74,7 +79,7 @@ func (c *comparison) cureForLostJob(was storedJob, newNames map[*machine.Job]str
 func (c *comparison) checkJobState(name string, was, now storedJob) {
 	var outside []string
 	for _, leaf := range was.state.Leaves() {
-		if moved := c.states[leaf]; moved != nil && was.state.RunsDuring(leaf) && !(now.state.Contains(moved) && now.state.RunsDuring(moved)) {
+		if moved := c.states[leaf]; moved != nil && was.runsIn(leaf) && !now.runsIn(moved) {
 			outside = append(outside, moved.Name)
 		}
 	}
@@ -155,11 +160,11 @@ func startedBy(arc machine.Arc) []*machine.State {
 // value if the old machine has no job of that name.
 func (c *comparison) mentionUnstartedJob(now, was storedJob) {
 	lacksJob := func(leaf *machine.State) bool {
-		return was.Job == nil || !was.state.Contains(leaf) || !was.state.RunsDuring(leaf)
+		return was.Job == nil || !was.runsIn(leaf)
 	}
 	var leaves []string
 	for _, leaf := range now.state.Leaves() {
-		if now.state.RunsDuring(leaf) && slices.ContainsFunc(c.oldStates[leaf], lacksJob) {
+		if now.runsIn(leaf) && slices.ContainsFunc(c.oldStates[leaf], lacksJob) {
 			leaves = append(leaves, leaf.Name)
 		}
 	}
