@@ -90,7 +90,7 @@ func (r *model) body(s *machine.State) []string {
 func visitLines(s *machine.State) (lines []string) {
 	add := func(keyword string, uses []*machine.HookUse) {
 		for _, use := range uses {
-			lines = append(lines, keyword+" "+use.Call.String())
+			lines = append(lines, keyword+" "+use.String())
 		}
 	}
 	add("before enter", s.BeforeEnter)

@@ -3,6 +3,7 @@ package assist
 import (
 	"slices"
 
+	"github.com/fsmgen/fsmgen/dsl/internal/resolve"
 	"github.com/fsmgen/fsmgen/dsl/machine"
 	"github.com/fsmgen/fsmgen/dsl/syntax"
 )
@@ -33,11 +34,11 @@ func (r *model) names(next syntax.Completion, state *machine.State) []Suggestion
 	case syntax.Parameters:
 		return sharedParameters(r.eventsOfRule(next.Typed), next.Passed)
 	case syntax.EnteringParameters:
-		return sharedParameters(r.eventsOfArcs(func(a machine.Arc) bool { return slices.Contains(a.Entry().Possible(), state) }), next.Passed)
+		return sharedParameters(resolve.EventsEntering(r.draft, state), next.Passed)
 	case syntax.LeavingParameters:
-		return sharedParameters(r.eventsOfArcs(func(a machine.Arc) bool { return slices.Contains(a.Leaving(), state) }), next.Passed)
+		return sharedParameters(resolve.EventsLeaving(r.draft, state), next.Passed)
 	case syntax.ArcParameters:
-		return sharedParameters(r.eventsOfArcs(func(a machine.Arc) bool { return state.Contains(a.From) }), next.Passed)
+		return sharedParameters(resolve.EventsOfArcsIn(r.draft, state), next.Passed)
 	case syntax.BeforeHooks:
 		return r.hooks(machine.ArcHook)
 	case syntax.Guards:
@@ -98,22 +99,6 @@ func (r *model) eventsOfRule(typed []string) (events []*machine.Event) {
 			events = append(events, e)
 		} else if g := r.group(typed[i]); g != nil {
 			events = append(events, g.Events...)
-		}
-	}
-	return events
-}
-
-// eventsOfArcs returns the events of the arcs that match. It has a nil for each such always rule.
-func (r *model) eventsOfArcs(matches func(machine.Arc) bool) (events []*machine.Event) {
-	for _, source := range r.draft.Sources {
-		for _, d := range r.draft.Decisions(source) {
-			if d.Rule == nil || !slices.ContainsFunc(d.Rule.Arcs(source), matches) {
-				continue
-			}
-			events = append(events, d.Events...)
-			if d.Rule.Always {
-				events = append(events, nil)
-			}
 		}
 	}
 	return events

@@ -79,10 +79,12 @@ func (f *Fixer) MendAll(findings diag.List) (edits []syntax.Edit) {
 	// An arc, its state and that state's parent can all end at one place. Going
 	// backwards puts the edit of the innermost first, and the sort keeps it so.
 	for _, found := range slices.Backward(findings) {
-		if found.Code == diag.SelfTarget {
+		switch found.Code {
+		case diag.SelfTarget:
 			edits = append(edits, f.Retarget(found, found.Replacement)...)
-		} else if found.Code == diag.MissingPair {
+		case diag.MissingPair:
 			edits = append(edits, f.Decide(found, syntax.Reject)...)
+		default:
 		}
 	}
 	slices.SortStableFunc(edits, func(a, b syntax.Edit) int { return a.Span.Start.Offset - b.Span.Start.Offset })

@@ -48,6 +48,8 @@ func TestCompletionInAStatechart(t *testing.T) {
 		{"exit Wake(to)", "before exit ‸", "Audit Flush Write Release"},
 		{"exit Wake(to)", "exit Wake(‸)", "from event to"},
 		{"Release(why)", "Release(‸)", "why from event to"},
+		{"Greet(from)", "Greet(‸)", "from event to"},
+		{"exit Wake(to)", "on Login -> Up\nbefore each Log(‸)", "from event to"},
 		{"Audit(from, event, to)", "Audit(from, ‸)", "event to"},
 		{"before each Audit(from, event, to)", "before ‸", "each"},
 		{"before each Audit(from, event, to)", "internal ‸", "event"},

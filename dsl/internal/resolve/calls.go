@@ -2,6 +2,7 @@ package resolve
 
 import (
 	"slices"
+	"strings"
 
 	"github.com/fsmgen/fsmgen/dsl/diag"
 	"github.com/fsmgen/fsmgen/dsl/machine"
@@ -146,9 +147,12 @@ func (b *callBinder) reportUnknownParam(arg syntax.Name, hook string, e *machine
 	if closest := diag.Closest(arg.Text, append(names, "from", "event")); closest != "" {
 		d.Message += "; did you mean " + closest + "?"
 	}
-	if len(names) == 0 {
+	switch {
+	case hook == "in" || hook == "In" || hook == "not":
+		d.Suggest("write the condition without parentheses: `%s %s`", strings.ToLower(hook), arg.Text)
+	case len(names) == 0:
 		d.Suggest("pass nothing, with `%s()`, or give %s that parameter", hook, e.Name)
-	} else {
+	default:
 		d.Suggest("pass %s, or give %s that parameter", diag.Join(names, "or"), e.Name)
 	}
 }

@@ -212,10 +212,13 @@ func (t *stateTable) lookUp(name syntax.Name) *machine.State {
 		return s
 	}
 	fix := "declare it: `state " + name.Text + " { ... }`"
-	if t.events.find(name.Text) != nil {
+	switch {
+	case t.events.find(name.Text) != nil:
 		fix = "name a state; " + name.Text + " is an event"
-	} else if slices.Contains([]string{"self", "this", "same"}, name.Text) {
+	case slices.Contains([]string{"self", "this", "same"}, name.Text):
 		fix = "write `stay` to keep the state, or `reenter` to leave it and enter it again"
+	case slices.Contains([]string{"history", "hist", "H"}, name.Text):
+		fix = "for a history, name its parent: `history Parent` or `deep history Parent`; or " + fix
 	}
 	declared := func() []string { return append(machine.Names(t.m.States), syntax.Stay, syntax.Reenter, syntax.Reject) }
 	t.report.unknownName("state", name, declared, fix)
