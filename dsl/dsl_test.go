@@ -142,3 +142,60 @@ func TestOneMistakeGivesOneMessage(t *testing.T) {
 		assert.Len(t, r.Findings, 1, "%s\n%s", slip[1], r.Findings.Text("", r.Syntax.Source))
 	}
 }
+
+// client returns the machine at the top of the page on statecharts.
+func client(t *testing.T) string {
+	t.Helper()
+	page, err := os.ReadFile("../docs/statecharts.md")
+	require.NoError(t, err)
+	_, rest, _ := strings.Cut(string(page), "```fsm\n")
+	text, _, _ := strings.Cut(rest, "```")
+	return text
+}
+
+func TestACorrectStatechartPassesStrictChecking(t *testing.T) {
+	text := strings.Replace(client(t), "otherwise ignore", "ignore Open, Close, Submit, Login, Logout, Suspend, Resume, Dialed, GiveUp", 1)
+	r := dsl.Compile([]byte(text), dsl.Options{Strict: true})
+	assert.Empty(t, string(r.Findings.Text("", r.Syntax.Source)))
+}
+
+func TestOneMistakeInAStatechartGivesOneMessage(t *testing.T) {
+	text := client(t)
+	for _, slip := range [][2]string{
+		{"internal event", "intern event"}, {"err error", "err eror"}, {"conn net.Conn", "conn nt.Conn"}, {"why string", "wy string"},
+		{"(from, event, to)", "(form, event, to)"}, {"before each", "befor each"}, {"on Close ->", "on Clos ->"},
+		{"if HasAddress", "when HasAddress"}, {"fire Dialed", "fire Dialled"}, {"on Dialed do", "on Dialled do"}, {"ok -> Up", "ok -> Upp"},
+		{"parallel state Up", "paralel state Up"}, {"parallel state Up", "parallel Up"}, {"initial Anonymous", ""},
+		{"on Login -> Known", "on Logn -> Known"}, {"on Login -> Known", "on Login => Known"}, {"in Known", "in Knwn"},
+		{"state Traffic", "stat Traffic"}, {"always if Flushed -> Idle", "always -> stay"}, {"always if", "always when"},
+		{"Greet(from)", "Greet(token)"}, {"on GiveUp ->", "on GivUp ->"}, {"on GiveUp -> Down", "on GiveUp Down"},
+		{"deep history Up", "deep histroy Up"}, {"deep history Up", "deep history Upp"}, {"deep history Up", "history Idle"},
+		{"deep history Up", "Known + Anonymous"}, {"14d", "2w"},
+	} {
+		require.Contains(t, text, slip[0])
+		r := dsl.Compile([]byte(strings.Replace(text, slip[0], slip[1], 1)), dsl.Options{})
+		assert.Len(t, r.Findings, 1, "%s\n%s", slip[1], r.Findings.Text("", r.Syntax.Source))
+	}
+}
+
+func TestAMissingArgumentIsReportedOnce(t *testing.T) {
+	for name, states := range map[string]string{
+		"by two hooks":     "state A { on E, F -> B }; state B { enter H(n); enter I(n); ignore E, F }",
+		"misspelt twice":   "state A { on E, F -> B }; state B { enter H(nn); enter I(nn); ignore E, F }",
+		"rule is misspelt": "on F -> B; state A { on E -> B; ignore Ff }; state B { enter H(n); ignore E, F }",
+	} {
+		r := dsl.Compile([]byte("machine M { initial A; event E(n int), F; "+states+" }"), dsl.Options{})
+		assert.Len(t, r.Findings, 1, "%s\n%s", name, r.Findings.Text("", r.Syntax.Source))
+	}
+}
+
+func TestAHookThatNeverRunsTakesItsTypesFromItsOtherUses(t *testing.T) {
+	m := compile(t, `machine M {
+		initial A
+		event E(n int), F(n string)
+		state A { on E -> stay; on F -> C }
+		state B { enter H(n); on E, F -> A }
+		state C { enter H(n); ignore E, F }
+	}`).Machine
+	assert.Equal(t, "string", m.Hooks[0].Params[0].Type.String())
+}

@@ -98,8 +98,10 @@ var largeCharts = map[string]func(n int) string{
 	"guarded pairs": func(n int) string {
 		return "machine M { initial Rx0\n" + bigGroup(60) + region("R", n, "on G if A -> @; on G if B, not A -> stay; defer G if in @; defer G if C; ignore G") + "}"
 	},
-	"long chains": func(n int) string {
-		return "machine M { initial Rx0; event E\n" + repeat(120, "on E if G# do H\non E if G#, X do H\n") + "on E -> Rx0\n" + region("R", n, "on E if Y -> @") + "}"
+	"rules that never apply": func(n int) string {
+		shared := repeat(15, "C#, ")
+		rules := repeat(100, "on E if "+shared+"G# do H\n") + repeat(100, "on E if "+shared+"G#, X do H\n")
+		return "machine M { initial Rx0; event E; ignore E\n" + rules + region("R", n, "on E if Y -> @") + "}"
 	},
 	"always rules": func(n int) string {
 		return "machine M { initial Rx0\n" + region("R", n, "always if G -> Out; always -> @") + "state Out }"

@@ -105,7 +105,10 @@ func unreachableStates(p *pass) {
 			leadsTo.link(s.Order, mv.arc(s).To.Order)
 		}
 	}
-	start := diag.Join(machine.Names(p.m.InitialEntry().Leaves()), "and")
+	start := "the initial states"
+	if leaves := p.m.InitialEntry().Leaves(); len(leaves) == 1 {
+		start = leaves[0].Name
+	}
 	for _, list := range leadsTo.groupByCause(ordersOf(p.m.Sources), p.usage.reachable) {
 		states := statesAt(p.m, list)
 		first := states[0]

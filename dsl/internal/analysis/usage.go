@@ -124,6 +124,13 @@ func (r *rowReader) canApply(chain []*machine.Rule, conditions [][]literal) bool
 	if f.impossible {
 		return false
 	}
+	// The rule that came first in another source usually does so here too, which saves testing the rest.
+	if known := slices.Index(chain, r.usage.preempted[chain[last]]); known >= 0 {
+		f.assumeOneFails(conditions[known])
+		if f.impossible {
+			return false
+		}
+	}
 	earlier := f.assumeNoneApplies(conditions[:last])
 	if earlier >= 0 {
 		r.usage.preempted[chain[last]] = chain[earlier]

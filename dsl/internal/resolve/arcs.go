@@ -135,7 +135,13 @@ func (r *ruleReader) readOutcomes(stmt arcStatement, outcomes []*syntax.Outcome,
 			sig.hasErrors = true
 		}
 	}
+	before := len(*r.report.List)
 	unique := r.report.withoutRepeats("outcome", names)
+	for _, d := range (*r.report.List)[before:] {
+		if stmt.Block == nil && d.Code == diag.DuplicateName {
+			d.Suggest("remove one, or name the outcomes in a block: `{ first -> State; second -> State }`")
+		}
+	}
 	if len(unique) < len(names) || len(outcomes) < len(stmt.Body()) {
 		sig.hasErrors = true
 	}

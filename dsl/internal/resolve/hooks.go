@@ -86,6 +86,9 @@ var hookRoles = map[machine.HookKind]string{
 	machine.JobHook:      "is a job",
 }
 
+// callPrefixes has the keyword before a hook, for the kinds that have a usual one.
+var callPrefixes = map[machine.HookKind]string{machine.ArcHook: "do ", machine.ChoiceHook: "do ", machine.GuardHook: "if ", machine.JobHook: "run "}
+
 // difference says how sig differs from the hook's first use. here is "" if it does not.
 func (h *knownHook) difference(sig signature) (here, there, fix string) {
 	unknownOutcome := func(o machine.Decl) bool {
@@ -97,7 +100,7 @@ func (h *knownHook) difference(sig signature) (here, there, fix string) {
 		return hookRoles[sig.kind], hookRoles[h.Kind], "a hook is one Go method with one signature: use two hooks"
 	case !slices.EqualFunc(sig.params, h.Params, sameType):
 		return sig.payload(), h.first.payload(),
-			fmt.Sprintf("pass the same types from each event, as in `do %s(name)` or `do %[1]s()`, or use two hooks", h.Name)
+			fmt.Sprintf("pass the same types from each event, as in `%s(name)` or `%[1]s()`, or use two hooks", callPrefixes[h.Kind]+h.Name)
 	case !slices.EqualFunc(sig.results, h.Results, sameType):
 		return "returns " + typeList(sig.results), "returns " + typeList(h.Results), "fire events with the same types, or use two hooks"
 	case len(sig.outcomes) != len(h.Outcomes) || slices.ContainsFunc(sig.outcomes, unknownOutcome):

@@ -17,6 +17,15 @@ type PendingHooks struct {
 	hooks  *hookTable
 	list   []pendingHook
 	params *paramIndex
+	gaps   *Gaps
+	// reported has the missing arguments that have a finding, since many hooks can ask for one.
+	reported map[missingArg]bool
+}
+
+// missingArg is an argument that one cause cannot supply. If no event has it, that cause is the start.
+type missingArg struct {
+	name  string
+	cause cause
 }
 
 // pendingHook is one such call. Its signature lacks only the parameters.
@@ -45,21 +54,32 @@ func (p *PendingHooks) Bind() {
 		return
 	}
 	p.params = indexParams(p.m.Events)
+	p.reported = map[missingArg]bool{}
 	causes := map[occasion][]causeSet{}
+	// A hook that nothing sets off has no event to take its types from, so it follows the other uses of that hook.
+	var unused []pendingHook
 	for _, h := range p.list {
 		if causes[h.when] == nil {
 			causes[h.when] = findCauses(p.m, h.when)
 		}
-		p.bind(h, &causes[h.when][h.state.Order])
-		p.report.limitFindings(h.use.Span)
-		if p.report.overLimit {
-			break
+		own := &causes[h.when][h.state.Order]
+		if own.numbers.First() < 0 {
+			unused = append(unused, h)
+		} else {
+			p.bind(h, own)
 		}
+	}
+	for _, h := range unused {
+		p.bind(h, &causeSet{})
 	}
 	slices.SortStableFunc(p.m.Hooks, func(a, b *machine.Hook) int { return a.Span.Start.Offset - b.Span.Start.Offset })
 }
 
 func (p *PendingHooks) bind(h pendingHook, causes *causeSet) {
+	p.report.limitFindings(h.use.Span)
+	if p.report.overLimit {
+		return
+	}
 	unique := p.report.withoutRepeats("argument", h.stmt.Args)
 	if len(unique) < len(h.stmt.Args) {
 		return
@@ -96,8 +116,7 @@ func (p *PendingHooks) bindArg(h pendingHook, name syntax.Name, causes *causeSet
 		p.reportLacking(h, name, causes.example(lacking))
 		return arg, param, false
 	case first < 0:
-		// The hook never runs, which gets a warning of its own.
-		return arg, paramOf(carriers.events[0], name.Text), true
+		return arg, p.paramOfUnused(h, name.Text, carriers), true
 	}
 	event := eventNumbered(p.m, first)
 	param = paramOf(event, name.Text)
@@ -106,16 +125,41 @@ func (p *PendingHooks) bindArg(h pendingHook, name syntax.Name, causes *causeSet
 		return arg, param, true
 	}
 	other := causes.example(differing)
+	isNew := p.isNewMistake(name, other)
+	if !isNew {
+		return arg, param, false
+	}
 	p.report.Add(diag.HookArgument, name.Span, "%s has type %s in event %s, but %s in event %s, and both %s",
 		name.Text, param.Type, event.Name, paramOf(other.event, name.Text).Type, other.event.Name, h.when.describe(h.state)).
 		See(other.rule.Span, "through this arc").Suggest("give both the same type, or pass `event` and read the payload in the hook")
 	return arg, param, false
 }
 
+// paramOfUnused returns the next parameter of a hook that never runs, which gets a warning of its own.
+func (p *PendingHooks) paramOfUnused(h pendingHook, name string, carriers *carriers) machine.Param {
+	known := p.hooks.byName[h.stmt.Name.Text]
+	if i := len(h.sig.params); known != nil && i < len(known.Params) {
+		if number := carriers.byType[known.Params[i].Type].First(); number >= 0 {
+			return paramOf(eventNumbered(p.m, number), name)
+		}
+	}
+	return paramOf(carriers.events[0], name)
+}
+
+// isNewMistake reports whether it is news that a cause cannot supply an argument, and notes that it is known.
+// It is no news if a reported mistake may hide a rule that keeps the arc from being taken.
+func (p *PendingHooks) isNewMistake(name syntax.Name, c cause) bool {
+	key := missingArg{name.Text, c}
+	isNew := !p.reported[key] && (c.rule == nil || !p.gaps.mayHideRules())
+	p.reported[key] = true
+	return isNew
+}
+
 func paramOf(e *machine.Event, name string) machine.Param { return e.Params[e.ParamIndex(name)] }
 
 func (p *PendingHooks) reportUnknownArg(name syntax.Name) {
-	if p.report.inBadStatement(name.Text) {
+	isNew := p.isNewMistake(name, cause{})
+	if !isNew || p.report.inBadStatement(name.Text) {
 		return
 	}
 	d := p.report.Add(diag.UnknownName, name.Span, "no event has a parameter %s", name.Text).
@@ -130,6 +174,10 @@ func (p *PendingHooks) reportUnknownArg(name syntax.Name) {
 
 // reportLacking reports an argument that one way of setting the hook off cannot supply.
 func (p *PendingHooks) reportLacking(h pendingHook, name syntax.Name, c cause) {
+	isNew := p.isNewMistake(name, c)
+	if !isNew {
+		return
+	}
 	d := p.report.Add(diag.HookArgument, name.Span, "%s needs %s, but ", h.stmt.Name.Text, name.Text)
 	if c.rule == nil {
 		d.Message += "the machine starts in " + h.state.Describe() + ", with no event"

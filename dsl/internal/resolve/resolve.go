@@ -66,6 +66,8 @@ func (g *Gaps) Misspelt(s *machine.State) map[*machine.Event]bool {
 	return g.states[s].misspelt
 }
 
+func (g *Gaps) mayHideRules() bool { return len(g.states) > 0 }
+
 func (g *Gaps) markErrors(s *machine.State) { g.of(s).hasErrors = true }
 
 func (g *Gaps) markMisspelt(s *machine.State, events []*machine.Event) {

@@ -38,7 +38,7 @@ func readRules(tree *syntax.Machine, m *machine.Machine, states *stateTable, eve
 	r := &ruleReader{
 		report: report, states: states, events: events, gaps: gaps, hooks: hooks,
 		calls:   &callBinder{report: report, hooks: hooks, paramTypes: map[*machine.Event]map[string]*machine.Type{}},
-		pending: &PendingHooks{m: m, report: report, hooks: hooks},
+		pending: &PendingHooks{m: m, report: report, hooks: hooks, gaps: gaps},
 	}
 	r.readBody(m.Root, tree.Body())
 	return r.pending
