@@ -23,7 +23,7 @@ func checkRegions(m *machine.Machine, report *reporter) {
 	}
 	if bits := m.Root.StateBits(); bits > limit.StateBits {
 		message := fmt.Sprintf("the regions that are active together need %d bits to tell their states apart; the limit is %d bits", bits, limit.StateBits)
-		report.exceed(m.Span, message, "split it into smaller machines; a region of 8 states needs 3 bits, and one of 16 needs 4")
+		report.exceed(m.Span, message, "split it into smaller machines; a region of 8 states needs 3 bits, one of 16 needs 4, and the machine itself at least 1")
 		return
 	}
 	for _, leaf := range m.Leaves {
