@@ -69,9 +69,10 @@ var printers = template.FuncMap{
 	"printLeafCases":  printLeafCases,
 	"printJobs":       printJobs,
 	// longtables.go
-	"printTable":    printTable,
-	"printBranches": printBranches,
-	"printTestRows": printTestRows,
+	"printTable":       printTable,
+	"printBranches":    printBranches,
+	"printTestRows":    printTestRows,
+	"printSuggestions": printSuggestions,
 }
 
 // templates parses the templates once. Parsing needs only the names of the functions, so each file supplies its own later.

@@ -65,7 +65,15 @@ func TestUnreachableMachineryIsLeftOut(t *testing.T) {
 
 // The plan lists the driver's variables by hand, so this catches one that is added to the template only.
 func TestDriverDoesNotHideTheMachinesPackage(t *testing.T) {
-	m := compile(t, door)
+	const statechart = `parallel machine Door { event Done(err error)
+		state A { run Work fire Done; ignore Done }
+		state B { always if Ready -> stay } }`
+	checkDriverLocals(t, compile(t, door))
+	checkDriverLocals(t, compile(t, statechart))
+}
+
+func checkDriverLocals(t *testing.T, m *machine.Machine) {
+	t.Helper()
 	parseDriver := func(home string) *ast.File {
 		code, err := Driver(m, &goname.Package{Name: home, ImportPath: "x/" + home}, &goname.Package{Name: "app", ImportPath: "x/app"}, "door.fsm", nil)
 		require.NoError(t, err)

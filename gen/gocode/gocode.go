@@ -41,7 +41,11 @@ func machineSections(p *plan.Machine) []section {
 // .fsm file from there, and content its bytes.
 func Driver(m *machine.Machine, home, pkg *goname.Package, source string, content []byte) ([]byte, error) {
 	p := plan.NewDriver(m, home, pkg, source, content)
-	code, err := printFile(p, &p.File, []section{{template: "driver"}})
+	sections := []section{{template: "driver"}, {template: "plaindriver"}}
+	if !p.Uses.IsPlain() {
+		sections = []section{{template: "driver"}, {template: "chartdriver"}, {template: "suggestions", skipGofmt: true}}
+	}
+	code, err := printFile(p, &p.File, sections)
 	if err != nil {
 		return nil, err
 	}
@@ -52,14 +56,14 @@ func Driver(m *machine.Machine, home, pkg *goname.Package, source string, conten
 }
 
 // HookStubs returns a first version of the user's hooks for package pkg, as methods of the type
-// handler. Each one succeeds, and chooses its first outcome.
+// handler. Each one succeeds, and chooses its first outcome. Each guard returns false.
 func HookStubs(m *machine.Machine, home, pkg *goname.Package, handler string) ([]byte, error) {
 	p := plan.NewStubs(m, home, pkg, handler)
 	return printFile(p, &p.File, []section{{template: "stubs"}})
 }
 
 // Cases returns a first version of the user's test table for package pkg. It
-// passes with the hooks of HookStubs, and skips the outcomes that those never choose.
+// passes with the hooks of HookStubs, and skips the arcs that those do not reach.
 func Cases(m *machine.Machine, home, pkg *goname.Package, handler string) ([]byte, error) {
 	p := plan.NewCases(m, home, pkg, handler)
 	return printFile(p, &p.File, []section{{template: "cases", skipGofmt: canLayOutCases(p)}})

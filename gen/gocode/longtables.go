@@ -11,7 +11,7 @@ import (
 )
 
 // This file prints the tables that have a line for each (state, event) pair: the transition table
-// with its branches, and the rows of the first test table.
+// with its branches, and the test rows.
 //
 // They can have a million lines, on which jennifer and gofmt would spend most of the generator's
 // time and memory. So they are written as text, in the layout that gofmt would give them, and their
@@ -172,18 +172,43 @@ func writePadded(out *strings.Builder, text, separator string, width int) {
 // printTestRows prints the first test table.
 func printTestRows(p *plan.Cases) iter.Seq[string] {
 	return printLiteral(p.Rows, "\t", func(out *strings.Builder, row plan.Case) {
-		out.WriteString("\t\t{From: " + row.From + ", Event: " + row.Event)
-		if row.Outcome != "" {
-			out.WriteString(", Outcome: " + strconv.Quote(row.Outcome))
-		}
-		if row.Want == "" {
-			out.WriteString(", WantErr: " + p.Names["ErrRejected"])
-		} else {
-			out.WriteString(", Want: " + row.Want)
-		}
-		if row.Skip != "" {
-			out.WriteString(", Skip: " + strconv.Quote(row.Skip))
-		}
-		out.WriteString("},\n")
+		out.WriteString("\t\t" + testRow(row) + "\n")
 	})
+}
+
+// printSuggestions prints the rows that the driver of a statechart suggests, each after the key of its arc.
+func printSuggestions(p *plan.Driver) iter.Seq[string] {
+	return printLiteral(p.Rows, "", func(out *strings.Builder, row plan.Case) {
+		row.Skip = "" // The reason is about the stubs, which the user has replaced.
+		key := []string{strconv.Quote(row.Key.Source), row.Key.Kind, strconv.Quote(row.Key.Guard), strconv.Quote(row.Key.Outcome)}
+		out.WriteString("\t{" + p.Names["fsmArcKey"] + "{" + strings.Join(key, ", ") + "}, " + strconv.Quote(testRow(row)) + "},\n")
+	})
+}
+
+// testRow returns the code of one row of a test table.
+func testRow(row plan.Case) string {
+	fields := []string{"From: " + row.From}
+	addCode := func(name, code string) {
+		if code != "" {
+			fields = append(fields, name+": "+code)
+		}
+	}
+	addText := func(name, text string) {
+		if text != "" {
+			addCode(name, strconv.Quote(text))
+		}
+	}
+	addCode("Event", row.Event)
+	if row.NamesSource {
+		addText("Source", row.Key.Source)
+	}
+	addText("Guard", row.Key.Guard)
+	addText("Outcome", row.Key.Outcome)
+	if row.OneStep {
+		addCode("OneStep", "true")
+	}
+	addCode("Want", row.Want)
+	addCode("WantErr", row.WantErr)
+	addText("Skip", row.Skip)
+	return "{" + strings.Join(fields, ", ") + "},"
 }

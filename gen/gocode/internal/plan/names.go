@@ -36,6 +36,7 @@ var internalNames = strings.Fields(`
 	fsmUndecided fsmRejectOtherwise fsmDefer fsmChoose fsmWork fsmLeaving fsmEntering fsmTiming
 	fsmRun fsmJobList
 	fsmArcKey fsmSaveCoverage fsmStillTimers fsmRowFor fsmStateCode fsmEventCode
+	fsmKeyFor fsmStillJobs fsmArcIndex fsmActiveIn fsmRowCode fsmSuggestions
 `)
 
 // Placeholders lists the package-level names that templates may use, as spelled in the machine's own package.
@@ -70,8 +71,9 @@ var functionLocals = strings.Fields("ctx ev false h nil ok t true")
 
 // driverLocals are the variables of the test driver. They would hide the machine's package if it had one of these names.
 var driverLocals = strings.Fields(`
-	arc build c cases ctx err file from generatedFrom hash key kind line lines m missing name named
-	outcome path ran refused row source step t taken text tookArc want
+	arc arcs build built c cases ctx err ev fields file fits from generatedFrom guard hash i index isOwn key kind
+	leaf line lines m missing name named outcome passed path ran refused result row rows source sources
+	state step stopped suggestion t taken text tookArc want
 `)
 
 // Import is one line of a file's import block.

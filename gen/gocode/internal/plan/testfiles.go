@@ -16,8 +16,22 @@ type Driver struct {
 	File
 	// Source is the path of the .fsm file, and Fingerprint a hash of its content.
 	Source, Fingerprint string
-	// States and Events are what the driver prints when it suggests a missing test row.
+	Uses                machine.Features
+
+	// States and Events are what the driver of a plain machine prints when it suggests a missing test row.
 	States, Events []Snippet
+
+	// Rows are what the driver of a statechart suggests. It cannot make them up from Arcs, which says too little about other regions.
+	Rows []Case
+	// Parallels lists the parallel states.
+	Parallels []Parallel
+}
+
+// Parallel is a parallel state, which is a source of arcs that State.Leaves does not list.
+type Parallel struct {
+	Stored string
+	// In is the method of State that says whether it is active. It is "" for the machine itself.
+	In string
 }
 
 // Snippet pairs a State or Kind constant with the Go code that a test row needs for it.
@@ -28,19 +42,34 @@ func NewDriver(m *machine.Machine, home, pkg *goname.Package, source string, con
 	n := newNamer(m, home, pkg)
 	// Snippets are only strings in the driver, so the packages that they name must not be imported.
 	scratch := newNamer(m, home, pkg)
-	p := &Driver{Source: source, Fingerprint: fingerprint(content)}
-	for _, s := range m.Leaves {
-		if m.HasRegions() {
-			break
+	p := &Driver{Source: source, Fingerprint: fingerprint(content), Uses: m.Features()}
+	if p.Uses.IsPlain() {
+		for _, s := range m.Leaves {
+			state := n.qualify(n.State(s))
+			p.States = append(p.States, Snippet{state, state})
 		}
-		state := n.qualify(n.State(s))
-		p.States = append(p.States, Snippet{state, state})
-	}
-	for _, e := range m.Events {
-		p.Events = append(p.Events, Snippet{n.qualify(n.Kind(e)), blankEvent(e, scratch)})
+		for _, e := range m.Events {
+			p.Events = append(p.Events, Snippet{n.qualify(n.Kind(e)), blankEvent(e, scratch)})
+		}
+	} else {
+		p.Rows = testRows(m, scratch)
+		p.Parallels = parallels(m, n)
 	}
 	p.File = n.file(marker.Line(source))
 	return p
+}
+
+func parallels(m *machine.Machine, n *namer) []Parallel {
+	var all []Parallel
+	for _, s := range m.Sources {
+		switch {
+		case s == m.Root:
+			all = append(all, Parallel{Stored: s.As})
+		case s.Parallel:
+			all = append(all, Parallel{Stored: s.As, In: n.In(s)})
+		}
+	}
+	return all
 }
 
 // fingerprint must agree with the test in templates/driver.go.tmpl, which cannot import it.
@@ -122,44 +151,10 @@ type Cases struct {
 	Rows    []Case
 }
 
-// Case is the test row for one arc and outcome.
-type Case struct {
-	// Event is an expression. Outcome is a name from the .fsm file, or "".
-	From, Event, Outcome string
-	// Want is "" if the outcome rejects the event.
-	Want string
-	// Skip says why the row cannot pass with the stubs, or is "".
-	Skip string
-}
-
 // NewCases plans a test table in package pkg, for a machine in package home.
 func NewCases(m *machine.Machine, home, pkg *goname.Package, handler string) *Cases {
 	n := newNamer(m, home, pkg)
-	states := make([]string, len(m.Leaves))
-	for i, leaf := range m.Leaves {
-		states[i] = n.qualify(n.State(leaf))
-	}
-	// An event is spelled only once a row has it, or its packages would be imported for nothing.
-	events := make([]string, len(m.Events))
-	p := &Cases{Handler: handler}
-	for _, leaf := range m.Leaves {
-		for _, e := range m.Events {
-			rule := leaf.Rules[e.Index]
-			for i, arc := range rule.Arcs(leaf) {
-				if events[e.Index] == "" {
-					events[e.Index] = blankEvent(e, n)
-				}
-				row := Case{From: states[leaf.Index], Event: events[e.Index], Outcome: arc.Outcome}
-				if arc.To != nil {
-					row.Want = states[arc.To.Index]
-				}
-				if i > 0 {
-					row.Skip = "make " + n.Hook(rule.Hook) + " return " + n.Outcome(rule.Hook, rule.Hook.Outcomes[i])
-				}
-				p.Rows = append(p.Rows, row)
-			}
-		}
-	}
+	p := &Cases{Handler: handler, Rows: testRows(m, n)}
 	p.File = n.file()
 	return p
 }
