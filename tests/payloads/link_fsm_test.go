@@ -60,23 +60,23 @@ type LinkCase struct {
 // that no row stands for, and prints the row to add.
 func RunLinkCases(t *testing.T, build func(LinkState) (*LinkMachine, error), cases []LinkCase) {
 	t.Helper()
-	// A row stands for an arc by naming it, or by taking it.
+	// A row stands for the arcs that it takes. If it is skipped or fails, it also stands for the one that it names.
 	named := map[fsmLinkArcKey]bool{}
 	taken := map[fsmLinkArcKey]bool{}
 	ran := 0
 	for _, c := range cases {
-		name := strings.Join(strings.Fields(fmt.Sprintf("%v %v %s %s", c.From, c.Event, c.Outcome, c.Name)), " ")
-		t.Run(name, func(t *testing.T) {
+		name := fmt.Sprintf("%v %v %s %s", c.From, c.Event, c.Outcome, c.Name)
+		passed := t.Run(strings.Join(strings.Fields(name), " "), func(t *testing.T) {
 			t.Helper()
 			ran++
-			if c.Skip != "" || c.WantErr == nil || c.Outcome != "" {
-				named[fsmLinkArcKey{c.From, c.Event.Kind(), c.Outcome}] = true
-			}
 			if c.Skip != "" {
 				t.Skip(c.Skip)
 			}
 			c.run(t, build, taken)
 		})
+		if c.Skip != "" || !passed && (c.WantErr == nil || c.Outcome != "") {
+			named[c.namedArc()] = true
+		}
 	}
 	if err := fsmLinkSaveCoverage(taken); err != nil {
 		t.Errorf("FSMGEN_COVERAGE: %v", err)
@@ -86,20 +86,13 @@ func RunLinkCases(t *testing.T, build func(LinkState) (*LinkMachine, error), cas
 	}
 	var missing []string
 	for _, arc := range LinkArcs() {
-		key := fsmLinkArcKey{arc.From, arc.Kind, arc.Outcome}
-		if !named[key] && !taken[key] {
+		if key := fsmLinkKeyFor(arc); !named[key] && !taken[key] {
 			missing = append(missing, fsmLinkRowFor(arc))
 		}
 	}
 	if missing != nil {
 		t.Errorf("%d of the arcs of Link have no row. Add:\n%s", len(missing), strings.Join(missing, "\n"))
 	}
-}
-
-type fsmLinkArcKey struct {
-	from    LinkState
-	kind    LinkKind
-	outcome string
 }
 
 // fsmLinkSaveCoverage adds the arcs that were taken to the file that `fsmdraw --coverage` reads, if one is named.
@@ -109,8 +102,8 @@ func fsmLinkSaveCoverage(taken map[fsmLinkArcKey]bool) error {
 		return nil
 	}
 	var lines []byte
-	for arc := range taken {
-		line, _ := json.Marshal(map[string]string{"machine": "Link", "from": arc.from.String(), "event": arc.kind.String(), "outcome": arc.outcome})
+	for key := range taken {
+		line, _ := json.Marshal(key.coverage())
 		lines = append(append(lines, line...), '\n')
 	}
 	file, err := os.OpenFile(path, os.O_WRONLY|os.O_APPEND|os.O_CREATE, 0o666)
@@ -127,9 +120,73 @@ func (c LinkCase) run(t *testing.T, build func(LinkState) (*LinkMachine, error),
 	if err != nil {
 		t.Fatalf("cannot build the machine: %v", err)
 	}
-	if m.State() != c.From {
-		t.Fatalf("the machine was built in state %v, not %v", m.State(), c.From)
+	if err := c.start(m); err != nil {
+		t.Fatal(err)
 	}
+	c.test(t, m, taken)
+	if c.Check != nil {
+		c.Check(t)
+	}
+}
+
+func (c LinkCase) machine(build func(LinkState) (*LinkMachine, error)) (*LinkMachine, error) {
+	switch {
+	case c.Hooks != nil:
+		return RestoreLinkMachine(c.Hooks, c.From)
+	case c.Build != nil:
+		return c.Build(c.From)
+	case build != nil:
+		return build(c.From)
+	}
+	return nil, errors.New("the row has no Hooks or Build, and the table has no build function")
+}
+
+// start makes the machine ready for the row's event. One from NewLinkMachine enters its initial state here, so
+// that the steps which follow from that are not taken for the row's own.
+func (c LinkCase) start(m *LinkMachine) error {
+	ctx := context.Background()
+	built := m.State()
+	if err := m.RunTimers(ctx, fsmLinkStillTimers{}); err != nil {
+		return err
+	}
+	if err := m.Start(ctx); err != nil {
+		return fmt.Errorf("cannot start the machine: %w", err)
+	}
+	switch m.State() {
+	case c.From:
+		return nil
+	case built:
+		return fmt.Errorf("the machine was built in state %v, not %v", built, c.From)
+	}
+	return fmt.Errorf("starting took the machine from %v to %v, but From is %v", built, m.State(), c.From)
+}
+
+// fsmLinkStillTimers lets no time pass. To test a time-out, give its event a row.
+type fsmLinkStillTimers struct{}
+
+func (fsmLinkStillTimers) Start(string, time.Duration, LinkEvent) {}
+func (fsmLinkStillTimers) Stop(string)                            {}
+
+// fsmLinkArcKey tells one arc from all others.
+type fsmLinkArcKey struct {
+	from    LinkState
+	kind    LinkKind
+	outcome string
+}
+
+func fsmLinkKeyFor(arc LinkArc) fsmLinkArcKey { return fsmLinkArcKey{arc.From, arc.Kind, arc.Outcome} }
+
+// coverage returns the arc's line of the coverage file.
+func (key fsmLinkArcKey) coverage() map[string]string {
+	return map[string]string{"machine": "Link", "from": key.from.String(), "event": key.kind.String(), "outcome": key.outcome}
+}
+
+// namedArc returns the arc that the row stands for without running.
+func (c LinkCase) namedArc() fsmLinkArcKey { return fsmLinkArcKey{c.From, c.Event.Kind(), c.Outcome} }
+
+// test fires the row's event, and compares what happens with what the row expects.
+func (c LinkCase) test(t *testing.T, m *LinkMachine, taken map[fsmLinkArcKey]bool) {
+	t.Helper()
 	outcome, tookArc, err := c.fire(m)
 	if tookArc {
 		taken[fsmLinkArcKey{c.From, c.Event.Kind(), outcome}] = true
@@ -148,48 +205,17 @@ func (c LinkCase) run(t *testing.T, build func(LinkState) (*LinkMachine, error),
 	case m.State() != want:
 		t.Errorf("the state is %v, want %v", m.State(), want)
 	}
-	if c.Check != nil {
-		c.Check(t)
-	}
-}
-
-func (c LinkCase) machine(build func(LinkState) (*LinkMachine, error)) (*LinkMachine, error) {
-	switch {
-	case c.Hooks != nil:
-		return RestoreLinkMachine(c.Hooks, c.From)
-	case c.Build != nil:
-		return c.Build(c.From)
-	case build != nil:
-		return build(c.From)
-	}
-	return nil, errors.New("the row has no Hooks or Build, and the table has no build function")
 }
 
 // fire returns the outcome of the row's own event, not of those raised after it.
 func (c LinkCase) fire(m *LinkMachine) (outcome string, tookArc bool, err error) {
-	m.Observe(func(step LinkStep) {
-		if !tookArc {
-			outcome = step.Outcome
-			tookArc = true
-		}
-	})
-	ctx := context.Background()
-	if err := m.RunTimers(ctx, fsmLinkStillTimers{}); err != nil {
-		return "", false, err
-	}
-	err = m.Fire(ctx, c.Event)
+	result, err := m.FireWithResult(context.Background(), c.Event)
 	var refused *LinkStepError
-	if !tookArc && errors.As(err, &refused) && refused.Outcome != "" {
+	if result.Arcs == nil && errors.As(err, &refused) && refused.Outcome != "" {
 		return refused.Outcome, true, err
 	}
-	return outcome, tookArc, err
+	return result.Outcome, result.Arcs != nil, err
 }
-
-// fsmLinkStillTimers lets no time pass. To test a time-out, give its event a row.
-type fsmLinkStillTimers struct{}
-
-func (fsmLinkStillTimers) Start(string, time.Duration, LinkEvent) {}
-func (fsmLinkStillTimers) Stop(string)                            {}
 
 // fsmLinkRowFor returns the Go code of a row for arc, to be pasted into the table.
 func fsmLinkRowFor(arc LinkArc) string {

@@ -60,23 +60,23 @@ type OddCase struct {
 // that no row stands for, and prints the row to add.
 func RunOddCases(t *testing.T, build func(OddState) (*OddMachine, error), cases []OddCase) {
 	t.Helper()
-	// A row stands for an arc by naming it, or by taking it.
+	// A row stands for the arcs that it takes. If it is skipped or fails, it also stands for the one that it names.
 	named := map[fsmOddArcKey]bool{}
 	taken := map[fsmOddArcKey]bool{}
 	ran := 0
 	for _, c := range cases {
-		name := strings.Join(strings.Fields(fmt.Sprintf("%v %v %s %s", c.From, c.Event, c.Outcome, c.Name)), " ")
-		t.Run(name, func(t *testing.T) {
+		name := fmt.Sprintf("%v %v %s %s", c.From, c.Event, c.Outcome, c.Name)
+		passed := t.Run(strings.Join(strings.Fields(name), " "), func(t *testing.T) {
 			t.Helper()
 			ran++
-			if c.Skip != "" || c.WantErr == nil || c.Outcome != "" {
-				named[fsmOddArcKey{c.From, c.Event.Kind(), c.Outcome}] = true
-			}
 			if c.Skip != "" {
 				t.Skip(c.Skip)
 			}
 			c.run(t, build, taken)
 		})
+		if c.Skip != "" || !passed && (c.WantErr == nil || c.Outcome != "") {
+			named[c.namedArc()] = true
+		}
 	}
 	if err := fsmOddSaveCoverage(taken); err != nil {
 		t.Errorf("FSMGEN_COVERAGE: %v", err)
@@ -86,20 +86,13 @@ func RunOddCases(t *testing.T, build func(OddState) (*OddMachine, error), cases 
 	}
 	var missing []string
 	for _, arc := range OddArcs() {
-		key := fsmOddArcKey{arc.From, arc.Kind, arc.Outcome}
-		if !named[key] && !taken[key] {
+		if key := fsmOddKeyFor(arc); !named[key] && !taken[key] {
 			missing = append(missing, fsmOddRowFor(arc))
 		}
 	}
 	if missing != nil {
 		t.Errorf("%d of the arcs of Odd have no row. Add:\n%s", len(missing), strings.Join(missing, "\n"))
 	}
-}
-
-type fsmOddArcKey struct {
-	from    OddState
-	kind    OddKind
-	outcome string
 }
 
 // fsmOddSaveCoverage adds the arcs that were taken to the file that `fsmdraw --coverage` reads, if one is named.
@@ -109,8 +102,8 @@ func fsmOddSaveCoverage(taken map[fsmOddArcKey]bool) error {
 		return nil
 	}
 	var lines []byte
-	for arc := range taken {
-		line, _ := json.Marshal(map[string]string{"machine": "Odd", "from": arc.from.String(), "event": arc.kind.String(), "outcome": arc.outcome})
+	for key := range taken {
+		line, _ := json.Marshal(key.coverage())
 		lines = append(append(lines, line...), '\n')
 	}
 	file, err := os.OpenFile(path, os.O_WRONLY|os.O_APPEND|os.O_CREATE, 0o666)
@@ -127,9 +120,73 @@ func (c OddCase) run(t *testing.T, build func(OddState) (*OddMachine, error), ta
 	if err != nil {
 		t.Fatalf("cannot build the machine: %v", err)
 	}
-	if m.State() != c.From {
-		t.Fatalf("the machine was built in state %v, not %v", m.State(), c.From)
+	if err := c.start(m); err != nil {
+		t.Fatal(err)
 	}
+	c.test(t, m, taken)
+	if c.Check != nil {
+		c.Check(t)
+	}
+}
+
+func (c OddCase) machine(build func(OddState) (*OddMachine, error)) (*OddMachine, error) {
+	switch {
+	case c.Hooks != nil:
+		return RestoreOddMachine(c.Hooks, c.From)
+	case c.Build != nil:
+		return c.Build(c.From)
+	case build != nil:
+		return build(c.From)
+	}
+	return nil, errors.New("the row has no Hooks or Build, and the table has no build function")
+}
+
+// start makes the machine ready for the row's event. One from NewOddMachine enters its initial state here, so
+// that the steps which follow from that are not taken for the row's own.
+func (c OddCase) start(m *OddMachine) error {
+	ctx := context.Background()
+	built := m.State()
+	if err := m.RunTimers(ctx, fsmOddStillTimers{}); err != nil {
+		return err
+	}
+	if err := m.Start(ctx); err != nil {
+		return fmt.Errorf("cannot start the machine: %w", err)
+	}
+	switch m.State() {
+	case c.From:
+		return nil
+	case built:
+		return fmt.Errorf("the machine was built in state %v, not %v", built, c.From)
+	}
+	return fmt.Errorf("starting took the machine from %v to %v, but From is %v", built, m.State(), c.From)
+}
+
+// fsmOddStillTimers lets no time pass. To test a time-out, give its event a row.
+type fsmOddStillTimers struct{}
+
+func (fsmOddStillTimers) Start(string, time.Duration, OddEvent) {}
+func (fsmOddStillTimers) Stop(string)                           {}
+
+// fsmOddArcKey tells one arc from all others.
+type fsmOddArcKey struct {
+	from    OddState
+	kind    OddKind
+	outcome string
+}
+
+func fsmOddKeyFor(arc OddArc) fsmOddArcKey { return fsmOddArcKey{arc.From, arc.Kind, arc.Outcome} }
+
+// coverage returns the arc's line of the coverage file.
+func (key fsmOddArcKey) coverage() map[string]string {
+	return map[string]string{"machine": "Odd", "from": key.from.String(), "event": key.kind.String(), "outcome": key.outcome}
+}
+
+// namedArc returns the arc that the row stands for without running.
+func (c OddCase) namedArc() fsmOddArcKey { return fsmOddArcKey{c.From, c.Event.Kind(), c.Outcome} }
+
+// test fires the row's event, and compares what happens with what the row expects.
+func (c OddCase) test(t *testing.T, m *OddMachine, taken map[fsmOddArcKey]bool) {
+	t.Helper()
 	outcome, tookArc, err := c.fire(m)
 	if tookArc {
 		taken[fsmOddArcKey{c.From, c.Event.Kind(), outcome}] = true
@@ -148,48 +205,17 @@ func (c OddCase) run(t *testing.T, build func(OddState) (*OddMachine, error), ta
 	case m.State() != want:
 		t.Errorf("the state is %v, want %v", m.State(), want)
 	}
-	if c.Check != nil {
-		c.Check(t)
-	}
-}
-
-func (c OddCase) machine(build func(OddState) (*OddMachine, error)) (*OddMachine, error) {
-	switch {
-	case c.Hooks != nil:
-		return RestoreOddMachine(c.Hooks, c.From)
-	case c.Build != nil:
-		return c.Build(c.From)
-	case build != nil:
-		return build(c.From)
-	}
-	return nil, errors.New("the row has no Hooks or Build, and the table has no build function")
 }
 
 // fire returns the outcome of the row's own event, not of those raised after it.
 func (c OddCase) fire(m *OddMachine) (outcome string, tookArc bool, err error) {
-	m.Observe(func(step OddStep) {
-		if !tookArc {
-			outcome = step.Outcome
-			tookArc = true
-		}
-	})
-	ctx := context.Background()
-	if err := m.RunTimers(ctx, fsmOddStillTimers{}); err != nil {
-		return "", false, err
-	}
-	err = m.Fire(ctx, c.Event)
+	result, err := m.FireWithResult(context.Background(), c.Event)
 	var refused *OddStepError
-	if !tookArc && errors.As(err, &refused) && refused.Outcome != "" {
+	if result.Arcs == nil && errors.As(err, &refused) && refused.Outcome != "" {
 		return refused.Outcome, true, err
 	}
-	return outcome, tookArc, err
+	return result.Outcome, result.Arcs != nil, err
 }
-
-// fsmOddStillTimers lets no time pass. To test a time-out, give its event a row.
-type fsmOddStillTimers struct{}
-
-func (fsmOddStillTimers) Start(string, time.Duration, OddEvent) {}
-func (fsmOddStillTimers) Stop(string)                           {}
 
 // fsmOddRowFor returns the Go code of a row for arc, to be pasted into the table.
 func fsmOddRowFor(arc OddArc) string {

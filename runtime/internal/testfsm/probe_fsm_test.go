@@ -60,23 +60,23 @@ type ProbeCase struct {
 // that no row stands for, and prints the row to add.
 func RunProbeCases(t *testing.T, build func(ProbeState) (*ProbeMachine, error), cases []ProbeCase) {
 	t.Helper()
-	// A row stands for an arc by naming it, or by taking it.
+	// A row stands for the arcs that it takes. If it is skipped or fails, it also stands for the one that it names.
 	named := map[fsmProbeArcKey]bool{}
 	taken := map[fsmProbeArcKey]bool{}
 	ran := 0
 	for _, c := range cases {
-		name := strings.Join(strings.Fields(fmt.Sprintf("%v %v %s %s", c.From, c.Event, c.Outcome, c.Name)), " ")
-		t.Run(name, func(t *testing.T) {
+		name := fmt.Sprintf("%v %v %s %s", c.From, c.Event, c.Outcome, c.Name)
+		passed := t.Run(strings.Join(strings.Fields(name), " "), func(t *testing.T) {
 			t.Helper()
 			ran++
-			if c.Skip != "" || c.WantErr == nil || c.Outcome != "" {
-				named[fsmProbeArcKey{c.From, c.Event.Kind(), c.Outcome}] = true
-			}
 			if c.Skip != "" {
 				t.Skip(c.Skip)
 			}
 			c.run(t, build, taken)
 		})
+		if c.Skip != "" || !passed && (c.WantErr == nil || c.Outcome != "") {
+			named[c.namedArc()] = true
+		}
 	}
 	if err := fsmProbeSaveCoverage(taken); err != nil {
 		t.Errorf("FSMGEN_COVERAGE: %v", err)
@@ -86,20 +86,13 @@ func RunProbeCases(t *testing.T, build func(ProbeState) (*ProbeMachine, error), 
 	}
 	var missing []string
 	for _, arc := range ProbeArcs() {
-		key := fsmProbeArcKey{arc.From, arc.Kind, arc.Outcome}
-		if !named[key] && !taken[key] {
+		if key := fsmProbeKeyFor(arc); !named[key] && !taken[key] {
 			missing = append(missing, fsmProbeRowFor(arc))
 		}
 	}
 	if missing != nil {
 		t.Errorf("%d of the arcs of Probe have no row. Add:\n%s", len(missing), strings.Join(missing, "\n"))
 	}
-}
-
-type fsmProbeArcKey struct {
-	from    ProbeState
-	kind    ProbeKind
-	outcome string
 }
 
 // fsmProbeSaveCoverage adds the arcs that were taken to the file that `fsmdraw --coverage` reads, if one is named.
@@ -109,8 +102,8 @@ func fsmProbeSaveCoverage(taken map[fsmProbeArcKey]bool) error {
 		return nil
 	}
 	var lines []byte
-	for arc := range taken {
-		line, _ := json.Marshal(map[string]string{"machine": "Probe", "from": arc.from.String(), "event": arc.kind.String(), "outcome": arc.outcome})
+	for key := range taken {
+		line, _ := json.Marshal(key.coverage())
 		lines = append(append(lines, line...), '\n')
 	}
 	file, err := os.OpenFile(path, os.O_WRONLY|os.O_APPEND|os.O_CREATE, 0o666)
@@ -127,9 +120,77 @@ func (c ProbeCase) run(t *testing.T, build func(ProbeState) (*ProbeMachine, erro
 	if err != nil {
 		t.Fatalf("cannot build the machine: %v", err)
 	}
-	if m.State() != c.From {
-		t.Fatalf("the machine was built in state %v, not %v", m.State(), c.From)
+	if err := c.start(m); err != nil {
+		t.Fatal(err)
 	}
+	c.test(t, m, taken)
+	if c.Check != nil {
+		c.Check(t)
+	}
+}
+
+func (c ProbeCase) machine(build func(ProbeState) (*ProbeMachine, error)) (*ProbeMachine, error) {
+	switch {
+	case c.Hooks != nil:
+		return RestoreProbeMachine(c.Hooks, c.From)
+	case c.Build != nil:
+		return c.Build(c.From)
+	case build != nil:
+		return build(c.From)
+	}
+	return nil, errors.New("the row has no Hooks or Build, and the table has no build function")
+}
+
+// start makes the machine ready for the row's event. One from NewProbeMachine enters its initial state here, so
+// that the steps which follow from that are not taken for the row's own.
+func (c ProbeCase) start(m *ProbeMachine) error {
+	ctx := context.Background()
+	built := m.State()
+	if err := m.RunTimers(ctx, fsmProbeStillTimers{}); err != nil {
+		return err
+	}
+	if err := m.Start(ctx); err != nil {
+		return fmt.Errorf("cannot start the machine: %w", err)
+	}
+	switch m.State() {
+	case c.From:
+		return nil
+	case built:
+		return fmt.Errorf("the machine was built in state %v, not %v", built, c.From)
+	}
+	return fmt.Errorf("starting took the machine from %v to %v, but From is %v", built, m.State(), c.From)
+}
+
+// fsmProbeStillTimers lets no time pass. To test a time-out, give its event a row.
+type fsmProbeStillTimers struct{}
+
+func (fsmProbeStillTimers) Start(string, time.Duration, ProbeEvent) {}
+func (fsmProbeStillTimers) Stop(string)                             {}
+
+// fsmProbeArcKey tells one arc from all others.
+type fsmProbeArcKey struct {
+	from    ProbeState
+	kind    ProbeKind
+	outcome string
+}
+
+func fsmProbeKeyFor(arc ProbeArc) fsmProbeArcKey {
+	return fsmProbeArcKey{arc.From, arc.Kind, arc.Outcome}
+}
+
+// coverage returns the arc's line of the coverage file.
+func (key fsmProbeArcKey) coverage() map[string]string {
+	return map[string]string{"machine": "Probe", "from": key.from.String(), "event": key.kind.String(), "outcome": key.outcome}
+}
+
+// namedArc returns the arc that the row stands for without running.
+func (c ProbeCase) namedArc() fsmProbeArcKey {
+	return fsmProbeArcKey{c.From, c.Event.Kind(), c.Outcome}
+}
+
+// test fires the row's event, and compares what happens with what the row expects.
+func (c ProbeCase) test(t *testing.T, m *ProbeMachine, taken map[fsmProbeArcKey]bool) {
+	t.Helper()
 	outcome, tookArc, err := c.fire(m)
 	if tookArc {
 		taken[fsmProbeArcKey{c.From, c.Event.Kind(), outcome}] = true
@@ -148,48 +209,17 @@ func (c ProbeCase) run(t *testing.T, build func(ProbeState) (*ProbeMachine, erro
 	case m.State() != want:
 		t.Errorf("the state is %v, want %v", m.State(), want)
 	}
-	if c.Check != nil {
-		c.Check(t)
-	}
-}
-
-func (c ProbeCase) machine(build func(ProbeState) (*ProbeMachine, error)) (*ProbeMachine, error) {
-	switch {
-	case c.Hooks != nil:
-		return RestoreProbeMachine(c.Hooks, c.From)
-	case c.Build != nil:
-		return c.Build(c.From)
-	case build != nil:
-		return build(c.From)
-	}
-	return nil, errors.New("the row has no Hooks or Build, and the table has no build function")
 }
 
 // fire returns the outcome of the row's own event, not of those raised after it.
 func (c ProbeCase) fire(m *ProbeMachine) (outcome string, tookArc bool, err error) {
-	m.Observe(func(step ProbeStep) {
-		if !tookArc {
-			outcome = step.Outcome
-			tookArc = true
-		}
-	})
-	ctx := context.Background()
-	if err := m.RunTimers(ctx, fsmProbeStillTimers{}); err != nil {
-		return "", false, err
-	}
-	err = m.Fire(ctx, c.Event)
+	result, err := m.FireWithResult(context.Background(), c.Event)
 	var refused *ProbeStepError
-	if !tookArc && errors.As(err, &refused) && refused.Outcome != "" {
+	if result.Arcs == nil && errors.As(err, &refused) && refused.Outcome != "" {
 		return refused.Outcome, true, err
 	}
-	return outcome, tookArc, err
+	return result.Outcome, result.Arcs != nil, err
 }
-
-// fsmProbeStillTimers lets no time pass. To test a time-out, give its event a row.
-type fsmProbeStillTimers struct{}
-
-func (fsmProbeStillTimers) Start(string, time.Duration, ProbeEvent) {}
-func (fsmProbeStillTimers) Stop(string)                             {}
 
 // fsmProbeRowFor returns the Go code of a row for arc, to be pasted into the table.
 func fsmProbeRowFor(arc ProbeArc) string {

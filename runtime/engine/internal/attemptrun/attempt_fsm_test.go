@@ -61,23 +61,23 @@ type AttemptCase struct {
 // that no row stands for, and prints the row to add.
 func RunAttemptCases(t *testing.T, build func(attempt.State) (*attempt.Machine, error), cases []AttemptCase) {
 	t.Helper()
-	// A row stands for an arc by naming it, or by taking it.
+	// A row stands for the arcs that it takes. If it is skipped or fails, it also stands for the one that it names.
 	named := map[fsmAttemptArcKey]bool{}
 	taken := map[fsmAttemptArcKey]bool{}
 	ran := 0
 	for _, c := range cases {
-		name := strings.Join(strings.Fields(fmt.Sprintf("%v %v %s %s", c.From, c.Event, c.Outcome, c.Name)), " ")
-		t.Run(name, func(t *testing.T) {
+		name := fmt.Sprintf("%v %v %s %s", c.From, c.Event, c.Outcome, c.Name)
+		passed := t.Run(strings.Join(strings.Fields(name), " "), func(t *testing.T) {
 			t.Helper()
 			ran++
-			if c.Skip != "" || c.WantErr == nil || c.Outcome != "" {
-				named[fsmAttemptArcKey{c.From, c.Event.Kind(), c.Outcome}] = true
-			}
 			if c.Skip != "" {
 				t.Skip(c.Skip)
 			}
 			c.run(t, build, taken)
 		})
+		if c.Skip != "" || !passed && (c.WantErr == nil || c.Outcome != "") {
+			named[c.namedArc()] = true
+		}
 	}
 	if err := fsmAttemptSaveCoverage(taken); err != nil {
 		t.Errorf("FSMGEN_COVERAGE: %v", err)
@@ -87,20 +87,13 @@ func RunAttemptCases(t *testing.T, build func(attempt.State) (*attempt.Machine, 
 	}
 	var missing []string
 	for _, arc := range attempt.Arcs() {
-		key := fsmAttemptArcKey{arc.From, arc.Kind, arc.Outcome}
-		if !named[key] && !taken[key] {
+		if key := fsmAttemptKeyFor(arc); !named[key] && !taken[key] {
 			missing = append(missing, fsmAttemptRowFor(arc))
 		}
 	}
 	if missing != nil {
 		t.Errorf("%d of the arcs of Attempt have no row. Add:\n%s", len(missing), strings.Join(missing, "\n"))
 	}
-}
-
-type fsmAttemptArcKey struct {
-	from    attempt.State
-	kind    attempt.Kind
-	outcome string
 }
 
 // fsmAttemptSaveCoverage adds the arcs that were taken to the file that `fsmdraw --coverage` reads, if one is named.
@@ -110,8 +103,8 @@ func fsmAttemptSaveCoverage(taken map[fsmAttemptArcKey]bool) error {
 		return nil
 	}
 	var lines []byte
-	for arc := range taken {
-		line, _ := json.Marshal(map[string]string{"machine": "Attempt", "from": arc.from.String(), "event": arc.kind.String(), "outcome": arc.outcome})
+	for key := range taken {
+		line, _ := json.Marshal(key.coverage())
 		lines = append(append(lines, line...), '\n')
 	}
 	file, err := os.OpenFile(path, os.O_WRONLY|os.O_APPEND|os.O_CREATE, 0o666)
@@ -128,9 +121,77 @@ func (c AttemptCase) run(t *testing.T, build func(attempt.State) (*attempt.Machi
 	if err != nil {
 		t.Fatalf("cannot build the machine: %v", err)
 	}
-	if m.State() != c.From {
-		t.Fatalf("the machine was built in state %v, not %v", m.State(), c.From)
+	if err := c.start(m); err != nil {
+		t.Fatal(err)
 	}
+	c.test(t, m, taken)
+	if c.Check != nil {
+		c.Check(t)
+	}
+}
+
+func (c AttemptCase) machine(build func(attempt.State) (*attempt.Machine, error)) (*attempt.Machine, error) {
+	switch {
+	case c.Hooks != nil:
+		return attempt.Restore(c.Hooks, c.From)
+	case c.Build != nil:
+		return c.Build(c.From)
+	case build != nil:
+		return build(c.From)
+	}
+	return nil, errors.New("the row has no Hooks or Build, and the table has no build function")
+}
+
+// start makes the machine ready for the row's event. One from attempt.New enters its initial state here, so
+// that the steps which follow from that are not taken for the row's own.
+func (c AttemptCase) start(m *attempt.Machine) error {
+	ctx := context.Background()
+	built := m.State()
+	if err := m.RunTimers(ctx, fsmAttemptStillTimers{}); err != nil {
+		return err
+	}
+	if err := m.Start(ctx); err != nil {
+		return fmt.Errorf("cannot start the machine: %w", err)
+	}
+	switch m.State() {
+	case c.From:
+		return nil
+	case built:
+		return fmt.Errorf("the machine was built in state %v, not %v", built, c.From)
+	}
+	return fmt.Errorf("starting took the machine from %v to %v, but From is %v", built, m.State(), c.From)
+}
+
+// fsmAttemptStillTimers lets no time pass. To test a time-out, give its event a row.
+type fsmAttemptStillTimers struct{}
+
+func (fsmAttemptStillTimers) Start(string, time.Duration, attempt.Event) {}
+func (fsmAttemptStillTimers) Stop(string)                                {}
+
+// fsmAttemptArcKey tells one arc from all others.
+type fsmAttemptArcKey struct {
+	from    attempt.State
+	kind    attempt.Kind
+	outcome string
+}
+
+func fsmAttemptKeyFor(arc attempt.Arc) fsmAttemptArcKey {
+	return fsmAttemptArcKey{arc.From, arc.Kind, arc.Outcome}
+}
+
+// coverage returns the arc's line of the coverage file.
+func (key fsmAttemptArcKey) coverage() map[string]string {
+	return map[string]string{"machine": "Attempt", "from": key.from.String(), "event": key.kind.String(), "outcome": key.outcome}
+}
+
+// namedArc returns the arc that the row stands for without running.
+func (c AttemptCase) namedArc() fsmAttemptArcKey {
+	return fsmAttemptArcKey{c.From, c.Event.Kind(), c.Outcome}
+}
+
+// test fires the row's event, and compares what happens with what the row expects.
+func (c AttemptCase) test(t *testing.T, m *attempt.Machine, taken map[fsmAttemptArcKey]bool) {
+	t.Helper()
 	outcome, tookArc, err := c.fire(m)
 	if tookArc {
 		taken[fsmAttemptArcKey{c.From, c.Event.Kind(), outcome}] = true
@@ -149,48 +210,17 @@ func (c AttemptCase) run(t *testing.T, build func(attempt.State) (*attempt.Machi
 	case m.State() != want:
 		t.Errorf("the state is %v, want %v", m.State(), want)
 	}
-	if c.Check != nil {
-		c.Check(t)
-	}
-}
-
-func (c AttemptCase) machine(build func(attempt.State) (*attempt.Machine, error)) (*attempt.Machine, error) {
-	switch {
-	case c.Hooks != nil:
-		return attempt.Restore(c.Hooks, c.From)
-	case c.Build != nil:
-		return c.Build(c.From)
-	case build != nil:
-		return build(c.From)
-	}
-	return nil, errors.New("the row has no Hooks or Build, and the table has no build function")
 }
 
 // fire returns the outcome of the row's own event, not of those raised after it.
 func (c AttemptCase) fire(m *attempt.Machine) (outcome string, tookArc bool, err error) {
-	m.Observe(func(step attempt.Step) {
-		if !tookArc {
-			outcome = step.Outcome
-			tookArc = true
-		}
-	})
-	ctx := context.Background()
-	if err := m.RunTimers(ctx, fsmAttemptStillTimers{}); err != nil {
-		return "", false, err
-	}
-	err = m.Fire(ctx, c.Event)
+	result, err := m.FireWithResult(context.Background(), c.Event)
 	var refused *attempt.StepError
-	if !tookArc && errors.As(err, &refused) && refused.Outcome != "" {
+	if result.Arcs == nil && errors.As(err, &refused) && refused.Outcome != "" {
 		return refused.Outcome, true, err
 	}
-	return outcome, tookArc, err
+	return result.Outcome, result.Arcs != nil, err
 }
-
-// fsmAttemptStillTimers lets no time pass. To test a time-out, give its event a row.
-type fsmAttemptStillTimers struct{}
-
-func (fsmAttemptStillTimers) Start(string, time.Duration, attempt.Event) {}
-func (fsmAttemptStillTimers) Stop(string)                                {}
 
 // fsmAttemptRowFor returns the Go code of a row for arc, to be pasted into the table.
 func fsmAttemptRowFor(arc attempt.Arc) string {

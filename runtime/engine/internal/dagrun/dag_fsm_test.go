@@ -61,23 +61,23 @@ type DagCase struct {
 // that no row stands for, and prints the row to add.
 func RunDagCases(t *testing.T, build func(dag.State) (*dag.Machine, error), cases []DagCase) {
 	t.Helper()
-	// A row stands for an arc by naming it, or by taking it.
+	// A row stands for the arcs that it takes. If it is skipped or fails, it also stands for the one that it names.
 	named := map[fsmDagArcKey]bool{}
 	taken := map[fsmDagArcKey]bool{}
 	ran := 0
 	for _, c := range cases {
-		name := strings.Join(strings.Fields(fmt.Sprintf("%v %v %s %s", c.From, c.Event, c.Outcome, c.Name)), " ")
-		t.Run(name, func(t *testing.T) {
+		name := fmt.Sprintf("%v %v %s %s", c.From, c.Event, c.Outcome, c.Name)
+		passed := t.Run(strings.Join(strings.Fields(name), " "), func(t *testing.T) {
 			t.Helper()
 			ran++
-			if c.Skip != "" || c.WantErr == nil || c.Outcome != "" {
-				named[fsmDagArcKey{c.From, c.Event.Kind(), c.Outcome}] = true
-			}
 			if c.Skip != "" {
 				t.Skip(c.Skip)
 			}
 			c.run(t, build, taken)
 		})
+		if c.Skip != "" || !passed && (c.WantErr == nil || c.Outcome != "") {
+			named[c.namedArc()] = true
+		}
 	}
 	if err := fsmDagSaveCoverage(taken); err != nil {
 		t.Errorf("FSMGEN_COVERAGE: %v", err)
@@ -87,20 +87,13 @@ func RunDagCases(t *testing.T, build func(dag.State) (*dag.Machine, error), case
 	}
 	var missing []string
 	for _, arc := range dag.Arcs() {
-		key := fsmDagArcKey{arc.From, arc.Kind, arc.Outcome}
-		if !named[key] && !taken[key] {
+		if key := fsmDagKeyFor(arc); !named[key] && !taken[key] {
 			missing = append(missing, fsmDagRowFor(arc))
 		}
 	}
 	if missing != nil {
 		t.Errorf("%d of the arcs of DAG have no row. Add:\n%s", len(missing), strings.Join(missing, "\n"))
 	}
-}
-
-type fsmDagArcKey struct {
-	from    dag.State
-	kind    dag.Kind
-	outcome string
 }
 
 // fsmDagSaveCoverage adds the arcs that were taken to the file that `fsmdraw --coverage` reads, if one is named.
@@ -110,8 +103,8 @@ func fsmDagSaveCoverage(taken map[fsmDagArcKey]bool) error {
 		return nil
 	}
 	var lines []byte
-	for arc := range taken {
-		line, _ := json.Marshal(map[string]string{"machine": "DAG", "from": arc.from.String(), "event": arc.kind.String(), "outcome": arc.outcome})
+	for key := range taken {
+		line, _ := json.Marshal(key.coverage())
 		lines = append(append(lines, line...), '\n')
 	}
 	file, err := os.OpenFile(path, os.O_WRONLY|os.O_APPEND|os.O_CREATE, 0o666)
@@ -128,9 +121,73 @@ func (c DagCase) run(t *testing.T, build func(dag.State) (*dag.Machine, error), 
 	if err != nil {
 		t.Fatalf("cannot build the machine: %v", err)
 	}
-	if m.State() != c.From {
-		t.Fatalf("the machine was built in state %v, not %v", m.State(), c.From)
+	if err := c.start(m); err != nil {
+		t.Fatal(err)
 	}
+	c.test(t, m, taken)
+	if c.Check != nil {
+		c.Check(t)
+	}
+}
+
+func (c DagCase) machine(build func(dag.State) (*dag.Machine, error)) (*dag.Machine, error) {
+	switch {
+	case c.Hooks != nil:
+		return dag.Restore(c.Hooks, c.From)
+	case c.Build != nil:
+		return c.Build(c.From)
+	case build != nil:
+		return build(c.From)
+	}
+	return nil, errors.New("the row has no Hooks or Build, and the table has no build function")
+}
+
+// start makes the machine ready for the row's event. One from dag.New enters its initial state here, so
+// that the steps which follow from that are not taken for the row's own.
+func (c DagCase) start(m *dag.Machine) error {
+	ctx := context.Background()
+	built := m.State()
+	if err := m.RunTimers(ctx, fsmDagStillTimers{}); err != nil {
+		return err
+	}
+	if err := m.Start(ctx); err != nil {
+		return fmt.Errorf("cannot start the machine: %w", err)
+	}
+	switch m.State() {
+	case c.From:
+		return nil
+	case built:
+		return fmt.Errorf("the machine was built in state %v, not %v", built, c.From)
+	}
+	return fmt.Errorf("starting took the machine from %v to %v, but From is %v", built, m.State(), c.From)
+}
+
+// fsmDagStillTimers lets no time pass. To test a time-out, give its event a row.
+type fsmDagStillTimers struct{}
+
+func (fsmDagStillTimers) Start(string, time.Duration, dag.Event) {}
+func (fsmDagStillTimers) Stop(string)                            {}
+
+// fsmDagArcKey tells one arc from all others.
+type fsmDagArcKey struct {
+	from    dag.State
+	kind    dag.Kind
+	outcome string
+}
+
+func fsmDagKeyFor(arc dag.Arc) fsmDagArcKey { return fsmDagArcKey{arc.From, arc.Kind, arc.Outcome} }
+
+// coverage returns the arc's line of the coverage file.
+func (key fsmDagArcKey) coverage() map[string]string {
+	return map[string]string{"machine": "DAG", "from": key.from.String(), "event": key.kind.String(), "outcome": key.outcome}
+}
+
+// namedArc returns the arc that the row stands for without running.
+func (c DagCase) namedArc() fsmDagArcKey { return fsmDagArcKey{c.From, c.Event.Kind(), c.Outcome} }
+
+// test fires the row's event, and compares what happens with what the row expects.
+func (c DagCase) test(t *testing.T, m *dag.Machine, taken map[fsmDagArcKey]bool) {
+	t.Helper()
 	outcome, tookArc, err := c.fire(m)
 	if tookArc {
 		taken[fsmDagArcKey{c.From, c.Event.Kind(), outcome}] = true
@@ -149,48 +206,17 @@ func (c DagCase) run(t *testing.T, build func(dag.State) (*dag.Machine, error), 
 	case m.State() != want:
 		t.Errorf("the state is %v, want %v", m.State(), want)
 	}
-	if c.Check != nil {
-		c.Check(t)
-	}
-}
-
-func (c DagCase) machine(build func(dag.State) (*dag.Machine, error)) (*dag.Machine, error) {
-	switch {
-	case c.Hooks != nil:
-		return dag.Restore(c.Hooks, c.From)
-	case c.Build != nil:
-		return c.Build(c.From)
-	case build != nil:
-		return build(c.From)
-	}
-	return nil, errors.New("the row has no Hooks or Build, and the table has no build function")
 }
 
 // fire returns the outcome of the row's own event, not of those raised after it.
 func (c DagCase) fire(m *dag.Machine) (outcome string, tookArc bool, err error) {
-	m.Observe(func(step dag.Step) {
-		if !tookArc {
-			outcome = step.Outcome
-			tookArc = true
-		}
-	})
-	ctx := context.Background()
-	if err := m.RunTimers(ctx, fsmDagStillTimers{}); err != nil {
-		return "", false, err
-	}
-	err = m.Fire(ctx, c.Event)
+	result, err := m.FireWithResult(context.Background(), c.Event)
 	var refused *dag.StepError
-	if !tookArc && errors.As(err, &refused) && refused.Outcome != "" {
+	if result.Arcs == nil && errors.As(err, &refused) && refused.Outcome != "" {
 		return refused.Outcome, true, err
 	}
-	return outcome, tookArc, err
+	return result.Outcome, result.Arcs != nil, err
 }
-
-// fsmDagStillTimers lets no time pass. To test a time-out, give its event a row.
-type fsmDagStillTimers struct{}
-
-func (fsmDagStillTimers) Start(string, time.Duration, dag.Event) {}
-func (fsmDagStillTimers) Stop(string)                            {}
 
 // fsmDagRowFor returns the Go code of a row for arc, to be pasted into the table.
 func fsmDagRowFor(arc dag.Arc) string {
