@@ -18,6 +18,9 @@
 // that needs an answer from a hook or another job calls [Wait], which gives up its place in
 // the pool. Package sim has another executor, which tries different orders and failures.
 //
+// The dispatcher itself runs the jobs that machines declare with `run`. To have those
+// share a Pool, pass it to [dispatch.WithExecutor].
+//
 // # Outputs
 //
 // A [Committer] publishes one output, all of it or none. An [Output] runs a committer's

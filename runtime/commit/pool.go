@@ -4,6 +4,8 @@ import (
 	"container/list"
 	"context"
 	"sync"
+
+	"github.com/fsmgen/fsmgen/runtime/dispatch"
 )
 
 // Pool runs a bounded number of jobs at once, in the order submitted. It has
@@ -50,6 +52,9 @@ func (p *Pool) Execute(job *Job) {
 		job.Finish()
 	})
 }
+
+// ExecuteJob implements [dispatch.Executor], so that a pool can run the jobs that machines declare with `run`.
+func (p *Pool) ExecuteJob(job dispatch.Job) { p.Execute(Adopt(p, job)) }
 
 // Pause implements Executor. The job keeps its goroutine, and its worker goes on in a new one.
 func (p *Pool) Pause(job *Job, _ func() bool) bool {

@@ -13,14 +13,16 @@ import (
 // should take its machine as a type parameter, M Dispatchable[E]. With a plain parameter of
 // that interface type, the message would only say that E cannot be inferred.
 type Current interface {
-	// AfterUpgradingFsmgenRunGoGenerateV1 does nothing. Only its name matters.
-	AfterUpgradingFsmgenRunGoGenerateV1()
+	// AfterUpgradingFsmgenRunGoGenerateV2 does nothing. Only its name matters.
+	AfterUpgradingFsmgenRunGoGenerateV2()
 }
 
 // Dispatchable is a machine that a dispatcher or the simulator can run. E is its Event type.
 type Dispatchable[E any] interface {
 	Current
 	Stepper[E]
+	Starter[E]
+	Asker[E]
 	TimerRunner[E]
 	Attachable
 	Inspector
@@ -29,24 +31,52 @@ type Dispatchable[E any] interface {
 
 // Storable is a machine that a store can rebuild for one step and then save.
 // S is its State type, and E its Event type.
+//
+// A store also needs a [VisitTracker]. That is left out here, so that a store can refuse
+// a [Statechart] with a message of its own, in place of the compiler's.
 type Storable[S, E any] interface {
 	Current
 	Stepper[E]
 	TimerResumer[E]
 	Inspector
 	Observable[E]
-	VisitTracker
 	// State returns the current state.
 	State() S
 }
 
 // Stepper handles events, one at a time.
 type Stepper[E any] interface {
-	// Fire handles ev and then the events that its hooks raise. An error is a
-	// [StepError] or a [RaisedError]. A hook's panic reaches the caller.
+	// Fire handles ev and then the steps that follow from it. An error is a [StepError] or a
+	// [RaisedError], or joins several of those. A hook's panic reaches the caller.
 	Fire(ctx context.Context, ev E) error
 	// PanicTookEffect reports, after Fire has panicked, whether its event had taken effect.
 	PanicTookEffect() bool
+}
+
+// Starter enters a new machine's initial state, which may run hooks and lead to further steps.
+// A machine that nothing starts does so at its first Fire.
+type Starter[E any] interface {
+	// Start does nothing if the machine has started, or was restored. If a hook refuses,
+	// the machine has not started, and the next Start or Fire tries again.
+	Start(ctx context.Context) error
+	// StartWith is RunTimers and Start in one. The initial state's time-outs start after its
+	// enter hooks, even if one of those fails. For a [JobRunner], call RunJobs first.
+	StartWith(ctx context.Context, timers Timers[E]) error
+}
+
+// StartReporter is an optional interface. A machine has it if starting can run a hook or take a step.
+type StartReporter interface {
+	// HasStarted is false for a machine from New, until it has entered its initial state.
+	HasStarted() bool
+}
+
+// Asker tells what an event would do, and what it did.
+type Asker[E any] interface {
+	// Can returns nil, or the error with which Fire would refuse ev now. It runs only guards.
+	Can(ctx context.Context, ev E) error
+	// FireNames is Fire, and also describes the step of ev itself, apart from any that follow it.
+	// ignored or deferred is set if the event was accepted, but took no arc.
+	FireNames(ctx context.Context, ev E) (from, outcome, to string, ignored, deferred bool, err error)
 }
 
 // Timers keeps time for a machine, which has no clock. The runtime implements it.
@@ -104,8 +134,10 @@ type Attachable interface {
 // Inspector describes a machine by stored names.
 type Inspector interface {
 	// Status returns the machine's name, its current state, and whether that state is final.
+	// With regions, the state's name is those of its leaves, joined by +.
 	Status() (machine, state string, final bool)
 	// ArcNames calls visit for each arc and outcome. to is "" for an outcome that rejects the event.
+	// [Statechart] says what the names mean for such a machine.
 	ArcNames(visit func(from, event, outcome, to string, toFinal bool))
 }
 
@@ -113,10 +145,12 @@ type Inspector interface {
 type Observable[E any] interface {
 	// ObserveNames sets the runtime's observer, which runs after each arc and before the
 	// program's own observers. It replaces that of an earlier call, and nil removes it.
+	// The step of an always rule has the zero event.
 	ObserveNames(observer func(from string, ev E, outcome, to string))
 }
 
 // VisitTracker lets a store decide which of its saved time-outs survive a step.
+// Every machine has it but a [Statechart].
 type VisitTracker interface {
 	// StaysIn reports whether the machine remains in state, without leaving it, through the arc
 	// that from, event and outcome identify. state names a leaf, a parent or the machine itself.
@@ -184,9 +218,9 @@ type StepError interface {
 	Explain() (state, event, outcome string, rejected, fromHook bool)
 }
 
-// RaisedError is the error for an event that took effect, when events raised after it did not.
+// RaisedError is the error for an event that took effect, when steps that followed it did not.
 type RaisedError interface {
 	EffectReporter
-	// Unwrap returns a [StepError] for each raised event that failed.
+	// Unwrap returns a [StepError] for each of those steps.
 	Unwrap() []error
 }

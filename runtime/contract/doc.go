@@ -8,7 +8,8 @@
 //
 // Each small interface describes one ability of a generated machine:
 //
-//   - [Stepper] handles events.
+//   - [Stepper] handles events, and [Asker] tells what one would do or did.
+//   - [Starter] enters the initial state.
 //   - [TimerRunner] and [TimerResumer] hand the machine's time-outs to a [Timers].
 //   - [Inspector] and [Observable] describe the machine and its steps.
 //   - [Attachable] lets one dispatcher at a time claim the machine.
@@ -17,6 +18,10 @@
 // [Dispatchable] combines those that packages dispatch and sim need, and [Storable] those
 // that package sqlstore needs. [Event], [Name], [StepError] and [RaisedError] describe the
 // values that pass between a machine and its runtime.
+//
+// A machine carries no code for a feature that it does not use, so the remaining interfaces
+// are optional: [StartReporter], [Statechart], [Deferrer] and [JobRunner], which hands
+// the machine's jobs to a [Jobs].
 //
 // States and events are identified by their stored names: the strings that String returns,
 // which stay the same when a machine is edited. Unless a method says otherwise, only the

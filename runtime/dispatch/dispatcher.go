@@ -1,7 +1,9 @@
 package dispatch
 
 import (
+	"cmp"
 	"context"
+	"fmt"
 	"sync"
 	"time"
 )
@@ -9,7 +11,8 @@ import (
 // Dispatcher is a queue of events and the goroutine that handles them. Its
 // methods are safe on any goroutine.
 type Dispatcher struct {
-	manual bool
+	manual   bool
+	executor Executor
 	// calls holds *call values for reuse. Each dispatcher has its own pool,
 	// because a channel cannot leave the testing/synctest bubble that made it.
 	calls    sync.Pool
@@ -34,7 +37,7 @@ func New(options ...Option) *Dispatcher {
 	for _, option := range options {
 		option(&c)
 	}
-	d := &Dispatcher{manual: c.manual}
+	d := &Dispatcher{manual: c.manual, executor: cmp.Or[Executor](c.executor, goroutinePerJob{})}
 	d.reporter = reporter{logger: c.logger, onError: c.onError, monitors: c.monitors}
 	d.queue.init(c.limit, &d.runner.progress)
 	d.schedule.init(c.clock, &d.queue)
@@ -49,16 +52,23 @@ func New(options ...Option) *Dispatcher {
 // Do runs f on the dispatcher's goroutine, in its turn, and waits as Call does.
 // It is the way to read machines, and what their hooks hold, from outside.
 func (d *Dispatcher) Do(ctx context.Context, f func(ctx context.Context) error) error {
+	return d.callWork(ctx, nil, &funcEvent{machine: "dispatcher", name: "Do", f: f}, false)
+}
+
+// callWork queues one step for a sender from outside, and waits for its result. m is the machine
+// that the step is for, or nil. isEvent is set if the step fires an event.
+func (d *Dispatcher) callWork(ctx context.Context, m *member, w work, isEvent bool) error {
 	c, err := d.beginCall(ctx)
 	if err != nil {
 		return err
 	}
 	q := &d.queue
 	q.mu.Lock()
-	err = d.admit(ctx, nil)
+	err = d.admit(ctx, m)
 	if err == nil {
-		e := q.push(&funcEvent{machine: "dispatcher", name: "Do", f: f})
+		e := q.push(w)
 		e.call = c
+		e.isEvent = isEvent
 	}
 	q.mu.Unlock()
 	if err != nil {
@@ -78,12 +88,27 @@ func (d *Dispatcher) Step() bool {
 }
 
 // Drain waits until no event or job is queued or running. It does not wait for
-// time-outs that are not yet due.
+// time-outs that are not yet due. If a job lasts as long as its state, use Settle.
 func (d *Dispatcher) Drain(ctx context.Context) error {
+	err := d.waitUntil(ctx, drained)
+	if err == nil || ctx.Err() == nil {
+		return err
+	}
+	if live := d.queue.liveJobCount(); live > 0 {
+		return fmt.Errorf("dispatch: Drain was waiting for the jobs of active states (%d), which Settle does not: %w", live, err)
+	}
+	return err
+}
+
+// Settle is Drain, except that it does not wait for a `run` job while its state lasts. It does
+// wait for those that have been cancelled, so after Detach it waits until the machine is released.
+func (d *Dispatcher) Settle(ctx context.Context) error { return d.waitUntil(ctx, settled) }
+
+func (d *Dispatcher) waitUntil(ctx context.Context, level idleLevel) error {
 	if err := d.checkMayWaitForAll(ctx); err != nil {
 		return err
 	}
-	idle := d.queue.whenIdle()
+	idle := d.queue.whenIdle(level)
 	if idle == nil {
 		return nil
 	}
@@ -93,6 +118,7 @@ func (d *Dispatcher) Drain(ctx context.Context) error {
 // Close refuses new events from outside, finishes those accepted and all that
 // they cause, jobs included, and stops. Meanwhile only machines that await a job
 // have their time-outs fired, since one of those may be what cancels the job.
+// The jobs that machines declare with `run` are cancelled, and their results discarded.
 // If ctx ends first, the dispatcher goes on closing, and Close can be called again.
 func (d *Dispatcher) Close(ctx context.Context) error {
 	if err := d.checkMayWaitForAll(ctx); err != nil {

@@ -27,11 +27,17 @@
 // it stops it, and retried with a growing pause if its step fails. Tests can control
 // time with a [ManualClock].
 //
+// # Jobs
+//
+// A machine starts no goroutine, so it asks the dispatcher to start the jobs that its states
+// declare with `run`. Each goes to an [Executor], and its result comes back through a promise.
+//
 // # Stopping
 //
 // [Dispatcher.Drain] waits until the dispatcher is idle. [Ref.Detach] gives one machine
 // back, and [Dispatcher.Close] gives all of them back and ends the goroutine. All three
-// first let the accepted events and the outstanding promises finish.
+// first let the accepted events and the outstanding promises finish. The last two cancel
+// the `run` jobs. [Dispatcher.Settle] is Drain for programs with long-lived `run` jobs.
 //
 // # How it works
 //

@@ -5,13 +5,20 @@ import (
 	"time"
 )
 
-// This file has the kinds of work that the queue holds, apart from time-outs,
-// which are in timers.go.
+// This file has the kinds of work that the queue holds, apart from those in timers.go,
+// jobs.go and ask.go.
 
 // envelope is an event and the machine that it is for.
 type envelope[E Event] struct {
 	ref *Ref[E]
 	ev  E
+}
+
+// announce tells the monitors that the event is about to be fired.
+func (e *envelope[E]) announce() {
+	if reporter := &e.ref.d.reporter; reporter.monitored() {
+		reporter.handling(e.ref, e.ev, false)
+	}
 }
 
 // eventBuffer holds the queued events of one type, and is the work that fires them.
@@ -143,7 +150,13 @@ func (*attachEvent[E]) panicTookEffect(uint64) bool { return false }
 // detachEvent is the control event that completes a Detach. It too is a view of the Ref.
 type detachEvent[E Event] Ref[E]
 
-func (e *detachEvent[E]) run(ctx context.Context, _ uint64) error {
+// cancelJobsOnly is the argument of a detachEvent that cancels the machine's jobs, and does not release it.
+const cancelJobsOnly = 1
+
+func (e *detachEvent[E]) run(ctx context.Context, arg uint64) error {
+	if arg == cancelJobsOnly {
+		return (*Ref[E])(e).cancelJobs(ctx)
+	}
 	return (*Ref[E])(e).completeDetach(ctx)
 }
 

@@ -10,7 +10,8 @@ import (
 // Member is an attached machine's Ref, whatever its event type.
 type Member interface{ Name() string }
 
-// Transition is an arc that was taken, by stored names.
+// Transition is a step that has taken an arc, by stored names. With regions, it may have taken
+// several, and its states are leaves joined by +. The event of an always rule prints as "always".
 type Transition struct {
 	From  string
 	Event Event
@@ -26,14 +27,21 @@ func (t Transition) LogValue() slog.Value {
 // Monitor watches a dispatcher from its goroutine. If it panics, the error
 // handler gets the panic, and the machine and the other monitors go on as usual.
 type Monitor interface {
-	// Attached is called before the machine's first event.
+	// Attached is called before the machine starts, and before its first event.
 	Attached(m Member, machine Inspector)
-	// Handling is called before an event from the queue, or a time-out, is fired.
+	// Handling is called before an event from the queue, a time-out or a job's result is fired.
 	Handling(m Member, ev Event, timeout bool)
-	// Stepped is called for each arc taken, including those of raised events.
+	// Stepped is called for each step that takes an arc, including those of always
+	// rules and of raised and deferred events.
 	Stepped(m Member, t Transition)
 	// Detached is called when the dispatcher releases the machine.
 	Detached(m Member)
+}
+
+// DiscardMonitor is an optional interface that a [Monitor] may implement.
+type DiscardMonitor interface {
+	// Discarded is called with each result of a `run` job that the machine discards.
+	Discarded(m Member, result Event)
 }
 
 // TransitionLog is a Monitor that logs each arc taken.

@@ -15,6 +15,7 @@ type config struct {
 	onError  func(*Failure)
 	slowStep time.Duration
 	monitors []Monitor
+	executor Executor
 	manual   bool
 }
 
@@ -46,6 +47,10 @@ func WithSlowStep(limit time.Duration) Option { return func(c *config) { c.slowS
 
 // WithMonitor adds a monitor, such as a TransitionLog.
 func WithMonitor(m Monitor) Option { return func(c *config) { c.monitors = append(c.monitors, m) } }
+
+// WithExecutor sets what runs the jobs that machines declare with `run`, such as
+// a *commit.Pool. By default each job gets a goroutine of its own.
+func WithExecutor(e Executor) Option { return func(c *config) { c.executor = e } }
 
 // Manual starts no goroutine. Events are handled only by Step, so that a simulator
 // decides when. A call that would have to wait returns ErrWouldDeadlock.

@@ -30,10 +30,15 @@ func (p *Promise[E]) Init(r *Ref[E]) error {
 	if q.phase == closed || r.state == detached || r.state == duplicate {
 		return r.refusal(closed)
 	}
-	r.promises++
-	q.promises++
-	p.ref = r
+	p.reserve(r)
 	return nil
+}
+
+// reserve begins the promise. The queue's lock must be held.
+func (p *Promise[E]) reserve(r *Ref[E]) {
+	r.promises++
+	r.d.queue.promises++
+	p.ref = r
 }
 
 // Context wraps ctx, which may be a hook's, for the work that keeps the promise. With

@@ -23,6 +23,8 @@ type queue struct {
 	// promises counts the promises that have not been settled.
 	promises int
 	capacity capacity
+	// liveJobs is the sum of the members' liveJobs. Each of those is also among the promises.
+	liveJobs int
 
 	// taken is the batch that the runner is working on, and takenAt is the number of steps before it.
 	taken   batch
@@ -35,8 +37,8 @@ type queue struct {
 
 	// wake gets a value when work arrives for a sleeping runner.
 	wake chan struct{}
-	// idle is closed when nothing is queued, running or promised. It is nil while nobody waits for that.
-	idle chan struct{}
+	// idle has a channel for each level, which is closed when the queue reaches it. It is nil while nobody waits for that.
+	idle [idleLevels]chan struct{}
 	// stopped is closed when the runner has ended.
 	stopped chan struct{}
 }
@@ -51,6 +53,17 @@ const (
 	closing
 	// closed refuses all events. The runner detaches the remaining machines and ends.
 	closed
+)
+
+// idleLevel is how little must be going on for a wait to end.
+type idleLevel uint8
+
+const (
+	// settled means that nothing is queued or running, and that only live jobs are promised.
+	settled idleLevel = iota
+	// drained means that nothing is queued, running or promised.
+	drained
+	idleLevels
 )
 
 // batch is a sequence of entries, with the buffers that hold their data.
@@ -144,13 +157,10 @@ func (q *queue) wakeRunner() {
 
 // take discards the batch that the runner has finished, and returns all pending entries as
 // the next. If there are none, the runner must sleep, or end if done is set.
-//
-// When a closing dispatcher has run out of work, take queues the detaching of members.
 func (q *queue) take(members *memberList) (entries []entry, done bool) {
 	q.mu.Lock()
-	if q.phase != open && q.promises == 0 && len(q.pending.entries) == 0 {
-		q.phase = closed
-		members.detachOldest()
+	if q.phase != open {
+		q.continueClosing(members)
 	}
 	if len(q.taken.entries) > 0 {
 		q.taken.discard()
@@ -163,29 +173,66 @@ func (q *queue) take(members *memberList) (entries []entry, done bool) {
 	}
 	entries = q.taken.entries
 	done = q.asleep && q.phase == closed
-	if q.asleep && q.promises == 0 && q.idle != nil {
-		close(q.idle)
-		q.idle = nil
+	if q.idle[settled] != nil || q.idle[drained] != nil {
+		q.announceIdle()
 	}
 	q.mu.Unlock()
 	return entries, done
 }
 
-// whenIdle returns a channel that is closed when nothing is queued, running or promised.
-// It returns nil if that is so already.
-func (q *queue) whenIdle() <-chan struct{} {
+// continueClosing queues the cancelling of live jobs, and once the dispatcher has
+// run out of work, the detaching of members. q.mu must be held.
+func (q *queue) continueClosing(members *memberList) {
+	// No job starts once Close has been called, so the events queued here leave none live.
+	if q.liveJobs > 0 {
+		for m := members.first; m != nil; m = m.next {
+			m.queueJobCancellation()
+		}
+	}
+	if q.promises == 0 && len(q.pending.entries) == 0 {
+		q.phase = closed
+		members.detachOldest()
+	}
+}
+
+// isIdle reports whether the queue has reached a level. q.mu must be held.
+func (q *queue) isIdle(level idleLevel) bool {
+	if level == settled {
+		return q.asleep && q.promises == q.liveJobs
+	}
+	return q.asleep && q.promises == 0
+}
+
+// announceIdle wakes those who wait for a level that the queue has reached. q.mu must be held.
+func (q *queue) announceIdle() {
+	for level := range idleLevels {
+		if q.idle[level] != nil && q.isIdle(level) {
+			close(q.idle[level])
+			q.idle[level] = nil
+		}
+	}
+}
+
+// whenIdle returns a channel that is closed when the queue reaches a level. It returns nil if it has already.
+func (q *queue) whenIdle(level idleLevel) <-chan struct{} {
 	q.mu.Lock()
 	defer q.mu.Unlock()
 	if q.phase == closed {
 		return q.stopped
 	}
-	if q.asleep && q.promises == 0 {
+	if q.isIdle(level) {
 		return nil
 	}
-	if q.idle == nil {
-		q.idle = make(chan struct{})
+	if q.idle[level] == nil {
+		q.idle[level] = make(chan struct{})
 	}
-	return q.idle
+	return q.idle[level]
+}
+
+func (q *queue) liveJobCount() int {
+	q.mu.Lock()
+	defer q.mu.Unlock()
+	return q.liveJobs
 }
 
 // beginClosing refuses further events from outside. It returns a channel that is

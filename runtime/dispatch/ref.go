@@ -2,6 +2,7 @@ package dispatch
 
 import (
 	"context"
+	"errors"
 	"strconv"
 	"sync/atomic"
 	"time"
@@ -33,7 +34,7 @@ type Ref[E Event] struct {
 type member struct {
 	d *Dispatcher
 
-	// The queue's lock guards the next three fields. They sit beside the other
+	// The queue's lock guards the next four fields. They sit beside the other
 	// fields that every send reads, for cache locality.
 
 	// promises counts the machine's unsettled promises.
@@ -41,9 +42,13 @@ type member struct {
 	// queuedDetaches counts the machine's detach events in the queue. An event ahead of one
 	// can start another job, which queues another, so only the last may release the machine.
 	queuedDetaches int32
-	state          memberState
+	// liveJobs counts the machine's `run` jobs that have been neither cancelled nor delivered.
+	liveJobs int32
+	state    memberState
+	// runsJobs is set if the machine is a contract.JobRunner. Only the runner uses it.
+	runsJobs bool
 
-	// detachEvent is the control event that releases this machine.
+	// detachEvent is the control event that releases this machine, or cancels its jobs.
 	detachEvent work
 	// If number is not 0, name is the machine's type, and Name joins the two on demand.
 	name   string
@@ -88,9 +93,12 @@ func (m *member) refusal(refusedFrom phase) error {
 	return nil
 }
 
-// Attach gives a machine to the dispatcher, and starts the time-outs of its current
-// state. From then on, only hooks and Do may touch the machine. Attach never waits,
-// so hooks can call it. After Close, the Ref refuses every event.
+// Attach gives a machine to the dispatcher, which starts it if it is new, and starts the time-outs
+// and jobs of its current state. A failure goes to the error handler. From then on, only hooks and
+// Do may touch the machine. After Close, the Ref refuses every event.
+//
+// Attach never waits, so hooks can call it. The machine's first hooks may run before it
+// returns, so if those need the Ref, attach the machine and store its Ref inside Do.
 //
 // A machine has one attachment at a time. If a dispatcher still holds it, the error
 // handler gets ErrAttached, and the new Ref refuses every event with that error.
@@ -157,7 +165,7 @@ func (p *timeoutProbe[E]) hasTimeouts(m Machine[E]) bool {
 }
 
 // completeAttach is the part of Attach that runs on the dispatcher's goroutine.
-// It must, because starting a time-out can call a duration hook.
+// It must, because starting a machine or a time-out can call a hook.
 func (r *Ref[E]) completeAttach(ctx context.Context, attachedAt time.Duration) error {
 	d := r.d
 	d.runner.members.add(&r.member)
@@ -165,9 +173,14 @@ func (r *Ref[E]) completeAttach(ctx context.Context, attachedAt time.Duration) e
 		d.reporter.attached(r, r.machine)
 		r.machine.ObserveNames(r.observe)
 	}
+	if runner, ok := r.machine.(contract.JobRunner[E]); ok {
+		if err := r.takeJobs(ctx, runner); err != nil {
+			return err
+		}
+	}
 	d.schedule.beginAttach(attachedAt)
 	defer d.schedule.endAttach()
-	return r.machine.RunTimers(ctx, (*machineTimers[E])(r))
+	return r.machine.StartWith(ctx, (*machineTimers[E])(r))
 }
 
 // observe passes an arc that the machine has taken to the monitors.
@@ -177,13 +190,17 @@ func (r *Ref[E]) observe(from string, ev E, outcome, to string) {
 
 // Detach refuses further events. The dispatcher still handles the events that it has
 // accepted and the results of the machine's jobs, including jobs that those start. Then
-// it stops the machine's time-outs and releases it. After a Drain, the machine is yours
-// again. Detach never waits, so hooks can call it.
+// it stops the machine's time-outs and releases it. After a Drain or Settle, the machine is
+// yours again. Detach never waits, so hooks can call it.
+//
+// The jobs that the machine declares with `run` are cancelled, and their results discarded.
+// They start again if the machine is attached again. Deferred events stay in the machine.
 func (r *Ref[E]) Detach() {
 	q := &r.d.queue
 	q.mu.Lock()
 	defer q.mu.Unlock()
 	if r.state == attached && q.phase != closed {
+		r.queueJobCancellation()
 		r.beginDetach()
 	}
 }
@@ -217,21 +234,29 @@ func (r *Ref[E]) completeDetach(ctx context.Context) error {
 	if !release {
 		return nil
 	}
-	d := r.d
 	machine := r.machine
 	// The claim ends last, because another dispatcher may then take the machine at once.
 	defer machine.MarkDetached()
 	// This comes first, so that Close does not retry for ever if something below panics.
-	d.runner.members.remove(&r.member)
+	r.d.runner.members.remove(&r.member)
+	defer r.forgetMachine()
 	// Without timers the machine refuses Fire, so it cannot miss a time-out unnoticed.
 	err := machine.RunTimers(ctx, nil)
-	r.dropTimers()
-	r.machine = nil
-	if d.reporter.monitored() {
-		machine.ObserveNames(nil)
-		d.reporter.detached(r)
+	if r.runsJobs {
+		return errors.Join(err, r.releaseJobs(ctx))
 	}
 	return err
+}
+
+// forgetMachine ends a Detach, even if an observer of discarded results has panicked.
+func (r *Ref[E]) forgetMachine() {
+	machine := r.machine
+	r.dropTimers()
+	r.machine = nil
+	if r.d.reporter.monitored() {
+		machine.ObserveNames(nil)
+		r.d.reporter.detached(r)
+	}
 }
 
 // memberList lists the attached machines, oldest first. Its links are in the members, so

@@ -63,6 +63,14 @@ func (r *reporter) stepped(m Member, t Transition) {
 	r.tellMonitors(m, t.Event.String(), func(monitor Monitor) { monitor.Stepped(m, t) })
 }
 
+func (r *reporter) discarded(m Member, result Event) {
+	r.tellMonitors(m, result.String(), func(monitor Monitor) {
+		if interested, ok := monitor.(DiscardMonitor); ok {
+			interested.Discarded(m, result)
+		}
+	})
+}
+
 func (r *reporter) detached(m Member) {
 	r.tellMonitors(m, detachName, func(monitor Monitor) { monitor.Detached(m) })
 }

@@ -11,6 +11,9 @@ import (
 	"github.com/fsmgen/fsmgen/runtime/contract"
 )
 
+// ErrStatechart is the cause of the error with which [New] refuses a statechart.
+var ErrStatechart = errors.New("a row can hold only a plain machine")
+
 // These are causes of a [RowError]. Test for them with errors.Is.
 var (
 	// ErrNoRow means that no row has the key.

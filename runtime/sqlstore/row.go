@@ -12,7 +12,7 @@ type row[K comparable, S Name, E fmt.Stringer] struct {
 	table   *rowTable[K]
 	step    *step
 	stored  lockedRow[K]
-	machine Machine[S, E]
+	machine plainMachine[S, E]
 	// storedState is the state in which the row was read.
 	storedState S
 	// timeouts is nil if the table has no columns for time-outs.

@@ -66,12 +66,15 @@ func WithStepLimit(limit time.Duration) Option {
 
 // New returns a store for a table. It does not touch the database. Give the key's type as the
 // first type argument, and Go infers the rest. The store calls build to make a machine for each
-// step, so build usually calls the generated Restore.
+// step, so build usually calls the generated Restore. New refuses a statechart, with [ErrStatechart].
 func New[K comparable, S, Kind Name, E Event[Kind], M Machine[S, E], PS contract.NameParser[S], PK contract.NameParser[Kind]](
 	db *sql.DB, table Table, build func(S) (M, error), options ...Option,
 ) (*Store[K, S, E], error) {
 	if db == nil || build == nil {
 		return nil, errors.New("sqlstore: New needs a database and a function that builds machines")
+	}
+	if err := refuseStatechartType[M](); err != nil {
+		return nil, fmt.Errorf("sqlstore: table %q: %w", table.Name, err)
 	}
 	if err := table.check(); err != nil {
 		return nil, fmt.Errorf("sqlstore: table %q: %w", table.Name, err)

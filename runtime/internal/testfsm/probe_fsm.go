@@ -1611,9 +1611,9 @@ func fsmProbeOwnEqual(a, b reflect.Value) (equal, known bool) {
 // The methods below are for fsmgen's runtime, which runs machines of any type through
 // them. Its package runtime/contract describes them as interfaces.
 
-// AfterUpgradingFsmgenRunGoGenerateV1 does nothing. A runtime that needs newer generated
+// AfterUpgradingFsmgenRunGoGenerateV2 does nothing. A runtime that needs newer generated
 // code asks for a higher number, so the compiler tells you to run go generate.
-func (m *ProbeMachine) AfterUpgradingFsmgenRunGoGenerateV1() {}
+func (m *ProbeMachine) AfterUpgradingFsmgenRunGoGenerateV2() {}
 
 // MachineName returns the name in the .fsm file. It is safe on any goroutine.
 func (m *ProbeMachine) MachineName() string { return "Probe" }

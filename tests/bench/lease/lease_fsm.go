@@ -1015,9 +1015,9 @@ func fsmSplitObject(text string, members map[string]string) (valid, repeatsKey b
 // The methods below are for fsmgen's runtime, which runs machines of any type through
 // them. Its package runtime/contract describes them as interfaces.
 
-// AfterUpgradingFsmgenRunGoGenerateV1 does nothing. A runtime that needs newer generated
+// AfterUpgradingFsmgenRunGoGenerateV2 does nothing. A runtime that needs newer generated
 // code asks for a higher number, so the compiler tells you to run go generate.
-func (m *Machine) AfterUpgradingFsmgenRunGoGenerateV1() {}
+func (m *Machine) AfterUpgradingFsmgenRunGoGenerateV2() {}
 
 // MachineName returns the name in the .fsm file. It is safe on any goroutine.
 func (m *Machine) MachineName() string { return "Lease" }

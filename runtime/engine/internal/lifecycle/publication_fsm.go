@@ -931,9 +931,9 @@ func fsmPublicationSplitObject(text string, members map[string]string) (valid, r
 // The methods below are for fsmgen's runtime, which runs machines of any type through
 // them. Its package runtime/contract describes them as interfaces.
 
-// AfterUpgradingFsmgenRunGoGenerateV1 does nothing. A runtime that needs newer generated
+// AfterUpgradingFsmgenRunGoGenerateV2 does nothing. A runtime that needs newer generated
 // code asks for a higher number, so the compiler tells you to run go generate.
-func (m *PublicationMachine) AfterUpgradingFsmgenRunGoGenerateV1() {}
+func (m *PublicationMachine) AfterUpgradingFsmgenRunGoGenerateV2() {}
 
 // MachineName returns the name in the .fsm file. It is safe on any goroutine.
 func (m *PublicationMachine) MachineName() string { return "Publication" }

@@ -1,0 +1,76 @@
+package contract
+
+import "context"
+
+// The interfaces in this file are optional. A machine has one only if it uses the
+// feature, so a runtime asks for them by type assertion.
+
+// Always is how the zero event prints in a machine with always rules, whose arcs and steps have that event.
+const Always = "always"
+
+// ArcVisitor is called with the stored names of an arc. to is "" for an outcome that rejects the event.
+type ArcVisitor = func(from, event, outcome, to string, toFinal bool)
+
+// Statechart is a machine that is not plain: it has regions, history, guards, always rules,
+// deferred events, jobs, before hooks, or hooks that see their step.
+//
+// In its ArcNames, from is the arc's source, which is a leaf or a parallel state. The outcome
+// of a guarded rule includes its conditions, as in "if Ready, not in Busy" or "if Ready: ok".
+// to is where the arc leads if there is no history, and the other regions are as at the start.
+type Statechart interface {
+	// StatechartFeatures names the features that it uses, for a message. It may be called on a nil machine.
+	StatechartFeatures() string
+	// StepArcNames visits the arcs of the current step, as ArcNames names them. With regions there
+	// can be several. Outside an observer it visits nothing.
+	StepArcNames(visit ArcVisitor)
+	// HasFinalStates reports whether any leaf is final. With regions, no single arc need show that.
+	HasFinalStates() bool
+	// LeafNames visits the active leaves, in written order.
+	LeafNames(visit func(name string, final bool))
+}
+
+// ArcRejection is the [StepError] of a [Statechart] whose hooks have outcomes.
+type ArcRejection interface {
+	// RejectingArcNames visits the arc whose outcome has rejected the event, if one has.
+	RejectingArcNames(visit ArcVisitor)
+}
+
+// Deferrer is a machine that defers events. E is its Event type.
+type Deferrer[E any] interface {
+	DeferralInspector
+	// Deferred returns a copy of the events that are held, oldest first.
+	Deferred() []E
+}
+
+// DeferralInspector is the part of a [Deferrer] that does not depend on the event type.
+type DeferralInspector interface {
+	// DeferredNames visits the events that are held, oldest first.
+	DeferredNames(visit func(event string))
+	// StepWasDeferred reports, in an observer, whether the step's event had been deferred.
+	StepWasDeferred() bool
+}
+
+// Jobs runs jobs for a machine, which starts no goroutine. The runtime implements it.
+// Like [Timers], it is an alias of an unnamed type.
+type Jobs[E any] = interface {
+	// StartJob calls work on another goroutine, and then fires the event that it returns, even after
+	// cancel. If work panics or cannot run, it fires failed(err) instead. ctx is that of the step: the
+	// job sees its values, but outlives it. name identifies the job in its machine.
+	//
+	// cancel ends the context of work, and must not wait. The machine calls it once: when the
+	// job's visit ends, or when its result arrives.
+	StartJob(ctx context.Context, name string, work func(context.Context) E, failed func(error) E) (cancel func())
+}
+
+// JobRunner is a machine whose states run jobs. It refuses events until it is given a [Jobs].
+//
+// Fire discards a result whose job has been cancelled, even while the machine refuses other events.
+// It also discards a result that it has handled before, which is how a runtime disposes of one whose step has failed.
+type JobRunner[E any] interface {
+	// RunJobs hands the machine's jobs to jobs, and starts the unfinished ones of the current state.
+	// It first cancels the jobs of an earlier call. With nil, it only cancels them.
+	RunJobs(ctx context.Context, jobs Jobs[E]) error
+	// WatchDiscards sets the runtime's observer of discarded results, which runs before the
+	// program's own. It replaces that of an earlier call, and nil removes it.
+	WatchDiscards(observer func(E))
+}

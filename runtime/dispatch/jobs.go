@@ -1,0 +1,165 @@
+package dispatch
+
+import (
+	"context"
+	"errors"
+
+	"github.com/fsmgen/fsmgen/runtime/contract"
+)
+
+// This file runs the jobs that machines declare with `run`. A job is live from its start until it
+// is cancelled or delivered. A live job may be waiting only for its context, so Detach and Close
+// cancel those before they wait for promises, and Settle does not wait for them.
+
+// machineJobs is the view of a Ref that its machine gets, to start jobs.
+type machineJobs[E Event] Ref[E]
+
+// StartJob implements [contract.Jobs]. Once Detach or Close has been called it starts nothing.
+// The machine then counts the job as unfinished, and starts it again at its next attachment.
+func (m *machineJobs[E]) StartJob(ctx context.Context, name string, work func(context.Context) E, failed func(error) E) (cancel func()) {
+	j := &job[E]{name: name, work: work, failed: failed}
+	accepted := j.begin((*Ref[E])(m))
+	if !accepted {
+		return func() {}
+	}
+	j.ctx, j.endContext = context.WithCancel(j.promise.Context(context.WithoutCancel(ctx)))
+	m.d.executor.ExecuteJob(j)
+	return j.cancel
+}
+
+// takeJobs is the part of Attach that is for a machine with jobs.
+func (r *Ref[E]) takeJobs(ctx context.Context, machine contract.JobRunner[E]) error {
+	r.runsJobs = true
+	if r.d.reporter.monitored() {
+		machine.WatchDiscards(func(result E) { r.d.reporter.discarded(r, result) })
+	}
+	return machine.RunJobs(ctx, (*machineJobs[E])(r))
+}
+
+// queueJobCancellation queues a call of cancelJobs, if any job is live. The queue's lock must be held.
+func (m *member) queueJobCancellation() {
+	if m.liveJobs > 0 {
+		e := m.d.queue.push(m.detachEvent)
+		e.arg = cancelJobsOnly
+	}
+}
+
+// cancelJobs cancels the jobs of a machine that is being detached or closed. The machine's attempt
+// to start them again comes to nothing. Passing nil would also make it refuse the events that are
+// still to come, such as the results of package commit's jobs.
+func (r *Ref[E]) cancelJobs(ctx context.Context) error {
+	return r.machine.(contract.JobRunner[E]).RunJobs(ctx, (*machineJobs[E])(r))
+}
+
+// releaseJobs is the last part of Detach for a machine with jobs. All their results have been fired.
+func (r *Ref[E]) releaseJobs(ctx context.Context) error {
+	machine := r.machine.(contract.JobRunner[E])
+	defer machine.WatchDiscards(nil)
+	return machine.RunJobs(ctx, nil)
+}
+
+// job implements [Job]. Once it is delivered, it is also the work that fires its result.
+type job[E Event] struct {
+	name       string
+	work       func(context.Context) E
+	failed     func(error) E
+	ctx        context.Context
+	endContext context.CancelFunc
+	promise    Promise[E]
+	// envelope holds the machine, and in the end the result.
+	envelope[E]
+
+	// live is guarded by the queue's lock.
+	live bool
+	// Only the runner uses cancelled, and tookEffect, which is what became of the result.
+	cancelled, tookEffect bool
+}
+
+// begin reserves the job's result, unless the machine is being detached or closed.
+func (j *job[E]) begin(r *Ref[E]) (accepted bool) {
+	q := &r.d.queue
+	q.mu.Lock()
+	defer q.mu.Unlock()
+	if r.refusal(closing) != nil {
+		return false
+	}
+	j.ref = r
+	j.promise.reserve(r)
+	j.live = true
+	r.liveJobs++
+	q.liveJobs++
+	return true
+}
+
+// retire stops counting the job as live. The queue's lock must be held.
+func (j *job[E]) retire() {
+	if j.live {
+		j.live = false
+		j.ref.liveJobs--
+		j.ref.d.queue.liveJobs--
+	}
+}
+
+// cancel is called by the machine, when the job's visit ends or its result arrives.
+func (j *job[E]) cancel() {
+	j.cancelled = true
+	j.endContext()
+	q := &j.ref.d.queue
+	q.mu.Lock()
+	defer q.mu.Unlock()
+	j.retire()
+}
+
+func (j *job[E]) Name() string { return j.name }
+
+func (j *job[E]) Owner() Member { return j.ref }
+
+func (j *job[E]) Context() context.Context { return j.ctx }
+
+func (j *job[E]) Work(ctx context.Context) { j.ev = j.work(ctx) }
+
+func (j *job[E]) Deliver(failure error) {
+	q := &j.ref.d.queue
+	q.mu.Lock()
+	defer q.mu.Unlock()
+	if j.promise.settled {
+		return
+	}
+	if failure != nil {
+		j.ev = j.failed(failure)
+	}
+	e := q.push(j)
+	e.isEvent = true
+	j.retire()
+	j.promise.settle()
+}
+
+// run fires the result. If its step fails, the result may still hold something
+// that must be closed, so run fires it again, which makes the machine discard it.
+func (j *job[E]) run(ctx context.Context, _ uint64) (err error) {
+	j.announce()
+	machine := j.ref.machine
+	if j.cancelled {
+		return machine.Fire(ctx, j.ev)
+	}
+	returned := false
+	defer func() {
+		if !returned {
+			j.tookEffect = machine.PanicTookEffect()
+		}
+		if j.tookEffect {
+			return
+		}
+		if again := machine.Fire(ctx, j.ev); again != nil {
+			err = errors.Join(err, again)
+		}
+	}()
+	err = machine.Fire(ctx, j.ev)
+	returned = true
+	j.tookEffect = err == nil || tookEffect(err)
+	return err
+}
+
+func (j *job[E]) names(uint64) (machine, event string) { return j.ref.Name(), j.ev.String() }
+
+func (j *job[E]) panicTookEffect(uint64) bool { return j.tookEffect }
