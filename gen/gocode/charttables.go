@@ -43,7 +43,9 @@ func printRules(p *plan.Machine) iter.Seq[string] {
 		fields.addNumber("branches", rule.Branches)
 		fields.addNumber("text", rule.Text)
 		fields.add("within", rule.Within)
-		fields.add("work", spellWork(p, rule.Work))
+		if p.Walks() {
+			fields.add("work", spellWork(p, rule.Work))
+		}
 		fields.addNumber("recall", rule.Recall)
 		fields.add("reset", rule.Reset)
 		fields.add("to", rule.Bits)
@@ -60,7 +62,7 @@ func spellWork(p *plan.Machine, work plan.Work) string {
 	if work.Entering {
 		flags = append(flags, p.Names["fsmEntering"])
 	}
-	if work.Timing {
+	if work.Timing && p.Uses.Refuses() {
 		flags = append(flags, p.Names["fsmTiming"])
 	}
 	return strings.Join(flags, " | ")

@@ -38,12 +38,12 @@ func TestProgramReadsBackAnyEventThatItWrote(t *testing.T) {
 		written, err := json.Marshal(ev)
 		require.NoError(t, err)
 		var read LinkEvent
-		require.NoError(t, read.readJSON(written))
+		require.NoError(t, read.decodeJSON(written, true))
 		assert.Equal(t, ev, read)
 	}
 	written, err := json.Marshal(AlarmEventRing())
 	require.NoError(t, err)
 	var read AlarmEvent
-	require.NoError(t, read.readJSON(written))
+	require.NoError(t, read.decodeJSON(written, true))
 	assert.Equal(t, AlarmEventRing(), read)
 }

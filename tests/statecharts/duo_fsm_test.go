@@ -10,7 +10,9 @@ import (
 	"errors"
 	"fmt"
 	"os"
+	"slices"
 	"strings"
+	"sync"
 	"testing"
 	"time"
 )
@@ -36,23 +38,32 @@ func TestDuoIsCurrent(t *testing.T) {
 // DuoCase is one row of the table that [RunDuoCases] runs: one event, fired at a new machine.
 type DuoCase struct {
 	// Name tells apart rows for the same arc. It is optional.
-	Name  string
-	From  DuoState
+	Name string
+	From DuoState
+	// Given lists events to fire first, to give the machine a history or deferred events. Their arcs are not counted.
+	Given []DuoEvent
+	// Event is left out to try the always rules.
 	Event DuoEvent
 	// Hooks, or else Build, makes this row's machine in place of the table's build function.
 	Hooks DuoHooks
 	Build func(DuoState) (*DuoMachine, error)
 
-	// Outcome, if set, is the one that the arc's hook must choose.
-	Outcome string
-	// Want is the state after Fire, raised events included. With WantErr, it defaults to From.
+	// OneStep stops the machine after the step of Event, before any always rule, raised event or deferred event.
+	OneStep bool
+
+	// Source, Guard and Outcome are as in DuoArc. If any is set, Event must take an arc that has those that are.
+	Source, Guard, Outcome string
+	// WantDeferred and WantIgnored say that Event takes no arc, and why.
+	WantDeferred, WantIgnored bool
+	// Want is the state after all steps. With WantErr, WantDeferred or WantIgnored, it defaults to
+	// the state before Event. Otherwise only a row that names its arc can leave it out.
 	Want DuoState
 	// WantErr is matched with errors.Is.
 	WantErr error
 	// Check, if set, runs last, to look at what the hooks did.
 	Check func(*testing.T)
 
-	// Skip says why the row cannot run. It still stands for its arc and Outcome.
+	// Skip says why the row cannot run. It still stands for the arc that has its Source, Guard and Outcome.
 	Skip string
 }
 
@@ -60,23 +71,23 @@ type DuoCase struct {
 // that no row stands for, and prints the row to add.
 func RunDuoCases(t *testing.T, build func(DuoState) (*DuoMachine, error), cases []DuoCase) {
 	t.Helper()
-	// A row stands for an arc by naming it, or by taking it.
+	// A row stands for the arcs that it takes. If it is skipped or fails, it also stands for the one that it names.
 	named := map[fsmDuoArcKey]bool{}
 	taken := map[fsmDuoArcKey]bool{}
 	ran := 0
 	for _, c := range cases {
-		name := strings.Join(strings.Fields(fmt.Sprintf("%v %v %s %s", c.From, c.Event, c.Outcome, c.Name)), " ")
-		t.Run(name, func(t *testing.T) {
+		name := fmt.Sprintf("%v %v %s %s %s %s", c.From, c.Event, c.Source, c.Guard, c.Outcome, c.Name)
+		passed := t.Run(strings.Join(strings.Fields(name), " "), func(t *testing.T) {
 			t.Helper()
 			ran++
-			if c.Skip != "" || c.WantErr == nil || c.Outcome != "" {
-				named[fsmDuoArcKey{c.From, c.Event.Kind(), c.Outcome}] = true
-			}
 			if c.Skip != "" {
 				t.Skip(c.Skip)
 			}
 			c.run(t, build, taken)
 		})
+		if c.Skip != "" || !passed && (c.WantErr == nil || c.Outcome != "") {
+			named[c.namedArc()] = true
+		}
 	}
 	if err := fsmDuoSaveCoverage(taken); err != nil {
 		t.Errorf("FSMGEN_COVERAGE: %v", err)
@@ -86,20 +97,13 @@ func RunDuoCases(t *testing.T, build func(DuoState) (*DuoMachine, error), cases 
 	}
 	var missing []string
 	for _, arc := range DuoArcs() {
-		key := fsmDuoArcKey{arc.From, arc.Kind, arc.Outcome}
-		if !named[key] && !taken[key] {
+		if key := fsmDuoKeyFor(arc); !named[key] && !taken[key] {
 			missing = append(missing, fsmDuoRowFor(arc))
 		}
 	}
 	if missing != nil {
-		t.Errorf("%d of the arcs of Duo have no row. Add:\n%s", len(missing), strings.Join(missing, "\n"))
+		t.Errorf("%d of the arcs of Duo have no row. Add these, with a Skip for any arc that cannot be taken:\n%s", len(missing), strings.Join(missing, "\n"))
 	}
-}
-
-type fsmDuoArcKey struct {
-	from    DuoState
-	kind    DuoKind
-	outcome string
 }
 
 // fsmDuoSaveCoverage adds the arcs that were taken to the file that `fsmdraw --coverage` reads, if one is named.
@@ -109,8 +113,8 @@ func fsmDuoSaveCoverage(taken map[fsmDuoArcKey]bool) error {
 		return nil
 	}
 	var lines []byte
-	for arc := range taken {
-		line, _ := json.Marshal(map[string]string{"machine": "Duo", "from": arc.from.String(), "event": arc.kind.String(), "outcome": arc.outcome})
+	for key := range taken {
+		line, _ := json.Marshal(key.coverage())
 		lines = append(append(lines, line...), '\n')
 	}
 	file, err := os.OpenFile(path, os.O_WRONLY|os.O_APPEND|os.O_CREATE, 0o666)
@@ -127,27 +131,10 @@ func (c DuoCase) run(t *testing.T, build func(DuoState) (*DuoMachine, error), ta
 	if err != nil {
 		t.Fatalf("cannot build the machine: %v", err)
 	}
-	if m.State() != c.From {
-		t.Fatalf("the machine was built in state %v, not %v", m.State(), c.From)
+	if err := c.start(m); err != nil {
+		t.Fatal(err)
 	}
-	outcome, tookArc, err := c.fire(m)
-	if tookArc {
-		taken[fsmDuoArcKey{c.From, c.Event.Kind(), outcome}] = true
-	}
-	want := c.Want
-	if want == 0 && c.WantErr != nil {
-		want = c.From
-	}
-	switch {
-	case want == 0:
-		t.Errorf("the row has neither Want nor WantErr; Fire gave state %v and error %v", m.State(), err)
-	case !errors.Is(err, c.WantErr):
-		t.Errorf("Fire returned %v, want %v", err, c.WantErr)
-	case c.Outcome != "" && outcome != c.Outcome:
-		t.Errorf("the hook chose %q, want %q", outcome, c.Outcome)
-	case m.State() != want:
-		t.Errorf("the state is %v, want %v", m.State(), want)
-	}
+	c.test(t, m, taken)
 	if c.Check != nil {
 		c.Check(t)
 	}
@@ -165,24 +152,27 @@ func (c DuoCase) machine(build func(DuoState) (*DuoMachine, error)) (*DuoMachine
 	return nil, errors.New("the row has no Hooks or Build, and the table has no build function")
 }
 
-// fire returns the outcome of the row's own event, not of those raised after it.
-func (c DuoCase) fire(m *DuoMachine) (outcome string, tookArc bool, err error) {
-	m.Observe(func(step DuoStep) {
-		if !tookArc {
-			outcome = step.Outcome
-			tookArc = true
-		}
-	})
+// start makes the machine ready for the row's event. One from NewDuoMachine enters its initial state here, so
+// that the steps which follow from that are not taken for the row's own.
+func (c DuoCase) start(m *DuoMachine) error {
 	ctx := context.Background()
+	built := m.State()
 	if err := m.RunTimers(ctx, fsmDuoStillTimers{}); err != nil {
-		return "", false, err
+		return err
 	}
-	err = m.Fire(ctx, c.Event)
-	var refused *DuoStepError
-	if !tookArc && errors.As(err, &refused) && refused.Outcome != "" {
-		return refused.Outcome, true, err
+	// A row without events tests the start itself.
+	if c.Event.Kind() != 0 || len(c.Given) > 0 {
+		if err := m.Start(ctx); err != nil {
+			return fmt.Errorf("cannot start the machine: %w", err)
+		}
 	}
-	return outcome, tookArc, err
+	switch m.State() {
+	case c.From:
+		return nil
+	case built:
+		return fmt.Errorf("the machine was built in state %v, not %v", built, c.From)
+	}
+	return fmt.Errorf("starting took the machine from %v to %v, but From is %v", built, m.State(), c.From)
 }
 
 // fsmDuoStillTimers lets no time pass. To test a time-out, give its event a row.
@@ -191,37 +181,245 @@ type fsmDuoStillTimers struct{}
 func (fsmDuoStillTimers) Start(string, time.Duration, DuoEvent) {}
 func (fsmDuoStillTimers) Stop(string)                           {}
 
-// fsmDuoRowFor returns the Go code of a row for arc, to be pasted into the table.
-func fsmDuoRowFor(arc DuoArc) string {
-	row := "{From: " + fsmDuoStateCode[arc.From] + ", Event: " + fsmDuoEventCode[arc.Kind]
-	if arc.Outcome != "" {
-		row += fmt.Sprintf(", Outcome: %q", arc.Outcome)
-	}
-	if arc.To == 0 {
-		return row + ", WantErr: ErrDuoRejected},"
-	}
-	return row + ", Want: " + fsmDuoStateCode[arc.To] + "},"
+// fsmDuoArcKey tells one arc from all others.
+type fsmDuoArcKey struct {
+	source         string
+	kind           DuoKind
+	guard, outcome string
 }
 
-var fsmDuoStateCode = map[DuoState]string{}
+func fsmDuoKeyFor(arc DuoArc) fsmDuoArcKey {
+	return fsmDuoArcKey{arc.Source, arc.Kind, arc.Guard, arc.Outcome}
+}
 
-var fsmDuoEventCode = []string{
-	DuoKindPower:    "DuoEventPower()",
-	DuoKindResume:   "DuoEventResume()",
-	DuoKindBoth:     "DuoEventBoth()",
-	DuoKindHalf:     "DuoEventHalf()",
-	DuoKindStep:     "DuoEventStep()",
-	DuoKindVote:     "DuoEventVote()",
-	DuoKindPick:     "DuoEventPick()",
-	DuoKindOuter:    "DuoEventOuter()",
-	DuoKindOdd:      "DuoEventOdd()",
-	DuoKindSolo:     "DuoEventSolo()",
-	DuoKindCross:    "DuoEventCross()",
-	DuoKindRestart:  "DuoEventRestart()",
-	DuoKindRewind:   "DuoEventRewind()",
-	DuoKindClash:    "DuoEventClash()",
-	DuoKindEscape:   "DuoEventEscape()",
-	DuoKindNest:     "DuoEventNest()",
-	DuoKindEndLeft:  "DuoEventEndLeft()",
-	DuoKindEndRight: "DuoEventEndRight()",
+// coverage returns the arc's line of the coverage file.
+func (key fsmDuoArcKey) coverage() map[string]string {
+	fields := map[string]string{"machine": "Duo", "from": key.source, "event": "", "outcome": key.outcome}
+	if key.kind != 0 {
+		fields["event"] = key.kind.String()
+	}
+	if key.guard != "" {
+		fields["guard"] = key.guard
+	}
+	return fields
+}
+
+// String spells the fields that a row needs to name the arc.
+func (key fsmDuoArcKey) String() string {
+	return fmt.Sprintf("{Source: %q, Guard: %q, Outcome: %q}", key.source, key.guard, key.outcome)
+}
+
+// namedArc returns the arc that the row stands for without running. It returns
+// the zero key if the row has no Source, and From does not settle which it is.
+func (c DuoCase) namedArc() fsmDuoArcKey {
+	key := fsmDuoArcKey{c.Source, c.Event.Kind(), c.Guard, c.Outcome}
+	if c.Source != "" {
+		return key
+	}
+	arcs := c.arcsIn(c.From, func(arc DuoArc) bool { return arc.Guard == c.Guard && arc.Outcome == c.Outcome })
+	if len(arcs) != 1 || len(c.Given) > 0 {
+		return fsmDuoArcKey{}
+	}
+	return fsmDuoKeyFor(arcs[0])
+}
+
+// allows reports whether an arc has the Source, Guard and Outcome that the row names.
+func (c DuoCase) allows(arc DuoArc) bool {
+	return (c.Source == "" || c.Source == arc.Source) && (c.Guard == "" || c.Guard == arc.Guard) && (c.Outcome == "" || c.Outcome == arc.Outcome)
+}
+
+// test fires the row's events, and compares what happens with what the row expects.
+func (c DuoCase) test(t *testing.T, m *DuoMachine, taken map[fsmDuoArcKey]bool) {
+	t.Helper()
+	for i, ev := range c.Given {
+		if err := m.Fire(context.Background(), ev); err != nil {
+			t.Fatalf("Given[%d] failed: %v", i, err)
+		}
+	}
+	want := c.Want
+	if want == 0 && (c.WantErr != nil || c.WantDeferred || c.WantIgnored) {
+		want = m.State()
+	}
+	result, err := c.fire(m, taken)
+	if result.Arcs == nil {
+		result.Arcs = c.rejectingArcs(err)
+		if len(result.Arcs) == 1 {
+			taken[fsmDuoKeyFor(result.Arcs[0])] = true
+		}
+	}
+	key := fsmDuoArcKey{source: c.Source, guard: c.Guard, outcome: c.Outcome}
+	named := key != fsmDuoArcKey{}
+	switch {
+	case want == 0 && !named:
+		t.Errorf("the row has neither Want nor WantErr, and names no arc; Fire gave state %v and error %v", m.State(), err)
+	case !errors.Is(err, c.WantErr):
+		t.Errorf("Fire returned %v, want %v", err, c.WantErr)
+	case named && !slices.ContainsFunc(result.Arcs, c.allows):
+		t.Errorf("%s, want the arc %v", c.describe(result), key)
+	case c.WantDeferred && !result.Deferred:
+		t.Errorf("%s, want it deferred", c.describe(result))
+	case c.WantIgnored && !result.Ignored:
+		t.Errorf("%s, want it ignored", c.describe(result))
+	case want != 0 && m.State() != want:
+		t.Errorf("the state is %v, want %v", m.State(), want)
+	}
+}
+
+// fire takes the row's step and those that follow. It adds the step's own arcs, and all always arcs, to taken.
+func (c DuoCase) fire(m *DuoMachine, taken map[fsmDuoArcKey]bool) (result DuoFireResult, err error) {
+	// The only way to stop a machine between two steps is for an observer to panic.
+	stopped := false
+	defer func() {
+		if stopped {
+			_ = recover()
+		}
+	}()
+	m.Observe(func(step DuoStep) {
+		isOwn := result.Arcs == nil && step.Event.Kind() == c.Event.Kind()
+		if isOwn {
+			result.Arcs = m.StepArcs()
+		}
+		if isOwn || step.Event.Kind() == 0 {
+			for _, arc := range m.StepArcs() {
+				taken[fsmDuoKeyFor(arc)] = true
+			}
+		}
+		if isOwn && c.OneStep {
+			stopped = true
+			panic("the row has OneStep")
+		}
+	})
+	ctx := context.Background()
+	if c.Event.Kind() != 0 {
+		return m.FireWithResult(ctx, c.Event)
+	}
+	err = m.Start(ctx)
+	if err == nil && result.Arcs == nil {
+		err = m.TryAlways(ctx)
+	}
+	result.Ignored = err == nil && result.Arcs == nil
+	return result, err
+}
+
+// rejectingArcs returns the arcs that may have caused err, if it comes from an outcome that rejects the row's event.
+// The error gives only the hook and the outcome, so the row's Source and Guard choose among the arcs that share those.
+func (c DuoCase) rejectingArcs(err error) []DuoArc {
+	var refused *DuoStepError
+	if !errors.As(err, &refused) || refused.Kind != c.Event.Kind() {
+		return nil
+	}
+	arcs := c.arcsIn(refused.State, func(arc DuoArc) bool {
+		return arc.To == 0 && arc.Hook == refused.Hook && arc.Outcome == refused.Outcome && c.allows(arc)
+	})
+	if len(arcs) > 1 {
+		// Among several, a row without a Guard means one without a guard.
+		return slices.DeleteFunc(arcs, func(arc DuoArc) bool { return arc.Guard != c.Guard })
+	}
+	return arcs
+}
+
+// describe says what the row's event did.
+func (c DuoCase) describe(result DuoFireResult) string {
+	switch {
+	case result.Deferred:
+		return fmt.Sprintf("%v was deferred", c.Event)
+	case len(result.Arcs) == 0:
+		return fmt.Sprintf("%v took no arc", c.Event)
+	}
+	var arcs []string
+	for _, arc := range result.Arcs {
+		arcs = append(arcs, fsmDuoKeyFor(arc).String())
+	}
+	return fmt.Sprintf("%v took %s", c.Event, strings.Join(arcs, " and "))
+}
+
+// arcsIn returns the arcs for the row's event that start from an active source of state, and that fit.
+func (c DuoCase) arcsIn(state DuoState, fits func(DuoArc) bool) []DuoArc {
+	var arcs []DuoArc
+	for _, source := range fsmDuoActiveIn(state) {
+		for _, arc := range fsmDuoArcIndex()[fsmDuoArcKey{source: source, kind: c.Event.Kind()}] {
+			if fits(arc) {
+				arcs = append(arcs, arc)
+			}
+		}
+	}
+	return arcs
+}
+
+// fsmDuoActiveIn returns the stored names of the active states that arcs can start from.
+func fsmDuoActiveIn(state DuoState) []string {
+	var sources []string
+	for _, leaf := range state.Leaves() {
+		sources = append(sources, leaf.String())
+	}
+	if state.InOn() {
+		sources = append(sources, "On")
+	}
+	if state.InNested() {
+		sources = append(sources, "Nested")
+	}
+	return sources
+}
+
+// fsmDuoArcIndex groups the arcs by keys that have only a source and a kind.
+var fsmDuoArcIndex = sync.OnceValue(func() map[fsmDuoArcKey][]DuoArc {
+	index := map[fsmDuoArcKey][]DuoArc{}
+	for _, arc := range DuoArcs() {
+		key := fsmDuoArcKey{source: arc.Source, kind: arc.Kind}
+		index[key] = append(index[key], arc)
+	}
+	return index
+})
+
+// fsmDuoRowFor returns the Go code of a row for arc, to be pasted into the table.
+func fsmDuoRowFor(arc DuoArc) string { return fsmDuoRowCode()[fsmDuoKeyFor(arc)] }
+
+var fsmDuoRowCode = sync.OnceValue(func() map[fsmDuoArcKey]string {
+	rows := map[fsmDuoArcKey]string{}
+	for _, suggestion := range fsmDuoSuggestions {
+		rows[suggestion.key] = suggestion.row
+	}
+	return rows
+})
+
+// fsmDuoSuggestions has the code of a row for each arc.
+var fsmDuoSuggestions = []struct {
+	key fsmDuoArcKey
+	row string
+}{
+	{fsmDuoArcKey{"Off", DuoKindPower, "", ""}, "{From: DuoStateOff, Event: DuoEventPower(), OneStep: true, Want: DuoStateWith(DuoLeafL1)},"},
+	{fsmDuoArcKey{"Off", DuoKindResume, "", ""}, "{From: DuoStateOff, Event: DuoEventResume(), OneStep: true, Want: DuoStateWith(DuoLeafL1)},"},
+	{fsmDuoArcKey{"Off", DuoKindBoth, "", ""}, "{From: DuoStateOff, Event: DuoEventBoth(), OneStep: true, Want: DuoStateWith(DuoLeafL2, DuoLeafR2)},"},
+	{fsmDuoArcKey{"Off", DuoKindHalf, "", ""}, "{From: DuoStateOff, Event: DuoEventHalf(), OneStep: true, Want: DuoStateWith(DuoLeafR2)},"},
+	{fsmDuoArcKey{"On", DuoKindPower, "", ""}, "{From: DuoStateWith(DuoLeafL1), Event: DuoEventPower(), Source: \"On\", Want: DuoStateOff},"},
+	{fsmDuoArcKey{"On", DuoKindHalf, "", ""}, "{From: DuoStateWith(DuoLeafL1), Event: DuoEventHalf(), Source: \"On\", OneStep: true, Want: DuoStateWith(DuoLeafR2)},"},
+	{fsmDuoArcKey{"On", DuoKindOuter, "", ""}, "{From: DuoStateWith(DuoLeafL1), Event: DuoEventOuter(), Source: \"On\", OneStep: true, Want: DuoStateWith(DuoLeafL1)},"},
+	{fsmDuoArcKey{"On", 0, "in LeftDone, in RightDone", ""}, "{From: DuoStateWith(DuoLeafLeftDone, DuoLeafRightDone), Source: \"On\", Guard: \"in LeftDone, in RightDone\", Want: DuoStateDone},"},
+	{fsmDuoArcKey{"L1", DuoKindStep, "", ""}, "{From: DuoStateWith(DuoLeafL1), Event: DuoEventStep(), Source: \"L1\", OneStep: true},"},
+	{fsmDuoArcKey{"L1", DuoKindVote, "LeftMoves", ""}, "{From: DuoStateWith(DuoLeafL1), Event: DuoEventVote(), Source: \"L1\", Guard: \"LeftMoves\", OneStep: true, Want: DuoStateWith(DuoLeafL2)},"},
+	{fsmDuoArcKey{"L1", DuoKindPick, "", "west"}, "{From: DuoStateWith(DuoLeafL1), Event: DuoEventPick(), Source: \"L1\", Outcome: \"west\", OneStep: true},"},
+	{fsmDuoArcKey{"L1", DuoKindPick, "", "here"}, "{From: DuoStateWith(DuoLeafL1), Event: DuoEventPick(), Source: \"L1\", Outcome: \"here\", OneStep: true},"},
+	{fsmDuoArcKey{"L1", DuoKindOuter, "LeftMoves", ""}, "{From: DuoStateWith(DuoLeafL1), Event: DuoEventOuter(), Source: \"L1\", Guard: \"LeftMoves\", OneStep: true, Want: DuoStateWith(DuoLeafL2)},"},
+	{fsmDuoArcKey{"L1", DuoKindSolo, "", ""}, "{From: DuoStateWith(DuoLeafL1), Event: DuoEventSolo(), Source: \"L1\", OneStep: true, Want: DuoStateWith(DuoLeafL2)},"},
+	{fsmDuoArcKey{"L1", DuoKindCross, "", ""}, "{From: DuoStateWith(DuoLeafL1), Event: DuoEventCross(), Source: \"L1\", OneStep: true, Want: DuoStateWith(DuoLeafR2)},"},
+	{fsmDuoArcKey{"L1", DuoKindRewind, "", ""}, "{From: DuoStateWith(DuoLeafL1), Event: DuoEventRewind(), Source: \"L1\", OneStep: true, Want: DuoStateWith(DuoLeafL1)},"},
+	{fsmDuoArcKey{"L1", DuoKindClash, "", ""}, "{From: DuoStateWith(DuoLeafL1), Event: DuoEventClash(), Source: \"L1\", OneStep: true},"},
+	{fsmDuoArcKey{"L1", DuoKindEscape, "", ""}, "{From: DuoStateWith(DuoLeafL1), Event: DuoEventEscape(), Source: \"L1\", Want: DuoStateOff},"},
+	{fsmDuoArcKey{"L1", DuoKindEndLeft, "", ""}, "{From: DuoStateWith(DuoLeafL1), Event: DuoEventEndLeft(), Source: \"L1\", OneStep: true, Want: DuoStateWith(DuoLeafLeftDone)},"},
+	{fsmDuoArcKey{"l2", DuoKindSolo, "not in R2", ""}, "{From: DuoStateWith(DuoLeafL2), Event: DuoEventSolo(), Source: \"l2\", Guard: \"not in R2\", OneStep: true, Want: DuoStateWith(DuoLeafL1)},"},
+	{fsmDuoArcKey{"l2", DuoKindRewind, "", ""}, "{From: DuoStateWith(DuoLeafL2), Event: DuoEventRewind(), Source: \"l2\", OneStep: true, Want: DuoStateWith(DuoLeafL1)},"},
+	{fsmDuoArcKey{"l2", DuoKindEndLeft, "", ""}, "{From: DuoStateWith(DuoLeafL2), Event: DuoEventEndLeft(), Source: \"l2\", OneStep: true, Want: DuoStateWith(DuoLeafLeftDone)},"},
+	{fsmDuoArcKey{"R1", DuoKindStep, "", ""}, "{From: DuoStateWith(DuoLeafR1), Event: DuoEventStep(), Source: \"R1\", OneStep: true},"},
+	{fsmDuoArcKey{"R1", DuoKindVote, "RightMoves", ""}, "{From: DuoStateWith(DuoLeafR1), Event: DuoEventVote(), Source: \"R1\", Guard: \"RightMoves\", OneStep: true, Want: DuoStateWith(DuoLeafR2)},"},
+	{fsmDuoArcKey{"R1", DuoKindPick, "", "east"}, "{From: DuoStateWith(DuoLeafR1), Event: DuoEventPick(), Source: \"R1\", Outcome: \"east\", OneStep: true},"},
+	{fsmDuoArcKey{"R1", DuoKindPick, "", "refuse"}, "{From: DuoStateWith(DuoLeafR1), Event: DuoEventPick(), Source: \"R1\", Outcome: \"refuse\", WantErr: ErrDuoRejected},"},
+	{fsmDuoArcKey{"R1", DuoKindOdd, "", ""}, "{From: DuoStateWith(DuoLeafR1), Event: DuoEventOdd(), Source: \"R1\", OneStep: true, Want: DuoStateWith(DuoLeafR1)},"},
+	{fsmDuoArcKey{"R1", DuoKindClash, "", "inside"}, "{From: DuoStateWith(DuoLeafR1, DuoLeafL2), Event: DuoEventClash(), Source: \"R1\", Outcome: \"inside\", OneStep: true, Want: DuoStateWith(DuoLeafR2, DuoLeafL2)},"},
+	{fsmDuoArcKey{"R1", DuoKindClash, "", "outside"}, "{From: DuoStateWith(DuoLeafR1, DuoLeafL2), Event: DuoEventClash(), Source: \"R1\", Outcome: \"outside\", Want: DuoStateOff},"},
+	{fsmDuoArcKey{"R1", DuoKindEscape, "", ""}, "{From: DuoStateWith(DuoLeafR1, DuoLeafL2), Event: DuoEventEscape(), Source: \"R1\", OneStep: true, Want: DuoStateWith(DuoLeafR2, DuoLeafL2)},"},
+	{fsmDuoArcKey{"R1", DuoKindNest, "", ""}, "{From: DuoStateWith(DuoLeafR1), Event: DuoEventNest(), Source: \"R1\", OneStep: true, Want: DuoStateWith(DuoLeafUpper)},"},
+	{fsmDuoArcKey{"R1", DuoKindEndRight, "", ""}, "{From: DuoStateWith(DuoLeafR1), Event: DuoEventEndRight(), Source: \"R1\", OneStep: true, Want: DuoStateWith(DuoLeafRightDone)},"},
+	{fsmDuoArcKey{"R2", DuoKindRestart, "", ""}, "{From: DuoStateWith(DuoLeafR2), Event: DuoEventRestart(), Source: \"R2\", OneStep: true, Want: DuoStateWith(DuoLeafR2)},"},
+	{fsmDuoArcKey{"R2", DuoKindEndRight, "", ""}, "{From: DuoStateWith(DuoLeafR2), Event: DuoEventEndRight(), Source: \"R2\", OneStep: true, Want: DuoStateWith(DuoLeafRightDone)},"},
+	{fsmDuoArcKey{"Nested", DuoKindEndRight, "", ""}, "{From: DuoStateWith(DuoLeafUpper), Event: DuoEventEndRight(), Source: \"Nested\", OneStep: true, Want: DuoStateWith(DuoLeafRightDone)},"},
 }

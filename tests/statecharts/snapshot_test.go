@@ -43,6 +43,10 @@ func TestSnapshotOfANewMachineHasYetToStart(t *testing.T) {
 	assert.Equal(t, booting, r.log)
 }
 
+func TestMachineThatHadYetToStartStartsInTodaysInitialState(t *testing.T) {
+	assert.JSONEq(t, version1New, rigFrom(t, strings.Replace(version1New, "Booting", "home", 1)).snapshot())
+}
+
 func TestSnapshotKeepsStateHistoryDeferredEventsAndJobs(t *testing.T) {
 	r := rigFrom(t, version1Full)
 	require.NoError(t, r.Start(t.Context()))
@@ -140,13 +144,12 @@ func TestBadSnapshotIsRefusedWithItsCause(t *testing.T) {
 		{head + `"state":3}`, "cannot"},
 		{head + `"state":"home","colour":"red"}`, "colour"},
 		{head + `"state":"Nowhere","new":true}`, "Nowhere"},
-		{head + `"state":"home","new":true}`, "has not started"},
 		{head + `"state":"Booting","new":true,"deferred":[` + order + `]}`, "has not started"},
 		{head + `"state":"Booting","new":true,"history":{"Book":"Cover"}}`, "has not started"},
 		{head + `"state":"home","history":{"Gate":"Asking"}}`, "does not keep"},
 		{head + `"state":"home","history":{"Book":"Rear"}}`, "not inside"},
 		{head + `"state":"home","history":{"Book":"Page3"}}`, "Page3"},
-		{head + `"state":"home","deferred":[null]}`, "null"},
+		{head + `"state":"home","deferred":[null]}`, "is an object"},
 		{head + `"state":"home","deferred":[{"event":"Sell"}]}`, "Sell"},
 		{head + `"state":"home","deferred":[{"event":"order"}]}`, "id"},
 		{head + `"state":"home","deferred":[` + strings.Repeat(order+",", deferLimit) + order + `]}`, "1001 deferred events"},
@@ -158,7 +161,7 @@ func TestBadSnapshotIsRefusedWithItsCause(t *testing.T) {
 		m, err := RestoreSnapshot(nil, []byte(c.data))
 		assert.ErrorIs(t, err, ErrBadSnapshot, c.data)
 		assert.ErrorContains(t, err, c.cause)
-		assert.True(t, m == nil)
+		assert.Nil(t, m)
 	}
 }
 

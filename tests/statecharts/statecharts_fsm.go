@@ -3276,6 +3276,11 @@ type fsmSnapshot struct {
 	Jobs     []fsmSavedJob     `json:"jobs,omitempty"`
 }
 
+// remembersSteps reports whether the snapshot holds anything besides the state.
+func (s *fsmSnapshot) remembersSteps() bool {
+	return s.Unsettled || len(s.History) > 0 || len(s.Deferred) > 0 || len(s.Jobs) > 0
+}
+
 // Snapshot returns all that the machine remembers, as JSON that [RestoreSnapshot] reads. Call it between steps.
 func (m *Machine) Snapshot() ([]byte, error) {
 	if m.busy {
@@ -3319,7 +3324,12 @@ func (m *Machine) readSnapshot(data []byte) error {
 		return fmt.Errorf("it holds something that this machine cannot: %w", err)
 	}
 	if saved.New {
-		return nil
+		if saved.remembersSteps() {
+			return errors.New("it has not started, and yet holds what only a step can leave behind")
+		}
+		// The machine starts in its own initial state, even if that has changed since the snapshot.
+		_, err := ParseState(saved.State)
+		return err
 	}
 	m.flags &^= fsmUnstarted
 	if err := m.state.set(saved.State); err != nil {

@@ -10,7 +10,9 @@ import (
 	"errors"
 	"fmt"
 	"os"
+	"slices"
 	"strings"
+	"sync"
 	"testing"
 	"time"
 )
@@ -36,23 +38,32 @@ func TestStatechartsIsCurrent(t *testing.T) {
 // Case is one row of the table that [RunCases] runs: one event, fired at a new machine.
 type Case struct {
 	// Name tells apart rows for the same arc. It is optional.
-	Name  string
-	From  State
+	Name string
+	From State
+	// Given lists events to fire first, to give the machine a history or deferred events. Their arcs are not counted.
+	Given []Event
+	// Event is left out to try the always rules.
 	Event Event
 	// Hooks, or else Build, makes this row's machine in place of the table's build function.
 	Hooks Hooks
 	Build func(State) (*Machine, error)
 
-	// Outcome, if set, is the one that the arc's hook must choose.
-	Outcome string
-	// Want is the state after Fire, raised events included. With WantErr, it defaults to From.
+	// OneStep stops the machine after the step of Event, before any always rule, raised event or deferred event.
+	OneStep bool
+
+	// Source, Guard and Outcome are as in Arc. If any is set, Event must take an arc that has those that are.
+	Source, Guard, Outcome string
+	// WantDeferred and WantIgnored say that Event takes no arc, and why.
+	WantDeferred, WantIgnored bool
+	// Want is the state after all steps. With WantErr, WantDeferred or WantIgnored, it defaults to
+	// the state before Event. Otherwise only a row that names its arc can leave it out.
 	Want State
 	// WantErr is matched with errors.Is.
 	WantErr error
 	// Check, if set, runs last, to look at what the hooks did.
 	Check func(*testing.T)
 
-	// Skip says why the row cannot run. It still stands for its arc and Outcome.
+	// Skip says why the row cannot run. It still stands for the arc that has its Source, Guard and Outcome.
 	Skip string
 }
 
@@ -60,23 +71,23 @@ type Case struct {
 // that no row stands for, and prints the row to add.
 func RunCases(t *testing.T, build func(State) (*Machine, error), cases []Case) {
 	t.Helper()
-	// A row stands for an arc by naming it, or by taking it.
+	// A row stands for the arcs that it takes. If it is skipped or fails, it also stands for the one that it names.
 	named := map[fsmArcKey]bool{}
 	taken := map[fsmArcKey]bool{}
 	ran := 0
 	for _, c := range cases {
-		name := strings.Join(strings.Fields(fmt.Sprintf("%v %v %s %s", c.From, c.Event, c.Outcome, c.Name)), " ")
-		t.Run(name, func(t *testing.T) {
+		name := fmt.Sprintf("%v %v %s %s %s %s", c.From, c.Event, c.Source, c.Guard, c.Outcome, c.Name)
+		passed := t.Run(strings.Join(strings.Fields(name), " "), func(t *testing.T) {
 			t.Helper()
 			ran++
-			if c.Skip != "" || c.WantErr == nil || c.Outcome != "" {
-				named[fsmArcKey{c.From, c.Event.Kind(), c.Outcome}] = true
-			}
 			if c.Skip != "" {
 				t.Skip(c.Skip)
 			}
 			c.run(t, build, taken)
 		})
+		if c.Skip != "" || !passed && (c.WantErr == nil || c.Outcome != "") {
+			named[c.namedArc()] = true
+		}
 	}
 	if err := fsmSaveCoverage(taken); err != nil {
 		t.Errorf("FSMGEN_COVERAGE: %v", err)
@@ -86,20 +97,13 @@ func RunCases(t *testing.T, build func(State) (*Machine, error), cases []Case) {
 	}
 	var missing []string
 	for _, arc := range Arcs() {
-		key := fsmArcKey{arc.From, arc.Kind, arc.Outcome}
-		if !named[key] && !taken[key] {
+		if key := fsmKeyFor(arc); !named[key] && !taken[key] {
 			missing = append(missing, fsmRowFor(arc))
 		}
 	}
 	if missing != nil {
-		t.Errorf("%d of the arcs of Statecharts have no row. Add:\n%s", len(missing), strings.Join(missing, "\n"))
+		t.Errorf("%d of the arcs of Statecharts have no row. Add these, with a Skip for any arc that cannot be taken:\n%s", len(missing), strings.Join(missing, "\n"))
 	}
-}
-
-type fsmArcKey struct {
-	from    State
-	kind    Kind
-	outcome string
 }
 
 // fsmSaveCoverage adds the arcs that were taken to the file that `fsmdraw --coverage` reads, if one is named.
@@ -109,8 +113,8 @@ func fsmSaveCoverage(taken map[fsmArcKey]bool) error {
 		return nil
 	}
 	var lines []byte
-	for arc := range taken {
-		line, _ := json.Marshal(map[string]string{"machine": "Statecharts", "from": arc.from.String(), "event": arc.kind.String(), "outcome": arc.outcome})
+	for key := range taken {
+		line, _ := json.Marshal(key.coverage())
 		lines = append(append(lines, line...), '\n')
 	}
 	file, err := os.OpenFile(path, os.O_WRONLY|os.O_APPEND|os.O_CREATE, 0o666)
@@ -127,27 +131,10 @@ func (c Case) run(t *testing.T, build func(State) (*Machine, error), taken map[f
 	if err != nil {
 		t.Fatalf("cannot build the machine: %v", err)
 	}
-	if m.State() != c.From {
-		t.Fatalf("the machine was built in state %v, not %v", m.State(), c.From)
+	if err := c.start(m); err != nil {
+		t.Fatal(err)
 	}
-	outcome, tookArc, err := c.fire(m)
-	if tookArc {
-		taken[fsmArcKey{c.From, c.Event.Kind(), outcome}] = true
-	}
-	want := c.Want
-	if want == 0 && c.WantErr != nil {
-		want = c.From
-	}
-	switch {
-	case want == 0:
-		t.Errorf("the row has neither Want nor WantErr; Fire gave state %v and error %v", m.State(), err)
-	case !errors.Is(err, c.WantErr):
-		t.Errorf("Fire returned %v, want %v", err, c.WantErr)
-	case c.Outcome != "" && outcome != c.Outcome:
-		t.Errorf("the hook chose %q, want %q", outcome, c.Outcome)
-	case m.State() != want:
-		t.Errorf("the state is %v, want %v", m.State(), want)
-	}
+	c.test(t, m, taken)
 	if c.Check != nil {
 		c.Check(t)
 	}
@@ -165,24 +152,30 @@ func (c Case) machine(build func(State) (*Machine, error)) (*Machine, error) {
 	return nil, errors.New("the row has no Hooks or Build, and the table has no build function")
 }
 
-// fire returns the outcome of the row's own event, not of those raised after it.
-func (c Case) fire(m *Machine) (outcome string, tookArc bool, err error) {
-	m.Observe(func(step Step) {
-		if !tookArc {
-			outcome = step.Outcome
-			tookArc = true
-		}
-	})
+// start makes the machine ready for the row's event. One from New enters its initial state here, so
+// that the steps which follow from that are not taken for the row's own.
+func (c Case) start(m *Machine) error {
 	ctx := context.Background()
+	built := m.State()
 	if err := m.RunTimers(ctx, fsmStillTimers{}); err != nil {
-		return "", false, err
+		return err
 	}
-	err = m.Fire(ctx, c.Event)
-	var refused *StepError
-	if !tookArc && errors.As(err, &refused) && refused.Outcome != "" {
-		return refused.Outcome, true, err
+	if err := m.RunJobs(ctx, fsmStillJobs{}); err != nil {
+		return err
 	}
-	return outcome, tookArc, err
+	// A row without events tests the start itself.
+	if c.Event.Kind() != 0 || len(c.Given) > 0 {
+		if err := m.Start(ctx); err != nil {
+			return fmt.Errorf("cannot start the machine: %w", err)
+		}
+	}
+	switch m.State() {
+	case c.From:
+		return nil
+	case built:
+		return fmt.Errorf("the machine was built in state %v, not %v", built, c.From)
+	}
+	return fmt.Errorf("starting took the machine from %v to %v, but From is %v", built, m.State(), c.From)
 }
 
 // fsmStillTimers lets no time pass. To test a time-out, give its event a row.
@@ -191,57 +184,425 @@ type fsmStillTimers struct{}
 func (fsmStillTimers) Start(string, time.Duration, Event) {}
 func (fsmStillTimers) Stop(string)                        {}
 
+// fsmStillJobs runs no job. To test what follows a job, give its event a row.
+type fsmStillJobs struct{}
+
+func (fsmStillJobs) StartJob(context.Context, string, func(context.Context) Event, func(error) Event) func() {
+	return func() {}
+}
+
+// fsmArcKey tells one arc from all others.
+type fsmArcKey struct {
+	source         string
+	kind           Kind
+	guard, outcome string
+}
+
+func fsmKeyFor(arc Arc) fsmArcKey { return fsmArcKey{arc.Source, arc.Kind, arc.Guard, arc.Outcome} }
+
+// coverage returns the arc's line of the coverage file.
+func (key fsmArcKey) coverage() map[string]string {
+	fields := map[string]string{"machine": "Statecharts", "from": key.source, "event": "", "outcome": key.outcome}
+	if key.kind != 0 {
+		fields["event"] = key.kind.String()
+	}
+	if key.guard != "" {
+		fields["guard"] = key.guard
+	}
+	return fields
+}
+
+// String spells the fields that a row needs to name the arc.
+func (key fsmArcKey) String() string {
+	return fmt.Sprintf("{Source: %q, Guard: %q, Outcome: %q}", key.source, key.guard, key.outcome)
+}
+
+// namedArc returns the arc that the row stands for without running. It returns
+// the zero key if the row has no Source, and From does not settle which it is.
+func (c Case) namedArc() fsmArcKey {
+	key := fsmArcKey{c.Source, c.Event.Kind(), c.Guard, c.Outcome}
+	if c.Source != "" {
+		return key
+	}
+	arcs := c.arcsIn(c.From, func(arc Arc) bool { return arc.Guard == c.Guard && arc.Outcome == c.Outcome })
+	if len(arcs) != 1 || len(c.Given) > 0 {
+		return fsmArcKey{}
+	}
+	return fsmKeyFor(arcs[0])
+}
+
+// allows reports whether an arc has the Source, Guard and Outcome that the row names.
+func (c Case) allows(arc Arc) bool {
+	return (c.Source == "" || c.Source == arc.Source) && (c.Guard == "" || c.Guard == arc.Guard) && (c.Outcome == "" || c.Outcome == arc.Outcome)
+}
+
+// test fires the row's events, and compares what happens with what the row expects.
+func (c Case) test(t *testing.T, m *Machine, taken map[fsmArcKey]bool) {
+	t.Helper()
+	for i, ev := range c.Given {
+		if err := m.Fire(context.Background(), ev); err != nil {
+			t.Fatalf("Given[%d] failed: %v", i, err)
+		}
+	}
+	want := c.Want
+	if want == 0 && (c.WantErr != nil || c.WantDeferred || c.WantIgnored) {
+		want = m.State()
+	}
+	result, err := c.fire(m, taken)
+	if result.Arcs == nil {
+		result.Arcs = c.rejectingArcs(err)
+		if len(result.Arcs) == 1 {
+			taken[fsmKeyFor(result.Arcs[0])] = true
+		}
+	}
+	key := fsmArcKey{source: c.Source, guard: c.Guard, outcome: c.Outcome}
+	named := key != fsmArcKey{}
+	switch {
+	case want == 0 && !named:
+		t.Errorf("the row has neither Want nor WantErr, and names no arc; Fire gave state %v and error %v", m.State(), err)
+	case !errors.Is(err, c.WantErr):
+		t.Errorf("Fire returned %v, want %v", err, c.WantErr)
+	case named && !slices.ContainsFunc(result.Arcs, c.allows):
+		t.Errorf("%s, want the arc %v", c.describe(result), key)
+	case c.WantDeferred && !result.Deferred:
+		t.Errorf("%s, want it deferred", c.describe(result))
+	case c.WantIgnored && !result.Ignored:
+		t.Errorf("%s, want it ignored", c.describe(result))
+	case want != 0 && m.State() != want:
+		t.Errorf("the state is %v, want %v", m.State(), want)
+	}
+}
+
+// fire takes the row's step and those that follow. It adds the step's own arcs, and all always arcs, to taken.
+func (c Case) fire(m *Machine, taken map[fsmArcKey]bool) (result FireResult, err error) {
+	// The only way to stop a machine between two steps is for an observer to panic.
+	stopped := false
+	defer func() {
+		if stopped {
+			_ = recover()
+		}
+	}()
+	m.Observe(func(step Step) {
+		isOwn := result.Arcs == nil && step.Event.Kind() == c.Event.Kind()
+		if isOwn {
+			result.Arcs = m.StepArcs()
+		}
+		if isOwn || step.Event.Kind() == 0 {
+			for _, arc := range m.StepArcs() {
+				taken[fsmKeyFor(arc)] = true
+			}
+		}
+		if isOwn && c.OneStep {
+			stopped = true
+			panic("the row has OneStep")
+		}
+	})
+	ctx := context.Background()
+	if c.Event.Kind() != 0 {
+		return m.FireWithResult(ctx, c.Event)
+	}
+	err = m.Start(ctx)
+	if err == nil && result.Arcs == nil {
+		err = m.TryAlways(ctx)
+	}
+	result.Ignored = err == nil && result.Arcs == nil
+	return result, err
+}
+
+// rejectingArcs returns the arcs that may have caused err, if it comes from an outcome that rejects the row's event.
+// The error gives only the hook and the outcome, so the row's Source and Guard choose among the arcs that share those.
+func (c Case) rejectingArcs(err error) []Arc {
+	var refused *StepError
+	if !errors.As(err, &refused) || refused.Kind != c.Event.Kind() {
+		return nil
+	}
+	arcs := c.arcsIn(refused.State, func(arc Arc) bool {
+		return arc.To == 0 && arc.Hook == refused.Hook && arc.Outcome == refused.Outcome && c.allows(arc)
+	})
+	if len(arcs) > 1 {
+		// Among several, a row without a Guard means one without a guard.
+		return slices.DeleteFunc(arcs, func(arc Arc) bool { return arc.Guard != c.Guard })
+	}
+	return arcs
+}
+
+// describe says what the row's event did.
+func (c Case) describe(result FireResult) string {
+	switch {
+	case result.Deferred:
+		return fmt.Sprintf("%v was deferred", c.Event)
+	case len(result.Arcs) == 0:
+		return fmt.Sprintf("%v took no arc", c.Event)
+	}
+	var arcs []string
+	for _, arc := range result.Arcs {
+		arcs = append(arcs, fsmKeyFor(arc).String())
+	}
+	return fmt.Sprintf("%v took %s", c.Event, strings.Join(arcs, " and "))
+}
+
+// arcsIn returns the arcs for the row's event that start from an active source of state, and that fit.
+func (c Case) arcsIn(state State, fits func(Arc) bool) []Arc {
+	var arcs []Arc
+	for _, source := range fsmActiveIn(state) {
+		for _, arc := range fsmArcIndex()[fsmArcKey{source: source, kind: c.Event.Kind()}] {
+			if fits(arc) {
+				arcs = append(arcs, arc)
+			}
+		}
+	}
+	return arcs
+}
+
+// fsmActiveIn returns the stored names of the active states that arcs can start from.
+func fsmActiveIn(state State) []string {
+	return []string{state.String()}
+}
+
+// fsmArcIndex groups the arcs by keys that have only a source and a kind.
+var fsmArcIndex = sync.OnceValue(func() map[fsmArcKey][]Arc {
+	index := map[fsmArcKey][]Arc{}
+	for _, arc := range Arcs() {
+		key := fsmArcKey{source: arc.Source, kind: arc.Kind}
+		index[key] = append(index[key], arc)
+	}
+	return index
+})
+
 // fsmRowFor returns the Go code of a row for arc, to be pasted into the table.
-func fsmRowFor(arc Arc) string {
-	row := "{From: " + fsmStateCode[arc.From] + ", Event: " + fsmEventCode[arc.Kind]
-	if arc.Outcome != "" {
-		row += fmt.Sprintf(", Outcome: %q", arc.Outcome)
-	}
-	if arc.To == 0 {
-		return row + ", WantErr: ErrRejected},"
-	}
-	return row + ", Want: " + fsmStateCode[arc.To] + "},"
-}
+func fsmRowFor(arc Arc) string { return fsmRowCode()[fsmKeyFor(arc)] }
 
-var fsmStateCode = map[State]string{
-	StateBooting:  "StateBooting",
-	StateHome:     "StateHome",
-	StateDone:     "StateDone",
-	StateNear:     "StateNear",
-	StateFar:      "StateFar",
-	StateAsking:   "StateAsking",
-	StateBarred:   "StateBarred",
-	StateWaiting:  "StateWaiting",
-	StateHolding:  "StateHolding",
-	StateSorting:  "StateSorting",
-	StateServing:  "StateServing",
-	StateFetching: "StateFetching",
-	StatePaused:   "StatePaused",
-	StateParked:   "StateParked",
-	StateCover:    "StateCover",
-	StatePage1:    "StatePage1",
-	StatePage2:    "StatePage2",
-	StateFront:    "StateFront",
-	StateRear:     "StateRear",
-}
+var fsmRowCode = sync.OnceValue(func() map[fsmArcKey]string {
+	rows := map[fsmArcKey]string{}
+	for _, suggestion := range fsmSuggestions {
+		rows[suggestion.key] = suggestion.row
+	}
+	return rows
+})
 
-var fsmEventCode = []string{
-	KindQuick:      "EventQuick(\"\")",
-	KindSlow:       "EventSlow(\"\", \"\")",
-	KindBack:       "EventBack()",
-	KindJump:       "EventJump()",
-	KindPoke:       "EventPoke()",
-	KindNext:       "EventNext()",
-	KindAgain:      "EventAgain()",
-	KindFinish:     "EventFinish()",
-	KindResume:     "EventResume()",
-	KindResumeDeep: "EventResumeDeep()",
-	KindResumeElse: "EventResumeElse()",
-	KindBrowse:     "EventBrowse()",
-	KindAsk:        "EventAsk(\"\")",
-	KindAttach:     "EventAttach(nil)",
-	KindFetch:      "EventFetch(\"\")",
-	KindOrder:      "EventOrder(0)",
-	KindFetched:    "EventFetched(\"\", nil)",
-	KindWarmed:     "EventWarmed(nil)",
+// fsmSuggestions has the code of a row for each arc.
+var fsmSuggestions = []struct {
+	key fsmArcKey
+	row string
+}{
+	{fsmArcKey{"Booting", KindBack, "", ""}, "{From: StateBooting, Event: EventBack(), Want: StateHome},"},
+	{fsmArcKey{"Booting", KindJump, "", "ask"}, "{From: StateBooting, Event: EventJump(), Outcome: \"ask\", Want: StateAsking},"},
+	{fsmArcKey{"Booting", KindJump, "", "wait"}, "{From: StateBooting, Event: EventJump(), Outcome: \"wait\", OneStep: true, Want: StateWaiting},"},
+	{fsmArcKey{"Booting", KindJump, "", "hold"}, "{From: StateBooting, Event: EventJump(), Outcome: \"hold\", Want: StateHolding},"},
+	{fsmArcKey{"Booting", KindJump, "", "boot"}, "{From: StateBooting, Event: EventJump(), Outcome: \"boot\", OneStep: true, Want: StateBooting},"},
+	{fsmArcKey{"Booting", KindJump, "", "refuse"}, "{From: StateBooting, Event: EventJump(), Outcome: \"refuse\", WantErr: ErrRejected},"},
+	{fsmArcKey{"Booting", KindResume, "", ""}, "{From: StateBooting, Event: EventResume(), Want: StateCover},"},
+	{fsmArcKey{"Booting", KindResumeDeep, "", ""}, "{From: StateBooting, Event: EventResumeDeep(), Want: StateCover},"},
+	{fsmArcKey{"Booting", KindResumeElse, "", ""}, "{From: StateBooting, Event: EventResumeElse(), Want: StatePage2},"},
+	{fsmArcKey{"Booting", KindBrowse, "", ""}, "{From: StateBooting, Event: EventBrowse(), Want: StateFront},"},
+	{fsmArcKey{"Booting", KindFetch, "", ""}, "{From: StateBooting, Event: EventFetch(\"\"), Want: StateFetching},"},
+	{fsmArcKey{"Booting", KindWarmed, "", ""}, "{From: StateBooting, Event: EventWarmed(nil), Want: StateHome},"},
+	{fsmArcKey{"Booting", 0, "Skip", ""}, "{From: StateBooting, Guard: \"Skip\", Want: StateHome},"},
+	{fsmArcKey{"home", KindQuick, "", ""}, "{From: StateHome, Event: EventQuick(\"\"), Want: StateNear},"},
+	{fsmArcKey{"home", KindSlow, "", ""}, "{From: StateHome, Event: EventSlow(\"\", \"\"), Want: StateFar},"},
+	{fsmArcKey{"home", KindBack, "", ""}, "{From: StateHome, Event: EventBack(), Want: StateHome},"},
+	{fsmArcKey{"home", KindJump, "", "ask"}, "{From: StateHome, Event: EventJump(), Outcome: \"ask\", Want: StateAsking},"},
+	{fsmArcKey{"home", KindJump, "", "wait"}, "{From: StateHome, Event: EventJump(), Outcome: \"wait\", OneStep: true, Want: StateWaiting},"},
+	{fsmArcKey{"home", KindJump, "", "hold"}, "{From: StateHome, Event: EventJump(), Outcome: \"hold\", Want: StateHolding},"},
+	{fsmArcKey{"home", KindJump, "", "boot"}, "{From: StateHome, Event: EventJump(), Outcome: \"boot\", OneStep: true, Want: StateBooting},"},
+	{fsmArcKey{"home", KindJump, "", "refuse"}, "{From: StateHome, Event: EventJump(), Outcome: \"refuse\", WantErr: ErrRejected},"},
+	{fsmArcKey{"home", KindPoke, "", ""}, "{From: StateHome, Event: EventPoke(), Want: StateHome},"},
+	{fsmArcKey{"home", KindFinish, "", ""}, "{From: StateHome, Event: EventFinish(), Want: StateDone},"},
+	{fsmArcKey{"home", KindResume, "", ""}, "{From: StateHome, Event: EventResume(), Want: StateCover},"},
+	{fsmArcKey{"home", KindResumeDeep, "", ""}, "{From: StateHome, Event: EventResumeDeep(), Want: StateCover},"},
+	{fsmArcKey{"home", KindResumeElse, "", ""}, "{From: StateHome, Event: EventResumeElse(), Want: StatePage2},"},
+	{fsmArcKey{"home", KindBrowse, "", ""}, "{From: StateHome, Event: EventBrowse(), Want: StateFront},"},
+	{fsmArcKey{"home", KindFetch, "", ""}, "{From: StateHome, Event: EventFetch(\"\"), Want: StateFetching},"},
+	{fsmArcKey{"Done", KindPoke, "", ""}, "{From: StateDone, Event: EventPoke(), Want: StateDone},"},
+	{fsmArcKey{"Near", KindBack, "", ""}, "{From: StateNear, Event: EventBack(), Want: StateHome},"},
+	{fsmArcKey{"Near", KindJump, "", "ask"}, "{From: StateNear, Event: EventJump(), Outcome: \"ask\", Want: StateAsking},"},
+	{fsmArcKey{"Near", KindJump, "", "wait"}, "{From: StateNear, Event: EventJump(), Outcome: \"wait\", OneStep: true, Want: StateWaiting},"},
+	{fsmArcKey{"Near", KindJump, "", "hold"}, "{From: StateNear, Event: EventJump(), Outcome: \"hold\", Want: StateHolding},"},
+	{fsmArcKey{"Near", KindJump, "", "boot"}, "{From: StateNear, Event: EventJump(), Outcome: \"boot\", OneStep: true, Want: StateBooting},"},
+	{fsmArcKey{"Near", KindJump, "", "refuse"}, "{From: StateNear, Event: EventJump(), Outcome: \"refuse\", WantErr: ErrRejected},"},
+	{fsmArcKey{"Near", KindResume, "", ""}, "{From: StateNear, Event: EventResume(), Want: StateCover},"},
+	{fsmArcKey{"Near", KindResumeDeep, "", ""}, "{From: StateNear, Event: EventResumeDeep(), Want: StateCover},"},
+	{fsmArcKey{"Near", KindResumeElse, "", ""}, "{From: StateNear, Event: EventResumeElse(), Want: StatePage2},"},
+	{fsmArcKey{"Near", KindBrowse, "", ""}, "{From: StateNear, Event: EventBrowse(), Want: StateFront},"},
+	{fsmArcKey{"Near", KindFetch, "", ""}, "{From: StateNear, Event: EventFetch(\"\"), Want: StateFetching},"},
+	{fsmArcKey{"Far", KindBack, "", ""}, "{From: StateFar, Event: EventBack(), Want: StateHome},"},
+	{fsmArcKey{"Far", KindJump, "", "ask"}, "{From: StateFar, Event: EventJump(), Outcome: \"ask\", Want: StateAsking},"},
+	{fsmArcKey{"Far", KindJump, "", "wait"}, "{From: StateFar, Event: EventJump(), Outcome: \"wait\", OneStep: true, Want: StateWaiting},"},
+	{fsmArcKey{"Far", KindJump, "", "hold"}, "{From: StateFar, Event: EventJump(), Outcome: \"hold\", Want: StateHolding},"},
+	{fsmArcKey{"Far", KindJump, "", "boot"}, "{From: StateFar, Event: EventJump(), Outcome: \"boot\", OneStep: true, Want: StateBooting},"},
+	{fsmArcKey{"Far", KindJump, "", "refuse"}, "{From: StateFar, Event: EventJump(), Outcome: \"refuse\", WantErr: ErrRejected},"},
+	{fsmArcKey{"Far", KindResume, "", ""}, "{From: StateFar, Event: EventResume(), Want: StateCover},"},
+	{fsmArcKey{"Far", KindResumeDeep, "", ""}, "{From: StateFar, Event: EventResumeDeep(), Want: StateCover},"},
+	{fsmArcKey{"Far", KindResumeElse, "", ""}, "{From: StateFar, Event: EventResumeElse(), Want: StatePage2},"},
+	{fsmArcKey{"Far", KindBrowse, "", ""}, "{From: StateFar, Event: EventBrowse(), Want: StateFront},"},
+	{fsmArcKey{"Far", KindFetch, "", ""}, "{From: StateFar, Event: EventFetch(\"\"), Want: StateFetching},"},
+	{fsmArcKey{"Asking", KindBack, "", ""}, "{From: StateAsking, Event: EventBack(), Want: StateHome},"},
+	{fsmArcKey{"Asking", KindJump, "", "ask"}, "{From: StateAsking, Event: EventJump(), Outcome: \"ask\", Want: StateAsking},"},
+	{fsmArcKey{"Asking", KindJump, "", "wait"}, "{From: StateAsking, Event: EventJump(), Outcome: \"wait\", OneStep: true, Want: StateWaiting},"},
+	{fsmArcKey{"Asking", KindJump, "", "hold"}, "{From: StateAsking, Event: EventJump(), Outcome: \"hold\", Want: StateHolding},"},
+	{fsmArcKey{"Asking", KindJump, "", "boot"}, "{From: StateAsking, Event: EventJump(), Outcome: \"boot\", OneStep: true, Want: StateBooting},"},
+	{fsmArcKey{"Asking", KindJump, "", "refuse"}, "{From: StateAsking, Event: EventJump(), Outcome: \"refuse\", WantErr: ErrRejected},"},
+	{fsmArcKey{"Asking", KindResume, "", ""}, "{From: StateAsking, Event: EventResume(), Want: StateCover},"},
+	{fsmArcKey{"Asking", KindResumeDeep, "", ""}, "{From: StateAsking, Event: EventResumeDeep(), Want: StateCover},"},
+	{fsmArcKey{"Asking", KindResumeElse, "", ""}, "{From: StateAsking, Event: EventResumeElse(), Want: StatePage2},"},
+	{fsmArcKey{"Asking", KindBrowse, "", ""}, "{From: StateAsking, Event: EventBrowse(), Want: StateFront},"},
+	{fsmArcKey{"Asking", KindAsk, "First, not Second", ""}, "{From: StateAsking, Event: EventAsk(\"\"), Guard: \"First, not Second\", Want: StateHome},"},
+	{fsmArcKey{"Asking", KindAsk, "in Asking, Outer(from, event)", ""}, "{From: StateAsking, Event: EventAsk(\"\"), Guard: \"in Asking, Outer(from, event)\", Want: StateBarred},"},
+	{fsmArcKey{"Asking", KindFetch, "", ""}, "{From: StateAsking, Event: EventFetch(\"\"), Want: StateFetching},"},
+	{fsmArcKey{"Barred", KindBack, "", ""}, "{From: StateBarred, Event: EventBack(), Want: StateHome},"},
+	{fsmArcKey{"Barred", KindJump, "", "ask"}, "{From: StateBarred, Event: EventJump(), Outcome: \"ask\", Want: StateAsking},"},
+	{fsmArcKey{"Barred", KindJump, "", "wait"}, "{From: StateBarred, Event: EventJump(), Outcome: \"wait\", OneStep: true, Want: StateWaiting},"},
+	{fsmArcKey{"Barred", KindJump, "", "hold"}, "{From: StateBarred, Event: EventJump(), Outcome: \"hold\", Want: StateHolding},"},
+	{fsmArcKey{"Barred", KindJump, "", "boot"}, "{From: StateBarred, Event: EventJump(), Outcome: \"boot\", OneStep: true, Want: StateBooting},"},
+	{fsmArcKey{"Barred", KindJump, "", "refuse"}, "{From: StateBarred, Event: EventJump(), Outcome: \"refuse\", WantErr: ErrRejected},"},
+	{fsmArcKey{"Barred", KindResume, "", ""}, "{From: StateBarred, Event: EventResume(), Want: StateCover},"},
+	{fsmArcKey{"Barred", KindResumeDeep, "", ""}, "{From: StateBarred, Event: EventResumeDeep(), Want: StateCover},"},
+	{fsmArcKey{"Barred", KindResumeElse, "", ""}, "{From: StateBarred, Event: EventResumeElse(), Want: StatePage2},"},
+	{fsmArcKey{"Barred", KindBrowse, "", ""}, "{From: StateBarred, Event: EventBrowse(), Want: StateFront},"},
+	{fsmArcKey{"Barred", KindFetch, "", ""}, "{From: StateBarred, Event: EventFetch(\"\"), Want: StateFetching},"},
+	{fsmArcKey{"Waiting", KindBack, "", ""}, "{From: StateWaiting, Event: EventBack(), Want: StateHome},"},
+	{fsmArcKey{"Waiting", KindJump, "", "ask"}, "{From: StateWaiting, Event: EventJump(), Outcome: \"ask\", Want: StateAsking},"},
+	{fsmArcKey{"Waiting", KindJump, "", "wait"}, "{From: StateWaiting, Event: EventJump(), Outcome: \"wait\", OneStep: true, Want: StateWaiting},"},
+	{fsmArcKey{"Waiting", KindJump, "", "hold"}, "{From: StateWaiting, Event: EventJump(), Outcome: \"hold\", Want: StateHolding},"},
+	{fsmArcKey{"Waiting", KindJump, "", "boot"}, "{From: StateWaiting, Event: EventJump(), Outcome: \"boot\", OneStep: true, Want: StateBooting},"},
+	{fsmArcKey{"Waiting", KindJump, "", "refuse"}, "{From: StateWaiting, Event: EventJump(), Outcome: \"refuse\", WantErr: ErrRejected},"},
+	{fsmArcKey{"Waiting", KindPoke, "", ""}, "{From: StateWaiting, Event: EventPoke(), OneStep: true, Want: StateWaiting},"},
+	{fsmArcKey{"Waiting", KindNext, "", ""}, "{From: StateWaiting, Event: EventNext(), OneStep: true, Want: StateWaiting},"},
+	{fsmArcKey{"Waiting", KindResume, "", ""}, "{From: StateWaiting, Event: EventResume(), Want: StateCover},"},
+	{fsmArcKey{"Waiting", KindResumeDeep, "", ""}, "{From: StateWaiting, Event: EventResumeDeep(), Want: StateCover},"},
+	{fsmArcKey{"Waiting", KindResumeElse, "", ""}, "{From: StateWaiting, Event: EventResumeElse(), Want: StatePage2},"},
+	{fsmArcKey{"Waiting", KindBrowse, "", ""}, "{From: StateWaiting, Event: EventBrowse(), Want: StateFront},"},
+	{fsmArcKey{"Waiting", KindFetch, "", ""}, "{From: StateWaiting, Event: EventFetch(\"\"), Want: StateFetching},"},
+	{fsmArcKey{"Waiting", 0, "Spin", ""}, "{From: StateWaiting, Guard: \"Spin\", OneStep: true, Want: StateWaiting},"},
+	{fsmArcKey{"Waiting", 0, "Ready", "serve"}, "{From: StateWaiting, Guard: \"Ready\", Outcome: \"serve\", Want: StateServing},"},
+	{fsmArcKey{"Waiting", 0, "Ready", "home"}, "{From: StateWaiting, Guard: \"Ready\", Outcome: \"home\", Want: StateHome},"},
+	{fsmArcKey{"Holding", KindBack, "", ""}, "{From: StateHolding, Event: EventBack(), Want: StateHome},"},
+	{fsmArcKey{"Holding", KindJump, "", "ask"}, "{From: StateHolding, Event: EventJump(), Outcome: \"ask\", Want: StateAsking},"},
+	{fsmArcKey{"Holding", KindJump, "", "wait"}, "{From: StateHolding, Event: EventJump(), Outcome: \"wait\", OneStep: true, Want: StateWaiting},"},
+	{fsmArcKey{"Holding", KindJump, "", "hold"}, "{From: StateHolding, Event: EventJump(), Outcome: \"hold\", Want: StateHolding},"},
+	{fsmArcKey{"Holding", KindJump, "", "boot"}, "{From: StateHolding, Event: EventJump(), Outcome: \"boot\", OneStep: true, Want: StateBooting},"},
+	{fsmArcKey{"Holding", KindJump, "", "refuse"}, "{From: StateHolding, Event: EventJump(), Outcome: \"refuse\", WantErr: ErrRejected},"},
+	{fsmArcKey{"Holding", KindPoke, "", ""}, "{From: StateHolding, Event: EventPoke(), Want: StateHolding},"},
+	{fsmArcKey{"Holding", KindNext, "", ""}, "{From: StateHolding, Event: EventNext(), Want: StateSorting},"},
+	{fsmArcKey{"Holding", KindAgain, "", ""}, "{From: StateHolding, Event: EventAgain(), Want: StateServing},"},
+	{fsmArcKey{"Holding", KindFinish, "", ""}, "{From: StateHolding, Event: EventFinish(), OneStep: true, Want: StateWaiting},"},
+	{fsmArcKey{"Holding", KindResume, "", ""}, "{From: StateHolding, Event: EventResume(), Want: StateCover},"},
+	{fsmArcKey{"Holding", KindResumeDeep, "", ""}, "{From: StateHolding, Event: EventResumeDeep(), Want: StateCover},"},
+	{fsmArcKey{"Holding", KindResumeElse, "", ""}, "{From: StateHolding, Event: EventResumeElse(), Want: StatePage2},"},
+	{fsmArcKey{"Holding", KindBrowse, "", ""}, "{From: StateHolding, Event: EventBrowse(), Want: StateFront},"},
+	{fsmArcKey{"Holding", KindFetch, "", ""}, "{From: StateHolding, Event: EventFetch(\"\"), Want: StateFetching},"},
+	{fsmArcKey{"Sorting", KindBack, "", ""}, "{From: StateSorting, Event: EventBack(), Want: StateHome},"},
+	{fsmArcKey{"Sorting", KindJump, "", "ask"}, "{From: StateSorting, Event: EventJump(), Outcome: \"ask\", Want: StateAsking},"},
+	{fsmArcKey{"Sorting", KindJump, "", "wait"}, "{From: StateSorting, Event: EventJump(), Outcome: \"wait\", OneStep: true, Want: StateWaiting},"},
+	{fsmArcKey{"Sorting", KindJump, "", "hold"}, "{From: StateSorting, Event: EventJump(), Outcome: \"hold\", Want: StateHolding},"},
+	{fsmArcKey{"Sorting", KindJump, "", "boot"}, "{From: StateSorting, Event: EventJump(), Outcome: \"boot\", OneStep: true, Want: StateBooting},"},
+	{fsmArcKey{"Sorting", KindJump, "", "refuse"}, "{From: StateSorting, Event: EventJump(), Outcome: \"refuse\", WantErr: ErrRejected},"},
+	{fsmArcKey{"Sorting", KindResume, "", ""}, "{From: StateSorting, Event: EventResume(), Want: StateCover},"},
+	{fsmArcKey{"Sorting", KindResumeDeep, "", ""}, "{From: StateSorting, Event: EventResumeDeep(), Want: StateCover},"},
+	{fsmArcKey{"Sorting", KindResumeElse, "", ""}, "{From: StateSorting, Event: EventResumeElse(), Want: StatePage2},"},
+	{fsmArcKey{"Sorting", KindBrowse, "", ""}, "{From: StateSorting, Event: EventBrowse(), Want: StateFront},"},
+	{fsmArcKey{"Sorting", KindAttach, "", ""}, "{From: StateSorting, Event: EventAttach(nil), Want: StateServing},"},
+	{fsmArcKey{"Sorting", KindFetch, "", ""}, "{From: StateSorting, Event: EventFetch(\"\"), Want: StateFetching},"},
+	{fsmArcKey{"Serving", KindBack, "", ""}, "{From: StateServing, Event: EventBack(), Want: StateHome},"},
+	{fsmArcKey{"Serving", KindJump, "", "ask"}, "{From: StateServing, Event: EventJump(), Outcome: \"ask\", Want: StateAsking},"},
+	{fsmArcKey{"Serving", KindJump, "", "wait"}, "{From: StateServing, Event: EventJump(), Outcome: \"wait\", OneStep: true, Want: StateWaiting},"},
+	{fsmArcKey{"Serving", KindJump, "", "hold"}, "{From: StateServing, Event: EventJump(), Outcome: \"hold\", Want: StateHolding},"},
+	{fsmArcKey{"Serving", KindJump, "", "boot"}, "{From: StateServing, Event: EventJump(), Outcome: \"boot\", OneStep: true, Want: StateBooting},"},
+	{fsmArcKey{"Serving", KindJump, "", "refuse"}, "{From: StateServing, Event: EventJump(), Outcome: \"refuse\", WantErr: ErrRejected},"},
+	{fsmArcKey{"Serving", KindPoke, "", ""}, "{From: StateServing, Event: EventPoke(), Want: StateServing},"},
+	{fsmArcKey{"Serving", KindAgain, "", ""}, "{From: StateServing, Event: EventAgain(), Want: StateServing},"},
+	{fsmArcKey{"Serving", KindResume, "", ""}, "{From: StateServing, Event: EventResume(), Want: StateCover},"},
+	{fsmArcKey{"Serving", KindResumeDeep, "", ""}, "{From: StateServing, Event: EventResumeDeep(), Want: StateCover},"},
+	{fsmArcKey{"Serving", KindResumeElse, "", ""}, "{From: StateServing, Event: EventResumeElse(), Want: StatePage2},"},
+	{fsmArcKey{"Serving", KindBrowse, "", ""}, "{From: StateServing, Event: EventBrowse(), Want: StateFront},"},
+	{fsmArcKey{"Serving", KindFetch, "", ""}, "{From: StateServing, Event: EventFetch(\"\"), Want: StateFetching},"},
+	{fsmArcKey{"Serving", KindOrder, "Wanted", ""}, "{From: StateServing, Event: EventOrder(0), Guard: \"Wanted\", Want: StateServing},"},
+	{fsmArcKey{"Fetching", KindBack, "", ""}, "{From: StateFetching, Event: EventBack(), Want: StateHome},"},
+	{fsmArcKey{"Fetching", KindJump, "", "ask"}, "{From: StateFetching, Event: EventJump(), Outcome: \"ask\", Want: StateAsking},"},
+	{fsmArcKey{"Fetching", KindJump, "", "wait"}, "{From: StateFetching, Event: EventJump(), Outcome: \"wait\", OneStep: true, Want: StateWaiting},"},
+	{fsmArcKey{"Fetching", KindJump, "", "hold"}, "{From: StateFetching, Event: EventJump(), Outcome: \"hold\", Want: StateHolding},"},
+	{fsmArcKey{"Fetching", KindJump, "", "boot"}, "{From: StateFetching, Event: EventJump(), Outcome: \"boot\", OneStep: true, Want: StateBooting},"},
+	{fsmArcKey{"Fetching", KindJump, "", "refuse"}, "{From: StateFetching, Event: EventJump(), Outcome: \"refuse\", WantErr: ErrRejected},"},
+	{fsmArcKey{"Fetching", KindNext, "", ""}, "{From: StateFetching, Event: EventNext(), Want: StatePaused},"},
+	{fsmArcKey{"Fetching", KindFinish, "", ""}, "{From: StateFetching, Event: EventFinish(), Want: StateParked},"},
+	{fsmArcKey{"Fetching", KindResume, "", ""}, "{From: StateFetching, Event: EventResume(), Want: StateCover},"},
+	{fsmArcKey{"Fetching", KindResumeDeep, "", ""}, "{From: StateFetching, Event: EventResumeDeep(), Want: StateCover},"},
+	{fsmArcKey{"Fetching", KindResumeElse, "", ""}, "{From: StateFetching, Event: EventResumeElse(), Want: StatePage2},"},
+	{fsmArcKey{"Fetching", KindBrowse, "", ""}, "{From: StateFetching, Event: EventBrowse(), Want: StateFront},"},
+	{fsmArcKey{"Fetching", KindFetch, "", ""}, "{From: StateFetching, Event: EventFetch(\"\"), Want: StateFetching},"},
+	{fsmArcKey{"Fetching", KindFetched, "", ""}, "{From: StateFetching, Event: EventFetched(\"\", nil), Want: StateFetching},"},
+	{fsmArcKey{"Paused", KindBack, "", ""}, "{From: StatePaused, Event: EventBack(), Want: StateHome},"},
+	{fsmArcKey{"Paused", KindJump, "", "ask"}, "{From: StatePaused, Event: EventJump(), Outcome: \"ask\", Want: StateAsking},"},
+	{fsmArcKey{"Paused", KindJump, "", "wait"}, "{From: StatePaused, Event: EventJump(), Outcome: \"wait\", OneStep: true, Want: StateWaiting},"},
+	{fsmArcKey{"Paused", KindJump, "", "hold"}, "{From: StatePaused, Event: EventJump(), Outcome: \"hold\", Want: StateHolding},"},
+	{fsmArcKey{"Paused", KindJump, "", "boot"}, "{From: StatePaused, Event: EventJump(), Outcome: \"boot\", OneStep: true, Want: StateBooting},"},
+	{fsmArcKey{"Paused", KindJump, "", "refuse"}, "{From: StatePaused, Event: EventJump(), Outcome: \"refuse\", WantErr: ErrRejected},"},
+	{fsmArcKey{"Paused", KindNext, "", ""}, "{From: StatePaused, Event: EventNext(), Want: StateFetching},"},
+	{fsmArcKey{"Paused", KindResume, "", ""}, "{From: StatePaused, Event: EventResume(), Want: StateCover},"},
+	{fsmArcKey{"Paused", KindResumeDeep, "", ""}, "{From: StatePaused, Event: EventResumeDeep(), Want: StateCover},"},
+	{fsmArcKey{"Paused", KindResumeElse, "", ""}, "{From: StatePaused, Event: EventResumeElse(), Want: StatePage2},"},
+	{fsmArcKey{"Paused", KindBrowse, "", ""}, "{From: StatePaused, Event: EventBrowse(), Want: StateFront},"},
+	{fsmArcKey{"Paused", KindFetch, "", ""}, "{From: StatePaused, Event: EventFetch(\"\"), Want: StateFetching},"},
+	{fsmArcKey{"Parked", KindNext, "", ""}, "{From: StateParked, Event: EventNext(), Want: StateFetching},"},
+	{fsmArcKey{"Cover", KindBack, "", ""}, "{From: StateCover, Event: EventBack(), Want: StateHome},"},
+	{fsmArcKey{"Cover", KindJump, "", "ask"}, "{From: StateCover, Event: EventJump(), Outcome: \"ask\", Want: StateAsking},"},
+	{fsmArcKey{"Cover", KindJump, "", "wait"}, "{From: StateCover, Event: EventJump(), Outcome: \"wait\", OneStep: true, Want: StateWaiting},"},
+	{fsmArcKey{"Cover", KindJump, "", "hold"}, "{From: StateCover, Event: EventJump(), Outcome: \"hold\", Want: StateHolding},"},
+	{fsmArcKey{"Cover", KindJump, "", "boot"}, "{From: StateCover, Event: EventJump(), Outcome: \"boot\", OneStep: true, Want: StateBooting},"},
+	{fsmArcKey{"Cover", KindJump, "", "refuse"}, "{From: StateCover, Event: EventJump(), Outcome: \"refuse\", WantErr: ErrRejected},"},
+	{fsmArcKey{"Cover", KindNext, "", ""}, "{From: StateCover, Event: EventNext(), Want: StatePage1},"},
+	{fsmArcKey{"Cover", KindAgain, "", ""}, "{From: StateCover, Event: EventAgain(), Source: \"Cover\", OneStep: true},"},
+	{fsmArcKey{"Cover", KindResume, "", ""}, "{From: StateCover, Event: EventResume(), Source: \"Cover\", OneStep: true},"},
+	{fsmArcKey{"Cover", KindResumeDeep, "", ""}, "{From: StateCover, Event: EventResumeDeep(), Source: \"Cover\", OneStep: true},"},
+	{fsmArcKey{"Cover", KindResumeElse, "", ""}, "{From: StateCover, Event: EventResumeElse(), Source: \"Cover\", OneStep: true},"},
+	{fsmArcKey{"Cover", KindBrowse, "", ""}, "{From: StateCover, Event: EventBrowse(), Want: StateFront},"},
+	{fsmArcKey{"Cover", KindFetch, "", ""}, "{From: StateCover, Event: EventFetch(\"\"), Want: StateFetching},"},
+	{fsmArcKey{"Page1", KindBack, "", ""}, "{From: StatePage1, Event: EventBack(), Want: StateHome},"},
+	{fsmArcKey{"Page1", KindJump, "", "ask"}, "{From: StatePage1, Event: EventJump(), Outcome: \"ask\", Want: StateAsking},"},
+	{fsmArcKey{"Page1", KindJump, "", "wait"}, "{From: StatePage1, Event: EventJump(), Outcome: \"wait\", OneStep: true, Want: StateWaiting},"},
+	{fsmArcKey{"Page1", KindJump, "", "hold"}, "{From: StatePage1, Event: EventJump(), Outcome: \"hold\", Want: StateHolding},"},
+	{fsmArcKey{"Page1", KindJump, "", "boot"}, "{From: StatePage1, Event: EventJump(), Outcome: \"boot\", OneStep: true, Want: StateBooting},"},
+	{fsmArcKey{"Page1", KindJump, "", "refuse"}, "{From: StatePage1, Event: EventJump(), Outcome: \"refuse\", WantErr: ErrRejected},"},
+	{fsmArcKey{"Page1", KindNext, "", ""}, "{From: StatePage1, Event: EventNext(), Want: StatePage2},"},
+	{fsmArcKey{"Page1", KindAgain, "", ""}, "{From: StatePage1, Event: EventAgain(), Source: \"Page1\", OneStep: true},"},
+	{fsmArcKey{"Page1", KindResume, "", ""}, "{From: StatePage1, Event: EventResume(), Source: \"Page1\", OneStep: true},"},
+	{fsmArcKey{"Page1", KindResumeDeep, "", ""}, "{From: StatePage1, Event: EventResumeDeep(), Source: \"Page1\", OneStep: true},"},
+	{fsmArcKey{"Page1", KindResumeElse, "", ""}, "{From: StatePage1, Event: EventResumeElse(), Source: \"Page1\", OneStep: true},"},
+	{fsmArcKey{"Page1", KindBrowse, "", ""}, "{From: StatePage1, Event: EventBrowse(), Want: StateFront},"},
+	{fsmArcKey{"Page1", KindFetch, "", ""}, "{From: StatePage1, Event: EventFetch(\"\"), Want: StateFetching},"},
+	{fsmArcKey{"Page2", KindBack, "", ""}, "{From: StatePage2, Event: EventBack(), Want: StateHome},"},
+	{fsmArcKey{"Page2", KindJump, "", "ask"}, "{From: StatePage2, Event: EventJump(), Outcome: \"ask\", Want: StateAsking},"},
+	{fsmArcKey{"Page2", KindJump, "", "wait"}, "{From: StatePage2, Event: EventJump(), Outcome: \"wait\", OneStep: true, Want: StateWaiting},"},
+	{fsmArcKey{"Page2", KindJump, "", "hold"}, "{From: StatePage2, Event: EventJump(), Outcome: \"hold\", Want: StateHolding},"},
+	{fsmArcKey{"Page2", KindJump, "", "boot"}, "{From: StatePage2, Event: EventJump(), Outcome: \"boot\", OneStep: true, Want: StateBooting},"},
+	{fsmArcKey{"Page2", KindJump, "", "refuse"}, "{From: StatePage2, Event: EventJump(), Outcome: \"refuse\", WantErr: ErrRejected},"},
+	{fsmArcKey{"Page2", KindAgain, "", ""}, "{From: StatePage2, Event: EventAgain(), Source: \"Page2\", OneStep: true},"},
+	{fsmArcKey{"Page2", KindResume, "", ""}, "{From: StatePage2, Event: EventResume(), Source: \"Page2\", OneStep: true},"},
+	{fsmArcKey{"Page2", KindResumeDeep, "", ""}, "{From: StatePage2, Event: EventResumeDeep(), Source: \"Page2\", OneStep: true},"},
+	{fsmArcKey{"Page2", KindResumeElse, "", ""}, "{From: StatePage2, Event: EventResumeElse(), Source: \"Page2\", OneStep: true},"},
+	{fsmArcKey{"Page2", KindBrowse, "", ""}, "{From: StatePage2, Event: EventBrowse(), Want: StateFront},"},
+	{fsmArcKey{"Page2", KindFetch, "", ""}, "{From: StatePage2, Event: EventFetch(\"\"), Want: StateFetching},"},
+	{fsmArcKey{"Front", KindBack, "", ""}, "{From: StateFront, Event: EventBack(), Want: StateHome},"},
+	{fsmArcKey{"Front", KindJump, "", "ask"}, "{From: StateFront, Event: EventJump(), Outcome: \"ask\", Want: StateAsking},"},
+	{fsmArcKey{"Front", KindJump, "", "wait"}, "{From: StateFront, Event: EventJump(), Outcome: \"wait\", OneStep: true, Want: StateWaiting},"},
+	{fsmArcKey{"Front", KindJump, "", "hold"}, "{From: StateFront, Event: EventJump(), Outcome: \"hold\", Want: StateHolding},"},
+	{fsmArcKey{"Front", KindJump, "", "boot"}, "{From: StateFront, Event: EventJump(), Outcome: \"boot\", OneStep: true, Want: StateBooting},"},
+	{fsmArcKey{"Front", KindJump, "", "refuse"}, "{From: StateFront, Event: EventJump(), Outcome: \"refuse\", WantErr: ErrRejected},"},
+	{fsmArcKey{"Front", KindNext, "", ""}, "{From: StateFront, Event: EventNext(), Want: StateRear},"},
+	{fsmArcKey{"Front", KindResume, "", ""}, "{From: StateFront, Event: EventResume(), Want: StateCover},"},
+	{fsmArcKey{"Front", KindResumeDeep, "", ""}, "{From: StateFront, Event: EventResumeDeep(), Want: StateCover},"},
+	{fsmArcKey{"Front", KindResumeElse, "", ""}, "{From: StateFront, Event: EventResumeElse(), Want: StatePage2},"},
+	{fsmArcKey{"Front", KindBrowse, "", ""}, "{From: StateFront, Event: EventBrowse(), Source: \"Front\", OneStep: true},"},
+	{fsmArcKey{"Front", KindFetch, "", ""}, "{From: StateFront, Event: EventFetch(\"\"), Want: StateFetching},"},
+	{fsmArcKey{"Rear", KindBack, "", ""}, "{From: StateRear, Event: EventBack(), Want: StateHome},"},
+	{fsmArcKey{"Rear", KindJump, "", "ask"}, "{From: StateRear, Event: EventJump(), Outcome: \"ask\", Want: StateAsking},"},
+	{fsmArcKey{"Rear", KindJump, "", "wait"}, "{From: StateRear, Event: EventJump(), Outcome: \"wait\", OneStep: true, Want: StateWaiting},"},
+	{fsmArcKey{"Rear", KindJump, "", "hold"}, "{From: StateRear, Event: EventJump(), Outcome: \"hold\", Want: StateHolding},"},
+	{fsmArcKey{"Rear", KindJump, "", "boot"}, "{From: StateRear, Event: EventJump(), Outcome: \"boot\", OneStep: true, Want: StateBooting},"},
+	{fsmArcKey{"Rear", KindJump, "", "refuse"}, "{From: StateRear, Event: EventJump(), Outcome: \"refuse\", WantErr: ErrRejected},"},
+	{fsmArcKey{"Rear", KindResume, "", ""}, "{From: StateRear, Event: EventResume(), Want: StateCover},"},
+	{fsmArcKey{"Rear", KindResumeDeep, "", ""}, "{From: StateRear, Event: EventResumeDeep(), Want: StateCover},"},
+	{fsmArcKey{"Rear", KindResumeElse, "", ""}, "{From: StateRear, Event: EventResumeElse(), Want: StatePage2},"},
+	{fsmArcKey{"Rear", KindBrowse, "", ""}, "{From: StateRear, Event: EventBrowse(), Source: \"Rear\", OneStep: true},"},
+	{fsmArcKey{"Rear", KindFetch, "", ""}, "{From: StateRear, Event: EventFetch(\"\"), Want: StateFetching},"},
 }

@@ -81,3 +81,6 @@ func (p *Machine) WalksLeft() bool {
 func (p *Machine) WalksEntered() bool {
 	return len(p.Chart.BeforeEnter)+len(p.Chart.Enter) > 0 || p.Uses.Timeouts || p.Uses.Jobs
 }
+
+// Walks reports whether it needs either list.
+func (p *Machine) Walks() bool { return p.WalksLeft() || p.WalksEntered() }
