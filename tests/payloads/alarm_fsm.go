@@ -791,9 +791,6 @@ func (ev AlarmEvent) MarshalJSON() ([]byte, error) {
 // So is an internal event, since JSON may come from outside the program.
 func (ev *AlarmEvent) UnmarshalJSON(data []byte) error { return ev.decodeJSON(data, false) }
 
-// readJSON is like UnmarshalJSON, but it reads internal events too. It is for JSON that the program itself wrote.
-func (ev *AlarmEvent) readJSON(data []byte) error { return ev.decodeJSON(data, true) }
-
 func (ev *AlarmEvent) decodeJSON(data []byte, allowInternal bool) error {
 	// What MarshalJSON writes needs no parsing.
 	rest, opened := bytes.CutPrefix(data, []byte(`{"event":"`))

@@ -868,9 +868,6 @@ func (ev LinkEvent) MarshalJSON() ([]byte, error) {
 // So is an internal event, since JSON may come from outside the program.
 func (ev *LinkEvent) UnmarshalJSON(data []byte) error { return ev.decodeJSON(data, false) }
 
-// readJSON is like UnmarshalJSON, but it reads internal events too. It is for JSON that the program itself wrote.
-func (ev *LinkEvent) readJSON(data []byte) error { return ev.decodeJSON(data, true) }
-
 func (ev *LinkEvent) decodeJSON(data []byte, allowInternal bool) error {
 	object := map[string]string{}
 	valid, repeatsKey := fsmLinkSplitObject(string(data), object)

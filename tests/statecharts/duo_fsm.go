@@ -1272,7 +1272,7 @@ func (m *DuoMachine) callArcHook(ctx context.Context, arc *fsmDuoTaken, ev *DuoE
 		}
 		end := rule.branches + fsmDuoRuleNumber(outcome-1)
 		if branch := &fsmDuoRules[end]; branch.do == fsmDuoReject {
-			return &DuoStepError{State: from, Kind: ev.kind, Hook: fsmDuoHookNames[rule.hook], Outcome: fsmDuoTexts[branch.text], Err: ErrDuoRejected}
+			return &DuoStepError{State: from, Kind: ev.kind, Hook: fsmDuoHookNames[rule.hook], Outcome: fsmDuoTexts[branch.text], Err: ErrDuoRejected, arc: fsmDuoTaken{arc.row, arc.rule, end}}
 		}
 		arc.end = end
 	}
@@ -2290,6 +2290,8 @@ type DuoStepError struct {
 	Err error
 	// Reason is the text that the reject rule gives, or "".
 	Reason string
+	// arc is set if Outcome is.
+	arc fsmDuoTaken
 }
 
 func (e *DuoStepError) Error() string {
@@ -2778,9 +2780,9 @@ func fsmDuoSplitObject(text string, members map[string]string) (valid, repeatsKe
 // The methods below are for fsmgen's runtime, which runs machines of any type through
 // them. Its package runtime/contract describes them as interfaces.
 
-// AfterUpgradingFsmgenRunGoGenerateV1 does nothing. A runtime that needs newer generated
+// AfterUpgradingFsmgenRunGoGenerateV2 does nothing. A runtime that needs newer generated
 // code asks for a higher number, so the compiler tells you to run go generate.
-func (m *DuoMachine) AfterUpgradingFsmgenRunGoGenerateV1() {}
+func (m *DuoMachine) AfterUpgradingFsmgenRunGoGenerateV2() {}
 
 // MachineName returns the name in the .fsm file. It is safe on any goroutine.
 func (m *DuoMachine) MachineName() string { return "Duo" }
@@ -2812,6 +2814,30 @@ func (m *DuoMachine) FireNames(ctx context.Context, ev DuoEvent) (from, outcome,
 	result, err := m.FireWithResult(ctx, ev)
 	return result.From.String(), result.Outcome, result.To.String(), result.Ignored, result.Deferred, err
 }
+
+// LeafNames visits the stored names of the active leaves, in written order.
+func (m *DuoMachine) LeafNames(visit func(name string, final bool)) {
+	for _, leaf := range m.state.Leaves() {
+		visit(leaf.String(), fsmDuoNodes[leaf].final)
+	}
+}
+
+// RejectingArcNames visits, as ArcNames does, the arc whose outcome has rejected the event, if one has.
+func (e *DuoStepError) RejectingArcNames(visit func(from, event, outcome, to string, toFinal bool)) {
+	if e.arc.end != 0 {
+		e.arc.describe(e.Kind).visitNames(visit)
+	}
+}
+
+// DeferredNames visits the stored names of the events that Deferred returns.
+func (m *DuoMachine) DeferredNames(visit func(event string)) {
+	for _, ev := range m.Deferred() {
+		visit(ev.String())
+	}
+}
+
+// StepWasDeferred reports, in an observer, whether the step's event had been deferred.
+func (m *DuoMachine) StepWasDeferred() bool { return m.offering != 0 }
 
 // PanicTookEffect reports, after Fire has panicked, whether the event given to it had taken
 // effect. An event takes effect once the hook of its arc has succeeded.

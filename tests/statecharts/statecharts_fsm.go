@@ -900,8 +900,9 @@ type Machine struct {
 	timers       Timers
 	jobs         Jobs
 	// runs has the jobs of the active states whose results have not been handled.
-	runs            []*fsmRun
-	discardObserver func(Event)
+	runs []*fsmRun
+	// discardObserver calls every function given to ObserveDiscards, and discardWatcher is from WatchDiscards.
+	discardObserver, discardWatcher func(Event)
 	// deferred holds events, oldest first. Those from index offered up to due have not been offered since a state was last left.
 	deferred     []Event
 	offered, due int16
@@ -1674,7 +1675,7 @@ func (m *Machine) callArcHook(ctx context.Context, arc *fsmTaken, ev *Event) err
 		}
 		end := rule.branches + fsmRuleNumber(outcome-1)
 		if branch := &fsmRules[end]; branch.do == fsmReject {
-			return &StepError{State: from, Kind: ev.kind, Hook: fsmHookNames[rule.hook], Outcome: fsmTexts[branch.text], Err: ErrRejected}
+			return &StepError{State: from, Kind: ev.kind, Hook: fsmHookNames[rule.hook], Outcome: fsmTexts[branch.text], Err: ErrRejected, arc: fsmTaken{arc.row, arc.rule, end}}
 		}
 		arc.end = end
 	}
@@ -2237,10 +2238,18 @@ func (m *Machine) receiveResult(ev Event) (isCurrent bool) {
 		return true
 	}
 	m.target = 0
+	m.discard(ev)
+	return false
+}
+
+// discard passes a result that no step will take to those who observe such results.
+func (m *Machine) discard(ev Event) {
+	if m.discardWatcher != nil {
+		m.discardWatcher(ev.untagged())
+	}
 	if m.discardObserver != nil {
 		m.discardObserver(ev.untagged())
 	}
-	return false
 }
 
 // endRun forgets a job whose result is being handled, and releases its context.
@@ -2831,6 +2840,8 @@ type StepError struct {
 	Err error
 	// Reason is the text that the reject rule gives, or "".
 	Reason string
+	// arc is set if Outcome is.
+	arc fsmTaken
 }
 
 func (e *StepError) Error() string {
@@ -4080,9 +4091,9 @@ func fsmOwnEqual(a, b reflect.Value) (equal, known bool) {
 // The methods below are for fsmgen's runtime, which runs machines of any type through
 // them. Its package runtime/contract describes them as interfaces.
 
-// AfterUpgradingFsmgenRunGoGenerateV1 does nothing. A runtime that needs newer generated
+// AfterUpgradingFsmgenRunGoGenerateV2 does nothing. A runtime that needs newer generated
 // code asks for a higher number, so the compiler tells you to run go generate.
-func (m *Machine) AfterUpgradingFsmgenRunGoGenerateV1() {}
+func (m *Machine) AfterUpgradingFsmgenRunGoGenerateV2() {}
 
 // MachineName returns the name in the .fsm file. It is safe on any goroutine.
 func (m *Machine) MachineName() string { return "Statecharts" }
@@ -4114,6 +4125,35 @@ func (m *Machine) FireNames(ctx context.Context, ev Event) (from, outcome, to st
 	result, err := m.FireWithResult(ctx, ev)
 	return result.From.String(), result.Outcome, result.To.String(), result.Ignored, result.Deferred, err
 }
+
+// HasStarted reports whether the machine has entered its initial state, or was restored.
+func (m *Machine) HasStarted() bool { return m.flags&fsmUnstarted == 0 }
+
+// LeafNames visits the stored names of the active leaves, in written order.
+func (m *Machine) LeafNames(visit func(name string, final bool)) {
+	visit(m.state.String(), m.state.Final())
+}
+
+// RejectingArcNames visits, as ArcNames does, the arc whose outcome has rejected the event, if one has.
+func (e *StepError) RejectingArcNames(visit func(from, event, outcome, to string, toFinal bool)) {
+	if e.arc.end != 0 {
+		e.arc.describe(e.Kind).visitNames(visit)
+	}
+}
+
+// DeferredNames visits the stored names of the events that Deferred returns.
+func (m *Machine) DeferredNames(visit func(event string)) {
+	for _, ev := range m.Deferred() {
+		visit(ev.String())
+	}
+}
+
+// StepWasDeferred reports, in an observer, whether the step's event had been deferred.
+func (m *Machine) StepWasDeferred() bool { return m.offering != 0 }
+
+// WatchDiscards sets one more observer of discarded results, which runs before those of
+// ObserveDiscards. It replaces that of an earlier call, and nil removes it.
+func (m *Machine) WatchDiscards(observer func(Event)) { m.discardWatcher = observer }
 
 // PanicTookEffect reports, after Fire has panicked, whether the event given to it had taken
 // effect. An event takes effect once the hook of its arc has succeeded.

@@ -563,7 +563,6 @@ type fsmDeskRule struct {
 	text uint8
 	// within is the innermost state that the arc does not leave, or 0 if it leaves none.
 	within fsmDeskNode
-	work   fsmDeskWork
 	// The arc clears the bits in reset, and then sets those in to.
 	reset, to DeskState
 }
@@ -578,15 +577,6 @@ const (
 	fsmDeskMove   // an arc that only sets the state; all later actions are arcs too
 	fsmDeskCross  // an arc that Fire leaves to the method take
 	fsmDeskChoose // an arc whose hook chooses an outcome
-)
-
-// fsmDeskWork says what an arc has to do in the states that it leaves and enters.
-type fsmDeskWork uint8
-
-const (
-	fsmDeskLeaving  fsmDeskWork = 1 << iota // something in a state that it leaves
-	fsmDeskEntering                         // something in a state that it enters
-	fsmDeskTiming                           // stop or start time-outs and jobs
 )
 
 var fsmDeskTexts = [...]string{

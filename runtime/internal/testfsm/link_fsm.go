@@ -2016,6 +2016,11 @@ type fsmLinkSnapshot struct {
 	Jobs      []fsmLinkSavedJob `json:"jobs,omitempty"`
 }
 
+// remembersSteps reports whether the snapshot holds anything besides the state.
+func (s *fsmLinkSnapshot) remembersSteps() bool {
+	return s.Unsettled || len(s.Deferred) > 0 || len(s.Jobs) > 0
+}
+
 // Snapshot returns all that the machine remembers, as JSON that [RestoreLinkSnapshot] reads. Call it between steps.
 func (m *LinkMachine) Snapshot() ([]byte, error) {
 	if m.busy {
@@ -2058,7 +2063,12 @@ func (m *LinkMachine) readSnapshot(data []byte) error {
 		return fmt.Errorf("it holds something that this machine cannot: %w", err)
 	}
 	if saved.New {
-		return nil
+		if saved.remembersSteps() {
+			return errors.New("it has not started, and yet holds what only a step can leave behind")
+		}
+		// The machine starts in its own initial state, even if that has changed since the snapshot.
+		_, err := ParseLinkState(saved.State)
+		return err
 	}
 	m.flags &^= fsmLinkUnstarted
 	if err := m.state.set(saved.State); err != nil {
