@@ -53,59 +53,19 @@ func when(condition string, statement jen.Code) jen.Code {
 
 func assign(variable string, value jen.Code) jen.Code { return jen.Id(variable).Op("=").Add(value) }
 
-// printChartActions prints the cases of Fire's switch that call hooks. None returns, since
-// the compiler makes Fire's defer cheap only while the function has few return statements.
-func printChartActions(actions []*plan.ChartAction) string {
-	return render(lines(each(actions, func(action *plan.ChartAction) jen.Code {
-		return jen.Case(jen.Id(action.Name)).Block(chartActionBody(action)...)
-	})...))
-}
-
-func chartActionBody(action *plan.ChartAction) []jen.Code {
-	var body []jen.Code
-	if action.Recalls {
-		body = append(body, jen.Id("to |= m.recall(rule.recall, rule.within)"))
-	}
-	for _, call := range action.Refusing {
-		body = append(body, when(call.When, inFire.refusable(call, assign("failure", failure(call)), jen.Break())))
-	}
-	for _, record := range action.Records {
-		body = append(body, when(record.When, jen.Id("m.history").Index(jen.Lit(record.Index)).Op("=").Id("from")))
-	}
-	if len(action.Exits)+len(action.Enters) > 0 {
-		body = append(body, assign("m.target", jen.Id("to")))
-	}
-	for _, call := range action.Exits {
-		body = append(body, when(call.When, inFire.call(call)))
-	}
-	if len(action.Enters) > 0 {
-		// Fire sets the state after the switch, but enter hooks must see it already.
-		body = append(body, assign("m.state", jen.Id("to")))
-	}
-	for _, call := range action.Enters {
-		body = append(body, when(call.When, inFire.call(call)))
-	}
-	return body
-}
-
 // printGuardCases prints the cases that go on to the next rule unless a rule's conditions hold.
 func printGuardCases(rules plan.Rules) string {
 	cases := make([]jen.Code, len(rules.Guards))
 	for i, guard := range rules.Guards {
 		var body []jen.Code
 		for _, c := range guard.Conditions {
-			fails := c.Fails
 			if c.Call != nil {
 				body = append(body,
 					assign("holds, err", inMethod.call(*c.Call)),
 					jen.If(jen.Err().Op("!=").Nil()).Block(jen.Return(jen.Lit(0), failure(*c.Call))),
 				)
-				fails = "holds"
 			}
-			if c.Want {
-				fails = "!holds"
-			}
-			body = append(body, when(fails, jen.Continue()))
+			body = append(body, when(c.Fails, jen.Continue()))
 		}
 		cases[i] = jen.Case(jen.Lit(i + 1)).Block(body...)
 	}
@@ -163,10 +123,12 @@ func printGetters(eventType string, getters []plan.Getter) string {
 	})...))
 }
 
-// printRecalls prints the cases that return the bits that a history decides.
-func printRecalls(recalls []*plan.Recall) string {
-	return render(lines(each(recalls, func(r *plan.Recall) jen.Code {
-		return jen.Case(jen.Lit(r.Number)).Block(append([]jen.Code{comment(r.Comment)}, recallBody(r)...)...)
+// printRecalls prints a method for each history, which returns the bits that it decides.
+func printRecalls(p *plan.Machine) string {
+	return render(paragraphs(each(p.Chart.History.Recalls, func(r *plan.Recall) jen.Code {
+		name := "recall" + strconv.Itoa(r.Number)
+		head := jen.Func().Params(jen.Id("m").Op("*").Id(p.Names["Machine"])).Id(name).Params(jen.Id("within").Id(p.Names["fsmNode"])).Id(p.Names["State"])
+		return documented(name+" is recall for `"+r.Comment+"`.", head.Block(recallBody(r)...))
 	})...))
 }
 
@@ -175,7 +137,8 @@ func recallBody(r *plan.Recall) []jen.Code {
 		return []jen.Code{jen.Return(either(each(r.Union, recallCall)...))}
 	}
 	body := []jen.Code{
-		jen.Id("last").Op(":=").Id("m.lastIn").Call(jen.Id(r.Parent), jen.Id("within")),
+		jen.Id("last").Op(":=").Id("m.history").Index(jen.Lit(r.Index)),
+		when("within < "+r.Parent+" && "+r.IsActive, assign("last", jen.Id("m.state"))),
 		when("last == 0", jen.Return(destination(r.Fallback))),
 	}
 	for _, child := range r.Children {
@@ -188,7 +151,7 @@ func recallBody(r *plan.Recall) []jen.Code {
 }
 
 func recallCall(number int) jen.Code {
-	return jen.Id("m.recall").Call(jen.Lit(number), jen.Id("within"))
+	return jen.Id("m.recall" + strconv.Itoa(number)).Call(jen.Id("within"))
 }
 
 func destination(d plan.Destination) jen.Code {

@@ -160,6 +160,10 @@ func printAsked(asked []plan.Asked) string {
 	return render(rows(each(asked, func(a plan.Asked) jen.Code { return keyed(a.Kind, jen.Id(spellNumbers(a.Regions))) })))
 }
 
+func printSole(sole []plan.Asked) string {
+	return render(rows(each(sole, func(a plan.Asked) jen.Code { return keyed(a.Kind, jen.Lit(a.Regions[0])) })))
+}
+
 func printLeaves(leafType string, leaves []plan.Leaf) string {
 	return render(jen.Const().Defs(each(leaves, func(leaf plan.Leaf) jen.Code {
 		return documented(leaf.Doc, jen.Id(leaf.Name).Op("=").Id(leafType).Call(jen.Id(leaf.Node)))

@@ -44,7 +44,7 @@ var printers = template.FuncMap{
 	"printReentries":     printReentries,
 	"printSnippets":      printSnippets,
 	// chartcode.go
-	"printChartActions":  printChartActions,
+	"printQuickSwitch":   printQuickSwitch,
 	"printGuardCases":    printGuardCases,
 	"printArcHookCases":  printArcHookCases,
 	"printStateHooks":    printStateHooks,
@@ -64,6 +64,7 @@ var printers = template.FuncMap{
 	"printGuardTexts": printGuardTexts,
 	"printHookNames":  printHookNames,
 	"printRegions":    printRegions,
+	"printSole":       printSole,
 	"printAsked":      printAsked,
 	"printLeaves":     printLeaves,
 	"printLeafCases":  printLeafCases,

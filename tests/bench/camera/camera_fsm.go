@@ -171,19 +171,19 @@ var fsmRules = [...]fsmRule{
 	// no rule
 	0: {},
 	// -> On
-	1: {do: fsmDoOpen, within: fsmRoot, work: fsmEntering, reset: 0x3f, to: 0x20},
+	1: {do: fsmCross, within: fsmRoot, work: fsmEntering, reset: 0x3f, to: 0x20},
 	// reject
 	2: {do: fsmReject},
 	// -> Off
-	3: {do: fsmDoSaveThenShut, within: fsmRoot, work: fsmLeaving, reset: 0x3f, to: 0x10},
+	3: {do: fsmCross, within: fsmRoot, work: fsmLeaving, reset: 0x3f, to: 0x10},
 	// -> Video
-	4: {do: fsmDoRecord, within: fsmAtCapture, work: fsmEntering, reset: 0x8, to: 0x28},
+	4: {do: fsmCross, within: fsmAtCapture, work: fsmEntering, reset: 0x8, to: 0x28},
 	// ignore
 	5: {do: fsmIgnore},
 	// -> Photo
-	6: {do: fsmDoSave, within: fsmAtCapture, work: fsmLeaving, reset: 0x8, to: 0x20},
+	6: {do: fsmCross, within: fsmAtCapture, work: fsmLeaving, reset: 0x8, to: 0x20},
 	// do Charge -> Lit
-	7: {do: fsmDoCharge, hook: 1, within: fsmAtLight, reset: 0x4, to: 0x24},
+	7: {do: fsmCross, hook: 1, within: fsmAtLight, reset: 0x4, to: 0x24},
 	// -> Dark
 	8: {do: fsmMove, within: fsmAtLight, reset: 0x4, to: 0x20},
 	// -> Normal
@@ -191,7 +191,7 @@ var fsmRules = [...]fsmRule{
 	// -> stay
 	10: {do: fsmMove},
 	// -> Tele
-	11: {do: fsmDoSteady, within: fsmAtLens, work: fsmEntering, reset: 0x3, to: 0x22},
+	11: {do: fsmCross, within: fsmAtLens, work: fsmEntering, reset: 0x3, to: 0x22},
 	// -> Wide
 	12: {do: fsmMove, within: fsmAtLens, reset: 0x3, to: 0x20},
 	// several arcs at once
@@ -298,10 +298,6 @@ func (m *Machine) Fire(ctx context.Context, ev Event) error {
 	if m.busy {
 		return m.refuse(ev.kind)
 	}
-	if ev.kind == 0 {
-		return fsmRejection(m.state, 0, "")
-	}
-	from := m.state
 	m.busy = true
 	m.target = 0
 	defer func() {
@@ -310,54 +306,162 @@ func (m *Machine) Fire(ctx context.Context, ev Event) error {
 		}
 	}()
 
-	number := m.choose(&ev)
-	rule := &fsmRules[number]
+	// The switch spells out the commonest steps. It sets to if it takes an arc, and
+	// chosen if it finds a rule that it leaves to the general way.
+	from := m.state
+	var to State
+	var ignored, chosen bool
 	var failure error
-	to := from&^rule.reset | rule.to
-	switch rule.do {
-	case fsmMove:
-	case fsmDoOpen:
-		m.target = to
-		m.state = to
-		m.hooks.Open(ctx)
-	case fsmDoSaveThenShut:
-		m.target = to
-		if from.InVideo() {
+	switch ev.kind {
+	case KindPower:
+		switch from & 0x30 {
+		case 0x10:
+			m.arcs[0] = fsmTaken{1, 1, 1}
+			m.arcCount = 1
+			to = from&^0x3f | 0x20
+			m.target = to
+			m.state = to
+			m.hooks.Open(ctx)
+		case 0x20:
+			m.arcs[0] = fsmTaken{2, 3, 3}
+			m.arcCount = 1
+			to = from&^0x3f | 0x10
+			m.target = to
+			if from.InVideo() {
+				m.hooks.Save(ctx)
+			}
+			m.hooks.Shut(ctx)
+		}
+	case KindMode:
+		switch from & 0x38 {
+		case 0x20:
+			m.arcs[0] = fsmTaken{3, 4, 4}
+			m.arcCount = 1
+			to = from&^0x8 | 0x28
+			m.target = to
+			m.state = to
+			m.hooks.Record(ctx)
+		case 0x28:
+			m.arcs[0] = fsmTaken{4, 6, 6}
+			m.arcCount = 1
+			to = from&^0x8 | 0x20
+			m.target = to
 			m.hooks.Save(ctx)
 		}
-		m.hooks.Shut(ctx)
-	case fsmDoRecord:
-		m.target = to
-		m.state = to
-		m.hooks.Record(ctx)
-	case fsmDoSave:
-		m.target = to
-		m.hooks.Save(ctx)
-	case fsmDoCharge:
-		if err := m.hooks.Charge(ctx); err != nil {
-			failure = from.fail(ev.kind, "Charge", err)
-			break
+	case KindFlash:
+		switch from & 0x34 {
+		case 0x20:
+			m.arcs[0] = fsmTaken{5, 7, 7}
+			m.arcCount = 1
+			to = from&^0x4 | 0x24
+			if err := m.hooks.Charge(ctx); err != nil {
+				failure = from.fail(ev.kind, "Charge", err)
+				break
+			}
+		case 0x24:
+			m.arcs[0] = fsmTaken{6, 8, 8}
+			m.arcCount = 1
+			to = from&^0x4 | 0x20
 		}
-	case fsmDoSteady:
-		m.target = to
-		m.state = to
-		m.hooks.Steady(ctx)
-	case fsmCross:
-		failure = m.take(ctx, from, &ev)
-		to = m.state
-	default:
-		return m.decline(rule, &ev)
+	case KindZoom:
+		switch from & 0x33 {
+		case 0x20:
+			m.arcs[0] = fsmTaken{7, 9, 9}
+			m.arcCount = 1
+			to = from&^0x3 | 0x21
+		case 0x21:
+			m.arcs[0] = fsmTaken{8, 11, 11}
+			m.arcCount = 1
+			to = from&^0x3 | 0x22
+			m.target = to
+			m.state = to
+			m.hooks.Steady(ctx)
+		case 0x22:
+			m.arcs[0] = fsmTaken{9, 12, 12}
+			m.arcCount = 1
+			to = from&^0x3 | 0x20
+		}
+	case KindAuto:
+		switch from & 0x30 {
+		case 0x20:
+			joint := fsmJoint{to: from}
+			joint = joint.with(fsmTable[3+int(from&0x8>>3)][ev.kind])
+			joint = joint.with(fsmTable[5+int(from&0x4>>2)][ev.kind])
+			joint = joint.with(fsmTable[7+int(from&0x3>>0)][ev.kind])
+			if joint.actions < fsmMove {
+				break
+			}
+			m.arcCount = 0
+			to = joint.to
+			switch from & 0x34 {
+			case 0x20:
+				if err := m.hooks.Charge(ctx); err != nil {
+					failure = from.fail(ev.kind, "Charge", err)
+					break
+				}
+			default:
+			}
+			if failure != nil {
+				break
+			}
+			m.target = to
+			switch from & 0x38 {
+			case 0x28:
+				m.hooks.Save(ctx)
+			default:
+			}
+		default:
+		}
 	}
-	if failure != nil {
+	if failure != nil || ignored {
 		return failure
+	}
+	if chosen {
+		return m.apply(ctx, m.arcs[0].rule, ev)
+	}
+	if to == 0 {
+		return m.step(ctx, ev)
 	}
 	m.state = to
 	if m.flags != 0 {
-		return m.finish(ctx, from, &ev)
+		return m.finish(ctx, from, ev)
 	}
 	m.busy = false
 	m.target = 0
 	return nil
+}
+
+// fsmJoint adds up the rules of several regions, of which none can refuse the event or conflict with another.
+type fsmJoint struct {
+	to State
+	// actions has the bits of all their actions, so it is below fsmMove only if none is an arc.
+	actions fsmAction
+}
+
+func (j fsmJoint) with(number fsmRuleNumber) fsmJoint {
+	rule := &fsmRules[number]
+	return fsmJoint{j.to&^rule.reset | rule.to, j.actions | rule.do}
+}
+
+// step is the general way to handle an event, which can take any step.
+func (m *Machine) step(ctx context.Context, ev Event) error {
+	if ev.kind == 0 {
+		return fsmRejection(m.state, 0, "")
+	}
+	number := m.choose(m.state, &ev)
+	return m.apply(ctx, number, ev)
+}
+
+// apply carries out the rule that decides an event, and ends the step.
+func (m *Machine) apply(ctx context.Context, number fsmRuleNumber, ev Event) error {
+	if rule := &fsmRules[number]; rule.do < fsmMove {
+		return m.decline(rule, &ev)
+	}
+	from := m.state
+	if err := m.take(ctx, from, &ev); err != nil {
+		return err
+	}
+	return m.finish(ctx, from, ev)
 }
 
 // decline handles an event that takes no arc.
@@ -366,10 +470,14 @@ func (m *Machine) decline(rule *fsmRule, ev *Event) error {
 }
 
 // finish calls the observers of a step that has taken an arc, takes the steps that follow, and ends the step.
-func (m *Machine) finish(ctx context.Context, from State, ev *Event) error {
+func (m *Machine) finish(ctx context.Context, from State, ev Event) error {
 	m.target = m.state
+	if m.arcCount == 0 {
+		// Fire's switch has taken arcs in several regions, and has not listed them. They have no guards.
+		m.choose(from, &ev)
+	}
 	if m.flags&fsmObserved != 0 {
-		step := Step{from, *ev, "", m.state}
+		step := Step{from, ev, "", m.state}
 		m.observing = true
 		m.observedKind = ev.kind
 		if m.nameObserver != nil {
@@ -401,9 +509,8 @@ func (m *Machine) abandonStep() {
 	}
 }
 
-// choose asks the regions for their rules, and returns the one that decides ev. It keeps the arcs in m.arcs.
-func (m *Machine) choose(ev *Event) fsmRuleNumber {
-	state := m.state
+// choose asks the regions for their rules, and returns the one that decides ev in a state. It keeps the arcs in m.arcs.
+func (m *Machine) choose(state State, ev *Event) fsmRuleNumber {
 	count := 0
 	var decision fsmRuleNumber
 	// answered is the latest region that has found a rule. The regions around it are not asked.
@@ -445,7 +552,7 @@ func (m *Machine) Can(_ context.Context, ev Event) error {
 	if ev.kind == 0 {
 		return fsmRejection(m.state, 0, "")
 	}
-	number := m.choose(&ev)
+	number := m.choose(m.state, &ev)
 	return m.refusal(&fsmRules[number], ev.kind)
 }
 
@@ -498,7 +605,7 @@ func (s State) outlook(k Kind) (hasArc, rejects bool) {
 // outlook reports what a rule, and those that are tried after it, may do. last is the action if no guard holds.
 func (number fsmRuleNumber) outlook() (mayTakeArc, mayAccept bool, last fsmAction) {
 	rule := &fsmRules[number]
-	return rule.do >= fsmMove, rule.do >= fsmIgnore, rule.do
+	return rule.do >= fsmMove, rule.do > fsmReject, rule.do
 }
 
 // fsmTaken is an arc of the current step.
@@ -618,21 +725,15 @@ type fsmRule struct {
 	reset, to State
 }
 
-// fsmAction says what Fire does for a rule. Arcs that call the same hooks share one.
+// fsmAction says what a rule does. Those that refuse the event come first, and arcs come last.
 type fsmAction uint8
 
 const (
 	fsmUndecided fsmAction = iota // there is no rule
 	fsmReject
 	fsmIgnore
-	fsmMove  // an arc that only sets the state; all later actions are arcs too
-	fsmCross // an arc that Fire leaves to the method take
-	fsmDoOpen
-	fsmDoSaveThenShut
-	fsmDoRecord
-	fsmDoSave
-	fsmDoCharge
-	fsmDoSteady
+	fsmMove  // an arc that only sets the state
+	fsmCross // an arc that does more
 )
 
 // fsmWork says what an arc has to do in the states that it leaves and enters.

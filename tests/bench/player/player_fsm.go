@@ -104,9 +104,9 @@ var fsmTable = [len(fsmSources)][fsmLastKind + 1]fsmRuleNumber{
 		KindToggle: 6, // -> Playing
 	},
 	StatePlaying: {
-		KindPower:  7, // -> Off
-		KindSource: 8, // -> Radio
-		KindToggle: 9, // -> Stopped
+		KindPower:  3, // -> Off
+		KindSource: 7, // -> Radio
+		KindToggle: 8, // -> Stopped
 	},
 }
 
@@ -115,23 +115,21 @@ var fsmRules = [...]fsmRule{
 	// no rule
 	0: {},
 	// -> deep history On
-	1: {do: fsmDoPowerUpThenSpin, within: fsmRoot, work: fsmEntering, recall: 1},
+	1: {do: fsmCross, within: fsmRoot, work: fsmEntering, recall: 1},
 	// -> history On
-	2: {do: fsmDoPowerUp, within: fsmRoot, work: fsmEntering, recall: 2},
+	2: {do: fsmCross, within: fsmRoot, work: fsmEntering, recall: 2},
 	// -> Off
-	3: {do: fsmDoPowerDown, within: fsmRoot, work: fsmLeaving, to: StateOff},
+	3: {do: fsmCross, within: fsmRoot, work: fsmLeaving, to: StateOff},
 	// -> Stopped
 	4: {do: fsmMove, within: fsmAtOn, to: StateStopped},
 	// -> Radio
 	5: {do: fsmMove, within: fsmAtOn, to: StateRadio},
 	// -> Playing
-	6: {do: fsmDoSpin, within: fsmAtDisc, work: fsmEntering, to: StatePlaying},
-	// -> Off
-	7: {do: fsmDoBrakeThenPowerDown, within: fsmRoot, work: fsmLeaving, to: StateOff},
+	6: {do: fsmCross, within: fsmAtDisc, work: fsmEntering, to: StatePlaying},
 	// -> Radio
-	8: {do: fsmDoBrake, within: fsmAtOn, work: fsmLeaving, to: StateRadio},
+	7: {do: fsmCross, within: fsmAtOn, work: fsmLeaving, to: StateRadio},
 	// -> Stopped
-	9: {do: fsmDoBrake, within: fsmAtDisc, work: fsmLeaving, to: StateStopped},
+	8: {do: fsmCross, within: fsmAtDisc, work: fsmLeaving, to: StateStopped},
 }
 
 // ----------------------------------------------------------------------------
@@ -236,7 +234,6 @@ func (m *Machine) Fire(ctx context.Context, ev Event) error {
 	if m.busy {
 		return m.refuse(ev.kind)
 	}
-	from := m.state
 	m.busy = true
 	m.target = 0
 	defer func() {
@@ -245,59 +242,113 @@ func (m *Machine) Fire(ctx context.Context, ev Event) error {
 		}
 	}()
 
-	number := fsmTable[m.state][ev.kind]
-
-	m.arcs[0] = fsmTaken{uint8(from), number, number}
-	rule := &fsmRules[number]
+	// The switch spells out the commonest steps. It sets to if it takes an arc, and
+	// chosen if it finds a rule that it leaves to the general way.
+	from := m.state
+	var to State
+	var ignored, chosen bool
 	var failure error
-	to := rule.to
-	switch rule.do {
-	case fsmMove:
-	case fsmDoPowerUpThenSpin:
-		to |= m.recall(rule.recall, rule.within)
-		m.target = to
-		m.state = to
-		m.hooks.PowerUp(ctx)
-		if to == StatePlaying {
-			m.hooks.Spin(ctx)
+	switch ev.kind {
+	case KindPower:
+		switch from {
+		case StateOff:
+			m.arcs[0] = fsmTaken{uint8(from), 1, 1}
+			to = m.recall1(fsmRoot)
+			m.target = to
+			m.state = to
+			m.hooks.PowerUp(ctx)
+			if to == StatePlaying {
+				m.hooks.Spin(ctx)
+			}
+		case StateRadio, StateStopped:
+			m.arcs[0] = fsmTaken{uint8(from), 3, 3}
+			to = StateOff
+			m.history[0] = from
+			m.target = to
+			m.hooks.PowerDown(ctx)
+		case StatePlaying:
+			m.arcs[0] = fsmTaken{uint8(from), 3, 3}
+			to = StateOff
+			m.history[0] = from
+			m.target = to
+			m.hooks.Brake(ctx)
+			m.hooks.PowerDown(ctx)
 		}
-	case fsmDoPowerUp:
-		to |= m.recall(rule.recall, rule.within)
-		m.target = to
-		m.state = to
-		m.hooks.PowerUp(ctx)
-	case fsmDoPowerDown:
-		m.history[0] = from
-		m.target = to
-		m.hooks.PowerDown(ctx)
-	case fsmDoSpin:
-		m.target = to
-		m.state = to
-		m.hooks.Spin(ctx)
-	case fsmDoBrakeThenPowerDown:
-		m.history[0] = from
-		m.target = to
-		m.hooks.Brake(ctx)
-		m.hooks.PowerDown(ctx)
-	case fsmDoBrake:
-		m.target = to
-		m.hooks.Brake(ctx)
-	case fsmCross:
-		failure = m.take(ctx, from, &ev)
-		to = m.state
-	default:
-		return m.decline(rule, &ev)
+	case KindWake:
+		switch from {
+		case StateOff:
+			m.arcs[0] = fsmTaken{uint8(from), 2, 2}
+			to = m.recall2(fsmRoot)
+			m.target = to
+			m.state = to
+			m.hooks.PowerUp(ctx)
+		default:
+		}
+	case KindSource:
+		switch from {
+		case StateRadio:
+			m.arcs[0] = fsmTaken{uint8(from), 4, 4}
+			to = StateStopped
+		case StateStopped:
+			m.arcs[0] = fsmTaken{uint8(from), 5, 5}
+			to = StateRadio
+		case StatePlaying:
+			m.arcs[0] = fsmTaken{uint8(from), 7, 7}
+			to = StateRadio
+			m.target = to
+			m.hooks.Brake(ctx)
+		}
+	case KindToggle:
+		switch from {
+		case StateStopped:
+			m.arcs[0] = fsmTaken{uint8(from), 6, 6}
+			to = StatePlaying
+			m.target = to
+			m.state = to
+			m.hooks.Spin(ctx)
+		case StatePlaying:
+			m.arcs[0] = fsmTaken{uint8(from), 8, 8}
+			to = StateStopped
+			m.target = to
+			m.hooks.Brake(ctx)
+		}
 	}
-	if failure != nil {
+	if failure != nil || ignored {
 		return failure
+	}
+	if chosen {
+		return m.apply(ctx, m.arcs[0].rule, ev)
+	}
+	if to == 0 {
+		return m.step(ctx, ev)
 	}
 	m.state = to
 	if m.flags != 0 {
-		return m.finish(ctx, from, &ev)
+		return m.finish(ctx, from, ev)
 	}
 	m.busy = false
 	m.target = 0
 	return nil
+}
+
+// step is the general way to handle an event, which can take any step.
+func (m *Machine) step(ctx context.Context, ev Event) error {
+	number := fsmTable[m.state][ev.kind]
+
+	m.arcs[0] = fsmTaken{uint8(m.state), number, number}
+	return m.apply(ctx, number, ev)
+}
+
+// apply carries out the rule that decides an event, and ends the step.
+func (m *Machine) apply(ctx context.Context, number fsmRuleNumber, ev Event) error {
+	if rule := &fsmRules[number]; rule.do < fsmMove {
+		return m.decline(rule, &ev)
+	}
+	from := m.state
+	if err := m.take(ctx, from, &ev); err != nil {
+		return err
+	}
+	return m.finish(ctx, from, ev)
 }
 
 // decline handles an event that takes no arc.
@@ -306,10 +357,10 @@ func (m *Machine) decline(rule *fsmRule, ev *Event) error {
 }
 
 // finish calls the observers of a step that has taken an arc, takes the steps that follow, and ends the step.
-func (m *Machine) finish(ctx context.Context, from State, ev *Event) error {
+func (m *Machine) finish(ctx context.Context, from State, ev Event) error {
 	m.target = m.state
 	if m.flags&fsmObserved != 0 {
-		step := Step{from, *ev, "", m.state}
+		step := Step{from, ev, "", m.state}
 		m.observing = true
 		m.observedKind = ev.kind
 		if m.nameObserver != nil {
@@ -385,7 +436,7 @@ func (s State) outlook(k Kind) (hasArc, rejects bool) {
 // outlook reports what a rule, and those that are tried after it, may do.
 func (number fsmRuleNumber) outlook() (mayTakeArc, mayAccept bool) {
 	rule := &fsmRules[number]
-	return rule.do >= fsmMove, rule.do >= fsmIgnore
+	return rule.do >= fsmMove, rule.do > fsmReject
 }
 
 // fsmTaken is an arc of the current step.
@@ -465,21 +516,15 @@ type fsmRule struct {
 	to     State
 }
 
-// fsmAction says what Fire does for a rule. Arcs that call the same hooks share one.
+// fsmAction says what a rule does. Those that refuse the event come first, and arcs come last.
 type fsmAction uint8
 
 const (
 	fsmUndecided fsmAction = iota // there is no rule
 	fsmReject
 	fsmIgnore
-	fsmMove  // an arc that only sets the state; all later actions are arcs too
-	fsmCross // an arc that Fire leaves to the method take
-	fsmDoPowerUpThenSpin
-	fsmDoPowerUp
-	fsmDoPowerDown
-	fsmDoSpin
-	fsmDoBrakeThenPowerDown
-	fsmDoBrake
+	fsmMove  // an arc that only sets the state
+	fsmCross // an arc that does more
 )
 
 // fsmWork says what an arc has to do in the states that it leaves and enters.
@@ -555,37 +600,44 @@ func (s State) appendActive(list []fsmNode, within fsmNode) []fsmNode {
 // fsmRemembered lists the parents whose history the machine keeps.
 var fsmRemembered = [...]fsmNode{fsmAtOn}
 
-// recall returns the bits of the next state that a history decides, for an arc within the given node.
+// recall returns the bits of the next state that a history decides, for an arc within the given
+// node. If this very arc leaves the parent, the parent's history is the current state.
 func (m *Machine) recall(number uint8, within fsmNode) State {
 	switch number {
 	case 1:
-		// deep history On
-		last := m.lastIn(fsmAtOn, within)
-		if last == 0 {
-			return StateRadio
-		}
-		return last
+		return m.recall1(within)
 	case 2:
-		// history On
-		last := m.lastIn(fsmAtOn, within)
-		if last == 0 {
-			return StateRadio
-		}
-		if last.InDisc() {
-			return StateStopped
-		}
-		return last
+		return m.recall2(within)
 	default:
 		return 0
 	}
 }
 
-// lastIn returns the state from which a parent was last left, or zero. That is the current state if this very arc leaves it.
-func (m *Machine) lastIn(parent, within fsmNode) State {
-	if parent > within && m.state.in(parent) {
-		return m.state
+// recall1 is recall for `deep history On`.
+func (m *Machine) recall1(within fsmNode) State {
+	last := m.history[0]
+	if within < fsmAtOn && m.state.InOn() {
+		last = m.state
 	}
-	return m.history[fsmNodes[parent].history-1]
+	if last == 0 {
+		return StateRadio
+	}
+	return last
+}
+
+// recall2 is recall for `history On`.
+func (m *Machine) recall2(within fsmNode) State {
+	last := m.history[0]
+	if within < fsmAtOn && m.state.InOn() {
+		last = m.state
+	}
+	if last == 0 {
+		return StateRadio
+	}
+	if last.InDisc() {
+		return StateStopped
+	}
+	return last
 }
 
 func (m *Machine) saveHistory(saved *fsmSnapshot) {

@@ -144,15 +144,15 @@ var fsmTable = [len(fsmSources)][fsmLastKind + 1]fsmRuleNumber{
 		KindRestock: 3, // if not Full -> Stocking
 	},
 	StatePaying: {
-		KindInsert: 4, // if Genuine do Credit -> stay
-		KindSelect: 5, // if InStock, Affordable -> Serving
-		KindRefund: 6, // do PayBack -> Waiting
+		KindInsert: 5, // if Genuine do Credit -> stay
+		KindSelect: 6, // if InStock, Affordable -> Serving
+		KindRefund: 7, // do PayBack -> Waiting
 	},
 	StateServing: {
-		KindTaken: 8, // if HasChange do PayBack -> Waiting
+		KindTaken: 9, // if HasChange do PayBack -> Waiting
 	},
 	StateStocking: {
-		KindRestock: 9, // if Full -> Waiting
+		KindRestock: 11, // if Full -> Waiting
 	},
 }
 
@@ -161,23 +161,27 @@ var fsmRules = [...]fsmRule{
 	// no rule
 	0: {},
 	// ignore
-	1: {do: fsmIgnore},
+	1: {do: fsmIgnore, to: StateWaiting},
 	// if Genuine do Credit -> Paying
-	2: {do: fsmDoCredit, guard: 1, next: 1, hook: 1, within: fsmRoot, to: StatePaying},
+	2: {do: fsmCross, guard: 1, next: 1, hook: 1, within: fsmRoot, to: StatePaying},
 	// if not Full -> Stocking
 	3: {do: fsmMove, guard: 2, next: 1, within: fsmRoot, to: StateStocking},
+	// ignore
+	4: {do: fsmIgnore, to: StatePaying},
 	// if Genuine do Credit -> stay
-	4: {do: fsmDoCredit, guard: 1, next: 1, hook: 1, to: StatePaying},
+	5: {do: fsmCross, guard: 1, next: 4, hook: 1, to: StatePaying},
 	// if InStock, Affordable -> Serving
-	5: {do: fsmDoDispense, guard: 3, next: 1, within: fsmRoot, work: fsmEntering, to: StateServing},
+	6: {do: fsmCross, guard: 3, next: 4, within: fsmRoot, work: fsmEntering, to: StateServing},
 	// do PayBack -> Waiting
-	6: {do: fsmDoPayBack, hook: 2, within: fsmRoot, to: StateWaiting},
+	7: {do: fsmCross, hook: 2, within: fsmRoot, to: StateWaiting},
 	// -> Waiting
-	7: {do: fsmMove, within: fsmRoot, to: StateWaiting},
+	8: {do: fsmMove, within: fsmRoot, to: StateWaiting},
 	// if HasChange do PayBack -> Waiting
-	8: {do: fsmDoPayBack, guard: 4, next: 7, hook: 2, within: fsmRoot, to: StateWaiting},
+	9: {do: fsmCross, guard: 4, next: 8, hook: 2, within: fsmRoot, to: StateWaiting},
+	// ignore
+	10: {do: fsmIgnore, to: StateStocking},
 	// if Full -> Waiting
-	9: {do: fsmMove, guard: 5, next: 1, within: fsmRoot, to: StateWaiting},
+	11: {do: fsmMove, guard: 5, next: 10, within: fsmRoot, to: StateWaiting},
 }
 
 // ----------------------------------------------------------------------------
@@ -279,7 +283,6 @@ func (m *Machine) Fire(ctx context.Context, ev Event) error {
 	if m.busy {
 		return m.refuse(ev.kind)
 	}
-	from := m.state
 	m.busy = true
 	m.target = 0
 	defer func() {
@@ -288,6 +291,158 @@ func (m *Machine) Fire(ctx context.Context, ev Event) error {
 		}
 	}()
 
+	// The switch spells out the commonest steps. It sets to if it takes an arc, and
+	// chosen if it finds a rule that it leaves to the general way.
+	from := m.state
+	var to State
+	var ignored, chosen bool
+	var failure error
+	var holds bool
+	var err error
+	switch ev.kind {
+	case KindInsert:
+		switch from {
+		case StateWaiting:
+			holds, err = m.hooks.Genuine(ctx, ev.int1)
+			if err != nil {
+				failure = from.fail(ev.kind, "Genuine", err)
+				break
+			}
+			if holds {
+				m.arcs[0] = fsmTaken{uint8(from), 2, 2}
+				to = StatePaying
+				if err := m.hooks.Credit(ctx, ev.int1); err != nil {
+					failure = from.fail(ev.kind, "Credit", err)
+					break
+				}
+				break
+			}
+			ignored = true
+		case StatePaying:
+			holds, err = m.hooks.Genuine(ctx, ev.int1)
+			if err != nil {
+				failure = from.fail(ev.kind, "Genuine", err)
+				break
+			}
+			if holds {
+				m.arcs[0] = fsmTaken{uint8(from), 5, 5}
+				to = from
+				if err := m.hooks.Credit(ctx, ev.int1); err != nil {
+					failure = from.fail(ev.kind, "Credit", err)
+					break
+				}
+				break
+			}
+			ignored = true
+		}
+	case KindSelect:
+		switch from {
+		case StateWaiting:
+			ignored = true
+		case StatePaying:
+			holds, err = m.hooks.InStock(ctx, ev.int1)
+			if err != nil {
+				failure = from.fail(ev.kind, "InStock", err)
+				break
+			}
+			if holds {
+				holds, err = m.hooks.Affordable(ctx, ev.int1)
+				if err != nil {
+					failure = from.fail(ev.kind, "Affordable", err)
+					break
+				}
+				if holds {
+					m.arcs[0] = fsmTaken{uint8(from), 6, 6}
+					to = StateServing
+					m.target = to
+					m.state = to
+					m.hooks.Dispense(ctx)
+					break
+				}
+			}
+			ignored = true
+		}
+	case KindRefund:
+		switch from {
+		case StateWaiting:
+			ignored = true
+		case StatePaying:
+			m.arcs[0] = fsmTaken{uint8(from), 7, 7}
+			to = StateWaiting
+			if err := m.hooks.PayBack(ctx); err != nil {
+				failure = from.fail(ev.kind, "PayBack", err)
+				break
+			}
+		}
+	case KindTaken:
+		switch from {
+		case StateServing:
+			holds, err = m.hooks.HasChange(ctx)
+			if err != nil {
+				failure = from.fail(ev.kind, "HasChange", err)
+				break
+			}
+			if holds {
+				m.arcs[0] = fsmTaken{uint8(from), 9, 9}
+				to = StateWaiting
+				if err := m.hooks.PayBack(ctx); err != nil {
+					failure = from.fail(ev.kind, "PayBack", err)
+					break
+				}
+				break
+			}
+			m.arcs[0] = fsmTaken{uint8(from), 8, 8}
+			to = StateWaiting
+		default:
+		}
+	case KindRestock:
+		switch from {
+		case StateWaiting:
+			holds, err = m.hooks.Full(ctx)
+			if err != nil {
+				failure = from.fail(ev.kind, "Full", err)
+				break
+			}
+			if !holds {
+				m.arcs[0] = fsmTaken{uint8(from), 3, 3}
+				to = StateStocking
+				break
+			}
+			ignored = true
+		case StateStocking:
+			holds, err = m.hooks.Full(ctx)
+			if err != nil {
+				failure = from.fail(ev.kind, "Full", err)
+				break
+			}
+			if holds {
+				m.arcs[0] = fsmTaken{uint8(from), 11, 11}
+				to = StateWaiting
+				break
+			}
+			ignored = true
+		}
+	}
+	if failure != nil || ignored {
+		return failure
+	}
+	if chosen {
+		return m.apply(ctx, m.arcs[0].rule, ev)
+	}
+	if to == 0 {
+		return m.step(ctx, ev)
+	}
+	m.state = to
+	if m.flags != 0 {
+		return m.finish(ctx, from, ev)
+	}
+	m.busy = false
+	m.target = 0
+	return nil
+}
+
+// step is the general way to handle an event, which can take any step.
+func (m *Machine) step(ctx context.Context, ev Event) error {
 	number := fsmTable[m.state][ev.kind]
 	if fsmRules[number].guard != 0 {
 		var err error
@@ -296,42 +451,20 @@ func (m *Machine) Fire(ctx context.Context, ev Event) error {
 			return err
 		}
 	}
-	m.arcs[0] = fsmTaken{uint8(from), number, number}
-	rule := &fsmRules[number]
-	var failure error
-	to := rule.to
-	switch rule.do {
-	case fsmMove:
-	case fsmDoCredit:
-		if err := m.hooks.Credit(ctx, ev.int1); err != nil {
-			failure = from.fail(ev.kind, "Credit", err)
-			break
-		}
-	case fsmDoDispense:
-		m.target = to
-		m.state = to
-		m.hooks.Dispense(ctx)
-	case fsmDoPayBack:
-		if err := m.hooks.PayBack(ctx); err != nil {
-			failure = from.fail(ev.kind, "PayBack", err)
-			break
-		}
-	case fsmCross:
-		failure = m.take(ctx, from, &ev)
-		to = m.state
-	default:
+	m.arcs[0] = fsmTaken{uint8(m.state), number, number}
+	return m.apply(ctx, number, ev)
+}
+
+// apply carries out the rule that decides an event, and ends the step.
+func (m *Machine) apply(ctx context.Context, number fsmRuleNumber, ev Event) error {
+	if rule := &fsmRules[number]; rule.do < fsmMove {
 		return m.decline(rule, &ev)
 	}
-	if failure != nil {
-		return failure
+	from := m.state
+	if err := m.take(ctx, from, &ev); err != nil {
+		return err
 	}
-	m.state = to
-	if m.flags != 0 {
-		return m.finish(ctx, from, &ev)
-	}
-	m.busy = false
-	m.target = 0
-	return nil
+	return m.finish(ctx, from, ev)
 }
 
 // decline handles an event that takes no arc.
@@ -340,10 +473,10 @@ func (m *Machine) decline(rule *fsmRule, ev *Event) error {
 }
 
 // finish calls the observers of a step that has taken an arc, takes the steps that follow, and ends the step.
-func (m *Machine) finish(ctx context.Context, from State, ev *Event) error {
+func (m *Machine) finish(ctx context.Context, from State, ev Event) error {
 	m.target = m.state
 	if m.flags&fsmObserved != 0 {
-		step := Step{from, *ev, "", m.state}
+		step := Step{from, ev, "", m.state}
 		m.observing = true
 		m.observedKind = ev.kind
 		if m.nameObserver != nil {
@@ -494,9 +627,9 @@ func (number fsmRuleNumber) outlook() (mayTakeArc, mayAccept bool) {
 	rule := &fsmRules[number]
 	for ; rule.guard != 0; rule = &fsmRules[rule.next] {
 		mayTakeArc = mayTakeArc || rule.do >= fsmMove
-		mayAccept = mayAccept || rule.do >= fsmIgnore
+		mayAccept = mayAccept || rule.do > fsmReject
 	}
-	return mayTakeArc || rule.do >= fsmMove, mayAccept || rule.do >= fsmIgnore
+	return mayTakeArc || rule.do >= fsmMove, mayAccept || rule.do > fsmReject
 }
 
 // fsmTaken is an arc of the current step.
@@ -583,18 +716,15 @@ type fsmRule struct {
 	to     State
 }
 
-// fsmAction says what Fire does for a rule. Arcs that call the same hooks share one.
+// fsmAction says what a rule does. Those that refuse the event come first, and arcs come last.
 type fsmAction uint8
 
 const (
 	fsmUndecided fsmAction = iota // there is no rule
 	fsmReject
 	fsmIgnore
-	fsmMove  // an arc that only sets the state; all later actions are arcs too
-	fsmCross // an arc that Fire leaves to the method take
-	fsmDoCredit
-	fsmDoDispense
-	fsmDoPayBack
+	fsmMove  // an arc that only sets the state
+	fsmCross // an arc that does more
 )
 
 // fsmWork says what an arc has to do in the states that it leaves and enters.

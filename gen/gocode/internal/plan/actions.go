@@ -123,7 +123,7 @@ type actionSet struct {
 
 	list         []*Action
 	byKey        map[actionKey]*Action
-	nameCounts   actionNames
+	nameCounts   map[string]int
 	inlinedCount int
 }
 
@@ -135,7 +135,7 @@ func newActionSet(n *namer) *actionSet {
 		move:       &Action{Name: n.fixed("fsmMove"), plain: true},
 		cross:      &Action{Name: n.fixed("fsmCross")},
 		byKey:      map[actionKey]*Action{},
-		nameCounts: actionNames{},
+		nameCounts: map[string]int{},
 	}
 }
 
@@ -173,25 +173,22 @@ func (s *actionSet) add(key actionKey) *Action {
 		action.Call = &Call{Method: s.names.Hook(h), Args: strings.Fields(key.call.args), Hook: h.Name, Outcomes: machine.Names(h.Outcomes)}
 		methods = slices.Insert(methods, 0, action.Call.Method)
 	}
-	action.Name = s.names.Internal(s.nameCounts.claim(methods))
+	action.Name = s.newName(methods)
 	s.byKey[key] = action
 	s.list = append(s.list, action)
 	return action
 }
 
-// actionNames counts how often each name of an action has been given out.
-type actionNames map[string]int
-
-// claim names an action after the hooks that it runs, as in DoChargeThenNotify.
-func (counts actionNames) claim(methods []string) string {
+// newName names an action after the hooks that it runs, as in fsmDoChargeThenNotify.
+func (s *actionSet) newName(methods []string) string {
 	if len(methods) > maxHooksInName {
 		methods = []string{methods[0], "Others"}
 	}
 	name := strings.Join(methods, "Then")
-	counts[name]++
-	if count := counts[name]; count > 1 {
+	s.nameCounts[name]++
+	if count := s.nameCounts[name]; count > 1 {
 		// A hook's Go name never starts with a digit, so a number before it cannot clash.
 		name = strconv.Itoa(count) + name
 	}
-	return "Do" + name
+	return s.names.Internal("Do" + name)
 }

@@ -11,16 +11,14 @@ import (
 // A statechart's table has a row for each leaf and parallel state. A cell holds the number of a rule,
 // and a guarded rule has the number of the next one to try. Fire has two ways to take an arc. The
 // general one lists the states that are left and entered, and goes through those lists. It can take
-// any arcs, and its code grows only with the states. The quick one is a case of Fire's switch that calls
-// the hooks of one arc directly. As many arcs as is reasonable get such a case.
+// any arcs, and its code grows only with the states. The quick one is a case of Fire's switch,
+// which spells out the guards and hooks of one pair. As many pairs as is reasonable get such a case.
 type Chart struct {
 	// Features names what makes the machine a statechart, for messages.
 	Features string
 	Tree     Tree
 	Rules    Rules
-	// Actions are the quick cases of Fire's switch. ActionType can number them, after the fixed actions.
-	Actions    []*ChartAction
-	ActionType string
+	Quick    Quick
 
 	// These have a case for each state with hooks of the kind.
 	BeforeExit, BeforeEnter, BeforeEach, Exit, Enter []StateHooks
@@ -39,8 +37,7 @@ type StateHooks struct {
 func planChart(m *machine.Machine, n *namer, tree *treeBuilder, payload *payloadLayout, timeouts *timeoutNumbers) *Chart {
 	calls := newCallBuilder(m, n, payload)
 	history := newHistoryBuilder(m, tree)
-	actions := newChartActionSet(n, tree, calls, history)
-	rules := newRuleBuilder(m, n, tree, calls, history, actions)
+	rules := newRuleBuilder(m, n, tree, calls, newCrossingSet(tree, calls, history))
 	c := &Chart{Features: diag.Join(m.Features().Names(), "and"), Rules: rules.build()}
 
 	byState := func(uses func(*machine.State) []*machine.HookUse) (all []StateHooks) {
@@ -58,8 +55,7 @@ func planChart(m *machine.Machine, n *namer, tree *treeBuilder, payload *payload
 	c.Enter = byState(enterHooks)
 
 	c.Jobs = jobs(m, n, tree, calls)
-	c.Actions = actions.list
-	c.ActionType = uintFor(fixedChartActions + len(c.Actions))
+	c.Quick = planQuick(rules)
 	c.Getters = calls.getters
 	c.History = history.plan
 	c.Tree = tree.finish(timeouts, history)

@@ -9,7 +9,7 @@ import (
 type History struct {
 	// Parents has the node of each remembered parent.
 	Parents []string
-	// Recalls are the cases of the method that turns those into the bits of a target. Type can number them.
+	// Recalls are the methods that turn those into the bits of a target. Type can number them.
 	Recalls []*Recall
 	Type    string
 }
@@ -21,7 +21,9 @@ type Recall struct {
 	Comment string
 	Union   []int
 
-	Parent string
+	// Parent is a node, and Index its place in History.Parents. IsActive is the condition that the machine is in it.
+	Parent, IsActive string
+	Index            int
 	// Fallback is for a parent that has never been left.
 	Fallback Destination
 	// Children has the children that a shallow history enters afresh. It leaves out leaves, for which that makes no difference.
@@ -91,6 +93,8 @@ func (b *historyBuilder) recall(histories machine.Places) int {
 func (b *historyBuilder) fill(r *Recall, h machine.Place) {
 	parent := h.State
 	r.Parent = b.tree.node(parent)
+	r.IsActive = b.tree.isIn("m.state", parent)
+	r.Index = b.slots[parent] - 1
 	r.Fallback = b.destination(h.Fallback())
 	if b.tree.hasRegions {
 		region := b.tree.layout.RegionOf(parent)

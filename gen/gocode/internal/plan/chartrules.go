@@ -2,12 +2,12 @@ package plan
 
 import (
 	"fmt"
-	"maps"
 	"slices"
 	"strconv"
 	"strings"
 
 	"github.com/fsmgen/fsmgen/dsl/machine"
+	"github.com/fsmgen/fsmgen/gen/gocode/internal/layout"
 )
 
 // Rules is a statechart's transition table, and the lists that its cells refer to.
@@ -78,11 +78,10 @@ type Guard struct {
 	Conditions []Condition
 }
 
-// Condition is a guard's Call that must return Want, or else an expression that is true if the condition Fails.
+// Condition is one test. Holds and Fails are expressions for either answer. If it has the Call of a guard, they use the variable holds.
 type Condition struct {
-	Call  *HookCall
-	Want  bool
-	Fails string
+	Call         *HookCall
+	Holds, Fails string
 }
 
 // ArcHook is the call of an arc's hook, for one event.
@@ -97,62 +96,51 @@ type Asked struct {
 	Regions []int
 }
 
+// column is one column of the table. The first has no event, and is for the always rules.
+type column struct {
+	event *machine.Event
+	kind  string
+	// asked has the regions that have a cell in the column, each after those inside it.
+	asked []*layout.Region
+}
+
 // ruleBuilder fills a Rules.
 type ruleBuilder struct {
-	plan    Rules
-	m       *machine.Machine
-	names   *namer
-	tree    *treeBuilder
-	calls   *callBuilder
-	history *historyBuilder
-	actions *chartActionSet
+	plan      Rules
+	m         *machine.Machine
+	names     *namer
+	tree      *treeBuilder
+	calls     *callBuilder
+	crossings *crossingSet
+	columns   []*column
+	// These are the names of the commonest actions.
+	ignore, move, cross string
 
 	// These give the number of each item that is already listed.
 	rules                         map[ruleFields]int
 	guards, hooks, texts, choices map[string]int
 }
 
-func newRuleBuilder(m *machine.Machine, n *namer, tree *treeBuilder, calls *callBuilder, history *historyBuilder, actions *chartActionSet) *ruleBuilder {
+func newRuleBuilder(m *machine.Machine, n *namer, tree *treeBuilder, calls *callBuilder, crossings *crossingSet) *ruleBuilder {
 	return &ruleBuilder{
-		m: m, names: n, tree: tree, calls: calls, history: history, actions: actions,
+		m: m, names: n, tree: tree, calls: calls, crossings: crossings,
+		ignore: n.fixed("fsmIgnore"), move: n.fixed("fsmMove"), cross: n.fixed("fsmCross"),
 		rules:  map[ruleFields]int{},
 		guards: map[string]int{}, hooks: map[string]int{}, texts: map[string]int{}, choices: map[string]int{},
 	}
 }
 
 func (b *ruleBuilder) build() Rules {
-	// The first column, which has no event, is for the always rules.
-	columns := append([]*machine.Event{nil}, b.m.Events...)
-	kinds := []string{"0"}
+	b.columns = []*column{{kind: "0"}}
 	for _, e := range b.m.Events {
-		kinds = append(kinds, b.names.Kind(e))
+		b.columns = append(b.columns, &column{event: e, kind: b.names.Kind(e)})
 	}
-	asked := make([]map[int]bool, len(columns))
-	for i := range asked {
-		asked[i] = map[int]bool{}
-	}
-	for number, source := range b.tree.layout.Rows {
-		if source == nil {
-			continue
-		}
-		row := RuleRow{Key: strconv.Itoa(number), Name: source.Name}
-		if !b.tree.hasRegions {
-			row.Key = b.names.State(source)
-		}
-		region := b.tree.layout.RegionOf(source).Number
-		for i, e := range columns {
-			if rule := b.addChain(source, e); rule != 0 {
-				row.Cells = append(row.Cells, RuleCell{kinds[i], rule})
-				asked[i][region] = true
-			}
-		}
-		if row.Cells != nil {
-			b.plan.Rows = append(b.plan.Rows, row)
-		}
+	for i, source := range b.tree.layout.Rows[1:] {
+		b.addRow(i+1, source)
 	}
 	b.plan.MaxArcs = 1
 	if b.tree.hasRegions {
-		b.addAsked(kinds, asked)
+		b.addAsked()
 	}
 	if hasStartWork(b.m) {
 		b.addStarting()
@@ -162,19 +150,46 @@ func (b *ruleBuilder) build() Rules {
 	return b.plan
 }
 
-func (b *ruleBuilder) addAsked(kinds []string, asked []map[int]bool) {
-	for i, regions := range asked {
-		if len(regions) > 0 {
-			b.plan.Asked = append(b.plan.Asked, Asked{kinds[i], slices.Sorted(maps.Keys(regions))})
-			b.plan.MaxArcs = max(b.plan.MaxArcs, len(regions))
+func (b *ruleBuilder) addRow(number int, source *machine.State) {
+	row := RuleRow{Key: strconv.Itoa(number), Name: source.Name}
+	if !b.tree.hasRegions {
+		row.Key = b.names.State(source)
+	}
+	region := b.tree.layout.RegionOf(source)
+	for _, c := range b.columns {
+		rule := b.addChain(source, c.event)
+		if rule == 0 {
+			continue
+		}
+		row.Cells = append(row.Cells, RuleCell{c.kind, rule})
+		// The rows of one region are consecutive.
+		if n := len(c.asked); n == 0 || c.asked[n-1] != region {
+			c.asked = append(c.asked, region)
 		}
 	}
-	b.plan.Several = b.append(Rule{ruleFields{Action: b.names.fixed("fsmCross")}, "several arcs at once"})
+	if row.Cells != nil {
+		b.plan.Rows = append(b.plan.Rows, row)
+	}
+}
+
+func (b *ruleBuilder) addAsked() {
+	for _, c := range b.columns {
+		slices.SortFunc(c.asked, func(x, y *layout.Region) int { return x.Number - y.Number })
+		asked := Asked{Kind: c.kind}
+		for _, region := range c.asked {
+			asked.Regions = append(asked.Regions, region.Number)
+		}
+		if asked.Regions != nil {
+			b.plan.Asked = append(b.plan.Asked, asked)
+		}
+		b.plan.MaxArcs = max(b.plan.MaxArcs, len(c.asked))
+	}
+	b.plan.Several = b.append(Rule{ruleFields{Action: b.cross}, "several arcs at once"})
 }
 
 func (b *ruleBuilder) addStarting() {
 	fields := ruleFields{
-		Action:      b.names.fixed("fsmCross"),
+		Action:      b.cross,
 		Within:      b.tree.node(nil),
 		Reset:       b.tree.span(nil),
 		Destination: Destination{Bits: b.tree.spellEntry(b.m.InitialEntry())},
@@ -188,7 +203,7 @@ func (b *ruleBuilder) addChain(source *machine.State, e *machine.Event) int {
 	next := 0
 	for _, rule := range slices.Backward(source.Chain(e)) {
 		isPlainReject := rule.Kind == machine.Reject && rule.If == nil && rule.Reason == ""
-		isWeakIgnore := rule.Kind == machine.Ignore && rule.Otherwise && source.Region().Parent != nil
+		isWeakIgnore := rule.Kind == machine.Ignore && isWeak(rule, source)
 		// A pair without a rule is rejected. With regions it is left to others, and ignored if they have none either.
 		if isPlainReject && !b.tree.hasRegions || isWeakIgnore {
 			continue
@@ -204,6 +219,37 @@ func (b *ruleBuilder) addChain(source *machine.State, e *machine.Event) int {
 	return next
 }
 
+// isWeak reports whether a rule is the `otherwise` of a leaf in a region, which gives way to any outer rule.
+func isWeak(rule *machine.Rule, source *machine.State) bool {
+	return rule.Otherwise && source.Region().Parent != nil
+}
+
+// isPlain reports whether the rule with a number does no more than set the state, or ignore the event.
+func (b *ruleBuilder) isPlain(number int) bool {
+	if number == 0 {
+		return false
+	}
+	rule := &b.plan.List[number-1]
+	return rule.Guard == 0 && (rule.Action == b.move || rule.Action == b.ignore)
+}
+
+// mostlyPlain reports whether most of the cells that accept their event are plain.
+func (b *ruleBuilder) mostlyPlain() bool {
+	reject := b.names.fixed("fsmReject")
+	var accepting, plain int
+	for _, row := range b.plan.Rows {
+		for _, cell := range row.Cells {
+			if b.plan.List[cell.Rule-1].Action != reject {
+				accepting++
+			}
+			if b.isPlain(cell.Rule) {
+				plain++
+			}
+		}
+	}
+	return plain*3 > accepting*2
+}
+
 // append lists a rule, and returns its number.
 func (b *ruleBuilder) append(rule Rule) int {
 	b.plan.List = append(b.plan.List, rule)
@@ -214,11 +260,11 @@ func (b *ruleBuilder) append(rule Rule) int {
 func (b *ruleBuilder) describe(rule *machine.Rule, source *machine.State, e *machine.Event) ruleFields {
 	switch rule.Kind {
 	case machine.Ignore:
-		return ruleFields{Action: b.names.fixed("fsmIgnore")}
+		return ruleFields{Action: b.ignore, Destination: b.unchanged(source)}
 	case machine.Defer:
 		return ruleFields{Action: b.names.fixed("fsmDefer")}
 	case machine.Reject:
-		if rule.Otherwise && source.Region().Parent != nil {
+		if isWeak(rule, source) {
 			b.plan.WeakRejects = true
 			return ruleFields{Action: b.names.fixed("fsmRejectOtherwise"), Text: b.text(rule.Reason)}
 		}
@@ -226,30 +272,39 @@ func (b *ruleBuilder) describe(rule *machine.Rule, source *machine.State, e *mac
 	case machine.Multiple:
 		return b.describeChoice(rule, source, e)
 	default:
-		if rule.Hook == nil {
-			return b.describeArc(rule.Arcs(source)[0], &rule.Targets[0], nil)
+		fields := b.describeArc(rule.Arcs(source)[0], &rule.Targets[0])
+		if rule.Hook != nil {
+			fields.Action = b.cross
+			fields.Hook = b.hook(ArcHook{HookCall: b.calls.ofRule(rule.Call, e)})
 		}
-		call := b.calls.ofRule(rule.Call, e)
-		fields := b.describeArc(rule.Arcs(source)[0], &rule.Targets[0], &call)
-		fields.Hook = b.hook(ArcHook{HookCall: call})
 		return fields
 	}
 }
 
-// describeArc describes a single arc, with its hook if it has one, or else one outcome.
-func (b *ruleBuilder) describeArc(arc machine.Arc, target *machine.Target, own *HookCall) ruleFields {
+// describeArc describes a single arc or one outcome, without its hook.
+func (b *ruleBuilder) describeArc(arc machine.Arc, target *machine.Target) ruleFields {
 	if arc.To == nil {
 		return ruleFields{Action: b.names.fixed("fsmReject")}
 	}
-	c := b.actions.crossing(arc, target)
-	fields := ruleFields{Action: b.actions.actionFor(own, c), Destination: c.entering.destination, Work: c.work()}
+	c := b.crossings.of(arc, target)
+	fields := ruleFields{Action: b.cross, Destination: b.unchanged(arc.From), Work: c.work()}
+	if c.isEmpty() {
+		fields.Action = b.move
+	}
 	if !arc.Keeps() {
+		fields.Destination = c.entering.destination
 		fields.Within = b.tree.node(arc.Within)
 		fields.Reset = b.tree.span(arc.Within)
-	} else if !b.tree.hasRegions {
-		fields.Bits = b.names.State(arc.From)
 	}
 	return fields
+}
+
+// unchanged is the destination of a rule that keeps the state. With regions, such a rule changes no bits.
+func (b *ruleBuilder) unchanged(source *machine.State) Destination {
+	if b.tree.hasRegions {
+		return Destination{}
+	}
+	return Destination{Bits: b.tree.active(source).First}
 }
 
 func (b *ruleBuilder) describeChoice(rule *machine.Rule, source *machine.State, e *machine.Event) ruleFields {
@@ -262,7 +317,7 @@ func (b *ruleBuilder) describeChoice(rule *machine.Rule, source *machine.State, 
 	branches := make([]ruleFields, len(arcs))
 	outermost := source
 	for i, arc := range arcs {
-		branches[i] = b.describeArc(arc, &rule.Targets[i], nil)
+		branches[i] = b.describeArc(arc, &rule.Targets[i])
 		branches[i].Text = b.text(arc.Outcome)
 		if !arc.Keeps() && outermost != nil && (arc.Within == nil || arc.Within.Contains(outermost)) {
 			outermost = arc.Within
@@ -305,15 +360,15 @@ func (b *ruleBuilder) guard(conditions machine.Conditions, e *machine.Event) int
 	guard := Guard{Text: conditions.String()}
 	key := guard.Text
 	for _, c := range conditions {
-		var condition Condition
-		switch {
-		case c.In == nil:
-			condition = Condition{Call: new(b.calls.ofRule(c.Call, e)), Want: !c.Not}
+		condition := Condition{Holds: "holds", Fails: "!holds"}
+		if c.In == nil {
+			condition.Call = new(b.calls.ofRule(c.Call, e))
 			key += condition.Call.key()
-		case c.Not:
-			condition.Fails = b.tree.isIn("from", c.In)
-		default:
-			condition.Fails = b.tree.isOut("from", c.In)
+		} else {
+			condition = Condition{Holds: b.tree.isIn("from", c.In), Fails: b.tree.isOut("from", c.In)}
+		}
+		if c.Not {
+			condition.Holds, condition.Fails = condition.Fails, condition.Holds
 		}
 		guard.Conditions = append(guard.Conditions, condition)
 	}
@@ -340,9 +395,11 @@ func numberOf[T any](numbers map[string]int, key string, list *[]T, item T) int 
 
 // CallsGuards reports whether any condition calls a hook.
 func (r Rules) CallsGuards() bool {
-	return slices.ContainsFunc(r.Guards, func(g Guard) bool {
-		return slices.ContainsFunc(g.Conditions, func(c Condition) bool { return c.Call != nil })
-	})
+	return slices.ContainsFunc(r.Guards, func(g Guard) bool { return callsGuard(g.Conditions) })
+}
+
+func callsGuard(conditions []Condition) bool {
+	return slices.ContainsFunc(conditions, func(c Condition) bool { return c.Call != nil })
 }
 
 // Chooses reports whether any arc has outcomes.

@@ -2,6 +2,7 @@ package plan
 
 import (
 	"cmp"
+	"fmt"
 	"strconv"
 
 	"github.com/fsmgen/fsmgen/dsl/goname"
@@ -127,6 +128,31 @@ func (t *treeBuilder) active(s *machine.State) Range {
 		spelled.Mask = t.spell(r.Mask)
 	}
 	return spelled
+}
+
+// mask spells the bits that tell which of a region's sources is active. It is "" without regions, where that is all of them.
+func (t *treeBuilder) mask(r *layout.Region) string {
+	if !t.hasRegions {
+		return ""
+	}
+	return t.spell(r.Around.Mask | r.Field)
+}
+
+// row spells the table's row for a source that is active in the variable from.
+func (t *treeBuilder) row(source *machine.State) string {
+	if !t.hasRegions {
+		return uintFor(len(t.layout.Rows)) + "(from)"
+	}
+	region := t.layout.RegionOf(source)
+	return strconv.Itoa(region.FirstRow + int(t.layout.Range(source).First&region.Field>>region.Shift))
+}
+
+// activeRow spells the table's row for whichever of a region's sources is active in the variable from.
+func (t *treeBuilder) activeRow(r *layout.Region) string {
+	if r.Field == 0 {
+		return strconv.Itoa(r.FirstRow)
+	}
+	return fmt.Sprintf("%d+int(from&%s>>%d)", r.FirstRow, t.spell(r.Field), r.Shift)
 }
 
 // isIn returns the condition that s is active in the State called variable.

@@ -1,25 +1,10 @@
 package plan
 
 import (
-	"fmt"
 	"slices"
-	"strings"
 
 	"github.com/fsmgen/fsmgen/dsl/machine"
 )
-
-// ChartAction is a case of a statechart's Fire that takes one arc, and calls its hooks directly.
-// All the arcs that make the same calls share one.
-type ChartAction struct {
-	Name string
-	// Refusing has the calls that can refuse the step: the arc's own hook, and then the before hooks.
-	Refusing []HookCall
-	// Recalls is set if the target depends on a history.
-	Recalls bool
-	// Records has the remembered parents that are left.
-	Records       []Record
-	Exits, Enters []HookCall
-}
 
 // Record keeps the history of the remembered parent with this Index, under the condition When, which may be "".
 type Record struct {
@@ -27,13 +12,8 @@ type Record struct {
 	When  string
 }
 
-const (
-	// fixedChartActions counts the actions that templates declare.
-	fixedChartActions = 8
-	// maxChartActions and maxActionSize bound the code of Fire. Arcs past them are taken in the general way.
-	maxChartActions = 128
-	maxActionSize   = 16
-)
+// maxCrossingSize bounds the calls that Fire's switch spells out for one arc.
+const maxCrossingSize = 16
 
 // Work says what the general way to take an arc has to do, besides calling the arc's hook and setting the state.
 type Work struct{ Leaving, Entering, Timing bool }
@@ -42,7 +22,7 @@ type Work struct{ Leaving, Entering, Timing bool }
 type passage struct {
 	before, hooks []HookCall
 	records       []Record
-	// size counts the three lists. If it is too large for an action, they are incomplete.
+	// size counts the three lists. If it is above maxCrossingSize, they are incomplete.
 	size int
 	// timing is set if time-outs or jobs may stop or start.
 	timing bool
@@ -69,36 +49,40 @@ func (c crossing) work() Work {
 	return Work{Leaving: timing || c.leaving.size > 0, Entering: timing || c.entering.size > 0, Timing: timing}
 }
 
-// chartActionSet finds or creates the action for each arc of a statechart.
-type chartActionSet struct {
-	names   *namer
+// isSmall reports whether Fire's switch can take the arc.
+func (c crossing) isSmall() bool {
+	return !c.work().Timing && c.leaving.size+c.entering.size+c.each.size <= maxCrossingSize
+}
+
+// isEmpty reports whether the arc only sets a known state.
+func (c crossing) isEmpty() bool {
+	return c.work() == Work{} && c.each.size == 0 && c.entering.destination.Recall == 0
+}
+
+// crossingSet works out the crossing of each arc of a statechart. Many arcs share a passage.
+type crossingSet struct {
 	tree    *treeBuilder
 	calls   *callBuilder
 	history *historyBuilder
 
-	list              []*ChartAction
-	byKey             map[string]*ChartAction
-	nameCounts        actionNames
 	leaving, entering map[passageKey]*passage
 	each              map[*machine.State]*passage
 }
 
-func newChartActionSet(n *namer, tree *treeBuilder, calls *callBuilder, history *historyBuilder) *chartActionSet {
-	return &chartActionSet{
-		names: n, tree: tree, calls: calls, history: history,
-		byKey:      map[string]*ChartAction{},
-		nameCounts: actionNames{},
-		leaving:    map[passageKey]*passage{},
-		entering:   map[passageKey]*passage{},
-		each:       map[*machine.State]*passage{},
+func newCrossingSet(tree *treeBuilder, calls *callBuilder, history *historyBuilder) *crossingSet {
+	return &crossingSet{
+		tree: tree, calls: calls, history: history,
+		leaving:  map[passageKey]*passage{},
+		entering: map[passageKey]*passage{},
+		each:     map[*machine.State]*passage{},
 	}
 }
 
 // noPassage is both passages of an arc that leaves no state.
 var noPassage = &passage{}
 
-// crossing describes an arc that does not refuse its event. target is what the rule says.
-func (s *chartActionSet) crossing(arc machine.Arc, target *machine.Target) crossing {
+// of describes an arc that does not refuse its event. target is what the rule says.
+func (s *crossingSet) of(arc machine.Arc, target *machine.Target) crossing {
 	c := crossing{leaving: noPassage, entering: noPassage, each: s.around(arc.From)}
 	if arc.Keeps() {
 		return c
@@ -120,7 +104,8 @@ func (s *chartActionSet) crossing(arc machine.Arc, target *machine.Target) cross
 	return c
 }
 
-func (s *chartActionSet) around(source *machine.State) *passage {
+// around returns the `before each` hooks of a state and of its parents.
+func (s *crossingSet) around(source *machine.State) *passage {
 	if source == nil {
 		return noPassage
 	}
@@ -133,7 +118,7 @@ func (s *chartActionSet) around(source *machine.State) *passage {
 	return s.each[source]
 }
 
-func (s *chartActionSet) leave(arc machine.Arc) *passage {
+func (s *crossingSet) leave(arc machine.Arc) *passage {
 	p := &passage{}
 	for _, state := range slices.Backward(arc.Leaving()) {
 		when := ""
@@ -151,7 +136,7 @@ func (s *chartActionSet) leave(arc machine.Arc) *passage {
 	return p
 }
 
-func (s *chartActionSet) enter(arc machine.Arc) *passage {
+func (s *crossingSet) enter(arc machine.Arc) *passage {
 	entry := arc.Entry()
 	p := &passage{destination: s.history.destination(entry)}
 	for _, state := range entry.Possible() {
@@ -167,9 +152,9 @@ func (s *chartActionSet) enter(arc machine.Arc) *passage {
 }
 
 // addCalls appends a state's hooks to one of a passage's lists.
-func (s *chartActionSet) addCalls(p *passage, list []HookCall, uses []*machine.HookUse, when string) []HookCall {
+func (s *crossingSet) addCalls(p *passage, list []HookCall, uses []*machine.HookUse, when string) []HookCall {
 	p.size += len(uses)
-	if p.size > maxActionSize {
+	if p.size > maxCrossingSize {
 		return list
 	}
 	for _, call := range s.calls.ofState(uses) {
@@ -190,56 +175,4 @@ func affectsTiming(s *machine.State) bool {
 			return false
 		}
 	}
-}
-
-// actionFor returns the name of the action that takes an arc. own is its hook, or nil.
-func (s *chartActionSet) actionFor(own *HookCall, c crossing) string {
-	size := c.leaving.size + c.entering.size + c.each.size
-	recalls := c.entering.destination.Recall != 0
-	switch {
-	case c.work().Timing || size > maxActionSize:
-		return s.names.fixed("fsmCross")
-	case size == 0 && own == nil && !recalls:
-		return s.names.fixed("fsmMove")
-	}
-	action := &ChartAction{Recalls: recalls, Records: c.leaving.records, Exits: c.leaving.hooks, Enters: c.entering.hooks}
-	if own != nil {
-		action.Refusing = []HookCall{*own}
-	}
-	action.Refusing = slices.Concat(action.Refusing, c.leaving.before, c.entering.before, c.each.before)
-	key := action.key()
-	if known, ok := s.byKey[key]; ok {
-		return known.Name
-	}
-	if len(s.list) == maxChartActions {
-		return s.names.fixed("fsmCross")
-	}
-	action.Name = s.names.Internal(s.nameCounts.claim(action.methods()))
-	s.byKey[key] = action
-	s.list = append(s.list, action)
-	return action.Name
-}
-
-func (a *ChartAction) key() string {
-	var key strings.Builder
-	fmt.Fprint(&key, a.Recalls, a.Records)
-	for _, calls := range [][]HookCall{a.Refusing, a.Exits, a.Enters} {
-		key.WriteString("|")
-		for _, call := range calls {
-			key.WriteString(call.key())
-		}
-	}
-	return key.String()
-}
-
-// methods lists what the action is named after.
-func (a *ChartAction) methods() []string {
-	var methods []string
-	for _, call := range slices.Concat(a.Refusing, a.Exits, a.Enters) {
-		methods = append(methods, call.Method)
-	}
-	if methods == nil {
-		return []string{"History"}
-	}
-	return methods
 }
