@@ -132,20 +132,35 @@ type Job struct {
 // String spells the job as the language does.
 func (j *Job) String() string { return "run " + j.Call.String() + " fire " + j.Event.Name }
 
-// JobNames returns the name that each job has in a snapshot: the stored names of its state and its event, as in
-// "Dialing/Dialed". A name that is taken gets #2, #3 and so on.
-func (m *Machine) JobNames() map[*Job]string {
-	names := map[*Job]string{}
+// JobNames returns the names by which a snapshot can refer to each job. The first is the one that is written: the
+// stored names of its state and its event, as in "Dialing/Dialed", with #2, #3 and so on if that is taken.
+// The others are made from earlier stored names in the same way.
+func (m *Machine) JobNames() map[*Job][]string {
+	names := map[*Job][]string{}
 	taken := map[string]bool{}
+	suffixes := map[*Job]string{}
+	add := func(job *Job, name string) {
+		if !taken[name] {
+			taken[name] = true
+			names[job] = append(names[job], name)
+		}
+	}
 	for _, s := range m.Scopes() {
 		for _, job := range s.Jobs {
 			base := s.As + "/" + job.Event.As
-			name := base
-			for n := 2; taken[name]; n++ {
-				name = base + "#" + strconv.Itoa(n)
+			for n := 2; taken[base+suffixes[job]]; n++ {
+				suffixes[job] = "#" + strconv.Itoa(n)
 			}
-			taken[name] = true
-			names[job] = name
+			add(job, base+suffixes[job])
+		}
+	}
+	for _, s := range m.Scopes() {
+		for _, job := range s.Jobs {
+			for _, state := range s.All() {
+				for _, event := range job.Event.All() {
+					add(job, state+"/"+event+suffixes[job])
+				}
+			}
 		}
 	}
 	return names

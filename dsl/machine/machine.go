@@ -33,6 +33,9 @@ type Stored struct {
 	Was []string
 }
 
+// All returns the current name, and then the earlier ones.
+func (s Stored) All() []string { return append([]string{s.As}, s.Was...) }
+
 // Machine is a whole state machine. Its lists are in the order of the file.
 type Machine struct {
 	Decl

@@ -19,43 +19,49 @@ func (j storedJob) runsIn(leaf *machine.State) bool {
 	return j.state.Contains(leaf) && j.state.RunsDuring(leaf)
 }
 
-// storedJobs returns a machine's jobs by the names that snapshots give them.
-func storedJobs(m *machine.Machine) map[string]storedJob {
-	jobs := map[string]storedJob{}
+// storedJobs returns a machine's jobs by the names that it writes in snapshots, and by all those that it reads.
+func storedJobs(m *machine.Machine) (written, read map[string]storedJob) {
+	written = map[string]storedJob{}
+	read = map[string]storedJob{}
 	names := m.JobNames()
 	for _, s := range m.Scopes() {
 		for _, job := range s.Jobs {
-			jobs[names[job]] = storedJob{Job: job, state: s}
+			written[names[job][0]] = storedJob{Job: job, state: s}
+			for _, name := range names[job] {
+				read[name] = storedJob{Job: job, state: s}
+			}
 		}
 	}
-	return jobs
+	return written, read
 }
 
-// checkJobs reports the snapshots whose running jobs are refused, and those for which a job will not start.
+// checkJobs reports the snapshots whose running jobs are refused, and those for which a new job cannot get its arguments.
 func (c *comparison) checkJobs() {
-	old := storedJobs(c.old)
-	updated := storedJobs(c.new)
+	old, _ := storedJobs(c.old)
+	updated, readable := storedJobs(c.new)
+	predecessors := map[*machine.Job]storedJob{}
 	newNames := c.new.JobNames()
 	var starters map[*machine.State]map[*machine.Event]bool
 	for name, was := range old {
-		now, isKnown := updated[name]
+		now, isKnown := readable[name]
 		if !isKnown {
 			c.reportBreaking("%s: a snapshot in which its job %q is running is no longer read; %s", was.state.Describe(), name, c.cureForLostJob(was, newNames))
 			continue
 		}
+		predecessors[now.Job] = was
 		c.checkJobState(name, was, now)
 		if starters == nil && now.Args != nil {
 			starters = startingEvents(c.old)
 		}
 		c.checkJobArguments(name, was, now, starters[was.state])
 	}
-	for name, now := range updated {
-		c.mentionUnstartedJob(now, old[name])
+	for _, now := range updated {
+		c.mentionMissingPayload(now, predecessors[now.Job])
 	}
 }
 
 // cureForLostJob says what to do about a job whose name the new machine lacks.
-func (c *comparison) cureForLostJob(was storedJob, newNames map[*machine.Job]string) string {
+func (c *comparison) cureForLostJob(was storedJob, newNames map[*machine.Job][]string) string {
 	const remove = `remove it from the snapshot's "jobs"`
 	state := c.counterpart(was.state)
 	if was.state.Parent == nil {
@@ -68,9 +74,9 @@ func (c *comparison) cureForLostJob(was storedJob, newNames map[*machine.Job]str
 	i := slices.IndexFunc(state.Jobs, func(job *machine.Job) bool { return job.Event == event })
 	switch {
 	case i >= 0 && state.As != was.state.As:
-		return fmt.Sprintf("keep `as %q` on state %s, or rename the job to %q", was.state.As, state.Name, newNames[state.Jobs[i]])
+		return fmt.Sprintf("keep `as %q` on state %s, or rename the job to %q", was.state.As, state.Name, newNames[state.Jobs[i]][0])
 	case i >= 0 && event.As != was.Event.As:
-		return fmt.Sprintf("keep `as %q` on event %s, or rename the job to %q", was.Event.As, event.Name, newNames[state.Jobs[i]])
+		return fmt.Sprintf("keep `as %q` on event %s, or rename the job to %q", was.Event.As, event.Name, newNames[state.Jobs[i]][0])
 	}
 	return remove
 }
@@ -156,9 +162,12 @@ func startedBy(arc machine.Arc) []*machine.State {
 	return states
 }
 
-// mentionUnstartedJob reports a job that runs in an old leaf for which snapshots do not list it. was is the zero
-// value if the old machine has no job of that name.
-func (c *comparison) mentionUnstartedJob(now, was storedJob) {
+// mentionMissingPayload reports a job that needs a payload, and runs in an old leaf for which snapshots do not
+// list it. was is the zero value if the old machine has no job of that name.
+func (c *comparison) mentionMissingPayload(now, was storedJob) {
+	if !slices.ContainsFunc(now.Args, func(arg machine.Arg) bool { return arg.Kind == machine.PayloadArg }) {
+		return
+	}
 	lacksJob := func(leaf *machine.State) bool {
 		return was.Job == nil || !was.runsIn(leaf)
 	}
@@ -169,7 +178,7 @@ func (c *comparison) mentionUnstartedJob(now, was storedJob) {
 		}
 	}
 	if leaves != nil {
-		c.report("%s: `%s` does not start for a snapshot that the old version took in %s, until the state is entered again",
+		c.report("%s: `%s` has no payload in a snapshot that the old version took in %s, so its event then comes with an error",
 			now.state.Describe(), now.Job, diag.Join(leaves, "or"))
 	}
 }

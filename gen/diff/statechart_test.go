@@ -263,7 +263,6 @@ func TestEditsOfAStatechart(t *testing.T) {
 			[]string{"on Pause -> Away", "on Pause -> Away; run Watch fire Quoted"},
 			[]string{
 				"state Browsing: its jobs are now `run Watch fire Quoted`, not none",
-				"state Cart: `run Watch fire Quoted` does not start for a snapshot that the old version took in Browsing, Form or Review, until the state is entered again",
 				"state Form: its jobs are now `run Watch fire Quoted`, not none",
 				"state Review: its jobs are now `run Watch fire Quoted`, not none",
 			},
@@ -272,9 +271,15 @@ func TestEditsOfAStatechart(t *testing.T) {
 			"a job's state gets a new stored name",
 			[]string{"state Asking", "state Asking as \"asking\" was \"Asking\""},
 			[]string{
-				"breaking: state Asking: a snapshot in which its job \"Asking/Quoted\" is running is no longer read; keep `as \"Asking\"` on state Asking, or rename the job to \"asking/Quoted\"",
 				"state Asking is now stored as \"asking\", and \"Asking\" is still read; the old version cannot read \"asking\", so if old and new programs run at once, first deploy `as \"Asking\" was \"asking\"`, then `as \"asking\" was \"Asking\"`",
-				"state Asking: `run Quote(card) fire Quoted` does not start for a snapshot that the old version took in Asking, until the state is entered again",
+			},
+		},
+		{
+			"a job with a payload is added",
+			[]string{"run Quote(card) fire Quoted", "run Quote(card) fire Quoted; run Check(coupon) fire Quoted"},
+			[]string{
+				"state Asking: `run Check(coupon) fire Quoted` has no payload in a snapshot that the old version took in Asking, so its event then comes with an error",
+				"state Asking: its jobs are now `run Quote(card) fire Quoted`, `run Check(coupon) fire Quoted`, not `run Quote(card) fire Quoted`",
 			},
 		},
 		{

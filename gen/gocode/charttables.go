@@ -179,7 +179,7 @@ func printLeafCases(leaves []plan.Leaf) string {
 
 func printJobs(kindType string, jobs []plan.Job) string {
 	return render(rows(each(jobs, func(job plan.Job) jen.Code {
-		fields := []jen.Code{keyed("name", jen.Lit(job.Name)), keyed("state", jen.Id(job.Node))}
+		fields := []jen.Code{keyed("names", jen.Index().String().Values(each(job.Names, stringLiteral)...)), keyed("state", jen.Id(job.Node))}
 		if job.Suppliers != nil {
 			fields = append(fields, keyed("suppliers", jen.Index().Id(kindType).Values(each(job.Suppliers, identifier)...)))
 		}

@@ -27,7 +27,7 @@ func checkRegions(m *machine.Machine, report *reporter) {
 		return
 	}
 	for _, leaf := range m.Leaves {
-		for _, name := range append([]string{leaf.As}, leaf.Was...) {
+		for _, name := range leaf.All() {
 			if strings.Contains(name, "+") {
 				report.Add(diag.InvalidName, leaf.Span, "the stored name %q has a +, which joins the names of the leaves in a machine with regions", name).
 					Suggest("change it with `as`")

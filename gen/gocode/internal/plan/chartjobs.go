@@ -8,10 +8,10 @@ import (
 
 // Job is one run statement.
 type Job struct {
-	// Name identifies the job to the runtime and in snapshots.
-	Name string
-	Node string
-	Call HookCall
+	// Names identify the job in snapshots. The first is the current one, which the runtime gets too.
+	Names []string
+	Node  string
+	Call  HookCall
 	// Constructor makes the result event from what the hook returns. Kind and ErrorField make one that holds only an error.
 	Constructor, Kind, ErrorField string
 
@@ -23,12 +23,12 @@ type Job struct {
 
 func jobs(m *machine.Machine, n *namer, tree *treeBuilder, calls *callBuilder) []Job {
 	var all []Job
-	names := uniqueNames{}
+	names := m.JobNames()
 	for _, s := range m.Scopes() {
 		for _, declared := range s.Jobs {
 			result := declared.Event
 			job := Job{
-				Name:        names.claim(s.As + "/" + result.As),
+				Names:       names[declared],
 				Node:        tree.node(s),
 				Call:        calls.ofState([]*machine.HookUse{&declared.HookUse})[0],
 				Constructor: n.Event(result),

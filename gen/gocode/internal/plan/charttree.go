@@ -224,7 +224,7 @@ func (t *treeBuilder) addRegions(tree *Tree) {
 	}
 	for _, leaf := range t.m.Leaves {
 		name := t.names.Leaf(leaf)
-		tree.Leaves = append(tree.Leaves, Leaf{Name: name, Doc: docFor(leaf.Decl, name, ""), Node: t.node(leaf), Stored: storedNames(leaf.Stored)})
+		tree.Leaves = append(tree.Leaves, Leaf{Name: name, Doc: docFor(leaf.Decl, name, ""), Node: t.node(leaf), Stored: leaf.All()})
 	}
 	tree.ListsStates = combinations(t.m.Root) <= maxListedStates
 }

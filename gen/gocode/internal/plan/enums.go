@@ -64,7 +64,7 @@ func stateEnum(m *machine.Machine, n *namer) Enum {
 	var members []Member
 	for _, s := range m.Leaves {
 		name := n.State(s)
-		members = append(members, Member{Name: name, Doc: docFor(s.Decl, name, ""), Stored: storedNames(s.Stored)})
+		members = append(members, Member{Name: name, Doc: docFor(s.Decl, name, ""), Stored: s.All()})
 	}
 	return Enum{
 		Constants: newConstants(n.fixed("State"), members),
@@ -113,7 +113,7 @@ func memberships(m *machine.Machine, tree *treeBuilder) []Membership {
 func kindEnum(m *machine.Machine, n *namer) Enum {
 	var members []Member
 	for _, e := range m.Events {
-		members = append(members, Member{Name: n.Kind(e), Stored: storedNames(e.Stored)})
+		members = append(members, Member{Name: n.Kind(e), Stored: e.All()})
 	}
 	return Enum{
 		Constants: newConstants(n.fixed("Kind"), members),
@@ -136,8 +136,6 @@ func internalKinds(m *machine.Machine, n *namer) []string {
 	}
 	return names
 }
-
-func storedNames(stored machine.Stored) []string { return append([]string{stored.As}, stored.Was...) }
 
 func finals(m *machine.Machine, n *namer) []string {
 	var names []string
