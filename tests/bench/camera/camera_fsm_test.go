@@ -10,7 +10,9 @@ import (
 	"errors"
 	"fmt"
 	"os"
+	"slices"
 	"strings"
+	"sync"
 	"testing"
 	"time"
 )
@@ -36,23 +38,32 @@ func TestCameraIsCurrent(t *testing.T) {
 // Case is one row of the table that [RunCases] runs: one event, fired at a new machine.
 type Case struct {
 	// Name tells apart rows for the same arc. It is optional.
-	Name  string
-	From  State
+	Name string
+	From State
+	// Given lists events to fire first, to give the machine a history or deferred events. Their arcs are not counted.
+	Given []Event
+	// Event is left out to try the always rules.
 	Event Event
 	// Hooks, or else Build, makes this row's machine in place of the table's build function.
 	Hooks Hooks
 	Build func(State) (*Machine, error)
 
-	// Outcome, if set, is the one that the arc's hook must choose.
-	Outcome string
-	// Want is the state after Fire, raised events included. With WantErr, it defaults to From.
+	// OneStep stops the machine after the step of Event, before any always rule, raised event or deferred event.
+	OneStep bool
+
+	// Source, Guard and Outcome are as in Arc. If any is set, Event must take an arc that has those that are.
+	Source, Guard, Outcome string
+	// WantDeferred and WantIgnored say that Event takes no arc, and why.
+	WantDeferred, WantIgnored bool
+	// Want is the state after all steps. With WantErr, WantDeferred or WantIgnored, it defaults to
+	// the state before Event. Otherwise only a row that names its arc can leave it out.
 	Want State
 	// WantErr is matched with errors.Is.
 	WantErr error
 	// Check, if set, runs last, to look at what the hooks did.
 	Check func(*testing.T)
 
-	// Skip says why the row cannot run. It still stands for its arc and Outcome.
+	// Skip says why the row cannot run. It still stands for the arc that has its Source, Guard and Outcome.
 	Skip string
 }
 
@@ -60,23 +71,23 @@ type Case struct {
 // that no row stands for, and prints the row to add.
 func RunCases(t *testing.T, build func(State) (*Machine, error), cases []Case) {
 	t.Helper()
-	// A row stands for an arc by naming it, or by taking it.
+	// A row stands for the arcs that it takes. If it is skipped or fails, it also stands for the one that it names.
 	named := map[fsmArcKey]bool{}
 	taken := map[fsmArcKey]bool{}
 	ran := 0
 	for _, c := range cases {
-		name := strings.Join(strings.Fields(fmt.Sprintf("%v %v %s %s", c.From, c.Event, c.Outcome, c.Name)), " ")
-		t.Run(name, func(t *testing.T) {
+		name := fmt.Sprintf("%v %v %s %s %s %s", c.From, c.Event, c.Source, c.Guard, c.Outcome, c.Name)
+		passed := t.Run(strings.Join(strings.Fields(name), " "), func(t *testing.T) {
 			t.Helper()
 			ran++
-			if c.Skip != "" || c.WantErr == nil || c.Outcome != "" {
-				named[fsmArcKey{c.From, c.Event.Kind(), c.Outcome}] = true
-			}
 			if c.Skip != "" {
 				t.Skip(c.Skip)
 			}
 			c.run(t, build, taken)
 		})
+		if c.Skip != "" || !passed && (c.WantErr == nil || c.Outcome != "") {
+			named[c.namedArc()] = true
+		}
 	}
 	if err := fsmSaveCoverage(taken); err != nil {
 		t.Errorf("FSMGEN_COVERAGE: %v", err)
@@ -86,20 +97,13 @@ func RunCases(t *testing.T, build func(State) (*Machine, error), cases []Case) {
 	}
 	var missing []string
 	for _, arc := range Arcs() {
-		key := fsmArcKey{arc.From, arc.Kind, arc.Outcome}
-		if !named[key] && !taken[key] {
+		if key := fsmKeyFor(arc); !named[key] && !taken[key] {
 			missing = append(missing, fsmRowFor(arc))
 		}
 	}
 	if missing != nil {
-		t.Errorf("%d of the arcs of Camera have no row. Add:\n%s", len(missing), strings.Join(missing, "\n"))
+		t.Errorf("%d of the arcs of Camera have no row. Add these, with a Skip for any arc that cannot be taken:\n%s", len(missing), strings.Join(missing, "\n"))
 	}
-}
-
-type fsmArcKey struct {
-	from    State
-	kind    Kind
-	outcome string
 }
 
 // fsmSaveCoverage adds the arcs that were taken to the file that `fsmdraw --coverage` reads, if one is named.
@@ -109,8 +113,8 @@ func fsmSaveCoverage(taken map[fsmArcKey]bool) error {
 		return nil
 	}
 	var lines []byte
-	for arc := range taken {
-		line, _ := json.Marshal(map[string]string{"machine": "Camera", "from": arc.from.String(), "event": arc.kind.String(), "outcome": arc.outcome})
+	for key := range taken {
+		line, _ := json.Marshal(key.coverage())
 		lines = append(append(lines, line...), '\n')
 	}
 	file, err := os.OpenFile(path, os.O_WRONLY|os.O_APPEND|os.O_CREATE, 0o666)
@@ -127,27 +131,10 @@ func (c Case) run(t *testing.T, build func(State) (*Machine, error), taken map[f
 	if err != nil {
 		t.Fatalf("cannot build the machine: %v", err)
 	}
-	if m.State() != c.From {
-		t.Fatalf("the machine was built in state %v, not %v", m.State(), c.From)
+	if err := c.start(m); err != nil {
+		t.Fatal(err)
 	}
-	outcome, tookArc, err := c.fire(m)
-	if tookArc {
-		taken[fsmArcKey{c.From, c.Event.Kind(), outcome}] = true
-	}
-	want := c.Want
-	if want == 0 && c.WantErr != nil {
-		want = c.From
-	}
-	switch {
-	case want == 0:
-		t.Errorf("the row has neither Want nor WantErr; Fire gave state %v and error %v", m.State(), err)
-	case !errors.Is(err, c.WantErr):
-		t.Errorf("Fire returned %v, want %v", err, c.WantErr)
-	case c.Outcome != "" && outcome != c.Outcome:
-		t.Errorf("the hook chose %q, want %q", outcome, c.Outcome)
-	case m.State() != want:
-		t.Errorf("the state is %v, want %v", m.State(), want)
-	}
+	c.test(t, m, taken)
 	if c.Check != nil {
 		c.Check(t)
 	}
@@ -165,24 +152,27 @@ func (c Case) machine(build func(State) (*Machine, error)) (*Machine, error) {
 	return nil, errors.New("the row has no Hooks or Build, and the table has no build function")
 }
 
-// fire returns the outcome of the row's own event, not of those raised after it.
-func (c Case) fire(m *Machine) (outcome string, tookArc bool, err error) {
-	m.Observe(func(step Step) {
-		if !tookArc {
-			outcome = step.Outcome
-			tookArc = true
-		}
-	})
+// start makes the machine ready for the row's event. One from New enters its initial state here, so
+// that the steps which follow from that are not taken for the row's own.
+func (c Case) start(m *Machine) error {
 	ctx := context.Background()
+	built := m.State()
 	if err := m.RunTimers(ctx, fsmStillTimers{}); err != nil {
-		return "", false, err
+		return err
 	}
-	err = m.Fire(ctx, c.Event)
-	var refused *StepError
-	if !tookArc && errors.As(err, &refused) && refused.Outcome != "" {
-		return refused.Outcome, true, err
+	// A row without events tests the start itself.
+	if c.Event.Kind() != 0 || len(c.Given) > 0 {
+		if err := m.Start(ctx); err != nil {
+			return fmt.Errorf("cannot start the machine: %w", err)
+		}
 	}
-	return outcome, tookArc, err
+	switch m.State() {
+	case c.From:
+		return nil
+	case built:
+		return fmt.Errorf("the machine was built in state %v, not %v", built, c.From)
+	}
+	return fmt.Errorf("starting took the machine from %v to %v, but From is %v", built, m.State(), c.From)
 }
 
 // fsmStillTimers lets no time pass. To test a time-out, give its event a row.
@@ -191,24 +181,216 @@ type fsmStillTimers struct{}
 func (fsmStillTimers) Start(string, time.Duration, Event) {}
 func (fsmStillTimers) Stop(string)                        {}
 
-// fsmRowFor returns the Go code of a row for arc, to be pasted into the table.
-func fsmRowFor(arc Arc) string {
-	row := "{From: " + fsmStateCode[arc.From] + ", Event: " + fsmEventCode[arc.Kind]
-	if arc.Outcome != "" {
-		row += fmt.Sprintf(", Outcome: %q", arc.Outcome)
-	}
-	if arc.To == 0 {
-		return row + ", WantErr: ErrRejected},"
-	}
-	return row + ", Want: " + fsmStateCode[arc.To] + "},"
+// fsmArcKey tells one arc from all others.
+type fsmArcKey struct {
+	source         string
+	kind           Kind
+	guard, outcome string
 }
 
-var fsmStateCode = map[State]string{}
+func fsmKeyFor(arc Arc) fsmArcKey { return fsmArcKey{arc.Source, arc.Kind, arc.Guard, arc.Outcome} }
 
-var fsmEventCode = []string{
-	KindPower: "EventPower()",
-	KindMode:  "EventMode()",
-	KindFlash: "EventFlash()",
-	KindZoom:  "EventZoom()",
-	KindAuto:  "EventAuto()",
+// coverage returns the arc's line of the coverage file.
+func (key fsmArcKey) coverage() map[string]string {
+	fields := map[string]string{"machine": "Camera", "from": key.source, "event": "", "outcome": key.outcome}
+	if key.kind != 0 {
+		fields["event"] = key.kind.String()
+	}
+	if key.guard != "" {
+		fields["guard"] = key.guard
+	}
+	return fields
+}
+
+// String spells the fields that a row needs to name the arc.
+func (key fsmArcKey) String() string {
+	return fmt.Sprintf("{Source: %q, Guard: %q, Outcome: %q}", key.source, key.guard, key.outcome)
+}
+
+// namedArc returns the arc that the row stands for without running. It returns
+// the zero key if the row has no Source, and From does not settle which it is.
+func (c Case) namedArc() fsmArcKey {
+	key := fsmArcKey{c.Source, c.Event.Kind(), c.Guard, c.Outcome}
+	if c.Source != "" {
+		return key
+	}
+	arcs := c.arcsIn(c.From, func(arc Arc) bool { return arc.Guard == c.Guard && arc.Outcome == c.Outcome })
+	if len(arcs) != 1 || len(c.Given) > 0 {
+		return fsmArcKey{}
+	}
+	return fsmKeyFor(arcs[0])
+}
+
+// allows reports whether an arc has the Source, Guard and Outcome that the row names.
+func (c Case) allows(arc Arc) bool {
+	return (c.Source == "" || c.Source == arc.Source) && (c.Guard == "" || c.Guard == arc.Guard) && (c.Outcome == "" || c.Outcome == arc.Outcome)
+}
+
+// test fires the row's events, and compares what happens with what the row expects.
+func (c Case) test(t *testing.T, m *Machine, taken map[fsmArcKey]bool) {
+	t.Helper()
+	for i, ev := range c.Given {
+		if err := m.Fire(context.Background(), ev); err != nil {
+			t.Fatalf("Given[%d] failed: %v", i, err)
+		}
+	}
+	want := c.Want
+	if want == 0 && (c.WantErr != nil || c.WantDeferred || c.WantIgnored) {
+		want = m.State()
+	}
+	result, err := c.fire(m, taken)
+	if result.Arcs == nil {
+		result.Arcs = c.rejectingArcs(err)
+		if len(result.Arcs) == 1 {
+			taken[fsmKeyFor(result.Arcs[0])] = true
+		}
+	}
+	key := fsmArcKey{source: c.Source, guard: c.Guard, outcome: c.Outcome}
+	named := key != fsmArcKey{}
+	switch {
+	case want == 0 && !named:
+		t.Errorf("the row has neither Want nor WantErr, and names no arc; Fire gave state %v and error %v", m.State(), err)
+	case !errors.Is(err, c.WantErr):
+		t.Errorf("Fire returned %v, want %v", err, c.WantErr)
+	case named && !slices.ContainsFunc(result.Arcs, c.allows):
+		t.Errorf("%s, want the arc %v", c.describe(result), key)
+	case c.WantDeferred && !result.Deferred:
+		t.Errorf("%s, want it deferred", c.describe(result))
+	case c.WantIgnored && !result.Ignored:
+		t.Errorf("%s, want it ignored", c.describe(result))
+	case want != 0 && m.State() != want:
+		t.Errorf("the state is %v, want %v", m.State(), want)
+	}
+}
+
+// fire takes the row's step and those that follow. It adds the step's own arcs, and all always arcs, to taken.
+func (c Case) fire(m *Machine, taken map[fsmArcKey]bool) (result FireResult, err error) {
+	// The only way to stop a machine between two steps is for an observer to panic.
+	stopped := false
+	defer func() {
+		if stopped {
+			_ = recover()
+		}
+	}()
+	m.Observe(func(step Step) {
+		isOwn := result.Arcs == nil && step.Event.Kind() == c.Event.Kind()
+		if isOwn {
+			result.Arcs = m.StepArcs()
+		}
+		if isOwn || step.Event.Kind() == 0 {
+			for _, arc := range m.StepArcs() {
+				taken[fsmKeyFor(arc)] = true
+			}
+		}
+		if isOwn && c.OneStep {
+			stopped = true
+			panic("the row has OneStep")
+		}
+	})
+	ctx := context.Background()
+	if c.Event.Kind() != 0 {
+		return m.FireWithResult(ctx, c.Event)
+	}
+	err = m.Start(ctx)
+	result.Ignored = err == nil && result.Arcs == nil
+	return result, err
+}
+
+// rejectingArcs returns the arcs that may have caused err, if it comes from an outcome that rejects the row's event.
+// The error gives only the hook and the outcome, so the row's Source and Guard choose among the arcs that share those.
+func (c Case) rejectingArcs(err error) []Arc {
+	var refused *StepError
+	if !errors.As(err, &refused) || refused.Kind != c.Event.Kind() {
+		return nil
+	}
+	arcs := c.arcsIn(refused.State, func(arc Arc) bool {
+		return arc.To == 0 && arc.Hook == refused.Hook && arc.Outcome == refused.Outcome && c.allows(arc)
+	})
+	if len(arcs) > 1 {
+		// Among several, a row without a Guard means one without a guard.
+		return slices.DeleteFunc(arcs, func(arc Arc) bool { return arc.Guard != c.Guard })
+	}
+	return arcs
+}
+
+// describe says what the row's event did.
+func (c Case) describe(result FireResult) string {
+	switch {
+	case result.Deferred:
+		return fmt.Sprintf("%v was deferred", c.Event)
+	case len(result.Arcs) == 0:
+		return fmt.Sprintf("%v took no arc", c.Event)
+	}
+	var arcs []string
+	for _, arc := range result.Arcs {
+		arcs = append(arcs, fsmKeyFor(arc).String())
+	}
+	return fmt.Sprintf("%v took %s", c.Event, strings.Join(arcs, " and "))
+}
+
+// arcsIn returns the arcs for the row's event that start from an active source of state, and that fit.
+func (c Case) arcsIn(state State, fits func(Arc) bool) []Arc {
+	var arcs []Arc
+	for _, source := range fsmActiveIn(state) {
+		for _, arc := range fsmArcIndex()[fsmArcKey{source: source, kind: c.Event.Kind()}] {
+			if fits(arc) {
+				arcs = append(arcs, arc)
+			}
+		}
+	}
+	return arcs
+}
+
+// fsmActiveIn returns the stored names of the active states that arcs can start from.
+func fsmActiveIn(state State) []string {
+	var sources []string
+	for _, leaf := range state.Leaves() {
+		sources = append(sources, leaf.String())
+	}
+	if state.InOn() {
+		sources = append(sources, "On")
+	}
+	return sources
+}
+
+// fsmArcIndex groups the arcs by keys that have only a source and a kind.
+var fsmArcIndex = sync.OnceValue(func() map[fsmArcKey][]Arc {
+	index := map[fsmArcKey][]Arc{}
+	for _, arc := range Arcs() {
+		key := fsmArcKey{source: arc.Source, kind: arc.Kind}
+		index[key] = append(index[key], arc)
+	}
+	return index
+})
+
+// fsmRowFor returns the Go code of a row for arc, to be pasted into the table.
+func fsmRowFor(arc Arc) string { return fsmRowCode()[fsmKeyFor(arc)] }
+
+var fsmRowCode = sync.OnceValue(func() map[fsmArcKey]string {
+	rows := map[fsmArcKey]string{}
+	for _, suggestion := range fsmSuggestions {
+		rows[suggestion.key] = suggestion.row
+	}
+	return rows
+})
+
+// fsmSuggestions has the code of a row for each arc.
+var fsmSuggestions = []struct {
+	key fsmArcKey
+	row string
+}{
+	{fsmArcKey{"Off", KindPower, "", ""}, "{From: StateOff, Event: EventPower(), Want: StateWith(LeafPhoto)},"},
+	{fsmArcKey{"On", KindPower, "", ""}, "{From: StateWith(LeafPhoto), Event: EventPower(), Source: \"On\", Want: StateOff},"},
+	{fsmArcKey{"Photo", KindMode, "", ""}, "{From: StateWith(LeafPhoto), Event: EventMode(), Source: \"Photo\", Want: StateWith(LeafVideo)},"},
+	{fsmArcKey{"Video", KindMode, "", ""}, "{From: StateWith(LeafVideo), Event: EventMode(), Source: \"Video\", Want: StateWith(LeafPhoto)},"},
+	{fsmArcKey{"Video", KindAuto, "", ""}, "{From: StateWith(LeafVideo), Event: EventAuto(), Source: \"Video\"},"},
+	{fsmArcKey{"Dark", KindFlash, "", ""}, "{From: StateWith(LeafDark), Event: EventFlash(), Source: \"Dark\", Want: StateWith(LeafLit)},"},
+	{fsmArcKey{"Dark", KindAuto, "", ""}, "{From: StateWith(LeafDark), Event: EventAuto(), Source: \"Dark\", Want: StateWith(LeafLit)},"},
+	{fsmArcKey{"Lit", KindFlash, "", ""}, "{From: StateWith(LeafLit), Event: EventFlash(), Source: \"Lit\", Want: StateWith(LeafDark)},"},
+	{fsmArcKey{"Wide", KindZoom, "", ""}, "{From: StateWith(LeafWide), Event: EventZoom(), Source: \"Wide\", Want: StateWith(LeafNormal)},"},
+	{fsmArcKey{"Wide", KindAuto, "", ""}, "{From: StateWith(LeafWide), Event: EventAuto(), Source: \"Wide\"},"},
+	{fsmArcKey{"Normal", KindZoom, "", ""}, "{From: StateWith(LeafNormal), Event: EventZoom(), Source: \"Normal\", Want: StateWith(LeafTele)},"},
+	{fsmArcKey{"Normal", KindAuto, "", ""}, "{From: StateWith(LeafNormal), Event: EventAuto(), Source: \"Normal\"},"},
+	{fsmArcKey{"Tele", KindZoom, "", ""}, "{From: StateWith(LeafTele), Event: EventZoom(), Source: \"Tele\", Want: StateWith(LeafWide)},"},
+	{fsmArcKey{"Tele", KindAuto, "", ""}, "{From: StateWith(LeafTele), Event: EventAuto(), Source: \"Tele\"},"},
 }
