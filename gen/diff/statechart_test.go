@@ -276,10 +276,10 @@ func TestEditsOfAStatechart(t *testing.T) {
 		},
 		{
 			"a job with a payload is added",
-			[]string{"run Quote(card) fire Quoted", "run Quote(card) fire Quoted; run Check(coupon) fire Quoted"},
+			[]string{"run Quote(card) fire Quoted", "run Quote(card) fire Quoted; run Verify(coupon) fire Quoted"},
 			[]string{
-				"state Asking: `run Check(coupon) fire Quoted` has no payload in a snapshot that the old version took in Asking, so its event then comes with an error",
-				"state Asking: its jobs are now `run Quote(card) fire Quoted`, `run Check(coupon) fire Quoted`, not `run Quote(card) fire Quoted`",
+				"state Asking: `run Verify(coupon) fire Quoted` has no payload in a snapshot that the old version took in Asking, so its event then comes with an error",
+				"state Asking: its jobs are now `run Quote(card) fire Quoted`, `run Verify(coupon) fire Quoted`, not `run Quote(card) fire Quoted`",
 			},
 		},
 		{
