@@ -440,61 +440,61 @@ var fsmDuoRules = [...]fsmDuoRule{
 	// reject
 	8: {do: fsmDuoReject, text: 1},
 	// do Handle -> stay
-	9: {do: fsmDuoDoHandleThenEachOn, hook: 1},
+	9: {do: fsmDuoCross, hook: 1},
 	// do MoveLeft -> L2
-	10: {do: fsmDuoDoMoveLeftThenOthers, hook: 2, within: fsmDuoAtLeft, work: fsmDuoLeaving | fsmDuoEntering, reset: 0xc, to: 0x24},
+	10: {do: fsmDuoCross, hook: 2, within: fsmDuoAtLeft, work: fsmDuoLeaving | fsmDuoEntering, reset: 0xc, to: 0x24},
 	// defer if LeftDefers
 	11: {do: fsmDuoDefer, guard: 2, next: 5},
 	// reject if LeftRejects
 	12: {do: fsmDuoReject, guard: 3, next: 11, text: 2},
 	// if LeftMoves -> L2
-	13: {do: fsmDuoDoMayLeaveLeftThenOthers, guard: 4, next: 12, within: fsmDuoAtLeft, work: fsmDuoLeaving | fsmDuoEntering, reset: 0xc, to: 0x24},
+	13: {do: fsmDuoCross, guard: 4, next: 12, within: fsmDuoAtLeft, work: fsmDuoLeaving | fsmDuoEntering, reset: 0xc, to: 0x24},
 	// west -> L2
-	14: {do: fsmDuoDoMayLeaveLeftThenOthers, text: 3, within: fsmDuoAtLeft, work: fsmDuoLeaving | fsmDuoEntering, reset: 0xc, to: 0x24},
+	14: {do: fsmDuoCross, text: 3, within: fsmDuoAtLeft, work: fsmDuoLeaving | fsmDuoEntering, reset: 0xc, to: 0x24},
 	// here -> stay
-	15: {do: fsmDuoDoEachOnThenEachLeft, text: 4},
+	15: {do: fsmDuoCross, text: 4},
 	// do PickLeft
 	16: {do: fsmDuoChoose, hook: 3, outcomes: 2, branches: 14, within: fsmDuoAtLeft},
 	// if LeftMoves -> L2
-	17: {do: fsmDuoDoMayLeaveLeftThenOthers, guard: 4, within: fsmDuoAtLeft, work: fsmDuoLeaving | fsmDuoEntering, reset: 0xc, to: 0x24},
+	17: {do: fsmDuoCross, guard: 4, within: fsmDuoAtLeft, work: fsmDuoLeaving | fsmDuoEntering, reset: 0xc, to: 0x24},
 	// -> LeftDone
-	18: {do: fsmDuoDo2MayLeaveLeftThenOthers, within: fsmDuoAtLeft, work: fsmDuoLeaving, reset: 0xc, to: 0x28},
+	18: {do: fsmDuoCross, within: fsmDuoAtLeft, work: fsmDuoLeaving, reset: 0xc, to: 0x28},
 	// if not in R2 -> L1
-	19: {do: fsmDuoDoEachOnThenEachLeft, guard: 5, next: 5, within: fsmDuoAtLeft, reset: 0xc, to: 0x20},
+	19: {do: fsmDuoCross, guard: 5, next: 5, within: fsmDuoAtLeft, reset: 0xc, to: 0x20},
 	// -> LeftDone
-	20: {do: fsmDuoDoEachOnThenEachLeft, within: fsmDuoAtLeft, reset: 0xc, to: 0x28},
+	20: {do: fsmDuoCross, within: fsmDuoAtLeft, reset: 0xc, to: 0x28},
 	// do MoveRight -> R2
-	21: {do: fsmDuoDoMoveRightThenOthers, hook: 4, within: fsmDuoAtRight, work: fsmDuoLeaving | fsmDuoEntering, reset: 0x3, to: 0x21},
+	21: {do: fsmDuoCross, hook: 4, within: fsmDuoAtRight, work: fsmDuoLeaving | fsmDuoEntering, reset: 0x3, to: 0x21},
 	// defer if RightDefers
 	22: {do: fsmDuoDefer, guard: 6, next: 5},
 	// reject if RightRejects
 	23: {do: fsmDuoReject, guard: 7, next: 22, text: 5},
 	// if RightMoves -> R2
-	24: {do: fsmDuoDoMayLeaveRightThenOthers, guard: 8, next: 23, within: fsmDuoAtRight, work: fsmDuoLeaving | fsmDuoEntering, reset: 0x3, to: 0x21},
+	24: {do: fsmDuoCross, guard: 8, next: 23, within: fsmDuoAtRight, work: fsmDuoLeaving | fsmDuoEntering, reset: 0x3, to: 0x21},
 	// east -> R2
-	25: {do: fsmDuoDoMayLeaveRightThenOthers, text: 6, within: fsmDuoAtRight, work: fsmDuoLeaving | fsmDuoEntering, reset: 0x3, to: 0x21},
+	25: {do: fsmDuoCross, text: 6, within: fsmDuoAtRight, work: fsmDuoLeaving | fsmDuoEntering, reset: 0x3, to: 0x21},
 	// refuse -> reject
 	26: {do: fsmDuoReject, text: 7},
 	// do PickRight
 	27: {do: fsmDuoChoose, hook: 5, outcomes: 2, branches: 25, within: fsmDuoAtRight},
 	// -> stay
-	28: {do: fsmDuoDoEachOn},
+	28: {do: fsmDuoCross},
 	// inside -> R2
-	29: {do: fsmDuoDoMayLeaveRightThenOthers, text: 8, within: fsmDuoAtRight, work: fsmDuoLeaving | fsmDuoEntering, reset: 0x3, to: 0x21},
+	29: {do: fsmDuoCross, text: 8, within: fsmDuoAtRight, work: fsmDuoLeaving | fsmDuoEntering, reset: 0x3, to: 0x21},
 	// outside -> Off
 	30: {do: fsmDuoCross, text: 9, within: fsmDuoRoot, work: fsmDuoLeaving | fsmDuoEntering | fsmDuoTiming, reset: 0x3f, to: 0x10},
 	// do ClashRight
 	31: {do: fsmDuoChoose, hook: 6, outcomes: 2, branches: 29, within: fsmDuoRoot},
 	// -> Nested
-	32: {do: fsmDuoDoMayLeaveRightThenEachOnThenLeaveRight, within: fsmDuoAtRight, work: fsmDuoLeaving, reset: 0x3, to: 0x22},
+	32: {do: fsmDuoCross, within: fsmDuoAtRight, work: fsmDuoLeaving, reset: 0x3, to: 0x22},
 	// -> RightDone
-	33: {do: fsmDuoDoMayLeaveRightThenEachOnThenLeaveRight, within: fsmDuoAtRight, work: fsmDuoLeaving, reset: 0x3, to: 0x23},
+	33: {do: fsmDuoCross, within: fsmDuoAtRight, work: fsmDuoLeaving, reset: 0x3, to: 0x23},
 	// reject
 	34: {do: fsmDuoRejectOtherwise, text: 10},
 	// -> reenter
-	35: {do: fsmDuoDoMayEnterRightThenEachOnThenEnterRight, within: fsmDuoAtRight, work: fsmDuoEntering, reset: 0x3, to: 0x21},
+	35: {do: fsmDuoCross, within: fsmDuoAtRight, work: fsmDuoEntering, reset: 0x3, to: 0x21},
 	// -> RightDone
-	36: {do: fsmDuoDoEachOn, within: fsmDuoAtRight, reset: 0x3, to: 0x23},
+	36: {do: fsmDuoCross, within: fsmDuoAtRight, reset: 0x3, to: 0x23},
 	// several arcs at once
 	37: {do: fsmDuoCross},
 }
@@ -622,7 +622,6 @@ func (m *DuoMachine) Fire(ctx context.Context, ev DuoEvent) error {
 	if ev.kind == 0 && m.flags&fsmDuoDraining == 0 {
 		return fsmDuoRejection(m.state, 0, "")
 	}
-	from := m.state
 	m.busy = true
 	m.target = 0
 	defer func() {
@@ -631,176 +630,414 @@ func (m *DuoMachine) Fire(ctx context.Context, ev DuoEvent) error {
 		}
 	}()
 
-	number, err := m.choose(ctx, &ev)
+	// The switch spells out the commonest steps. It sets to if it takes an arc, and
+	// chosen if it finds a rule that it leaves to the general way.
+	from := m.state
+	var to DuoState
+	var ignored, chosen bool
+	var failure error
+	var holds bool
+	var err error
+	switch ev.kind {
+	case 0:
+		switch from & 0x30 {
+		case 0x20:
+			if from.InLeftDone() {
+				if from.InRightDone() {
+					m.arcs[0] = fsmDuoTaken{2, 6, 6}
+					m.arcCount = 1
+					chosen = true
+					break
+				}
+			}
+			ignored = true
+		default:
+		}
+	case DuoKindPower:
+		switch from & 0x30 {
+		case 0x30:
+			ignored = true
+		default:
+		}
+	case DuoKindResume:
+		switch from & 0x30 {
+		case 0x30:
+			ignored = true
+		default:
+		}
+	case DuoKindBoth:
+		switch from & 0x30 {
+		case 0x20, 0x30:
+			ignored = true
+		default:
+		}
+	case DuoKindHalf:
+		switch from & 0x30 {
+		case 0x30:
+			ignored = true
+		default:
+		}
+	case DuoKindStep:
+		switch from & 0x30 {
+		case 0x10, 0x30:
+			ignored = true
+		default:
+		}
+	case DuoKindVote:
+		switch from & 0x30 {
+		case 0x10, 0x30:
+			ignored = true
+		default:
+		}
+	case DuoKindPick:
+		switch from & 0x30 {
+		case 0x10, 0x30:
+			ignored = true
+		default:
+		}
+	case DuoKindOuter:
+		switch from & 0x3c {
+		case 0x20:
+			holds, err = m.hooks.LeftMoves(ctx)
+			if err != nil {
+				failure = from.fail(ev.kind, "LeftMoves", err)
+				break
+			}
+			if holds {
+				m.arcs[0] = fsmDuoTaken{4, 17, 17}
+				m.arcCount = 1
+				to = from&^0xc | 0x24
+				if err := m.hooks.MayLeaveLeft(ctx); err != nil {
+					failure = from.fail(ev.kind, "MayLeaveLeft", err)
+					break
+				}
+				if err := m.hooks.MayEnterLeft(ctx); err != nil {
+					failure = from.fail(ev.kind, "MayEnterLeft", err)
+					break
+				}
+				if err := m.hooks.EachOn(ctx); err != nil {
+					failure = from.fail(ev.kind, "EachOn", err)
+					break
+				}
+				if err := m.hooks.EachLeft(ctx); err != nil {
+					failure = from.fail(ev.kind, "EachLeft", err)
+					break
+				}
+				m.target = to
+				m.hooks.LeaveLeft(ctx)
+				m.state = to
+				m.hooks.EnterLeft(ctx)
+				break
+			}
+			m.arcs[0] = fsmDuoTaken{2, 9, 9}
+			m.arcCount = 1
+			to = from
+			if err := m.hooks.Handle(ctx); err != nil {
+				failure = from.fail(ev.kind, "Handle", err)
+				break
+			}
+			if err := m.hooks.EachOn(ctx); err != nil {
+				failure = from.fail(ev.kind, "EachOn", err)
+				break
+			}
+		case 0x24, 0x28:
+			m.arcs[0] = fsmDuoTaken{2, 9, 9}
+			m.arcCount = 1
+			to = from
+			if err := m.hooks.Handle(ctx); err != nil {
+				failure = from.fail(ev.kind, "Handle", err)
+				break
+			}
+			if err := m.hooks.EachOn(ctx); err != nil {
+				failure = from.fail(ev.kind, "EachOn", err)
+				break
+			}
+		default:
+			switch from & 0x30 {
+			case 0x10, 0x30:
+				ignored = true
+			default:
+			}
+		}
+	case DuoKindOdd:
+		switch from & 0x33 {
+		case 0x20:
+			m.arcs[0] = fsmDuoTaken{7, 28, 28}
+			m.arcCount = 1
+			to = from
+			if err := m.hooks.EachOn(ctx); err != nil {
+				failure = from.fail(ev.kind, "EachOn", err)
+				break
+			}
+		case 0x22, 0x23:
+			ignored = true
+		default:
+			switch from & 0x30 {
+			case 0x10, 0x30:
+				ignored = true
+			default:
+			}
+		}
+	case DuoKindSolo:
+		switch from & 0x3c {
+		case 0x20:
+			m.arcs[0] = fsmDuoTaken{4, 10, 10}
+			m.arcCount = 1
+			to = from&^0xc | 0x24
+			if err := m.hooks.MoveLeft(ctx); err != nil {
+				failure = from.fail(ev.kind, "MoveLeft", err)
+				break
+			}
+			if err := m.hooks.MayLeaveLeft(ctx); err != nil {
+				failure = from.fail(ev.kind, "MayLeaveLeft", err)
+				break
+			}
+			if err := m.hooks.MayEnterLeft(ctx); err != nil {
+				failure = from.fail(ev.kind, "MayEnterLeft", err)
+				break
+			}
+			if err := m.hooks.EachOn(ctx); err != nil {
+				failure = from.fail(ev.kind, "EachOn", err)
+				break
+			}
+			if err := m.hooks.EachLeft(ctx); err != nil {
+				failure = from.fail(ev.kind, "EachLeft", err)
+				break
+			}
+			m.target = to
+			m.hooks.LeaveLeft(ctx)
+			m.state = to
+			m.hooks.EnterLeft(ctx)
+		case 0x24:
+			if !from.InR2() {
+				m.arcs[0] = fsmDuoTaken{5, 19, 19}
+				m.arcCount = 1
+				to = from&^0xc | 0x20
+				if err := m.hooks.EachOn(ctx); err != nil {
+					failure = from.fail(ev.kind, "EachOn", err)
+					break
+				}
+				if err := m.hooks.EachLeft(ctx); err != nil {
+					failure = from.fail(ev.kind, "EachLeft", err)
+					break
+				}
+				break
+			}
+			ignored = true
+		case 0x28:
+			ignored = true
+		default:
+			switch from & 0x30 {
+			case 0x10, 0x30:
+				ignored = true
+			default:
+			}
+		}
+	case DuoKindCross:
+		switch from & 0x3c {
+		case 0x24, 0x28:
+			ignored = true
+		default:
+			switch from & 0x30 {
+			case 0x10, 0x30:
+				ignored = true
+			default:
+			}
+		}
+	case DuoKindRestart:
+		switch from & 0x33 {
+		case 0x20, 0x22, 0x23:
+			ignored = true
+		case 0x21:
+			m.arcs[0] = fsmDuoTaken{8, 35, 35}
+			m.arcCount = 1
+			to = from&^0x3 | 0x21
+			if err := m.hooks.MayEnterRight(ctx); err != nil {
+				failure = from.fail(ev.kind, "MayEnterRight", err)
+				break
+			}
+			if err := m.hooks.EachOn(ctx); err != nil {
+				failure = from.fail(ev.kind, "EachOn", err)
+				break
+			}
+			m.target = to
+			m.state = to
+			m.hooks.EnterRight(ctx)
+		default:
+			switch from & 0x30 {
+			case 0x10, 0x30:
+				ignored = true
+			default:
+			}
+		}
+	case DuoKindRewind:
+		switch from & 0x3c {
+		case 0x28:
+			ignored = true
+		default:
+			switch from & 0x30 {
+			case 0x10, 0x30:
+				ignored = true
+			default:
+			}
+		}
+	case DuoKindClash:
+		switch from & 0x30 {
+		case 0x10, 0x30:
+			ignored = true
+		default:
+		}
+	case DuoKindEscape:
+		switch from & 0x30 {
+		case 0x10, 0x30:
+			ignored = true
+		default:
+		}
+	case DuoKindNest:
+		switch from & 0x33 {
+		case 0x20:
+			m.arcs[0] = fsmDuoTaken{7, 32, 32}
+			m.arcCount = 1
+			to = from&^0x3 | 0x22
+			if err := m.hooks.MayLeaveRight(ctx); err != nil {
+				failure = from.fail(ev.kind, "MayLeaveRight", err)
+				break
+			}
+			if err := m.hooks.EachOn(ctx); err != nil {
+				failure = from.fail(ev.kind, "EachOn", err)
+				break
+			}
+			m.target = to
+			m.hooks.LeaveRight(ctx)
+		case 0x21, 0x22, 0x23:
+			ignored = true
+		default:
+			switch from & 0x30 {
+			case 0x10, 0x30:
+				ignored = true
+			default:
+			}
+		}
+	case DuoKindEndLeft:
+		switch from & 0x3c {
+		case 0x20:
+			m.arcs[0] = fsmDuoTaken{4, 18, 18}
+			m.arcCount = 1
+			to = from&^0xc | 0x28
+			if err := m.hooks.MayLeaveLeft(ctx); err != nil {
+				failure = from.fail(ev.kind, "MayLeaveLeft", err)
+				break
+			}
+			if err := m.hooks.EachOn(ctx); err != nil {
+				failure = from.fail(ev.kind, "EachOn", err)
+				break
+			}
+			if err := m.hooks.EachLeft(ctx); err != nil {
+				failure = from.fail(ev.kind, "EachLeft", err)
+				break
+			}
+			m.target = to
+			m.hooks.LeaveLeft(ctx)
+		case 0x24:
+			m.arcs[0] = fsmDuoTaken{5, 20, 20}
+			m.arcCount = 1
+			to = from&^0xc | 0x28
+			if err := m.hooks.EachOn(ctx); err != nil {
+				failure = from.fail(ev.kind, "EachOn", err)
+				break
+			}
+			if err := m.hooks.EachLeft(ctx); err != nil {
+				failure = from.fail(ev.kind, "EachLeft", err)
+				break
+			}
+		case 0x28:
+			ignored = true
+		default:
+			switch from & 0x30 {
+			case 0x10, 0x30:
+				ignored = true
+			default:
+			}
+		}
+	case DuoKindEndRight:
+		switch from & 0x33 {
+		case 0x20:
+			m.arcs[0] = fsmDuoTaken{7, 33, 33}
+			m.arcCount = 1
+			to = from&^0x3 | 0x23
+			if err := m.hooks.MayLeaveRight(ctx); err != nil {
+				failure = from.fail(ev.kind, "MayLeaveRight", err)
+				break
+			}
+			if err := m.hooks.EachOn(ctx); err != nil {
+				failure = from.fail(ev.kind, "EachOn", err)
+				break
+			}
+			m.target = to
+			m.hooks.LeaveRight(ctx)
+		case 0x21:
+			m.arcs[0] = fsmDuoTaken{8, 36, 36}
+			m.arcCount = 1
+			to = from&^0x3 | 0x23
+			if err := m.hooks.EachOn(ctx); err != nil {
+				failure = from.fail(ev.kind, "EachOn", err)
+				break
+			}
+		case 0x22:
+			m.arcs[0] = fsmDuoTaken{9, 36, 36}
+			m.arcCount = 1
+			to = from&^0x3 | 0x23
+			if err := m.hooks.EachOn(ctx); err != nil {
+				failure = from.fail(ev.kind, "EachOn", err)
+				break
+			}
+		case 0x23:
+			ignored = true
+		default:
+			switch from & 0x30 {
+			case 0x10, 0x30:
+				ignored = true
+			default:
+			}
+		}
+	}
+	if failure != nil || ignored {
+		return failure
+	}
+	if chosen {
+		return m.apply(ctx, m.arcs[0].rule, ev)
+	}
+	if to == 0 {
+		return m.step(ctx, ev)
+	}
+	m.state = to
+	if m.flags != 0 || to.triesAlways() {
+		return m.finish(ctx, from, ev)
+	}
+	m.busy = false
+	m.target = 0
+	return nil
+}
+
+// step is the general way to handle an event, which can take any step.
+func (m *DuoMachine) step(ctx context.Context, ev DuoEvent) error {
+	number, err := m.choose(ctx, m.state, &ev)
 	if err != nil {
 		return err
 	}
-	rule := &fsmDuoRules[number]
-	var failure error
-	if rule.do == fsmDuoChoose {
-		failure = m.callArcHook(ctx, &m.arcs[0], &ev)
-		rule = &fsmDuoRules[m.arcs[0].end]
-	}
-	to := from&^rule.reset | rule.to
-	switch rule.do {
-	case fsmDuoMove:
-	case fsmDuoDoHandleThenEachOn:
-		if err := m.hooks.Handle(ctx); err != nil {
-			failure = from.fail(ev.kind, "Handle", err)
-			break
-		}
-		if err := m.hooks.EachOn(ctx); err != nil {
-			failure = from.fail(ev.kind, "EachOn", err)
-			break
-		}
-	case fsmDuoDoMoveLeftThenOthers:
-		if err := m.hooks.MoveLeft(ctx); err != nil {
-			failure = from.fail(ev.kind, "MoveLeft", err)
-			break
-		}
-		if err := m.hooks.MayLeaveLeft(ctx); err != nil {
-			failure = from.fail(ev.kind, "MayLeaveLeft", err)
-			break
-		}
-		if err := m.hooks.MayEnterLeft(ctx); err != nil {
-			failure = from.fail(ev.kind, "MayEnterLeft", err)
-			break
-		}
-		if err := m.hooks.EachOn(ctx); err != nil {
-			failure = from.fail(ev.kind, "EachOn", err)
-			break
-		}
-		if err := m.hooks.EachLeft(ctx); err != nil {
-			failure = from.fail(ev.kind, "EachLeft", err)
-			break
-		}
-		m.target = to
-		m.hooks.LeaveLeft(ctx)
-		m.state = to
-		m.hooks.EnterLeft(ctx)
-	case fsmDuoDoMayLeaveLeftThenOthers:
-		if err := m.hooks.MayLeaveLeft(ctx); err != nil {
-			failure = from.fail(ev.kind, "MayLeaveLeft", err)
-			break
-		}
-		if err := m.hooks.MayEnterLeft(ctx); err != nil {
-			failure = from.fail(ev.kind, "MayEnterLeft", err)
-			break
-		}
-		if err := m.hooks.EachOn(ctx); err != nil {
-			failure = from.fail(ev.kind, "EachOn", err)
-			break
-		}
-		if err := m.hooks.EachLeft(ctx); err != nil {
-			failure = from.fail(ev.kind, "EachLeft", err)
-			break
-		}
-		m.target = to
-		m.hooks.LeaveLeft(ctx)
-		m.state = to
-		m.hooks.EnterLeft(ctx)
-	case fsmDuoDoEachOnThenEachLeft:
-		if err := m.hooks.EachOn(ctx); err != nil {
-			failure = from.fail(ev.kind, "EachOn", err)
-			break
-		}
-		if err := m.hooks.EachLeft(ctx); err != nil {
-			failure = from.fail(ev.kind, "EachLeft", err)
-			break
-		}
-	case fsmDuoDo2MayLeaveLeftThenOthers:
-		if err := m.hooks.MayLeaveLeft(ctx); err != nil {
-			failure = from.fail(ev.kind, "MayLeaveLeft", err)
-			break
-		}
-		if err := m.hooks.EachOn(ctx); err != nil {
-			failure = from.fail(ev.kind, "EachOn", err)
-			break
-		}
-		if err := m.hooks.EachLeft(ctx); err != nil {
-			failure = from.fail(ev.kind, "EachLeft", err)
-			break
-		}
-		m.target = to
-		m.hooks.LeaveLeft(ctx)
-	case fsmDuoDoMoveRightThenOthers:
-		if err := m.hooks.MoveRight(ctx); err != nil {
-			failure = from.fail(ev.kind, "MoveRight", err)
-			break
-		}
-		if err := m.hooks.MayLeaveRight(ctx); err != nil {
-			failure = from.fail(ev.kind, "MayLeaveRight", err)
-			break
-		}
-		if err := m.hooks.MayEnterRight(ctx); err != nil {
-			failure = from.fail(ev.kind, "MayEnterRight", err)
-			break
-		}
-		if err := m.hooks.EachOn(ctx); err != nil {
-			failure = from.fail(ev.kind, "EachOn", err)
-			break
-		}
-		m.target = to
-		m.hooks.LeaveRight(ctx)
-		m.state = to
-		m.hooks.EnterRight(ctx)
-	case fsmDuoDoMayLeaveRightThenOthers:
-		if err := m.hooks.MayLeaveRight(ctx); err != nil {
-			failure = from.fail(ev.kind, "MayLeaveRight", err)
-			break
-		}
-		if err := m.hooks.MayEnterRight(ctx); err != nil {
-			failure = from.fail(ev.kind, "MayEnterRight", err)
-			break
-		}
-		if err := m.hooks.EachOn(ctx); err != nil {
-			failure = from.fail(ev.kind, "EachOn", err)
-			break
-		}
-		m.target = to
-		m.hooks.LeaveRight(ctx)
-		m.state = to
-		m.hooks.EnterRight(ctx)
-	case fsmDuoDoEachOn:
-		if err := m.hooks.EachOn(ctx); err != nil {
-			failure = from.fail(ev.kind, "EachOn", err)
-			break
-		}
-	case fsmDuoDoMayLeaveRightThenEachOnThenLeaveRight:
-		if err := m.hooks.MayLeaveRight(ctx); err != nil {
-			failure = from.fail(ev.kind, "MayLeaveRight", err)
-			break
-		}
-		if err := m.hooks.EachOn(ctx); err != nil {
-			failure = from.fail(ev.kind, "EachOn", err)
-			break
-		}
-		m.target = to
-		m.hooks.LeaveRight(ctx)
-	case fsmDuoDoMayEnterRightThenEachOnThenEnterRight:
-		if err := m.hooks.MayEnterRight(ctx); err != nil {
-			failure = from.fail(ev.kind, "MayEnterRight", err)
-			break
-		}
-		if err := m.hooks.EachOn(ctx); err != nil {
-			failure = from.fail(ev.kind, "EachOn", err)
-			break
-		}
-		m.target = to
-		m.state = to
-		m.hooks.EnterRight(ctx)
-	case fsmDuoCross:
-		failure = m.take(ctx, from, &ev)
-		to = m.state
-	case fsmDuoChoose: // The hook has failed.
-	default:
+	return m.apply(ctx, number, ev)
+}
+
+// apply carries out the rule that decides an event, and ends the step.
+func (m *DuoMachine) apply(ctx context.Context, number fsmDuoRuleNumber, ev DuoEvent) error {
+	if rule := &fsmDuoRules[number]; rule.do < fsmDuoMove {
 		return m.decline(rule, &ev)
 	}
-	if failure != nil {
-		return failure
+	from := m.state
+	if err := m.take(ctx, from, &ev); err != nil {
+		return err
 	}
-	m.state = to
-	return m.finish(ctx, from, &ev)
+	return m.finish(ctx, from, ev)
 }
 
 // decline handles an event that takes no arc.
@@ -813,15 +1050,17 @@ func (m *DuoMachine) decline(rule *fsmDuoRule, ev *DuoEvent) error {
 }
 
 // finish calls the observers of a step that has taken an arc, takes the steps that follow, and ends the step.
-func (m *DuoMachine) finish(ctx context.Context, from DuoState, ev *DuoEvent) error {
+func (m *DuoMachine) finish(ctx context.Context, from DuoState, ev DuoEvent) error {
 	m.target = m.state
-	m.flags |= fsmDuoAlwaysDue
+	if m.state.triesAlways() {
+		m.flags |= fsmDuoAlwaysDue
+	}
 	if slices.ContainsFunc(m.arcs[:m.arcCount], fsmDuoTaken.leaves) {
 		m.offered = 0
 		m.due = int16(len(m.deferred))
 	}
 	if m.flags&fsmDuoObserved != 0 {
-		step := DuoStep{from, *ev, m.outcome(), m.state}
+		step := DuoStep{from, ev, m.outcome(), m.state}
 		m.observing = true
 		m.observedKind = ev.kind
 		if m.nameObserver != nil {
@@ -861,6 +1100,16 @@ func (m *DuoMachine) unsettle() {
 	m.due = int16(len(m.deferred))
 }
 
+// triesAlways reports whether s has any always rule.
+func (s DuoState) triesAlways() bool {
+	for _, index := range fsmDuoAsked[0] {
+		if region := &fsmDuoRegions[index]; s&region.mask == region.bits && fsmDuoTable[region.row(s)][0] != 0 {
+			return true
+		}
+	}
+	return false
+}
+
 // TryAlways tries the always rules now, as the machine does after each arc. It is for a guard whose answer
 // has changed between steps. If a rule applies and fails, the error is a [*DuoRaisedError].
 func (m *DuoMachine) TryAlways(ctx context.Context) error {
@@ -870,9 +1119,8 @@ func (m *DuoMachine) TryAlways(ctx context.Context) error {
 	return m.catchUp(ctx, 0)
 }
 
-// choose asks the regions for their rules, and returns the one that decides ev. It keeps the arcs in m.arcs.
-func (m *DuoMachine) choose(ctx context.Context, ev *DuoEvent) (fsmDuoRuleNumber, error) {
-	state := m.state
+// choose asks the regions for their rules, and returns the one that decides ev in a state. It keeps the arcs in m.arcs.
+func (m *DuoMachine) choose(ctx context.Context, state DuoState, ev *DuoEvent) (fsmDuoRuleNumber, error) {
 	count := 0
 	var decision fsmDuoRuleNumber
 	// answered is the latest region that has found a rule. The regions around it are not asked.
@@ -1016,7 +1264,7 @@ func (m *DuoMachine) Can(ctx context.Context, ev DuoEvent) error {
 			m.abandonStep()
 		}
 	}()
-	number, err := m.choose(ctx, &ev)
+	number, err := m.choose(ctx, m.state, &ev)
 	if err != nil {
 		return err
 	}
@@ -1085,9 +1333,9 @@ func (number fsmDuoRuleNumber) outlook() (mayTakeArc, mayAccept bool, last fsmDu
 	rule := &fsmDuoRules[number]
 	for ; rule.guard != 0; rule = &fsmDuoRules[rule.next] {
 		mayTakeArc = mayTakeArc || rule.do >= fsmDuoMove
-		mayAccept = mayAccept || rule.do >= fsmDuoIgnore
+		mayAccept = mayAccept || rule.do > fsmDuoReject
 	}
-	return mayTakeArc || rule.do >= fsmDuoMove, mayAccept || rule.do >= fsmDuoIgnore, rule.do
+	return mayTakeArc || rule.do >= fsmDuoMove, mayAccept || rule.do > fsmDuoReject, rule.do
 }
 
 // fsmDuoTaken is an arc of the current step.
@@ -1266,18 +1514,25 @@ func (m *DuoMachine) callArcHook(ctx context.Context, arc *fsmDuoTaken, ev *DuoE
 	case 6:
 		outcome, err = fsmDuoNumbered(m.hooks.ClashRight(ctx))
 	}
-	if err == nil && rule.do == fsmDuoChoose {
-		if outcome < 1 || outcome > int(rule.outcomes) {
-			return from.fail(ev.kind, fsmDuoHookNames[rule.hook], ErrDuoBadOutcome)
-		}
-		end := rule.branches + fsmDuoRuleNumber(outcome-1)
-		if branch := &fsmDuoRules[end]; branch.do == fsmDuoReject {
-			return &DuoStepError{State: from, Kind: ev.kind, Hook: fsmDuoHookNames[rule.hook], Outcome: fsmDuoTexts[branch.text], Err: ErrDuoRejected, arc: fsmDuoTaken{arc.row, arc.rule, end}}
-		}
-		arc.end = end
-	}
 	if err != nil {
 		return from.fail(ev.kind, fsmDuoHookNames[rule.hook], err)
+	}
+	if rule.do == fsmDuoChoose {
+		return arc.endAt(outcome, from, ev.kind)
+	}
+	return nil
+}
+
+// endAt sets the arc's end to the outcome that its hook has chosen, or returns the error for an outcome that leads nowhere.
+func (arc *fsmDuoTaken) endAt(outcome int, from DuoState, kind DuoKind) error {
+	rule := &fsmDuoRules[arc.rule]
+	hook := fsmDuoHookNames[rule.hook]
+	if outcome < 1 || outcome > int(rule.outcomes) {
+		return from.fail(kind, hook, ErrDuoBadOutcome)
+	}
+	arc.end = rule.branches + fsmDuoRuleNumber(outcome-1)
+	if end := &fsmDuoRules[arc.end]; end.do == fsmDuoReject {
+		return &DuoStepError{State: from, Kind: kind, Hook: hook, Outcome: fsmDuoTexts[end.text], Err: ErrDuoRejected, arc: *arc}
 	}
 	return nil
 }
@@ -1314,28 +1569,18 @@ type fsmDuoRule struct {
 	reset, to DuoState
 }
 
-// fsmDuoAction says what Fire does for a rule. Arcs that call the same hooks share one.
+// fsmDuoAction says what a rule does. Those that refuse the event come first, and arcs come last.
 type fsmDuoAction uint8
 
 const (
-	fsmDuoUndecided fsmDuoAction = iota // there is no rule
+	fsmDuoUndecided       fsmDuoAction = iota // there is no rule
+	fsmDuoRejectOtherwise                     // a region's `otherwise reject`, which gives way to an outer rule
 	fsmDuoReject
-	fsmDuoRejectOtherwise // a region's `otherwise reject`, which gives way to an outer rule
-	fsmDuoIgnore
 	fsmDuoDefer
-	fsmDuoMove   // an arc that only sets the state; all later actions are arcs too
-	fsmDuoCross  // an arc that Fire leaves to the method take
+	fsmDuoIgnore
+	fsmDuoMove   // an arc that only sets the state
+	fsmDuoCross  // an arc that does more
 	fsmDuoChoose // an arc whose hook chooses an outcome
-	fsmDuoDoHandleThenEachOn
-	fsmDuoDoMoveLeftThenOthers
-	fsmDuoDoMayLeaveLeftThenOthers
-	fsmDuoDoEachOnThenEachLeft
-	fsmDuoDo2MayLeaveLeftThenOthers
-	fsmDuoDoMoveRightThenOthers
-	fsmDuoDoMayLeaveRightThenOthers
-	fsmDuoDoEachOn
-	fsmDuoDoMayLeaveRightThenEachOnThenLeaveRight
-	fsmDuoDoMayEnterRightThenEachOnThenEnterRight
 )
 
 // fsmDuoWork says what an arc has to do in the states that it leaves and enters.
@@ -1709,27 +1954,27 @@ func (r *fsmDuoRegion) combinations() []DuoState {
 // fsmDuoRemembered lists the parents whose history the machine keeps.
 var fsmDuoRemembered = [...]fsmDuoNode{fsmDuoAtOn}
 
-// recall returns the bits of the next state that a history decides, for an arc within the given node.
+// recall returns the bits of the next state that a history decides, for an arc within the given
+// node. If this very arc leaves the parent, the parent's history is the current state.
 func (m *DuoMachine) recall(number uint8, within fsmDuoNode) DuoState {
 	switch number {
 	case 1:
-		// deep history On
-		last := m.lastIn(fsmDuoAtOn, within)
-		if last == 0 {
-			return 0x20
-		}
-		return last & 0x3f
+		return m.recall1(within)
 	default:
 		return 0
 	}
 }
 
-// lastIn returns the state from which a parent was last left, or zero. That is the current state if this very arc leaves it.
-func (m *DuoMachine) lastIn(parent, within fsmDuoNode) DuoState {
-	if parent > within && m.state.in(parent) {
-		return m.state
+// recall1 is recall for `deep history On`.
+func (m *DuoMachine) recall1(within fsmDuoNode) DuoState {
+	last := m.history[0]
+	if within < fsmDuoAtOn && m.state.InOn() {
+		last = m.state
 	}
-	return m.history[fsmDuoNodes[parent].history-1]
+	if last == 0 {
+		return 0x20
+	}
+	return last & 0x3f
 }
 
 func (m *DuoMachine) saveHistory(saved *fsmDuoSnapshot) {

@@ -573,75 +573,75 @@ var fsmTable = [len(fsmSources)][fsmLastKind + 1]fsmRuleNumber{
 		KindFetched:    70, // defer
 	},
 	StateParked: {
-		KindQuick:      25, // ignore
-		KindSlow:       25, // ignore
-		KindBack:       25, // ignore
-		KindJump:       25, // ignore
-		KindPoke:       25, // ignore
-		KindNext:       87, // -> Fetching
-		KindAgain:      25, // ignore
-		KindFinish:     25, // ignore
-		KindResume:     25, // ignore
-		KindResumeDeep: 25, // ignore
-		KindResumeElse: 25, // ignore
-		KindBrowse:     25, // ignore
-		KindAsk:        25, // ignore
-		KindAttach:     25, // ignore
-		KindFetch:      25, // ignore
-		KindOrder:      25, // ignore
-		KindFetched:    25, // ignore
-		KindWarmed:     25, // ignore
+		KindQuick:      87, // ignore
+		KindSlow:       87, // ignore
+		KindBack:       87, // ignore
+		KindJump:       87, // ignore
+		KindPoke:       87, // ignore
+		KindNext:       88, // -> Fetching
+		KindAgain:      87, // ignore
+		KindFinish:     87, // ignore
+		KindResume:     87, // ignore
+		KindResumeDeep: 87, // ignore
+		KindResumeElse: 87, // ignore
+		KindBrowse:     87, // ignore
+		KindAsk:        87, // ignore
+		KindAttach:     87, // ignore
+		KindFetch:      87, // ignore
+		KindOrder:      87, // ignore
+		KindFetched:    87, // ignore
+		KindWarmed:     87, // ignore
 	},
 	StateCover: {
-		KindBack:       88, // -> Home
-		KindJump:       94, // do Route
-		KindNext:       95, // -> Page1
+		KindBack:       89, // -> Home
+		KindJump:       22, // do Route
+		KindNext:       90, // -> Page1
 		KindAgain:      10, // -> deep history Book
-		KindResume:     96, // -> history Book
-		KindResumeDeep: 97, // -> deep history Book
-		KindResumeElse: 98, // -> history Book else Page2
-		KindBrowse:     99, // -> history Album else Front
+		KindResume:     91, // -> history Book
+		KindResumeDeep: 92, // -> deep history Book
+		KindResumeElse: 93, // -> history Book else Page2
+		KindBrowse:     24, // -> history Album else Front
 		KindFetch:      13, // -> Fetching
 	},
 	StatePage1: {
-		KindBack:       2,   // -> Home
-		KindJump:       40,  // do Route
-		KindNext:       100, // -> Page2
-		KindAgain:      10,  // -> deep history Book
-		KindResume:     96,  // -> history Book
-		KindResumeDeep: 97,  // -> deep history Book
-		KindResumeElse: 98,  // -> history Book else Page2
-		KindBrowse:     12,  // -> history Album else Front
-		KindFetch:      13,  // -> Fetching
+		KindBack:       2,  // -> Home
+		KindJump:       40, // do Route
+		KindNext:       94, // -> Page2
+		KindAgain:      10, // -> deep history Book
+		KindResume:     91, // -> history Book
+		KindResumeDeep: 92, // -> deep history Book
+		KindResumeElse: 93, // -> history Book else Page2
+		KindBrowse:     12, // -> history Album else Front
+		KindFetch:      13, // -> Fetching
 	},
 	StatePage2: {
 		KindBack:       2,  // -> Home
 		KindJump:       40, // do Route
 		KindAgain:      10, // -> deep history Book
-		KindResume:     96, // -> history Book
-		KindResumeDeep: 97, // -> deep history Book
-		KindResumeElse: 98, // -> history Book else Page2
+		KindResume:     91, // -> history Book
+		KindResumeDeep: 92, // -> deep history Book
+		KindResumeElse: 93, // -> history Book else Page2
 		KindBrowse:     12, // -> history Album else Front
 		KindFetch:      13, // -> Fetching
 	},
 	StateFront: {
-		KindBack:       101, // -> Home
-		KindJump:       107, // do Route
-		KindNext:       108, // -> Rear
-		KindResume:     9,   // -> history Book
-		KindResumeDeep: 10,  // -> deep history Book
-		KindResumeElse: 11,  // -> history Book else Page2
-		KindBrowse:     109, // -> history Album else Front
-		KindFetch:      13,  // -> Fetching
+		KindBack:       89, // -> Home
+		KindJump:       22, // do Route
+		KindNext:       95, // -> Rear
+		KindResume:     9,  // -> history Book
+		KindResumeDeep: 10, // -> deep history Book
+		KindResumeElse: 11, // -> history Book else Page2
+		KindBrowse:     96, // -> history Album else Front
+		KindFetch:      13, // -> Fetching
 	},
 	StateRear: {
-		KindBack:       101, // -> Home
-		KindJump:       107, // do Route
-		KindResume:     9,   // -> history Book
-		KindResumeDeep: 10,  // -> deep history Book
-		KindResumeElse: 11,  // -> history Book else Page2
-		KindBrowse:     109, // -> history Album else Front
-		KindFetch:      13,  // -> Fetching
+		KindBack:       89, // -> Home
+		KindJump:       22, // do Route
+		KindResume:     9,  // -> history Book
+		KindResumeDeep: 10, // -> deep history Book
+		KindResumeElse: 11, // -> history Book else Page2
+		KindBrowse:     96, // -> history Album else Front
+		KindFetch:      13, // -> Fetching
 	},
 }
 
@@ -660,7 +660,7 @@ var fsmRules = [...]fsmRule{
 	// hold -> Holding
 	5: {do: fsmCross, text: 3, within: fsmRoot, work: fsmLeaving | fsmEntering | fsmTiming, to: StateHolding},
 	// boot -> stay
-	6: {do: fsmDoEachMachine, text: 4, to: StateBooting},
+	6: {do: fsmCross, text: 4, to: StateBooting},
 	// refuse -> reject
 	7: {do: fsmReject, text: 5},
 	// do Route
@@ -676,17 +676,17 @@ var fsmRules = [...]fsmRule{
 	// -> Fetching
 	13: {do: fsmCross, within: fsmRoot, work: fsmLeaving | fsmEntering | fsmTiming, to: StateFetching},
 	// do Move(why) -> Near
-	14: {do: fsmDoMoveThenOthers, hook: 2, within: fsmRoot, work: fsmLeaving | fsmEntering, to: StateNear},
+	14: {do: fsmCross, hook: 2, within: fsmRoot, work: fsmLeaving | fsmEntering, to: StateNear},
 	// do Move(why) -> Far
 	15: {do: fsmCross, hook: 3, within: fsmRoot, work: fsmLeaving | fsmEntering | fsmTiming, to: StateFar},
 	// -> stay
-	16: {do: fsmDoEachMachineThenEachOuterThenEachInner, to: StateHome},
+	16: {do: fsmCross, to: StateHome},
 	// ask -> Asking
-	17: {do: fsmDoMayLeaveInnerThenOthers, text: 1, within: fsmRoot, work: fsmLeaving, to: StateAsking},
+	17: {do: fsmCross, text: 1, within: fsmRoot, work: fsmLeaving, to: StateAsking},
 	// wait -> Waiting
-	18: {do: fsmDoMayLeaveInnerThenOthers, text: 2, within: fsmRoot, work: fsmLeaving, to: StateWaiting},
+	18: {do: fsmCross, text: 2, within: fsmRoot, work: fsmLeaving, to: StateWaiting},
 	// hold -> Holding
-	19: {do: fsmDoMayLeaveInnerThenOthers, text: 3, within: fsmRoot, work: fsmLeaving, to: StateHolding},
+	19: {do: fsmCross, text: 3, within: fsmRoot, work: fsmLeaving, to: StateHolding},
 	// boot -> Booting
 	20: {do: fsmCross, text: 4, within: fsmRoot, work: fsmLeaving | fsmEntering | fsmTiming, to: StateBooting},
 	// refuse -> reject
@@ -694,21 +694,21 @@ var fsmRules = [...]fsmRule{
 	// do Route
 	22: {do: fsmChoose, hook: 1, outcomes: 5, branches: 17, within: fsmRoot},
 	// -> Done
-	23: {do: fsmDo2MayLeaveInnerThenOthers, within: fsmAtSource, work: fsmLeaving, to: StateDone},
+	23: {do: fsmCross, within: fsmAtSource, work: fsmLeaving, to: StateDone},
 	// -> history Album else Front
-	24: {do: fsmDo3MayLeaveInnerThenOthers, within: fsmRoot, work: fsmLeaving, recall: 4},
+	24: {do: fsmCross, within: fsmRoot, work: fsmLeaving, recall: 4},
 	// ignore
-	25: {do: fsmIgnore},
+	25: {do: fsmIgnore, to: StateDone},
 	// -> stay
-	26: {do: fsmDoEachMachineThenEachOuter, to: StateDone},
+	26: {do: fsmCross, to: StateDone},
 	// -> Home
-	27: {do: fsmDoEachMachine, within: fsmRoot, to: StateHome},
+	27: {do: fsmCross, within: fsmRoot, to: StateHome},
 	// ask -> Asking
-	28: {do: fsmDoEachMachine, text: 1, within: fsmRoot, to: StateAsking},
+	28: {do: fsmCross, text: 1, within: fsmRoot, to: StateAsking},
 	// wait -> Waiting
-	29: {do: fsmDoEachMachine, text: 2, within: fsmRoot, to: StateWaiting},
+	29: {do: fsmCross, text: 2, within: fsmRoot, to: StateWaiting},
 	// hold -> Holding
-	30: {do: fsmDoEachMachine, text: 3, within: fsmRoot, to: StateHolding},
+	30: {do: fsmCross, text: 3, within: fsmRoot, to: StateHolding},
 	// boot -> Booting
 	31: {do: fsmCross, text: 4, within: fsmRoot, work: fsmLeaving | fsmEntering | fsmTiming, to: StateBooting},
 	// refuse -> reject
@@ -716,7 +716,7 @@ var fsmRules = [...]fsmRule{
 	// do Route
 	33: {do: fsmChoose, hook: 1, outcomes: 5, branches: 28, within: fsmRoot},
 	// -> history Album else Front
-	34: {do: fsmDo2EachMachine, within: fsmRoot, recall: 4},
+	34: {do: fsmCross, within: fsmRoot, recall: 4},
 	// ask -> Asking
 	35: {do: fsmCross, text: 1, within: fsmRoot, work: fsmLeaving | fsmEntering | fsmTiming, to: StateAsking},
 	// wait -> Waiting
@@ -730,11 +730,11 @@ var fsmRules = [...]fsmRule{
 	// do Route
 	40: {do: fsmChoose, hook: 1, outcomes: 5, branches: 35, within: fsmRoot},
 	// ask -> stay
-	41: {do: fsmDoEachMachine, text: 1, to: StateAsking},
+	41: {do: fsmCross, text: 1, to: StateAsking},
 	// wait -> Waiting
-	42: {do: fsmDoEachMachine, text: 2, within: fsmRoot, to: StateWaiting},
+	42: {do: fsmCross, text: 2, within: fsmRoot, to: StateWaiting},
 	// hold -> Holding
-	43: {do: fsmDoEachMachine, text: 3, within: fsmRoot, to: StateHolding},
+	43: {do: fsmCross, text: 3, within: fsmRoot, to: StateHolding},
 	// boot -> Booting
 	44: {do: fsmCross, text: 4, within: fsmRoot, work: fsmLeaving | fsmEntering | fsmTiming, to: StateBooting},
 	// refuse -> reject
@@ -744,19 +744,19 @@ var fsmRules = [...]fsmRule{
 	// reject
 	47: {do: fsmReject, text: 6},
 	// if in Asking, Outer(from, event) -> Barred
-	48: {do: fsmDoEachMachine, guard: 2, next: 47, within: fsmAtGate, to: StateBarred},
+	48: {do: fsmCross, guard: 2, next: 47, within: fsmAtGate, to: StateBarred},
 	// reject if Banned()
 	49: {do: fsmReject, guard: 3, next: 48, text: 7},
 	// ignore if Bored()
-	50: {do: fsmIgnore, guard: 4, next: 49},
+	50: {do: fsmIgnore, guard: 4, next: 49, to: StateAsking},
 	// if First, not Second -> Home
-	51: {do: fsmDoEachMachine, guard: 5, next: 50, within: fsmRoot, to: StateHome},
+	51: {do: fsmCross, guard: 5, next: 50, within: fsmRoot, to: StateHome},
 	// ask -> Asking
-	52: {do: fsmDoEachMachine, text: 1, within: fsmAtGate, to: StateAsking},
+	52: {do: fsmCross, text: 1, within: fsmAtGate, to: StateAsking},
 	// wait -> Waiting
-	53: {do: fsmDoEachMachine, text: 2, within: fsmRoot, to: StateWaiting},
+	53: {do: fsmCross, text: 2, within: fsmRoot, to: StateWaiting},
 	// hold -> Holding
-	54: {do: fsmDoEachMachine, text: 3, within: fsmRoot, to: StateHolding},
+	54: {do: fsmCross, text: 3, within: fsmRoot, to: StateHolding},
 	// boot -> Booting
 	55: {do: fsmCross, text: 4, within: fsmRoot, work: fsmLeaving | fsmEntering | fsmTiming, to: StateBooting},
 	// refuse -> reject
@@ -764,19 +764,19 @@ var fsmRules = [...]fsmRule{
 	// do Route
 	57: {do: fsmChoose, hook: 1, outcomes: 5, branches: 52, within: fsmRoot},
 	// serve -> Serving
-	58: {do: fsmDoEachMachineThenOpen, text: 8, within: fsmRoot, work: fsmEntering, to: StateServing},
+	58: {do: fsmCross, text: 8, within: fsmRoot, work: fsmEntering, to: StateServing},
 	// home -> Home
-	59: {do: fsmDoEachMachine, text: 9, within: fsmRoot, to: StateHome},
+	59: {do: fsmCross, text: 9, within: fsmRoot, to: StateHome},
 	// if Ready do Launch
 	60: {do: fsmChoose, guard: 6, hook: 4, outcomes: 2, branches: 58, within: fsmRoot},
 	// if Spin -> stay
-	61: {do: fsmDoEachMachine, guard: 7, next: 60, to: StateWaiting},
+	61: {do: fsmCross, guard: 7, next: 60, to: StateWaiting},
 	// ask -> Asking
-	62: {do: fsmDoEachMachine, text: 1, within: fsmRoot, to: StateAsking},
+	62: {do: fsmCross, text: 1, within: fsmRoot, to: StateAsking},
 	// wait -> stay
-	63: {do: fsmDoEachMachine, text: 2, to: StateWaiting},
+	63: {do: fsmCross, text: 2, to: StateWaiting},
 	// hold -> Holding
-	64: {do: fsmDoEachMachine, text: 3, within: fsmRoot, to: StateHolding},
+	64: {do: fsmCross, text: 3, within: fsmRoot, to: StateHolding},
 	// boot -> Booting
 	65: {do: fsmCross, text: 4, within: fsmRoot, work: fsmLeaving | fsmEntering | fsmTiming, to: StateBooting},
 	// refuse -> reject
@@ -784,17 +784,17 @@ var fsmRules = [...]fsmRule{
 	// do Route
 	67: {do: fsmChoose, hook: 1, outcomes: 5, branches: 62, within: fsmRoot},
 	// do Touch -> stay
-	68: {do: fsmDoTouchThenEachMachine, hook: 5, to: StateWaiting},
+	68: {do: fsmCross, hook: 5, to: StateWaiting},
 	// -> reenter
-	69: {do: fsmDoEachMachine, within: fsmAtAuto, to: StateWaiting},
+	69: {do: fsmCross, within: fsmAtAuto, to: StateWaiting},
 	// defer
 	70: {do: fsmDefer},
 	// ask -> Asking
-	71: {do: fsmDoEachMachine, text: 1, within: fsmRoot, to: StateAsking},
+	71: {do: fsmCross, text: 1, within: fsmRoot, to: StateAsking},
 	// wait -> Waiting
-	72: {do: fsmDoEachMachine, text: 2, within: fsmRoot, to: StateWaiting},
+	72: {do: fsmCross, text: 2, within: fsmRoot, to: StateWaiting},
 	// hold -> stay
-	73: {do: fsmDoEachMachine, text: 3, to: StateHolding},
+	73: {do: fsmCross, text: 3, to: StateHolding},
 	// boot -> Booting
 	74: {do: fsmCross, text: 4, within: fsmRoot, work: fsmLeaving | fsmEntering | fsmTiming, to: StateBooting},
 	// refuse -> reject
@@ -802,73 +802,47 @@ var fsmRules = [...]fsmRule{
 	// do Route
 	76: {do: fsmChoose, hook: 1, outcomes: 5, branches: 71, within: fsmRoot},
 	// -> stay
-	77: {do: fsmDoEachMachine, to: StateHolding},
+	77: {do: fsmCross, to: StateHolding},
 	// -> Sorting
-	78: {do: fsmDoEachMachine, within: fsmRoot, to: StateSorting},
+	78: {do: fsmCross, within: fsmRoot, to: StateSorting},
 	// -> Serving
-	79: {do: fsmDoEachMachineThenOpen, within: fsmRoot, work: fsmEntering, to: StateServing},
+	79: {do: fsmCross, within: fsmRoot, work: fsmEntering, to: StateServing},
 	// -> Waiting
-	80: {do: fsmDoEachMachine, within: fsmRoot, to: StateWaiting},
+	80: {do: fsmCross, within: fsmRoot, to: StateWaiting},
 	// -> stay
-	81: {do: fsmDoEachMachine, to: StateServing},
+	81: {do: fsmCross, to: StateServing},
 	// if Wanted do Serve -> stay
-	82: {do: fsmDoServeThenEachMachine, guard: 8, next: 70, hook: 6, to: StateServing},
+	82: {do: fsmCross, guard: 8, next: 70, hook: 6, to: StateServing},
 	// -> Paused
-	83: {do: fsmDoEachMachine, within: fsmAtJob, to: StatePaused},
+	83: {do: fsmCross, within: fsmAtJob, to: StatePaused},
 	// -> Parked
 	84: {do: fsmCross, within: fsmAtJob, work: fsmLeaving | fsmEntering | fsmTiming, to: StateParked},
 	// do Keep -> stay
-	85: {do: fsmDoKeepThenEachMachine, hook: 7, to: StateFetching},
+	85: {do: fsmCross, hook: 7, to: StateFetching},
 	// -> Fetching
-	86: {do: fsmDoEachMachine, within: fsmAtJob, to: StateFetching},
+	86: {do: fsmCross, within: fsmAtJob, to: StateFetching},
+	// ignore
+	87: {do: fsmIgnore, to: StateParked},
 	// -> Fetching
-	87: {do: fsmCross, within: fsmAtJob, work: fsmLeaving | fsmEntering | fsmTiming, to: StateFetching},
+	88: {do: fsmCross, within: fsmAtJob, work: fsmLeaving | fsmEntering | fsmTiming, to: StateFetching},
 	// -> Home
-	88: {do: fsmDo3EachMachine, within: fsmRoot, work: fsmLeaving, to: StateHome},
-	// ask -> Asking
-	89: {do: fsmDo3EachMachine, text: 1, within: fsmRoot, work: fsmLeaving, to: StateAsking},
-	// wait -> Waiting
-	90: {do: fsmDo3EachMachine, text: 2, within: fsmRoot, work: fsmLeaving, to: StateWaiting},
-	// hold -> Holding
-	91: {do: fsmDo3EachMachine, text: 3, within: fsmRoot, work: fsmLeaving, to: StateHolding},
-	// boot -> Booting
-	92: {do: fsmCross, text: 4, within: fsmRoot, work: fsmLeaving | fsmEntering | fsmTiming, to: StateBooting},
-	// refuse -> reject
-	93: {do: fsmReject, text: 5},
-	// do Route
-	94: {do: fsmChoose, hook: 1, outcomes: 5, branches: 89, within: fsmRoot},
+	89: {do: fsmCross, within: fsmRoot, work: fsmLeaving, to: StateHome},
 	// -> Page1
-	95: {do: fsmCross, within: fsmAtBook, work: fsmLeaving | fsmEntering | fsmTiming, to: StatePage1},
+	90: {do: fsmCross, within: fsmAtBook, work: fsmLeaving | fsmEntering | fsmTiming, to: StatePage1},
 	// -> history Book
-	96: {do: fsmCross, within: fsmAtBook, work: fsmLeaving | fsmEntering | fsmTiming, recall: 1},
+	91: {do: fsmCross, within: fsmAtBook, work: fsmLeaving | fsmEntering | fsmTiming, recall: 1},
 	// -> deep history Book
-	97: {do: fsmCross, within: fsmAtBook, work: fsmLeaving | fsmEntering | fsmTiming, recall: 2},
+	92: {do: fsmCross, within: fsmAtBook, work: fsmLeaving | fsmEntering | fsmTiming, recall: 2},
 	// -> history Book else Page2
-	98: {do: fsmCross, within: fsmAtBook, work: fsmLeaving | fsmEntering | fsmTiming, recall: 3},
-	// -> history Album else Front
-	99: {do: fsmDo4EachMachine, within: fsmRoot, work: fsmLeaving, recall: 4},
+	93: {do: fsmCross, within: fsmAtBook, work: fsmLeaving | fsmEntering | fsmTiming, recall: 3},
 	// -> Page2
-	100: {do: fsmDoEachMachine, within: fsmAtChapter, to: StatePage2},
-	// -> Home
-	101: {do: fsmDoMayCloseThenEachMachine, within: fsmRoot, work: fsmLeaving, to: StateHome},
-	// ask -> Asking
-	102: {do: fsmDoMayCloseThenEachMachine, text: 1, within: fsmRoot, work: fsmLeaving, to: StateAsking},
-	// wait -> Waiting
-	103: {do: fsmDoMayCloseThenEachMachine, text: 2, within: fsmRoot, work: fsmLeaving, to: StateWaiting},
-	// hold -> Holding
-	104: {do: fsmDoMayCloseThenEachMachine, text: 3, within: fsmRoot, work: fsmLeaving, to: StateHolding},
-	// boot -> Booting
-	105: {do: fsmCross, text: 4, within: fsmRoot, work: fsmLeaving | fsmEntering | fsmTiming, to: StateBooting},
-	// refuse -> reject
-	106: {do: fsmReject, text: 5},
-	// do Route
-	107: {do: fsmChoose, hook: 1, outcomes: 5, branches: 102, within: fsmRoot},
+	94: {do: fsmCross, within: fsmAtChapter, to: StatePage2},
 	// -> Rear
-	108: {do: fsmDoEachMachine, within: fsmAtAlbum, to: StateRear},
+	95: {do: fsmCross, within: fsmAtAlbum, to: StateRear},
 	// -> history Album else Front
-	109: {do: fsmDo2EachMachine, within: fsmAtAlbum, recall: 4},
+	96: {do: fsmCross, within: fsmAtAlbum, recall: 4},
 	// the start
-	110: {do: fsmCross, within: fsmOutside, work: fsmEntering | fsmTiming, to: StateBooting},
+	97: {do: fsmCross, within: fsmOutside, work: fsmEntering | fsmTiming, to: StateBooting},
 }
 
 // ----------------------------------------------------------------------------
@@ -952,9 +926,7 @@ func Restore(h Hooks, s State) (*Machine, error) {
 	m := New(h)
 	m.state = s
 	m.flags &^= fsmUnstarted
-	active := s.appendActive(nil, fsmOutside)
-	slices.Reverse(active)
-	m.addJobs(active, 0, &Event{})
+	m.addActiveJobs()
 	return m, nil
 }
 
@@ -1009,7 +981,6 @@ func (m *Machine) Fire(ctx context.Context, ev Event) error {
 	if ev.kind == 0 && m.flags&fsmDraining == 0 {
 		return fsmRejection(m.state, 0, "")
 	}
-	from := m.state
 	m.busy = true
 	m.target = 0
 	defer func() {
@@ -1021,6 +992,920 @@ func (m *Machine) Fire(ctx context.Context, ev Event) error {
 		m.endRun(ev.run)
 	}
 
+	// The switch spells out the commonest steps. It sets to if it takes an arc, and
+	// chosen if it finds a rule that it leaves to the general way.
+	from := m.state
+	var to State
+	var ignored, chosen bool
+	var failure error
+	var holds bool
+	var err error
+	switch ev.kind {
+	case 0:
+		switch from {
+		case StateBooting:
+			holds, err = m.hooks.Skip(ctx)
+			if err != nil {
+				failure = from.fail(ev.kind, "Skip", err)
+				break
+			}
+			if holds {
+				m.arcs[0] = fsmTaken{uint8(from), 1, 1}
+				chosen = true
+				break
+			}
+			ignored = true
+		case StateWaiting:
+			holds, err = m.hooks.Spin(ctx)
+			if err != nil {
+				failure = from.fail(ev.kind, "Spin", err)
+				break
+			}
+			if holds {
+				m.arcs[0] = fsmTaken{uint8(from), 61, 61}
+				to = from
+				if err := m.hooks.EachMachine(ctx, from, ev.untagged(), to); err != nil {
+					failure = from.fail(ev.kind, "EachMachine", err)
+					break
+				}
+				break
+			}
+			holds, err = m.hooks.Ready(ctx)
+			if err != nil {
+				failure = from.fail(ev.kind, "Ready", err)
+				break
+			}
+			if holds {
+				outcome, err := fsmNumbered(m.hooks.Launch(ctx))
+				if err != nil {
+					failure = from.fail(ev.kind, "Launch", err)
+					break
+				}
+				switch outcome {
+				case 1:
+					m.arcs[0] = fsmTaken{uint8(from), 60, 58}
+					to = StateServing
+					if err := m.hooks.EachMachine(ctx, from, ev.untagged(), to); err != nil {
+						failure = from.fail(ev.kind, "EachMachine", err)
+						break
+					}
+					m.target = to
+					m.state = to
+					m.hooks.Open(ctx)
+				case 2:
+					m.arcs[0] = fsmTaken{uint8(from), 60, 59}
+					to = StateHome
+					if err := m.hooks.EachMachine(ctx, from, ev.untagged(), to); err != nil {
+						failure = from.fail(ev.kind, "EachMachine", err)
+						break
+					}
+				default:
+					m.arcs[0] = fsmTaken{uint8(from), 60, 60}
+					failure = m.arcs[0].endAt(outcome, from, ev.kind)
+					chosen = true
+				}
+				break
+			}
+			ignored = true
+		}
+	case KindQuick:
+		switch from {
+		case StateHome:
+			m.arcs[0] = fsmTaken{uint8(from), 14, 14}
+			to = StateNear
+			if err := m.hooks.Move(ctx, ev.string1); err != nil {
+				failure = from.fail(ev.kind, "Move", err)
+				break
+			}
+			if err := m.hooks.MayLeaveInner(ctx, from, ev.untagged(), to); err != nil {
+				failure = from.fail(ev.kind, "MayLeaveInner", err)
+				break
+			}
+			if err := m.hooks.MayLeaveOuter(ctx); err != nil {
+				failure = from.fail(ev.kind, "MayLeaveOuter", err)
+				break
+			}
+			if err := m.hooks.MayEnterOuter(ctx); err != nil {
+				failure = from.fail(ev.kind, "MayEnterOuter", err)
+				break
+			}
+			if err := m.hooks.MayEnterInner(ctx, ev.param1()); err != nil {
+				failure = from.fail(ev.kind, "MayEnterInner", err)
+				break
+			}
+			if err := m.hooks.EachMachine(ctx, from, ev.untagged(), to); err != nil {
+				failure = from.fail(ev.kind, "EachMachine", err)
+				break
+			}
+			if err := m.hooks.EachOuter(ctx); err != nil {
+				failure = from.fail(ev.kind, "EachOuter", err)
+				break
+			}
+			if err := m.hooks.EachInner(ctx); err != nil {
+				failure = from.fail(ev.kind, "EachInner", err)
+				break
+			}
+			m.target = to
+			m.hooks.LeaveInner(ctx)
+			m.hooks.LeaveOuter(ctx)
+			m.state = to
+			m.hooks.EnterOuter(ctx)
+			m.hooks.EnterInner(ctx, from, ev.untagged(), to, ev.param1())
+		case StateDone, StateParked:
+			ignored = true
+		}
+	case KindSlow:
+		switch from {
+		case StateDone, StateParked:
+			ignored = true
+		default:
+		}
+	case KindBack:
+		switch from {
+		case StateHome:
+			m.arcs[0] = fsmTaken{uint8(from), 16, 16}
+			to = from
+			if err := m.hooks.EachMachine(ctx, from, ev.untagged(), to); err != nil {
+				failure = from.fail(ev.kind, "EachMachine", err)
+				break
+			}
+			if err := m.hooks.EachOuter(ctx); err != nil {
+				failure = from.fail(ev.kind, "EachOuter", err)
+				break
+			}
+			if err := m.hooks.EachInner(ctx); err != nil {
+				failure = from.fail(ev.kind, "EachInner", err)
+				break
+			}
+		case StateDone, StateParked:
+			ignored = true
+		case StateNear, StateAsking, StateBarred, StateWaiting, StateHolding, StateSorting, StateServing:
+			m.arcs[0] = fsmTaken{uint8(from), 27, 27}
+			to = StateHome
+			if err := m.hooks.EachMachine(ctx, from, ev.untagged(), to); err != nil {
+				failure = from.fail(ev.kind, "EachMachine", err)
+				break
+			}
+		case StateCover:
+			m.arcs[0] = fsmTaken{uint8(from), 89, 89}
+			to = StateHome
+			if err := m.hooks.EachMachine(ctx, from, ev.untagged(), to); err != nil {
+				failure = from.fail(ev.kind, "EachMachine", err)
+				break
+			}
+			m.history[0] = from
+		case StateFront, StateRear:
+			m.arcs[0] = fsmTaken{uint8(from), 89, 89}
+			to = StateHome
+			if err := m.hooks.MayClose(ctx); err != nil {
+				failure = from.fail(ev.kind, "MayClose", err)
+				break
+			}
+			if err := m.hooks.EachMachine(ctx, from, ev.untagged(), to); err != nil {
+				failure = from.fail(ev.kind, "EachMachine", err)
+				break
+			}
+			m.history[1] = from
+		}
+	case KindJump:
+		switch from {
+		case StateBooting:
+			outcome, err := fsmNumbered(m.hooks.Route(ctx))
+			if err != nil {
+				failure = from.fail(ev.kind, "Route", err)
+				break
+			}
+			switch outcome {
+			case 4:
+				m.arcs[0] = fsmTaken{uint8(from), 8, 6}
+				to = from
+				if err := m.hooks.EachMachine(ctx, from, ev.untagged(), to); err != nil {
+					failure = from.fail(ev.kind, "EachMachine", err)
+					break
+				}
+			default:
+				m.arcs[0] = fsmTaken{uint8(from), 8, 8}
+				failure = m.arcs[0].endAt(outcome, from, ev.kind)
+				chosen = true
+			}
+		case StateHome:
+			outcome, err := fsmNumbered(m.hooks.Route(ctx))
+			if err != nil {
+				failure = from.fail(ev.kind, "Route", err)
+				break
+			}
+			switch outcome {
+			case 1:
+				m.arcs[0] = fsmTaken{uint8(from), 22, 17}
+				to = StateAsking
+				if err := m.hooks.MayLeaveInner(ctx, from, ev.untagged(), to); err != nil {
+					failure = from.fail(ev.kind, "MayLeaveInner", err)
+					break
+				}
+				if err := m.hooks.MayLeaveOuter(ctx); err != nil {
+					failure = from.fail(ev.kind, "MayLeaveOuter", err)
+					break
+				}
+				if err := m.hooks.EachMachine(ctx, from, ev.untagged(), to); err != nil {
+					failure = from.fail(ev.kind, "EachMachine", err)
+					break
+				}
+				if err := m.hooks.EachOuter(ctx); err != nil {
+					failure = from.fail(ev.kind, "EachOuter", err)
+					break
+				}
+				if err := m.hooks.EachInner(ctx); err != nil {
+					failure = from.fail(ev.kind, "EachInner", err)
+					break
+				}
+				m.target = to
+				m.hooks.LeaveInner(ctx)
+				m.hooks.LeaveOuter(ctx)
+			case 2:
+				m.arcs[0] = fsmTaken{uint8(from), 22, 18}
+				to = StateWaiting
+				if err := m.hooks.MayLeaveInner(ctx, from, ev.untagged(), to); err != nil {
+					failure = from.fail(ev.kind, "MayLeaveInner", err)
+					break
+				}
+				if err := m.hooks.MayLeaveOuter(ctx); err != nil {
+					failure = from.fail(ev.kind, "MayLeaveOuter", err)
+					break
+				}
+				if err := m.hooks.EachMachine(ctx, from, ev.untagged(), to); err != nil {
+					failure = from.fail(ev.kind, "EachMachine", err)
+					break
+				}
+				if err := m.hooks.EachOuter(ctx); err != nil {
+					failure = from.fail(ev.kind, "EachOuter", err)
+					break
+				}
+				if err := m.hooks.EachInner(ctx); err != nil {
+					failure = from.fail(ev.kind, "EachInner", err)
+					break
+				}
+				m.target = to
+				m.hooks.LeaveInner(ctx)
+				m.hooks.LeaveOuter(ctx)
+			case 3:
+				m.arcs[0] = fsmTaken{uint8(from), 22, 19}
+				to = StateHolding
+				if err := m.hooks.MayLeaveInner(ctx, from, ev.untagged(), to); err != nil {
+					failure = from.fail(ev.kind, "MayLeaveInner", err)
+					break
+				}
+				if err := m.hooks.MayLeaveOuter(ctx); err != nil {
+					failure = from.fail(ev.kind, "MayLeaveOuter", err)
+					break
+				}
+				if err := m.hooks.EachMachine(ctx, from, ev.untagged(), to); err != nil {
+					failure = from.fail(ev.kind, "EachMachine", err)
+					break
+				}
+				if err := m.hooks.EachOuter(ctx); err != nil {
+					failure = from.fail(ev.kind, "EachOuter", err)
+					break
+				}
+				if err := m.hooks.EachInner(ctx); err != nil {
+					failure = from.fail(ev.kind, "EachInner", err)
+					break
+				}
+				m.target = to
+				m.hooks.LeaveInner(ctx)
+				m.hooks.LeaveOuter(ctx)
+			default:
+				m.arcs[0] = fsmTaken{uint8(from), 22, 22}
+				failure = m.arcs[0].endAt(outcome, from, ev.kind)
+				chosen = true
+			}
+		case StateDone, StateParked:
+			ignored = true
+		case StateNear, StateSorting, StateServing:
+			outcome, err := fsmNumbered(m.hooks.Route(ctx))
+			if err != nil {
+				failure = from.fail(ev.kind, "Route", err)
+				break
+			}
+			switch outcome {
+			case 1:
+				m.arcs[0] = fsmTaken{uint8(from), 33, 28}
+				to = StateAsking
+				if err := m.hooks.EachMachine(ctx, from, ev.untagged(), to); err != nil {
+					failure = from.fail(ev.kind, "EachMachine", err)
+					break
+				}
+			case 2:
+				m.arcs[0] = fsmTaken{uint8(from), 33, 29}
+				to = StateWaiting
+				if err := m.hooks.EachMachine(ctx, from, ev.untagged(), to); err != nil {
+					failure = from.fail(ev.kind, "EachMachine", err)
+					break
+				}
+			case 3:
+				m.arcs[0] = fsmTaken{uint8(from), 33, 30}
+				to = StateHolding
+				if err := m.hooks.EachMachine(ctx, from, ev.untagged(), to); err != nil {
+					failure = from.fail(ev.kind, "EachMachine", err)
+					break
+				}
+			default:
+				m.arcs[0] = fsmTaken{uint8(from), 33, 33}
+				failure = m.arcs[0].endAt(outcome, from, ev.kind)
+				chosen = true
+			}
+		case StateAsking:
+			outcome, err := fsmNumbered(m.hooks.Route(ctx))
+			if err != nil {
+				failure = from.fail(ev.kind, "Route", err)
+				break
+			}
+			switch outcome {
+			case 1:
+				m.arcs[0] = fsmTaken{uint8(from), 46, 41}
+				to = from
+				if err := m.hooks.EachMachine(ctx, from, ev.untagged(), to); err != nil {
+					failure = from.fail(ev.kind, "EachMachine", err)
+					break
+				}
+			case 2:
+				m.arcs[0] = fsmTaken{uint8(from), 46, 42}
+				to = StateWaiting
+				if err := m.hooks.EachMachine(ctx, from, ev.untagged(), to); err != nil {
+					failure = from.fail(ev.kind, "EachMachine", err)
+					break
+				}
+			case 3:
+				m.arcs[0] = fsmTaken{uint8(from), 46, 43}
+				to = StateHolding
+				if err := m.hooks.EachMachine(ctx, from, ev.untagged(), to); err != nil {
+					failure = from.fail(ev.kind, "EachMachine", err)
+					break
+				}
+			default:
+				m.arcs[0] = fsmTaken{uint8(from), 46, 46}
+				failure = m.arcs[0].endAt(outcome, from, ev.kind)
+				chosen = true
+			}
+		case StateBarred:
+			outcome, err := fsmNumbered(m.hooks.Route(ctx))
+			if err != nil {
+				failure = from.fail(ev.kind, "Route", err)
+				break
+			}
+			switch outcome {
+			case 1:
+				m.arcs[0] = fsmTaken{uint8(from), 57, 52}
+				to = StateAsking
+				if err := m.hooks.EachMachine(ctx, from, ev.untagged(), to); err != nil {
+					failure = from.fail(ev.kind, "EachMachine", err)
+					break
+				}
+			case 2:
+				m.arcs[0] = fsmTaken{uint8(from), 57, 53}
+				to = StateWaiting
+				if err := m.hooks.EachMachine(ctx, from, ev.untagged(), to); err != nil {
+					failure = from.fail(ev.kind, "EachMachine", err)
+					break
+				}
+			case 3:
+				m.arcs[0] = fsmTaken{uint8(from), 57, 54}
+				to = StateHolding
+				if err := m.hooks.EachMachine(ctx, from, ev.untagged(), to); err != nil {
+					failure = from.fail(ev.kind, "EachMachine", err)
+					break
+				}
+			default:
+				m.arcs[0] = fsmTaken{uint8(from), 57, 57}
+				failure = m.arcs[0].endAt(outcome, from, ev.kind)
+				chosen = true
+			}
+		case StateWaiting:
+			outcome, err := fsmNumbered(m.hooks.Route(ctx))
+			if err != nil {
+				failure = from.fail(ev.kind, "Route", err)
+				break
+			}
+			switch outcome {
+			case 1:
+				m.arcs[0] = fsmTaken{uint8(from), 67, 62}
+				to = StateAsking
+				if err := m.hooks.EachMachine(ctx, from, ev.untagged(), to); err != nil {
+					failure = from.fail(ev.kind, "EachMachine", err)
+					break
+				}
+			case 2:
+				m.arcs[0] = fsmTaken{uint8(from), 67, 63}
+				to = from
+				if err := m.hooks.EachMachine(ctx, from, ev.untagged(), to); err != nil {
+					failure = from.fail(ev.kind, "EachMachine", err)
+					break
+				}
+			case 3:
+				m.arcs[0] = fsmTaken{uint8(from), 67, 64}
+				to = StateHolding
+				if err := m.hooks.EachMachine(ctx, from, ev.untagged(), to); err != nil {
+					failure = from.fail(ev.kind, "EachMachine", err)
+					break
+				}
+			default:
+				m.arcs[0] = fsmTaken{uint8(from), 67, 67}
+				failure = m.arcs[0].endAt(outcome, from, ev.kind)
+				chosen = true
+			}
+		case StateHolding:
+			outcome, err := fsmNumbered(m.hooks.Route(ctx))
+			if err != nil {
+				failure = from.fail(ev.kind, "Route", err)
+				break
+			}
+			switch outcome {
+			case 1:
+				m.arcs[0] = fsmTaken{uint8(from), 76, 71}
+				to = StateAsking
+				if err := m.hooks.EachMachine(ctx, from, ev.untagged(), to); err != nil {
+					failure = from.fail(ev.kind, "EachMachine", err)
+					break
+				}
+			case 2:
+				m.arcs[0] = fsmTaken{uint8(from), 76, 72}
+				to = StateWaiting
+				if err := m.hooks.EachMachine(ctx, from, ev.untagged(), to); err != nil {
+					failure = from.fail(ev.kind, "EachMachine", err)
+					break
+				}
+			case 3:
+				m.arcs[0] = fsmTaken{uint8(from), 76, 73}
+				to = from
+				if err := m.hooks.EachMachine(ctx, from, ev.untagged(), to); err != nil {
+					failure = from.fail(ev.kind, "EachMachine", err)
+					break
+				}
+			default:
+				m.arcs[0] = fsmTaken{uint8(from), 76, 76}
+				failure = m.arcs[0].endAt(outcome, from, ev.kind)
+				chosen = true
+			}
+		case StateCover:
+			outcome, err := fsmNumbered(m.hooks.Route(ctx))
+			if err != nil {
+				failure = from.fail(ev.kind, "Route", err)
+				break
+			}
+			switch outcome {
+			case 1:
+				m.arcs[0] = fsmTaken{uint8(from), 22, 17}
+				to = StateAsking
+				if err := m.hooks.EachMachine(ctx, from, ev.untagged(), to); err != nil {
+					failure = from.fail(ev.kind, "EachMachine", err)
+					break
+				}
+				m.history[0] = from
+			case 2:
+				m.arcs[0] = fsmTaken{uint8(from), 22, 18}
+				to = StateWaiting
+				if err := m.hooks.EachMachine(ctx, from, ev.untagged(), to); err != nil {
+					failure = from.fail(ev.kind, "EachMachine", err)
+					break
+				}
+				m.history[0] = from
+			case 3:
+				m.arcs[0] = fsmTaken{uint8(from), 22, 19}
+				to = StateHolding
+				if err := m.hooks.EachMachine(ctx, from, ev.untagged(), to); err != nil {
+					failure = from.fail(ev.kind, "EachMachine", err)
+					break
+				}
+				m.history[0] = from
+			default:
+				m.arcs[0] = fsmTaken{uint8(from), 22, 22}
+				failure = m.arcs[0].endAt(outcome, from, ev.kind)
+				chosen = true
+			}
+		case StateFront, StateRear:
+			outcome, err := fsmNumbered(m.hooks.Route(ctx))
+			if err != nil {
+				failure = from.fail(ev.kind, "Route", err)
+				break
+			}
+			switch outcome {
+			case 1:
+				m.arcs[0] = fsmTaken{uint8(from), 22, 17}
+				to = StateAsking
+				if err := m.hooks.MayClose(ctx); err != nil {
+					failure = from.fail(ev.kind, "MayClose", err)
+					break
+				}
+				if err := m.hooks.EachMachine(ctx, from, ev.untagged(), to); err != nil {
+					failure = from.fail(ev.kind, "EachMachine", err)
+					break
+				}
+				m.history[1] = from
+			case 2:
+				m.arcs[0] = fsmTaken{uint8(from), 22, 18}
+				to = StateWaiting
+				if err := m.hooks.MayClose(ctx); err != nil {
+					failure = from.fail(ev.kind, "MayClose", err)
+					break
+				}
+				if err := m.hooks.EachMachine(ctx, from, ev.untagged(), to); err != nil {
+					failure = from.fail(ev.kind, "EachMachine", err)
+					break
+				}
+				m.history[1] = from
+			case 3:
+				m.arcs[0] = fsmTaken{uint8(from), 22, 19}
+				to = StateHolding
+				if err := m.hooks.MayClose(ctx); err != nil {
+					failure = from.fail(ev.kind, "MayClose", err)
+					break
+				}
+				if err := m.hooks.EachMachine(ctx, from, ev.untagged(), to); err != nil {
+					failure = from.fail(ev.kind, "EachMachine", err)
+					break
+				}
+				m.history[1] = from
+			default:
+				m.arcs[0] = fsmTaken{uint8(from), 22, 22}
+				failure = m.arcs[0].endAt(outcome, from, ev.kind)
+				chosen = true
+			}
+		}
+	case KindPoke:
+		switch from {
+		case StateHome:
+			m.arcs[0] = fsmTaken{uint8(from), 16, 16}
+			to = from
+			if err := m.hooks.EachMachine(ctx, from, ev.untagged(), to); err != nil {
+				failure = from.fail(ev.kind, "EachMachine", err)
+				break
+			}
+			if err := m.hooks.EachOuter(ctx); err != nil {
+				failure = from.fail(ev.kind, "EachOuter", err)
+				break
+			}
+			if err := m.hooks.EachInner(ctx); err != nil {
+				failure = from.fail(ev.kind, "EachInner", err)
+				break
+			}
+		case StateDone:
+			m.arcs[0] = fsmTaken{uint8(from), 26, 26}
+			to = from
+			if err := m.hooks.EachMachine(ctx, from, ev.untagged(), to); err != nil {
+				failure = from.fail(ev.kind, "EachMachine", err)
+				break
+			}
+			if err := m.hooks.EachOuter(ctx); err != nil {
+				failure = from.fail(ev.kind, "EachOuter", err)
+				break
+			}
+		case StateWaiting:
+			m.arcs[0] = fsmTaken{uint8(from), 68, 68}
+			to = from
+			if err := m.hooks.Touch(ctx); err != nil {
+				failure = from.fail(ev.kind, "Touch", err)
+				break
+			}
+			if err := m.hooks.EachMachine(ctx, from, ev.untagged(), to); err != nil {
+				failure = from.fail(ev.kind, "EachMachine", err)
+				break
+			}
+		case StateHolding:
+			m.arcs[0] = fsmTaken{uint8(from), 77, 77}
+			to = from
+			if err := m.hooks.EachMachine(ctx, from, ev.untagged(), to); err != nil {
+				failure = from.fail(ev.kind, "EachMachine", err)
+				break
+			}
+		case StateServing:
+			m.arcs[0] = fsmTaken{uint8(from), 81, 81}
+			to = from
+			if err := m.hooks.EachMachine(ctx, from, ev.untagged(), to); err != nil {
+				failure = from.fail(ev.kind, "EachMachine", err)
+				break
+			}
+		case StateParked:
+			ignored = true
+		}
+	case KindNext:
+		switch from {
+		case StateDone:
+			ignored = true
+		case StateWaiting:
+			m.arcs[0] = fsmTaken{uint8(from), 69, 69}
+			to = StateWaiting
+			if err := m.hooks.EachMachine(ctx, from, ev.untagged(), to); err != nil {
+				failure = from.fail(ev.kind, "EachMachine", err)
+				break
+			}
+		case StateHolding:
+			m.arcs[0] = fsmTaken{uint8(from), 78, 78}
+			to = StateSorting
+			if err := m.hooks.EachMachine(ctx, from, ev.untagged(), to); err != nil {
+				failure = from.fail(ev.kind, "EachMachine", err)
+				break
+			}
+		case StateFetching:
+			m.arcs[0] = fsmTaken{uint8(from), 83, 83}
+			to = StatePaused
+			if err := m.hooks.EachMachine(ctx, from, ev.untagged(), to); err != nil {
+				failure = from.fail(ev.kind, "EachMachine", err)
+				break
+			}
+		case StatePaused:
+			m.arcs[0] = fsmTaken{uint8(from), 86, 86}
+			to = StateFetching
+			if err := m.hooks.EachMachine(ctx, from, ev.untagged(), to); err != nil {
+				failure = from.fail(ev.kind, "EachMachine", err)
+				break
+			}
+		case StatePage1:
+			m.arcs[0] = fsmTaken{uint8(from), 94, 94}
+			to = StatePage2
+			if err := m.hooks.EachMachine(ctx, from, ev.untagged(), to); err != nil {
+				failure = from.fail(ev.kind, "EachMachine", err)
+				break
+			}
+		case StateFront:
+			m.arcs[0] = fsmTaken{uint8(from), 95, 95}
+			to = StateRear
+			if err := m.hooks.EachMachine(ctx, from, ev.untagged(), to); err != nil {
+				failure = from.fail(ev.kind, "EachMachine", err)
+				break
+			}
+		}
+	case KindAgain:
+		switch from {
+		case StateDone, StateParked:
+			ignored = true
+		case StateHolding, StateServing:
+			m.arcs[0] = fsmTaken{uint8(from), 79, 79}
+			to = StateServing
+			if err := m.hooks.EachMachine(ctx, from, ev.untagged(), to); err != nil {
+				failure = from.fail(ev.kind, "EachMachine", err)
+				break
+			}
+			m.target = to
+			m.state = to
+			m.hooks.Open(ctx)
+		}
+	case KindFinish:
+		switch from {
+		case StateHome:
+			m.arcs[0] = fsmTaken{uint8(from), 23, 23}
+			to = StateDone
+			if err := m.hooks.MayLeaveInner(ctx, from, ev.untagged(), to); err != nil {
+				failure = from.fail(ev.kind, "MayLeaveInner", err)
+				break
+			}
+			if err := m.hooks.EachMachine(ctx, from, ev.untagged(), to); err != nil {
+				failure = from.fail(ev.kind, "EachMachine", err)
+				break
+			}
+			if err := m.hooks.EachOuter(ctx); err != nil {
+				failure = from.fail(ev.kind, "EachOuter", err)
+				break
+			}
+			if err := m.hooks.EachInner(ctx); err != nil {
+				failure = from.fail(ev.kind, "EachInner", err)
+				break
+			}
+			m.target = to
+			m.hooks.LeaveInner(ctx)
+		case StateDone, StateParked:
+			ignored = true
+		case StateHolding:
+			m.arcs[0] = fsmTaken{uint8(from), 80, 80}
+			to = StateWaiting
+			if err := m.hooks.EachMachine(ctx, from, ev.untagged(), to); err != nil {
+				failure = from.fail(ev.kind, "EachMachine", err)
+				break
+			}
+		}
+	case KindResume:
+		switch from {
+		case StateDone, StateParked:
+			ignored = true
+		default:
+		}
+	case KindResumeDeep:
+		switch from {
+		case StateDone, StateParked:
+			ignored = true
+		default:
+		}
+	case KindResumeElse:
+		switch from {
+		case StateDone, StateParked:
+			ignored = true
+		default:
+		}
+	case KindBrowse:
+		switch from {
+		case StateHome:
+			m.arcs[0] = fsmTaken{uint8(from), 24, 24}
+			to = m.recall4(fsmRoot)
+			if err := m.hooks.MayLeaveInner(ctx, from, ev.untagged(), to); err != nil {
+				failure = from.fail(ev.kind, "MayLeaveInner", err)
+				break
+			}
+			if err := m.hooks.MayLeaveOuter(ctx); err != nil {
+				failure = from.fail(ev.kind, "MayLeaveOuter", err)
+				break
+			}
+			if err := m.hooks.EachMachine(ctx, from, ev.untagged(), to); err != nil {
+				failure = from.fail(ev.kind, "EachMachine", err)
+				break
+			}
+			if err := m.hooks.EachOuter(ctx); err != nil {
+				failure = from.fail(ev.kind, "EachOuter", err)
+				break
+			}
+			if err := m.hooks.EachInner(ctx); err != nil {
+				failure = from.fail(ev.kind, "EachInner", err)
+				break
+			}
+			m.target = to
+			m.hooks.LeaveInner(ctx)
+			m.hooks.LeaveOuter(ctx)
+		case StateDone, StateParked:
+			ignored = true
+		case StateNear, StateAsking, StateBarred, StateWaiting, StateHolding, StateSorting, StateServing:
+			m.arcs[0] = fsmTaken{uint8(from), 34, 34}
+			to = m.recall4(fsmRoot)
+			if err := m.hooks.EachMachine(ctx, from, ev.untagged(), to); err != nil {
+				failure = from.fail(ev.kind, "EachMachine", err)
+				break
+			}
+		case StateCover:
+			m.arcs[0] = fsmTaken{uint8(from), 24, 24}
+			to = m.recall4(fsmRoot)
+			if err := m.hooks.EachMachine(ctx, from, ev.untagged(), to); err != nil {
+				failure = from.fail(ev.kind, "EachMachine", err)
+				break
+			}
+			m.history[0] = from
+		case StateFront, StateRear:
+			m.arcs[0] = fsmTaken{uint8(from), 96, 96}
+			to = m.recall4(fsmAtAlbum)
+			if err := m.hooks.EachMachine(ctx, from, ev.untagged(), to); err != nil {
+				failure = from.fail(ev.kind, "EachMachine", err)
+				break
+			}
+		}
+	case KindAsk:
+		switch from {
+		case StateDone, StateParked:
+			ignored = true
+		case StateAsking:
+			holds, err = m.hooks.First(ctx, ev.string1)
+			if err != nil {
+				failure = from.fail(ev.kind, "First", err)
+				break
+			}
+			if holds {
+				holds, err = m.hooks.Second(ctx, ev.string1)
+				if err != nil {
+					failure = from.fail(ev.kind, "Second", err)
+					break
+				}
+				if !holds {
+					m.arcs[0] = fsmTaken{uint8(from), 51, 51}
+					to = StateHome
+					if err := m.hooks.EachMachine(ctx, from, ev.untagged(), to); err != nil {
+						failure = from.fail(ev.kind, "EachMachine", err)
+						break
+					}
+					break
+				}
+			}
+			holds, err = m.hooks.Bored(ctx)
+			if err != nil {
+				failure = from.fail(ev.kind, "Bored", err)
+				break
+			}
+			if holds {
+				ignored = true
+				break
+			}
+			holds, err = m.hooks.Banned(ctx)
+			if err != nil {
+				failure = from.fail(ev.kind, "Banned", err)
+				break
+			}
+			if holds {
+				m.arcs[0] = fsmTaken{uint8(from), 49, 49}
+				chosen = true
+				break
+			}
+			if from == StateAsking {
+				holds, err = m.hooks.Outer(ctx, from, ev.untagged())
+				if err != nil {
+					failure = from.fail(ev.kind, "Outer", err)
+					break
+				}
+				if holds {
+					m.arcs[0] = fsmTaken{uint8(from), 48, 48}
+					to = StateBarred
+					if err := m.hooks.EachMachine(ctx, from, ev.untagged(), to); err != nil {
+						failure = from.fail(ev.kind, "EachMachine", err)
+						break
+					}
+					break
+				}
+			}
+			m.arcs[0] = fsmTaken{uint8(from), 47, 47}
+			chosen = true
+		}
+	case KindAttach:
+		switch from {
+		case StateDone, StateParked:
+			ignored = true
+		case StateSorting:
+			m.arcs[0] = fsmTaken{uint8(from), 79, 79}
+			to = StateServing
+			if err := m.hooks.EachMachine(ctx, from, ev.untagged(), to); err != nil {
+				failure = from.fail(ev.kind, "EachMachine", err)
+				break
+			}
+			m.target = to
+			m.state = to
+			m.hooks.Open(ctx)
+		}
+	case KindFetch:
+		switch from {
+		case StateDone, StateParked:
+			ignored = true
+		default:
+		}
+	case KindOrder:
+		switch from {
+		case StateDone, StateParked:
+			ignored = true
+		case StateServing:
+			holds, err = m.hooks.Wanted(ctx, ev.int1)
+			if err != nil {
+				failure = from.fail(ev.kind, "Wanted", err)
+				break
+			}
+			if holds {
+				m.arcs[0] = fsmTaken{uint8(from), 82, 82}
+				to = from
+				if err := m.hooks.Serve(ctx, ev.int1); err != nil {
+					failure = from.fail(ev.kind, "Serve", err)
+					break
+				}
+				if err := m.hooks.EachMachine(ctx, from, ev.untagged(), to); err != nil {
+					failure = from.fail(ev.kind, "EachMachine", err)
+					break
+				}
+				break
+			}
+			m.arcs[0] = fsmTaken{uint8(from), 70, 70}
+			chosen = true
+		}
+	case KindFetched:
+		switch from {
+		case StateDone, StateParked:
+			ignored = true
+		case StateFetching:
+			m.arcs[0] = fsmTaken{uint8(from), 85, 85}
+			to = from
+			if err := m.hooks.Keep(ctx, ev.string1, ev.error1); err != nil {
+				failure = from.fail(ev.kind, "Keep", err)
+				break
+			}
+			if err := m.hooks.EachMachine(ctx, from, ev.untagged(), to); err != nil {
+				failure = from.fail(ev.kind, "EachMachine", err)
+				break
+			}
+		}
+	case KindWarmed:
+		switch from {
+		case StateDone, StateParked:
+			ignored = true
+		default:
+		}
+	}
+	if failure != nil || ignored {
+		return failure
+	}
+	if chosen {
+		return m.apply(ctx, m.arcs[0].rule, ev)
+	}
+	if to == 0 {
+		return m.step(ctx, ev)
+	}
+	m.state = to
+	if m.flags != 0 || to.triesAlways() {
+		return m.finish(ctx, from, ev)
+	}
+	m.busy = false
+	m.target = 0
+	return nil
+}
+
+// step is the general way to handle an event, which can take any step.
+func (m *Machine) step(ctx context.Context, ev Event) error {
 	number := fsmTable[m.state][ev.kind]
 	if fsmRules[number].guard != 0 {
 		var err error
@@ -1029,231 +1914,20 @@ func (m *Machine) Fire(ctx context.Context, ev Event) error {
 			return err
 		}
 	}
-	m.arcs[0] = fsmTaken{uint8(from), number, number}
-	rule := &fsmRules[number]
-	var failure error
-	if rule.do == fsmChoose {
-		failure = m.callArcHook(ctx, &m.arcs[0], &ev)
-		rule = &fsmRules[m.arcs[0].end]
-	}
-	to := rule.to
-	switch rule.do {
-	case fsmMove:
-	case fsmDoEachMachine:
-		if err := m.hooks.EachMachine(ctx, from, ev.untagged(), to); err != nil {
-			failure = from.fail(ev.kind, "EachMachine", err)
-			break
-		}
-	case fsmDoMoveThenOthers:
-		if err := m.hooks.Move(ctx, ev.string1); err != nil {
-			failure = from.fail(ev.kind, "Move", err)
-			break
-		}
-		if err := m.hooks.MayLeaveInner(ctx, from, ev.untagged(), to); err != nil {
-			failure = from.fail(ev.kind, "MayLeaveInner", err)
-			break
-		}
-		if err := m.hooks.MayLeaveOuter(ctx); err != nil {
-			failure = from.fail(ev.kind, "MayLeaveOuter", err)
-			break
-		}
-		if err := m.hooks.MayEnterOuter(ctx); err != nil {
-			failure = from.fail(ev.kind, "MayEnterOuter", err)
-			break
-		}
-		if err := m.hooks.MayEnterInner(ctx, ev.param1()); err != nil {
-			failure = from.fail(ev.kind, "MayEnterInner", err)
-			break
-		}
-		if err := m.hooks.EachMachine(ctx, from, ev.untagged(), to); err != nil {
-			failure = from.fail(ev.kind, "EachMachine", err)
-			break
-		}
-		if err := m.hooks.EachOuter(ctx); err != nil {
-			failure = from.fail(ev.kind, "EachOuter", err)
-			break
-		}
-		if err := m.hooks.EachInner(ctx); err != nil {
-			failure = from.fail(ev.kind, "EachInner", err)
-			break
-		}
-		m.target = to
-		m.hooks.LeaveInner(ctx)
-		m.hooks.LeaveOuter(ctx)
-		m.state = to
-		m.hooks.EnterOuter(ctx)
-		m.hooks.EnterInner(ctx, from, ev.untagged(), to, ev.param1())
-	case fsmDoEachMachineThenEachOuterThenEachInner:
-		if err := m.hooks.EachMachine(ctx, from, ev.untagged(), to); err != nil {
-			failure = from.fail(ev.kind, "EachMachine", err)
-			break
-		}
-		if err := m.hooks.EachOuter(ctx); err != nil {
-			failure = from.fail(ev.kind, "EachOuter", err)
-			break
-		}
-		if err := m.hooks.EachInner(ctx); err != nil {
-			failure = from.fail(ev.kind, "EachInner", err)
-			break
-		}
-	case fsmDoMayLeaveInnerThenOthers:
-		if err := m.hooks.MayLeaveInner(ctx, from, ev.untagged(), to); err != nil {
-			failure = from.fail(ev.kind, "MayLeaveInner", err)
-			break
-		}
-		if err := m.hooks.MayLeaveOuter(ctx); err != nil {
-			failure = from.fail(ev.kind, "MayLeaveOuter", err)
-			break
-		}
-		if err := m.hooks.EachMachine(ctx, from, ev.untagged(), to); err != nil {
-			failure = from.fail(ev.kind, "EachMachine", err)
-			break
-		}
-		if err := m.hooks.EachOuter(ctx); err != nil {
-			failure = from.fail(ev.kind, "EachOuter", err)
-			break
-		}
-		if err := m.hooks.EachInner(ctx); err != nil {
-			failure = from.fail(ev.kind, "EachInner", err)
-			break
-		}
-		m.target = to
-		m.hooks.LeaveInner(ctx)
-		m.hooks.LeaveOuter(ctx)
-	case fsmDo2MayLeaveInnerThenOthers:
-		if err := m.hooks.MayLeaveInner(ctx, from, ev.untagged(), to); err != nil {
-			failure = from.fail(ev.kind, "MayLeaveInner", err)
-			break
-		}
-		if err := m.hooks.EachMachine(ctx, from, ev.untagged(), to); err != nil {
-			failure = from.fail(ev.kind, "EachMachine", err)
-			break
-		}
-		if err := m.hooks.EachOuter(ctx); err != nil {
-			failure = from.fail(ev.kind, "EachOuter", err)
-			break
-		}
-		if err := m.hooks.EachInner(ctx); err != nil {
-			failure = from.fail(ev.kind, "EachInner", err)
-			break
-		}
-		m.target = to
-		m.hooks.LeaveInner(ctx)
-	case fsmDo3MayLeaveInnerThenOthers:
-		to |= m.recall(rule.recall, rule.within)
-		if err := m.hooks.MayLeaveInner(ctx, from, ev.untagged(), to); err != nil {
-			failure = from.fail(ev.kind, "MayLeaveInner", err)
-			break
-		}
-		if err := m.hooks.MayLeaveOuter(ctx); err != nil {
-			failure = from.fail(ev.kind, "MayLeaveOuter", err)
-			break
-		}
-		if err := m.hooks.EachMachine(ctx, from, ev.untagged(), to); err != nil {
-			failure = from.fail(ev.kind, "EachMachine", err)
-			break
-		}
-		if err := m.hooks.EachOuter(ctx); err != nil {
-			failure = from.fail(ev.kind, "EachOuter", err)
-			break
-		}
-		if err := m.hooks.EachInner(ctx); err != nil {
-			failure = from.fail(ev.kind, "EachInner", err)
-			break
-		}
-		m.target = to
-		m.hooks.LeaveInner(ctx)
-		m.hooks.LeaveOuter(ctx)
-	case fsmDoEachMachineThenEachOuter:
-		if err := m.hooks.EachMachine(ctx, from, ev.untagged(), to); err != nil {
-			failure = from.fail(ev.kind, "EachMachine", err)
-			break
-		}
-		if err := m.hooks.EachOuter(ctx); err != nil {
-			failure = from.fail(ev.kind, "EachOuter", err)
-			break
-		}
-	case fsmDo2EachMachine:
-		to |= m.recall(rule.recall, rule.within)
-		if err := m.hooks.EachMachine(ctx, from, ev.untagged(), to); err != nil {
-			failure = from.fail(ev.kind, "EachMachine", err)
-			break
-		}
-	case fsmDoEachMachineThenOpen:
-		if err := m.hooks.EachMachine(ctx, from, ev.untagged(), to); err != nil {
-			failure = from.fail(ev.kind, "EachMachine", err)
-			break
-		}
-		m.target = to
-		m.state = to
-		m.hooks.Open(ctx)
-	case fsmDoTouchThenEachMachine:
-		if err := m.hooks.Touch(ctx); err != nil {
-			failure = from.fail(ev.kind, "Touch", err)
-			break
-		}
-		if err := m.hooks.EachMachine(ctx, from, ev.untagged(), to); err != nil {
-			failure = from.fail(ev.kind, "EachMachine", err)
-			break
-		}
-	case fsmDoServeThenEachMachine:
-		if err := m.hooks.Serve(ctx, ev.int1); err != nil {
-			failure = from.fail(ev.kind, "Serve", err)
-			break
-		}
-		if err := m.hooks.EachMachine(ctx, from, ev.untagged(), to); err != nil {
-			failure = from.fail(ev.kind, "EachMachine", err)
-			break
-		}
-	case fsmDoKeepThenEachMachine:
-		if err := m.hooks.Keep(ctx, ev.string1, ev.error1); err != nil {
-			failure = from.fail(ev.kind, "Keep", err)
-			break
-		}
-		if err := m.hooks.EachMachine(ctx, from, ev.untagged(), to); err != nil {
-			failure = from.fail(ev.kind, "EachMachine", err)
-			break
-		}
-	case fsmDo3EachMachine:
-		if err := m.hooks.EachMachine(ctx, from, ev.untagged(), to); err != nil {
-			failure = from.fail(ev.kind, "EachMachine", err)
-			break
-		}
-		m.history[0] = from
-	case fsmDo4EachMachine:
-		to |= m.recall(rule.recall, rule.within)
-		if err := m.hooks.EachMachine(ctx, from, ev.untagged(), to); err != nil {
-			failure = from.fail(ev.kind, "EachMachine", err)
-			break
-		}
-		m.history[0] = from
-	case fsmDoMayCloseThenEachMachine:
-		if err := m.hooks.MayClose(ctx); err != nil {
-			failure = from.fail(ev.kind, "MayClose", err)
-			break
-		}
-		if err := m.hooks.EachMachine(ctx, from, ev.untagged(), to); err != nil {
-			failure = from.fail(ev.kind, "EachMachine", err)
-			break
-		}
-		m.history[1] = from
-	case fsmCross:
-		failure = m.take(ctx, from, &ev)
-		to = m.state
-	case fsmChoose: // The hook has failed.
-	default:
+	m.arcs[0] = fsmTaken{uint8(m.state), number, number}
+	return m.apply(ctx, number, ev)
+}
+
+// apply carries out the rule that decides an event, and ends the step.
+func (m *Machine) apply(ctx context.Context, number fsmRuleNumber, ev Event) error {
+	if rule := &fsmRules[number]; rule.do < fsmMove {
 		return m.decline(rule, &ev)
 	}
-	if failure != nil {
-		return failure
+	from := m.state
+	if err := m.take(ctx, from, &ev); err != nil {
+		return err
 	}
-	m.state = to
-	if m.flags != 0 || fsmTable[to][0] != 0 {
-		return m.finish(ctx, from, &ev)
-	}
-	m.busy = false
-	m.target = 0
-	return nil
+	return m.finish(ctx, from, ev)
 }
 
 // decline handles an event that takes no arc.
@@ -1271,9 +1945,11 @@ func (m *Machine) decline(rule *fsmRule, ev *Event) error {
 }
 
 // finish calls the observers of a step that has taken an arc, takes the steps that follow, and ends the step.
-func (m *Machine) finish(ctx context.Context, from State, ev *Event) error {
+func (m *Machine) finish(ctx context.Context, from State, ev Event) error {
 	m.target = m.state
-	m.flags |= fsmAlwaysDue
+	if m.state.triesAlways() {
+		m.flags |= fsmAlwaysDue
+	}
 	if slices.ContainsFunc(m.arcs[:], fsmTaken.leaves) {
 		m.offered = 0
 		m.due = int16(len(m.deferred))
@@ -1317,6 +1993,11 @@ func (m *Machine) unsettle() {
 	m.flags |= fsmUnsettled | fsmAlwaysDue
 	m.offered = 0
 	m.due = int16(len(m.deferred))
+}
+
+// triesAlways reports whether s has any always rule.
+func (s State) triesAlways() bool {
+	return fsmTable[s][0] != 0
 }
 
 // TryAlways tries the always rules now, as the machine does after each arc. It is for a guard whose answer
@@ -1477,9 +2158,9 @@ func (number fsmRuleNumber) outlook() (mayTakeArc, mayAccept bool) {
 	rule := &fsmRules[number]
 	for ; rule.guard != 0; rule = &fsmRules[rule.next] {
 		mayTakeArc = mayTakeArc || rule.do >= fsmMove
-		mayAccept = mayAccept || rule.do >= fsmIgnore
+		mayAccept = mayAccept || rule.do > fsmReject
 	}
-	return mayTakeArc || rule.do >= fsmMove, mayAccept || rule.do >= fsmIgnore
+	return mayTakeArc || rule.do >= fsmMove, mayAccept || rule.do > fsmReject
 }
 
 // fsmTaken is an arc of the current step.
@@ -1669,18 +2350,25 @@ func (m *Machine) callArcHook(ctx context.Context, arc *fsmTaken, ev *Event) err
 	case 7:
 		err = m.hooks.Keep(ctx, ev.string1, ev.error1)
 	}
-	if err == nil && rule.do == fsmChoose {
-		if outcome < 1 || outcome > int(rule.outcomes) {
-			return from.fail(ev.kind, fsmHookNames[rule.hook], ErrBadOutcome)
-		}
-		end := rule.branches + fsmRuleNumber(outcome-1)
-		if branch := &fsmRules[end]; branch.do == fsmReject {
-			return &StepError{State: from, Kind: ev.kind, Hook: fsmHookNames[rule.hook], Outcome: fsmTexts[branch.text], Err: ErrRejected, arc: fsmTaken{arc.row, arc.rule, end}}
-		}
-		arc.end = end
-	}
 	if err != nil {
 		return from.fail(ev.kind, fsmHookNames[rule.hook], err)
+	}
+	if rule.do == fsmChoose {
+		return arc.endAt(outcome, from, ev.kind)
+	}
+	return nil
+}
+
+// endAt sets the arc's end to the outcome that its hook has chosen, or returns the error for an outcome that leads nowhere.
+func (arc *fsmTaken) endAt(outcome int, from State, kind Kind) error {
+	rule := &fsmRules[arc.rule]
+	hook := fsmHookNames[rule.hook]
+	if outcome < 1 || outcome > int(rule.outcomes) {
+		return from.fail(kind, hook, ErrBadOutcome)
+	}
+	arc.end = rule.branches + fsmRuleNumber(outcome-1)
+	if end := &fsmRules[arc.end]; end.do == fsmReject {
+		return &StepError{State: from, Kind: kind, Hook: hook, Outcome: fsmTexts[end.text], Err: ErrRejected, arc: *arc}
 	}
 	return nil
 }
@@ -1694,7 +2382,7 @@ func (s State) fail(kind Kind, hook string, err error) error {
 type fsmRuleNumber uint8
 
 // fsmStarting is the rule that enters the initial state.
-const fsmStarting fsmRuleNumber = 110
+const fsmStarting fsmRuleNumber = 97
 
 // fsmRule is one rule, or one outcome of a rule. Equal ones are listed only once.
 type fsmRule struct {
@@ -1716,32 +2404,17 @@ type fsmRule struct {
 	to     State
 }
 
-// fsmAction says what Fire does for a rule. Arcs that call the same hooks share one.
+// fsmAction says what a rule does. Those that refuse the event come first, and arcs come last.
 type fsmAction uint8
 
 const (
 	fsmUndecided fsmAction = iota // there is no rule
 	fsmReject
-	fsmIgnore
 	fsmDefer
-	fsmMove   // an arc that only sets the state; all later actions are arcs too
-	fsmCross  // an arc that Fire leaves to the method take
+	fsmIgnore
+	fsmMove   // an arc that only sets the state
+	fsmCross  // an arc that does more
 	fsmChoose // an arc whose hook chooses an outcome
-	fsmDoEachMachine
-	fsmDoMoveThenOthers
-	fsmDoEachMachineThenEachOuterThenEachInner
-	fsmDoMayLeaveInnerThenOthers
-	fsmDo2MayLeaveInnerThenOthers
-	fsmDo3MayLeaveInnerThenOthers
-	fsmDoEachMachineThenEachOuter
-	fsmDo2EachMachine
-	fsmDoEachMachineThenOpen
-	fsmDoTouchThenEachMachine
-	fsmDoServeThenEachMachine
-	fsmDoKeepThenEachMachine
-	fsmDo3EachMachine
-	fsmDo4EachMachine
-	fsmDoMayCloseThenEachMachine
 )
 
 // fsmWork says what an arc has to do in the states that it leaves and enters.
@@ -1934,54 +2607,75 @@ func (s State) runs(n fsmNode) bool {
 // fsmRemembered lists the parents whose history the machine keeps.
 var fsmRemembered = [...]fsmNode{fsmAtBook, fsmAtAlbum}
 
-// recall returns the bits of the next state that a history decides, for an arc within the given node.
+// recall returns the bits of the next state that a history decides, for an arc within the given
+// node. If this very arc leaves the parent, the parent's history is the current state.
 func (m *Machine) recall(number uint8, within fsmNode) State {
 	switch number {
 	case 1:
-		// history Book
-		last := m.lastIn(fsmAtBook, within)
-		if last == 0 {
-			return StateCover
-		}
-		if last.InChapter() {
-			return StatePage1
-		}
-		return last
+		return m.recall1(within)
 	case 2:
-		// deep history Book
-		last := m.lastIn(fsmAtBook, within)
-		if last == 0 {
-			return StateCover
-		}
-		return last
+		return m.recall2(within)
 	case 3:
-		// history Book else Page2
-		last := m.lastIn(fsmAtBook, within)
-		if last == 0 {
-			return StatePage2
-		}
-		if last.InChapter() {
-			return StatePage1
-		}
-		return last
+		return m.recall3(within)
 	case 4:
-		// history Album else Front
-		last := m.lastIn(fsmAtAlbum, within)
-		if last == 0 {
-			return StateFront
-		}
-		return last
+		return m.recall4(within)
 	default:
 		return 0
 	}
 }
 
-// lastIn returns the state from which a parent was last left, or zero. That is the current state if this very arc leaves it.
-func (m *Machine) lastIn(parent, within fsmNode) State {
-	if parent > within && m.state.in(parent) {
-		return m.state
+// recall1 is recall for `history Book`.
+func (m *Machine) recall1(within fsmNode) State {
+	last := m.history[0]
+	if within < fsmAtBook && m.state.InBook() {
+		last = m.state
 	}
-	return m.history[fsmNodes[parent].history-1]
+	if last == 0 {
+		return StateCover
+	}
+	if last.InChapter() {
+		return StatePage1
+	}
+	return last
+}
+
+// recall2 is recall for `deep history Book`.
+func (m *Machine) recall2(within fsmNode) State {
+	last := m.history[0]
+	if within < fsmAtBook && m.state.InBook() {
+		last = m.state
+	}
+	if last == 0 {
+		return StateCover
+	}
+	return last
+}
+
+// recall3 is recall for `history Book else Page2`.
+func (m *Machine) recall3(within fsmNode) State {
+	last := m.history[0]
+	if within < fsmAtBook && m.state.InBook() {
+		last = m.state
+	}
+	if last == 0 {
+		return StatePage2
+	}
+	if last.InChapter() {
+		return StatePage1
+	}
+	return last
+}
+
+// recall4 is recall for `history Album else Front`.
+func (m *Machine) recall4(within fsmNode) State {
+	last := m.history[1]
+	if within < fsmAtAlbum && m.state.InAlbum() {
+		last = m.state
+	}
+	if last == 0 {
+		return StateFront
+	}
+	return last
 }
 
 func (m *Machine) saveHistory(saved *fsmSnapshot) {
@@ -2135,15 +2829,16 @@ func (m *Machine) ObserveDiscards(observer func(Event)) {
 
 // fsmJobList lists the jobs. If a job needs parameters, suppliers has the events that have them all.
 var fsmJobList = [...]struct {
-	name      string
+	// names has the job's stored name, and then any earlier ones.
+	names     []string
 	state     fsmNode
 	suppliers []Kind
 }{
-	{name: "Booting/Warmed", state: fsmAtBooting},
-	{name: "Job/Fetched", state: fsmAtJob, suppliers: []Kind{KindFetch}},
+	{names: []string{"Booting/Warmed", "Booting/Heated", "Starting/Warmed", "Starting/Heated"}, state: fsmAtBooting},
+	{names: []string{"Job/Fetched"}, state: fsmAtJob, suppliers: []Kind{KindFetch}},
 }
 
-// fsmRun is one job in one visit to its state. Only cancel ever changes.
+// fsmRun is one job in one visit to its state. Once it has started, only cancel changes.
 type fsmRun struct {
 	job int
 	// These have as much of the step that entered the state as the job asks for.
@@ -2171,11 +2866,18 @@ func (m *Machine) addJobs(entered []fsmNode, from State, ev *Event) {
 	}
 }
 
+// addActiveJobs adds the jobs of a machine that is restored, for which no step has entered the states.
+func (m *Machine) addActiveJobs() {
+	active := m.state.appendActive(nil, fsmOutside)
+	slices.Reverse(active)
+	m.addJobs(active, 0, &Event{})
+}
+
 // startJobs starts the jobs that should be running and are not.
 func (m *Machine) startJobs(ctx context.Context) {
 	for _, run := range m.runs {
 		if job := &fsmJobList[run.job]; run.cancel == nil && m.state.runs(job.state) {
-			run.cancel = m.jobs.StartJob(ctx, job.name, run.work(m.hooks), run.failed)
+			run.cancel = m.jobs.StartJob(ctx, job.names[0], run.work(m.hooks), run.failed)
 		}
 	}
 }
@@ -2204,7 +2906,7 @@ func (run *fsmRun) stop() *fsmRun {
 func (run *fsmRun) work(hooks Hooks) func(context.Context) Event {
 	return func(ctx context.Context) Event {
 		if job := &fsmJobList[run.job]; job.suppliers != nil && run.ev.kind == 0 {
-			return run.failed(fmt.Errorf("machine Statecharts: job %s has no arguments, since the machine was restored without a snapshot", job.name))
+			return run.failed(fmt.Errorf("machine Statecharts: job %s has no arguments, since the machine was restored without them", job.names[0]))
 		}
 		var result Event
 		switch run.job {
@@ -2265,23 +2967,23 @@ func (ev Event) untagged() Event {
 	return ev
 }
 
-// fsmSavedJob is an unfinished job in a snapshot.
+// fsmSavedJob is a job of an active state, in a snapshot. Unless it is done, it has what it asks for of the step that entered the state.
 type fsmSavedJob struct {
 	Name  string          `json:"name"`
+	Done  bool            `json:"done,omitempty"`
 	From  State           `json:"from,omitempty"`
 	Event json.RawMessage `json:"event,omitempty"`
 	To    State           `json:"to,omitempty"`
 }
 
 func (m *Machine) saveJobs(saved *fsmSnapshot) error {
-	runs := slices.Clone(m.runs)
-	slices.SortFunc(runs, func(a, b *fsmRun) int { return a.job - b.job })
-	for _, run := range runs {
-		job := fsmSavedJob{Name: fsmJobList[run.job].name, From: run.from, To: run.to}
-		if run.ev.kind != 0 {
-			var err error
-			job.Event, err = run.ev.MarshalJSON()
-			if err != nil {
+	for index, listed := range fsmJobList {
+		if !m.state.in(listed.state) || saved.New {
+			continue
+		}
+		job := fsmSavedJob{Name: listed.names[0], Done: true}
+		if i := slices.IndexFunc(m.runs, func(run *fsmRun) bool { return run.job == index }); i >= 0 {
+			if err := m.runs[i].save(&job); err != nil {
 				return fmt.Errorf("a snapshot cannot hold the arguments of job %s: %w", job.Name, err)
 			}
 		}
@@ -2290,29 +2992,47 @@ func (m *Machine) saveJobs(saved *fsmSnapshot) error {
 	return nil
 }
 
-func (m *Machine) restoreJobs(saved *fsmSnapshot) error {
-	// unlisted has the jobs of the active states that the snapshot has not named yet.
-	unlisted := map[string]int{}
-	for i, job := range fsmJobList {
-		if m.state.in(job.state) {
-			unlisted[job.name] = i + 1
-		}
+func (run *fsmRun) save(job *fsmSavedJob) (err error) {
+	job.Done = false
+	job.From = run.from
+	job.To = run.to
+	if run.ev.kind != 0 {
+		job.Event, err = run.ev.MarshalJSON()
 	}
+	return err
+}
+
+// restoreJobs begins with all the jobs of the active states, so one that is newer than the snapshot starts as after Restore.
+func (m *Machine) restoreJobs(saved *fsmSnapshot) error {
+	m.addActiveJobs()
 	for _, job := range saved.Jobs {
-		run := &fsmRun{job: unlisted[job.Name] - 1, from: job.From, to: job.To}
-		if run.job < 0 {
-			return fmt.Errorf("job %q is repeated, or is no job of state %v", job.Name, m.state)
-		}
-		unlisted[job.Name] = 0
-		if job.Event != nil {
-			if err := run.ev.readJSON(job.Event); err != nil {
+		i := slices.IndexFunc(m.runs, func(run *fsmRun) bool { return slices.Contains(fsmJobList[run.job].names, job.Name) })
+		switch {
+		case job.Done && i >= 0:
+			m.runs = slices.Delete(m.runs, i, i+1)
+		case job.Done: // Nothing is lost if the machine no longer has this job.
+		case i < 0:
+			return fmt.Errorf("job %q is no job of state %v", job.Name, m.state)
+		default:
+			if err := m.runs[i].restore(job); err != nil {
 				return err
 			}
-			if suppliers := fsmJobList[run.job].suppliers; suppliers != nil && !slices.Contains(suppliers, run.ev.kind) {
-				return fmt.Errorf("event %v does not have the arguments of job %q", run.ev, job.Name)
-			}
 		}
-		m.runs = append(m.runs, run)
+	}
+	return nil
+}
+
+func (run *fsmRun) restore(job fsmSavedJob) error {
+	run.from = job.From
+	run.to = cmp.Or(job.To, run.to)
+	if job.Event == nil {
+		return nil
+	}
+	if err := run.ev.readJSON(job.Event); err != nil {
+		return err
+	}
+	if suppliers := fsmJobList[run.job].suppliers; suppliers != nil && !slices.Contains(suppliers, run.ev.kind) {
+		return fmt.Errorf("event %v does not have the arguments of job %q", run.ev, job.Name)
 	}
 	return nil
 }

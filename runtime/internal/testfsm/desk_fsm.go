@@ -242,13 +242,17 @@ func (m *DeskMachine) Observe(observer func(DeskStep)) {
 // After a [*DeskRaisedError], ev itself took effect. Any other error is a
 // [*DeskStepError], and the state is unchanged. [DeskTookEffect] tells them apart.
 func (m *DeskMachine) Fire(ctx context.Context, ev DeskEvent) error {
+	// Most pairs need no hook. One comparison picks out both fsmDeskIgnore and fsmDeskMove.
+	region := &fsmDeskRegions[fsmDeskSole[ev.kind]]
+	if m.state&region.mask == region.bits && !m.busy && m.flags == 0 {
+		if rule := &fsmDeskRules[fsmDeskTable[region.row(m.state)][ev.kind]]; rule.do-fsmDeskIgnore <= fsmDeskMove-fsmDeskIgnore && rule.guard == 0 {
+			m.state = m.state&^rule.reset | rule.to
+			return nil
+		}
+	}
 	if m.busy {
 		return m.refuse(ev.kind)
 	}
-	if ev.kind == 0 {
-		return fsmDeskRejection(m.state, 0, "")
-	}
-	from := m.state
 	m.busy = true
 	m.target = 0
 	defer func() {
@@ -257,37 +261,139 @@ func (m *DeskMachine) Fire(ctx context.Context, ev DeskEvent) error {
 		}
 	}()
 
-	number, err := m.choose(ctx, &ev)
-	if err != nil {
-		return err
-	}
-	rule := &fsmDeskRules[number]
+	// The switch spells out the commonest steps. It sets to if it takes an arc, and
+	// chosen if it finds a rule that it leaves to the general way.
+	from := m.state
+	var to DeskState
+	var ignored, chosen bool
 	var failure error
-	if rule.do == fsmDeskChoose {
-		failure = m.callArcHook(ctx, &m.arcs[0], &ev)
-		rule = &fsmDeskRules[m.arcs[0].end]
+	var holds bool
+	var err error
+	switch ev.kind {
+	case DeskKindGo:
+		switch from & 0x8 {
+		case 0x8:
+			joint := fsmDeskJoint{to: from}
+			joint = joint.with(fsmDeskTable[2+int(from&0x4>>2)][ev.kind])
+			joint = joint.with(fsmDeskTable[4+int(from&0x3>>0)][ev.kind])
+			if joint.actions < fsmDeskMove {
+				break
+			}
+			m.arcCount = 0
+			to = joint.to
+		default:
+		}
+	case DeskKindPay:
+		switch from & 0xc {
+		case 0x8:
+			holds, err = m.hooks.Large(ctx, ev.int1)
+			if err != nil {
+				failure = from.fail(ev.kind, "Large", err)
+				break
+			}
+			if holds {
+				outcome, err := fsmDeskNumbered(m.hooks.Charge(ctx, ev.int1))
+				if err != nil {
+					failure = from.fail(ev.kind, "Charge", err)
+					break
+				}
+				switch outcome {
+				case 1:
+					m.arcs[0] = fsmDeskTaken{2, 5, 2}
+					m.arcCount = 1
+					to = from&^0x4 | 0xc
+				default:
+					m.arcs[0] = fsmDeskTaken{2, 5, 5}
+					m.arcCount = 1
+					failure = m.arcs[0].endAt(outcome, from, ev.kind)
+					chosen = true
+				}
+				break
+			}
+			outcome, err := fsmDeskNumbered(m.hooks.Charge(ctx, ev.int1))
+			if err != nil {
+				failure = from.fail(ev.kind, "Charge", err)
+				break
+			}
+			switch outcome {
+			case 1:
+				m.arcs[0] = fsmDeskTaken{2, 4, 2}
+				m.arcCount = 1
+				to = from&^0x4 | 0xc
+			default:
+				m.arcs[0] = fsmDeskTaken{2, 4, 4}
+				m.arcCount = 1
+				failure = m.arcs[0].endAt(outcome, from, ev.kind)
+				chosen = true
+			}
+		case 0xc:
+			ignored = true
+		}
+	case DeskKindPack:
+		switch from & 0xb {
+		case 0xa:
+			ignored = true
+		default:
+		}
 	}
-	to := from&^rule.reset | rule.to
-	switch rule.do {
-	case fsmDeskMove:
-
-	case fsmDeskCross:
-		failure = m.take(ctx, from, &ev)
-		to = m.state
-	case fsmDeskChoose: // The hook has failed.
-	default:
-		return m.decline(rule, &ev)
-	}
-	if failure != nil {
+	if failure != nil || ignored {
 		return failure
+	}
+	if chosen {
+		return m.apply(ctx, m.arcs[0].rule, ev)
+	}
+	if to == 0 {
+		return m.step(ctx, ev)
 	}
 	m.state = to
 	if m.flags != 0 {
-		return m.finish(ctx, from, &ev)
+		return m.finish(ctx, from, ev)
 	}
 	m.busy = false
 	m.target = 0
 	return nil
+}
+
+// fsmDeskJoint adds up the rules of several regions, of which none can refuse the event or conflict with another.
+type fsmDeskJoint struct {
+	to DeskState
+	// actions has the bits of all their actions, so it is below fsmDeskMove only if none is an arc.
+	actions fsmDeskAction
+}
+
+func (j fsmDeskJoint) with(number fsmDeskRuleNumber) fsmDeskJoint {
+	rule := &fsmDeskRules[number]
+	return fsmDeskJoint{j.to&^rule.reset | rule.to, j.actions | rule.do}
+}
+
+// fsmDeskSole has, for each event that only one region at a time is asked about, the index of the first.
+var fsmDeskSole = [fsmDeskLastKind + 1]uint16{
+	DeskKindPay:  1,
+	DeskKindPack: 2,
+}
+
+// step is the general way to handle an event, which can take any step.
+func (m *DeskMachine) step(ctx context.Context, ev DeskEvent) error {
+	if ev.kind == 0 {
+		return fsmDeskRejection(m.state, 0, "")
+	}
+	number, err := m.choose(ctx, m.state, &ev)
+	if err != nil {
+		return err
+	}
+	return m.apply(ctx, number, ev)
+}
+
+// apply carries out the rule that decides an event, and ends the step.
+func (m *DeskMachine) apply(ctx context.Context, number fsmDeskRuleNumber, ev DeskEvent) error {
+	if rule := &fsmDeskRules[number]; rule.do < fsmDeskMove {
+		return m.decline(rule, &ev)
+	}
+	from := m.state
+	if err := m.take(ctx, from, &ev); err != nil {
+		return err
+	}
+	return m.finish(ctx, from, ev)
 }
 
 // decline handles an event that takes no arc.
@@ -296,10 +402,14 @@ func (m *DeskMachine) decline(rule *fsmDeskRule, ev *DeskEvent) error {
 }
 
 // finish calls the observers of a step that has taken an arc, takes the steps that follow, and ends the step.
-func (m *DeskMachine) finish(ctx context.Context, from DeskState, ev *DeskEvent) error {
+func (m *DeskMachine) finish(ctx context.Context, from DeskState, ev DeskEvent) error {
 	m.target = m.state
+	if m.arcCount == 0 {
+		// Fire's switch has taken arcs in several regions, and has not listed them. They have no guards.
+		_, _ = m.choose(ctx, from, &ev)
+	}
 	if m.flags&fsmDeskObserved != 0 {
-		step := DeskStep{from, *ev, m.outcome(), m.state}
+		step := DeskStep{from, ev, m.outcome(), m.state}
 		m.observing = true
 		m.observedKind = ev.kind
 		if m.nameObserver != nil {
@@ -331,9 +441,8 @@ func (m *DeskMachine) abandonStep() {
 	}
 }
 
-// choose asks the regions for their rules, and returns the one that decides ev. It keeps the arcs in m.arcs.
-func (m *DeskMachine) choose(ctx context.Context, ev *DeskEvent) (fsmDeskRuleNumber, error) {
-	state := m.state
+// choose asks the regions for their rules, and returns the one that decides ev in a state. It keeps the arcs in m.arcs.
+func (m *DeskMachine) choose(ctx context.Context, state DeskState, ev *DeskEvent) (fsmDeskRuleNumber, error) {
 	count := 0
 	var decision fsmDeskRuleNumber
 	// answered is the latest region that has found a rule. The regions around it are not asked.
@@ -409,7 +518,7 @@ func (m *DeskMachine) Can(ctx context.Context, ev DeskEvent) error {
 			m.abandonStep()
 		}
 	}()
-	number, err := m.choose(ctx, &ev)
+	number, err := m.choose(ctx, m.state, &ev)
 	if err != nil {
 		return err
 	}
@@ -467,9 +576,9 @@ func (number fsmDeskRuleNumber) outlook() (mayTakeArc, mayAccept bool, last fsmD
 	rule := &fsmDeskRules[number]
 	for ; rule.guard != 0; rule = &fsmDeskRules[rule.next] {
 		mayTakeArc = mayTakeArc || rule.do >= fsmDeskMove
-		mayAccept = mayAccept || rule.do >= fsmDeskIgnore
+		mayAccept = mayAccept || rule.do > fsmDeskReject
 	}
-	return mayTakeArc || rule.do >= fsmDeskMove, mayAccept || rule.do >= fsmDeskIgnore, rule.do
+	return mayTakeArc || rule.do >= fsmDeskMove, mayAccept || rule.do > fsmDeskReject, rule.do
 }
 
 // fsmDeskTaken is an arc of the current step.
@@ -522,18 +631,25 @@ func (m *DeskMachine) callArcHook(ctx context.Context, arc *fsmDeskTaken, ev *De
 	if rule.hook == 1 {
 		outcome, err = fsmDeskNumbered(m.hooks.Charge(ctx, ev.int1))
 	}
-	if err == nil && rule.do == fsmDeskChoose {
-		if outcome < 1 || outcome > int(rule.outcomes) {
-			return from.fail(ev.kind, fsmDeskHookNames[rule.hook], ErrDeskBadOutcome)
-		}
-		end := rule.branches + fsmDeskRuleNumber(outcome-1)
-		if branch := &fsmDeskRules[end]; branch.do == fsmDeskReject {
-			return &DeskStepError{State: from, Kind: ev.kind, Hook: fsmDeskHookNames[rule.hook], Outcome: fsmDeskTexts[branch.text], Err: ErrDeskRejected, arc: fsmDeskTaken{arc.row, arc.rule, end}}
-		}
-		arc.end = end
-	}
 	if err != nil {
 		return from.fail(ev.kind, fsmDeskHookNames[rule.hook], err)
+	}
+	if rule.do == fsmDeskChoose {
+		return arc.endAt(outcome, from, ev.kind)
+	}
+	return nil
+}
+
+// endAt sets the arc's end to the outcome that its hook has chosen, or returns the error for an outcome that leads nowhere.
+func (arc *fsmDeskTaken) endAt(outcome int, from DeskState, kind DeskKind) error {
+	rule := &fsmDeskRules[arc.rule]
+	hook := fsmDeskHookNames[rule.hook]
+	if outcome < 1 || outcome > int(rule.outcomes) {
+		return from.fail(kind, hook, ErrDeskBadOutcome)
+	}
+	arc.end = rule.branches + fsmDeskRuleNumber(outcome-1)
+	if end := &fsmDeskRules[arc.end]; end.do == fsmDeskReject {
+		return &DeskStepError{State: from, Kind: kind, Hook: hook, Outcome: fsmDeskTexts[end.text], Err: ErrDeskRejected, arc: *arc}
 	}
 	return nil
 }
@@ -567,15 +683,15 @@ type fsmDeskRule struct {
 	reset, to DeskState
 }
 
-// fsmDeskAction says what Fire does for a rule. Arcs that call the same hooks share one.
+// fsmDeskAction says what a rule does. Those that refuse the event come first, and arcs come last.
 type fsmDeskAction uint8
 
 const (
 	fsmDeskUndecided fsmDeskAction = iota // there is no rule
 	fsmDeskReject
 	fsmDeskIgnore
-	fsmDeskMove   // an arc that only sets the state; all later actions are arcs too
-	fsmDeskCross  // an arc that Fire leaves to the method take
+	fsmDeskMove   // an arc that only sets the state
+	fsmDeskCross  // an arc that does more
 	fsmDeskChoose // an arc whose hook chooses an outcome
 )
 

@@ -192,46 +192,46 @@ var fsmLinkTable = [len(fsmLinkSources)][fsmLinkLastKind + 1]fsmLinkRuleNumber{
 		LinkKindShut:    7, // -> Shutdown
 	},
 	LinkStateListening: {
-		LinkKindOpen:    5,  // ignore
-		LinkKindDrop:    8,  // -> Down
+		LinkKindOpen:    8,  // ignore
+		LinkKindDrop:    9,  // -> Down
 		LinkKindSend:    4,  // defer
-		LinkKindHold:    9,  // -> Holding
-		LinkKindRelease: 5,  // ignore
-		LinkKindPoke:    10, // do Poke -> stay
-		LinkKindShut:    11, // -> Shutdown
-		LinkKindDialed:  14, // do Keep
-		LinkKindTick:    15, // do Note -> stay
+		LinkKindHold:    10, // -> Holding
+		LinkKindRelease: 8,  // ignore
+		LinkKindPoke:    11, // do Poke -> stay
+		LinkKindShut:    12, // -> Shutdown
+		LinkKindDialed:  15, // do Keep
+		LinkKindTick:    16, // do Note -> stay
 	},
 	LinkStateHolding: {
-		LinkKindOpen:    5,  // ignore
-		LinkKindDrop:    8,  // -> Down
+		LinkKindOpen:    17, // ignore
+		LinkKindDrop:    9,  // -> Down
 		LinkKindSend:    4,  // defer
-		LinkKindHold:    5,  // ignore
-		LinkKindRelease: 16, // -> Listening
-		LinkKindPoke:    17, // do Poke -> stay
-		LinkKindShut:    11, // -> Shutdown
+		LinkKindHold:    17, // ignore
+		LinkKindRelease: 18, // -> Listening
+		LinkKindPoke:    19, // do Poke -> stay
+		LinkKindShut:    12, // -> Shutdown
 		LinkKindDialed:  4,  // defer
 		LinkKindTick:    4,  // defer
 	},
 	LinkStateUp: {
-		LinkKindOpen:    18, // reject
-		LinkKindDrop:    19, // -> Down
-		LinkKindSend:    20, // do Write -> stay
-		LinkKindHold:    5,  // ignore
-		LinkKindRelease: 5,  // ignore
-		LinkKindPoke:    21, // do Poke -> stay
+		LinkKindOpen:    20, // reject
+		LinkKindDrop:    21, // -> Down
+		LinkKindSend:    22, // do Write -> stay
+		LinkKindHold:    23, // ignore
+		LinkKindRelease: 23, // ignore
+		LinkKindPoke:    24, // do Poke -> stay
 		LinkKindShut:    7,  // -> Shutdown
 	},
 	LinkStateShutdown: {
-		LinkKindOpen:    5, // ignore
-		LinkKindDrop:    5, // ignore
-		LinkKindSend:    5, // ignore
-		LinkKindHold:    5, // ignore
-		LinkKindRelease: 5, // ignore
-		LinkKindPoke:    5, // ignore
-		LinkKindShut:    5, // ignore
-		LinkKindDialed:  5, // ignore
-		LinkKindTick:    5, // ignore
+		LinkKindOpen:    25, // ignore
+		LinkKindDrop:    25, // ignore
+		LinkKindSend:    25, // ignore
+		LinkKindHold:    25, // ignore
+		LinkKindRelease: 25, // ignore
+		LinkKindPoke:    25, // ignore
+		LinkKindShut:    25, // ignore
+		LinkKindDialed:  25, // ignore
+		LinkKindTick:    25, // ignore
 	},
 }
 
@@ -248,41 +248,49 @@ var fsmLinkRules = [...]fsmLinkRule{
 	// defer
 	4: {do: fsmLinkDefer},
 	// ignore
-	5: {do: fsmLinkIgnore},
+	5: {do: fsmLinkIgnore, to: LinkStateDown},
 	// do Poke -> stay
-	6: {do: fsmLinkDoPoke, hook: 1, to: LinkStateDown},
+	6: {do: fsmLinkCross, hook: 1, to: LinkStateDown},
 	// -> Shutdown
 	7: {do: fsmLinkMove, within: fsmLinkRoot, to: LinkStateShutdown},
+	// ignore
+	8: {do: fsmLinkIgnore, to: LinkStateListening},
 	// -> Down
-	8: {do: fsmLinkCross, within: fsmLinkRoot, work: fsmLinkLeaving | fsmLinkEntering | fsmLinkTiming, to: LinkStateDown},
+	9: {do: fsmLinkCross, within: fsmLinkRoot, work: fsmLinkLeaving | fsmLinkEntering | fsmLinkTiming, to: LinkStateDown},
 	// -> Holding
-	9: {do: fsmLinkCross, within: fsmLinkAtDialing, work: fsmLinkLeaving | fsmLinkEntering | fsmLinkTiming, to: LinkStateHolding},
+	10: {do: fsmLinkCross, within: fsmLinkAtDialing, work: fsmLinkLeaving | fsmLinkEntering | fsmLinkTiming, to: LinkStateHolding},
 	// do Poke -> stay
-	10: {do: fsmLinkDoPoke, hook: 1, to: LinkStateListening},
+	11: {do: fsmLinkCross, hook: 1, to: LinkStateListening},
 	// -> Shutdown
-	11: {do: fsmLinkCross, within: fsmLinkRoot, work: fsmLinkLeaving | fsmLinkEntering | fsmLinkTiming, to: LinkStateShutdown},
+	12: {do: fsmLinkCross, within: fsmLinkRoot, work: fsmLinkLeaving | fsmLinkEntering | fsmLinkTiming, to: LinkStateShutdown},
 	// ok -> Up
-	12: {do: fsmLinkCross, text: 1, within: fsmLinkRoot, work: fsmLinkLeaving | fsmLinkEntering | fsmLinkTiming, to: LinkStateUp},
+	13: {do: fsmLinkCross, text: 1, within: fsmLinkRoot, work: fsmLinkLeaving | fsmLinkEntering | fsmLinkTiming, to: LinkStateUp},
 	// failed -> Down
-	13: {do: fsmLinkCross, text: 2, within: fsmLinkRoot, work: fsmLinkLeaving | fsmLinkEntering | fsmLinkTiming, to: LinkStateDown},
+	14: {do: fsmLinkCross, text: 2, within: fsmLinkRoot, work: fsmLinkLeaving | fsmLinkEntering | fsmLinkTiming, to: LinkStateDown},
 	// do Keep
-	14: {do: fsmLinkChoose, hook: 2, outcomes: 2, branches: 12, within: fsmLinkRoot},
+	15: {do: fsmLinkChoose, hook: 2, outcomes: 2, branches: 13, within: fsmLinkRoot},
 	// do Note -> stay
-	15: {do: fsmLinkDoNote, hook: 3, to: LinkStateListening},
+	16: {do: fsmLinkCross, hook: 3, to: LinkStateListening},
+	// ignore
+	17: {do: fsmLinkIgnore, to: LinkStateHolding},
 	// -> Listening
-	16: {do: fsmLinkCross, within: fsmLinkAtDialing, work: fsmLinkLeaving | fsmLinkEntering | fsmLinkTiming, to: LinkStateListening},
+	18: {do: fsmLinkCross, within: fsmLinkAtDialing, work: fsmLinkLeaving | fsmLinkEntering | fsmLinkTiming, to: LinkStateListening},
 	// do Poke -> stay
-	17: {do: fsmLinkDoPoke, hook: 1, to: LinkStateHolding},
+	19: {do: fsmLinkCross, hook: 1, to: LinkStateHolding},
 	// reject
-	18: {do: fsmLinkReject, text: 3},
+	20: {do: fsmLinkReject, text: 3},
 	// -> Down
-	19: {do: fsmLinkDoAdmitThenArrive, within: fsmLinkRoot, work: fsmLinkEntering, to: LinkStateDown},
+	21: {do: fsmLinkCross, within: fsmLinkRoot, work: fsmLinkEntering, to: LinkStateDown},
 	// do Write -> stay
-	20: {do: fsmLinkDoWrite, hook: 4, to: LinkStateUp},
+	22: {do: fsmLinkCross, hook: 4, to: LinkStateUp},
+	// ignore
+	23: {do: fsmLinkIgnore, to: LinkStateUp},
 	// do Poke -> stay
-	21: {do: fsmLinkDoPoke, hook: 1, to: LinkStateUp},
+	24: {do: fsmLinkCross, hook: 1, to: LinkStateUp},
+	// ignore
+	25: {do: fsmLinkIgnore, to: LinkStateShutdown},
 	// the start
-	22: {do: fsmLinkCross, within: fsmLinkOutside, work: fsmLinkEntering | fsmLinkTiming, to: LinkStateDown},
+	26: {do: fsmLinkCross, within: fsmLinkOutside, work: fsmLinkEntering | fsmLinkTiming, to: LinkStateDown},
 }
 
 // ----------------------------------------------------------------------------
@@ -364,9 +372,7 @@ func RestoreLinkMachine(h LinkHooks, s LinkState) (*LinkMachine, error) {
 	m := NewLinkMachine(h)
 	m.state = s
 	m.flags &^= fsmLinkUnstarted
-	active := s.appendActive(nil, fsmLinkOutside)
-	slices.Reverse(active)
-	m.addJobs(active, 0, &LinkEvent{})
+	m.addActiveJobs()
 	return m, nil
 }
 
@@ -421,7 +427,6 @@ func (m *LinkMachine) Fire(ctx context.Context, ev LinkEvent) error {
 	if ev.kind == 0 && m.flags&fsmLinkDraining == 0 {
 		return fsmLinkRejection(m.state, 0, "")
 	}
-	from := m.state
 	m.busy = true
 	m.target = 0
 	defer func() {
@@ -433,6 +438,159 @@ func (m *LinkMachine) Fire(ctx context.Context, ev LinkEvent) error {
 		m.endRun(ev.run)
 	}
 
+	// The switch spells out the commonest steps. It sets to if it takes an arc, and
+	// chosen if it finds a rule that it leaves to the general way.
+	from := m.state
+	var to LinkState
+	var ignored, chosen bool
+	var failure error
+	var holds bool
+	var err error
+	switch ev.kind {
+	case 0:
+		switch from {
+		case LinkStateDown:
+			holds, err = m.hooks.Eager(ctx)
+			if err != nil {
+				failure = from.fail(ev.kind, "Eager", err)
+				break
+			}
+			if holds {
+				m.arcs[0] = fsmLinkTaken{uint8(from), 1, 1}
+				chosen = true
+				break
+			}
+			ignored = true
+		default:
+		}
+	case LinkKindOpen:
+		switch from {
+		case LinkStateListening, LinkStateHolding, LinkStateShutdown:
+			ignored = true
+		default:
+		}
+	case LinkKindDrop:
+		switch from {
+		case LinkStateDown:
+			m.arcs[0] = fsmLinkTaken{uint8(from), 3, 3}
+			to = from
+		case LinkStateUp:
+			m.arcs[0] = fsmLinkTaken{uint8(from), 21, 21}
+			to = LinkStateDown
+			if err := m.hooks.Admit(ctx); err != nil {
+				failure = from.fail(ev.kind, "Admit", err)
+				break
+			}
+			m.target = to
+			m.state = to
+			m.hooks.Arrive(ctx)
+		case LinkStateShutdown:
+			ignored = true
+		}
+	case LinkKindSend:
+		switch from {
+		case LinkStateUp:
+			m.arcs[0] = fsmLinkTaken{uint8(from), 22, 22}
+			to = from
+			if err := m.hooks.Write(ctx, ev.int1); err != nil {
+				failure = from.fail(ev.kind, "Write", err)
+				break
+			}
+		case LinkStateShutdown:
+			ignored = true
+		}
+	case LinkKindHold:
+		switch from {
+		case LinkStateDown, LinkStateHolding, LinkStateUp, LinkStateShutdown:
+			ignored = true
+		default:
+		}
+	case LinkKindRelease:
+		switch from {
+		case LinkStateDown, LinkStateListening, LinkStateUp, LinkStateShutdown:
+			ignored = true
+		default:
+		}
+	case LinkKindPoke:
+		switch from {
+		case LinkStateDown:
+			m.arcs[0] = fsmLinkTaken{uint8(from), 6, 6}
+			to = from
+			if err := m.hooks.Poke(ctx, ev.func1); err != nil {
+				failure = from.fail(ev.kind, "Poke", err)
+				break
+			}
+		case LinkStateListening:
+			m.arcs[0] = fsmLinkTaken{uint8(from), 11, 11}
+			to = from
+			if err := m.hooks.Poke(ctx, ev.func1); err != nil {
+				failure = from.fail(ev.kind, "Poke", err)
+				break
+			}
+		case LinkStateHolding:
+			m.arcs[0] = fsmLinkTaken{uint8(from), 19, 19}
+			to = from
+			if err := m.hooks.Poke(ctx, ev.func1); err != nil {
+				failure = from.fail(ev.kind, "Poke", err)
+				break
+			}
+		case LinkStateUp:
+			m.arcs[0] = fsmLinkTaken{uint8(from), 24, 24}
+			to = from
+			if err := m.hooks.Poke(ctx, ev.func1); err != nil {
+				failure = from.fail(ev.kind, "Poke", err)
+				break
+			}
+		case LinkStateShutdown:
+			ignored = true
+		}
+	case LinkKindShut:
+		switch from {
+		case LinkStateDown, LinkStateUp:
+			m.arcs[0] = fsmLinkTaken{uint8(from), 7, 7}
+			to = LinkStateShutdown
+		case LinkStateShutdown:
+			ignored = true
+		}
+	case LinkKindDialed:
+		switch from {
+		case LinkStateShutdown:
+			ignored = true
+		default:
+		}
+	case LinkKindTick:
+		switch from {
+		case LinkStateListening:
+			m.arcs[0] = fsmLinkTaken{uint8(from), 16, 16}
+			to = from
+			if err := m.hooks.Note(ctx); err != nil {
+				failure = from.fail(ev.kind, "Note", err)
+				break
+			}
+		case LinkStateShutdown:
+			ignored = true
+		}
+	}
+	if failure != nil || ignored {
+		return failure
+	}
+	if chosen {
+		return m.apply(ctx, m.arcs[0].rule, ev)
+	}
+	if to == 0 {
+		return m.step(ctx, ev)
+	}
+	m.state = to
+	if m.flags != 0 || to.triesAlways() {
+		return m.finish(ctx, from, ev)
+	}
+	m.busy = false
+	m.target = 0
+	return nil
+}
+
+// step is the general way to handle an event, which can take any step.
+func (m *LinkMachine) step(ctx context.Context, ev LinkEvent) error {
 	number := fsmLinkTable[m.state][ev.kind]
 	if fsmLinkRules[number].guard != 0 {
 		var err error
@@ -441,56 +599,20 @@ func (m *LinkMachine) Fire(ctx context.Context, ev LinkEvent) error {
 			return err
 		}
 	}
-	m.arcs[0] = fsmLinkTaken{uint8(from), number, number}
-	rule := &fsmLinkRules[number]
-	var failure error
-	if rule.do == fsmLinkChoose {
-		failure = m.callArcHook(ctx, &m.arcs[0], &ev)
-		rule = &fsmLinkRules[m.arcs[0].end]
-	}
-	to := rule.to
-	switch rule.do {
-	case fsmLinkMove:
-	case fsmLinkDoPoke:
-		if err := m.hooks.Poke(ctx, ev.func1); err != nil {
-			failure = from.fail(ev.kind, "Poke", err)
-			break
-		}
-	case fsmLinkDoNote:
-		if err := m.hooks.Note(ctx); err != nil {
-			failure = from.fail(ev.kind, "Note", err)
-			break
-		}
-	case fsmLinkDoAdmitThenArrive:
-		if err := m.hooks.Admit(ctx); err != nil {
-			failure = from.fail(ev.kind, "Admit", err)
-			break
-		}
-		m.target = to
-		m.state = to
-		m.hooks.Arrive(ctx)
-	case fsmLinkDoWrite:
-		if err := m.hooks.Write(ctx, ev.int1); err != nil {
-			failure = from.fail(ev.kind, "Write", err)
-			break
-		}
-	case fsmLinkCross:
-		failure = m.take(ctx, from, &ev)
-		to = m.state
-	case fsmLinkChoose: // The hook has failed.
-	default:
+	m.arcs[0] = fsmLinkTaken{uint8(m.state), number, number}
+	return m.apply(ctx, number, ev)
+}
+
+// apply carries out the rule that decides an event, and ends the step.
+func (m *LinkMachine) apply(ctx context.Context, number fsmLinkRuleNumber, ev LinkEvent) error {
+	if rule := &fsmLinkRules[number]; rule.do < fsmLinkMove {
 		return m.decline(rule, &ev)
 	}
-	if failure != nil {
-		return failure
+	from := m.state
+	if err := m.take(ctx, from, &ev); err != nil {
+		return err
 	}
-	m.state = to
-	if m.flags != 0 || fsmLinkTable[to][0] != 0 {
-		return m.finish(ctx, from, &ev)
-	}
-	m.busy = false
-	m.target = 0
-	return nil
+	return m.finish(ctx, from, ev)
 }
 
 // decline handles an event that takes no arc.
@@ -508,9 +630,11 @@ func (m *LinkMachine) decline(rule *fsmLinkRule, ev *LinkEvent) error {
 }
 
 // finish calls the observers of a step that has taken an arc, takes the steps that follow, and ends the step.
-func (m *LinkMachine) finish(ctx context.Context, from LinkState, ev *LinkEvent) error {
+func (m *LinkMachine) finish(ctx context.Context, from LinkState, ev LinkEvent) error {
 	m.target = m.state
-	m.flags |= fsmLinkAlwaysDue
+	if m.state.triesAlways() {
+		m.flags |= fsmLinkAlwaysDue
+	}
 	if slices.ContainsFunc(m.arcs[:], fsmLinkTaken.leaves) {
 		m.offered = 0
 		m.due = int16(len(m.deferred))
@@ -554,6 +678,11 @@ func (m *LinkMachine) unsettle() {
 	m.flags |= fsmLinkUnsettled | fsmLinkAlwaysDue
 	m.offered = 0
 	m.due = int16(len(m.deferred))
+}
+
+// triesAlways reports whether s has any always rule.
+func (s LinkState) triesAlways() bool {
+	return fsmLinkTable[s][0] != 0
 }
 
 // TryAlways tries the always rules now, as the machine does after each arc. It is for a guard whose answer
@@ -648,9 +777,9 @@ func (number fsmLinkRuleNumber) outlook() (mayTakeArc, mayAccept bool) {
 	rule := &fsmLinkRules[number]
 	for ; rule.guard != 0; rule = &fsmLinkRules[rule.next] {
 		mayTakeArc = mayTakeArc || rule.do >= fsmLinkMove
-		mayAccept = mayAccept || rule.do >= fsmLinkIgnore
+		mayAccept = mayAccept || rule.do > fsmLinkReject
 	}
-	return mayTakeArc || rule.do >= fsmLinkMove, mayAccept || rule.do >= fsmLinkIgnore
+	return mayTakeArc || rule.do >= fsmLinkMove, mayAccept || rule.do > fsmLinkReject
 }
 
 // fsmLinkTaken is an arc of the current step.
@@ -749,18 +878,25 @@ func (m *LinkMachine) callArcHook(ctx context.Context, arc *fsmLinkTaken, ev *Li
 	case 4:
 		err = m.hooks.Write(ctx, ev.int1)
 	}
-	if err == nil && rule.do == fsmLinkChoose {
-		if outcome < 1 || outcome > int(rule.outcomes) {
-			return from.fail(ev.kind, fsmLinkHookNames[rule.hook], ErrLinkBadOutcome)
-		}
-		end := rule.branches + fsmLinkRuleNumber(outcome-1)
-		if branch := &fsmLinkRules[end]; branch.do == fsmLinkReject {
-			return &LinkStepError{State: from, Kind: ev.kind, Hook: fsmLinkHookNames[rule.hook], Outcome: fsmLinkTexts[branch.text], Err: ErrLinkRejected, arc: fsmLinkTaken{arc.row, arc.rule, end}}
-		}
-		arc.end = end
-	}
 	if err != nil {
 		return from.fail(ev.kind, fsmLinkHookNames[rule.hook], err)
+	}
+	if rule.do == fsmLinkChoose {
+		return arc.endAt(outcome, from, ev.kind)
+	}
+	return nil
+}
+
+// endAt sets the arc's end to the outcome that its hook has chosen, or returns the error for an outcome that leads nowhere.
+func (arc *fsmLinkTaken) endAt(outcome int, from LinkState, kind LinkKind) error {
+	rule := &fsmLinkRules[arc.rule]
+	hook := fsmLinkHookNames[rule.hook]
+	if outcome < 1 || outcome > int(rule.outcomes) {
+		return from.fail(kind, hook, ErrLinkBadOutcome)
+	}
+	arc.end = rule.branches + fsmLinkRuleNumber(outcome-1)
+	if end := &fsmLinkRules[arc.end]; end.do == fsmLinkReject {
+		return &LinkStepError{State: from, Kind: kind, Hook: hook, Outcome: fsmLinkTexts[end.text], Err: ErrLinkRejected, arc: *arc}
 	}
 	return nil
 }
@@ -774,7 +910,7 @@ func (s LinkState) fail(kind LinkKind, hook string, err error) error {
 type fsmLinkRuleNumber uint8
 
 // fsmLinkStarting is the rule that enters the initial state.
-const fsmLinkStarting fsmLinkRuleNumber = 22
+const fsmLinkStarting fsmLinkRuleNumber = 26
 
 // fsmLinkRule is one rule, or one outcome of a rule. Equal ones are listed only once.
 type fsmLinkRule struct {
@@ -794,21 +930,17 @@ type fsmLinkRule struct {
 	to     LinkState
 }
 
-// fsmLinkAction says what Fire does for a rule. Arcs that call the same hooks share one.
+// fsmLinkAction says what a rule does. Those that refuse the event come first, and arcs come last.
 type fsmLinkAction uint8
 
 const (
 	fsmLinkUndecided fsmLinkAction = iota // there is no rule
 	fsmLinkReject
-	fsmLinkIgnore
 	fsmLinkDefer
-	fsmLinkMove   // an arc that only sets the state; all later actions are arcs too
-	fsmLinkCross  // an arc that Fire leaves to the method take
+	fsmLinkIgnore
+	fsmLinkMove   // an arc that only sets the state
+	fsmLinkCross  // an arc that does more
 	fsmLinkChoose // an arc whose hook chooses an outcome
-	fsmLinkDoPoke
-	fsmLinkDoNote
-	fsmLinkDoAdmitThenArrive
-	fsmLinkDoWrite
 )
 
 // fsmLinkWork says what an arc has to do in the states that it leaves and enters.
@@ -1036,14 +1168,15 @@ func (m *LinkMachine) ObserveDiscards(observer func(LinkEvent)) {
 
 // fsmLinkJobList lists the jobs. If a job needs parameters, suppliers has the events that have them all.
 var fsmLinkJobList = [...]struct {
-	name      string
+	// names has the job's stored name, and then any earlier ones.
+	names     []string
 	state     fsmLinkNode
 	suppliers []LinkKind
 }{
-	{name: "Dialing/Dialed", state: fsmLinkAtDialing},
+	{names: []string{"Dialing/Dialed"}, state: fsmLinkAtDialing},
 }
 
-// fsmLinkRun is one job in one visit to its state. Only cancel ever changes.
+// fsmLinkRun is one job in one visit to its state. Once it has started, only cancel changes.
 type fsmLinkRun struct {
 	job int
 	// These have as much of the step that entered the state as the job asks for.
@@ -1064,11 +1197,18 @@ func (m *LinkMachine) addJobs(entered []fsmLinkNode, _ LinkState, _ *LinkEvent) 
 	}
 }
 
+// addActiveJobs adds the jobs of a machine that is restored, for which no step has entered the states.
+func (m *LinkMachine) addActiveJobs() {
+	active := m.state.appendActive(nil, fsmLinkOutside)
+	slices.Reverse(active)
+	m.addJobs(active, 0, &LinkEvent{})
+}
+
 // startJobs starts the jobs that should be running and are not.
 func (m *LinkMachine) startJobs(ctx context.Context) {
 	for _, run := range m.runs {
 		if job := &fsmLinkJobList[run.job]; run.cancel == nil && m.state.runs(job.state) {
-			run.cancel = m.jobs.StartJob(ctx, job.name, run.work(m.hooks), run.failed)
+			run.cancel = m.jobs.StartJob(ctx, job.names[0], run.work(m.hooks), run.failed)
 		}
 	}
 }
@@ -1097,7 +1237,7 @@ func (run *fsmLinkRun) stop() *fsmLinkRun {
 func (run *fsmLinkRun) work(hooks LinkHooks) func(context.Context) LinkEvent {
 	return func(ctx context.Context) LinkEvent {
 		if job := &fsmLinkJobList[run.job]; job.suppliers != nil && run.ev.kind == 0 {
-			return run.failed(fmt.Errorf("machine Link: job %s has no arguments, since the machine was restored without a snapshot", job.name))
+			return run.failed(fmt.Errorf("machine Link: job %s has no arguments, since the machine was restored without them", job.names[0]))
 		}
 		var result LinkEvent
 		result = LinkEventDialed(hooks.Dial(ctx))
@@ -1147,23 +1287,23 @@ func (ev LinkEvent) untagged() LinkEvent {
 	return ev
 }
 
-// fsmLinkSavedJob is an unfinished job in a snapshot.
+// fsmLinkSavedJob is a job of an active state, in a snapshot. Unless it is done, it has what it asks for of the step that entered the state.
 type fsmLinkSavedJob struct {
 	Name  string          `json:"name"`
+	Done  bool            `json:"done,omitempty"`
 	From  LinkState       `json:"from,omitempty"`
 	Event json.RawMessage `json:"event,omitempty"`
 	To    LinkState       `json:"to,omitempty"`
 }
 
 func (m *LinkMachine) saveJobs(saved *fsmLinkSnapshot) error {
-	runs := slices.Clone(m.runs)
-	slices.SortFunc(runs, func(a, b *fsmLinkRun) int { return a.job - b.job })
-	for _, run := range runs {
-		job := fsmLinkSavedJob{Name: fsmLinkJobList[run.job].name, From: run.from, To: run.to}
-		if run.ev.kind != 0 {
-			var err error
-			job.Event, err = run.ev.MarshalJSON()
-			if err != nil {
+	for index, listed := range fsmLinkJobList {
+		if !m.state.in(listed.state) || saved.New {
+			continue
+		}
+		job := fsmLinkSavedJob{Name: listed.names[0], Done: true}
+		if i := slices.IndexFunc(m.runs, func(run *fsmLinkRun) bool { return run.job == index }); i >= 0 {
+			if err := m.runs[i].save(&job); err != nil {
 				return fmt.Errorf("a snapshot cannot hold the arguments of job %s: %w", job.Name, err)
 			}
 		}
@@ -1172,29 +1312,47 @@ func (m *LinkMachine) saveJobs(saved *fsmLinkSnapshot) error {
 	return nil
 }
 
-func (m *LinkMachine) restoreJobs(saved *fsmLinkSnapshot) error {
-	// unlisted has the jobs of the active states that the snapshot has not named yet.
-	unlisted := map[string]int{}
-	for i, job := range fsmLinkJobList {
-		if m.state.in(job.state) {
-			unlisted[job.name] = i + 1
-		}
+func (run *fsmLinkRun) save(job *fsmLinkSavedJob) (err error) {
+	job.Done = false
+	job.From = run.from
+	job.To = run.to
+	if run.ev.kind != 0 {
+		job.Event, err = run.ev.MarshalJSON()
 	}
+	return err
+}
+
+// restoreJobs begins with all the jobs of the active states, so one that is newer than the snapshot starts as after Restore.
+func (m *LinkMachine) restoreJobs(saved *fsmLinkSnapshot) error {
+	m.addActiveJobs()
 	for _, job := range saved.Jobs {
-		run := &fsmLinkRun{job: unlisted[job.Name] - 1, from: job.From, to: job.To}
-		if run.job < 0 {
-			return fmt.Errorf("job %q is repeated, or is no job of state %v", job.Name, m.state)
-		}
-		unlisted[job.Name] = 0
-		if job.Event != nil {
-			if err := run.ev.readJSON(job.Event); err != nil {
+		i := slices.IndexFunc(m.runs, func(run *fsmLinkRun) bool { return slices.Contains(fsmLinkJobList[run.job].names, job.Name) })
+		switch {
+		case job.Done && i >= 0:
+			m.runs = slices.Delete(m.runs, i, i+1)
+		case job.Done: // Nothing is lost if the machine no longer has this job.
+		case i < 0:
+			return fmt.Errorf("job %q is no job of state %v", job.Name, m.state)
+		default:
+			if err := m.runs[i].restore(job); err != nil {
 				return err
 			}
-			if suppliers := fsmLinkJobList[run.job].suppliers; suppliers != nil && !slices.Contains(suppliers, run.ev.kind) {
-				return fmt.Errorf("event %v does not have the arguments of job %q", run.ev, job.Name)
-			}
 		}
-		m.runs = append(m.runs, run)
+	}
+	return nil
+}
+
+func (run *fsmLinkRun) restore(job fsmLinkSavedJob) error {
+	run.from = job.From
+	run.to = cmp.Or(job.To, run.to)
+	if job.Event == nil {
+		return nil
+	}
+	if err := run.ev.readJSON(job.Event); err != nil {
+		return err
+	}
+	if suppliers := fsmLinkJobList[run.job].suppliers; suppliers != nil && !slices.Contains(suppliers, run.ev.kind) {
+		return fmt.Errorf("event %v does not have the arguments of job %q", run.ev, job.Name)
 	}
 	return nil
 }

@@ -533,7 +533,6 @@ type fsmWork uint8
 const (
 	fsmLeaving  fsmWork = 1 << iota // something in a state that it leaves
 	fsmEntering                     // something in a state that it enters
-	fsmTiming                       // stop or start time-outs and jobs
 )
 
 // fsmNode is any state, leaf or parent. Nodes are numbered in the order of the .fsm
@@ -1302,9 +1301,9 @@ func fsmSplitObject(text string, members map[string]string) (valid, repeatsKey b
 // The methods below are for fsmgen's runtime, which runs machines of any type through
 // them. Its package runtime/contract describes them as interfaces.
 
-// AfterUpgradingFsmgenRunGoGenerateV1 does nothing. A runtime that needs newer generated
+// AfterUpgradingFsmgenRunGoGenerateV2 does nothing. A runtime that needs newer generated
 // code asks for a higher number, so the compiler tells you to run go generate.
-func (m *Machine) AfterUpgradingFsmgenRunGoGenerateV1() {}
+func (m *Machine) AfterUpgradingFsmgenRunGoGenerateV2() {}
 
 // MachineName returns the name in the .fsm file. It is safe on any goroutine.
 func (m *Machine) MachineName() string { return "Player" }
@@ -1335,6 +1334,11 @@ func (m *Machine) ObserveNames(observer func(from string, ev Event, outcome, to 
 func (m *Machine) FireNames(ctx context.Context, ev Event) (from, outcome, to string, ignored, deferred bool, err error) {
 	result, err := m.FireWithResult(ctx, ev)
 	return result.From.String(), result.Outcome, result.To.String(), result.Ignored, result.Deferred, err
+}
+
+// LeafNames visits the stored names of the active leaves, in written order.
+func (m *Machine) LeafNames(visit func(name string, final bool)) {
+	visit(m.state.String(), m.state.Final())
 }
 
 // PanicTookEffect reports, after Fire has panicked, whether the event given to it had taken
