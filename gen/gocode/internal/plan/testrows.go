@@ -116,30 +116,43 @@ func (b *rowBuilder) skip(t trial, outcome int) string {
 	var steps []string
 	for _, condition := range t.Rule.If {
 		if condition.Hook != nil && !condition.Not {
-			steps = append(steps, "make "+b.names.Hook(condition.Hook)+" return true")
+			steps = append(steps, b.guardAdvice(condition.Hook))
 		}
 	}
 	if hook := t.Rule.Hook; outcome > 0 {
 		steps = append(steps, "make "+b.names.Hook(hook)+" return "+b.names.Outcome(hook, hook.Outcomes[outcome]))
 	}
 	if len(t.obstacles) > 0 {
-		steps = append(steps, t.obstacles[0].advice()+"; if nothing can, keep this Skip")
+		if advice := b.advice(t.obstacles[0]); !slices.Contains(steps, advice) {
+			steps = append(steps, advice+", or keep this Skip if the arc cannot be taken")
+		}
 	}
 	return strings.Join(steps, ", and ")
 }
 
-// advice tells the user how to get past the obstacle.
-func (o obstacle) advice() string {
+func (b *rowBuilder) guardAdvice(guard *machine.Hook) string {
+	return "make " + b.names.Hook(guard) + " return true"
+}
+
+// advice tells the user how to get past an obstacle.
+func (b *rowBuilder) advice(o obstacle) string {
 	switch {
 	case o.unmet.In != nil:
 		return "choose a From where `" + o.unmet.String() + "` holds"
 	case o.earlier != nil:
-		return "keep the earlier rule `if " + o.earlier.If.String() + "` from applying"
+		// A rule that applies with the stubs has `not` before each of its guards.
+		for _, condition := range o.earlier.If {
+			if condition.Hook != nil {
+				return b.guardAdvice(condition.Hook)
+			}
+		}
+		return "choose a From where the earlier rule `if " + o.earlier.If.String() + "` does not apply"
 	}
-	verbs := map[machine.Hindrance]string{
-		machine.Overrides: "overriding this rule",
-		machine.Vetoes:    "rejecting the event",
-		machine.Conflicts: "taking a conflicting arc",
-	}
-	return "choose a From or Hooks that keep " + o.rival.Name + " from " + verbs[o.hindrance]
+	return "choose a From or Hooks that keep " + o.rival.Name + " from " + hindering[o.hindrance]
+}
+
+var hindering = map[machine.Hindrance]string{
+	machine.Overrides: "overriding this rule",
+	machine.Vetoes:    "rejecting the event",
+	machine.Conflicts: "taking a conflicting arc",
 }
