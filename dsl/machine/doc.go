@@ -23,6 +23,9 @@
 // depend on the source. [Rule.Arcs] works that out. Each [Arc] is one transition. It leaves every
 // active state inside its Within, and then enters the states of its [Entry].
 //
+// A [Configuration] is a set of states that are active together. It says what could keep one arc
+// from being taken there, which is what it takes to write a test for that arc.
+//
 // Nothing changes a machine once it is checked, so it may be read on any goroutine.
 // A draft, which is the machine of a file that has errors, may have nil rules, hooks and targets.
 package machine
