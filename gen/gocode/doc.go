@@ -16,13 +16,14 @@
 //	{{printDispatch .}}      a printer: a function that builds what varies, with jennifer
 //
 // The last three are template functions, so a misspelled one fails when the templates are parsed.
+// A statechart has templates of its own for the table and the step, in templates/statechart; the comment on plan.Chart explains them.
 // Each section goes through gofmt, except for the long tables; longtables.go explains why.
 //
 // # Adding a feature
 //
 //  1. Add its data to plan.Machine, and a flag to plan.Features.
 //  2. Write its fixed text as a template, inside {{if}} on that flag, and list the template in
-//     [Machine]. A machine that does not use a feature must get none of its code.
+//     machineSections. A machine that does not use a feature must get none of its code.
 //  3. List its unexported names in the plan's names.go, and its exported ones in dsl/goname.
 //  4. If it has lists or tables, write a printer for them and add that to printers.
 //

@@ -79,3 +79,43 @@ func BenchmarkGen(b *testing.B) {
 		})
 	}
 }
+
+// regionsMachine has regions of eight states. Each has an event of its own, and one event moves them all.
+func regionsMachine(regions int) []byte {
+	var out bytes.Buffer
+	out.WriteString("parallel machine Big {\n\tevent Tick\n")
+	for r := range regions {
+		fmt.Fprintf(&out, "\tevent E%d\n\tstate R%[1]d {\n\t\tinitial R%[1]dS0\n", r)
+		for s := range 8 {
+			fmt.Fprintf(&out, "\t\tstate R%dS%d { enter H%[1]d; on E%[1]d, Tick -> R%[1]dS%[3]d }\n", r, s, (s+1)%8)
+		}
+		out.WriteString("\t}\n")
+	}
+	out.WriteString("}\n")
+	return out.Bytes()
+}
+
+// BenchmarkGenRegions shows that the code grows with the sum of the regions.
+func BenchmarkGenRegions(b *testing.B) {
+	fsmgen := buildFsmgen(b)
+	for _, regions := range []int{6, 12, 18} {
+		b.Run(fmt.Sprint(regions), func(b *testing.B) {
+			dir := b.TempDir()
+			if err := os.WriteFile(filepath.Join(dir, "big.fsm"), regionsMachine(regions), 0o666); err != nil {
+				b.Fatal(err)
+			}
+			var times []float64
+			for b.Loop() {
+				seconds, _ := measure(b, dir, fsmgen, "gen", "--package", "big", "big.fsm")
+				times = append(times, seconds)
+			}
+			code, err := os.ReadFile(filepath.Join(dir, "big_fsm.go"))
+			if err != nil {
+				b.Fatal(err)
+			}
+			b.ReportMetric(0, "ns/op")
+			b.ReportMetric(median(times), "s/gen")
+			b.ReportMetric(float64(bytes.Count(code, []byte("\n"))), "lines")
+		})
+	}
+}
