@@ -348,7 +348,7 @@ func (p *treePrinter) target(target *syntax.Target) string {
 func (p *treePrinter) delay(s *syntax.After) string {
 	switch {
 	case s.Hook != nil && s.Duration == nil:
-		return p.name(*s.Hook)
+		return p.call(s.Hook)
 	case s.Hook != nil || s.Duration == nil:
 		p.fail(errors.New("a time-out needs either a duration or a hook"))
 		return ""

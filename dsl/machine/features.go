@@ -23,6 +23,9 @@ func (m *Machine) Features() Features {
 		f.Jobs = f.Jobs || len(s.Jobs) > 0
 		f.BeforeHooks = f.BeforeHooks || len(s.BeforeEnter)+len(s.BeforeExit)+len(s.BeforeEach) > 0
 		f.StepArgs = f.StepArgs || slices.ContainsFunc(s.Enter, hasArgs) || slices.ContainsFunc(s.Exit, hasArgs)
+		for _, t := range s.Timeouts {
+			f.StepArgs = f.StepArgs || len(t.Args) > 0
+		}
 		for _, rule := range s.OwnRules {
 			f.Guards = f.Guards || rule.If != nil
 			f.Always = f.Always || rule.Always

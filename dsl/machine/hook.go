@@ -174,14 +174,14 @@ type Timeout struct {
 	Span     diag.Span
 	Doc      string
 	Duration time.Duration
-	Hook     *Hook
-	Event    *Event
+	Call
+	Event *Event
 }
 
 // String spells the time-out as the language does.
 func (t *Timeout) String() string {
 	if t.Hook != nil {
-		return "after " + t.Hook.Name + " fire " + t.Event.Name
+		return "after " + t.Call.String() + " fire " + t.Event.Name
 	}
 	return "after " + spellDuration(t.Duration) + " fire " + t.Event.Name
 }

@@ -117,8 +117,8 @@ func completeCall(call wordList, hooks, parameters NameSet, next []string) Compl
 		return Completion{}
 	}
 	step := []string{"from", "event"}
-	// A rule's hooks and guards run before the next state is known.
-	if parameters != Parameters {
+	// A rule's hooks and guards run before the next state is known, and a duration hook can run outside any step.
+	if parameters != Parameters && hooks != DurationHooks {
 		step = append(step, "to")
 	}
 	return Completion{Names: parameters, Keywords: slices.DeleteFunc(step, call.has), Passed: call}

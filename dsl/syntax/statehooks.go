@@ -11,7 +11,7 @@ import (
 type After struct {
 	Node
 	Duration *Number `parser:"'after' (@@"`
-	Hook     *Name   `parser:"  | @@)" refers:"hook"`
+	Hook     *Call   `parser:"  | @@)"`
 	Event    Name    `parser:"'fire' @@" refers:"event"`
 }
 
@@ -20,7 +20,7 @@ var afterSpec = define[After](spec{
 	clauses:  []clause{fireClause},
 	standsIn: InMachine | InState,
 	limit:    stateHookLimit,
-	examples: []string{"after 1h30m fire A", "after H fire A"},
+	examples: []string{"after 1h30m fire A", "after H fire A", "after H(from, event) fire A"},
 
 	usage:    "`after 30s fire Event` or `after Hook fire Event`",
 	moveHint: moveIntoState,
@@ -41,12 +41,10 @@ var afterSpec = define[After](spec{
 		return ""
 	},
 	complete: func(p partial) Completion {
-		switch len(p.typed) {
-		case 0:
-			return Completion{Names: DurationHooks}
-		case 1:
-			return Completion{Keywords: []string{"fire"}}
-		case 2:
+		switch {
+		case p.clause.word != fireClause.word:
+			return completeCall(p.rest, DurationHooks, NoNames, []string{fireClause.word})
+		case len(p.rest) == 0:
 			return Completion{Names: EventsWithoutPayload}
 		}
 		return Completion{}

@@ -130,7 +130,7 @@ func printTimeouts(p *plan.Machine) string {
 	return render(rows(each(p.Timeouts.List, func(t plan.Timeout) jen.Code {
 		fields := []jen.Code{keyed("name", jen.Lit(t.Name)), keyed("fire", jen.Id(t.Kind))}
 		if t.Hook != "" {
-			fields = append(fields, keyed("ask", jen.Id(p.Names["Hooks"]).Dot(t.Hook)))
+			fields = append(fields, keyed("ask", durationHook(p, t)))
 		} else {
 			fields = append(fields, keyed("after", untypedInt(t.Count).Op("*").Id(t.Unit)))
 		}
@@ -139,6 +139,20 @@ func printTimeouts(p *plan.Machine) string {
 		}
 		return numbered(t.Number, jen.Values(fields...))
 	})))
+}
+
+// durationHook is the function that calls a time-out's hook.
+func durationHook(p *plan.Machine, t plan.Timeout) jen.Code {
+	if !p.Uses.DurationArgs {
+		return jen.Id(p.Names["Hooks"]).Dot(t.Hook)
+	}
+	step := "step"
+	if t.Args == nil {
+		step = "_"
+	}
+	params := []jen.Code{jen.Id("h").Id(p.Names["Hooks"]), jen.Id("ctx").Id(p.Standard["context"].Name).Dot("Context"), jen.Id(step).Id(p.Names["Step"])}
+	call := jen.Id("h").Dot(t.Hook).Call(each(append([]string{"ctx"}, t.Args...), identifier)...)
+	return jen.Func().Params(params...).Id(p.Standard["time"].Name).Dot("Duration").Values(jen.Return(call))
 }
 
 // untypedInt is a literal without the conversion that jen.Lit puts around an int64.

@@ -16,6 +16,8 @@ type rig struct {
 	launch LaunchOutcome
 	// started has every job that has started, in order. A test runs one by calling its work.
 	started []*job
+	// patienceSaw has the arguments of the latest call of the duration hook.
+	patienceSaw Step
 }
 
 // job is one call of StartJob.
@@ -153,8 +155,9 @@ func (r *rig) Download(_ context.Context, url string) (string, error) {
 	return "body of " + url, r.note("Download", url)
 }
 
-func (r *rig) Patience(context.Context) time.Duration {
+func (r *rig) Patience(_ context.Context, from State, ev Event) time.Duration {
 	r.tell("Patience")
+	r.patienceSaw = Step{From: from, Event: ev}
 	return time.Second
 }
 

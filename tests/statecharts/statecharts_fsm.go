@@ -323,7 +323,7 @@ type Hooks interface {
 
 	// Patience is called for:
 	//   - starting the time-out of Timed that fires Back
-	Patience(ctx context.Context) time.Duration
+	Patience(ctx context.Context, from State, event Event) time.Duration
 
 	// Outer is called for:
 	//   - Asking on Ask if in Asking, Outer(from, event) -> Barred
@@ -872,7 +872,9 @@ type Machine struct {
 	observer     func(Step)
 	nameObserver func(from string, ev Event, outcome, to string)
 	timers       Timers
-	jobs         Jobs
+	// timedStep is the step whose time-outs are being started, for their duration hooks. At other times it is zero.
+	timedStep Step
+	jobs      Jobs
 	// runs has the jobs of the active states whose results have not been handled.
 	runs []*fsmRun
 	// discardObserver calls every function given to ObserveDiscards, and discardWatcher is from WatchDiscards.
@@ -2323,6 +2325,8 @@ func (m *Machine) retime(ctx context.Context, from, to State, ev *Event, left, e
 	if from == 0 {
 		return // The time-outs of the initial state do not wait for it to be entered.
 	}
+	m.timedStep = Step{From: from, Event: ev.untagged()}
+	defer func() { m.timedStep = Step{} }()
 	var buffer [16]fsmTimer
 	m.stopTimers(from.appendTimers(buffer[:0], to, left))
 	m.startTimers(ctx, to.appendTimers(buffer[:0], from, entered))
@@ -3480,10 +3484,12 @@ var fsmTimeouts = [...]struct {
 	fire  Kind
 	after time.Duration
 	// ask is the duration hook, if the length is not fixed.
-	ask func(Hooks, context.Context) time.Duration
+	ask func(Hooks, context.Context, Step) time.Duration
 }{
 	1: {name: "Booting/Back", fire: KindBack, after: 1 * time.Minute},
-	2: {name: "Timed/Back", fire: KindBack, ask: Hooks.Patience},
+	2: {name: "Timed/Back", fire: KindBack, ask: func(h Hooks, ctx context.Context, step Step) time.Duration {
+		return h.Patience(ctx, step.From, step.Event)
+	}},
 	3: {name: "Chapter/Back", fire: KindBack, after: 1 * time.Hour},
 }
 
@@ -3497,7 +3503,7 @@ func (m *Machine) startTimer(ctx context.Context, index fsmTimer) {
 				m.askAgainLater(index)
 			}
 		}()
-		after = t.ask(m.hooks, ctx)
+		after = t.ask(m.hooks, ctx, m.timedStep)
 		answered = true
 	}
 	m.timers.Start(t.name, after, Event{kind: t.fire})
@@ -3509,7 +3515,8 @@ func (m *Machine) durationHook(index fsmTimer) func(context.Context) time.Durati
 	if ask == nil {
 		return nil
 	}
-	return func(ctx context.Context) time.Duration { return ask(m.hooks, ctx) }
+	step := m.timedStep
+	return func(ctx context.Context) time.Duration { return ask(m.hooks, ctx, step) }
 }
 
 // fsmDurationRetrier is a [Timers] that can take over a time-out whose duration hook has panicked.

@@ -19,7 +19,7 @@ import (
 
 // TestStatechartsIsCurrent fails when the .fsm file has changed since the Go was generated.
 func TestStatechartsIsCurrent(t *testing.T) {
-	const source, generatedFrom = "statecharts.fsm", "ecd538813c15c492e76d0271422a3badb2179c5aef341587d31853961ee640dd"
+	const source, generatedFrom = "statecharts.fsm", "de4e6ab44fa247fe07dc300bdbf522c05b565b1a82ffefe480d806d2df22bf5d"
 	text, err := os.ReadFile(source)
 	if err != nil {
 		t.Fatalf("cannot tell whether the generated code is current: %v", err)

@@ -125,3 +125,11 @@ func TestAlwaysComesBeforeRaisedEventsAndThoseBeforeDeferredOnes(t *testing.T) {
 		"observer Serving Poke Serving", "observer Serving Again Serving", "observer Serving order Serving",
 	}, r.steps())
 }
+
+func TestDurationHookSeesTheStepThatStartsItsTimeout(t *testing.T) {
+	r := rigAfter(t, StateHome, EventSlow("tag", "why"))
+	assert.Equal(t, Step{From: StateHome, Event: EventSlow("tag", "why")}, r.patienceSaw)
+
+	require.NoError(t, r.RunTimers(t.Context(), clock[Event]{r.recorder}))
+	assert.Zero(t, r.patienceSaw, "outside a step")
+}

@@ -65,7 +65,7 @@ func (r *ruleReader) readJob(in *scope, stmt *syntax.Run) {
 func (r *ruleReader) readTimeout(in *scope, stmt *syntax.After) {
 	t := &machine.Timeout{Span: stmt.Span, Doc: stmt.Doc}
 	if stmt.Hook != nil {
-		t.Hook = r.hooks.use(*stmt.Hook, signature{kind: machine.DurationHook}).Hook
+		t.Call = r.durationCall(stmt.Hook)
 	} else {
 		t.Duration = r.duration(stmt.Duration)
 	}
@@ -78,6 +78,24 @@ func (r *ruleReader) readTimeout(in *scope, stmt *syntax.After) {
 	default:
 		in.state.Timeouts = append(in.state.Timeouts, t)
 	}
+}
+
+// durationCall resolves a duration hook. It cannot have a payload, since a time-out also starts outside any step, as after a restart.
+func (r *ruleReader) durationCall(stmt *syntax.Call) machine.Call {
+	var call machine.Call
+	sig := signature{kind: machine.DurationHook}
+	for _, name := range r.report.withoutRepeats("argument", stmt.Args) {
+		arg := machine.Arg{Name: name.Text, Kind: stepArgs[name.Text]}
+		if arg.Kind != machine.FromArg && arg.Kind != machine.EventArg {
+			r.report.Add(diag.HookArgument, name.Span, "%s gives a duration, so it can ask only for `from` and `event`", stmt.Name.Text).
+				Suggest("pass `event`, and read the payload in the hook; it is the zero event if the time-out starts outside a step")
+			return machine.Call{Hook: &machine.Hook{Decl: machine.Decl{Name: stmt.Name.Text, Span: stmt.Name.Span}, Kind: sig.kind}}
+		}
+		call.Args = append(call.Args, arg)
+		sig.params = append(sig.params, stepParam(arg))
+	}
+	call.Hook = r.hooks.use(stmt.Name, sig).Hook
+	return call
 }
 
 // firedEvent returns the event after `fire`, or reports a mistake and returns nil. sender is "job" or "time-out".

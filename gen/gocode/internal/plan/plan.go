@@ -87,6 +87,8 @@ type Features struct {
 	Start bool
 	// Timeouts is set if some state has a time-out, and DurationHooks if a hook gives the length of one.
 	Timeouts, DurationHooks bool
+	// DurationArgs is set if a duration hook asks about the step.
+	DurationArgs bool
 
 	// The remaining fields are for plain machines.
 
@@ -157,6 +159,7 @@ func sharedFeatures(m *machine.Machine, p *Machine, payload *payloadLayout) Feat
 		Start:           hasStartWork(m),
 		Timeouts:        len(p.Timeouts.List) > 0,
 		DurationHooks:   slices.ContainsFunc(p.Timeouts.List, func(t Timeout) bool { return t.Hook != "" }),
+		DurationArgs:    slices.ContainsFunc(p.Timeouts.List, func(t Timeout) bool { return t.Args != nil }),
 	}
 }
 

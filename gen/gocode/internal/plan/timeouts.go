@@ -4,6 +4,7 @@ import (
 	"strconv"
 	"time"
 
+	"github.com/fsmgen/fsmgen/dsl/goname"
 	"github.com/fsmgen/fsmgen/dsl/machine"
 )
 
@@ -29,6 +30,8 @@ type Timeout struct {
 	Count int64
 	Unit  string
 	Hook  string
+	// Args has what the hook asks for, as fields of the variable step.
+	Args []string
 }
 
 // Chain gives the last time-out that starts in a leaf.
@@ -60,6 +63,9 @@ func numberTimeouts(m *machine.Machine, n *namer) *timeoutNumbers {
 			}
 			if declared.Hook != nil {
 				timeout.Hook = n.Hook(declared.Hook)
+				for _, arg := range declared.Args {
+					timeout.Args = append(timeout.Args, "step."+goname.Camel(arg.Name))
+				}
 			} else {
 				unit := largestUnit(declared.Duration)
 				timeout.Count = int64(declared.Duration / unit.length)
