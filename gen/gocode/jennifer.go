@@ -69,7 +69,8 @@ func (b branch) asCase() jen.Code { return jen.Case(each(b.constants, identifier
 
 // documented puts a comment, if there is one, directly above code.
 func documented(doc string, code jen.Code) jen.Code {
-	if doc == "" {
+	// gofmt would drop an empty comment only after it had let that comment break the alignment of a block.
+	if strings.TrimSpace(strings.Map(commentRune, doc)) == "" {
 		return code
 	}
 	return lines(comment(doc), code)

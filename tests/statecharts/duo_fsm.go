@@ -2366,10 +2366,16 @@ func fsmDuoJoinErrors(earlier, own error) error {
 	if earlier == nil {
 		return own
 	}
-	if own == nil {
+	var before, after *DuoRaisedError
+	switch {
+	case own == nil || !errors.As(earlier, &before):
 		return earlier
+	case DuoTookEffect(own) && errors.As(own, &after):
+		return &DuoRaisedError{Failures: append(before.Failures, after.Failures...)}
+	default:
+		// The earlier error itself is left out, since it says that the event took effect.
+		return errors.Join(append([]error{own}, before.Failures...)...)
 	}
-	return errors.Join(own, earlier)
 }
 
 // DuoFireResult says what one event did, apart from any steps that followed it.

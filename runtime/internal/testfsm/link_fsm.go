@@ -1678,10 +1678,16 @@ func fsmLinkJoinErrors(earlier, own error) error {
 	if earlier == nil {
 		return own
 	}
-	if own == nil {
+	var before, after *LinkRaisedError
+	switch {
+	case own == nil || !errors.As(earlier, &before):
 		return earlier
+	case LinkTookEffect(own) && errors.As(own, &after):
+		return &LinkRaisedError{Failures: append(before.Failures, after.Failures...)}
+	default:
+		// The earlier error itself is left out, since it says that the event took effect.
+		return errors.Join(append([]error{own}, before.Failures...)...)
 	}
-	return errors.Join(own, earlier)
 }
 
 // LinkFireResult says what one event did, apart from any steps that followed it.
