@@ -1,10 +1,8 @@
 package random
 
 import (
-	"encoding/json"
 	"errors"
 	"flag"
-	"fmt"
 	"go/ast"
 	"go/format"
 	"go/importer"
@@ -12,12 +10,10 @@ import (
 	"go/token"
 	"go/types"
 	"os"
-	"os/exec"
 	"path/filepath"
 	"strings"
 	"testing"
 
-	"github.com/stretchr/testify/assert"
 	"github.com/stretchr/testify/require"
 	"pgregory.net/rapid"
 
@@ -25,10 +21,7 @@ import (
 	"github.com/fsmgen/fsmgen/dsl/diag"
 	"github.com/fsmgen/fsmgen/dsl/goname"
 	"github.com/fsmgen/fsmgen/gen"
-	"github.com/fsmgen/fsmgen/tests/random/world"
 )
-
-var machineCount = flag.Int("machines", 40, "how many random machines to compile and run")
 
 // TestMain fixes the seed, unless -rapid.seed gives another.
 func TestMain(m *testing.M) {
@@ -38,8 +31,8 @@ func TestMain(m *testing.M) {
 	os.Exit(m.Run())
 }
 
-// job compiles a spec for its own package or another. ok is false if two Go names clash.
-func job(t require.TestingT, s *spec, own bool) (j gen.Job, ok bool) {
+// genJob compiles a spec for its own package or another. ok is false if two Go names clash.
+func genJob(t require.TestingT, s *spec, own bool) (j gen.Job, ok bool) {
 	compiled := dsl.Compile([]byte(s.String()), dsl.Options{})
 	for _, d := range compiled.Findings {
 		require.True(t, d.Severity == diag.Warning || d.Code == diag.GoNameClash, "%s\n%s", d.Message, s)
@@ -82,7 +75,7 @@ func (p *packages) Import(path string) (*types.Package, error) {
 func TestCheckedMachinesGiveGoThatCompiles(t *testing.T) {
 	standard := importer.Default()
 	rapid.Check(t, func(t *rapid.T) {
-		j, ok := job(t, machines.Draw(t, "machine"), rapid.Bool().Draw(t, "own package"))
+		j, ok := genJob(t, machines.Draw(t, "machine"), rapid.Bool().Draw(t, "own package"))
 		if !ok {
 			t.Skip("Go names clash")
 		}
@@ -124,65 +117,5 @@ func assertNamesAreClaimed(t *rapid.T, j gen.Job, home *types.Package) {
 	}
 	for _, name := range home.Scope().Names() {
 		require.True(t, claimed[name] || strings.HasPrefix(name, "fsm"), name)
-	}
-}
-
-// One build holds all the machines, since a build for each would take minutes.
-func TestGeneratedMachinesAgreeWithTheInterpreter(t *testing.T) {
-	const steps = 150
-	dir := t.TempDir()
-	write := func(name string, content []byte) {
-		require.NoError(t, os.MkdirAll(filepath.Dir(filepath.Join(dir, name)), 0o777))
-		require.NoError(t, os.WriteFile(filepath.Join(dir, name), content, 0o666))
-	}
-	source, err := os.ReadFile("world/world.go")
-	require.NoError(t, err)
-	write("world/world.go", source)
-	write("go.mod", []byte("module random\n\ngo 1.22\n"))
-
-	var imports, plays strings.Builder
-	var specs []*spec
-	var want []string
-	for seed := range *machineCount {
-		s := machines.Example(seed)
-		j, ok := job(t, s, seed%2 == 0)
-		if !ok {
-			continue
-		}
-		write(fmt.Sprintf("m%d/m.go", seed), goFiles(t, j)[0].Content)
-		write(fmt.Sprintf("m%d/harness.go", seed), []byte(harness(s, j.Home.Name)))
-		fmt.Fprintf(&imports, "import m%d \"random/m%[1]d\"\n", seed)
-		for i, start := range s.states {
-			if start.children != nil {
-				continue
-			}
-			in := &interpreter{spec: s, w: world.New(uint64(i), len(s.events)), observed: i%2 == 0}
-			in.run(start)
-			specs = append(specs, s)
-			want = append(want, in.w.Run(steps))
-			fmt.Fprintf(&plays, "w = world.New(%d, %d); m%d.Play(w, %q, %t, %#v); logs = append(logs, w.Run(%d))\n", i, len(s.events), seed, start.stored, in.observed, s.visitNames(), steps)
-		}
-	}
-	require.Greater(t, len(want), *machineCount)
-	write("main.go", fmt.Appendf(nil, `package main
-		import ("encoding/json"; "os"; "random/world")
-		%s
-		func main() { var w *world.World; var logs []string; %s; json.NewEncoder(os.Stdout).Encode(logs) }`, &imports, &plays))
-
-	var complaints strings.Builder
-	run := exec.Command("go", "run", ".")
-	run.Dir = dir
-	run.Stderr = &complaints
-	output, err := run.Output()
-	require.NoError(t, err, complaints.String())
-	var got []string
-	require.NoError(t, json.Unmarshal(output, &got))
-	require.Len(t, got, len(want))
-	for i := range want {
-		require.Equal(t, want[i], got[i], specs[i].String())
-	}
-	// The runs are worth something only if they reach every way for a step to go.
-	for _, seen := range []string{"= ok", "= rejected", "= hook", "= outcome", "= raised", "= panic", "m0s/"} {
-		assert.Contains(t, strings.Join(want, ""), seen)
 	}
 }

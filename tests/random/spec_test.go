@@ -2,14 +2,16 @@
 package random
 
 import (
-	"fmt"
 	"slices"
-	"strings"
+	"time"
 )
 
 // spec is a machine as written. It shares nothing with package dsl.
 type spec struct {
-	root   *state
+	// features are those that the machine was allowed to use.
+	features features
+	root     *state
+	// states lists the root and all other states, in written order.
 	states []*state
 	events []*event
 	hooks  []*hook
@@ -17,146 +19,129 @@ type spec struct {
 
 type state struct {
 	name, stored, doc string
-	final             bool
-	parent, initial   *state
+	final, parallel   bool
+	parent            *state
 	children          []*state
-	enter, exit       []*hook
+	initial           place
+	calls             map[moment][]*call
 	timeouts          []timeout
+	jobs              []job
 	rules             []*rule
-	// otherwise is "", "ignore" or "reject".
-	otherwise string
+	// otherwise is an ignore or reject rule without events, or nil.
+	otherwise *rule
 }
+
+// moment says when a state's hook runs, in the words of the language.
+type moment string
+
+const (
+	beforeExit  moment = "before exit"
+	beforeEnter moment = "before enter"
+	beforeEach  moment = "before each"
+	onExit      moment = "exit"
+	onEnter     moment = "enter"
+)
+
+var moments = []moment{beforeExit, beforeEnter, beforeEach, onExit, onEnter}
 
 type event struct {
 	name, doc string
 	params    []param
+	internal  bool
+	// welcome is set if no state may reject the event, so that any time-out or job can fire it.
+	welcome bool
 }
+
+// always stands for the lack of an event, in an always rule and at the start of the machine.
+var always = &event{name: "always"}
 
 type param struct{ name, goType string }
 
+type role int
+
+const (
+	arcHook role = iota
+	stateHook
+	beforeHook
+	guardHook
+	durationHook
+	jobHook
+)
+
 type hook struct {
-	name string
-	// role is "arc", "state" or "duration".
-	role     string
+	name     string
+	role     role
 	types    []string
 	outcomes []string
+	// result is the event that a job returns the parameters of.
+	result *event
+}
+
+// The types of the arguments from and to, and of the argument event.
+const (
+	stateType = "$State"
+	eventType = "$Event"
+)
+
+// call is one use of a hook.
+type call struct {
+	*hook
+	args []param
+	// bare is set if the arguments are the default ones, and are not written.
+	bare bool
 }
 
 type timeout struct {
-	seconds int
-	hook    *hook
-	event   *event
+	// text is the length as written, or the name of a duration hook if length is zero.
+	text   string
+	length time.Duration
+	event  *event
+}
+
+type job struct {
+	*call
+	event *event
 }
 
 type rule struct {
-	// verb is "on", "ignore" or "reject".
+	// verb is "on", "ignore", "reject" or "defer". An always rule is an "on" rule for the event always.
 	verb   string
+	holder *state
 	events []*event
 	// group, if set, names the events.
-	group string
-	hook  *hook
-	// args is nil to pass all parameters.
-	args []string
-	// targets has a state's name or a keyword for each outcome, or one for a single arc.
-	targets []string
+	group      string
+	conditions []condition
+	reason     string
+	call       *call
+	// targets has one for each outcome, or one for a single arc.
+	targets []target
 	// reversed lists the outcomes backwards.
 	reversed bool
 }
 
-func (s *spec) String() string {
-	var out strings.Builder
-	out.WriteString("import \"time\"\n\n")
-	s.write(&out, s.root)
-	return out.String()
+// condition has either a guard or a state.
+type condition struct {
+	not   bool
+	guard *call
+	in    *state
 }
 
-func (s *spec) write(out *strings.Builder, st *state) {
-	line := func(format string, args ...any) { fmt.Fprintf(out, format+"\n", args...) }
-	line("//%s", st.doc)
-	switch {
-	case st == s.root:
-		line("machine %s {", st.name)
-		for _, e := range s.events {
-			var params []string
-			for _, p := range e.params {
-				params = append(params, p.name+" "+p.goType)
-			}
-			line("event %s(%s) //%s", e.name, strings.Join(params, ", "), e.doc)
-		}
-	case st.final:
-		line("final state %s as %q {", st.name, st.stored)
-	default:
-		line("state %s as %q {", st.name, st.stored)
-	}
-	for _, h := range st.enter {
-		line("enter %s", h.name)
-	}
-	for _, h := range st.exit {
-		line("exit %s", h.name)
-	}
-	for _, t := range st.timeouts {
-		if t.hook != nil {
-			line("after %s fire %s", t.hook.name, t.event.name)
-		} else {
-			line("after %ds fire %s", t.seconds, t.event.name)
-		}
-	}
-	for _, r := range st.rules {
-		line("%s //%s", r, st.doc)
-	}
-	if st.otherwise != "" {
-		line("otherwise %s", st.otherwise)
-	}
-	for _, child := range st.children {
-		s.write(out, child)
-	}
-	if st.initial != nil {
-		line("initial %s", st.initial.name)
-	}
-	for _, other := range append([]*state{s.root}, s.states...) {
-		for _, r := range other.rules {
-			if st == s.root && r.group != "" {
-				line("group %s = %s", r.group, r.eventList())
-			}
-		}
-	}
-	line("}")
+type target struct {
+	// keyword is "stay", "reject", "reenter" or "".
+	keyword string
+	places  []place
 }
 
-func (r *rule) eventList() string {
-	var names []string
-	for _, e := range r.events {
-		names = append(names, e.name)
-	}
-	return strings.Join(names, ",\n")
+// place is a state, or the history of one.
+type place struct {
+	state *state
+	// history is "history", "deep history" or "".
+	history string
+	// fallback is the state after else, or nil.
+	fallback *state
 }
 
-func (r *rule) String() string {
-	text := r.verb + " " + r.group
-	if r.group == "" {
-		text += r.eventList()
-	}
-	if r.hook != nil {
-		text += " do " + r.hook.name
-		if r.args != nil {
-			text += "(" + strings.Join(r.args, ", ") + ")"
-		}
-	}
-	if r.hook == nil || r.hook.outcomes == nil {
-		if r.targets == nil || r.hook != nil && r.targets[0] == "stay" && r.reversed {
-			return text
-		}
-		return text + " -> " + r.targets[0]
-	}
-	var outcomes []string
-	for i, outcome := range r.hook.outcomes {
-		outcomes = append(outcomes, outcome+" -> "+r.targets[i])
-	}
-	if r.reversed {
-		slices.Reverse(outcomes)
-	}
-	return text + " { " + strings.Join(outcomes, "; ") + " }"
-}
+func (s *state) isLeaf() bool { return s.children == nil }
 
 // lineage returns the states that hold s, outermost first, and s.
 func (s *state) lineage() []*state {
@@ -166,29 +151,94 @@ func (s *state) lineage() []*state {
 	return append(s.parent.lineage(), s)
 }
 
-// inherited returns the states whose rules and time-outs apply in leaf s, outermost first.
-func (s *state) inherited() []*state {
-	if s.final {
-		return []*state{s}
+// subtree returns s and the states inside it, in written order.
+func (s *state) subtree() []*state {
+	list := []*state{s}
+	for _, child := range s.children {
+		list = append(list, child.subtree()...)
 	}
-	return s.lineage()
+	return list
 }
 
-// ruleFor returns the innermost rule that names e, and the state that holds it.
-func (s *state) ruleFor(e *event) (*rule, *state) {
-	for _, holder := range slices.Backward(s.inherited()) {
-		for _, r := range holder.rules {
-			if slices.Contains(r.events, e) {
-				return r, holder
+// holds reports whether other is s or lies inside it. A nil s is the outside of the machine, which holds everything.
+func (s *state) holds(other *state) bool {
+	return s == other || other != nil && s.holds(other.parent)
+}
+
+// coexists reports whether s and other can be active together.
+func (s *state) coexists(other *state) bool {
+	common := s
+	for !common.holds(other) {
+		common = common.parent
+	}
+	return common == s || common == other || common.parallel
+}
+
+// inherited returns the states whose rules apply in s, innermost first. A final state skips
+// those around it, up to the nearest parallel state.
+func (s *state) inherited() []*state {
+	list := []*state{s}
+	skipping := s.final
+	for outer := s.parent; outer != nil; outer = outer.parent {
+		skipping = skipping && !outer.parallel
+		if !skipping {
+			list = append(list, outer)
+		}
+	}
+	return list
+}
+
+// rulesFor returns the rules of s itself for e, in the order in which they are tried.
+func (s *state) rulesFor(e *event) []*rule {
+	var guarded, unguarded []*rule
+	for _, r := range s.rules {
+		switch {
+		case !slices.Contains(r.events, e):
+		case r.conditions != nil:
+			guarded = append(guarded, r)
+		default:
+			unguarded = append(unguarded, r)
+		}
+	}
+	return append(guarded, unguarded...)
+}
+
+// inheritedRules returns the rules that s may try for e, and whether the last of them is unguarded.
+func (s *state) inheritedRules(e *event) (rules []*rule, decided bool) {
+	for _, holder := range s.inherited() {
+		for _, r := range holder.rulesFor(e) {
+			rules = append(rules, r)
+			if r.conditions == nil {
+				return rules, true
 			}
 		}
 	}
-	return &rule{verb: s.otherwise}, s
+	return rules, false
 }
 
-func (s *state) firstLeaf() *state {
-	if s.initial == nil {
-		return s
-	}
-	return s.initial.firstLeaf()
+// names reports whether a rule in s, or inside it, names e.
+func (s *state) names(e *event) bool {
+	return s.rulesFor(e) != nil || slices.ContainsFunc(s.children, func(child *state) bool { return child.names(e) })
 }
+
+// isAsked reports whether region s has a say in e. If no region names e, each is asked for its otherwise.
+func (s *state) isAsked(e *event) bool {
+	return s.names(e) || !slices.ContainsFunc(s.parent.children, func(region *state) bool { return region.names(e) })
+}
+
+func (s *spec) leaves() []*state {
+	return slices.DeleteFunc(slices.Clone(s.states), func(st *state) bool { return !st.isLeaf() })
+}
+
+func (s *spec) hasState(test func(*state) bool) bool { return slices.ContainsFunc(s.states, test) }
+
+func (s *spec) hasRule(test func(*rule) bool) bool {
+	return s.hasState(func(st *state) bool {
+		return slices.ContainsFunc(st.rules, test) || st.otherwise != nil && test(st.otherwise)
+	})
+}
+
+func (s *spec) hasRegions() bool { return s.hasState(func(st *state) bool { return st.parallel }) }
+
+// hasInMethod reports whether the generated State has a method that asks for st.
+func (s *spec) hasInMethod(st *state) bool { return st != s.root && (!st.isLeaf() || s.hasRegions()) }

@@ -1,10 +1,9 @@
-// Package world is the seeded outside of a machine under test: it picks the
-// events, decides what each hook does, and writes down all that happens. Two
-// machines that behave alike leave the same log.
+// Package world is the seeded outside of a machine under test: it picks what to
+// ask of the machine, decides what each hook does, runs the timers and jobs, and
+// writes down all that happens. Two machines that behave alike leave the same log.
 package world
 
 import (
-	"errors"
 	"fmt"
 	"math/rand/v2"
 	"slices"
@@ -12,106 +11,159 @@ import (
 	"time"
 )
 
-// ErrHook is what a failing hook returns.
-var ErrHook = errors.New("hook failed")
-
 // Event is an event's index, and the number that its payload is made from:
 // parameter i is Seed+i, in its own type.
 type Event struct{ Kind, Seed int }
 
-// Subject is a generated machine or the interpreter.
-type Subject struct {
-	// Fire describes its result: "ok", "rejected", "hook", "outcome", or "raised" and a list of those.
-	Fire  func(Event) string
-	Raise func(Event)
-	State func() string
+// Subject is a generated machine or the interpreter. Its methods stand for those of
+// the generated API, and describe their results in words.
+type Subject interface {
+	// Begin makes the machine, with Restore or, if state is "", with New.
+	Begin(state string)
+	Start() string
+	Fire(Event) string
+	FireWithResult(Event) string
+	Can(Event) string
+	TryAlways() string
+	Raise(Event)
+	PanicTookEffect() bool
+	// Reload replaces the machine with one that is restored from its snapshot.
+	Reload() string
+	// State is the name of the state, and View is all else that can be asked between steps.
+	State() string
+	View() string
 }
 
-// World is one run.
+// Walk says how to exercise one machine.
+type Walk struct {
+	// Machine is the machine's number, and Kinds is how many events it has.
+	Machine, Kinds int
+	Seed           uint64
+	// From is the argument of Begin.
+	From string
+	// Observed is whether the machine gets observers.
+	Observed bool
+	Moves    int
+}
+
+// World is one walk in progress.
 type World struct {
-	Subject
-	random *rand.Rand
-	kinds  int
-	step   int
+	Walk
+	subject Subject
+	random  *rand.Rand
+	// clock counts the moves, and the hooks that may have effects. Guards answer by it.
+	clock int
+	// lines is the log of the current move.
+	lines []string
+	// timers describes each running timer, and starts counts how often a timer or job has started.
 	timers map[string]string
-	log    strings.Builder
+	starts map[string]int
+	jobs   []*job
+	// discards are the results that the machine has thrown away in the current move.
+	discards []string
 }
 
-// New returns a world for a machine with so many kinds of event.
-func New(seed uint64, kinds int) *World {
-	return &World{random: rand.New(rand.NewPCG(seed, 0)), kinds: kinds, timers: map[string]string{}}
+// New returns a world that is ready for Run.
+func New(walk Walk) *World {
+	return &World{Walk: walk, random: rand.New(rand.NewPCG(walk.Seed, 0)), timers: map[string]string{}, starts: map[string]int{}}
 }
 
-// Run fires events and returns the log.
-func (w *World) Run(steps int) string {
-	for w.step = 1; w.step <= steps; w.step++ {
-		ev := w.event()
-		w.Note("fire %d", ev.Kind)
-		result := w.fire(ev)
-		var timers []string
-		for _, timer := range w.timers {
-			timers = append(timers, timer)
-		}
-		slices.Sort(timers)
-		w.Note("= %s in %s with %v", result, w.State(), timers)
+// Run takes the walk, and returns a log for the making of the machine and one for each move.
+func (w *World) Run(subject Subject) []string {
+	w.subject = subject
+	subject.Begin(w.From)
+	logs := []string{w.endMove("made")}
+	for range w.Moves {
+		w.clock++
+		logs = append(logs, w.endMove(w.move()))
 	}
-	return w.log.String()
+	return logs
 }
 
-func (w *World) fire(ev Event) (result string) {
+// move asks one thing of the machine, and describes the answer.
+func (w *World) move() (result string) {
 	defer func() {
-		cause := recover()
-		if cause != nil {
-			result = fmt.Sprint("panic: ", cause)
+		switch cause := recover().(type) {
+		case nil:
+		case hookPanic:
+			result = "panic in " + string(cause)
+		default:
+			result = fmt.Sprint("crash: ", cause)
 		}
 	}()
-	return w.Fire(ev)
+	ev := w.event()
+	choice := w.random.IntN(100)
+	switch {
+	case choice < 3 || w.clock == 1 && choice >= 70:
+		w.Note("Start")
+		return w.subject.Start()
+	case choice < 6:
+		w.Note("TryAlways")
+		return w.subject.TryAlways()
+	case choice < 10 || w.clock == 1 && choice >= 55:
+		w.Note("Reload")
+		return w.subject.Reload()
+	case choice < 20:
+		w.Note("Can %d", ev.Kind)
+		return w.subject.Can(ev)
+	case choice < 40 && len(w.jobs) > 0:
+		return w.finishJob()
+	case choice < 65:
+		w.Note("FireWithResult %d", ev.Kind)
+		return w.fire(func() string { return w.subject.FireWithResult(ev) })
+	default:
+		w.Note("Fire %d", ev.Kind)
+		return w.fire(func() string { return w.subject.Fire(ev) })
+	}
 }
 
-func (w *World) event() Event { return Event{w.random.IntN(w.kinds), 1 + w.random.IntN(900)} }
+// fire sends an event, and notes whether it took effect if a hook panics.
+func (w *World) fire(send func() string) (result string) {
+	defer func() {
+		if result == "" {
+			w.Note("took effect: %t", w.subject.PanicTookEffect())
+		}
+	}()
+	return send()
+}
+
+func (w *World) endMove(result string) string {
+	// Once a refusal is certain, a machine is free to run more guards or not. A panic may hide a refusal.
+	if strings.Contains(result, "rejected") || strings.HasPrefix(result, "panic") {
+		w.lines = slices.DeleteFunc(w.lines, func(line string) bool { return strings.HasPrefix(line, guardPrefix) })
+	}
+	var timers []string
+	for _, timer := range w.timers {
+		timers = append(timers, timer)
+	}
+	slices.Sort(timers)
+	slices.Sort(w.discards)
+	w.Note("= %s", result)
+	w.Note("now in %q: %s", w.subject.State(), w.subject.View())
+	w.Note("timers %q, jobs %v, discards %v", timers, w.jobs, w.discards)
+	log := strings.Join(w.lines, "\n")
+	w.lines = nil
+	w.discards = nil
+	return log
+}
+
+func (w *World) event() Event { return Event{w.random.IntN(w.Kinds), w.seed()} }
+
+func (w *World) seed() int { return 1 + w.random.IntN(900) }
 
 // Note adds a line to the log.
-func (w *World) Note(format string, args ...any) { fmt.Fprintf(&w.log, format+"\n", args...) }
-
-// Visit is the body of an enter hook, exit hook or observer. It may raise events or panic.
-func (w *World) Visit(name string) {
-	w.Note("%s in %s", name, w.State())
-	for w.random.IntN(8) == 0 {
-		w.Raise(w.event())
-	}
-	if w.random.IntN(40) == 0 {
-		panic(name)
-	}
+func (w *World) Note(format string, args ...any) {
+	w.lines = append(w.lines, fmt.Sprintf(format, args...))
 }
 
-// Hook is the body of an arc's hook. It may also fail, or choose no outcome.
-func (w *World) Hook(name string, outcomes int, args ...any) (outcome int, err error) {
-	for _, arg := range args {
-		name += " " + strings.Trim(fmt.Sprint(arg), "[]ns")
-	}
-	w.Visit(name)
-	switch w.random.IntN(20) {
-	case 0:
-		return 1, ErrHook
-	case 1:
-		return w.random.IntN(2) * (outcomes + 1), nil
-	}
-	return 1 + w.random.IntN(max(1, outcomes)), nil
-}
-
-// Ask is the body of a duration hook.
-func (w *World) Ask(name string) time.Duration {
-	w.Note("%s in %s", name, w.State())
-	return time.Duration(w.random.IntN(100)) * time.Minute
-}
-
-// Start notes a running timer, and in which step it started.
-func (w *World) Start(name string, after time.Duration, event string) {
+// StartTimer notes a running timer. The count of its starts tells a restart from a timer that runs on.
+func (w *World) StartTimer(name string, after time.Duration, event string) {
 	if _, running := w.timers[name]; running {
-		w.Note("timer started twice")
+		w.Note("timer %q started twice", name)
 	}
-	w.timers[name] = fmt.Sprintf("%s/%v/%d", event, after, w.step)
+	w.starts[name]++
+	w.timers[name] = fmt.Sprintf("%s fires %s after %v, start %d", name, event, after, w.starts[name])
 }
 
-// Stop forgets a timer.
-func (w *World) Stop(name string) { delete(w.timers, name) }
+// StopTimer forgets a timer.
+func (w *World) StopTimer(name string) { delete(w.timers, name) }
