@@ -52,12 +52,24 @@ func TestReadmeShowsTheMachineThatIsDrawnAndItsRealMessage(t *testing.T) {
 	assert.Contains(t, readme, "```text\n"+string(r.Findings.Text("door.fsm", r.Syntax.Source))+"```")
 }
 
+// generate returns the Go of each machine on a page, in a package that is named after the machine.
+func generate(t *testing.T, page string) string {
+	var all []byte
+	for _, block := range scripts.Blocks(read(t, page), "fsm") {
+		m := dsl.Compile([]byte(block), dsl.Options{}).Machine
+		require.NotNil(t, m, block)
+		name := strings.ToLower(m.Name)
+		code, err := gocode.Machine(m, &goname.Package{Name: name}, name+".fsm")
+		require.NoError(t, err)
+		all = append(all, code...)
+	}
+	return string(all)
+}
+
 // A sample is pasted into a script that compiles it, or else each of its lines stands in Go that is compiled.
 func TestEveryGoSampleIsCompiled(t *testing.T) {
-	order := dsl.Compile([]byte(scripts.Blocks(read(t, "language.md"), "fsm")[0]), dsl.Options{}).Machine
-	generated, err := gocode.Machine(order, &goname.Package{Name: "order"}, "order.fsm")
-	require.NoError(t, err)
-	compiled := strings.Join(strings.Fields(string(generated)+read(t, "../contrib/temporal/example_test.go")+
+	generated := generate(t, "language.md") + generate(t, "statecharts.md") + read(t, "../tests/statecharts/statecharts_fsm.go")
+	compiled := strings.Join(strings.Fields(generated+read(t, "../contrib/temporal/example_test.go")+
 		read(t, "../tests/testdata/newcomer.txtar")+read(t, "../tests/testdata/vendor.txtar")+read(t, "../tests/testdata/samples.txtar")+
 		read(t, "../tests/testdata/tutorial.txtar")), " ")
 	for _, page := range pages(t) {

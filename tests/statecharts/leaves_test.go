@@ -51,7 +51,7 @@ func TestParseStateNeedsOneLeafForEachActiveRegion(t *testing.T) {
 }
 
 func TestStatesListsEveryCombinationAndRestoreTakesNoOtherValue(t *testing.T) {
-	const left, right, outside = 3, 4, 2
+	const left, right, outside = 3, 4, 3
 	require.Len(t, DuoStates(), left*right+outside)
 	var restorable []DuoState
 	for bits := range 256 {

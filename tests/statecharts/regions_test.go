@@ -103,6 +103,12 @@ func TestParallelStateDecidesTheEventsThatNoRegionNames(t *testing.T) {
 	assert.EqualError(t, duoIn(t, DuoLeafL1).fire(DuoEventResume()), "machine Duo: event Resume in state L1+R1: rejected: the machine is on")
 }
 
+func TestOtherwiseInEveryLeafDecidesTheEventsThatNoRuleNames(t *testing.T) {
+	d := duoIn(t, DuoLeafLax)
+	require.ErrorContains(t, d.fire(DuoEventStep()), "rejected: spare")
+	assert.Equal(t, "Off", d.must(DuoEventPower()))
+}
+
 func TestOuterRuleIsTriedOnlyIfNoRegionHasFoundOne(t *testing.T) {
 	d := duoIn(t, DuoLeafL1)
 	assert.Equal(t, "L1+R1", d.must(DuoEventOuter()))

@@ -75,3 +75,10 @@ func TestStartRefusesUntilSomethingRunsTimersAndJobs(t *testing.T) {
 	require.ErrorIs(t, r.Start(t.Context()), ErrNoTimers)
 	assert.Empty(t, r.log)
 }
+
+func TestStartWithStartsTheTimersAfterTheHooksAndBeforeAlwaysRules(t *testing.T) {
+	r := bareRig(t)
+	require.NoError(t, r.RunJobs(t.Context(), r))
+	require.NoError(t, r.StartWith(t.Context(), clock[Event]{r.recorder}))
+	assert.Equal(t, []string{"MayBoot", "Boot", "startJob", "startTimer", "Skip"}, r.calls())
+}

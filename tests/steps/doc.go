@@ -1,4 +1,4 @@
-// Package steps is a generated machine whose tests hold the step rules, one test a rule.
+// Package steps has plain generated machines whose tests hold the step rules, one test a rule.
 package steps
 
 //go:generate go tool fsmgen gen .
