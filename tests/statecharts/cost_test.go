@@ -88,6 +88,11 @@ func TestFireAllocatesNothing(t *testing.T) {
 	}
 }
 
+func TestJointStepAllocatesNothing(t *testing.T) {
+	flip, turn := PanelEventFlip(), PanelEventTurn()
+	assertNoAllocation(t, NewPanelMachine(quietDuo{}).Fire, []PanelEvent{flip, flip, turn, turn, PanelEventStep(), flip, turn}, nil)
+}
+
 func TestFireWithRegionsAllocatesNothing(t *testing.T) {
 	for name, c := range map[string]struct {
 		events []DuoEvent

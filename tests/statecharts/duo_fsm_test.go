@@ -19,7 +19,7 @@ import (
 
 // TestDuoIsCurrent fails when the .fsm file has changed since the Go was generated.
 func TestDuoIsCurrent(t *testing.T) {
-	const source, generatedFrom = "duo.fsm", "22821edf622720478b6e922a6fd5995adfb8b54e9628d24656623a11312bae0e"
+	const source, generatedFrom = "duo.fsm", "5dffb653e8412bbdb4f2cf147f300a2189d48d33a559425e95f6051af818402a"
 	text, err := os.ReadFile(source)
 	if err != nil {
 		t.Fatalf("cannot tell whether the generated code is current: %v", err)
@@ -352,6 +352,9 @@ func fsmDuoActiveIn(state DuoState) []string {
 	for _, leaf := range state.Leaves() {
 		sources = append(sources, leaf.String())
 	}
+	if state.InSpare() {
+		sources = append(sources, "Spare")
+	}
 	if state.InOn() {
 		sources = append(sources, "On")
 	}
@@ -391,6 +394,8 @@ var fsmDuoSuggestions = []struct {
 	{fsmDuoArcKey{"Off", DuoKindResume, "", ""}, "{From: DuoStateOff, Event: DuoEventResume(), OneStep: true, Want: DuoStateWith(DuoLeafL1)},"},
 	{fsmDuoArcKey{"Off", DuoKindBoth, "", ""}, "{From: DuoStateOff, Event: DuoEventBoth(), OneStep: true, Want: DuoStateWith(DuoLeafL2, DuoLeafR2)},"},
 	{fsmDuoArcKey{"Off", DuoKindHalf, "", ""}, "{From: DuoStateOff, Event: DuoEventHalf(), OneStep: true, Want: DuoStateWith(DuoLeafR2)},"},
+	{fsmDuoArcKey{"Off", DuoKindOdd, "", ""}, "{From: DuoStateOff, Event: DuoEventOdd(), Want: DuoStateWith(DuoLeafLax)},"},
+	{fsmDuoArcKey{"Spare", DuoKindPower, "", ""}, "{From: DuoStateWith(DuoLeafLax), Event: DuoEventPower(), Source: \"Spare\", Want: DuoStateOff},"},
 	{fsmDuoArcKey{"On", DuoKindPower, "", ""}, "{From: DuoStateWith(DuoLeafL1), Event: DuoEventPower(), Source: \"On\", Want: DuoStateOff},"},
 	{fsmDuoArcKey{"On", DuoKindHalf, "", ""}, "{From: DuoStateWith(DuoLeafL1), Event: DuoEventHalf(), Source: \"On\", OneStep: true, Want: DuoStateWith(DuoLeafR2)},"},
 	{fsmDuoArcKey{"On", DuoKindOuter, "", ""}, "{From: DuoStateWith(DuoLeafL1), Event: DuoEventOuter(), Source: \"On\", OneStep: true, Want: DuoStateWith(DuoLeafL1)},"},

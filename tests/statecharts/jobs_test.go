@@ -197,7 +197,7 @@ func TestRestoredJobThatNeedsAPayloadFails(t *testing.T) {
 	r := rigIn(t, StateFetching)
 	r.must(r.result(0))
 	assert.Empty(t, r.only("Download"))
-	assert.Contains(t, fmt.Sprint(r.only("Keep")), "restored without a snapshot")
+	assert.Contains(t, fmt.Sprint(r.only("Keep")), "has no arguments")
 }
 
 func TestInternalEventIsWrittenToJSONButNotRead(t *testing.T) {

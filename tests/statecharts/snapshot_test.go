@@ -17,6 +17,7 @@ const (
 	version1Step      = `{"version":1,"machine":"Statecharts","state":"Booting","jobs":[{"name":"Booting/Warmed","from":"home","event":{"event":"Jump"},"to":"Booting"}]}`
 	version1Unsettled = `{"version":1,"machine":"Statecharts","state":"Serving","unsettled":true,` +
 		`"deferred":[{"event":"order","payload":{"id":1}},{"event":"order","payload":{"id":2}}]}`
+	version1Done    = `{"version":1,"machine":"Statecharts","state":"Fetching","jobs":[{"name":"Job/Fetched","done":true}]}`
 	version1Regions = `{"version":1,"machine":"Duo","state":"Off","history":{"On":"l2+Upper+Lower"}}`
 )
 
@@ -93,7 +94,18 @@ func TestTimeoutsStartAtTheirFullLengthAfterASnapshot(t *testing.T) {
 func TestFinishedJobDoesNotStartAgainAfterASnapshot(t *testing.T) {
 	r := rigAfter(t, StateHome, EventFetch("url"))
 	r.must(r.result(0))
-	assert.Empty(t, rigFrom(t, r.snapshot()).started)
+	assert.JSONEq(t, version1Done, r.snapshot())
+	assert.Empty(t, rigFrom(t, version1Done).started)
+}
+
+func TestJobThatIsNewerThanTheSnapshotStartsAsAfterRestore(t *testing.T) {
+	r := rigFrom(t, `{"version":1,"machine":"Statecharts","state":"Fetching"}`)
+	_, err, _ := r.result(0).AsFetched()
+	assert.ErrorContains(t, err, "has no arguments")
+}
+
+func TestFinishedJobMayHaveBeenRemovedSinceTheSnapshot(t *testing.T) {
+	assert.Equal(t, StateHome, rigFrom(t, strings.Replace(version1Done, "Fetching", "home", 1)).State())
 }
 
 func TestJobWhoseResultIsDeferredStartsAgainAfterASnapshot(t *testing.T) {
@@ -118,9 +130,9 @@ func TestSnapshotKeepsADeferredInternalEvent(t *testing.T) {
 
 func TestSnapshotIsReadByWasNames(t *testing.T) {
 	r := rigFrom(t, `{"version":1,"machine":"Statecharts","state":"Starting","history":{"Book":"LastPage"},`+
-		`"deferred":[{"event":"buy","payload":{"id":7}}],"jobs":[{"name":"Booting/Warmed","from":"start"}]}`)
+		`"deferred":[{"event":"buy","payload":{"id":7}}],"jobs":[{"name":"Starting/Heated","from":"start","to":"Starting"}]}`)
 	assert.JSONEq(t, `{"version":1,"machine":"Statecharts","state":"Booting","history":{"Book":"Page2"},`+
-		`"deferred":[{"event":"order","payload":{"id":7}}],"jobs":[{"name":"Booting/Warmed","from":"home"}]}`, r.snapshot())
+		`"deferred":[{"event":"order","payload":{"id":7}}],"jobs":[{"name":"Booting/Warmed","from":"home","to":"Booting"}]}`, r.snapshot())
 }
 
 func TestSnapshotFailsIfJSONCannotHoldAValue(t *testing.T) {
@@ -154,7 +166,6 @@ func TestBadSnapshotIsRefusedWithItsCause(t *testing.T) {
 		{head + `"state":"home","deferred":[{"event":"order"}]}`, "id"},
 		{head + `"state":"home","deferred":[` + strings.Repeat(order+",", deferLimit) + order + `]}`, "1001 deferred events"},
 		{head + `"state":"home","jobs":[{"name":"Job/Fetched"}]}`, "no job of state home"},
-		{head + `"state":"Booting","jobs":[{"name":"Booting/Warmed"},{"name":"Booting/Warmed"}]}`, "repeated"},
 		{head + `"state":"Booting","jobs":[{"name":"Booting/Warmed","from":"Nowhere"}]}`, "Nowhere"},
 		{head + `"state":"Paused","jobs":[{"name":"Job/Fetched","event":` + order + `}]}`, "does not have the arguments"},
 	} {
@@ -181,7 +192,7 @@ func TestHistoryOfRegionsNeedsALeafOfEach(t *testing.T) {
 
 // A snapshot that is accepted gives a machine that works, and whose own snapshot is accepted.
 func FuzzRestoreSnapshot(f *testing.F) {
-	for _, seed := range []string{version1New, version1Full, version1Step, version1Unsettled} {
+	for _, seed := range []string{version1New, version1Full, version1Step, version1Done, version1Unsettled} {
 		f.Add(seed)
 	}
 	f.Fuzz(func(t *testing.T, data string) {

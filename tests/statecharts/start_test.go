@@ -1,10 +1,13 @@
 package statecharts
 
 import (
+	"context"
 	"testing"
 
 	"github.com/stretchr/testify/assert"
 	"github.com/stretchr/testify/require"
+
+	"github.com/fsmgen/fsmgen/runtime/dispatch"
 )
 
 // booting is the log of a start. The hooks note whether from and event are zero.
@@ -24,6 +27,22 @@ func TestFirstFireStartsTheMachine(t *testing.T) {
 	r.must(EventBack())
 	assert.Equal(t, booting, r.log[:len(booting)])
 	assert.Equal(t, []string{"observer Booting Back home"}, r.steps())
+}
+
+// unloggedJob is a rig whose first job can run on another goroutine, since it does not write to the log.
+type unloggedJob struct{ *rig }
+
+func (unloggedJob) Warm(context.Context, State, Event, State) error { return nil }
+
+func TestAttachingToADispatcherStartsTheMachine(t *testing.T) {
+	r := bareRig(t)
+	r.holds["Skip"] = true
+	d := dispatch.New()
+	r.Machine = New(unloggedJob{r})
+	dispatch.Attach(d, r.Machine)
+	require.NoError(t, d.Close(t.Context()))
+	assert.Equal(t, []string{"MayBoot", "Boot", "Skip", "EachMachine"}, r.calls())
+	assert.Equal(t, StateHome, r.State())
 }
 
 func TestAlwaysRulesAndThenRaisedEventsFollowTheStart(t *testing.T) {

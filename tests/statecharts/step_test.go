@@ -1,6 +1,8 @@
 package statecharts
 
 import (
+	"bytes"
+	"runtime/debug"
 	"slices"
 	"testing"
 
@@ -25,10 +27,19 @@ var (
 	laterHooks    = []string{"LeaveInner", "LeaveOuter", "EnterOuter", "EnterInner", "observer"}
 )
 
+// isInGeneralWay reports whether the method take has called the current hook.
+func isInGeneralWay() bool { return bytes.Contains(debug.Stack(), []byte("Machine).take(")) }
+
 // If this fails, the tests that use inBothWays no longer cover both.
 func TestQuickAndSlowAreTakenInDifferentWays(t *testing.T) {
-	assert.Greater(t, fsmRules[fsmTable[StateHome][KindQuick]].do, fsmCross)
-	assert.Equal(t, fsmCross, fsmRules[fsmTable[StateHome][KindSlow]].do)
+	inBothWays(t, func(t *testing.T, r *rig, w way) {
+		r.once("EnterInner", func() error {
+			assert.Equal(t, w.to == StateFar, isInGeneralWay())
+			return nil
+		})
+		r.must(w.event)
+		assert.Empty(t, r.during)
+	})
 }
 
 func TestOrderOfAStep(t *testing.T) {
