@@ -25,7 +25,7 @@ type DuoState uint8
 // The states of Duo that lie in no region. Their numbers change when the machine is edited, so store their names.
 const (
 	DuoStateOff  DuoState = 0x10
-	DuoStateDone DuoState = 0x30
+	DuoStateDone DuoState = 0x40
 )
 
 // DuoLeaf is a state of Duo that has no states inside.
@@ -34,6 +34,8 @@ type DuoLeaf uint8
 // The leaves of Duo. Their numbers change when the machine is edited, so store their names.
 const (
 	DuoLeafOff       = DuoLeaf(fsmDuoAtOff)
+	DuoLeafLax       = DuoLeaf(fsmDuoAtLax)
+	DuoLeafStrict    = DuoLeaf(fsmDuoAtStrict)
 	DuoLeafL1        = DuoLeaf(fsmDuoAtL1)
 	DuoLeafL2        = DuoLeaf(fsmDuoAtL2)
 	DuoLeafLeftDone  = DuoLeaf(fsmDuoAtLeftDone)
@@ -315,7 +317,7 @@ var fsmDuoTable = [len(fsmDuoSources)][fsmDuoLastKind + 1]fsmDuoRuleNumber{
 		DuoKindVote:     5, // ignore
 		DuoKindPick:     5, // ignore
 		DuoKindOuter:    5, // ignore
-		DuoKindOdd:      5, // ignore
+		DuoKindOdd:      6, // -> Spare
 		DuoKindSolo:     5, // ignore
 		DuoKindCross:    5, // ignore
 		DuoKindRestart:  5, // ignore
@@ -326,17 +328,21 @@ var fsmDuoTable = [len(fsmDuoSources)][fsmDuoLastKind + 1]fsmDuoRuleNumber{
 		DuoKindEndLeft:  5, // ignore
 		DuoKindEndRight: 5, // ignore
 	},
-	// On
+	// Spare
 	2: {
-		0:             6, // if in LeftDone, in RightDone -> Done
-		DuoKindPower:  7, // -> Off
-		DuoKindResume: 8, // reject
-		DuoKindBoth:   5, // ignore
-		DuoKindHalf:   4, // -> R2
-		DuoKindOuter:  9, // do Handle -> stay
+		DuoKindPower: 7, // -> Off
+	},
+	// On
+	3: {
+		0:             8,  // if in LeftDone, in RightDone -> Done
+		DuoKindPower:  9,  // -> Off
+		DuoKindResume: 10, // reject
+		DuoKindBoth:   5,  // ignore
+		DuoKindHalf:   4,  // -> R2
+		DuoKindOuter:  11, // do Handle -> stay
 	},
 	// Done
-	3: {
+	4: {
 		DuoKindPower:    5, // ignore
 		DuoKindResume:   5, // ignore
 		DuoKindBoth:     5, // ignore
@@ -356,57 +362,77 @@ var fsmDuoTable = [len(fsmDuoSources)][fsmDuoLastKind + 1]fsmDuoRuleNumber{
 		DuoKindEndLeft:  5, // ignore
 		DuoKindEndRight: 5, // ignore
 	},
+	// Strict
+	6: {
+		DuoKindResume:   12, // reject
+		DuoKindBoth:     12, // reject
+		DuoKindHalf:     12, // reject
+		DuoKindStep:     12, // reject
+		DuoKindVote:     12, // reject
+		DuoKindPick:     12, // reject
+		DuoKindOuter:    12, // reject
+		DuoKindOdd:      12, // reject
+		DuoKindSolo:     12, // reject
+		DuoKindCross:    12, // reject
+		DuoKindRestart:  12, // reject
+		DuoKindRewind:   12, // reject
+		DuoKindClash:    12, // reject
+		DuoKindEscape:   12, // reject
+		DuoKindNest:     12, // reject
+		DuoKindEndLeft:  12, // reject
+		DuoKindEndRight: 12, // reject
+	},
 	// L1
-	4: {
-		DuoKindStep:    10, // do MoveLeft -> L2
-		DuoKindVote:    13, // if LeftMoves -> L2
-		DuoKindPick:    16, // do PickLeft
-		DuoKindOuter:   17, // if LeftMoves -> L2
-		DuoKindSolo:    10, // do MoveLeft -> L2
+	7: {
+		DuoKindStep:    13, // do MoveLeft -> L2
+		DuoKindVote:    16, // if LeftMoves -> L2
+		DuoKindPick:    19, // do PickLeft
+		DuoKindOuter:   20, // if LeftMoves -> L2
+		DuoKindSolo:    13, // do MoveLeft -> L2
 		DuoKindCross:   4,  // -> R2
 		DuoKindRewind:  1,  // -> On
-		DuoKindClash:   10, // do MoveLeft -> L2
-		DuoKindEscape:  7,  // -> Off
-		DuoKindEndLeft: 18, // -> LeftDone
+		DuoKindClash:   13, // do MoveLeft -> L2
+		DuoKindEscape:  9,  // -> Off
+		DuoKindEndLeft: 21, // -> LeftDone
 	},
 	// L2
-	5: {
+	8: {
 		DuoKindStep:    5,  // ignore
 		DuoKindVote:    5,  // ignore
 		DuoKindPick:    5,  // ignore
-		DuoKindSolo:    19, // if not in R2 -> L1
+		DuoKindSolo:    22, // if not in R2 -> L1
 		DuoKindCross:   5,  // ignore
 		DuoKindRewind:  1,  // -> On
 		DuoKindClash:   5,  // ignore
 		DuoKindEscape:  5,  // ignore
-		DuoKindEndLeft: 20, // -> LeftDone
+		DuoKindEndLeft: 23, // -> LeftDone
 	},
 	// R1
-	7: {
-		DuoKindStep:     21, // do MoveRight -> R2
-		DuoKindVote:     24, // if RightMoves -> R2
-		DuoKindPick:     27, // do PickRight
-		DuoKindOdd:      28, // -> stay
+	10: {
+		DuoKindStep:     24, // do MoveRight -> R2
+		DuoKindVote:     27, // if RightMoves -> R2
+		DuoKindPick:     30, // do PickRight
+		DuoKindOdd:      31, // -> stay
 		DuoKindRestart:  5,  // ignore
-		DuoKindClash:    31, // do ClashRight
-		DuoKindEscape:   21, // do MoveRight -> R2
-		DuoKindNest:     32, // -> Nested
-		DuoKindEndRight: 33, // -> RightDone
+		DuoKindClash:    34, // do ClashRight
+		DuoKindEscape:   24, // do MoveRight -> R2
+		DuoKindNest:     35, // -> Nested
+		DuoKindEndRight: 36, // -> RightDone
 	},
 	// R2
-	8: {
+	11: {
 		DuoKindStep:     5,  // ignore
 		DuoKindVote:     5,  // ignore
 		DuoKindPick:     5,  // ignore
-		DuoKindOdd:      34, // reject
-		DuoKindRestart:  35, // -> reenter
+		DuoKindOdd:      37, // reject
+		DuoKindRestart:  38, // -> reenter
 		DuoKindClash:    5,  // ignore
 		DuoKindEscape:   5,  // ignore
 		DuoKindNest:     5,  // ignore
-		DuoKindEndRight: 36, // -> RightDone
+		DuoKindEndRight: 39, // -> RightDone
 	},
 	// Nested
-	9: {
+	12: {
 		DuoKindStep:     5,  // ignore
 		DuoKindVote:     5,  // ignore
 		DuoKindPick:     5,  // ignore
@@ -415,7 +441,7 @@ var fsmDuoTable = [len(fsmDuoSources)][fsmDuoLastKind + 1]fsmDuoRuleNumber{
 		DuoKindClash:    5,  // ignore
 		DuoKindEscape:   5,  // ignore
 		DuoKindNest:     5,  // ignore
-		DuoKindEndRight: 36, // -> RightDone
+		DuoKindEndRight: 39, // -> RightDone
 	},
 }
 
@@ -424,79 +450,85 @@ var fsmDuoRules = [...]fsmDuoRule{
 	// no rule
 	0: {},
 	// -> On
-	1: {do: fsmDuoCross, within: fsmDuoRoot, work: fsmDuoLeaving | fsmDuoEntering | fsmDuoTiming, reset: 0x3f, to: 0x20},
+	1: {do: fsmDuoCross, within: fsmDuoRoot, work: fsmDuoLeaving | fsmDuoEntering | fsmDuoTiming, reset: 0x7f, to: 0x30},
 	// -> deep history On
-	2: {do: fsmDuoCross, within: fsmDuoRoot, work: fsmDuoLeaving | fsmDuoEntering | fsmDuoTiming, recall: 1, reset: 0x3f, to: 0x20},
+	2: {do: fsmDuoCross, within: fsmDuoRoot, work: fsmDuoLeaving | fsmDuoEntering | fsmDuoTiming, recall: 1, reset: 0x7f, to: 0x30},
 	// -> L2 + R2
-	3: {do: fsmDuoCross, within: fsmDuoRoot, work: fsmDuoLeaving | fsmDuoEntering | fsmDuoTiming, reset: 0x3f, to: 0x25},
+	3: {do: fsmDuoCross, within: fsmDuoRoot, work: fsmDuoLeaving | fsmDuoEntering | fsmDuoTiming, reset: 0x7f, to: 0x35},
 	// -> R2
-	4: {do: fsmDuoCross, within: fsmDuoRoot, work: fsmDuoLeaving | fsmDuoEntering | fsmDuoTiming, reset: 0x3f, to: 0x21},
+	4: {do: fsmDuoCross, within: fsmDuoRoot, work: fsmDuoLeaving | fsmDuoEntering | fsmDuoTiming, reset: 0x7f, to: 0x31},
 	// ignore
 	5: {do: fsmDuoIgnore},
-	// if in LeftDone, in RightDone -> Done
-	6: {do: fsmDuoCross, guard: 1, within: fsmDuoRoot, work: fsmDuoLeaving | fsmDuoEntering | fsmDuoTiming, reset: 0x3f, to: 0x30},
+	// -> Spare
+	6: {do: fsmDuoMove, within: fsmDuoRoot, reset: 0x7f, to: 0x20},
 	// -> Off
-	7: {do: fsmDuoCross, within: fsmDuoRoot, work: fsmDuoLeaving | fsmDuoEntering | fsmDuoTiming, reset: 0x3f, to: 0x10},
+	7: {do: fsmDuoMove, within: fsmDuoRoot, reset: 0x7f, to: 0x10},
+	// if in LeftDone, in RightDone -> Done
+	8: {do: fsmDuoCross, guard: 1, within: fsmDuoRoot, work: fsmDuoLeaving | fsmDuoEntering | fsmDuoTiming, reset: 0x7f, to: 0x40},
+	// -> Off
+	9: {do: fsmDuoCross, within: fsmDuoRoot, work: fsmDuoLeaving | fsmDuoEntering | fsmDuoTiming, reset: 0x7f, to: 0x10},
 	// reject
-	8: {do: fsmDuoReject, text: 1},
+	10: {do: fsmDuoReject, text: 1},
 	// do Handle -> stay
-	9: {do: fsmDuoCross, hook: 1},
-	// do MoveLeft -> L2
-	10: {do: fsmDuoCross, hook: 2, within: fsmDuoAtLeft, work: fsmDuoLeaving | fsmDuoEntering, reset: 0xc, to: 0x24},
-	// defer if LeftDefers
-	11: {do: fsmDuoDefer, guard: 2, next: 5},
-	// reject if LeftRejects
-	12: {do: fsmDuoReject, guard: 3, next: 11, text: 2},
-	// if LeftMoves -> L2
-	13: {do: fsmDuoCross, guard: 4, next: 12, within: fsmDuoAtLeft, work: fsmDuoLeaving | fsmDuoEntering, reset: 0xc, to: 0x24},
-	// west -> L2
-	14: {do: fsmDuoCross, text: 3, within: fsmDuoAtLeft, work: fsmDuoLeaving | fsmDuoEntering, reset: 0xc, to: 0x24},
-	// here -> stay
-	15: {do: fsmDuoCross, text: 4},
-	// do PickLeft
-	16: {do: fsmDuoChoose, hook: 3, outcomes: 2, branches: 14, within: fsmDuoAtLeft},
-	// if LeftMoves -> L2
-	17: {do: fsmDuoCross, guard: 4, within: fsmDuoAtLeft, work: fsmDuoLeaving | fsmDuoEntering, reset: 0xc, to: 0x24},
-	// -> LeftDone
-	18: {do: fsmDuoCross, within: fsmDuoAtLeft, work: fsmDuoLeaving, reset: 0xc, to: 0x28},
-	// if not in R2 -> L1
-	19: {do: fsmDuoCross, guard: 5, next: 5, within: fsmDuoAtLeft, reset: 0xc, to: 0x20},
-	// -> LeftDone
-	20: {do: fsmDuoCross, within: fsmDuoAtLeft, reset: 0xc, to: 0x28},
-	// do MoveRight -> R2
-	21: {do: fsmDuoCross, hook: 4, within: fsmDuoAtRight, work: fsmDuoLeaving | fsmDuoEntering, reset: 0x3, to: 0x21},
-	// defer if RightDefers
-	22: {do: fsmDuoDefer, guard: 6, next: 5},
-	// reject if RightRejects
-	23: {do: fsmDuoReject, guard: 7, next: 22, text: 5},
-	// if RightMoves -> R2
-	24: {do: fsmDuoCross, guard: 8, next: 23, within: fsmDuoAtRight, work: fsmDuoLeaving | fsmDuoEntering, reset: 0x3, to: 0x21},
-	// east -> R2
-	25: {do: fsmDuoCross, text: 6, within: fsmDuoAtRight, work: fsmDuoLeaving | fsmDuoEntering, reset: 0x3, to: 0x21},
-	// refuse -> reject
-	26: {do: fsmDuoReject, text: 7},
-	// do PickRight
-	27: {do: fsmDuoChoose, hook: 5, outcomes: 2, branches: 25, within: fsmDuoAtRight},
-	// -> stay
-	28: {do: fsmDuoCross},
-	// inside -> R2
-	29: {do: fsmDuoCross, text: 8, within: fsmDuoAtRight, work: fsmDuoLeaving | fsmDuoEntering, reset: 0x3, to: 0x21},
-	// outside -> Off
-	30: {do: fsmDuoCross, text: 9, within: fsmDuoRoot, work: fsmDuoLeaving | fsmDuoEntering | fsmDuoTiming, reset: 0x3f, to: 0x10},
-	// do ClashRight
-	31: {do: fsmDuoChoose, hook: 6, outcomes: 2, branches: 29, within: fsmDuoRoot},
-	// -> Nested
-	32: {do: fsmDuoCross, within: fsmDuoAtRight, work: fsmDuoLeaving, reset: 0x3, to: 0x22},
-	// -> RightDone
-	33: {do: fsmDuoCross, within: fsmDuoAtRight, work: fsmDuoLeaving, reset: 0x3, to: 0x23},
+	11: {do: fsmDuoCross, hook: 1},
 	// reject
-	34: {do: fsmDuoRejectOtherwise, text: 10},
-	// -> reenter
-	35: {do: fsmDuoCross, within: fsmDuoAtRight, work: fsmDuoEntering, reset: 0x3, to: 0x21},
+	12: {do: fsmDuoRejectOtherwise, text: 2},
+	// do MoveLeft -> L2
+	13: {do: fsmDuoCross, hook: 2, within: fsmDuoAtLeft, work: fsmDuoLeaving | fsmDuoEntering, reset: 0xc, to: 0x34},
+	// defer if LeftDefers
+	14: {do: fsmDuoDefer, guard: 2, next: 5},
+	// reject if LeftRejects
+	15: {do: fsmDuoReject, guard: 3, next: 14, text: 3},
+	// if LeftMoves -> L2
+	16: {do: fsmDuoCross, guard: 4, next: 15, within: fsmDuoAtLeft, work: fsmDuoLeaving | fsmDuoEntering, reset: 0xc, to: 0x34},
+	// west -> L2
+	17: {do: fsmDuoCross, text: 4, within: fsmDuoAtLeft, work: fsmDuoLeaving | fsmDuoEntering, reset: 0xc, to: 0x34},
+	// here -> stay
+	18: {do: fsmDuoCross, text: 5},
+	// do PickLeft
+	19: {do: fsmDuoChoose, hook: 3, outcomes: 2, branches: 17, within: fsmDuoAtLeft},
+	// if LeftMoves -> L2
+	20: {do: fsmDuoCross, guard: 4, within: fsmDuoAtLeft, work: fsmDuoLeaving | fsmDuoEntering, reset: 0xc, to: 0x34},
+	// -> LeftDone
+	21: {do: fsmDuoCross, within: fsmDuoAtLeft, work: fsmDuoLeaving, reset: 0xc, to: 0x38},
+	// if not in R2 -> L1
+	22: {do: fsmDuoCross, guard: 5, next: 5, within: fsmDuoAtLeft, reset: 0xc, to: 0x30},
+	// -> LeftDone
+	23: {do: fsmDuoCross, within: fsmDuoAtLeft, reset: 0xc, to: 0x38},
+	// do MoveRight -> R2
+	24: {do: fsmDuoCross, hook: 4, within: fsmDuoAtRight, work: fsmDuoLeaving | fsmDuoEntering, reset: 0x3, to: 0x31},
+	// defer if RightDefers
+	25: {do: fsmDuoDefer, guard: 6, next: 5},
+	// reject if RightRejects
+	26: {do: fsmDuoReject, guard: 7, next: 25, text: 6},
+	// if RightMoves -> R2
+	27: {do: fsmDuoCross, guard: 8, next: 26, within: fsmDuoAtRight, work: fsmDuoLeaving | fsmDuoEntering, reset: 0x3, to: 0x31},
+	// east -> R2
+	28: {do: fsmDuoCross, text: 7, within: fsmDuoAtRight, work: fsmDuoLeaving | fsmDuoEntering, reset: 0x3, to: 0x31},
+	// refuse -> reject
+	29: {do: fsmDuoReject, text: 8},
+	// do PickRight
+	30: {do: fsmDuoChoose, hook: 5, outcomes: 2, branches: 28, within: fsmDuoAtRight},
+	// -> stay
+	31: {do: fsmDuoCross},
+	// inside -> R2
+	32: {do: fsmDuoCross, text: 9, within: fsmDuoAtRight, work: fsmDuoLeaving | fsmDuoEntering, reset: 0x3, to: 0x31},
+	// outside -> Off
+	33: {do: fsmDuoCross, text: 10, within: fsmDuoRoot, work: fsmDuoLeaving | fsmDuoEntering | fsmDuoTiming, reset: 0x7f, to: 0x10},
+	// do ClashRight
+	34: {do: fsmDuoChoose, hook: 6, outcomes: 2, branches: 32, within: fsmDuoRoot},
+	// -> Nested
+	35: {do: fsmDuoCross, within: fsmDuoAtRight, work: fsmDuoLeaving, reset: 0x3, to: 0x32},
 	// -> RightDone
-	36: {do: fsmDuoCross, within: fsmDuoAtRight, reset: 0x3, to: 0x23},
+	36: {do: fsmDuoCross, within: fsmDuoAtRight, work: fsmDuoLeaving, reset: 0x3, to: 0x33},
+	// reject
+	37: {do: fsmDuoRejectOtherwise, text: 11},
+	// -> reenter
+	38: {do: fsmDuoCross, within: fsmDuoAtRight, work: fsmDuoEntering, reset: 0x3, to: 0x31},
+	// -> RightDone
+	39: {do: fsmDuoCross, within: fsmDuoAtRight, reset: 0x3, to: 0x33},
 	// several arcs at once
-	37: {do: fsmDuoCross},
+	40: {do: fsmDuoCross},
 }
 
 // ----------------------------------------------------------------------------
@@ -537,7 +569,7 @@ type DuoMachine struct {
 	observing    bool
 	observedKind DuoKind
 	// The first arcCount of arcs are those of the current step.
-	arcs     [3]fsmDuoTaken
+	arcs     [4]fsmDuoTaken
 	arcCount int
 }
 
@@ -640,11 +672,11 @@ func (m *DuoMachine) Fire(ctx context.Context, ev DuoEvent) error {
 	var err error
 	switch ev.kind {
 	case 0:
-		switch from & 0x30 {
-		case 0x20:
+		switch from & 0x70 {
+		case 0x30:
 			if from.InLeftDone() {
 				if from.InRightDone() {
-					m.arcs[0] = fsmDuoTaken{2, 6, 6}
+					m.arcs[0] = fsmDuoTaken{3, 8, 8}
 					m.arcCount = 1
 					chosen = true
 					break
@@ -654,59 +686,62 @@ func (m *DuoMachine) Fire(ctx context.Context, ev DuoEvent) error {
 		default:
 		}
 	case DuoKindPower:
-		switch from & 0x30 {
-		case 0x30:
+		switch from & 0x70 {
+		case 0x20:
+			m.arcs[0] = fsmDuoTaken{2, 7, 7}
+			m.arcCount = 1
+			to = from&^0x7f | 0x10
+		case 0x40:
 			ignored = true
-		default:
 		}
 	case DuoKindResume:
-		switch from & 0x30 {
-		case 0x30:
+		switch from & 0x70 {
+		case 0x40:
 			ignored = true
 		default:
 		}
 	case DuoKindBoth:
-		switch from & 0x30 {
-		case 0x20, 0x30:
+		switch from & 0x70 {
+		case 0x30, 0x40:
 			ignored = true
 		default:
 		}
 	case DuoKindHalf:
-		switch from & 0x30 {
-		case 0x30:
+		switch from & 0x70 {
+		case 0x40:
 			ignored = true
 		default:
 		}
 	case DuoKindStep:
-		switch from & 0x30 {
-		case 0x10, 0x30:
+		switch from & 0x70 {
+		case 0x10, 0x40:
 			ignored = true
 		default:
 		}
 	case DuoKindVote:
-		switch from & 0x30 {
-		case 0x10, 0x30:
+		switch from & 0x70 {
+		case 0x10, 0x40:
 			ignored = true
 		default:
 		}
 	case DuoKindPick:
-		switch from & 0x30 {
-		case 0x10, 0x30:
+		switch from & 0x70 {
+		case 0x10, 0x40:
 			ignored = true
 		default:
 		}
 	case DuoKindOuter:
-		switch from & 0x3c {
-		case 0x20:
+		switch from & 0x7c {
+		case 0x30:
 			holds, err = m.hooks.LeftMoves(ctx)
 			if err != nil {
 				failure = from.fail(ev.kind, "LeftMoves", err)
 				break
 			}
 			if holds {
-				m.arcs[0] = fsmDuoTaken{4, 17, 17}
+				m.arcs[0] = fsmDuoTaken{7, 20, 20}
 				m.arcCount = 1
-				to = from&^0xc | 0x24
+				to = from&^0xc | 0x34
 				if err := m.hooks.MayLeaveLeft(ctx); err != nil {
 					failure = from.fail(ev.kind, "MayLeaveLeft", err)
 					break
@@ -729,7 +764,7 @@ func (m *DuoMachine) Fire(ctx context.Context, ev DuoEvent) error {
 				m.hooks.EnterLeft(ctx)
 				break
 			}
-			m.arcs[0] = fsmDuoTaken{2, 9, 9}
+			m.arcs[0] = fsmDuoTaken{3, 11, 11}
 			m.arcCount = 1
 			to = from
 			if err := m.hooks.Handle(ctx); err != nil {
@@ -740,8 +775,8 @@ func (m *DuoMachine) Fire(ctx context.Context, ev DuoEvent) error {
 				failure = from.fail(ev.kind, "EachOn", err)
 				break
 			}
-		case 0x24, 0x28:
-			m.arcs[0] = fsmDuoTaken{2, 9, 9}
+		case 0x34, 0x38:
+			m.arcs[0] = fsmDuoTaken{3, 11, 11}
 			m.arcCount = 1
 			to = from
 			if err := m.hooks.Handle(ctx); err != nil {
@@ -753,37 +788,40 @@ func (m *DuoMachine) Fire(ctx context.Context, ev DuoEvent) error {
 				break
 			}
 		default:
-			switch from & 0x30 {
-			case 0x10, 0x30:
+			switch from & 0x70 {
+			case 0x10, 0x40:
 				ignored = true
 			default:
 			}
 		}
 	case DuoKindOdd:
-		switch from & 0x33 {
-		case 0x20:
-			m.arcs[0] = fsmDuoTaken{7, 28, 28}
+		switch from & 0x73 {
+		case 0x30:
+			m.arcs[0] = fsmDuoTaken{10, 31, 31}
 			m.arcCount = 1
 			to = from
 			if err := m.hooks.EachOn(ctx); err != nil {
 				failure = from.fail(ev.kind, "EachOn", err)
 				break
 			}
-		case 0x22, 0x23:
+		case 0x32, 0x33:
 			ignored = true
 		default:
-			switch from & 0x30 {
-			case 0x10, 0x30:
+			switch from & 0x70 {
+			case 0x10:
+				m.arcs[0] = fsmDuoTaken{1, 6, 6}
+				m.arcCount = 1
+				to = from&^0x7f | 0x20
+			case 0x40:
 				ignored = true
-			default:
 			}
 		}
 	case DuoKindSolo:
-		switch from & 0x3c {
-		case 0x20:
-			m.arcs[0] = fsmDuoTaken{4, 10, 10}
+		switch from & 0x7c {
+		case 0x30:
+			m.arcs[0] = fsmDuoTaken{7, 13, 13}
 			m.arcCount = 1
-			to = from&^0xc | 0x24
+			to = from&^0xc | 0x34
 			if err := m.hooks.MoveLeft(ctx); err != nil {
 				failure = from.fail(ev.kind, "MoveLeft", err)
 				break
@@ -808,11 +846,11 @@ func (m *DuoMachine) Fire(ctx context.Context, ev DuoEvent) error {
 			m.hooks.LeaveLeft(ctx)
 			m.state = to
 			m.hooks.EnterLeft(ctx)
-		case 0x24:
+		case 0x34:
 			if !from.InR2() {
-				m.arcs[0] = fsmDuoTaken{5, 19, 19}
+				m.arcs[0] = fsmDuoTaken{8, 22, 22}
 				m.arcCount = 1
-				to = from&^0xc | 0x20
+				to = from&^0xc | 0x30
 				if err := m.hooks.EachOn(ctx); err != nil {
 					failure = from.fail(ev.kind, "EachOn", err)
 					break
@@ -824,34 +862,34 @@ func (m *DuoMachine) Fire(ctx context.Context, ev DuoEvent) error {
 				break
 			}
 			ignored = true
-		case 0x28:
+		case 0x38:
 			ignored = true
 		default:
-			switch from & 0x30 {
-			case 0x10, 0x30:
+			switch from & 0x70 {
+			case 0x10, 0x40:
 				ignored = true
 			default:
 			}
 		}
 	case DuoKindCross:
-		switch from & 0x3c {
-		case 0x24, 0x28:
+		switch from & 0x7c {
+		case 0x34, 0x38:
 			ignored = true
 		default:
-			switch from & 0x30 {
-			case 0x10, 0x30:
+			switch from & 0x70 {
+			case 0x10, 0x40:
 				ignored = true
 			default:
 			}
 		}
 	case DuoKindRestart:
-		switch from & 0x33 {
-		case 0x20, 0x22, 0x23:
+		switch from & 0x73 {
+		case 0x30, 0x32, 0x33:
 			ignored = true
-		case 0x21:
-			m.arcs[0] = fsmDuoTaken{8, 35, 35}
+		case 0x31:
+			m.arcs[0] = fsmDuoTaken{11, 38, 38}
 			m.arcCount = 1
-			to = from&^0x3 | 0x21
+			to = from&^0x3 | 0x31
 			if err := m.hooks.MayEnterRight(ctx); err != nil {
 				failure = from.fail(ev.kind, "MayEnterRight", err)
 				break
@@ -864,41 +902,41 @@ func (m *DuoMachine) Fire(ctx context.Context, ev DuoEvent) error {
 			m.state = to
 			m.hooks.EnterRight(ctx)
 		default:
-			switch from & 0x30 {
-			case 0x10, 0x30:
+			switch from & 0x70 {
+			case 0x10, 0x40:
 				ignored = true
 			default:
 			}
 		}
 	case DuoKindRewind:
-		switch from & 0x3c {
-		case 0x28:
+		switch from & 0x7c {
+		case 0x38:
 			ignored = true
 		default:
-			switch from & 0x30 {
-			case 0x10, 0x30:
+			switch from & 0x70 {
+			case 0x10, 0x40:
 				ignored = true
 			default:
 			}
 		}
 	case DuoKindClash:
-		switch from & 0x30 {
-		case 0x10, 0x30:
+		switch from & 0x70 {
+		case 0x10, 0x40:
 			ignored = true
 		default:
 		}
 	case DuoKindEscape:
-		switch from & 0x30 {
-		case 0x10, 0x30:
+		switch from & 0x70 {
+		case 0x10, 0x40:
 			ignored = true
 		default:
 		}
 	case DuoKindNest:
-		switch from & 0x33 {
-		case 0x20:
-			m.arcs[0] = fsmDuoTaken{7, 32, 32}
+		switch from & 0x73 {
+		case 0x30:
+			m.arcs[0] = fsmDuoTaken{10, 35, 35}
 			m.arcCount = 1
-			to = from&^0x3 | 0x22
+			to = from&^0x3 | 0x32
 			if err := m.hooks.MayLeaveRight(ctx); err != nil {
 				failure = from.fail(ev.kind, "MayLeaveRight", err)
 				break
@@ -909,21 +947,21 @@ func (m *DuoMachine) Fire(ctx context.Context, ev DuoEvent) error {
 			}
 			m.target = to
 			m.hooks.LeaveRight(ctx)
-		case 0x21, 0x22, 0x23:
+		case 0x31, 0x32, 0x33:
 			ignored = true
 		default:
-			switch from & 0x30 {
-			case 0x10, 0x30:
+			switch from & 0x70 {
+			case 0x10, 0x40:
 				ignored = true
 			default:
 			}
 		}
 	case DuoKindEndLeft:
-		switch from & 0x3c {
-		case 0x20:
-			m.arcs[0] = fsmDuoTaken{4, 18, 18}
+		switch from & 0x7c {
+		case 0x30:
+			m.arcs[0] = fsmDuoTaken{7, 21, 21}
 			m.arcCount = 1
-			to = from&^0xc | 0x28
+			to = from&^0xc | 0x38
 			if err := m.hooks.MayLeaveLeft(ctx); err != nil {
 				failure = from.fail(ev.kind, "MayLeaveLeft", err)
 				break
@@ -938,10 +976,10 @@ func (m *DuoMachine) Fire(ctx context.Context, ev DuoEvent) error {
 			}
 			m.target = to
 			m.hooks.LeaveLeft(ctx)
-		case 0x24:
-			m.arcs[0] = fsmDuoTaken{5, 20, 20}
+		case 0x34:
+			m.arcs[0] = fsmDuoTaken{8, 23, 23}
 			m.arcCount = 1
-			to = from&^0xc | 0x28
+			to = from&^0xc | 0x38
 			if err := m.hooks.EachOn(ctx); err != nil {
 				failure = from.fail(ev.kind, "EachOn", err)
 				break
@@ -950,21 +988,21 @@ func (m *DuoMachine) Fire(ctx context.Context, ev DuoEvent) error {
 				failure = from.fail(ev.kind, "EachLeft", err)
 				break
 			}
-		case 0x28:
+		case 0x38:
 			ignored = true
 		default:
-			switch from & 0x30 {
-			case 0x10, 0x30:
+			switch from & 0x70 {
+			case 0x10, 0x40:
 				ignored = true
 			default:
 			}
 		}
 	case DuoKindEndRight:
-		switch from & 0x33 {
-		case 0x20:
-			m.arcs[0] = fsmDuoTaken{7, 33, 33}
+		switch from & 0x73 {
+		case 0x30:
+			m.arcs[0] = fsmDuoTaken{10, 36, 36}
 			m.arcCount = 1
-			to = from&^0x3 | 0x23
+			to = from&^0x3 | 0x33
 			if err := m.hooks.MayLeaveRight(ctx); err != nil {
 				failure = from.fail(ev.kind, "MayLeaveRight", err)
 				break
@@ -975,27 +1013,27 @@ func (m *DuoMachine) Fire(ctx context.Context, ev DuoEvent) error {
 			}
 			m.target = to
 			m.hooks.LeaveRight(ctx)
-		case 0x21:
-			m.arcs[0] = fsmDuoTaken{8, 36, 36}
+		case 0x31:
+			m.arcs[0] = fsmDuoTaken{11, 39, 39}
 			m.arcCount = 1
-			to = from&^0x3 | 0x23
+			to = from&^0x3 | 0x33
 			if err := m.hooks.EachOn(ctx); err != nil {
 				failure = from.fail(ev.kind, "EachOn", err)
 				break
 			}
-		case 0x22:
-			m.arcs[0] = fsmDuoTaken{9, 36, 36}
+		case 0x32:
+			m.arcs[0] = fsmDuoTaken{12, 39, 39}
 			m.arcCount = 1
-			to = from&^0x3 | 0x23
+			to = from&^0x3 | 0x33
 			if err := m.hooks.EachOn(ctx); err != nil {
 				failure = from.fail(ev.kind, "EachOn", err)
 				break
 			}
-		case 0x23:
+		case 0x33:
 			ignored = true
 		default:
-			switch from & 0x30 {
-			case 0x10, 0x30:
+			switch from & 0x70 {
+			case 0x10, 0x40:
 				ignored = true
 			default:
 			}
@@ -1546,7 +1584,7 @@ func (s DuoState) fail(kind DuoKind, hook string, err error) error {
 type fsmDuoRuleNumber uint8
 
 // fsmDuoSeveral stands for the rules of a step that takes more than one arc.
-const fsmDuoSeveral fsmDuoRuleNumber = 37
+const fsmDuoSeveral fsmDuoRuleNumber = 40
 
 // fsmDuoRule is one rule, or one outcome of a rule. Equal ones are listed only once.
 type fsmDuoRule struct {
@@ -1594,15 +1632,16 @@ const (
 
 var fsmDuoTexts = [...]string{
 	1:  "the machine is on",
-	2:  "left",
-	3:  "west",
-	4:  "here",
-	5:  "right",
-	6:  "east",
-	7:  "refuse",
-	8:  "inside",
-	9:  "outside",
-	10: "not in R2",
+	2:  "spare",
+	3:  "left",
+	4:  "west",
+	5:  "here",
+	6:  "right",
+	7:  "east",
+	8:  "refuse",
+	9:  "inside",
+	10: "outside",
+	11: "not in R2",
 }
 
 // fsmDuoGuards spells the conditions of the guarded rules.
@@ -1635,6 +1674,9 @@ const (
 	fsmDuoOutside fsmDuoNode = iota + 1 // the parent of the machine itself
 	fsmDuoRoot
 	fsmDuoAtOff
+	fsmDuoAtSpare
+	fsmDuoAtLax
+	fsmDuoAtStrict
 	fsmDuoAtOn
 	fsmDuoAtLeft
 	fsmDuoAtL1
@@ -1656,17 +1698,20 @@ const fsmDuoMaxActive = 8
 // fsmDuoSources has the node of each row of the table.
 var fsmDuoSources = [...]fsmDuoNode{
 	1:  fsmDuoAtOff,
-	2:  fsmDuoAtOn,
-	3:  fsmDuoAtDone,
-	4:  fsmDuoAtL1,
-	5:  fsmDuoAtL2,
-	6:  fsmDuoAtLeftDone,
-	7:  fsmDuoAtR1,
-	8:  fsmDuoAtR2,
-	9:  fsmDuoAtNested,
-	10: fsmDuoAtRightDone,
-	11: fsmDuoAtUpper,
-	12: fsmDuoAtLower,
+	2:  fsmDuoAtSpare,
+	3:  fsmDuoAtOn,
+	4:  fsmDuoAtDone,
+	5:  fsmDuoAtLax,
+	6:  fsmDuoAtStrict,
+	7:  fsmDuoAtL1,
+	8:  fsmDuoAtL2,
+	9:  fsmDuoAtLeftDone,
+	10: fsmDuoAtR1,
+	11: fsmDuoAtR2,
+	12: fsmDuoAtNested,
+	13: fsmDuoAtRightDone,
+	14: fsmDuoAtUpper,
+	15: fsmDuoAtLower,
 }
 
 // fsmDuoNodes describes each node.
@@ -1687,22 +1732,25 @@ var fsmDuoNodes = [...]struct {
 	// history is one more than its index in fsmDuoRemembered, or 0.
 	history uint16
 }{
-	fsmDuoOutside:     {end: fsmDuoAtDone, region: 5},
-	fsmDuoRoot:        {name: "Duo", parent: fsmDuoOutside, end: fsmDuoAtDone, mask: 0x30, first: 0x10, last: 0x30, region: 5},
-	fsmDuoAtOff:       {name: "Off", parent: fsmDuoRoot, end: fsmDuoAtOff, mask: 0x30, first: 0x10, last: 0x10, usual: 0x10, region: 5},
-	fsmDuoAtOn:        {name: "On", parent: fsmDuoRoot, end: fsmDuoAtRightDone, mask: 0x30, first: 0x20, last: 0x20, usual: 0x20, region: 5, inner: []uint16{1, 4}, firstTimer: 1, lastTimer: 1, history: 1},
-	fsmDuoAtLeft:      {name: "Left", parent: fsmDuoAtOn, end: fsmDuoAtLeftDone, mask: 0x3c, first: 0x20, last: 0x28, region: 1},
-	fsmDuoAtL1:        {name: "L1", parent: fsmDuoAtLeft, end: fsmDuoAtL1, mask: 0x3c, first: 0x20, last: 0x20, usual: 0x20, region: 1},
-	fsmDuoAtL2:        {name: "l2", parent: fsmDuoAtLeft, end: fsmDuoAtL2, mask: 0x3c, first: 0x24, last: 0x24, usual: 0x24, region: 1},
-	fsmDuoAtLeftDone:  {name: "LeftDone", parent: fsmDuoAtLeft, end: fsmDuoAtLeftDone, mask: 0x3c, first: 0x28, last: 0x28, usual: 0x28, region: 1, final: true},
-	fsmDuoAtRight:     {name: "Right", parent: fsmDuoAtOn, end: fsmDuoAtRightDone, mask: 0x33, first: 0x20, last: 0x23, region: 4},
-	fsmDuoAtR1:        {name: "R1", parent: fsmDuoAtRight, end: fsmDuoAtR1, mask: 0x33, first: 0x20, last: 0x20, usual: 0x20, region: 4},
-	fsmDuoAtR2:        {name: "R2", parent: fsmDuoAtRight, end: fsmDuoAtR2, mask: 0x33, first: 0x21, last: 0x21, usual: 0x21, region: 4},
-	fsmDuoAtNested:    {name: "Nested", parent: fsmDuoAtRight, end: fsmDuoAtLower, mask: 0x33, first: 0x22, last: 0x22, usual: 0x22, region: 4, inner: []uint16{2, 3}},
-	fsmDuoAtUpper:     {name: "Upper", parent: fsmDuoAtNested, end: fsmDuoAtUpper, mask: 0x33, first: 0x22, last: 0x22, usual: 0x22, region: 2},
-	fsmDuoAtLower:     {name: "Lower", parent: fsmDuoAtNested, end: fsmDuoAtLower, mask: 0x33, first: 0x22, last: 0x22, usual: 0x22, region: 3},
-	fsmDuoAtRightDone: {name: "RightDone", parent: fsmDuoAtRight, end: fsmDuoAtRightDone, mask: 0x33, first: 0x23, last: 0x23, usual: 0x23, region: 4, final: true},
-	fsmDuoAtDone:      {name: "Done", parent: fsmDuoRoot, end: fsmDuoAtDone, mask: 0x30, first: 0x30, last: 0x30, usual: 0x30, region: 5, final: true},
+	fsmDuoOutside:     {end: fsmDuoAtDone, region: 7},
+	fsmDuoRoot:        {name: "Duo", parent: fsmDuoOutside, end: fsmDuoAtDone, mask: 0x70, first: 0x10, last: 0x40, region: 7},
+	fsmDuoAtOff:       {name: "Off", parent: fsmDuoRoot, end: fsmDuoAtOff, mask: 0x70, first: 0x10, last: 0x10, usual: 0x10, region: 7},
+	fsmDuoAtSpare:     {name: "Spare", parent: fsmDuoRoot, end: fsmDuoAtStrict, mask: 0x70, first: 0x20, last: 0x20, usual: 0x20, region: 7, inner: []uint16{1, 2}},
+	fsmDuoAtLax:       {name: "Lax", parent: fsmDuoAtSpare, end: fsmDuoAtLax, mask: 0x70, first: 0x20, last: 0x20, usual: 0x20, region: 1},
+	fsmDuoAtStrict:    {name: "Strict", parent: fsmDuoAtSpare, end: fsmDuoAtStrict, mask: 0x70, first: 0x20, last: 0x20, usual: 0x20, region: 2},
+	fsmDuoAtOn:        {name: "On", parent: fsmDuoRoot, end: fsmDuoAtRightDone, mask: 0x70, first: 0x30, last: 0x30, usual: 0x30, region: 7, inner: []uint16{3, 6}, firstTimer: 1, lastTimer: 1, history: 1},
+	fsmDuoAtLeft:      {name: "Left", parent: fsmDuoAtOn, end: fsmDuoAtLeftDone, mask: 0x7c, first: 0x30, last: 0x38, region: 3},
+	fsmDuoAtL1:        {name: "L1", parent: fsmDuoAtLeft, end: fsmDuoAtL1, mask: 0x7c, first: 0x30, last: 0x30, usual: 0x30, region: 3},
+	fsmDuoAtL2:        {name: "l2", parent: fsmDuoAtLeft, end: fsmDuoAtL2, mask: 0x7c, first: 0x34, last: 0x34, usual: 0x34, region: 3},
+	fsmDuoAtLeftDone:  {name: "LeftDone", parent: fsmDuoAtLeft, end: fsmDuoAtLeftDone, mask: 0x7c, first: 0x38, last: 0x38, usual: 0x38, region: 3, final: true},
+	fsmDuoAtRight:     {name: "Right", parent: fsmDuoAtOn, end: fsmDuoAtRightDone, mask: 0x73, first: 0x30, last: 0x33, region: 6},
+	fsmDuoAtR1:        {name: "R1", parent: fsmDuoAtRight, end: fsmDuoAtR1, mask: 0x73, first: 0x30, last: 0x30, usual: 0x30, region: 6},
+	fsmDuoAtR2:        {name: "R2", parent: fsmDuoAtRight, end: fsmDuoAtR2, mask: 0x73, first: 0x31, last: 0x31, usual: 0x31, region: 6},
+	fsmDuoAtNested:    {name: "Nested", parent: fsmDuoAtRight, end: fsmDuoAtLower, mask: 0x73, first: 0x32, last: 0x32, usual: 0x32, region: 6, inner: []uint16{4, 5}},
+	fsmDuoAtUpper:     {name: "Upper", parent: fsmDuoAtNested, end: fsmDuoAtUpper, mask: 0x73, first: 0x32, last: 0x32, usual: 0x32, region: 4},
+	fsmDuoAtLower:     {name: "Lower", parent: fsmDuoAtNested, end: fsmDuoAtLower, mask: 0x73, first: 0x32, last: 0x32, usual: 0x32, region: 5},
+	fsmDuoAtRightDone: {name: "RightDone", parent: fsmDuoAtRight, end: fsmDuoAtRightDone, mask: 0x73, first: 0x33, last: 0x33, usual: 0x33, region: 6, final: true},
+	fsmDuoAtDone:      {name: "Done", parent: fsmDuoRoot, end: fsmDuoAtDone, mask: 0x70, first: 0x40, last: 0x40, usual: 0x40, region: 7, final: true},
 }
 
 // in reports whether a node is active in s.
@@ -1758,42 +1806,46 @@ func (r *fsmDuoRegion) row(s DuoState) int { return int(r.firstRow) + int(s&r.fi
 
 // fsmDuoRegions has each region after those inside it.
 var fsmDuoRegions = [...]fsmDuoRegion{
+	// Lax
+	1: {mask: 0x70, bits: 0x20, shift: 4, firstRow: 5, rowCount: 1, firstInner: 1},
+	// Strict
+	2: {mask: 0x70, bits: 0x20, shift: 4, firstRow: 6, rowCount: 1, firstInner: 2},
 	// Left
-	1: {mask: 0x30, bits: 0x20, field: 0xc, span: 0xc, shift: 2, firstRow: 4, rowCount: 3, firstInner: 1},
+	3: {mask: 0x70, bits: 0x30, field: 0xc, span: 0xc, shift: 2, firstRow: 7, rowCount: 3, firstInner: 3},
 	// Upper
-	2: {mask: 0x33, bits: 0x22, firstRow: 11, rowCount: 1, firstInner: 2},
+	4: {mask: 0x73, bits: 0x32, firstRow: 14, rowCount: 1, firstInner: 4},
 	// Lower
-	3: {mask: 0x33, bits: 0x22, firstRow: 12, rowCount: 1, firstInner: 3},
+	5: {mask: 0x73, bits: 0x32, firstRow: 15, rowCount: 1, firstInner: 5},
 	// Right
-	4: {mask: 0x30, bits: 0x20, field: 0x3, span: 0x3, firstRow: 7, rowCount: 4, firstInner: 2},
+	6: {mask: 0x70, bits: 0x30, field: 0x3, span: 0x3, firstRow: 10, rowCount: 4, firstInner: 4},
 	// Duo
-	5: {field: 0x30, span: 0x3f, shift: 4, rowCount: 4, firstInner: 1},
+	7: {field: 0x70, span: 0x7f, shift: 4, rowCount: 5, firstInner: 1},
 }
 
 // fsmDuoTop is the index of the machine itself in fsmDuoRegions.
-const fsmDuoTop = 5
+const fsmDuoTop = 7
 
 // fsmDuoAsked lists the regions that have rules for each event, in the order of fsmDuoRegions.
 var fsmDuoAsked = [fsmDuoLastKind + 1][]uint16{
-	0:               {5},
-	DuoKindPower:    {5},
-	DuoKindResume:   {5},
-	DuoKindBoth:     {5},
-	DuoKindHalf:     {5},
-	DuoKindStep:     {1, 4, 5},
-	DuoKindVote:     {1, 4, 5},
-	DuoKindPick:     {1, 4, 5},
-	DuoKindOuter:    {1, 5},
-	DuoKindOdd:      {4, 5},
-	DuoKindSolo:     {1, 5},
-	DuoKindCross:    {1, 5},
-	DuoKindRestart:  {4, 5},
-	DuoKindRewind:   {1, 5},
-	DuoKindClash:    {1, 4, 5},
-	DuoKindEscape:   {1, 4, 5},
-	DuoKindNest:     {4, 5},
-	DuoKindEndLeft:  {1, 5},
-	DuoKindEndRight: {4, 5},
+	0:               {7},
+	DuoKindPower:    {7},
+	DuoKindResume:   {2, 7},
+	DuoKindBoth:     {2, 7},
+	DuoKindHalf:     {2, 7},
+	DuoKindStep:     {2, 3, 6, 7},
+	DuoKindVote:     {2, 3, 6, 7},
+	DuoKindPick:     {2, 3, 6, 7},
+	DuoKindOuter:    {2, 3, 7},
+	DuoKindOdd:      {2, 6, 7},
+	DuoKindSolo:     {2, 3, 7},
+	DuoKindCross:    {2, 3, 7},
+	DuoKindRestart:  {2, 6, 7},
+	DuoKindRewind:   {2, 3, 7},
+	DuoKindClash:    {2, 3, 6, 7},
+	DuoKindEscape:   {2, 3, 6, 7},
+	DuoKindNest:     {2, 6, 7},
+	DuoKindEndLeft:  {2, 3, 7},
+	DuoKindEndRight: {2, 6, 7},
 }
 
 // String returns the stored name.
@@ -1896,6 +1948,10 @@ func fsmDuoParseLeaves(name string, parent fsmDuoNode) (DuoState, error) {
 		switch part {
 		case "Off":
 			leaves = append(leaves, DuoLeafOff)
+		case "Lax":
+			leaves = append(leaves, DuoLeafLax)
+		case "Strict":
+			leaves = append(leaves, DuoLeafStrict)
 		case "L1":
 			leaves = append(leaves, DuoLeafL1)
 		case "l2", "second":
@@ -1972,9 +2028,9 @@ func (m *DuoMachine) recall1(within fsmDuoNode) DuoState {
 		last = m.state
 	}
 	if last == 0 {
-		return 0x20
+		return 0x30
 	}
-	return last & 0x3f
+	return last & 0x7f
 }
 
 func (m *DuoMachine) saveHistory(saved *fsmDuoSnapshot) {
@@ -2660,72 +2716,87 @@ func (s DuoState) Final() bool {
 
 // InOff reports whether Off is active in s.
 func (s DuoState) InOff() bool {
-	return s&0x30 == 0x10
+	return s&0x70 == 0x10
+}
+
+// InSpare reports whether Spare is active in s.
+func (s DuoState) InSpare() bool {
+	return s&0x70 == 0x20
+}
+
+// InLax reports whether Lax is active in s.
+func (s DuoState) InLax() bool {
+	return s&0x70 == 0x20
+}
+
+// InStrict reports whether Strict is active in s.
+func (s DuoState) InStrict() bool {
+	return s&0x70 == 0x20
 }
 
 // InOn reports whether On is active in s.
 func (s DuoState) InOn() bool {
-	return s&0x30 == 0x20
+	return s&0x70 == 0x30
 }
 
 // InLeft reports whether Left is active in s.
 func (s DuoState) InLeft() bool {
-	return 0x20 <= s&0x3c && s&0x3c <= 0x28
+	return 0x30 <= s&0x7c && s&0x7c <= 0x38
 }
 
 // InL1 reports whether L1 is active in s.
 func (s DuoState) InL1() bool {
-	return s&0x3c == 0x20
+	return s&0x7c == 0x30
 }
 
 // InL2 reports whether L2 is active in s.
 func (s DuoState) InL2() bool {
-	return s&0x3c == 0x24
+	return s&0x7c == 0x34
 }
 
 // InLeftDone reports whether LeftDone is active in s.
 func (s DuoState) InLeftDone() bool {
-	return s&0x3c == 0x28
+	return s&0x7c == 0x38
 }
 
 // InRight reports whether Right is active in s.
 func (s DuoState) InRight() bool {
-	return 0x20 <= s&0x33 && s&0x33 <= 0x23
+	return 0x30 <= s&0x73 && s&0x73 <= 0x33
 }
 
 // InR1 reports whether R1 is active in s.
 func (s DuoState) InR1() bool {
-	return s&0x33 == 0x20
+	return s&0x73 == 0x30
 }
 
 // InR2 reports whether R2 is active in s.
 func (s DuoState) InR2() bool {
-	return s&0x33 == 0x21
+	return s&0x73 == 0x31
 }
 
 // InNested reports whether Nested is active in s.
 func (s DuoState) InNested() bool {
-	return s&0x33 == 0x22
+	return s&0x73 == 0x32
 }
 
 // InUpper reports whether Upper is active in s.
 func (s DuoState) InUpper() bool {
-	return s&0x33 == 0x22
+	return s&0x73 == 0x32
 }
 
 // InLower reports whether Lower is active in s.
 func (s DuoState) InLower() bool {
-	return s&0x33 == 0x22
+	return s&0x73 == 0x32
 }
 
 // InRightDone reports whether RightDone is active in s.
 func (s DuoState) InRightDone() bool {
-	return s&0x33 == 0x23
+	return s&0x73 == 0x33
 }
 
 // InDone reports whether Done is active in s.
 func (s DuoState) InDone() bool {
-	return s&0x30 == 0x30
+	return s&0x70 == 0x40
 }
 
 // Accepts reports whether s may accept an event of kind k, as opposed to always rejecting it.

@@ -720,10 +720,16 @@ func fsmLampJoinErrors(earlier, own error) error {
 	if earlier == nil {
 		return own
 	}
-	if own == nil {
+	var before, after *LampRaisedError
+	switch {
+	case own == nil || !errors.As(earlier, &before):
 		return earlier
+	case LampTookEffect(own) && errors.As(own, &after):
+		return &LampRaisedError{Failures: append(before.Failures, after.Failures...)}
+	default:
+		// The earlier error itself is left out, since it says that the event took effect.
+		return errors.Join(append([]error{own}, before.Failures...)...)
 	}
-	return errors.Join(own, earlier)
 }
 
 // LampFireResult says what one event did, apart from any steps that followed it.

@@ -534,10 +534,16 @@ func fsmLeaseJoinErrors(earlier, own error) error {
 	if earlier == nil {
 		return own
 	}
-	if own == nil {
+	var before, after *LeaseRaisedError
+	switch {
+	case own == nil || !errors.As(earlier, &before):
 		return earlier
+	case LeaseTookEffect(own) && errors.As(own, &after):
+		return &LeaseRaisedError{Failures: append(before.Failures, after.Failures...)}
+	default:
+		// The earlier error itself is left out, since it says that the event took effect.
+		return errors.Join(append([]error{own}, before.Failures...)...)
 	}
-	return errors.Join(own, earlier)
 }
 
 // LeaseFireResult says what one event did, apart from any steps that followed it.

@@ -345,7 +345,7 @@ func ruleComment(rule *machine.Rule, source *machine.State) string {
 		words = append(words, "if", rule.If.String())
 	}
 	if rule.Hook != nil {
-		words = append(words, "do", rule.Call.String())
+		words = append(words, "do", fmt.Sprint(rule.Call))
 	}
 	if rule.Kind == machine.Single {
 		words = append(words, rule.Ends(source))
