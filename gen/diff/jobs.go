@@ -14,10 +14,8 @@ type storedJob struct {
 	state *machine.State
 }
 
-// runsIn reports whether the job belongs to the leaf, or to a state around it whose jobs that leaf does not stop.
-func (j storedJob) runsIn(leaf *machine.State) bool {
-	return j.state.Contains(leaf) && j.state.RunsDuring(leaf)
-}
+// runsIn reports whether a snapshot that is taken in the leaf lists the job. It does so even while a final state has stopped the job.
+func (j storedJob) runsIn(leaf *machine.State) bool { return j.state.Contains(leaf) }
 
 // storedJobs returns a machine's jobs by the names that it writes in snapshots, and by all those that it reads.
 func storedJobs(m *machine.Machine) (written, read map[string]storedJob) {
@@ -128,7 +126,7 @@ func storedField(arg machine.Arg) string {
 	return "event"
 }
 
-// startingEvents returns, for each state that has jobs, the events whose arcs can start them.
+// startingEvents returns, for each state that has jobs, the events whose arcs can give them their arguments.
 func startingEvents(m *machine.Machine) map[*machine.State]map[*machine.Event]bool {
 	starters := map[*machine.State]map[*machine.Event]bool{}
 	for _, s := range m.Scopes() {
@@ -139,7 +137,7 @@ func startingEvents(m *machine.Machine) map[*machine.State]map[*machine.Event]bo
 	for _, source := range m.Sources {
 		for _, d := range m.Decisions(source) {
 			for _, arc := range d.Rule.Arcs(source) {
-				for _, s := range startedBy(arc) {
+				for _, s := range arc.Entry().Possible() {
 					if starters[s] == nil {
 						continue
 					}
@@ -151,15 +149,6 @@ func startingEvents(m *machine.Machine) map[*machine.State]map[*machine.Event]bo
 		}
 	}
 	return starters
-}
-
-// startedBy returns the states whose jobs an arc may start: those that it enters, and those that a final state had stopped.
-func startedBy(arc machine.Arc) []*machine.State {
-	states := arc.Entry().Possible()
-	for s := arc.Within; s != nil && !arc.Keeps() && !s.RunsDuring(arc.From); s = s.Parent {
-		states = append(states, s)
-	}
-	return states
 }
 
 // mentionMissingPayload reports a job that needs a payload, and runs in an old leaf for which snapshots do not
