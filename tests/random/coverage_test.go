@@ -19,7 +19,7 @@ var requiredCases = []string{
 	"initial history", "deep initial", "reenter", "reenter S", "A + B", "root left",
 	"parallel machine", "nested parallel state", "several arcs", "conflict", "arc of a parallel state", "final state in a region",
 	"job's result taken", "job's result deferred", "late result discarded", "result discarded after re-entry", "deferred result discarded",
-	"duration hook", "days", "time-out in a region",
+	"duration hook", "duration hook gets from", "duration hook gets event", "days", "time-out in a region",
 	"snapshot refused", "snapshot before the start", "snapshot with deferred events", "snapshot with history", "snapshot with a job's arguments",
 	"arc's hook gets from", "arc's hook gets event", "arc's hook gets a payload", "arc's hook gets a parameter that hides the step",
 	"guard gets from", "guard gets event", "guard gets a payload", "guard gets a parameter that hides the step",
@@ -79,7 +79,9 @@ func (c coverage) noteConditions(r *rule) {
 	}
 }
 
-var roleNames = map[role]string{arcHook: "arc's hook", stateHook: "state's hook", beforeHook: "before hook", guardHook: "guard", jobHook: "job"}
+var roleNames = map[role]string{
+	arcHook: "arc's hook", stateHook: "state's hook", beforeHook: "before hook", guardHook: "guard", durationHook: "duration hook", jobHook: "job",
+}
 
 func (c coverage) noteArgument(r role, p param) {
 	what := "a payload"
@@ -93,8 +95,8 @@ func (c coverage) noteArgument(r role, p param) {
 }
 
 func (c coverage) noteTimeout(s *state, t timeout) {
-	c.noteIf(t.length == 0, "duration hook")
-	c.noteIf(t.length != 0 && strings.HasSuffix(t.text, "d"), "days")
+	c.noteIf(t.ask != nil, "duration hook")
+	c.noteIf(strings.HasSuffix(t.text, "d"), "days")
 	c.noteIf(regionOf(s) != nil, "time-out in a region")
 }
 

@@ -61,13 +61,21 @@ func (d *drawer) drawTimeouts(s *state) {
 			t := timeout{text: fmt.Sprint(n, "s"), length: time.Duration(n) * time.Second, event: e}
 			switch {
 			case d.chance(40):
-				t = timeout{text: d.hook(hook{role: durationHook}).name, event: e}
+				t = timeout{ask: d.drawDurationCall(), event: e}
 			case d.chance(40):
 				t = timeout{text: fmt.Sprint(n, "d"), length: time.Duration(n) * 24 * time.Hour, event: e}
 			}
 			s.timeouts = append(s.timeouts, t)
 		}
 	}
+}
+
+func (d *drawer) drawDurationCall() *call {
+	if !d.uses(withArguments, 75) {
+		return d.call(hook{role: durationHook}, nil, true)
+	}
+	// No parameter hides the step from a duration hook.
+	return d.call(hook{role: durationHook}, d.drawArguments(cause{}, stepNames[:2]), false)
 }
 
 func (d *drawer) drawJobs(s *state, starts cause) {

@@ -159,3 +159,34 @@ func TestFixAddsOnlyTheRejectsAndKeepsALayoutCanonical(t *testing.T) {
 		}
 	})
 }
+
+func TestFixWritesStayForASelfTarget(t *testing.T) {
+	fixed := 0
+	rapid.Check(t, func(t *rapid.T) {
+		d := &drawer{t: t}
+		s := machines.Draw(t, "machine")
+		want := dsl.Compile([]byte(s.String()), dsl.Options{})
+		if want.Machine == nil {
+			t.Skip("Go names clash")
+		}
+		for _, leaf := range s.leaves() {
+			for _, r := range leaf.rules {
+				for i := range r.targets {
+					if r.targets[i].keyword == "stay" && leaf.calls[onEnter] != nil {
+						r.targets[i] = target{places: []place{{state: leaf}}}
+					}
+				}
+			}
+		}
+		text := []byte(scramble(d, s.String(), pick(d, []int{0, 10})))
+		before := dsl.Compile(text, dsl.Options{})
+		found := slices.DeleteFunc(before.Findings, func(found *diag.Diagnostic) bool { return found.Code != diag.SelfTarget })
+		fixed += len(found)
+		content, err := syntax.Apply(text, format.NewFixer(before.Syntax).MendAll(found))
+		require.NoError(t, err)
+		after := dsl.Compile(content, dsl.Options{})
+		require.NotNil(t, after.Machine, "%s", content)
+		require.Empty(t, diff.Compare(want.Machine, after.Machine))
+	})
+	require.Positive(t, fixed)
+}

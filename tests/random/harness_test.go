@@ -109,7 +109,7 @@ func hookMethod(h *hook, names goname.Names) string {
 	case h.role == stateHook:
 		return fmt.Sprintf("%s) { h.w.Visit(%q%s) }", head, h.name, args)
 	case h.role == durationHook:
-		return fmt.Sprintf("%s) time.Duration { return h.w.Ask(%q) }", head, h.name)
+		return fmt.Sprintf("%s) time.Duration { return h.w.Ask(%q%s) }", head, h.name, args)
 	case h.role == guardHook:
 		return fmt.Sprintf("%s) (bool, error) { return h.w.Guard(%q%s) }", head, h.name, args)
 	case h.role == jobHook:

@@ -77,7 +77,7 @@ func (in *interpreter) Begin(from string) {
 			in.active = at
 		}
 	}
-	in.startTimers(in.live())
+	in.startTimers(in.live(), noStep)
 	if in.started {
 		in.addJobs(in.active, stepInfo{message: message{event: always}, to: from, restored: true})
 		in.startJobs()

@@ -32,7 +32,11 @@ func (s *spec) write(out *strings.Builder, st *state) {
 		}
 	}
 	for _, t := range st.timeouts {
-		line("after %s fire %s", t.text, t.event.name)
+		if t.ask != nil {
+			line("after %s fire %s", t.ask, t.event.name)
+		} else {
+			line("after %s fire %s", t.text, t.event.name)
+		}
 	}
 	for _, j := range st.jobs {
 		line("run %s fire %s", j.call, j.event.name)

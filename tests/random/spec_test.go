@@ -92,9 +92,10 @@ type call struct {
 }
 
 type timeout struct {
-	// text is the length as written, or the name of a duration hook if length is zero.
-	text   string
+	// A time-out has either a duration hook, or a length and its text.
+	ask    *call
 	length time.Duration
+	text   string
 	event  *event
 }
 

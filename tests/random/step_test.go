@@ -15,6 +15,9 @@ type stepInfo struct {
 	restored bool
 }
 
+// noStep is what a duration hook sees outside a step.
+var noStep = stepInfo{message: message{event: always}}
+
 func (info stepInfo) fail(cause, hook string) *failure {
 	return &failure{cause: cause, state: info.from, kind: info.name, hook: hook}
 }
@@ -199,7 +202,7 @@ func (in *interpreter) move(c change, info stepInfo) {
 		}
 		in.stopTimers(ended)
 		in.endJobs(ended, c.left)
-		in.startTimers(begun)
+		in.startTimers(begun, info)
 		in.addJobs(c.entered, info)
 		in.startJobs()
 	}()

@@ -28,13 +28,13 @@ func (s *state) timerName(i int) string {
 	return s.stored + "/" + s.timeouts[i].event.name + when(count > 1, fmt.Sprint("#", count))
 }
 
-func (in *interpreter) startTimers(states stateSet) {
+func (in *interpreter) startTimers(states stateSet, cause stepInfo) {
 	for _, s := range in.ordered(states) {
 		for i, t := range s.timeouts {
 			in.seen.noteTimeout(s, t)
 			after := t.length
-			if after == 0 {
-				after = in.w.Ask(t.text)
+			if t.ask != nil {
+				after = in.w.Ask(t.ask.name, in.arguments(t.ask, cause)...)
 			}
 			in.w.StartTimer(s.timerName(i), after, t.event.name)
 		}
@@ -158,7 +158,7 @@ func (in *interpreter) Reload() string {
 	if isUnsettled {
 		in.unsettle()
 	}
-	in.startTimers(in.live())
+	in.startTimers(in.live(), noStep)
 	in.startJobs()
 	return "ok"
 }

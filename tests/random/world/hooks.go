@@ -60,8 +60,8 @@ func (w *World) Guard(name string, args ...string) (bool, error) {
 }
 
 // Ask is the body of a duration hook.
-func (w *World) Ask(name string) time.Duration {
-	w.Note("%s in %q", name, w.subject.State())
+func (w *World) Ask(name string, args ...string) time.Duration {
+	w.Note("%s%q in %q", name, args, w.subject.State())
 	return time.Duration(w.random.IntN(100)) * time.Minute
 }
 
