@@ -10,7 +10,7 @@ import (
 )
 
 // This file prints the switch in a statechart's Fire. A case ends by setting one of Fire's variables:
-// to if it has taken an arc, failure if a hook has refused, ignored, or chosen if it leaves the rule in
+// to if it has taken an arc, failure if the event is refused, ignored, or chosen if it leaves the rule in
 // m.arcs to the general way. None returns, since the compiler makes Fire's defer cheap only while the
 // function has few return statements.
 
@@ -88,6 +88,8 @@ func (q quickPrinter) applied(rule plan.QuickRule) []jen.Code {
 	switch {
 	case rule.Ignores:
 		return []jen.Code{assign("ignored", jen.True())}
+	case rule.Rejects:
+		return []jen.Code{assign("failure", jen.Id(q.Names["fsmRejection"]).Call(jen.Id("from"), eventField("kind"), jen.Lit(rule.Reason)))}
 	case rule.Arc != nil:
 		return q.arc(rule, rule.Arc)
 	case rule.Choice == nil:
@@ -147,12 +149,20 @@ func crossing(exits, enters []jen.Code) []jen.Code {
 
 func (q quickPrinter) joint(joint *plan.Joint) []jen.Code {
 	body := []jen.Code{jen.Id("joint").Op(":=").Id(q.Names["fsmJoint"]).Values(keyed("to", jen.Id("from")))}
-	for _, row := range joint.Rows {
-		body = append(body, assign("joint", jen.Id("joint.with").Call(jen.Id(q.Names["fsmTable"]).Index(jen.Id(row)).Index(eventField("kind")))))
+	for i, region := range joint.Regions {
+		arc := jen.Id("m.arcs").Index(jen.Lit(i))
+		body = append(body, arc.Clone().Dot("lookUp").Call(jen.Id(region.Row), eventField("kind")))
+		if region.HasGuards || region.Rejects {
+			body = append(body, assign("failure", jen.Id("m.decideInRegion").Call(jen.Id("ctx"), jen.Op("&").Add(arc), jen.Id("ev"))), when("failure != nil", jen.Break()))
+		}
+		body = append(body, assign("joint", jen.Id("joint.with").Call(arc.Clone().Dot("rule"))))
 	}
 	body = append(body,
-		jen.If(jen.Id("joint.actions").Op("<").Id(q.Names["fsmMove"])).Block(jen.Break()),
-		assign("m.arcCount", jen.Lit(0)),
+		jen.If(jen.Id("joint.actions").Op("<").Id(q.Names["fsmMove"])).Block(
+			assign("ignored", jen.Id("joint.actions").Op("==").Id(q.Names["fsmIgnore"])),
+			jen.Break(),
+		),
+		assign("m.arcCount", jen.Lit(len(joint.Regions))),
 		assign("to", jen.Id("joint.to")),
 	)
 	for _, s := range joint.Refusing {

@@ -699,6 +699,11 @@ func (m *DuoMachine) Fire(ctx context.Context, ev DuoEvent) error {
 		case 0x40:
 			ignored = true
 		default:
+			switch from & 0x70 {
+			case 0x30:
+				failure = fsmDuoRejection(from, ev.kind, "the machine is on")
+			default:
+			}
 		}
 	case DuoKindBoth:
 		switch from & 0x70 {
@@ -1059,7 +1064,7 @@ func (m *DuoMachine) Fire(ctx context.Context, ev DuoEvent) error {
 
 // step is the general way to handle an event, which can take any step.
 func (m *DuoMachine) step(ctx context.Context, ev DuoEvent) error {
-	number, err := m.choose(ctx, m.state, &ev)
+	number, err := m.choose(ctx, &ev)
 	if err != nil {
 		return err
 	}
@@ -1157,8 +1162,9 @@ func (m *DuoMachine) TryAlways(ctx context.Context) error {
 	return m.catchUp(ctx, 0)
 }
 
-// choose asks the regions for their rules, and returns the one that decides ev in a state. It keeps the arcs in m.arcs.
-func (m *DuoMachine) choose(ctx context.Context, state DuoState, ev *DuoEvent) (fsmDuoRuleNumber, error) {
+// choose asks the regions for their rules, and returns the one that decides ev. It keeps the arcs in m.arcs.
+func (m *DuoMachine) choose(ctx context.Context, ev *DuoEvent) (fsmDuoRuleNumber, error) {
+	state := m.state
 	count := 0
 	var decision fsmDuoRuleNumber
 	// answered is the latest region that has found a rule. The regions around it are not asked.
@@ -1302,7 +1308,7 @@ func (m *DuoMachine) Can(ctx context.Context, ev DuoEvent) error {
 			m.abandonStep()
 		}
 	}()
-	number, err := m.choose(ctx, m.state, &ev)
+	number, err := m.choose(ctx, &ev)
 	if err != nil {
 		return err
 	}

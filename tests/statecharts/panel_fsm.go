@@ -316,12 +316,15 @@ func (m *PanelMachine) Fire(ctx context.Context, ev PanelEvent) error {
 		switch from & 0x10 {
 		case 0x10:
 			joint := fsmPanelJoint{to: from}
-			joint = joint.with(fsmPanelTable[2+int(from&0xc>>2)][ev.kind])
-			joint = joint.with(fsmPanelTable[6+int(from&0x3>>0)][ev.kind])
+			m.arcs[0].lookUp(2+int(from&0xc>>2), ev.kind)
+			joint = joint.with(m.arcs[0].rule)
+			m.arcs[1].lookUp(6+int(from&0x3>>0), ev.kind)
+			joint = joint.with(m.arcs[1].rule)
 			if joint.actions < fsmPanelMove {
+				ignored = joint.actions == fsmPanelIgnore
 				break
 			}
-			m.arcCount = 0
+			m.arcCount = 2
 			to = joint.to
 			switch from & 0x1c {
 			case 0x18:
@@ -433,7 +436,7 @@ func (m *PanelMachine) Fire(ctx context.Context, ev PanelEvent) error {
 	return nil
 }
 
-// fsmPanelJoint adds up the rules of several regions, of which none can refuse the event or conflict with another.
+// fsmPanelJoint adds up the rules of several regions, whose arcs cannot conflict.
 type fsmPanelJoint struct {
 	to PanelState
 	// actions has the bits of all their actions, so it is below fsmPanelMove only if none is an arc.
@@ -443,6 +446,12 @@ type fsmPanelJoint struct {
 func (j fsmPanelJoint) with(number fsmPanelRuleNumber) fsmPanelJoint {
 	rule := &fsmPanelRules[number]
 	return fsmPanelJoint{j.to&^rule.reset | rule.to, j.actions | rule.do}
+}
+
+// lookUp sets a region's part in a joint step to the first rule that the region tries.
+func (arc *fsmPanelTaken) lookUp(row int, kind PanelKind) {
+	number := fsmPanelTable[row][kind]
+	*arc = fsmPanelTaken{uint8(row), number, number}
 }
 
 // fsmPanelSole has, for each event that only one region at a time is asked about, the index of the first.
@@ -456,7 +465,7 @@ func (m *PanelMachine) step(ctx context.Context, ev PanelEvent) error {
 	if ev.kind == 0 {
 		return fsmPanelRejection(m.state, 0, "")
 	}
-	number := m.choose(m.state, &ev)
+	number := m.choose(&ev)
 	return m.apply(ctx, number, ev)
 }
 
@@ -480,11 +489,9 @@ func (m *PanelMachine) decline(rule *fsmPanelRule, ev *PanelEvent) error {
 // finish calls the observers of a step that has taken an arc, takes the steps that follow, and ends the step.
 func (m *PanelMachine) finish(ctx context.Context, from PanelState, ev PanelEvent) error {
 	m.target = m.state
-	if m.arcCount == 0 {
-		// Fire's switch has taken arcs in several regions, and has not listed them. They have no guards.
-		m.choose(from, &ev)
-	}
 	if m.flags&fsmPanelObserved != 0 {
+		// A joint step also lists the regions that take no arc.
+		m.arcCount = len(slices.DeleteFunc(m.arcs[:m.arcCount], func(arc fsmPanelTaken) bool { return fsmPanelRules[arc.rule].do < fsmPanelMove }))
 		step := PanelStep{from, ev, "", m.state}
 		m.observing = true
 		m.observedKind = ev.kind
@@ -517,8 +524,9 @@ func (m *PanelMachine) abandonStep() {
 	}
 }
 
-// choose asks the regions for their rules, and returns the one that decides ev in a state. It keeps the arcs in m.arcs.
-func (m *PanelMachine) choose(state PanelState, ev *PanelEvent) fsmPanelRuleNumber {
+// choose asks the regions for their rules, and returns the one that decides ev. It keeps the arcs in m.arcs.
+func (m *PanelMachine) choose(ev *PanelEvent) fsmPanelRuleNumber {
+	state := m.state
 	count := 0
 	var decision fsmPanelRuleNumber
 	// answered is the latest region that has found a rule. The regions around it are not asked.
@@ -560,7 +568,7 @@ func (m *PanelMachine) Can(_ context.Context, ev PanelEvent) error {
 	if ev.kind == 0 {
 		return fsmPanelRejection(m.state, 0, "")
 	}
-	number := m.choose(m.state, &ev)
+	number := m.choose(&ev)
 	return m.refusal(&fsmPanelRules[number], ev.kind)
 }
 

@@ -1115,12 +1115,23 @@ func (m *Machine) Fire(ctx context.Context, ev Event) error {
 			m.hooks.EnterInner(ctx, from, ev.untagged(), to, ev.param1())
 		case StateDone, StateParked:
 			ignored = true
+		default:
+			switch from {
+			case StateBooting, StateNear, StateFar, StateAsking, StateBarred, StateWaiting, StateHolding, StateSorting, StateServing, StateFetching, StatePaused, StateCover, StatePage1, StatePage2, StateFront, StateRear:
+				failure = fsmRejection(from, ev.kind, "")
+			default:
+			}
 		}
 	case KindSlow:
 		switch from {
 		case StateDone, StateParked:
 			ignored = true
 		default:
+			switch from {
+			case StateBooting, StateNear, StateFar, StateAsking, StateBarred, StateWaiting, StateHolding, StateSorting, StateServing, StateFetching, StatePaused, StateCover, StatePage1, StatePage2, StateFront, StateRear:
+				failure = fsmRejection(from, ev.kind, "")
+			default:
+			}
 		}
 	case KindBack:
 		switch from {
@@ -1587,6 +1598,12 @@ func (m *Machine) Fire(ctx context.Context, ev Event) error {
 			}
 		case StateParked:
 			ignored = true
+		default:
+			switch from {
+			case StateBooting, StateNear, StateFar, StateAsking, StateBarred, StateSorting, StateFetching, StatePaused, StateCover, StatePage1, StatePage2, StateFront, StateRear:
+				failure = fsmRejection(from, ev.kind, "")
+			default:
+			}
 		}
 	case KindNext:
 		switch from {
@@ -1634,6 +1651,12 @@ func (m *Machine) Fire(ctx context.Context, ev Event) error {
 				failure = from.fail(ev.kind, "EachMachine", err)
 				break
 			}
+		default:
+			switch from {
+			case StateBooting, StateHome, StateNear, StateFar, StateAsking, StateBarred, StateSorting, StateServing, StatePage2, StateRear:
+				failure = fsmRejection(from, ev.kind, "")
+			default:
+			}
 		}
 	case KindAgain:
 		switch from {
@@ -1649,6 +1672,12 @@ func (m *Machine) Fire(ctx context.Context, ev Event) error {
 			m.target = to
 			m.state = to
 			m.hooks.Open(ctx)
+		default:
+			switch from {
+			case StateBooting, StateHome, StateNear, StateFar, StateAsking, StateBarred, StateWaiting, StateSorting, StateFetching, StatePaused, StateFront, StateRear:
+				failure = fsmRejection(from, ev.kind, "")
+			default:
+			}
 		}
 	case KindFinish:
 		switch from {
@@ -1681,6 +1710,12 @@ func (m *Machine) Fire(ctx context.Context, ev Event) error {
 			if err := m.hooks.EachMachine(ctx, from, ev.untagged(), to); err != nil {
 				failure = from.fail(ev.kind, "EachMachine", err)
 				break
+			}
+		default:
+			switch from {
+			case StateBooting, StateNear, StateFar, StateAsking, StateBarred, StateWaiting, StateSorting, StateServing, StatePaused, StateCover, StatePage1, StatePage2, StateFront, StateRear:
+				failure = fsmRejection(from, ev.kind, "")
+			default:
 			}
 		}
 	case KindResume:
@@ -1795,8 +1830,7 @@ func (m *Machine) Fire(ctx context.Context, ev Event) error {
 				break
 			}
 			if holds {
-				m.arcs[0] = fsmTaken{uint8(from), 49, 49}
-				chosen = true
+				failure = fsmRejection(from, ev.kind, "banned")
 				break
 			}
 			if from == StateAsking {
@@ -1815,8 +1849,14 @@ func (m *Machine) Fire(ctx context.Context, ev Event) error {
 					break
 				}
 			}
-			m.arcs[0] = fsmTaken{uint8(from), 47, 47}
-			chosen = true
+			failure = fsmRejection(from, ev.kind, "no guard holds")
+		default:
+			switch from {
+			case StateBooting, StateHome, StateNear, StateFar, StateWaiting, StateHolding, StateSorting, StateServing, StateFetching, StatePaused, StateCover, StatePage1, StatePage2, StateFront, StateRear:
+				failure = fsmRejection(from, ev.kind, "")
+			case StateBarred:
+				failure = fsmRejection(from, ev.kind, "no guard holds")
+			}
 		}
 	case KindAttach:
 		switch from {
@@ -1832,6 +1872,12 @@ func (m *Machine) Fire(ctx context.Context, ev Event) error {
 			m.target = to
 			m.state = to
 			m.hooks.Open(ctx)
+		default:
+			switch from {
+			case StateBooting, StateHome, StateNear, StateFar, StateAsking, StateBarred, StateWaiting, StateServing, StateFetching, StatePaused, StateCover, StatePage1, StatePage2, StateFront, StateRear:
+				failure = fsmRejection(from, ev.kind, "")
+			default:
+			}
 		}
 	case KindFetch:
 		switch from {
@@ -1864,6 +1910,12 @@ func (m *Machine) Fire(ctx context.Context, ev Event) error {
 			}
 			m.arcs[0] = fsmTaken{uint8(from), 70, 70}
 			chosen = true
+		default:
+			switch from {
+			case StateBooting, StateHome, StateNear, StateFar, StateAsking, StateBarred, StateFetching, StateCover, StatePage1, StatePage2, StateFront, StateRear:
+				failure = fsmRejection(from, ev.kind, "")
+			default:
+			}
 		}
 	case KindFetched:
 		switch from {
@@ -1880,12 +1932,23 @@ func (m *Machine) Fire(ctx context.Context, ev Event) error {
 				failure = from.fail(ev.kind, "EachMachine", err)
 				break
 			}
+		default:
+			switch from {
+			case StateBooting, StateHome, StateNear, StateFar, StateAsking, StateBarred, StateWaiting, StateHolding, StateSorting, StateServing, StateCover, StatePage1, StatePage2, StateFront, StateRear:
+				failure = fsmRejection(from, ev.kind, "")
+			default:
+			}
 		}
 	case KindWarmed:
 		switch from {
 		case StateDone, StateParked:
 			ignored = true
 		default:
+			switch from {
+			case StateHome, StateNear, StateFar, StateAsking, StateBarred, StateWaiting, StateHolding, StateSorting, StateServing, StateFetching, StatePaused, StateCover, StatePage1, StatePage2, StateFront, StateRear:
+				failure = fsmRejection(from, ev.kind, "")
+			default:
+			}
 		}
 	}
 	if failure != nil || ignored {

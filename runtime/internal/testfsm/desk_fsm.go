@@ -274,12 +274,15 @@ func (m *DeskMachine) Fire(ctx context.Context, ev DeskEvent) error {
 		switch from & 0x8 {
 		case 0x8:
 			joint := fsmDeskJoint{to: from}
-			joint = joint.with(fsmDeskTable[2+int(from&0x4>>2)][ev.kind])
-			joint = joint.with(fsmDeskTable[4+int(from&0x3>>0)][ev.kind])
+			m.arcs[0].lookUp(2+int(from&0x4>>2), ev.kind)
+			joint = joint.with(m.arcs[0].rule)
+			m.arcs[1].lookUp(4+int(from&0x3>>0), ev.kind)
+			joint = joint.with(m.arcs[1].rule)
 			if joint.actions < fsmDeskMove {
+				ignored = joint.actions == fsmDeskIgnore
 				break
 			}
-			m.arcCount = 0
+			m.arcCount = 2
 			to = joint.to
 		default:
 		}
@@ -354,7 +357,7 @@ func (m *DeskMachine) Fire(ctx context.Context, ev DeskEvent) error {
 	return nil
 }
 
-// fsmDeskJoint adds up the rules of several regions, of which none can refuse the event or conflict with another.
+// fsmDeskJoint adds up the rules of several regions, whose arcs cannot conflict.
 type fsmDeskJoint struct {
 	to DeskState
 	// actions has the bits of all their actions, so it is below fsmDeskMove only if none is an arc.
@@ -364,6 +367,12 @@ type fsmDeskJoint struct {
 func (j fsmDeskJoint) with(number fsmDeskRuleNumber) fsmDeskJoint {
 	rule := &fsmDeskRules[number]
 	return fsmDeskJoint{j.to&^rule.reset | rule.to, j.actions | rule.do}
+}
+
+// lookUp sets a region's part in a joint step to the first rule that the region tries.
+func (arc *fsmDeskTaken) lookUp(row int, kind DeskKind) {
+	number := fsmDeskTable[row][kind]
+	*arc = fsmDeskTaken{uint8(row), number, number}
 }
 
 // fsmDeskSole has, for each event that only one region at a time is asked about, the index of the first.
@@ -377,7 +386,7 @@ func (m *DeskMachine) step(ctx context.Context, ev DeskEvent) error {
 	if ev.kind == 0 {
 		return fsmDeskRejection(m.state, 0, "")
 	}
-	number, err := m.choose(ctx, m.state, &ev)
+	number, err := m.choose(ctx, &ev)
 	if err != nil {
 		return err
 	}
@@ -404,11 +413,9 @@ func (m *DeskMachine) decline(rule *fsmDeskRule, ev *DeskEvent) error {
 // finish calls the observers of a step that has taken an arc, takes the steps that follow, and ends the step.
 func (m *DeskMachine) finish(ctx context.Context, from DeskState, ev DeskEvent) error {
 	m.target = m.state
-	if m.arcCount == 0 {
-		// Fire's switch has taken arcs in several regions, and has not listed them. They have no guards.
-		_, _ = m.choose(ctx, from, &ev)
-	}
 	if m.flags&fsmDeskObserved != 0 {
+		// A joint step also lists the regions that take no arc.
+		m.arcCount = len(slices.DeleteFunc(m.arcs[:m.arcCount], func(arc fsmDeskTaken) bool { return fsmDeskRules[arc.rule].do < fsmDeskMove }))
 		step := DeskStep{from, ev, m.outcome(), m.state}
 		m.observing = true
 		m.observedKind = ev.kind
@@ -441,8 +448,9 @@ func (m *DeskMachine) abandonStep() {
 	}
 }
 
-// choose asks the regions for their rules, and returns the one that decides ev in a state. It keeps the arcs in m.arcs.
-func (m *DeskMachine) choose(ctx context.Context, state DeskState, ev *DeskEvent) (fsmDeskRuleNumber, error) {
+// choose asks the regions for their rules, and returns the one that decides ev. It keeps the arcs in m.arcs.
+func (m *DeskMachine) choose(ctx context.Context, ev *DeskEvent) (fsmDeskRuleNumber, error) {
+	state := m.state
 	count := 0
 	var decision fsmDeskRuleNumber
 	// answered is the latest region that has found a rule. The regions around it are not asked.
@@ -518,7 +526,7 @@ func (m *DeskMachine) Can(ctx context.Context, ev DeskEvent) error {
 			m.abandonStep()
 		}
 	}()
-	number, err := m.choose(ctx, m.state, &ev)
+	number, err := m.choose(ctx, &ev)
 	if err != nil {
 		return err
 	}

@@ -468,6 +468,11 @@ func (m *LinkMachine) Fire(ctx context.Context, ev LinkEvent) error {
 		case LinkStateListening, LinkStateHolding, LinkStateShutdown:
 			ignored = true
 		default:
+			switch from {
+			case LinkStateUp:
+				failure = fsmLinkRejection(from, ev.kind, "it is already up")
+			default:
+			}
 		}
 	case LinkKindDrop:
 		switch from {
@@ -557,6 +562,11 @@ func (m *LinkMachine) Fire(ctx context.Context, ev LinkEvent) error {
 		case LinkStateShutdown:
 			ignored = true
 		default:
+			switch from {
+			case LinkStateDown, LinkStateUp:
+				failure = fsmLinkRejection(from, ev.kind, "")
+			default:
+			}
 		}
 	case LinkKindTick:
 		switch from {
@@ -569,6 +579,12 @@ func (m *LinkMachine) Fire(ctx context.Context, ev LinkEvent) error {
 			}
 		case LinkStateShutdown:
 			ignored = true
+		default:
+			switch from {
+			case LinkStateDown, LinkStateUp:
+				failure = fsmLinkRejection(from, ev.kind, "")
+			default:
+			}
 		}
 	}
 	if failure != nil || ignored {

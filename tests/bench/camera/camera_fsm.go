@@ -347,6 +347,12 @@ func (m *Machine) Fire(ctx context.Context, ev Event) error {
 			to = from&^0x8 | 0x20
 			m.target = to
 			m.hooks.Save(ctx)
+		default:
+			switch from & 0x30 {
+			case 0x10:
+				failure = fsmRejection(from, ev.kind, "")
+			default:
+			}
 		}
 	case KindFlash:
 		switch from & 0x34 {
@@ -362,6 +368,12 @@ func (m *Machine) Fire(ctx context.Context, ev Event) error {
 			m.arcs[0] = fsmTaken{6, 8, 8}
 			m.arcCount = 1
 			to = from&^0x4 | 0x20
+		default:
+			switch from & 0x30 {
+			case 0x10:
+				failure = fsmRejection(from, ev.kind, "")
+			default:
+			}
 		}
 	case KindZoom:
 		switch from & 0x33 {
@@ -380,18 +392,28 @@ func (m *Machine) Fire(ctx context.Context, ev Event) error {
 			m.arcs[0] = fsmTaken{9, 12, 12}
 			m.arcCount = 1
 			to = from&^0x3 | 0x20
+		default:
+			switch from & 0x30 {
+			case 0x10:
+				failure = fsmRejection(from, ev.kind, "")
+			default:
+			}
 		}
 	case KindAuto:
 		switch from & 0x30 {
 		case 0x20:
 			joint := fsmJoint{to: from}
-			joint = joint.with(fsmTable[3+int(from&0x8>>3)][ev.kind])
-			joint = joint.with(fsmTable[5+int(from&0x4>>2)][ev.kind])
-			joint = joint.with(fsmTable[7+int(from&0x3>>0)][ev.kind])
+			m.arcs[0].lookUp(3+int(from&0x8>>3), ev.kind)
+			joint = joint.with(m.arcs[0].rule)
+			m.arcs[1].lookUp(5+int(from&0x4>>2), ev.kind)
+			joint = joint.with(m.arcs[1].rule)
+			m.arcs[2].lookUp(7+int(from&0x3>>0), ev.kind)
+			joint = joint.with(m.arcs[2].rule)
 			if joint.actions < fsmMove {
+				ignored = joint.actions == fsmIgnore
 				break
 			}
-			m.arcCount = 0
+			m.arcCount = 3
 			to = joint.to
 			switch from & 0x34 {
 			case 0x20:
@@ -411,6 +433,11 @@ func (m *Machine) Fire(ctx context.Context, ev Event) error {
 			default:
 			}
 		default:
+			switch from & 0x30 {
+			case 0x10:
+				failure = fsmRejection(from, ev.kind, "")
+			default:
+			}
 		}
 	}
 	if failure != nil || ignored {
@@ -431,7 +458,7 @@ func (m *Machine) Fire(ctx context.Context, ev Event) error {
 	return nil
 }
 
-// fsmJoint adds up the rules of several regions, of which none can refuse the event or conflict with another.
+// fsmJoint adds up the rules of several regions, whose arcs cannot conflict.
 type fsmJoint struct {
 	to State
 	// actions has the bits of all their actions, so it is below fsmMove only if none is an arc.
@@ -443,12 +470,18 @@ func (j fsmJoint) with(number fsmRuleNumber) fsmJoint {
 	return fsmJoint{j.to&^rule.reset | rule.to, j.actions | rule.do}
 }
 
+// lookUp sets a region's part in a joint step to the first rule that the region tries.
+func (arc *fsmTaken) lookUp(row int, kind Kind) {
+	number := fsmTable[row][kind]
+	*arc = fsmTaken{uint8(row), number, number}
+}
+
 // step is the general way to handle an event, which can take any step.
 func (m *Machine) step(ctx context.Context, ev Event) error {
 	if ev.kind == 0 {
 		return fsmRejection(m.state, 0, "")
 	}
-	number := m.choose(m.state, &ev)
+	number := m.choose(&ev)
 	return m.apply(ctx, number, ev)
 }
 
@@ -472,11 +505,9 @@ func (m *Machine) decline(rule *fsmRule, ev *Event) error {
 // finish calls the observers of a step that has taken an arc, takes the steps that follow, and ends the step.
 func (m *Machine) finish(ctx context.Context, from State, ev Event) error {
 	m.target = m.state
-	if m.arcCount == 0 {
-		// Fire's switch has taken arcs in several regions, and has not listed them. They have no guards.
-		m.choose(from, &ev)
-	}
 	if m.flags&fsmObserved != 0 {
+		// A joint step also lists the regions that take no arc.
+		m.arcCount = len(slices.DeleteFunc(m.arcs[:m.arcCount], func(arc fsmTaken) bool { return fsmRules[arc.rule].do < fsmMove }))
 		step := Step{from, ev, "", m.state}
 		m.observing = true
 		m.observedKind = ev.kind
@@ -509,8 +540,9 @@ func (m *Machine) abandonStep() {
 	}
 }
 
-// choose asks the regions for their rules, and returns the one that decides ev in a state. It keeps the arcs in m.arcs.
-func (m *Machine) choose(state State, ev *Event) fsmRuleNumber {
+// choose asks the regions for their rules, and returns the one that decides ev. It keeps the arcs in m.arcs.
+func (m *Machine) choose(ev *Event) fsmRuleNumber {
+	state := m.state
 	count := 0
 	var decision fsmRuleNumber
 	// answered is the latest region that has found a rule. The regions around it are not asked.
@@ -552,7 +584,7 @@ func (m *Machine) Can(_ context.Context, ev Event) error {
 	if ev.kind == 0 {
 		return fsmRejection(m.state, 0, "")
 	}
-	number := m.choose(m.state, &ev)
+	number := m.choose(&ev)
 	return m.refusal(&fsmRules[number], ev.kind)
 }
 

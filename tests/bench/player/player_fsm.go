@@ -283,6 +283,11 @@ func (m *Machine) Fire(ctx context.Context, ev Event) error {
 			m.state = to
 			m.hooks.PowerUp(ctx)
 		default:
+			switch from {
+			case StateRadio, StateStopped, StatePlaying:
+				failure = fsmRejection(from, ev.kind, "")
+			default:
+			}
 		}
 	case KindSource:
 		switch from {
@@ -297,6 +302,12 @@ func (m *Machine) Fire(ctx context.Context, ev Event) error {
 			to = StateRadio
 			m.target = to
 			m.hooks.Brake(ctx)
+		default:
+			switch from {
+			case StateOff:
+				failure = fsmRejection(from, ev.kind, "")
+			default:
+			}
 		}
 	case KindToggle:
 		switch from {
@@ -311,6 +322,12 @@ func (m *Machine) Fire(ctx context.Context, ev Event) error {
 			to = StateStopped
 			m.target = to
 			m.hooks.Brake(ctx)
+		default:
+			switch from {
+			case StateOff, StateRadio:
+				failure = fsmRejection(from, ev.kind, "")
+			default:
+			}
 		}
 	}
 	if failure != nil || ignored {

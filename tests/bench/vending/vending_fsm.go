@@ -334,6 +334,12 @@ func (m *Machine) Fire(ctx context.Context, ev Event) error {
 				break
 			}
 			ignored = true
+		default:
+			switch from {
+			case StateServing, StateStocking:
+				failure = fsmRejection(from, ev.kind, "")
+			default:
+			}
 		}
 	case KindSelect:
 		switch from {
@@ -361,6 +367,12 @@ func (m *Machine) Fire(ctx context.Context, ev Event) error {
 				}
 			}
 			ignored = true
+		default:
+			switch from {
+			case StateServing, StateStocking:
+				failure = fsmRejection(from, ev.kind, "")
+			default:
+			}
 		}
 	case KindRefund:
 		switch from {
@@ -372,6 +384,12 @@ func (m *Machine) Fire(ctx context.Context, ev Event) error {
 			if err := m.hooks.PayBack(ctx); err != nil {
 				failure = from.fail(ev.kind, "PayBack", err)
 				break
+			}
+		default:
+			switch from {
+			case StateServing, StateStocking:
+				failure = fsmRejection(from, ev.kind, "")
+			default:
 			}
 		}
 	case KindTaken:
@@ -394,6 +412,11 @@ func (m *Machine) Fire(ctx context.Context, ev Event) error {
 			m.arcs[0] = fsmTaken{uint8(from), 8, 8}
 			to = StateWaiting
 		default:
+			switch from {
+			case StateWaiting, StatePaying, StateStocking:
+				failure = fsmRejection(from, ev.kind, "")
+			default:
+			}
 		}
 	case KindRestock:
 		switch from {
@@ -421,6 +444,12 @@ func (m *Machine) Fire(ctx context.Context, ev Event) error {
 				break
 			}
 			ignored = true
+		default:
+			switch from {
+			case StatePaying, StateServing:
+				failure = fsmRejection(from, ev.kind, "")
+			default:
+			}
 		}
 	}
 	if failure != nil || ignored {

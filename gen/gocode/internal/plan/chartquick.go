@@ -21,6 +21,8 @@ type Quick struct {
 	// its switch, which takes no branch at all. With regions, Sole says in which region to look.
 	Shortcut bool
 	Sole     []Asked
+
+	joints []*Joint
 }
 
 // QuickEvent has the cases of one event. Kind is "0" for the always rules.
@@ -43,14 +45,15 @@ type QuickCase struct {
 	Joint  *Joint
 }
 
-// QuickRule is one rule of a case. If it neither Ignores nor has an Arc or a Choice, it is carried out in the general way.
+// QuickRule is one rule of a case. If it does not ignore or reject, and has no Arc or Choice, it is carried out in the general way.
 type QuickRule struct {
 	Conditions []Condition
 	// Row is an expression for the rule's row of the table, and Number is its number.
-	Row     string
-	Number  int
-	Ignores bool
-	Arc     *QuickArc
+	Row              string
+	Number           int
+	Ignores, Rejects bool
+	Reason           string
+	Arc              *QuickArc
 	// Choice is the hook of an arc with outcomes. Branches has the arc of each, or nil for one that is left to the general way.
 	Choice   *HookCall
 	Branches []*QuickArc
@@ -82,8 +85,8 @@ type quickBuilder struct {
 	plan  Quick
 	rules *ruleBuilder
 	tree  *treeBuilder
-	// size is what the switch has so far of maxQuickSize.
-	size int
+	// size is what the switch has so far of maxQuickSize, apart from the pairs that are simply rejected.
+	size, rejections int
 }
 
 func planQuick(rules *ruleBuilder) Quick {
@@ -99,19 +102,32 @@ func planQuick(rules *ruleBuilder) Quick {
 			b.plan.Sole = append(b.plan.Sole, Asked{c.kind, []int{c.asked[0].Number}})
 		}
 		event := QuickEvent{Kind: c.kind}
+		// Rejections come last, so that they do not lengthen the search for any other case.
+		var rejections []QuickSwitch
 		for i, region := range c.asked {
 			cases := b.cases(region, c, b.plan.Shortcut && isSole && i == 0)
-			if cases != nil {
-				event.Switches = append(event.Switches, QuickSwitch{b.tree.mask(region), cases})
-			}
+			mask := b.tree.mask(region)
+			event.Switches = appendSwitch(event.Switches, mask, cases, false)
+			rejections = appendSwitch(rejections, mask, cases, true)
 		}
-		event.Switches = append(event.Switches, b.joints(c)...)
-		if event.Switches != nil {
+		event.Switches = slices.Concat(event.Switches, b.joints(c), rejections)
+		if len(event.Switches) > 0 {
 			b.plan.Events = append(b.plan.Events, event)
 		}
 	}
 	return b.plan
 }
+
+// appendSwitch appends a switch of the cases that simply reject their event, or of the others, if there are any.
+func appendSwitch(switches []QuickSwitch, mask string, cases []*QuickCase, rejecting bool) []QuickSwitch {
+	cases = slices.DeleteFunc(slices.Clone(cases), func(c *QuickCase) bool { return simplyRejects(c.Rules) != rejecting })
+	if len(cases) == 0 {
+		return switches
+	}
+	return append(switches, QuickSwitch{mask, cases})
+}
+
+func simplyRejects(rules []QuickRule) bool { return len(rules) == 1 && rules[0].Rejects }
 
 // isAlone reports whether no region is asked while s is active, apart from its own and those around it.
 func (b *quickBuilder) isAlone(s *machine.State, c *column) bool {
@@ -138,6 +154,15 @@ func (b *quickBuilder) cases(region *layout.Region, c *column, hasShortcut bool)
 		if len(rules) == 0 || len(rules) == 1 && rules[0].isGeneral() && rules[0].Conditions == nil {
 			continue
 		}
+		// Rejections have a limit of their own, since there can be enough to crowd out the arcs.
+		size := &b.size
+		if simplyRejects(rules) {
+			size = &b.rejections
+		}
+		if *size >= maxQuickSize {
+			continue
+		}
+		*size++
 		key := quickKey(rules)
 		if byRules[key] == nil {
 			byRules[key] = &QuickCase{Rules: rules}
@@ -145,7 +170,6 @@ func (b *quickBuilder) cases(region *layout.Region, c *column, hasShortcut bool)
 			b.count(rules)
 		}
 		byRules[key].Values = append(byRules[key].Values, b.tree.active(source).First)
-		b.size++
 	}
 	return cases
 }
@@ -171,12 +195,13 @@ func (b *quickBuilder) quickRules(source *machine.State, e *machine.Event) []Qui
 		}
 	}
 	// No rule applies. That rejects an event only in a machine without regions.
-	return append(rules, QuickRule{Row: b.tree.row(source), Ignores: e == nil || b.tree.hasRegions})
+	ignores := e == nil || b.tree.hasRegions
+	return append(rules, QuickRule{Row: b.tree.row(source), Ignores: ignores, Rejects: !ignores})
 }
 
 func (b *quickBuilder) quickRule(rule *machine.Rule, number int, source *machine.State, e *machine.Event) QuickRule {
 	listed := b.rules.plan.List[number-1]
-	quick := QuickRule{Row: b.tree.row(source), Number: number, Ignores: rule.Kind == machine.Ignore}
+	quick := QuickRule{Row: b.tree.row(source), Number: number, Ignores: rule.Kind == machine.Ignore, Rejects: rule.Kind == machine.Reject, Reason: rule.Reason}
 	if listed.Guard != 0 {
 		quick.Conditions = b.rules.plan.Guards[listed.Guard-1].Conditions
 	}
@@ -236,7 +261,9 @@ func (b *quickBuilder) nextState(rule Rule) string {
 	return strings.Join(parts, " | ")
 }
 
-func (r QuickRule) isGeneral() bool { return !r.Ignores && r.Arc == nil && r.Choice == nil }
+func (r QuickRule) isGeneral() bool {
+	return !r.Ignores && !r.Rejects && r.Arc == nil && r.Choice == nil
+}
 
 func (r QuickRule) arcs() []*QuickArc {
 	return slices.DeleteFunc(append([]*QuickArc{r.Arc}, r.Branches...), func(arc *QuickArc) bool { return arc == nil })
@@ -257,7 +284,8 @@ func (b *quickBuilder) count(rules []QuickRule) {
 func quickKey(rules []QuickRule) string {
 	var key strings.Builder
 	for _, rule := range rules {
-		if rule.Ignores && rule.Conditions == nil {
+		if rule.Conditions == nil && (rule.Ignores || rule.Rejects) {
+			fmt.Fprint(&key, rule.Rejects, rule.Reason)
 			continue
 		}
 		fmt.Fprint(&key, rule.Row, " ", rule.Number, ";")
