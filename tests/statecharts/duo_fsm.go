@@ -2986,6 +2986,11 @@ type fsmDuoSnapshot struct {
 	Deferred []json.RawMessage `json:"deferred,omitempty"`
 }
 
+// remembersSteps reports whether the snapshot holds anything besides the state.
+func (s *fsmDuoSnapshot) remembersSteps() bool {
+	return s.Unsettled || len(s.History) > 0 || len(s.Deferred) > 0
+}
+
 // Snapshot returns all that the machine remembers, as JSON that [RestoreDuoSnapshot] reads. Call it between steps.
 func (m *DuoMachine) Snapshot() ([]byte, error) {
 	if m.busy {
@@ -3023,6 +3028,14 @@ func (m *DuoMachine) readSnapshot(data []byte) error {
 		return fmt.Errorf("it is of machine %q", saved.Machine)
 	case err != nil:
 		return fmt.Errorf("it holds something that this machine cannot: %w", err)
+	}
+	if saved.New {
+		if saved.remembersSteps() {
+			return errors.New("it has not started, and yet holds what only a step can leave behind")
+		}
+		// The machine starts in its own initial state, even if that has changed since the snapshot.
+		_, err := ParseDuoState(saved.State)
+		return err
 	}
 	if err := m.state.set(saved.State); err != nil {
 		return err

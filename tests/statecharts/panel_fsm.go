@@ -1619,6 +1619,11 @@ func (m *PanelMachine) readSnapshot(data []byte) error {
 	case err != nil:
 		return fmt.Errorf("it holds something that this machine cannot: %w", err)
 	}
+	if saved.New {
+		// The machine starts in its own initial state, even if that has changed since the snapshot.
+		_, err := ParsePanelState(saved.State)
+		return err
+	}
 	return m.state.set(saved.State)
 }
 

@@ -1559,6 +1559,11 @@ func (m *DeskMachine) readSnapshot(data []byte) error {
 	case err != nil:
 		return fmt.Errorf("it holds something that this machine cannot: %w", err)
 	}
+	if saved.New {
+		// The machine starts in its own initial state, even if that has changed since the snapshot.
+		_, err := ParseDeskState(saved.State)
+		return err
+	}
 	return m.state.set(saved.State)
 }
 

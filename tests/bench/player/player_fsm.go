@@ -1206,6 +1206,11 @@ type fsmSnapshot struct {
 	History map[string]string `json:"history,omitempty"`
 }
 
+// remembersSteps reports whether the snapshot holds anything besides the state.
+func (s *fsmSnapshot) remembersSteps() bool {
+	return len(s.History) > 0
+}
+
 // Snapshot returns all that the machine remembers, as JSON that [RestoreSnapshot] reads. Call it between steps.
 func (m *Machine) Snapshot() ([]byte, error) {
 	if m.busy {
@@ -1239,6 +1244,14 @@ func (m *Machine) readSnapshot(data []byte) error {
 		return fmt.Errorf("it is of machine %q", saved.Machine)
 	case err != nil:
 		return fmt.Errorf("it holds something that this machine cannot: %w", err)
+	}
+	if saved.New {
+		if saved.remembersSteps() {
+			return errors.New("it has not started, and yet holds what only a step can leave behind")
+		}
+		// The machine starts in its own initial state, even if that has changed since the snapshot.
+		_, err := ParseState(saved.State)
+		return err
 	}
 	if err := m.state.set(saved.State); err != nil {
 		return err

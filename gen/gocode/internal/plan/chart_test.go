@@ -18,7 +18,7 @@ func chartOf(t *testing.T, body string) *Chart {
 	return p.Chart
 }
 
-// casesOf returns the cases that Fire's switch has for an event.
+// casesOf returns the cases that Fire's switch has for an event, apart from those that simply reject it.
 func casesOf(c *Chart, event string) []*QuickCase {
 	var cases []*QuickCase
 	for _, e := range c.Quick.Events {
@@ -28,7 +28,7 @@ func casesOf(c *Chart, event string) []*QuickCase {
 			}
 		}
 	}
-	return cases
+	return slices.DeleteFunc(cases, func(quick *QuickCase) bool { return simplyRejects(quick.Rules) })
 }
 
 // quickStates returns the states in which Fire's switch has a case for an event.
@@ -118,17 +118,18 @@ func TestHooksOfOtherRegionsAreCalledOnlyIfTheirStatesAreActive(t *testing.T) {
 	assert.Equal(t, map[string]bool{"Sure": false, "Maybe": true}, conditional)
 }
 
-func TestJointStepIsPlannedOnlyWhereRegionsCannotDisagree(t *testing.T) {
+func TestJointStepIsPlannedOnlyWhereItIsSimple(t *testing.T) {
 	for rules, want := range map[string]bool{
-		"on Go do H -> R2":                 true,
-		"ignore Go":                        true,
-		"on Go if G -> R2; ignore Go":      false,
-		"on Go do H { x -> R2; y -> R1 }":  false,
-		"reject Go":                        false,
-		"defer Go":                         false,
-		"on Go -> A":                       false,
-		"on Go -> R2; after 1s fire Go":    false,
-		"on Go -> R2; before each Inspect": false,
+		"on Go do H -> R2":                   true,
+		"ignore Go":                          true,
+		"on Go if G -> R2; ignore Go":        true,
+		"on Go if G -> R2; otherwise ignore": false,
+		"on Go do H { x -> R2; y -> R1 }":    false,
+		"reject Go":                          true,
+		"defer Go":                           false,
+		"on Go -> A":                         false,
+		"on Go -> R2; after 1s fire Go":      false,
+		"on Go -> R2; before each Inspect":   false,
 	} {
 		c := chartOf(t, `event Go; state A { on Go -> P }
 			parallel state P {

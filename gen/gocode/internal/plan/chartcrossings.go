@@ -33,8 +33,8 @@ type passage struct {
 // passageKey has all that a passage depends on.
 type passageKey struct {
 	end, within *machine.State
-	// target is set only where the end is no leaf, and so does not say everything.
-	target *machine.Target
+	// places is set only where the end is no leaf, and so does not say everything.
+	places string
 }
 
 // crossing is all that an arc does from one source, apart from its own hook.
@@ -67,6 +67,8 @@ type crossingSet struct {
 
 	leaving, entering map[passageKey]*passage
 	each              map[*machine.State]*passage
+	// regions has what it may take to leave a whole region, whichever of its states are active.
+	regions map[*machine.State]*passage
 }
 
 func newCrossingSet(tree *treeBuilder, calls *callBuilder, history *historyBuilder) *crossingSet {
@@ -75,14 +77,15 @@ func newCrossingSet(tree *treeBuilder, calls *callBuilder, history *historyBuild
 		leaving:  map[passageKey]*passage{},
 		entering: map[passageKey]*passage{},
 		each:     map[*machine.State]*passage{},
+		regions:  map[*machine.State]*passage{},
 	}
 }
 
 // noPassage is both passages of an arc that leaves no state.
 var noPassage = &passage{}
 
-// of describes an arc that does not refuse its event. target is what the rule says.
-func (s *crossingSet) of(arc machine.Arc, target *machine.Target) crossing {
+// of describes an arc that does not refuse its event.
+func (s *crossingSet) of(arc machine.Arc) crossing {
 	c := crossing{leaving: noPassage, entering: noPassage, each: s.around(arc.From)}
 	if arc.Keeps() {
 		return c
@@ -95,7 +98,7 @@ func (s *crossingSet) of(arc machine.Arc, target *machine.Target) crossing {
 
 	key.end = arc.To
 	if !arc.To.IsLeaf() {
-		key.target = target
+		key.places = arc.Places().String()
 	}
 	if s.entering[key] == nil {
 		s.entering[key] = s.enter(arc)
@@ -118,22 +121,59 @@ func (s *crossingSet) around(source *machine.State) *passage {
 	return s.each[source]
 }
 
+// leave goes through the states that the arc may leave, last first. The other regions of a
+// parallel state come either before or after the source's own, by their place in the file.
 func (s *crossingSet) leave(arc machine.Arc) *passage {
 	p := &passage{}
-	for _, state := range slices.Backward(arc.Leaving()) {
-		when := ""
-		if !state.Contains(arc.From) {
-			when = s.tree.isIn("from", state)
+	s.addRegions(p, arc.From.Children)
+	for state := arc.From; state != arc.Within; state = state.Parent {
+		s.addLeft(p, state, "")
+		if state.Parent == nil || !state.IsRegion() {
+			continue
 		}
-		p.before = s.addCalls(p, p.before, state.BeforeExit, when)
-		p.hooks = s.addCalls(p, p.hooks, state.Exit, when)
-		if slot := s.history.slots[state]; slot > 0 {
-			p.records = append(p.records, Record{slot - 1, when})
-			p.size++
-		}
-		p.timing = p.timing || affectsTiming(state)
+		regions := state.Parent.Children
+		own := slices.Index(regions, state)
+		whole := &passage{}
+		s.addRegions(whole, regions[own+1:])
+		whole.add(p)
+		s.addRegions(whole, regions[:own])
+		p = whole
 	}
 	return p
+}
+
+func (s *crossingSet) addRegions(p *passage, regions []*machine.State) {
+	for _, region := range slices.Backward(regions) {
+		if s.regions[region] == nil {
+			s.regions[region] = &passage{}
+			for _, state := range slices.Backward(region.Subtree()) {
+				s.addLeft(s.regions[region], state, s.tree.isIn("from", state))
+			}
+		}
+		p.add(s.regions[region])
+	}
+}
+
+// addLeft adds one state that is left under the condition when, which may be "".
+func (s *crossingSet) addLeft(p *passage, state *machine.State, when string) {
+	p.before = s.addCalls(p, p.before, state.BeforeExit, when)
+	p.hooks = s.addCalls(p, p.hooks, state.Exit, when)
+	if slot := s.history.slots[state]; slot > 0 {
+		p.records = append(p.records, Record{slot - 1, when})
+		p.size++
+	}
+	p.timing = p.timing || affectsTiming(state)
+}
+
+// add appends what another passage does.
+func (p *passage) add(other *passage) {
+	p.size += other.size
+	p.timing = p.timing || other.timing
+	if p.size <= maxCrossingSize {
+		p.before = append(p.before, other.before...)
+		p.hooks = append(p.hooks, other.hooks...)
+		p.records = append(p.records, other.records...)
+	}
 }
 
 func (s *crossingSet) enter(arc machine.Arc) *passage {

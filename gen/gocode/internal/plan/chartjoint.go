@@ -138,7 +138,7 @@ func (b *quickBuilder) addSource(region *jointRegion, source *machine.State, e *
 func (b *quickBuilder) jointArc(rule *machine.Rule, source *machine.State, e *machine.Event) (joint jointArc, ok bool) {
 	region := source.Region()
 	arc := rule.Arcs(source)[0]
-	c := b.rules.crossings.of(arc, &rule.Targets[0])
+	c := b.rules.crossings.of(arc)
 	joint = jointArc{source: source, crossing: c}
 	if rule.Hook != nil {
 		joint.own = []HookCall{b.rules.calls.ofRule(rule.Call, e)}

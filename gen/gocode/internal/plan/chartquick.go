@@ -211,11 +211,11 @@ func (b *quickBuilder) quickRule(rule *machine.Rule, number int, source *machine
 	}
 	arcs := rule.Arcs(source)
 	if rule.Kind == machine.Single {
-		quick.Arc = b.quickArc(arcs[0], &rule.Targets[0], number, own)
+		quick.Arc = b.quickArc(arcs[0], number, own)
 	}
 	if rule.Kind == machine.Multiple {
 		for i, arc := range arcs {
-			quick.Branches = append(quick.Branches, b.quickArc(arc, &rule.Targets[i], listed.Branches+i, nil))
+			quick.Branches = append(quick.Branches, b.quickArc(arc, listed.Branches+i, nil))
 		}
 		if slices.ContainsFunc(quick.Branches, func(arc *QuickArc) bool { return arc != nil }) {
 			quick.Choice = &own[0]
@@ -225,11 +225,11 @@ func (b *quickBuilder) quickRule(rule *machine.Rule, number int, source *machine
 }
 
 // quickArc returns nil for an arc that needs the general way.
-func (b *quickBuilder) quickArc(arc machine.Arc, target *machine.Target, end int, own []HookCall) *QuickArc {
+func (b *quickBuilder) quickArc(arc machine.Arc, end int, own []HookCall) *QuickArc {
 	if arc.To == nil {
 		return nil
 	}
-	c := b.rules.crossings.of(arc, target)
+	c := b.rules.crossings.of(arc)
 	if !c.isSmall() {
 		return nil
 	}
