@@ -140,6 +140,14 @@ func (j *Job) Context() context.Context { return &j.ctx }
 // Owner returns the machine that gets the result.
 func (j *Job) Owner() dispatch.Member { return j.item.owner() }
 
+// Name returns the name of a job from [Adopt], and "" for any other.
+func (j *Job) Name() string {
+	if adopted, ok := j.item.(adoptedWork); ok {
+		return adopted.job.Name()
+	}
+	return ""
+}
+
 // Run is for executors. It does the work, unless the job has been cancelled or its
 // result is already known, and returns the job's error.
 func (j *Job) Run() error { return j.run(j.item.do) }

@@ -3,7 +3,6 @@ package sim
 import (
 	"errors"
 	"fmt"
-	"slices"
 
 	"github.com/fsmgen/fsmgen/runtime/contract"
 	"github.com/fsmgen/fsmgen/runtime/dispatch"
@@ -14,7 +13,7 @@ type Kind string
 
 // The kinds of failure.
 const (
-	// Rejected is an event that reached a reject rule. A guard's refusal is an arc like any other.
+	// Rejected is an event that reached a reject rule. An outcome that rejects is an arc like any other.
 	Rejected Kind = "reached a reject"
 	// Misstep is an error from Fire that no hook returned, such as an undeclared outcome
 	// or endless raised events. It is also a second Attach of one machine.
@@ -23,8 +22,11 @@ const (
 	Panicked Kind = "panicked"
 	// BrokenInvariant is an error from a check given to Invariant or AtRest.
 	BrokenInvariant Kind = "broke an invariant"
-	// NeverRests is a run that passed MaxSteps, or that ended with a machine or job unfinished.
+	// NeverRests is a run that passed MaxSteps, or that ended with a machine or job
+	// unfinished, or with an event still deferred.
 	NeverRests Kind = "never came to rest"
+	// Blocked is a job that passed JobLimit, as one does that waits other than through commit.Wait.
+	Blocked Kind = "a job blocked"
 	// Unrepeatable is a seed that gave two different runs.
 	Unrepeatable Kind = "did not repeat"
 )
@@ -39,19 +41,15 @@ func (w *World) AtRest(name string, holds func() error) {
 	w.checker.atRest = append(w.checker.atRest, check{name, holds})
 }
 
-// MayRestIn allows a run to end with machines in these non-final states, given by their stored names.
-func (w *World) MayRestIn(states ...string) {
-	w.checker.mayRestIn = append(w.checker.mayRestIn, states...)
-}
-
 // checker decides whether a run has gone wrong.
 type checker struct {
 	trace   *trace
 	monitor *monitor
 
-	invariants []check
-	atRest     []check
-	mayRestIn  []string
+	invariants      []check
+	atRest          []check
+	mayRestIn       []string
+	mayStayDeferred []string
 
 	// problem is the first thing that went wrong, or nil.
 	problem *problem
@@ -113,6 +111,13 @@ func (c *checker) checkForPanic(err error) {
 	}
 }
 
+// checkForBlocking fails the run if a job has blocked.
+func (c *checker) checkForBlocking(dog *watchdog) {
+	if j := dog.blocked(); j != nil {
+		c.fail(Blocked, "", "%s did not return within %v; %s", j.describe(), dog.limit, blockedAdvice)
+	}
+}
+
 // checkFailure looks at a failure that the dispatcher has reported.
 // An error that a hook returned is no fault, and only goes into the trace.
 func (c *checker) checkFailure(f *dispatch.Failure, mayBeRejected bool) {
@@ -121,7 +126,7 @@ func (c *checker) checkFailure(f *dispatch.Failure, mayBeRejected bool) {
 	}
 	errs := []error{f.Err}
 	if raised, ok := f.Err.(contract.RaisedError); ok { //nolint:errorlint // Only Fire's own error counts.
-		// The sender's event took effect. These errors are about events that hooks raised.
+		// The sender's event took effect. These errors are about the steps that followed it.
 		errs = raised.Unwrap()
 		mayBeRejected = false
 	}
@@ -144,66 +149,16 @@ func (c *checker) checkStepError(err contract.StepError, mayBeRejected bool) {
 	switch {
 	case fromHook:
 	case outcome != "":
-		m.coverage.markTaken(state, event, outcome)
-		label = "a guard refuses"
+		if rejection, ok := err.(contract.ArcRejection); ok { //nolint:errorlint // It is Fire's own error.
+			rejection.RejectingArcNames(m.coverage.markArc)
+		} else {
+			m.coverage.markTaken(state, event, outcome)
+		}
+		label = "a hook refuses"
 	case !rejected:
 		c.fail(Misstep, err.Error(), "%v", err)
 	case !mayBeRejected:
 		c.fail(Rejected, err.Error(), "%s got %s in state %s", m.member.Name(), event, state)
 	}
 	c.trace.addError(label, err)
-}
-
-// unfinishedMachine returns an attached machine that may not stay in its state, or nil.
-// A machine that has no final state may stay in any.
-func (c *checker) unfinishedMachine() *machine {
-	for _, m := range c.monitor.machines {
-		if m.inspector == nil || !m.coverage.hasFinal {
-			continue
-		}
-		_, state, final := m.inspector.Status()
-		if !final && !slices.Contains(c.mayRestIn, state) {
-			return m
-		}
-	}
-	return nil
-}
-
-// checkRest checks a run in which nothing more can happen. paused is a job that is
-// still waiting, or nil, and promises counts the results that the dispatcher still expects.
-func (c *checker) checkRest(paused *job, promises int) {
-	m := c.unfinishedMachine()
-	switch {
-	case m != nil:
-		name, state, _ := m.inspector.Status()
-		c.fail(NeverRests, name+" "+state, "%s is left in state %s, which is not final, and nothing more can happen; %s",
-			m.member.Name(), state, c.restAdvice(state))
-	case paused != nil:
-		c.fail(NeverRests, "job", "job %d of %s still waits, and nothing more can happen", paused.id, paused.Owner().Name())
-	case promises > 0:
-		c.fail(Unrepeatable, "", "%d results are awaited from outside the simulator; give hooks the World's Pool", promises)
-	}
-	c.runChecks(c.atRest)
-}
-
-// failStillBusy fails a run that has reached its limit of steps or moves.
-func (c *checker) failStillBusy() {
-	var where, advice string
-	if m := c.unfinishedMachine(); m != nil {
-		where = fmt.Sprintf(", with %s in state %s", m.member.Name(), m.state())
-		advice = c.restAdvice(m.state()) + "; "
-	}
-	c.fail(NeverRests, "", "still busy after %d steps%s; %sif it is only a long run, raise MaxSteps", c.monitor.steps, where, advice)
-}
-
-// restAdvice says how to allow a run to end in a state. It also points
-// out any name given to MayRestIn that matches no state.
-func (c *checker) restAdvice(state string) string {
-	advice := fmt.Sprintf("if it may stay there, call MayRestIn(%q)", state)
-	for _, name := range c.mayRestIn {
-		if !c.monitor.coverage.hasState(name) {
-			advice += fmt.Sprintf(" (%q is not the stored name of a leaf)", name)
-		}
-	}
-	return advice
 }

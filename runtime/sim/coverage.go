@@ -10,13 +10,16 @@ import (
 	"slices"
 	"strings"
 
+	"github.com/fsmgen/fsmgen/runtime/contract"
 	"github.com/fsmgen/fsmgen/runtime/dispatch"
 )
 
 // Arc is one transition: an outcome of an event in a state, by stored names.
 type Arc struct {
+	// In a statechart, From is the leaf or parallel state that the arc starts from, and Event may be "always".
 	Machine, From, Event string
 	// Outcome is "" on a single arc, and To is "" for an outcome that rejects.
+	// The outcome of a guarded rule includes its conditions, as in "if Ready" or "if Ready: ok".
 	Outcome, To string
 }
 
@@ -48,9 +51,10 @@ type coverage struct {
 
 // machineCoverage is the coverage of one type of machine.
 type machineCoverage struct {
-	name string
-	arcs []Arc
-	// hasFinal is set if any arc leads to a final state.
+	name         string
+	arcs         []Arc
+	isStatechart bool
+	// hasFinal is set if the machine can be in a final state.
 	hasFinal bool
 	taken    map[arcKey]bool
 	reached  map[Pair]bool
@@ -73,6 +77,10 @@ func (c *coverage) of(machine dispatch.Inspector) *machineCoverage {
 		m.arcs = append(m.arcs, Arc{name, from, event, outcome, to})
 		m.hasFinal = m.hasFinal || toFinal
 	})
+	if chart, ok := machine.(contract.Statechart); ok {
+		m.isStatechart = true
+		m.hasFinal = chart.HasFinalStates()
+	}
 	c.byType[key] = m
 	c.machines = append(c.machines, m)
 	return m
@@ -82,14 +90,21 @@ func (m *machineCoverage) markTaken(from, event, outcome string) {
 	m.taken[arcKey{from, event, outcome}] = true
 }
 
+// markArc is markTaken as a contract.ArcVisitor.
+func (m *machineCoverage) markArc(from, event, outcome, _ string, _ bool) {
+	m.markTaken(from, event, outcome)
+}
+
 func (m *machineCoverage) markReached(state, event string) {
 	m.reached[Pair{m.name, state, event}] = true
 }
 
-// hasState reports whether any arc of any machine leaves or enters a state of that name.
+// hasState reports whether any arc of any machine leaves or enters a state or leaf of that name.
 func (c *coverage) hasState(name string) bool {
 	return slices.ContainsFunc(c.machines, func(m *machineCoverage) bool {
-		return slices.ContainsFunc(m.arcs, func(arc Arc) bool { return arc.From == name || arc.To == name })
+		return slices.ContainsFunc(m.arcs, func(arc Arc) bool {
+			return arc.From == name || arc.To == name || slices.Contains(strings.Split(arc.To, "+"), name)
+		})
 	})
 }
 
@@ -120,7 +135,7 @@ func (c *coverage) save(path string) error {
 	for _, m := range c.machines {
 		for arc := range m.taken {
 			// Marshal cannot fail on a map of strings.
-			line, _ := json.Marshal(map[string]string{"machine": m.name, "from": arc.from, "event": arc.event, "outcome": arc.outcome})
+			line, _ := json.Marshal(m.fileFields(arc))
 			lines = append(lines, line...)
 			lines = append(lines, '\n')
 		}
@@ -132,6 +147,18 @@ func (c *coverage) save(path string) error {
 	_, writeErr := file.Write(lines)
 	closeErr := file.Close()
 	return errors.Join(writeErr, closeErr)
+}
+
+// fileFields returns an arc as a coverage file has it: with any guard apart from the outcome, and no event for an always rule.
+func (m *machineCoverage) fileFields(arc arcKey) map[string]string {
+	fields := map[string]string{"machine": m.name, "from": arc.from, "event": arc.event, "outcome": arc.outcome}
+	if m.isStatechart && arc.event == contract.Always {
+		fields["event"] = ""
+	}
+	if guarded, ok := strings.CutPrefix(arc.outcome, "if "); ok {
+		fields["guard"], fields["outcome"], _ = strings.Cut(guarded, ": ")
+	}
+	return fields
 }
 
 // describeUntaken returns the end of the line that Run logs.

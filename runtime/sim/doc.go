@@ -14,8 +14,8 @@
 //
 // For each seed, [Run] makes a new [World] and calls the [Scenario] to build the system in
 // it. The world has a dispatcher with no goroutine of its own, a manual clock, senders that
-// stand for the outside, and pools whose jobs run as coroutines. Nothing happens in it
-// except by a move.
+// stand for the outside, and pools whose jobs run as coroutines. The jobs that machines
+// declare with `run` go to such a pool too. Nothing happens in the world except by a move.
 //
 // A move is one of these: the dispatcher takes a step, a sender queues its next message,
 // a job runs or fails, a job's result is delivered, or the clock advances. The simulator

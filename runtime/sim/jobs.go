@@ -2,10 +2,13 @@ package sim
 
 import (
 	"errors"
+	"fmt"
 	"iter"
+	"math"
 	"slices"
 
 	"github.com/fsmgen/fsmgen/runtime/commit"
+	"github.com/fsmgen/fsmgen/runtime/dispatch"
 )
 
 // ErrInjected is the error of a job that the simulator has chosen to fail.
@@ -18,10 +21,17 @@ func (w *World) Pool(workers int) commit.Executor { return w.jobs.newPool(worker
 // ReliablePool is Pool without injected failures.
 func (w *World) ReliablePool(workers int) commit.Executor { return w.jobs.newPool(workers, true) }
 
+// RunJobsOn sets the pool, from Pool or ReliablePool, of the jobs that machines declare with `run`.
+// It stands for dispatch.WithExecutor. The default is a Pool with no limit on its workers.
+func (w *World) RunJobsOn(pool commit.Executor) { w.jobs.declared = pool }
+
 // jobs holds a world's pools, and runs their jobs one at a time.
 type jobs struct {
-	trace *trace
-	pools []*pool
+	trace    *trace
+	pools    []*pool
+	watchdog *watchdog
+	// declared is the executor of `run` jobs. It is nil until it is set or needed.
+	declared commit.Executor
 	// submitted counts the jobs of all pools, to give each a number.
 	submitted int
 	// running is the job that was last resumed.
@@ -73,6 +83,14 @@ func (js *jobs) newPool(workers int, reliable bool) *pool {
 	return p
 }
 
+// ExecuteJob implements dispatch.Executor.
+func (js *jobs) ExecuteJob(j dispatch.Job) {
+	if js.declared == nil {
+		js.declared = js.newPool(math.MaxInt, false)
+	}
+	js.declared.Execute(commit.Adopt(js.declared, j))
+}
+
 // Execute implements commit.Executor.
 func (p *pool) Execute(j *commit.Job) {
 	p.jobs.submitted++
@@ -113,6 +131,25 @@ func (p *pool) assignWorkers() {
 	}
 }
 
+// isDeclared reports whether a machine has declared the job with `run`.
+func (j *job) isDeclared() bool { return j.Name() != "" }
+
+// describe names the job and its machine, for a message.
+func (j *job) describe() string { return describeJob(j.id, j.Name()) + " of " + j.Owner().Name() }
+
+// describeJob returns a job's number, and its name if it has one.
+func describeJob(id int, name string) string {
+	if name == "" {
+		return fmt.Sprintf("job %d", id)
+	}
+	return fmt.Sprintf("job %d (%s)", id, name)
+}
+
+// line returns a line of the trace about the job.
+func (j *job) line(kind lineKind) line {
+	return line{kind: kind, jobID: j.id, label: j.Name(), machine: j.Owner(), err: j.err}
+}
+
 func (j *job) cancelled() bool { return j.Context().Err() != nil }
 
 // mayFail reports whether the simulator may inject a failure in place of the job's work.
@@ -128,20 +165,41 @@ func (js *jobs) run(j *job, injectFailure bool) error {
 		j.makeCoroutine(injectFailure)
 	}
 	js.running = j
-	var paused bool
-	j.mayResume, paused = j.resume()
+	paused := js.resume(j)
+	if js.watchdog.blocked() == j {
+		js.trace.add(j.line(jobBlocked))
+		js.stop(j)
+		return nil
+	}
 	if paused {
 		j.hasWorker = false
 		p.paused = append(p.paused, j)
-		js.trace.add(line{kind: jobPaused, jobID: j.id, machine: j.Owner()})
+		js.trace.add(j.line(jobPaused))
 		return nil
 	}
 	p.finished = append(p.finished, j)
 	if j.hasWorker {
 		p.busy++
 	}
-	js.trace.add(line{kind: jobFinished, jobID: j.id, machine: j.Owner(), err: j.err})
+	js.trace.add(j.line(jobFinished))
 	return j.err
+}
+
+// resume lets a job work, and reports whether it has paused.
+func (js *jobs) resume(j *job) (paused bool) {
+	js.watchdog.watch(j)
+	defer js.watchdog.rest()
+	j.mayResume, paused = j.resume()
+	return paused
+}
+
+// stop ends a job's coroutine.
+func (js *jobs) stop(j *job) {
+	js.watchdog.watch(j)
+	defer js.watchdog.rest()
+	js.running = j
+	j.Cancel()
+	j.stop()
 }
 
 func (j *job) makeCoroutine(injectFailure bool) {
@@ -162,28 +220,23 @@ func (js *jobs) deliver(j *job) {
 	if j.hasWorker {
 		p.busy--
 	}
-	js.trace.add(line{kind: jobDelivered, jobID: j.id, machine: j.Owner()})
+	js.trace.add(j.line(jobDelivered))
 	j.Deliver()
 }
 
-// firstPaused returns a job that is waiting, or nil if none is.
-func (js *jobs) firstPaused() *job {
+// paused returns the jobs that are waiting.
+func (js *jobs) paused() []*job {
+	var all []*job
 	for _, p := range js.pools {
-		if len(p.paused) > 0 {
-			return p.paused[0]
-		}
+		all = append(all, p.paused...)
 	}
-	return nil
+	return all
 }
 
 // stopPaused ends the coroutines of the jobs that are still waiting when a run is over.
 func (js *jobs) stopPaused() {
-	for _, p := range js.pools {
-		for _, j := range p.paused {
-			js.running = j
-			j.Cancel()
-			j.stop()
-		}
+	for _, j := range js.paused() {
+		js.stop(j)
 	}
 }
 

@@ -4,6 +4,7 @@ import (
 	"fmt"
 	"os"
 	"strconv"
+	"time"
 )
 
 // seedVariable names the environment variable that makes Run and Explore replay one seed.
@@ -23,6 +24,7 @@ type config struct {
 	firstSeed uint64
 	runs      int
 	maxSteps  int
+	jobLimit  time.Duration
 }
 
 // Runs sets how many seeds are tried. The default is 1,000.
@@ -33,6 +35,9 @@ func FirstSeed(seed uint64) Option { return func(c *config) { c.firstSeed = seed
 
 // MaxSteps sets after how many steps a run counts as never coming to rest. The default is 10,000.
 func MaxSteps(n int) Option { return func(c *config) { c.maxSteps = n } }
+
+// JobLimit sets how long a job may work, in real time, before it counts as blocked. The default is 10 seconds.
+func JobLimit(limit time.Duration) Option { return func(c *config) { c.jobLimit = limit } }
 
 // Report is what the runs found.
 type Report struct {
@@ -45,7 +50,7 @@ type Report struct {
 	// Untaken lists the arcs that no run took, of the machines that were attached.
 	Untaken []Arc
 	// Reached holds each state and event that met in some run, even if the event was
-	// ignored. It leaves out raised events.
+	// ignored. It leaves out raised events. With regions, it has a pair for each active leaf.
 	Reached map[Pair]bool
 }
 
@@ -78,7 +83,9 @@ func Explore(scenario Scenario, options ...Option) (Report, error) {
 	if err != nil {
 		return Report{}, err
 	}
-	e := newExplorer(scenario, c.maxSteps)
+	dog := &watchdog{limit: c.jobLimit}
+	defer dog.stop()
+	e := newExplorer(scenario, c.maxSteps, dog)
 	report := e.explore(c.firstSeed, c.runs)
 	if path := os.Getenv(coverageVariable); path != "" && report.Failure == nil {
 		if err := e.coverage.save(path); err != nil {
@@ -90,12 +97,15 @@ func Explore(scenario Scenario, options ...Option) (Report, error) {
 
 // newConfig applies the options, and then the environment.
 func newConfig(options []Option) (config, error) {
-	c := config{firstSeed: 1, runs: 1000, maxSteps: 10_000}
+	c := config{firstSeed: 1, runs: 1000, maxSteps: 10_000, jobLimit: 10 * time.Second}
 	for _, option := range options {
 		option(&c)
 	}
 	if c.runs < 1 || c.maxSteps < 1 {
 		return config{}, fmt.Errorf("sim: Runs and MaxSteps must be at least 1, not %d and %d", c.runs, c.maxSteps)
+	}
+	if c.jobLimit <= 0 {
+		return config{}, fmt.Errorf("sim: JobLimit must be positive, not %v", c.jobLimit)
 	}
 	if text := os.Getenv(seedVariable); text != "" {
 		seed, err := strconv.ParseUint(text, 10, 64)
@@ -113,13 +123,17 @@ type explorer struct {
 	scenario Scenario
 	maxSteps int
 	coverage *coverage
+	watchdog *watchdog
+	// blocked is the run in which a job has blocked, or nil. Repeating that would take
+	// the job limit each time, so it stands in for every later run.
+	blocked *World
 	// spareLines and spareMoves are the buffers of a run that passed, for the next run to reuse.
 	spareLines []line
 	spareMoves []move
 }
 
-func newExplorer(scenario Scenario, maxSteps int) *explorer {
-	return &explorer{scenario: scenario, maxSteps: maxSteps, coverage: newCoverage()}
+func newExplorer(scenario Scenario, maxSteps int, dog *watchdog) *explorer {
+	return &explorer{scenario: scenario, maxSteps: maxSteps, coverage: newCoverage(), watchdog: dog}
 }
 
 // repeatEvery is how often a run that passed is made twice, to check that it comes out
@@ -137,10 +151,13 @@ func (e *explorer) explore(firstSeed uint64, runs int) Report {
 			again := e.run(newRandomStrategy(seed, span))
 			report.Failure = compareRuns(seed, w, again)
 		}
-		if !w.failed() {
+		switch {
+		case e.blocked != nil:
+			report.Failure = e.blocked.failure(seed)
+		case !w.failed():
 			e.spareLines = w.trace.lines[:0]
 			e.spareMoves = w.record.moves[:0]
-		} else if report.Failure == nil {
+		case report.Failure == nil:
 			report.Failure = e.explain(seed, w)
 		}
 		report.Runs++
@@ -153,12 +170,18 @@ func (e *explorer) explore(firstSeed uint64, runs int) Report {
 
 // run makes one run of the scenario, and returns the world as it ended.
 func (e *explorer) run(s strategy) *World {
-	w := newWorld(s, e.coverage)
+	if e.blocked != nil {
+		return e.blocked
+	}
+	w := newWorld(s, e.coverage, e.watchdog)
 	w.trace.lines = e.spareLines
 	w.record.moves = e.spareMoves
 	e.spareLines = nil
 	e.spareMoves = nil
 	w.run(e.scenario, e.maxSteps)
+	if e.watchdog.blocked() != nil {
+		e.blocked = w
+	}
 	return w
 }
 
@@ -166,25 +189,34 @@ func (e *explorer) run(s strategy) *World {
 // so that the random strategy can aim a disturbance at any part of a run.
 func (e *explorer) measureSpan() int {
 	// These runs have an explorer of their own, so that they do not count towards coverage.
-	pilot := newExplorer(e.scenario, e.maxSteps)
+	pilot := newExplorer(e.scenario, e.maxSteps, e.watchdog)
 	span := 1
 	for seed := range uint64(8) {
 		w := pilot.run(newRandomStrategy(seed, 0))
 		span = max(span, len(w.record.moves))
 	}
+	e.blocked = pilot.blocked
 	return span
 }
 
 // explain shrinks a run that went wrong, and describes the result.
 func (e *explorer) explain(seed uint64, original *World) *Failure {
 	w := shrink(original, e.run)
+	if e.blocked != nil {
+		return w.failure(seed)
+	}
 	// Hooks may change a payload after it was sent, so one more run turns each into text at once.
-	shown := newWorld(newReplayStrategy(w.record), e.coverage)
+	shown := newWorld(newReplayStrategy(w.record), e.coverage, e.watchdog)
 	shown.trace.snapshots = true
 	shown.run(e.scenario, e.maxSteps)
 	if shown.failed() {
 		w = shown
 	}
+	return w.failure(seed)
+}
+
+// failure describes a run that went wrong.
+func (w *World) failure(seed uint64) *Failure {
 	p := w.checker.problem
 	return &Failure{Kind: p.kind, Message: p.message, Seed: seed, Trace: w.trace.describe(), Stack: w.checker.panicStack}
 }

@@ -1,6 +1,7 @@
 package sim
 
 import (
+	"cmp"
 	"fmt"
 	"slices"
 	"strings"
@@ -51,7 +52,9 @@ type trace struct {
 // line is one thing that happened. Its kind decides which of the other fields are set.
 type line struct {
 	kind lineKind
-	// label is the name of a sender, or what an error is introduced with.
+	// fate is what became of an event from the queue, if it neither took an arc nor failed.
+	fate fate
+	// label is the name of a sender or job, a list of deferred events, or what an error is introduced with.
 	label   string
 	machine dispatch.Member
 	ev      dispatch.Event
@@ -68,14 +71,27 @@ const (
 	eventHandled lineKind = iota
 	timeoutHandled
 	raisedHandled
+	deferredHandled
+	alwaysTaken
+	resultDiscarded
+	deferredChanged
 	stepFailed
 	eventSent
 	sendRefused
 	senderActed
 	jobPaused
+	jobBlocked
 	jobFinished
 	jobDelivered
 	timePassed
+)
+
+type fate uint8
+
+const (
+	fateIgnored fate = iota
+	fateDeferred
+	fateDiscarded
 )
 
 // snapshot is an event together with its text at the time when it was traced.
@@ -95,19 +111,6 @@ func (t *trace) addError(label string, err error) {
 	t.add(line{kind: stepFailed, label: label, err: err})
 }
 
-// addArc records an arc that a machine has taken. The first arc of a step completes the line
-// of the step's event. Any others belong to raised events, which get lines of their own.
-func (t *trace) addArc(m dispatch.Member, arc dispatch.Transition) {
-	n := len(t.lines)
-	isFirst := n > 0 && t.lines[n-1].lacksArc() && t.lines[n-1].machine == m
-	if !isFirst {
-		t.add(line{kind: raisedHandled, machine: m, ev: arc.Event, from: arc.From})
-	}
-	last := &t.lines[len(t.lines)-1]
-	last.outcome = arc.Outcome
-	last.to = arc.To
-}
-
 // lacksArc reports whether the line is of an event from the queue that has taken no arc.
 func (l *line) lacksArc() bool {
 	return (l.kind == eventHandled || l.kind == timeoutHandled) && l.to == ""
@@ -120,7 +123,12 @@ func (t *trace) describe() []string {
 		l := &t.lines[i]
 		text := l.describe()
 		failed := i+1 < len(t.lines) && t.lines[i+1].kind == stepFailed
-		if l.lacksArc() && !failed {
+		switch {
+		case l.fate == fateDiscarded:
+			text += ": discarded"
+		case l.fate == fateDeferred:
+			text += ": deferred"
+		case l.lacksArc() && !failed:
 			text += ": ignored"
 		}
 		texts = append(texts, text)
@@ -136,6 +144,14 @@ func (l *line) describe() string {
 		return l.describeStep("times out with")
 	case raisedHandled:
 		return l.describeStep("gets the raised")
+	case deferredHandled:
+		return l.describeStep("gets the deferred")
+	case alwaysTaken:
+		return l.describeStep("takes")
+	case resultDiscarded:
+		return fmt.Sprintf("%s discards %s", l.machine.Name(), describeEvent(l.ev))
+	case deferredChanged:
+		return fmt.Sprintf("%s now holds %s", l.machine.Name(), cmp.Or(l.label, "no deferred event"))
 	case stepFailed:
 		return "  " + l.label + ": " + l.err.Error()
 	case eventSent:
@@ -143,20 +159,24 @@ func (l *line) describe() string {
 	case sendRefused:
 		return fmt.Sprintf("%s cannot queue %s for %s: %v", l.label, describeEvent(l.ev), l.machine.Name(), l.err)
 	case jobPaused:
-		return fmt.Sprintf("job %d of %s works, and then waits", l.jobID, l.machine.Name())
+		return fmt.Sprintf("%s of %s works, and then waits", l.job(), l.machine.Name())
+	case jobBlocked:
+		return fmt.Sprintf("%s of %s blocks", l.job(), l.machine.Name())
 	case jobFinished:
 		if l.err != nil {
-			return fmt.Sprintf("job %d of %s fails: %v", l.jobID, l.machine.Name(), l.err)
+			return fmt.Sprintf("%s of %s fails: %v", l.job(), l.machine.Name(), l.err)
 		}
-		return fmt.Sprintf("job %d of %s does its work", l.jobID, l.machine.Name())
+		return fmt.Sprintf("%s of %s does its work", l.job(), l.machine.Name())
 	case jobDelivered:
-		return fmt.Sprintf("job %d queues its result for %s", l.jobID, l.machine.Name())
+		return fmt.Sprintf("%s queues its result for %s", l.job(), l.machine.Name())
 	case timePassed:
 		return fmt.Sprintf("%v passes", l.wait)
 	default: // senderActed
 		return l.label
 	}
 }
+
+func (l *line) job() string { return describeJob(l.jobID, l.label) }
 
 func (l *line) describeStep(verb string) string {
 	text := fmt.Sprintf("%s in %s %s %s", l.machine.Name(), l.from, verb, describeEvent(l.ev))
@@ -193,7 +213,7 @@ func (t *trace) commonPrefix(other *trace) int {
 // matches reports whether two lines from different runs record the same thing. It ignores
 // payloads and the text of errors, which may hold addresses or temporary paths.
 func (l *line) matches(other *line) bool {
-	return l.kind == other.kind &&
+	return l.kind == other.kind && l.fate == other.fate &&
 		l.jobID == other.jobID &&
 		l.wait == other.wait &&
 		(l.err == nil) == (other.err == nil) &&

@@ -23,13 +23,16 @@ type World struct {
 	trace    trace
 }
 
-func newWorld(s strategy, c *coverage) *World {
+func newWorld(s strategy, c *coverage, dog *watchdog) *World {
 	w := &World{strategy: s}
 	w.monitor = monitor{trace: &w.trace, coverage: c, byMember: map[dispatch.Member]*machine{}}
-	w.jobs.trace = &w.trace
+	w.jobs = jobs{trace: &w.trace, watchdog: dog}
 	w.checker = checker{trace: &w.trace, monitor: &w.monitor}
 	onError := func(f *dispatch.Failure) { w.checker.checkFailure(f, w.senders.currentMayBeRejected()) }
-	w.dispatcher = dispatch.New(dispatch.Manual(), dispatch.WithClock(&w.clock), dispatch.WithMonitor(&w.monitor), dispatch.WithErrorHandler(onError))
+	w.dispatcher = dispatch.New(
+		dispatch.Manual(), dispatch.WithClock(&w.clock), dispatch.WithExecutor(&w.jobs),
+		dispatch.WithMonitor(&w.monitor), dispatch.WithErrorHandler(onError),
+	)
 	w.senders = senders{dispatcher: w.dispatcher, trace: &w.trace}
 	return w
 }
@@ -98,7 +101,7 @@ func (w *World) run(scenario Scenario, maxSteps int) {
 	for !w.failed() {
 		possible = w.appendPossibleMoves(possible[:0])
 		if w.isAtRest(possible) {
-			w.checker.checkRest(w.jobs.firstPaused(), w.dispatcher.Stats().Jobs)
+			w.checker.checkRest(w.jobs.paused(), w.dispatcher.Stats().Jobs)
 			break
 		}
 		if w.monitor.steps >= maxSteps || len(w.record.moves) >= movesPerStep*maxSteps {
@@ -113,6 +116,7 @@ func (w *World) run(scenario Scenario, maxSteps int) {
 		w.checker.checkInvariants()
 	}
 	w.jobs.stopPaused()
+	w.checker.checkForBlocking(w.jobs.watchdog)
 }
 
 // failed reports whether something has gone wrong in the run.
@@ -148,9 +152,11 @@ func (w *World) makeMove(m move) {
 	case stepDispatcher:
 		w.senders.beforeStep()
 		w.dispatcher.Step()
+		w.monitor.afterStep()
 		w.senders.afterStep()
 	case runJob, failJob:
 		err := w.jobs.run(m.job, m.kind == failJob)
+		w.checker.checkForBlocking(w.jobs.watchdog)
 		w.checker.checkForPanic(err)
 	case deliverJob:
 		w.jobs.deliver(m.job)

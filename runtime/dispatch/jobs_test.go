@@ -1,0 +1,265 @@
+package dispatch_test
+
+import (
+	"context"
+	"runtime"
+	"testing"
+	"testing/synctest"
+	"time"
+
+	"github.com/stretchr/testify/assert"
+	"github.com/stretchr/testify/require"
+
+	"github.com/fsmgen/fsmgen/runtime/commit"
+	"github.com/fsmgen/fsmgen/runtime/dispatch"
+	fsm "github.com/fsmgen/fsmgen/runtime/internal/testfsm"
+)
+
+// link is a Link that is attached to a rig.
+type link struct {
+	*fsm.Linker
+	*dispatch.Ref[fsm.LinkEvent]
+	machine *fsm.LinkMachine
+	rig     *rig
+}
+
+func (r *rig) link(hooks *fsm.Linker) *link {
+	machine := hooks.NewMachine()
+	return &link{hooks, dispatch.AttachAs(r.Dispatcher, "link", machine), machine, r}
+}
+
+func (r *rig) settle() { require.NoError(r.t, r.Settle(r.ctx)) }
+
+// call sends each event, and lets the job that it starts run until it returns or blocks.
+func (l *link) call(events ...fsm.LinkEvent) {
+	for _, ev := range events {
+		require.NoError(l.rig.t, l.Call(l.rig.ctx, ev))
+		synctest.Wait()
+	}
+}
+
+// dialUntilCancelled succeeds just as its context ends, so its connection needs closing.
+func dialUntilCancelled(ctx context.Context) (int, error) {
+	<-ctx.Done()
+	return 7, nil
+}
+
+func dialAfter(delay time.Duration) func(context.Context) (int, error) {
+	return func(context.Context) (int, error) {
+		time.Sleep(delay)
+		return 7, nil
+	}
+}
+
+// onEachExecutor runs a test with the default executor, and with a pool.
+func onEachExecutor(t *testing.T, test func(*testing.T, *rig)) {
+	t.Run("default", func(t *testing.T) { inRig(t, test) })
+	t.Run("pool", func(t *testing.T) { inRig(t, test, dispatch.WithExecutor(commit.NewPool(1))) })
+}
+
+func TestDrainWaitsForAJobThatRunsOffTheDispatcher(t *testing.T) {
+	onEachExecutor(t, func(t *testing.T, r *rig) {
+		l := r.link(&fsm.Linker{OnDial: dialAfter(time.Hour)})
+		l.call(fsm.LinkEventOpen(), fsm.LinkEventSend(1), fsm.LinkEventSend(2))
+		assert.Equal(t, 1, r.Stats().Jobs)
+		r.drain()
+		assert.Equal(t, []string{"down", "keep 7 <nil>", "write 1", "write 2"}, l.Log)
+	})
+}
+
+func TestJobHasTheValuesOfItsStepButOutlivesItAndIsNoHook(t *testing.T) {
+	type key struct{}
+	onEachExecutor(t, func(t *testing.T, r *rig) {
+		l := r.link(&fsm.Linker{OnDial: func(ctx context.Context) (int, error) {
+			time.Sleep(time.Hour)
+			assert.Equal(t, "value", ctx.Value(key{}))
+			assert.ErrorIs(t, r.Drain(ctx), dispatch.ErrWouldDeadlock)
+			return 7, r.probe.Call(ctx, note(1))
+		}})
+		ctx, cancel := context.WithTimeout(context.WithValue(r.ctx, key{}, "value"), time.Second)
+		require.NoError(t, l.Call(ctx, fsm.LinkEventOpen()))
+		cancel()
+		r.drain()
+		assert.Equal(t, []string{"down", "keep 7 <nil>"}, l.Log)
+	})
+}
+
+func TestPanicOrGoexitInAJobBecomesItsError(t *testing.T) {
+	onEachExecutor(t, func(t *testing.T, r *rig) {
+		panics := r.link(&fsm.Linker{IsEager: true, OnDial: func(context.Context) (int, error) { panic("boom") }})
+		exits := r.link(&fsm.Linker{IsEager: true, OnDial: func(context.Context) (int, error) { runtime.Goexit(); return 7, nil }})
+		r.drain()
+		assert.Equal(t, []string{"down", "keep 0 panic: boom", "down"}, panics.Log)
+		assert.Equal(t, []string{"down", "keep 0 runtime.Goexit was called", "down"}, exits.Log)
+	})
+}
+
+func TestResultIgnoresTheQueueLimit(t *testing.T) {
+	inRig(t, func(t *testing.T, r *rig) {
+		l := r.link(&fsm.Linker{OnDial: dialAfter(time.Millisecond)})
+		l.call(fsm.LinkEventOpen())
+		release := r.hold()
+		r.post(note(1))
+		time.Sleep(2 * time.Millisecond)
+		assert.Equal(t, 2, r.Stats().Queued)
+		release()
+	}, dispatch.WithQueueLimit(1))
+}
+
+func TestLeavingTheStateCancelsTheJobAndItsResultMissesTheNextVisit(t *testing.T) {
+	inRig(t, func(t *testing.T, r *rig) {
+		l := r.link(&fsm.Linker{OnDial: func(ctx context.Context) (int, error) {
+			<-ctx.Done()
+			return dialAfter(time.Second)(ctx)
+		}})
+		l.call(fsm.LinkEventOpen(), fsm.LinkEventDrop(), fsm.LinkEventOpen())
+		r.settle()
+		assert.Equal(t, []string{"down", "down", "discard 7 <nil>"}, l.Log)
+		assert.Equal(t, fsm.LinkStateListening, l.machine.State())
+	})
+}
+
+func TestDrainWaitsForALongLivedJobAndSettleDoesNot(t *testing.T) {
+	onEachExecutor(t, func(t *testing.T, r *rig) {
+		r.link(&fsm.Linker{IsEager: true, OnDial: dialUntilCancelled})
+		r.settle()
+		ctx, cancel := context.WithTimeout(r.ctx, time.Hour)
+		defer cancel()
+		err := r.Drain(ctx)
+		require.ErrorIs(t, err, context.DeadlineExceeded)
+		assert.ErrorContains(t, err, "Settle")
+	})
+}
+
+func TestCloseCancelsJobsAndDiscardsTheirResults(t *testing.T) {
+	onEachExecutor(t, func(t *testing.T, r *rig) {
+		l := r.link(&fsm.Linker{OnDial: dialUntilCancelled})
+		l.call(fsm.LinkEventOpen())
+		require.NoError(t, r.Close(r.ctx))
+		assert.Equal(t, []string{"down", "discard 7 <nil>"}, l.Log)
+		assert.Empty(t, r.failures)
+		assert.ErrorIs(t, l.machine.Fire(r.ctx, fsm.LinkEventDrop()), fsm.ErrLinkNoJobs)
+	})
+}
+
+func TestDetachWaitsForItsOwnCancelledJobAndAttachStartsItAgain(t *testing.T) {
+	inRig(t, func(t *testing.T, r *rig) {
+		other := r.link(&fsm.Linker{IsEager: true, OnDial: dialUntilCancelled})
+		l := r.link(&fsm.Linker{OnDial: func(ctx context.Context) (int, error) {
+			<-ctx.Done()
+			return dialAfter(time.Hour)(ctx)
+		}})
+		l.call(fsm.LinkEventOpen(), fsm.LinkEventSend(1))
+		l.Detach()
+		r.settle()
+		assert.Equal(t, []string{"down", "discard 7 <nil>"}, l.Log)
+		assert.Equal(t, []fsm.LinkEvent{fsm.LinkEventSend(1)}, l.machine.Deferred())
+		assert.Equal(t, []string{"down"}, other.Log)
+
+		other.Detach()
+		l.OnDial = nil
+		dispatch.Attach(r.Dispatcher, l.machine)
+		r.drain()
+		assert.Equal(t, []string{"down", "discard 7 <nil>", "keep 7 <nil>", "write 1"}, l.Log)
+		assert.Empty(t, r.failures)
+	})
+}
+
+func TestJobThatAQueuedEventStartsCannotHoldUpDetachOrClose(t *testing.T) {
+	for name, end := range map[string]func(*link) error{
+		"Detach": func(l *link) error { l.Detach(); return l.rig.Drain(l.rig.ctx) },
+		"Close":  func(l *link) error { return l.rig.Close(l.rig.ctx) },
+	} {
+		t.Run(name, func(t *testing.T) {
+			inRig(t, func(t *testing.T, r *rig) {
+				l := r.link(&fsm.Linker{OnDial: dialUntilCancelled})
+				l.call(fsm.LinkEventOpen())
+				release := r.hold()
+				require.NoError(t, l.Send(fsm.LinkEventDrop()))
+				require.NoError(t, l.Send(fsm.LinkEventOpen()))
+				ended := begin(func() error { return end(l) })
+				release()
+				require.NoError(t, <-ended)
+				assert.Equal(t, fsm.LinkStateListening, l.machine.State())
+				assert.Equal(t, []string{"down", "down", "discard 7 <nil>"}, l.Log)
+				assert.Empty(t, r.failures)
+			})
+		})
+	}
+}
+
+func TestCloseFreesASharedPoolAndStillHandlesSubmittedJobs(t *testing.T) {
+	pool := commit.NewPool(1)
+	inRig(t, func(t *testing.T, r *rig) {
+		running := r.link(&fsm.Linker{OnDial: dialUntilCancelled})
+		running.call(fsm.LinkEventOpen())
+		_, err := commit.Submit(r.ctx, pool, running.Ref, dialAfter(time.Hour), func(int, error) fsm.LinkEvent { return fsm.LinkEventShut() })
+		require.NoError(t, err)
+		queued := r.link(&fsm.Linker{})
+		queued.call(fsm.LinkEventOpen())
+
+		require.NoError(t, r.Close(r.ctx))
+		assert.Equal(t, fsm.LinkStateShutdown, running.machine.State())
+		assert.Equal(t, []string{"down", "discard 0 context canceled"}, queued.Log)
+		assert.Empty(t, r.failures)
+	}, dispatch.WithExecutor(pool))
+}
+
+func TestResultWhoseStepFailsIsReportedAndDiscarded(t *testing.T) {
+	for name, keep := range map[string]func() error{
+		"error": func() error { return errBoom },
+		"panic": func() error { panic(errBoom) },
+	} {
+		for order, events := range map[string][]fsm.LinkEvent{"at once": nil, "deferred": {fsm.LinkEventHold()}} {
+			t.Run(name+" "+order, func(t *testing.T) {
+				inRig(t, func(t *testing.T, r *rig) {
+					l := r.link(&fsm.Linker{OnKeep: keep, OnDial: dialAfter(time.Millisecond)})
+					l.call(fsm.LinkEventOpen())
+					l.call(events...)
+					r.drain()
+					require.NoError(t, l.Send(fsm.LinkEventRelease()))
+					r.drain()
+					assert.Equal(t, []string{"down", "discard 7 <nil>"}, l.Log)
+					assert.Equal(t, fsm.LinkStateListening, l.machine.State())
+					require.Len(t, r.failures, 1)
+					assert.ErrorIs(t, r.failures[0], errBoom)
+				})
+			})
+		}
+	}
+}
+
+func TestCloseDiscardsADeferredResultAndLeavesOtherDeferredEvents(t *testing.T) {
+	inRig(t, func(t *testing.T, r *rig) {
+		l := r.link(&fsm.Linker{OnDial: dialAfter(time.Millisecond)})
+		l.call(fsm.LinkEventOpen(), fsm.LinkEventHold(), fsm.LinkEventSend(1))
+		r.drain()
+		l.call(fsm.LinkEventSend(2))
+		require.NoError(t, r.Close(r.ctx))
+		assert.Equal(t, []string{"down", "discard 7 <nil>"}, l.Log)
+		assert.Equal(t, []fsm.LinkEvent{fsm.LinkEventSend(1), fsm.LinkEventSend(2)}, l.machine.Deferred())
+	})
+}
+
+func TestDiscardObserverThatPanicsIsReportedOnceAndCloseFinishes(t *testing.T) {
+	inRig(t, func(t *testing.T, r *rig) {
+		machine := fsm.NewLinkMachine(&fsm.Linker{IsEager: true, OnDial: dialUntilCancelled})
+		machine.ObserveDiscards(func(fsm.LinkEvent) { panic(errBoom) })
+		dispatch.Attach(r.Dispatcher, machine)
+		synctest.Wait()
+		require.NoError(t, r.Close(r.ctx))
+		require.Len(t, r.failures, 1)
+		assert.Equal(t, "Dialed", r.failures[0].Event)
+	})
+}
+
+func TestDeferredTimeoutIsNotRetried(t *testing.T) {
+	inRig(t, func(t *testing.T, r *rig) {
+		l := r.link(&fsm.Linker{OnDial: dialUntilCancelled})
+		l.call(fsm.LinkEventOpen(), fsm.LinkEventHold())
+		time.Sleep(time.Hour)
+		l.call(fsm.LinkEventRelease())
+		assert.Equal(t, []string{"down", "tick"}, l.Log)
+		assert.Empty(t, r.failures)
+	})
+}
