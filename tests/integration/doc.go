@@ -8,3 +8,4 @@ package integration
 //go:generate go tool fsmgen gen cart/flat
 //go:generate go tool fsmgen gen offer
 //go:generate go tool fsmgen gen grade
+//go:generate go tool fsmgen gen badge
