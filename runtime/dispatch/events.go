@@ -150,13 +150,7 @@ func (*attachEvent[E]) panicTookEffect(uint64) bool { return false }
 // detachEvent is the control event that completes a Detach. It too is a view of the Ref.
 type detachEvent[E Event] Ref[E]
 
-// cancelJobsOnly is the argument of a detachEvent that cancels the machine's jobs, and does not release it.
-const cancelJobsOnly = 1
-
-func (e *detachEvent[E]) run(ctx context.Context, arg uint64) error {
-	if arg == cancelJobsOnly {
-		return (*Ref[E])(e).cancelJobs(ctx)
-	}
+func (e *detachEvent[E]) run(ctx context.Context, _ uint64) error {
 	return (*Ref[E])(e).completeDetach(ctx)
 }
 

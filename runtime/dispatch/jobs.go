@@ -27,8 +27,12 @@ func (m *machineJobs[E]) StartJob(ctx context.Context, name string, work func(co
 	return j.cancel
 }
 
-// takeJobs is the part of Attach that is for a machine with jobs.
-func (r *Ref[E]) takeJobs(ctx context.Context, machine contract.JobRunner[E]) error {
+// takeJobs is the part of Attach that takes over the machine's jobs, if it has any.
+func (r *Ref[E]) takeJobs(ctx context.Context) error {
+	machine, ok := r.machine.(contract.JobRunner[E])
+	if !ok {
+		return nil
+	}
 	r.runsJobs = true
 	if r.d.reporter.monitored() {
 		machine.WatchDiscards(func(result E) { r.d.reporter.discarded(r, result) })
@@ -36,26 +40,38 @@ func (r *Ref[E]) takeJobs(ctx context.Context, machine contract.JobRunner[E]) er
 	return machine.RunJobs(ctx, (*machineJobs[E])(r))
 }
 
-// queueJobCancellation queues a call of cancelJobs, if any job is live. The queue's lock must be held.
+// queueJobCancellation queues a call of cancelJobs. The queue's lock must be held.
 func (m *member) queueJobCancellation() {
-	if m.liveJobs > 0 {
-		e := m.d.queue.push(m.detachEvent)
-		e.arg = cancelJobsOnly
-	}
+	m.d.queue.push(&funcEvent{machine: m.Name(), name: detachName, f: m.detachEvent.(jobCanceller).cancelJobs})
+}
+
+// jobCanceller is a detachEvent. That is a member's only way back to its Ref, and a field for another would make every Ref larger.
+type jobCanceller interface {
+	cancelJobs(ctx context.Context) error
 }
 
 // cancelJobs cancels the jobs of a machine that is being detached or closed. The machine's attempt
 // to start them again comes to nothing. Passing nil would also make it refuse the events that are
 // still to come, such as the results of package commit's jobs.
-func (r *Ref[E]) cancelJobs(ctx context.Context) error {
-	return r.machine.(contract.JobRunner[E]).RunJobs(ctx, (*machineJobs[E])(r))
+func (e *detachEvent[E]) cancelJobs(ctx context.Context) error {
+	return e.machine.(contract.JobRunner[E]).RunJobs(ctx, (*machineJobs[E])(e))
 }
 
-// releaseJobs is the last part of Detach for a machine with jobs. All their results have been fired.
-func (r *Ref[E]) releaseJobs(ctx context.Context) error {
+// releaseJobs is the last part of Detach for a machine with jobs. All their results have been fired,
+// but it may still discard one that it has deferred. If an observer panics at that, the Detach must go on.
+func (r *Ref[E]) releaseJobs(ctx context.Context) {
 	machine := r.machine.(contract.JobRunner[E])
 	defer machine.WatchDiscards(nil)
-	return machine.RunJobs(ctx, nil)
+	report := func(err error) { r.d.reporter.report(&Failure{Machine: r.Name(), Event: detachName, Err: err}) }
+	defer func() {
+		value := recover()
+		if value != nil {
+			report(Recovered(value))
+		}
+	}()
+	if err := machine.RunJobs(ctx, nil); err != nil {
+		report(err)
+	}
 }
 
 // job implements [Job]. Once it is delivered, it is also the work that fires its result.

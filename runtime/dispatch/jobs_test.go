@@ -246,10 +246,17 @@ func TestDiscardObserverThatPanicsIsReportedOnceAndCloseFinishes(t *testing.T) {
 		machine := fsm.NewLinkMachine(&fsm.Linker{IsEager: true, OnDial: dialUntilCancelled})
 		machine.ObserveDiscards(func(fsm.LinkEvent) { panic(errBoom) })
 		dispatch.Attach(r.Dispatcher, machine)
-		synctest.Wait()
+
+		holder := fsm.NewLinkMachine(&fsm.Linker{IsEager: true, OnDial: dialAfter(time.Millisecond)})
+		holder.ObserveDiscards(func(fsm.LinkEvent) { panic(errBoom) })
+		require.NoError(t, dispatch.Attach(r.Dispatcher, holder).Call(r.ctx, fsm.LinkEventHold()))
+		time.Sleep(2 * time.Millisecond)
+
 		require.NoError(t, r.Close(r.ctx))
-		require.Len(t, r.failures, 1)
+		require.Len(t, r.failures, 2)
 		assert.Equal(t, "Dialed", r.failures[0].Event)
+		assert.Equal(t, "Detach", r.failures[1].Event)
+		assert.True(t, holder.MarkAttached())
 	})
 }
 

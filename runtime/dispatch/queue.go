@@ -186,7 +186,9 @@ func (q *queue) continueClosing(members *memberList) {
 	// No job starts once Close has been called, so the events queued here leave none live.
 	if q.liveJobs > 0 {
 		for m := members.first; m != nil; m = m.next {
-			m.queueJobCancellation()
+			if m.liveJobs > 0 {
+				m.queueJobCancellation()
+			}
 		}
 	}
 	if q.promises == 0 && len(q.pending.entries) == 0 {

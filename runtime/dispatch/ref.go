@@ -2,7 +2,6 @@ package dispatch
 
 import (
 	"context"
-	"errors"
 	"strconv"
 	"sync/atomic"
 	"time"
@@ -48,7 +47,7 @@ type member struct {
 	// runsJobs is set if the machine is a contract.JobRunner. Only the runner uses it.
 	runsJobs bool
 
-	// detachEvent is the control event that releases this machine, or cancels its jobs.
+	// detachEvent is the control event that releases this machine.
 	detachEvent work
 	// If number is not 0, name is the machine's type, and Name joins the two on demand.
 	name   string
@@ -173,8 +172,9 @@ func (r *Ref[E]) completeAttach(ctx context.Context, attachedAt time.Duration) e
 		d.reporter.attached(r, r.machine)
 		r.machine.ObserveNames(r.observe)
 	}
-	if runner, ok := r.machine.(contract.JobRunner[E]); ok {
-		if err := r.takeJobs(ctx, runner); err != nil {
+	// Asking for an interface that is not generic is far cheaper, and rules out most machines.
+	if _, ok := r.machine.(contract.Statechart); ok {
+		if err := r.takeJobs(ctx); err != nil {
 			return err
 		}
 	}
@@ -200,7 +200,9 @@ func (r *Ref[E]) Detach() {
 	q.mu.Lock()
 	defer q.mu.Unlock()
 	if r.state == attached && q.phase != closed {
-		r.queueJobCancellation()
+		if r.liveJobs > 0 {
+			r.queueJobCancellation()
+		}
 		r.beginDetach()
 	}
 }
@@ -234,29 +236,24 @@ func (r *Ref[E]) completeDetach(ctx context.Context) error {
 	if !release {
 		return nil
 	}
+	d := r.d
 	machine := r.machine
 	// The claim ends last, because another dispatcher may then take the machine at once.
 	defer machine.MarkDetached()
 	// This comes first, so that Close does not retry for ever if something below panics.
-	r.d.runner.members.remove(&r.member)
-	defer r.forgetMachine()
+	d.runner.members.remove(&r.member)
 	// Without timers the machine refuses Fire, so it cannot miss a time-out unnoticed.
 	err := machine.RunTimers(ctx, nil)
+	r.dropTimers()
 	if r.runsJobs {
-		return errors.Join(err, r.releaseJobs(ctx))
+		r.releaseJobs(ctx)
+	}
+	r.machine = nil
+	if d.reporter.monitored() {
+		machine.ObserveNames(nil)
+		d.reporter.detached(r)
 	}
 	return err
-}
-
-// forgetMachine ends a Detach, even if an observer of discarded results has panicked.
-func (r *Ref[E]) forgetMachine() {
-	machine := r.machine
-	r.dropTimers()
-	r.machine = nil
-	if r.d.reporter.monitored() {
-		machine.ObserveNames(nil)
-		r.d.reporter.detached(r)
-	}
 }
 
 // memberList lists the attached machines, oldest first. Its links are in the members, so

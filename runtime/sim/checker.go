@@ -149,7 +149,7 @@ func (c *checker) checkStepError(err contract.StepError, mayBeRejected bool) {
 	switch {
 	case fromHook:
 	case outcome != "":
-		if rejection, ok := err.(contract.ArcRejection); ok { //nolint:errorlint // It is Fire's own error.
+		if rejection, ok := err.(contract.ArcRejection); ok {
 			rejection.RejectingArcNames(m.coverage.markArc)
 		} else {
 			m.coverage.markTaken(state, event, outcome)

@@ -65,7 +65,7 @@ func (l *Linker) Keep(_ context.Context, conn int, dialErr error) (LinkKeepOutco
 	}
 	l.logf("keep %d %v", conn, dialErr)
 	if dialErr != nil {
-		return LinkKeepFailed, nil
+		return LinkKeepFailed, nil //nolint:nilerr // A failed dial is an outcome, and the step must succeed.
 	}
 	return LinkKeepOk, nil
 }
