@@ -2227,10 +2227,16 @@ func fsmClientJoinErrors(earlier, own error) error {
 	if earlier == nil {
 		return own
 	}
-	if own == nil {
+	var before, after *ClientRaisedError
+	switch {
+	case own == nil || !errors.As(earlier, &before):
 		return earlier
+	case ClientTookEffect(own) && errors.As(own, &after):
+		return &ClientRaisedError{Failures: append(before.Failures, after.Failures...)}
+	default:
+		// The earlier error itself is left out, since it says that the event took effect.
+		return errors.Join(append([]error{own}, before.Failures...)...)
 	}
-	return errors.Join(own, earlier)
 }
 
 // ClientFireResult says what one event did, apart from any steps that followed it.

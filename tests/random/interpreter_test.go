@@ -253,7 +253,18 @@ func (in *interpreter) offer() *failure {
 	in.due = in.due[1:]
 	i := slices.Index(in.deferred, m)
 	in.deferred = slices.Delete(in.deferred, i, i+1)
+	// A job's result is discarded if its step fails, or panics before it takes effect.
+	accepted := false
+	before := in.arcsTaken
+	if m.run != nil && !m.run.ended {
+		defer func() {
+			if !accepted && in.arcsTaken == before {
+				in.w.Discard(m.String())
+			}
+		}()
+	}
 	did, failed := in.step(*m)
+	accepted = failed == nil
 	if did.verb == "defer" {
 		in.deferred = slices.Insert(in.deferred, i, m)
 	}

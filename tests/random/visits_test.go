@@ -140,7 +140,7 @@ func (in *interpreter) takeResult(m message) bool {
 }
 
 // Reload keeps all that the machine remembers, and starts its time-outs and unfinished jobs again.
-// A job whose result is deferred counts as unfinished, and that result is dropped.
+// A job whose result is deferred counts as unfinished, and that result is discarded.
 func (in *interpreter) Reload() string {
 	if !in.fitsJSON() {
 		in.seen.note("snapshot refused")
@@ -154,6 +154,11 @@ func (in *interpreter) Reload() string {
 	in.seen.noteIf(slices.ContainsFunc(in.runs, func(run *jobRun) bool { return len(run.args) > 0 }), "snapshot with a job's arguments")
 	in.w.ForgetJobs()
 	isUnsettled := in.alwaysDue || len(in.due) > 0
+	for _, m := range in.deferred {
+		if m.run != nil {
+			in.w.Discard(m.String())
+		}
+	}
 	in.deferred = slices.DeleteFunc(in.deferred, func(m *message) bool { return m.run != nil })
 	if isUnsettled {
 		in.unsettle()

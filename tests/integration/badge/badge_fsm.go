@@ -477,10 +477,16 @@ func fsmJoinErrors(earlier, own error) error {
 	if earlier == nil {
 		return own
 	}
-	if own == nil {
+	var before, after *RaisedError
+	switch {
+	case own == nil || !errors.As(earlier, &before):
 		return earlier
+	case TookEffect(own) && errors.As(own, &after):
+		return &RaisedError{Failures: append(before.Failures, after.Failures...)}
+	default:
+		// The earlier error itself is left out, since it says that the event took effect.
+		return errors.Join(append([]error{own}, before.Failures...)...)
 	}
-	return errors.Join(own, earlier)
 }
 
 // FireResult says what one event did, apart from any steps that followed it.
