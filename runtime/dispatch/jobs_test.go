@@ -3,6 +3,9 @@ package dispatch_test
 import (
 	"context"
 	"runtime"
+	"strings"
+	"sync"
+	"sync/atomic"
 	"testing"
 	"testing/synctest"
 	"time"
@@ -269,4 +272,31 @@ func TestDeferredTimeoutIsNotRetried(t *testing.T) {
 		assert.Equal(t, []string{"down", "tick"}, l.Log)
 		assert.Empty(t, r.failures)
 	})
+}
+
+// This one runs outside a bubble, so that results, Detach and Close really race.
+func TestEveryConnectionIsKeptOrDiscardedOnceWhenEndingRacesWithJobs(t *testing.T) {
+	for round := range 300 {
+		d := dispatch.New(dispatch.WithErrorHandler(func(f *dispatch.Failure) { t.Error(f) }))
+		var dialed atomic.Int32
+		hooks := &fsm.Linker{OnDial: func(ctx context.Context) (int, error) {
+			count := dialed.Add(1)
+			if count%2 == 0 {
+				<-ctx.Done()
+			}
+			return 7, nil
+		}}
+		ref := dispatch.Attach(d, hooks.NewMachine())
+		for range 1 + round%7 {
+			require.NoError(t, ref.Call(t.Context(), fsm.LinkEventDrop()))
+			require.NoError(t, ref.Call(t.Context(), fsm.LinkEventOpen()))
+		}
+		var detacher sync.WaitGroup
+		if round%2 == 0 {
+			detacher.Go(ref.Detach)
+		}
+		require.NoError(t, d.Close(t.Context()))
+		detacher.Wait()
+		require.EqualValues(t, dialed.Load(), strings.Count(strings.Join(hooks.Log, ","), "7 <nil>"))
+	}
 }
