@@ -39,18 +39,27 @@ func TestGeneratedMachinesAgreeWithTheInterpreter(t *testing.T) {
 			trials = append(trials, tr)
 		}
 	}
-	// Interpreting a machine is far cheaper than compiling it, so the rare cases are sought among further machines.
-	for end := next + maxSpareMachines; next < end && seen.missing() != nil; next++ {
-		if tr, ok := newTrial(t, next); ok && slices.ContainsFunc(seen.missing(), tr.seen.has) {
-			seen.add(tr.seen)
-			trials = append(trials, tr)
-		}
+	// A shorter run is for looking into one machine.
+	if *machineCount >= profiles {
+		trials = append(trials, seekMissingCases(t, next, seen)...)
+		assert.Empty(t, seen.missing(), "cases that no walk has met")
 	}
-	assert.Empty(t, seen.missing(), "cases that no walk has met")
 	for batch := range slices.Chunk(trials, machinesPerBuild) {
 		t.Run(fmt.Sprint("from machine ", batch[0].number), func(t *testing.T) { compare(t, batch) })
 	}
 	t.Logf("%d machines, %d moves, %d steps that took an arc", len(trials), seen["moves"], seen["steps that took an arc"])
+}
+
+// seekMissingCases returns those further machines that meet a case which no other has met.
+// Interpreting a machine is far cheaper than compiling it, so many can be tried.
+func seekMissingCases(t *testing.T, first int, seen coverage) (trials []trial) {
+	for number := first; number < first+maxSpareMachines && seen.missing() != nil; number++ {
+		if tr, ok := newTrial(t, number); ok && slices.ContainsFunc(seen.missing(), tr.seen.has) {
+			seen.add(tr.seen)
+			trials = append(trials, tr)
+		}
+	}
+	return trials
 }
 
 // trial is one machine, with its walks and the logs that the interpreter has left on them.

@@ -18,6 +18,7 @@ var requiredCases = []string{
 	"history recalled", "deep history recalled", "history of a parallel state", "history's else", "history's default",
 	"initial history", "deep initial", "reenter", "reenter S", "A + B", "root left",
 	"parallel machine", "nested parallel state", "several arcs", "conflict", "arc of a parallel state", "final state in a region",
+	"otherwise reject gives way to a parallel state", "first region beats a parallel state's reject", "later region beats a parallel state's reject",
 	"job's result taken", "job's result deferred", "late result discarded", "result discarded after re-entry", "deferred result discarded",
 	"duration hook", "duration hook gets from", "duration hook gets event", "days", "time-out in a region",
 	"snapshot refused", "snapshot before the start", "snapshot with deferred events", "snapshot with history", "snapshot with a job's arguments",
@@ -68,6 +69,16 @@ func (c coverage) noteFeatures(used features) {
 func (c coverage) noteReject(r *rule) {
 	c.noteIf(r.reason != "", "reason")
 	c.noteIf(r == r.holder.otherwise && regionOf(r.holder) != nil, "otherwise reject in a region")
+}
+
+// noteInnerRules counts the rules inside st that keep its own from being tried.
+func (c coverage) noteInnerRules(st *state, e *event, found []*rule) {
+	own := st.rulesFor(e)
+	if !st.parallel || len(found) != 1 || found[0].verb == "reject" || own == nil || own[0].verb != "reject" || own[0].conditions != nil {
+		return
+	}
+	c.noteIf(st.children[0].holds(found[0].holder), "first region beats a parallel state's reject")
+	c.noteIf(!st.children[0].holds(found[0].holder), "later region beats a parallel state's reject")
 }
 
 // noteConditions counts a guarded rule that applies.

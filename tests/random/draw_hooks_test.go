@@ -62,7 +62,7 @@ func (d *drawer) drawTimeouts(s *state) {
 			switch {
 			case d.chance(40):
 				t = timeout{ask: d.drawDurationCall(), event: e}
-			case d.chance(40):
+			case n%2 == 0:
 				t = timeout{text: fmt.Sprint(n, "d"), length: time.Duration(n) * 24 * time.Hour, event: e}
 			}
 			s.timeouts = append(s.timeouts, t)

@@ -8,6 +8,7 @@ type search struct {
 	event  *event
 	// applies tests the conditions of a guarded rule.
 	applies func(*rule) (bool, *failure)
+	seen    coverage
 	// tested has the conditions that have been tested for each source.
 	tested map[*state][]string
 	// The search ends as soon as a guard has failed or a reject rule applies.
@@ -43,12 +44,14 @@ func (s *search) inside(st *state) (found, otherwise []*rule) {
 		}
 	}
 	if found != nil || s.ended() {
+		s.seen.noteInnerRules(st, s.event, found)
 		return found, otherwise
 	}
 	if r := s.ownRule(st); r != nil {
 		if r.verb == "reject" {
 			s.rejected = r
 		}
+		s.seen.noteIf(r.verb != "reject" && withVerb(otherwise, "reject") != nil && st.parallel, "otherwise reject gives way to a parallel state")
 		return []*rule{r}, nil
 	}
 	if _, decided := st.inheritedRules(s.event); !decided && st.otherwise != nil && s.event != always {
@@ -118,7 +121,7 @@ func (s *spec) possibleVerbs(active stateSet, e *event) map[string]bool {
 	for pending := [][]bool{nil}; len(pending) > 0; pending = pending[1:] {
 		answers := pending[0]
 		asked := 0
-		trial := search{active: active, event: e, applies: func(*rule) (bool, *failure) {
+		trial := search{active: active, event: e, seen: coverage{}, applies: func(*rule) (bool, *failure) {
 			if asked == len(answers) {
 				pending = append(pending, append(slices.Clone(answers), true))
 				answers = append(answers, false)

@@ -1,4 +1,10 @@
 // Package random holds generated code against a plain interpreter of the rules, on random machines.
+//
+// The draw files make a spec, which is printed as an .fsm file and generated. The interpreter runs the same spec
+// without package dsl. A harness puts each of the two into a seeded world, and their logs must be equal.
+//
+// To add a feature, draw it, print it in source_test.go, interpret it, and list its cases in coverage_test.go.
+// To run machine 1234 alone, pass -run Agree -first-machine 1234 -machines 1.
 package random
 
 import (

@@ -70,7 +70,7 @@ func (in *interpreter) step(m message) (stepResult, *failure) {
 
 // decide runs the guards, and returns the rules that win. A reject is a failure.
 func (in *interpreter) decide(info stepInfo) ([]*rule, *failure) {
-	s := search{active: in.active, event: info.event, applies: func(r *rule) (bool, *failure) { return in.applies(r, info) }}
+	s := search{active: in.active, event: info.event, seen: in.seen, applies: func(r *rule) (bool, *failure) { return in.applies(r, info) }}
 	rules, failed := s.decide(in.root)
 	if failed == nil && verbOf(rules) == "reject" {
 		failed = info.fail("rejected", "")
@@ -177,7 +177,7 @@ func (in *interpreter) take(arcs []arc, info stepInfo) (to string, failed *failu
 			if in.describesSources() {
 				in.w.Note("arcs %s", in.describeArcs(arcs, info.event))
 			}
-			in.w.Visit("observer", info.from, info.message.String(), outcomeOf(arcs), info.to)
+			in.w.Visit("observer", info.from, info.String(), outcomeOf(arcs), info.to)
 		}
 	})
 	return info.to, nil
@@ -252,7 +252,7 @@ func (in *interpreter) arguments(c *call, info stepInfo) (args []string) {
 		in.seen.noteArgument(c.role, p)
 		switch {
 		case p.goType == eventType:
-			args = append(args, info.message.String())
+			args = append(args, info.String())
 		case p.goType == stateType && p.name == "from":
 			args = append(args, info.from)
 		case p.goType == stateType:
