@@ -544,10 +544,9 @@ func (m *ClientMachine) Observe(observer func(ClientStep)) {
 // After a [*ClientRaisedError], ev itself took effect. Any other error is a
 // [*ClientStepError], and the state is unchanged. [ClientTookEffect] tells them apart.
 func (m *ClientMachine) Fire(ctx context.Context, ev ClientEvent) error {
-	if ev.run != nil {
-		if isCurrent := m.receiveResult(ev); !isCurrent {
-			return nil
-		}
+	if ev.run != nil && !m.busy && !slices.Contains(m.runs, ev.run) {
+		m.discard(ev) // The job's visit has ended.
+		return nil
 	}
 	if m.busy || m.flags&fsmClientUnready != 0 {
 		return m.catchUpAndFire(ctx, ev)
@@ -560,7 +559,7 @@ func (m *ClientMachine) Fire(ctx context.Context, ev ClientEvent) error {
 		}
 	}()
 	if ev.run != nil {
-		m.endRun(ev.run)
+		return m.step(ctx, ev) // Only the general way ends a job.
 	}
 
 	// The switch spells out the commonest steps. It sets to if it takes an arc, and
@@ -586,11 +585,15 @@ func (m *ClientMachine) Fire(ctx context.Context, ev ClientEvent) error {
 				chosen = true
 				break
 			}
-			m.arcs[0] = fsmClientTaken{1, 1, 1}
-			m.arcCount = 1
-			chosen = true
+			failure = fsmClientRejection(from, ev.kind, "no address is set")
 		case 0x18:
 			ignored = true
+		default:
+			switch from & 0x1c {
+			case 0x8, 0xc, 0x10, 0x14:
+				failure = fsmClientRejection(from, ev.kind, "")
+			default:
+			}
 		}
 	case ClientKindClose:
 		switch from & 0x1c {
@@ -683,14 +686,17 @@ func (m *ClientMachine) Fire(ctx context.Context, ev ClientEvent) error {
 				}
 				break
 			}
-			m.arcs[0] = fsmClientTaken{8, 16, 16}
-			m.arcCount = 1
-			chosen = true
+			failure = fsmClientRejection(from, ev.kind, "a request is in progress")
 		default:
 			switch from & 0x1c {
 			case 0x18:
 				ignored = true
 			default:
+				switch from & 0x1c {
+				case 0x4, 0x8, 0xc, 0x14:
+					failure = fsmClientRejection(from, ev.kind, "")
+				default:
+				}
 			}
 		}
 	case ClientKindSuspend:
@@ -698,36 +704,66 @@ func (m *ClientMachine) Fire(ctx context.Context, ev ClientEvent) error {
 		case 0x18:
 			ignored = true
 		default:
+			switch from & 0x1c {
+			case 0x4, 0x14:
+				failure = fsmClientRejection(from, ev.kind, "")
+			default:
+			}
 		}
 	case ClientKindResume:
 		switch from & 0x1c {
 		case 0x18:
 			ignored = true
 		default:
+			switch from & 0x1c {
+			case 0x4, 0x8, 0xc, 0x10:
+				failure = fsmClientRejection(from, ev.kind, "")
+			default:
+			}
 		}
 	case ClientKindDialed:
 		switch from & 0x1c {
 		case 0x18:
 			ignored = true
 		default:
+			switch from & 0x1c {
+			case 0x4, 0xc, 0x10, 0x14:
+				failure = fsmClientRejection(from, ev.kind, "")
+			default:
+			}
 		}
 	case ClientKindReceived:
 		switch from & 0x1c {
 		case 0x18:
 			ignored = true
 		default:
+			switch from & 0x1c {
+			case 0x4, 0x8, 0xc, 0x14:
+				failure = fsmClientRejection(from, ev.kind, "")
+			default:
+			}
 		}
 	case ClientKindRetry:
 		switch from & 0x1c {
 		case 0x18:
 			ignored = true
 		default:
+			switch from & 0x1c {
+			case 0x4, 0x8, 0x10, 0x14:
+				failure = fsmClientRejection(from, ev.kind, "")
+			default:
+			}
 		}
 	case ClientKindGiveUp:
 		switch from & 0x1c {
 		case 0x18:
 			ignored = true
 		default:
+			switch from & 0x1c {
+			case 0x4, 0x8, 0xc, 0x10:
+				failure = fsmClientRejection(from, ev.kind, "")
+			default:
+			}
 		}
 	}
 	if failure != nil || ignored {
@@ -753,7 +789,7 @@ func (m *ClientMachine) step(ctx context.Context, ev ClientEvent) error {
 	if ev.kind == 0 {
 		return fsmClientRejection(m.state, 0, "")
 	}
-	number, err := m.choose(ctx, m.state, &ev)
+	number, err := m.choose(ctx, &ev)
 	if err != nil {
 		return err
 	}
@@ -782,6 +818,9 @@ func (m *ClientMachine) decline(rule *fsmClientRule, ev *ClientEvent) error {
 	err := m.refusal(rule, ev.kind)
 	if err == nil && rule.do == fsmClientDefer {
 		m.hold(ev)
+	}
+	if err == nil {
+		m.endRun(ev.run)
 	}
 	return err
 }
@@ -834,8 +873,9 @@ func (m *ClientMachine) unsettle() {
 	m.due = int16(len(m.deferred))
 }
 
-// choose asks the regions for their rules, and returns the one that decides ev in a state. It keeps the arcs in m.arcs.
-func (m *ClientMachine) choose(ctx context.Context, state ClientState, ev *ClientEvent) (fsmClientRuleNumber, error) {
+// choose asks the regions for their rules, and returns the one that decides ev. It keeps the arcs in m.arcs.
+func (m *ClientMachine) choose(ctx context.Context, ev *ClientEvent) (fsmClientRuleNumber, error) {
+	state := m.state
 	count := 0
 	var decision fsmClientRuleNumber
 	// answered is the latest region that has found a rule. The regions around it are not asked.
@@ -921,7 +961,7 @@ func (m *ClientMachine) Can(ctx context.Context, ev ClientEvent) error {
 			m.abandonStep()
 		}
 	}()
-	number, err := m.choose(ctx, m.state, &ev)
+	number, err := m.choose(ctx, &ev)
 	if err != nil {
 		return err
 	}
@@ -1047,6 +1087,7 @@ func (m *ClientMachine) take(ctx context.Context, from ClientState, ev *ClientEv
 
 	// From here on, the step cannot be refused.
 	m.target = to
+	m.endRun(ev.run)
 	for _, n := range left {
 		if slot := fsmClientNodes[n].history; slot != 0 {
 			m.history[slot-1] = from
@@ -1102,7 +1143,8 @@ func (m *ClientMachine) retime(ctx context.Context, from, to ClientState, ev *Cl
 	defer m.startJobs(ctx)
 	var buffer [16]fsmClientTimer
 	m.stopTimers(from.appendTimers(buffer[:0], to, left))
-	m.startTimers(ctx, to.appendTimers(buffer[:0], from, entered))
+	starting := to.appendTimers(buffer[:0], from, entered)
+	m.startTimers(ctx, starting)
 }
 
 // callArcHook calls an arc's own hook, and sets the arc's end to the outcome if it chooses one.
@@ -1226,6 +1268,12 @@ var fsmClientHookNames = [...]string{
 	4: "TakeLeave",
 	5: "KeepRequest",
 	6: "Deliver",
+}
+
+// untagged returns the event as hooks and observers see it, which is the same whoever has sent it.
+func (ev ClientEvent) untagged() ClientEvent {
+	ev.run = nil
+	return ev
 }
 
 // fsmClientNode is any state, leaf or parent. Nodes are numbered in the order of the .fsm
@@ -1608,9 +1656,6 @@ func (m *ClientMachine) Deferred() []ClientEvent {
 
 // hold defers an event. One that is being offered again keeps its place.
 func (m *ClientMachine) hold(ev *ClientEvent) {
-	if ev.run != nil {
-		m.runs = append(m.runs, ev.run) // The job's result has not been handled after all.
-	}
 	if m.offering != 0 {
 		m.offering = 0
 		return
@@ -1620,33 +1665,19 @@ func (m *ClientMachine) hold(ev *ClientEvent) {
 }
 
 // offerDeferred fires the next deferred event that is due, and drops it unless it is deferred again.
+// A job's result whose step fails is kept too, since the job's state is still waiting for it.
 func (m *ClientMachine) offerDeferred(ctx context.Context) error {
-	index := m.offered
+	ev := m.deferred[m.offered]
 	m.offered++
 	m.offering = m.offered
 	defer func() {
-		if m.offering != 0 {
-			m.offering = 0
+		index := m.offering - 1
+		m.offering = 0
+		if index >= 0 && !slices.Contains(m.runs, ev.run) {
 			m.dropDeferred(index)
 		}
 	}()
-	if ev := m.deferred[index]; ev.run != nil && slices.Contains(m.runs, ev.run) {
-		return m.offerResult(ctx, ev)
-	}
-	return m.Fire(ctx, m.deferred[index])
-}
-
-// offerResult fires a job's deferred result, and discards it if its step fails. Nobody else still has it.
-func (m *ClientMachine) offerResult(ctx context.Context, ev ClientEvent) (err error) {
-	panicked := true
-	defer func() {
-		if err != nil || panicked && !m.PanicTookEffect() {
-			m.discard(ev)
-		}
-	}()
-	err = m.Fire(ctx, ev)
-	panicked = false
-	return err
+	return m.Fire(ctx, ev)
 }
 
 // discardDeferredResults discards the results that are held, once their jobs have been cancelled.
@@ -1669,6 +1700,9 @@ func (m *ClientMachine) dropDeferred(index int16) {
 	}
 	if m.offered > index {
 		m.offered--
+	}
+	if m.offering > index {
+		m.offering--
 	}
 	if len(m.deferred) > 0 {
 		return
@@ -1746,15 +1780,16 @@ func (m *ClientMachine) ObserveDiscards(observer func(ClientEvent)) {
 	}
 }
 
-// fsmClientJobList lists the jobs. If a job needs parameters, suppliers has the events that have them all.
+// fsmClientJobList lists the jobs.
 var fsmClientJobList = [...]struct {
 	// names has the job's stored name, and then any earlier ones.
-	names     []string
-	state     fsmClientNode
-	suppliers []ClientKind
+	names []string
+	state fsmClientNode
+	// params maps each parameter that the job asks for to its index in what the method fields returns.
+	params map[string]int
 }{
 	{names: []string{"Dialing/Dialed"}, state: fsmClientAtDialing},
-	{names: []string{"Listening/Received"}, state: fsmClientAtListening, suppliers: []ClientKind{ClientKindDialed, ClientKindReceived}},
+	{names: []string{"Listening/Received"}, state: fsmClientAtListening, params: map[string]int{"conn": 2}},
 }
 
 // fsmClientRun is one job in one visit to its state. Once it has started, only cancel changes.
@@ -1762,7 +1797,10 @@ type fsmClientRun struct {
 	job int
 	// These have as much of the step that entered the state as the job asks for.
 	from, to ClientState
-	ev       ClientEvent
+	event    ClientEvent
+	// args has the parameters in its fields. lacksArgs is set if the machine was restored without them.
+	args      ClientEvent
+	lacksArgs bool
 	// cancel is nil until the job starts.
 	cancel func()
 }
@@ -1773,7 +1811,8 @@ func (m *ClientMachine) addJobs(entered []fsmClientNode, _ ClientState, ev *Clie
 		for i := 0; i < fsmClientNodes[n].jobCount; i++ {
 			run := &fsmClientRun{job: fsmClientNodes[n].firstJob + i}
 			if run.job == 1 {
-				run.ev = ClientEvent{kind: ev.kind, conn1: ev.conn1}
+				run.args = ClientEvent{conn1: ev.conn1}
+				run.lacksArgs = ev.kind == 0
 			}
 			m.runs = append(m.runs, run)
 		}
@@ -1813,13 +1852,15 @@ func (run *fsmClientRun) stop() *fsmClientRun {
 		return run
 	}
 	run.cancel()
-	return &fsmClientRun{job: run.job, from: run.from, to: run.to, ev: run.ev}
+	again := *run
+	again.cancel = nil
+	return &again
 }
 
 // work returns the function that calls the job's hook, and makes its result.
 func (run *fsmClientRun) work(hooks ClientHooks) func(context.Context) ClientEvent {
 	return func(ctx context.Context) ClientEvent {
-		if job := &fsmClientJobList[run.job]; job.suppliers != nil && run.ev.kind == 0 {
+		if job := &fsmClientJobList[run.job]; run.lacksArgs {
 			return run.failed(fmt.Errorf("machine Client: job %s has no arguments, since the machine was restored without them", job.names[0]))
 		}
 		var result ClientEvent
@@ -1827,7 +1868,7 @@ func (run *fsmClientRun) work(hooks ClientHooks) func(context.Context) ClientEve
 		case 0:
 			result = ClientEventDialed(hooks.Dial(ctx))
 		case 1:
-			result = ClientEventReceived(hooks.Receive(ctx, run.ev.conn1))
+			result = ClientEventReceived(hooks.Receive(ctx, run.args.conn1))
 		}
 		result.run = run
 		return result
@@ -1848,18 +1889,16 @@ func (run *fsmClientRun) failed(err error) ClientEvent {
 	return result
 }
 
-// receiveResult reports whether the visit of a result's job still lasts, and discards the result if not.
-func (m *ClientMachine) receiveResult(ev ClientEvent) (isCurrent bool) {
-	if m.busy || slices.Contains(m.runs, ev.run) {
-		return true
-	}
-	m.target = 0
-	m.discard(ev)
-	return false
-}
-
-// discard passes a result that no step will take to those who observe such results.
+// discard passes a result that no step will take to those who observe such results. They cannot send the machine an event.
 func (m *ClientMachine) discard(ev ClientEvent) {
+	jobless := m.flags & fsmClientJobless
+	m.flags |= fsmClientJobless
+	m.busy = true
+	m.target = 0
+	defer func() {
+		m.flags = m.flags&^fsmClientJobless | jobless
+		m.busy = false
+	}()
 	if m.discardWatcher != nil {
 		m.discardWatcher(ev.untagged())
 	}
@@ -1868,26 +1907,22 @@ func (m *ClientMachine) discard(ev ClientEvent) {
 	}
 }
 
-// endRun forgets a job whose result is being handled, and releases its context.
+// endRun forgets a job whose result has taken effect, and releases its context. For nil it does nothing.
 func (m *ClientMachine) endRun(run *fsmClientRun) {
-	m.runs = slices.DeleteFunc(m.runs, func(other *fsmClientRun) bool { return other == run })
-	run.cancel()
-	run.cancel = func() {}
-}
-
-// untagged returns the event as hooks and observers see it, which is the same whoever has sent it.
-func (ev ClientEvent) untagged() ClientEvent {
-	ev.run = nil
-	return ev
+	if run != nil {
+		m.runs = slices.DeleteFunc(m.runs, func(other *fsmClientRun) bool { return other == run })
+		run.cancel()
+	}
 }
 
 // fsmClientSavedJob is a job of an active state, in a snapshot. Unless it is done, it has what it asks for of the step that entered the state.
 type fsmClientSavedJob struct {
-	Name  string          `json:"name"`
-	Done  bool            `json:"done,omitempty"`
-	From  ClientState     `json:"from,omitempty"`
-	Event json.RawMessage `json:"event,omitempty"`
-	To    ClientState     `json:"to,omitempty"`
+	Name  string                     `json:"name"`
+	Done  bool                       `json:"done,omitempty"`
+	From  ClientState                `json:"from,omitempty"`
+	Event json.RawMessage            `json:"event,omitempty"`
+	To    ClientState                `json:"to,omitempty"`
+	Args  map[string]json.RawMessage `json:"args,omitempty"`
 }
 
 func (m *ClientMachine) saveJobs(saved *fsmClientSnapshot) error {
@@ -1910,8 +1945,21 @@ func (run *fsmClientRun) save(job *fsmClientSavedJob) (err error) {
 	job.Done = false
 	job.From = run.from
 	job.To = run.to
-	if run.ev.kind != 0 {
-		job.Event, err = run.ev.MarshalJSON()
+	if run.event.kind != 0 {
+		job.Event, err = run.event.MarshalJSON()
+	}
+	if err != nil || run.lacksArgs {
+		return err
+	}
+	job.Args = map[string]json.RawMessage{}
+	fields := run.args.fields()
+	for name, index := range fsmClientJobList[run.job].params {
+		field := reflect.ValueOf(fields[index]).Elem()
+		data, ok := fsmClientAppendParam(nil, field)
+		if !ok {
+			return fmt.Errorf("parameter %s: JSON cannot hold this %v without loss", name, field.Type())
+		}
+		job.Args[name] = data
 	}
 	return err
 }
@@ -1939,16 +1987,23 @@ func (m *ClientMachine) restoreJobs(saved *fsmClientSnapshot) error {
 func (run *fsmClientRun) restore(job fsmClientSavedJob) error {
 	run.from = job.From
 	run.to = cmp.Or(job.To, run.to)
+	if job.Args != nil {
+		run.lacksArgs = false
+		fields := run.args.fields()
+		for name, index := range fsmClientJobList[run.job].params {
+			field := reflect.ValueOf(fields[index]).Elem()
+			if job.Args[name] == nil {
+				return fmt.Errorf("job %q: parameter %s is missing", job.Name, name)
+			}
+			if ok := fsmClientReadParam(string(job.Args[name]), field); !ok {
+				return fmt.Errorf("job %q: parameter %s: not a valid %v", job.Name, name, field.Type())
+			}
+		}
+	}
 	if job.Event == nil {
 		return nil
 	}
-	if err := run.ev.readJSON(job.Event); err != nil {
-		return err
-	}
-	if suppliers := fsmClientJobList[run.job].suppliers; suppliers != nil && !slices.Contains(suppliers, run.ev.kind) {
-		return fmt.Errorf("event %v does not have the arguments of job %q", run.ev, job.Name)
-	}
-	return nil
+	return run.event.readJSON(job.Event)
 }
 
 // TimeoutNames visits the time-outs that run in the current state, in the order in which they start.
@@ -2786,6 +2841,11 @@ type fsmClientSnapshot struct {
 	Jobs     []fsmClientSavedJob `json:"jobs,omitempty"`
 }
 
+// remembersSteps reports whether the snapshot holds anything besides the state.
+func (s *fsmClientSnapshot) remembersSteps() bool {
+	return s.Unsettled || len(s.History) > 0 || len(s.Deferred) > 0 || len(s.Jobs) > 0
+}
+
 // Snapshot returns all that the machine remembers, as JSON that [RestoreClientSnapshot] reads. Call it between steps.
 func (m *ClientMachine) Snapshot() ([]byte, error) {
 	if m.busy {
@@ -2826,6 +2886,14 @@ func (m *ClientMachine) readSnapshot(data []byte) error {
 		return fmt.Errorf("it is of machine %q", saved.Machine)
 	case err != nil:
 		return fmt.Errorf("it holds something that this machine cannot: %w", err)
+	}
+	if saved.New {
+		if saved.remembersSteps() {
+			return errors.New("it has not started, and yet holds what only a step can leave behind")
+		}
+		// The machine starts in its own initial state, even if that has changed since the snapshot.
+		_, err := ParseClientState(saved.State)
+		return err
 	}
 	if err := m.state.set(saved.State); err != nil {
 		return err

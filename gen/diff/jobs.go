@@ -98,32 +98,22 @@ func (c *comparison) checkJobState(name string, was, now storedJob) {
 func (c *comparison) checkJobArguments(name string, was, now storedJob, starters map[*machine.Event]bool) {
 	const refused = "%s: a snapshot in which its job %q is running "
 	const cure = "; let such jobs finish first"
-	for _, arg := range now.Args {
-		if !slices.ContainsFunc(was.Args, func(old machine.Arg) bool { return storedField(old) == storedField(arg) }) {
-			c.reportBreaking(refused+"has no %q to supply the argument %s"+cure, now.state.Describe(), name, storedField(arg), arg.Name)
-			continue
-		}
-		if storedField(arg) != "event" {
-			continue
-		}
-		for e := range starters {
-			switch updated := c.events[e]; {
-			case updated == nil: // match reports that.
-			case !readsSameJSON(e, updated):
-				c.reportBreaking(refused+"can hold event %s with (%s), which may no longer be read"+cure, now.state.Describe(), name, updated.Name, payload(e))
-			case arg.Kind == machine.PayloadArg && e.ParamIndex(arg.Name) < 0:
-				c.reportBreaking(refused+"can hold event %s, which has no %s"+cure, now.state.Describe(), name, updated.Name, arg.Name)
+	for i, arg := range now.Args {
+		stored := slices.Index(was.Args, arg)
+		switch {
+		case stored < 0:
+			c.reportBreaking(refused+"has nothing to supply the argument %s"+cure, now.state.Describe(), name, arg.Name)
+		case qualifiedType(was.Hook.Params[stored].Type) != qualifiedType(now.Hook.Params[i].Type):
+			c.reportBreaking(refused+"holds %s as %s, which may no longer be read"+cure, now.state.Describe(), name, arg.Name, was.Hook.Params[stored].Type)
+		case arg.Kind == machine.EventArg:
+			for e := range starters {
+				// If the event is gone, match reports that.
+				if updated := c.events[e]; updated != nil && !readsSameJSON(e, updated) {
+					c.reportBreaking(refused+"can hold event %s with (%s), which may no longer be read"+cure, now.state.Describe(), name, updated.Name, payload(e))
+				}
 			}
 		}
 	}
-}
-
-// storedField names the part of a job's entry in a snapshot that an argument comes from.
-func storedField(arg machine.Arg) string {
-	if arg.Kind == machine.FromArg || arg.Kind == machine.ToArg {
-		return arg.Name
-	}
-	return "event"
 }
 
 // startingEvents returns, for each state that has jobs, the events whose arcs can give them their arguments.

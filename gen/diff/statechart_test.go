@@ -286,15 +286,14 @@ func TestEditsOfAStatechart(t *testing.T) {
 			"a job asks for more",
 			[]string{"Quote(card)", "Quote(card, from)"},
 			[]string{
-				`breaking: state Asking: a snapshot in which its job "Asking/Quoted" is running has no "from" to supply the argument from; let such jobs finish first`,
+				`breaking: state Asking: a snapshot in which its job "Asking/Quoted" is running has nothing to supply the argument from; let such jobs finish first`,
 				"state Asking: its jobs are now `run Quote(card, from) fire Quoted`, not `run Quote(card) fire Quoted`",
 			},
 		},
 		{
-			"a job's event gets a parameter",
+			"a job's event gets a parameter that the job does not ask for",
 			[]string{"coupon string", "coupon, note string"},
 			[]string{
-				`breaking: state Asking: a snapshot in which its job "Asking/Quoted" is running can hold event Buy with (card string, coupon string), which may no longer be read; let such jobs finish first`,
 				"event Buy now carries (card string, coupon string, note string), not (card string, coupon string)",
 			},
 		},

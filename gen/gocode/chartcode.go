@@ -195,21 +195,19 @@ func printJobArgs(p *plan.Machine) string {
 			body = append(body, assign("run.to", jen.Id("m.state")))
 		}
 		if job.KeepsEvent {
-			return append(body, assign("run.ev", jen.Id("ev.untagged()")))
+			body = append(body, assign("run.event", jen.Id("ev.untagged()")))
 		}
-		if job.Fields == nil {
+		if job.Params == nil {
 			return body
 		}
-		fields := each(append([]string{"kind"}, job.Fields...), func(field string) jen.Code { return keyed(field, eventField(field)) })
-		return append(body, assign("run.ev", jen.Id(p.Names["Event"]).Values(fields...)))
+		fields := each(job.Params, func(param plan.JobParam) jen.Code { return keyed(param.Field, jen.Id(param.Value)) })
+		return append(body, assign("run.args", jen.Id(p.Names["Event"]).Values(fields...)), assign("run.lacksArgs", jen.Id("ev.kind == 0")))
 	})
 }
 
 func printJobCalls(jobs []plan.Job) string {
 	return switchOnJob(jobs, func(job plan.Job) []jen.Code {
-		// The run has a field for each of the variables that arguments use.
-		args := each(job.Call.Args, func(arg string) jen.Code { return jen.Id("run." + arg) })
-		call := jen.Id("hooks").Dot(job.Call.Method).Call(append([]jen.Code{jen.Id("ctx")}, args...)...)
+		call := jen.Id("hooks").Dot(job.Call.Method).Call(each(append([]string{"ctx"}, job.Call.Args...), identifier)...)
 		return []jen.Code{assign("result", jen.Id(job.Constructor).Call(call))}
 	})
 }

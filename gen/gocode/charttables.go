@@ -177,11 +177,12 @@ func printLeafCases(leaves []plan.Leaf) string {
 	})...))
 }
 
-func printJobs(kindType string, jobs []plan.Job) string {
+func printJobs(jobs []plan.Job) string {
 	return render(rows(each(jobs, func(job plan.Job) jen.Code {
 		fields := []jen.Code{keyed("names", jen.Index().String().Values(each(job.Names, stringLiteral)...)), keyed("state", jen.Id(job.Node))}
-		if job.Suppliers != nil {
-			fields = append(fields, keyed("suppliers", jen.Index().Id(kindType).Values(each(job.Suppliers, identifier)...)))
+		if job.Params != nil {
+			params := each(job.Params, func(p plan.JobParam) jen.Code { return jen.Lit(p.Key).Op(":").Lit(p.FieldIndex) })
+			fields = append(fields, keyed("params", jen.Map(jen.String()).Int().Values(params...)))
 		}
 		return jen.Values(fields...)
 	})))

@@ -27,7 +27,7 @@ func machineSections(p *plan.Machine) []section {
 	steps := "fire actions sequences rejections timerchains visits"
 	if p.Chart != nil {
 		table.template = "charttable"
-		steps = "chartfire choose take rules nodes regions history deferred jobs charttimers arcs"
+		steps = "chartfire choose take rules nodes regions history deferred jobs savedjobs charttimers arcs"
 	}
 	sections := []section{{template: "declarations"}, table, {template: "machine"}}
 	const shared = "raise start result outcomes timers errors names snapshot json jsontext jsonshapes jsonvalues contract"

@@ -32,7 +32,7 @@ var (
 type Failure struct {
 	// Machine and Event are names. They hold no payload.
 	Machine, Event string
-	// Retry is set for a time-out that will be fired again, or whose duration hook will be asked again.
+	// Retry is set for a time-out or a job's result that will be fired again, and for a duration hook that will be asked again.
 	Retry bool
 	// Err is what Fire returned, or a *PanicError.
 	Err error

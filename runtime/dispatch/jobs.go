@@ -2,7 +2,6 @@ package dispatch
 
 import (
 	"context"
-	"errors"
 
 	"github.com/fsmgen/fsmgen/runtime/contract"
 )
@@ -57,8 +56,8 @@ func (e *detachEvent[E]) cancelJobs(ctx context.Context) error {
 	return e.machine.(contract.JobRunner[E]).RunJobs(ctx, (*machineJobs[E])(e))
 }
 
-// releaseJobs is the last part of Detach for a machine with jobs. All their results have been fired,
-// but it may still discard one that it has deferred. If an observer panics at that, the Detach must go on.
+// releaseJobs is the last part of Detach for a machine with jobs. All their results have been fired, but it
+// must still discard those that it has deferred, or whose steps have failed. If an observer panics at that, the Detach must go on.
 func (r *Ref[E]) releaseJobs(ctx context.Context) {
 	machine := r.machine.(contract.JobRunner[E])
 	defer machine.WatchDiscards(nil)
@@ -71,6 +70,11 @@ func (r *Ref[E]) releaseJobs(ctx context.Context) {
 	}()
 	if err := machine.RunJobs(ctx, nil); err != nil {
 		report(err)
+	}
+	for t := r.timers; t != nil; t = t.next {
+		if retry, ok := t.action.(*resultRetry[E]); ok && t.inUse {
+			_ = retry.run(ctx) // The job is cancelled, so this cannot fail.
+		}
 	}
 }
 
@@ -87,8 +91,8 @@ type job[E Event] struct {
 
 	// live is guarded by the queue's lock.
 	live bool
-	// Only the runner uses cancelled, and tookEffect, which is what became of the result.
-	cancelled, tookEffect bool
+	// Only the runner uses cancelled, and isLate, which is set if the result was last fired after that.
+	cancelled, isLate bool
 }
 
 // begin reserves the job's result, unless the machine is being detached or closed.
@@ -116,7 +120,7 @@ func (j *job[E]) retire() {
 	}
 }
 
-// cancel is called by the machine, when the job's visit ends or its result arrives.
+// cancel is called by the machine, when the job's visit ends or its result takes effect.
 func (j *job[E]) cancel() {
 	j.cancelled = true
 	j.endContext()
@@ -150,32 +154,52 @@ func (j *job[E]) Deliver(failure error) {
 	j.promise.settle()
 }
 
-// run fires the result. If its step fails, the result may still hold something
-// that must be closed, so run fires it again, which makes the machine discard it.
-func (j *job[E]) run(ctx context.Context, _ uint64) (err error) {
+// run fires the result.
+func (j *job[E]) run(ctx context.Context, _ uint64) error {
 	j.announce()
-	machine := j.ref.machine
-	if j.cancelled {
-		return machine.Fire(ctx, j.ev)
-	}
-	returned := false
-	defer func() {
-		if !returned {
-			j.tookEffect = machine.PanicTookEffect()
-		}
-		if j.tookEffect {
-			return
-		}
-		if again := machine.Fire(ctx, j.ev); again != nil {
-			err = errors.Join(err, again)
-		}
-	}()
-	err = machine.Fire(ctx, j.ev)
-	returned = true
-	j.tookEffect = err == nil || tookEffect(err)
-	return err
+	j.isLate = j.cancelled
+	return j.ref.machine.Fire(ctx, j.ev)
 }
 
 func (j *job[E]) names(uint64) (machine, event string) { return j.ref.Name(), j.ev.String() }
 
-func (j *job[E]) panicTookEffect(uint64) bool { return j.tookEffect }
+func (j *job[E]) panicTookEffect(uint64) bool { return j.ref.machine.PanicTookEffect() }
+
+// retry arranges to fire a result again whose step has failed, since the job's state is still waiting for it.
+func (j *job[E]) retry(uint64) bool {
+	if j.isLate {
+		return false // The machine has discarded it, and an observer of that has panicked.
+	}
+	t := (*machineTimers[E])(j.ref).unusedTimer()
+	t.name = ""
+	t.inUse = true
+	t.event = j.ev.String()
+	t.action = &resultRetry[E]{job: j, timer: t}
+	t.backOff = firstRetry
+	s := &j.ref.d.schedule
+	s.startTimer(&t.timer, s.uptime(), firstRetry)
+	return true
+}
+
+// resultRetry is the action of a timer that fires a job's result again. As with a time-out, each failure
+// restarts the timer, until the result takes effect or the machine discards it because the visit has ended.
+type resultRetry[E Event] struct {
+	job   *job[E]
+	timer *machineTimer[E]
+}
+
+func (r *resultRetry[E]) run(ctx context.Context) error {
+	accepted := false
+	defer func() {
+		// If a hook or observer has panicked, the result may have been used up all the same.
+		if accepted || r.job.cancelled && (r.job.isLate || r.panicTookEffect()) {
+			r.job.ref.d.schedule.stopTimer(&r.timer.timer)
+			r.timer.inUse = false
+		}
+	}()
+	err := r.job.run(ctx, 0)
+	accepted = err == nil || tookEffect(err)
+	return err
+}
+
+func (r *resultRetry[E]) panicTookEffect() bool { return r.job.panicTookEffect(0) }

@@ -208,28 +208,80 @@ func TestCloseFreesASharedPoolAndStillHandlesSubmittedJobs(t *testing.T) {
 	}, dispatch.WithExecutor(pool))
 }
 
-func TestResultWhoseStepFailsIsReportedAndDiscarded(t *testing.T) {
-	for name, keep := range map[string]func() error{
-		"error": func() error { return errBoom },
-		"panic": func() error { panic(errBoom) },
-	} {
-		for order, events := range map[string][]fsm.LinkEvent{"at once": nil, "deferred": {fsm.LinkEventHold()}} {
-			t.Run(name+" "+order, func(t *testing.T) {
-				inRig(t, func(t *testing.T, r *rig) {
-					l := r.link(&fsm.Linker{OnKeep: keep, OnDial: dialAfter(time.Millisecond)})
-					l.call(fsm.LinkEventOpen())
-					l.call(events...)
-					r.drain()
-					require.NoError(t, l.Send(fsm.LinkEventRelease()))
-					r.drain()
-					assert.Equal(t, []string{"down", "discard 7 <nil>"}, l.Log)
-					assert.Equal(t, fsm.LinkStateListening, l.machine.State())
-					require.Len(t, r.failures, 1)
-					assert.ErrorIs(t, r.failures[0], errBoom)
-				})
+// withFailingKeep runs a test on a link whose result has come, and whose hook for it fails twice, by an error or by a panic.
+func withFailingKeep(t *testing.T, first []fsm.LinkEvent, test func(*testing.T, *link)) {
+	for name, fail := range map[string]func() error{"error": func() error { return errBoom }, "panic": func() error { panic(errBoom) }} {
+		t.Run(name, func(t *testing.T) {
+			inRig(t, func(t *testing.T, r *rig) {
+				calls := 0
+				l := r.link(&fsm.Linker{OnDial: dialAfter(time.Millisecond), OnKeep: func() error {
+					calls++
+					if calls <= 2 {
+						return fail()
+					}
+					return nil
+				}})
+				l.call(fsm.LinkEventOpen())
+				l.call(first...)
+				r.drain()
+				test(t, l)
 			})
-		}
+		})
 	}
+}
+
+func TestResultWhoseStepFailsIsFiredAgainUntilItTakesEffect(t *testing.T) {
+	withFailingKeep(t, nil, func(t *testing.T, l *link) {
+		time.Sleep(time.Hour)
+		require.NoError(t, l.rig.Close(l.rig.ctx))
+		assert.Equal(t, []string{"down", "keep 7 <nil>"}, l.Log)
+		require.Len(t, l.rig.failures, 2)
+		for _, failure := range l.rig.failures {
+			assert.ErrorIs(t, failure, errBoom)
+			assert.True(t, failure.Retry)
+		}
+	})
+}
+
+func TestFailedResultIsDiscardedOnceWhenItsVisitEnds(t *testing.T) {
+	withFailingKeep(t, nil, func(t *testing.T, l *link) {
+		l.call(fsm.LinkEventShut())
+		time.Sleep(time.Hour)
+		l.rig.drain()
+		assert.Equal(t, []string{"down", "discard 7 <nil>"}, l.Log)
+		require.NoError(t, l.rig.Close(l.rig.ctx))
+		assert.Len(t, l.Log, 2)
+	})
+}
+
+func TestCloseDiscardsAFailedResult(t *testing.T) {
+	withFailingKeep(t, nil, func(t *testing.T, l *link) {
+		require.NoError(t, l.rig.Close(l.rig.ctx))
+		assert.Equal(t, []string{"down", "discard 7 <nil>"}, l.Log)
+	})
+}
+
+func TestDeferredResultWhoseStepFailsIsOfferedAgain(t *testing.T) {
+	withFailingKeep(t, []fsm.LinkEvent{fsm.LinkEventHold()}, func(t *testing.T, l *link) {
+		for _, ev := range []fsm.LinkEvent{fsm.LinkEventRelease(), fsm.LinkEventHold(), fsm.LinkEventRelease(), fsm.LinkEventHold(), fsm.LinkEventRelease()} {
+			require.NoError(t, l.Send(ev))
+		}
+		l.rig.drain()
+		assert.Equal(t, []string{"down", "keep 7 <nil>"}, l.Log)
+	})
+}
+
+func TestDeferredTimeoutDoesNotReachALaterVisit(t *testing.T) {
+	inRig(t, func(t *testing.T, r *rig) {
+		l := r.link(&fsm.Linker{OnDial: dialUntilCancelled})
+		l.call(fsm.LinkEventOpen(), fsm.LinkEventHold(), fsm.LinkEventTick())
+		time.Sleep(time.Minute)
+		r.settle()
+		require.Len(t, l.machine.Deferred(), 2)
+
+		l.call(fsm.LinkEventHold())
+		assert.Equal(t, []fsm.LinkEvent{fsm.LinkEventTick()}, l.machine.Deferred(), "only the event that was sent by hand is left")
+	})
 }
 
 func TestCloseDiscardsADeferredResultAndLeavesOtherDeferredEvents(t *testing.T) {

@@ -244,10 +244,10 @@ func (r *Ref[E]) completeDetach(ctx context.Context) error {
 	d.runner.members.remove(&r.member)
 	// Without timers the machine refuses Fire, so it cannot miss a time-out unnoticed.
 	err := machine.RunTimers(ctx, nil)
-	r.dropTimers()
 	if r.runsJobs {
 		r.releaseJobs(ctx)
 	}
+	r.dropTimers()
 	r.machine = nil
 	if d.reporter.monitored() {
 		machine.ObserveNames(nil)

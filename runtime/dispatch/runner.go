@@ -188,12 +188,17 @@ func (r *runner) stepPanicked(panicked *PanicError) {
 	r.stepFailed(panicked)
 }
 
-// stepFailed reports the current step's failure. If the step is a time-out, it first arranges a retry.
+// retrier is work that has no sender to try it again. retry arranges that, or returns false if there is no need.
+type retrier interface {
+	retry(arg uint64) bool
+}
+
+// stepFailed reports the current step's failure. If the step is a time-out or a job's result, it first arranges a retry.
 func (r *runner) stepFailed(err error) {
 	failure := &Failure{Err: err}
 	failure.Machine, failure.Event = r.current.work.names(r.arg)
-	if timeouts, ok := r.current.work.(*timeoutBuffer); ok && !tookEffect(err) {
-		failure.Retry = timeouts.retry(r.arg)
+	if work, ok := r.current.work.(retrier); ok && !tookEffect(err) {
+		failure.Retry = work.retry(r.arg)
 	}
 	r.reporter.report(failure)
 }

@@ -253,21 +253,14 @@ func (in *interpreter) offer() *failure {
 	in.due = in.due[1:]
 	i := slices.Index(in.deferred, m)
 	in.deferred = slices.Delete(in.deferred, i, i+1)
-	// A job's result is discarded if its step fails, or panics before it takes effect.
-	accepted := false
-	before := in.arcsTaken
-	if m.run != nil && !m.run.ended {
-		defer func() {
-			if !accepted && in.arcsTaken == before {
-				in.w.Discard(m.String())
-			}
-		}()
-	}
+	var did stepResult
+	defer func() {
+		// A job's result also keeps its place if its step fails, or panics before it takes effect.
+		if did.verb == "defer" || m.run != nil && !m.run.finished && !m.run.ended {
+			in.deferred = slices.Insert(in.deferred, i, m)
+		}
+	}()
 	did, failed := in.step(*m)
-	accepted = failed == nil
-	if did.verb == "defer" {
-		in.deferred = slices.Insert(in.deferred, i, m)
-	}
 	in.seen.noteIf(failed == nil, "deferred, then "+did.verb)
 	in.seen.noteIf(failed != nil, "deferred, then fails")
 	return failed

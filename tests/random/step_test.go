@@ -50,8 +50,8 @@ func (in *interpreter) step(m message) (stepResult, *failure) {
 		return stepResult{}, failed
 	}
 	did.verb = verbOf(rules)
-	if did.verb == "defer" && m.run != nil {
-		m.run.finished = false
+	if did.verb == "ignore" {
+		m.run.finish()
 	}
 	if did.verb != "on" {
 		return did, nil
@@ -168,6 +168,7 @@ func (in *interpreter) take(arcs []arc, info stepInfo) (to string, failed *failu
 		}
 	}
 	in.noteArcs(arcs, c)
+	info.run.finish()
 	in.arcsTaken++
 	in.alwaysDue = true
 	in.complete(func() {

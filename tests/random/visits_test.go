@@ -69,6 +69,14 @@ func (run *jobRun) release() {
 	}
 }
 
+// finish ends a job whose result has taken effect. For an event that is no result, run is nil.
+func (run *jobRun) finish() {
+	if run != nil {
+		run.finished = true
+		run.release()
+	}
+}
+
 // lacksPayload reports whether the job needs a parameter of the event that entered its state before a Restore.
 func (run *jobRun) lacksPayload() bool {
 	return run.cause.restored && slices.ContainsFunc(run.args, func(p param) bool { return p.goType != stateType && p.goType != eventType })
@@ -134,8 +142,6 @@ func (in *interpreter) takeResult(m message) bool {
 	}
 	in.seen.note("job's result taken")
 	run.arrived = true
-	run.finished = true
-	run.release()
 	return true
 }
 

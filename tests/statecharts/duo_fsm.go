@@ -1535,7 +1535,8 @@ func (m *DuoMachine) retime(ctx context.Context, from, to DuoState, left, entere
 	m.state = to
 	var buffer [16]fsmDuoTimer
 	m.stopTimers(from.appendTimers(buffer[:0], to, left))
-	m.startTimers(ctx, to.appendTimers(buffer[:0], from, entered))
+	starting := to.appendTimers(buffer[:0], from, entered)
+	m.startTimers(ctx, starting)
 }
 
 // callArcHook calls an arc's own hook, and sets the arc's end to the outcome if it chooses one.
@@ -2089,23 +2090,29 @@ func (m *DuoMachine) hold(ev *DuoEvent) {
 
 // offerDeferred fires the next deferred event that is due, and drops it unless it is deferred again.
 func (m *DuoMachine) offerDeferred(ctx context.Context) error {
-	index := m.offered
+	ev := m.deferred[m.offered]
 	m.offered++
 	m.offering = m.offered
 	defer func() {
-		if m.offering != 0 {
-			m.offering = 0
+		index := m.offering - 1
+		m.offering = 0
+		if index >= 0 {
 			m.dropDeferred(index)
 		}
 	}()
-	return m.Fire(ctx, m.deferred[index])
+	return m.Fire(ctx, ev)
 }
 
 func (m *DuoMachine) dropDeferred(index int16) {
 	m.deferred = slices.Delete(m.deferred, int(index), int(index)+1)
-	m.due--
+	if m.due > index {
+		m.due--
+	}
 	if m.offered > index {
 		m.offered--
+	}
+	if m.offering > index {
+		m.offering--
 	}
 	if len(m.deferred) > 0 {
 		return

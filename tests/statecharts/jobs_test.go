@@ -207,3 +207,28 @@ func TestInternalEventIsWrittenToJSONButNotRead(t *testing.T) {
 	assert.True(t, KindWarmed.Internal())
 	assert.False(t, KindBack.Internal())
 }
+
+func TestJobIsUnfinishedUntilItsResultTakesEffect(t *testing.T) {
+	r := rigAfter(t, StateHome, EventFetch("url"))
+	result := r.result(0)
+	r.once("Keep", fail)
+	require.ErrorIs(t, r.fire(result), errBoom)
+	assert.NotContains(t, r.snapshot(), "done")
+
+	r.must(result)
+	assert.Contains(t, r.snapshot(), "done")
+	assert.Empty(t, r.only("discard"))
+}
+
+func TestDiscardObserverCannotSendAnEvent(t *testing.T) {
+	r := rigAfter(t, StateHome, EventFetch("url"), EventNext())
+	r.must(r.result(0))
+	r.once("discard", func() error {
+		assert.ErrorIs(t, r.fire(EventOrder(1)), ErrBusy)
+		assert.ErrorIs(t, r.Raise(EventOrder(2)), ErrNoStep)
+		return nil
+	})
+	r.must(EventBack())
+	assert.Len(t, r.only("discard"), 1)
+	assert.Empty(t, r.Deferred())
+}

@@ -483,7 +483,8 @@ func (m *PanelMachine) apply(ctx context.Context, number fsmPanelRuleNumber, ev 
 
 // decline handles an event that takes no arc.
 func (m *PanelMachine) decline(rule *fsmPanelRule, ev *PanelEvent) error {
-	return m.refusal(rule, ev.kind)
+	err := m.refusal(rule, ev.kind)
+	return err
 }
 
 // finish calls the observers of a step that has taken an arc, takes the steps that follow, and ends the step.

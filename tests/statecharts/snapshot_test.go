@@ -13,7 +13,7 @@ import (
 const (
 	version1New  = `{"version":1,"machine":"Statecharts","state":"Booting","new":true}`
 	version1Full = `{"version":1,"machine":"Statecharts","state":"Paused","history":{"Album":"Rear","Book":"Page2"},` +
-		`"deferred":[{"event":"order","payload":{"id":7}}],"jobs":[{"name":"Job/Fetched","event":{"event":"Fetch","payload":{"url":"url"}}}]}`
+		`"deferred":[{"event":"order","payload":{"id":7}}],"jobs":[{"name":"Job/Fetched","args":{"url":"url"}}]}`
 	version1Step      = `{"version":1,"machine":"Statecharts","state":"Booting","jobs":[{"name":"Booting/Warmed","from":"home","event":{"event":"Jump"},"to":"Booting"}]}`
 	version1Unsettled = `{"version":1,"machine":"Statecharts","state":"Serving","unsettled":true,` +
 		`"deferred":[{"event":"order","payload":{"id":1}},{"event":"order","payload":{"id":2}}]}`
@@ -167,7 +167,8 @@ func TestBadSnapshotIsRefusedWithItsCause(t *testing.T) {
 		{head + `"state":"home","deferred":[` + strings.Repeat(order+",", deferLimit) + order + `]}`, "1001 deferred events"},
 		{head + `"state":"home","jobs":[{"name":"Job/Fetched"}]}`, "no job of state home"},
 		{head + `"state":"Booting","jobs":[{"name":"Booting/Warmed","from":"Nowhere"}]}`, "Nowhere"},
-		{head + `"state":"Paused","jobs":[{"name":"Job/Fetched","event":` + order + `}]}`, "does not have the arguments"},
+		{head + `"state":"Paused","jobs":[{"name":"Job/Fetched","args":{"id":7}}]}`, "parameter url is missing"},
+		{head + `"state":"Paused","jobs":[{"name":"Job/Fetched","args":{"url":7}}]}`, "not a valid string"},
 	} {
 		m, err := RestoreSnapshot(nil, []byte(c.data))
 		assert.ErrorIs(t, err, ErrBadSnapshot, c.data)
@@ -208,4 +209,9 @@ func FuzzRestoreSnapshot(f *testing.F) {
 		_ = r.fire(EventResumeDeep())
 		assert.Contains(t, States(), r.State())
 	})
+}
+
+func TestSnapshotHasOnlyTheParametersThatAJobAsksFor(t *testing.T) {
+	r := rigAfter(t, StateHome, EventFetchAs("secret", "url", make(chan int)))
+	assert.JSONEq(t, `{"version":1,"machine":"Statecharts","state":"Fetching","jobs":[{"name":"Job/Fetched","args":{"url":"url"}}]}`, r.snapshot())
 }

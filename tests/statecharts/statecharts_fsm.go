@@ -971,10 +971,9 @@ func (m *Machine) Observe(observer func(Step)) {
 // After a [*RaisedError], ev itself took effect. Any other error is a
 // [*StepError], and the state is unchanged. [TookEffect] tells them apart.
 func (m *Machine) Fire(ctx context.Context, ev Event) error {
-	if ev.run != nil {
-		if isCurrent := m.receiveResult(ev); !isCurrent {
-			return nil
-		}
+	if ev.run != nil && !m.busy && !slices.Contains(m.runs, ev.run) {
+		m.discard(ev) // The job's visit has ended.
+		return nil
 	}
 	if m.busy || m.flags&fsmUnready != 0 {
 		return m.catchUpAndFire(ctx, ev)
@@ -991,7 +990,7 @@ func (m *Machine) Fire(ctx context.Context, ev Event) error {
 		}
 	}()
 	if ev.run != nil {
-		m.endRun(ev.run)
+		return m.step(ctx, ev) // Only the general way ends a job.
 	}
 
 	// The switch spells out the commonest steps. It sets to if it takes an arc, and
@@ -2006,6 +2005,9 @@ func (m *Machine) decline(rule *fsmRule, ev *Event) error {
 	if err == nil && rule.do == fsmDefer {
 		m.hold(ev)
 	}
+	if err == nil {
+		m.endRun(ev.run)
+	}
 	return err
 }
 
@@ -2325,6 +2327,7 @@ func (m *Machine) take(ctx context.Context, from State, ev *Event) error {
 
 	// From here on, the step cannot be refused.
 	m.target = to
+	m.endRun(ev.run)
 	m.flags &^= fsmUnstarted
 	for _, n := range left {
 		if slot := fsmNodes[n].history; slot != 0 {
@@ -2392,7 +2395,8 @@ func (m *Machine) retime(ctx context.Context, from, to State, ev *Event, left, e
 	defer func() { m.timedStep = Step{} }()
 	var buffer [16]fsmTimer
 	m.stopTimers(from.appendTimers(buffer[:0], to, left))
-	m.startTimers(ctx, to.appendTimers(buffer[:0], from, entered))
+	starting := to.appendTimers(buffer[:0], from, entered)
+	m.startTimers(ctx, starting)
 }
 
 // callArcHook calls an arc's own hook, and sets the arc's end to the outcome if it chooses one.
@@ -2526,6 +2530,12 @@ var fsmHookNames = [...]string{
 	5: "Touch",
 	6: "Serve",
 	7: "Keep",
+}
+
+// untagged returns the event as hooks and observers see it, which is the same whoever has sent it.
+func (ev Event) untagged() Event {
+	ev.run = nil
+	return ev
 }
 
 // param1 returns the parameter why, which events keep in different fields.
@@ -2788,9 +2798,6 @@ func (m *Machine) Deferred() []Event {
 
 // hold defers an event. One that is being offered again keeps its place.
 func (m *Machine) hold(ev *Event) {
-	if ev.run != nil {
-		m.runs = append(m.runs, ev.run) // The job's result has not been handled after all.
-	}
 	if m.offering != 0 {
 		m.offering = 0
 		return
@@ -2800,24 +2807,44 @@ func (m *Machine) hold(ev *Event) {
 }
 
 // offerDeferred fires the next deferred event that is due, and drops it unless it is deferred again.
+// A job's result whose step fails is kept too, since the job's state is still waiting for it.
 func (m *Machine) offerDeferred(ctx context.Context) error {
-	index := m.offered
+	ev := m.deferred[m.offered]
 	m.offered++
 	m.offering = m.offered
 	defer func() {
-		if m.offering != 0 {
-			m.offering = 0
+		index := m.offering - 1
+		m.offering = 0
+		if index >= 0 && !slices.Contains(m.runs, ev.run) {
 			m.dropDeferred(index)
 		}
 	}()
-	return m.Fire(ctx, m.deferred[index])
+	return m.Fire(ctx, ev)
+}
+
+// discardDeferredResults discards the results that are held, once their jobs have been cancelled.
+func (m *Machine) discardDeferredResults() {
+	for {
+		index := slices.IndexFunc(m.deferred, func(ev Event) bool { return ev.run != nil && !slices.Contains(m.runs, ev.run) })
+		if index < 0 {
+			return
+		}
+		ev := m.deferred[index]
+		m.dropDeferred(int16(index))
+		m.discard(ev)
+	}
 }
 
 func (m *Machine) dropDeferred(index int16) {
 	m.deferred = slices.Delete(m.deferred, int(index), int(index)+1)
-	m.due--
+	if m.due > index {
+		m.due--
+	}
 	if m.offered > index {
 		m.offered--
+	}
+	if m.offering > index {
+		m.offering--
 	}
 	if len(m.deferred) > 0 {
 		return
@@ -2879,6 +2906,7 @@ func (m *Machine) RunJobs(ctx context.Context, jobs Jobs) error {
 		m.startJobs(ctx)
 		m.flags &^= fsmJobless
 	}
+	m.discardDeferredResults()
 	return nil
 }
 
@@ -2894,15 +2922,16 @@ func (m *Machine) ObserveDiscards(observer func(Event)) {
 	}
 }
 
-// fsmJobList lists the jobs. If a job needs parameters, suppliers has the events that have them all.
+// fsmJobList lists the jobs.
 var fsmJobList = [...]struct {
 	// names has the job's stored name, and then any earlier ones.
-	names     []string
-	state     fsmNode
-	suppliers []Kind
+	names []string
+	state fsmNode
+	// params maps each parameter that the job asks for to its index in what the method fields returns.
+	params map[string]int
 }{
 	{names: []string{"Booting/Warmed", "Booting/Heated", "Starting/Warmed", "Starting/Heated"}, state: fsmAtBooting},
-	{names: []string{"Job/Fetched"}, state: fsmAtJob, suppliers: []Kind{KindFetch}},
+	{names: []string{"Job/Fetched"}, state: fsmAtJob, params: map[string]int{"url": 0}},
 }
 
 // fsmRun is one job in one visit to its state. Once it has started, only cancel changes.
@@ -2910,7 +2939,10 @@ type fsmRun struct {
 	job int
 	// These have as much of the step that entered the state as the job asks for.
 	from, to State
-	ev       Event
+	event    Event
+	// args has the parameters in its fields. lacksArgs is set if the machine was restored without them.
+	args      Event
+	lacksArgs bool
 	// cancel is nil until the job starts.
 	cancel func()
 }
@@ -2924,9 +2956,10 @@ func (m *Machine) addJobs(entered []fsmNode, from State, ev *Event) {
 			case 0:
 				run.from = from
 				run.to = m.state
-				run.ev = ev.untagged()
+				run.event = ev.untagged()
 			case 1:
-				run.ev = Event{kind: ev.kind, string1: ev.string1}
+				run.args = Event{string1: ev.string1}
+				run.lacksArgs = ev.kind == 0
 			}
 			m.runs = append(m.runs, run)
 		}
@@ -2966,21 +2999,23 @@ func (run *fsmRun) stop() *fsmRun {
 		return run
 	}
 	run.cancel()
-	return &fsmRun{job: run.job, from: run.from, to: run.to, ev: run.ev}
+	again := *run
+	again.cancel = nil
+	return &again
 }
 
 // work returns the function that calls the job's hook, and makes its result.
 func (run *fsmRun) work(hooks Hooks) func(context.Context) Event {
 	return func(ctx context.Context) Event {
-		if job := &fsmJobList[run.job]; job.suppliers != nil && run.ev.kind == 0 {
+		if job := &fsmJobList[run.job]; run.lacksArgs {
 			return run.failed(fmt.Errorf("machine Statecharts: job %s has no arguments, since the machine was restored without them", job.names[0]))
 		}
 		var result Event
 		switch run.job {
 		case 0:
-			result = EventWarmed(hooks.Warm(ctx, run.from, run.ev.untagged(), run.to))
+			result = EventWarmed(hooks.Warm(ctx, run.from, run.event, run.to))
 		case 1:
-			result = EventFetched(hooks.Download(ctx, run.ev.string1))
+			result = EventFetched(hooks.Download(ctx, run.args.string1))
 		}
 		result.run = run
 		return result
@@ -3001,18 +3036,16 @@ func (run *fsmRun) failed(err error) Event {
 	return result
 }
 
-// receiveResult reports whether the visit of a result's job still lasts, and discards the result if not.
-func (m *Machine) receiveResult(ev Event) (isCurrent bool) {
-	if m.busy || slices.Contains(m.runs, ev.run) {
-		return true
-	}
-	m.target = 0
-	m.discard(ev)
-	return false
-}
-
-// discard passes a result that no step will take to those who observe such results.
+// discard passes a result that no step will take to those who observe such results. They cannot send the machine an event.
 func (m *Machine) discard(ev Event) {
+	jobless := m.flags & fsmJobless
+	m.flags |= fsmJobless
+	m.busy = true
+	m.target = 0
+	defer func() {
+		m.flags = m.flags&^fsmJobless | jobless
+		m.busy = false
+	}()
 	if m.discardWatcher != nil {
 		m.discardWatcher(ev.untagged())
 	}
@@ -3021,26 +3054,22 @@ func (m *Machine) discard(ev Event) {
 	}
 }
 
-// endRun forgets a job whose result is being handled, and releases its context.
+// endRun forgets a job whose result has taken effect, and releases its context. For nil it does nothing.
 func (m *Machine) endRun(run *fsmRun) {
-	m.runs = slices.DeleteFunc(m.runs, func(other *fsmRun) bool { return other == run })
-	run.cancel()
-	run.cancel = func() {}
-}
-
-// untagged returns the event as hooks and observers see it, which is the same whoever has sent it.
-func (ev Event) untagged() Event {
-	ev.run = nil
-	return ev
+	if run != nil {
+		m.runs = slices.DeleteFunc(m.runs, func(other *fsmRun) bool { return other == run })
+		run.cancel()
+	}
 }
 
 // fsmSavedJob is a job of an active state, in a snapshot. Unless it is done, it has what it asks for of the step that entered the state.
 type fsmSavedJob struct {
-	Name  string          `json:"name"`
-	Done  bool            `json:"done,omitempty"`
-	From  State           `json:"from,omitempty"`
-	Event json.RawMessage `json:"event,omitempty"`
-	To    State           `json:"to,omitempty"`
+	Name  string                     `json:"name"`
+	Done  bool                       `json:"done,omitempty"`
+	From  State                      `json:"from,omitempty"`
+	Event json.RawMessage            `json:"event,omitempty"`
+	To    State                      `json:"to,omitempty"`
+	Args  map[string]json.RawMessage `json:"args,omitempty"`
 }
 
 func (m *Machine) saveJobs(saved *fsmSnapshot) error {
@@ -3063,8 +3092,21 @@ func (run *fsmRun) save(job *fsmSavedJob) (err error) {
 	job.Done = false
 	job.From = run.from
 	job.To = run.to
-	if run.ev.kind != 0 {
-		job.Event, err = run.ev.MarshalJSON()
+	if run.event.kind != 0 {
+		job.Event, err = run.event.MarshalJSON()
+	}
+	if err != nil || run.lacksArgs {
+		return err
+	}
+	job.Args = map[string]json.RawMessage{}
+	fields := run.args.fields()
+	for name, index := range fsmJobList[run.job].params {
+		field := reflect.ValueOf(fields[index]).Elem()
+		data, ok := fsmAppendParam(nil, field)
+		if !ok {
+			return fmt.Errorf("parameter %s: JSON cannot hold this %v without loss", name, field.Type())
+		}
+		job.Args[name] = data
 	}
 	return err
 }
@@ -3092,16 +3134,23 @@ func (m *Machine) restoreJobs(saved *fsmSnapshot) error {
 func (run *fsmRun) restore(job fsmSavedJob) error {
 	run.from = job.From
 	run.to = cmp.Or(job.To, run.to)
+	if job.Args != nil {
+		run.lacksArgs = false
+		fields := run.args.fields()
+		for name, index := range fsmJobList[run.job].params {
+			field := reflect.ValueOf(fields[index]).Elem()
+			if job.Args[name] == nil {
+				return fmt.Errorf("job %q: parameter %s is missing", job.Name, name)
+			}
+			if ok := fsmReadParam(string(job.Args[name]), field); !ok {
+				return fmt.Errorf("job %q: parameter %s: not a valid %v", job.Name, name, field.Type())
+			}
+		}
+	}
 	if job.Event == nil {
 		return nil
 	}
-	if err := run.ev.readJSON(job.Event); err != nil {
-		return err
-	}
-	if suppliers := fsmJobList[run.job].suppliers; suppliers != nil && !slices.Contains(suppliers, run.ev.kind) {
-		return fmt.Errorf("event %v does not have the arguments of job %q", run.ev, job.Name)
-	}
-	return nil
+	return run.event.readJSON(job.Event)
 }
 
 // TimeoutNames visits the time-outs that run in the current state, in the order in which they start.

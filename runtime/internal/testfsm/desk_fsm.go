@@ -407,7 +407,8 @@ func (m *DeskMachine) apply(ctx context.Context, number fsmDeskRuleNumber, ev De
 
 // decline handles an event that takes no arc.
 func (m *DeskMachine) decline(rule *fsmDeskRule, ev *DeskEvent) error {
-	return m.refusal(rule, ev.kind)
+	err := m.refusal(rule, ev.kind)
+	return err
 }
 
 // finish calls the observers of a step that has taken an arc, takes the steps that follow, and ends the step.

@@ -61,6 +61,8 @@ type LinkEvent struct {
 	error1 error
 	// run tags the result of a job, so that the machine can tell whether the job's visit still lasts.
 	run *fsmLinkRun
+	// timer tags the event of a time-out, so that a deferred one cannot reach a later visit.
+	timer fsmLinkTimer
 }
 
 // LinkEventOpen returns the event Open.
@@ -415,10 +417,9 @@ func (m *LinkMachine) Observe(observer func(LinkStep)) {
 // After a [*LinkRaisedError], ev itself took effect. Any other error is a
 // [*LinkStepError], and the state is unchanged. [LinkTookEffect] tells them apart.
 func (m *LinkMachine) Fire(ctx context.Context, ev LinkEvent) error {
-	if ev.run != nil {
-		if isCurrent := m.receiveResult(ev); !isCurrent {
-			return nil
-		}
+	if ev.run != nil && !m.busy && !slices.Contains(m.runs, ev.run) {
+		m.discard(ev) // The job's visit has ended.
+		return nil
 	}
 	if m.busy || m.flags&fsmLinkUnready != 0 {
 		return m.catchUpAndFire(ctx, ev)
@@ -435,7 +436,7 @@ func (m *LinkMachine) Fire(ctx context.Context, ev LinkEvent) error {
 		}
 	}()
 	if ev.run != nil {
-		m.endRun(ev.run)
+		return m.step(ctx, ev) // Only the general way ends a job.
 	}
 
 	// The switch spells out the commonest steps. It sets to if it takes an arc, and
@@ -642,6 +643,9 @@ func (m *LinkMachine) decline(rule *fsmLinkRule, ev *LinkEvent) error {
 	if err == nil && rule.do == fsmLinkDefer {
 		m.hold(ev)
 	}
+	if err == nil {
+		m.endRun(ev.run)
+	}
 	return err
 }
 
@@ -844,6 +848,7 @@ func (m *LinkMachine) take(ctx context.Context, from LinkState, ev *LinkEvent) e
 
 	// From here on, the step cannot be refused.
 	m.target = to
+	m.endRun(ev.run)
 	m.flags &^= fsmLinkUnstarted
 	if work&fsmLinkTiming != 0 {
 		// This is deferred so that what runs matches the new state even if a hook panics.
@@ -875,7 +880,9 @@ func (m *LinkMachine) retime(ctx context.Context, from, to LinkState, ev *LinkEv
 	}
 	var buffer [16]fsmLinkTimer
 	m.stopTimers(from.appendTimers(buffer[:0], to, left))
-	m.startTimers(ctx, to.appendTimers(buffer[:0], from, entered))
+	starting := to.appendTimers(buffer[:0], from, entered)
+	m.dropDeferredTimeouts(starting)
+	m.startTimers(ctx, starting)
 }
 
 // callArcHook calls an arc's own hook, and sets the arc's end to the outcome if it chooses one.
@@ -987,6 +994,13 @@ var fsmLinkHookNames = [...]string{
 	4: "Write",
 }
 
+// untagged returns the event as hooks and observers see it, which is the same whoever has sent it.
+func (ev LinkEvent) untagged() LinkEvent {
+	ev.run = nil
+	ev.timer = 0
+	return ev
+}
+
 // fsmLinkNode is any state, leaf or parent. Nodes are numbered in the order of the .fsm
 // file, so those inside a state directly follow it. The zero value is no state.
 type fsmLinkNode uint8
@@ -1076,9 +1090,6 @@ func (m *LinkMachine) Deferred() []LinkEvent {
 
 // hold defers an event. One that is being offered again keeps its place.
 func (m *LinkMachine) hold(ev *LinkEvent) {
-	if ev.run != nil {
-		m.runs = append(m.runs, ev.run) // The job's result has not been handled after all.
-	}
 	if m.offering != 0 {
 		m.offering = 0
 		return
@@ -1088,24 +1099,53 @@ func (m *LinkMachine) hold(ev *LinkEvent) {
 }
 
 // offerDeferred fires the next deferred event that is due, and drops it unless it is deferred again.
+// A job's result whose step fails is kept too, since the job's state is still waiting for it.
 func (m *LinkMachine) offerDeferred(ctx context.Context) error {
-	index := m.offered
+	ev := m.deferred[m.offered]
 	m.offered++
 	m.offering = m.offered
 	defer func() {
-		if m.offering != 0 {
-			m.offering = 0
+		index := m.offering - 1
+		m.offering = 0
+		if index >= 0 && !slices.Contains(m.runs, ev.run) {
 			m.dropDeferred(index)
 		}
 	}()
-	return m.Fire(ctx, m.deferred[index])
+	return m.Fire(ctx, ev)
+}
+
+// dropDeferredTimeouts drops the events that some time-outs fired in an earlier visit, since those time-outs are starting again.
+func (m *LinkMachine) dropDeferredTimeouts(starting []fsmLinkTimer) {
+	for index := int16(len(m.deferred)) - 1; index >= 0; index-- {
+		if index != m.offering-1 && slices.Contains(starting, m.deferred[index].timer) {
+			m.dropDeferred(index)
+		}
+	}
+}
+
+// discardDeferredResults discards the results that are held, once their jobs have been cancelled.
+func (m *LinkMachine) discardDeferredResults() {
+	for {
+		index := slices.IndexFunc(m.deferred, func(ev LinkEvent) bool { return ev.run != nil && !slices.Contains(m.runs, ev.run) })
+		if index < 0 {
+			return
+		}
+		ev := m.deferred[index]
+		m.dropDeferred(int16(index))
+		m.discard(ev)
+	}
 }
 
 func (m *LinkMachine) dropDeferred(index int16) {
 	m.deferred = slices.Delete(m.deferred, int(index), int(index)+1)
-	m.due--
+	if m.due > index {
+		m.due--
+	}
 	if m.offered > index {
 		m.offered--
+	}
+	if m.offering > index {
+		m.offering--
 	}
 	if len(m.deferred) > 0 {
 		return
@@ -1167,6 +1207,7 @@ func (m *LinkMachine) RunJobs(ctx context.Context, jobs LinkJobs) error {
 		m.startJobs(ctx)
 		m.flags &^= fsmLinkJobless
 	}
+	m.discardDeferredResults()
 	return nil
 }
 
@@ -1182,12 +1223,11 @@ func (m *LinkMachine) ObserveDiscards(observer func(LinkEvent)) {
 	}
 }
 
-// fsmLinkJobList lists the jobs. If a job needs parameters, suppliers has the events that have them all.
+// fsmLinkJobList lists the jobs.
 var fsmLinkJobList = [...]struct {
 	// names has the job's stored name, and then any earlier ones.
-	names     []string
-	state     fsmLinkNode
-	suppliers []LinkKind
+	names []string
+	state fsmLinkNode
 }{
 	{names: []string{"Dialing/Dialed"}, state: fsmLinkAtDialing},
 }
@@ -1197,7 +1237,7 @@ type fsmLinkRun struct {
 	job int
 	// These have as much of the step that entered the state as the job asks for.
 	from, to LinkState
-	ev       LinkEvent
+	event    LinkEvent
 	// cancel is nil until the job starts.
 	cancel func()
 }
@@ -1246,15 +1286,14 @@ func (run *fsmLinkRun) stop() *fsmLinkRun {
 		return run
 	}
 	run.cancel()
-	return &fsmLinkRun{job: run.job, from: run.from, to: run.to, ev: run.ev}
+	again := *run
+	again.cancel = nil
+	return &again
 }
 
 // work returns the function that calls the job's hook, and makes its result.
 func (run *fsmLinkRun) work(hooks LinkHooks) func(context.Context) LinkEvent {
 	return func(ctx context.Context) LinkEvent {
-		if job := &fsmLinkJobList[run.job]; job.suppliers != nil && run.ev.kind == 0 {
-			return run.failed(fmt.Errorf("machine Link: job %s has no arguments, since the machine was restored without them", job.names[0]))
-		}
 		var result LinkEvent
 		result = LinkEventDialed(hooks.Dial(ctx))
 		result.run = run
@@ -1270,18 +1309,16 @@ func (run *fsmLinkRun) failed(err error) LinkEvent {
 	return result
 }
 
-// receiveResult reports whether the visit of a result's job still lasts, and discards the result if not.
-func (m *LinkMachine) receiveResult(ev LinkEvent) (isCurrent bool) {
-	if m.busy || slices.Contains(m.runs, ev.run) {
-		return true
-	}
-	m.target = 0
-	m.discard(ev)
-	return false
-}
-
-// discard passes a result that no step will take to those who observe such results.
+// discard passes a result that no step will take to those who observe such results. They cannot send the machine an event.
 func (m *LinkMachine) discard(ev LinkEvent) {
+	jobless := m.flags & fsmLinkJobless
+	m.flags |= fsmLinkJobless
+	m.busy = true
+	m.target = 0
+	defer func() {
+		m.flags = m.flags&^fsmLinkJobless | jobless
+		m.busy = false
+	}()
 	if m.discardWatcher != nil {
 		m.discardWatcher(ev.untagged())
 	}
@@ -1290,26 +1327,22 @@ func (m *LinkMachine) discard(ev LinkEvent) {
 	}
 }
 
-// endRun forgets a job whose result is being handled, and releases its context.
+// endRun forgets a job whose result has taken effect, and releases its context. For nil it does nothing.
 func (m *LinkMachine) endRun(run *fsmLinkRun) {
-	m.runs = slices.DeleteFunc(m.runs, func(other *fsmLinkRun) bool { return other == run })
-	run.cancel()
-	run.cancel = func() {}
-}
-
-// untagged returns the event as hooks and observers see it, which is the same whoever has sent it.
-func (ev LinkEvent) untagged() LinkEvent {
-	ev.run = nil
-	return ev
+	if run != nil {
+		m.runs = slices.DeleteFunc(m.runs, func(other *fsmLinkRun) bool { return other == run })
+		run.cancel()
+	}
 }
 
 // fsmLinkSavedJob is a job of an active state, in a snapshot. Unless it is done, it has what it asks for of the step that entered the state.
 type fsmLinkSavedJob struct {
-	Name  string          `json:"name"`
-	Done  bool            `json:"done,omitempty"`
-	From  LinkState       `json:"from,omitempty"`
-	Event json.RawMessage `json:"event,omitempty"`
-	To    LinkState       `json:"to,omitempty"`
+	Name  string                     `json:"name"`
+	Done  bool                       `json:"done,omitempty"`
+	From  LinkState                  `json:"from,omitempty"`
+	Event json.RawMessage            `json:"event,omitempty"`
+	To    LinkState                  `json:"to,omitempty"`
+	Args  map[string]json.RawMessage `json:"args,omitempty"`
 }
 
 func (m *LinkMachine) saveJobs(saved *fsmLinkSnapshot) error {
@@ -1332,8 +1365,8 @@ func (run *fsmLinkRun) save(job *fsmLinkSavedJob) (err error) {
 	job.Done = false
 	job.From = run.from
 	job.To = run.to
-	if run.ev.kind != 0 {
-		job.Event, err = run.ev.MarshalJSON()
+	if run.event.kind != 0 {
+		job.Event, err = run.event.MarshalJSON()
 	}
 	return err
 }
@@ -1364,13 +1397,7 @@ func (run *fsmLinkRun) restore(job fsmLinkSavedJob) error {
 	if job.Event == nil {
 		return nil
 	}
-	if err := run.ev.readJSON(job.Event); err != nil {
-		return err
-	}
-	if suppliers := fsmLinkJobList[run.job].suppliers; suppliers != nil && !slices.Contains(suppliers, run.ev.kind) {
-		return fmt.Errorf("event %v does not have the arguments of job %q", run.ev, job.Name)
-	}
-	return nil
+	return run.event.readJSON(job.Event)
 }
 
 // TimeoutNames visits the time-outs that run in the current state, in the order in which they start.
@@ -1380,7 +1407,7 @@ func (m *LinkMachine) TimeoutNames(visit func(name string, ev LinkEvent, after t
 	running := m.state.appendTimers(buffer[:0], 0, nil)
 	for i := len(running) - 1; i >= 0; i-- {
 		t := &fsmLinkTimeouts[running[i]]
-		visit(t.name, LinkEvent{kind: t.fire}, t.after, nil)
+		visit(t.name, LinkEvent{kind: t.fire, timer: running[i]}, t.after, nil)
 	}
 }
 
@@ -1822,7 +1849,7 @@ var fsmLinkTimeouts = [...]struct {
 func (m *LinkMachine) startTimer(_ context.Context, index fsmLinkTimer) {
 	t := &fsmLinkTimeouts[index]
 	after := t.after
-	m.timers.Start(t.name, after, LinkEvent{kind: t.fire})
+	m.timers.Start(t.name, after, LinkEvent{kind: t.fire, timer: index})
 }
 
 // These are the causes of errors. Test for them with errors.Is.

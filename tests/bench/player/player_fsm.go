@@ -370,7 +370,8 @@ func (m *Machine) apply(ctx context.Context, number fsmRuleNumber, ev Event) err
 
 // decline handles an event that takes no arc.
 func (m *Machine) decline(rule *fsmRule, ev *Event) error {
-	return m.refusal(rule, ev.kind)
+	err := m.refusal(rule, ev.kind)
+	return err
 }
 
 // finish calls the observers of a step that has taken an arc, takes the steps that follow, and ends the step.

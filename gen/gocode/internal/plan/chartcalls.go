@@ -52,7 +52,7 @@ type callBuilder struct {
 	m       *machine.Machine
 	names   *namer
 	payload *payloadLayout
-	// event is the expression for `event`. It takes off the tag that a job's result has.
+	// event is the expression for `event`. It takes off the tag that a job's result or a time-out may have.
 	event   string
 	reads   map[paramKey]string
 	getters []Getter
@@ -60,7 +60,7 @@ type callBuilder struct {
 
 func newCallBuilder(m *machine.Machine, n *namer, payload *payloadLayout) *callBuilder {
 	b := &callBuilder{m: m, names: n, payload: payload, event: WholeEvent, reads: map[paramKey]string{}}
-	if m.Features().Jobs {
+	if m.Features().Jobs || defersTimeouts(m) {
 		b.event = "ev.untagged()"
 	}
 	return b

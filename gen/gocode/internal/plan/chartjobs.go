@@ -15,10 +15,17 @@ type Job struct {
 	// Constructor makes the result event from what the hook returns. Kind and ErrorField make one that holds only an error.
 	Constructor, Kind, ErrorField string
 
-	// A machine keeps only as much of the entering step as the hook asks for. Fields are those of the event,
-	// and Suppliers has the kinds of event that can fill them.
+	// A machine keeps only as much of the entering step as the hook asks for.
 	KeepsFrom, KeepsTo, KeepsEvent bool
-	Fields, Suppliers              []string
+	Params                         []JobParam
+}
+
+// JobParam is a parameter of the entering event that a job asks for. The machine keeps it in a field of an Event that has no kind.
+type JobParam struct {
+	// Key is its name in the .fsm file, and Value an expression that reads it from ev.
+	Key, Value string
+	Field      string
+	FieldIndex int
 }
 
 func jobs(m *machine.Machine, n *namer, tree *treeBuilder, calls *callBuilder) []Job {
@@ -35,17 +42,18 @@ func jobs(m *machine.Machine, n *namer, tree *treeBuilder, calls *callBuilder) [
 				Kind:        n.Kind(result),
 				ErrorField:  calls.payload.field(result, len(result.Params)-1),
 			}
-			job.keepArgs(declared.Call, calls)
+			job.keepArgs(declared.Call, calls.payload)
 			all = append(all, job)
 		}
 	}
 	return all
 }
 
-// keepArgs works out what the machine must keep in order to make the call later.
-func (job *Job) keepArgs(call machine.Call, calls *callBuilder) {
-	var params []paramKey
+// keepArgs works out what the machine must keep in order to make the call later, and makes the call read from there.
+func (job *Job) keepArgs(call machine.Call, payload *payloadLayout) {
+	indexes := payload.place(payloadOf(call.Hook))
 	for i, arg := range call.Args {
+		kept := arg.Name
 		switch arg.Kind {
 		case machine.FromArg:
 			job.KeepsFrom = true
@@ -54,23 +62,11 @@ func (job *Job) keepArgs(call machine.Call, calls *callBuilder) {
 		case machine.EventArg:
 			job.KeepsEvent = true
 		case machine.PayloadArg:
-			params = append(params, paramKey{arg.Name, call.Hook.Params[i].Type})
+			index := indexes[len(job.Params)]
+			job.Params = append(job.Params, JobParam{arg.Name, job.Call.Args[i], payload.fields[index].name, index})
+			kept = "args." + payload.fields[index].name
 		}
-	}
-	if params == nil {
-		return
-	}
-	for _, param := range params {
-		for _, c := range calls.fieldsOf(param) {
-			if !slices.Contains(job.Fields, c.Field) {
-				job.Fields = append(job.Fields, c.Field)
-			}
-		}
-	}
-	for _, e := range calls.m.Events {
-		if !slices.ContainsFunc(params, func(p paramKey) bool { return !p.isIn(e) }) {
-			job.Suppliers = append(job.Suppliers, calls.names.Kind(e))
-		}
+		job.Call.Args[i] = "run." + kept
 	}
 }
 
@@ -81,5 +77,10 @@ func (p *Machine) JobsKeepFrom() bool {
 
 // JobsKeepEvents reports whether any job asks for `event`, or for a parameter.
 func (p *Machine) JobsKeepEvents() bool {
-	return slices.ContainsFunc(p.Chart.Jobs, func(job Job) bool { return job.KeepsEvent || job.Fields != nil })
+	return slices.ContainsFunc(p.Chart.Jobs, func(job Job) bool { return job.KeepsEvent || job.Params != nil })
+}
+
+// JobsKeepParams reports whether any job asks for a parameter.
+func (p *Machine) JobsKeepParams() bool {
+	return slices.ContainsFunc(p.Chart.Jobs, func(job Job) bool { return job.Params != nil })
 }

@@ -57,6 +57,9 @@ type payloadLayout struct {
 	fields []payloadField
 	// indexes has the index in fields of each parameter, by event and then by parameter.
 	indexes [][]int
+	// fieldsOfType has the indexes of the fields of each type, and nameCounts how many fields have each base name.
+	fieldsOfType map[*machine.Type][]int
+	nameCounts   map[string]int
 }
 
 type payloadField struct {
@@ -65,24 +68,40 @@ type payloadField struct {
 }
 
 func layOutPayload(m *machine.Machine) *payloadLayout {
-	layout := &payloadLayout{indexes: make([][]int, len(m.Events))}
-	fieldsOfType := map[*machine.Type][]int{}
-	nameCounts := map[string]int{}
+	l := &payloadLayout{indexes: make([][]int, len(m.Events)), fieldsOfType: map[*machine.Type][]int{}, nameCounts: map[string]int{}}
 	for _, e := range m.Events {
-		filled := map[*machine.Type]int{}
-		for _, param := range e.Params {
-			typ := param.Type
-			if filled[typ] == len(fieldsOfType[typ]) {
-				base := fieldBase(typ)
-				nameCounts[base]++
-				fieldsOfType[typ] = append(fieldsOfType[typ], len(layout.fields))
-				layout.fields = append(layout.fields, payloadField{base + strconv.Itoa(nameCounts[base]), typ})
-			}
-			layout.indexes[e.Index] = append(layout.indexes[e.Index], fieldsOfType[typ][filled[typ]])
-			filled[typ]++
+		l.indexes[e.Index] = l.place(e.Params)
+	}
+	// A job that can never run may ask for parameters that no one event has together.
+	for _, h := range m.Hooks {
+		if h.Kind == machine.JobHook {
+			l.place(payloadOf(h))
 		}
 	}
-	return layout
+	return l
+}
+
+// payloadOf returns the parameters of a hook that come from a payload.
+func payloadOf(h *machine.Hook) []machine.Param {
+	return slices.DeleteFunc(slices.Clone(h.Params), func(p machine.Param) bool { return p.Type == machine.StateType || p.Type == machine.EventType })
+}
+
+// place returns the index of a field for each parameter, and adds the fields that are lacking.
+func (l *payloadLayout) place(params []machine.Param) []int {
+	var indexes []int
+	filled := map[*machine.Type]int{}
+	for _, param := range params {
+		typ := param.Type
+		if filled[typ] == len(l.fieldsOfType[typ]) {
+			base := fieldBase(typ)
+			l.nameCounts[base]++
+			l.fieldsOfType[typ] = append(l.fieldsOfType[typ], len(l.fields))
+			l.fields = append(l.fields, payloadField{base + strconv.Itoa(l.nameCounts[base]), typ})
+		}
+		indexes = append(indexes, l.fieldsOfType[typ][filled[typ]])
+		filled[typ]++
+	}
+	return indexes
 }
 
 // fieldBase makes an unexported name from the last word of a type: cents for money.Cents.

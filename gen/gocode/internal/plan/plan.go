@@ -89,6 +89,8 @@ type Features struct {
 	Timeouts, DurationHooks bool
 	// DurationArgs is set if a duration hook asks about the step.
 	DurationArgs bool
+	// DefersTimeouts is set if the event of a time-out can be deferred.
+	DefersTimeouts bool
 
 	// The remaining fields are for plain machines.
 
@@ -159,6 +161,7 @@ func sharedFeatures(m *machine.Machine, p *Machine, payload *payloadLayout) Feat
 		Start:           hasStartWork(m),
 		Timeouts:        len(p.Timeouts.List) > 0,
 		DurationHooks:   slices.ContainsFunc(p.Timeouts.List, func(t Timeout) bool { return t.Hook != "" }),
+		DefersTimeouts:  defersTimeouts(m),
 		DurationArgs:    slices.ContainsFunc(p.Timeouts.List, func(t Timeout) bool { return t.Args != nil }),
 	}
 }
@@ -191,6 +194,9 @@ func (p *Machine) planTable(m *machine.Machine, n *namer, payload *payloadLayout
 
 // Refuses reports whether the machine refuses events until something runs its time-outs or jobs.
 func (f Features) Refuses() bool { return f.Timeouts || f.Jobs }
+
+// Tags reports whether an event can carry a note of the job or time-out that has sent it.
+func (f Features) Tags() bool { return f.Jobs || f.DefersTimeouts }
 
 // Settles reports whether steps other than raised events can follow a step.
 func (f Features) Settles() bool { return f.Always || f.Defer }

@@ -1,6 +1,7 @@
 package plan
 
 import (
+	"slices"
 	"strconv"
 	"time"
 
@@ -130,4 +131,17 @@ func largestUnit(d time.Duration) timeUnit {
 		}
 	}
 	return timeUnit{time.Nanosecond, "Nanosecond"}
+}
+
+// defersTimeouts reports whether any rule defers an event that a time-out fires.
+func defersTimeouts(m *machine.Machine) bool {
+	fired := map[*machine.Event]bool{}
+	for _, s := range m.Scopes() {
+		for _, t := range s.Timeouts {
+			fired[t.Event] = true
+		}
+	}
+	return slices.ContainsFunc(m.Rules(), func(rule *machine.Rule) bool {
+		return rule.Kind == machine.Defer && slices.ContainsFunc(rule.Events, func(e *machine.Event) bool { return fired[e] })
+	})
 }
