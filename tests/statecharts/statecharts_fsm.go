@@ -70,6 +70,7 @@ const (
 	KindAsk
 	KindAttach
 	KindFetch
+	KindFetchAs
 	KindOrder
 	KindFetched
 	KindWarmed
@@ -83,7 +84,8 @@ type Event struct {
 	string1 string
 	string2 string
 	any1    any
-	int1    int
+	int1    chan int
+	int2    int
 	error1  error
 	// run tags the result of a job, so that the machine can tell whether the job's visit still lasts.
 	run *fsmRun
@@ -204,9 +206,22 @@ func (ev Event) AsFetch() (url string, ok bool) {
 	return ev.string1, true
 }
 
+// EventFetchAs returns the event FetchAs.
+func EventFetchAs(password string, url string, reply chan int) Event {
+	return Event{kind: KindFetchAs, string1: password, string2: url, int1: reply}
+}
+
+// AsFetchAs returns the payload of FetchAs. For any other event, ok is false.
+func (ev Event) AsFetchAs() (password string, url string, reply chan int, ok bool) {
+	if ev.kind != KindFetchAs {
+		return password, url, reply, false
+	}
+	return ev.string1, ev.string2, ev.int1, true
+}
+
 // EventOrder returns the event Order.
 func EventOrder(id int) Event {
-	return Event{kind: KindOrder, int1: id}
+	return Event{kind: KindOrder, int2: id}
 }
 
 // AsOrder returns the payload of Order. For any other event, ok is false.
@@ -214,7 +229,7 @@ func (ev Event) AsOrder() (id int, ok bool) {
 	if ev.kind != KindOrder {
 		return id, false
 	}
-	return ev.int1, true
+	return ev.int2, true
 }
 
 // EventFetched returns the event Fetched.
@@ -424,6 +439,7 @@ var fsmTable = [len(fsmSources)][fsmLastKind + 1]fsmRuleNumber{
 		KindResumeElse: 11, // -> history Book else Page2
 		KindBrowse:     12, // -> history Album else Front
 		KindFetch:      13, // -> Fetching
+		KindFetchAs:    13, // -> Fetching
 		KindWarmed:     2,  // -> Home
 	},
 	StateHome: {
@@ -438,6 +454,7 @@ var fsmTable = [len(fsmSources)][fsmLastKind + 1]fsmRuleNumber{
 		KindResumeElse: 11, // -> history Book else Page2
 		KindBrowse:     24, // -> history Album else Front
 		KindFetch:      13, // -> Fetching
+		KindFetchAs:    13, // -> Fetching
 	},
 	StateDone: {
 		KindQuick:      25, // ignore
@@ -455,6 +472,7 @@ var fsmTable = [len(fsmSources)][fsmLastKind + 1]fsmRuleNumber{
 		KindAsk:        25, // ignore
 		KindAttach:     25, // ignore
 		KindFetch:      25, // ignore
+		KindFetchAs:    25, // ignore
 		KindOrder:      25, // ignore
 		KindFetched:    25, // ignore
 		KindWarmed:     25, // ignore
@@ -467,6 +485,7 @@ var fsmTable = [len(fsmSources)][fsmLastKind + 1]fsmRuleNumber{
 		KindResumeElse: 11, // -> history Book else Page2
 		KindBrowse:     34, // -> history Album else Front
 		KindFetch:      13, // -> Fetching
+		KindFetchAs:    13, // -> Fetching
 	},
 	StateFar: {
 		KindBack:       2,  // -> Home
@@ -476,6 +495,7 @@ var fsmTable = [len(fsmSources)][fsmLastKind + 1]fsmRuleNumber{
 		KindResumeElse: 11, // -> history Book else Page2
 		KindBrowse:     12, // -> history Album else Front
 		KindFetch:      13, // -> Fetching
+		KindFetchAs:    13, // -> Fetching
 	},
 	StateAsking: {
 		KindBack:       27, // -> Home
@@ -486,6 +506,7 @@ var fsmTable = [len(fsmSources)][fsmLastKind + 1]fsmRuleNumber{
 		KindBrowse:     34, // -> history Album else Front
 		KindAsk:        51, // if First, not Second -> Home
 		KindFetch:      13, // -> Fetching
+		KindFetchAs:    13, // -> Fetching
 	},
 	StateBarred: {
 		KindBack:       27, // -> Home
@@ -496,6 +517,7 @@ var fsmTable = [len(fsmSources)][fsmLastKind + 1]fsmRuleNumber{
 		KindBrowse:     34, // -> history Album else Front
 		KindAsk:        47, // reject
 		KindFetch:      13, // -> Fetching
+		KindFetchAs:    13, // -> Fetching
 	},
 	StateWaiting: {
 		0:              61, // if Spin -> stay
@@ -508,6 +530,7 @@ var fsmTable = [len(fsmSources)][fsmLastKind + 1]fsmRuleNumber{
 		KindResumeElse: 11, // -> history Book else Page2
 		KindBrowse:     34, // -> history Album else Front
 		KindFetch:      13, // -> Fetching
+		KindFetchAs:    13, // -> Fetching
 		KindOrder:      70, // defer
 	},
 	StateHolding: {
@@ -523,6 +546,7 @@ var fsmTable = [len(fsmSources)][fsmLastKind + 1]fsmRuleNumber{
 		KindBrowse:     34, // -> history Album else Front
 		KindAttach:     70, // defer
 		KindFetch:      13, // -> Fetching
+		KindFetchAs:    13, // -> Fetching
 		KindOrder:      70, // defer
 	},
 	StateSorting: {
@@ -534,6 +558,7 @@ var fsmTable = [len(fsmSources)][fsmLastKind + 1]fsmRuleNumber{
 		KindBrowse:     34, // -> history Album else Front
 		KindAttach:     79, // -> Serving
 		KindFetch:      13, // -> Fetching
+		KindFetchAs:    13, // -> Fetching
 		KindOrder:      70, // defer
 	},
 	StateServing: {
@@ -546,6 +571,7 @@ var fsmTable = [len(fsmSources)][fsmLastKind + 1]fsmRuleNumber{
 		KindResumeElse: 11, // -> history Book else Page2
 		KindBrowse:     34, // -> history Album else Front
 		KindFetch:      13, // -> Fetching
+		KindFetchAs:    13, // -> Fetching
 		KindOrder:      82, // if Wanted do Serve -> stay
 	},
 	StateFetching: {
@@ -558,90 +584,98 @@ var fsmTable = [len(fsmSources)][fsmLastKind + 1]fsmRuleNumber{
 		KindResumeElse: 11, // -> history Book else Page2
 		KindBrowse:     12, // -> history Album else Front
 		KindFetch:      13, // -> Fetching
-		KindFetched:    85, // do Keep -> stay
+		KindFetchAs:    85, // -> stay
+		KindFetched:    86, // do Keep -> stay
 	},
 	StatePaused: {
 		KindBack:       2,  // -> Home
 		KindJump:       40, // do Route
-		KindNext:       86, // -> Fetching
+		KindNext:       87, // -> Fetching
 		KindResume:     9,  // -> history Book
 		KindResumeDeep: 10, // -> deep history Book
 		KindResumeElse: 11, // -> history Book else Page2
 		KindBrowse:     12, // -> history Album else Front
 		KindFetch:      13, // -> Fetching
+		KindFetchAs:    87, // -> Fetching
 		KindOrder:      70, // defer
 		KindFetched:    70, // defer
 	},
 	StateParked: {
-		KindQuick:      87, // ignore
-		KindSlow:       87, // ignore
-		KindBack:       87, // ignore
-		KindJump:       87, // ignore
-		KindPoke:       87, // ignore
-		KindNext:       88, // -> Fetching
-		KindAgain:      87, // ignore
-		KindFinish:     87, // ignore
-		KindResume:     87, // ignore
-		KindResumeDeep: 87, // ignore
-		KindResumeElse: 87, // ignore
-		KindBrowse:     87, // ignore
-		KindAsk:        87, // ignore
-		KindAttach:     87, // ignore
-		KindFetch:      87, // ignore
-		KindOrder:      87, // ignore
-		KindFetched:    87, // ignore
-		KindWarmed:     87, // ignore
+		KindQuick:      88, // ignore
+		KindSlow:       88, // ignore
+		KindBack:       88, // ignore
+		KindJump:       88, // ignore
+		KindPoke:       88, // ignore
+		KindNext:       89, // -> Fetching
+		KindAgain:      88, // ignore
+		KindFinish:     88, // ignore
+		KindResume:     88, // ignore
+		KindResumeDeep: 88, // ignore
+		KindResumeElse: 88, // ignore
+		KindBrowse:     88, // ignore
+		KindAsk:        88, // ignore
+		KindAttach:     88, // ignore
+		KindFetch:      88, // ignore
+		KindFetchAs:    88, // ignore
+		KindOrder:      88, // ignore
+		KindFetched:    88, // ignore
+		KindWarmed:     88, // ignore
 	},
 	StateCover: {
-		KindBack:       89, // -> Home
+		KindBack:       90, // -> Home
 		KindJump:       22, // do Route
-		KindNext:       90, // -> Page1
+		KindNext:       91, // -> Page1
 		KindAgain:      10, // -> deep history Book
-		KindResume:     91, // -> history Book
-		KindResumeDeep: 92, // -> deep history Book
-		KindResumeElse: 93, // -> history Book else Page2
+		KindResume:     92, // -> history Book
+		KindResumeDeep: 93, // -> deep history Book
+		KindResumeElse: 94, // -> history Book else Page2
 		KindBrowse:     24, // -> history Album else Front
 		KindFetch:      13, // -> Fetching
+		KindFetchAs:    13, // -> Fetching
 	},
 	StatePage1: {
 		KindBack:       2,  // -> Home
 		KindJump:       40, // do Route
-		KindNext:       94, // -> Page2
+		KindNext:       95, // -> Page2
 		KindAgain:      10, // -> deep history Book
-		KindResume:     91, // -> history Book
-		KindResumeDeep: 92, // -> deep history Book
-		KindResumeElse: 93, // -> history Book else Page2
+		KindResume:     92, // -> history Book
+		KindResumeDeep: 93, // -> deep history Book
+		KindResumeElse: 94, // -> history Book else Page2
 		KindBrowse:     12, // -> history Album else Front
 		KindFetch:      13, // -> Fetching
+		KindFetchAs:    13, // -> Fetching
 	},
 	StatePage2: {
 		KindBack:       2,  // -> Home
 		KindJump:       40, // do Route
 		KindAgain:      10, // -> deep history Book
-		KindResume:     91, // -> history Book
-		KindResumeDeep: 92, // -> deep history Book
-		KindResumeElse: 93, // -> history Book else Page2
+		KindResume:     92, // -> history Book
+		KindResumeDeep: 93, // -> deep history Book
+		KindResumeElse: 94, // -> history Book else Page2
 		KindBrowse:     12, // -> history Album else Front
 		KindFetch:      13, // -> Fetching
+		KindFetchAs:    13, // -> Fetching
 	},
 	StateFront: {
-		KindBack:       89, // -> Home
+		KindBack:       90, // -> Home
 		KindJump:       22, // do Route
-		KindNext:       95, // -> Rear
+		KindNext:       96, // -> Rear
 		KindResume:     9,  // -> history Book
 		KindResumeDeep: 10, // -> deep history Book
 		KindResumeElse: 11, // -> history Book else Page2
-		KindBrowse:     96, // -> history Album else Front
+		KindBrowse:     97, // -> history Album else Front
 		KindFetch:      13, // -> Fetching
+		KindFetchAs:    13, // -> Fetching
 	},
 	StateRear: {
-		KindBack:       89, // -> Home
+		KindBack:       90, // -> Home
 		KindJump:       22, // do Route
 		KindResume:     9,  // -> history Book
 		KindResumeDeep: 10, // -> deep history Book
 		KindResumeElse: 11, // -> history Book else Page2
-		KindBrowse:     96, // -> history Album else Front
+		KindBrowse:     97, // -> history Album else Front
 		KindFetch:      13, // -> Fetching
+		KindFetchAs:    13, // -> Fetching
 	},
 }
 
@@ -817,32 +851,34 @@ var fsmRules = [...]fsmRule{
 	83: {do: fsmCross, within: fsmAtJob, to: StatePaused},
 	// -> Parked
 	84: {do: fsmCross, within: fsmAtJob, work: fsmLeaving | fsmEntering | fsmTiming, to: StateParked},
+	// -> stay
+	85: {do: fsmCross, to: StateFetching},
 	// do Keep -> stay
-	85: {do: fsmCross, hook: 7, to: StateFetching},
+	86: {do: fsmCross, hook: 7, to: StateFetching},
 	// -> Fetching
-	86: {do: fsmCross, within: fsmAtJob, to: StateFetching},
+	87: {do: fsmCross, within: fsmAtJob, to: StateFetching},
 	// ignore
-	87: {do: fsmIgnore, to: StateParked},
+	88: {do: fsmIgnore, to: StateParked},
 	// -> Fetching
-	88: {do: fsmCross, within: fsmAtJob, work: fsmLeaving | fsmEntering | fsmTiming, to: StateFetching},
+	89: {do: fsmCross, within: fsmAtJob, work: fsmLeaving | fsmEntering | fsmTiming, to: StateFetching},
 	// -> Home
-	89: {do: fsmCross, within: fsmRoot, work: fsmLeaving, to: StateHome},
+	90: {do: fsmCross, within: fsmRoot, work: fsmLeaving, to: StateHome},
 	// -> Page1
-	90: {do: fsmCross, within: fsmAtBook, work: fsmLeaving | fsmEntering | fsmTiming, to: StatePage1},
+	91: {do: fsmCross, within: fsmAtBook, work: fsmLeaving | fsmEntering | fsmTiming, to: StatePage1},
 	// -> history Book
-	91: {do: fsmCross, within: fsmAtBook, work: fsmLeaving | fsmEntering | fsmTiming, recall: 1},
+	92: {do: fsmCross, within: fsmAtBook, work: fsmLeaving | fsmEntering | fsmTiming, recall: 1},
 	// -> deep history Book
-	92: {do: fsmCross, within: fsmAtBook, work: fsmLeaving | fsmEntering | fsmTiming, recall: 2},
+	93: {do: fsmCross, within: fsmAtBook, work: fsmLeaving | fsmEntering | fsmTiming, recall: 2},
 	// -> history Book else Page2
-	93: {do: fsmCross, within: fsmAtBook, work: fsmLeaving | fsmEntering | fsmTiming, recall: 3},
+	94: {do: fsmCross, within: fsmAtBook, work: fsmLeaving | fsmEntering | fsmTiming, recall: 3},
 	// -> Page2
-	94: {do: fsmCross, within: fsmAtChapter, to: StatePage2},
+	95: {do: fsmCross, within: fsmAtChapter, to: StatePage2},
 	// -> Rear
-	95: {do: fsmCross, within: fsmAtAlbum, to: StateRear},
+	96: {do: fsmCross, within: fsmAtAlbum, to: StateRear},
 	// -> history Album else Front
-	96: {do: fsmCross, within: fsmAtAlbum, recall: 4},
+	97: {do: fsmCross, within: fsmAtAlbum, recall: 4},
 	// the start
-	97: {do: fsmCross, within: fsmOutside, work: fsmEntering | fsmTiming, to: StateBooting},
+	98: {do: fsmCross, within: fsmOutside, work: fsmEntering | fsmTiming, to: StateBooting},
 }
 
 // ----------------------------------------------------------------------------
@@ -1159,7 +1195,7 @@ func (m *Machine) Fire(ctx context.Context, ev Event) error {
 				break
 			}
 		case StateCover:
-			m.arcs[0] = fsmTaken{uint8(from), 89, 89}
+			m.arcs[0] = fsmTaken{uint8(from), 90, 90}
 			to = StateHome
 			if err := m.hooks.EachMachine(ctx, from, ev.untagged(), to); err != nil {
 				failure = from.fail(ev.kind, "EachMachine", err)
@@ -1167,7 +1203,7 @@ func (m *Machine) Fire(ctx context.Context, ev Event) error {
 			}
 			m.history[0] = from
 		case StateFront, StateRear:
-			m.arcs[0] = fsmTaken{uint8(from), 89, 89}
+			m.arcs[0] = fsmTaken{uint8(from), 90, 90}
 			to = StateHome
 			if err := m.hooks.MayClose(ctx); err != nil {
 				failure = from.fail(ev.kind, "MayClose", err)
@@ -1630,21 +1666,21 @@ func (m *Machine) Fire(ctx context.Context, ev Event) error {
 				break
 			}
 		case StatePaused:
-			m.arcs[0] = fsmTaken{uint8(from), 86, 86}
+			m.arcs[0] = fsmTaken{uint8(from), 87, 87}
 			to = StateFetching
 			if err := m.hooks.EachMachine(ctx, from, ev.untagged(), to); err != nil {
 				failure = from.fail(ev.kind, "EachMachine", err)
 				break
 			}
 		case StatePage1:
-			m.arcs[0] = fsmTaken{uint8(from), 94, 94}
+			m.arcs[0] = fsmTaken{uint8(from), 95, 95}
 			to = StatePage2
 			if err := m.hooks.EachMachine(ctx, from, ev.untagged(), to); err != nil {
 				failure = from.fail(ev.kind, "EachMachine", err)
 				break
 			}
 		case StateFront:
-			m.arcs[0] = fsmTaken{uint8(from), 95, 95}
+			m.arcs[0] = fsmTaken{uint8(from), 96, 96}
 			to = StateRear
 			if err := m.hooks.EachMachine(ctx, from, ev.untagged(), to); err != nil {
 				failure = from.fail(ev.kind, "EachMachine", err)
@@ -1781,7 +1817,7 @@ func (m *Machine) Fire(ctx context.Context, ev Event) error {
 			}
 			m.history[0] = from
 		case StateFront, StateRear:
-			m.arcs[0] = fsmTaken{uint8(from), 96, 96}
+			m.arcs[0] = fsmTaken{uint8(from), 97, 97}
 			to = m.recall4(fsmAtAlbum)
 			if err := m.hooks.EachMachine(ctx, from, ev.untagged(), to); err != nil {
 				failure = from.fail(ev.kind, "EachMachine", err)
@@ -1884,12 +1920,31 @@ func (m *Machine) Fire(ctx context.Context, ev Event) error {
 			ignored = true
 		default:
 		}
+	case KindFetchAs:
+		switch from {
+		case StateDone, StateParked:
+			ignored = true
+		case StateFetching:
+			m.arcs[0] = fsmTaken{uint8(from), 85, 85}
+			to = from
+			if err := m.hooks.EachMachine(ctx, from, ev.untagged(), to); err != nil {
+				failure = from.fail(ev.kind, "EachMachine", err)
+				break
+			}
+		case StatePaused:
+			m.arcs[0] = fsmTaken{uint8(from), 87, 87}
+			to = StateFetching
+			if err := m.hooks.EachMachine(ctx, from, ev.untagged(), to); err != nil {
+				failure = from.fail(ev.kind, "EachMachine", err)
+				break
+			}
+		}
 	case KindOrder:
 		switch from {
 		case StateDone, StateParked:
 			ignored = true
 		case StateServing:
-			holds, err = m.hooks.Wanted(ctx, ev.int1)
+			holds, err = m.hooks.Wanted(ctx, ev.int2)
 			if err != nil {
 				failure = from.fail(ev.kind, "Wanted", err)
 				break
@@ -1897,7 +1952,7 @@ func (m *Machine) Fire(ctx context.Context, ev Event) error {
 			if holds {
 				m.arcs[0] = fsmTaken{uint8(from), 82, 82}
 				to = from
-				if err := m.hooks.Serve(ctx, ev.int1); err != nil {
+				if err := m.hooks.Serve(ctx, ev.int2); err != nil {
 					failure = from.fail(ev.kind, "Serve", err)
 					break
 				}
@@ -1921,7 +1976,7 @@ func (m *Machine) Fire(ctx context.Context, ev Event) error {
 		case StateDone, StateParked:
 			ignored = true
 		case StateFetching:
-			m.arcs[0] = fsmTaken{uint8(from), 85, 85}
+			m.arcs[0] = fsmTaken{uint8(from), 86, 86}
 			to = from
 			if err := m.hooks.Keep(ctx, ev.string1, ev.error1); err != nil {
 				failure = from.fail(ev.kind, "Keep", err)
@@ -2150,7 +2205,7 @@ func (m *Machine) search(ctx context.Context, number fsmRuleNumber, ev *Event) (
 				continue
 			}
 		case 8:
-			holds, err = m.hooks.Wanted(ctx, ev.int1)
+			holds, err = m.hooks.Wanted(ctx, ev.int2)
 			if err != nil {
 				return 0, from.fail(ev.kind, "Wanted", err)
 			}
@@ -2417,7 +2472,7 @@ func (m *Machine) callArcHook(ctx context.Context, arc *fsmTaken, ev *Event) err
 	case 5:
 		err = m.hooks.Touch(ctx)
 	case 6:
-		err = m.hooks.Serve(ctx, ev.int1)
+		err = m.hooks.Serve(ctx, ev.int2)
 	case 7:
 		err = m.hooks.Keep(ctx, ev.string1, ev.error1)
 	}
@@ -2453,7 +2508,7 @@ func (s State) fail(kind Kind, hook string, err error) error {
 type fsmRuleNumber uint8
 
 // fsmStarting is the rule that enters the initial state.
-const fsmStarting fsmRuleNumber = 97
+const fsmStarting fsmRuleNumber = 98
 
 // fsmRule is one rule, or one outcome of a rule. Equal ones are listed only once.
 type fsmRule struct {
@@ -2542,6 +2597,16 @@ func (ev Event) untagged() Event {
 func (ev *Event) param1() string {
 	switch ev.kind {
 	case KindSlow:
+		return ev.string2
+	default:
+		return ev.string1
+	}
+}
+
+// param2 returns the parameter url, which events keep in different fields.
+func (ev *Event) param2() string {
+	switch ev.kind {
+	case KindFetchAs:
 		return ev.string2
 	default:
 		return ev.string1
@@ -2958,7 +3023,7 @@ func (m *Machine) addJobs(entered []fsmNode, from State, ev *Event) {
 				run.to = m.state
 				run.event = ev.untagged()
 			case 1:
-				run.args = Event{string1: ev.string1}
+				run.args = Event{string1: ev.param2()}
 				run.lacksArgs = ev.kind == 0
 			}
 			m.runs = append(m.runs, run)
@@ -3963,7 +4028,7 @@ func (s State) Actions() []Kind {
 	})
 }
 
-const fsmLastKind = 18
+const fsmLastKind = 19
 
 var fsmEventNames = [fsmLastKind + 1]string{
 	KindQuick:      "Quick",
@@ -3981,6 +4046,7 @@ var fsmEventNames = [fsmLastKind + 1]string{
 	KindAsk:        "Ask",
 	KindAttach:     "Attach",
 	KindFetch:      "Fetch",
+	KindFetchAs:    "FetchAs",
 	KindOrder:      "order",
 	KindFetched:    "Fetched",
 	KindWarmed:     "Warmed",
@@ -4028,6 +4094,8 @@ func ParseKind(name string) (Kind, error) {
 		return KindAttach, nil
 	case "Fetch":
 		return KindFetch, nil
+	case "FetchAs":
+		return KindFetchAs, nil
 	case "order", "buy":
 		return KindOrder, nil
 	case "Fetched":
@@ -4210,6 +4278,7 @@ func (ev *Event) fields() []any {
 		&ev.string2,
 		&ev.any1,
 		&ev.int1,
+		&ev.int2,
 		&ev.error1,
 	}
 }
@@ -4224,9 +4293,10 @@ var fsmParams = [fsmLastKind + 1][]struct {
 	KindAsk:     {{"secret", 0}},
 	KindAttach:  {{"value", 2}},
 	KindFetch:   {{"url", 0}},
-	KindOrder:   {{"id", 3}},
-	KindFetched: {{"body", 0}, {"err", 4}},
-	KindWarmed:  {{"err", 4}},
+	KindFetchAs: {{"password", 0}, {"url", 1}, {"reply", 3}},
+	KindOrder:   {{"id", 4}},
+	KindFetched: {{"body", 0}, {"err", 5}},
+	KindWarmed:  {{"err", 5}},
 }
 
 // MarshalJSON writes {"event":NAME,"payload":{...}}, with the stored name, and with no payload if the event has none.

@@ -16,7 +16,7 @@ type analyzer func(*pass)
 
 var (
 	// errorAnalyzers always run, so they must allow for the holes that an error leaves in a machine.
-	errorAnalyzers = []analyzer{goNameClashes}
+	errorAnalyzers = []analyzer{eventsNamedAlways, goNameClashes}
 
 	// tableAnalyzers find errors in what the rules do together. A mistake that hides a
 	// rule would make them report false ones, so they run only if there is no such mistake.

@@ -208,7 +208,7 @@ var fsmLinkTable = [len(fsmLinkSources)][fsmLinkLastKind + 1]fsmLinkRuleNumber{
 		LinkKindOpen:    17, // ignore
 		LinkKindDrop:    9,  // -> Down
 		LinkKindSend:    4,  // defer
-		LinkKindHold:    17, // ignore
+		LinkKindHold:    10, // -> Holding
 		LinkKindRelease: 18, // -> Listening
 		LinkKindPoke:    19, // do Poke -> stay
 		LinkKindShut:    12, // -> Shutdown
@@ -507,7 +507,7 @@ func (m *LinkMachine) Fire(ctx context.Context, ev LinkEvent) error {
 		}
 	case LinkKindHold:
 		switch from {
-		case LinkStateDown, LinkStateHolding, LinkStateUp, LinkStateShutdown:
+		case LinkStateDown, LinkStateUp, LinkStateShutdown:
 			ignored = true
 		default:
 		}

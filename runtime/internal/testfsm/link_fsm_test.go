@@ -19,7 +19,7 @@ import (
 
 // TestLinkIsCurrent fails when the .fsm file has changed since the Go was generated.
 func TestLinkIsCurrent(t *testing.T) {
-	const source, generatedFrom = "link.fsm", "03d8606571c4a37a7a182259f87f055f2cb27ea938f5c6fdd73cc0ba7745e086"
+	const source, generatedFrom = "link.fsm", "93a72bdbb08d5ff6dc8f662a2a7dbb579771f85e19a5253dac942f68b1487d08"
 	text, err := os.ReadFile(source)
 	if err != nil {
 		t.Fatalf("cannot tell whether the generated code is current: %v", err)
@@ -400,6 +400,7 @@ var fsmLinkSuggestions = []struct {
 	{fsmLinkArcKey{"Listening", LinkKindDialed, "", "failed"}, "{From: LinkStateListening, Event: LinkEventDialed(0, nil), Outcome: \"failed\", OneStep: true, Want: LinkStateDown},"},
 	{fsmLinkArcKey{"Listening", LinkKindTick, "", ""}, "{From: LinkStateListening, Event: LinkEventTick(), Want: LinkStateListening},"},
 	{fsmLinkArcKey{"Holding", LinkKindDrop, "", ""}, "{From: LinkStateHolding, Event: LinkEventDrop(), OneStep: true, Want: LinkStateDown},"},
+	{fsmLinkArcKey{"Holding", LinkKindHold, "", ""}, "{From: LinkStateHolding, Event: LinkEventHold(), Want: LinkStateHolding},"},
 	{fsmLinkArcKey{"Holding", LinkKindRelease, "", ""}, "{From: LinkStateHolding, Event: LinkEventRelease(), Want: LinkStateListening},"},
 	{fsmLinkArcKey{"Holding", LinkKindPoke, "", ""}, "{From: LinkStateHolding, Event: LinkEventPoke(*new(Func)), Want: LinkStateHolding},"},
 	{fsmLinkArcKey{"Holding", LinkKindShut, "", ""}, "{From: LinkStateHolding, Event: LinkEventShut(), Want: LinkStateShutdown},"},
