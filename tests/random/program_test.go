@@ -101,6 +101,8 @@ func (p *program) goCommand(input []byte, args ...string) []byte {
 	var complaints strings.Builder
 	command := exec.Command("go", args...)
 	command.Dir = p.dir
+	// The compiler and vet are short-lived, and would spend much of their time collecting garbage.
+	command.Env = append(os.Environ(), "GOGC=800")
 	command.Stdin = bytes.NewReader(input)
 	command.Stderr = &complaints
 	output, err := command.Output()
