@@ -105,6 +105,11 @@ machine M {
 	state A { on X, Y, Z -> stay } // A is the state.
 }`
 
+func TestCommentBeforeCodeIsNotPartOfTheNextDoc(t *testing.T) {
+	m := dsl.Compile([]byte("/* M */ machine M {\n// A\nevent A; initial S; state S { on A -> stay } }"), dsl.Options{}).Machine
+	assert.Equal(t, []string{"M", "A"}, []string{m.Doc, m.Events[0].Doc})
+}
+
 func TestCommentsBecomeDocs(t *testing.T) {
 	m := compile(t, commented).Machine
 	assert.Equal(t, []string{"M is the machine.\n  Indented.", "X is first.", "Y is second.", "Z is third.", "A is the state.", ""},

@@ -44,13 +44,18 @@ func newDocIndex() docIndex {
 	return docIndex{map[int][]string{}, map[int][]string{}}
 }
 
-func (d docIndex) add(c Comment, startsLine bool) {
+// add files a comment. lastCodeLine is the line of the latest code before it, or 0.
+func (d docIndex) add(c Comment, startsLine bool, lastCodeLine int) {
 	first, last := c.Span.Start.Line, c.Span.End.Line
 	if !startsLine {
 		d.beside[first] = append(d.beside[first], c.Text)
 		return
 	}
-	run := d.take(first)
+	// A comment that has code after it on its line is about that code, and does not run on into this one.
+	var run []string
+	if lastCodeLine != first-1 || d.above[first] != nil {
+		run = d.take(first)
+	}
 	d.above[last] = append(run, c.Text)
 }
 

@@ -69,6 +69,7 @@ func (p *parser) tokenize(content []byte) tokenList {
 	s := newScanner(source, &p.found)
 	tokens := make(tokenList, 0, len(source)/5+1)
 	lastLine := 0
+	lastCodeLine := 0
 	startsLine := true
 	for !tooManyErrors(p.found) {
 		kind, text, span := s.next()
@@ -79,12 +80,15 @@ func (p *parser) tokenize(content []byte) tokenList {
 		lastLine = span.End.Line
 		if kind == commentToken {
 			p.file.Comments = append(p.file.Comments, Comment{span, text})
-			p.docs.add(Comment{span, text}, startsLine)
+			p.docs.add(Comment{span, text}, startsLine, lastCodeLine)
 			startsLine = startsLine || span.End.Line > span.Start.Line
 			continue
 		}
 		tokens = append(tokens, newToken(kind, text, span.Start, startsLine))
 		startsLine = startsLine && text == ";"
+		if text != ";" {
+			lastCodeLine = lastLine
+		}
 	}
 	p.lostBraces = s.lostBraces
 	return append(tokens, newToken(endToken, "", s.at, true))
