@@ -28,7 +28,12 @@ func (d *drawer) drawRules(s *state) {
 		d.addRule(s, named[:count], false)
 		named = named[count:]
 	}
-	for d.uses(withGuards, 55) {
+	// The guarded rules of a parallel state compete with those of its regions, which is rare enough to need more of them.
+	more := 55
+	if s.parallel {
+		more = 80
+	}
+	for d.uses(withGuards, more) {
 		first := d.between(0, len(d.events)-1)
 		d.addRule(s, d.events[first:min(len(d.events), first+d.between(1, 2))], true)
 	}

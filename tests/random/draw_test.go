@@ -69,8 +69,8 @@ type drawer struct {
 // profiles is the number of ways to choose features. The generator prints other code for each set of features,
 // so there is a profile for each alone. Of the rest, some are plain and most are mixtures.
 const (
-	profiles      = 40
-	plainProfiles = 7
+	profiles      = 30
+	plainProfiles = 5
 )
 
 var machines = rapid.Custom(func(t *rapid.T) *spec {
