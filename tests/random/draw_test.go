@@ -150,6 +150,9 @@ func (d *drawer) drawEvents() {
 		count = d.between(8, 12)
 	}
 	for i, name := range d.names(count) {
+		if name == always.name && d.features[withAlways] {
+			name = "never" // The name stands for the always rules.
+		}
 		e := &event{name: name, doc: pick(d, awkwardTexts), internal: d.uses(withInternal, 40), welcome: d.chance(10)}
 		for _, name := range d.names(d.between(0, 2) * d.between(0, 2)) {
 			e.params = append(e.params, param{name, pick(d, payloadTypes)})
