@@ -73,8 +73,8 @@ func (c coverage) noteReject(r *rule) {
 
 // noteInnerRules counts the rules inside st that keep its own from being tried.
 func (c coverage) noteInnerRules(st *state, e *event, found []*rule) {
-	own := st.rulesFor(e)
-	if !st.parallel || len(found) != 1 || found[0].verb == "reject" || own == nil || own[0].verb != "reject" || own[0].conditions != nil {
+	rejects := slices.ContainsFunc(st.rulesFor(e), func(r *rule) bool { return r.verb == "reject" && r.conditions == nil })
+	if !st.parallel || len(found) != 1 || found[0].verb == "reject" || !rejects {
 		return
 	}
 	c.noteIf(st.children[0].holds(found[0].holder), "first region beats a parallel state's reject")
