@@ -88,16 +88,11 @@ func (r *model) body(s *machine.State) []string {
 
 // visitLines spells a state's own hooks, and the time-outs and jobs that run in it.
 func visitLines(s *machine.State) (lines []string) {
-	add := func(keyword string, uses []*machine.HookUse) {
-		for _, use := range uses {
-			lines = append(lines, keyword+" "+use.String())
+	for _, list := range s.HookLists() {
+		for _, use := range list.Uses {
+			lines = append(lines, list.Keyword+" "+use.String())
 		}
 	}
-	add("before enter", s.BeforeEnter)
-	add("enter", s.Enter)
-	add("before exit", s.BeforeExit)
-	add("exit", s.Exit)
-	add("before each", s.BeforeEach)
 	for _, t := range s.RunningTimeouts() {
 		if t.Event != nil {
 			lines = append(lines, t.String())

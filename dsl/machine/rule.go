@@ -27,6 +27,9 @@ func (k RuleKind) String() string {
 	return [...]string{"reject", "ignore", "single", "multi", "defer"}[k]
 }
 
+// AlwaysLabel stands in for the event of an always rule, in tables and pictures. No event can have this name.
+const AlwaysLabel = "(always)"
+
 // Rule is one on, always, ignore, reject, defer or otherwise statement.
 type Rule struct {
 	Kind RuleKind

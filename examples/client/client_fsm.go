@@ -1665,7 +1665,6 @@ func (m *ClientMachine) hold(ev *ClientEvent) {
 }
 
 // offerDeferred fires the next deferred event that is due, and drops it unless it is deferred again.
-// A job's result whose step fails is kept too, since the job's state is still waiting for it.
 func (m *ClientMachine) offerDeferred(ctx context.Context) error {
 	ev := m.deferred[m.offered]
 	m.offered++
@@ -1673,9 +1672,20 @@ func (m *ClientMachine) offerDeferred(ctx context.Context) error {
 	defer func() {
 		index := m.offering - 1
 		m.offering = 0
-		if index >= 0 && !slices.Contains(m.runs, ev.run) {
-			m.dropDeferred(index)
+		if index < 0 {
+			return
 		}
+		// If a result's step has failed, the job's state is still waiting for it. The machine keeps it, unless its Jobs can fire it again.
+		if slices.Contains(m.runs, ev.run) {
+			retrier, ok := m.jobs.(interface {
+				FireAgain(job string, result ClientEvent)
+			})
+			if !ok {
+				return
+			}
+			retrier.FireAgain(fsmClientJobList[ev.run.job].names[0], ev)
+		}
+		m.dropDeferred(index)
 	}()
 	return m.Fire(ctx, ev)
 }
@@ -1894,7 +1904,7 @@ func (m *ClientMachine) discard(ev ClientEvent) {
 	jobless := m.flags & fsmClientJobless
 	m.flags |= fsmClientJobless
 	m.busy = true
-	m.target = 0
+	m.target = m.state // The result is used up, even if an observer panics.
 	defer func() {
 		m.flags = m.flags&^fsmClientJobless | jobless
 		m.busy = false
@@ -1905,6 +1915,7 @@ func (m *ClientMachine) discard(ev ClientEvent) {
 	if m.discardObserver != nil {
 		m.discardObserver(ev.untagged())
 	}
+	m.target = 0
 }
 
 // endRun forgets a job whose result has taken effect, and releases its context. For nil it does nothing.
@@ -2836,9 +2847,11 @@ type fsmClientSnapshot struct {
 	New       bool `json:"new,omitempty"`
 	Unsettled bool `json:"unsettled,omitempty"`
 	// History maps a parent to the leaves that were last active inside it.
-	History  map[string]string   `json:"history,omitempty"`
-	Deferred []json.RawMessage   `json:"deferred,omitempty"`
-	Jobs     []fsmClientSavedJob `json:"jobs,omitempty"`
+	History  map[string]string `json:"history,omitempty"`
+	Deferred []json.RawMessage `json:"deferred,omitempty"`
+	// FiredBy names the time-out of each deferred event that came from one, by the event's index.
+	FiredBy map[int]string      `json:"firedBy,omitempty"`
+	Jobs    []fsmClientSavedJob `json:"jobs,omitempty"`
 }
 
 // remembersSteps reports whether the snapshot holds anything besides the state.

@@ -38,7 +38,7 @@ func triggersOf(source *machine.State, d machine.Decision) []trigger {
 
 // spell returns text such as "Pay", "Pay #2 if HasCard" or "(always)". The page reads it to find a label's arcs.
 func (t trigger) spell(conditions machine.Conditions) string {
-	text := "(always)"
+	text := machine.AlwaysLabel
 	if t.event != nil {
 		text = t.event.Name
 	}

@@ -50,7 +50,7 @@ func describe(m *machine.Machine, coverage *Coverage) machineData {
 		all.Events = append(all.Events, described)
 	}
 	if d.features.Always {
-		all.Events = append(all.Events, event{Name: "(always)", Always: true})
+		all.Events = append(all.Events, event{Name: machine.AlwaysLabel, Always: true})
 	}
 	return all
 }

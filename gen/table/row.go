@@ -36,7 +36,7 @@ func rowsOf(m *machine.Machine, source *machine.State) []row {
 // trigger names the row's event. An event may be called always, so that word has parentheses.
 func (r row) trigger() string {
 	if r.event == nil {
-		return "(always)"
+		return machine.AlwaysLabel
 	}
 	return r.event.Name
 }

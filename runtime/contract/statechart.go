@@ -58,14 +58,20 @@ type Jobs[E any] = interface {
 	// job sees its values, but outlives it. name identifies the job in its machine.
 	//
 	// cancel ends the context of work, and must not wait. The machine calls it once: when the
-	// job's visit ends, or when its result arrives.
+	// job's visit ends, or when its result takes effect.
 	StartJob(ctx context.Context, name string, work func(context.Context) E, failed func(error) E) (cancel func())
+}
+
+// ResultRetrier is an optional interface that a [Jobs] may implement.
+type ResultRetrier[E any] interface {
+	// FireAgain takes over a deferred result whose step has failed, and fires it again later.
+	FireAgain(job string, result E)
 }
 
 // JobRunner is a machine whose states run jobs. It refuses events until it is given a [Jobs].
 //
 // Fire discards a result whose job has been cancelled, even while the machine refuses other events.
-// It also discards a result that it has handled before, which is how a runtime disposes of one whose step has failed.
+// If an observer of that panics, PanicTookEffect reports true. A result whose step fails can be fired again.
 type JobRunner[E any] interface {
 	// RunJobs hands the machine's jobs to jobs, and starts the unfinished ones of the current state.
 	// It first cancels the jobs of an earlier call. With nil, it only cancels them.

@@ -34,6 +34,8 @@ type Failure struct {
 	Machine, Event string
 	// Retry is set for a time-out or a job's result that will be fired again, and for a duration hook that will be asked again.
 	Retry bool
+	// Attempts is set for a job's result that has been fired more than once. It counts those times.
+	Attempts int
 	// Err is what Fire returned, or a *PanicError.
 	Err error
 }

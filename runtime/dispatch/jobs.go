@@ -61,6 +61,14 @@ func (e *detachEvent[E]) cancelJobs(ctx context.Context) error {
 func (r *Ref[E]) releaseJobs(ctx context.Context) {
 	machine := r.machine.(contract.JobRunner[E])
 	defer machine.WatchDiscards(nil)
+	r.survive(func() error { return machine.RunJobs(ctx, nil) })
+	for _, retry := range r.retries() {
+		r.survive(func() error { return retry.run(ctx) })
+	}
+}
+
+// survive takes one step of a Detach, and reports its error or panic.
+func (r *Ref[E]) survive(step func() error) {
 	report := func(err error) { r.d.reporter.report(&Failure{Machine: r.Name(), Event: detachName, Err: err}) }
 	defer func() {
 		value := recover()
@@ -68,13 +76,8 @@ func (r *Ref[E]) releaseJobs(ctx context.Context) {
 			report(Recovered(value))
 		}
 	}()
-	if err := machine.RunJobs(ctx, nil); err != nil {
+	if err := step(); err != nil {
 		report(err)
-	}
-	for t := r.timers; t != nil; t = t.next {
-		if retry, ok := t.action.(*resultRetry[E]); ok && t.inUse {
-			_ = retry.run(ctx) // The job is cancelled, so this cannot fail.
-		}
 	}
 }
 
@@ -91,8 +94,6 @@ type job[E Event] struct {
 
 	// live is guarded by the queue's lock.
 	live bool
-	// Only the runner uses cancelled, and isLate, which is set if the result was last fired after that.
-	cancelled, isLate bool
 }
 
 // begin reserves the job's result, unless the machine is being detached or closed.
@@ -122,7 +123,7 @@ func (j *job[E]) retire() {
 
 // cancel is called by the machine, when the job's visit ends or its result takes effect.
 func (j *job[E]) cancel() {
-	j.cancelled = true
+	j.ref.hurryRetries(j.name)
 	j.endContext()
 	q := &j.ref.d.queue
 	q.mu.Lock()
@@ -157,7 +158,6 @@ func (j *job[E]) Deliver(failure error) {
 // run fires the result.
 func (j *job[E]) run(ctx context.Context, _ uint64) error {
 	j.announce()
-	j.isLate = j.cancelled
 	return j.ref.machine.Fire(ctx, j.ev)
 }
 
@@ -165,41 +165,8 @@ func (j *job[E]) names(uint64) (machine, event string) { return j.ref.Name(), j.
 
 func (j *job[E]) panicTookEffect(uint64) bool { return j.ref.machine.PanicTookEffect() }
 
-// retry arranges to fire a result again whose step has failed, since the job's state is still waiting for it.
+// retry implements retrier.
 func (j *job[E]) retry(uint64) bool {
-	if j.isLate {
-		return false // The machine has discarded it, and an observer of that has panicked.
-	}
-	t := (*machineTimers[E])(j.ref).unusedTimer()
-	t.name = ""
-	t.inUse = true
-	t.event = j.ev.String()
-	t.action = &resultRetry[E]{job: j, timer: t}
-	t.backOff = firstRetry
-	s := &j.ref.d.schedule
-	s.startTimer(&t.timer, s.uptime(), firstRetry)
+	(*machineJobs[E])(j.ref).FireAgain(j.name, j.ev)
 	return true
 }
-
-// resultRetry is the action of a timer that fires a job's result again. As with a time-out, each failure
-// restarts the timer, until the result takes effect or the machine discards it because the visit has ended.
-type resultRetry[E Event] struct {
-	job   *job[E]
-	timer *machineTimer[E]
-}
-
-func (r *resultRetry[E]) run(ctx context.Context) error {
-	accepted := false
-	defer func() {
-		// If a hook or observer has panicked, the result may have been used up all the same.
-		if accepted || r.job.cancelled && (r.job.isLate || r.panicTookEffect()) {
-			r.job.ref.d.schedule.stopTimer(&r.timer.timer)
-			r.timer.inUse = false
-		}
-	}()
-	err := r.job.run(ctx, 0)
-	accepted = err == nil || tookEffect(err)
-	return err
-}
-
-func (r *resultRetry[E]) panicTookEffect() bool { return r.job.panicTookEffect(0) }

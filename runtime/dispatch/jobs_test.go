@@ -246,7 +246,6 @@ func TestResultWhoseStepFailsIsFiredAgainUntilItTakesEffect(t *testing.T) {
 func TestFailedResultIsDiscardedOnceWhenItsVisitEnds(t *testing.T) {
 	withFailingKeep(t, nil, func(t *testing.T, l *link) {
 		l.call(fsm.LinkEventShut())
-		time.Sleep(time.Hour)
 		l.rig.drain()
 		assert.Equal(t, []string{"down", "discard 7 <nil>"}, l.Log)
 		require.NoError(t, l.rig.Close(l.rig.ctx))
@@ -261,13 +260,31 @@ func TestCloseDiscardsAFailedResult(t *testing.T) {
 	})
 }
 
-func TestDeferredResultWhoseStepFailsIsOfferedAgain(t *testing.T) {
+func TestDeferredResultWhoseStepFailsIsFiredAgain(t *testing.T) {
 	withFailingKeep(t, []fsm.LinkEvent{fsm.LinkEventHold()}, func(t *testing.T, l *link) {
-		for _, ev := range []fsm.LinkEvent{fsm.LinkEventRelease(), fsm.LinkEventHold(), fsm.LinkEventRelease(), fsm.LinkEventHold(), fsm.LinkEventRelease()} {
-			require.NoError(t, l.Send(ev))
-		}
+		require.NoError(t, l.Send(fsm.LinkEventRelease()))
+		time.Sleep(time.Hour)
 		l.rig.drain()
 		assert.Equal(t, []string{"down", "keep 7 <nil>"}, l.Log)
+	})
+}
+
+func TestDeferredTimeoutIsDroppedWhenItStartsAgainAfterASnapshot(t *testing.T) {
+	inRig(t, func(t *testing.T, r *rig) {
+		l := r.link(&fsm.Linker{OnDial: dialUntilCancelled})
+		l.call(fsm.LinkEventOpen(), fsm.LinkEventHold(), fsm.LinkEventSend(1))
+		time.Sleep(time.Minute)
+		l.Detach()
+		r.drain()
+		snapshot, err := l.machine.Snapshot()
+		require.NoError(t, err)
+		assert.Contains(t, string(snapshot), `"firedBy":{"1":"Holding/Tick"}`)
+
+		restored, err := fsm.RestoreLinkSnapshot(l.Linker, snapshot)
+		require.NoError(t, err)
+		dispatch.Attach(r.Dispatcher, restored)
+		r.settle()
+		assert.Equal(t, []fsm.LinkEvent{fsm.LinkEventSend(1)}, restored.Deferred())
 	})
 }
 

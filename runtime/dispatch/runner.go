@@ -200,5 +200,8 @@ func (r *runner) stepFailed(err error) {
 	if work, ok := r.current.work.(retrier); ok && !tookEffect(err) {
 		failure.Retry = work.retry(r.arg)
 	}
+	if timeouts, ok := r.current.work.(*timeoutBuffer); ok {
+		failure.Attempts = timeouts.attempts(r.arg)
+	}
 	r.reporter.report(failure)
 }

@@ -239,3 +239,11 @@ func (b *timeoutBuffer) retry(index uint64) bool {
 	b.schedule.startTimer(t, b.schedule.uptime(), t.backOff)
 	return true
 }
+
+// attempts returns how often a job's result has been fired, if that is what the timer holds, and otherwise 0.
+func (b *timeoutBuffer) attempts(index uint64) int {
+	if retry, ok := b.taken[index].action.(interface{ attemptCount() int }); ok {
+		return retry.attemptCount()
+	}
+	return 0
+}

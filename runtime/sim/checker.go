@@ -118,11 +118,18 @@ func (c *checker) checkForBlocking(dog *watchdog) {
 	}
 }
 
+// maxResultAttempts is how often one result of a job may fail before its machine counts as stuck.
+const maxResultAttempts = 20
+
 // checkFailure looks at a failure that the dispatcher has reported.
 // An error that a hook returned is no fault, and only goes into the trace.
 func (c *checker) checkFailure(f *dispatch.Failure, mayBeRejected bool) {
 	if errors.Is(f.Err, dispatch.ErrAttached) {
 		c.fail(Misstep, "attached twice", "%v", f)
+	}
+	if f.Retry && f.Attempts >= maxResultAttempts {
+		c.fail(NeverRests, "result "+f.Event, "%s has failed to take a job's result %s %d times in a row, and would retry for ever: %v; let the hook choose an outcome for it",
+			f.Machine, f.Event, f.Attempts, f.Err)
 	}
 	errs := []error{f.Err}
 	if raised, ok := f.Err.(contract.RaisedError); ok { //nolint:errorlint // Only Fire's own error counts.

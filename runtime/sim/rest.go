@@ -95,12 +95,25 @@ func (c *checker) checkWaitingJob(j *job) {
 // checkDeferred looks at the events that a machine still holds at the end of a run.
 // Their senders were told that all is well, so each is a fault unless it is allowed.
 func (c *checker) checkDeferred(m *machine) {
+	if event := c.heldEvent(m); event != "" {
+		c.fail(NeverRests, "deferred "+event, "%s still defers %s in state %s, and nothing more can happen; if it may, call MayStayDeferred(%q)",
+			m.member.Name(), event, m.state(), event)
+	}
+}
+
+// holdsEvents reports whether any machine defers an event that may not stay deferred.
+func (c *checker) holdsEvents() bool {
+	return slices.ContainsFunc(c.monitor.machines, func(m *machine) bool { return c.heldEvent(m) != "" })
+}
+
+// heldEvent returns the first event that a machine defers and may not go on deferring, or "".
+func (c *checker) heldEvent(m *machine) string {
 	for _, event := range m.deferred() {
 		if !slices.Contains(c.mayStayDeferred, event) {
-			c.fail(NeverRests, "deferred "+event, "%s still defers %s in state %s, and nothing more can happen; if it may, call MayStayDeferred(%q)",
-				m.member.Name(), event, m.state(), event)
+			return event
 		}
 	}
+	return ""
 }
 
 // failStillBusy fails a run that has reached its limit of steps or moves.
@@ -109,6 +122,12 @@ func (c *checker) failStillBusy() {
 	if m := c.unfinishedMachine(); m != nil {
 		where = fmt.Sprintf(", with %s in state %s", m.member.Name(), m.state())
 		advice = c.restAdvice(m.state()) + "; "
+	}
+	for _, m := range c.monitor.machines {
+		if event := c.heldEvent(m); event != "" && where == "" {
+			where = fmt.Sprintf(", with %s still deferring %s", m.member.Name(), event)
+			advice = fmt.Sprintf("if it may, call MayStayDeferred(%q); ", event)
+		}
 	}
 	c.fail(NeverRests, "", "still busy after %d steps%s; %sif it is only a long run, raise MaxSteps", c.monitor.steps, where, advice)
 }

@@ -144,7 +144,7 @@ func (w *World) isAtRest(possible []move) bool {
 		return true
 	}
 	onlyClock := possible[0].kind == advanceClock
-	return onlyClock && w.advances > eagerAdvances+idleAdvances && w.checker.unfinishedMachine() == nil
+	return onlyClock && w.advances > eagerAdvances+idleAdvances && w.checker.unfinishedMachine() == nil && !w.checker.holdsEvents()
 }
 
 func (w *World) makeMove(m move) {

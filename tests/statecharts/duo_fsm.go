@@ -2096,9 +2096,10 @@ func (m *DuoMachine) offerDeferred(ctx context.Context) error {
 	defer func() {
 		index := m.offering - 1
 		m.offering = 0
-		if index >= 0 {
-			m.dropDeferred(index)
+		if index < 0 {
+			return
 		}
+		m.dropDeferred(index)
 	}()
 	return m.Fire(ctx, ev)
 }
@@ -2991,6 +2992,8 @@ type fsmDuoSnapshot struct {
 	// History maps a parent to the leaves that were last active inside it.
 	History  map[string]string `json:"history,omitempty"`
 	Deferred []json.RawMessage `json:"deferred,omitempty"`
+	// FiredBy names the time-out of each deferred event that came from one, by the event's index.
+	FiredBy map[int]string `json:"firedBy,omitempty"`
 }
 
 // remembersSteps reports whether the snapshot holds anything besides the state.

@@ -2872,7 +2872,6 @@ func (m *Machine) hold(ev *Event) {
 }
 
 // offerDeferred fires the next deferred event that is due, and drops it unless it is deferred again.
-// A job's result whose step fails is kept too, since the job's state is still waiting for it.
 func (m *Machine) offerDeferred(ctx context.Context) error {
 	ev := m.deferred[m.offered]
 	m.offered++
@@ -2880,9 +2879,20 @@ func (m *Machine) offerDeferred(ctx context.Context) error {
 	defer func() {
 		index := m.offering - 1
 		m.offering = 0
-		if index >= 0 && !slices.Contains(m.runs, ev.run) {
-			m.dropDeferred(index)
+		if index < 0 {
+			return
 		}
+		// If a result's step has failed, the job's state is still waiting for it. The machine keeps it, unless its Jobs can fire it again.
+		if slices.Contains(m.runs, ev.run) {
+			retrier, ok := m.jobs.(interface {
+				FireAgain(job string, result Event)
+			})
+			if !ok {
+				return
+			}
+			retrier.FireAgain(fsmJobList[ev.run.job].names[0], ev)
+		}
+		m.dropDeferred(index)
 	}()
 	return m.Fire(ctx, ev)
 }
@@ -3106,7 +3116,7 @@ func (m *Machine) discard(ev Event) {
 	jobless := m.flags & fsmJobless
 	m.flags |= fsmJobless
 	m.busy = true
-	m.target = 0
+	m.target = m.state // The result is used up, even if an observer panics.
 	defer func() {
 		m.flags = m.flags&^fsmJobless | jobless
 		m.busy = false
@@ -3117,6 +3127,7 @@ func (m *Machine) discard(ev Event) {
 	if m.discardObserver != nil {
 		m.discardObserver(ev.untagged())
 	}
+	m.target = 0
 }
 
 // endRun forgets a job whose result has taken effect, and releases its context. For nil it does nothing.
@@ -4197,7 +4208,9 @@ type fsmSnapshot struct {
 	// History maps a parent to the leaves that were last active inside it.
 	History  map[string]string `json:"history,omitempty"`
 	Deferred []json.RawMessage `json:"deferred,omitempty"`
-	Jobs     []fsmSavedJob     `json:"jobs,omitempty"`
+	// FiredBy names the time-out of each deferred event that came from one, by the event's index.
+	FiredBy map[int]string `json:"firedBy,omitempty"`
+	Jobs    []fsmSavedJob  `json:"jobs,omitempty"`
 }
 
 // remembersSteps reports whether the snapshot holds anything besides the state.

@@ -92,7 +92,13 @@ func lastAlways(source *machine.State) *machine.Rule { return source.Always[len(
 
 func proveRest(p *pass) *restProof {
 	n := len(p.m.States) + 1
-	r := &restProof{make([]*claim, n), make([]*claim, n), make([]*claim, n), make([]*claim, n), map[route.Key]*claim{}}
+	r := &restProof{
+		active:  make([]*claim, n),
+		somehow: make([]*claim, n),
+		initial: make([]*claim, n),
+		leaving: make([]*claim, n),
+		routes:  map[route.Key]*claim{},
+	}
 	for _, s := range slices.Backward(p.m.Scopes()) {
 		r.addState(s, p.facts.someApplies(s.Always, s))
 	}
@@ -157,6 +163,7 @@ func (r *restProof) addArcs(source *machine.State) {
 	for _, rule := range slices.Backward(source.Always) {
 		for i, arc := range rule.Arcs(source) {
 			if arc.Keeps() {
+				// An arc that stays proves nothing, but it is the way to follow when the cycle is reported.
 				own.orElse(own)
 				continue
 			}

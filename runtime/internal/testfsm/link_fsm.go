@@ -1099,7 +1099,6 @@ func (m *LinkMachine) hold(ev *LinkEvent) {
 }
 
 // offerDeferred fires the next deferred event that is due, and drops it unless it is deferred again.
-// A job's result whose step fails is kept too, since the job's state is still waiting for it.
 func (m *LinkMachine) offerDeferred(ctx context.Context) error {
 	ev := m.deferred[m.offered]
 	m.offered++
@@ -1107,14 +1106,25 @@ func (m *LinkMachine) offerDeferred(ctx context.Context) error {
 	defer func() {
 		index := m.offering - 1
 		m.offering = 0
-		if index >= 0 && !slices.Contains(m.runs, ev.run) {
-			m.dropDeferred(index)
+		if index < 0 {
+			return
 		}
+		// If a result's step has failed, the job's state is still waiting for it. The machine keeps it, unless its Jobs can fire it again.
+		if slices.Contains(m.runs, ev.run) {
+			retrier, ok := m.jobs.(interface {
+				FireAgain(job string, result LinkEvent)
+			})
+			if !ok {
+				return
+			}
+			retrier.FireAgain(fsmLinkJobList[ev.run.job].names[0], ev)
+		}
+		m.dropDeferred(index)
 	}()
 	return m.Fire(ctx, ev)
 }
 
-// dropDeferredTimeouts drops the events that some time-outs fired in an earlier visit, since those time-outs are starting again.
+// dropDeferredTimeouts drops the events that some time-outs fired earlier, since those time-outs are starting again.
 func (m *LinkMachine) dropDeferredTimeouts(starting []fsmLinkTimer) {
 	for index := int16(len(m.deferred)) - 1; index >= 0; index-- {
 		if index != m.offering-1 && slices.Contains(starting, m.deferred[index].timer) {
@@ -1157,6 +1167,7 @@ func (m *LinkMachine) dropDeferred(index int16) {
 }
 
 func (m *LinkMachine) saveDeferred(saved *fsmLinkSnapshot) error {
+	saved.FiredBy = map[int]string{}
 	for _, ev := range m.deferred {
 		if ev.run != nil {
 			continue // The snapshot has the job instead, if its visit still lasts.
@@ -1164,6 +1175,9 @@ func (m *LinkMachine) saveDeferred(saved *fsmLinkSnapshot) error {
 		data, err := ev.MarshalJSON()
 		if err != nil {
 			return fmt.Errorf("a snapshot cannot hold a deferred event: %w", err)
+		}
+		if ev.timer != 0 {
+			saved.FiredBy[len(saved.Deferred)] = fsmLinkTimeouts[ev.timer].name
 		}
 		saved.Deferred = append(saved.Deferred, data)
 	}
@@ -1174,10 +1188,15 @@ func (m *LinkMachine) restoreDeferred(saved *fsmLinkSnapshot) error {
 	if len(saved.Deferred) > fsmLinkDeferLimit {
 		return fmt.Errorf("it has %d deferred events, and the limit is %d", len(saved.Deferred), fsmLinkDeferLimit)
 	}
-	for _, data := range saved.Deferred {
+	for i, data := range saved.Deferred {
 		var ev LinkEvent
 		if err := ev.readJSON(data); err != nil {
 			return err
+		}
+		for index, t := range fsmLinkTimeouts {
+			if t.name == saved.FiredBy[i] {
+				ev.timer = fsmLinkTimer(index)
+			}
 		}
 		m.hold(&ev)
 	}
@@ -1314,7 +1333,7 @@ func (m *LinkMachine) discard(ev LinkEvent) {
 	jobless := m.flags & fsmLinkJobless
 	m.flags |= fsmLinkJobless
 	m.busy = true
-	m.target = 0
+	m.target = m.state // The result is used up, even if an observer panics.
 	defer func() {
 		m.flags = m.flags&^fsmLinkJobless | jobless
 		m.busy = false
@@ -1325,6 +1344,7 @@ func (m *LinkMachine) discard(ev LinkEvent) {
 	if m.discardObserver != nil {
 		m.discardObserver(ev.untagged())
 	}
+	m.target = 0
 }
 
 // endRun forgets a job whose result has taken effect, and releases its context. For nil it does nothing.
@@ -1818,6 +1838,7 @@ func (m *LinkMachine) RunTimers(ctx context.Context, timers LinkTimers) error {
 	}
 	m.timers = timers
 	if timers != nil {
+		m.dropDeferredTimeouts(m.state.appendTimers(nil, 0, nil))
 		m.startTimers(ctx, m.state.appendTimers(nil, 0, nil))
 	}
 	return nil
@@ -2220,7 +2241,9 @@ type fsmLinkSnapshot struct {
 	New       bool              `json:"new,omitempty"`
 	Unsettled bool              `json:"unsettled,omitempty"`
 	Deferred  []json.RawMessage `json:"deferred,omitempty"`
-	Jobs      []fsmLinkSavedJob `json:"jobs,omitempty"`
+	// FiredBy names the time-out of each deferred event that came from one, by the event's index.
+	FiredBy map[int]string    `json:"firedBy,omitempty"`
+	Jobs    []fsmLinkSavedJob `json:"jobs,omitempty"`
 }
 
 // remembersSteps reports whether the snapshot holds anything besides the state.
