@@ -1747,8 +1747,24 @@ func (m *ClientMachine) restoreDeferred(saved *fsmClientSnapshot) error {
 			return err
 		}
 		m.hold(&ev)
+		// If the machine has been edited so that the state takes the event, no newer event may overtake it.
+		saved.Unsettled = saved.Unsettled || !m.state.mayDefer(ev.kind)
 	}
 	return nil
+}
+
+// mayDefer reports whether s has a rule that defers events of kind k.
+func (s ClientState) mayDefer(k ClientKind) bool {
+	return slices.ContainsFunc(fsmClientAsked[k], func(index uint16) bool {
+		region := &fsmClientRegions[index]
+		return s&region.mask == region.bits && fsmClientTable[region.row(s)][k].mayDefer()
+	})
+}
+
+// mayDefer reports whether a rule, or one that is tried after it, defers its event.
+func (number fsmClientRuleNumber) mayDefer() bool {
+	rule := &fsmClientRules[number]
+	return rule.do == fsmClientDefer || rule.guard != 0 && rule.next.mayDefer()
 }
 
 // ClientJobs runs a machine's jobs. It is an alias, so that code which knows only the event type can satisfy it.
@@ -1795,6 +1811,8 @@ var fsmClientJobList = [...]struct {
 	// names has the job's stored name, and then any earlier ones.
 	names []string
 	state fsmClientNode
+	// asksEvent is set if it asks for the whole event.
+	asksEvent bool
 	// params maps each parameter that the job asks for to its index in what the method fields returns.
 	params map[string]int
 }{
@@ -1808,8 +1826,9 @@ type fsmClientRun struct {
 	// These have as much of the step that entered the state as the job asks for.
 	from, to ClientState
 	event    ClientEvent
-	// args has the parameters in its fields. lacksArgs is set if the machine was restored without them.
-	args      ClientEvent
+	// args has the parameters in its fields.
+	args ClientEvent
+	// lacksArgs is set if the machine was restored without the event or the parameters that the job asks for.
 	lacksArgs bool
 	// cancel is nil until the job starts.
 	cancel func()
@@ -1822,7 +1841,6 @@ func (m *ClientMachine) addJobs(entered []fsmClientNode, _ ClientState, ev *Clie
 			run := &fsmClientRun{job: fsmClientNodes[n].firstJob + i}
 			if run.job == 1 {
 				run.args = ClientEvent{conn1: ev.conn1}
-				run.lacksArgs = ev.kind == 0
 			}
 			m.runs = append(m.runs, run)
 		}
@@ -1834,6 +1852,10 @@ func (m *ClientMachine) addActiveJobs() {
 	active := m.state.appendActive(nil, fsmClientOutside)
 	slices.Reverse(active)
 	m.addJobs(active, 0, &ClientEvent{})
+	for _, run := range m.runs {
+		job := &fsmClientJobList[run.job]
+		run.lacksArgs = job.asksEvent || job.params != nil
+	}
 }
 
 // startJobs starts the jobs that should be running and are not.
@@ -1956,11 +1978,13 @@ func (run *fsmClientRun) save(job *fsmClientSavedJob) (err error) {
 	job.Done = false
 	job.From = run.from
 	job.To = run.to
-	if run.event.kind != 0 {
+	switch {
+	case run.lacksArgs:
+		return nil
+	case run.event.kind != 0:
 		job.Event, err = run.event.MarshalJSON()
-	}
-	if err != nil || run.lacksArgs {
-		return err
+	case fsmClientJobList[run.job].asksEvent:
+		job.Event = []byte("null") // The start of the machine, or an always rule, has entered the state.
 	}
 	job.Args = map[string]json.RawMessage{}
 	fields := run.args.fields()
@@ -1998,10 +2022,11 @@ func (m *ClientMachine) restoreJobs(saved *fsmClientSnapshot) error {
 func (run *fsmClientRun) restore(job fsmClientSavedJob) error {
 	run.from = job.From
 	run.to = cmp.Or(job.To, run.to)
+	listed := &fsmClientJobList[run.job]
+	run.lacksArgs = listed.asksEvent && job.Event == nil || listed.params != nil && job.Args == nil
 	if job.Args != nil {
-		run.lacksArgs = false
 		fields := run.args.fields()
-		for name, index := range fsmClientJobList[run.job].params {
+		for name, index := range listed.params {
 			field := reflect.ValueOf(fields[index]).Elem()
 			if job.Args[name] == nil {
 				return fmt.Errorf("job %q: parameter %s is missing", job.Name, name)
@@ -2011,7 +2036,7 @@ func (run *fsmClientRun) restore(job fsmClientSavedJob) error {
 			}
 		}
 	}
-	if job.Event == nil {
+	if job.Event == nil || string(job.Event) == "null" {
 		return nil
 	}
 	return run.event.readJSON(job.Event)
@@ -2253,18 +2278,30 @@ func (m *ClientMachine) dropRaised() {
 	}
 }
 
-// Start has nothing to do, since entering the initial state runs no hook.
+// Start enters nothing, since entering the initial state runs no hook.
+// It also takes any steps that are left over from a panic or a snapshot, as the next Fire would.
 // Like Fire, it refuses until something runs the machine's time-outs and jobs.
-func (m *ClientMachine) Start(context.Context) error {
+func (m *ClientMachine) Start(ctx context.Context) error {
 	if m.flags&fsmClientRefusing != 0 {
 		return &ClientStepError{Err: m.refuse(0).Err}
+	}
+	if m.HasLeftoverSteps() {
+		return m.catchUp(ctx, 0)
 	}
 	return nil
 }
 
+// HasLeftoverSteps reports whether always rules or deferred events are still waiting for their turn. It is for the runtime.
+func (m *ClientMachine) HasLeftoverSteps() bool {
+	return !m.busy && m.flags&(fsmClientUnsettled|fsmClientRefusing) == fsmClientUnsettled
+}
+
 // StartWith is RunTimers and Start in one, for the runtime.
 func (m *ClientMachine) StartWith(ctx context.Context, timers ClientTimers) error {
-	return m.RunTimers(ctx, timers)
+	if err := m.RunTimers(ctx, timers); err != nil {
+		return err
+	}
+	return m.Start(ctx)
 }
 
 // catchUp takes the steps that must come before an event of the given kind. If its error has not taken effect, the event cannot be fired.

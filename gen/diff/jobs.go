@@ -144,7 +144,7 @@ func startingEvents(m *machine.Machine) map[*machine.State]map[*machine.Event]bo
 // mentionMissingPayload reports a job that needs a payload, and runs in an old leaf for which snapshots do not
 // list it. was is the zero value if the old machine has no job of that name.
 func (c *comparison) mentionMissingPayload(now, was storedJob) {
-	if !slices.ContainsFunc(now.Args, func(arg machine.Arg) bool { return arg.Kind == machine.PayloadArg }) {
+	if !slices.ContainsFunc(now.Args, func(arg machine.Arg) bool { return arg.Kind == machine.PayloadArg || arg.Kind == machine.EventArg }) {
 		return
 	}
 	lacksJob := func(leaf *machine.State) bool {

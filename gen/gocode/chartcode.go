@@ -201,7 +201,7 @@ func printJobArgs(p *plan.Machine) string {
 			return body
 		}
 		fields := each(job.Params, func(param plan.JobParam) jen.Code { return keyed(param.Field, jen.Id(param.Value)) })
-		return append(body, assign("run.args", jen.Id(p.Names["Event"]).Values(fields...)), assign("run.lacksArgs", jen.Id("ev.kind == 0")))
+		return append(body, assign("run.args", jen.Id(p.Names["Event"]).Values(fields...)))
 	})
 }
 

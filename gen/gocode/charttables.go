@@ -180,6 +180,9 @@ func printLeafCases(leaves []plan.Leaf) string {
 func printJobs(jobs []plan.Job) string {
 	return render(rows(each(jobs, func(job plan.Job) jen.Code {
 		fields := []jen.Code{keyed("names", jen.Index().String().Values(each(job.Names, stringLiteral)...)), keyed("state", jen.Id(job.Node))}
+		if job.KeepsEvent {
+			fields = append(fields, keyed("asksEvent", jen.True()))
+		}
 		if job.Params != nil {
 			params := each(job.Params, func(p plan.JobParam) jen.Code { return jen.Lit(p.Key).Op(":").Lit(p.FieldIndex) })
 			fields = append(fields, keyed("params", jen.Map(jen.String()).Int().Values(params...)))

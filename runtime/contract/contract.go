@@ -56,12 +56,18 @@ type Stepper[E any] interface {
 // Starter enters a new machine's initial state, which may run hooks and lead to further steps.
 // A machine that nothing starts does so at its first Fire.
 type Starter[E any] interface {
-	// Start does nothing if the machine has started, or was restored. If a hook refuses,
+	// Start enters nothing if the machine has started, or was restored. If a hook refuses,
 	// the machine has not started, and the next Start or Fire tries again.
 	Start(ctx context.Context) error
 	// StartWith is RunTimers and Start in one. The initial state's time-outs start after its
 	// enter hooks, even if one of those fails. For a [JobRunner], call RunJobs first.
 	StartWith(ctx context.Context, timers Timers[E]) error
+}
+
+// LeftoverReporter is an optional interface. A machine has it if it has always rules or defers events.
+type LeftoverReporter interface {
+	// HasLeftoverSteps reports whether a panic has kept such steps from running. Start takes them.
+	HasLeftoverSteps() bool
 }
 
 // StartReporter is an optional interface. A machine has it if starting can run a hook or take a step.

@@ -61,15 +61,15 @@ func (e *detachEvent[E]) cancelJobs(ctx context.Context) error {
 func (r *Ref[E]) releaseJobs(ctx context.Context) {
 	machine := r.machine.(contract.JobRunner[E])
 	defer machine.WatchDiscards(nil)
-	r.survive(func() error { return machine.RunJobs(ctx, nil) })
+	r.survive(detachName, func() error { return machine.RunJobs(ctx, nil) })
 	for _, retry := range r.retries() {
-		r.survive(func() error { return retry.run(ctx) })
+		r.survive(detachName, func() error { return retry.run(ctx) })
 	}
 }
 
-// survive takes one step of a Detach, and reports its error or panic.
-func (r *Ref[E]) survive(step func() error) {
-	report := func(err error) { r.d.reporter.report(&Failure{Machine: r.Name(), Event: detachName, Err: err}) }
+// survive takes a step that is part of other work, and reports its error or panic as that of the named event.
+func (r *Ref[E]) survive(event string, step func() error) {
+	report := func(err error) { r.d.reporter.report(&Failure{Machine: r.Name(), Event: event, Err: err}) }
 	defer func() {
 		value := recover()
 		if value != nil {

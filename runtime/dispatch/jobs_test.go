@@ -369,3 +369,22 @@ func TestEveryConnectionIsKeptOrDiscardedOnceWhenEndingRacesWithJobs(t *testing.
 		require.EqualValues(t, dialed.Load(), strings.Count(strings.Join(hooks.Log, ","), "7 <nil>"))
 	}
 }
+
+func TestStepsThatAPanicCutsShortAreTakenAtOnce(t *testing.T) {
+	inRig(t, func(t *testing.T, r *rig) {
+		hooks := &fsm.Linker{OnDial: dialAfter(time.Hour)}
+		machine := hooks.NewMachine()
+		machine.Observe(func(step fsm.LinkStep) {
+			if step.To == fsm.LinkStateUp {
+				panic(errBoom)
+			}
+		})
+		ref := dispatch.Attach(r.Dispatcher, machine)
+		for _, ev := range []fsm.LinkEvent{fsm.LinkEventOpen(), fsm.LinkEventSend(1), fsm.LinkEventSend(2)} {
+			require.NoError(t, ref.Call(r.ctx, ev))
+		}
+		r.drain()
+		assert.Equal(t, []string{"down", "keep 7 <nil>", "write 1", "write 2"}, hooks.Log)
+		assert.Len(t, r.failures, 3)
+	})
+}

@@ -186,6 +186,7 @@ func (r *runner) stepPanicked(panicked *PanicError) {
 		e.call.answer(panicked)
 	}
 	r.stepFailed(panicked)
+	r.takeLeftoverSteps()
 }
 
 // retrier is work that has no sender to try it again. retry arranges that, or returns false if there is no need.

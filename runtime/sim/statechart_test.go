@@ -251,3 +251,12 @@ func TestJobThatCannotBeReleasedEndsTheProcessWithItsName(t *testing.T) {
 	require.Error(t, err)
 	assert.Contains(t, string(out), "sim: job 1 (Dialing/Dialed) of link is blocked, and cancelling it has not helped")
 }
+
+func TestResultWhoseStepAlwaysFailsIsAFault(t *testing.T) {
+	f := failure(t, func(w *sim.World) {
+		addLink(w, &fsm.Linker{OnKeep: func() error { return assert.AnError }}, fsm.LinkEventOpen())
+		w.MayRestIn("Listening")
+	})
+	assert.Equal(t, sim.NeverRests, f.Kind)
+	assert.Contains(t, f.Message, "link has failed to take a job's result Dialed 20 times in a row")
+}

@@ -26,7 +26,7 @@ type plainMachine[S, E any] interface {
 // refuseStatechart returns an error if the machine is a statechart.
 func refuseStatechart(machine contract.Inspector) error {
 	if chart, ok := machine.(contract.Statechart); ok {
-		return fmt.Errorf("%w, and this machine uses %s; run it on a dispatcher, and store its Snapshot", ErrStatechart, chart.StatechartFeatures())
+		return fmt.Errorf("%w, and this machine uses %s; run it on a dispatcher, and store its Snapshot, which does not keep the deadlines of time-outs", ErrStatechart, chart.StatechartFeatures())
 	}
 	return nil
 }

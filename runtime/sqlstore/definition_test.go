@@ -16,7 +16,7 @@ func TestNewRefusesAStatechartAndNamesItsFeatures(t *testing.T) {
 	_, err := New[int64](new(sql.DB), desks, func(s fsm.DeskState) (*fsm.DeskMachine, error) { return fsm.RestoreDeskMachine(nil, s) })
 	require.ErrorIs(t, err, ErrStatechart)
 	assert.EqualError(t, err, `sqlstore: table "desks": a row can hold only a plain machine, and this machine uses `+
-		`parallel regions and guards; run it on a dispatcher, and store its Snapshot`)
+		`parallel regions and guards; run it on a dispatcher, and store its Snapshot, which does not keep the deadlines of time-outs`)
 }
 
 func TestWrappedStatechartIsRefusedWhenItIsBuilt(t *testing.T) {

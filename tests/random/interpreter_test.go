@@ -91,10 +91,7 @@ func (in *interpreter) Raise(ev world.Event) { in.raised = append(in.raised, in.
 func (in *interpreter) PanicTookEffect() bool { return in.tookEffect }
 
 func (in *interpreter) Start() string {
-	if in.started {
-		return "ok"
-	}
-	in.seen.note("Start")
+	in.seen.noteIf(!in.started, "Start")
 	return in.result(in.catchUp())
 }
 

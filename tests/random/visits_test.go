@@ -77,9 +77,9 @@ func (run *jobRun) finish() {
 	}
 }
 
-// lacksPayload reports whether the job needs a parameter of the event that entered its state before a Restore.
+// lacksPayload reports whether the job needs the event, or one of its parameters, that entered its state before a Restore.
 func (run *jobRun) lacksPayload() bool {
-	return run.cause.restored && slices.ContainsFunc(run.args, func(p param) bool { return p.goType != stateType && p.goType != eventType })
+	return run.cause.restored && slices.ContainsFunc(run.args, func(p param) bool { return p.goType != stateType })
 }
 
 func (in *interpreter) addJobs(entered stateSet, cause stepInfo) {

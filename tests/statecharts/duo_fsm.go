@@ -2145,8 +2145,24 @@ func (m *DuoMachine) restoreDeferred(saved *fsmDuoSnapshot) error {
 			return err
 		}
 		m.hold(&ev)
+		// If the machine has been edited so that the state takes the event, no newer event may overtake it.
+		saved.Unsettled = saved.Unsettled || !m.state.mayDefer(ev.kind)
 	}
 	return nil
+}
+
+// mayDefer reports whether s has a rule that defers events of kind k.
+func (s DuoState) mayDefer(k DuoKind) bool {
+	return slices.ContainsFunc(fsmDuoAsked[k], func(index uint16) bool {
+		region := &fsmDuoRegions[index]
+		return s&region.mask == region.bits && fsmDuoTable[region.row(s)][k].mayDefer()
+	})
+}
+
+// mayDefer reports whether a rule, or one that is tried after it, defers its event.
+func (number fsmDuoRuleNumber) mayDefer() bool {
+	rule := &fsmDuoRules[number]
+	return rule.do == fsmDuoDefer || rule.guard != 0 && rule.next.mayDefer()
 }
 
 // TimeoutNames visits the time-outs that run in the current state, in the order in which they start.
@@ -2396,18 +2412,30 @@ func (m *DuoMachine) dropRaised() {
 	}
 }
 
-// Start has nothing to do, since entering the initial state runs no hook.
+// Start enters nothing, since entering the initial state runs no hook.
+// It also takes any steps that are left over from a panic or a snapshot, as the next Fire would.
 // Like Fire, it refuses until something runs the machine's time-outs.
-func (m *DuoMachine) Start(context.Context) error {
+func (m *DuoMachine) Start(ctx context.Context) error {
 	if m.flags&fsmDuoRefusing != 0 {
 		return &DuoStepError{Err: m.refuse(0).Err}
+	}
+	if m.HasLeftoverSteps() {
+		return m.catchUp(ctx, 0)
 	}
 	return nil
 }
 
+// HasLeftoverSteps reports whether always rules or deferred events are still waiting for their turn. It is for the runtime.
+func (m *DuoMachine) HasLeftoverSteps() bool {
+	return !m.busy && m.flags&(fsmDuoUnsettled|fsmDuoRefusing) == fsmDuoUnsettled
+}
+
 // StartWith is RunTimers and Start in one, for the runtime.
 func (m *DuoMachine) StartWith(ctx context.Context, timers DuoTimers) error {
-	return m.RunTimers(ctx, timers)
+	if err := m.RunTimers(ctx, timers); err != nil {
+		return err
+	}
+	return m.Start(ctx)
 }
 
 // catchUp takes the steps that must come before an event of the given kind. If its error has not taken effect, the event cannot be fired.

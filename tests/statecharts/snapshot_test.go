@@ -131,7 +131,7 @@ func TestSnapshotKeepsADeferredInternalEvent(t *testing.T) {
 func TestSnapshotIsReadByWasNames(t *testing.T) {
 	r := rigFrom(t, `{"version":1,"machine":"Statecharts","state":"Starting","history":{"Book":"LastPage"},`+
 		`"deferred":[{"event":"buy","payload":{"id":7}}],"jobs":[{"name":"Starting/Heated","from":"start","to":"Starting"}]}`)
-	assert.JSONEq(t, `{"version":1,"machine":"Statecharts","state":"Booting","history":{"Book":"Page2"},`+
+	assert.JSONEq(t, `{"version":1,"machine":"Statecharts","unsettled":true,"state":"Booting","history":{"Book":"Page2"},`+
 		`"deferred":[{"event":"order","payload":{"id":7}}],"jobs":[{"name":"Booting/Warmed","from":"home","to":"Booting"}]}`, r.snapshot())
 }
 
@@ -214,4 +214,21 @@ func FuzzRestoreSnapshot(f *testing.F) {
 func TestSnapshotHasOnlyTheParametersThatAJobAsksFor(t *testing.T) {
 	r := rigAfter(t, StateHome, EventFetchAs("secret", "url", make(chan int)))
 	assert.JSONEq(t, `{"version":1,"machine":"Statecharts","state":"Fetching","jobs":[{"name":"Job/Fetched","args":{"url":"url"}}]}`, r.snapshot())
+}
+
+func TestHeldEventThatTheStateNoLongerDefersComesBeforeANewerOne(t *testing.T) {
+	r := rigFrom(t, `{"version":1,"machine":"Statecharts","state":"Sorting","deferred":[{"event":"Attach","payload":{"value":1}}]}`)
+	r.must(EventPoke())
+	assert.Equal(t, []string{"observer Sorting Attach Serving", "observer Serving Poke Serving"}, r.steps())
+}
+
+func TestJobThatAsksForTheEventDoesNotRunWithoutIt(t *testing.T) {
+	const head = `{"version":1,"machine":"Statecharts","state":"Booting","jobs":[{"name":"Booting/Warmed"`
+	err, _ := rigFrom(t, head+`}]}`).result(0).AsWarmed()
+	assert.ErrorContains(t, err, "has no arguments")
+
+	started := newRig(t)
+	require.NoError(t, started.Start(t.Context()))
+	err, _ = rigFrom(t, started.snapshot()).result(0).AsWarmed()
+	assert.NoError(t, err)
 }

@@ -2954,8 +2954,21 @@ func (m *Machine) restoreDeferred(saved *fsmSnapshot) error {
 			return err
 		}
 		m.hold(&ev)
+		// If the machine has been edited so that the state takes the event, no newer event may overtake it.
+		saved.Unsettled = saved.Unsettled || !m.state.mayDefer(ev.kind)
 	}
 	return nil
+}
+
+// mayDefer reports whether s has a rule that defers events of kind k.
+func (s State) mayDefer(k Kind) bool {
+	return fsmTable[s][k].mayDefer()
+}
+
+// mayDefer reports whether a rule, or one that is tried after it, defers its event.
+func (number fsmRuleNumber) mayDefer() bool {
+	rule := &fsmRules[number]
+	return rule.do == fsmDefer || rule.guard != 0 && rule.next.mayDefer()
 }
 
 // Jobs runs a machine's jobs. It is an alias, so that code which knows only the event type can satisfy it.
@@ -3002,10 +3015,12 @@ var fsmJobList = [...]struct {
 	// names has the job's stored name, and then any earlier ones.
 	names []string
 	state fsmNode
+	// asksEvent is set if it asks for the whole event.
+	asksEvent bool
 	// params maps each parameter that the job asks for to its index in what the method fields returns.
 	params map[string]int
 }{
-	{names: []string{"Booting/Warmed", "Booting/Heated", "Starting/Warmed", "Starting/Heated"}, state: fsmAtBooting},
+	{names: []string{"Booting/Warmed", "Booting/Heated", "Starting/Warmed", "Starting/Heated"}, state: fsmAtBooting, asksEvent: true},
 	{names: []string{"Job/Fetched"}, state: fsmAtJob, params: map[string]int{"url": 0}},
 }
 
@@ -3015,8 +3030,9 @@ type fsmRun struct {
 	// These have as much of the step that entered the state as the job asks for.
 	from, to State
 	event    Event
-	// args has the parameters in its fields. lacksArgs is set if the machine was restored without them.
-	args      Event
+	// args has the parameters in its fields.
+	args Event
+	// lacksArgs is set if the machine was restored without the event or the parameters that the job asks for.
 	lacksArgs bool
 	// cancel is nil until the job starts.
 	cancel func()
@@ -3034,7 +3050,6 @@ func (m *Machine) addJobs(entered []fsmNode, from State, ev *Event) {
 				run.event = ev.untagged()
 			case 1:
 				run.args = Event{string1: ev.param2()}
-				run.lacksArgs = ev.kind == 0
 			}
 			m.runs = append(m.runs, run)
 		}
@@ -3046,6 +3061,10 @@ func (m *Machine) addActiveJobs() {
 	active := m.state.appendActive(nil, fsmOutside)
 	slices.Reverse(active)
 	m.addJobs(active, 0, &Event{})
+	for _, run := range m.runs {
+		job := &fsmJobList[run.job]
+		run.lacksArgs = job.asksEvent || job.params != nil
+	}
 }
 
 // startJobs starts the jobs that should be running and are not.
@@ -3168,11 +3187,13 @@ func (run *fsmRun) save(job *fsmSavedJob) (err error) {
 	job.Done = false
 	job.From = run.from
 	job.To = run.to
-	if run.event.kind != 0 {
+	switch {
+	case run.lacksArgs:
+		return nil
+	case run.event.kind != 0:
 		job.Event, err = run.event.MarshalJSON()
-	}
-	if err != nil || run.lacksArgs {
-		return err
+	case fsmJobList[run.job].asksEvent:
+		job.Event = []byte("null") // The start of the machine, or an always rule, has entered the state.
 	}
 	job.Args = map[string]json.RawMessage{}
 	fields := run.args.fields()
@@ -3210,10 +3231,11 @@ func (m *Machine) restoreJobs(saved *fsmSnapshot) error {
 func (run *fsmRun) restore(job fsmSavedJob) error {
 	run.from = job.From
 	run.to = cmp.Or(job.To, run.to)
+	listed := &fsmJobList[run.job]
+	run.lacksArgs = listed.asksEvent && job.Event == nil || listed.params != nil && job.Args == nil
 	if job.Args != nil {
-		run.lacksArgs = false
 		fields := run.args.fields()
-		for name, index := range fsmJobList[run.job].params {
+		for name, index := range listed.params {
 			field := reflect.ValueOf(fields[index]).Elem()
 			if job.Args[name] == nil {
 				return fmt.Errorf("job %q: parameter %s is missing", job.Name, name)
@@ -3223,7 +3245,7 @@ func (run *fsmRun) restore(job fsmSavedJob) error {
 			}
 		}
 	}
-	if job.Event == nil {
+	if job.Event == nil || string(job.Event) == "null" {
 		return nil
 	}
 	return run.event.readJSON(job.Event)
@@ -3469,6 +3491,7 @@ func (m *Machine) dropRaised() {
 
 // Start enters the initial state of a machine from [New], and takes the steps that follow from that.
 // It does nothing if the machine has started, or was restored. The first Fire starts the machine if you do not.
+// It also takes any steps that are left over from a panic or a snapshot, as the next Fire would.
 // Like Fire, it refuses until something runs the machine's time-outs and jobs.
 func (m *Machine) Start(ctx context.Context) error {
 	if m.flags&fsmRefusing != 0 {
@@ -3477,13 +3500,24 @@ func (m *Machine) Start(ctx context.Context) error {
 	if m.flags&fsmUnstarted != 0 {
 		return m.enterInitial(ctx, false)
 	}
+	if m.HasLeftoverSteps() {
+		return m.catchUp(ctx, 0)
+	}
 	return nil
+}
+
+// HasLeftoverSteps reports whether always rules or deferred events are still waiting for their turn. It is for the runtime.
+func (m *Machine) HasLeftoverSteps() bool {
+	return !m.busy && m.flags&(fsmUnsettled|fsmRefusing) == fsmUnsettled
 }
 
 // StartWith is RunTimers and Start in one, for the runtime. The initial state's time-outs start after its enter hooks.
 func (m *Machine) StartWith(ctx context.Context, timers Timers) error {
 	if m.flags&fsmUnstarted == 0 || timers == nil || m.jobs == nil {
-		return errors.Join(m.RunTimers(ctx, timers), m.Start(ctx))
+		if err := m.RunTimers(ctx, timers); err != nil {
+			return err
+		}
+		return m.Start(ctx)
 	}
 	if err := m.RunTimers(ctx, nil); err != nil {
 		return err

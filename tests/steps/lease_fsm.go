@@ -467,7 +467,10 @@ func (m *LeaseMachine) Start(ctx context.Context) error {
 // StartWith is RunTimers and Start in one, for the runtime. The initial state's time-outs start after its enter hooks.
 func (m *LeaseMachine) StartWith(ctx context.Context, timers LeaseTimers) error {
 	if m.flags&fsmLeaseUnstarted == 0 || timers == nil {
-		return errors.Join(m.RunTimers(ctx, timers), m.Start(ctx))
+		if err := m.RunTimers(ctx, timers); err != nil {
+			return err
+		}
+		return m.Start(ctx)
 	}
 	if err := m.RunTimers(ctx, nil); err != nil {
 		return err

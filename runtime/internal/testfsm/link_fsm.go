@@ -1199,8 +1199,21 @@ func (m *LinkMachine) restoreDeferred(saved *fsmLinkSnapshot) error {
 			}
 		}
 		m.hold(&ev)
+		// If the machine has been edited so that the state takes the event, no newer event may overtake it.
+		saved.Unsettled = saved.Unsettled || !m.state.mayDefer(ev.kind)
 	}
 	return nil
+}
+
+// mayDefer reports whether s has a rule that defers events of kind k.
+func (s LinkState) mayDefer(k LinkKind) bool {
+	return fsmLinkTable[s][k].mayDefer()
+}
+
+// mayDefer reports whether a rule, or one that is tried after it, defers its event.
+func (number fsmLinkRuleNumber) mayDefer() bool {
+	rule := &fsmLinkRules[number]
+	return rule.do == fsmLinkDefer || rule.guard != 0 && rule.next.mayDefer()
 }
 
 // LinkJobs runs a machine's jobs. It is an alias, so that code which knows only the event type can satisfy it.
@@ -1247,6 +1260,8 @@ var fsmLinkJobList = [...]struct {
 	// names has the job's stored name, and then any earlier ones.
 	names []string
 	state fsmLinkNode
+	// asksEvent is set if it asks for the whole event.
+	asksEvent bool
 }{
 	{names: []string{"Dialing/Dialed"}, state: fsmLinkAtDialing},
 }
@@ -1257,6 +1272,8 @@ type fsmLinkRun struct {
 	// These have as much of the step that entered the state as the job asks for.
 	from, to LinkState
 	event    LinkEvent
+	// lacksArgs is set if the machine was restored without the event or the parameters that the job asks for.
+	lacksArgs bool
 	// cancel is nil until the job starts.
 	cancel func()
 }
@@ -1277,6 +1294,10 @@ func (m *LinkMachine) addActiveJobs() {
 	active := m.state.appendActive(nil, fsmLinkOutside)
 	slices.Reverse(active)
 	m.addJobs(active, 0, &LinkEvent{})
+	for _, run := range m.runs {
+		job := &fsmLinkJobList[run.job]
+		run.lacksArgs = job.asksEvent
+	}
 }
 
 // startJobs starts the jobs that should be running and are not.
@@ -1313,6 +1334,9 @@ func (run *fsmLinkRun) stop() *fsmLinkRun {
 // work returns the function that calls the job's hook, and makes its result.
 func (run *fsmLinkRun) work(hooks LinkHooks) func(context.Context) LinkEvent {
 	return func(ctx context.Context) LinkEvent {
+		if job := &fsmLinkJobList[run.job]; run.lacksArgs {
+			return run.failed(fmt.Errorf("machine Link: job %s has no arguments, since the machine was restored without them", job.names[0]))
+		}
 		var result LinkEvent
 		result = LinkEventDialed(hooks.Dial(ctx))
 		result.run = run
@@ -1385,8 +1409,13 @@ func (run *fsmLinkRun) save(job *fsmLinkSavedJob) (err error) {
 	job.Done = false
 	job.From = run.from
 	job.To = run.to
-	if run.event.kind != 0 {
+	switch {
+	case run.lacksArgs:
+		return nil
+	case run.event.kind != 0:
 		job.Event, err = run.event.MarshalJSON()
+	case fsmLinkJobList[run.job].asksEvent:
+		job.Event = []byte("null") // The start of the machine, or an always rule, has entered the state.
 	}
 	return err
 }
@@ -1414,7 +1443,9 @@ func (m *LinkMachine) restoreJobs(saved *fsmLinkSnapshot) error {
 func (run *fsmLinkRun) restore(job fsmLinkSavedJob) error {
 	run.from = job.From
 	run.to = cmp.Or(job.To, run.to)
-	if job.Event == nil {
+	listed := &fsmLinkJobList[run.job]
+	run.lacksArgs = listed.asksEvent && job.Event == nil
+	if job.Event == nil || string(job.Event) == "null" {
 		return nil
 	}
 	return run.event.readJSON(job.Event)
@@ -1659,6 +1690,7 @@ func (m *LinkMachine) dropRaised() {
 
 // Start enters the initial state of a machine from [NewLinkMachine], and takes the steps that follow from that.
 // It does nothing if the machine has started, or was restored. The first Fire starts the machine if you do not.
+// It also takes any steps that are left over from a panic or a snapshot, as the next Fire would.
 // Like Fire, it refuses until something runs the machine's time-outs and jobs.
 func (m *LinkMachine) Start(ctx context.Context) error {
 	if m.flags&fsmLinkRefusing != 0 {
@@ -1667,13 +1699,24 @@ func (m *LinkMachine) Start(ctx context.Context) error {
 	if m.flags&fsmLinkUnstarted != 0 {
 		return m.enterInitial(ctx, false)
 	}
+	if m.HasLeftoverSteps() {
+		return m.catchUp(ctx, 0)
+	}
 	return nil
+}
+
+// HasLeftoverSteps reports whether always rules or deferred events are still waiting for their turn. It is for the runtime.
+func (m *LinkMachine) HasLeftoverSteps() bool {
+	return !m.busy && m.flags&(fsmLinkUnsettled|fsmLinkRefusing) == fsmLinkUnsettled
 }
 
 // StartWith is RunTimers and Start in one, for the runtime. The initial state's time-outs start after its enter hooks.
 func (m *LinkMachine) StartWith(ctx context.Context, timers LinkTimers) error {
 	if m.flags&fsmLinkUnstarted == 0 || timers == nil || m.jobs == nil {
-		return errors.Join(m.RunTimers(ctx, timers), m.Start(ctx))
+		if err := m.RunTimers(ctx, timers); err != nil {
+			return err
+		}
+		return m.Start(ctx)
 	}
 	if err := m.RunTimers(ctx, nil); err != nil {
 		return err
