@@ -17,7 +17,7 @@ import (
 
 // TestPayloadsIsCurrent fails when the .fsm file has changed since the Go was generated.
 func TestPayloadsIsCurrent(t *testing.T) {
-	const source, generatedFrom = "payloads.fsm", "54ff3f187f4d967f7ec701fe3f37af2c925fb54b9a4b0184979162c0ce9a1e00"
+	const source, generatedFrom = "payloads.fsm", "ae9a679de18c84bc0f1e77a064030e810daa8c3fc99825362b9daeeedf1a5a98"
 	text, err := os.ReadFile(source)
 	if err != nil {
 		t.Fatalf("cannot tell whether the generated code is current: %v", err)

@@ -19,7 +19,7 @@ import (
 
 // TestDeskIsCurrent fails when the .fsm file has changed since the Go was generated.
 func TestDeskIsCurrent(t *testing.T) {
-	const source, generatedFrom = "desk.fsm", "ec7d26f201fed5593bb1a6fdfd620e28a0325a398961517b16a72815175537bc"
+	const source, generatedFrom = "desk.fsm", "f5b9393c07efa95b7cf65d518fe0f7adf3f821f6719883d4b2df3e27fa19906d"
 	text, err := os.ReadFile(source)
 	if err != nil {
 		t.Fatalf("cannot tell whether the generated code is current: %v", err)

@@ -19,7 +19,7 @@ import (
 
 // TestLinkIsCurrent fails when the .fsm file has changed since the Go was generated.
 func TestLinkIsCurrent(t *testing.T) {
-	const source, generatedFrom = "link.fsm", "93a72bdbb08d5ff6dc8f662a2a7dbb579771f85e19a5253dac942f68b1487d08"
+	const source, generatedFrom = "link.fsm", "e7f1ebb62f89ed3a1a7d0aca9b6949b59aa275cf50925889a0f64efbe15f0896"
 	text, err := os.ReadFile(source)
 	if err != nil {
 		t.Fatalf("cannot tell whether the generated code is current: %v", err)

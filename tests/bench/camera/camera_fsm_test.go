@@ -19,7 +19,7 @@ import (
 
 // TestCameraIsCurrent fails when the .fsm file has changed since the Go was generated.
 func TestCameraIsCurrent(t *testing.T) {
-	const source, generatedFrom = "camera.fsm", "44abbe95aef5de87e2d0452501753e7bdd8c913a9ce6ce07bb836611ff39b0da"
+	const source, generatedFrom = "camera.fsm", "045a1c35bd37bbe821bfcc7854c501608fe64adcd1259359d212379a2a24da0d"
 	text, err := os.ReadFile(source)
 	if err != nil {
 		t.Fatalf("cannot tell whether the generated code is current: %v", err)
