@@ -288,6 +288,18 @@ func TestDeferredTimeoutIsDroppedWhenItStartsAgainAfterASnapshot(t *testing.T) {
 	})
 }
 
+func TestDeferredTimeoutIsDroppedEvenIfItsStateHasBeenRenamed(t *testing.T) {
+	const snapshot = `{"version":1,"machine":"Link","state":"Holding","deferred":[{"event":"Tick"}],"firedBy":{"0":"Paused/Tick"}}`
+	inRig(t, func(t *testing.T, r *rig) {
+		restored, err := fsm.RestoreLinkSnapshot(&fsm.Linker{OnDial: dialUntilCancelled}, []byte(snapshot))
+		require.NoError(t, err)
+		require.Len(t, restored.Deferred(), 1)
+		dispatch.Attach(r.Dispatcher, restored)
+		r.settle()
+		assert.Empty(t, restored.Deferred())
+	})
+}
+
 func TestDeferredTimeoutDoesNotReachALaterVisit(t *testing.T) {
 	inRig(t, func(t *testing.T, r *rig) {
 		l := r.link(&fsm.Linker{OnDial: dialUntilCancelled})

@@ -13,9 +13,6 @@ import (
 // leftoversName stands for the event in the failures of such steps.
 const leftoversName = "steps after a panic"
 
-// maxLeftoverPanics ends the attempts, since an always rule can go on applying while an observer goes on panicking.
-const maxLeftoverPanics = 2000
-
 // machineWork is work that steps a machine.
 type machineWork interface {
 	// owner returns the machine of the step with the given argument.
@@ -36,8 +33,17 @@ func (r *runner) takeLeftoverSteps() {
 
 func (e *detachEvent[E]) takeLeftoverSteps(ctx context.Context) {
 	machine, ok := e.machine.(contract.LeftoverReporter)
-	for i := 0; ok && i < maxLeftoverPanics && machine.HasLeftoverSteps(); i++ {
-		(*Ref[E])(e).survive(leftoversName, func() error { return e.machine.Start(ctx) })
+	if !ok {
+		return
+	}
+	// These steps can panic too. The machine limits how often, so Start returns in the end.
+	returned := false
+	for !returned && machine.HasLeftoverSteps() {
+		(*Ref[E])(e).survive(leftoversName, func() error {
+			err := e.machine.Start(ctx)
+			returned = true
+			return err
+		})
 	}
 }
 

@@ -87,3 +87,31 @@ func TestEndlessAlwaysRuleEndsInAnErrorAndCanBeLeft(t *testing.T) {
 	require.ErrorIs(t, r.fire(EventPoke()), ErrRaiseLimit)
 	r.must(EventBack())
 }
+
+func TestEndlessAlwaysRuleWhoseStepsPanicEndsInAnErrorAndCanBeLeft(t *testing.T) {
+	r := spinning(t, 1_000_000)
+	r.during["observer"] = explode
+	require.Panics(t, func() { _ = r.fire(EventPoke()) })
+	for range 2000 {
+		require.Panics(t, func() { _ = r.Start(t.Context()) })
+	}
+	require.ErrorIs(t, r.Start(t.Context()), ErrRaiseLimit)
+	assert.False(t, r.HasLeftoverSteps())
+
+	delete(r.during, "observer")
+	r.must(EventBack())
+}
+
+func TestPanicsThatAreNotInARowReachNoLimit(t *testing.T) {
+	r := rigIn(t, StateWaiting)
+	for range 2001 {
+		r.once("Spin", func() error {
+			r.holds["Spin"] = true
+			r.once("observer", explode)
+			return nil
+		})
+		require.Panics(t, func() { _ = r.fire(EventPoke()) })
+		r.holds["Spin"] = false
+		require.NoError(t, r.Start(t.Context()))
+	}
+}

@@ -563,6 +563,8 @@ type DuoMachine struct {
 	offered, due int16
 	// offering is one more than the index of the deferred event that the current step handles, or 0.
 	offering int16
+	// panics counts the calls of settle in a row that a panic has cut short.
+	panics int16
 	// history has the state from which each of fsmDuoRemembered was last left, or zero.
 	history [len(fsmDuoRemembered)]DuoState
 	// observing is set while observers run, and observedKind is then the kind of the step's event.
@@ -2344,6 +2346,9 @@ func (m *DuoMachine) Raise(ev DuoEvent) error {
 // fsmDuoRaiseLimit is how many events and always steps one call of Fire may lead to.
 const fsmDuoRaiseLimit = 100_000
 
+// fsmDuoPanicLimit is how many times in a row a panic may cut those steps short. It ends a cycle of always rules whose hooks keep panicking.
+const fsmDuoPanicLimit = 2000
+
 // settle takes the steps that follow an arc, until none is left, and ends the step.
 func (m *DuoMachine) settle(ctx context.Context) error {
 	if m.flags&fsmDuoRaised == 0 {
@@ -2359,7 +2364,7 @@ func (m *DuoMachine) settle(ctx context.Context) error {
 		queued := len(m.raised)
 		m.busy = false
 		switch {
-		case queued+alwaysSteps > fsmDuoRaiseLimit:
+		case queued+alwaysSteps > fsmDuoRaiseLimit || m.panics >= fsmDuoPanicLimit:
 			limit := &DuoStepError{State: m.state, Err: ErrDuoRaiseLimit}
 			if next < queued {
 				limit.Kind = m.raised[next].kind
@@ -2398,6 +2403,11 @@ func (m *DuoMachine) endSettling() {
 	m.dropRaised()
 	if m.offered < m.due {
 		m.flags |= fsmDuoUnsettled
+	}
+	if m.flags&fsmDuoUnsettled != 0 {
+		m.panics++
+	} else {
+		m.panics = 0
 	}
 }
 

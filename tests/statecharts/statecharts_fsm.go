@@ -920,6 +920,8 @@ type Machine struct {
 	offered, due int16
 	// offering is one more than the index of the deferred event that the current step handles, or 0.
 	offering int16
+	// panics counts the calls of settle in a row that a panic has cut short.
+	panics int16
 	// history has the state from which each of fsmRemembered was last left, or zero.
 	history [len(fsmRemembered)]State
 	// observing is set while observers run, and observedKind is then the kind of the step's event.
@@ -3421,6 +3423,9 @@ func (m *Machine) Raise(ev Event) error {
 // fsmRaiseLimit is how many events and always steps one call of Fire may lead to.
 const fsmRaiseLimit = 100_000
 
+// fsmPanicLimit is how many times in a row a panic may cut those steps short. It ends a cycle of always rules whose hooks keep panicking.
+const fsmPanicLimit = 2000
+
 // settle takes the steps that follow an arc, until none is left, and ends the step.
 func (m *Machine) settle(ctx context.Context) error {
 	if m.flags&fsmRaised == 0 {
@@ -3436,7 +3441,7 @@ func (m *Machine) settle(ctx context.Context) error {
 		queued := len(m.raised)
 		m.busy = false
 		switch {
-		case queued+alwaysSteps > fsmRaiseLimit:
+		case queued+alwaysSteps > fsmRaiseLimit || m.panics >= fsmPanicLimit:
 			limit := &StepError{State: m.state, Err: ErrRaiseLimit}
 			if next < queued {
 				limit.Kind = m.raised[next].kind
@@ -3475,6 +3480,11 @@ func (m *Machine) endSettling() {
 	m.dropRaised()
 	if m.offered < m.due {
 		m.flags |= fsmUnsettled
+	}
+	if m.flags&fsmUnsettled != 0 {
+		m.panics++
+	} else {
+		m.panics = 0
 	}
 }
 

@@ -332,6 +332,8 @@ type LinkMachine struct {
 	offered, due int16
 	// offering is one more than the index of the deferred event that the current step handles, or 0.
 	offering int16
+	// panics counts the calls of settle in a row that a panic has cut short.
+	panics int16
 	// observing is set while observers run, and observedKind is then the kind of the step's event.
 	observing    bool
 	observedKind LinkKind
@@ -1193,16 +1195,31 @@ func (m *LinkMachine) restoreDeferred(saved *fsmLinkSnapshot) error {
 		if err := ev.readJSON(data); err != nil {
 			return err
 		}
-		for index, t := range fsmLinkTimeouts {
-			if t.name == saved.FiredBy[i] {
-				ev.timer = fsmLinkTimer(index)
-			}
+		if name, ok := saved.FiredBy[i]; ok {
+			ev.timer = m.state.timerThatFired(name, ev.kind)
 		}
 		m.hold(&ev)
 		// If the machine has been edited so that the state takes the event, no newer event may overtake it.
 		saved.Unsettled = saved.Unsettled || !m.state.mayDefer(ev.kind)
 	}
 	return nil
+}
+
+// timerThatFired returns the time-out with a name. If there is none, it has moved or its state has been renamed
+// since the snapshot. Another that fires the same kind of event then stands for it, if possible one that runs in s.
+func (s LinkState) timerThatFired(name string, k LinkKind) fsmLinkTimer {
+	running := s.appendTimers(nil, 0, nil)
+	var found fsmLinkTimer
+	for index, t := range fsmLinkTimeouts {
+		timer := fsmLinkTimer(index)
+		if t.name == name {
+			return timer
+		}
+		if t.fire == k && (found == 0 || slices.Contains(running, timer)) {
+			found = timer
+		}
+	}
+	return found
 }
 
 // mayDefer reports whether s has a rule that defers events of kind k.
@@ -1620,6 +1637,9 @@ func (m *LinkMachine) Raise(ev LinkEvent) error {
 // fsmLinkRaiseLimit is how many events and always steps one call of Fire may lead to.
 const fsmLinkRaiseLimit = 100_000
 
+// fsmLinkPanicLimit is how many times in a row a panic may cut those steps short. It ends a cycle of always rules whose hooks keep panicking.
+const fsmLinkPanicLimit = 2000
+
 // settle takes the steps that follow an arc, until none is left, and ends the step.
 func (m *LinkMachine) settle(ctx context.Context) error {
 	if m.flags&fsmLinkRaised == 0 {
@@ -1635,7 +1655,7 @@ func (m *LinkMachine) settle(ctx context.Context) error {
 		queued := len(m.raised)
 		m.busy = false
 		switch {
-		case queued+alwaysSteps > fsmLinkRaiseLimit:
+		case queued+alwaysSteps > fsmLinkRaiseLimit || m.panics >= fsmLinkPanicLimit:
 			limit := &LinkStepError{State: m.state, Err: ErrLinkRaiseLimit}
 			if next < queued {
 				limit.Kind = m.raised[next].kind
@@ -1674,6 +1694,11 @@ func (m *LinkMachine) endSettling() {
 	m.dropRaised()
 	if m.offered < m.due {
 		m.flags |= fsmLinkUnsettled
+	}
+	if m.flags&fsmLinkUnsettled != 0 {
+		m.panics++
+	} else {
+		m.panics = 0
 	}
 }
 

@@ -20,7 +20,7 @@ var internalNames = strings.Fields(`
 	fsmLastState fsmLastKind fsmStateNames fsmEventNames fsmFinal fsmInternal fsmParams
 	fsmTable fsmCell fsmBranches fsmNumbered
 	fsmAction fsmActions fsmReject fsmIgnore fsmMove fsmCross
-	fsmFlags fsmObserved fsmRaised fsmDraining fsmUntimed fsmRaiseLimit
+	fsmFlags fsmObserved fsmRaised fsmDraining fsmUntimed fsmRaiseLimit fsmPanicLimit
 	fsmRejections fsmRejection
 	fsmTimer fsmTimeouts fsmInnermost fsmDurationRetrier
 	fsmParents fsmParentState fsmTargetOf fsmReentries fsmReentryDepth
