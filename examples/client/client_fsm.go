@@ -566,7 +566,7 @@ func (m *ClientMachine) Fire(ctx context.Context, ev ClientEvent) error {
 	// chosen if it finds a rule that it leaves to the general way.
 	from := m.state
 	var to ClientState
-	var ignored, chosen bool
+	var chosen bool
 	var failure error
 	var holds bool
 	var err error
@@ -577,7 +577,7 @@ func (m *ClientMachine) Fire(ctx context.Context, ev ClientEvent) error {
 			holds, err = m.hooks.HasAddress(ctx)
 			if err != nil {
 				failure = from.fail(ev.kind, "HasAddress", err)
-				break
+				goto declined
 			}
 			if holds {
 				m.arcs[0] = fsmClientTaken{1, 2, 2}
@@ -586,12 +586,14 @@ func (m *ClientMachine) Fire(ctx context.Context, ev ClientEvent) error {
 				break
 			}
 			failure = fsmClientRejection(from, ev.kind, "no address is set")
+			goto declined
 		case 0x18:
-			ignored = true
+			goto declined
 		default:
 			switch from & 0x1c {
 			case 0x8, 0xc, 0x10, 0x14:
 				failure = fsmClientRejection(from, ev.kind, "")
+				goto declined
 			default:
 			}
 		}
@@ -603,13 +605,13 @@ func (m *ClientMachine) Fire(ctx context.Context, ev ClientEvent) error {
 			to = from&^0x1f | 0x18
 			if err := m.hooks.Audit(ctx, from, ev.untagged(), to); err != nil {
 				failure = from.fail(ev.kind, "Audit", err)
-				break
+				goto declined
 			}
 			m.target = to
 			m.state = to
 			m.hooks.Release(ctx, ev.string1)
 		case 0x18:
-			ignored = true
+			goto declined
 		}
 	case ClientKindSubmit:
 		switch from & 0x1d {
@@ -620,11 +622,11 @@ func (m *ClientMachine) Fire(ctx context.Context, ev ClientEvent) error {
 				to = from&^0x1 | 0x11
 				if err := m.hooks.KeepRequest(ctx, ev.int1); err != nil {
 					failure = from.fail(ev.kind, "KeepRequest", err)
-					break
+					goto declined
 				}
 				if err := m.hooks.Audit(ctx, from, ev.untagged(), to); err != nil {
 					failure = from.fail(ev.kind, "Audit", err)
-					break
+					goto declined
 				}
 				m.target = to
 				m.state = to
@@ -637,7 +639,7 @@ func (m *ClientMachine) Fire(ctx context.Context, ev ClientEvent) error {
 		default:
 			switch from & 0x1c {
 			case 0x18:
-				ignored = true
+				goto declined
 			default:
 			}
 		}
@@ -649,28 +651,28 @@ func (m *ClientMachine) Fire(ctx context.Context, ev ClientEvent) error {
 			to = from&^0x2 | 0x12
 			if err := m.hooks.KeepToken(ctx, ev.string1); err != nil {
 				failure = from.fail(ev.kind, "KeepToken", err)
-				break
+				goto declined
 			}
 			if err := m.hooks.Audit(ctx, from, ev.untagged(), to); err != nil {
 				failure = from.fail(ev.kind, "Audit", err)
-				break
+				goto declined
 			}
 			m.target = to
 			m.state = to
 			m.hooks.Greet(ctx)
 		case 0x12:
-			ignored = true
+			goto declined
 		default:
 			switch from & 0x1c {
 			case 0x18:
-				ignored = true
+				goto declined
 			default:
 			}
 		}
 	case ClientKindLogout:
 		switch from & 0x1e {
 		case 0x10:
-			ignored = true
+			goto declined
 		case 0x12:
 			if from.InIdle() {
 				m.arcs[0] = fsmClientTaken{8, 17, 17}
@@ -678,23 +680,25 @@ func (m *ClientMachine) Fire(ctx context.Context, ev ClientEvent) error {
 				to = from&^0x2 | 0x10
 				if err := m.hooks.TakeLeave(ctx); err != nil {
 					failure = from.fail(ev.kind, "TakeLeave", err)
-					break
+					goto declined
 				}
 				if err := m.hooks.Audit(ctx, from, ev.untagged(), to); err != nil {
 					failure = from.fail(ev.kind, "Audit", err)
-					break
+					goto declined
 				}
 				break
 			}
 			failure = fsmClientRejection(from, ev.kind, "a request is in progress")
+			goto declined
 		default:
 			switch from & 0x1c {
 			case 0x18:
-				ignored = true
+				goto declined
 			default:
 				switch from & 0x1c {
 				case 0x4, 0x8, 0xc, 0x14:
 					failure = fsmClientRejection(from, ev.kind, "")
+					goto declined
 				default:
 				}
 			}
@@ -702,72 +706,75 @@ func (m *ClientMachine) Fire(ctx context.Context, ev ClientEvent) error {
 	case ClientKindSuspend:
 		switch from & 0x1c {
 		case 0x18:
-			ignored = true
+			goto declined
 		default:
 			switch from & 0x1c {
 			case 0x4, 0x14:
 				failure = fsmClientRejection(from, ev.kind, "")
+				goto declined
 			default:
 			}
 		}
 	case ClientKindResume:
 		switch from & 0x1c {
 		case 0x18:
-			ignored = true
+			goto declined
 		default:
 			switch from & 0x1c {
 			case 0x4, 0x8, 0xc, 0x10:
 				failure = fsmClientRejection(from, ev.kind, "")
+				goto declined
 			default:
 			}
 		}
 	case ClientKindDialed:
 		switch from & 0x1c {
 		case 0x18:
-			ignored = true
+			goto declined
 		default:
 			switch from & 0x1c {
 			case 0x4, 0xc, 0x10, 0x14:
 				failure = fsmClientRejection(from, ev.kind, "")
+				goto declined
 			default:
 			}
 		}
 	case ClientKindReceived:
 		switch from & 0x1c {
 		case 0x18:
-			ignored = true
+			goto declined
 		default:
 			switch from & 0x1c {
 			case 0x4, 0x8, 0xc, 0x14:
 				failure = fsmClientRejection(from, ev.kind, "")
+				goto declined
 			default:
 			}
 		}
 	case ClientKindRetry:
 		switch from & 0x1c {
 		case 0x18:
-			ignored = true
+			goto declined
 		default:
 			switch from & 0x1c {
 			case 0x4, 0x8, 0x10, 0x14:
 				failure = fsmClientRejection(from, ev.kind, "")
+				goto declined
 			default:
 			}
 		}
 	case ClientKindGiveUp:
 		switch from & 0x1c {
 		case 0x18:
-			ignored = true
+			goto declined
 		default:
 			switch from & 0x1c {
 			case 0x4, 0x8, 0xc, 0x10:
 				failure = fsmClientRejection(from, ev.kind, "")
+				goto declined
 			default:
 			}
 		}
-	}
-	if failure != nil || ignored {
-		return failure
 	}
 	if chosen {
 		return m.apply(ctx, m.arcs[0].rule, ev)
@@ -782,6 +789,10 @@ func (m *ClientMachine) Fire(ctx context.Context, ev ClientEvent) error {
 	m.busy = false
 	m.target = 0
 	return nil
+
+declined:
+	// The event is refused, or is ignored if there is no failure.
+	return failure
 }
 
 // step is the general way to handle an event, which can take any step.

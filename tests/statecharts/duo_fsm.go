@@ -668,7 +668,7 @@ func (m *DuoMachine) Fire(ctx context.Context, ev DuoEvent) error {
 	// chosen if it finds a rule that it leaves to the general way.
 	from := m.state
 	var to DuoState
-	var ignored, chosen bool
+	var chosen bool
 	var failure error
 	var holds bool
 	var err error
@@ -684,7 +684,7 @@ func (m *DuoMachine) Fire(ctx context.Context, ev DuoEvent) error {
 					break
 				}
 			}
-			ignored = true
+			goto declined
 		default:
 		}
 	case DuoKindPower:
@@ -694,47 +694,48 @@ func (m *DuoMachine) Fire(ctx context.Context, ev DuoEvent) error {
 			m.arcCount = 1
 			to = from&^0x7f | 0x10
 		case 0x40:
-			ignored = true
+			goto declined
 		}
 	case DuoKindResume:
 		switch from & 0x70 {
 		case 0x40:
-			ignored = true
+			goto declined
 		default:
 			switch from & 0x70 {
 			case 0x30:
 				failure = fsmDuoRejection(from, ev.kind, "the machine is on")
+				goto declined
 			default:
 			}
 		}
 	case DuoKindBoth:
 		switch from & 0x70 {
 		case 0x30, 0x40:
-			ignored = true
+			goto declined
 		default:
 		}
 	case DuoKindHalf:
 		switch from & 0x70 {
 		case 0x40:
-			ignored = true
+			goto declined
 		default:
 		}
 	case DuoKindStep:
 		switch from & 0x70 {
 		case 0x10, 0x40:
-			ignored = true
+			goto declined
 		default:
 		}
 	case DuoKindVote:
 		switch from & 0x70 {
 		case 0x10, 0x40:
-			ignored = true
+			goto declined
 		default:
 		}
 	case DuoKindPick:
 		switch from & 0x70 {
 		case 0x10, 0x40:
-			ignored = true
+			goto declined
 		default:
 		}
 	case DuoKindOuter:
@@ -743,7 +744,7 @@ func (m *DuoMachine) Fire(ctx context.Context, ev DuoEvent) error {
 			holds, err = m.hooks.LeftMoves(ctx)
 			if err != nil {
 				failure = from.fail(ev.kind, "LeftMoves", err)
-				break
+				goto declined
 			}
 			if holds {
 				m.arcs[0] = fsmDuoTaken{7, 20, 20}
@@ -751,19 +752,19 @@ func (m *DuoMachine) Fire(ctx context.Context, ev DuoEvent) error {
 				to = from&^0xc | 0x34
 				if err := m.hooks.MayLeaveLeft(ctx); err != nil {
 					failure = from.fail(ev.kind, "MayLeaveLeft", err)
-					break
+					goto declined
 				}
 				if err := m.hooks.MayEnterLeft(ctx); err != nil {
 					failure = from.fail(ev.kind, "MayEnterLeft", err)
-					break
+					goto declined
 				}
 				if err := m.hooks.EachOn(ctx); err != nil {
 					failure = from.fail(ev.kind, "EachOn", err)
-					break
+					goto declined
 				}
 				if err := m.hooks.EachLeft(ctx); err != nil {
 					failure = from.fail(ev.kind, "EachLeft", err)
-					break
+					goto declined
 				}
 				m.target = to
 				m.hooks.LeaveLeft(ctx)
@@ -776,11 +777,11 @@ func (m *DuoMachine) Fire(ctx context.Context, ev DuoEvent) error {
 			to = from
 			if err := m.hooks.Handle(ctx); err != nil {
 				failure = from.fail(ev.kind, "Handle", err)
-				break
+				goto declined
 			}
 			if err := m.hooks.EachOn(ctx); err != nil {
 				failure = from.fail(ev.kind, "EachOn", err)
-				break
+				goto declined
 			}
 		case 0x34, 0x38:
 			m.arcs[0] = fsmDuoTaken{3, 11, 11}
@@ -788,16 +789,16 @@ func (m *DuoMachine) Fire(ctx context.Context, ev DuoEvent) error {
 			to = from
 			if err := m.hooks.Handle(ctx); err != nil {
 				failure = from.fail(ev.kind, "Handle", err)
-				break
+				goto declined
 			}
 			if err := m.hooks.EachOn(ctx); err != nil {
 				failure = from.fail(ev.kind, "EachOn", err)
-				break
+				goto declined
 			}
 		default:
 			switch from & 0x70 {
 			case 0x10, 0x40:
-				ignored = true
+				goto declined
 			default:
 			}
 		}
@@ -809,10 +810,10 @@ func (m *DuoMachine) Fire(ctx context.Context, ev DuoEvent) error {
 			to = from
 			if err := m.hooks.EachOn(ctx); err != nil {
 				failure = from.fail(ev.kind, "EachOn", err)
-				break
+				goto declined
 			}
 		case 0x32, 0x33:
-			ignored = true
+			goto declined
 		default:
 			switch from & 0x70 {
 			case 0x10:
@@ -820,7 +821,7 @@ func (m *DuoMachine) Fire(ctx context.Context, ev DuoEvent) error {
 				m.arcCount = 1
 				to = from&^0x7f | 0x20
 			case 0x40:
-				ignored = true
+				goto declined
 			}
 		}
 	case DuoKindSolo:
@@ -831,23 +832,23 @@ func (m *DuoMachine) Fire(ctx context.Context, ev DuoEvent) error {
 			to = from&^0xc | 0x34
 			if err := m.hooks.MoveLeft(ctx); err != nil {
 				failure = from.fail(ev.kind, "MoveLeft", err)
-				break
+				goto declined
 			}
 			if err := m.hooks.MayLeaveLeft(ctx); err != nil {
 				failure = from.fail(ev.kind, "MayLeaveLeft", err)
-				break
+				goto declined
 			}
 			if err := m.hooks.MayEnterLeft(ctx); err != nil {
 				failure = from.fail(ev.kind, "MayEnterLeft", err)
-				break
+				goto declined
 			}
 			if err := m.hooks.EachOn(ctx); err != nil {
 				failure = from.fail(ev.kind, "EachOn", err)
-				break
+				goto declined
 			}
 			if err := m.hooks.EachLeft(ctx); err != nil {
 				failure = from.fail(ev.kind, "EachLeft", err)
-				break
+				goto declined
 			}
 			m.target = to
 			m.hooks.LeaveLeft(ctx)
@@ -860,50 +861,50 @@ func (m *DuoMachine) Fire(ctx context.Context, ev DuoEvent) error {
 				to = from&^0xc | 0x30
 				if err := m.hooks.EachOn(ctx); err != nil {
 					failure = from.fail(ev.kind, "EachOn", err)
-					break
+					goto declined
 				}
 				if err := m.hooks.EachLeft(ctx); err != nil {
 					failure = from.fail(ev.kind, "EachLeft", err)
-					break
+					goto declined
 				}
 				break
 			}
-			ignored = true
+			goto declined
 		case 0x38:
-			ignored = true
+			goto declined
 		default:
 			switch from & 0x70 {
 			case 0x10, 0x40:
-				ignored = true
+				goto declined
 			default:
 			}
 		}
 	case DuoKindCross:
 		switch from & 0x7c {
 		case 0x34, 0x38:
-			ignored = true
+			goto declined
 		default:
 			switch from & 0x70 {
 			case 0x10, 0x40:
-				ignored = true
+				goto declined
 			default:
 			}
 		}
 	case DuoKindRestart:
 		switch from & 0x73 {
 		case 0x30, 0x32, 0x33:
-			ignored = true
+			goto declined
 		case 0x31:
 			m.arcs[0] = fsmDuoTaken{11, 38, 38}
 			m.arcCount = 1
 			to = from&^0x3 | 0x31
 			if err := m.hooks.MayEnterRight(ctx); err != nil {
 				failure = from.fail(ev.kind, "MayEnterRight", err)
-				break
+				goto declined
 			}
 			if err := m.hooks.EachOn(ctx); err != nil {
 				failure = from.fail(ev.kind, "EachOn", err)
-				break
+				goto declined
 			}
 			m.target = to
 			m.state = to
@@ -911,31 +912,31 @@ func (m *DuoMachine) Fire(ctx context.Context, ev DuoEvent) error {
 		default:
 			switch from & 0x70 {
 			case 0x10, 0x40:
-				ignored = true
+				goto declined
 			default:
 			}
 		}
 	case DuoKindRewind:
 		switch from & 0x7c {
 		case 0x38:
-			ignored = true
+			goto declined
 		default:
 			switch from & 0x70 {
 			case 0x10, 0x40:
-				ignored = true
+				goto declined
 			default:
 			}
 		}
 	case DuoKindClash:
 		switch from & 0x70 {
 		case 0x10, 0x40:
-			ignored = true
+			goto declined
 		default:
 		}
 	case DuoKindEscape:
 		switch from & 0x70 {
 		case 0x10, 0x40:
-			ignored = true
+			goto declined
 		default:
 		}
 	case DuoKindNest:
@@ -946,20 +947,20 @@ func (m *DuoMachine) Fire(ctx context.Context, ev DuoEvent) error {
 			to = from&^0x3 | 0x32
 			if err := m.hooks.MayLeaveRight(ctx); err != nil {
 				failure = from.fail(ev.kind, "MayLeaveRight", err)
-				break
+				goto declined
 			}
 			if err := m.hooks.EachOn(ctx); err != nil {
 				failure = from.fail(ev.kind, "EachOn", err)
-				break
+				goto declined
 			}
 			m.target = to
 			m.hooks.LeaveRight(ctx)
 		case 0x31, 0x32, 0x33:
-			ignored = true
+			goto declined
 		default:
 			switch from & 0x70 {
 			case 0x10, 0x40:
-				ignored = true
+				goto declined
 			default:
 			}
 		}
@@ -971,15 +972,15 @@ func (m *DuoMachine) Fire(ctx context.Context, ev DuoEvent) error {
 			to = from&^0xc | 0x38
 			if err := m.hooks.MayLeaveLeft(ctx); err != nil {
 				failure = from.fail(ev.kind, "MayLeaveLeft", err)
-				break
+				goto declined
 			}
 			if err := m.hooks.EachOn(ctx); err != nil {
 				failure = from.fail(ev.kind, "EachOn", err)
-				break
+				goto declined
 			}
 			if err := m.hooks.EachLeft(ctx); err != nil {
 				failure = from.fail(ev.kind, "EachLeft", err)
-				break
+				goto declined
 			}
 			m.target = to
 			m.hooks.LeaveLeft(ctx)
@@ -989,18 +990,18 @@ func (m *DuoMachine) Fire(ctx context.Context, ev DuoEvent) error {
 			to = from&^0xc | 0x38
 			if err := m.hooks.EachOn(ctx); err != nil {
 				failure = from.fail(ev.kind, "EachOn", err)
-				break
+				goto declined
 			}
 			if err := m.hooks.EachLeft(ctx); err != nil {
 				failure = from.fail(ev.kind, "EachLeft", err)
-				break
+				goto declined
 			}
 		case 0x38:
-			ignored = true
+			goto declined
 		default:
 			switch from & 0x70 {
 			case 0x10, 0x40:
-				ignored = true
+				goto declined
 			default:
 			}
 		}
@@ -1012,11 +1013,11 @@ func (m *DuoMachine) Fire(ctx context.Context, ev DuoEvent) error {
 			to = from&^0x3 | 0x33
 			if err := m.hooks.MayLeaveRight(ctx); err != nil {
 				failure = from.fail(ev.kind, "MayLeaveRight", err)
-				break
+				goto declined
 			}
 			if err := m.hooks.EachOn(ctx); err != nil {
 				failure = from.fail(ev.kind, "EachOn", err)
-				break
+				goto declined
 			}
 			m.target = to
 			m.hooks.LeaveRight(ctx)
@@ -1026,7 +1027,7 @@ func (m *DuoMachine) Fire(ctx context.Context, ev DuoEvent) error {
 			to = from&^0x3 | 0x33
 			if err := m.hooks.EachOn(ctx); err != nil {
 				failure = from.fail(ev.kind, "EachOn", err)
-				break
+				goto declined
 			}
 		case 0x32:
 			m.arcs[0] = fsmDuoTaken{12, 39, 39}
@@ -1034,20 +1035,17 @@ func (m *DuoMachine) Fire(ctx context.Context, ev DuoEvent) error {
 			to = from&^0x3 | 0x33
 			if err := m.hooks.EachOn(ctx); err != nil {
 				failure = from.fail(ev.kind, "EachOn", err)
-				break
+				goto declined
 			}
 		case 0x33:
-			ignored = true
+			goto declined
 		default:
 			switch from & 0x70 {
 			case 0x10, 0x40:
-				ignored = true
+				goto declined
 			default:
 			}
 		}
-	}
-	if failure != nil || ignored {
-		return failure
 	}
 	if chosen {
 		return m.apply(ctx, m.arcs[0].rule, ev)
@@ -1062,6 +1060,10 @@ func (m *DuoMachine) Fire(ctx context.Context, ev DuoEvent) error {
 	m.busy = false
 	m.target = 0
 	return nil
+
+declined:
+	// The event is refused, or is ignored if there is no failure.
+	return failure
 }
 
 // step is the general way to handle an event, which can take any step.

@@ -309,7 +309,7 @@ func (m *PanelMachine) Fire(ctx context.Context, ev PanelEvent) error {
 	// chosen if it finds a rule that it leaves to the general way.
 	from := m.state
 	var to PanelState
-	var ignored, chosen bool
+	var chosen bool
 	var failure error
 	switch ev.kind {
 	case PanelKindStep:
@@ -321,7 +321,9 @@ func (m *PanelMachine) Fire(ctx context.Context, ev PanelEvent) error {
 			m.arcs[1].lookUp(6+int(from&0x3>>0), ev.kind)
 			joint = joint.with(m.arcs[1].rule)
 			if joint.actions < fsmPanelMove {
-				ignored = joint.actions == fsmPanelIgnore
+				if joint.actions == fsmPanelIgnore {
+					goto declined
+				}
 				break
 			}
 			m.arcCount = 2
@@ -330,67 +332,49 @@ func (m *PanelMachine) Fire(ctx context.Context, ev PanelEvent) error {
 			case 0x18:
 				if err := m.hooks.MoveLeft(ctx); err != nil {
 					failure = from.fail(ev.kind, "MoveLeft", err)
-					break
+					goto declined
 				}
 			default:
-			}
-			if failure != nil {
-				break
 			}
 			switch from & 0x13 {
 			case 0x12:
 				if err := m.hooks.MoveRight(ctx); err != nil {
 					failure = from.fail(ev.kind, "MoveRight", err)
-					break
+					goto declined
 				}
 			default:
-			}
-			if failure != nil {
-				break
 			}
 			switch from & 0x13 {
 			case 0x12:
 				if err := m.hooks.MayLeaveRight(ctx); err != nil {
 					failure = from.fail(ev.kind, "MayLeaveRight", err)
-					break
+					goto declined
 				}
 			default:
-			}
-			if failure != nil {
-				break
 			}
 			switch from & 0x1c {
 			case 0x18:
 				if err := m.hooks.MayLeaveLeft(ctx); err != nil {
 					failure = from.fail(ev.kind, "MayLeaveLeft", err)
-					break
+					goto declined
 				}
 			default:
-			}
-			if failure != nil {
-				break
 			}
 			switch from & 0x1c {
 			case 0x18:
 				if err := m.hooks.MayEnterLeft(ctx); err != nil {
 					failure = from.fail(ev.kind, "MayEnterLeft", err)
-					break
+					goto declined
 				}
 			default:
-			}
-			if failure != nil {
-				break
 			}
 			switch from & 0x13 {
 			case 0x12:
 				if err := m.hooks.MayEnterRight(ctx); err != nil {
 					failure = from.fail(ev.kind, "MayEnterRight", err)
-					break
+					goto declined
 				}
 			default:
-			}
-			if failure != nil {
-				break
 			}
 			m.target = to
 			switch from & 0x13 {
@@ -418,9 +402,6 @@ func (m *PanelMachine) Fire(ctx context.Context, ev PanelEvent) error {
 		}
 	default:
 	}
-	if failure != nil || ignored {
-		return failure
-	}
 	if chosen {
 		return m.apply(ctx, m.arcs[0].rule, ev)
 	}
@@ -434,6 +415,10 @@ func (m *PanelMachine) Fire(ctx context.Context, ev PanelEvent) error {
 	m.busy = false
 	m.target = 0
 	return nil
+
+declined:
+	// The event is refused, or is ignored if there is no failure.
+	return failure
 }
 
 // fsmPanelJoint adds up the rules of several regions, whose arcs cannot conflict.

@@ -1035,7 +1035,7 @@ func (m *Machine) Fire(ctx context.Context, ev Event) error {
 	// chosen if it finds a rule that it leaves to the general way.
 	from := m.state
 	var to State
-	var ignored, chosen bool
+	var chosen bool
 	var failure error
 	var holds bool
 	var err error
@@ -1046,39 +1046,39 @@ func (m *Machine) Fire(ctx context.Context, ev Event) error {
 			holds, err = m.hooks.Skip(ctx)
 			if err != nil {
 				failure = from.fail(ev.kind, "Skip", err)
-				break
+				goto declined
 			}
 			if holds {
 				m.arcs[0] = fsmTaken{uint8(from), 1, 1}
 				chosen = true
 				break
 			}
-			ignored = true
+			goto declined
 		case StateWaiting:
 			holds, err = m.hooks.Spin(ctx)
 			if err != nil {
 				failure = from.fail(ev.kind, "Spin", err)
-				break
+				goto declined
 			}
 			if holds {
 				m.arcs[0] = fsmTaken{uint8(from), 61, 61}
 				to = from
 				if err := m.hooks.EachMachine(ctx, from, ev.untagged(), to); err != nil {
 					failure = from.fail(ev.kind, "EachMachine", err)
-					break
+					goto declined
 				}
 				break
 			}
 			holds, err = m.hooks.Ready(ctx)
 			if err != nil {
 				failure = from.fail(ev.kind, "Ready", err)
-				break
+				goto declined
 			}
 			if holds {
 				outcome, err := fsmNumbered(m.hooks.Launch(ctx))
 				if err != nil {
 					failure = from.fail(ev.kind, "Launch", err)
-					break
+					goto declined
 				}
 				switch outcome {
 				case 1:
@@ -1086,7 +1086,7 @@ func (m *Machine) Fire(ctx context.Context, ev Event) error {
 					to = StateServing
 					if err := m.hooks.EachMachine(ctx, from, ev.untagged(), to); err != nil {
 						failure = from.fail(ev.kind, "EachMachine", err)
-						break
+						goto declined
 					}
 					m.target = to
 					m.state = to
@@ -1096,16 +1096,19 @@ func (m *Machine) Fire(ctx context.Context, ev Event) error {
 					to = StateHome
 					if err := m.hooks.EachMachine(ctx, from, ev.untagged(), to); err != nil {
 						failure = from.fail(ev.kind, "EachMachine", err)
-						break
+						goto declined
 					}
 				default:
 					m.arcs[0] = fsmTaken{uint8(from), 60, 60}
 					failure = m.arcs[0].endAt(outcome, from, ev.kind)
+					if failure != nil {
+						goto declined
+					}
 					chosen = true
 				}
 				break
 			}
-			ignored = true
+			goto declined
 		}
 	case KindQuick:
 		switch from {
@@ -1114,35 +1117,35 @@ func (m *Machine) Fire(ctx context.Context, ev Event) error {
 			to = StateNear
 			if err := m.hooks.Move(ctx, ev.string1); err != nil {
 				failure = from.fail(ev.kind, "Move", err)
-				break
+				goto declined
 			}
 			if err := m.hooks.MayLeaveInner(ctx, from, ev.untagged(), to); err != nil {
 				failure = from.fail(ev.kind, "MayLeaveInner", err)
-				break
+				goto declined
 			}
 			if err := m.hooks.MayLeaveOuter(ctx); err != nil {
 				failure = from.fail(ev.kind, "MayLeaveOuter", err)
-				break
+				goto declined
 			}
 			if err := m.hooks.MayEnterOuter(ctx); err != nil {
 				failure = from.fail(ev.kind, "MayEnterOuter", err)
-				break
+				goto declined
 			}
 			if err := m.hooks.MayEnterInner(ctx, ev.param1()); err != nil {
 				failure = from.fail(ev.kind, "MayEnterInner", err)
-				break
+				goto declined
 			}
 			if err := m.hooks.EachMachine(ctx, from, ev.untagged(), to); err != nil {
 				failure = from.fail(ev.kind, "EachMachine", err)
-				break
+				goto declined
 			}
 			if err := m.hooks.EachOuter(ctx); err != nil {
 				failure = from.fail(ev.kind, "EachOuter", err)
-				break
+				goto declined
 			}
 			if err := m.hooks.EachInner(ctx); err != nil {
 				failure = from.fail(ev.kind, "EachInner", err)
-				break
+				goto declined
 			}
 			m.target = to
 			m.hooks.LeaveInner(ctx)
@@ -1151,22 +1154,24 @@ func (m *Machine) Fire(ctx context.Context, ev Event) error {
 			m.hooks.EnterOuter(ctx)
 			m.hooks.EnterInner(ctx, from, ev.untagged(), to, ev.param1())
 		case StateDone, StateParked:
-			ignored = true
+			goto declined
 		default:
 			switch from {
 			case StateBooting, StateNear, StateFar, StateAsking, StateBarred, StateWaiting, StateHolding, StateSorting, StateServing, StateFetching, StatePaused, StateCover, StatePage1, StatePage2, StateFront, StateRear:
 				failure = fsmRejection(from, ev.kind, "")
+				goto declined
 			default:
 			}
 		}
 	case KindSlow:
 		switch from {
 		case StateDone, StateParked:
-			ignored = true
+			goto declined
 		default:
 			switch from {
 			case StateBooting, StateNear, StateFar, StateAsking, StateBarred, StateWaiting, StateHolding, StateSorting, StateServing, StateFetching, StatePaused, StateCover, StatePage1, StatePage2, StateFront, StateRear:
 				failure = fsmRejection(from, ev.kind, "")
+				goto declined
 			default:
 			}
 		}
@@ -1177,31 +1182,31 @@ func (m *Machine) Fire(ctx context.Context, ev Event) error {
 			to = from
 			if err := m.hooks.EachMachine(ctx, from, ev.untagged(), to); err != nil {
 				failure = from.fail(ev.kind, "EachMachine", err)
-				break
+				goto declined
 			}
 			if err := m.hooks.EachOuter(ctx); err != nil {
 				failure = from.fail(ev.kind, "EachOuter", err)
-				break
+				goto declined
 			}
 			if err := m.hooks.EachInner(ctx); err != nil {
 				failure = from.fail(ev.kind, "EachInner", err)
-				break
+				goto declined
 			}
 		case StateDone, StateParked:
-			ignored = true
+			goto declined
 		case StateNear, StateAsking, StateBarred, StateWaiting, StateHolding, StateSorting, StateServing:
 			m.arcs[0] = fsmTaken{uint8(from), 27, 27}
 			to = StateHome
 			if err := m.hooks.EachMachine(ctx, from, ev.untagged(), to); err != nil {
 				failure = from.fail(ev.kind, "EachMachine", err)
-				break
+				goto declined
 			}
 		case StateCover:
 			m.arcs[0] = fsmTaken{uint8(from), 90, 90}
 			to = StateHome
 			if err := m.hooks.EachMachine(ctx, from, ev.untagged(), to); err != nil {
 				failure = from.fail(ev.kind, "EachMachine", err)
-				break
+				goto declined
 			}
 			m.history[0] = from
 		case StateFront, StateRear:
@@ -1209,11 +1214,11 @@ func (m *Machine) Fire(ctx context.Context, ev Event) error {
 			to = StateHome
 			if err := m.hooks.MayClose(ctx); err != nil {
 				failure = from.fail(ev.kind, "MayClose", err)
-				break
+				goto declined
 			}
 			if err := m.hooks.EachMachine(ctx, from, ev.untagged(), to); err != nil {
 				failure = from.fail(ev.kind, "EachMachine", err)
-				break
+				goto declined
 			}
 			m.history[1] = from
 		}
@@ -1223,7 +1228,7 @@ func (m *Machine) Fire(ctx context.Context, ev Event) error {
 			outcome, err := fsmNumbered(m.hooks.Route(ctx))
 			if err != nil {
 				failure = from.fail(ev.kind, "Route", err)
-				break
+				goto declined
 			}
 			switch outcome {
 			case 4:
@@ -1231,18 +1236,21 @@ func (m *Machine) Fire(ctx context.Context, ev Event) error {
 				to = from
 				if err := m.hooks.EachMachine(ctx, from, ev.untagged(), to); err != nil {
 					failure = from.fail(ev.kind, "EachMachine", err)
-					break
+					goto declined
 				}
 			default:
 				m.arcs[0] = fsmTaken{uint8(from), 8, 8}
 				failure = m.arcs[0].endAt(outcome, from, ev.kind)
+				if failure != nil {
+					goto declined
+				}
 				chosen = true
 			}
 		case StateHome:
 			outcome, err := fsmNumbered(m.hooks.Route(ctx))
 			if err != nil {
 				failure = from.fail(ev.kind, "Route", err)
-				break
+				goto declined
 			}
 			switch outcome {
 			case 1:
@@ -1250,23 +1258,23 @@ func (m *Machine) Fire(ctx context.Context, ev Event) error {
 				to = StateAsking
 				if err := m.hooks.MayLeaveInner(ctx, from, ev.untagged(), to); err != nil {
 					failure = from.fail(ev.kind, "MayLeaveInner", err)
-					break
+					goto declined
 				}
 				if err := m.hooks.MayLeaveOuter(ctx); err != nil {
 					failure = from.fail(ev.kind, "MayLeaveOuter", err)
-					break
+					goto declined
 				}
 				if err := m.hooks.EachMachine(ctx, from, ev.untagged(), to); err != nil {
 					failure = from.fail(ev.kind, "EachMachine", err)
-					break
+					goto declined
 				}
 				if err := m.hooks.EachOuter(ctx); err != nil {
 					failure = from.fail(ev.kind, "EachOuter", err)
-					break
+					goto declined
 				}
 				if err := m.hooks.EachInner(ctx); err != nil {
 					failure = from.fail(ev.kind, "EachInner", err)
-					break
+					goto declined
 				}
 				m.target = to
 				m.hooks.LeaveInner(ctx)
@@ -1276,23 +1284,23 @@ func (m *Machine) Fire(ctx context.Context, ev Event) error {
 				to = StateWaiting
 				if err := m.hooks.MayLeaveInner(ctx, from, ev.untagged(), to); err != nil {
 					failure = from.fail(ev.kind, "MayLeaveInner", err)
-					break
+					goto declined
 				}
 				if err := m.hooks.MayLeaveOuter(ctx); err != nil {
 					failure = from.fail(ev.kind, "MayLeaveOuter", err)
-					break
+					goto declined
 				}
 				if err := m.hooks.EachMachine(ctx, from, ev.untagged(), to); err != nil {
 					failure = from.fail(ev.kind, "EachMachine", err)
-					break
+					goto declined
 				}
 				if err := m.hooks.EachOuter(ctx); err != nil {
 					failure = from.fail(ev.kind, "EachOuter", err)
-					break
+					goto declined
 				}
 				if err := m.hooks.EachInner(ctx); err != nil {
 					failure = from.fail(ev.kind, "EachInner", err)
-					break
+					goto declined
 				}
 				m.target = to
 				m.hooks.LeaveInner(ctx)
@@ -1302,23 +1310,23 @@ func (m *Machine) Fire(ctx context.Context, ev Event) error {
 				to = StateHolding
 				if err := m.hooks.MayLeaveInner(ctx, from, ev.untagged(), to); err != nil {
 					failure = from.fail(ev.kind, "MayLeaveInner", err)
-					break
+					goto declined
 				}
 				if err := m.hooks.MayLeaveOuter(ctx); err != nil {
 					failure = from.fail(ev.kind, "MayLeaveOuter", err)
-					break
+					goto declined
 				}
 				if err := m.hooks.EachMachine(ctx, from, ev.untagged(), to); err != nil {
 					failure = from.fail(ev.kind, "EachMachine", err)
-					break
+					goto declined
 				}
 				if err := m.hooks.EachOuter(ctx); err != nil {
 					failure = from.fail(ev.kind, "EachOuter", err)
-					break
+					goto declined
 				}
 				if err := m.hooks.EachInner(ctx); err != nil {
 					failure = from.fail(ev.kind, "EachInner", err)
-					break
+					goto declined
 				}
 				m.target = to
 				m.hooks.LeaveInner(ctx)
@@ -1326,15 +1334,18 @@ func (m *Machine) Fire(ctx context.Context, ev Event) error {
 			default:
 				m.arcs[0] = fsmTaken{uint8(from), 22, 22}
 				failure = m.arcs[0].endAt(outcome, from, ev.kind)
+				if failure != nil {
+					goto declined
+				}
 				chosen = true
 			}
 		case StateDone, StateParked:
-			ignored = true
+			goto declined
 		case StateNear, StateSorting, StateServing:
 			outcome, err := fsmNumbered(m.hooks.Route(ctx))
 			if err != nil {
 				failure = from.fail(ev.kind, "Route", err)
-				break
+				goto declined
 			}
 			switch outcome {
 			case 1:
@@ -1342,32 +1353,35 @@ func (m *Machine) Fire(ctx context.Context, ev Event) error {
 				to = StateAsking
 				if err := m.hooks.EachMachine(ctx, from, ev.untagged(), to); err != nil {
 					failure = from.fail(ev.kind, "EachMachine", err)
-					break
+					goto declined
 				}
 			case 2:
 				m.arcs[0] = fsmTaken{uint8(from), 33, 29}
 				to = StateWaiting
 				if err := m.hooks.EachMachine(ctx, from, ev.untagged(), to); err != nil {
 					failure = from.fail(ev.kind, "EachMachine", err)
-					break
+					goto declined
 				}
 			case 3:
 				m.arcs[0] = fsmTaken{uint8(from), 33, 30}
 				to = StateHolding
 				if err := m.hooks.EachMachine(ctx, from, ev.untagged(), to); err != nil {
 					failure = from.fail(ev.kind, "EachMachine", err)
-					break
+					goto declined
 				}
 			default:
 				m.arcs[0] = fsmTaken{uint8(from), 33, 33}
 				failure = m.arcs[0].endAt(outcome, from, ev.kind)
+				if failure != nil {
+					goto declined
+				}
 				chosen = true
 			}
 		case StateAsking:
 			outcome, err := fsmNumbered(m.hooks.Route(ctx))
 			if err != nil {
 				failure = from.fail(ev.kind, "Route", err)
-				break
+				goto declined
 			}
 			switch outcome {
 			case 1:
@@ -1375,32 +1389,35 @@ func (m *Machine) Fire(ctx context.Context, ev Event) error {
 				to = from
 				if err := m.hooks.EachMachine(ctx, from, ev.untagged(), to); err != nil {
 					failure = from.fail(ev.kind, "EachMachine", err)
-					break
+					goto declined
 				}
 			case 2:
 				m.arcs[0] = fsmTaken{uint8(from), 46, 42}
 				to = StateWaiting
 				if err := m.hooks.EachMachine(ctx, from, ev.untagged(), to); err != nil {
 					failure = from.fail(ev.kind, "EachMachine", err)
-					break
+					goto declined
 				}
 			case 3:
 				m.arcs[0] = fsmTaken{uint8(from), 46, 43}
 				to = StateHolding
 				if err := m.hooks.EachMachine(ctx, from, ev.untagged(), to); err != nil {
 					failure = from.fail(ev.kind, "EachMachine", err)
-					break
+					goto declined
 				}
 			default:
 				m.arcs[0] = fsmTaken{uint8(from), 46, 46}
 				failure = m.arcs[0].endAt(outcome, from, ev.kind)
+				if failure != nil {
+					goto declined
+				}
 				chosen = true
 			}
 		case StateBarred:
 			outcome, err := fsmNumbered(m.hooks.Route(ctx))
 			if err != nil {
 				failure = from.fail(ev.kind, "Route", err)
-				break
+				goto declined
 			}
 			switch outcome {
 			case 1:
@@ -1408,32 +1425,35 @@ func (m *Machine) Fire(ctx context.Context, ev Event) error {
 				to = StateAsking
 				if err := m.hooks.EachMachine(ctx, from, ev.untagged(), to); err != nil {
 					failure = from.fail(ev.kind, "EachMachine", err)
-					break
+					goto declined
 				}
 			case 2:
 				m.arcs[0] = fsmTaken{uint8(from), 57, 53}
 				to = StateWaiting
 				if err := m.hooks.EachMachine(ctx, from, ev.untagged(), to); err != nil {
 					failure = from.fail(ev.kind, "EachMachine", err)
-					break
+					goto declined
 				}
 			case 3:
 				m.arcs[0] = fsmTaken{uint8(from), 57, 54}
 				to = StateHolding
 				if err := m.hooks.EachMachine(ctx, from, ev.untagged(), to); err != nil {
 					failure = from.fail(ev.kind, "EachMachine", err)
-					break
+					goto declined
 				}
 			default:
 				m.arcs[0] = fsmTaken{uint8(from), 57, 57}
 				failure = m.arcs[0].endAt(outcome, from, ev.kind)
+				if failure != nil {
+					goto declined
+				}
 				chosen = true
 			}
 		case StateWaiting:
 			outcome, err := fsmNumbered(m.hooks.Route(ctx))
 			if err != nil {
 				failure = from.fail(ev.kind, "Route", err)
-				break
+				goto declined
 			}
 			switch outcome {
 			case 1:
@@ -1441,32 +1461,35 @@ func (m *Machine) Fire(ctx context.Context, ev Event) error {
 				to = StateAsking
 				if err := m.hooks.EachMachine(ctx, from, ev.untagged(), to); err != nil {
 					failure = from.fail(ev.kind, "EachMachine", err)
-					break
+					goto declined
 				}
 			case 2:
 				m.arcs[0] = fsmTaken{uint8(from), 67, 63}
 				to = from
 				if err := m.hooks.EachMachine(ctx, from, ev.untagged(), to); err != nil {
 					failure = from.fail(ev.kind, "EachMachine", err)
-					break
+					goto declined
 				}
 			case 3:
 				m.arcs[0] = fsmTaken{uint8(from), 67, 64}
 				to = StateHolding
 				if err := m.hooks.EachMachine(ctx, from, ev.untagged(), to); err != nil {
 					failure = from.fail(ev.kind, "EachMachine", err)
-					break
+					goto declined
 				}
 			default:
 				m.arcs[0] = fsmTaken{uint8(from), 67, 67}
 				failure = m.arcs[0].endAt(outcome, from, ev.kind)
+				if failure != nil {
+					goto declined
+				}
 				chosen = true
 			}
 		case StateHolding:
 			outcome, err := fsmNumbered(m.hooks.Route(ctx))
 			if err != nil {
 				failure = from.fail(ev.kind, "Route", err)
-				break
+				goto declined
 			}
 			switch outcome {
 			case 1:
@@ -1474,32 +1497,35 @@ func (m *Machine) Fire(ctx context.Context, ev Event) error {
 				to = StateAsking
 				if err := m.hooks.EachMachine(ctx, from, ev.untagged(), to); err != nil {
 					failure = from.fail(ev.kind, "EachMachine", err)
-					break
+					goto declined
 				}
 			case 2:
 				m.arcs[0] = fsmTaken{uint8(from), 76, 72}
 				to = StateWaiting
 				if err := m.hooks.EachMachine(ctx, from, ev.untagged(), to); err != nil {
 					failure = from.fail(ev.kind, "EachMachine", err)
-					break
+					goto declined
 				}
 			case 3:
 				m.arcs[0] = fsmTaken{uint8(from), 76, 73}
 				to = from
 				if err := m.hooks.EachMachine(ctx, from, ev.untagged(), to); err != nil {
 					failure = from.fail(ev.kind, "EachMachine", err)
-					break
+					goto declined
 				}
 			default:
 				m.arcs[0] = fsmTaken{uint8(from), 76, 76}
 				failure = m.arcs[0].endAt(outcome, from, ev.kind)
+				if failure != nil {
+					goto declined
+				}
 				chosen = true
 			}
 		case StateCover:
 			outcome, err := fsmNumbered(m.hooks.Route(ctx))
 			if err != nil {
 				failure = from.fail(ev.kind, "Route", err)
-				break
+				goto declined
 			}
 			switch outcome {
 			case 1:
@@ -1507,7 +1533,7 @@ func (m *Machine) Fire(ctx context.Context, ev Event) error {
 				to = StateAsking
 				if err := m.hooks.EachMachine(ctx, from, ev.untagged(), to); err != nil {
 					failure = from.fail(ev.kind, "EachMachine", err)
-					break
+					goto declined
 				}
 				m.history[0] = from
 			case 2:
@@ -1515,7 +1541,7 @@ func (m *Machine) Fire(ctx context.Context, ev Event) error {
 				to = StateWaiting
 				if err := m.hooks.EachMachine(ctx, from, ev.untagged(), to); err != nil {
 					failure = from.fail(ev.kind, "EachMachine", err)
-					break
+					goto declined
 				}
 				m.history[0] = from
 			case 3:
@@ -1523,19 +1549,22 @@ func (m *Machine) Fire(ctx context.Context, ev Event) error {
 				to = StateHolding
 				if err := m.hooks.EachMachine(ctx, from, ev.untagged(), to); err != nil {
 					failure = from.fail(ev.kind, "EachMachine", err)
-					break
+					goto declined
 				}
 				m.history[0] = from
 			default:
 				m.arcs[0] = fsmTaken{uint8(from), 22, 22}
 				failure = m.arcs[0].endAt(outcome, from, ev.kind)
+				if failure != nil {
+					goto declined
+				}
 				chosen = true
 			}
 		case StateFront, StateRear:
 			outcome, err := fsmNumbered(m.hooks.Route(ctx))
 			if err != nil {
 				failure = from.fail(ev.kind, "Route", err)
-				break
+				goto declined
 			}
 			switch outcome {
 			case 1:
@@ -1543,11 +1572,11 @@ func (m *Machine) Fire(ctx context.Context, ev Event) error {
 				to = StateAsking
 				if err := m.hooks.MayClose(ctx); err != nil {
 					failure = from.fail(ev.kind, "MayClose", err)
-					break
+					goto declined
 				}
 				if err := m.hooks.EachMachine(ctx, from, ev.untagged(), to); err != nil {
 					failure = from.fail(ev.kind, "EachMachine", err)
-					break
+					goto declined
 				}
 				m.history[1] = from
 			case 2:
@@ -1555,11 +1584,11 @@ func (m *Machine) Fire(ctx context.Context, ev Event) error {
 				to = StateWaiting
 				if err := m.hooks.MayClose(ctx); err != nil {
 					failure = from.fail(ev.kind, "MayClose", err)
-					break
+					goto declined
 				}
 				if err := m.hooks.EachMachine(ctx, from, ev.untagged(), to); err != nil {
 					failure = from.fail(ev.kind, "EachMachine", err)
-					break
+					goto declined
 				}
 				m.history[1] = from
 			case 3:
@@ -1567,16 +1596,19 @@ func (m *Machine) Fire(ctx context.Context, ev Event) error {
 				to = StateHolding
 				if err := m.hooks.MayClose(ctx); err != nil {
 					failure = from.fail(ev.kind, "MayClose", err)
-					break
+					goto declined
 				}
 				if err := m.hooks.EachMachine(ctx, from, ev.untagged(), to); err != nil {
 					failure = from.fail(ev.kind, "EachMachine", err)
-					break
+					goto declined
 				}
 				m.history[1] = from
 			default:
 				m.arcs[0] = fsmTaken{uint8(from), 22, 22}
 				failure = m.arcs[0].endAt(outcome, from, ev.kind)
+				if failure != nil {
+					goto declined
+				}
 				chosen = true
 			}
 		}
@@ -1587,124 +1619,126 @@ func (m *Machine) Fire(ctx context.Context, ev Event) error {
 			to = from
 			if err := m.hooks.EachMachine(ctx, from, ev.untagged(), to); err != nil {
 				failure = from.fail(ev.kind, "EachMachine", err)
-				break
+				goto declined
 			}
 			if err := m.hooks.EachOuter(ctx); err != nil {
 				failure = from.fail(ev.kind, "EachOuter", err)
-				break
+				goto declined
 			}
 			if err := m.hooks.EachInner(ctx); err != nil {
 				failure = from.fail(ev.kind, "EachInner", err)
-				break
+				goto declined
 			}
 		case StateDone:
 			m.arcs[0] = fsmTaken{uint8(from), 26, 26}
 			to = from
 			if err := m.hooks.EachMachine(ctx, from, ev.untagged(), to); err != nil {
 				failure = from.fail(ev.kind, "EachMachine", err)
-				break
+				goto declined
 			}
 			if err := m.hooks.EachOuter(ctx); err != nil {
 				failure = from.fail(ev.kind, "EachOuter", err)
-				break
+				goto declined
 			}
 		case StateWaiting:
 			m.arcs[0] = fsmTaken{uint8(from), 68, 68}
 			to = from
 			if err := m.hooks.Touch(ctx); err != nil {
 				failure = from.fail(ev.kind, "Touch", err)
-				break
+				goto declined
 			}
 			if err := m.hooks.EachMachine(ctx, from, ev.untagged(), to); err != nil {
 				failure = from.fail(ev.kind, "EachMachine", err)
-				break
+				goto declined
 			}
 		case StateHolding:
 			m.arcs[0] = fsmTaken{uint8(from), 77, 77}
 			to = from
 			if err := m.hooks.EachMachine(ctx, from, ev.untagged(), to); err != nil {
 				failure = from.fail(ev.kind, "EachMachine", err)
-				break
+				goto declined
 			}
 		case StateServing:
 			m.arcs[0] = fsmTaken{uint8(from), 81, 81}
 			to = from
 			if err := m.hooks.EachMachine(ctx, from, ev.untagged(), to); err != nil {
 				failure = from.fail(ev.kind, "EachMachine", err)
-				break
+				goto declined
 			}
 		case StateParked:
-			ignored = true
+			goto declined
 		default:
 			switch from {
 			case StateBooting, StateNear, StateFar, StateAsking, StateBarred, StateSorting, StateFetching, StatePaused, StateCover, StatePage1, StatePage2, StateFront, StateRear:
 				failure = fsmRejection(from, ev.kind, "")
+				goto declined
 			default:
 			}
 		}
 	case KindNext:
 		switch from {
 		case StateDone:
-			ignored = true
+			goto declined
 		case StateWaiting:
 			m.arcs[0] = fsmTaken{uint8(from), 69, 69}
 			to = StateWaiting
 			if err := m.hooks.EachMachine(ctx, from, ev.untagged(), to); err != nil {
 				failure = from.fail(ev.kind, "EachMachine", err)
-				break
+				goto declined
 			}
 		case StateHolding:
 			m.arcs[0] = fsmTaken{uint8(from), 78, 78}
 			to = StateSorting
 			if err := m.hooks.EachMachine(ctx, from, ev.untagged(), to); err != nil {
 				failure = from.fail(ev.kind, "EachMachine", err)
-				break
+				goto declined
 			}
 		case StateFetching:
 			m.arcs[0] = fsmTaken{uint8(from), 83, 83}
 			to = StatePaused
 			if err := m.hooks.EachMachine(ctx, from, ev.untagged(), to); err != nil {
 				failure = from.fail(ev.kind, "EachMachine", err)
-				break
+				goto declined
 			}
 		case StatePaused:
 			m.arcs[0] = fsmTaken{uint8(from), 87, 87}
 			to = StateFetching
 			if err := m.hooks.EachMachine(ctx, from, ev.untagged(), to); err != nil {
 				failure = from.fail(ev.kind, "EachMachine", err)
-				break
+				goto declined
 			}
 		case StatePage1:
 			m.arcs[0] = fsmTaken{uint8(from), 95, 95}
 			to = StatePage2
 			if err := m.hooks.EachMachine(ctx, from, ev.untagged(), to); err != nil {
 				failure = from.fail(ev.kind, "EachMachine", err)
-				break
+				goto declined
 			}
 		case StateFront:
 			m.arcs[0] = fsmTaken{uint8(from), 96, 96}
 			to = StateRear
 			if err := m.hooks.EachMachine(ctx, from, ev.untagged(), to); err != nil {
 				failure = from.fail(ev.kind, "EachMachine", err)
-				break
+				goto declined
 			}
 		default:
 			switch from {
 			case StateBooting, StateHome, StateNear, StateFar, StateAsking, StateBarred, StateSorting, StateServing, StatePage2, StateRear:
 				failure = fsmRejection(from, ev.kind, "")
+				goto declined
 			default:
 			}
 		}
 	case KindAgain:
 		switch from {
 		case StateDone, StateParked:
-			ignored = true
+			goto declined
 		case StateHolding, StateServing:
 			m.arcs[0] = fsmTaken{uint8(from), 79, 79}
 			to = StateServing
 			if err := m.hooks.EachMachine(ctx, from, ev.untagged(), to); err != nil {
 				failure = from.fail(ev.kind, "EachMachine", err)
-				break
+				goto declined
 			}
 			m.target = to
 			m.state = to
@@ -1713,6 +1747,7 @@ func (m *Machine) Fire(ctx context.Context, ev Event) error {
 			switch from {
 			case StateBooting, StateHome, StateNear, StateFar, StateAsking, StateBarred, StateWaiting, StateSorting, StateFetching, StatePaused, StateFront, StateRear:
 				failure = fsmRejection(from, ev.kind, "")
+				goto declined
 			default:
 			}
 		}
@@ -1723,54 +1758,55 @@ func (m *Machine) Fire(ctx context.Context, ev Event) error {
 			to = StateDone
 			if err := m.hooks.MayLeaveInner(ctx, from, ev.untagged(), to); err != nil {
 				failure = from.fail(ev.kind, "MayLeaveInner", err)
-				break
+				goto declined
 			}
 			if err := m.hooks.EachMachine(ctx, from, ev.untagged(), to); err != nil {
 				failure = from.fail(ev.kind, "EachMachine", err)
-				break
+				goto declined
 			}
 			if err := m.hooks.EachOuter(ctx); err != nil {
 				failure = from.fail(ev.kind, "EachOuter", err)
-				break
+				goto declined
 			}
 			if err := m.hooks.EachInner(ctx); err != nil {
 				failure = from.fail(ev.kind, "EachInner", err)
-				break
+				goto declined
 			}
 			m.target = to
 			m.hooks.LeaveInner(ctx)
 		case StateDone, StateParked:
-			ignored = true
+			goto declined
 		case StateHolding:
 			m.arcs[0] = fsmTaken{uint8(from), 80, 80}
 			to = StateWaiting
 			if err := m.hooks.EachMachine(ctx, from, ev.untagged(), to); err != nil {
 				failure = from.fail(ev.kind, "EachMachine", err)
-				break
+				goto declined
 			}
 		default:
 			switch from {
 			case StateBooting, StateNear, StateFar, StateAsking, StateBarred, StateWaiting, StateSorting, StateServing, StatePaused, StateCover, StatePage1, StatePage2, StateFront, StateRear:
 				failure = fsmRejection(from, ev.kind, "")
+				goto declined
 			default:
 			}
 		}
 	case KindResume:
 		switch from {
 		case StateDone, StateParked:
-			ignored = true
+			goto declined
 		default:
 		}
 	case KindResumeDeep:
 		switch from {
 		case StateDone, StateParked:
-			ignored = true
+			goto declined
 		default:
 		}
 	case KindResumeElse:
 		switch from {
 		case StateDone, StateParked:
-			ignored = true
+			goto declined
 		default:
 		}
 	case KindBrowse:
@@ -1780,42 +1816,42 @@ func (m *Machine) Fire(ctx context.Context, ev Event) error {
 			to = m.recall4(fsmRoot)
 			if err := m.hooks.MayLeaveInner(ctx, from, ev.untagged(), to); err != nil {
 				failure = from.fail(ev.kind, "MayLeaveInner", err)
-				break
+				goto declined
 			}
 			if err := m.hooks.MayLeaveOuter(ctx); err != nil {
 				failure = from.fail(ev.kind, "MayLeaveOuter", err)
-				break
+				goto declined
 			}
 			if err := m.hooks.EachMachine(ctx, from, ev.untagged(), to); err != nil {
 				failure = from.fail(ev.kind, "EachMachine", err)
-				break
+				goto declined
 			}
 			if err := m.hooks.EachOuter(ctx); err != nil {
 				failure = from.fail(ev.kind, "EachOuter", err)
-				break
+				goto declined
 			}
 			if err := m.hooks.EachInner(ctx); err != nil {
 				failure = from.fail(ev.kind, "EachInner", err)
-				break
+				goto declined
 			}
 			m.target = to
 			m.hooks.LeaveInner(ctx)
 			m.hooks.LeaveOuter(ctx)
 		case StateDone, StateParked:
-			ignored = true
+			goto declined
 		case StateNear, StateAsking, StateBarred, StateWaiting, StateHolding, StateSorting, StateServing:
 			m.arcs[0] = fsmTaken{uint8(from), 34, 34}
 			to = m.recall4(fsmRoot)
 			if err := m.hooks.EachMachine(ctx, from, ev.untagged(), to); err != nil {
 				failure = from.fail(ev.kind, "EachMachine", err)
-				break
+				goto declined
 			}
 		case StateCover:
 			m.arcs[0] = fsmTaken{uint8(from), 24, 24}
 			to = m.recall4(fsmRoot)
 			if err := m.hooks.EachMachine(ctx, from, ev.untagged(), to); err != nil {
 				failure = from.fail(ev.kind, "EachMachine", err)
-				break
+				goto declined
 			}
 			m.history[0] = from
 		case StateFront, StateRear:
@@ -1823,31 +1859,31 @@ func (m *Machine) Fire(ctx context.Context, ev Event) error {
 			to = m.recall4(fsmAtAlbum)
 			if err := m.hooks.EachMachine(ctx, from, ev.untagged(), to); err != nil {
 				failure = from.fail(ev.kind, "EachMachine", err)
-				break
+				goto declined
 			}
 		}
 	case KindAsk:
 		switch from {
 		case StateDone, StateParked:
-			ignored = true
+			goto declined
 		case StateAsking:
 			holds, err = m.hooks.First(ctx, ev.string1)
 			if err != nil {
 				failure = from.fail(ev.kind, "First", err)
-				break
+				goto declined
 			}
 			if holds {
 				holds, err = m.hooks.Second(ctx, ev.string1)
 				if err != nil {
 					failure = from.fail(ev.kind, "Second", err)
-					break
+					goto declined
 				}
 				if !holds {
 					m.arcs[0] = fsmTaken{uint8(from), 51, 51}
 					to = StateHome
 					if err := m.hooks.EachMachine(ctx, from, ev.untagged(), to); err != nil {
 						failure = from.fail(ev.kind, "EachMachine", err)
-						break
+						goto declined
 					}
 					break
 				}
@@ -1855,56 +1891,58 @@ func (m *Machine) Fire(ctx context.Context, ev Event) error {
 			holds, err = m.hooks.Bored(ctx)
 			if err != nil {
 				failure = from.fail(ev.kind, "Bored", err)
-				break
+				goto declined
 			}
 			if holds {
-				ignored = true
-				break
+				goto declined
 			}
 			holds, err = m.hooks.Banned(ctx)
 			if err != nil {
 				failure = from.fail(ev.kind, "Banned", err)
-				break
+				goto declined
 			}
 			if holds {
 				failure = fsmRejection(from, ev.kind, "banned")
-				break
+				goto declined
 			}
 			if from == StateAsking {
 				holds, err = m.hooks.Outer(ctx, from, ev.untagged())
 				if err != nil {
 					failure = from.fail(ev.kind, "Outer", err)
-					break
+					goto declined
 				}
 				if holds {
 					m.arcs[0] = fsmTaken{uint8(from), 48, 48}
 					to = StateBarred
 					if err := m.hooks.EachMachine(ctx, from, ev.untagged(), to); err != nil {
 						failure = from.fail(ev.kind, "EachMachine", err)
-						break
+						goto declined
 					}
 					break
 				}
 			}
 			failure = fsmRejection(from, ev.kind, "no guard holds")
+			goto declined
 		default:
 			switch from {
 			case StateBooting, StateHome, StateNear, StateFar, StateWaiting, StateHolding, StateSorting, StateServing, StateFetching, StatePaused, StateCover, StatePage1, StatePage2, StateFront, StateRear:
 				failure = fsmRejection(from, ev.kind, "")
+				goto declined
 			case StateBarred:
 				failure = fsmRejection(from, ev.kind, "no guard holds")
+				goto declined
 			}
 		}
 	case KindAttach:
 		switch from {
 		case StateDone, StateParked:
-			ignored = true
+			goto declined
 		case StateSorting:
 			m.arcs[0] = fsmTaken{uint8(from), 79, 79}
 			to = StateServing
 			if err := m.hooks.EachMachine(ctx, from, ev.untagged(), to); err != nil {
 				failure = from.fail(ev.kind, "EachMachine", err)
-				break
+				goto declined
 			}
 			m.target = to
 			m.state = to
@@ -1913,54 +1951,55 @@ func (m *Machine) Fire(ctx context.Context, ev Event) error {
 			switch from {
 			case StateBooting, StateHome, StateNear, StateFar, StateAsking, StateBarred, StateWaiting, StateServing, StateFetching, StatePaused, StateCover, StatePage1, StatePage2, StateFront, StateRear:
 				failure = fsmRejection(from, ev.kind, "")
+				goto declined
 			default:
 			}
 		}
 	case KindFetch:
 		switch from {
 		case StateDone, StateParked:
-			ignored = true
+			goto declined
 		default:
 		}
 	case KindFetchAs:
 		switch from {
 		case StateDone, StateParked:
-			ignored = true
+			goto declined
 		case StateFetching:
 			m.arcs[0] = fsmTaken{uint8(from), 85, 85}
 			to = from
 			if err := m.hooks.EachMachine(ctx, from, ev.untagged(), to); err != nil {
 				failure = from.fail(ev.kind, "EachMachine", err)
-				break
+				goto declined
 			}
 		case StatePaused:
 			m.arcs[0] = fsmTaken{uint8(from), 87, 87}
 			to = StateFetching
 			if err := m.hooks.EachMachine(ctx, from, ev.untagged(), to); err != nil {
 				failure = from.fail(ev.kind, "EachMachine", err)
-				break
+				goto declined
 			}
 		}
 	case KindOrder:
 		switch from {
 		case StateDone, StateParked:
-			ignored = true
+			goto declined
 		case StateServing:
 			holds, err = m.hooks.Wanted(ctx, ev.int2)
 			if err != nil {
 				failure = from.fail(ev.kind, "Wanted", err)
-				break
+				goto declined
 			}
 			if holds {
 				m.arcs[0] = fsmTaken{uint8(from), 82, 82}
 				to = from
 				if err := m.hooks.Serve(ctx, ev.int2); err != nil {
 					failure = from.fail(ev.kind, "Serve", err)
-					break
+					goto declined
 				}
 				if err := m.hooks.EachMachine(ctx, from, ev.untagged(), to); err != nil {
 					failure = from.fail(ev.kind, "EachMachine", err)
-					break
+					goto declined
 				}
 				break
 			}
@@ -1970,45 +2009,45 @@ func (m *Machine) Fire(ctx context.Context, ev Event) error {
 			switch from {
 			case StateBooting, StateHome, StateNear, StateFar, StateAsking, StateBarred, StateFetching, StateCover, StatePage1, StatePage2, StateFront, StateRear:
 				failure = fsmRejection(from, ev.kind, "")
+				goto declined
 			default:
 			}
 		}
 	case KindFetched:
 		switch from {
 		case StateDone, StateParked:
-			ignored = true
+			goto declined
 		case StateFetching:
 			m.arcs[0] = fsmTaken{uint8(from), 86, 86}
 			to = from
 			if err := m.hooks.Keep(ctx, ev.string1, ev.error1); err != nil {
 				failure = from.fail(ev.kind, "Keep", err)
-				break
+				goto declined
 			}
 			if err := m.hooks.EachMachine(ctx, from, ev.untagged(), to); err != nil {
 				failure = from.fail(ev.kind, "EachMachine", err)
-				break
+				goto declined
 			}
 		default:
 			switch from {
 			case StateBooting, StateHome, StateNear, StateFar, StateAsking, StateBarred, StateWaiting, StateHolding, StateSorting, StateServing, StateCover, StatePage1, StatePage2, StateFront, StateRear:
 				failure = fsmRejection(from, ev.kind, "")
+				goto declined
 			default:
 			}
 		}
 	case KindWarmed:
 		switch from {
 		case StateDone, StateParked:
-			ignored = true
+			goto declined
 		default:
 			switch from {
 			case StateHome, StateNear, StateFar, StateAsking, StateBarred, StateWaiting, StateHolding, StateSorting, StateServing, StateFetching, StatePaused, StateCover, StatePage1, StatePage2, StateFront, StateRear:
 				failure = fsmRejection(from, ev.kind, "")
+				goto declined
 			default:
 			}
 		}
-	}
-	if failure != nil || ignored {
-		return failure
 	}
 	if chosen {
 		return m.apply(ctx, m.arcs[0].rule, ev)
@@ -2023,6 +2062,10 @@ func (m *Machine) Fire(ctx context.Context, ev Event) error {
 	m.busy = false
 	m.target = 0
 	return nil
+
+declined:
+	// The event is refused, or is ignored if there is no failure.
+	return failure
 }
 
 // step is the general way to handle an event, which can take any step.

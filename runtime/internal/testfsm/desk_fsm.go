@@ -265,7 +265,7 @@ func (m *DeskMachine) Fire(ctx context.Context, ev DeskEvent) error {
 	// chosen if it finds a rule that it leaves to the general way.
 	from := m.state
 	var to DeskState
-	var ignored, chosen bool
+	var chosen bool
 	var failure error
 	var holds bool
 	var err error
@@ -279,7 +279,9 @@ func (m *DeskMachine) Fire(ctx context.Context, ev DeskEvent) error {
 			m.arcs[1].lookUp(4+int(from&0x3>>0), ev.kind)
 			joint = joint.with(m.arcs[1].rule)
 			if joint.actions < fsmDeskMove {
-				ignored = joint.actions == fsmDeskIgnore
+				if joint.actions == fsmDeskIgnore {
+					goto declined
+				}
 				break
 			}
 			m.arcCount = 2
@@ -292,13 +294,13 @@ func (m *DeskMachine) Fire(ctx context.Context, ev DeskEvent) error {
 			holds, err = m.hooks.Large(ctx, ev.int1)
 			if err != nil {
 				failure = from.fail(ev.kind, "Large", err)
-				break
+				goto declined
 			}
 			if holds {
 				outcome, err := fsmDeskNumbered(m.hooks.Charge(ctx, ev.int1))
 				if err != nil {
 					failure = from.fail(ev.kind, "Charge", err)
-					break
+					goto declined
 				}
 				switch outcome {
 				case 1:
@@ -309,6 +311,9 @@ func (m *DeskMachine) Fire(ctx context.Context, ev DeskEvent) error {
 					m.arcs[0] = fsmDeskTaken{2, 5, 5}
 					m.arcCount = 1
 					failure = m.arcs[0].endAt(outcome, from, ev.kind)
+					if failure != nil {
+						goto declined
+					}
 					chosen = true
 				}
 				break
@@ -316,7 +321,7 @@ func (m *DeskMachine) Fire(ctx context.Context, ev DeskEvent) error {
 			outcome, err := fsmDeskNumbered(m.hooks.Charge(ctx, ev.int1))
 			if err != nil {
 				failure = from.fail(ev.kind, "Charge", err)
-				break
+				goto declined
 			}
 			switch outcome {
 			case 1:
@@ -327,20 +332,20 @@ func (m *DeskMachine) Fire(ctx context.Context, ev DeskEvent) error {
 				m.arcs[0] = fsmDeskTaken{2, 4, 4}
 				m.arcCount = 1
 				failure = m.arcs[0].endAt(outcome, from, ev.kind)
+				if failure != nil {
+					goto declined
+				}
 				chosen = true
 			}
 		case 0xc:
-			ignored = true
+			goto declined
 		}
 	case DeskKindPack:
 		switch from & 0xb {
 		case 0xa:
-			ignored = true
+			goto declined
 		default:
 		}
-	}
-	if failure != nil || ignored {
-		return failure
 	}
 	if chosen {
 		return m.apply(ctx, m.arcs[0].rule, ev)
@@ -355,6 +360,10 @@ func (m *DeskMachine) Fire(ctx context.Context, ev DeskEvent) error {
 	m.busy = false
 	m.target = 0
 	return nil
+
+declined:
+	// The event is refused, or is ignored if there is no failure.
+	return failure
 }
 
 // fsmDeskJoint adds up the rules of several regions, whose arcs cannot conflict.

@@ -445,7 +445,7 @@ func (m *LinkMachine) Fire(ctx context.Context, ev LinkEvent) error {
 	// chosen if it finds a rule that it leaves to the general way.
 	from := m.state
 	var to LinkState
-	var ignored, chosen bool
+	var chosen bool
 	var failure error
 	var holds bool
 	var err error
@@ -456,24 +456,25 @@ func (m *LinkMachine) Fire(ctx context.Context, ev LinkEvent) error {
 			holds, err = m.hooks.Eager(ctx)
 			if err != nil {
 				failure = from.fail(ev.kind, "Eager", err)
-				break
+				goto declined
 			}
 			if holds {
 				m.arcs[0] = fsmLinkTaken{uint8(from), 1, 1}
 				chosen = true
 				break
 			}
-			ignored = true
+			goto declined
 		default:
 		}
 	case LinkKindOpen:
 		switch from {
 		case LinkStateListening, LinkStateHolding, LinkStateShutdown:
-			ignored = true
+			goto declined
 		default:
 			switch from {
 			case LinkStateUp:
 				failure = fsmLinkRejection(from, ev.kind, "it is already up")
+				goto declined
 			default:
 			}
 		}
@@ -487,13 +488,13 @@ func (m *LinkMachine) Fire(ctx context.Context, ev LinkEvent) error {
 			to = LinkStateDown
 			if err := m.hooks.Admit(ctx); err != nil {
 				failure = from.fail(ev.kind, "Admit", err)
-				break
+				goto declined
 			}
 			m.target = to
 			m.state = to
 			m.hooks.Arrive(ctx)
 		case LinkStateShutdown:
-			ignored = true
+			goto declined
 		}
 	case LinkKindSend:
 		switch from {
@@ -502,21 +503,21 @@ func (m *LinkMachine) Fire(ctx context.Context, ev LinkEvent) error {
 			to = from
 			if err := m.hooks.Write(ctx, ev.int1); err != nil {
 				failure = from.fail(ev.kind, "Write", err)
-				break
+				goto declined
 			}
 		case LinkStateShutdown:
-			ignored = true
+			goto declined
 		}
 	case LinkKindHold:
 		switch from {
 		case LinkStateDown, LinkStateUp, LinkStateShutdown:
-			ignored = true
+			goto declined
 		default:
 		}
 	case LinkKindRelease:
 		switch from {
 		case LinkStateDown, LinkStateListening, LinkStateUp, LinkStateShutdown:
-			ignored = true
+			goto declined
 		default:
 		}
 	case LinkKindPoke:
@@ -526,31 +527,31 @@ func (m *LinkMachine) Fire(ctx context.Context, ev LinkEvent) error {
 			to = from
 			if err := m.hooks.Poke(ctx, ev.func1); err != nil {
 				failure = from.fail(ev.kind, "Poke", err)
-				break
+				goto declined
 			}
 		case LinkStateListening:
 			m.arcs[0] = fsmLinkTaken{uint8(from), 11, 11}
 			to = from
 			if err := m.hooks.Poke(ctx, ev.func1); err != nil {
 				failure = from.fail(ev.kind, "Poke", err)
-				break
+				goto declined
 			}
 		case LinkStateHolding:
 			m.arcs[0] = fsmLinkTaken{uint8(from), 19, 19}
 			to = from
 			if err := m.hooks.Poke(ctx, ev.func1); err != nil {
 				failure = from.fail(ev.kind, "Poke", err)
-				break
+				goto declined
 			}
 		case LinkStateUp:
 			m.arcs[0] = fsmLinkTaken{uint8(from), 24, 24}
 			to = from
 			if err := m.hooks.Poke(ctx, ev.func1); err != nil {
 				failure = from.fail(ev.kind, "Poke", err)
-				break
+				goto declined
 			}
 		case LinkStateShutdown:
-			ignored = true
+			goto declined
 		}
 	case LinkKindShut:
 		switch from {
@@ -558,16 +559,17 @@ func (m *LinkMachine) Fire(ctx context.Context, ev LinkEvent) error {
 			m.arcs[0] = fsmLinkTaken{uint8(from), 7, 7}
 			to = LinkStateShutdown
 		case LinkStateShutdown:
-			ignored = true
+			goto declined
 		}
 	case LinkKindDialed:
 		switch from {
 		case LinkStateShutdown:
-			ignored = true
+			goto declined
 		default:
 			switch from {
 			case LinkStateDown, LinkStateUp:
 				failure = fsmLinkRejection(from, ev.kind, "")
+				goto declined
 			default:
 			}
 		}
@@ -578,20 +580,18 @@ func (m *LinkMachine) Fire(ctx context.Context, ev LinkEvent) error {
 			to = from
 			if err := m.hooks.Note(ctx); err != nil {
 				failure = from.fail(ev.kind, "Note", err)
-				break
+				goto declined
 			}
 		case LinkStateShutdown:
-			ignored = true
+			goto declined
 		default:
 			switch from {
 			case LinkStateDown, LinkStateUp:
 				failure = fsmLinkRejection(from, ev.kind, "")
+				goto declined
 			default:
 			}
 		}
-	}
-	if failure != nil || ignored {
-		return failure
 	}
 	if chosen {
 		return m.apply(ctx, m.arcs[0].rule, ev)
@@ -606,6 +606,10 @@ func (m *LinkMachine) Fire(ctx context.Context, ev LinkEvent) error {
 	m.busy = false
 	m.target = 0
 	return nil
+
+declined:
+	// The event is refused, or is ignored if there is no failure.
+	return failure
 }
 
 // step is the general way to handle an event, which can take any step.

@@ -310,7 +310,7 @@ func (m *Machine) Fire(ctx context.Context, ev Event) error {
 	// chosen if it finds a rule that it leaves to the general way.
 	from := m.state
 	var to State
-	var ignored, chosen bool
+	var chosen bool
 	var failure error
 	switch ev.kind {
 	case KindPower:
@@ -351,6 +351,7 @@ func (m *Machine) Fire(ctx context.Context, ev Event) error {
 			switch from & 0x30 {
 			case 0x10:
 				failure = fsmRejection(from, ev.kind, "")
+				goto declined
 			default:
 			}
 		}
@@ -362,7 +363,7 @@ func (m *Machine) Fire(ctx context.Context, ev Event) error {
 			to = from&^0x4 | 0x24
 			if err := m.hooks.Charge(ctx); err != nil {
 				failure = from.fail(ev.kind, "Charge", err)
-				break
+				goto declined
 			}
 		case 0x24:
 			m.arcs[0] = fsmTaken{6, 8, 8}
@@ -372,6 +373,7 @@ func (m *Machine) Fire(ctx context.Context, ev Event) error {
 			switch from & 0x30 {
 			case 0x10:
 				failure = fsmRejection(from, ev.kind, "")
+				goto declined
 			default:
 			}
 		}
@@ -396,6 +398,7 @@ func (m *Machine) Fire(ctx context.Context, ev Event) error {
 			switch from & 0x30 {
 			case 0x10:
 				failure = fsmRejection(from, ev.kind, "")
+				goto declined
 			default:
 			}
 		}
@@ -410,7 +413,9 @@ func (m *Machine) Fire(ctx context.Context, ev Event) error {
 			m.arcs[2].lookUp(7+int(from&0x3>>0), ev.kind)
 			joint = joint.with(m.arcs[2].rule)
 			if joint.actions < fsmMove {
-				ignored = joint.actions == fsmIgnore
+				if joint.actions == fsmIgnore {
+					goto declined
+				}
 				break
 			}
 			m.arcCount = 3
@@ -419,12 +424,9 @@ func (m *Machine) Fire(ctx context.Context, ev Event) error {
 			case 0x20:
 				if err := m.hooks.Charge(ctx); err != nil {
 					failure = from.fail(ev.kind, "Charge", err)
-					break
+					goto declined
 				}
 			default:
-			}
-			if failure != nil {
-				break
 			}
 			m.target = to
 			switch from & 0x38 {
@@ -436,12 +438,10 @@ func (m *Machine) Fire(ctx context.Context, ev Event) error {
 			switch from & 0x30 {
 			case 0x10:
 				failure = fsmRejection(from, ev.kind, "")
+				goto declined
 			default:
 			}
 		}
-	}
-	if failure != nil || ignored {
-		return failure
 	}
 	if chosen {
 		return m.apply(ctx, m.arcs[0].rule, ev)
@@ -456,6 +456,10 @@ func (m *Machine) Fire(ctx context.Context, ev Event) error {
 	m.busy = false
 	m.target = 0
 	return nil
+
+declined:
+	// The event is refused, or is ignored if there is no failure.
+	return failure
 }
 
 // fsmJoint adds up the rules of several regions, whose arcs cannot conflict.

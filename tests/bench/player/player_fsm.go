@@ -246,7 +246,7 @@ func (m *Machine) Fire(ctx context.Context, ev Event) error {
 	// chosen if it finds a rule that it leaves to the general way.
 	from := m.state
 	var to State
-	var ignored, chosen bool
+	var chosen bool
 	var failure error
 	switch ev.kind {
 	case KindPower:
@@ -286,6 +286,7 @@ func (m *Machine) Fire(ctx context.Context, ev Event) error {
 			switch from {
 			case StateRadio, StateStopped, StatePlaying:
 				failure = fsmRejection(from, ev.kind, "")
+				goto declined
 			default:
 			}
 		}
@@ -306,6 +307,7 @@ func (m *Machine) Fire(ctx context.Context, ev Event) error {
 			switch from {
 			case StateOff:
 				failure = fsmRejection(from, ev.kind, "")
+				goto declined
 			default:
 			}
 		}
@@ -326,12 +328,10 @@ func (m *Machine) Fire(ctx context.Context, ev Event) error {
 			switch from {
 			case StateOff, StateRadio:
 				failure = fsmRejection(from, ev.kind, "")
+				goto declined
 			default:
 			}
 		}
-	}
-	if failure != nil || ignored {
-		return failure
 	}
 	if chosen {
 		return m.apply(ctx, m.arcs[0].rule, ev)
@@ -346,6 +346,10 @@ func (m *Machine) Fire(ctx context.Context, ev Event) error {
 	m.busy = false
 	m.target = 0
 	return nil
+
+declined:
+	// The event is refused, or is ignored if there is no failure.
+	return failure
 }
 
 // step is the general way to handle an event, which can take any step.

@@ -295,7 +295,7 @@ func (m *Machine) Fire(ctx context.Context, ev Event) error {
 	// chosen if it finds a rule that it leaves to the general way.
 	from := m.state
 	var to State
-	var ignored, chosen bool
+	var chosen bool
 	var failure error
 	var holds bool
 	var err error
@@ -306,56 +306,57 @@ func (m *Machine) Fire(ctx context.Context, ev Event) error {
 			holds, err = m.hooks.Genuine(ctx, ev.int1)
 			if err != nil {
 				failure = from.fail(ev.kind, "Genuine", err)
-				break
+				goto declined
 			}
 			if holds {
 				m.arcs[0] = fsmTaken{uint8(from), 2, 2}
 				to = StatePaying
 				if err := m.hooks.Credit(ctx, ev.int1); err != nil {
 					failure = from.fail(ev.kind, "Credit", err)
-					break
+					goto declined
 				}
 				break
 			}
-			ignored = true
+			goto declined
 		case StatePaying:
 			holds, err = m.hooks.Genuine(ctx, ev.int1)
 			if err != nil {
 				failure = from.fail(ev.kind, "Genuine", err)
-				break
+				goto declined
 			}
 			if holds {
 				m.arcs[0] = fsmTaken{uint8(from), 5, 5}
 				to = from
 				if err := m.hooks.Credit(ctx, ev.int1); err != nil {
 					failure = from.fail(ev.kind, "Credit", err)
-					break
+					goto declined
 				}
 				break
 			}
-			ignored = true
+			goto declined
 		default:
 			switch from {
 			case StateServing, StateStocking:
 				failure = fsmRejection(from, ev.kind, "")
+				goto declined
 			default:
 			}
 		}
 	case KindSelect:
 		switch from {
 		case StateWaiting:
-			ignored = true
+			goto declined
 		case StatePaying:
 			holds, err = m.hooks.InStock(ctx, ev.int1)
 			if err != nil {
 				failure = from.fail(ev.kind, "InStock", err)
-				break
+				goto declined
 			}
 			if holds {
 				holds, err = m.hooks.Affordable(ctx, ev.int1)
 				if err != nil {
 					failure = from.fail(ev.kind, "Affordable", err)
-					break
+					goto declined
 				}
 				if holds {
 					m.arcs[0] = fsmTaken{uint8(from), 6, 6}
@@ -366,29 +367,31 @@ func (m *Machine) Fire(ctx context.Context, ev Event) error {
 					break
 				}
 			}
-			ignored = true
+			goto declined
 		default:
 			switch from {
 			case StateServing, StateStocking:
 				failure = fsmRejection(from, ev.kind, "")
+				goto declined
 			default:
 			}
 		}
 	case KindRefund:
 		switch from {
 		case StateWaiting:
-			ignored = true
+			goto declined
 		case StatePaying:
 			m.arcs[0] = fsmTaken{uint8(from), 7, 7}
 			to = StateWaiting
 			if err := m.hooks.PayBack(ctx); err != nil {
 				failure = from.fail(ev.kind, "PayBack", err)
-				break
+				goto declined
 			}
 		default:
 			switch from {
 			case StateServing, StateStocking:
 				failure = fsmRejection(from, ev.kind, "")
+				goto declined
 			default:
 			}
 		}
@@ -398,14 +401,14 @@ func (m *Machine) Fire(ctx context.Context, ev Event) error {
 			holds, err = m.hooks.HasChange(ctx)
 			if err != nil {
 				failure = from.fail(ev.kind, "HasChange", err)
-				break
+				goto declined
 			}
 			if holds {
 				m.arcs[0] = fsmTaken{uint8(from), 9, 9}
 				to = StateWaiting
 				if err := m.hooks.PayBack(ctx); err != nil {
 					failure = from.fail(ev.kind, "PayBack", err)
-					break
+					goto declined
 				}
 				break
 			}
@@ -415,6 +418,7 @@ func (m *Machine) Fire(ctx context.Context, ev Event) error {
 			switch from {
 			case StateWaiting, StatePaying, StateStocking:
 				failure = fsmRejection(from, ev.kind, "")
+				goto declined
 			default:
 			}
 		}
@@ -424,36 +428,34 @@ func (m *Machine) Fire(ctx context.Context, ev Event) error {
 			holds, err = m.hooks.Full(ctx)
 			if err != nil {
 				failure = from.fail(ev.kind, "Full", err)
-				break
+				goto declined
 			}
 			if !holds {
 				m.arcs[0] = fsmTaken{uint8(from), 3, 3}
 				to = StateStocking
 				break
 			}
-			ignored = true
+			goto declined
 		case StateStocking:
 			holds, err = m.hooks.Full(ctx)
 			if err != nil {
 				failure = from.fail(ev.kind, "Full", err)
-				break
+				goto declined
 			}
 			if holds {
 				m.arcs[0] = fsmTaken{uint8(from), 11, 11}
 				to = StateWaiting
 				break
 			}
-			ignored = true
+			goto declined
 		default:
 			switch from {
 			case StatePaying, StateServing:
 				failure = fsmRejection(from, ev.kind, "")
+				goto declined
 			default:
 			}
 		}
-	}
-	if failure != nil || ignored {
-		return failure
 	}
 	if chosen {
 		return m.apply(ctx, m.arcs[0].rule, ev)
@@ -468,6 +470,10 @@ func (m *Machine) Fire(ctx context.Context, ev Event) error {
 	m.busy = false
 	m.target = 0
 	return nil
+
+declined:
+	// The event is refused, or is ignored if there is no failure.
+	return failure
 }
 
 // step is the general way to handle an event, which can take any step.
