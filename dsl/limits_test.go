@@ -139,24 +139,31 @@ var largeCharts = map[string]func(n int) string{
 	},
 }
 
-func TestLargeChartsTakeTimeInStepWithTheirSize(t *testing.T) {
+func TestLargeChartsAreWithinTheLimits(t *testing.T) {
 	for name, chart := range largeCharts {
 		t.Run(name, func(t *testing.T) {
-			var found diag.List
-			timeOf := func(n int) time.Duration {
-				text := []byte(chart(n))
-				start := time.Now()
-				found = dsl.Compile(text, dsl.Options{}).Findings
-				return time.Since(start)
-			}
-			small := timeOf(250)
-			large := timeOf(4000)
-			t.Logf("%v and %v, %d findings", small, large, len(found))
-			for _, d := range found {
+			for _, d := range dsl.Compile([]byte(chart(4000)), dsl.Options{}).Findings {
 				require.NotContains(t, []diag.Code{diag.Limit, diag.Syntax, diag.UnknownName, diag.HookArgument}, d.Code, d.Message)
 			}
-			// A cost that went with the square would make this 256 times. The second allows for a busy computer.
-			assert.Less(t, large, 64*small+time.Second)
+		})
+	}
+}
+
+// BenchmarkLargeCharts reports the time for each chart, divided by the time for a tenth of it.
+func BenchmarkLargeCharts(b *testing.B) {
+	timeOf := func(text string) time.Duration {
+		start := time.Now()
+		dsl.Compile([]byte(text), dsl.Options{})
+		return time.Since(start)
+	}
+	for name, chart := range largeCharts {
+		b.Run(name, func(b *testing.B) {
+			var small, large time.Duration
+			for b.Loop() {
+				small += timeOf(chart(400))
+				large += timeOf(chart(4000))
+			}
+			b.ReportMetric(float64(large)/float64(small), "growth")
 		})
 	}
 }

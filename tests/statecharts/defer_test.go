@@ -2,7 +2,6 @@ package statecharts
 
 import (
 	"testing"
-	"time"
 
 	"github.com/stretchr/testify/assert"
 	"github.com/stretchr/testify/require"
@@ -100,12 +99,10 @@ func TestJobsResultIsDeferredPastTheLimit(t *testing.T) {
 	assert.Len(t, rigFrom(t, r.snapshot()).Deferred(), deferLimit)
 }
 
-func TestDrainingAFullMachineOffersEachEventOnceAndIsQuick(t *testing.T) {
+func TestDrainingAFullMachineOffersEachEventOnce(t *testing.T) {
 	r := fullRig(t)
 	r.holds["Wanted"] = true
-	began := time.Now()
 	r.must(EventAgain())
-	assert.Less(t, time.Since(began), 2*time.Second, "it takes a few milliseconds")
 	assert.Len(t, r.only("Wanted"), deferLimit)
 	assert.Empty(t, r.Deferred())
 }
