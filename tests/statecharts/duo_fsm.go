@@ -2628,7 +2628,7 @@ var (
 	// ErrDuoNoStep means that Raise was called outside a step.
 	ErrDuoNoStep = errors.New("raised outside a step; use Fire")
 	// ErrDuoRaiseLimit means that hooks kept raising events, or always rules kept applying. The events still queued were dropped.
-	ErrDuoRaiseLimit = errors.New("more than 100,000 raised events and always steps from one call of Fire")
+	ErrDuoRaiseLimit = errors.New("more than 100,000 raised events and always steps from one call of Fire, or 2,000 panics in a row in such steps")
 	// ErrDuoDeferLimit means that the state defers the event, and the machine cannot hold another.
 	ErrDuoDeferLimit = errors.New("1,000 events are already deferred")
 	// ErrDuoNoTimers means that the machine has time-outs and nothing runs them.

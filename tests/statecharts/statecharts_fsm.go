@@ -3823,7 +3823,7 @@ var (
 	// ErrNoStep means that Raise was called outside a step.
 	ErrNoStep = errors.New("raised outside a step; use Fire")
 	// ErrRaiseLimit means that hooks kept raising events, or always rules kept applying. The events still queued were dropped.
-	ErrRaiseLimit = errors.New("more than 100,000 raised events and always steps from one call of Fire")
+	ErrRaiseLimit = errors.New("more than 100,000 raised events and always steps from one call of Fire, or 2,000 panics in a row in such steps")
 	// ErrDeferLimit means that the state defers the event, and the machine cannot hold another.
 	ErrDeferLimit = errors.New("1,000 events are already deferred")
 	// ErrNoJobs means that the machine has jobs and nothing runs them.

@@ -1956,7 +1956,7 @@ var (
 	// ErrLinkNoStep means that Raise was called outside a step.
 	ErrLinkNoStep = errors.New("raised outside a step; use Fire")
 	// ErrLinkRaiseLimit means that hooks kept raising events, or always rules kept applying. The events still queued were dropped.
-	ErrLinkRaiseLimit = errors.New("more than 100,000 raised events and always steps from one call of Fire")
+	ErrLinkRaiseLimit = errors.New("more than 100,000 raised events and always steps from one call of Fire, or 2,000 panics in a row in such steps")
 	// ErrLinkDeferLimit means that the state defers the event, and the machine cannot hold another.
 	ErrLinkDeferLimit = errors.New("1,000 events are already deferred")
 	// ErrLinkNoJobs means that the machine has jobs and nothing runs them.
