@@ -1,5 +1,6 @@
 // Package integration tests against real databases, a browser and an editor. It is a module of its own so that
-// their drivers stay out of the main one. For PostgreSQL, run it under .ci/with-postgres.
+// their drivers stay out of the main one. The tests of stored machines are in the folder store.
+// For PostgreSQL, run them under .ci/with-postgres.
 package integration
 
 //go:generate go tool fsmgen gen ticket

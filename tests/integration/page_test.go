@@ -12,13 +12,15 @@ import (
 	"github.com/chromedp/chromedp/kb"
 	"github.com/stretchr/testify/assert"
 	"github.com/stretchr/testify/require"
+
+	"github.com/fsmgen/fsmgen/tests/integration/internal/command"
 )
 
 func TestPage(t *testing.T) {
 	browser, fsmdraw := startBrowser(t), build(t, "fsmdraw")
 	draw := func(t *testing.T, args ...string) tab {
 		out := filepath.Join(t.TempDir(), "page.html")
-		runIn(t, "../..", nil, append([]string{fsmdraw, "-o", out}, args...)...)
+		command.Run(t, "../..", nil, append([]string{fsmdraw, "-o", out}, args...)...)
 		return openTab(browser, t, out)
 	}
 	for name, test := range map[string]func(*testing.T, drawer){
@@ -104,7 +106,7 @@ func exploreByKeyboard(t *testing.T, draw drawer) {
 func showCoverage(t *testing.T, draw drawer) {
 	taken := filepath.Join(t.TempDir(), "arcs.jsonl")
 	test := func(pattern, dir string) {
-		runIn(t, "../..", []string{"FSMGEN_COVERAGE=" + taken}, "go", "test", "-count", "1", "-run", pattern, dir)
+		command.Run(t, "../..", []string{"FSMGEN_COVERAGE=" + taken}, "go", "test", "-count", "1", "-run", pattern, dir)
 	}
 	test("RandomDAGs", "./runtime/engine")
 	p := draw(t, "--coverage", taken, "machines/vertex.fsm")

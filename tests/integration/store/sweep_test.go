@@ -1,4 +1,4 @@
-package integration
+package store
 
 import (
 	"context"
@@ -17,13 +17,12 @@ import (
 )
 
 func TestDeadlinesAreAbsoluteAndBelongToAVisit(t *testing.T) {
+	t.Parallel()
 	onEach(t, func(t *testing.T, db *database) {
-		tx, err := db.Begin()
-		require.NoError(t, err)
-		_, err = tx.Exec("INSERT INTO tickets (id, state) VALUES (1, 'Left')")
-		require.NoError(t, err)
-		require.NoError(t, db.store.StartTimeouts(t.Context(), tx, 1))
-		require.NoError(t, tx.Commit())
+		tx := db.begin()
+		require.NoError(t, tx.exec(t.Context(), "INSERT INTO tickets (id, state) VALUES (1, 'Left')"))
+		require.NoError(t, tx.startTimeouts(t.Context(), db.store, 1))
+		require.NoError(t, tx.commit())
 
 		assert.Zero(t, db.sweepAfter(time.Minute-time.Millisecond))
 		assert.Equal(t, sqlstore.Swept{Fired: 1}, db.sweepAfter(time.Millisecond))
@@ -40,6 +39,7 @@ func TestDeadlinesAreAbsoluteAndBelongToAVisit(t *testing.T) {
 }
 
 func TestOverdueTimeoutsGoBeforeALateEvent(t *testing.T) {
+	t.Parallel()
 	onEach(t, func(t *testing.T, db *database) {
 		db.add(1, "Left")
 		db.sweepAfter(0)
@@ -51,6 +51,7 @@ func TestOverdueTimeoutsGoBeforeALateEvent(t *testing.T) {
 }
 
 func TestReplicasFireEachTimeoutOnce(t *testing.T) {
+	t.Parallel()
 	onEach(t, func(t *testing.T, db *database) {
 		const rows = 1200
 		db.add(rows, "Left")
@@ -58,7 +59,7 @@ func TestReplicasFireEachTimeoutOnce(t *testing.T) {
 		var replicas sync.WaitGroup
 		var fired atomic.Int64
 		for range 3 {
-			replica := connect(t, db.driver, db.source)
+			replica := connect(t, db.backend, db.source)
 			replica.advance(2 * time.Hour)
 			replicas.Go(func() {
 				swept, err := replica.store.Sweep(t.Context())
@@ -74,6 +75,7 @@ func TestReplicasFireEachTimeoutOnce(t *testing.T) {
 }
 
 func TestTimeoutWhoseRaisedEventFailsLeavesNoWriteBehind(t *testing.T) {
+	t.Parallel()
 	onEach(t, func(t *testing.T, db *database) {
 		db.addRange(2, 2, right)
 		db.addDue(1)
@@ -90,13 +92,13 @@ func TestTimeoutWhoseRaisedEventFailsLeavesNoWriteBehind(t *testing.T) {
 }
 
 func TestSweepBacksOffFromAFailingRowAndGoesOnWithTheRest(t *testing.T) {
-	for name, spoil := range map[string]func(context.Context) error{
-		"error":            func(context.Context) error { return errBoom },
-		"panic":            func(context.Context) error { panic(errBoom) },
+	t.Parallel()
+	for name, spoil := range map[string]func(context.Context, transaction) error{
+		"error":            func(context.Context, transaction) error { return errBoom },
+		"panic":            func(context.Context, transaction) error { panic(errBoom) },
 		"transaction lost": loseTransaction,
-		"commit": func(ctx context.Context) error {
-			_, err := sqlstore.Tx(ctx).ExecContext(ctx, "INSERT INTO log (ticket) VALUES (99)")
-			return err
+		"commit": func(ctx context.Context, tx transaction) error {
+			return tx.exec(ctx, "INSERT INTO log (ticket) VALUES (99)")
 		},
 	} {
 		t.Run(name, func(t *testing.T) {
@@ -104,7 +106,7 @@ func TestSweepBacksOffFromAFailingRowAndGoesOnWithTheRest(t *testing.T) {
 				db.add(2, "Left")
 				db.after = func(ctx context.Context, hook string) error {
 					if sqlstore.Key[int64](ctx) == 1 && hook == "nag" {
-						return spoil(ctx)
+						return spoil(ctx, db.hookTx(ctx))
 					}
 					return nil
 				}
@@ -120,21 +122,21 @@ func TestSweepBacksOffFromAFailingRowAndGoesOnWithTheRest(t *testing.T) {
 	}
 }
 
-// loseTransaction interrupts a write, which costs the transaction in both databases.
-func loseTransaction(ctx context.Context) error {
+// loseTransaction interrupts a write, which costs the transaction in every database.
+func loseTransaction(ctx context.Context, tx transaction) error {
 	short, cancel := context.WithTimeout(ctx, 20*time.Millisecond)
 	defer cancel()
-	_, err := sqlstore.Tx(ctx).ExecContext(short, `UPDATE tickets SET id = id WHERE id IN
+	return tx.exec(short, `UPDATE tickets SET id = id WHERE id IN
 		(WITH RECURSIVE n(i) AS (SELECT 1 UNION ALL SELECT i + 1 FROM n WHERE i < 100000000) SELECT max(i) FROM n)`)
-	return err
 }
 
 func TestStateIsNotSavedAfterAHookHasQuietlyLostTheTransaction(t *testing.T) {
+	t.Parallel()
 	onEach(t, func(t *testing.T, db *database) {
 		db.add(1, "Left")
 		db.after = func(ctx context.Context, hook string) error {
 			if hook == "from Le" {
-				assert.Error(t, loseTransaction(ctx))
+				assert.Error(t, loseTransaction(ctx, db.hookTx(ctx)))
 			}
 			return nil
 		}
@@ -167,6 +169,7 @@ func TestTimeoutThatMeetsTheSweepsDeadlineStaysDue(t *testing.T) {
 }
 
 func TestRowsThatUseUpShortSweepsDoNotStarveTheRest(t *testing.T) {
+	t.Parallel()
 	onSQLite(t, func(t *testing.T, db *database) {
 		db.addDue(3)
 		db.addRange(4, 4, "Left")
@@ -194,10 +197,11 @@ func TestRowsThatUseUpShortSweepsDoNotStarveTheRest(t *testing.T) {
 // storeTimeouts writes text to every row, and makes the next sweep read it.
 func (db *database) storeTimeouts(text string) {
 	db.exec("UPDATE tickets SET timeouts = $1", text)
-	db.exec("UPDATE tickets SET due = " + db.pick("1", "'epoch'"))
+	db.exec("UPDATE tickets SET due = " + db.timeAt(1))
 }
 
 func TestRemovedTimeoutDoesNotLendItsDeadlineToItsTwin(t *testing.T) {
+	t.Parallel()
 	onEach(t, func(t *testing.T, db *database) {
 		db.add(1, "Left")
 		twins := `{"format":1,"state":"Left","timeouts":[{"name":"Left/Nag","event":"Nag","after":1000,"due":%d},{"name":"Left/Nag#2","event":"Nag","after":60000,"due":%d}]}`
@@ -208,6 +212,7 @@ func TestRemovedTimeoutDoesNotLendItsDeadlineToItsTwin(t *testing.T) {
 }
 
 func TestDeadlineStaysWithItsStateOrItsLengthButNotWithItsEventAlone(t *testing.T) {
+	t.Parallel()
 	for stored, fired := range map[string]int{
 		`"name":"Left/Nag","event":"Nag","after":5000`:       1,
 		`"name":"Port/Remind","event":"Remind","after":5000`: 1,
@@ -223,6 +228,7 @@ func TestDeadlineStaysWithItsStateOrItsLengthButNotWithItsEventAlone(t *testing.
 }
 
 func TestSweepPutsOffARowThatItCannotReadAndLeavesItAsItIs(t *testing.T) {
+	t.Parallel()
 	onEach(t, func(t *testing.T, db *database) {
 		db.add(1, "Newfangled")
 		assert.Equal(t, sqlstore.Swept{Failed: 1}, db.sweepAfter(0))
@@ -240,6 +246,7 @@ func TestSweepPutsOffARowThatItCannotReadAndLeavesItAsItIs(t *testing.T) {
 const format1 = `{"format":1,"state":"Port","timeouts":[{"name":"Open/Expire","event":"Expire","after":3600000,"due":%d},{"name":"Port/Remind","event":"Remind","after":60000,"due":%d,"failures":2}]}`
 
 func TestFormat1DeadlinesSurviveRenamingButNotAChangeOfStateByHand(t *testing.T) {
+	t.Parallel()
 	onEach(t, func(t *testing.T, db *database) {
 		db.add(2, "Port")
 		db.storeTimeouts(fmt.Sprintf(format1, db.now.Add(9*time.Second).UnixMilli(), db.now.Add(5*time.Second).UnixMilli()))
@@ -252,6 +259,7 @@ func TestFormat1DeadlinesSurviveRenamingButNotAChangeOfStateByHand(t *testing.T)
 }
 
 func TestSweepEveryRunsUntilItsContextEnds(t *testing.T) {
+	t.Parallel()
 	onEach(t, func(t *testing.T, db *database) {
 		db.add(1, "Left")
 		ctx, cancel := context.WithCancel(t.Context())

@@ -1,4 +1,4 @@
-package integration
+package store
 
 import (
 	"context"
@@ -7,7 +7,6 @@ import (
 	"github.com/stretchr/testify/assert"
 	"github.com/stretchr/testify/require"
 
-	"github.com/fsmgen/fsmgen/runtime/sqlstore"
 	"github.com/fsmgen/fsmgen/tests/integration/badge"
 )
 
@@ -19,10 +18,11 @@ func (p *printer) Print(context.Context) { p.printed++ }
 func (p *printer) restore(s badge.State) (*badge.Machine, error) { return badge.Restore(p, s) }
 
 func TestRowInItsInitialStateIsNotEnteredAgain(t *testing.T) {
+	t.Parallel()
 	onEach(t, func(t *testing.T, db *database) {
 		db.add(1, "Issued")
 		hooks := &printer{}
-		store, err := sqlstore.New[int64](db.DB, db.table(), hooks.restore)
+		store, err := storeOn[int64](db, db.table(), hooks.restore)
 		require.NoError(t, err)
 		_, err = store.Fire(t.Context(), 1, badge.EventRevoke())
 		require.NoError(t, err)
@@ -34,10 +34,11 @@ func TestRowInItsInitialStateIsNotEnteredAgain(t *testing.T) {
 }
 
 func TestMachineFromNewIsRefusedBeforeItsEnterHookRuns(t *testing.T) {
+	t.Parallel()
 	onEach(t, func(t *testing.T, db *database) {
 		db.add(1, "Issued")
 		hooks := &printer{}
-		store, err := sqlstore.New[int64](db.DB, db.table(), func(badge.State) (*badge.Machine, error) { return badge.New(hooks), nil })
+		store, err := storeOn[int64](db, db.table(), func(badge.State) (*badge.Machine, error) { return badge.New(hooks), nil })
 		require.NoError(t, err)
 		_, err = store.Fire(t.Context(), 1, badge.EventRevoke())
 		require.ErrorContains(t, err, "build it with Restore, not New")
@@ -47,9 +48,10 @@ func TestMachineFromNewIsRefusedBeforeItsEnterHookRuns(t *testing.T) {
 }
 
 func TestReasonForARejectionReachesTheCaller(t *testing.T) {
+	t.Parallel()
 	onEach(t, func(t *testing.T, db *database) {
 		db.add(1, "Issued")
-		store, err := sqlstore.New[int64](db.DB, db.table(), new(printer).restore)
+		store, err := storeOn[int64](db, db.table(), new(printer).restore)
 		require.NoError(t, err)
 		_, err = store.Fire(t.Context(), 1, badge.EventReissue())
 		var rejection *badge.StepError

@@ -1,4 +1,4 @@
-package integration
+package store
 
 import (
 	"database/sql"
@@ -12,23 +12,25 @@ import (
 )
 
 func TestNumericNamesSuitIntegerAndTextColumns(t *testing.T) {
+	t.Parallel()
 	onEach(t, func(t *testing.T, db *database) {
-		pools := map[string]*sql.DB{db.driver: db.DB}
-		if db.driver == "pgx" {
+		pools := map[string]*sql.DB{db.driver: db.pool.standard()}
+		if db.name == postgres.name {
 			pools["pq"] = open(t, "postgres", db.source)
 			pools["pgx without prepared statements"] = open(t, "pgx", db.source+"&default_query_exec_mode=simple_protocol")
 		}
 		for driver, pool := range pools {
 			for _, column := range []string{"smallint", "integer", "bigint", "text"} {
-				t.Run(driver+"/"+column, func(t *testing.T) { writeCompareAndRead(t, pool, column) })
+				t.Run(driver+"/"+column, func(t *testing.T) { writeCompareAndRead(t, db.backend, pool, column) })
 			}
 		}
 	})
 }
 
-func writeCompareAndRead(t *testing.T, pool *sql.DB, column string) {
+func writeCompareAndRead(t *testing.T, b backend, pool *sql.DB, column string) {
 	table := "grades_" + column
 	exec := func(query string, args ...any) {
+		query, args = b.spell(query, args)
 		_, err := pool.Exec(query, args...)
 		require.NoError(t, err)
 	}
@@ -40,8 +42,8 @@ func writeCompareAndRead(t *testing.T, pool *sql.DB, column string) {
 	var state grade.State
 	var kind grade.Kind
 	var stored any
-	row := pool.QueryRow("SELECT state, kind, state FROM "+table+" WHERE state IN ($1, $2)", grade.StateLow, grade.StateHigh)
-	require.NoError(t, row.Scan(&state, &kind, &stored))
+	query, args := b.spell("SELECT state, kind, state FROM "+table+" WHERE state IN ($1, $2)", []any{grade.StateLow, grade.StateHigh})
+	require.NoError(t, pool.QueryRow(query, args...).Scan(&state, &kind, &stored))
 	assert.Equal(t, grade.StateHigh, state)
 	assert.Equal(t, grade.KindRaise, kind)
 	if column == "text" {

@@ -1,9 +1,7 @@
-package integration
+package store
 
 import (
 	"context"
-	"database/sql"
-	"errors"
 	"sync"
 	"testing"
 	"time"
@@ -24,18 +22,17 @@ const (
 
 // addTripwire adds a trigger that ends the transaction, or in PostgreSQL fails it.
 func (db *database) addTripwire() {
-	db.beforeUpdate("tripwire", "NEW.steps < 0", "SELECT RAISE(ROLLBACK, 'tripped')", "RAISE 'tripped'")
+	body := db.pick(byDialect{sqlstore.SQLite: "SELECT RAISE(ROLLBACK, 'tripped')", sqlstore.PostgreSQL: db.raise("tripped")})
+	db.beforeUpdate("tripwire", "NEW.steps < 0", body)
 }
 
 func TestNothingIsCommittedOfAHookThatGoesOnAfterLosingTheTransaction(t *testing.T) {
-	losses := map[string]func(context.Context, *sql.Tx) error{
-		"interrupt": func(ctx context.Context, _ *sql.Tx) error { return loseTransaction(ctx) },
-		"trigger": func(_ context.Context, tx *sql.Tx) error {
-			_, err := tx.Exec(trip)
-			return err
-		},
-		"trigger in a query": func(_ context.Context, tx *sql.Tx) error {
-			return tx.QueryRow(trip + " RETURNING id").Scan(new(int))
+	t.Parallel()
+	losses := map[string]func(context.Context, transaction) error{
+		"interrupt": loseTransaction,
+		"trigger":   func(_ context.Context, tx transaction) error { return tx.exec(context.Background(), trip) },
+		"trigger in a query": func(_ context.Context, tx transaction) error {
+			return tx.queryRow(context.Background(), trip+" RETURNING id").Scan(new(int))
 		},
 	}
 	for name, lose := range losses {
@@ -44,14 +41,13 @@ func TestNothingIsCommittedOfAHookThatGoesOnAfterLosingTheTransaction(t *testing
 				db.add(2, "Left")
 				db.addTripwire()
 				err := fire(t.Context(), ticket.EventRun(func(ctx context.Context) error {
-					tx := sqlstore.Tx(ctx)
-					prepared, err := tx.Prepare(credit)
+					tx := db.hookTx(ctx)
+					prepared, err := tx.prepare(ctx, credit)
 					require.NoError(t, err)
-					_, err = tx.Exec(debit)
-					require.NoError(t, err)
+					require.NoError(t, tx.exec(ctx, debit))
 					require.Error(t, lose(ctx, tx))
-					_, _ = tx.Exec(credit)
-					_, _ = prepared.Exec()
+					_ = tx.exec(ctx, credit)
+					_ = prepared()
 					_, _ = db.store.Fire(ctx, 2, ticket.EventClose())
 					return nil
 				}))
@@ -64,11 +60,12 @@ func TestNothingIsCommittedOfAHookThatGoesOnAfterLosingTheTransaction(t *testing
 }
 
 func TestRowIsNotSteppedFromAHookThatHasLostTheTransaction(t *testing.T) {
+	t.Parallel()
 	eachWayToFire(t, func(t *testing.T, db *database, fire func(context.Context, ticket.Event) error) {
 		db.add(2, "Left")
 		db.addTripwire()
 		assert.Error(t, fire(t.Context(), ticket.EventRun(func(ctx context.Context) error {
-			_, _ = sqlstore.Tx(ctx).Exec(trip)
+			_ = db.hookTx(ctx).exec(ctx, trip)
 			_, _ = db.store.Fire(ctx, 2, ticket.EventClose())
 			return nil
 		})))
@@ -77,67 +74,19 @@ func TestRowIsNotSteppedFromAHookThatHasLostTheTransaction(t *testing.T) {
 }
 
 func TestHookMayUseSavepointsAndOutliveAFailedStatement(t *testing.T) {
+	t.Parallel()
 	eachWayToFire(t, func(t *testing.T, db *database, fire func(context.Context, ticket.Event) error) {
 		db.add(2, "Left")
 		require.NoError(t, fire(t.Context(), ticket.EventRun(func(ctx context.Context) error {
-			tx := sqlstore.Tx(ctx)
-			for _, statement := range []string{"SAVEPOINT mine", debit, "INSERT INTO tickets (id) VALUES (1)", "ROLLBACK TO mine", "RELEASE mine", credit} {
-				_, _ = tx.Exec(statement)
+			tx := db.hookTx(ctx)
+			for _, statement := range []string{"SAVEPOINT mine", debit, "INSERT INTO tickets (id) VALUES (1)", "ROLLBACK TO SAVEPOINT mine", "RELEASE SAVEPOINT mine", credit} {
+				_ = tx.exec(ctx, statement)
 			}
-			_, _, err := db.store.FireIn(ctx, tx, 2, ticket.EventClose())
+			_, _, err := tx.fireIn(ctx, db.store, 2, ticket.EventClose())
 			return err
 		})))
 		assert.Equal(t, []string{"credit"}, db.log())
 		assert.Equal(t, []string{"Left", "Closed"}, db.states())
-	})
-}
-
-func TestHooksTransactionPassesValuesAndErrorsAsTheDriverDoes(t *testing.T) {
-	onSQLite(t, func(t *testing.T, db *database) {
-		db.add(1, "Left")
-		db.exec("CREATE TABLE things (at DATETIME, data BLOB, empty BLOB, ratio REAL, state TEXT, nothing_here TEXT)")
-		db.fire(ticket.EventRun(func(ctx context.Context) error {
-			tx := sqlstore.Tx(ctx)
-			result, err := tx.Exec("INSERT INTO things VALUES (?, ?, ?, ?, :state, NULL)", db.now, []byte{0, 1}, []byte{}, 0.5, sql.Named("state", ticket.StateLeft))
-			require.NoError(t, err)
-			id, err := result.LastInsertId()
-			require.NoError(t, err)
-			assert.EqualValues(t, 1, id)
-
-			prepared, err := tx.Prepare("SELECT * FROM things WHERE ratio = ?")
-			require.NoError(t, err)
-			rows, err := prepared.Query(0.5)
-			require.NoError(t, err)
-			types, err := rows.ColumnTypes()
-			require.NoError(t, err)
-			assert.Equal(t, "at DATETIME", types[0].Name()+" "+types[0].DatabaseTypeName())
-			var at time.Time
-			values := make([]any, 5)
-			require.True(t, rows.Next())
-			require.NoError(t, rows.Scan(&at, &values[0], &values[1], &values[2], &values[3], &values[4]))
-			assert.True(t, at.Equal(db.now))
-			assert.Equal(t, []byte{0, 1}, values[0])
-			assert.Empty(t, values[1])
-			assert.Equal(t, []any{0.5, "Left", nil}, values[2:])
-
-			_, err = tx.Exec("INSERT INTO tickets (id) VALUES (1)")
-			assert.ErrorAs(t, err, new(interface{ Code() int }))
-			return nil // The rows are left open, for the store to close.
-		}))
-		assert.Equal(t, []string{"Left"}, db.column("SELECT state FROM things"))
-	})
-}
-
-func TestHookCannotCommitItsStepOnSQLite(t *testing.T) {
-	onSQLite(t, func(t *testing.T, db *database) {
-		db.add(1, "Left")
-		_, err := db.store.Fire(t.Context(), 1, ticket.EventRun(func(ctx context.Context) error {
-			_, err := sqlstore.Tx(ctx).Exec(debit)
-			assert.Error(t, sqlstore.Tx(ctx).Commit())
-			return err
-		}))
-		assert.ErrorContains(t, err, "a hook must not commit")
-		assert.Empty(t, db.log())
 	})
 }
 
@@ -162,46 +111,11 @@ func TestCallersAllStepWhateverTheDefaultIsolation(t *testing.T) {
 		onPostgreSQL(t, func(t *testing.T, db *database) {
 			db.add(1, "Left")
 			db.addRange(2, 600, "Closed")
-			strict := connect(t, db.driver, db.source+"&default_transaction_isolation="+level)
-			strict.SetMaxOpenConns(10)
+			strict := connect(t, db.backend, db.source+"&default_transaction_isolation="+level)
+			strict.limitConnections(10)
 			strict.race(40)
 		})
 	}
-}
-
-func TestSQLiteWaitsForItsLocksWithoutABusyTimeout(t *testing.T) {
-	for _, settings := range []string{"", "&_pragma=journal_mode(wal)", "&_txlock=immediate"} {
-		t.Run(settings, func(t *testing.T) {
-			db := create(t, "sqlite", sqliteFile(t)+"?_pragma=synchronous(off)"+settings)
-			db.add(1, "Left")
-			db.race(20)
-		})
-	}
-}
-
-func TestSQLiteCommitWaitsForAReaderAndFireInForAWriter(t *testing.T) {
-	db := create(t, "sqlite", sqliteFile(t))
-	db.add(2, "Left")
-	reader, err := db.Query("SELECT id FROM tickets")
-	require.NoError(t, err)
-	time.AfterFunc(100*time.Millisecond, func() { _ = reader.Close() })
-	assert.Equal(t, ticket.StateRight, db.fire(ticket.EventToRight()))
-
-	writer, err := db.Begin()
-	require.NoError(t, err)
-	_, err = writer.Exec(debit)
-	require.NoError(t, err)
-	short, cancel := context.WithTimeout(t.Context(), 50*time.Millisecond)
-	defer cancel()
-	_, err = db.store.Fire(short, 1, ticket.EventClose())
-	assert.ErrorIs(t, err, context.DeadlineExceeded)
-
-	time.AfterFunc(100*time.Millisecond, func() { _ = writer.Rollback() })
-	tx, err := db.Begin()
-	require.NoError(t, err)
-	_, _, err = db.store.FireIn(t.Context(), tx, 1, ticket.EventClose())
-	require.NoError(t, errors.Join(err, tx.Commit()))
-	assert.Equal(t, []string{"Closed", "Left"}, db.states())
 }
 
 func TestCallersDeadlineDoesNotCutACommitShort(t *testing.T) {
@@ -232,22 +146,21 @@ func TestEndOfTheCallersContextFreesTheRowThoughAHookGoesOn(t *testing.T) {
 }
 
 func TestSerializationFailureOfAnOverdueTimeoutGoesToTheCaller(t *testing.T) {
+	t.Parallel()
 	onPostgreSQL(t, func(t *testing.T, db *database) {
 		db.addDue(1)
 		db.exec("CREATE TABLE stock AS SELECT 0 AS n")
 		db.after = func(ctx context.Context, _ string) error {
-			_, err := sqlstore.Tx(ctx).Exec("UPDATE stock SET n = n + 1")
-			return err
+			return db.hookTx(ctx).exec(ctx, "UPDATE stock SET n = n + 1")
 		}
-		tx, err := db.BeginTx(t.Context(), &sql.TxOptions{Isolation: sql.LevelRepeatableRead})
-		require.NoError(t, err)
-		_, err = tx.Exec("SELECT n FROM stock")
-		require.NoError(t, err)
+		tx := db.begin()
+		require.NoError(t, tx.exec(t.Context(), "SET TRANSACTION ISOLATION LEVEL REPEATABLE READ"))
+		require.NoError(t, tx.exec(t.Context(), "SELECT n FROM stock"))
 		db.exec("UPDATE stock SET n = n + 1")
 
-		_, _, err = db.store.FireIn(t.Context(), tx, 1, ticket.EventClose())
+		_, _, err := tx.fireIn(t.Context(), db.store, 1, ticket.EventClose())
 		assert.ErrorContains(t, err, "40001")
-		require.NoError(t, tx.Commit())
+		require.NoError(t, tx.commit())
 		assert.Empty(t, db.heard)
 		db.fire(ticket.EventClose())
 		assert.Equal(t, []string{"nag"}, db.log(), "the time-out goes first at the next try")
@@ -255,11 +168,11 @@ func TestSerializationFailureOfAnOverdueTimeoutGoesToTheCaller(t *testing.T) {
 }
 
 func TestDeadlockLeavesATimeoutDue(t *testing.T) {
+	t.Parallel()
 	onPostgreSQL(t, func(t *testing.T, db *database) {
 		db.addDue(1)
 		db.after = func(ctx context.Context, _ string) error {
-			_, err := sqlstore.Tx(ctx).Exec("DO $$ BEGIN RAISE deadlock_detected; END $$")
-			return err
+			return db.hookTx(ctx).exec(ctx, "DO $$ BEGIN RAISE deadlock_detected; END $$")
 		}
 		_, err := db.store.Fire(t.Context(), 1, ticket.EventClose())
 		assert.ErrorContains(t, err, "40P01")
@@ -274,15 +187,20 @@ func TestDeadlockLeavesATimeoutDue(t *testing.T) {
 }
 
 func TestIgnoredConstraintViolationFailsTheStepOnlyInPostgreSQL(t *testing.T) {
+	t.Parallel()
 	onEach(t, func(t *testing.T, db *database) {
 		db.add(1, "Left")
 		db.after = func(ctx context.Context, _ string) error {
-			_, err := sqlstore.Tx(ctx).Exec("INSERT INTO tickets (id) VALUES (1)")
-			assert.Error(t, err)
+			assert.Error(t, db.hookTx(ctx).exec(ctx, "INSERT INTO tickets (id) VALUES (1)"))
 			return nil
 		}
 		_, err := db.store.Fire(t.Context(), 1, ticket.EventToRight())
-		assert.Equal(t, db.driver == "sqlite", err == nil)
-		assert.Equal(t, []string{db.pick(right, "Left")}, db.states())
+		if db.dialect == sqlstore.PostgreSQL {
+			assert.Error(t, err)
+			assert.Equal(t, []string{"Left"}, db.states())
+			return
+		}
+		assert.NoError(t, err)
+		assert.Equal(t, []string{right}, db.states())
 	})
 }

@@ -1,4 +1,4 @@
-package integration
+package store
 
 import (
 	"context"
@@ -57,20 +57,19 @@ func waitForContext(ctx context.Context) error {
 
 func TestStuckTimeoutIsUndoneReportedAndBackedOff(t *testing.T) {
 	never := make(chan struct{})
-	defer close(never)
-	for name, hang := range map[string]func(context.Context) error{
-		"on its context": waitForContext,
-		"and then says that all is well": func(ctx context.Context) error {
+	t.Cleanup(func() { close(never) })
+	for name, hang := range map[string]func(context.Context, transaction) error{
+		"on its context": func(ctx context.Context, _ transaction) error { return waitForContext(ctx) },
+		"and then says that all is well": func(ctx context.Context, _ transaction) error {
 			<-ctx.Done()
 			return nil
 		},
-		"whatever its context does": func(context.Context) error {
+		"whatever its context does": func(context.Context, transaction) error {
 			<-never
 			return nil
 		},
-		"in a statement without its context": func(ctx context.Context) error {
-			_, err := sqlstore.Tx(ctx).Exec(endless)
-			return err
+		"in a statement without its context": func(_ context.Context, tx transaction) error {
+			return tx.exec(context.Background(), endless)
 		},
 	} {
 		t.Run(name, func(t *testing.T) {
@@ -79,7 +78,7 @@ func TestStuckTimeoutIsUndoneReportedAndBackedOff(t *testing.T) {
 				db.limitSteps()
 				db.after = func(ctx context.Context, _ string) error {
 					if sqlstore.Key[int64](ctx) == 1 {
-						return hang(ctx)
+						return hang(ctx, db.hookTx(ctx))
 					}
 					return nil
 				}
@@ -131,7 +130,7 @@ func TestQueuedWorkOfATimeoutHasTheLimitAndTheStepStands(t *testing.T) {
 }
 
 func TestOtherRowsExpireOnTimeBesideAStuckOne(t *testing.T) {
-	onPostgreSQL(t, func(t *testing.T, db *database) {
+	inTurnOn(t, servers(), func(t *testing.T, db *database) {
 		db.addDue(2)
 		var stuck atomic.Int64
 		db.after = func(ctx context.Context, _ string) error {
@@ -156,10 +155,11 @@ func TestOtherRowsExpireOnTimeBesideAStuckOne(t *testing.T) {
 }
 
 func TestStuckRowsLeaveHalfThePoolAndFailedOnesHalfOfTheRest(t *testing.T) {
+	t.Parallel()
 	for name, c := range map[string]struct{ failedBefore, stuck int }{"fresh": {0, 4}, "failed before": {6, 2}} {
 		t.Run(name, func(t *testing.T) {
-			onPostgreSQL(t, func(t *testing.T, db *database) {
-				db.SetMaxOpenConns(8)
+			onServers(t, func(t *testing.T, db *database) {
+				db.limitConnections(8)
 				db.addDue(6)
 				db.exec(`UPDATE tickets SET timeouts = replace(timeouts, '}]', ',"failures":1}]') WHERE id <= $1`, c.failedBefore)
 				var stuck atomic.Int64
@@ -199,7 +199,8 @@ func TestRowsThatKeepHangingGoLastWhereStepsCannotOverlap(t *testing.T) {
 }
 
 func TestErrorHandlerIsNotRunTwiceAtOnce(t *testing.T) {
-	onPostgreSQL(t, func(t *testing.T, db *database) {
+	t.Parallel()
+	onServers(t, func(t *testing.T, db *database) {
 		db.addDue(3)
 		var arrived sync.WaitGroup
 		arrived.Add(3)
@@ -233,10 +234,9 @@ func eachWayToFire(t *testing.T, test func(t *testing.T, db *database, fire func
 	t.Run("FireIn", func(t *testing.T) {
 		onEach(t, func(t *testing.T, db *database) {
 			test(t, db, func(ctx context.Context, ev ticket.Event) error {
-				tx, err := db.Begin()
-				require.NoError(t, err)
-				_, afterCommit, err := db.store.FireIn(ctx, tx, 1, ev)
-				if tx.Commit() == nil {
+				tx := db.begin()
+				_, afterCommit, err := tx.fireIn(ctx, db.store, 1, ev)
+				if tx.commit() == nil {
 					afterCommit(ctx)
 				}
 				return err
@@ -246,6 +246,7 @@ func eachWayToFire(t *testing.T, test func(t *testing.T, db *database, fire func
 }
 
 func TestOverdueTimeoutSeesNothingOfTheCaller(t *testing.T) {
+	t.Parallel()
 	eachWayToFire(t, func(t *testing.T, db *database, fire func(context.Context, ticket.Event) error) {
 		db.addDue(1)
 		var seen []string
@@ -322,8 +323,9 @@ func TestCallerWhoGivesUpIsNoFailureOfTheTimeout(t *testing.T) {
 }
 
 func TestStepLimitMustBePositive(t *testing.T) {
-	onSQLite(t, func(t *testing.T, db *database) {
-		_, err := sqlstore.New[int64](db.DB, db.table(), db.restoreTicket, sqlstore.WithStepLimit(0))
+	t.Parallel()
+	onEach(t, func(t *testing.T, db *database) {
+		_, err := storeOn[int64](db, db.table(), db.restoreTicket, sqlstore.WithStepLimit(0))
 		assert.EqualError(t, err, "sqlstore: the step limit must be positive, not 0s")
 	})
 }
@@ -351,8 +353,8 @@ func TestHookThatOutlastsItsLimitCannotStepAnotherRow(t *testing.T) {
 func TestHealthyRowDoesNotWaitForManyStuckOnes(t *testing.T) {
 	for name, c := range map[string]struct{ pool, stuck int }{"unlimited pool": {0, 20}, "large pool": {70, 34}} {
 		t.Run(name, func(t *testing.T) {
-			onPostgreSQL(t, func(t *testing.T, db *database) {
-				db.SetMaxOpenConns(c.pool)
+			inTurnOn(t, servers(), func(t *testing.T, db *database) {
+				db.limitConnections(c.pool)
 				db.addDue(c.stuck + 1)
 				var started atomic.Int64
 				db.after = func(ctx context.Context, _ string) error {

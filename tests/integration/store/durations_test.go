@@ -1,4 +1,4 @@
-package integration
+package store
 
 import (
 	"context"
@@ -28,6 +28,7 @@ func lasting(d time.Duration) func(context.Context) time.Duration {
 }
 
 func TestDurationHookIsAskedOnlyWhenItsTimeoutStarts(t *testing.T) {
+	t.Parallel()
 	onEach(t, func(t *testing.T, db *database) {
 		carts := newCarts(db)
 		db.add(1, "Browsing")
@@ -41,6 +42,7 @@ func TestDurationHookIsAskedOnlyWhenItsTimeoutStarts(t *testing.T) {
 }
 
 func TestDurationHookThatFailsHoldsUpOnlyItsOwnTimeout(t *testing.T) {
+	t.Parallel()
 	for name, patience := range failingPatience {
 		t.Run(name, func(t *testing.T) {
 			onEach(t, func(t *testing.T, db *database) {
@@ -64,6 +66,7 @@ func TestDurationHookThatFailsHoldsUpOnlyItsOwnTimeout(t *testing.T) {
 }
 
 func TestTimeoutStartsOnceItsDurationHookWorksAgain(t *testing.T) {
+	t.Parallel()
 	onEach(t, func(t *testing.T, db *database) {
 		carts := newCarts(db)
 		carts.patience = failingPatience["Fail"]
@@ -84,12 +87,13 @@ func (h offerHooks) UntilReminder(ctx context.Context) time.Duration { return h.
 func (h offerHooks) UntilLapse(ctx context.Context) time.Duration    { return h.lapse(ctx) }
 
 func TestDurationHookThatFailsDoesNotHoldUpAnother(t *testing.T) {
+	t.Parallel()
 	for name, failing := range failingPatience {
 		for want, hooks := range map[string]offerHooks{"Lapsed": {failing, lasting(10 * time.Second)}, "Reminded": {lasting(10 * time.Second), failing}} {
 			t.Run(name+" "+want, func(t *testing.T) {
 				onEach(t, func(t *testing.T, db *database) {
 					restore := func(s offer.State) (*offer.Machine, error) { return offer.Restore(hooks, s) }
-					store, err := sqlstore.New[int64](db.DB, db.table(), restore, db.options()...)
+					store, err := storeOn[int64](db, db.table(), restore, db.options()...)
 					require.NoError(t, err)
 					db.add(1, "Open")
 					assert.Equal(t, sqlstore.Swept{Failed: 1}, db.sweepWith(store, 0))
@@ -103,6 +107,7 @@ func TestDurationHookThatFailsDoesNotHoldUpAnother(t *testing.T) {
 }
 
 func TestAskedTimeoutOfARenamedParentIsMatchedByItsLength(t *testing.T) {
+	t.Parallel()
 	onEach(t, func(t *testing.T, db *database) {
 		carts := newCarts(db)
 		db.add(1, "Held")
@@ -112,6 +117,7 @@ func TestAskedTimeoutOfARenamedParentIsMatchedByItsLength(t *testing.T) {
 }
 
 func TestDurationOfZeroOrLessIsDueAtOnce(t *testing.T) {
+	t.Parallel()
 	for _, wait := range []time.Duration{0, -time.Hour} {
 		onEach(t, func(t *testing.T, db *database) {
 			carts := newCarts(db)
@@ -130,6 +136,7 @@ func TestDurationOfZeroOrLessIsDueAtOnce(t *testing.T) {
 }
 
 func TestCycleOfTimeoutsOfNoLengthIsBounded(t *testing.T) {
+	t.Parallel()
 	onEach(t, func(t *testing.T, db *database) {
 		carts := newCarts(db, sqlstore.WithClock(time.Now))
 		carts.patience = lasting(0)
@@ -146,15 +153,16 @@ func onServersClock(t *testing.T, test func(*testing.T, *database)) {
 	onPostgreSQL(t, func(t *testing.T, db *database) {
 		db.exec("CREATE TABLE lag AS SELECT 7200 AS seconds")
 		db.exec("CREATE FUNCTION clock_timestamp() RETURNS timestamptz LANGUAGE sql AS $$ SELECT pg_catalog.clock_timestamp() - seconds * interval '1s' FROM lag $$")
-		db = connect(t, db.driver, db.source+",pg_catalog&timezone=Pacific/Kiritimati")
+		db = connect(t, db.backend, db.source+",pg_catalog&timezone=Pacific/Kiritimati")
 		var err error
-		db.store, err = sqlstore.New[int64](db.DB, db.table(), db.restoreTicket)
+		db.store, err = storeOn[int64](db, db.table(), db.restoreTicket)
 		require.NoError(t, err)
 		test(t, db)
 	})
 }
 
 func TestServersClockSetsAndJudgesDeadlines(t *testing.T) {
+	t.Parallel()
 	onServersClock(t, func(t *testing.T, db *database) {
 		db.add(2, "Left")
 		assert.Zero(t, db.sweepAfter(0))
@@ -167,27 +175,25 @@ func TestServersClockSetsAndJudgesDeadlines(t *testing.T) {
 }
 
 func TestDeadlineCountsFromAfterTheWaitForTheLockAndNotFromTheTransactionsStart(t *testing.T) {
+	t.Parallel()
 	onServersClock(t, func(t *testing.T, db *database) {
 		db.add(1, right)
-		holder, err := db.Begin()
-		require.NoError(t, err)
-		_, err = holder.Exec("SELECT 1 FROM tickets FOR UPDATE")
-		require.NoError(t, err)
+		holder := db.begin()
+		require.NoError(t, holder.exec(t.Context(), "SELECT 1 FROM tickets FOR UPDATE"))
 		released := make(chan time.Time, 1)
 		time.AfterFunc(200*time.Millisecond, func() {
 			var now time.Time
-			assert.NoError(t, holder.QueryRow("SELECT clock_timestamp()").Scan(&now))
-			assert.NoError(t, holder.Rollback())
+			assert.NoError(t, holder.queryRow(t.Context(), "SELECT clock_timestamp()").Scan(&now))
+			assert.NoError(t, holder.rollback())
 			released <- now
 		})
 
-		tx, err := db.Begin()
+		tx := db.begin()
+		_, _, err := tx.fireIn(t.Context(), db.store, 1, ticket.EventToLeft())
 		require.NoError(t, err)
-		_, _, err = db.store.FireIn(t.Context(), tx, 1, ticket.EventToLeft())
-		require.NoError(t, err)
-		require.NoError(t, tx.Commit())
+		require.NoError(t, tx.commit())
 		var due time.Time
-		require.NoError(t, db.QueryRow("SELECT due FROM tickets").Scan(&due))
+		require.NoError(t, db.queryRow("SELECT due FROM tickets").Scan(&due))
 		assert.GreaterOrEqual(t, due.Sub(<-released), time.Minute)
 	})
 }

@@ -1,4 +1,4 @@
-package integration
+package store
 
 import (
 	"context"
@@ -16,6 +16,7 @@ import (
 )
 
 func TestRowThatRefusesEveryUpdateIsBackedOffAndTheRestFire(t *testing.T) {
+	t.Parallel()
 	onEach(t, func(t *testing.T, db *database) {
 		carts := newCarts(db)
 		db.add(100, "Reviewing")
@@ -28,18 +29,19 @@ func TestRowThatRefusesEveryUpdateIsBackedOffAndTheRestFire(t *testing.T) {
 		assert.Len(t, db.heard, 1, "an event does not try the time-out again")
 		assert.Equal(t, []int{1, 3, 7, 15}, db.failingSeconds(carts.timed, 20))
 
-		db.exec("DROP TRIGGER refuse" + db.pick("", " ON tickets"))
+		db.exec(db.dropTrigger("refuse"))
 		assert.Equal(t, sqlstore.Swept{Fired: 1}, db.sweepWith(carts.timed, 11*time.Second))
 	})
 }
 
 func TestAnyNumberOfBadRowsHideNoOthers(t *testing.T) {
+	t.Parallel()
 	const bad = 1100
 	for name, prepare := range map[string]func(*database){
 		"new": func(*database) {},
 		"due": func(db *database) {
 			db.storeTimeouts("{}")
-			db.exec("UPDATE tickets SET due = "+db.pick("2", "to_timestamp(1)")+" WHERE id > $1", bad)
+			db.exec("UPDATE tickets SET due = "+db.timeAt(2)+" WHERE id > $1", bad)
 		},
 		"scanned": func(db *database) { db.exec("UPDATE tickets SET timeouts = '{}'") },
 	} {
@@ -57,6 +59,7 @@ func TestAnyNumberOfBadRowsHideNoOthers(t *testing.T) {
 }
 
 func TestKeysThatCannotBeReadAreReportedWithBackOff(t *testing.T) {
+	t.Parallel()
 	for name, prepare := range map[string]func(*database){
 		"new":     func(*database) {},
 		"due":     func(db *database) { db.storeTimeouts("{}") },
@@ -64,7 +67,7 @@ func TestKeysThatCannotBeReadAreReportedWithBackOff(t *testing.T) {
 	} {
 		t.Run(name, func(t *testing.T) {
 			onEach(t, func(t *testing.T, db *database) {
-				db.remake("id TEXT UNIQUE, state TEXT, due " + db.timeType())
+				db.remake("id TEXT UNIQUE, state TEXT, due " + db.timeType)
 				db.exec("INSERT INTO tickets (id, state) VALUES (NULL, 'Left'), ('one', 'Left'), ('7', 'Left')")
 				prepare(db)
 				store := newStore[textOfDigits](db, db.table())
@@ -78,6 +81,7 @@ func TestKeysThatCannotBeReadAreReportedWithBackOff(t *testing.T) {
 }
 
 func TestKeyThatDoesNotFindItsRowIsReportedWithBackOff(t *testing.T) {
+	t.Parallel()
 	for name, c := range map[string]struct{ column, key string }{
 		"blob":    {"id BLOB PRIMARY KEY", "x'6162'"},
 		"untyped": {"id PRIMARY KEY", "1"},
@@ -99,8 +103,9 @@ func TestKeyThatDoesNotFindItsRowIsReportedWithBackOff(t *testing.T) {
 }
 
 func TestKeyThatFindsAnotherRowIsReported(t *testing.T) {
+	t.Parallel()
 	onEach(t, func(t *testing.T, db *database) {
-		db.remake("id TEXT PRIMARY KEY, state TEXT, due " + db.timeType())
+		db.remake("id TEXT PRIMARY KEY, state TEXT, due " + db.timeType)
 		db.exec("INSERT INTO tickets (id, state) VALUES ('a', 'Left'), ('A', 'Left')")
 		store := newStore[lowerCase](db, db.table())
 		require.Equal(t, sqlstore.Swept{Failed: 1}, db.sweepWith(store, 0))
@@ -110,6 +115,7 @@ func TestKeyThatFindsAnotherRowIsReported(t *testing.T) {
 }
 
 func TestKeyOfAnotherTypeThatFindsItsRowWorks(t *testing.T) {
+	t.Parallel()
 	onEach(t, func(t *testing.T, db *database) {
 		db.add(1, "Left")
 		db.addRange(2, 3, "Closed")
@@ -140,22 +146,24 @@ func (k *textOfDigits) Scan(column any) error {
 }
 
 func TestSweepOfADatabaseThatCannotBeQueriedIsAnError(t *testing.T) {
+	t.Parallel()
 	onEach(t, func(t *testing.T, db *database) {
 		db.add(3, "Left")
 		db.sweepAfter(0)
 		db.advance(time.Minute)
 		db.after = func(ctx context.Context, _ string) error {
-			sqlstore.AfterCommit(ctx, func(context.Context) { assert.NoError(t, db.Close()) })
+			sqlstore.AfterCommit(ctx, func(context.Context) { db.pool.close() })
 			return nil
 		}
 		swept, err := db.store.Sweep(t.Context())
-		assert.ErrorContains(t, err, "database is closed")
+		assert.ErrorContains(t, err, "closed")
 		assert.Equal(t, sqlstore.Swept{Fired: 1}, swept)
 		assert.Empty(t, db.heard)
 	})
 }
 
 func TestDeadlineColumnOfWholeSecondsNeitherSpinsNorMovesATimeout(t *testing.T) {
+	t.Parallel()
 	for name, fraction := range map[string]time.Duration{"rounded down": 400 * time.Millisecond, "rounded up": 600 * time.Millisecond} {
 		t.Run(name, func(t *testing.T) {
 			onPostgreSQL(t, func(t *testing.T, db *database) {
@@ -175,6 +183,7 @@ func TestDeadlineColumnOfWholeSecondsNeitherSpinsNorMovesATimeout(t *testing.T) 
 }
 
 func TestDueAndTimedRowsDoNotWaitBehindFinishedOnes(t *testing.T) {
+	t.Parallel()
 	onEach(t, func(t *testing.T, db *database) {
 		const finished = 6000
 		db.add(1, "Left")
@@ -200,13 +209,14 @@ func TestDueAndTimedRowsDoNotWaitBehindFinishedOnes(t *testing.T) {
 		assert.Greater(t, unmarked, finished/2)
 		assert.Zero(t, unstarted)
 		assert.Zero(t, db.count("timeouts IS NULL"))
-		if db.driver == "pgx" {
+		if db.dialect == sqlstore.PostgreSQL {
 			assert.Less(t, len(db.column("SELECT DISTINCT xmin::text FROM tickets")), 50, "transactions that wrote")
 		}
 	})
 }
 
 func TestFailedTimeoutIsRetriedInTheMiddleOfALongSweep(t *testing.T) {
+	t.Parallel()
 	onEach(t, func(t *testing.T, db *database) {
 		db.addDue(1)
 		db.addRange(2, 3001, "Closed")
@@ -225,16 +235,14 @@ func TestFailedTimeoutIsRetriedInTheMiddleOfALongSweep(t *testing.T) {
 }
 
 func TestFinishedRowsAreMarkedAroundOneThatRefusesAndOneThatIsLocked(t *testing.T) {
+	t.Parallel()
 	onEach(t, func(t *testing.T, db *database) {
 		db.add(600, "Closed")
 		db.refuseUpdates("OLD.id = 3")
 		unmarked := []string{"3"}
-		if db.driver == "pgx" {
-			tx, err := db.Begin()
-			require.NoError(t, err)
-			defer func() { require.NoError(t, tx.Rollback()) }()
-			_, err = tx.Exec("SELECT 1 FROM tickets WHERE id = 590 FOR UPDATE")
-			require.NoError(t, err)
+		if db.dialect != sqlstore.SQLite {
+			tx := db.begin()
+			require.NoError(t, tx.exec(t.Context(), "SELECT 1 FROM tickets WHERE id = 590 FOR UPDATE"))
 			unmarked = append(unmarked, "590")
 		}
 		assert.Equal(t, sqlstore.Swept{Failed: 1}, db.sweepAfter(0))
@@ -244,20 +252,22 @@ func TestFinishedRowsAreMarkedAroundOneThatRefusesAndOneThatIsLocked(t *testing.
 }
 
 func TestSweepEndsThoughNewRowsKeepComing(t *testing.T) {
+	t.Parallel()
 	onEach(t, func(t *testing.T, db *database) {
 		db.add(1500, "Closed")
 		const another = "INSERT INTO tickets (id, state) VALUES (NEW.id + 1500, 'Closed')"
-		db.beforeUpdate("breed", "true", another, another)
+		db.beforeUpdate("breed", "true", another)
 		assert.Zero(t, db.sweepAfter(0))
 		assert.GreaterOrEqual(t, db.count("timeouts IS NOT NULL"), 1500)
 	})
 }
 
 func TestUpdateThatATriggerSkipsIsAnError(t *testing.T) {
+	t.Parallel()
 	onEach(t, func(t *testing.T, db *database) {
 		db.add(1, "Left")
 		db.sweepAfter(0)
-		db.beforeUpdate("skip", "NEW.steps = OLD.steps", "SELECT RAISE(IGNORE)", "RETURN NULL")
+		db.beforeUpdate("skip", "NEW.steps = OLD.steps", db.pick(byDialect{sqlstore.SQLite: "SELECT RAISE(IGNORE)", sqlstore.PostgreSQL: "RETURN NULL"}))
 		_, err := db.store.Fire(t.Context(), 1, ticket.EventToRight())
 		assert.ErrorIs(t, err, sqlstore.ErrNotSaved)
 		assert.Equal(t, sqlstore.Swept{Failed: 1}, db.sweepAfter(time.Minute), "even where the state would stay")
@@ -267,10 +277,11 @@ func TestUpdateThatATriggerSkipsIsAnError(t *testing.T) {
 }
 
 func TestUpdateThatATriggerReplacesWithTheOldRowIsAnError(t *testing.T) {
+	t.Parallel()
 	onPostgreSQL(t, func(t *testing.T, db *database) {
 		db.add(1, "Left")
 		db.sweepAfter(0)
-		db.beforeUpdate("keep", "true", "", "RETURN OLD")
+		db.beforeUpdate("keep", "true", "RETURN OLD")
 		_, err := db.store.Fire(t.Context(), 1, ticket.EventToRight())
 		assert.ErrorIs(t, err, sqlstore.ErrNotSaved)
 		assert.Equal(t, sqlstore.Swept{Failed: 1}, db.sweepAfter(time.Minute))
@@ -280,12 +291,12 @@ func TestUpdateThatATriggerReplacesWithTheOldRowIsAnError(t *testing.T) {
 }
 
 func TestHookMayDeleteItsRow(t *testing.T) {
+	t.Parallel()
 	onEach(t, func(t *testing.T, db *database) {
-		db.remake("id BIGINT PRIMARY KEY, state TEXT, due " + db.timeType())
+		db.remake("id BIGINT PRIMARY KEY, state TEXT, due " + db.timeType)
 		db.add(1, "Left")
 		db.after = func(ctx context.Context, _ string) error {
-			_, err := sqlstore.Tx(ctx).ExecContext(ctx, "DELETE FROM tickets")
-			return err
+			return db.hookTx(ctx).exec(ctx, "DELETE FROM tickets")
 		}
 		assert.Equal(t, ticket.StateRight, db.fire(ticket.EventToRight()))
 		assert.Empty(t, db.states())
@@ -293,12 +304,15 @@ func TestHookMayDeleteItsRow(t *testing.T) {
 }
 
 func TestViewWhoseTriggerSavesTheRowWorks(t *testing.T) {
+	t.Parallel()
 	onEach(t, func(t *testing.T, db *database) {
 		const save = "UPDATE tickets SET state = NEW.state, due = NEW.due, timeouts = NEW.timeouts WHERE id = OLD.id"
 		db.exec("CREATE VIEW desk AS SELECT * FROM tickets")
-		db.exec(db.pick("CREATE TRIGGER save INSTEAD OF UPDATE ON desk BEGIN "+save+"; END",
-			"CREATE FUNCTION save() RETURNS trigger LANGUAGE plpgsql AS $$ BEGIN "+save+"; RETURN NULL; END $$;"+
-				"CREATE TRIGGER save INSTEAD OF UPDATE ON desk FOR EACH ROW EXECUTE FUNCTION save()"))
+		db.exec(db.pick(byDialect{
+			sqlstore.SQLite: "CREATE TRIGGER save INSTEAD OF UPDATE ON desk BEGIN " + save + "; END",
+			sqlstore.PostgreSQL: "CREATE FUNCTION save() RETURNS trigger LANGUAGE plpgsql AS $$ BEGIN " + save + "; RETURN NULL; END $$;" +
+				"CREATE TRIGGER save INSTEAD OF UPDATE ON desk FOR EACH ROW EXECUTE FUNCTION save()",
+		}))
 		table := db.table()
 		table.Name = "desk"
 		db.store = newStore[int64](db, table)
@@ -312,11 +326,12 @@ func TestViewWhoseTriggerSavesTheRowWorks(t *testing.T) {
 }
 
 func TestPaddedStatesAndKeysWork(t *testing.T) {
+	t.Parallel()
 	onEach(t, func(t *testing.T, db *database) {
-		db.remake("id char(8) PRIMARY KEY, state char(20), due " + db.timeType())
+		db.remake("id char(8) PRIMARY KEY, state char(20), due " + db.timeType)
 		db.exec("INSERT INTO tickets (id, state) VALUES ('a', 'Left  '), ('b', 'Left'), ('c', 'Closed  ')")
 		var keys []string
-		store, err := sqlstore.New[string](db.DB, db.table(), func(s ticket.State) (*ticket.Machine, error) {
+		store, err := storeOn[string](db, db.table(), func(s ticket.State) (*ticket.Machine, error) {
 			return ticket.Restore(keyHooks{keys: &keys}, s)
 		}, db.options()...)
 		require.NoError(t, err)

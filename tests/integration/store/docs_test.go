@@ -1,10 +1,8 @@
-package integration
+package store
 
 import (
-	"crypto/rand"
 	"os"
 	"regexp"
-	"strings"
 	"testing"
 	"time"
 
@@ -17,22 +15,23 @@ import (
 )
 
 func readStorePage(t *testing.T) string {
-	page, err := os.ReadFile("../../docs/sqlstore.md")
+	page, err := os.ReadFile("../../../docs/sqlstore.md")
 	require.NoError(t, err)
 	return string(page)
 }
 
 func TestTableInTheDocsWorksInEachDialect(t *testing.T) {
+	t.Parallel()
 	page := readStorePage(t)
 	onEach(t, func(t *testing.T, db *database) {
-		block := regexp.MustCompile("(?s)```sql\\s+-- " + db.pick("SQLite", "PostgreSQL") + "(.*?)```").FindStringSubmatch(page)
+		block := regexp.MustCompile("(?s)```sql\\s+-- " + db.pick(byDialect{sqlstore.SQLite: "SQLite", sqlstore.PostgreSQL: "PostgreSQL"}) + "(.*?)```").FindStringSubmatch(page)
 		require.NotNil(t, block)
 		db.exec(block[1])
 		db.exec("INSERT INTO orders (id, state) VALUES (1, 'Reviewing')")
 		table := db.table()
 		table.Name = "orders"
 		table.Deadline = "deadline"
-		store, err := sqlstore.New[int64](db.DB, table, func(s timed.CartState) (*timed.CartMachine, error) { return timed.RestoreCartMachine(nil, s) }, db.options()...)
+		store, err := storeOn[int64](db, table, func(s timed.CartState) (*timed.CartMachine, error) { return timed.RestoreCartMachine(nil, s) }, db.options()...)
 		require.NoError(t, err)
 		assert.Zero(t, db.sweepWith(store, 0))
 		assert.Equal(t, sqlstore.Swept{Fired: 1}, db.sweepWith(store, 30*time.Minute))
@@ -40,15 +39,20 @@ func TestTableInTheDocsWorksInEachDialect(t *testing.T) {
 }
 
 func TestPgBouncerInTransactionModeWorksWithTheSettingInTheDocs(t *testing.T) {
+	t.Parallel()
 	setting := regexp.MustCompile(`default_query_exec_mode=\w+`).FindString(readStorePage(t))
 	require.NotEmpty(t, setting)
+	for _, b := range backendsOf(sqlstore.PostgreSQL) {
+		t.Run(b.name, func(t *testing.T) { workBehindPgBouncer(t, b, setting) })
+	}
+}
+
+func workBehindPgBouncer(t *testing.T, b backend, setting string) {
 	// PgBouncer refuses a search_path from its clients, so the test has a database of its own.
 	pooler := serverAt(t, "FSMGEN_PGBOUNCER")
-	name := "test_" + strings.ToLower(rand.Text())
-	admin := connect(t, "pgx", serverAt(t, "FSMGEN_POSTGRES"))
-	admin.exec("CREATE DATABASE " + name)
-	t.Cleanup(func() { admin.exec("DROP DATABASE " + name + " WITH (FORCE)") })
-	db := create(t, "pgx", pooler+"&dbname="+name+"&"+setting)
+	name := uniqueName()
+	createInPostgreSQL(t, "CREATE DATABASE "+name, "DROP DATABASE "+name+" WITH (FORCE)")
+	db := create(t, b, pooler+"&dbname="+name+"&"+setting)
 
 	db.add(1, "Left")
 	db.addRange(2, 1200, "Closed")
@@ -56,7 +60,7 @@ func TestPgBouncerInTransactionModeWorksWithTheSettingInTheDocs(t *testing.T) {
 	assert.Zero(t, db.count("timeouts IS NULL"))
 	assert.Equal(t, sqlstore.Swept{Fired: 1}, db.sweepAfter(time.Minute))
 
-	serverTimed, err := sqlstore.New[int64](db.DB, db.table(), db.restoreTicket)
+	serverTimed, err := storeOn[int64](db, db.table(), db.restoreTicket)
 	require.NoError(t, err)
 	db.addRange(0, 0, "Left")
 	db.sweepWith(serverTimed, 0)

@@ -1,7 +1,6 @@
-package integration
+package store
 
 import (
-	"fmt"
 	"strings"
 	"testing"
 	"time"
@@ -18,6 +17,7 @@ import (
 func (db *database) timeouts() []string { return db.column("SELECT timeouts FROM tickets ORDER BY id") }
 
 func TestTimeoutOfAnotherVersionLastsAsLongAsItsVisit(t *testing.T) {
+	t.Parallel()
 	const parent, leaf = "Shopping/Expire", "Browsing/Nag"
 	for name, c := range map[string]struct {
 		event  untimed.CartEvent
@@ -55,6 +55,7 @@ func TestTimeoutOfAnotherVersionLastsAsLongAsItsVisit(t *testing.T) {
 }
 
 func TestTimeoutOfAParentThatAnOldReplicaLacks(t *testing.T) {
+	t.Parallel()
 	review, back, restart, hold := flat.CartEventReview(), flat.CartEventBack(), flat.CartEventRestart(), flat.CartEventHold()
 	// Shopping's time-out starts at minute 0 and lasts 30. The old replica fires the events at minute 5.
 	for name, c := range map[string]struct {
@@ -100,12 +101,13 @@ func TestTimeoutOfAParentThatAnOldReplicaLacks(t *testing.T) {
 
 func newFlatCarts(db *database) *sqlstore.Store[int64, flat.CartState, flat.CartEvent] {
 	restore := func(s flat.CartState) (*flat.CartMachine, error) { return flat.RestoreCartMachine(nil, s) }
-	store, err := sqlstore.New[int64](db.DB, db.table(), restore, db.options()...)
+	store, err := storeOn[int64](db, db.table(), restore, db.options()...)
 	require.NoError(db.t, err)
 	return store
 }
 
 func TestFiredTimeoutOfAnUnknownParentStaysFiredAndKeepsItsFields(t *testing.T) {
+	t.Parallel()
 	onEach(t, func(t *testing.T, db *database) {
 		db.add(1, "Browsing")
 		db.storeTimeouts(`{"format":1,"state":"Browsing","timeouts":[{"name":"Shopping/Expire","event":"Expire","after":1800000,"due":0,"colour":"red"}]}`)
@@ -119,6 +121,7 @@ func TestFiredTimeoutOfAnUnknownParentStaysFiredAndKeepsItsFields(t *testing.T) 
 }
 
 func TestTimeoutOfAnotherVersionIsKeptWordForWordEvenOnceFired(t *testing.T) {
+	t.Parallel()
 	onEach(t, func(t *testing.T, db *database) {
 		const foreign = `{"name":"Open/Survey","event":"Survey","after":5000,"due":0,"colour":"red"}`
 		db.add(1, "Left")
@@ -131,6 +134,7 @@ func TestTimeoutOfAnotherVersionIsKeptWordForWordEvenOnceFired(t *testing.T) {
 }
 
 func TestSweepLeavesADueTimeoutOfAnotherVersionForAMinuteAndThenStopsListingIt(t *testing.T) {
+	t.Parallel()
 	onEach(t, func(t *testing.T, db *database) {
 		carts := newCarts(db)
 		db.add(1, "Reviewing")
@@ -153,6 +157,7 @@ func TestSweepLeavesADueTimeoutOfAnotherVersionForAMinuteAndThenStopsListingIt(t
 }
 
 func TestFirstSweepOfANewVersionStartsTheTimeoutsOfIdleRows(t *testing.T) {
+	t.Parallel()
 	onEach(t, func(t *testing.T, db *database) {
 		carts := newCarts(db)
 		db.add(2500, "Paid")
@@ -168,6 +173,7 @@ func TestFirstSweepOfANewVersionStartsTheTimeoutsOfIdleRows(t *testing.T) {
 }
 
 func TestLaterSweepsScanAPageEach(t *testing.T) {
+	t.Parallel()
 	onEach(t, func(t *testing.T, db *database) {
 		db.add(2500, "Closed")
 		db.sweepAfter(0)
@@ -183,6 +189,7 @@ func TestLaterSweepsScanAPageEach(t *testing.T) {
 }
 
 func TestMachineWithoutTimeoutsIsNotScanned(t *testing.T) {
+	t.Parallel()
 	onEach(t, func(t *testing.T, db *database) {
 		carts := newCarts(db)
 		db.add(1, "Paid")
@@ -193,11 +200,12 @@ func TestMachineWithoutTimeoutsIsNotScanned(t *testing.T) {
 }
 
 func TestSweepMendsRowsThatWereChangedByHand(t *testing.T) {
+	t.Parallel()
 	onEach(t, func(t *testing.T, db *database) {
 		db.add(4, "Left")
 		db.sweepAfter(0)
 		db.exec("UPDATE tickets SET due = NULL WHERE id = 1")
-		db.exec("UPDATE tickets SET due = " + db.pick("9e15", "'infinity'") + " WHERE id = 2")
+		db.exec("UPDATE tickets SET due = " + db.pick(byDialect{sqlstore.SQLite: "9e15", sqlstore.PostgreSQL: "'infinity'"}) + " WHERE id = 2")
 		db.exec("UPDATE tickets SET state = 'Closed' WHERE id = 3")
 		db.exec("UPDATE tickets SET timeouts = 'oops', due = NULL WHERE id = 4")
 		assert.Equal(t, sqlstore.Swept{Fired: 2, Failed: 1}, db.sweepAfter(time.Minute))
@@ -217,10 +225,10 @@ var firstReleaseRows = []struct {
 }
 
 func TestRowsOfTheFirstReleaseAreReadWhole(t *testing.T) {
+	t.Parallel()
 	onEach(t, func(t *testing.T, db *database) {
 		for i, row := range firstReleaseRows {
-			due := db.pick(fmt.Sprint(row.due), fmt.Sprintf("to_timestamp(%d)", row.due/1000))
-			db.exec("INSERT INTO tickets (id, state, timeouts, due) VALUES ($1, $2, $3, "+due+")", i, row.state, row.timeouts)
+			db.exec("INSERT INTO tickets (id, state, timeouts, due) VALUES ($1, $2, $3, "+db.timeAt(row.due)+")", i, row.state, row.timeouts)
 		}
 		writes := db.countWrites()
 		assert.Zero(t, db.sweepAfter(time.Minute))

@@ -1,4 +1,4 @@
-package integration
+package store
 
 import (
 	"context"
@@ -30,11 +30,11 @@ type carts struct {
 func newCarts(db *database, options ...sqlstore.Option) *carts {
 	c := &carts{db: db, release: timed.CartReleasePaid, patience: func(context.Context) time.Duration { return time.Minute }}
 	var err error
-	c.timed, err = sqlstore.New[int64](db.DB, db.table(), func(s timed.CartState) (*timed.CartMachine, error) {
+	c.timed, err = storeOn[int64](db, db.table(), func(s timed.CartState) (*timed.CartMachine, error) {
 		return timed.RestoreCartMachine(timedHooks{c}, s)
 	}, db.options(options...)...)
 	require.NoError(db.t, err)
-	c.untimed, err = sqlstore.New[int64](db.DB, db.table(), func(s untimed.CartState) (m *untimed.CartMachine, err error) {
+	c.untimed, err = storeOn[int64](db, db.table(), func(s untimed.CartState) (m *untimed.CartMachine, err error) {
 		h := &untimedHooks{carts: c}
 		h.machine, err = untimed.RestoreCartMachine(h, s)
 		return h.machine, err

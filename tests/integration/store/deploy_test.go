@@ -1,4 +1,4 @@
-package integration
+package store
 
 import (
 	"os"
@@ -13,6 +13,7 @@ import (
 	"github.com/stretchr/testify/require"
 
 	"github.com/fsmgen/fsmgen/runtime/sqlstore"
+	"github.com/fsmgen/fsmgen/tests/integration/internal/command"
 	"github.com/fsmgen/fsmgen/tests/integration/ticket"
 )
 
@@ -26,12 +27,12 @@ func buildFirstRelease(t *testing.T) string {
 	}
 	dir := t.TempDir()
 	archive := filepath.Join(dir, "source.tar")
-	runIn(t, "../..", nil, "git", "archive", "--output", archive, firstRelease, "go.mod", "go.sum", "runtime/sqlstore", "tests/integration")
-	runIn(t, dir, nil, "tar", "-xf", archive)
+	command.Run(t, "../../..", nil, "git", "archive", "--output", archive, firstRelease, "go.mod", "go.sum", "runtime/sqlstore", "tests/integration")
+	command.Run(t, dir, nil, "tar", "-xf", archive)
 	module := filepath.Join(dir, "tests", "integration")
 	require.NoError(t, os.CopyFS(filepath.Join(module, "replica"), os.DirFS("testdata/replica")))
 	program := filepath.Join(dir, "replica")
-	runIn(t, module, nil, "go", "build", "-o", program, "./replica")
+	command.Run(t, module, nil, "go", "build", "-o", program, "./replica")
 	return program
 }
 
@@ -45,10 +46,12 @@ func (db *database) runReplica(program, action string) string {
 }
 
 func TestFirstReleaseAndThisOneShareATable(t *testing.T) {
+	t.Parallel()
 	program := buildFirstRelease(t)
+	known := backendsOf(sqlstore.SQLite, sqlstore.PostgreSQL) // The first release has no other dialects.
 
 	t.Run("each fires what the other has started", func(t *testing.T) {
-		onEach(t, func(t *testing.T, db *database) {
+		on(t, known, func(t *testing.T, db *database) {
 			db.add(1, "Left")
 			assert.Equal(t, "{0 0}", db.runReplica(program, "sweep"))
 			assert.Zero(t, db.sweepAfter(59*time.Second))
@@ -67,7 +70,7 @@ func TestFirstReleaseAndThisOneShareATable(t *testing.T) {
 	})
 
 	t.Run("it keeps to a back-off", func(t *testing.T) {
-		onEach(t, func(t *testing.T, db *database) {
+		on(t, known, func(t *testing.T, db *database) {
 			db.addDue(1)
 			db.refuseUpdates("NEW.steps > 0")
 			assert.Equal(t, sqlstore.Swept{Failed: 1}, db.sweepAfter(0))
@@ -78,7 +81,7 @@ func TestFirstReleaseAndThisOneShareATable(t *testing.T) {
 	})
 
 	t.Run("it reads a row whose duration hook has failed", func(t *testing.T) {
-		onEach(t, func(t *testing.T, db *database) {
+		on(t, known, func(t *testing.T, db *database) {
 			carts := newCarts(db)
 			carts.patience = failingPatience["Fail"]
 			db.add(1, "Held")
@@ -90,7 +93,7 @@ func TestFirstReleaseAndThisOneShareATable(t *testing.T) {
 	})
 
 	t.Run("it reads a time-out that has arcs to be judged", func(t *testing.T) {
-		onEach(t, func(t *testing.T, db *database) {
+		on(t, known, func(t *testing.T, db *database) {
 			db.addDue(1)
 			db.exec(`UPDATE tickets SET timeouts = replace(timeouts, '}]', ',"arcs":[{"from":"Left","event":"Nag"}]}]')`)
 			assert.Equal(t, "{1 0}", db.runReplica(program, "sweep"))
@@ -98,11 +101,11 @@ func TestFirstReleaseAndThisOneShareATable(t *testing.T) {
 	})
 
 	t.Run("a time-out that it drops starts again", func(t *testing.T) {
-		onEach(t, func(t *testing.T, db *database) {
+		on(t, known, func(t *testing.T, db *database) {
 			db.add(1, "Left")
 			db.sweepAfter(0)
 			db.advance(30 * time.Second)
-			db.exec("UPDATE tickets SET due = " + db.pick("1", "'epoch'"))
+			db.exec("UPDATE tickets SET due = " + db.timeAt(1))
 			assert.Equal(t, "{0 0}", db.runReplica(program, "sweep without time-outs"))
 			require.Equal(t, []string{"{}"}, db.timeouts())
 			assert.Zero(t, db.sweepAfter(0))

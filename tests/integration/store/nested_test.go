@@ -1,4 +1,4 @@
-package integration
+package store
 
 import (
 	"context"
@@ -30,7 +30,7 @@ func eachWayToNest(t *testing.T, test func(*testing.T, *database, fireFunc)) {
 	t.Run("FireIn", func(t *testing.T) {
 		onEach(t, func(t *testing.T, db *database) {
 			test(t, db, func(ctx context.Context, key int64, ev ticket.Event) error {
-				_, _, err := db.store.FireIn(ctx, sqlstore.Tx(ctx), key, ev)
+				_, _, err := db.hookTx(ctx).fireIn(ctx, db.store, key, ev)
 				return err
 			})
 		})
@@ -38,6 +38,7 @@ func eachWayToNest(t *testing.T, test func(*testing.T, *database, fireFunc)) {
 }
 
 func TestParallelNestedStepsSucceedAndFailIndependently(t *testing.T) {
+	t.Parallel()
 	eachWayToNest(t, func(t *testing.T, db *database, fire fireFunc) {
 		db.add(9, "Left")
 		// Each child steps a row of its own, and the odd ones then fail.
@@ -71,6 +72,7 @@ func TestParallelNestedStepsSucceedAndFailIndependently(t *testing.T) {
 }
 
 func TestStepWaitsForANestedStepThatItsHookHasLeftRunning(t *testing.T) {
+	t.Parallel()
 	eachWayToNest(t, func(t *testing.T, db *database, fire fireFunc) {
 		db.add(2, "Left")
 		result := make(chan error, 1)
@@ -78,7 +80,7 @@ func TestStepWaitsForANestedStepThatItsHookHasLeftRunning(t *testing.T) {
 			written := make(chan struct{})
 			go func() {
 				result <- fire(ctx, 2, ticket.EventRun(func(ctx context.Context) error {
-					_, err := sqlstore.Tx(ctx).Exec(debit)
+					err := db.hookTx(ctx).exec(ctx, debit)
 					close(written)
 					time.Sleep(100 * time.Millisecond)
 					return errors.Join(err, errBoom)
@@ -94,6 +96,7 @@ func TestStepWaitsForANestedStepThatItsHookHasLeftRunning(t *testing.T) {
 }
 
 func TestNestedStepStopsWaitingWhenItsContextEnds(t *testing.T) {
+	t.Parallel()
 	eachWayToNest(t, func(t *testing.T, db *database, fire fireFunc) {
 		db.add(3, "Left")
 		db.fire(ticket.EventRun(func(outer context.Context) error {
@@ -109,15 +112,14 @@ func TestNestedStepStopsWaitingWhenItsContextEnds(t *testing.T) {
 }
 
 func TestOuterStepNamesTheNestedFailureThatCostItsTransaction(t *testing.T) {
+	t.Parallel()
 	eachWayToNest(t, func(t *testing.T, db *database, fire fireFunc) {
-		if db.table().Dialect != sqlstore.PostgreSQL {
+		if db.dialect == sqlstore.SQLite {
 			t.Skip("SQLite has no row locks to wait for")
 		}
 		db.add(3, "Left")
-		blocker, err := db.BeginTx(t.Context(), nil)
-		require.NoError(t, err)
-		defer func() { assert.NoError(t, blocker.Rollback()) }()
-		_, _, err = db.store.FireIn(t.Context(), blocker, 3, ticket.EventClose())
+		blocker := db.begin()
+		_, _, err := blocker.fireIn(t.Context(), db.store, 3, ticket.EventClose())
 		require.NoError(t, err)
 
 		_, err = db.store.Fire(t.Context(), 2, ticket.EventRun(func(outer context.Context) error {
@@ -132,10 +134,11 @@ func TestOuterStepNamesTheNestedFailureThatCostItsTransaction(t *testing.T) {
 }
 
 func TestErrorHandlerRunsAfterTheOuterTransaction(t *testing.T) {
+	t.Parallel()
 	for name, outcome := range map[string]error{"committed": nil, "rolled back": errBoom} {
 		t.Run(name, func(t *testing.T) {
 			eachWayToNest(t, func(t *testing.T, db *database, fire fireFunc) {
-				db.SetMaxOpenConns(1)
+				db.limitConnections(1)
 				db.addRange(2, 2, "Left")
 				db.sweepAfter(0)
 				db.advance(time.Minute)
@@ -144,8 +147,7 @@ func TestErrorHandlerRunsAfterTheOuterTransaction(t *testing.T) {
 				db.store = newStore[int64](db, db.table(), sqlstore.WithErrorHandler(func(error) {
 					ctx, cancel := context.WithTimeout(t.Context(), 2*time.Second)
 					defer cancel()
-					_, err := db.ExecContext(ctx, credit)
-					assert.NoError(t, err)
+					assert.NoError(t, db.tryExec(ctx, credit))
 				}))
 				_, err := db.store.Fire(t.Context(), 1, ticket.EventRun(func(ctx context.Context) error {
 					assert.NoError(t, fire(ctx, 2, ticket.EventClose()))

@@ -1,4 +1,4 @@
-package integration
+package store
 
 import (
 	"bufio"
@@ -32,7 +32,8 @@ func TestRacer(t *testing.T) {
 	if err != nil {
 		t.Skip("it runs only for TestProcessesRaceAndOneIsKilled")
 	}
-	db, steps := connect(t, os.Getenv("DRIVER"), os.Getenv("SOURCE")), 0
+	db := connect(t, backendNamed(os.Getenv("BACKEND")), os.Getenv("SOURCE"))
+	steps := 0
 	db.after = func(_ context.Context, hook string) error {
 		if number == victim && steps == 20 && hook != "arrive" {
 			fmt.Println("stuck")
@@ -52,12 +53,13 @@ func TestRacer(t *testing.T) {
 }
 
 func TestProcessesRaceAndOneIsKilled(t *testing.T) {
+	t.Parallel()
 	onEach(t, func(t *testing.T, db *database) {
 		db.add(sharedRows, "Left")
 		told := make(chan int)
 		for number := range racers + 1 {
 			racer := exec.CommandContext(t.Context(), os.Args[0], "-test.run=^TestRacer$")
-			racer.Env = append(os.Environ(), fmt.Sprint("RACER=", number), "DRIVER="+db.driver, "SOURCE="+db.source)
+			racer.Env = append(os.Environ(), fmt.Sprint("RACER=", number), "BACKEND="+db.name, "SOURCE="+db.source)
 			output, err := racer.StdoutPipe()
 			require.NoError(t, err)
 			require.NoError(t, racer.Start())

@@ -1,4 +1,4 @@
-package integration
+package store
 
 import (
 	"context"
@@ -17,6 +17,7 @@ var errBoom = errors.New("boom")
 const right = `it's "right"`
 
 func TestStepIsSavedWithItsHooksWritesAndThenQueuedWorkRuns(t *testing.T) {
+	t.Parallel()
 	onEach(t, func(t *testing.T, db *database) {
 		db.add(2, "Port")
 		var seen []string
@@ -32,6 +33,7 @@ func TestStepIsSavedWithItsHooksWritesAndThenQueuedWorkRuns(t *testing.T) {
 }
 
 func TestAnyFailureLeavesTheRowAndTheHooksWritesUnchanged(t *testing.T) {
+	t.Parallel()
 	onEach(t, func(t *testing.T, db *database) {
 		db.add(1, "Left")
 		var cancel context.CancelFunc
@@ -48,8 +50,7 @@ func TestAnyFailureLeavesTheRowAndTheHooksWritesUnchanged(t *testing.T) {
 				return ctx.Value(machineKey{}).(*ticket.Machine).Raise(ticket.EventToRight())
 			}, ticket.ErrRejected},
 			{"arrive", func(ctx context.Context) error {
-				_, err := sqlstore.Tx(ctx).ExecContext(ctx, "INSERT INTO log (ticket) VALUES (99)")
-				return err
+				return db.hookTx(ctx).exec(ctx, "INSERT INTO log (ticket) VALUES (99)")
 			}, sqlstore.ErrCommit},
 		} {
 			db.after = func(ctx context.Context, hook string) error {
@@ -83,6 +84,7 @@ func TestAnyFailureLeavesTheRowAndTheHooksWritesUnchanged(t *testing.T) {
 }
 
 func TestRowsThatCannotBeSteppedGiveTypedErrors(t *testing.T) {
+	t.Parallel()
 	onEach(t, func(t *testing.T, db *database) {
 		db.exec(`INSERT INTO tickets (id, state, timeouts) VALUES (1, 'Lost', NULL), (2, NULL, NULL), (3, 'Left', 'oops'), (4, 'Left', '{"format":2}'), (5, 'Left', NULL)`)
 		for key, want := range []error{sqlstore.ErrNoRow, sqlstore.ErrUnknownState, sqlstore.ErrUnknownState, sqlstore.ErrUnreadableTimeouts, sqlstore.ErrUnreadableTimeouts, ticket.ErrRejected} {
@@ -109,12 +111,13 @@ func TestRowsThatCannotBeSteppedGiveTypedErrors(t *testing.T) {
 }
 
 func TestNamesAndKeysStayText(t *testing.T) {
+	t.Parallel()
 	onEach(t, func(t *testing.T, db *database) {
 		const quoted = `"my ""order""; --` + "`" + `"`
-		db.exec(`CREATE TABLE ` + quoted + ` ("select" TEXT, "State %d ?" TEXT, "$1" ` + db.timeType() + `, "zeit überschritten" TEXT)`)
+		db.exec(`CREATE TABLE ` + quoted + ` ("select" TEXT, "State %d ?" TEXT, "$1" ` + db.timeType + `, "zeit überschritten" TEXT)`)
 		db.exec(`INSERT INTO `+quoted+` ("select", "State %d ?") VALUES ($1, 'Left'), ('other', 'Left')`, "' OR ''='")
-		table := sqlstore.Table{Dialect: db.table().Dialect, Name: "my \"order\"; --`", Key: "select", State: "State %d ?", Deadline: "$1", Timeouts: "zeit überschritten"}
-		table.Schema = db.column(db.pick("SELECT 'main'", "SELECT current_schema()"))[0]
+		table := sqlstore.Table{Dialect: db.dialect, Name: "my \"order\"; --`", Key: "select", State: "State %d ?", Deadline: "$1", Timeouts: "zeit überschritten"}
+		table.Schema = db.column(db.currentSchema)[0]
 		store := newStore[string](db, table)
 		_, err := store.Fire(t.Context(), "' OR ''='", ticket.EventClose())
 		require.NoError(t, err)
@@ -125,30 +128,29 @@ func TestNamesAndKeysStayText(t *testing.T) {
 }
 
 func TestCallersTransactionOutlivesAFailedStepAndDecidesForAll(t *testing.T) {
+	t.Parallel()
 	onEach(t, func(t *testing.T, db *database) {
 		db.add(2, "Left")
 		ran := 0
 		db.after = func(ctx context.Context, hook string) error {
 			sqlstore.AfterCommit(ctx, func(context.Context) { ran++ })
 			if sqlstore.Key[int64](ctx) == 2 && hook == "arrive" {
-				_, err := sqlstore.Tx(ctx).ExecContext(ctx, "no SQL at all")
-				return err
+				return db.hookTx(ctx).exec(ctx, "no SQL at all")
 			}
 			return nil
 		}
 		for _, commits := range []bool{false, true} {
-			tx, err := db.Begin()
-			require.NoError(t, err)
-			_, afterFailure, err := db.store.FireIn(t.Context(), tx, 2, ticket.EventToRight())
+			tx := db.begin()
+			_, afterFailure, err := tx.fireIn(t.Context(), db.store, 2, ticket.EventToRight())
 			require.Error(t, err)
-			_, afterCommit, err := db.store.FireIn(t.Context(), tx, 1, ticket.EventToRight())
+			_, afterCommit, err := tx.fireIn(t.Context(), db.store, 1, ticket.EventToRight())
 			require.NoError(t, err)
 			if !commits {
-				require.NoError(t, tx.Rollback())
+				require.NoError(t, tx.rollback())
 				assert.Empty(t, db.log())
 				continue
 			}
-			require.NoError(t, tx.Commit())
+			require.NoError(t, tx.commit())
 			assert.Zero(t, ran)
 			afterFailure(t.Context())
 			afterCommit(t.Context())
@@ -160,8 +162,9 @@ func TestCallersTransactionOutlivesAFailedStepAndDecidesForAll(t *testing.T) {
 }
 
 func TestHookThatFiresAtAnotherRowSharesItsTransaction(t *testing.T) {
+	t.Parallel()
 	onEach(t, func(t *testing.T, db *database) {
-		db.SetMaxOpenConns(1)
+		db.limitConnections(1)
 		db.add(2, "Left")
 		fireAt := func(key int64, then error) error {
 			_, err := db.store.Fire(t.Context(), 1, ticket.EventRun(func(ctx context.Context) error {
