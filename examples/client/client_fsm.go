@@ -459,11 +459,14 @@ type ClientMachine struct {
 	offered, due int16
 	// offering is one more than the index of the deferred event that the current step handles, or 0.
 	offering int16
+	// offerWrapper is from WrapOffers.
+	offerWrapper func(ev ClientEvent, offer func() (heldAgain bool, err error)) error
 	// history has the state from which each of fsmClientRemembered was last left, or zero.
 	history [len(fsmClientRemembered)]ClientState
-	// observing is set while observers run, and observedKind is then the kind of the step's event.
+	// observing is set while observers run, and the next two are then the kind of the step's event and the state before it.
 	observing    bool
 	observedKind ClientKind
+	observedFrom ClientState
 	// The first arcCount of arcs are those of the current step.
 	arcs     [2]fsmClientTaken
 	arcCount int
@@ -847,6 +850,7 @@ func (m *ClientMachine) finish(ctx context.Context, from ClientState, ev ClientE
 		step := ClientStep{from, ev.untagged(), m.outcome(), m.state}
 		m.observing = true
 		m.observedKind = ev.kind
+		m.observedFrom = from
 		if m.nameObserver != nil {
 			m.nameObserver(from.String(), step.Event, step.Outcome, m.state.String())
 		}
@@ -957,6 +961,34 @@ func (m *ClientMachine) search(ctx context.Context, number fsmClientRuleNumber, 
 	}
 }
 
+// foresee tests as many of a rule's conditions as it can without the event's payload.
+func (m *ClientMachine) foresee(ctx context.Context, number fsmClientRuleNumber, ev ClientEvent) (mayHold, mayFail bool, err error) {
+	from := m.state
+	var holds bool
+	switch fsmClientRules[number].guard {
+	case 1:
+		holds, err = m.hooks.HasAddress(ctx)
+		if err != nil {
+			return false, false, from.fail(ev.kind, "HasAddress", err)
+		}
+		if !holds {
+			return false, true, nil
+		}
+	case 2:
+		if !from.InIdle() {
+			return false, true, nil
+		}
+	case 3:
+		if !from.InKnown() {
+			return false, true, nil
+		}
+	}
+	return true, mayFail, nil
+}
+
+// fsmClientForesight tells which answers the conditions of a rule may have. If it is nil, they may have either.
+type fsmClientForesight func(fsmClientRuleNumber) (mayHold, mayFail bool)
+
 // Can returns nil, or the error with which Fire would refuse ev now. It runs guards, and no other hook.
 func (m *ClientMachine) Can(ctx context.Context, ev ClientEvent) error {
 	if m.busy || m.flags&fsmClientRefusing != 0 {
@@ -1005,7 +1037,7 @@ func fsmClientRejection(s ClientState, k ClientKind, reason string) *ClientStepE
 }
 
 // outlook reports whether s may take an arc for an event of kind k, and whether it rejects the event whatever the guards say.
-func (s ClientState) outlook(k ClientKind) (hasArc, rejects bool) {
+func (s ClientState) outlook(k ClientKind, foresee fsmClientForesight) (hasArc, rejects bool) {
 	// These are the latest region that is sure to find a rule, and the latest that may accept the event.
 	var answered, accepting uint16
 	for _, index := range fsmClientAsked[k] {
@@ -1013,7 +1045,7 @@ func (s ClientState) outlook(k ClientKind) (hasArc, rejects bool) {
 		if s&region.mask != region.bits || answered >= region.firstInner {
 			continue
 		}
-		mayTakeArc, mayAccept, last := fsmClientTable[region.row(s)][k].outlook()
+		mayTakeArc, mayAccept, last := fsmClientTable[region.row(s)][k].outlook(foresee)
 		hasArc = hasArc || mayTakeArc
 		if mayAccept {
 			accepting = index
@@ -1028,12 +1060,20 @@ func (s ClientState) outlook(k ClientKind) (hasArc, rejects bool) {
 	return hasArc, false
 }
 
-// outlook reports what a rule, and those that are tried after it, may do. last is the action if no guard holds.
-func (number fsmClientRuleNumber) outlook() (mayTakeArc, mayAccept bool, last fsmClientAction) {
+// outlook reports what a rule, and those that are tried after it, may do. last is the action if no guard holds that may fail.
+func (number fsmClientRuleNumber) outlook(foresee fsmClientForesight) (mayTakeArc, mayAccept bool, last fsmClientAction) {
 	rule := &fsmClientRules[number]
-	for ; rule.guard != 0; rule = &fsmClientRules[rule.next] {
-		mayTakeArc = mayTakeArc || rule.do >= fsmClientMove
-		mayAccept = mayAccept || rule.do > fsmClientReject
+	for ; rule.guard != 0; rule = &fsmClientRules[number] {
+		mayHold, mayFail := true, true
+		if foresee != nil {
+			mayHold, mayFail = foresee(number)
+		}
+		if !mayFail {
+			break
+		}
+		mayTakeArc = mayTakeArc || mayHold && rule.do >= fsmClientMove
+		mayAccept = mayAccept || mayHold && rule.do > fsmClientReject
+		number = rule.next
 	}
 	return mayTakeArc || rule.do >= fsmClientMove, mayAccept || rule.do > fsmClientReject, rule.do
 }
@@ -1698,7 +1738,17 @@ func (m *ClientMachine) offerDeferred(ctx context.Context) error {
 		}
 		m.dropDeferred(index)
 	}()
-	return m.Fire(ctx, ev)
+	if m.offerWrapper == nil {
+		return m.Fire(ctx, ev)
+	}
+	return m.offerWrapper(ev.untagged(), func() (heldAgain bool, err error) {
+		queued := len(m.raised)
+		if err := m.Fire(ctx, ev); err != nil {
+			m.raised = m.raised[:queued] // What the failed step raised must go, even if the wrapper hides the error.
+			return false, err
+		}
+		return m.offering == 0, nil
+	})
 }
 
 // discardDeferredResults discards the results that are held, once their jobs have been cancelled.
@@ -2010,10 +2060,15 @@ func (run *fsmClientRun) save(job *fsmClientSavedJob) (err error) {
 	return err
 }
 
-// restoreJobs begins with all the jobs of the active states, so one that is newer than the snapshot starts as after Restore.
+// restoreJobs follows addActiveJobs, so a job that is newer than the snapshot starts as after Restore.
 func (m *ClientMachine) restoreJobs(saved *fsmClientSnapshot) error {
-	m.addActiveJobs()
+	named := map[string]bool{}
 	for _, job := range saved.Jobs {
+		name := m.JobName(job.Name)
+		if named[name] {
+			return fmt.Errorf("it names job %q twice", name)
+		}
+		named[name] = true
 		i := slices.IndexFunc(m.runs, func(run *fsmClientRun) bool { return slices.Contains(fsmClientJobList[run.job].names, job.Name) })
 		switch {
 		case job.Done && i >= 0:
@@ -2740,7 +2795,7 @@ func (s ClientState) Accepts(k ClientKind) bool {
 	if !s.valid() || !k.valid() {
 		return false
 	}
-	_, rejects := s.outlook(k)
+	_, rejects := s.outlook(k, nil)
 	return !rejects
 }
 
@@ -2750,7 +2805,7 @@ func (s ClientState) Actions() []ClientKind {
 		return nil
 	}
 	return slices.DeleteFunc(ClientKinds(), func(k ClientKind) bool {
-		hasArc, _ := s.outlook(k)
+		hasArc, _ := s.outlook(k, nil)
 		return !hasArc || k.Internal()
 	})
 }
@@ -2909,6 +2964,23 @@ func (s *fsmClientSnapshot) remembersSteps() bool {
 
 // Snapshot returns all that the machine remembers, as JSON that [RestoreClientSnapshot] reads. Call it between steps.
 func (m *ClientMachine) Snapshot() ([]byte, error) {
+	saved, err := m.snapshot()
+	if err != nil {
+		return nil, err
+	}
+	return json.Marshal(saved)
+}
+
+// SaveMemory is Snapshot for a store that keeps the state apart. It returns nil if there is nothing else to keep.
+func (m *ClientMachine) SaveMemory() ([]byte, error) {
+	saved, err := m.snapshot()
+	if err != nil || !saved.New && !saved.remembersSteps() {
+		return nil, err
+	}
+	return json.Marshal(saved)
+}
+
+func (m *ClientMachine) snapshot() (*fsmClientSnapshot, error) {
 	if m.busy {
 		return nil, fmt.Errorf("machine Client: take the snapshot after Fire has returned: %w", ErrClientBusy)
 	}
@@ -2921,7 +2993,7 @@ func (m *ClientMachine) Snapshot() ([]byte, error) {
 	if err := m.saveJobs(&saved); err != nil {
 		return nil, err
 	}
-	return json.Marshal(saved)
+	return &saved, nil
 }
 
 // RestoreClientSnapshot returns a machine that goes on from a snapshot. It runs no hook. Its errors wrap [ErrClientBadSnapshot].
@@ -2935,9 +3007,25 @@ func RestoreClientSnapshot(h ClientHooks, data []byte) (*ClientMachine, error) {
 
 func (m *ClientMachine) readSnapshot(data []byte) error {
 	var saved fsmClientSnapshot
+	if err := m.decodeSnapshot(data, &saved); err != nil {
+		return err
+	}
+	if saved.New {
+		// The machine starts in its own initial state, even if that has changed since the snapshot.
+		_, err := ParseClientState(saved.State)
+		return err
+	}
+	if err := m.state.set(saved.State); err != nil {
+		return err
+	}
+	m.addActiveJobs()
+	return m.restoreSteps(&saved)
+}
+
+func (m *ClientMachine) decodeSnapshot(data []byte, saved *fsmClientSnapshot) error {
 	decoder := json.NewDecoder(bytes.NewReader(data))
 	decoder.DisallowUnknownFields()
-	err := decoder.Decode(&saved)
+	err := decoder.Decode(saved)
 	switch {
 	case !json.Valid(data):
 		return errors.New("it is not valid JSON")
@@ -2947,28 +3035,48 @@ func (m *ClientMachine) readSnapshot(data []byte) error {
 		return fmt.Errorf("it is of machine %q", saved.Machine)
 	case err != nil:
 		return fmt.Errorf("it holds something that this machine cannot: %w", err)
+	case saved.New && saved.remembersSteps():
+		return errors.New("it has not started, and yet holds what only a step can leave behind")
 	}
-	if saved.New {
-		if saved.remembersSteps() {
-			return errors.New("it has not started, and yet holds what only a step can leave behind")
-		}
-		// The machine starts in its own initial state, even if that has changed since the snapshot.
-		_, err := ParseClientState(saved.State)
+	return nil
+}
+
+// LoadMemory gives a machine that is fresh from [RestoreClientMachine] what SaveMemory has returned. If that was in another state, the
+// machine's own state stands, and it takes over all but the jobs. Errors wrap [ErrClientBadSnapshot], and leave the machine unusable.
+func (m *ClientMachine) LoadMemory(data []byte) error {
+	if err := m.readMemory(data); err != nil {
+		return fmt.Errorf("machine Client: %w: %w", ErrClientBadSnapshot, err)
+	}
+	return nil
+}
+
+func (m *ClientMachine) readMemory(data []byte) error {
+	var saved fsmClientSnapshot
+	if err := m.decodeSnapshot(data, &saved); err != nil {
 		return err
 	}
-	if err := m.state.set(saved.State); err != nil {
+	if saved.State == "" {
+		return errors.New("it names no state")
+	}
+	// A name that does not parse is another state too: one that the machine has lost.
+	if state, _ := ParseClientState(saved.State); state != m.state {
+		saved.Jobs = nil
+	}
+	return m.restoreSteps(&saved)
+}
+
+// restoreSteps takes over what a snapshot holds besides the state.
+func (m *ClientMachine) restoreSteps(saved *fsmClientSnapshot) error {
+	if err := m.restoreHistory(saved); err != nil {
 		return err
 	}
-	if err := m.restoreHistory(&saved); err != nil {
-		return err
-	}
-	if err := m.restoreDeferred(&saved); err != nil {
+	if err := m.restoreDeferred(saved); err != nil {
 		return err
 	}
 	if saved.Unsettled {
 		m.unsettle()
 	}
-	return m.restoreJobs(&saved)
+	return m.restoreJobs(saved)
 }
 
 // fields returns a pointer to each field that can hold a parameter.
@@ -3700,9 +3808,9 @@ func fsmClientOwnEqual(a, b reflect.Value) (equal, known bool) {
 // The methods below are for fsmgen's runtime, which runs machines of any type through
 // them. Its package runtime/contract describes them as interfaces.
 
-// AfterUpgradingFsmgenRunGoGenerateV2 does nothing. A runtime that needs newer generated
+// AfterUpgradingFsmgenRunGoGenerateV3 does nothing. A runtime that needs newer generated
 // code asks for a higher number, so the compiler tells you to run go generate.
-func (m *ClientMachine) AfterUpgradingFsmgenRunGoGenerateV2() {}
+func (m *ClientMachine) AfterUpgradingFsmgenRunGoGenerateV3() {}
 
 // MachineName returns the name in the .fsm file. It is safe on any goroutine.
 func (m *ClientMachine) MachineName() string { return "Client" }
@@ -3717,6 +3825,41 @@ func (m *ClientMachine) MarkDetached() { m.attached.Store(false) }
 // Status returns the machine's name, its state's stored name, and whether that state is final.
 func (m *ClientMachine) Status() (machine, state string, final bool) {
 	return m.MachineName(), m.state.String(), m.state.Final()
+}
+
+// InitialState returns the state of a machine from [NewClientMachine].
+func (ClientState) InitialState() ClientState { return 0x4 }
+
+// ActionNames returns the stored names of the events, internal ones apart, that can take an arc now.
+// It runs guards, and no other hook. A guard that needs the event or its payload is not run, and may have either answer.
+func (m *ClientMachine) ActionNames(ctx context.Context) ([]string, error) {
+	if m.busy {
+		return nil, m.refuse(0)
+	}
+	m.busy = true
+	m.target = 0
+	defer func() {
+		if m.busy {
+			m.abandonStep()
+		}
+	}()
+	var err error
+	var names []string
+	for _, kind := range m.state.Actions() {
+		hasArc, _ := m.state.outlook(kind, func(number fsmClientRuleNumber) (mayHold, mayFail bool) {
+			if err == nil {
+				mayHold, mayFail, err = m.foresee(ctx, number, ClientEvent{kind: kind})
+			}
+			return mayHold, mayFail
+		})
+		if err != nil {
+			return nil, err
+		}
+		if hasArc {
+			names = append(names, kind.String())
+		}
+	}
+	return names, nil
 }
 
 // ObserveNames sets one more observer, which gets stored names and runs before
@@ -3742,6 +3885,26 @@ func (m *ClientMachine) LeafNames(visit func(name string, final bool)) {
 	}
 }
 
+// VisitOf describes the leaf, parent or machine that has a stored name. running is set if its time-outs would
+// run now. left is set, in an observer, if the step has left it, even if it has entered it again.
+func (m *ClientMachine) VisitOf(state string) (running, left, known bool) {
+	for index := int(fsmClientOutside) + 1; index < len(fsmClientNodes); index++ {
+		if n := fsmClientNode(index); fsmClientNodes[n].name == state {
+			running = running || m.state.runs(n)
+			left = left || m.stepHasLeft(n)
+			known = true
+		}
+	}
+	return running, left, known
+}
+
+func (m *ClientMachine) stepHasLeft(n fsmClientNode) bool {
+	return m.observing && m.observedFrom.in(n) && slices.ContainsFunc(m.arcs[:m.arcCount], func(arc fsmClientTaken) bool {
+		within := fsmClientRules[arc.end].within
+		return within != 0 && within < n && n <= fsmClientNodes[within].end
+	})
+}
+
 // RejectingArcNames visits, as ArcNames does, the arc whose outcome has rejected the event, if one has.
 func (e *ClientStepError) RejectingArcNames(visit func(from, event, outcome, to string, toFinal bool)) {
 	if e.arc.end != 0 {
@@ -3759,9 +3922,42 @@ func (m *ClientMachine) DeferredNames(visit func(event string)) {
 // StepWasDeferred reports, in an observer, whether the step's event had been deferred.
 func (m *ClientMachine) StepWasDeferred() bool { return m.offering != 0 }
 
+// WrapOffers makes each offer of a deferred event go through wrap, whose error counts as that of the offer.
+// It replaces the function of an earlier call, and nil removes it.
+func (m *ClientMachine) WrapOffers(wrap func(ev ClientEvent, offer func() (heldAgain bool, err error)) error) {
+	m.offerWrapper = wrap
+}
+
 // WatchDiscards sets one more observer of discarded results, which runs before those of
 // ObserveDiscards. It replaces that of an earlier call, and nil removes it.
 func (m *ClientMachine) WatchDiscards(observer func(ClientEvent)) { m.discardWatcher = observer }
+
+// JobName returns the current name of a job that is stored under this name, or once was. It returns any other name unchanged.
+func (m *ClientMachine) JobName(stored string) string {
+	current := stored
+	for _, job := range fsmClientJobList {
+		if job.names[0] == stored {
+			return stored
+		}
+		if slices.Contains(job.names, stored) {
+			current = job.names[0]
+		}
+	}
+	return current
+}
+
+// AdoptResult makes what the named job has returned in another machine count as the result of this machine's own.
+// If that job is not running here, Fire discards the event.
+func (m *ClientMachine) AdoptResult(job string, result ClientEvent) ClientEvent {
+	name := m.JobName(job)
+	result.run = &fsmClientRun{}
+	for _, run := range m.runs {
+		if listed := &fsmClientJobList[run.job]; listed.names[0] == name && m.state.runs(listed.state) {
+			result.run = run
+		}
+	}
+	return result
+}
 
 // PanicTookEffect reports, after Fire has panicked, whether the event given to it had taken
 // effect. An event takes effect once the hook of its arc has succeeded.

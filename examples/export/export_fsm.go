@@ -1245,9 +1245,21 @@ func RestoreExportSnapshot(h ExportHooks, data []byte) (*ExportMachine, error) {
 
 func (m *ExportMachine) readSnapshot(data []byte) error {
 	var saved fsmExportSnapshot
+	if err := m.decodeSnapshot(data, &saved); err != nil {
+		return err
+	}
+	if saved.New {
+		// The machine starts in its own initial state, even if that has changed since the snapshot.
+		_, err := ParseExportState(saved.State)
+		return err
+	}
+	return m.state.set(saved.State)
+}
+
+func (m *ExportMachine) decodeSnapshot(data []byte, saved *fsmExportSnapshot) error {
 	decoder := json.NewDecoder(bytes.NewReader(data))
 	decoder.DisallowUnknownFields()
-	err := decoder.Decode(&saved)
+	err := decoder.Decode(saved)
 	switch {
 	case !json.Valid(data):
 		return errors.New("it is not valid JSON")
@@ -1258,12 +1270,7 @@ func (m *ExportMachine) readSnapshot(data []byte) error {
 	case err != nil:
 		return fmt.Errorf("it holds something that this machine cannot: %w", err)
 	}
-	if saved.New {
-		// The machine starts in its own initial state, even if that has changed since the snapshot.
-		_, err := ParseExportState(saved.State)
-		return err
-	}
-	return m.state.set(saved.State)
+	return nil
 }
 
 // fields returns a pointer to each field that can hold a parameter.
@@ -1982,9 +1989,9 @@ func fsmExportOwnEqual(a, b reflect.Value) (equal, known bool) {
 // The methods below are for fsmgen's runtime, which runs machines of any type through
 // them. Its package runtime/contract describes them as interfaces.
 
-// AfterUpgradingFsmgenRunGoGenerateV2 does nothing. A runtime that needs newer generated
+// AfterUpgradingFsmgenRunGoGenerateV3 does nothing. A runtime that needs newer generated
 // code asks for a higher number, so the compiler tells you to run go generate.
-func (m *ExportMachine) AfterUpgradingFsmgenRunGoGenerateV2() {}
+func (m *ExportMachine) AfterUpgradingFsmgenRunGoGenerateV3() {}
 
 // MachineName returns the name in the .fsm file. It is safe on any goroutine.
 func (m *ExportMachine) MachineName() string { return "Export" }
@@ -1999,6 +2006,21 @@ func (m *ExportMachine) MarkDetached() { m.attached.Store(false) }
 // Status returns the machine's name, its state's stored name, and whether that state is final.
 func (m *ExportMachine) Status() (machine, state string, final bool) {
 	return m.MachineName(), m.state.String(), m.state.Final()
+}
+
+// InitialState returns the state of a machine from [NewExportMachine].
+func (ExportState) InitialState() ExportState { return ExportStateIdle }
+
+// ActionNames returns the stored names of the events that can take an arc now.
+func (m *ExportMachine) ActionNames(context.Context) ([]string, error) {
+	if m.busy {
+		return nil, m.refuse(0)
+	}
+	var names []string
+	for _, kind := range m.state.Actions() {
+		names = append(names, kind.String())
+	}
+	return names, nil
 }
 
 // ObserveNames sets one more observer, which gets stored names and runs before

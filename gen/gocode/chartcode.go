@@ -1,6 +1,7 @@
 package gocode
 
 import (
+	"slices"
 	"strconv"
 
 	"github.com/dave/jennifer/jen"
@@ -66,6 +67,36 @@ func printGuardCases(rules plan.Rules) string {
 				)
 			}
 			body = append(body, when(c.Fails, jen.Continue()))
+		}
+		cases[i] = jen.Case(jen.Lit(i + 1)).Block(body...)
+	}
+	return render(lines(cases...))
+}
+
+// printForeseeCases prints the cases that test the conditions which need no payload. They return if one fails,
+// and set mayFail if they skip one.
+func printForeseeCases(rules plan.Rules) string {
+	fails := []jen.Code{jen.False(), jen.True()}
+	if rules.AsksGuards() {
+		fails = append(fails, jen.Nil())
+	}
+	cases := make([]jen.Code, len(rules.Guards))
+	for i, guard := range rules.Guards {
+		var body []jen.Code
+		for _, c := range guard.Conditions {
+			if c.NeedsPayload() {
+				continue
+			}
+			if c.Call != nil {
+				body = append(body,
+					assign("holds, err", inMethod.call(*c.Call)),
+					when("err != nil", jen.Return(jen.False(), jen.False(), failure(*c.Call))),
+				)
+			}
+			body = append(body, when(c.Fails, jen.Return(fails...)))
+		}
+		if slices.ContainsFunc(guard.Conditions, plan.Condition.NeedsPayload) {
+			body = append(body, assign("mayFail", jen.True()))
 		}
 		cases[i] = jen.Case(jen.Lit(i + 1)).Block(body...)
 	}

@@ -46,6 +46,7 @@ var printers = template.FuncMap{
 	// chartcode.go
 	"printQuickSwitch":   printQuickSwitch,
 	"printGuardCases":    printGuardCases,
+	"printForeseeCases":  printForeseeCases,
 	"printArcHookCases":  printArcHookCases,
 	"printStateHooks":    printStateHooks,
 	"printRefusingHooks": printRefusingHooks,

@@ -13,8 +13,8 @@ import (
 // should take its machine as a type parameter, M Dispatchable[E]. With a plain parameter of
 // that interface type, the message would only say that E cannot be inferred.
 type Current interface {
-	// AfterUpgradingFsmgenRunGoGenerateV2 does nothing. Only its name matters.
-	AfterUpgradingFsmgenRunGoGenerateV2()
+	// AfterUpgradingFsmgenRunGoGenerateV3 does nothing. Only its name matters.
+	AfterUpgradingFsmgenRunGoGenerateV3()
 }
 
 // Dispatchable is a machine that a dispatcher or the simulator can run. E is its Event type.
@@ -32,11 +32,13 @@ type Dispatchable[E any] interface {
 // Storable is a machine that a store can rebuild for one step and then save.
 // S is its State type, and E its Event type.
 //
-// A store also needs a [VisitTracker]. That is left out here, so that a store can refuse
-// a [Statechart] with a message of its own, in place of the compiler's.
+// Each one is also either a [VisitTracker] or a [Statechart], which tell a store what a step has left.
 type Storable[S, E any] interface {
 	Current
 	Stepper[E]
+	Starter[E]
+	Asker[E]
+	ActionLister
 	TimerResumer[E]
 	Inspector
 	Observable[E]
@@ -74,6 +76,23 @@ type LeftoverReporter interface {
 type StartReporter interface {
 	// HasStarted is false for a machine from New, until it has entered its initial state.
 	HasStarted() bool
+	// RewindToStart makes a machine that was restored in the initial state as if it came from New.
+	// It keeps its observers.
+	RewindToStart()
+}
+
+// InitialStater is a generated State. Any value of it will do, even zero.
+type InitialStater[S any] interface {
+	// InitialState returns the state of a machine from New.
+	InitialState() S
+}
+
+// ActionLister tells which events a user could fire now.
+type ActionLister interface {
+	// ActionNames returns, in declared order, the stored names of the events that are not internal and can take
+	// an arc now. It runs only guards, and returns a guard's error. A guard that asks for the event or its
+	// payload is not run, and may have either answer. During a step, the machine refuses as Fire does.
+	ActionNames(ctx context.Context) ([]string, error)
 }
 
 // Asker tells what an event would do, and what it did.

@@ -9,6 +9,7 @@
 // Each small interface describes one ability of a generated machine:
 //
 //   - [Stepper] handles events, and [Asker] tells what one would do or did.
+//   - [ActionLister] tells which events can take an arc now.
 //   - [Starter] enters the initial state.
 //   - [TimerRunner] and [TimerResumer] hand the machine's time-outs to a [Timers].
 //   - [Inspector] and [Observable] describe the machine and its steps.
@@ -20,8 +21,8 @@
 // values that pass between a machine and its runtime.
 //
 // A machine carries no code for a feature that it does not use, so the remaining interfaces
-// are optional: [StartReporter], [Statechart], [Deferrer] and [JobRunner], which hands
-// the machine's jobs to a [Jobs].
+// are optional: [StartReporter], [Statechart], [Rememberer], [Deferrer] and [JobRunner],
+// which hands the machine's jobs to a [Jobs].
 //
 // States and events are identified by their stored names: the strings that String returns,
 // which stay the same when a machine is edited. Unless a method says otherwise, only the

@@ -27,6 +27,23 @@ type Statechart interface {
 	HasFinalStates() bool
 	// LeafNames visits the active leaves, in written order.
 	LeafNames(visit func(name string, final bool))
+	// VisitOf describes the leaf, parent or machine whose current stored name is state. running is set if its
+	// time-outs would run now. left is set, in an observer, if the current step has left it, even if the step
+	// has entered it again. If there is no such state, all three are false.
+	VisitOf(state string) (running, left, known bool)
+}
+
+// Rememberer is a machine that remembers more than its state: it has history, deferred events or jobs.
+type Rememberer interface {
+	// SaveMemory returns the machine's snapshot, or nil if that holds nothing but the state.
+	SaveMemory() ([]byte, error)
+	// LoadMemory gives a machine that is fresh from Restore what SaveMemory has returned. The machine keeps its
+	// observers. An error wraps the generated ErrBadSnapshot, and the machine must not be used after it.
+	//
+	// If the snapshot is of another state, even an unknown one, the machine's own state stands. History and
+	// deferred events are kept, and the snapshot's jobs are dropped. Start offers the deferred events
+	// if the state does not defer them all.
+	LoadMemory(data []byte) error
 }
 
 // ArcRejection is the [StepError] of a [Statechart] whose hooks have outcomes.
@@ -40,6 +57,10 @@ type Deferrer[E any] interface {
 	DeferralInspector
 	// Deferred returns a copy of the events that are held, oldest first.
 	Deferred() []E
+	// WrapOffers makes each offer of a deferred event go through wrap, whose error counts as that of the offer.
+	// wrap calls offer at most once. Unless it is held again, the event is dropped, whatever wrap returns.
+	// WrapOffers replaces the function of an earlier call, and nil removes it.
+	WrapOffers(wrap func(ev E, offer func() (heldAgain bool, err error)) error)
 }
 
 // DeferralInspector is the part of a [Deferrer] that does not depend on the event type.
@@ -79,4 +100,10 @@ type JobRunner[E any] interface {
 	// WatchDiscards sets the runtime's observer of discarded results, which runs before the
 	// program's own. It replaces that of an earlier call, and nil removes it.
 	WatchDiscards(observer func(E))
+	// JobName returns the current name of a job that was stored under this name or an earlier one.
+	// It returns an unknown name unchanged.
+	JobName(stored string) string
+	// AdoptResult makes what the named job has returned in another machine value count as the result of this
+	// machine's own job. If that job is not running here, Fire discards the event.
+	AdoptResult(job string, result E) E
 }

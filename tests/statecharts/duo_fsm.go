@@ -563,13 +563,16 @@ type DuoMachine struct {
 	offered, due int16
 	// offering is one more than the index of the deferred event that the current step handles, or 0.
 	offering int16
+	// offerWrapper is from WrapOffers.
+	offerWrapper func(ev DuoEvent, offer func() (heldAgain bool, err error)) error
 	// panics counts the calls of settle in a row that a panic has cut short.
 	panics int16
 	// history has the state from which each of fsmDuoRemembered was last left, or zero.
 	history [len(fsmDuoRemembered)]DuoState
-	// observing is set while observers run, and observedKind is then the kind of the step's event.
+	// observing is set while observers run, and the next two are then the kind of the step's event and the state before it.
 	observing    bool
 	observedKind DuoKind
+	observedFrom DuoState
 	// The first arcCount of arcs are those of the current step.
 	arcs     [4]fsmDuoTaken
 	arcCount int
@@ -1110,6 +1113,7 @@ func (m *DuoMachine) finish(ctx context.Context, from DuoState, ev DuoEvent) err
 		step := DuoStep{from, ev, m.outcome(), m.state}
 		m.observing = true
 		m.observedKind = ev.kind
+		m.observedFrom = from
 		if m.nameObserver != nil {
 			m.nameObserver(from.String(), step.Event, step.Outcome, m.state.String())
 		}
@@ -1297,6 +1301,77 @@ func (m *DuoMachine) search(ctx context.Context, number fsmDuoRuleNumber, ev *Du
 	}
 }
 
+// foresee tests as many of a rule's conditions as it can without the event's payload.
+func (m *DuoMachine) foresee(ctx context.Context, number fsmDuoRuleNumber, ev DuoEvent) (mayHold, mayFail bool, err error) {
+	from := m.state
+	var holds bool
+	switch fsmDuoRules[number].guard {
+	case 1:
+		if !from.InLeftDone() {
+			return false, true, nil
+		}
+		if !from.InRightDone() {
+			return false, true, nil
+		}
+	case 2:
+		holds, err = m.hooks.LeftDefers(ctx)
+		if err != nil {
+			return false, false, from.fail(ev.kind, "LeftDefers", err)
+		}
+		if !holds {
+			return false, true, nil
+		}
+	case 3:
+		holds, err = m.hooks.LeftRejects(ctx)
+		if err != nil {
+			return false, false, from.fail(ev.kind, "LeftRejects", err)
+		}
+		if !holds {
+			return false, true, nil
+		}
+	case 4:
+		holds, err = m.hooks.LeftMoves(ctx)
+		if err != nil {
+			return false, false, from.fail(ev.kind, "LeftMoves", err)
+		}
+		if !holds {
+			return false, true, nil
+		}
+	case 5:
+		if from.InR2() {
+			return false, true, nil
+		}
+	case 6:
+		holds, err = m.hooks.RightDefers(ctx)
+		if err != nil {
+			return false, false, from.fail(ev.kind, "RightDefers", err)
+		}
+		if !holds {
+			return false, true, nil
+		}
+	case 7:
+		holds, err = m.hooks.RightRejects(ctx)
+		if err != nil {
+			return false, false, from.fail(ev.kind, "RightRejects", err)
+		}
+		if !holds {
+			return false, true, nil
+		}
+	case 8:
+		holds, err = m.hooks.RightMoves(ctx)
+		if err != nil {
+			return false, false, from.fail(ev.kind, "RightMoves", err)
+		}
+		if !holds {
+			return false, true, nil
+		}
+	}
+	return true, mayFail, nil
+}
+
+// fsmDuoForesight tells which answers the conditions of a rule may have. If it is nil, they may have either.
+type fsmDuoForesight func(fsmDuoRuleNumber) (mayHold, mayFail bool)
+
 // Can returns nil, or the error with which Fire would refuse ev now. It runs guards, and no other hook.
 func (m *DuoMachine) Can(ctx context.Context, ev DuoEvent) error {
 	if m.busy || m.flags&fsmDuoRefusing != 0 {
@@ -1345,7 +1420,7 @@ func fsmDuoRejection(s DuoState, k DuoKind, reason string) *DuoStepError {
 }
 
 // outlook reports whether s may take an arc for an event of kind k, and whether it rejects the event whatever the guards say.
-func (s DuoState) outlook(k DuoKind) (hasArc, rejects bool) {
+func (s DuoState) outlook(k DuoKind, foresee fsmDuoForesight) (hasArc, rejects bool) {
 	// These are the latest region that is sure to find a rule, and the latest that may accept the event.
 	var answered, accepting uint16
 	// vetoing is the first region whose `otherwise reject` nothing can override.
@@ -1355,7 +1430,7 @@ func (s DuoState) outlook(k DuoKind) (hasArc, rejects bool) {
 		if s&region.mask != region.bits || answered >= region.firstInner {
 			continue
 		}
-		mayTakeArc, mayAccept, last := fsmDuoTable[region.row(s)][k].outlook()
+		mayTakeArc, mayAccept, last := fsmDuoTable[region.row(s)][k].outlook(foresee)
 		hasArc = hasArc || mayTakeArc
 		if mayAccept {
 			accepting = index
@@ -1376,12 +1451,20 @@ func (s DuoState) outlook(k DuoKind) (hasArc, rejects bool) {
 	return hasArc && vetoing == 0, vetoing != 0
 }
 
-// outlook reports what a rule, and those that are tried after it, may do. last is the action if no guard holds.
-func (number fsmDuoRuleNumber) outlook() (mayTakeArc, mayAccept bool, last fsmDuoAction) {
+// outlook reports what a rule, and those that are tried after it, may do. last is the action if no guard holds that may fail.
+func (number fsmDuoRuleNumber) outlook(foresee fsmDuoForesight) (mayTakeArc, mayAccept bool, last fsmDuoAction) {
 	rule := &fsmDuoRules[number]
-	for ; rule.guard != 0; rule = &fsmDuoRules[rule.next] {
-		mayTakeArc = mayTakeArc || rule.do >= fsmDuoMove
-		mayAccept = mayAccept || rule.do > fsmDuoReject
+	for ; rule.guard != 0; rule = &fsmDuoRules[number] {
+		mayHold, mayFail := true, true
+		if foresee != nil {
+			mayHold, mayFail = foresee(number)
+		}
+		if !mayFail {
+			break
+		}
+		mayTakeArc = mayTakeArc || mayHold && rule.do >= fsmDuoMove
+		mayAccept = mayAccept || mayHold && rule.do > fsmDuoReject
+		number = rule.next
 	}
 	return mayTakeArc || rule.do >= fsmDuoMove, mayAccept || rule.do > fsmDuoReject, rule.do
 }
@@ -2105,7 +2188,17 @@ func (m *DuoMachine) offerDeferred(ctx context.Context) error {
 		}
 		m.dropDeferred(index)
 	}()
-	return m.Fire(ctx, ev)
+	if m.offerWrapper == nil {
+		return m.Fire(ctx, ev)
+	}
+	return m.offerWrapper(ev, func() (heldAgain bool, err error) {
+		queued := len(m.raised)
+		if err := m.Fire(ctx, ev); err != nil {
+			m.raised = m.raised[:queued] // What the failed step raised must go, even if the wrapper hides the error.
+			return false, err
+		}
+		return m.offering == 0, nil
+	})
 }
 
 func (m *DuoMachine) dropDeferred(index int16) {
@@ -2859,7 +2952,7 @@ func (s DuoState) Accepts(k DuoKind) bool {
 	if !s.valid() || !k.valid() {
 		return false
 	}
-	_, rejects := s.outlook(k)
+	_, rejects := s.outlook(k, nil)
 	return !rejects
 }
 
@@ -2869,7 +2962,7 @@ func (s DuoState) Actions() []DuoKind {
 		return nil
 	}
 	return slices.DeleteFunc(DuoKinds(), func(k DuoKind) bool {
-		hasArc, _ := s.outlook(k)
+		hasArc, _ := s.outlook(k, nil)
 		return !hasArc
 	})
 }
@@ -3043,6 +3136,23 @@ func (s *fsmDuoSnapshot) remembersSteps() bool {
 
 // Snapshot returns all that the machine remembers, as JSON that [RestoreDuoSnapshot] reads. Call it between steps.
 func (m *DuoMachine) Snapshot() ([]byte, error) {
+	saved, err := m.snapshot()
+	if err != nil {
+		return nil, err
+	}
+	return json.Marshal(saved)
+}
+
+// SaveMemory is Snapshot for a store that keeps the state apart. It returns nil if there is nothing else to keep.
+func (m *DuoMachine) SaveMemory() ([]byte, error) {
+	saved, err := m.snapshot()
+	if err != nil || !saved.New && !saved.remembersSteps() {
+		return nil, err
+	}
+	return json.Marshal(saved)
+}
+
+func (m *DuoMachine) snapshot() (*fsmDuoSnapshot, error) {
 	if m.busy {
 		return nil, fmt.Errorf("machine Duo: take the snapshot after Fire has returned: %w", ErrDuoBusy)
 	}
@@ -3052,7 +3162,7 @@ func (m *DuoMachine) Snapshot() ([]byte, error) {
 	if err := m.saveDeferred(&saved); err != nil {
 		return nil, err
 	}
-	return json.Marshal(saved)
+	return &saved, nil
 }
 
 // RestoreDuoSnapshot returns a machine that goes on from a snapshot. It runs no hook. Its errors wrap [ErrDuoBadSnapshot].
@@ -3066,9 +3176,24 @@ func RestoreDuoSnapshot(h DuoHooks, data []byte) (*DuoMachine, error) {
 
 func (m *DuoMachine) readSnapshot(data []byte) error {
 	var saved fsmDuoSnapshot
+	if err := m.decodeSnapshot(data, &saved); err != nil {
+		return err
+	}
+	if saved.New {
+		// The machine starts in its own initial state, even if that has changed since the snapshot.
+		_, err := ParseDuoState(saved.State)
+		return err
+	}
+	if err := m.state.set(saved.State); err != nil {
+		return err
+	}
+	return m.restoreSteps(&saved)
+}
+
+func (m *DuoMachine) decodeSnapshot(data []byte, saved *fsmDuoSnapshot) error {
 	decoder := json.NewDecoder(bytes.NewReader(data))
 	decoder.DisallowUnknownFields()
-	err := decoder.Decode(&saved)
+	err := decoder.Decode(saved)
 	switch {
 	case !json.Valid(data):
 		return errors.New("it is not valid JSON")
@@ -3078,22 +3203,38 @@ func (m *DuoMachine) readSnapshot(data []byte) error {
 		return fmt.Errorf("it is of machine %q", saved.Machine)
 	case err != nil:
 		return fmt.Errorf("it holds something that this machine cannot: %w", err)
+	case saved.New && saved.remembersSteps():
+		return errors.New("it has not started, and yet holds what only a step can leave behind")
 	}
-	if saved.New {
-		if saved.remembersSteps() {
-			return errors.New("it has not started, and yet holds what only a step can leave behind")
-		}
-		// The machine starts in its own initial state, even if that has changed since the snapshot.
-		_, err := ParseDuoState(saved.State)
+	return nil
+}
+
+// LoadMemory gives a machine that is fresh from [RestoreDuoMachine] what SaveMemory has returned. If that was in another state, the
+// machine's own state stands, and it takes over all but the jobs. Errors wrap [ErrDuoBadSnapshot], and leave the machine unusable.
+func (m *DuoMachine) LoadMemory(data []byte) error {
+	if err := m.readMemory(data); err != nil {
+		return fmt.Errorf("machine Duo: %w: %w", ErrDuoBadSnapshot, err)
+	}
+	return nil
+}
+
+func (m *DuoMachine) readMemory(data []byte) error {
+	var saved fsmDuoSnapshot
+	if err := m.decodeSnapshot(data, &saved); err != nil {
 		return err
 	}
-	if err := m.state.set(saved.State); err != nil {
+	if saved.State == "" {
+		return errors.New("it names no state")
+	}
+	return m.restoreSteps(&saved)
+}
+
+// restoreSteps takes over what a snapshot holds besides the state.
+func (m *DuoMachine) restoreSteps(saved *fsmDuoSnapshot) error {
+	if err := m.restoreHistory(saved); err != nil {
 		return err
 	}
-	if err := m.restoreHistory(&saved); err != nil {
-		return err
-	}
-	if err := m.restoreDeferred(&saved); err != nil {
+	if err := m.restoreDeferred(saved); err != nil {
 		return err
 	}
 	if saved.Unsettled {
@@ -3171,9 +3312,9 @@ func fsmDuoSplitObject(text string, members map[string]string) (valid, repeatsKe
 // The methods below are for fsmgen's runtime, which runs machines of any type through
 // them. Its package runtime/contract describes them as interfaces.
 
-// AfterUpgradingFsmgenRunGoGenerateV2 does nothing. A runtime that needs newer generated
+// AfterUpgradingFsmgenRunGoGenerateV3 does nothing. A runtime that needs newer generated
 // code asks for a higher number, so the compiler tells you to run go generate.
-func (m *DuoMachine) AfterUpgradingFsmgenRunGoGenerateV2() {}
+func (m *DuoMachine) AfterUpgradingFsmgenRunGoGenerateV3() {}
 
 // MachineName returns the name in the .fsm file. It is safe on any goroutine.
 func (m *DuoMachine) MachineName() string { return "Duo" }
@@ -3188,6 +3329,41 @@ func (m *DuoMachine) MarkDetached() { m.attached.Store(false) }
 // Status returns the machine's name, its state's stored name, and whether that state is final.
 func (m *DuoMachine) Status() (machine, state string, final bool) {
 	return m.MachineName(), m.state.String(), m.state.Final()
+}
+
+// InitialState returns the state of a machine from [NewDuoMachine].
+func (DuoState) InitialState() DuoState { return 0x10 }
+
+// ActionNames returns the stored names of the events that can take an arc now.
+// It runs guards, and no other hook. A guard that needs the event or its payload is not run, and may have either answer.
+func (m *DuoMachine) ActionNames(ctx context.Context) ([]string, error) {
+	if m.busy {
+		return nil, m.refuse(0)
+	}
+	m.busy = true
+	m.target = 0
+	defer func() {
+		if m.busy {
+			m.abandonStep()
+		}
+	}()
+	var err error
+	var names []string
+	for _, kind := range m.state.Actions() {
+		hasArc, _ := m.state.outlook(kind, func(number fsmDuoRuleNumber) (mayHold, mayFail bool) {
+			if err == nil {
+				mayHold, mayFail, err = m.foresee(ctx, number, DuoEvent{kind: kind})
+			}
+			return mayHold, mayFail
+		})
+		if err != nil {
+			return nil, err
+		}
+		if hasArc {
+			names = append(names, kind.String())
+		}
+	}
+	return names, nil
 }
 
 // ObserveNames sets one more observer, which gets stored names and runs before
@@ -3213,6 +3389,26 @@ func (m *DuoMachine) LeafNames(visit func(name string, final bool)) {
 	}
 }
 
+// VisitOf describes the leaf, parent or machine that has a stored name. running is set if its time-outs would
+// run now. left is set, in an observer, if the step has left it, even if it has entered it again.
+func (m *DuoMachine) VisitOf(state string) (running, left, known bool) {
+	for index := int(fsmDuoOutside) + 1; index < len(fsmDuoNodes); index++ {
+		if n := fsmDuoNode(index); fsmDuoNodes[n].name == state {
+			running = running || m.state.runs(n)
+			left = left || m.stepHasLeft(n)
+			known = true
+		}
+	}
+	return running, left, known
+}
+
+func (m *DuoMachine) stepHasLeft(n fsmDuoNode) bool {
+	return m.observing && m.observedFrom.in(n) && slices.ContainsFunc(m.arcs[:m.arcCount], func(arc fsmDuoTaken) bool {
+		within := fsmDuoRules[arc.end].within
+		return within != 0 && within < n && n <= fsmDuoNodes[within].end
+	})
+}
+
 // RejectingArcNames visits, as ArcNames does, the arc whose outcome has rejected the event, if one has.
 func (e *DuoStepError) RejectingArcNames(visit func(from, event, outcome, to string, toFinal bool)) {
 	if e.arc.end != 0 {
@@ -3229,6 +3425,12 @@ func (m *DuoMachine) DeferredNames(visit func(event string)) {
 
 // StepWasDeferred reports, in an observer, whether the step's event had been deferred.
 func (m *DuoMachine) StepWasDeferred() bool { return m.offering != 0 }
+
+// WrapOffers makes each offer of a deferred event go through wrap, whose error counts as that of the offer.
+// It replaces the function of an earlier call, and nil removes it.
+func (m *DuoMachine) WrapOffers(wrap func(ev DuoEvent, offer func() (heldAgain bool, err error)) error) {
+	m.offerWrapper = wrap
+}
 
 // PanicTookEffect reports, after Fire has panicked, whether the event given to it had taken
 // effect. An event takes effect once the hook of its arc has succeeded.

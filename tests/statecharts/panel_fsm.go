@@ -215,9 +215,10 @@ type PanelMachine struct {
 	// observer calls every function given to Observe, and nameObserver is from ObserveNames.
 	observer     func(PanelStep)
 	nameObserver func(from string, ev PanelEvent, outcome, to string)
-	// observing is set while observers run, and observedKind is then the kind of the step's event.
+	// observing is set while observers run, and the next two are then the kind of the step's event and the state before it.
 	observing    bool
 	observedKind PanelKind
+	observedFrom PanelState
 	// The first arcCount of arcs are those of the current step.
 	arcs     [3]fsmPanelTaken
 	arcCount int
@@ -481,6 +482,7 @@ func (m *PanelMachine) finish(ctx context.Context, from PanelState, ev PanelEven
 		step := PanelStep{from, ev, "", m.state}
 		m.observing = true
 		m.observedKind = ev.kind
+		m.observedFrom = from
 		if m.nameObserver != nil {
 			m.nameObserver(from.String(), step.Event, step.Outcome, m.state.String())
 		}
@@ -604,7 +606,7 @@ func (s PanelState) outlook(k PanelKind) (hasArc, rejects bool) {
 	return hasArc, false
 }
 
-// outlook reports what a rule, and those that are tried after it, may do. last is the action if no guard holds.
+// outlook reports what a rule, and those that are tried after it, may do. last is the action if no guard holds that may fail.
 func (number fsmPanelRuleNumber) outlook() (mayTakeArc, mayAccept bool, last fsmPanelAction) {
 	rule := &fsmPanelRules[number]
 	return rule.do >= fsmPanelMove, rule.do > fsmPanelReject, rule.do
@@ -866,6 +868,15 @@ func (s PanelState) appendActiveIn(list []fsmPanelNode, region *fsmPanelRegion, 
 		list = append(list, n)
 	}
 	return list
+}
+
+// runs reports whether a node's time-outs and jobs run in s. A final state stops those of the parents in its region.
+func (s PanelState) runs(n fsmPanelNode) bool {
+	if !s.in(n) {
+		return false
+	}
+	source := fsmPanelSources[fsmPanelRegions[fsmPanelNodes[n].region].row(s)]
+	return source == n || !fsmPanelNodes[source].final
 }
 
 // fsmPanelRegion says where a region lies in the bits of a [PanelState]. The machine itself is the outermost region.
@@ -1592,9 +1603,21 @@ func RestorePanelSnapshot(h PanelHooks, data []byte) (*PanelMachine, error) {
 
 func (m *PanelMachine) readSnapshot(data []byte) error {
 	var saved fsmPanelSnapshot
+	if err := m.decodeSnapshot(data, &saved); err != nil {
+		return err
+	}
+	if saved.New {
+		// The machine starts in its own initial state, even if that has changed since the snapshot.
+		_, err := ParsePanelState(saved.State)
+		return err
+	}
+	return m.state.set(saved.State)
+}
+
+func (m *PanelMachine) decodeSnapshot(data []byte, saved *fsmPanelSnapshot) error {
 	decoder := json.NewDecoder(bytes.NewReader(data))
 	decoder.DisallowUnknownFields()
-	err := decoder.Decode(&saved)
+	err := decoder.Decode(saved)
 	switch {
 	case !json.Valid(data):
 		return errors.New("it is not valid JSON")
@@ -1605,12 +1628,7 @@ func (m *PanelMachine) readSnapshot(data []byte) error {
 	case err != nil:
 		return fmt.Errorf("it holds something that this machine cannot: %w", err)
 	}
-	if saved.New {
-		// The machine starts in its own initial state, even if that has changed since the snapshot.
-		_, err := ParsePanelState(saved.State)
-		return err
-	}
-	return m.state.set(saved.State)
+	return nil
 }
 
 // MarshalJSON writes {"event":NAME,"payload":{...}}, with the stored name, and with no payload if the event has none.
@@ -1682,9 +1700,9 @@ func fsmPanelSplitObject(text string, members map[string]string) (valid, repeats
 // The methods below are for fsmgen's runtime, which runs machines of any type through
 // them. Its package runtime/contract describes them as interfaces.
 
-// AfterUpgradingFsmgenRunGoGenerateV2 does nothing. A runtime that needs newer generated
+// AfterUpgradingFsmgenRunGoGenerateV3 does nothing. A runtime that needs newer generated
 // code asks for a higher number, so the compiler tells you to run go generate.
-func (m *PanelMachine) AfterUpgradingFsmgenRunGoGenerateV2() {}
+func (m *PanelMachine) AfterUpgradingFsmgenRunGoGenerateV3() {}
 
 // MachineName returns the name in the .fsm file. It is safe on any goroutine.
 func (m *PanelMachine) MachineName() string { return "Panel" }
@@ -1699,6 +1717,21 @@ func (m *PanelMachine) MarkDetached() { m.attached.Store(false) }
 // Status returns the machine's name, its state's stored name, and whether that state is final.
 func (m *PanelMachine) Status() (machine, state string, final bool) {
 	return m.MachineName(), m.state.String(), m.state.Final()
+}
+
+// InitialState returns the state of a machine from [NewPanelMachine].
+func (PanelState) InitialState() PanelState { return 0x10 }
+
+// ActionNames returns the stored names of the events that can take an arc now.
+func (m *PanelMachine) ActionNames(context.Context) ([]string, error) {
+	if m.busy {
+		return nil, m.refuse(0)
+	}
+	var names []string
+	for _, kind := range m.state.Actions() {
+		names = append(names, kind.String())
+	}
+	return names, nil
 }
 
 // ObserveNames sets one more observer, which gets stored names and runs before
@@ -1722,6 +1755,26 @@ func (m *PanelMachine) LeafNames(visit func(name string, final bool)) {
 	for _, leaf := range m.state.Leaves() {
 		visit(leaf.String(), fsmPanelNodes[leaf].final)
 	}
+}
+
+// VisitOf describes the leaf, parent or machine that has a stored name. running is set if its time-outs would
+// run now. left is set, in an observer, if the step has left it, even if it has entered it again.
+func (m *PanelMachine) VisitOf(state string) (running, left, known bool) {
+	for index := int(fsmPanelOutside) + 1; index < len(fsmPanelNodes); index++ {
+		if n := fsmPanelNode(index); fsmPanelNodes[n].name == state {
+			running = running || m.state.runs(n)
+			left = left || m.stepHasLeft(n)
+			known = true
+		}
+	}
+	return running, left, known
+}
+
+func (m *PanelMachine) stepHasLeft(n fsmPanelNode) bool {
+	return m.observing && m.observedFrom.in(n) && slices.ContainsFunc(m.arcs[:m.arcCount], func(arc fsmPanelTaken) bool {
+		within := fsmPanelRules[arc.end].within
+		return within != 0 && within < n && n <= fsmPanelNodes[within].end
+	})
 }
 
 // PanicTookEffect reports, after Fire has panicked, whether the event given to it had taken

@@ -920,13 +920,16 @@ type Machine struct {
 	offered, due int16
 	// offering is one more than the index of the deferred event that the current step handles, or 0.
 	offering int16
+	// offerWrapper is from WrapOffers.
+	offerWrapper func(ev Event, offer func() (heldAgain bool, err error)) error
 	// panics counts the calls of settle in a row that a panic has cut short.
 	panics int16
 	// history has the state from which each of fsmRemembered was last left, or zero.
 	history [len(fsmRemembered)]State
-	// observing is set while observers run, and observedKind is then the kind of the step's event.
+	// observing is set while observers run, and the next two are then the kind of the step's event and the state before it.
 	observing    bool
 	observedKind Kind
+	observedFrom State
 	// arcs has the arc of the current step.
 	arcs [1]fsmTaken
 }
@@ -2125,6 +2128,7 @@ func (m *Machine) finish(ctx context.Context, from State, ev Event) error {
 		step := Step{from, ev.untagged(), m.outcome(), m.state}
 		m.observing = true
 		m.observedKind = ev.kind
+		m.observedFrom = from
 		if m.nameObserver != nil {
 			m.nameObserver(from.String(), step.Event, step.Outcome, m.state.String())
 		}
@@ -2263,6 +2267,67 @@ func (m *Machine) search(ctx context.Context, number fsmRuleNumber, ev *Event) (
 	}
 }
 
+// foresee tests as many of a rule's conditions as it can without the event's payload.
+func (m *Machine) foresee(ctx context.Context, number fsmRuleNumber, ev Event) (mayHold, mayFail bool, err error) {
+	from := m.state
+	var holds bool
+	switch fsmRules[number].guard {
+	case 1:
+		holds, err = m.hooks.Skip(ctx)
+		if err != nil {
+			return false, false, from.fail(ev.kind, "Skip", err)
+		}
+		if !holds {
+			return false, true, nil
+		}
+	case 2:
+		if from != StateAsking {
+			return false, true, nil
+		}
+		mayFail = true
+	case 3:
+		holds, err = m.hooks.Banned(ctx)
+		if err != nil {
+			return false, false, from.fail(ev.kind, "Banned", err)
+		}
+		if !holds {
+			return false, true, nil
+		}
+	case 4:
+		holds, err = m.hooks.Bored(ctx)
+		if err != nil {
+			return false, false, from.fail(ev.kind, "Bored", err)
+		}
+		if !holds {
+			return false, true, nil
+		}
+	case 5:
+		mayFail = true
+	case 6:
+		holds, err = m.hooks.Ready(ctx)
+		if err != nil {
+			return false, false, from.fail(ev.kind, "Ready", err)
+		}
+		if !holds {
+			return false, true, nil
+		}
+	case 7:
+		holds, err = m.hooks.Spin(ctx)
+		if err != nil {
+			return false, false, from.fail(ev.kind, "Spin", err)
+		}
+		if !holds {
+			return false, true, nil
+		}
+	case 8:
+		mayFail = true
+	}
+	return true, mayFail, nil
+}
+
+// fsmForesight tells which answers the conditions of a rule may have. If it is nil, they may have either.
+type fsmForesight func(fsmRuleNumber) (mayHold, mayFail bool)
+
 // Can returns nil, or the error with which Fire would refuse ev now. It runs guards, and no other hook.
 func (m *Machine) Can(ctx context.Context, ev Event) error {
 	if m.busy || m.flags&fsmRefusing != 0 {
@@ -2315,17 +2380,25 @@ func fsmRejection(s State, k Kind, reason string) *StepError {
 }
 
 // outlook reports whether s may take an arc for an event of kind k, and whether it rejects the event whatever the guards say.
-func (s State) outlook(k Kind) (hasArc, rejects bool) {
-	hasArc, mayAccept := fsmTable[s][k].outlook()
+func (s State) outlook(k Kind, foresee fsmForesight) (hasArc, rejects bool) {
+	hasArc, mayAccept := fsmTable[s][k].outlook(foresee)
 	return hasArc, !mayAccept
 }
 
 // outlook reports what a rule, and those that are tried after it, may do.
-func (number fsmRuleNumber) outlook() (mayTakeArc, mayAccept bool) {
+func (number fsmRuleNumber) outlook(foresee fsmForesight) (mayTakeArc, mayAccept bool) {
 	rule := &fsmRules[number]
-	for ; rule.guard != 0; rule = &fsmRules[rule.next] {
-		mayTakeArc = mayTakeArc || rule.do >= fsmMove
-		mayAccept = mayAccept || rule.do > fsmReject
+	for ; rule.guard != 0; rule = &fsmRules[number] {
+		mayHold, mayFail := true, true
+		if foresee != nil {
+			mayHold, mayFail = foresee(number)
+		}
+		if !mayFail {
+			break
+		}
+		mayTakeArc = mayTakeArc || mayHold && rule.do >= fsmMove
+		mayAccept = mayAccept || mayHold && rule.do > fsmReject
+		number = rule.next
 	}
 	return mayTakeArc || rule.do >= fsmMove, mayAccept || rule.do > fsmReject
 }
@@ -2939,7 +3012,17 @@ func (m *Machine) offerDeferred(ctx context.Context) error {
 		}
 		m.dropDeferred(index)
 	}()
-	return m.Fire(ctx, ev)
+	if m.offerWrapper == nil {
+		return m.Fire(ctx, ev)
+	}
+	return m.offerWrapper(ev.untagged(), func() (heldAgain bool, err error) {
+		queued := len(m.raised)
+		if err := m.Fire(ctx, ev); err != nil {
+			m.raised = m.raised[:queued] // What the failed step raised must go, even if the wrapper hides the error.
+			return false, err
+		}
+		return m.offering == 0, nil
+	})
 }
 
 // discardDeferredResults discards the results that are held, once their jobs have been cancelled.
@@ -3253,10 +3336,15 @@ func (run *fsmRun) save(job *fsmSavedJob) (err error) {
 	return err
 }
 
-// restoreJobs begins with all the jobs of the active states, so one that is newer than the snapshot starts as after Restore.
+// restoreJobs follows addActiveJobs, so a job that is newer than the snapshot starts as after Restore.
 func (m *Machine) restoreJobs(saved *fsmSnapshot) error {
-	m.addActiveJobs()
+	named := map[string]bool{}
 	for _, job := range saved.Jobs {
+		name := m.JobName(job.Name)
+		if named[name] {
+			return fmt.Errorf("it names job %q twice", name)
+		}
+		named[name] = true
 		i := slices.IndexFunc(m.runs, func(run *fsmRun) bool { return slices.Contains(fsmJobList[run.job].names, job.Name) })
 		switch {
 		case job.Done && i >= 0:
@@ -4111,7 +4199,7 @@ func (s State) Accepts(k Kind) bool {
 	if !s.valid() || !k.valid() {
 		return false
 	}
-	_, rejects := s.outlook(k)
+	_, rejects := s.outlook(k, nil)
 	return !rejects
 }
 
@@ -4121,7 +4209,7 @@ func (s State) Actions() []Kind {
 		return nil
 	}
 	return slices.DeleteFunc(Kinds(), func(k Kind) bool {
-		hasArc, _ := s.outlook(k)
+		hasArc, _ := s.outlook(k, nil)
 		return !hasArc || k.Internal()
 	})
 }
@@ -4307,6 +4395,23 @@ func (s *fsmSnapshot) remembersSteps() bool {
 
 // Snapshot returns all that the machine remembers, as JSON that [RestoreSnapshot] reads. Call it between steps.
 func (m *Machine) Snapshot() ([]byte, error) {
+	saved, err := m.snapshot()
+	if err != nil {
+		return nil, err
+	}
+	return json.Marshal(saved)
+}
+
+// SaveMemory is Snapshot for a store that keeps the state apart. It returns nil if there is nothing else to keep.
+func (m *Machine) SaveMemory() ([]byte, error) {
+	saved, err := m.snapshot()
+	if err != nil || !saved.New && !saved.remembersSteps() {
+		return nil, err
+	}
+	return json.Marshal(saved)
+}
+
+func (m *Machine) snapshot() (*fsmSnapshot, error) {
 	if m.busy {
 		return nil, fmt.Errorf("machine Statecharts: take the snapshot after Fire has returned: %w", ErrBusy)
 	}
@@ -4320,7 +4425,7 @@ func (m *Machine) Snapshot() ([]byte, error) {
 	if err := m.saveJobs(&saved); err != nil {
 		return nil, err
 	}
-	return json.Marshal(saved)
+	return &saved, nil
 }
 
 // RestoreSnapshot returns a machine that goes on from a snapshot. It runs no hook. Its errors wrap [ErrBadSnapshot].
@@ -4334,9 +4439,26 @@ func RestoreSnapshot(h Hooks, data []byte) (*Machine, error) {
 
 func (m *Machine) readSnapshot(data []byte) error {
 	var saved fsmSnapshot
+	if err := m.decodeSnapshot(data, &saved); err != nil {
+		return err
+	}
+	if saved.New {
+		// The machine starts in its own initial state, even if that has changed since the snapshot.
+		_, err := ParseState(saved.State)
+		return err
+	}
+	m.flags &^= fsmUnstarted
+	if err := m.state.set(saved.State); err != nil {
+		return err
+	}
+	m.addActiveJobs()
+	return m.restoreSteps(&saved)
+}
+
+func (m *Machine) decodeSnapshot(data []byte, saved *fsmSnapshot) error {
 	decoder := json.NewDecoder(bytes.NewReader(data))
 	decoder.DisallowUnknownFields()
-	err := decoder.Decode(&saved)
+	err := decoder.Decode(saved)
 	switch {
 	case !json.Valid(data):
 		return errors.New("it is not valid JSON")
@@ -4346,29 +4468,51 @@ func (m *Machine) readSnapshot(data []byte) error {
 		return fmt.Errorf("it is of machine %q", saved.Machine)
 	case err != nil:
 		return fmt.Errorf("it holds something that this machine cannot: %w", err)
+	case saved.New && saved.remembersSteps():
+		return errors.New("it has not started, and yet holds what only a step can leave behind")
 	}
-	if saved.New {
-		if saved.remembersSteps() {
-			return errors.New("it has not started, and yet holds what only a step can leave behind")
-		}
-		// The machine starts in its own initial state, even if that has changed since the snapshot.
-		_, err := ParseState(saved.State)
+	return nil
+}
+
+// LoadMemory gives a machine that is fresh from [Restore] what SaveMemory has returned. If that was in another state, the
+// machine's own state stands, and it takes over all but the jobs. Errors wrap [ErrBadSnapshot], and leave the machine unusable.
+func (m *Machine) LoadMemory(data []byte) error {
+	if err := m.readMemory(data); err != nil {
+		return fmt.Errorf("machine Statecharts: %w: %w", ErrBadSnapshot, err)
+	}
+	return nil
+}
+
+func (m *Machine) readMemory(data []byte) error {
+	var saved fsmSnapshot
+	if err := m.decodeSnapshot(data, &saved); err != nil {
 		return err
 	}
-	m.flags &^= fsmUnstarted
-	if err := m.state.set(saved.State); err != nil {
+	if saved.State == "" {
+		return errors.New("it names no state")
+	}
+	if saved.New && m.state == m.state.InitialState() {
+		m.RewindToStart()
+	}
+	// A name that does not parse is another state too: one that the machine has lost.
+	if state, _ := ParseState(saved.State); state != m.state {
+		saved.Jobs = nil
+	}
+	return m.restoreSteps(&saved)
+}
+
+// restoreSteps takes over what a snapshot holds besides the state.
+func (m *Machine) restoreSteps(saved *fsmSnapshot) error {
+	if err := m.restoreHistory(saved); err != nil {
 		return err
 	}
-	if err := m.restoreHistory(&saved); err != nil {
-		return err
-	}
-	if err := m.restoreDeferred(&saved); err != nil {
+	if err := m.restoreDeferred(saved); err != nil {
 		return err
 	}
 	if saved.Unsettled {
 		m.unsettle()
 	}
-	return m.restoreJobs(&saved)
+	return m.restoreJobs(saved)
 }
 
 // fields returns a pointer to each field that can hold a parameter.
@@ -5106,9 +5250,9 @@ func fsmOwnEqual(a, b reflect.Value) (equal, known bool) {
 // The methods below are for fsmgen's runtime, which runs machines of any type through
 // them. Its package runtime/contract describes them as interfaces.
 
-// AfterUpgradingFsmgenRunGoGenerateV2 does nothing. A runtime that needs newer generated
+// AfterUpgradingFsmgenRunGoGenerateV3 does nothing. A runtime that needs newer generated
 // code asks for a higher number, so the compiler tells you to run go generate.
-func (m *Machine) AfterUpgradingFsmgenRunGoGenerateV2() {}
+func (m *Machine) AfterUpgradingFsmgenRunGoGenerateV3() {}
 
 // MachineName returns the name in the .fsm file. It is safe on any goroutine.
 func (m *Machine) MachineName() string { return "Statecharts" }
@@ -5123,6 +5267,41 @@ func (m *Machine) MarkDetached() { m.attached.Store(false) }
 // Status returns the machine's name, its state's stored name, and whether that state is final.
 func (m *Machine) Status() (machine, state string, final bool) {
 	return m.MachineName(), m.state.String(), m.state.Final()
+}
+
+// InitialState returns the state of a machine from [New].
+func (State) InitialState() State { return StateBooting }
+
+// ActionNames returns the stored names of the events, internal ones apart, that can take an arc now.
+// It runs guards, and no other hook. A guard that needs the event or its payload is not run, and may have either answer.
+func (m *Machine) ActionNames(ctx context.Context) ([]string, error) {
+	if m.busy {
+		return nil, m.refuse(0)
+	}
+	m.busy = true
+	m.target = 0
+	defer func() {
+		if m.busy {
+			m.abandonStep()
+		}
+	}()
+	var err error
+	var names []string
+	for _, kind := range m.state.Actions() {
+		hasArc, _ := m.state.outlook(kind, func(number fsmRuleNumber) (mayHold, mayFail bool) {
+			if err == nil {
+				mayHold, mayFail, err = m.foresee(ctx, number, Event{kind: kind})
+			}
+			return mayHold, mayFail
+		})
+		if err != nil {
+			return nil, err
+		}
+		if hasArc {
+			names = append(names, kind.String())
+		}
+	}
+	return names, nil
 }
 
 // ObserveNames sets one more observer, which gets stored names and runs before
@@ -5144,9 +5323,38 @@ func (m *Machine) FireNames(ctx context.Context, ev Event) (from, outcome, to st
 // HasStarted reports whether the machine has entered its initial state, or was restored.
 func (m *Machine) HasStarted() bool { return m.flags&fsmUnstarted == 0 }
 
+// RewindToStart makes a machine that was restored in the initial state enter that state, as one from [New] does.
+func (m *Machine) RewindToStart() {
+	m.flags |= fsmUnstarted
+	for _, run := range m.runs {
+		run.stop()
+	}
+	m.runs = nil
+}
+
 // LeafNames visits the stored names of the active leaves, in written order.
 func (m *Machine) LeafNames(visit func(name string, final bool)) {
 	visit(m.state.String(), m.state.Final())
+}
+
+// VisitOf describes the leaf, parent or machine that has a stored name. running is set if its time-outs would
+// run now. left is set, in an observer, if the step has left it, even if it has entered it again.
+func (m *Machine) VisitOf(state string) (running, left, known bool) {
+	for index := int(fsmOutside) + 1; index < len(fsmNodes); index++ {
+		if n := fsmNode(index); fsmNodes[n].name == state {
+			running = running || m.state.runs(n)
+			left = left || m.stepHasLeft(n)
+			known = true
+		}
+	}
+	return running, left, known
+}
+
+func (m *Machine) stepHasLeft(n fsmNode) bool {
+	return m.observing && m.observedFrom.in(n) && slices.ContainsFunc(m.arcs[:], func(arc fsmTaken) bool {
+		within := fsmRules[arc.end].within
+		return within != 0 && within < n && n <= fsmNodes[within].end
+	})
 }
 
 // RejectingArcNames visits, as ArcNames does, the arc whose outcome has rejected the event, if one has.
@@ -5166,9 +5374,42 @@ func (m *Machine) DeferredNames(visit func(event string)) {
 // StepWasDeferred reports, in an observer, whether the step's event had been deferred.
 func (m *Machine) StepWasDeferred() bool { return m.offering != 0 }
 
+// WrapOffers makes each offer of a deferred event go through wrap, whose error counts as that of the offer.
+// It replaces the function of an earlier call, and nil removes it.
+func (m *Machine) WrapOffers(wrap func(ev Event, offer func() (heldAgain bool, err error)) error) {
+	m.offerWrapper = wrap
+}
+
 // WatchDiscards sets one more observer of discarded results, which runs before those of
 // ObserveDiscards. It replaces that of an earlier call, and nil removes it.
 func (m *Machine) WatchDiscards(observer func(Event)) { m.discardWatcher = observer }
+
+// JobName returns the current name of a job that is stored under this name, or once was. It returns any other name unchanged.
+func (m *Machine) JobName(stored string) string {
+	current := stored
+	for _, job := range fsmJobList {
+		if job.names[0] == stored {
+			return stored
+		}
+		if slices.Contains(job.names, stored) {
+			current = job.names[0]
+		}
+	}
+	return current
+}
+
+// AdoptResult makes what the named job has returned in another machine count as the result of this machine's own.
+// If that job is not running here, Fire discards the event.
+func (m *Machine) AdoptResult(job string, result Event) Event {
+	name := m.JobName(job)
+	result.run = &fsmRun{}
+	for _, run := range m.runs {
+		if listed := &fsmJobList[run.job]; listed.names[0] == name && m.state.runs(listed.state) {
+			result.run = run
+		}
+	}
+	return result
+}
 
 // PanicTookEffect reports, after Fire has panicked, whether the event given to it had taken
 // effect. An event takes effect once the hook of its arc has succeeded.

@@ -1154,9 +1154,22 @@ func RestoreLampSnapshot(h LampHooks, data []byte) (*LampMachine, error) {
 
 func (m *LampMachine) readSnapshot(data []byte) error {
 	var saved fsmLampSnapshot
+	if err := m.decodeSnapshot(data, &saved); err != nil {
+		return err
+	}
+	if saved.New {
+		// The machine starts in its own initial state, even if that has changed since the snapshot.
+		_, err := ParseLampState(saved.State)
+		return err
+	}
+	m.flags &^= fsmLampUnstarted
+	return m.state.set(saved.State)
+}
+
+func (m *LampMachine) decodeSnapshot(data []byte, saved *fsmLampSnapshot) error {
 	decoder := json.NewDecoder(bytes.NewReader(data))
 	decoder.DisallowUnknownFields()
-	err := decoder.Decode(&saved)
+	err := decoder.Decode(saved)
 	switch {
 	case !json.Valid(data):
 		return errors.New("it is not valid JSON")
@@ -1167,13 +1180,7 @@ func (m *LampMachine) readSnapshot(data []byte) error {
 	case err != nil:
 		return fmt.Errorf("it holds something that this machine cannot: %w", err)
 	}
-	if saved.New {
-		// The machine starts in its own initial state, even if that has changed since the snapshot.
-		_, err := ParseLampState(saved.State)
-		return err
-	}
-	m.flags &^= fsmLampUnstarted
-	return m.state.set(saved.State)
+	return nil
 }
 
 // MarshalJSON writes {"event":NAME,"payload":{...}}, with the stored name, and with no payload if the event has none.
@@ -1251,9 +1258,9 @@ func fsmLampSplitObject(text string, members map[string]string) (valid, repeatsK
 // The methods below are for fsmgen's runtime, which runs machines of any type through
 // them. Its package runtime/contract describes them as interfaces.
 
-// AfterUpgradingFsmgenRunGoGenerateV2 does nothing. A runtime that needs newer generated
+// AfterUpgradingFsmgenRunGoGenerateV3 does nothing. A runtime that needs newer generated
 // code asks for a higher number, so the compiler tells you to run go generate.
-func (m *LampMachine) AfterUpgradingFsmgenRunGoGenerateV2() {}
+func (m *LampMachine) AfterUpgradingFsmgenRunGoGenerateV3() {}
 
 // MachineName returns the name in the .fsm file. It is safe on any goroutine.
 func (m *LampMachine) MachineName() string { return "Lamp" }
@@ -1268,6 +1275,21 @@ func (m *LampMachine) MarkDetached() { m.attached.Store(false) }
 // Status returns the machine's name, its state's stored name, and whether that state is final.
 func (m *LampMachine) Status() (machine, state string, final bool) {
 	return m.MachineName(), m.state.String(), m.state.Final()
+}
+
+// InitialState returns the state of a machine from [NewLampMachine].
+func (LampState) InitialState() LampState { return LampStateBright }
+
+// ActionNames returns the stored names of the events, internal ones apart, that can take an arc now.
+func (m *LampMachine) ActionNames(context.Context) ([]string, error) {
+	if m.busy {
+		return nil, m.refuse(0)
+	}
+	var names []string
+	for _, kind := range m.state.Actions() {
+		names = append(names, kind.String())
+	}
+	return names, nil
 }
 
 // ObserveNames sets one more observer, which gets stored names and runs before
@@ -1288,6 +1310,11 @@ func (m *LampMachine) FireNames(ctx context.Context, ev LampEvent) (from, outcom
 
 // HasStarted reports whether the machine has entered its initial state, or was restored.
 func (m *LampMachine) HasStarted() bool { return m.flags&fsmLampUnstarted == 0 }
+
+// RewindToStart makes a machine that was restored in the initial state enter that state, as one from [NewLampMachine] does.
+func (m *LampMachine) RewindToStart() {
+	m.flags |= fsmLampUnstarted
+}
 
 // PanicTookEffect reports, after Fire has panicked, whether the event given to it had taken
 // effect. An event takes effect once the hook of its arc has succeeded.

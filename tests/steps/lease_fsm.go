@@ -972,9 +972,22 @@ func RestoreLeaseSnapshot(h LeaseHooks, data []byte) (*LeaseMachine, error) {
 
 func (m *LeaseMachine) readSnapshot(data []byte) error {
 	var saved fsmLeaseSnapshot
+	if err := m.decodeSnapshot(data, &saved); err != nil {
+		return err
+	}
+	if saved.New {
+		// The machine starts in its own initial state, even if that has changed since the snapshot.
+		_, err := ParseLeaseState(saved.State)
+		return err
+	}
+	m.flags &^= fsmLeaseUnstarted
+	return m.state.set(saved.State)
+}
+
+func (m *LeaseMachine) decodeSnapshot(data []byte, saved *fsmLeaseSnapshot) error {
 	decoder := json.NewDecoder(bytes.NewReader(data))
 	decoder.DisallowUnknownFields()
-	err := decoder.Decode(&saved)
+	err := decoder.Decode(saved)
 	switch {
 	case !json.Valid(data):
 		return errors.New("it is not valid JSON")
@@ -985,13 +998,7 @@ func (m *LeaseMachine) readSnapshot(data []byte) error {
 	case err != nil:
 		return fmt.Errorf("it holds something that this machine cannot: %w", err)
 	}
-	if saved.New {
-		// The machine starts in its own initial state, even if that has changed since the snapshot.
-		_, err := ParseLeaseState(saved.State)
-		return err
-	}
-	m.flags &^= fsmLeaseUnstarted
-	return m.state.set(saved.State)
+	return nil
 }
 
 // MarshalJSON writes {"event":NAME,"payload":{...}}, with the stored name, and with no payload if the event has none.
@@ -1063,9 +1070,9 @@ func fsmLeaseSplitObject(text string, members map[string]string) (valid, repeats
 // The methods below are for fsmgen's runtime, which runs machines of any type through
 // them. Its package runtime/contract describes them as interfaces.
 
-// AfterUpgradingFsmgenRunGoGenerateV2 does nothing. A runtime that needs newer generated
+// AfterUpgradingFsmgenRunGoGenerateV3 does nothing. A runtime that needs newer generated
 // code asks for a higher number, so the compiler tells you to run go generate.
-func (m *LeaseMachine) AfterUpgradingFsmgenRunGoGenerateV2() {}
+func (m *LeaseMachine) AfterUpgradingFsmgenRunGoGenerateV3() {}
 
 // MachineName returns the name in the .fsm file. It is safe on any goroutine.
 func (m *LeaseMachine) MachineName() string { return "Lease" }
@@ -1080,6 +1087,21 @@ func (m *LeaseMachine) MarkDetached() { m.attached.Store(false) }
 // Status returns the machine's name, its state's stored name, and whether that state is final.
 func (m *LeaseMachine) Status() (machine, state string, final bool) {
 	return m.MachineName(), m.state.String(), m.state.Final()
+}
+
+// InitialState returns the state of a machine from [NewLeaseMachine].
+func (LeaseState) InitialState() LeaseState { return LeaseStateHeld }
+
+// ActionNames returns the stored names of the events that can take an arc now.
+func (m *LeaseMachine) ActionNames(context.Context) ([]string, error) {
+	if m.busy {
+		return nil, m.refuse(0)
+	}
+	var names []string
+	for _, kind := range m.state.Actions() {
+		names = append(names, kind.String())
+	}
+	return names, nil
 }
 
 // ObserveNames sets one more observer, which gets stored names and runs before
@@ -1100,6 +1122,11 @@ func (m *LeaseMachine) FireNames(ctx context.Context, ev LeaseEvent) (from, outc
 
 // HasStarted reports whether the machine has entered its initial state, or was restored.
 func (m *LeaseMachine) HasStarted() bool { return m.flags&fsmLeaseUnstarted == 0 }
+
+// RewindToStart makes a machine that was restored in the initial state enter that state, as one from [NewLeaseMachine] does.
+func (m *LeaseMachine) RewindToStart() {
+	m.flags |= fsmLeaseUnstarted
+}
 
 // PanicTookEffect reports, after Fire has panicked, whether the event given to it had taken
 // effect. An event takes effect once the hook of its arc has succeeded.

@@ -171,9 +171,10 @@ type DeskMachine struct {
 	// observer calls every function given to Observe, and nameObserver is from ObserveNames.
 	observer     func(DeskStep)
 	nameObserver func(from string, ev DeskEvent, outcome, to string)
-	// observing is set while observers run, and observedKind is then the kind of the step's event.
+	// observing is set while observers run, and the next two are then the kind of the step's event and the state before it.
 	observing    bool
 	observedKind DeskKind
+	observedFrom DeskState
 	// The first arcCount of arcs are those of the current step.
 	arcs     [2]fsmDeskTaken
 	arcCount int
@@ -429,6 +430,7 @@ func (m *DeskMachine) finish(ctx context.Context, from DeskState, ev DeskEvent) 
 		step := DeskStep{from, ev, m.outcome(), m.state}
 		m.observing = true
 		m.observedKind = ev.kind
+		m.observedFrom = from
 		if m.nameObserver != nil {
 			m.nameObserver(from.String(), step.Event, step.Outcome, m.state.String())
 		}
@@ -521,6 +523,18 @@ func (m *DeskMachine) search(ctx context.Context, number fsmDeskRuleNumber, ev *
 	}
 }
 
+// foresee tests as many of a rule's conditions as it can without the event's payload.
+func (m *DeskMachine) foresee(number fsmDeskRuleNumber) (mayHold, mayFail bool) {
+	switch fsmDeskRules[number].guard {
+	case 1:
+		mayFail = true
+	}
+	return true, mayFail
+}
+
+// fsmDeskForesight tells which answers the conditions of a rule may have. If it is nil, they may have either.
+type fsmDeskForesight func(fsmDeskRuleNumber) (mayHold, mayFail bool)
+
 // Can returns nil, or the error with which Fire would refuse ev now. It runs guards, and no other hook.
 func (m *DeskMachine) Can(ctx context.Context, ev DeskEvent) error {
 	if m.busy {
@@ -566,7 +580,7 @@ func fsmDeskRejection(s DeskState, k DeskKind, _ string) *DeskStepError {
 }
 
 // outlook reports whether s may take an arc for an event of kind k, and whether it rejects the event whatever the guards say.
-func (s DeskState) outlook(k DeskKind) (hasArc, rejects bool) {
+func (s DeskState) outlook(k DeskKind, foresee fsmDeskForesight) (hasArc, rejects bool) {
 	// These are the latest region that is sure to find a rule, and the latest that may accept the event.
 	var answered, accepting uint16
 	for _, index := range fsmDeskAsked[k] {
@@ -574,7 +588,7 @@ func (s DeskState) outlook(k DeskKind) (hasArc, rejects bool) {
 		if s&region.mask != region.bits || answered >= region.firstInner {
 			continue
 		}
-		mayTakeArc, mayAccept, last := fsmDeskTable[region.row(s)][k].outlook()
+		mayTakeArc, mayAccept, last := fsmDeskTable[region.row(s)][k].outlook(foresee)
 		hasArc = hasArc || mayTakeArc
 		if mayAccept {
 			accepting = index
@@ -589,12 +603,20 @@ func (s DeskState) outlook(k DeskKind) (hasArc, rejects bool) {
 	return hasArc, false
 }
 
-// outlook reports what a rule, and those that are tried after it, may do. last is the action if no guard holds.
-func (number fsmDeskRuleNumber) outlook() (mayTakeArc, mayAccept bool, last fsmDeskAction) {
+// outlook reports what a rule, and those that are tried after it, may do. last is the action if no guard holds that may fail.
+func (number fsmDeskRuleNumber) outlook(foresee fsmDeskForesight) (mayTakeArc, mayAccept bool, last fsmDeskAction) {
 	rule := &fsmDeskRules[number]
-	for ; rule.guard != 0; rule = &fsmDeskRules[rule.next] {
-		mayTakeArc = mayTakeArc || rule.do >= fsmDeskMove
-		mayAccept = mayAccept || rule.do > fsmDeskReject
+	for ; rule.guard != 0; rule = &fsmDeskRules[number] {
+		mayHold, mayFail := true, true
+		if foresee != nil {
+			mayHold, mayFail = foresee(number)
+		}
+		if !mayFail {
+			break
+		}
+		mayTakeArc = mayTakeArc || mayHold && rule.do >= fsmDeskMove
+		mayAccept = mayAccept || mayHold && rule.do > fsmDeskReject
+		number = rule.next
 	}
 	return mayTakeArc || rule.do >= fsmDeskMove, mayAccept || rule.do > fsmDeskReject, rule.do
 }
@@ -804,6 +826,15 @@ func (s DeskState) appendActiveIn(list []fsmDeskNode, region *fsmDeskRegion, wit
 		list = append(list, n)
 	}
 	return list
+}
+
+// runs reports whether a node's time-outs and jobs run in s. A final state stops those of the parents in its region.
+func (s DeskState) runs(n fsmDeskNode) bool {
+	if !s.in(n) {
+		return false
+	}
+	source := fsmDeskSources[fsmDeskRegions[fsmDeskNodes[n].region].row(s)]
+	return source == n || !fsmDeskNodes[source].final
 }
 
 // fsmDeskRegion says where a region lies in the bits of a [DeskState]. The machine itself is the outermost region.
@@ -1415,7 +1446,7 @@ func (s DeskState) Accepts(k DeskKind) bool {
 	if !s.valid() || !k.valid() {
 		return false
 	}
-	_, rejects := s.outlook(k)
+	_, rejects := s.outlook(k, nil)
 	return !rejects
 }
 
@@ -1425,7 +1456,7 @@ func (s DeskState) Actions() []DeskKind {
 		return nil
 	}
 	return slices.DeleteFunc(DeskKinds(), func(k DeskKind) bool {
-		hasArc, _ := s.outlook(k)
+		hasArc, _ := s.outlook(k, nil)
 		return !hasArc
 	})
 }
@@ -1556,9 +1587,21 @@ func RestoreDeskSnapshot(h DeskHooks, data []byte) (*DeskMachine, error) {
 
 func (m *DeskMachine) readSnapshot(data []byte) error {
 	var saved fsmDeskSnapshot
+	if err := m.decodeSnapshot(data, &saved); err != nil {
+		return err
+	}
+	if saved.New {
+		// The machine starts in its own initial state, even if that has changed since the snapshot.
+		_, err := ParseDeskState(saved.State)
+		return err
+	}
+	return m.state.set(saved.State)
+}
+
+func (m *DeskMachine) decodeSnapshot(data []byte, saved *fsmDeskSnapshot) error {
 	decoder := json.NewDecoder(bytes.NewReader(data))
 	decoder.DisallowUnknownFields()
-	err := decoder.Decode(&saved)
+	err := decoder.Decode(saved)
 	switch {
 	case !json.Valid(data):
 		return errors.New("it is not valid JSON")
@@ -1569,12 +1612,7 @@ func (m *DeskMachine) readSnapshot(data []byte) error {
 	case err != nil:
 		return fmt.Errorf("it holds something that this machine cannot: %w", err)
 	}
-	if saved.New {
-		// The machine starts in its own initial state, even if that has changed since the snapshot.
-		_, err := ParseDeskState(saved.State)
-		return err
-	}
-	return m.state.set(saved.State)
+	return nil
 }
 
 // fields returns a pointer to each field that can hold a parameter.
@@ -1798,9 +1836,9 @@ func fsmDeskReadBasic(text string, v reflect.Value) bool {
 // The methods below are for fsmgen's runtime, which runs machines of any type through
 // them. Its package runtime/contract describes them as interfaces.
 
-// AfterUpgradingFsmgenRunGoGenerateV2 does nothing. A runtime that needs newer generated
+// AfterUpgradingFsmgenRunGoGenerateV3 does nothing. A runtime that needs newer generated
 // code asks for a higher number, so the compiler tells you to run go generate.
-func (m *DeskMachine) AfterUpgradingFsmgenRunGoGenerateV2() {}
+func (m *DeskMachine) AfterUpgradingFsmgenRunGoGenerateV3() {}
 
 // MachineName returns the name in the .fsm file. It is safe on any goroutine.
 func (m *DeskMachine) MachineName() string { return "Desk" }
@@ -1815,6 +1853,27 @@ func (m *DeskMachine) MarkDetached() { m.attached.Store(false) }
 // Status returns the machine's name, its state's stored name, and whether that state is final.
 func (m *DeskMachine) Status() (machine, state string, final bool) {
 	return m.MachineName(), m.state.String(), m.state.Final()
+}
+
+// InitialState returns the state of a machine from [NewDeskMachine].
+func (DeskState) InitialState() DeskState { return 0x8 }
+
+// ActionNames returns the stored names of the events that can take an arc now.
+// It runs guards, and no other hook. A guard that needs the event or its payload is not run, and may have either answer.
+func (m *DeskMachine) ActionNames(context.Context) ([]string, error) {
+	if m.busy {
+		return nil, m.refuse(0)
+	}
+	var names []string
+	for _, kind := range m.state.Actions() {
+		hasArc, _ := m.state.outlook(kind, func(number fsmDeskRuleNumber) (mayHold, mayFail bool) {
+			return m.foresee(number)
+		})
+		if hasArc {
+			names = append(names, kind.String())
+		}
+	}
+	return names, nil
 }
 
 // ObserveNames sets one more observer, which gets stored names and runs before
@@ -1838,6 +1897,26 @@ func (m *DeskMachine) LeafNames(visit func(name string, final bool)) {
 	for _, leaf := range m.state.Leaves() {
 		visit(leaf.String(), fsmDeskNodes[leaf].final)
 	}
+}
+
+// VisitOf describes the leaf, parent or machine that has a stored name. running is set if its time-outs would
+// run now. left is set, in an observer, if the step has left it, even if it has entered it again.
+func (m *DeskMachine) VisitOf(state string) (running, left, known bool) {
+	for index := int(fsmDeskOutside) + 1; index < len(fsmDeskNodes); index++ {
+		if n := fsmDeskNode(index); fsmDeskNodes[n].name == state {
+			running = running || m.state.runs(n)
+			left = left || m.stepHasLeft(n)
+			known = true
+		}
+	}
+	return running, left, known
+}
+
+func (m *DeskMachine) stepHasLeft(n fsmDeskNode) bool {
+	return m.observing && m.observedFrom.in(n) && slices.ContainsFunc(m.arcs[:m.arcCount], func(arc fsmDeskTaken) bool {
+		within := fsmDeskRules[arc.end].within
+		return within != 0 && within < n && n <= fsmDeskNodes[within].end
+	})
 }
 
 // RejectingArcNames visits, as ArcNames does, the arc whose outcome has rejected the event, if one has.

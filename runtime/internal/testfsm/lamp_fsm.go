@@ -1125,9 +1125,21 @@ func RestoreLampSnapshot(h LampHooks, data []byte) (*LampMachine, error) {
 
 func (m *LampMachine) readSnapshot(data []byte) error {
 	var saved fsmLampSnapshot
+	if err := m.decodeSnapshot(data, &saved); err != nil {
+		return err
+	}
+	if saved.New {
+		// The machine starts in its own initial state, even if that has changed since the snapshot.
+		_, err := ParseLampState(saved.State)
+		return err
+	}
+	return m.state.set(saved.State)
+}
+
+func (m *LampMachine) decodeSnapshot(data []byte, saved *fsmLampSnapshot) error {
 	decoder := json.NewDecoder(bytes.NewReader(data))
 	decoder.DisallowUnknownFields()
-	err := decoder.Decode(&saved)
+	err := decoder.Decode(saved)
 	switch {
 	case !json.Valid(data):
 		return errors.New("it is not valid JSON")
@@ -1138,12 +1150,7 @@ func (m *LampMachine) readSnapshot(data []byte) error {
 	case err != nil:
 		return fmt.Errorf("it holds something that this machine cannot: %w", err)
 	}
-	if saved.New {
-		// The machine starts in its own initial state, even if that has changed since the snapshot.
-		_, err := ParseLampState(saved.State)
-		return err
-	}
-	return m.state.set(saved.State)
+	return nil
 }
 
 // MarshalJSON writes {"event":NAME,"payload":{...}}, with the stored name, and with no payload if the event has none.
@@ -1215,9 +1222,9 @@ func fsmLampSplitObject(text string, members map[string]string) (valid, repeatsK
 // The methods below are for fsmgen's runtime, which runs machines of any type through
 // them. Its package runtime/contract describes them as interfaces.
 
-// AfterUpgradingFsmgenRunGoGenerateV2 does nothing. A runtime that needs newer generated
+// AfterUpgradingFsmgenRunGoGenerateV3 does nothing. A runtime that needs newer generated
 // code asks for a higher number, so the compiler tells you to run go generate.
-func (m *LampMachine) AfterUpgradingFsmgenRunGoGenerateV2() {}
+func (m *LampMachine) AfterUpgradingFsmgenRunGoGenerateV3() {}
 
 // MachineName returns the name in the .fsm file. It is safe on any goroutine.
 func (m *LampMachine) MachineName() string { return "Lamp" }
@@ -1232,6 +1239,21 @@ func (m *LampMachine) MarkDetached() { m.attached.Store(false) }
 // Status returns the machine's name, its state's stored name, and whether that state is final.
 func (m *LampMachine) Status() (machine, state string, final bool) {
 	return m.MachineName(), m.state.String(), m.state.Final()
+}
+
+// InitialState returns the state of a machine from [NewLampMachine].
+func (LampState) InitialState() LampState { return LampStateBright }
+
+// ActionNames returns the stored names of the events that can take an arc now.
+func (m *LampMachine) ActionNames(context.Context) ([]string, error) {
+	if m.busy {
+		return nil, m.refuse(0)
+	}
+	var names []string
+	for _, kind := range m.state.Actions() {
+		names = append(names, kind.String())
+	}
+	return names, nil
 }
 
 // ObserveNames sets one more observer, which gets stored names and runs before

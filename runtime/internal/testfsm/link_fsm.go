@@ -332,11 +332,14 @@ type LinkMachine struct {
 	offered, due int16
 	// offering is one more than the index of the deferred event that the current step handles, or 0.
 	offering int16
+	// offerWrapper is from WrapOffers.
+	offerWrapper func(ev LinkEvent, offer func() (heldAgain bool, err error)) error
 	// panics counts the calls of settle in a row that a panic has cut short.
 	panics int16
-	// observing is set while observers run, and observedKind is then the kind of the step's event.
+	// observing is set while observers run, and the next two are then the kind of the step's event and the state before it.
 	observing    bool
 	observedKind LinkKind
+	observedFrom LinkState
 	// arcs has the arc of the current step.
 	arcs [1]fsmLinkTaken
 }
@@ -669,6 +672,7 @@ func (m *LinkMachine) finish(ctx context.Context, from LinkState, ev LinkEvent) 
 		step := LinkStep{from, ev.untagged(), m.outcome(), m.state}
 		m.observing = true
 		m.observedKind = ev.kind
+		m.observedFrom = from
 		if m.nameObserver != nil {
 			m.nameObserver(from.String(), step.Event, step.Outcome, m.state.String())
 		}
@@ -741,6 +745,26 @@ func (m *LinkMachine) search(ctx context.Context, number fsmLinkRuleNumber, ev *
 	}
 }
 
+// foresee tests as many of a rule's conditions as it can without the event's payload.
+func (m *LinkMachine) foresee(ctx context.Context, number fsmLinkRuleNumber, ev LinkEvent) (mayHold, mayFail bool, err error) {
+	from := m.state
+	var holds bool
+	switch fsmLinkRules[number].guard {
+	case 1:
+		holds, err = m.hooks.Eager(ctx)
+		if err != nil {
+			return false, false, from.fail(ev.kind, "Eager", err)
+		}
+		if !holds {
+			return false, true, nil
+		}
+	}
+	return true, mayFail, nil
+}
+
+// fsmLinkForesight tells which answers the conditions of a rule may have. If it is nil, they may have either.
+type fsmLinkForesight func(fsmLinkRuleNumber) (mayHold, mayFail bool)
+
 // Can returns nil, or the error with which Fire would refuse ev now. It runs guards, and no other hook.
 func (m *LinkMachine) Can(ctx context.Context, ev LinkEvent) error {
 	if m.busy || m.flags&fsmLinkRefusing != 0 {
@@ -793,17 +817,25 @@ func fsmLinkRejection(s LinkState, k LinkKind, reason string) *LinkStepError {
 }
 
 // outlook reports whether s may take an arc for an event of kind k, and whether it rejects the event whatever the guards say.
-func (s LinkState) outlook(k LinkKind) (hasArc, rejects bool) {
-	hasArc, mayAccept := fsmLinkTable[s][k].outlook()
+func (s LinkState) outlook(k LinkKind, foresee fsmLinkForesight) (hasArc, rejects bool) {
+	hasArc, mayAccept := fsmLinkTable[s][k].outlook(foresee)
 	return hasArc, !mayAccept
 }
 
 // outlook reports what a rule, and those that are tried after it, may do.
-func (number fsmLinkRuleNumber) outlook() (mayTakeArc, mayAccept bool) {
+func (number fsmLinkRuleNumber) outlook(foresee fsmLinkForesight) (mayTakeArc, mayAccept bool) {
 	rule := &fsmLinkRules[number]
-	for ; rule.guard != 0; rule = &fsmLinkRules[rule.next] {
-		mayTakeArc = mayTakeArc || rule.do >= fsmLinkMove
-		mayAccept = mayAccept || rule.do > fsmLinkReject
+	for ; rule.guard != 0; rule = &fsmLinkRules[number] {
+		mayHold, mayFail := true, true
+		if foresee != nil {
+			mayHold, mayFail = foresee(number)
+		}
+		if !mayFail {
+			break
+		}
+		mayTakeArc = mayTakeArc || mayHold && rule.do >= fsmLinkMove
+		mayAccept = mayAccept || mayHold && rule.do > fsmLinkReject
+		number = rule.next
 	}
 	return mayTakeArc || rule.do >= fsmLinkMove, mayAccept || rule.do > fsmLinkReject
 }
@@ -1127,7 +1159,17 @@ func (m *LinkMachine) offerDeferred(ctx context.Context) error {
 		}
 		m.dropDeferred(index)
 	}()
-	return m.Fire(ctx, ev)
+	if m.offerWrapper == nil {
+		return m.Fire(ctx, ev)
+	}
+	return m.offerWrapper(ev.untagged(), func() (heldAgain bool, err error) {
+		queued := len(m.raised)
+		if err := m.Fire(ctx, ev); err != nil {
+			m.raised = m.raised[:queued] // What the failed step raised must go, even if the wrapper hides the error.
+			return false, err
+		}
+		return m.offering == 0, nil
+	})
 }
 
 // dropDeferredTimeouts drops the events that some time-outs fired earlier, since those time-outs are starting again.
@@ -1441,10 +1483,15 @@ func (run *fsmLinkRun) save(job *fsmLinkSavedJob) (err error) {
 	return err
 }
 
-// restoreJobs begins with all the jobs of the active states, so one that is newer than the snapshot starts as after Restore.
+// restoreJobs follows addActiveJobs, so a job that is newer than the snapshot starts as after Restore.
 func (m *LinkMachine) restoreJobs(saved *fsmLinkSnapshot) error {
-	m.addActiveJobs()
+	named := map[string]bool{}
 	for _, job := range saved.Jobs {
+		name := m.JobName(job.Name)
+		if named[name] {
+			return fmt.Errorf("it names job %q twice", name)
+		}
+		named[name] = true
 		i := slices.IndexFunc(m.runs, func(run *fsmLinkRun) bool { return slices.Contains(fsmLinkJobList[run.job].names, job.Name) })
 		switch {
 		case job.Done && i >= 0:
@@ -2161,7 +2208,7 @@ func (s LinkState) Accepts(k LinkKind) bool {
 	if !s.valid() || !k.valid() {
 		return false
 	}
-	_, rejects := s.outlook(k)
+	_, rejects := s.outlook(k, nil)
 	return !rejects
 }
 
@@ -2171,7 +2218,7 @@ func (s LinkState) Actions() []LinkKind {
 		return nil
 	}
 	return slices.DeleteFunc(LinkKinds(), func(k LinkKind) bool {
-		hasArc, _ := s.outlook(k)
+		hasArc, _ := s.outlook(k, nil)
 		return !hasArc || k.Internal()
 	})
 }
@@ -2325,6 +2372,23 @@ func (s *fsmLinkSnapshot) remembersSteps() bool {
 
 // Snapshot returns all that the machine remembers, as JSON that [RestoreLinkSnapshot] reads. Call it between steps.
 func (m *LinkMachine) Snapshot() ([]byte, error) {
+	saved, err := m.snapshot()
+	if err != nil {
+		return nil, err
+	}
+	return json.Marshal(saved)
+}
+
+// SaveMemory is Snapshot for a store that keeps the state apart. It returns nil if there is nothing else to keep.
+func (m *LinkMachine) SaveMemory() ([]byte, error) {
+	saved, err := m.snapshot()
+	if err != nil || !saved.New && !saved.remembersSteps() {
+		return nil, err
+	}
+	return json.Marshal(saved)
+}
+
+func (m *LinkMachine) snapshot() (*fsmLinkSnapshot, error) {
 	if m.busy {
 		return nil, fmt.Errorf("machine Link: take the snapshot after Fire has returned: %w", ErrLinkBusy)
 	}
@@ -2337,7 +2401,7 @@ func (m *LinkMachine) Snapshot() ([]byte, error) {
 	if err := m.saveJobs(&saved); err != nil {
 		return nil, err
 	}
-	return json.Marshal(saved)
+	return &saved, nil
 }
 
 // RestoreLinkSnapshot returns a machine that goes on from a snapshot. It runs no hook. Its errors wrap [ErrLinkBadSnapshot].
@@ -2351,9 +2415,26 @@ func RestoreLinkSnapshot(h LinkHooks, data []byte) (*LinkMachine, error) {
 
 func (m *LinkMachine) readSnapshot(data []byte) error {
 	var saved fsmLinkSnapshot
+	if err := m.decodeSnapshot(data, &saved); err != nil {
+		return err
+	}
+	if saved.New {
+		// The machine starts in its own initial state, even if that has changed since the snapshot.
+		_, err := ParseLinkState(saved.State)
+		return err
+	}
+	m.flags &^= fsmLinkUnstarted
+	if err := m.state.set(saved.State); err != nil {
+		return err
+	}
+	m.addActiveJobs()
+	return m.restoreSteps(&saved)
+}
+
+func (m *LinkMachine) decodeSnapshot(data []byte, saved *fsmLinkSnapshot) error {
 	decoder := json.NewDecoder(bytes.NewReader(data))
 	decoder.DisallowUnknownFields()
-	err := decoder.Decode(&saved)
+	err := decoder.Decode(saved)
 	switch {
 	case !json.Valid(data):
 		return errors.New("it is not valid JSON")
@@ -2363,26 +2444,48 @@ func (m *LinkMachine) readSnapshot(data []byte) error {
 		return fmt.Errorf("it is of machine %q", saved.Machine)
 	case err != nil:
 		return fmt.Errorf("it holds something that this machine cannot: %w", err)
+	case saved.New && saved.remembersSteps():
+		return errors.New("it has not started, and yet holds what only a step can leave behind")
 	}
-	if saved.New {
-		if saved.remembersSteps() {
-			return errors.New("it has not started, and yet holds what only a step can leave behind")
-		}
-		// The machine starts in its own initial state, even if that has changed since the snapshot.
-		_, err := ParseLinkState(saved.State)
+	return nil
+}
+
+// LoadMemory gives a machine that is fresh from [RestoreLinkMachine] what SaveMemory has returned. If that was in another state, the
+// machine's own state stands, and it takes over all but the jobs. Errors wrap [ErrLinkBadSnapshot], and leave the machine unusable.
+func (m *LinkMachine) LoadMemory(data []byte) error {
+	if err := m.readMemory(data); err != nil {
+		return fmt.Errorf("machine Link: %w: %w", ErrLinkBadSnapshot, err)
+	}
+	return nil
+}
+
+func (m *LinkMachine) readMemory(data []byte) error {
+	var saved fsmLinkSnapshot
+	if err := m.decodeSnapshot(data, &saved); err != nil {
 		return err
 	}
-	m.flags &^= fsmLinkUnstarted
-	if err := m.state.set(saved.State); err != nil {
-		return err
+	if saved.State == "" {
+		return errors.New("it names no state")
 	}
-	if err := m.restoreDeferred(&saved); err != nil {
+	if saved.New && m.state == m.state.InitialState() {
+		m.RewindToStart()
+	}
+	// A name that does not parse is another state too: one that the machine has lost.
+	if state, _ := ParseLinkState(saved.State); state != m.state {
+		saved.Jobs = nil
+	}
+	return m.restoreSteps(&saved)
+}
+
+// restoreSteps takes over what a snapshot holds besides the state.
+func (m *LinkMachine) restoreSteps(saved *fsmLinkSnapshot) error {
+	if err := m.restoreDeferred(saved); err != nil {
 		return err
 	}
 	if saved.Unsettled {
 		m.unsettle()
 	}
-	return m.restoreJobs(&saved)
+	return m.restoreJobs(saved)
 }
 
 // fields returns a pointer to each field that can hold a parameter.
@@ -3111,9 +3214,9 @@ func fsmLinkOwnEqual(a, b reflect.Value) (equal, known bool) {
 // The methods below are for fsmgen's runtime, which runs machines of any type through
 // them. Its package runtime/contract describes them as interfaces.
 
-// AfterUpgradingFsmgenRunGoGenerateV2 does nothing. A runtime that needs newer generated
+// AfterUpgradingFsmgenRunGoGenerateV3 does nothing. A runtime that needs newer generated
 // code asks for a higher number, so the compiler tells you to run go generate.
-func (m *LinkMachine) AfterUpgradingFsmgenRunGoGenerateV2() {}
+func (m *LinkMachine) AfterUpgradingFsmgenRunGoGenerateV3() {}
 
 // MachineName returns the name in the .fsm file. It is safe on any goroutine.
 func (m *LinkMachine) MachineName() string { return "Link" }
@@ -3128,6 +3231,41 @@ func (m *LinkMachine) MarkDetached() { m.attached.Store(false) }
 // Status returns the machine's name, its state's stored name, and whether that state is final.
 func (m *LinkMachine) Status() (machine, state string, final bool) {
 	return m.MachineName(), m.state.String(), m.state.Final()
+}
+
+// InitialState returns the state of a machine from [NewLinkMachine].
+func (LinkState) InitialState() LinkState { return LinkStateDown }
+
+// ActionNames returns the stored names of the events, internal ones apart, that can take an arc now.
+// It runs guards, and no other hook. A guard that needs the event or its payload is not run, and may have either answer.
+func (m *LinkMachine) ActionNames(ctx context.Context) ([]string, error) {
+	if m.busy {
+		return nil, m.refuse(0)
+	}
+	m.busy = true
+	m.target = 0
+	defer func() {
+		if m.busy {
+			m.abandonStep()
+		}
+	}()
+	var err error
+	var names []string
+	for _, kind := range m.state.Actions() {
+		hasArc, _ := m.state.outlook(kind, func(number fsmLinkRuleNumber) (mayHold, mayFail bool) {
+			if err == nil {
+				mayHold, mayFail, err = m.foresee(ctx, number, LinkEvent{kind: kind})
+			}
+			return mayHold, mayFail
+		})
+		if err != nil {
+			return nil, err
+		}
+		if hasArc {
+			names = append(names, kind.String())
+		}
+	}
+	return names, nil
 }
 
 // ObserveNames sets one more observer, which gets stored names and runs before
@@ -3149,9 +3287,38 @@ func (m *LinkMachine) FireNames(ctx context.Context, ev LinkEvent) (from, outcom
 // HasStarted reports whether the machine has entered its initial state, or was restored.
 func (m *LinkMachine) HasStarted() bool { return m.flags&fsmLinkUnstarted == 0 }
 
+// RewindToStart makes a machine that was restored in the initial state enter that state, as one from [NewLinkMachine] does.
+func (m *LinkMachine) RewindToStart() {
+	m.flags |= fsmLinkUnstarted
+	for _, run := range m.runs {
+		run.stop()
+	}
+	m.runs = nil
+}
+
 // LeafNames visits the stored names of the active leaves, in written order.
 func (m *LinkMachine) LeafNames(visit func(name string, final bool)) {
 	visit(m.state.String(), m.state.Final())
+}
+
+// VisitOf describes the leaf, parent or machine that has a stored name. running is set if its time-outs would
+// run now. left is set, in an observer, if the step has left it, even if it has entered it again.
+func (m *LinkMachine) VisitOf(state string) (running, left, known bool) {
+	for index := int(fsmLinkOutside) + 1; index < len(fsmLinkNodes); index++ {
+		if n := fsmLinkNode(index); fsmLinkNodes[n].name == state {
+			running = running || m.state.runs(n)
+			left = left || m.stepHasLeft(n)
+			known = true
+		}
+	}
+	return running, left, known
+}
+
+func (m *LinkMachine) stepHasLeft(n fsmLinkNode) bool {
+	return m.observing && m.observedFrom.in(n) && slices.ContainsFunc(m.arcs[:], func(arc fsmLinkTaken) bool {
+		within := fsmLinkRules[arc.end].within
+		return within != 0 && within < n && n <= fsmLinkNodes[within].end
+	})
 }
 
 // RejectingArcNames visits, as ArcNames does, the arc whose outcome has rejected the event, if one has.
@@ -3171,9 +3338,42 @@ func (m *LinkMachine) DeferredNames(visit func(event string)) {
 // StepWasDeferred reports, in an observer, whether the step's event had been deferred.
 func (m *LinkMachine) StepWasDeferred() bool { return m.offering != 0 }
 
+// WrapOffers makes each offer of a deferred event go through wrap, whose error counts as that of the offer.
+// It replaces the function of an earlier call, and nil removes it.
+func (m *LinkMachine) WrapOffers(wrap func(ev LinkEvent, offer func() (heldAgain bool, err error)) error) {
+	m.offerWrapper = wrap
+}
+
 // WatchDiscards sets one more observer of discarded results, which runs before those of
 // ObserveDiscards. It replaces that of an earlier call, and nil removes it.
 func (m *LinkMachine) WatchDiscards(observer func(LinkEvent)) { m.discardWatcher = observer }
+
+// JobName returns the current name of a job that is stored under this name, or once was. It returns any other name unchanged.
+func (m *LinkMachine) JobName(stored string) string {
+	current := stored
+	for _, job := range fsmLinkJobList {
+		if job.names[0] == stored {
+			return stored
+		}
+		if slices.Contains(job.names, stored) {
+			current = job.names[0]
+		}
+	}
+	return current
+}
+
+// AdoptResult makes what the named job has returned in another machine count as the result of this machine's own.
+// If that job is not running here, Fire discards the event.
+func (m *LinkMachine) AdoptResult(job string, result LinkEvent) LinkEvent {
+	name := m.JobName(job)
+	result.run = &fsmLinkRun{}
+	for _, run := range m.runs {
+		if listed := &fsmLinkJobList[run.job]; listed.names[0] == name && m.state.runs(listed.state) {
+			result.run = run
+		}
+	}
+	return result
+}
 
 // PanicTookEffect reports, after Fire has panicked, whether the event given to it had taken
 // effect. An event takes effect once the hook of its arc has succeeded.

@@ -877,9 +877,21 @@ func RestoreProbeSnapshot(h ProbeHooks, data []byte) (*ProbeMachine, error) {
 
 func (m *ProbeMachine) readSnapshot(data []byte) error {
 	var saved fsmProbeSnapshot
+	if err := m.decodeSnapshot(data, &saved); err != nil {
+		return err
+	}
+	if saved.New {
+		// The machine starts in its own initial state, even if that has changed since the snapshot.
+		_, err := ParseProbeState(saved.State)
+		return err
+	}
+	return m.state.set(saved.State)
+}
+
+func (m *ProbeMachine) decodeSnapshot(data []byte, saved *fsmProbeSnapshot) error {
 	decoder := json.NewDecoder(bytes.NewReader(data))
 	decoder.DisallowUnknownFields()
-	err := decoder.Decode(&saved)
+	err := decoder.Decode(saved)
 	switch {
 	case !json.Valid(data):
 		return errors.New("it is not valid JSON")
@@ -890,12 +902,7 @@ func (m *ProbeMachine) readSnapshot(data []byte) error {
 	case err != nil:
 		return fmt.Errorf("it holds something that this machine cannot: %w", err)
 	}
-	if saved.New {
-		// The machine starts in its own initial state, even if that has changed since the snapshot.
-		_, err := ParseProbeState(saved.State)
-		return err
-	}
-	return m.state.set(saved.State)
+	return nil
 }
 
 // fields returns a pointer to each field that can hold a parameter.
@@ -1616,9 +1623,9 @@ func fsmProbeOwnEqual(a, b reflect.Value) (equal, known bool) {
 // The methods below are for fsmgen's runtime, which runs machines of any type through
 // them. Its package runtime/contract describes them as interfaces.
 
-// AfterUpgradingFsmgenRunGoGenerateV2 does nothing. A runtime that needs newer generated
+// AfterUpgradingFsmgenRunGoGenerateV3 does nothing. A runtime that needs newer generated
 // code asks for a higher number, so the compiler tells you to run go generate.
-func (m *ProbeMachine) AfterUpgradingFsmgenRunGoGenerateV2() {}
+func (m *ProbeMachine) AfterUpgradingFsmgenRunGoGenerateV3() {}
 
 // MachineName returns the name in the .fsm file. It is safe on any goroutine.
 func (m *ProbeMachine) MachineName() string { return "Probe" }
@@ -1633,6 +1640,21 @@ func (m *ProbeMachine) MarkDetached() { m.attached.Store(false) }
 // Status returns the machine's name, its state's stored name, and whether that state is final.
 func (m *ProbeMachine) Status() (machine, state string, final bool) {
 	return m.MachineName(), m.state.String(), m.state.Final()
+}
+
+// InitialState returns the state of a machine from [NewProbeMachine].
+func (ProbeState) InitialState() ProbeState { return ProbeStateReady }
+
+// ActionNames returns the stored names of the events that can take an arc now.
+func (m *ProbeMachine) ActionNames(context.Context) ([]string, error) {
+	if m.busy {
+		return nil, m.refuse(0)
+	}
+	var names []string
+	for _, kind := range m.state.Actions() {
+		names = append(names, kind.String())
+	}
+	return names, nil
 }
 
 // ObserveNames sets one more observer, which gets stored names and runs before

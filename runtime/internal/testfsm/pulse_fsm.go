@@ -973,9 +973,21 @@ func RestorePulseSnapshot(h PulseHooks, data []byte) (*PulseMachine, error) {
 
 func (m *PulseMachine) readSnapshot(data []byte) error {
 	var saved fsmPulseSnapshot
+	if err := m.decodeSnapshot(data, &saved); err != nil {
+		return err
+	}
+	if saved.New {
+		// The machine starts in its own initial state, even if that has changed since the snapshot.
+		_, err := ParsePulseState(saved.State)
+		return err
+	}
+	return m.state.set(saved.State)
+}
+
+func (m *PulseMachine) decodeSnapshot(data []byte, saved *fsmPulseSnapshot) error {
 	decoder := json.NewDecoder(bytes.NewReader(data))
 	decoder.DisallowUnknownFields()
-	err := decoder.Decode(&saved)
+	err := decoder.Decode(saved)
 	switch {
 	case !json.Valid(data):
 		return errors.New("it is not valid JSON")
@@ -986,12 +998,7 @@ func (m *PulseMachine) readSnapshot(data []byte) error {
 	case err != nil:
 		return fmt.Errorf("it holds something that this machine cannot: %w", err)
 	}
-	if saved.New {
-		// The machine starts in its own initial state, even if that has changed since the snapshot.
-		_, err := ParsePulseState(saved.State)
-		return err
-	}
-	return m.state.set(saved.State)
+	return nil
 }
 
 // MarshalJSON writes {"event":NAME,"payload":{...}}, with the stored name, and with no payload if the event has none.
@@ -1063,9 +1070,9 @@ func fsmPulseSplitObject(text string, members map[string]string) (valid, repeats
 // The methods below are for fsmgen's runtime, which runs machines of any type through
 // them. Its package runtime/contract describes them as interfaces.
 
-// AfterUpgradingFsmgenRunGoGenerateV2 does nothing. A runtime that needs newer generated
+// AfterUpgradingFsmgenRunGoGenerateV3 does nothing. A runtime that needs newer generated
 // code asks for a higher number, so the compiler tells you to run go generate.
-func (m *PulseMachine) AfterUpgradingFsmgenRunGoGenerateV2() {}
+func (m *PulseMachine) AfterUpgradingFsmgenRunGoGenerateV3() {}
 
 // MachineName returns the name in the .fsm file. It is safe on any goroutine.
 func (m *PulseMachine) MachineName() string { return "Pulse" }
@@ -1080,6 +1087,21 @@ func (m *PulseMachine) MarkDetached() { m.attached.Store(false) }
 // Status returns the machine's name, its state's stored name, and whether that state is final.
 func (m *PulseMachine) Status() (machine, state string, final bool) {
 	return m.MachineName(), m.state.String(), m.state.Final()
+}
+
+// InitialState returns the state of a machine from [NewPulseMachine].
+func (PulseState) InitialState() PulseState { return PulseStateAlive }
+
+// ActionNames returns the stored names of the events that can take an arc now.
+func (m *PulseMachine) ActionNames(context.Context) ([]string, error) {
+	if m.busy {
+		return nil, m.refuse(0)
+	}
+	var names []string
+	for _, kind := range m.state.Actions() {
+		names = append(names, kind.String())
+	}
+	return names, nil
 }
 
 // ObserveNames sets one more observer, which gets stored names and runs before

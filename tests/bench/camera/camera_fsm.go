@@ -224,9 +224,10 @@ type Machine struct {
 	// observer calls every function given to Observe, and nameObserver is from ObserveNames.
 	observer     func(Step)
 	nameObserver func(from string, ev Event, outcome, to string)
-	// observing is set while observers run, and observedKind is then the kind of the step's event.
+	// observing is set while observers run, and the next two are then the kind of the step's event and the state before it.
 	observing    bool
 	observedKind Kind
+	observedFrom State
 	// The first arcCount of arcs are those of the current step.
 	arcs     [4]fsmTaken
 	arcCount int
@@ -516,6 +517,7 @@ func (m *Machine) finish(ctx context.Context, from State, ev Event) error {
 		step := Step{from, ev, "", m.state}
 		m.observing = true
 		m.observedKind = ev.kind
+		m.observedFrom = from
 		if m.nameObserver != nil {
 			m.nameObserver(from.String(), step.Event, step.Outcome, m.state.String())
 		}
@@ -639,7 +641,7 @@ func (s State) outlook(k Kind) (hasArc, rejects bool) {
 	return hasArc, false
 }
 
-// outlook reports what a rule, and those that are tried after it, may do. last is the action if no guard holds.
+// outlook reports what a rule, and those that are tried after it, may do. last is the action if no guard holds that may fail.
 func (number fsmRuleNumber) outlook() (mayTakeArc, mayAccept bool, last fsmAction) {
 	rule := &fsmRules[number]
 	return rule.do >= fsmMove, rule.do > fsmReject, rule.do
@@ -875,6 +877,15 @@ func (s State) appendActiveIn(list []fsmNode, region *fsmRegion, within fsmNode)
 		list = append(list, n)
 	}
 	return list
+}
+
+// runs reports whether a node's time-outs and jobs run in s. A final state stops those of the parents in its region.
+func (s State) runs(n fsmNode) bool {
+	if !s.in(n) {
+		return false
+	}
+	source := fsmSources[fsmRegions[fsmNodes[n].region].row(s)]
+	return source == n || !fsmNodes[source].final
 }
 
 // fsmRegion says where a region lies in the bits of a [State]. The machine itself is the outermost region.
@@ -1621,9 +1632,21 @@ func RestoreSnapshot(h Hooks, data []byte) (*Machine, error) {
 
 func (m *Machine) readSnapshot(data []byte) error {
 	var saved fsmSnapshot
+	if err := m.decodeSnapshot(data, &saved); err != nil {
+		return err
+	}
+	if saved.New {
+		// The machine starts in its own initial state, even if that has changed since the snapshot.
+		_, err := ParseState(saved.State)
+		return err
+	}
+	return m.state.set(saved.State)
+}
+
+func (m *Machine) decodeSnapshot(data []byte, saved *fsmSnapshot) error {
 	decoder := json.NewDecoder(bytes.NewReader(data))
 	decoder.DisallowUnknownFields()
-	err := decoder.Decode(&saved)
+	err := decoder.Decode(saved)
 	switch {
 	case !json.Valid(data):
 		return errors.New("it is not valid JSON")
@@ -1634,12 +1657,7 @@ func (m *Machine) readSnapshot(data []byte) error {
 	case err != nil:
 		return fmt.Errorf("it holds something that this machine cannot: %w", err)
 	}
-	if saved.New {
-		// The machine starts in its own initial state, even if that has changed since the snapshot.
-		_, err := ParseState(saved.State)
-		return err
-	}
-	return m.state.set(saved.State)
+	return nil
 }
 
 // MarshalJSON writes {"event":NAME,"payload":{...}}, with the stored name, and with no payload if the event has none.
@@ -1711,9 +1729,9 @@ func fsmSplitObject(text string, members map[string]string) (valid, repeatsKey b
 // The methods below are for fsmgen's runtime, which runs machines of any type through
 // them. Its package runtime/contract describes them as interfaces.
 
-// AfterUpgradingFsmgenRunGoGenerateV2 does nothing. A runtime that needs newer generated
+// AfterUpgradingFsmgenRunGoGenerateV3 does nothing. A runtime that needs newer generated
 // code asks for a higher number, so the compiler tells you to run go generate.
-func (m *Machine) AfterUpgradingFsmgenRunGoGenerateV2() {}
+func (m *Machine) AfterUpgradingFsmgenRunGoGenerateV3() {}
 
 // MachineName returns the name in the .fsm file. It is safe on any goroutine.
 func (m *Machine) MachineName() string { return "Camera" }
@@ -1728,6 +1746,21 @@ func (m *Machine) MarkDetached() { m.attached.Store(false) }
 // Status returns the machine's name, its state's stored name, and whether that state is final.
 func (m *Machine) Status() (machine, state string, final bool) {
 	return m.MachineName(), m.state.String(), m.state.Final()
+}
+
+// InitialState returns the state of a machine from [New].
+func (State) InitialState() State { return 0x10 }
+
+// ActionNames returns the stored names of the events that can take an arc now.
+func (m *Machine) ActionNames(context.Context) ([]string, error) {
+	if m.busy {
+		return nil, m.refuse(0)
+	}
+	var names []string
+	for _, kind := range m.state.Actions() {
+		names = append(names, kind.String())
+	}
+	return names, nil
 }
 
 // ObserveNames sets one more observer, which gets stored names and runs before
@@ -1751,6 +1784,26 @@ func (m *Machine) LeafNames(visit func(name string, final bool)) {
 	for _, leaf := range m.state.Leaves() {
 		visit(leaf.String(), fsmNodes[leaf].final)
 	}
+}
+
+// VisitOf describes the leaf, parent or machine that has a stored name. running is set if its time-outs would
+// run now. left is set, in an observer, if the step has left it, even if it has entered it again.
+func (m *Machine) VisitOf(state string) (running, left, known bool) {
+	for index := int(fsmOutside) + 1; index < len(fsmNodes); index++ {
+		if n := fsmNode(index); fsmNodes[n].name == state {
+			running = running || m.state.runs(n)
+			left = left || m.stepHasLeft(n)
+			known = true
+		}
+	}
+	return running, left, known
+}
+
+func (m *Machine) stepHasLeft(n fsmNode) bool {
+	return m.observing && m.observedFrom.in(n) && slices.ContainsFunc(m.arcs[:m.arcCount], func(arc fsmTaken) bool {
+		within := fsmRules[arc.end].within
+		return within != 0 && within < n && n <= fsmNodes[within].end
+	})
 }
 
 // PanicTookEffect reports, after Fire has panicked, whether the event given to it had taken

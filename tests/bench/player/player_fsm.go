@@ -160,9 +160,10 @@ type Machine struct {
 	nameObserver func(from string, ev Event, outcome, to string)
 	// history has the state from which each of fsmRemembered was last left, or zero.
 	history [len(fsmRemembered)]State
-	// observing is set while observers run, and observedKind is then the kind of the step's event.
+	// observing is set while observers run, and the next two are then the kind of the step's event and the state before it.
 	observing    bool
 	observedKind Kind
+	observedFrom State
 	// arcs has the arc of the current step.
 	arcs [1]fsmTaken
 }
@@ -385,6 +386,7 @@ func (m *Machine) finish(ctx context.Context, from State, ev Event) error {
 		step := Step{from, ev, "", m.state}
 		m.observing = true
 		m.observedKind = ev.kind
+		m.observedFrom = from
 		if m.nameObserver != nil {
 			m.nameObserver(from.String(), step.Event, step.Outcome, m.state.String())
 		}
@@ -616,6 +618,15 @@ func (s State) appendActive(list []fsmNode, within fsmNode) []fsmNode {
 		list = append(list, n)
 	}
 	return list
+}
+
+// runs reports whether a node's time-outs and jobs run in s. A final state stops those of the parents in its region.
+func (s State) runs(n fsmNode) bool {
+	if !s.in(n) {
+		return false
+	}
+	source := fsmSources[s]
+	return source == n || !fsmNodes[source].final
 }
 
 // fsmRemembered lists the parents whose history the machine keeps.
@@ -1218,12 +1229,29 @@ func (s *fsmSnapshot) remembersSteps() bool {
 
 // Snapshot returns all that the machine remembers, as JSON that [RestoreSnapshot] reads. Call it between steps.
 func (m *Machine) Snapshot() ([]byte, error) {
+	saved, err := m.snapshot()
+	if err != nil {
+		return nil, err
+	}
+	return json.Marshal(saved)
+}
+
+// SaveMemory is Snapshot for a store that keeps the state apart. It returns nil if there is nothing else to keep.
+func (m *Machine) SaveMemory() ([]byte, error) {
+	saved, err := m.snapshot()
+	if err != nil || !saved.New && !saved.remembersSteps() {
+		return nil, err
+	}
+	return json.Marshal(saved)
+}
+
+func (m *Machine) snapshot() (*fsmSnapshot, error) {
 	if m.busy {
 		return nil, fmt.Errorf("machine Player: take the snapshot after Fire has returned: %w", ErrBusy)
 	}
 	saved := fsmSnapshot{Version: 1, Machine: m.MachineName(), State: m.state.String()}
 	m.saveHistory(&saved)
-	return json.Marshal(saved)
+	return &saved, nil
 }
 
 // RestoreSnapshot returns a machine that goes on from a snapshot. It runs no hook. Its errors wrap [ErrBadSnapshot].
@@ -1237,9 +1265,24 @@ func RestoreSnapshot(h Hooks, data []byte) (*Machine, error) {
 
 func (m *Machine) readSnapshot(data []byte) error {
 	var saved fsmSnapshot
+	if err := m.decodeSnapshot(data, &saved); err != nil {
+		return err
+	}
+	if saved.New {
+		// The machine starts in its own initial state, even if that has changed since the snapshot.
+		_, err := ParseState(saved.State)
+		return err
+	}
+	if err := m.state.set(saved.State); err != nil {
+		return err
+	}
+	return m.restoreSteps(&saved)
+}
+
+func (m *Machine) decodeSnapshot(data []byte, saved *fsmSnapshot) error {
 	decoder := json.NewDecoder(bytes.NewReader(data))
 	decoder.DisallowUnknownFields()
-	err := decoder.Decode(&saved)
+	err := decoder.Decode(saved)
 	switch {
 	case !json.Valid(data):
 		return errors.New("it is not valid JSON")
@@ -1249,19 +1292,35 @@ func (m *Machine) readSnapshot(data []byte) error {
 		return fmt.Errorf("it is of machine %q", saved.Machine)
 	case err != nil:
 		return fmt.Errorf("it holds something that this machine cannot: %w", err)
+	case saved.New && saved.remembersSteps():
+		return errors.New("it has not started, and yet holds what only a step can leave behind")
 	}
-	if saved.New {
-		if saved.remembersSteps() {
-			return errors.New("it has not started, and yet holds what only a step can leave behind")
-		}
-		// The machine starts in its own initial state, even if that has changed since the snapshot.
-		_, err := ParseState(saved.State)
+	return nil
+}
+
+// LoadMemory gives a machine that is fresh from [Restore] what SaveMemory has returned. If that was in another state, the
+// machine's own state stands, and it takes over all but the jobs. Errors wrap [ErrBadSnapshot], and leave the machine unusable.
+func (m *Machine) LoadMemory(data []byte) error {
+	if err := m.readMemory(data); err != nil {
+		return fmt.Errorf("machine Player: %w: %w", ErrBadSnapshot, err)
+	}
+	return nil
+}
+
+func (m *Machine) readMemory(data []byte) error {
+	var saved fsmSnapshot
+	if err := m.decodeSnapshot(data, &saved); err != nil {
 		return err
 	}
-	if err := m.state.set(saved.State); err != nil {
-		return err
+	if saved.State == "" {
+		return errors.New("it names no state")
 	}
-	if err := m.restoreHistory(&saved); err != nil {
+	return m.restoreSteps(&saved)
+}
+
+// restoreSteps takes over what a snapshot holds besides the state.
+func (m *Machine) restoreSteps(saved *fsmSnapshot) error {
+	if err := m.restoreHistory(saved); err != nil {
 		return err
 	}
 	return nil
@@ -1336,9 +1395,9 @@ func fsmSplitObject(text string, members map[string]string) (valid, repeatsKey b
 // The methods below are for fsmgen's runtime, which runs machines of any type through
 // them. Its package runtime/contract describes them as interfaces.
 
-// AfterUpgradingFsmgenRunGoGenerateV2 does nothing. A runtime that needs newer generated
+// AfterUpgradingFsmgenRunGoGenerateV3 does nothing. A runtime that needs newer generated
 // code asks for a higher number, so the compiler tells you to run go generate.
-func (m *Machine) AfterUpgradingFsmgenRunGoGenerateV2() {}
+func (m *Machine) AfterUpgradingFsmgenRunGoGenerateV3() {}
 
 // MachineName returns the name in the .fsm file. It is safe on any goroutine.
 func (m *Machine) MachineName() string { return "Player" }
@@ -1353,6 +1412,21 @@ func (m *Machine) MarkDetached() { m.attached.Store(false) }
 // Status returns the machine's name, its state's stored name, and whether that state is final.
 func (m *Machine) Status() (machine, state string, final bool) {
 	return m.MachineName(), m.state.String(), m.state.Final()
+}
+
+// InitialState returns the state of a machine from [New].
+func (State) InitialState() State { return StateOff }
+
+// ActionNames returns the stored names of the events that can take an arc now.
+func (m *Machine) ActionNames(context.Context) ([]string, error) {
+	if m.busy {
+		return nil, m.refuse(0)
+	}
+	var names []string
+	for _, kind := range m.state.Actions() {
+		names = append(names, kind.String())
+	}
+	return names, nil
 }
 
 // ObserveNames sets one more observer, which gets stored names and runs before
@@ -1374,6 +1448,26 @@ func (m *Machine) FireNames(ctx context.Context, ev Event) (from, outcome, to st
 // LeafNames visits the stored names of the active leaves, in written order.
 func (m *Machine) LeafNames(visit func(name string, final bool)) {
 	visit(m.state.String(), m.state.Final())
+}
+
+// VisitOf describes the leaf, parent or machine that has a stored name. running is set if its time-outs would
+// run now. left is set, in an observer, if the step has left it, even if it has entered it again.
+func (m *Machine) VisitOf(state string) (running, left, known bool) {
+	for index := int(fsmOutside) + 1; index < len(fsmNodes); index++ {
+		if n := fsmNode(index); fsmNodes[n].name == state {
+			running = running || m.state.runs(n)
+			left = left || m.stepHasLeft(n)
+			known = true
+		}
+	}
+	return running, left, known
+}
+
+func (m *Machine) stepHasLeft(n fsmNode) bool {
+	return m.observing && m.observedFrom.in(n) && slices.ContainsFunc(m.arcs[:], func(arc fsmTaken) bool {
+		within := fsmRules[arc.end].within
+		return within != 0 && within < n && n <= fsmNodes[within].end
+	})
 }
 
 // PanicTookEffect reports, after Fire has panicked, whether the event given to it had taken

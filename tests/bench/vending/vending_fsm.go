@@ -210,9 +210,10 @@ type Machine struct {
 	// observer calls every function given to Observe, and nameObserver is from ObserveNames.
 	observer     func(Step)
 	nameObserver func(from string, ev Event, outcome, to string)
-	// observing is set while observers run, and observedKind is then the kind of the step's event.
+	// observing is set while observers run, and the next two are then the kind of the step's event and the state before it.
 	observing    bool
 	observedKind Kind
+	observedFrom State
 	// arcs has the arc of the current step.
 	arcs [1]fsmTaken
 }
@@ -515,6 +516,7 @@ func (m *Machine) finish(ctx context.Context, from State, ev Event) error {
 		step := Step{from, ev, "", m.state}
 		m.observing = true
 		m.observedKind = ev.kind
+		m.observedFrom = from
 		if m.nameObserver != nil {
 			m.nameObserver(from.String(), step.Event, step.Outcome, m.state.String())
 		}
@@ -604,6 +606,46 @@ func (m *Machine) search(ctx context.Context, number fsmRuleNumber, ev *Event) (
 	}
 }
 
+// foresee tests as many of a rule's conditions as it can without the event's payload.
+func (m *Machine) foresee(ctx context.Context, number fsmRuleNumber, ev Event) (mayHold, mayFail bool, err error) {
+	from := m.state
+	var holds bool
+	switch fsmRules[number].guard {
+	case 1:
+		mayFail = true
+	case 2:
+		holds, err = m.hooks.Full(ctx)
+		if err != nil {
+			return false, false, from.fail(ev.kind, "Full", err)
+		}
+		if holds {
+			return false, true, nil
+		}
+	case 3:
+		mayFail = true
+	case 4:
+		holds, err = m.hooks.HasChange(ctx)
+		if err != nil {
+			return false, false, from.fail(ev.kind, "HasChange", err)
+		}
+		if !holds {
+			return false, true, nil
+		}
+	case 5:
+		holds, err = m.hooks.Full(ctx)
+		if err != nil {
+			return false, false, from.fail(ev.kind, "Full", err)
+		}
+		if !holds {
+			return false, true, nil
+		}
+	}
+	return true, mayFail, nil
+}
+
+// fsmForesight tells which answers the conditions of a rule may have. If it is nil, they may have either.
+type fsmForesight func(fsmRuleNumber) (mayHold, mayFail bool)
+
 // Can returns nil, or the error with which Fire would refuse ev now. It runs guards, and no other hook.
 func (m *Machine) Can(ctx context.Context, ev Event) error {
 	if m.busy {
@@ -653,17 +695,25 @@ func fsmRejection(s State, k Kind, _ string) *StepError {
 }
 
 // outlook reports whether s may take an arc for an event of kind k, and whether it rejects the event whatever the guards say.
-func (s State) outlook(k Kind) (hasArc, rejects bool) {
-	hasArc, mayAccept := fsmTable[s][k].outlook()
+func (s State) outlook(k Kind, foresee fsmForesight) (hasArc, rejects bool) {
+	hasArc, mayAccept := fsmTable[s][k].outlook(foresee)
 	return hasArc, !mayAccept
 }
 
 // outlook reports what a rule, and those that are tried after it, may do.
-func (number fsmRuleNumber) outlook() (mayTakeArc, mayAccept bool) {
+func (number fsmRuleNumber) outlook(foresee fsmForesight) (mayTakeArc, mayAccept bool) {
 	rule := &fsmRules[number]
-	for ; rule.guard != 0; rule = &fsmRules[rule.next] {
-		mayTakeArc = mayTakeArc || rule.do >= fsmMove
-		mayAccept = mayAccept || rule.do > fsmReject
+	for ; rule.guard != 0; rule = &fsmRules[number] {
+		mayHold, mayFail := true, true
+		if foresee != nil {
+			mayHold, mayFail = foresee(number)
+		}
+		if !mayFail {
+			break
+		}
+		mayTakeArc = mayTakeArc || mayHold && rule.do >= fsmMove
+		mayAccept = mayAccept || mayHold && rule.do > fsmReject
+		number = rule.next
 	}
 	return mayTakeArc || rule.do >= fsmMove, mayAccept || rule.do > fsmReject
 }
@@ -827,12 +877,27 @@ var fsmNodes = [...]struct {
 	fsmAtStocking: {name: "Stocking", parent: fsmRoot, end: fsmAtStocking, first: StateStocking, last: StateStocking},
 }
 
+// in reports whether a node is active in s.
+func (s State) in(n fsmNode) bool {
+	node := &fsmNodes[n]
+	return node.first <= s && s <= node.last
+}
+
 // appendActive appends the nodes inside within that are active in s, innermost first.
 func (s State) appendActive(list []fsmNode, within fsmNode) []fsmNode {
 	for n := fsmSources[s]; n > within; n = fsmNodes[n].parent {
 		list = append(list, n)
 	}
 	return list
+}
+
+// runs reports whether a node's time-outs and jobs run in s. A final state stops those of the parents in its region.
+func (s State) runs(n fsmNode) bool {
+	if !s.in(n) {
+		return false
+	}
+	source := fsmSources[s]
+	return source == n || !fsmNodes[source].final
 }
 
 // Arc is one way in which a state can handle an event.
@@ -1226,7 +1291,7 @@ func (s State) Accepts(k Kind) bool {
 	if !s.valid() || !k.valid() {
 		return false
 	}
-	_, rejects := s.outlook(k)
+	_, rejects := s.outlook(k, nil)
 	return !rejects
 }
 
@@ -1236,7 +1301,7 @@ func (s State) Actions() []Kind {
 		return nil
 	}
 	return slices.DeleteFunc(Kinds(), func(k Kind) bool {
-		hasArc, _ := s.outlook(k)
+		hasArc, _ := s.outlook(k, nil)
 		return !hasArc
 	})
 }
@@ -1373,9 +1438,21 @@ func RestoreSnapshot(h Hooks, data []byte) (*Machine, error) {
 
 func (m *Machine) readSnapshot(data []byte) error {
 	var saved fsmSnapshot
+	if err := m.decodeSnapshot(data, &saved); err != nil {
+		return err
+	}
+	if saved.New {
+		// The machine starts in its own initial state, even if that has changed since the snapshot.
+		_, err := ParseState(saved.State)
+		return err
+	}
+	return m.state.set(saved.State)
+}
+
+func (m *Machine) decodeSnapshot(data []byte, saved *fsmSnapshot) error {
 	decoder := json.NewDecoder(bytes.NewReader(data))
 	decoder.DisallowUnknownFields()
-	err := decoder.Decode(&saved)
+	err := decoder.Decode(saved)
 	switch {
 	case !json.Valid(data):
 		return errors.New("it is not valid JSON")
@@ -1386,12 +1463,7 @@ func (m *Machine) readSnapshot(data []byte) error {
 	case err != nil:
 		return fmt.Errorf("it holds something that this machine cannot: %w", err)
 	}
-	if saved.New {
-		// The machine starts in its own initial state, even if that has changed since the snapshot.
-		_, err := ParseState(saved.State)
-		return err
-	}
-	return m.state.set(saved.State)
+	return nil
 }
 
 // fields returns a pointer to each field that can hold a parameter.
@@ -1616,9 +1688,9 @@ func fsmReadBasic(text string, v reflect.Value) bool {
 // The methods below are for fsmgen's runtime, which runs machines of any type through
 // them. Its package runtime/contract describes them as interfaces.
 
-// AfterUpgradingFsmgenRunGoGenerateV2 does nothing. A runtime that needs newer generated
+// AfterUpgradingFsmgenRunGoGenerateV3 does nothing. A runtime that needs newer generated
 // code asks for a higher number, so the compiler tells you to run go generate.
-func (m *Machine) AfterUpgradingFsmgenRunGoGenerateV2() {}
+func (m *Machine) AfterUpgradingFsmgenRunGoGenerateV3() {}
 
 // MachineName returns the name in the .fsm file. It is safe on any goroutine.
 func (m *Machine) MachineName() string { return "Vending" }
@@ -1633,6 +1705,41 @@ func (m *Machine) MarkDetached() { m.attached.Store(false) }
 // Status returns the machine's name, its state's stored name, and whether that state is final.
 func (m *Machine) Status() (machine, state string, final bool) {
 	return m.MachineName(), m.state.String(), m.state.Final()
+}
+
+// InitialState returns the state of a machine from [New].
+func (State) InitialState() State { return StateWaiting }
+
+// ActionNames returns the stored names of the events that can take an arc now.
+// It runs guards, and no other hook. A guard that needs the event or its payload is not run, and may have either answer.
+func (m *Machine) ActionNames(ctx context.Context) ([]string, error) {
+	if m.busy {
+		return nil, m.refuse(0)
+	}
+	m.busy = true
+	m.target = 0
+	defer func() {
+		if m.busy {
+			m.abandonStep()
+		}
+	}()
+	var err error
+	var names []string
+	for _, kind := range m.state.Actions() {
+		hasArc, _ := m.state.outlook(kind, func(number fsmRuleNumber) (mayHold, mayFail bool) {
+			if err == nil {
+				mayHold, mayFail, err = m.foresee(ctx, number, Event{kind: kind})
+			}
+			return mayHold, mayFail
+		})
+		if err != nil {
+			return nil, err
+		}
+		if hasArc {
+			names = append(names, kind.String())
+		}
+	}
+	return names, nil
 }
 
 // ObserveNames sets one more observer, which gets stored names and runs before
@@ -1654,6 +1761,26 @@ func (m *Machine) FireNames(ctx context.Context, ev Event) (from, outcome, to st
 // LeafNames visits the stored names of the active leaves, in written order.
 func (m *Machine) LeafNames(visit func(name string, final bool)) {
 	visit(m.state.String(), m.state.Final())
+}
+
+// VisitOf describes the leaf, parent or machine that has a stored name. running is set if its time-outs would
+// run now. left is set, in an observer, if the step has left it, even if it has entered it again.
+func (m *Machine) VisitOf(state string) (running, left, known bool) {
+	for index := int(fsmOutside) + 1; index < len(fsmNodes); index++ {
+		if n := fsmNode(index); fsmNodes[n].name == state {
+			running = running || m.state.runs(n)
+			left = left || m.stepHasLeft(n)
+			known = true
+		}
+	}
+	return running, left, known
+}
+
+func (m *Machine) stepHasLeft(n fsmNode) bool {
+	return m.observing && m.observedFrom.in(n) && slices.ContainsFunc(m.arcs[:], func(arc fsmTaken) bool {
+		within := fsmRules[arc.end].within
+		return within != 0 && within < n && n <= fsmNodes[within].end
+	})
 }
 
 // PanicTookEffect reports, after Fire has panicked, whether the event given to it had taken

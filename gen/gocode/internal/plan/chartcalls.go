@@ -27,6 +27,11 @@ func (c HookCall) key() string {
 	return c.When + "?" + c.Method + "(" + strings.Join(c.Args, ",") + ")"
 }
 
+// readsEvent reports whether any argument is the event, or a part of it.
+func (c HookCall) readsEvent() bool {
+	return slices.ContainsFunc(c.Args, func(arg string) bool { return arg == WholeEvent || strings.HasPrefix(arg, WholeEvent+".") })
+}
+
 // Getter is a method of Event that returns the parameter with one name and type, whichever field holds it.
 type Getter struct {
 	Method, Param, Type string

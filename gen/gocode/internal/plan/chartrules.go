@@ -78,6 +78,9 @@ type Condition struct {
 	Holds, Fails string
 }
 
+// NeedsPayload reports whether the condition calls a guard that asks for the event, or for one of its parameters.
+func (c Condition) NeedsPayload() bool { return c.Call != nil && c.Call.readsEvent() }
+
 // ArcHook is the call of an arc's hook, for one event.
 type ArcHook struct {
 	HookCall
@@ -97,6 +100,20 @@ func (r Rules) CallsGuards() bool {
 
 func callsGuard(conditions []Condition) bool {
 	return slices.ContainsFunc(conditions, func(c Condition) bool { return c.Call != nil })
+}
+
+// AsksGuards reports whether any condition calls a hook that needs no payload.
+func (r Rules) AsksGuards() bool {
+	return r.hasCondition(func(c Condition) bool { return c.Call != nil && !c.NeedsPayload() })
+}
+
+// ForeseesAny reports whether any condition can be tested without a payload.
+func (r Rules) ForeseesAny() bool {
+	return r.hasCondition(func(c Condition) bool { return !c.NeedsPayload() })
+}
+
+func (r Rules) hasCondition(matches func(Condition) bool) bool {
+	return slices.ContainsFunc(r.Guards, func(g Guard) bool { return slices.ContainsFunc(g.Conditions, matches) })
 }
 
 // Chooses reports whether any arc has outcomes.

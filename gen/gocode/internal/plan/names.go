@@ -34,7 +34,7 @@ var internalNames = strings.Fields(`
 	fsmRegion fsmRegions fsmTop fsmAsked fsmParseLeaves
 	fsmRule fsmRules fsmRuleNumber fsmSeveral fsmStarting fsmTaken fsmTexts fsmGuards fsmHookNames fsmOutcomeName
 	fsmUndecided fsmRejectOtherwise fsmDefer fsmChoose fsmWork fsmLeaving fsmEntering fsmTiming
-	fsmRun fsmJobList fsmJoint fsmSole
+	fsmRun fsmJobList fsmJoint fsmSole fsmForesight
 	fsmArcKey fsmSaveCoverage fsmStillTimers fsmRowFor fsmStateCode fsmEventCode
 	fsmKeyFor fsmStillJobs fsmArcIndex fsmActiveIn fsmRowCode fsmSuggestions
 `)
