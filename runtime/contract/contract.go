@@ -13,8 +13,8 @@ import (
 // should take its machine as a type parameter, M Dispatchable[E]. With a plain parameter of
 // that interface type, the message would only say that E cannot be inferred.
 type Current interface {
-	// AfterUpgradingFsmgenRunGoGenerateV3 does nothing. Only its name matters.
-	AfterUpgradingFsmgenRunGoGenerateV3()
+	// AbsentAfterUpgradingFsmgenRunGoGenerateV3 does nothing. Only its name matters.
+	AbsentAfterUpgradingFsmgenRunGoGenerateV3()
 }
 
 // Dispatchable is a machine that a dispatcher or the simulator can run. E is its Event type.

@@ -34,7 +34,7 @@ func TestOutdatedOutputFailsToCompileAndNamesTheCure(t *testing.T) {
 	const uses = 6
 	assert.Len(t, messages, uses, string(out))
 	for _, message := range messages {
-		assert.Contains(t, message, "missing method AfterUpgradingFsmgenRunGoGenerate")
+		assert.Contains(t, message, "missing method AbsentAfterUpgradingFsmgenRunGoGenerate")
 	}
 }
 

@@ -943,9 +943,9 @@ func fsmPublicationSplitObject(text string, members map[string]string) (valid, r
 // The methods below are for fsmgen's runtime, which runs machines of any type through
 // them. Its package runtime/contract describes them as interfaces.
 
-// AfterUpgradingFsmgenRunGoGenerateV3 does nothing. A runtime that needs newer generated
+// AbsentAfterUpgradingFsmgenRunGoGenerateV3 does nothing. A runtime that needs newer generated
 // code asks for a higher number, so the compiler tells you to run go generate.
-func (m *PublicationMachine) AfterUpgradingFsmgenRunGoGenerateV3() {}
+func (m *PublicationMachine) AbsentAfterUpgradingFsmgenRunGoGenerateV3() {}
 
 // MachineName returns the name in the .fsm file. It is safe on any goroutine.
 func (m *PublicationMachine) MachineName() string { return "Publication" }
