@@ -24,6 +24,8 @@ type Job struct {
 	// Home is the package for the machine. Tests is the package for the test driver and
 	// the user's hooks, and may be the same.
 	Home, Tests *goname.Package
+	// Stored makes Scaffold write a test table whose hooks run in a database's transaction.
+	Stored bool
 }
 
 // File is one piece of output.
@@ -65,7 +67,11 @@ func Generate(job Job) ([]File, error) {
 // Scaffold returns the user's starting files: hook stubs on the type handler, then a test table.
 func Scaffold(job Job, handler string) ([]File, error) {
 	hooks, hooksErr := gocode.HookStubs(job.Machine, job.Home, job.Tests, handler)
-	cases, casesErr := gocode.Cases(job.Machine, job.Home, job.Tests, handler)
+	printCases := gocode.Cases
+	if job.Stored {
+		printCases = gocode.StoredCases
+	}
+	cases, casesErr := printCases(job.Machine, job.Home, job.Tests, handler)
 	return []File{
 		{Name: Stem(job.Source) + HooksSuffix, Content: hooks, InTests: true},
 		{Name: Stem(job.Source) + casesSuffix, Content: cases, InTests: true},

@@ -12,6 +12,7 @@ import (
 
 type scaffoldCommand struct {
 	outputFlags
+	SQL bool `name:"sql" help:"Write a table whose hooks can call sqlstore.Tx. Each row runs in a transaction that is rolled back."`
 	inputFlags
 }
 
@@ -21,6 +22,7 @@ func (*scaffoldCommand) Help() string {
 Examples:
 
     fsmgen scaffold order.fsm
+    fsmgen scaffold --sql order.fsm
     fsmgen scaffold --out order --tests shop order.fsm`
 }
 
@@ -35,6 +37,7 @@ func (c *scaffoldCommand) Run() error {
 	var missing []cli.Output
 	var notes, paths []string
 	for _, p := range plans {
+		p.job.Stored = c.SQL
 		outputs, planNotes, err := p.scaffold()
 		if err != nil {
 			return err
@@ -75,6 +78,9 @@ func (p *plan) scaffold() (missing []cli.Output, notes []string, err error) {
 		default:
 			missing = append(missing, o)
 			notes = append(notes, "wrote "+o.Path)
+			if name == test && p.job.Stored {
+				notes = append(notes, "it imports fsmgen's runtime and a SQLite driver: run go mod tidy")
+			}
 		}
 	}
 	if !exists(stem + gen.DriverSuffix) {

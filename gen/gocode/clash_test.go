@@ -63,11 +63,12 @@ func TestPackageMayDeclareTheNamesOfImportsAndOfMostBuiltins(t *testing.T) {
 }
 
 func TestEveryClashIsNamedWithItsFile(t *testing.T) {
-	_, err := generateBeside(t, "Event.MarshalJSON", "Event.LogValue", "Machine.MachineName", "Machine.attached", "recover")
+	_, err := generateBeside(t, "Event.MarshalJSON", "Event.LogValue", "Machine.ActionNames", "Machine.attached", "State.InitialState", "recover")
 	assert.EqualError(t, err, `the Go for machine Door would not compile in package door:
 	own.go declares Event.LogValue, which is generated too; delete or rename yours
 	own.go declares Event.MarshalJSON, which is generated too; delete or rename yours
-	own.go declares Machine.MachineName, which is generated too; delete or rename yours
+	own.go declares Machine.ActionNames, which is generated too; delete or rename yours
 	own.go declares Machine.attached, which is generated too; delete or rename yours
+	own.go declares State.InitialState, which is generated too; delete or rename yours
 	own.go declares recover, which hides a built-in that generated code needs; rename yours`)
 }

@@ -50,6 +50,22 @@ func TestMachineGetsOnlyTheMachineryOfItsFeatures(t *testing.T) {
 	}
 }
 
+func TestMachineGetsOnlyTheStoreMethodsOfItsFeatures(t *testing.T) {
+	methods := []string{"VisitOf", "RewindToStart", "SaveMemory", "WrapOffers", "AdoptResult", "foresee"}
+	for rest, want := range map[string]string{
+		`initial A; state B`:                                       "",
+		`initial B; state B { enter H }`:                           "RewindToStart",
+		`initial A; state B { on Go if in B -> A }`:                "VisitOf foresee",
+		`initial A; state B { defer Go }`:                          "VisitOf SaveMemory WrapOffers",
+		`initial A; state B { run H fire Done }`:                   "VisitOf SaveMemory AdoptResult",
+		`initial A; state B { initial history B else C; state C }`: "VisitOf SaveMemory",
+	} {
+		code := codeOf(t, "machine M { event Go, Done(err error); on Go, Done -> A; state A { on Go -> B }; "+rest+" }")
+		got := slices.DeleteFunc(slices.Clone(methods), func(method string) bool { return !strings.Contains(code, ") "+method+"(") })
+		assert.Equal(t, want, strings.Join(got, " "), rest)
+	}
+}
+
 func TestParameterHidesThePartOfTheStepThatHasItsName(t *testing.T) {
 	code := codeOf(t, "machine M { initial A; event Go(from string); on Go -> B; state A; state B { enter H(from, to) } }")
 	assert.Contains(t, code, "H(ctx context.Context, from string, to State)")

@@ -68,3 +68,9 @@ func Cases(m *machine.Machine, home, pkg *goname.Package, handler string) ([]byt
 	p := plan.NewCases(m, home, pkg, handler)
 	return printFile(p, &p.File, []section{{template: "cases", skipGofmt: canLayOutCases(p)}})
 }
+
+// StoredCases is Cases for hooks that use package sqlstore. Each row runs in a SQLite transaction that is rolled back.
+func StoredCases(m *machine.Machine, home, pkg *goname.Package, handler string) ([]byte, error) {
+	p := plan.NewStoredCases(m, home, pkg, handler)
+	return printFile(p, &p.File, []section{{template: "cases", skipGofmt: canLayOutCases(p)}, {template: "storedcases"}})
+}

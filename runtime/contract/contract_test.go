@@ -19,12 +19,14 @@ var (
 	_ contract.StepError   = (*fsm.LampStepError)(nil)
 	_ contract.RaisedError = (*fsm.LampRaisedError)(nil)
 
-	_ contract.VisitTracker             = (*fsm.LampMachine)(nil)
-	_ contract.StartReporter            = (*fsm.LinkMachine)(nil)
-	_ contract.Statechart               = (*fsm.LinkMachine)(nil)
-	_ contract.Deferrer[fsm.LinkEvent]  = (*fsm.LinkMachine)(nil)
-	_ contract.JobRunner[fsm.LinkEvent] = (*fsm.LinkMachine)(nil)
-	_ contract.ArcRejection             = (*fsm.DeskStepError)(nil)
+	_ contract.VisitTracker                 = (*fsm.LampMachine)(nil)
+	_ contract.StartReporter                = (*fsm.LinkMachine)(nil)
+	_ contract.Statechart                   = (*fsm.LinkMachine)(nil)
+	_ contract.Deferrer[fsm.LinkEvent]      = (*fsm.LinkMachine)(nil)
+	_ contract.JobRunner[fsm.LinkEvent]     = (*fsm.LinkMachine)(nil)
+	_ contract.Rememberer                   = (*fsm.LinkMachine)(nil)
+	_ contract.InitialStater[fsm.LampState] = fsm.LampState(0)
+	_ contract.ArcRejection                 = (*fsm.DeskStepError)(nil)
 )
 
 func TestOutdatedOutputFailsToCompileAndNamesTheCure(t *testing.T) {

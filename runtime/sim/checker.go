@@ -16,7 +16,8 @@ const (
 	// Rejected is an event that reached a reject rule. An outcome that rejects is an arc like any other.
 	Rejected Kind = "reached a reject"
 	// Misstep is an error from Fire that no hook returned, such as an undeclared outcome
-	// or endless raised events. It is also a second Attach of one machine.
+	// or endless raised events. It is also a second Attach of one machine, and a step
+	// that an [Environment] undoes after it has taken effect.
 	Misstep Kind = "a step went wrong"
 	// Panicked is a panic in a hook, a job or a check.
 	Panicked Kind = "panicked"
@@ -131,8 +132,22 @@ func (c *checker) checkFailure(f *dispatch.Failure, mayBeRejected bool) {
 		c.fail(NeverRests, "result "+f.Event, "%s has failed to take a job's result %s %d times in a row, and would retry for ever: %v; let the hook choose an outcome for it",
 			f.Machine, f.Event, f.Attempts, f.Err)
 	}
-	errs := []error{f.Err}
-	if raised, ok := f.Err.(contract.RaisedError); ok { //nolint:errorlint // Only Fire's own error counts.
+	if undone, ok := errors.AsType[*undoneError](f.Err); ok {
+		// The machine's own error comes first, since a reject says more about the cause.
+		if undone.own != nil {
+			c.checkFireError(undone.own, mayBeRejected)
+		}
+		c.trace.addError("undone", undone.cause)
+		c.fail(Misstep, "undone "+f.Event, "%s: %v", f.Machine, undone)
+		return
+	}
+	c.checkFireError(f.Err, mayBeRejected)
+}
+
+// checkFireError looks at each of the failed steps that an error stands for.
+func (c *checker) checkFireError(fireErr error, mayBeRejected bool) {
+	errs := []error{fireErr}
+	if raised, ok := fireErr.(contract.RaisedError); ok { //nolint:errorlint // Only Fire's own error counts.
 		// The sender's event took effect. These errors are about the steps that followed it.
 		errs = raised.Unwrap()
 		mayBeRejected = false

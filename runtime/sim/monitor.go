@@ -54,6 +54,9 @@ func (m *machine) deferred() []string {
 }
 
 func (mon *monitor) Attached(member dispatch.Member, inspector dispatch.Inspector) {
+	if wrapper, ok := inspector.(machineWrapper); ok {
+		inspector = wrapper.unwrap()
+	}
 	m := &machine{member: member, inspector: inspector, coverage: mon.coverage.of(inspector)}
 	m.chart, _ = inspector.(contract.Statechart)
 	m.deferrer, _ = inspector.(contract.DeferralInspector)

@@ -1,6 +1,7 @@
 package sim
 
 import (
+	"slices"
 	"time"
 
 	"github.com/fsmgen/fsmgen/runtime/dispatch"
@@ -21,6 +22,8 @@ type World struct {
 	advances int
 	record   record
 	trace    trace
+	// cleanups holds the functions given to Cleanup.
+	cleanups []func()
 }
 
 func newWorld(s strategy, c *coverage, dog *watchdog) *World {
@@ -43,6 +46,15 @@ func (w *World) Dispatcher() *dispatch.Dispatcher { return w.dispatcher }
 
 // Now returns the run's time, for hooks that need one.
 func (w *World) Now() time.Time { return w.clock.Now() }
+
+// Cleanup adds a function to call when the run is over, after the AtRest checks. The last one added is called first.
+func (w *World) Cleanup(f func()) { w.cleanups = append(w.cleanups, f) }
+
+func (w *World) cleanUp() {
+	for _, f := range slices.Backward(w.cleanups) {
+		f()
+	}
+}
 
 // Choose returns a number from 0 to n-1, for the stand-ins of outside systems. Shrinking prefers 0.
 func (w *World) Choose(n int) int {
@@ -96,6 +108,7 @@ const (
 
 // run builds the scenario, and makes moves until the system is at rest or something has gone wrong.
 func (w *World) run(scenario Scenario, maxSteps int) {
+	defer w.cleanUp()
 	scenario(w)
 	possible := make([]move, 0, 8)
 	for !w.failed() {

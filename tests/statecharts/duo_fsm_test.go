@@ -47,6 +47,8 @@ type DuoCase struct {
 	// Hooks, or else Build, makes this row's machine in place of the table's build function.
 	Hooks DuoHooks
 	Build func(DuoState) (*DuoMachine, error)
+	// Setup, if set, runs first. It gets a context like that of a hook.
+	Setup func(context.Context, *testing.T)
 
 	// OneStep stops the machine after the step of Event, before any always rule, raised event or deferred event.
 	OneStep bool
@@ -60,17 +62,30 @@ type DuoCase struct {
 	Want DuoState
 	// WantErr is matched with errors.Is.
 	WantErr error
-	// Check, if set, runs last, to look at what the hooks did.
-	Check func(*testing.T)
+	// Inspect and then Check, if set, run last, to look at what the hooks did. Inspect gets a context like that of a hook.
+	Inspect func(context.Context, *testing.T)
+	Check   func(*testing.T)
 
 	// Skip says why the row cannot run. It still stands for the arc that has its Source, Guard and Outcome.
 	Skip string
+
+	// runStep comes from the table's fixture. It is nil if there is none.
+	runStep fsmDuoStepRunner
 }
 
+// fsmDuoFixture prepares what one row's hooks need, such as a transaction, and registers its end with t.Cleanup.
+type fsmDuoFixture = func(t *testing.T, from DuoState) fsmDuoStepRunner
+
+// fsmDuoStepRunner calls step with the context for hooks. It returns step's error, and may add its own. A step that ends in an error counts as undone.
+type fsmDuoStepRunner = func(step func(context.Context) error) error
+
 // RunDuoCases runs each row as a subtest. Then it fails for each arc of Duo
-// that no row stands for, and prints the row to add.
-func RunDuoCases(t *testing.T, build func(DuoState) (*DuoMachine, error), cases []DuoCase) {
+// that no row stands for, and prints the row to add. A fixture, if you give one, supplies the context of the hooks.
+func RunDuoCases(t *testing.T, build func(DuoState) (*DuoMachine, error), cases []DuoCase, fixture ...fsmDuoFixture) {
 	t.Helper()
+	if len(fixture) > 1 {
+		t.Fatalf("RunDuoCases takes at most one fixture, not %d", len(fixture))
+	}
 	// A row stands for the arcs that it takes. If it is skipped or fails, it also stands for the one that it names.
 	named := map[fsmDuoArcKey]bool{}
 	taken := map[fsmDuoArcKey]bool{}
@@ -82,6 +97,9 @@ func RunDuoCases(t *testing.T, build func(DuoState) (*DuoMachine, error), cases 
 			ran++
 			if c.Skip != "" {
 				t.Skip(c.Skip)
+			}
+			if len(fixture) > 0 {
+				c.runStep = fixture[0](t, c.From)
 			}
 			c.run(t, build, taken)
 		})
@@ -127,17 +145,50 @@ func fsmDuoSaveCoverage(taken map[fsmDuoArcKey]bool) error {
 
 func (c DuoCase) run(t *testing.T, build func(DuoState) (*DuoMachine, error), taken map[fsmDuoArcKey]bool) {
 	t.Helper()
+	c.call(t, "Setup", c.Setup)
 	m, err := c.machine(build)
 	if err != nil {
 		t.Fatalf("cannot build the machine: %v", err)
 	}
-	if err := c.start(m); err != nil {
+	if err := c.inStep(func(ctx context.Context) error { return c.start(ctx, m) }); err != nil {
 		t.Fatal(err)
 	}
 	c.test(t, m, taken)
+	c.call(t, "Inspect", c.Inspect)
 	if c.Check != nil {
 		c.Check(t)
 	}
+}
+
+// inStep calls step with the context for hooks.
+func (c DuoCase) inStep(step func(context.Context) error) error {
+	if c.runStep == nil {
+		return step(context.Background())
+	}
+	return c.runStep(step)
+}
+
+// call runs the row's Setup or Inspect, if it has one.
+func (c DuoCase) call(t *testing.T, name string, step func(context.Context, *testing.T)) {
+	t.Helper()
+	if step == nil {
+		return
+	}
+	err := c.inStep(func(ctx context.Context) error {
+		step(ctx, t)
+		return nil
+	})
+	if err != nil {
+		t.Fatalf("%s failed: %v", name, err)
+	}
+}
+
+// stateAfter returns the state in which a step that began in from, and ended with err, has left the row.
+func (c DuoCase) stateAfter(m *DuoMachine, from DuoState, err error) DuoState {
+	if err != nil && c.runStep != nil {
+		return from
+	}
+	return m.State()
 }
 
 func (c DuoCase) machine(build func(DuoState) (*DuoMachine, error)) (*DuoMachine, error) {
@@ -154,8 +205,7 @@ func (c DuoCase) machine(build func(DuoState) (*DuoMachine, error)) (*DuoMachine
 
 // start makes the machine ready for the row's event. One from NewDuoMachine enters its initial state here, so
 // that the steps which follow from that are not taken for the row's own.
-func (c DuoCase) start(m *DuoMachine) error {
-	ctx := context.Background()
+func (c DuoCase) start(ctx context.Context, m *DuoMachine) error {
 	built := m.State()
 	if err := m.RunTimers(ctx, fsmDuoStillTimers{}); err != nil {
 		return err
@@ -232,17 +282,31 @@ func (c DuoCase) allows(arc DuoArc) bool {
 func (c DuoCase) test(t *testing.T, m *DuoMachine, taken map[fsmDuoArcKey]bool) {
 	t.Helper()
 	for i, ev := range c.Given {
-		if err := m.Fire(context.Background(), ev); err != nil {
+		if err := c.inStep(func(ctx context.Context) error { return m.Fire(ctx, ev) }); err != nil {
 			t.Fatalf("Given[%d] failed: %v", i, err)
 		}
 	}
+	from := m.State()
 	want := c.Want
 	if want == 0 && (c.WantErr != nil || c.WantDeferred || c.WantIgnored) {
-		want = m.State()
+		want = from
 	}
-	result, err := c.fire(m, taken)
+	var result DuoFireResult
+	var fireErr error
+	covered := map[fsmDuoArcKey]bool{}
+	err := c.inStep(func(ctx context.Context) error {
+		result, fireErr = c.fire(ctx, m, covered)
+		return fireErr
+	})
+	// An error that the machine has not seen is a hook's failure, so the row covers no arc.
+	if err == nil || fireErr != nil {
+		for key := range covered {
+			taken[key] = true
+		}
+	}
+	state := c.stateAfter(m, from, err)
 	if result.Arcs == nil {
-		result.Arcs = c.rejectingArcs(err)
+		result.Arcs = c.rejectingArcs(fireErr)
 		if len(result.Arcs) == 1 {
 			taken[fsmDuoKeyFor(result.Arcs[0])] = true
 		}
@@ -251,7 +315,7 @@ func (c DuoCase) test(t *testing.T, m *DuoMachine, taken map[fsmDuoArcKey]bool) 
 	named := key != fsmDuoArcKey{}
 	switch {
 	case want == 0 && !named:
-		t.Errorf("the row has neither Want nor WantErr, and names no arc; Fire gave state %v and error %v", m.State(), err)
+		t.Errorf("the row has neither Want nor WantErr, and names no arc; Fire gave state %v and error %v", state, err)
 	case !errors.Is(err, c.WantErr):
 		t.Errorf("Fire returned %v, want %v", err, c.WantErr)
 	case named && !slices.ContainsFunc(result.Arcs, c.allows):
@@ -260,13 +324,13 @@ func (c DuoCase) test(t *testing.T, m *DuoMachine, taken map[fsmDuoArcKey]bool) 
 		t.Errorf("%s, want it deferred", c.describe(result))
 	case c.WantIgnored && !result.Ignored:
 		t.Errorf("%s, want it ignored", c.describe(result))
-	case want != 0 && m.State() != want:
-		t.Errorf("the state is %v, want %v", m.State(), want)
+	case want != 0 && state != want:
+		t.Errorf("the state is %v, want %v", state, want)
 	}
 }
 
 // fire takes the row's step and those that follow. It adds the step's own arcs, and all always arcs, to taken.
-func (c DuoCase) fire(m *DuoMachine, taken map[fsmDuoArcKey]bool) (result DuoFireResult, err error) {
+func (c DuoCase) fire(ctx context.Context, m *DuoMachine, taken map[fsmDuoArcKey]bool) (result DuoFireResult, err error) {
 	// The only way to stop a machine between two steps is for an observer to panic.
 	stopped := false
 	defer func() {
@@ -289,7 +353,6 @@ func (c DuoCase) fire(m *DuoMachine, taken map[fsmDuoArcKey]bool) (result DuoFir
 			panic("the row has OneStep")
 		}
 	})
-	ctx := context.Background()
 	if c.Event.Kind() != 0 {
 		return m.FireWithResult(ctx, c.Event)
 	}

@@ -167,6 +167,8 @@ func TestBadSnapshotIsRefusedWithItsCause(t *testing.T) {
 		{head + `"state":"home","deferred":[` + strings.Repeat(order+",", deferLimit) + order + `]}`, "1001 deferred events"},
 		{head + `"state":"home","jobs":[{"name":"Job/Fetched"}]}`, "no job of state home"},
 		{head + `"state":"Booting","jobs":[{"name":"Booting/Warmed","from":"Nowhere"}]}`, "Nowhere"},
+		{head + `"state":"Paused","jobs":[{"name":"Job/Fetched"},{"name":"Job/Fetched"}]}`, `job "Job/Fetched" twice`},
+		{head + `"state":"Booting","jobs":[{"name":"Booting/Warmed","done":true},{"name":"Starting/Heated","done":true}]}`, "twice"},
 		{head + `"state":"Paused","jobs":[{"name":"Job/Fetched","args":{"id":7}}]}`, "parameter url is missing"},
 		{head + `"state":"Paused","jobs":[{"name":"Job/Fetched","args":{"url":7}}]}`, "not a valid string"},
 	} {

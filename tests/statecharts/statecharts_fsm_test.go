@@ -47,6 +47,8 @@ type Case struct {
 	// Hooks, or else Build, makes this row's machine in place of the table's build function.
 	Hooks Hooks
 	Build func(State) (*Machine, error)
+	// Setup, if set, runs first. It gets a context like that of a hook.
+	Setup func(context.Context, *testing.T)
 
 	// OneStep stops the machine after the step of Event, before any always rule, raised event or deferred event.
 	OneStep bool
@@ -60,17 +62,30 @@ type Case struct {
 	Want State
 	// WantErr is matched with errors.Is.
 	WantErr error
-	// Check, if set, runs last, to look at what the hooks did.
-	Check func(*testing.T)
+	// Inspect and then Check, if set, run last, to look at what the hooks did. Inspect gets a context like that of a hook.
+	Inspect func(context.Context, *testing.T)
+	Check   func(*testing.T)
 
 	// Skip says why the row cannot run. It still stands for the arc that has its Source, Guard and Outcome.
 	Skip string
+
+	// runStep comes from the table's fixture. It is nil if there is none.
+	runStep fsmStepRunner
 }
 
+// fsmFixture prepares what one row's hooks need, such as a transaction, and registers its end with t.Cleanup.
+type fsmFixture = func(t *testing.T, from State) fsmStepRunner
+
+// fsmStepRunner calls step with the context for hooks. It returns step's error, and may add its own. A step that ends in an error counts as undone.
+type fsmStepRunner = func(step func(context.Context) error) error
+
 // RunCases runs each row as a subtest. Then it fails for each arc of Statecharts
-// that no row stands for, and prints the row to add.
-func RunCases(t *testing.T, build func(State) (*Machine, error), cases []Case) {
+// that no row stands for, and prints the row to add. A fixture, if you give one, supplies the context of the hooks.
+func RunCases(t *testing.T, build func(State) (*Machine, error), cases []Case, fixture ...fsmFixture) {
 	t.Helper()
+	if len(fixture) > 1 {
+		t.Fatalf("RunCases takes at most one fixture, not %d", len(fixture))
+	}
 	// A row stands for the arcs that it takes. If it is skipped or fails, it also stands for the one that it names.
 	named := map[fsmArcKey]bool{}
 	taken := map[fsmArcKey]bool{}
@@ -82,6 +97,9 @@ func RunCases(t *testing.T, build func(State) (*Machine, error), cases []Case) {
 			ran++
 			if c.Skip != "" {
 				t.Skip(c.Skip)
+			}
+			if len(fixture) > 0 {
+				c.runStep = fixture[0](t, c.From)
 			}
 			c.run(t, build, taken)
 		})
@@ -127,17 +145,50 @@ func fsmSaveCoverage(taken map[fsmArcKey]bool) error {
 
 func (c Case) run(t *testing.T, build func(State) (*Machine, error), taken map[fsmArcKey]bool) {
 	t.Helper()
+	c.call(t, "Setup", c.Setup)
 	m, err := c.machine(build)
 	if err != nil {
 		t.Fatalf("cannot build the machine: %v", err)
 	}
-	if err := c.start(m); err != nil {
+	if err := c.inStep(func(ctx context.Context) error { return c.start(ctx, m) }); err != nil {
 		t.Fatal(err)
 	}
 	c.test(t, m, taken)
+	c.call(t, "Inspect", c.Inspect)
 	if c.Check != nil {
 		c.Check(t)
 	}
+}
+
+// inStep calls step with the context for hooks.
+func (c Case) inStep(step func(context.Context) error) error {
+	if c.runStep == nil {
+		return step(context.Background())
+	}
+	return c.runStep(step)
+}
+
+// call runs the row's Setup or Inspect, if it has one.
+func (c Case) call(t *testing.T, name string, step func(context.Context, *testing.T)) {
+	t.Helper()
+	if step == nil {
+		return
+	}
+	err := c.inStep(func(ctx context.Context) error {
+		step(ctx, t)
+		return nil
+	})
+	if err != nil {
+		t.Fatalf("%s failed: %v", name, err)
+	}
+}
+
+// stateAfter returns the state in which a step that began in from, and ended with err, has left the row.
+func (c Case) stateAfter(m *Machine, from State, err error) State {
+	if err != nil && c.runStep != nil {
+		return from
+	}
+	return m.State()
 }
 
 func (c Case) machine(build func(State) (*Machine, error)) (*Machine, error) {
@@ -154,8 +205,7 @@ func (c Case) machine(build func(State) (*Machine, error)) (*Machine, error) {
 
 // start makes the machine ready for the row's event. One from New enters its initial state here, so
 // that the steps which follow from that are not taken for the row's own.
-func (c Case) start(m *Machine) error {
-	ctx := context.Background()
+func (c Case) start(ctx context.Context, m *Machine) error {
 	built := m.State()
 	if err := m.RunTimers(ctx, fsmStillTimers{}); err != nil {
 		return err
@@ -240,17 +290,31 @@ func (c Case) allows(arc Arc) bool {
 func (c Case) test(t *testing.T, m *Machine, taken map[fsmArcKey]bool) {
 	t.Helper()
 	for i, ev := range c.Given {
-		if err := m.Fire(context.Background(), ev); err != nil {
+		if err := c.inStep(func(ctx context.Context) error { return m.Fire(ctx, ev) }); err != nil {
 			t.Fatalf("Given[%d] failed: %v", i, err)
 		}
 	}
+	from := m.State()
 	want := c.Want
 	if want == 0 && (c.WantErr != nil || c.WantDeferred || c.WantIgnored) {
-		want = m.State()
+		want = from
 	}
-	result, err := c.fire(m, taken)
+	var result FireResult
+	var fireErr error
+	covered := map[fsmArcKey]bool{}
+	err := c.inStep(func(ctx context.Context) error {
+		result, fireErr = c.fire(ctx, m, covered)
+		return fireErr
+	})
+	// An error that the machine has not seen is a hook's failure, so the row covers no arc.
+	if err == nil || fireErr != nil {
+		for key := range covered {
+			taken[key] = true
+		}
+	}
+	state := c.stateAfter(m, from, err)
 	if result.Arcs == nil {
-		result.Arcs = c.rejectingArcs(err)
+		result.Arcs = c.rejectingArcs(fireErr)
 		if len(result.Arcs) == 1 {
 			taken[fsmKeyFor(result.Arcs[0])] = true
 		}
@@ -259,7 +323,7 @@ func (c Case) test(t *testing.T, m *Machine, taken map[fsmArcKey]bool) {
 	named := key != fsmArcKey{}
 	switch {
 	case want == 0 && !named:
-		t.Errorf("the row has neither Want nor WantErr, and names no arc; Fire gave state %v and error %v", m.State(), err)
+		t.Errorf("the row has neither Want nor WantErr, and names no arc; Fire gave state %v and error %v", state, err)
 	case !errors.Is(err, c.WantErr):
 		t.Errorf("Fire returned %v, want %v", err, c.WantErr)
 	case named && !slices.ContainsFunc(result.Arcs, c.allows):
@@ -268,13 +332,13 @@ func (c Case) test(t *testing.T, m *Machine, taken map[fsmArcKey]bool) {
 		t.Errorf("%s, want it deferred", c.describe(result))
 	case c.WantIgnored && !result.Ignored:
 		t.Errorf("%s, want it ignored", c.describe(result))
-	case want != 0 && m.State() != want:
-		t.Errorf("the state is %v, want %v", m.State(), want)
+	case want != 0 && state != want:
+		t.Errorf("the state is %v, want %v", state, want)
 	}
 }
 
 // fire takes the row's step and those that follow. It adds the step's own arcs, and all always arcs, to taken.
-func (c Case) fire(m *Machine, taken map[fsmArcKey]bool) (result FireResult, err error) {
+func (c Case) fire(ctx context.Context, m *Machine, taken map[fsmArcKey]bool) (result FireResult, err error) {
 	// The only way to stop a machine between two steps is for an observer to panic.
 	stopped := false
 	defer func() {
@@ -297,7 +361,6 @@ func (c Case) fire(m *Machine, taken map[fsmArcKey]bool) (result FireResult, err
 			panic("the row has OneStep")
 		}
 	})
-	ctx := context.Background()
 	if c.Event.Kind() != 0 {
 		return m.FireWithResult(ctx, c.Event)
 	}

@@ -36,7 +36,7 @@ var internalNames = strings.Fields(`
 	fsmUndecided fsmRejectOtherwise fsmDefer fsmChoose fsmWork fsmLeaving fsmEntering fsmTiming
 	fsmRun fsmJobList fsmJoint fsmSole fsmForesight
 	fsmArcKey fsmSaveCoverage fsmStillTimers fsmRowFor fsmStateCode fsmEventCode
-	fsmKeyFor fsmStillJobs fsmArcIndex fsmActiveIn fsmRowCode fsmSuggestions
+	fsmKeyFor fsmStillJobs fsmArcIndex fsmActiveIn fsmRowCode fsmSuggestions fsmFixture fsmStepRunner
 `)
 
 // Placeholders lists the package-level names that templates may use, as spelled in the machine's own package.
@@ -71,8 +71,8 @@ var functionLocals = strings.Fields("ctx ev false h nil ok t true")
 
 // driverLocals are the variables of the test driver. They would hide the machine's package if it had one of these names.
 var driverLocals = strings.Fields(`
-	arc arcs build built c cases ctx err ev fields file fits from generatedFrom guard hash i index isOwn key kind
-	leaf line lines m missing name named outcome passed path ran refused result row rows source sources
+	arc arcs build built c cases covered ctx db err ev fields file fireErr fits fixture from generatedFrom guard hash i index isOwn key kind
+	leaf line lines m missing name named outcome passed path ran refused result row rows runStep source sources
 	state step stopped suggestion t taken text tookArc want
 `)
 
@@ -102,6 +102,8 @@ type namer struct {
 	claimed map[string]bool
 	// imports has every package that the file could use, and used those that it does. Both are keyed by path.
 	imports, used map[string]Import
+	// taken has the names that no further import may have.
+	taken map[string]bool
 }
 
 func newNamer(m *machine.Machine, home, pkg *goname.Package) *namer {
@@ -124,33 +126,37 @@ func newNamer(m *machine.Machine, home, pkg *goname.Package) *namer {
 
 // nameImports gives each package that the file could use a name that hides nothing and is not hidden.
 func (n *namer) nameImports(m *machine.Machine) {
-	taken := packageLevelNames(m, n.pkg)
+	n.taken = packageLevelNames(m, n.pkg)
 	for usual, importPath := range StandardPackages {
 		name := usual
-		for taken[name] {
+		for n.taken[name] {
 			name = "std" + name
 		}
-		taken[name] = true
+		n.taken[name] = true
 		n.imports[importPath] = Import{Name: name, Path: importPath, Aliased: name != usual}
 	}
-	imports := m.Imports
 	if n.home != n.pkg {
 		if slices.Contains(driverLocals, n.home.Name) {
-			taken[n.home.Name] = true
+			n.taken[n.home.Name] = true
 		}
-		imports = append([]*machine.Import{{Name: n.home.Name, Path: n.home.ImportPath}}, imports...)
+		n.nameImport(&machine.Import{Name: n.home.Name, Path: n.home.ImportPath})
 	}
-	for _, imp := range imports {
-		if _, named := n.imports[imp.Path]; named {
-			continue
-		}
-		name := imp.Name
-		for taken[name] || !canNameImport(name) || n.claimed[name] {
-			name = "pkg" + name
-		}
-		taken[name] = true
-		n.imports[imp.Path] = Import{Name: name, Path: imp.Path, Aliased: imp.Aliased || name != path.Base(imp.Path)}
+	for _, imp := range m.Imports {
+		n.nameImport(imp)
 	}
+}
+
+// nameImport gives a package a name, unless it has one.
+func (n *namer) nameImport(imp *machine.Import) {
+	if _, named := n.imports[imp.Path]; named {
+		return
+	}
+	name := imp.Name
+	for n.taken[name] || !canNameImport(name) || n.claimed[name] {
+		name = "pkg" + name
+	}
+	n.taken[name] = true
+	n.imports[imp.Path] = Import{Name: name, Path: imp.Path, Aliased: imp.Aliased || name != path.Base(imp.Path)}
 }
 
 // packageLevelNames returns the names that the user's own code is known to have in pkg.

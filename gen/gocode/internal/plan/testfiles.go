@@ -149,6 +149,8 @@ type Cases struct {
 	// Handler is the type of the hooks that the table runs with.
 	Handler string
 	Rows    []Case
+	// Store is nil unless the hooks run in a database's transaction.
+	Store *Store
 }
 
 // NewCases plans a test table in package pkg, for a machine in package home.

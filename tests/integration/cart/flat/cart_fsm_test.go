@@ -42,6 +42,8 @@ type CartCase struct {
 	// Hooks, or else Build, makes this row's machine in place of the table's build function.
 	Hooks CartHooks
 	Build func(CartState) (*CartMachine, error)
+	// Setup, if set, runs first. It gets a context like that of a hook.
+	Setup func(context.Context, *testing.T)
 
 	// Outcome, if set, is the one that the arc's hook must choose.
 	Outcome string
@@ -49,17 +51,30 @@ type CartCase struct {
 	Want CartState
 	// WantErr is matched with errors.Is.
 	WantErr error
-	// Check, if set, runs last, to look at what the hooks did.
-	Check func(*testing.T)
+	// Inspect and then Check, if set, run last, to look at what the hooks did. Inspect gets a context like that of a hook.
+	Inspect func(context.Context, *testing.T)
+	Check   func(*testing.T)
 
 	// Skip says why the row cannot run. It still stands for its arc and Outcome.
 	Skip string
+
+	// runStep comes from the table's fixture. It is nil if there is none.
+	runStep fsmCartStepRunner
 }
 
+// fsmCartFixture prepares what one row's hooks need, such as a transaction, and registers its end with t.Cleanup.
+type fsmCartFixture = func(t *testing.T, from CartState) fsmCartStepRunner
+
+// fsmCartStepRunner calls step with the context for hooks. It returns step's error, and may add its own. A step that ends in an error counts as undone.
+type fsmCartStepRunner = func(step func(context.Context) error) error
+
 // RunCartCases runs each row as a subtest. Then it fails for each arc of Cart
-// that no row stands for, and prints the row to add.
-func RunCartCases(t *testing.T, build func(CartState) (*CartMachine, error), cases []CartCase) {
+// that no row stands for, and prints the row to add. A fixture, if you give one, supplies the context of the hooks.
+func RunCartCases(t *testing.T, build func(CartState) (*CartMachine, error), cases []CartCase, fixture ...fsmCartFixture) {
 	t.Helper()
+	if len(fixture) > 1 {
+		t.Fatalf("RunCartCases takes at most one fixture, not %d", len(fixture))
+	}
 	// A row stands for the arcs that it takes. If it is skipped or fails, it also stands for the one that it names.
 	named := map[fsmCartArcKey]bool{}
 	taken := map[fsmCartArcKey]bool{}
@@ -71,6 +86,9 @@ func RunCartCases(t *testing.T, build func(CartState) (*CartMachine, error), cas
 			ran++
 			if c.Skip != "" {
 				t.Skip(c.Skip)
+			}
+			if len(fixture) > 0 {
+				c.runStep = fixture[0](t, c.From)
 			}
 			c.run(t, build, taken)
 		})
@@ -116,17 +134,50 @@ func fsmCartSaveCoverage(taken map[fsmCartArcKey]bool) error {
 
 func (c CartCase) run(t *testing.T, build func(CartState) (*CartMachine, error), taken map[fsmCartArcKey]bool) {
 	t.Helper()
+	c.call(t, "Setup", c.Setup)
 	m, err := c.machine(build)
 	if err != nil {
 		t.Fatalf("cannot build the machine: %v", err)
 	}
-	if err := c.start(m); err != nil {
+	if err := c.inStep(func(ctx context.Context) error { return c.start(ctx, m) }); err != nil {
 		t.Fatal(err)
 	}
 	c.test(t, m, taken)
+	c.call(t, "Inspect", c.Inspect)
 	if c.Check != nil {
 		c.Check(t)
 	}
+}
+
+// inStep calls step with the context for hooks.
+func (c CartCase) inStep(step func(context.Context) error) error {
+	if c.runStep == nil {
+		return step(context.Background())
+	}
+	return c.runStep(step)
+}
+
+// call runs the row's Setup or Inspect, if it has one.
+func (c CartCase) call(t *testing.T, name string, step func(context.Context, *testing.T)) {
+	t.Helper()
+	if step == nil {
+		return
+	}
+	err := c.inStep(func(ctx context.Context) error {
+		step(ctx, t)
+		return nil
+	})
+	if err != nil {
+		t.Fatalf("%s failed: %v", name, err)
+	}
+}
+
+// stateAfter returns the state in which a step that began in from, and ended with err, has left the row.
+func (c CartCase) stateAfter(m *CartMachine, from CartState, err error) CartState {
+	if err != nil && c.runStep != nil {
+		return from
+	}
+	return m.State()
 }
 
 func (c CartCase) machine(build func(CartState) (*CartMachine, error)) (*CartMachine, error) {
@@ -143,8 +194,7 @@ func (c CartCase) machine(build func(CartState) (*CartMachine, error)) (*CartMac
 
 // start makes the machine ready for the row's event. One from NewCartMachine enters its initial state here, so
 // that the steps which follow from that are not taken for the row's own.
-func (c CartCase) start(m *CartMachine) error {
-	ctx := context.Background()
+func (c CartCase) start(ctx context.Context, m *CartMachine) error {
 	built := m.State()
 	if err := m.RunTimers(ctx, fsmCartStillTimers{}); err != nil {
 		return err
@@ -187,29 +237,37 @@ func (c CartCase) namedArc() fsmCartArcKey { return fsmCartArcKey{c.From, c.Even
 // test fires the row's event, and compares what happens with what the row expects.
 func (c CartCase) test(t *testing.T, m *CartMachine, taken map[fsmCartArcKey]bool) {
 	t.Helper()
-	outcome, tookArc, err := c.fire(m)
-	if tookArc {
+	var outcome string
+	var tookArc bool
+	var fireErr error
+	err := c.inStep(func(ctx context.Context) error {
+		outcome, tookArc, fireErr = c.fire(ctx, m)
+		return fireErr
+	})
+	// An error that the machine has not seen is a hook's failure, so the row covers no arc.
+	if tookArc && (err == nil || fireErr != nil) {
 		taken[fsmCartArcKey{c.From, c.Event.Kind(), outcome}] = true
 	}
+	state := c.stateAfter(m, c.From, err)
 	want := c.Want
 	if want == 0 && c.WantErr != nil {
 		want = c.From
 	}
 	switch {
 	case want == 0:
-		t.Errorf("the row has neither Want nor WantErr; Fire gave state %v and error %v", m.State(), err)
+		t.Errorf("the row has neither Want nor WantErr; Fire gave state %v and error %v", state, err)
 	case !errors.Is(err, c.WantErr):
 		t.Errorf("Fire returned %v, want %v", err, c.WantErr)
 	case c.Outcome != "" && outcome != c.Outcome:
 		t.Errorf("the hook chose %q, want %q", outcome, c.Outcome)
-	case m.State() != want:
-		t.Errorf("the state is %v, want %v", m.State(), want)
+	case state != want:
+		t.Errorf("the state is %v, want %v", state, want)
 	}
 }
 
 // fire returns the outcome of the row's own event, not of those raised after it.
-func (c CartCase) fire(m *CartMachine) (outcome string, tookArc bool, err error) {
-	result, err := m.FireWithResult(context.Background(), c.Event)
+func (c CartCase) fire(ctx context.Context, m *CartMachine) (outcome string, tookArc bool, err error) {
+	result, err := m.FireWithResult(ctx, c.Event)
 	var refused *CartStepError
 	if result.Arcs == nil && errors.As(err, &refused) && refused.Outcome != "" {
 		return refused.Outcome, true, err
