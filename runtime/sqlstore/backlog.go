@@ -7,7 +7,7 @@ import (
 	"slices"
 )
 
-// batchSize is how many rows one statement marks. Together with the states, it stays under the limit of 999 parameters in old versions of SQLite.
+// batchSize is how many rows one statement marks, if the key has one column. Together with the states, it stays under the limit of 999 parameters in old versions of SQLite.
 const batchSize = 512
 
 // backlog is a sweep's pass over the new rows. Rows whose states have time-outs go first, in a
@@ -65,7 +65,7 @@ func (b *backlog[K, S, E]) next(ctx context.Context, l *listing[K]) ([]listedRow
 	l.grow()
 	if !b.counted {
 		b.counted = true
-		b.budget, err = b.sweep.table.count(ctx, b.sweep.table.queries.countNew())
+		b.budget, err = b.sweep.table.db.count(ctx, b.sweep.table.queries.countNew())
 	}
 	return rows, err
 }
@@ -99,7 +99,7 @@ func (b *backlog[K, S, E]) markUntimed(ctx context.Context, l *listing[K]) error
 	if err != nil {
 		return err
 	}
-	for batch := range slices.Chunk(rows, batchSize) {
+	for batch := range slices.Chunk(rows, max(batchSize/b.sweep.table.keys.columns, 1)) {
 		rest, err := b.markBatch(ctx, batch)
 		if err != nil {
 			return err

@@ -2,12 +2,14 @@ package sqlstore
 
 import (
 	"context"
-	"database/sql"
+	"errors"
 	"fmt"
 	"math/rand/v2"
 	"strings"
 	"sync/atomic"
 	"time"
+
+	"github.com/fsmgen/fsmgen/runtime/sqlstore/driver"
 )
 
 const (
@@ -22,7 +24,7 @@ const (
 
 // database begins and ends transactions on a pool of connections.
 type database struct {
-	pool    *sql.DB
+	pool    driver.Pool
 	dialect Dialect
 	// retriesCommits caches the result of mustRetryCommit.
 	retriesCommits atomic.Pointer[bool]
@@ -42,7 +44,7 @@ func (d *database) transact(ctx context.Context, work func(*transaction) error) 
 	if err != nil {
 		return unavailableError{withContextError(ctx, err)}
 	}
-	tr := &transaction{db: d, tx: tx, lifetime: lifetime, owned: true, lostTo: new(atomic.Pointer[error])}
+	tr := &transaction{db: d, tx: tx, lifetime: lifetime, owned: true}
 	defer tr.afterEnd.release()
 	defer tr.rollBack() // This does nothing after a commit.
 	if err := work(tr); err != nil {
@@ -57,68 +59,94 @@ func (d *database) transact(ctx context.Context, work func(*transaction) error) 
 		return tr.explain(errTransactionLost)
 	}
 	if d.dialect == SQLite {
-		err = d.commitSQLite(tr)
-	} else {
-		limit := time.AfterFunc(commitLimit, cancel)
-		defer limit.Stop()
-		err = tx.Commit()
+		return commitError(d.commitSQLite(tr))
 	}
-	if err != nil {
+	limit := time.AfterFunc(commitLimit, cancel)
+	defer limit.Stop()
+	if len(tr.withCommit) == 0 {
+		return commitError(tx.Commit())
+	}
+	return commitError(tx.(driver.Pipeliner).CommitAfter(tr.withCommit...))
+}
+
+// commitError explains the error of a commit, or of a statement that was sent with it.
+func commitError(err error) error {
+	refused, isRefusal := errors.AsType[*driver.StatementError](err)
+	switch {
+	case err == nil:
+		return nil
+	case !isRefusal:
 		return fmt.Errorf("%w: %w", ErrCommit, err)
+	case strings.Contains(refused.Error(), notSavedMark):
+		return ErrNotSaved
 	}
-	return nil
+	return refused.Err
 }
 
 // begin waits for as long as ctx allows, and returns a transaction that is rolled back when lifetime ends.
-func (d *database) begin(ctx, lifetime context.Context) (*sql.Tx, error) {
+func (d *database) begin(ctx, lifetime context.Context) (driver.Tx, error) {
 	if err := ctx.Err(); err != nil {
 		return nil, err
 	}
-	if d.dialect == PostgreSQL {
-		// The row's lock already orders steps. At a stricter level, a step that had waited for the lock would fail.
-		return d.pool.BeginTx(lifetime, &sql.TxOptions{Isolation: sql.LevelReadCommitted})
-	}
-	var tx *sql.Tx
-	err := retryWhileBusy(ctx, busyLimit, func() error {
+	var tx driver.Tx
+	err := d.retryWhileBusy(ctx, busyLimit, func() error {
 		var err error
-		tx, err = d.pool.BeginTx(lifetime, nil)
+		tx, err = d.pool.Begin(ctx, lifetime)
 		return err
 	})
 	return tx, err
 }
 
-// querier is a *sql.DB or a *sql.Tx.
-type querier interface {
-	QueryContext(ctx context.Context, query string, args ...any) (*sql.Rows, error)
-}
-
-// read runs queries that take no locks. It may call work more than once.
-func (d *database) read(ctx context.Context, work func(querier) error) error {
-	if d.dialect == SQLite {
-		return retryWhileBusy(ctx, busyLimit, func() error { return work(d.pool) })
+// queryAll runs a query that takes no locks, and returns what scan makes of each row.
+func queryAll[T any](ctx context.Context, d *database, query string, args []any, scan func(driver.Row) (T, error)) ([]T, error) {
+	var all []T
+	statement := driver.Statement{SQL: query, Args: args, Scan: func(row driver.Row) error {
+		item, err := scan(row)
+		all = append(all, item)
+		return err
+	}}
+	if d.dialect != PostgreSQL {
+		err := d.retryWhileBusy(ctx, busyLimit, func() error {
+			all = nil
+			return d.pool.Run(ctx, statement)
+		})
+		return all, err
 	}
 	// The transaction sets the isolation level. If the default is serializable, even a single query can fail or make others fail.
 	tx, err := d.begin(ctx, ctx)
 	if err != nil {
-		return err
+		return nil, err
 	}
 	defer func() { _ = tx.Rollback() }()
-	return work(tx)
+	err = tx.Run(ctx, statement)
+	return all, err
 }
 
-// eachRow runs a query, and calls scan for each row of its result.
-func eachRow(ctx context.Context, from querier, query string, args []any, scan func(*sql.Rows) error) error {
-	rows, err := from.QueryContext(ctx, query, args...)
-	if err != nil {
-		return err
+// queryValue runs a query whose result has one column and at most one row. It returns otherwise if there is no row.
+func queryValue[T any](ctx context.Context, d *database, otherwise T, query string, args ...any) (T, error) {
+	values, err := queryAll(ctx, d, query, args, func(row driver.Row) (value T, err error) {
+		err = row.Scan(&value)
+		return value, err
+	})
+	if len(values) == 0 {
+		return otherwise, err
 	}
-	defer func() { _ = rows.Close() }()
-	for rows.Next() {
-		if err := scan(rows); err != nil {
+	return values[0], err
+}
+
+func (d *database) count(ctx context.Context, query string, args ...any) (int, error) {
+	return queryValue(ctx, d, 0, query, args...)
+}
+
+// update runs one statement in a transaction of its own, and returns how many rows it affected.
+func (d *database) update(ctx context.Context, statement string, args ...any) (affected int64, err error) {
+	err = d.transact(ctx, func(tr *transaction) error {
+		return d.retryWhileBusy(ctx, busyLimit, func() error {
+			affected, err = tr.update(ctx, statement, args...)
 			return err
-		}
-	}
-	return rows.Err()
+		})
+	})
+	return affected, err
 }
 
 // commitSQLite commits, and waits for readers if it must.
@@ -128,7 +156,7 @@ func (d *database) commitSQLite(tr *transaction) error {
 	}
 	// Tx.Commit can be called only once. So commit with a statement, which can be retried,
 	// and then begin an empty transaction for Tx.Commit to end.
-	err := retryWhileBusy(tr.lifetime, commitLimit, func() error { return tr.exec("COMMIT") })
+	err := d.retryWhileBusy(tr.lifetime, commitLimit, func() error { return tr.exec("COMMIT") })
 	if err != nil {
 		return err
 	}
@@ -146,11 +174,9 @@ func (d *database) mustRetryCommit(tr *transaction) bool {
 		return *known
 	}
 	var timeout int
-	if err := tr.tx.QueryRow("PRAGMA busy_timeout").Scan(&timeout); err != nil {
-		return true
-	}
 	var mode string
-	if err := tr.tx.QueryRow("PRAGMA journal_mode").Scan(&mode); err != nil {
+	err := tr.tx.Run(context.Background(), scanInto("PRAGMA busy_timeout", nil, &timeout), scanInto("PRAGMA journal_mode", nil, &mode))
+	if err != nil {
 		return true
 	}
 	retries := timeout <= 0 && mode != "wal"
@@ -160,7 +186,10 @@ func (d *database) mustRetryCommit(tr *transaction) bool {
 
 // retryWhileBusy calls try again for as long as SQLite says that another connection holds a lock.
 // It goes by SQLite's message, because each driver has its own error type.
-func retryWhileBusy(ctx context.Context, limit time.Duration, try func() error) error {
+func (d *database) retryWhileBusy(ctx context.Context, limit time.Duration, try func() error) error {
+	if d.dialect != SQLite {
+		return try()
+	}
 	const longestPause = 20 * time.Millisecond
 	start := time.Now()
 	for pause := time.Millisecond; ; pause = min(2*pause, longestPause) {

@@ -1,12 +1,13 @@
 package sqlstore
 
 import (
-	"cmp"
 	"context"
+	"errors"
 	"fmt"
 	"slices"
 	"strings"
 	"sync"
+	"sync/atomic"
 	"time"
 
 	"github.com/fsmgen/fsmgen/runtime/contract"
@@ -17,30 +18,15 @@ type Machine[S, E any] interface {
 	contract.Storable[S, E]
 }
 
-// plainMachine is a machine that a row can hold.
-type plainMachine[S, E any] interface {
-	Machine[S, E]
-	contract.VisitTracker
-}
-
-// refuseStatechart returns an error if the machine is a statechart.
-func refuseStatechart(machine contract.Inspector) error {
-	if chart, ok := machine.(contract.Statechart); ok {
-		return fmt.Errorf("%w, and this machine uses %s; run it on a dispatcher, and store its Snapshot, which does not keep the deadlines of time-outs", ErrStatechart, chart.StatechartFeatures())
+// checkFits returns an error if a table has no place for what a machine remembers. The machine may be nil.
+func checkFits[E any](machine contract.Inspector, t *Table) error {
+	if _, ok := machine.(contract.JobRunner[E]); ok && t.Jobs == "" {
+		return errors.New("the machine has jobs, so the Table needs Jobs, Memory, Deadline and Timeouts")
+	}
+	if _, ok := machine.(contract.Rememberer); ok && t.Memory == "" {
+		return errors.New("the machine has history or deferred events, so the Table needs Memory")
 	}
 	return nil
-}
-
-// refuseStatechartType is refuseStatechart for a type of machine. It cannot tell if M is
-// an interface or a pointer to a wrapper, so each machine that is built is checked too.
-func refuseStatechartType[M contract.Inspector]() error {
-	var none M
-	var refusal error
-	_ = catchPanic(func() error { // A nil wrapper panics when it looks for the machine inside it.
-		refusal = refuseStatechart(none)
-		return nil
-	})
-	return refusal
 }
 
 // Name is a generated State or Kind, which is stored by name.
@@ -65,17 +51,19 @@ func rename[N Name, P contract.NameParser[N]](stored string) string {
 	return name.String()
 }
 
-// definition describes a generated machine to the store: its names, and each state's time-outs.
+// definition describes a generated machine to the store: its names, and each state's time-outs and jobs.
 // It learns them by building machines, and never runs a hook. It is safe for concurrent use.
 type definition[S Name, E fmt.Stringer] struct {
+	table *Table
 	// build is the function that the program gave to New.
 	build      func(S) (Machine[S, E], error)
 	parseState func(string) (S, error)
 	names      renamer
 
-	// declarations caches the results of declared. It maps an S to a []declaration.
-	declarations sync.Map
-	decoder      decoder
+	// work caches the results of workIn. It maps an S to a stateWork, and cached counts its entries.
+	work    sync.Map
+	cached  atomic.Int32
+	decoder decoder
 }
 
 // state reads a row's State column.
@@ -96,14 +84,18 @@ func (d *definition[S, E]) state(stored record) (S, error) {
 }
 
 // restore builds a machine in the given state.
-func (d *definition[S, E]) restore(state S) (plainMachine[S, E], error) {
+func (d *definition[S, E]) restore(state S) (Machine[S, E], error) {
 	machine, err := d.build(state)
 	if err != nil {
 		return nil, err
 	}
-	plain, ok := machine.(plainMachine[S, E])
-	if !ok {
-		return nil, cmp.Or(refuseStatechart(machine), fmt.Errorf("%T hides the generated machine's method StaysIn", machine))
+	switch machine.(type) {
+	case contract.VisitTracker, contract.Statechart:
+	default:
+		return nil, fmt.Errorf("%T hides some methods of the generated machine; embed the machine itself", machine)
+	}
+	if err := checkFits[E](machine, d.table); err != nil {
+		return nil, err
 	}
 	if machine.State() != state {
 		return nil, fmt.Errorf("the machine was built in state %v, not %v; build it with Restore", machine.State(), state)
@@ -111,24 +103,37 @@ func (d *definition[S, E]) restore(state S) (plainMachine[S, E], error) {
 	if starter, ok := machine.(contract.StartReporter); ok && !starter.HasStarted() {
 		return nil, fmt.Errorf("the machine has not started, so it would enter state %v again; build it with Restore, not New", state)
 	}
-	return plain, nil
+	return machine, nil
 }
 
-// declared returns the time-outs that run in a state, including those of its parents.
-func (d *definition[S, E]) declared(state S) ([]declaration, error) {
-	if known, ok := d.declarations.Load(state); ok {
-		return known.([]declaration), nil
+// stateWork is what runs in a state, including the work of its parents.
+type stateWork struct {
+	timeouts []declaration
+	hasJobs  bool
+}
+
+// maxCachedStates bounds the cache of workIn. With regions, there can be as many different states as rows.
+const maxCachedStates = 10_000
+
+func (d *definition[S, E]) workIn(state S) (stateWork, error) {
+	if known, ok := d.work.Load(state); ok {
+		return known.(stateWork), nil
 	}
-	machine, err := d.inspect(state)
+	machine, jobs, err := d.inspectJobs(state, record{})
 	if err != nil {
-		return nil, err
+		return stateWork{}, err
 	}
-	var all []declaration
+	work := stateWork{hasJobs: len(jobs.running) > 0}
 	machine.TimeoutNames(func(name string, ev E, after time.Duration, ask func(context.Context) time.Duration) {
-		all = append(all, declaration{name: name, event: ev.String(), hasHook: ask != nil, after: after})
+		work.timeouts = append(work.timeouts, declaration{name: name, event: ev.String(), hasHook: ask != nil, after: after})
 	})
-	d.declarations.Store(state, all)
-	return all, nil
+	cached := d.cached.Add(1)
+	if cached > maxCachedStates {
+		d.work.Clear()
+		d.cached.Store(0)
+	}
+	d.work.Store(state, work)
+	return work, nil
 }
 
 // schedule reads a row's time-outs. Those that are due by dueBy count as pending.
@@ -137,7 +142,7 @@ func (d *definition[S, E]) schedule(stored record, clock clock, dueBy instant) (
 	if err != nil {
 		return nil, err
 	}
-	declared, err := d.declared(state)
+	work, err := d.workIn(state)
 	if err != nil {
 		return nil, err
 	}
@@ -152,7 +157,7 @@ func (d *definition[S, E]) schedule(stored record, clock clock, dueBy instant) (
 			return nil, err
 		}
 	}
-	if err := s.read(stored, doc, state.String(), declared); err != nil {
+	if err := s.read(stored, doc, state.String(), work.timeouts); err != nil {
 		return nil, err
 	}
 	return s, nil
@@ -164,12 +169,12 @@ func (d *definition[S, E]) newVisitJudge(state S) (*visitJudge, error) {
 	if err != nil {
 		return nil, err
 	}
-	return &visitJudge{machine: machine, declaredIn: d.declaredIn}, nil
+	return &visitJudge{hasLeft: hasLeftFor(machine), declaredIn: d.declaredIn}, nil
 }
 
 // inspect builds a machine that is only asked questions. It turns a panic in the program's build function into an error.
-func (d *definition[S, E]) inspect(state S) (plainMachine[S, E], error) {
-	var machine plainMachine[S, E]
+func (d *definition[S, E]) inspect(state S) (Machine[S, E], error) {
+	var machine Machine[S, E]
 	err := catchPanic(func() error {
 		var err error
 		machine, err = d.restore(state)
@@ -178,29 +183,58 @@ func (d *definition[S, E]) inspect(state S) (plainMachine[S, E], error) {
 	return machine, err
 }
 
-// declaredIn is like declared, for a state's stored name.
+// declaredIn returns the time-outs that run in a state, given its stored name.
 func (d *definition[S, E]) declaredIn(name string) ([]declaration, error) {
 	state, err := d.parseState(name)
 	if err != nil {
 		return nil, err
 	}
-	return d.declared(state)
+	work, err := d.workIn(state)
+	return work.timeouts, err
 }
 
-// isUntimed reports whether a row is in a known state that has no time-outs.
+// isUntimed reports whether a row is in a known state that has no time-outs and no jobs.
 func (d *definition[S, E]) isUntimed(stored record) bool {
 	state, err := d.state(stored)
 	if err != nil {
 		return false
 	}
-	declared, err := d.declared(state)
-	return err == nil && len(declared) == 0
+	work, err := d.workIn(state)
+	return err == nil && len(work.timeouts) == 0 && !work.hasJobs
 }
 
-// lacksTimeouts reports whether the machine is certain to have no time-outs at all.
+// hasJobsToMend reports whether a row's state has a job that was never recorded, as after a change
+// by hand or by another version. It says no for a row that it cannot read, which is left to its own version.
+func (d *definition[S, E]) hasJobsToMend(stored record) bool {
+	if d.table.Jobs == "" {
+		return false
+	}
+	state, err := d.state(stored)
+	if err != nil {
+		return false
+	}
+	work, err := d.workIn(state)
+	if err != nil || !work.hasJobs {
+		return false
+	}
+	_, jobs, err := d.inspectJobs(state, stored)
+	return err == nil && jobs.changed()
+}
+
+// inspectJobs builds a row's machine with all that it remembers, only to learn its jobs.
+func (d *definition[S, E]) inspectJobs(state S, stored record) (Machine[S, E], *jobSet[E], error) {
+	machine, err := d.inspect(state)
+	if err != nil {
+		return nil, nil, err
+	}
+	jobs, err := loadMemory(machine, stored.memory, d.names)
+	return machine, jobs, err
+}
+
+// lacksTimeouts reports whether the machine is certain to have no time-outs and no jobs at all.
 // It needs a sample row only because it must build a machine in some valid state.
 func (d *definition[S, E]) lacksTimeouts(sample record) bool {
-	if !d.isUntimed(sample) {
+	if d.table.Jobs != "" || !d.isUntimed(sample) {
 		return false
 	}
 	state, err := d.state(sample)

@@ -10,19 +10,18 @@ import (
 	fsm "github.com/fsmgen/fsmgen/runtime/internal/testfsm"
 )
 
-var desks = Table{Dialect: SQLite, Name: "desks", Key: "id", State: "state"}
+var bare = Table{Dialect: SQLite, Name: "links", Key: "id", State: "state"}
 
-func TestNewRefusesAStatechartAndNamesItsFeatures(t *testing.T) {
-	_, err := New[int64](new(sql.DB), desks, func(s fsm.DeskState) (*fsm.DeskMachine, error) { return fsm.RestoreDeskMachine(nil, s) })
-	require.ErrorIs(t, err, ErrStatechart)
-	assert.EqualError(t, err, `sqlstore: table "desks": a row can hold only a plain machine, and this machine uses `+
-		`parallel regions and guards; run it on a dispatcher, and store its Snapshot, which does not keep the deadlines of time-outs`)
+func TestNewNamesWhatATableLacksForItsMachine(t *testing.T) {
+	_, err := New[int64](new(sql.DB), bare, func(s fsm.LinkState) (*fsm.LinkMachine, error) { return fsm.RestoreLinkMachine(nil, s) })
+	assert.EqualError(t, err, `sqlstore: table "links": the machine has jobs, so the Table needs Jobs, Memory, Deadline and Timeouts`)
 }
 
-func TestWrappedStatechartIsRefusedWhenItIsBuilt(t *testing.T) {
-	type wrapper struct{ *fsm.DeskMachine }
-	store, err := New[int64](new(sql.DB), desks, func(fsm.DeskState) (*wrapper, error) { return &wrapper{fsm.NewDeskMachine(nil)}, nil })
+func TestMachineBehindAnInterfaceIsCheckedWhenItIsBuilt(t *testing.T) {
+	store, err := New[int64](new(sql.DB), bare, func(s fsm.LinkState) (Machine[fsm.LinkState, fsm.LinkEvent], error) {
+		return fsm.RestoreLinkMachine(nil, s)
+	})
 	require.NoError(t, err)
-	_, err = store.definition.restore(fsm.DeskStateWith(fsm.DeskLeafUnpaid))
-	assert.ErrorIs(t, err, ErrStatechart)
+	_, err = store.definition.restore(fsm.LinkState(0).InitialState())
+	assert.ErrorContains(t, err, "the Table needs Jobs")
 }

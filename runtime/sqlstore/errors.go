@@ -11,9 +11,6 @@ import (
 	"github.com/fsmgen/fsmgen/runtime/contract"
 )
 
-// ErrStatechart is the cause of the error with which [New] refuses a statechart.
-var ErrStatechart = errors.New("a row can hold only a plain machine")
-
 // These are causes of a [RowError]. Test for them with errors.Is.
 var (
 	// ErrNoRow means that no row has the key.
@@ -22,9 +19,19 @@ var (
 	ErrUnknownState = errors.New("unknown stored state")
 	// ErrUnreadableTimeouts means that the row's time-outs are damaged, or in a newer format.
 	ErrUnreadableTimeouts = errors.New("unreadable time-outs")
+	// ErrUnreadableMemory means that the row's Memory column is damaged, is in a newer format, or holds what this machine cannot.
+	ErrUnreadableMemory = errors.New("unreadable memory")
+	// ErrMemoryLimit means that the step would have made the row's Memory column grow past 4 MiB.
+	ErrMemoryLimit = errors.New("the row's deferred events and jobs would take more than 4 MiB")
+	// ErrRowExists means that the function given to [Store.Insert] returned the key of a row that is not new.
+	ErrRowExists = errors.New("the row is not a new one in the initial state")
+	// ErrBadEventID means that the id given to [Store.FireOnce] cannot be stored, or belongs to another kind of event.
+	ErrBadEventID = errors.New("bad event id")
+	// ErrJobLimit means that one attempt at a job ran for longer than [WithJobLimit] allows.
+	ErrJobLimit = errors.New("the job limit has passed")
 	// ErrNotSaved means that a trigger or a policy made the database skip the row's UPDATE, or store other values.
 	ErrNotSaved = errors.New("the database skipped the row's update")
-	// ErrStepLimit means that a time-out's step, or work that it queued, ran for longer than [WithStepLimit] allows.
+	// ErrStepLimit means that the step of a time-out or of a job's result, or work that it queued, ran for longer than [WithStepLimit] allows.
 	ErrStepLimit = errors.New("the step limit has passed")
 	// ErrCommit means that the commit failed. If the connection was lost, the commit may still have succeeded.
 	ErrCommit = errors.New("commit failed")
@@ -47,18 +54,25 @@ func (e *RowError) Unwrap() error { return e.Err }
 // That is so even if only a raised event failed, because the whole step is rolled back.
 func (*RowError) TookEffect() bool { return false }
 
-// rowError wraps err in a *RowError, unless err is nil.
-func (t Table) rowError(key any, err error) error {
-	if err == nil {
-		return nil
-	}
-	return &RowError{Table: t.Name, Key: fmt.Sprint(key), Err: err}
+// DroppedError goes to the error handler when a deferred event has failed. What its hooks wrote
+// is undone, and the machine no longer holds it. The step that released it stands.
+type DroppedError struct {
+	// Event is the machine's own Event type, with its payload.
+	Event fmt.Stringer
+	Err   error
 }
+
+func (e *DroppedError) Error() string {
+	return fmt.Sprintf("deferred event %v is dropped: %v", e.Event, e.Err)
+}
+
+// Unwrap returns Err.
+func (e *DroppedError) Unwrap() error { return e.Err }
 
 // replaceRaisedError replaces a generated RaisedError, whose message would say that the event took effect.
 func replaceRaisedError(err error) error {
 	if raised, ok := err.(contract.RaisedError); ok { //nolint:errorlint // Only Fire's own error counts.
-		return fmt.Errorf("a raised event failed, so the step is undone: %w", errors.Join(raised.Unwrap()...))
+		return fmt.Errorf("a raised event or always rule failed, so the step is undone: %w", errors.Join(raised.Unwrap()...))
 	}
 	return err
 }

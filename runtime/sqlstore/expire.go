@@ -12,19 +12,45 @@ const (
 	maxChain = 100
 	// backOffLimit is how long it may take to write a back-off to its row.
 	backOffLimit = 2 * time.Second
-	// unwindGrace is how long a hook has to return after its context has ended.
-	unwindGrace = 250 * time.Millisecond
 )
 
 // expirer runs the steps of time-outs, both for sweeps and ahead of callers' events.
 // It applies the step limit, and backs off from the steps that fail. A Store has one.
 type expirer[K comparable, S Name, E fmt.Stringer] struct {
-	table      *rowTable[K]
-	definition *definition[S, E]
-	limit      time.Duration
-	onError    func(error)
-	backoffs   backoffs
-	busy       busyRows
+	*loader[K, S, E]
+	limit    time.Duration
+	backoffs backoffs
+	busy     busyRows
+}
+
+// afterOverdue runs work as one step of a row, unless the row has an overdue time-out. Then it runs the time-outs first,
+// as steps of their own. Otherwise a late sweep would let an event overtake a deadline. lock locks the row for the step.
+func (e *expirer[K, S, E]) afterOverdue(ctx context.Context, scope scope, key K, lock func(*step) (lockedRow[K], error), work func(*row[K, S, E]) error) error {
+	overdue := false
+	caughtUp := false
+	try := func(st *step) error {
+		stored, err := lock(st)
+		if err != nil {
+			return err
+		}
+		r, err := e.restore(st, stored)
+		if err != nil {
+			return err
+		}
+		overdue = !caughtUp && e.isOverdue(r)
+		if overdue {
+			return nil
+		}
+		return work(r)
+	}
+	if err := scope.run(ctx, try); err != nil || !overdue {
+		return err
+	}
+	if err := e.catchUp(ctx, scope, key); err != nil {
+		return err
+	}
+	caughtUp = true
+	return scope.run(ctx, try)
 }
 
 // isOverdue reports whether a row's time-outs have work that must be done before an event.
@@ -116,7 +142,7 @@ func (x *expiry[K, S, E]) step(ctx context.Context) error {
 		if failure == nil || staysDue(ctx, failure) || st.transaction.ended.Load() {
 			return failure
 		}
-		return x.backOffInRow(ctx, st.transaction, locked)
+		return x.backOffInRow(ctx, st.transaction, locked, failure)
 	})
 
 	if err == nil && failure == nil {
@@ -165,7 +191,7 @@ func (x *expiry[K, S, E]) advance(ctx context.Context, st *step, stored lockedRo
 	var r *row[K, S, E]
 	err := catchPanic(func() error {
 		var err error
-		r, err = restoreRow(x.table, x.definition, st, stored)
+		r, err = x.restore(st, stored)
 		return err
 	})
 	if err != nil {
@@ -190,17 +216,14 @@ func (x *expiry[K, S, E]) advance(ctx context.Context, st *step, stored lockedRo
 	if err != nil {
 		return progress{}, err
 	}
-	// Wrap the queued work, so that it has the step limit too and cannot see the caller's context.
-	for _, work := range st.takeQueued() {
-		st.queue(func(context.Context) { x.afterCommit(ctx, work) })
-	}
+	x.limitQueued(ctx, st, x.report)
 	return done, nil
 }
 
-// runHooks runs a time-out's hooks, and counts the row as busy until they return.
+// runHooks runs hooks that no caller waits for, and counts the row as busy until they return.
 // If they outlast ctx, it gives up the whole transaction, since they may still use it.
-func (x *expiry[K, S, E]) runHooks(ctx context.Context, r *row[K, S, E], hooks func(context.Context) error) error {
-	done := x.busy.add(r.stored.id.String)
+func (e *expirer[K, S, E]) runHooks(ctx context.Context, r *row[K, S, E], hooks func(context.Context) error) error {
+	done := e.busy.add(r.stored.id.String)
 	abandoned, err := supervise(ctx, func() error {
 		defer done()
 		return hooks(ctx)
@@ -211,17 +234,15 @@ func (x *expiry[K, S, E]) runHooks(ctx context.Context, r *row[K, S, E], hooks f
 	return err
 }
 
-// afterCommit runs work that a time-out's hook has queued. The step is already committed, so a failure is only reported.
-func (x *expiry[K, S, E]) afterCommit(ctx context.Context, work func(context.Context)) {
-	err := withLimit(context.WithoutCancel(ctx), x.limit, func(ctx context.Context) error {
-		_, err := supervise(ctx, func() error {
-			work(ctx)
-			return nil
+// limitQueued wraps the work that a step has queued, so that it has the step limit too and gets the values
+// of ctx, not those of a caller. The step is committed by the time it runs, so a failure is only reported.
+func (e *expirer[K, S, E]) limitQueued(ctx context.Context, st *step, report func(error)) {
+	for _, work := range st.takeQueued() {
+		st.queue(func(context.Context) {
+			if err := runLimited(context.WithoutCancel(ctx), e.limit, work); err != nil {
+				report(fmt.Errorf("after the commit: %w", err))
+			}
 		})
-		return err
-	})
-	if err != nil {
-		x.report(fmt.Errorf("after the commit: %w", err))
 	}
 }
 
@@ -233,7 +254,7 @@ func (x *expiry[K, S, E]) report(err error) {
 // savedInRow is true if the failed step's transaction has already written the back-off.
 func (x *expiry[K, S, E]) recordFailure(ctx context.Context, stored lockedRow[K], failure error, savedInRow bool) {
 	if !savedInRow {
-		if err := x.backOffInNewStep(ctx, stored); err != nil {
+		if err := x.backOffInNewStep(ctx, stored, failure); err != nil {
 			x.unfinished = false
 		}
 	}
@@ -244,7 +265,7 @@ func (x *expiry[K, S, E]) recordFailure(ctx context.Context, stored lockedRow[K]
 }
 
 // backOffInNewStep writes the back-off for a step whose transaction was lost.
-func (x *expiry[K, S, E]) backOffInNewStep(ctx context.Context, failed lockedRow[K]) error {
+func (x *expiry[K, S, E]) backOffInNewStep(ctx context.Context, failed lockedRow[K], failure error) error {
 	ctx, cancel := context.WithTimeout(context.WithoutCancel(ctx), backOffLimit)
 	defer cancel()
 	return x.scope.run(ctx, func(st *step) error {
@@ -255,20 +276,20 @@ func (x *expiry[K, S, E]) backOffInNewStep(ctx context.Context, failed lockedRow
 		if stored.content != failed.content {
 			return nil // Another process has dealt with the row in the meantime.
 		}
-		return x.backOffInRow(ctx, st.transaction, stored)
+		return x.backOffInRow(ctx, st.transaction, stored, failure)
 	})
 }
 
 // backOffInRow writes to the row when the work that has just failed is to be retried.
-func (x *expiry[K, S, E]) backOffInRow(ctx context.Context, tr *transaction, stored lockedRow[K]) error {
+func (x *expiry[K, S, E]) backOffInRow(ctx context.Context, tr *transaction, stored lockedRow[K], failure error) error {
 	ctx, cancel := context.WithTimeout(ctx, backOffLimit)
 	defer cancel()
 	timeouts, err := x.definition.schedule(stored.record, stored.clock, x.dueBy)
-	if err != nil {
+	if err != nil || errors.Is(failure, ErrUnreadableMemory) {
 		return x.backOffUnreadable(ctx, tr, stored)
 	}
 	timeouts.backOff()
-	if err := x.table.save(ctx, tr, x.key, stored.state.String, timeouts); err != nil {
+	if err := x.table.save(ctx, tr, newRowUpdate(x.key, stored.state.String, timeouts, stored.memory)); err != nil {
 		return err
 	}
 	x.unfinished = timeouts.pending() != nil
@@ -296,46 +317,4 @@ func (e *expirer[K, S, E]) backOffInMemory(stored record, clock clock) {
 		due = min(clock.after(retryDelay(failures)), timeouts.nextAfter(now))
 	}
 	e.backoffs.set(stored, backoff{attempt: attempt{Due: due, Failures: failures + 1}}, now)
-}
-
-var (
-	errAbandoned = errors.New("a hook has ignored the end of its context, and is still running")
-	errGoexit    = errors.New("a hook has ended its goroutine")
-)
-
-// supervise runs hooks on a new goroutine and waits for them.
-// If they are still running shortly after ctx has ended, it abandons them.
-func supervise(ctx context.Context, hooks func() error) (abandoned bool, err error) {
-	done := make(chan error, 1)
-	go func() {
-		err := errGoexit
-		defer func() { done <- err }()
-		err = catchPanic(hooks)
-	}()
-	select {
-	case err := <-done:
-		return false, err
-	case <-ctx.Done():
-	}
-	select {
-	case err := <-done:
-		return false, err
-	case <-time.After(unwindGrace):
-		return true, errAbandoned
-	}
-}
-
-// withLimit runs work under a context that ends at the limit.
-// If the limit passes, the error wraps ErrStepLimit, whatever work returns.
-func withLimit(ctx context.Context, limit time.Duration, work func(context.Context) error) error {
-	limited, cancel := context.WithTimeout(ctx, limit)
-	defer cancel()
-	err := work(limited)
-	if limited.Err() == nil || ctx.Err() != nil {
-		return err
-	}
-	if err == nil {
-		err = limited.Err()
-	}
-	return fmt.Errorf("%w (%v): %w", ErrStepLimit, limit, withContextError(limited, err))
 }

@@ -9,9 +9,9 @@ import (
 	"reflect"
 )
 
-// guardedTx is the *sql.Tx that hooks get on SQLite. Before it passes a statement to the real
+// guardedTx is the *sql.Tx that hooks get on SQLite and MySQL. Before it passes a statement to the real
 // transaction, it checks that the transaction is still open. Without that check, the writes of
-// a hook that carries on after SQLite has rolled back would be committed one by one.
+// a hook that carries on after the database has rolled back would be committed one by one.
 //
 // Package database/sql offers no way to wrap a Tx, so this file implements a small driver
 // whose only transaction forwards to the real one.
@@ -20,10 +20,10 @@ type guardedTx struct {
 	tx   *sql.Tx
 }
 
-func newGuardedTx(target *transaction) *guardedTx {
-	pool := sql.OpenDB(guardConn{target})
-	tx, _ := pool.Begin() // Nothing in guardConn can make it fail.
-	return &guardedTx{pool, tx}
+func newGuardedTx(target *transaction, tx *sql.Tx) *guardedTx {
+	pool := sql.OpenDB(guardConn{target, tx})
+	wrapper, _ := pool.Begin() // Nothing in guardConn can make it fail.
+	return &guardedTx{pool, wrapper}
 }
 
 var errHookEndedTx = errors.New("a hook must not commit or roll back its step's transaction")
@@ -38,7 +38,11 @@ func (g *guardedTx) close() error {
 }
 
 // guardConn implements driver.Driver, driver.Connector, driver.Conn and driver.Tx.
-type guardConn struct{ target *transaction }
+type guardConn struct {
+	target *transaction
+	// tx is the transaction that target wraps.
+	tx *sql.Tx
+}
 
 func (c guardConn) Open(string) (driver.Conn, error)             { return c, nil }
 func (c guardConn) Connect(context.Context) (driver.Conn, error) { return c, nil }
@@ -60,7 +64,7 @@ func (c guardConn) ExecContext(ctx context.Context, query string, args []driver.
 	}
 	ctx, release := c.bind(ctx)
 	defer release()
-	return c.target.tx.ExecContext(ctx, query, arguments(args)...)
+	return c.tx.ExecContext(ctx, query, arguments(args)...)
 }
 
 func (c guardConn) QueryContext(ctx context.Context, query string, args []driver.NamedValue) (driver.Rows, error) {
@@ -68,7 +72,7 @@ func (c guardConn) QueryContext(ctx context.Context, query string, args []driver
 		return nil, err
 	}
 	ctx, release := c.bind(ctx)
-	rows, err := c.target.tx.QueryContext(ctx, query, arguments(args)...)
+	rows, err := c.tx.QueryContext(ctx, query, arguments(args)...)
 	if err != nil {
 		release()
 		return nil, err

@@ -51,7 +51,7 @@ func (s *scanner[K]) run(ctx context.Context, check pageCheck[K]) error {
 
 // finishPass reads at most twice as many rows as the table has now, so that it ends however fast rows are added.
 func (s *scanner[K]) finishPass(ctx context.Context, check pageCheck[K]) error {
-	rows, err := s.table.count(ctx, s.table.queries.countAll())
+	rows, err := s.table.db.count(ctx, s.table.queries.countAll())
 	if err != nil {
 		return err
 	}
@@ -101,5 +101,5 @@ func (s *scanner[K]) readPage(ctx context.Context) ([]listedRow[K], error) {
 	if s.cursor == nil {
 		return s.table.list(ctx, s.table.queries.listFirstKeys(pageSize))
 	}
-	return s.table.list(ctx, s.table.queries.listKeysAfter(pageSize), s.cursor.rawKey)
+	return s.table.list(ctx, s.table.queries.listKeysAfter(pageSize), s.cursor.rawKey.args()...)
 }

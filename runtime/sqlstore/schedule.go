@@ -4,14 +4,15 @@ import (
 	"math"
 	"slices"
 	"time"
-
-	"github.com/fsmgen/fsmgen/runtime/contract"
 )
 
 const (
 	// foreignGrace is how long an overdue foreign time-out still counts towards the
 	// Deadline column. That gives a replica which declares it the time to find it.
 	foreignGrace = time.Minute
+	// maxForeignArcs is how many arcs are stored with a foreign time-out. Past that it is dropped, and a
+	// replica that declares it starts it again. With regions, there is no other bound on their number.
+	maxForeignArcs = 256
 	// deadlineSlack is how far the Deadline column may be off in either direction, since a timestamptz(0) rounds to whole seconds.
 	deadlineSlack = time.Second
 )
@@ -29,6 +30,8 @@ const (
 )
 
 func (i instant) add(d time.Duration) instant { return i + instant(d.Milliseconds()) }
+
+func (i instant) time() time.Time { return time.UnixMilli(int64(i)).UTC() }
 
 // Scan reads the Deadline column. A value that is not a time counts as long past, so that a sweep replaces it.
 func (i *instant) Scan(column any) error {
@@ -188,14 +191,14 @@ func (s *schedule) stop(name string) {
 
 // followArc does for foreign time-outs what the machine does for its own: it stops those whose
 // states the arc leaves. If the machine cannot tell, the time-out is kept and the arc is stored with it.
-func (s *schedule) followArc(machine contract.VisitTracker, taken arc) {
+func (s *schedule) followArc(staysIn func(state string) (stays, known bool), taken arc) {
 	var kept []foreignTimeout
 	for _, t := range s.foreign {
-		stays, known := machine.StaysIn(taken.From, taken.Event, taken.Outcome, t.holder())
+		stays, known := staysIn(t.holder())
 		switch {
 		case stays:
 			kept = append(kept, t)
-		case known:
+		case known || len(t.Arcs) >= maxForeignArcs:
 			s.changed = true
 		default:
 			t.addArc(taken)

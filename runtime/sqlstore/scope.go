@@ -2,8 +2,9 @@ package sqlstore
 
 import (
 	"context"
-	"database/sql"
 	"sync"
+
+	"github.com/fsmgen/fsmgen/runtime/sqlstore/driver"
 )
 
 // scope decides where the steps of one call run: each in a new transaction, or all in one that is already open.
@@ -37,11 +38,11 @@ func hookScope(ctx context.Context, db *database) scope {
 }
 
 // callersScope returns a scope that joins tx. Its joined step only collects the work for AfterCommit.
-func callersScope(ctx context.Context, db *database, tx *sql.Tx) scope {
+func callersScope(ctx context.Context, db *database, tx driver.Tx) scope {
 	s := hookScope(ctx, db)
 	tr := callersTransaction(db, tx)
 	if s.host.usesTx(tx) {
-		tr.lostTo = s.host.transaction.lostTo
+		tr = s.host.transaction
 	} else {
 		s.host = nil
 	}
@@ -61,7 +62,7 @@ func (s scope) lock(ctx context.Context) (unlock func(), err error) {
 func (s scope) run(ctx context.Context, work func(*step) error) error {
 	if s.joined != nil {
 		tr := s.joined.transaction
-		// If SQLite has rolled back, a savepoint would begin a new transaction, and releasing it would commit.
+		// If the database has rolled back, the step's statements would be committed on their own.
 		if err := tr.checkOpen(); err != nil {
 			return withContextError(ctx, err)
 		}
@@ -80,13 +81,23 @@ func (s scope) run(ctx context.Context, work func(*step) error) error {
 	return err
 }
 
+// runAlone is lock and run in one, for a call that takes a single step.
+func (s scope) runAlone(ctx context.Context, work func(*step) error) error {
+	unlock, err := s.lock(ctx)
+	if err != nil {
+		return err
+	}
+	defer unlock()
+	return s.run(ctx, work)
+}
+
 // lastSavepoint returns the function that makes the last part of a step atomic.
 // The cheaper, lazy one will do if the store commits straight afterwards.
 func (s scope) lastSavepoint(tr *transaction) func(func() error) error {
 	if s.joined != nil {
 		return tr.withSavepoint
 	}
-	return tr.withLazySavepoint
+	return tr.withLastSavepoint
 }
 
 // report passes err to an error handler. For a call from a hook, it waits until the store's

@@ -4,35 +4,12 @@ import (
 	"context"
 	"database/sql"
 	"errors"
-	"fmt"
+	"slices"
 	"sync"
 	"sync/atomic"
+
+	"github.com/fsmgen/fsmgen/runtime/sqlstore/driver"
 )
-
-// Tx returns the transaction of a hook's step. What the hook writes there is committed together
-// with the new state, or not at all. Like [Key], [AfterCommit] and [Fail], Tx panics unless ctx
-// is the context of a hook that a Store is running.
-func Tx(ctx context.Context) *sql.Tx { return hookStep(ctx, "Tx").hookTx() }
-
-// Key returns the key of the row that a hook is running for. K must be the Store's key type.
-func Key[K comparable](ctx context.Context) K {
-	stored := hookStep(ctx, "Key").key
-	key, ok := stored.(K)
-	if !ok {
-		panic(fmt.Sprintf("sqlstore: the key is of type %T, not %T", stored, key))
-	}
-	return key
-}
-
-// AfterCommit queues work to run once the hook's step has been committed. The work never runs
-// if the step fails, and it is lost if the process crashes just after the commit.
-func AfterCommit(ctx context.Context, work func(context.Context)) {
-	hookStep(ctx, "AfterCommit").queue(work)
-}
-
-// Fail makes the hook's step fail with err, unless err is nil.
-// It is for enter, exit and duration hooks, which cannot return an error.
-func Fail(ctx context.Context, err error) { hookStep(ctx, "Fail").fail(err) }
 
 // stepKey is the context key under which a hook finds its step.
 type stepKey struct{}
@@ -50,15 +27,6 @@ func runningStep(ctx context.Context) *step {
 	return st
 }
 
-// hookStep is like runningStep, but panics with the name of the calling function if there is no step.
-func hookStep(ctx context.Context, caller string) *step {
-	st := runningStep(ctx)
-	if st == nil {
-		panic("sqlstore: " + caller + " needs the context of a hook that a Store is running")
-	}
-	return st
-}
-
 // step is a unit of work that takes effect whole or not at all: a transaction, or a savepoint in
 // one. It also collects what its hooks ask for.
 type step struct {
@@ -69,6 +37,8 @@ type step struct {
 	// keys, which a hook's context cannot know.
 	row rowID
 	key any
+	// clock is the one that Now reads.
+	clock clock
 	// reporting is held while the error handler runs for the step's sweep. It is nil outside a sweep.
 	reporting *sync.Mutex
 	// over is set when the step's work has returned.
@@ -81,7 +51,7 @@ type step struct {
 	// queued holds the work given to AfterCommit, and failure the first error given to Fail.
 	queued  []func(context.Context)
 	failure error
-	// guarded is the wrapper that hooks get from Tx on SQLite. It is made on first use.
+	// guarded is the wrapper that hooks get from Tx on SQLite and MySQL. It is made on first use.
 	guarded *guardedTx
 	// nesting is a semaphore that admits one nested call at a time. It is made on first use.
 	nesting chan struct{}
@@ -91,15 +61,16 @@ type step struct {
 
 // rowID identifies a row among those of all stores.
 type rowID struct {
-	pool  *sql.DB
-	table *Table
-	id    string
+	pool driver.Pool
+	// One row can hold several machines, each with its own state column.
+	table, column string
+	id            string
 }
 
 // isStepping reports whether this step, or one around it, is running a row's machine. st may be nil.
 func (st *step) isStepping(row rowID) bool {
 	for ; st != nil; st = st.parent {
-		if st.row.pool == row.pool && st.row.id == row.id && *st.row.table == *row.table {
+		if st.row == row {
 			return true
 		}
 	}
@@ -143,15 +114,14 @@ func (st *step) abandon() {
 }
 
 // hookTx returns the transaction in the form that a hook may use.
-func (st *step) hookTx() *sql.Tx {
-	st.transaction.beforeHookUse()
-	if st.transaction.db.dialect != SQLite {
-		return st.transaction.tx
+func (st *step) hookTx(tx stdTx) *sql.Tx {
+	if !st.transaction.db.dialect.rollsBackSilently() {
+		return tx.Tx
 	}
 	st.mu.Lock()
 	defer st.mu.Unlock()
 	if st.guarded == nil {
-		st.guarded = newGuardedTx(st.transaction)
+		st.guarded = newGuardedTx(st.transaction, tx.Tx)
 	}
 	return st.guarded.tx
 }
@@ -170,12 +140,35 @@ func (st *step) queue(work ...func(context.Context)) {
 	st.queued = append(st.queued, work...)
 }
 
+// queueFirst queues work of the store's own, which must not wait for the hooks' work.
+func (st *step) queueFirst(work func(context.Context)) {
+	st.mu.Lock()
+	defer st.mu.Unlock()
+	st.queued = slices.Insert(st.queued, 0, work)
+}
+
 func (st *step) takeQueued() []func(context.Context) {
 	st.mu.Lock()
 	defer st.mu.Unlock()
 	queued := st.queued
 	st.queued = nil
 	return queued
+}
+
+// undoable runs work for a hook, so that an error undoes what work has written and queued, and leaves the step usable.
+func (st *step) undoable(work func() error) error {
+	st.mu.Lock()
+	queued := len(st.queued)
+	st.mu.Unlock()
+
+	err := st.transaction.withLazySavepoint(work)
+	if err == nil {
+		return nil
+	}
+	st.mu.Lock()
+	defer st.mu.Unlock()
+	st.queued = st.queued[:min(queued, len(st.queued))]
+	return err
 }
 
 // runQueued runs the queued work in order. The calls are deferred, so that each runs even if an
@@ -188,9 +181,9 @@ func (st *step) runQueued(ctx context.Context) {
 }
 
 // nest runs work as a step inside this one. If work succeeds, this step takes over its queued work.
-// atomically is the transaction's withSavepoint or withLazySavepoint.
+// atomically is one of the transaction's methods that set a savepoint.
 func (st *step) nest(atomically func(func() error) error, work func(*step) error) error {
-	inner := &step{transaction: st.transaction, parent: st, reporting: st.reporting}
+	inner := &step{transaction: st.transaction, parent: st, clock: st.clock, reporting: st.reporting}
 	defer inner.over.Store(true)
 	if err := atomically(func() error { return work(inner) }); err != nil {
 		return err
@@ -245,10 +238,10 @@ func (st *step) stopNesting() {
 
 // usesTx reports whether tx is the transaction of this step or of one around it,
 // or the wrapper that their hooks were given for it. st may be nil.
-func (st *step) usesTx(tx *sql.Tx) bool {
+func (st *step) usesTx(tx driver.Tx) bool {
 	for ; st != nil; st = st.parent {
 		st.mu.Lock()
-		isWrapper := st.guarded != nil && st.guarded.tx == tx
+		isWrapper := st.guarded != nil && tx == stdTx{st.guarded.tx}
 		st.mu.Unlock()
 		if isWrapper || st.transaction.tx == tx {
 			return true

@@ -81,7 +81,7 @@ func (s *sweep[K, S, E]) processDue(ctx context.Context) error {
 	s.clock = clock
 	s.relistAfter = 0
 	// The column may have rounded a deadline up, so list a little ahead. The row's JSON says whether it is really due.
-	latest := s.table.queries.deadlineValue(clock.now().add(deadlineSlack))
+	latest := s.table.Dialect.timeValue(clock.now().add(deadlineSlack))
 	due := newListing(func(limit int) ([]listedRow[K], error) {
 		return s.table.list(ctx, s.table.queries.listDue(limit), latest)
 	})
@@ -190,7 +190,7 @@ func (s *sweep[K, S, E]) actionFor(row listedRow[K]) action {
 		}
 	case timeouts.pending() != nil:
 		failures += timeouts.pending().Failures
-	case !timeouts.outOfDate(row.deadline):
+	case !timeouts.outOfDate(row.deadline) && !s.definition.hasJobsToMend(row.record):
 		return doNothing
 	}
 	if remembered.interruptions > 0 {

@@ -57,7 +57,7 @@ func slotsFor(db *database) int {
 	if db.dialect == SQLite {
 		return 1 // SQLite allows one writer.
 	}
-	connections := db.pool.Stats().MaxOpenConnections
+	connections := db.pool.MaxConnections()
 	if connections <= 0 {
 		return unlimitedPoolSlots
 	}
@@ -147,7 +147,7 @@ func (w *sweeper[K, S, E]) expire(ctx context.Context, row listedRow[K], clock c
 
 func (w *sweeper[K, S, E]) reportFailure(row listedRow[K], err error) {
 	w.count(Swept{Failed: 1})
-	w.report(w.table.rowError(row.name(), err))
+	w.report(w.table.rowError(w.table.keyText(row), err))
 }
 
 func (w *sweeper[K, S, E]) report(err error) { w.scope.report(w.onError, err) }

@@ -2,18 +2,19 @@ package sqlstore
 
 import (
 	"context"
-	"database/sql"
 	"errors"
 	"fmt"
 	"strings"
 	"sync"
 	"sync/atomic"
+
+	"github.com/fsmgen/fsmgen/runtime/sqlstore/driver"
 )
 
-// transaction wraps a *sql.Tx that the store or its caller has begun.
+// transaction wraps a transaction that the store or its caller has begun.
 type transaction struct {
 	db *database
-	tx *sql.Tx
+	tx driver.Tx
 	// owned is true if the store began the transaction, and so will commit it.
 	owned bool
 	// lifetime ends when an owned transaction is given up. For a caller's transaction it never
@@ -24,24 +25,26 @@ type transaction struct {
 	// ended is set once the transaction has been rolled back, or is about to be.
 	ended atomic.Bool
 	// lostTo holds the failure of a step that could not be undone alone, and so cost the whole transaction.
-	// When a hook calls FireIn, the wrapper for that call shares it with the one of the hook's step.
-	lostTo *atomic.Pointer[error]
+	lostTo atomic.Pointer[error]
 	// abandoned is set if the rollback runs in the background.
 	abandoned atomic.Bool
-	// lazy is set while withLazySavepoint runs.
+	// savepoints is how many savepoints are open, counting the lazy ones.
+	savepoints atomic.Int32
+	// lazy is the innermost lazy savepoint whose work is running, if any.
 	lazy atomic.Pointer[lazySavepoint]
+	// withCommit holds the statements that are to be sent together with the commit.
+	withCommit []driver.Statement
 	// afterEnd holds the calls that must wait until an owned transaction is committed or rolled back.
 	afterEnd deferredCalls
 }
 
-func callersTransaction(db *database, tx *sql.Tx) *transaction {
-	return &transaction{db: db, tx: tx, lifetime: context.Background(), lostTo: new(atomic.Pointer[error])}
+func callersTransaction(db *database, tx driver.Tx) *transaction {
+	return &transaction{db: db, tx: tx, lifetime: context.Background()}
 }
 
 // exec runs a statement that controls the transaction, such as SAVEPOINT.
 func (t *transaction) exec(statement string) error {
-	_, err := t.tx.ExecContext(t.shortContext(t.lifetime), statement)
-	return err
+	return t.tx.Run(t.shortContext(t.lifetime), driver.Statement{SQL: statement})
 }
 
 // shortContext returns the context for a statement that does little work. In SQLite such a
@@ -53,17 +56,38 @@ func (t *transaction) shortContext(ctx context.Context) context.Context {
 	return ctx
 }
 
-// update runs a statement, and returns how many rows it affected.
-func (t *transaction) update(ctx context.Context, statement string, args ...any) (int64, error) {
-	t.beforeWrite()
-	result, err := t.tx.ExecContext(ctx, statement, args...)
-	if err != nil {
-		return 0, err
+// write runs statements of the store's that change rows.
+func (t *transaction) write(ctx context.Context, statements ...driver.Statement) error {
+	if len(statements) == 0 {
+		return nil
 	}
-	return result.RowsAffected()
+	t.beforeWrite()
+	return t.tx.Run(ctx, statements...)
 }
 
-// takeWriteLock waits for SQLite's write lock. For PostgreSQL the statement is empty, and nothing happens.
+// update runs a statement, and returns how many rows it affected.
+func (t *transaction) update(ctx context.Context, statement string, args ...any) (int64, error) {
+	var affected int64
+	err := t.write(ctx, driver.Statement{SQL: statement, Args: args, Affected: &affected})
+	return affected, err
+}
+
+// writeLast is like write, for the last statements of a step. If it can, it holds them back to be sent with the commit.
+func (t *transaction) writeLast(ctx context.Context, statements ...driver.Statement) error {
+	if !t.canPipeline() {
+		return t.write(ctx, statements...)
+	}
+	t.withCommit = append(t.withCommit, statements...)
+	return nil
+}
+
+// canPipeline reports whether writeLast holds statements back. Under a savepoint it cannot, since more may follow.
+func (t *transaction) canPipeline() bool {
+	_, ok := t.tx.(driver.Pipeliner)
+	return ok && t.owned && t.savepoints.Load() == 0
+}
+
+// takeWriteLock waits for SQLite's write lock. For the other databases the statement is empty, and nothing happens.
 func (t *transaction) takeWriteLock(ctx context.Context, statement string) error {
 	if statement == "" || t.hasWriteLock {
 		return nil
@@ -72,10 +96,7 @@ func (t *transaction) takeWriteLock(ctx context.Context, statement string) error
 	if !t.owned {
 		limit = callersBusyLimit
 	}
-	err := retryWhileBusy(ctx, limit, func() error {
-		_, err := t.tx.ExecContext(ctx, statement)
-		return err
-	})
+	err := t.db.retryWhileBusy(ctx, limit, func() error { return t.tx.Run(ctx, driver.Statement{SQL: statement}) })
 	if err != nil {
 		return unavailableError{err}
 	}
@@ -103,19 +124,18 @@ func (t *transaction) abandon() {
 
 var errTransactionLost = errors.New("the transaction was rolled back in the middle of the step")
 
-// checkOpen returns an error if SQLite has rolled the transaction back by itself, as it does when
-// a write is interrupted or a trigger says RAISE(ROLLBACK). SQLite would then commit each later
-// statement on its own. PostgreSQL needs no check, because it refuses those statements.
+// checkOpen returns an error if the database has rolled the transaction back by itself. SQLite does that
+// when a write is interrupted or a trigger says RAISE(ROLLBACK), and MySQL after a deadlock. Both would then
+// commit each later statement on its own. PostgreSQL needs no check, because it refuses those statements.
 func (t *transaction) checkOpen() error {
-	if t.db.dialect != SQLite {
+	if !t.db.dialect.rollsBackSilently() {
 		return nil
 	}
 	if t.ended.Load() {
 		return errTransactionLost
 	}
-	// BEGIN fails in this way only if a transaction is open.
-	_, err := t.tx.ExecContext(context.Background(), "BEGIN")
-	if err != nil && strings.Contains(err.Error(), "within a transaction") {
+	open, err := t.probe()
+	if open {
 		return nil
 	}
 	t.rollBack()
@@ -125,36 +145,16 @@ func (t *transaction) checkOpen() error {
 	return errTransactionLost
 }
 
-// All savepoints can share a name, because both databases take it to mean the latest one.
-const (
-	setSavepoint      = "SAVEPOINT fsmgen"
-	releaseSavepoint  = "RELEASE SAVEPOINT fsmgen"
-	rollBackSavepoint = "ROLLBACK TO SAVEPOINT fsmgen"
-)
-
-// withSavepoint runs work so that an error or a panic undoes it, and leaves the transaction usable.
-func (t *transaction) withSavepoint(work func() error) (err error) {
-	if err := t.exec(setSavepoint); err != nil {
-		return err
+// probe asks the database whether the transaction is open.
+func (t *transaction) probe() (open bool, err error) {
+	if t.db.dialect == MySQL {
+		// Outside a transaction, a savepoint lasts only as long as its own statement.
+		err = t.tx.Run(t.lifetime, driver.Statement{SQL: "SAVEPOINT fsmgen_probe"}, driver.Statement{SQL: "RELEASE SAVEPOINT fsmgen_probe"})
+		return err == nil, err
 	}
-	released := false
-	defer func() {
-		if released {
-			return
-		}
-		if undoErr := t.undo(); undoErr != nil {
-			err = errors.Join(err, undoErr)
-			cause := err
-			t.lostTo.CompareAndSwap(nil, &cause)
-		}
-	}()
-	if err := work(); err != nil {
-		return err
-	}
-	// In PostgreSQL the release fails if a hook has ignored a failed statement.
-	err = t.exec(releaseSavepoint)
-	released = err == nil
-	return err
+	// BEGIN fails in this way only if a transaction is open.
+	err = t.exec("BEGIN")
+	return err != nil && strings.Contains(err.Error(), "within a transaction"), err
 }
 
 // explain adds to a step's error the failure that has cost its transaction, if a hook has dropped that.
@@ -165,74 +165,6 @@ func (t *transaction) explain(err error) error {
 		return err
 	}
 	return fmt.Errorf("%w; before that, a nested step failed: %s", err, (*cause).Error())
-}
-
-// undo rolls back to the latest savepoint. If that fails, it rolls back the whole
-// transaction, so that a caller who ignores the error cannot commit half a step.
-func (t *transaction) undo() error {
-	if t.ended.Load() {
-		return nil
-	}
-	err := t.exec(rollBackSavepoint)
-	if err == nil {
-		err = t.exec(releaseSavepoint)
-	}
-	if err != nil {
-		t.rollBack()
-		return fmt.Errorf("the whole transaction is rolled back: %w", err)
-	}
-	return nil
-}
-
-// lazySavepoint records what has happened so far during withLazySavepoint.
-type lazySavepoint struct {
-	once  sync.Once
-	isSet atomic.Bool
-	// wrote is set once the store itself has changed a row.
-	wrote atomic.Bool
-}
-
-// withLazySavepoint is a cheaper withSavepoint, for work that cannot panic and that is the last
-// before the commit. The savepoint is set only if a hook uses the transaction, and the commit
-// releases it. If work fails after a write that no savepoint covers, the whole transaction is rolled back.
-func (t *transaction) withLazySavepoint(work func() error) error {
-	lazy := new(lazySavepoint)
-	t.lazy.Store(lazy)
-	err := work()
-	t.lazy.Store(nil)
-	if err == nil {
-		return nil
-	}
-	if lazy.isSet.Load() {
-		return errors.Join(err, t.undo())
-	}
-	if lazy.wrote.Load() {
-		t.rollBack()
-	}
-	return err
-}
-
-// beforeWrite must be called before the store changes a row.
-func (t *transaction) beforeWrite() {
-	lazy := t.lazy.Load()
-	if lazy != nil {
-		lazy.wrote.Store(true)
-	}
-}
-
-// beforeHookUse must be called before a hook uses the transaction. It sets the lazy savepoint, if one is waiting.
-func (t *transaction) beforeHookUse() {
-	lazy := t.lazy.Load()
-	if lazy == nil {
-		return
-	}
-	lazy.once.Do(func() {
-		if err := t.exec(setSavepoint); err != nil {
-			t.rollBack() // This makes the hook's statements fail.
-			return
-		}
-		lazy.isSet.Store(true)
-	})
 }
 
 // deferredCalls holds calls back until release. It is safe for concurrent use.

@@ -107,17 +107,43 @@ func (t *foreignTimeout) addArc(taken arc) {
 // visitJudge decides whether a time-out is still valid after the arcs that another version of
 // the machine has stored with it. Its methods may be called on nil if there are no arcs.
 type visitJudge struct {
-	machine contract.VisitTracker
+	// hasLeft reports whether the machine knows that an arc has ended the visit to a state.
+	hasLeft func(state string, taken arc) bool
 	// declaredIn returns the time-outs that run in a leaf.
 	declaredIn func(leaf string) ([]declaration, error)
 }
 
+// hasLeftFor returns visitJudge.hasLeft for a machine in the row's current state.
+func hasLeftFor(machine contract.Inspector) func(state string, taken arc) bool {
+	if chart, ok := machine.(contract.Statechart); ok {
+		// Names cannot identify a statechart's arc. But if the state is not active, some arc has left it.
+		return func(state string, _ arc) bool {
+			running, _, known := chart.VisitOf(state)
+			return known && !running
+		}
+	}
+	return func(state string, taken arc) bool {
+		stays, known := staysIn(machine, taken, state)
+		return known && !stays
+	}
+}
+
+// staysIn reports whether the visit to a state lasts through the arc that a machine has just taken.
+func staysIn(machine contract.Inspector, taken arc, state string) (stays, known bool) {
+	chart, ok := machine.(contract.Statechart)
+	if !ok {
+		return machine.(contract.VisitTracker).StaysIn(taken.From, taken.Event, taken.Outcome, state)
+	}
+	if _, _, final := machine.Status(); final {
+		return false, true
+	}
+	running, left, known := chart.VisitOf(state)
+	return known && running && !left, known
+}
+
 // left reports whether this machine knows that one of the arcs leaves or re-enters a state.
 func (j *visitJudge) left(state string, arcs []arc) bool {
-	return slices.ContainsFunc(arcs, func(a arc) bool {
-		stays, known := j.machine.StaysIn(a.From, a.Event, a.Outcome, state)
-		return known && !stays
-	})
+	return slices.ContainsFunc(arcs, func(a arc) bool { return j.hasLeft(state, a) })
 }
 
 // keptRunning reports whether this machine would have kept a time-out running through all the arcs.

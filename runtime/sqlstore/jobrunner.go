@@ -1,0 +1,234 @@
+package sqlstore
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"sync"
+	"time"
+
+	"github.com/fsmgen/fsmgen/runtime/contract"
+)
+
+// conflictRetries is how often a result's step is repeated after a deadlock, before the whole job is.
+const conflictRetries = 3
+
+// jobRunner makes single attempts at jobs: it runs one under its lease, and steps its row with the result.
+type jobRunner[K comparable, S Name, E fmt.Stringer] struct {
+	*expirer[K, S, E]
+	config jobConfig
+	scope  scope
+}
+
+// attempt runs a job that has been claimed. Unless that ends the job, it gives up the lease,
+// so that the job is tried again. ctx is for the store's own work, and the job's ends with jobsCtx.
+func (j *jobRunner[K, S, E]) attempt(ctx, jobsCtx context.Context, l lease[K]) {
+	jobCtx, cancel := context.WithCancelCause(jobsCtx)
+	defer cancel(nil)
+	stopWatching := j.signals.watch(l.jobKey, cancel)
+	defer stopWatching()
+
+	stopRenewing := j.keepLease(ctx, l, cancel)
+	err := catchPanic(func() error { return j.runAndDeliver(ctx, jobCtx, l) })
+	stopRenewing()
+	if errors.Is(err, errRowDeleted) {
+		err = j.jobs.drop(ctx, l)
+	}
+	if err == nil || ctx.Err() != nil {
+		return
+	}
+
+	pause := time.Duration(0)
+	if !errors.Is(err, errShutdown) && !errors.Is(err, errJobEnded) {
+		pause = retryDelay(l.attempt - 1)
+		j.report(l, err)
+	}
+	limited, stop := context.WithTimeout(ctx, j.config.lease)
+	defer stop()
+	_ = j.jobs.release(limited, l, pause, err) // If this fails, the job falls due when its lease ends.
+}
+
+func (j *jobRunner[K, S, E]) report(l lease[K], err error) {
+	j.scope.report(j.onError, j.table.rowError(l.rowKey, fmt.Errorf("job %s, attempt %d: %w", l.name, l.attempt, err)))
+}
+
+// keepLease renews a lease until stop is called. It calls cancel if the job has ended, or if
+// the lease could not be renewed in time, since another replica may then start the job.
+func (j *jobRunner[K, S, E]) keepLease(ctx context.Context, l lease[K], cancel context.CancelCauseFunc) (stop func()) {
+	length := j.config.lease
+	expiry := time.AfterFunc(time.Until(l.taken.Add(length)), func() { cancel(errJobEnded) })
+	stopped := make(chan struct{})
+	var renewing sync.WaitGroup
+	renewing.Go(func() {
+		// A renewal is also how the job learns that a step on another replica has ended its visit.
+		ticker := time.NewTicker(min(length/3, time.Second))
+		defer ticker.Stop()
+		for {
+			select {
+			case <-ticker.C:
+			case <-stopped:
+				return
+			case <-ctx.Done():
+				return
+			}
+			until := time.Now().Add(length)
+			limited, release := context.WithDeadline(ctx, until)
+			held, err := j.jobs.renew(limited, l, length)
+			release()
+			if err == nil && !held {
+				cancel(errJobEnded)
+				return
+			}
+			if err == nil {
+				expiry.Reset(time.Until(until))
+			}
+		}
+	})
+	return func() {
+		close(stopped)
+		renewing.Wait()
+		expiry.Stop()
+	}
+}
+
+// errRowDeleted is the store's own ErrNoRow for a job's row. A hook may return ErrNoRow for another row.
+var errRowDeleted = errors.New("the job's row has been deleted")
+
+// runAndDeliver returns nil if the job needs no further attempt.
+func (j *jobRunner[K, S, E]) runAndDeliver(ctx, jobCtx context.Context, l lease[K]) error {
+	machine, found, err := j.find(ctx, l)
+	if err != nil {
+		return err
+	}
+	if found == nil {
+		return j.mend(ctx, l)
+	}
+	if jobCtx.Err() != nil {
+		return context.Cause(jobCtx)
+	}
+
+	result, err := j.run(jobCtx, l, found)
+	accepted := false
+	if err == nil {
+		accepted, err = j.deliver(ctx, l, result)
+	}
+	if !accepted && !errors.Is(err, ErrCommit) {
+		// Once its jobs are cancelled, the machine only passes a result to the observers of discards.
+		_ = machine.(contract.JobRunner[E]).RunJobs(ctx, nil)
+		_ = machine.Fire(ctx, result)
+	}
+	return err
+}
+
+// find reads a job's row without locking it. It returns no job if the row does not have it.
+func (j *jobRunner[K, S, E]) find(ctx context.Context, l lease[K]) (Machine[S, E], *job[E], error) {
+	if l.keyErr != nil {
+		return nil, nil, l.keyErr
+	}
+	rows, err := j.table.list(ctx, j.table.queries.read, j.table.keys.args(l.rowKey)...)
+	if err != nil {
+		return nil, nil, err
+	}
+	if len(rows) == 0 {
+		return nil, nil, errRowDeleted
+	}
+	state, err := j.definition.state(rows[0].record)
+	if err != nil {
+		return nil, nil, err
+	}
+	machine, jobs, err := j.definition.inspectJobs(state, rows[0].record)
+	if err != nil {
+		return nil, nil, err
+	}
+	return machine, jobs.find(l.jobKey), nil
+}
+
+// run calls the job's hook. It returns an error if the machine must not get the result.
+func (j *jobRunner[K, S, E]) run(ctx context.Context, l lease[K], found *job[E]) (E, error) {
+	ctx, cancel := context.WithTimeoutCause(ctx, j.config.limit, ErrJobLimit)
+	defer cancel()
+	ctx = context.WithValue(ctx, jobContextKey{}, jobContext{rowKey: l.rowKey, jobKey: l.jobKey, attempt: l.attempt, clock: l.clock})
+	overdue := time.AfterFunc(j.config.limit+time.Second, func() {
+		j.report(l, fmt.Errorf("%w (%v): %w", ErrJobLimit, j.config.limit, errAbandoned))
+	})
+	defer overdue.Stop()
+
+	// A job that ignores its context keeps its slot and its lease, so this waits for as long as it takes.
+	var result E
+	_, crash := supervise(context.Background(), func() error {
+		result = found.work(ctx)
+		return nil
+	})
+	if crash != nil {
+		j.report(l, crash)
+		result = found.failed(crash)
+	}
+
+	payload := payloadOf(result)
+	failure, _ := payload[len(payload)-1].(error)
+	if failure == nil {
+		return result, nil
+	}
+	if hasEnded(ctx) {
+		// The store has cut the job short, so the error says nothing about what the job has achieved.
+		return result, fmt.Errorf("%w: %w", context.Cause(ctx), failure)
+	}
+	if errors.As(failure, new(retryError)) {
+		return result, failure
+	}
+	return result, nil
+}
+
+// deliver steps the job's row with its result. accepted is false if the machine has not taken it.
+func (j *jobRunner[K, S, E]) deliver(ctx context.Context, l lease[K], result E) (accepted bool, err error) {
+	for range conflictRetries {
+		err = j.step(ctx, l, func(ctx context.Context, r *row[K, S, E]) error {
+			var taken bool
+			err := j.runHooks(ctx, r, func(ctx context.Context) (err error) {
+				taken, err = r.fireResult(ctx, l.jobKey, result)
+				return err
+			})
+			if err == nil {
+				accepted = taken // After an error, an abandoned hook may still write to taken.
+			}
+			return err
+		})
+		if err == nil {
+			return accepted, nil
+		}
+		if !isConflict(err) {
+			break
+		}
+	}
+	return false, fmt.Errorf("its result's step: %w", err)
+}
+
+// mend deals with a job that its row does not have. Either a step has just ended the
+// job, or somebody has changed the row by hand, and saving it brings its jobs up to date.
+func (j *jobRunner[K, S, E]) mend(ctx context.Context, l lease[K]) error {
+	return j.step(ctx, l, func(_ context.Context, r *row[K, S, E]) error {
+		r.jobs.forget(l.jobKey)
+		return nil
+	})
+}
+
+// step runs work on a job's row under the step limit, and saves the row.
+func (j *jobRunner[K, S, E]) step(ctx context.Context, l lease[K], work func(context.Context, *row[K, S, E]) error) error {
+	lock := func(st *step) (lockedRow[K], error) {
+		stored, err := j.table.lock(ctx, st, j.table.queries.lockForTimeout, l.rowKey)
+		if errors.Is(err, ErrNoRow) {
+			err = errRowDeleted
+		}
+		return stored, err
+	}
+	return j.afterOverdue(ctx, j.scope, l.rowKey, lock, func(r *row[K, S, E]) error {
+		err := withLimit(ctx, j.limit, func(ctx context.Context) error {
+			if err := work(ctx, r); err != nil {
+				return err
+			}
+			return r.save(ctx)
+		})
+		j.limitQueued(ctx, r.step, func(err error) { j.report(l, err) })
+		return err
+	})
+}

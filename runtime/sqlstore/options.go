@@ -1,0 +1,97 @@
+package sqlstore
+
+import (
+	"fmt"
+	"log/slog"
+	"time"
+)
+
+// Option changes a default of [New].
+type Option func(*config)
+
+type config struct {
+	// clock is nil if the database server's clock is used.
+	clock        clock
+	onError      func(error)
+	stepLimit    time.Duration
+	jobs         jobConfig
+	logsPayloads bool
+}
+
+func defaultConfig(dialect Dialect) config {
+	c := config{
+		onError:   func(err error) { slog.Error("sqlstore", "error", err) },
+		stepLimit: 30 * time.Second,
+		jobs:      jobConfig{workers: 16, lease: 30 * time.Second, limit: 5 * time.Minute, grace: 5 * time.Second},
+	}
+	if dialect == SQLite {
+		c.clock = time.Now
+		c.stepLimit = 3 * time.Second // It is shorter because a step holds the only write lock.
+	}
+	return c
+}
+
+// WithClock sets the clock by which deadlines are set and checked.
+// The default is the server's clock, or time.Now in SQLite.
+func WithClock(now func() time.Time) Option {
+	return func(c *config) { c.clock = now }
+}
+
+// WithErrorHandler sets the function that receives the errors which no call returns: those of
+// time-outs, of jobs, of deferred events and of SweepEvery. The default logs them with log/slog.
+//
+// The handler runs after the store's own transaction has ended, so it may use the database.
+// Under FireIn it runs while the caller's transaction is still open. One call of Sweep or
+// SweepEvery never runs it twice at once.
+func WithErrorHandler(handle func(error)) Option {
+	return func(c *config) { c.onError = handle }
+}
+
+// WithStepLimit sets how long the step of a time-out or of a job's result may take. Each function that the step passes to
+// [AfterCommit] has the same limit. The default is 30 seconds, or 3 seconds in SQLite.
+func WithStepLimit(limit time.Duration) Option {
+	return func(c *config) { c.stepLimit = limit }
+}
+
+// WithJobWorkers sets how many jobs the store runs at once in this process. The default is 16.
+func WithJobWorkers(workers int) Option {
+	return func(c *config) { c.jobs.workers = workers }
+}
+
+// WithJobLease sets how long the jobs of a replica that has died wait before another
+// starts them. A live replica renews its leases, so jobs may take longer. The default is 30 seconds.
+func WithJobLease(lease time.Duration) Option {
+	return func(c *config) { c.jobs.lease = lease }
+}
+
+// WithJobLimit sets how long one attempt at a job may take. Then its context ends,
+// and if it fails it is tried again, as with [Retry]. The default is 5 minutes.
+func WithJobLimit(limit time.Duration) Option {
+	return func(c *config) { c.jobs.limit = limit }
+}
+
+// WithShutdownGrace sets how long running jobs may go on after the context of [Store.Run] has ended. The default is 5 seconds.
+func WithShutdownGrace(grace time.Duration) Option {
+	return func(c *config) { c.jobs.grace = grace }
+}
+
+// WithLoggedPayloads makes the log record each event's payload.
+func WithLoggedPayloads() Option {
+	return func(c *config) { c.logsPayloads = true }
+}
+
+func (c config) check() error {
+	switch {
+	case c.stepLimit <= 0:
+		return fmt.Errorf("the step limit must be positive, not %v", c.stepLimit)
+	case c.jobs.workers <= 0:
+		return fmt.Errorf("the number of job workers must be positive, not %d", c.jobs.workers)
+	case c.jobs.lease < minLease:
+		return fmt.Errorf("the job lease must be at least %v, not %v", minLease, c.jobs.lease)
+	case c.jobs.limit <= 0:
+		return fmt.Errorf("the job limit must be positive, not %v", c.jobs.limit)
+	case c.jobs.grace < 0:
+		return fmt.Errorf("the shutdown grace must not be negative, and is %v", c.jobs.grace)
+	}
+	return nil
+}
