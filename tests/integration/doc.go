@@ -10,3 +10,4 @@ package integration
 //go:generate go tool fsmgen gen offer
 //go:generate go tool fsmgen gen grade
 //go:generate go tool fsmgen gen badge
+//go:generate go tool fsmgen gen shop

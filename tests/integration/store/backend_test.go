@@ -10,7 +10,7 @@ import (
 	"github.com/fsmgen/fsmgen/runtime/sqlstore"
 )
 
-var backends = []backend{sqlite, postgres}
+var backends = []backend{sqlite, postgres, nativePgx}
 
 // backend is a database, together with the library through which the store reaches it.
 type backend struct {

@@ -10,6 +10,7 @@ import (
 
 	"github.com/stretchr/testify/require"
 
+	"github.com/fsmgen/fsmgen/contrib/pgxstore"
 	"github.com/fsmgen/fsmgen/runtime/contract"
 	"github.com/fsmgen/fsmgen/runtime/sqlstore"
 	"github.com/fsmgen/fsmgen/tests/integration/ticket"
@@ -76,6 +77,9 @@ func (db *database) table() sqlstore.Table {
 func storeOn[K comparable, S, Kind sqlstore.Name, E sqlstore.Event[Kind], M sqlstore.Machine[S, E], PS contract.NameParser[S], PK contract.NameParser[Kind]](
 	db *database, table sqlstore.Table, build func(S) (M, error), options ...sqlstore.Option,
 ) (*sqlstore.Store[K, S, E], error) {
+	if p, ok := db.pool.(pgxPool); ok {
+		return pgxstore.New[K, S, Kind, E, M, PS, PK](p.native, table, build, options...)
+	}
 	return sqlstore.New[K, S, Kind, E, M, PS, PK](db.pool.standard(), table, build, options...)
 }
 

@@ -30,6 +30,8 @@ type libraryTx interface {
 	queryRow(ctx context.Context, query string, args []any) scanner
 	// prepare returns a function that runs a prepared statement.
 	prepare(ctx context.Context, query string) (run func() error, err error)
+	// join is Store.Join. Calls on any store of the pool run in this transaction if they are given joined.
+	join(ctx context.Context, store *ticketStore) (joined context.Context, afterCommit func(context.Context))
 	// startTimeouts starts a new ticket's time-outs in this transaction.
 	startTimeouts(ctx context.Context, store *ticketStore, key int64) error
 	// fireIn steps a ticket in this transaction, as Store.FireIn does.
@@ -101,6 +103,10 @@ func (s sqlTx) prepare(ctx context.Context, query string) (func() error, error) 
 		_, err := prepared.Exec()
 		return err
 	}, err
+}
+
+func (s sqlTx) join(ctx context.Context, store *ticketStore) (context.Context, func(context.Context)) {
+	return store.Join(ctx, s.tx)
 }
 
 func (s sqlTx) startTimeouts(ctx context.Context, store *ticketStore, key int64) error {
