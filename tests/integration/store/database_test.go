@@ -163,7 +163,11 @@ func (db *database) queryRow(query string, args ...any) scanner {
 func (db *database) add(n int, state string) { db.addRange(1, n, state) }
 
 func (db *database) addRange(first, last int, state string) {
-	db.exec("WITH RECURSIVE n(id) AS (SELECT CAST($1 AS bigint) UNION ALL SELECT id + 1 FROM n WHERE id < $2) INSERT INTO tickets (id, state) SELECT id, $3 FROM n", first, last, state)
+	const insert = "INSERT INTO tickets (id, state) WITH RECURSIVE n(id) AS (SELECT CAST($1 AS bigint) UNION ALL SELECT id + 1 FROM n WHERE id < $2) SELECT id, $3 FROM n"
+	const batch = 1000 // MySQL ends a deeper recursion.
+	for from := first; from <= last; from += batch {
+		db.exec(insert, from, min(from+batch-1, last), state)
+	}
 }
 
 // count returns how many tickets meet a condition.

@@ -75,7 +75,7 @@ func TestAnyFailureLeavesTheRowAndTheHooksWritesUnchanged(t *testing.T) {
 			assert.ErrorIs(t, err, c.want)
 			assert.False(t, ticket.TookEffect(err))
 			assert.NotContains(t, err.Error(), "took effect")
-			assert.Equal(t, []string{"Left0"}, db.column("SELECT state || steps || coalesce(timeouts, '') FROM tickets"))
+			assert.Equal(t, []string{"Left0"}, db.column("SELECT concat(state, steps, coalesce(timeouts, '')) FROM tickets"))
 			assert.Empty(t, db.log())
 		}
 		db.after = nil

@@ -84,12 +84,12 @@ func TestProcessesRaceAndOneIsKilled(t *testing.T) {
 		assert.Greater(t, steps, racers*eventsEach/3)
 		assert.Len(t, db.log(), steps, "each step that was acknowledged is there, and no other")
 		for id := 1; id <= sharedRows; id++ {
-			log := db.column("SELECT step || ' ' || hook FROM log WHERE ticket = $1 ORDER BY step", id)
+			log := db.column("SELECT concat(step, ' ', hook) FROM log WHERE ticket = $1 ORDER BY step", id)
 			for i, line := range log {
 				require.Equal(t, fmt.Sprint(i+1, " from ", []string{"Le", "it"}[i%2]), line)
 			}
 			assert.Equal(t, fmt.Sprint(len(log), " ", []string{"Left", right}[len(log)%2]),
-				strings.Join(db.column("SELECT steps || ' ' || state FROM tickets WHERE id = $1", id), ""))
+				strings.Join(db.column("SELECT concat(steps, ' ', state) FROM tickets WHERE id = $1", id), ""))
 		}
 	})
 }

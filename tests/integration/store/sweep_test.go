@@ -238,7 +238,7 @@ func TestSweepPutsOffARowThatItCannotReadAndLeavesItAsItIs(t *testing.T) {
 		assert.Zero(t, db.sweepWith(newStore[int64](db, db.table()), 59*time.Second), "the pause is in the row by now")
 		assert.Equal(t, sqlstore.Swept{Failed: 1}, db.sweepAfter(time.Second))
 		assert.ErrorIs(t, db.heard[1], sqlstore.ErrUnknownState)
-		assert.Equal(t, []string{"Newfangled"}, db.column("SELECT state || coalesce(timeouts, '') FROM tickets"))
+		assert.Equal(t, []string{"Newfangled"}, db.column("SELECT concat(state, coalesce(timeouts, '')) FROM tickets"))
 	})
 }
 

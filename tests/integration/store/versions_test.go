@@ -205,7 +205,7 @@ func TestSweepMendsRowsThatWereChangedByHand(t *testing.T) {
 		db.add(4, "Left")
 		db.sweepAfter(0)
 		db.exec("UPDATE tickets SET due = NULL WHERE id = 1")
-		db.exec("UPDATE tickets SET due = " + db.pick(byDialect{sqlstore.SQLite: "9e15", sqlstore.PostgreSQL: "'infinity'"}) + " WHERE id = 2")
+		db.exec("UPDATE tickets SET due = " + db.pick(byDialect{sqlstore.SQLite: "9e15", sqlstore.MySQL: "9e15", sqlstore.PostgreSQL: "'infinity'"}) + " WHERE id = 2")
 		db.exec("UPDATE tickets SET state = 'Closed' WHERE id = 3")
 		db.exec("UPDATE tickets SET timeouts = 'oops', due = NULL WHERE id = 4")
 		assert.Equal(t, sqlstore.Swept{Fired: 2, Failed: 1}, db.sweepAfter(time.Minute))
