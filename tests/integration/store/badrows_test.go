@@ -332,7 +332,7 @@ func TestPaddedStatesAndKeysWork(t *testing.T) {
 		db.exec("INSERT INTO tickets (id, state) VALUES ('a', 'Left  '), ('b', 'Left'), ('c', 'Closed  ')")
 		var keys []string
 		store, err := storeOn[string](db, db.table(), func(s ticket.State) (*ticket.Machine, error) {
-			return ticket.Restore(keyHooks{keys: &keys}, s)
+			return ticket.Restore(keyHooks[string]{keys: &keys}, s)
 		}, db.options()...)
 		require.NoError(t, err)
 		assert.Zero(t, db.sweepWith(store, 0))
@@ -346,12 +346,12 @@ func TestPaddedStatesAndKeysWork(t *testing.T) {
 }
 
 // keyHooks notes the key of each row that is nagged.
-type keyHooks struct {
+type keyHooks[K comparable] struct {
 	ticket.Hooks
-	keys *[]string
+	keys *[]K
 }
 
-func (h keyHooks) Nag(ctx context.Context) error {
-	*h.keys = append(*h.keys, sqlstore.Key[string](ctx))
+func (h keyHooks[K]) Nag(ctx context.Context) error {
+	*h.keys = append(*h.keys, sqlstore.Key[K](ctx))
 	return nil
 }

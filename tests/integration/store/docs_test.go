@@ -3,6 +3,7 @@ package store
 import (
 	"os"
 	"regexp"
+	"slices"
 	"testing"
 	"time"
 
@@ -14,10 +15,21 @@ import (
 	"github.com/fsmgen/fsmgen/tests/integration/ticket"
 )
 
-func readStorePage(t *testing.T) string {
-	page, err := os.ReadFile("../../../docs/sqlstore.md")
+func readFile(t *testing.T, path string) string {
+	text, err := os.ReadFile(path)
 	require.NoError(t, err)
-	return string(page)
+	return string(text)
+}
+
+func readStorePage(t *testing.T) string { return readFile(t, "../../../docs/sqlstore.md") }
+
+func TestSamplesOnThePgxPageAreTheTestedCode(t *testing.T) {
+	t.Parallel()
+	samples := regexp.MustCompile("(?s)```go\n(.*?)```").FindAllStringSubmatch(readFile(t, "../../../docs/pgx.md"), -1)
+	require.NotEmpty(t, samples)
+	for _, sample := range samples {
+		assert.Contains(t, readFile(t, "../shop/shop.go"), sample[1])
+	}
 }
 
 func TestTableInTheDocsWorksInEachDialect(t *testing.T) {
@@ -40,20 +52,28 @@ func TestTableInTheDocsWorksInEachDialect(t *testing.T) {
 
 func TestPgBouncerInTransactionModeWorksWithTheSettingInTheDocs(t *testing.T) {
 	t.Parallel()
-	setting := regexp.MustCompile(`default_query_exec_mode=\w+`).FindString(readStorePage(t))
-	require.NotEmpty(t, setting)
-	for _, b := range backendsOf(sqlstore.PostgreSQL) {
-		t.Run(b.name, func(t *testing.T) { workBehindPgBouncer(t, b, setting) })
-	}
+	behindPgBouncer(t, backendsOf(sqlstore.PostgreSQL), shareConnections)
 }
 
-func workBehindPgBouncer(t *testing.T, b backend, setting string) {
-	// PgBouncer refuses a search_path from its clients, so the test has a database of its own.
-	pooler := serverAt(t, "FSMGEN_PGBOUNCER")
-	name := uniqueName()
-	createInPostgreSQL(t, "CREATE DATABASE "+name, "DROP DATABASE "+name+" WITH (FORCE)")
-	db := create(t, b, pooler+"&dbname="+name+"&"+setting)
+// behindPgBouncer is on for connections through PgBouncer, with the setting that the docs give.
+func behindPgBouncer(t *testing.T, chosen []backend, test func(*testing.T, *database)) {
+	setting := regexp.MustCompile(`default_query_exec_mode=\w+`).FindString(readStorePage(t))
+	require.NotEmpty(t, setting)
+	require.Contains(t, readFile(t, "../../../docs/pgx.md"), setting)
+	pooled := slices.Clone(chosen)
+	for i := range pooled {
+		// PgBouncer refuses a search_path from its clients, so each test has a database of its own.
+		pooled[i].fresh = func(t *testing.T) string {
+			pooler := serverAt(t, "FSMGEN_PGBOUNCER")
+			name := uniqueName()
+			createInPostgreSQL(t, "CREATE DATABASE "+name, "DROP DATABASE "+name+" WITH (FORCE)")
+			return pooler + "&dbname=" + name + "&" + setting
+		}
+	}
+	on(t, pooled, test)
+}
 
+func shareConnections(t *testing.T, db *database) {
 	db.add(1, "Left")
 	db.addRange(2, 1200, "Closed")
 	db.race(20)

@@ -42,3 +42,24 @@ func (h hooks) SendReceipt(ctx context.Context) {
 	_, err := h.jobs.InsertTx(ctx, pgxstore.Tx(ctx), Receipt{OrderID: sqlstore.Key[int64](ctx)}, nil)
 	sqlstore.Fail(ctx, err) // An enter hook cannot return its error.
 }
+
+// Checkout creates an order and pays for it, both or neither.
+func Checkout(ctx context.Context, pool *pgxpool.Pool, orders *Orders, id, cents int64) error {
+	tx, err := pool.Begin(ctx)
+	if err != nil {
+		return err
+	}
+	defer func() { _ = tx.Rollback(ctx) }()
+	if _, err := tx.Exec(ctx, "INSERT INTO orders (id) VALUES ($1)", id); err != nil {
+		return err
+	}
+	joined, afterCommit := pgxstore.Join(ctx, orders, tx)
+	if _, err := orders.Fire(joined, id, OrderEventPay(cents)); err != nil {
+		return err
+	}
+	if err := tx.Commit(ctx); err != nil {
+		return err
+	}
+	afterCommit(ctx)
+	return nil
+}
