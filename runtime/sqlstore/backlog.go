@@ -11,7 +11,7 @@ import (
 const batchSize = 512
 
 // backlog is a sweep's pass over the new rows. Rows whose states have time-outs go first, in a
-// transaction each. The rest only need to be marked as seen, which is done in batches.
+// step each. The rest only need to be marked as seen, which one statement does for many.
 type backlog[K comparable, S Name, E fmt.Stringer] struct {
 	sweep *sweep[K, S, E]
 	// untimed holds the states found so far that have no time-outs. They are query arguments, spelt as in the table.
@@ -76,17 +76,19 @@ func (b *backlog[K, S, E]) startTimed(ctx context.Context, l *listing[K]) error 
 	if err != nil {
 		return err
 	}
+	var timed []listedRow[K]
 	for _, row := range rows {
-		if b.sweep.definition.isUntimed(row.record) {
-			if !slices.Contains(b.untimed, any(row.state.String)) {
-				b.untimed = append(b.untimed, row.state.String)
-			}
-			continue
+		if !b.sweep.definition.isUntimed(row.record) {
+			timed = append(timed, row)
+		} else if !slices.Contains(b.untimed, any(row.state.String)) {
+			b.untimed = append(b.untimed, row.state.String)
 		}
-		if err := b.sweep.processListed(ctx, row); err != nil {
+	}
+	for chunk := range slices.Chunk(timed, pageSize) {
+		if err := b.sweep.processListed(ctx, chunk...); err != nil {
 			return err
 		}
-		if err := b.spend(ctx, 1); err != nil {
+		if err := b.spend(ctx, len(chunk)); err != nil {
 			return err
 		}
 	}

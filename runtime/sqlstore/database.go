@@ -35,6 +35,12 @@ type database struct {
 // The end of ctx rolls the transaction back, but only until the commit begins,
 // because nobody would know the outcome of a commit that was cut short.
 func (d *database) transact(ctx context.Context, work func(*transaction) error) error {
+	return d.transactAs(ctx, &transaction{db: d, owned: true}, work)
+}
+
+// transactAs is transact for a transaction value that a step already refers to.
+func (d *database) transactAs(ctx context.Context, tr *transaction, work func(*transaction) error) error {
+	defer tr.afterEnd.release()
 	lifetime, cancel := context.WithCancel(context.WithoutCancel(ctx))
 	defer cancel()
 	detach := context.AfterFunc(ctx, cancel)
@@ -44,8 +50,8 @@ func (d *database) transact(ctx context.Context, work func(*transaction) error) 
 	if err != nil {
 		return unavailableError{withContextError(ctx, err)}
 	}
-	tr := &transaction{db: d, tx: tx, lifetime: lifetime, owned: true}
-	defer tr.afterEnd.release()
+	tr.tx = tx
+	tr.lifetime = lifetime
 	defer tr.rollBack() // This does nothing after a commit.
 	if err := work(tr); err != nil {
 		return withContextError(ctx, tr.explain(err))

@@ -1,6 +1,7 @@
 package sqlstore
 
 import (
+	"cmp"
 	"context"
 	"errors"
 	"fmt"
@@ -21,6 +22,7 @@ type expirer[K comparable, S Name, E fmt.Stringer] struct {
 	limit    time.Duration
 	backoffs backoffs
 	busy     busyRows
+	sizer    batchSizer
 }
 
 // afterOverdue runs work as one step of a row, unless the row has an overdue time-out. Then it runs the time-outs first,
@@ -68,7 +70,7 @@ func (e *expirer[K, S, E]) catchUp(ctx context.Context, scope scope, key K) erro
 	if scope.joined != nil {
 		lock = e.table.queries.lock // lockForTimeout would change a setting for the rest of the caller's transaction.
 	}
-	if err := e.newExpiry(scope, key, lock).run(withoutValues{ctx}); err != nil {
+	if err := e.newExpiry(scope, key, lock).run(withoutValues{ctx}, maxChain); err != nil {
 		return withContextError(ctx, err)
 	}
 	return nil
@@ -89,6 +91,15 @@ type expiry[K comparable, S Name, E fmt.Stringer] struct {
 	// dueBy is set by the first step and then kept, so that a short time-out which restarts itself fires only once.
 	dueBy instant
 
+	// keepsWrites is set while the step belongs to a batch. The step then leaves what it has to save in writes.
+	keepsWrites bool
+	writes      writes[K]
+
+	// These describe the latest step. stored is nil if the row could not be locked, and failure is the error of the row's own work.
+	stored  *lockedRow[K]
+	done    progress
+	failure error
+
 	counts Swept
 	// unfinished is true if more work is due after the latest step.
 	unfinished bool
@@ -101,8 +112,9 @@ func (e *expirer[K, S, E]) newExpiry(scope scope, key K, lock string) *expiry[K,
 // run takes steps until nothing is due. If a time-out fails, run reports it and backs off. It
 // returns an error only if the row cannot be locked, the failure is one that staysDue
 // describes, or the failure has cost the transaction that the scope has joined.
-func (x *expiry[K, S, E]) run(ctx context.Context) error {
-	for range maxChain {
+func (x *expiry[K, S, E]) run(ctx context.Context, maxSteps int) error {
+	x.keepsWrites = false
+	for range maxSteps {
 		if err := x.step(ctx); err != nil {
 			return err
 		}
@@ -113,49 +125,60 @@ func (x *expiry[K, S, E]) run(ctx context.Context) error {
 	return nil
 }
 
-// step does the row's next piece of work. If that fails, the back-off is
-// written under the same lock, so that no other process retries it at once.
+// step does the row's next piece of work.
 func (x *expiry[K, S, E]) step(ctx context.Context) error {
-	var stored *lockedRow[K]
-	var done progress
-	// failure is the error of the work, and err is the error of the transaction around it.
-	var failure error
-	x.unfinished = false
+	x.stored = nil
 	err := x.scope.run(ctx, func(st *step) error {
 		// Lock before the savepoint, because rolling back to it would release a later lock.
 		locked, err := x.table.lock(ctx, st, x.lock, x.key)
 		if err != nil {
 			return err
 		}
-		if x.dueBy == never {
-			x.dueBy = locked.dueBy
-		}
-		locked.dueBy = x.dueBy
-		stored = &locked
-		if x.backoffs.holds(locked.record, x.dueBy) {
-			return nil
-		}
-		failure = st.nest(x.scope.lastSavepoint(st.transaction), func(st *step) error {
-			done, err = x.advance(ctx, st, locked)
-			return err
-		})
-		if failure == nil || staysDue(ctx, failure) || st.transaction.ended.Load() {
-			return failure
-		}
-		return x.backOffInRow(ctx, st.transaction, locked, failure)
+		return x.work(ctx, st, locked)
 	})
+	return x.conclude(ctx, err)
+}
 
-	if err == nil && failure == nil {
-		x.recordProgress(done)
+// work is the part of step that runs under the row's lock. If the row's work fails,
+// the back-off is written under the same lock, so that no other process retries it at once.
+func (x *expiry[K, S, E]) work(ctx context.Context, st *step, locked lockedRow[K]) error {
+	if x.dueBy == never {
+		x.dueBy = locked.dueBy
+	}
+	locked.dueBy = x.dueBy
+	x.stored = &locked
+	x.done = progress{}
+	x.failure = nil
+	x.unfinished = false
+	if x.backoffs.holds(locked.record, x.dueBy) {
 		return nil
 	}
-	if stored == nil || err != nil && staysDue(ctx, err) {
+	x.failure = st.nest(x.scope.lastSavepoint(st.transaction), func(st *step) (err error) {
+		x.done, err = x.advance(ctx, st, locked)
+		return err
+	})
+	if x.failure == nil {
+		return nil
+	}
+	x.writes = writes[K]{}
+	if staysDue(ctx, x.failure) || st.transaction.ended.Load() {
+		return x.failure
+	}
+	return x.backOffInRow(ctx, st.transaction, locked, x.failure)
+}
+
+// conclude records how a step has ended. err is the error of the transaction around its work.
+func (x *expiry[K, S, E]) conclude(ctx context.Context, err error) error {
+	if x.stored == nil || err != nil && staysDue(ctx, err) {
 		return err
 	}
+	// Without a failure of the work, it is the commit that has failed, as it does on a deferred constraint.
+	failure := cmp.Or(x.failure, err)
 	if failure == nil {
-		failure = err // The commit has failed, as it does on a deferred constraint.
+		x.recordProgress()
+		return nil
 	}
-	x.recordFailure(ctx, *stored, failure, err == nil)
+	x.recordFailure(ctx, *x.stored, failure, err == nil)
 	if x.scope.joined != nil && x.scope.joined.transaction.ended.Load() {
 		return fmt.Errorf("an overdue time-out has cost the whole transaction: %w", failure)
 	}
@@ -172,18 +195,27 @@ func staysDue(ctx context.Context, failure error) bool {
 // progress is the result of a step that has succeeded.
 type progress struct {
 	fired bool
+	// quick is true if the hooks were quick and did not use the transaction, so that the step would suit a batch.
+	quick bool
 	// timeouts is the row's schedule after the step. It is nil if the row was skipped.
 	timeouts *schedule
 }
 
-func (x *expiry[K, S, E]) recordProgress(done progress) {
-	if done.fired {
+func (x *expiry[K, S, E]) recordProgress() {
+	if x.done.fired {
 		x.counts.Fired++
 	}
-	if done.timeouts != nil {
-		x.dueBy = done.timeouts.dueBy
-		x.unfinished = done.timeouts.pending() != nil
+	if x.done.timeouts != nil {
+		x.dueBy = x.done.timeouts.dueBy
+		x.unfinished = x.done.timeouts.pending() != nil
 	}
+}
+
+// takeCounts returns the counts since its last call.
+func (x *expiry[K, S, E]) takeCounts() Swept {
+	counts := x.counts
+	x.counts = Swept{}
+	return counts
 }
 
 // advance calls one duration hook if any is due, or else fires the first due time-out. It then saves the row.
@@ -201,6 +233,7 @@ func (x *expiry[K, S, E]) advance(ctx context.Context, st *step, stored lockedRo
 	done := progress{timeouts: r.timeouts}
 	err = withLimit(ctx, x.limit, func(ctx context.Context) error {
 		var err error
+		began := time.Now()
 		switch {
 		case r.timeouts.nextToAsk() != nil:
 			err = x.runHooks(ctx, r, r.startNextTimeout)
@@ -211,7 +244,12 @@ func (x *expiry[K, S, E]) advance(ctx context.Context, st *step, stored lockedRo
 		if err != nil {
 			return err
 		}
-		return r.save(ctx)
+		done.quick = time.Since(began) < quickHooks && !st.transaction.usedByHook.Load()
+		if !x.keepsWrites {
+			return r.save(ctx)
+		}
+		x.writes, err = r.collectWrites()
+		return err
 	})
 	if err != nil {
 		return progress{}, err
@@ -270,10 +308,10 @@ func (x *expiry[K, S, E]) backOffInNewStep(ctx context.Context, failed lockedRow
 	defer cancel()
 	return x.scope.run(ctx, func(st *step) error {
 		stored, err := x.table.lock(ctx, st, x.table.queries.lock, x.key)
-		if err != nil {
+		if err != nil && !errors.Is(err, errHeld) { // The hold may be that of the failed step.
 			return err
 		}
-		if stored.content != failed.content {
+		if !stored.equalButForHold(failed.content) {
 			return nil // Another process has dealt with the row in the meantime.
 		}
 		return x.backOffInRow(ctx, st.transaction, stored, failure)

@@ -16,11 +16,11 @@ import (
 // the context of a hook that a Store is running. A job runs outside any transaction.
 func Tx(ctx context.Context) *sql.Tx {
 	st := hookStep(ctx, "Tx")
+	st.transaction.beforeHookUse()
 	tx, ok := st.transaction.tx.(stdTx)
 	if !ok {
 		panic("sqlstore: the store does not run on database/sql, so call its own package's function, such as pgxstore.Tx")
 	}
-	st.transaction.beforeHookUse()
 	return st.hookTx(tx)
 }
 

@@ -72,16 +72,8 @@ func (t *rowTable[K]) checkKey(ctx context.Context, row listedRow[K]) error {
 // markUntimed records in one statement that new rows have no time-outs, provided that they are
 // still in one of the given states. It returns the rows that it may have missed, such as locked ones.
 func (t *rowTable[K]) markUntimed(ctx context.Context, rows []listedRow[K], states []any) ([]listedRow[K], error) {
-	// Repeat the last key up to a power of two, so that the driver has few distinct statements to prepare and cache.
-	keys := 1
-	for keys < len(rows) {
-		keys *= 2
-	}
-	var args []any
-	for i := range keys {
-		args = append(args, t.keys.args(rows[min(i, len(rows)-1)].key)...)
-	}
-	args = append(args, states...)
+	keys := padded(len(rows))
+	args := append(t.paddedKeys(rows), states...)
 
 	var marked int64
 	err := t.db.transact(ctx, func(tr *transaction) error {

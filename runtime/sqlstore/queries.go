@@ -5,6 +5,7 @@ import (
 	"math"
 	"slices"
 	"strings"
+	"sync"
 	"time"
 )
 
@@ -14,6 +15,8 @@ type queries struct {
 	// These are the quoted names of the table and its columns.
 	table, state, deadline, timeouts string
 	keys                             []string
+	// saved has the columns that a step writes.
+	saved []string
 	// record is the list of columns that rowTable.scan reads.
 	record string
 
@@ -36,6 +39,8 @@ type queries struct {
 	failUnlessSaved string
 	// saveDeadline writes only the Deadline column.
 	saveDeadline string
+	// saveManyBySize caches the results of saveMany.
+	saveManyBySize sync.Map
 }
 
 const notSavedMark = "fsmgen: the row was not saved"
@@ -68,7 +73,8 @@ func newQueries(t Table, stepLimit time.Duration) *queries {
 		keyText = append(keyText, d.asText(key))
 	}
 	q.record = strings.Join(slices.Concat(q.keys, keyText, contentText, deadline), ", ")
-	q.save = q.update(slices.Concat(content, deadline)...)
+	q.saved = slices.Concat(content, deadline)
+	q.save = q.update(q.saved...)
 	q.read = fmt.Sprintf("SELECT %s FROM %s WHERE %s", q.record, q.table, d.parameters().match(q.keys...))
 	q.lock = q.read + d.lockClause()
 	q.lockForTimeout = q.lock

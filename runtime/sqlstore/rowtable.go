@@ -22,6 +22,12 @@ func (c content) equal(other content) bool {
 	return c.timeouts == other.timeouts || sameTimeouts(c.timeouts.String, other.timeouts.String)
 }
 
+// equalButForHold is like equal, but also allows for a hold in a new row, whose time-outs were NULL.
+func (c content) equalButForHold(other content) bool {
+	other.timeouts.Valid = c.timeouts.Valid
+	return c.equal(other)
+}
+
 // fields returns those of the content's fields for which the table has columns.
 func (c *content) fields(t *Table) []*sql.NullString {
 	fields := append(make([]*sql.NullString, 0, 3), &c.state)
@@ -102,6 +108,8 @@ type lockedRow[K comparable] struct {
 	clock       clock
 	// dueBy is the time up to which the row's time-outs count as due. At first it is the time when the lock was taken.
 	dueBy instant
+	// isHeld is set if a step that has left a batch is about to lock the row again.
+	isHeld bool
 }
 
 var errOwnRow = errors.New("a hook has fired at a row that is in the middle of a step; use the machine's Raise")
@@ -122,6 +130,9 @@ func (t *rowTable[K]) lock(ctx context.Context, st *step, query string, key K, t
 	if st.parent.isStepping(t.rowID(row.record)) {
 		return row, errOwnRow
 	}
+	if row.isHeld {
+		return row, errHeld
+	}
 	return row, nil
 }
 
@@ -140,7 +151,7 @@ func (t *rowTable[K]) read(ctx context.Context, tr *transaction, query string, k
 	var raw rawKey
 	statements := []driver.Statement{{SQL: query, Args: t.keys.args(key), Scan: func(result driver.Row) (err error) {
 		if raw != nil {
-			return fmt.Errorf("several rows have this key: make column %q unique", strings.Join(t.keyColumns(), ", "))
+			return t.notUnique()
 		}
 		row.record, raw, err = t.scan(result, first...)
 		return err
@@ -162,6 +173,7 @@ func (t *rowTable[K]) read(ctx context.Context, tr *transaction, query string, k
 	}
 	if t.timed() {
 		row.dueBy = row.clock.now()
+		row.isHeld = isHeld(row.timeouts.String, reading.Time)
 	}
 	if !t.hasSideTables() {
 		return row, nil
@@ -169,6 +181,10 @@ func (t *rowTable[K]) read(ctx context.Context, tr *transaction, query string, k
 	var err error
 	row.ownKey, err = t.keys.decode(raw)
 	return row, err
+}
+
+func (t *rowTable[K]) notUnique() error {
+	return fmt.Errorf("several rows have this key: make column %q unique", strings.Join(t.keyColumns(), ", "))
 }
 
 // scanInto returns a query whose result is one row, or none.

@@ -115,13 +115,18 @@ func (t *transaction) runLazily(work func() error, release func(savepoint) error
 
 // beforeWrite must be called before the store changes a row.
 func (t *transaction) beforeWrite() {
+	t.loan.recall()
 	for lazy := t.lazy.Load(); lazy != nil; lazy = lazy.outer {
 		lazy.wrote.Store(true)
 	}
 }
 
 // beforeHookUse must be called before a hook uses the transaction. It sets the lazy savepoints that are waiting.
-func (t *transaction) beforeHookUse() { t.setLazy(t.lazy.Load()) }
+func (t *transaction) beforeHookUse() {
+	t.loan.recall()
+	t.usedByHook.Store(true)
+	t.setLazy(t.lazy.Load())
+}
 
 func (t *transaction) setLazy(lazy *lazySavepoint) {
 	if lazy == nil {

@@ -2,7 +2,9 @@ package sqlstore
 
 import (
 	"context"
+	"errors"
 	"sync"
+	"time"
 
 	"github.com/fsmgen/fsmgen/runtime/sqlstore/driver"
 )
@@ -60,6 +62,16 @@ func (s scope) lock(ctx context.Context) (unlock func(), err error) {
 
 // run runs work as one step. If the step has its own transaction, run commits it and then runs the queued work.
 func (s scope) run(ctx context.Context, work func(*step) error) error {
+	for {
+		err := s.runOnce(ctx, work)
+		if !errors.Is(err, errHeld) || hasEnded(ctx) {
+			return err
+		}
+		time.Sleep(holdPoll)
+	}
+}
+
+func (s scope) runOnce(ctx context.Context, work func(*step) error) error {
 	if s.joined != nil {
 		tr := s.joined.transaction
 		// If the database has rolled back, the step's statements would be committed on their own.

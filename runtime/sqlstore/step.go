@@ -147,6 +147,12 @@ func (st *step) queueFirst(work func(context.Context)) {
 	st.queued = slices.Insert(st.queued, 0, work)
 }
 
+func (st *step) hasQueued() bool {
+	st.mu.Lock()
+	defer st.mu.Unlock()
+	return len(st.queued) > 0
+}
+
 func (st *step) takeQueued() []func(context.Context) {
 	st.mu.Lock()
 	defer st.mu.Unlock()
@@ -243,6 +249,7 @@ func (st *step) usesTx(tx driver.Tx) bool {
 		st.mu.Lock()
 		isWrapper := st.guarded != nil && tx == stdTx{st.guarded.tx}
 		st.mu.Unlock()
+		st.transaction.loan.recall()
 		if isWrapper || st.transaction.tx == tx {
 			return true
 		}

@@ -148,14 +148,44 @@ func (s *sweep[K, S, E]) checkPage(ctx context.Context, page []listedRow[K], mor
 
 // processListed deals with rows from a listing of due or new rows.
 func (s *sweep[K, S, E]) processListed(ctx context.Context, rows ...listedRow[K]) error {
+	var ready []listedRow[K]
 	for _, row := range rows {
 		action := s.actionFor(row)
 		if action == doNothing {
 			s.relistAfter++
 		}
+		if action == processNow && s.table.canBatch(row) {
+			ready = append(ready, row)
+			continue
+		}
 		if err := s.apply(ctx, row, action); err != nil {
 			return err
 		}
+	}
+	return s.processReady(ctx, ready)
+}
+
+// processReady deals with rows in batches where that pays, and otherwise one by one.
+func (s *sweep[K, S, E]) processReady(ctx context.Context, rows []listedRow[K]) error {
+	for len(rows) > 0 {
+		size := min(s.sizer.get(), len(rows))
+		if size < minBatch {
+			size = 1
+		}
+		// Another call may have started a row's hooks since the listing.
+		next := slices.DeleteFunc(slices.Clone(rows[:size]), func(row listedRow[K]) bool { return s.busy.contains(row.id.String) })
+		var unreached []listedRow[K]
+		var err error
+		if len(next) == 1 {
+			err = s.apply(ctx, next[0], processNow)
+		} else if len(next) > 1 {
+			unreached, err = s.processBatch(ctx, next, s.clock, func(row listedRow[K]) { s.skipped[row.id] = true })
+		}
+		if err != nil {
+			return err
+		}
+		rows = rows[size-len(unreached):]
+		copy(rows, unreached)
 	}
 	return nil
 }

@@ -68,7 +68,9 @@ func slotsFor(db *database) int {
 // slow and can continue in the background. settled is true if the work is done, nothing has
 // failed and nothing more is due. The error comes from the database or ctx, never from the row.
 func (w *sweeper[K, S, E]) process(ctx context.Context, row listedRow[K], clock clock) (settled bool, err error) {
-	return w.start(ctx, row, clock, func() {})
+	w.slots <- struct{}{} // A wait for a slot always ends, since each running row has a time limit and stops when ctx ends.
+	settled = w.launch(row, func() bool { return w.expire(ctx, row, clock) })
+	return settled, w.takeError()
 }
 
 // retry is like process, for a row that has failed or been interrupted before.
@@ -77,34 +79,88 @@ func (w *sweeper[K, S, E]) retry(ctx context.Context, row listedRow[K], clock cl
 		return nil
 	}
 	w.retrySlots <- struct{}{}
-	_, err := w.start(ctx, row, clock, func() { <-w.retrySlots })
-	return err
+	w.slots <- struct{}{}
+	w.launch(row, func() bool {
+		defer func() { <-w.retrySlots }()
+		return w.expire(ctx, row, clock)
+	})
+	return w.takeError()
 }
 
-// start implements process and retry. It calls release when the row's work has ended.
-func (w *sweeper[K, S, E]) start(ctx context.Context, row listedRow[K], clock clock, release func()) (settled bool, err error) {
+// launch runs a row's work in a slot that the caller has taken. It returns what work does, or false if work is slow.
+func (w *sweeper[K, S, E]) launch(row listedRow[K], work func() (settled bool)) (settled bool) {
 	if cap(w.slots) == 1 {
-		settled = w.expire(ctx, row, clock)
-		release()
-		return settled, w.takeError()
+		defer func() { <-w.slots }()
+		return work()
 	}
-
-	// A wait for a slot always ends, since each running row has a time limit and stops when ctx ends.
-	w.slots <- struct{}{}
 	markIdle := w.busy.add(row.id.String)
 	done := make(chan bool, 1)
 	w.running.Go(func() {
-		settled := w.expire(ctx, row, clock)
+		settled := work()
 		markIdle()
 		<-w.slots
-		release()
 		done <- settled
 	})
 	select {
 	case settled = <-done:
 	case <-time.After(slowStep):
 	}
-	return settled, w.takeError()
+	return settled
+}
+
+// processBatch is process for several rows. It calls unsettled for those that
+// process would return false for, and returns those that it has had no time for.
+func (w *sweeper[K, S, E]) processBatch(ctx context.Context, rows []listedRow[K], clock clock, unsettled func(listedRow[K])) (unreached []listedRow[K], err error) {
+	w.slots <- struct{}{}
+	b, hooksCtx := w.runBatch(ctx, w.scope, rows)
+	for _, m := range b.saved {
+		w.count(m.expiry.takeCounts())
+	}
+	launch := func(row listedRow[K], work func() bool) {
+		settled := w.launch(row, work)
+		if !settled {
+			unsettled(row)
+		}
+	}
+	if b.straggler == nil {
+		b.cancel()
+		<-w.slots
+	} else {
+		launch(b.straggler.listed, func() bool {
+			defer b.cancel()
+			err := b.finishStraggler(hooksCtx)
+			if errors.Is(err, errNotRelocked) && !hasEnded(ctx) {
+				return w.expire(ctx, b.straggler.listed, clock)
+			}
+			return w.goOn(ctx, b.straggler, clock, err)
+		})
+	}
+	// These steps are committed, so their queued work must run even if ctx has ended.
+	for _, m := range b.saved {
+		if m.step.hasQueued() || m.expiry.unfinished {
+			w.slots <- struct{}{}
+			launch(m.listed, func() bool {
+				m.step.runQueued(ctx)
+				return w.goOn(ctx, m, clock, nil)
+			})
+		}
+	}
+	for _, row := range b.unsaved {
+		w.slots <- struct{}{}
+		launch(row, func() bool { return w.expire(ctx, row, clock) })
+	}
+	for _, row := range b.skipped {
+		unsettled(row)
+	}
+	return b.unreached, w.takeError()
+}
+
+// goOn does whatever else is due for a row after its step in a batch, which has ended with err.
+func (w *sweeper[K, S, E]) goOn(ctx context.Context, m *member[K, S, E], clock clock, err error) (settled bool) {
+	if err == nil && m.expiry.unfinished {
+		err = m.expiry.run(ctx, maxChain-1)
+	}
+	return w.record(ctx, m.listed, clock, m.expiry, err)
 }
 
 // expire runs a row's time-outs, and records the result.
@@ -119,10 +175,21 @@ func (w *sweeper[K, S, E]) expire(ctx context.Context, row listedRow[K], clock c
 		return false
 	}
 	x := w.newExpiry(w.scope, row.key, w.table.queries.tryLockForTimeout)
-	err := x.run(ctx)
-	w.count(x.counts)
+	err := x.run(ctx, maxChain)
+	if err == nil && x.done.quick {
+		w.sizer.grow(1)
+	} else if x.stored != nil {
+		w.sizer.shrink()
+	}
+	return w.record(ctx, row, clock, x, err)
+}
+
+// record counts the steps of a row, and deals with the error that has ended them.
+func (w *sweeper[K, S, E]) record(ctx context.Context, row listedRow[K], clock clock, x *expiry[K, S, E], err error) (settled bool) {
+	counts := x.takeCounts()
+	w.count(counts)
 	if err == nil {
-		return x.counts.Failed == 0 && !x.unfinished
+		return counts.Failed == 0 && !x.unfinished
 	}
 
 	_, unavailable := errors.AsType[unavailableError](err)

@@ -20,6 +20,10 @@ type transaction struct {
 	// lifetime ends when an owned transaction is given up. For a caller's transaction it never
 	// ends, because cancelling a statement midway can abort the whole transaction.
 	lifetime context.Context
+	// loan is set for a step that began in a batch. Its recall must come before any use of tx or lifetime.
+	loan *loan
+	// usedByHook is set once a hook has asked for the transaction.
+	usedByHook atomic.Bool
 	// hasWriteLock is set once the transaction holds SQLite's write lock.
 	hasWriteLock bool
 	// ended is set once the transaction has been rolled back, or is about to be.
@@ -115,6 +119,7 @@ func (t *transaction) rollBack() {
 // hook is running, so an owned transaction is rolled back in the background. A caller's
 // transaction is rolled back before abandon returns, or the caller could still commit it.
 func (t *transaction) abandon() {
+	t.loan.recall()
 	if t.owned {
 		t.abandoned.Store(true)
 		go func() { _ = t.tx.Rollback() }()
