@@ -36,6 +36,8 @@ type jobs struct {
 	submitted int
 	// running is the job that was last resumed.
 	running *job
+	// pollsSinceStep counts how often a job has resumed only to wait again, since the dispatcher's latest step.
+	pollsSinceStep int
 }
 
 // pool is a commit.Executor with the same order and bound as a commit.Pool.
@@ -161,7 +163,8 @@ func (js *jobs) run(j *job, injectFailure bool) error {
 	p := j.pool
 	p.queued = without(p.queued, j)
 	p.paused = without(p.paused, j)
-	if j.resume == nil {
+	isFirstTurn := j.resume == nil
+	if isFirstTurn {
 		j.makeCoroutine(injectFailure)
 	}
 	js.running = j
@@ -172,6 +175,9 @@ func (js *jobs) run(j *job, injectFailure bool) error {
 		return nil
 	}
 	if paused {
+		if !isFirstTurn {
+			js.pollsSinceStep++
+		}
 		j.hasWorker = false
 		p.paused = append(p.paused, j)
 		js.trace.add(j.line(jobPaused))

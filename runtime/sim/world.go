@@ -104,6 +104,8 @@ const (
 	idleAdvances = 2 * jumpSizes
 	// movesPerStep bounds a run's moves by its step limit, since jobs and senders can multiply without any step.
 	movesPerStep = 10
+	// maxPolls is how often jobs may resume and wait again, between two steps, before they count as polling.
+	maxPolls = 32
 )
 
 // run builds the scenario, and makes moves until the system is at rest or something has gone wrong.
@@ -121,8 +123,8 @@ func (w *World) run(scenario Scenario, maxSteps int) {
 			w.checker.failStillBusy()
 			break
 		}
-		// Late in a long run nothing is held back, or the simulator itself could be why it does not end.
-		fair := w.monitor.steps > maxSteps/2
+		// Late in a long run, or while jobs only poll, nothing is held back, or the simulator itself could be why it does not end.
+		fair := w.monitor.steps > maxSteps/2 || w.jobs.pollsSinceStep > maxPolls
 		m := w.strategy.chooseMove(possible, fair)
 		w.record.moves = append(w.record.moves, move{kind: m.kind, id: m.id, jump: m.jump})
 		w.makeMove(m)
@@ -163,6 +165,7 @@ func (w *World) isAtRest(possible []move) bool {
 func (w *World) makeMove(m move) {
 	switch m.kind {
 	case stepDispatcher:
+		w.jobs.pollsSinceStep = 0
 		w.senders.beforeStep()
 		w.dispatcher.Step()
 		w.monitor.afterStep()

@@ -164,8 +164,7 @@ func (j *jobRunner[K, S, E]) run(ctx context.Context, l lease[K], found *job[E])
 		result = found.failed(crash)
 	}
 
-	payload := payloadOf(result)
-	failure, _ := payload[len(payload)-1].(error)
+	failure := failureOf(result)
 	if failure == nil {
 		return result, nil
 	}
@@ -177,6 +176,13 @@ func (j *jobRunner[K, S, E]) run(ctx context.Context, l lease[K], found *job[E])
 		return result, failure
 	}
 	return result, nil
+}
+
+// failureOf returns the error that a job has returned, which is the last parameter of its result.
+func failureOf(result fmt.Stringer) error {
+	payload := payloadOf(result)
+	failure, _ := payload[len(payload)-1].(error)
+	return failure
 }
 
 // deliver steps the job's row with its result. accepted is false if the machine has not taken it.
