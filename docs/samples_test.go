@@ -73,6 +73,9 @@ func TestEveryGoSampleIsCompiled(t *testing.T) {
 		read(t, "../tests/testdata/newcomer.txtar")+read(t, "../tests/testdata/vendor.txtar")+read(t, "../tests/testdata/samples.txtar")+
 		read(t, "../tests/testdata/tutorial.txtar")+read(t, "../tests/integration/shop/shop.go")), " ")
 	for _, page := range pages(t) {
+		if page == "docs/recipes.md" {
+			continue // It has a stricter test of its own.
+		}
 		for i, block := range scripts.Blocks(read(t, "../"+page), "go") {
 			if strings.Contains(compiled, fmt.Sprintf("<<%s go %d>>", page, i+1)) {
 				continue
