@@ -68,7 +68,14 @@ func median(values []float64) float64 { return slices.Sorted(slices.Values(value
 // inTurns times each function once a round, and returns their median times in nanoseconds and the median ratio of the first to the second.
 func inTurns(b *testing.B, first, second func()) (x, y, ratio float64) {
 	b.Helper()
+	return inPreparedTurns(b, func() {}, first, second)
+}
+
+// inPreparedTurns is inTurns with a call of prepare before each turn, which is not timed.
+func inPreparedTurns(b *testing.B, prepare, first, second func()) (x, y, ratio float64) {
+	b.Helper()
 	timed := func(f func()) float64 {
+		prepare()
 		runtime.GC()
 		start := time.Now()
 		f()
@@ -89,7 +96,12 @@ func inTurns(b *testing.B, first, second func()) (x, y, ratio float64) {
 // compare times two ways to do the same n things.
 func compare(b *testing.B, n int, ours, theirs string, first, second func()) {
 	b.Helper()
-	x, y, ratio := inTurns(b, first, second)
+	comparePrepared(b, n, ours, theirs, func() {}, first, second)
+}
+
+func comparePrepared(b *testing.B, n int, ours, theirs string, prepare, first, second func()) {
+	b.Helper()
+	x, y, ratio := inPreparedTurns(b, prepare, first, second)
 	b.ReportMetric(x/float64(n), "ns/"+ours)
 	b.ReportMetric(y/float64(n), "ns/"+theirs)
 	b.ReportMetric(ratio, ours+"/"+theirs)
