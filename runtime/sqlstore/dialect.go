@@ -35,6 +35,15 @@ func (d Dialect) asText(column string) string {
 	return "CAST(" + column + " AS text)"
 }
 
+// asExactText is asText for a key, or for text that is compared. In MySQL it yields
+// bytes, since text would ignore case, and could not tell apart two binary keys.
+func (d Dialect) asExactText(column string) string {
+	if d == MySQL {
+		return "CAST(" + column + " AS binary)"
+	}
+	return d.asText(column)
+}
+
 // lockClause makes a SELECT lock its rows. SQLite has only the lock on the whole database.
 func (d Dialect) lockClause() string {
 	switch d {
@@ -140,6 +149,33 @@ func (p *parameters) matchAny(columns []string, count int) string {
 		all[i] = p.match(columns...)
 	}
 	return "(" + strings.Join(all, " OR ") + ")"
+}
+
+// after is the condition that columns, taken in order, come after some values. afterArgs gives its arguments.
+func (p *parameters) after(columns []string) string {
+	if p.dialect != MySQL {
+		return "(" + strings.Join(columns, ", ") + ") > (" + p.list(len(columns)) + ")"
+	}
+	// MySQL would read the whole index for a comparison of rows.
+	cases := make([]string, len(columns))
+	for i, column := range columns {
+		cases[i] = column + " > ?"
+		if i > 0 {
+			cases[i] = p.match(columns[:i]...) + " AND " + cases[i]
+		}
+	}
+	return "(" + strings.Join(cases, " OR ") + ")"
+}
+
+func (d Dialect) afterArgs(values []any) []any {
+	if d != MySQL {
+		return values
+	}
+	var args []any
+	for i := range values {
+		args = append(args, values[:i+1]...)
+	}
+	return args
 }
 
 // insert returns a statement that adds one row.

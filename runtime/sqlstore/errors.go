@@ -82,7 +82,7 @@ type unavailableError struct{ error }
 
 func (e unavailableError) Unwrap() error { return e.error }
 
-// isConflict reports whether err is a serialization failure or a deadlock in PostgreSQL.
+// isConflict reports whether err is a serialization failure or a deadlock.
 // It also searches the text, since a hook may have formatted the driver's error without wrapping it.
 func isConflict(err error) bool {
 	var driverErr interface{ SQLState() string }
@@ -95,7 +95,8 @@ func isConflict(err error) bool {
 			return true
 		}
 	}
-	return false
+	// These are MySQL's deadlock, and MariaDB's refusal to lock a row that has changed since the transaction's snapshot.
+	return strings.Contains(err.Error(), "Error 1213 (") || strings.Contains(err.Error(), "Error 1020 (")
 }
 
 // hasEnded reports whether ctx has ended. A network call with the same deadline can fail just

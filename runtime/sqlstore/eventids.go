@@ -43,10 +43,6 @@ func newEventIDTable[K comparable](rows *rowTable[K]) *eventIDTable[K] {
 	t := &eventIDTable[K]{sideTable: newSideTable(rows, rows.EventIDs)}
 	primaryKey := t.referenceAnd("event_id")
 	t.find = fmt.Sprintf("SELECT %s FROM %s WHERE %s", strings.Join(transitionColumns, ", "), t.name, t.dialect.parameters().match(primaryKey...))
-	if t.dialect == MySQL {
-		// In a caller's transaction at repeatable read, only a locking read sees what has just been committed.
-		t.find += t.dialect.lockClause()
-	}
 	t.insert = t.dialect.parameters().insert(t.name, slices.Concat(primaryKey, []string{"received_at"}, transitionColumns)...)
 	return t
 }
@@ -54,6 +50,18 @@ func newEventIDTable[K comparable](rows *rowTable[K]) *eventIDTable[K] {
 // lookUp returns a statement that sets earlier to what the id's event did, if the row has seen the id.
 func (t *eventIDTable[K]) lookUp(key K, id string, earlier *transition) driver.Statement {
 	return scanInto(t.find, t.args(key, id), earlier.targets()...)
+}
+
+// lookUpLatest is lookUp for a caller's transaction in MySQL, which may be at repeatable read. There only a
+// locking read sees an id that has just been committed. But one that finds nothing locks the gap where the id would
+// be, and two steps that then insert into one gap deadlock. So a blank entry stands in for the id while it is read.
+func (t *eventIDTable[K]) lookUpLatest(key K, id string, earlier *transition) []driver.Statement {
+	blank := t.add(key, id, transition{}, earliest)
+	blank.SQL += " ON DUPLICATE KEY UPDATE effect = effect"
+	read := t.lookUp(key, id, earlier)
+	read.SQL += MySQL.lockClause()
+	remove := fmt.Sprintf("DELETE FROM %s WHERE %s AND effect = ''", t.name, MySQL.parameters().match(t.referenceAnd("event_id")...))
+	return []driver.Statement{blank, read, {SQL: remove, Args: read.Args}}
 }
 
 func (t *eventIDTable[K]) add(key K, id string, did transition, now instant) driver.Statement {

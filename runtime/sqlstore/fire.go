@@ -105,6 +105,9 @@ func (s *Store[K, S, E]) fireOnce(ctx context.Context, key K, id string, ev E) (
 		if err == nil && stored.ownKey != key {
 			err = st.transaction.tx.Run(ctx, s.eventIDs.lookUp(stored.ownKey, id, &earlier))
 		}
+		if err == nil && earlier.effect == "" && s.table.Dialect == MySQL && !st.transaction.owned {
+			err = st.transaction.write(ctx, s.eventIDs.lookUpLatest(stored.ownKey, id, &earlier)...)
+		}
 		if err == nil && earlier.effect != "" {
 			err = errDuplicate
 		}

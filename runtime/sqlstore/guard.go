@@ -1,6 +1,7 @@
 package sqlstore
 
 import (
+	"cmp"
 	"context"
 	"database/sql"
 	"database/sql/driver"
@@ -59,25 +60,26 @@ func (guardConn) CheckNamedValue(*driver.NamedValue) error { return nil }
 func (c guardConn) Prepare(query string) (driver.Stmt, error) { return guardStmt{c, query}, nil }
 
 func (c guardConn) ExecContext(ctx context.Context, query string, args []driver.NamedValue) (driver.Result, error) {
-	if err := c.target.checkOpen(); err != nil {
+	if err := c.target.checkOpenForHook(); err != nil {
 		return nil, err
 	}
 	ctx, release := c.bind(ctx)
 	defer release()
-	return c.tx.ExecContext(ctx, query, arguments(args)...)
+	result, err := c.tx.ExecContext(ctx, query, arguments(args)...)
+	return result, c.target.noteHookResult(err)
 }
 
 func (c guardConn) QueryContext(ctx context.Context, query string, args []driver.NamedValue) (driver.Rows, error) {
-	if err := c.target.checkOpen(); err != nil {
+	if err := c.target.checkOpenForHook(); err != nil {
 		return nil, err
 	}
 	ctx, release := c.bind(ctx)
 	rows, err := c.tx.QueryContext(ctx, query, arguments(args)...)
 	if err != nil {
 		release()
-		return nil, err
+		return nil, c.target.noteHookResult(err)
 	}
-	guarded := &guardRows{rows: rows, release: release}
+	guarded := &guardRows{target: c.target, rows: rows, release: release}
 	guarded.types, err = rows.ColumnTypes()
 	if err != nil {
 		return nil, errors.Join(err, guarded.Close())
@@ -126,9 +128,12 @@ func (guardStmt) Close() error                               { return nil }
 
 // guardRows implements driver.Rows over the rows of the real transaction.
 type guardRows struct {
+	target  *transaction
 	rows    *sql.Rows
 	types   []*sql.ColumnType
 	release func()
+	// atEnd is set once the current result has been read. rows is then at the next result, if hasNext is set.
+	atEnd, hasNext bool
 }
 
 func (r *guardRows) Columns() []string {
@@ -140,12 +145,9 @@ func (r *guardRows) Columns() []string {
 }
 
 func (r *guardRows) Next(values []driver.Value) error {
-	more := r.rows.Next()
+	more := !r.atEnd && r.rows.Next()
 	if !more {
-		if err := r.rows.Err(); err != nil {
-			return err
-		}
-		return io.EOF
+		return cmp.Or(r.endResult(), io.EOF)
 	}
 	targets := make([]any, len(values))
 	for i := range values {
@@ -154,9 +156,33 @@ func (r *guardRows) Next(values []driver.Value) error {
 	return r.rows.Scan(targets...)
 }
 
+// endResult finds out whether another result follows, as it can from a stored procedure in MySQL.
+func (r *guardRows) endResult() error {
+	if !r.atEnd {
+		r.atEnd = true
+		r.hasNext = r.rows.NextResultSet()
+	}
+	return r.target.noteHookResult(r.rows.Err())
+}
+
+func (r *guardRows) HasNextResultSet() bool { return r.hasNext }
+
+func (r *guardRows) NextResultSet() error {
+	err := r.endResult()
+	if err != nil || !r.hasNext {
+		return cmp.Or(err, io.EOF)
+	}
+	r.atEnd = false
+	r.types, err = r.rows.ColumnTypes()
+	return err
+}
+
 func (r *guardRows) Close() error {
 	defer r.release()
-	return r.rows.Close()
+	err := r.rows.Close()
+	// A statement can still fail while the rest of its rows are skipped.
+	_ = r.target.noteHookResult(cmp.Or(err, r.rows.Err()))
+	return err
 }
 
 func (r *guardRows) ColumnTypeDatabaseTypeName(i int) string { return r.types[i].DatabaseTypeName() }

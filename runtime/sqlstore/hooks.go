@@ -17,7 +17,7 @@ import (
 func Tx(ctx context.Context) *sql.Tx {
 	st := hookStep(ctx, "Tx")
 	st.transaction.beforeHookUse()
-	tx, ok := st.transaction.tx.(stdTx)
+	tx, ok := unwrapTx(st.transaction.tx).(stdTx)
 	if !ok {
 		panic("sqlstore: the store does not run on database/sql, so call its own package's function, such as pgxstore.Tx")
 	}

@@ -17,10 +17,12 @@ type keyCodec[K comparable] struct {
 	columns int
 	// inFields is true if K is a struct with a field for each column. Otherwise K is the value of the only column.
 	inFields bool
+	// textIsBytes is true if the driver returns text as bytes, which MySQL's does.
+	textIsBytes bool
 }
 
 func newKeyCodec[K comparable](t Table) (keyCodec[K], error) {
-	codec := keyCodec[K]{columns: len(t.keyColumns()), inFields: len(t.Keys) > 1}
+	codec := keyCodec[K]{columns: len(t.keyColumns()), inFields: len(t.Keys) > 1, textIsBytes: t.Dialect == MySQL}
 	if !codec.inFields {
 		return codec, nil
 	}
@@ -184,9 +186,28 @@ func (c keyCodec[K]) isExact(key K, raw rawKey) bool {
 			return false
 		}
 		value, err := sqldriver.DefaultParameterConverter.ConvertValue(arg)
+		if text, ok := value.(string); ok && c.textIsBytes {
+			value = []byte(text)
+		}
 		if err != nil || !reflect.DeepEqual(value, raw[i].value) {
 			return false
 		}
 	}
 	return true
+}
+
+// isMisread reports whether MySQL has found a row only because it takes text such as "17abc" or "abc" for a number.
+func (c keyCodec[K]) isMisread(key K, raw rawKey) bool {
+	for i, part := range c.parts(&key) {
+		number, isNumber := raw[i].value.(int64)
+		if !isNumber || part.Kind() != reflect.String {
+			continue
+		}
+		value, _ := sqldriver.DefaultParameterConverter.ConvertValue(part.Interface())
+		given, err := convert[int64](value)
+		if err != nil || given != number {
+			return true
+		}
+	}
+	return false
 }

@@ -35,6 +35,8 @@ type queries struct {
 	save string
 	// saveReturning is save for PostgreSQL, and returns the content that was stored.
 	saveReturning string
+	// readSaved is for MySQL, which has no RETURNING. It reads a row's content, and then its deadline.
+	readSaved string
 	// failUnlessSaved is for PostgreSQL. It fails, with notSavedMark in the message, if a row does not have the given content.
 	failUnlessSaved string
 	// saveDeadline writes only the Deadline column.
@@ -70,7 +72,7 @@ func newQueries(t Table, stepLimit time.Duration) *queries {
 	}
 	var keyText []string
 	for _, key := range q.keys {
-		keyText = append(keyText, d.asText(key))
+		keyText = append(keyText, d.asExactText(key))
 	}
 	q.record = strings.Join(slices.Concat(q.keys, keyText, contentText, deadline), ", ")
 	q.saved = slices.Concat(content, deadline)
@@ -84,6 +86,9 @@ func newQueries(t Table, stepLimit time.Duration) *queries {
 		// A transaction that has read cannot wait for the write lock, so the lock must come first.
 		// This statement takes it without changing a row or firing a trigger.
 		q.writeLock = fmt.Sprintf("UPDATE %s SET %s = NULL WHERE 0", q.table, q.state)
+	}
+	if d == MySQL {
+		q.readSaved = fmt.Sprintf("SELECT %s FROM %s WHERE %s%s", strings.Join(slices.Concat(contentText, deadline), ", "), q.table, d.parameters().match(q.keys...), d.lockClause())
 	}
 	if d != PostgreSQL {
 		return q
@@ -179,11 +184,20 @@ func (q *queries) listNewAmong(keys, states int) string {
 	return q.list(q.newAmong(keys, states), keys)
 }
 
-// markNewAmong records that rows have no time-outs. In PostgreSQL it skips the rows that are locked.
+// markNewAmong records that rows have no time-outs. It skips the rows that are locked.
 func (q *queries) markNewAmong(keys, states int) string {
 	condition := q.newAmong(keys, states)
+	key := strings.Join(q.keys, ", ")
+	if q.dialect == MySQL {
+		// The LIMIT makes MySQL run the subquery on its own, and STRAIGHT_JOIN makes it run that first.
+		var same []string
+		for _, column := range q.keys {
+			same = append(same, "marked."+column+" = unlocked."+column)
+		}
+		return fmt.Sprintf("UPDATE (SELECT %s FROM %s WHERE %s LIMIT %d%s) AS unlocked STRAIGHT_JOIN %[2]s AS marked ON %[6]s SET marked.%s = '%s'",
+			key, q.table, condition, keys, MySQL.tryLockClause(), strings.Join(same, " AND "), q.timeouts, noTimeouts)
+	}
 	if q.dialect == PostgreSQL {
-		key := strings.Join(q.keys, ", ")
 		unlocked := fmt.Sprintf("SELECT %s FROM %s WHERE %s%s", key, q.table, condition, q.dialect.tryLockClause())
 		condition = fmt.Sprintf("(%s) IN (%s)", key, unlocked)
 		if len(q.keys) == 1 {
@@ -209,10 +223,13 @@ func (q *queries) hasKey() string { return strings.Join(q.keys, " IS NOT NULL AN
 func (q *queries) listFirstKeys(limit int) string { return q.list(q.hasKey()+q.orderByKey(), limit) }
 
 func (q *queries) listKeysAfter(limit int) string {
-	after := fmt.Sprintf("(%s) > (%s)", strings.Join(q.keys, ", "), q.dialect.parameters().list(len(q.keys)))
-	return q.list(after+" AND "+q.hasKey()+q.orderByKey(), limit)
+	return q.list(q.dialect.parameters().after(q.keys)+" AND "+q.hasKey()+q.orderByKey(), limit)
 }
 
 func (q *queries) stateIn(p *parameters, count int) string {
-	return fmt.Sprintf("%s IN (%s)", q.dialect.asText(q.state), p.list(count))
+	state := q.dialect.asText(q.state)
+	if q.dialect == MySQL {
+		state = MySQL.asExactText(state) // The first cast has turned it into the connection's character set.
+	}
+	return fmt.Sprintf("%s IN (%s)", state, p.list(count))
 }

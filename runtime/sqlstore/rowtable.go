@@ -163,7 +163,7 @@ func (t *rowTable[K]) read(ctx context.Context, tr *transaction, query string, k
 	if err := tr.tx.Run(tr.shortContext(ctx), append(statements, then...)...); err != nil {
 		return row, err
 	}
-	if raw == nil {
+	if raw == nil || t.Dialect == MySQL && t.keys.isMisread(key, raw) {
 		return row, ErrNoRow
 	}
 
@@ -254,7 +254,10 @@ func (t *rowTable[K]) save(ctx context.Context, tr *transaction, u rowUpdate[K])
 
 // write runs the UPDATE, and reports whether the database's answer shows that the row holds the new content.
 func (t *rowTable[K]) write(ctx context.Context, tr *transaction, u rowUpdate[K]) (confirmed bool, err error) {
-	if t.Dialect != PostgreSQL {
+	if t.Dialect == MySQL {
+		return t.writeAndRead(ctx, tr, u)
+	}
+	if t.Dialect == SQLite {
 		updated, err := tr.update(ctx, t.queries.save, t.saveArgs(u)...)
 		return updated > 0, err
 	}
@@ -262,6 +265,18 @@ func (t *rowTable[K]) write(ctx context.Context, tr *transaction, u rowUpdate[K]
 	var stored content
 	err = tr.write(ctx, scanInto(t.queries.saveReturning, t.saveArgs(u), stored.appendTargets(nil, &t.Table)...))
 	return stored.equal(u.content), err
+}
+
+// writeAndRead is write for MySQL, whose count of rows proves nothing. A trigger can
+// store other values, and outside strict mode the server cuts short those that do not fit.
+func (t *rowTable[K]) writeAndRead(ctx context.Context, tr *transaction, u rowUpdate[K]) (confirmed bool, err error) {
+	var stored record
+	targets := stored.appendTargets(nil, &t.Table)
+	if t.timed() {
+		targets = append(targets, &stored.deadline)
+	}
+	err = tr.write(ctx, driver.Statement{SQL: t.queries.save, Args: t.saveArgs(u)}, scanInto(t.queries.readSaved, t.keys.args(u.key), targets...))
+	return stored.equal(u.content) && (!t.timed() || !u.schedule.isWrongDeadline(stored.deadline)), err
 }
 
 // saveBlindly returns statements that do the work of save when nobody waits for their results. They are for PostgreSQL.

@@ -101,5 +101,5 @@ func (s *scanner[K]) readPage(ctx context.Context) ([]listedRow[K], error) {
 	if s.cursor == nil {
 		return s.table.list(ctx, s.table.queries.listFirstKeys(pageSize))
 	}
-	return s.table.list(ctx, s.table.queries.listKeysAfter(pageSize), s.cursor.rawKey.args()...)
+	return s.table.list(ctx, s.table.queries.listKeysAfter(pageSize), s.table.Dialect.afterArgs(s.cursor.rawKey.args())...)
 }

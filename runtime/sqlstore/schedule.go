@@ -40,6 +40,8 @@ func (i *instant) Scan(column any) error {
 		*i = never
 	case int64:
 		*i = max(instant(column), earliest)
+	case uint64:
+		*i = max(instant(min(column, uint64(never))), earliest)
 	case time.Time:
 		*i = instant(column.UnixMilli())
 	default:

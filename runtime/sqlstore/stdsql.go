@@ -19,6 +19,9 @@ func (p stdPool) Begin(_, lifetime context.Context) (driver.Tx, error) {
 		// The row's lock already orders steps. At a stricter level, a step that had waited for the lock would fail.
 		options = &sql.TxOptions{Isolation: sql.LevelReadCommitted}
 	}
+	if p.dialect == MySQL {
+		return beginMySQL(lifetime, p.db, options)
+	}
 	tx, err := p.db.BeginTx(lifetime, options) // Until it is committed, lifetime ends with the other context.
 	return stdTx{tx}, err
 }
@@ -29,8 +32,24 @@ func (p stdPool) Run(ctx context.Context, statement driver.Statement) error {
 
 func (p stdPool) MaxConnections() int { return p.db.Stats().MaxOpenConnections }
 
+// adopt prepares a caller's transaction as Begin does the store's own.
+func (p stdPool) adopt(tx driver.Tx) driver.Tx {
+	if std, ok := tx.(stdTx); ok && p.dialect == MySQL {
+		return &mySQLTx{stdTx: std, pool: p.db}
+	}
+	return tx
+}
+
 // stdTx implements driver.Tx.
 type stdTx struct{ *sql.Tx }
+
+// unwrapTx returns a transaction without the wrapper that it has in MySQL.
+func unwrapTx(tx driver.Tx) driver.Tx {
+	if wrapped, ok := tx.(*mySQLTx); ok {
+		return wrapped.stdTx
+	}
+	return tx
+}
 
 func (t stdTx) Run(ctx context.Context, statements ...driver.Statement) error {
 	for _, statement := range statements {

@@ -250,7 +250,7 @@ func (st *step) usesTx(tx driver.Tx) bool {
 		isWrapper := st.guarded != nil && tx == stdTx{st.guarded.tx}
 		st.mu.Unlock()
 		st.transaction.loan.recall()
-		if isWrapper || st.transaction.tx == tx {
+		if isWrapper || unwrapTx(st.transaction.tx) == unwrapTx(tx) {
 			return true
 		}
 	}

@@ -30,6 +30,8 @@ type transaction struct {
 	ended atomic.Bool
 	// lostTo holds the failure of a step that could not be undone alone, and so cost the whole transaction.
 	lostTo atomic.Pointer[error]
+	// hookFailure holds the error of a hook's statement, until checkOpen has found the transaction open in spite of it.
+	hookFailure atomic.Pointer[error]
 	// abandoned is set if the rollback runs in the background.
 	abandoned atomic.Bool
 	// savepoints is how many savepoints are open, counting the lazy ones.
@@ -43,6 +45,9 @@ type transaction struct {
 }
 
 func callersTransaction(db *database, tx driver.Tx) *transaction {
+	if pool, ok := db.pool.(stdPool); ok {
+		tx = pool.adopt(tx)
+	}
 	return &transaction{db: db, tx: tx, lifetime: context.Background()}
 }
 
@@ -127,7 +132,10 @@ func (t *transaction) abandon() {
 	t.rollBack()
 }
 
-var errTransactionLost = errors.New("the transaction was rolled back in the middle of the step")
+var (
+	errTransactionLost = errors.New("the transaction was rolled back in the middle of the step")
+	errEndedElsewhere  = errors.New("the transaction has ended before its step; in MySQL, a deadlock rolls it back, and a statement such as CREATE or TRUNCATE commits it")
+)
 
 // checkOpen returns an error if the database has rolled the transaction back by itself. SQLite does that
 // when a write is interrupted or a trigger says RAISE(ROLLBACK), and MySQL after a deadlock. Both would then
@@ -137,25 +145,55 @@ func (t *transaction) checkOpen() error {
 		return nil
 	}
 	if t.ended.Load() {
-		return errTransactionLost
+		return t.lostError(nil)
 	}
 	open, err := t.probe()
 	if open {
+		t.hookFailure.Store(nil)
 		return nil
 	}
 	t.rollBack()
-	if err != nil {
-		return fmt.Errorf("%w: %w", errTransactionLost, err)
+	if t.db.dialect == MySQL && err == nil && t.hookFailure.Load() == nil {
+		return errEndedElsewhere
 	}
-	return errTransactionLost
+	return t.lostError(err)
+}
+
+// checkOpenForHook is checkOpen before one of a hook's statements. MySQL rolls
+// back only when a statement fails, so until one has, this saves the round trip.
+func (t *transaction) checkOpenForHook() error {
+	if t.db.dialect == MySQL && t.hookFailure.Load() == nil && !t.ended.Load() {
+		return nil
+	}
+	return t.checkOpen()
+}
+
+// noteHookResult must be given the error, if any, of each of a hook's statements. It returns err.
+func (t *transaction) noteHookResult(err error) error {
+	if err != nil {
+		t.hookFailure.Store(&err)
+	}
+	return err
+}
+
+// lostError names the likely cause of a rollback, so that a deadlock is known as one even if the hook has dropped its error.
+func (t *transaction) lostError(probeErr error) error {
+	cause := probeErr
+	if failure := t.hookFailure.Load(); failure != nil {
+		cause = *failure
+	}
+	if cause == nil {
+		return errTransactionLost
+	}
+	return fmt.Errorf("%w: %s", errTransactionLost, cause.Error())
 }
 
 // probe asks the database whether the transaction is open.
 func (t *transaction) probe() (open bool, err error) {
 	if t.db.dialect == MySQL {
-		// Outside a transaction, a savepoint lasts only as long as its own statement.
-		err = t.tx.Run(t.lifetime, driver.Statement{SQL: "SAVEPOINT fsmgen_probe"}, driver.Statement{SQL: "RELEASE SAVEPOINT fsmgen_probe"})
-		return err == nil, err
+		// This fails with error 1568 only if a transaction is open. Otherwise the rollback that follows undoes it.
+		err = t.exec("SET TRANSACTION READ WRITE")
+		return err != nil && strings.Contains(err.Error(), "Error 1568"), err
 	}
 	// BEGIN fails in this way only if a transaction is open.
 	err = t.exec("BEGIN")

@@ -10,7 +10,7 @@ import (
 	"github.com/fsmgen/fsmgen/runtime/sqlstore"
 )
 
-var backends = []backend{sqlite, postgres, nativePgx}
+var backends = []backend{sqlite, postgres, nativePgx, mysql}
 
 // backend is a database, together with the library through which the store reaches it.
 type backend struct {

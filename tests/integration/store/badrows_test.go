@@ -2,6 +2,7 @@ package store
 
 import (
 	"context"
+	"fmt"
 	"strings"
 	"sync/atomic"
 	"testing"
@@ -124,11 +125,14 @@ func TestKeyOfAnotherTypeThatFindsItsRowWorks(t *testing.T) {
 	})
 }
 
+// textOf returns the value of a text column, which MySQL's driver gives as bytes.
+func textOf(column any) string { return fmt.Sprintf("%s", column) }
+
 // lowerCase is a key that changes some values as it reads them.
 type lowerCase string
 
 func (k *lowerCase) Scan(column any) error {
-	text, _ := column.(string)
+	text := textOf(column)
 	*k = lowerCase(strings.ToLower(text))
 	return nil
 }
@@ -137,7 +141,7 @@ func (k *lowerCase) Scan(column any) error {
 type textOfDigits string
 
 func (k *textOfDigits) Scan(column any) error {
-	text, _ := column.(string)
+	text := textOf(column)
 	if text == "" || text[0] > '9' {
 		return errBoom
 	}
@@ -254,6 +258,7 @@ func TestFinishedRowsAreMarkedAroundOneThatRefusesAndOneThatIsLocked(t *testing.
 func TestSweepEndsThoughNewRowsKeepComing(t *testing.T) {
 	t.Parallel()
 	onEach(t, func(t *testing.T, db *database) {
+		db.skipOnMySQL("a trigger cannot change its own table")
 		db.add(1500, "Closed")
 		const another = "INSERT INTO tickets (id, state) VALUES (NEW.id + 1500, 'Closed')"
 		db.beforeUpdate("breed", "true", another)
@@ -262,12 +267,15 @@ func TestSweepEndsThoughNewRowsKeepComing(t *testing.T) {
 	})
 }
 
+// keepOldRow is the body of a trigger for MySQL, which cannot skip an update.
+const keepOldRow = "SET NEW.state = OLD.state, NEW.due = OLD.due, NEW.timeouts = OLD.timeouts"
+
 func TestUpdateThatATriggerSkipsIsAnError(t *testing.T) {
 	t.Parallel()
 	onEach(t, func(t *testing.T, db *database) {
 		db.add(1, "Left")
 		db.sweepAfter(0)
-		db.beforeUpdate("skip", "NEW.steps = OLD.steps", db.pick(byDialect{sqlstore.SQLite: "SELECT RAISE(IGNORE)", sqlstore.PostgreSQL: "RETURN NULL"}))
+		db.beforeUpdate("skip", "NEW.steps = OLD.steps", db.pick(byDialect{sqlstore.SQLite: "SELECT RAISE(IGNORE)", sqlstore.PostgreSQL: "RETURN NULL", sqlstore.MySQL: keepOldRow}))
 		_, err := db.store.Fire(t.Context(), 1, ticket.EventToRight())
 		assert.ErrorIs(t, err, sqlstore.ErrNotSaved)
 		assert.Equal(t, sqlstore.Swept{Failed: 1}, db.sweepAfter(time.Minute), "even where the state would stay")
@@ -278,10 +286,10 @@ func TestUpdateThatATriggerSkipsIsAnError(t *testing.T) {
 
 func TestUpdateThatATriggerReplacesWithTheOldRowIsAnError(t *testing.T) {
 	t.Parallel()
-	onPostgreSQL(t, func(t *testing.T, db *database) {
+	onServers(t, func(t *testing.T, db *database) {
 		db.add(1, "Left")
 		db.sweepAfter(0)
-		db.beforeUpdate("keep", "true", "RETURN OLD")
+		db.beforeUpdate("keep", "true", db.pick(byDialect{sqlstore.PostgreSQL: "RETURN OLD", sqlstore.MySQL: keepOldRow + ", NEW.steps = OLD.steps + 1"}))
 		_, err := db.store.Fire(t.Context(), 1, ticket.EventToRight())
 		assert.ErrorIs(t, err, sqlstore.ErrNotSaved)
 		assert.Equal(t, sqlstore.Swept{Failed: 1}, db.sweepAfter(time.Minute))
@@ -309,6 +317,7 @@ func TestViewWhoseTriggerSavesTheRowWorks(t *testing.T) {
 		const save = "UPDATE tickets SET state = NEW.state, due = NEW.due, timeouts = NEW.timeouts WHERE id = OLD.id"
 		db.exec("CREATE VIEW desk AS SELECT * FROM tickets")
 		db.exec(db.pick(byDialect{
+			sqlstore.MySQL:  "DO 0", // It has no triggers on views, but updates this one by itself.
 			sqlstore.SQLite: "CREATE TRIGGER save INSTEAD OF UPDATE ON desk BEGIN " + save + "; END",
 			sqlstore.PostgreSQL: "CREATE FUNCTION save() RETURNS trigger LANGUAGE plpgsql AS $$ BEGIN " + save + "; RETURN NULL; END $$;" +
 				"CREATE TRIGGER save INSTEAD OF UPDATE ON desk FOR EACH ROW EXECUTE FUNCTION save()",

@@ -47,7 +47,7 @@ func writeCompareAndRead(t *testing.T, b backend, pool *sql.DB, column string) {
 	assert.Equal(t, grade.StateHigh, state)
 	assert.Equal(t, grade.KindRaise, kind)
 	if column == "text" {
-		assert.Equal(t, "-20", stored)
+		assert.Equal(t, "-20", textOf(stored))
 	} else {
 		assert.Equal(t, int64(-20), stored)
 	}

@@ -21,7 +21,7 @@ func readFile(t *testing.T, path string) string {
 	return string(text)
 }
 
-func readStorePage(t *testing.T) string { return readFile(t, "../../../docs/sqlstore.md") }
+func readDatabasesPage(t *testing.T) string { return readFile(t, "../../../docs/databases.md") }
 
 func TestSamplesOnThePgxPageAreTheTestedCode(t *testing.T) {
 	t.Parallel()
@@ -34,9 +34,9 @@ func TestSamplesOnThePgxPageAreTheTestedCode(t *testing.T) {
 
 func TestTableInTheDocsWorksInEachDialect(t *testing.T) {
 	t.Parallel()
-	page := readStorePage(t)
+	page := readDatabasesPage(t)
 	onEach(t, func(t *testing.T, db *database) {
-		block := regexp.MustCompile("(?s)```sql\\s+-- " + db.pick(byDialect{sqlstore.SQLite: "SQLite", sqlstore.PostgreSQL: "PostgreSQL"}) + "(.*?)```").FindStringSubmatch(page)
+		block := regexp.MustCompile("(?s)```sql\\s+-- " + db.pick(byDialect{sqlstore.SQLite: "SQLite", sqlstore.PostgreSQL: "PostgreSQL", sqlstore.MySQL: "MySQL"}) + "(.*?)```").FindStringSubmatch(page)
 		require.NotNil(t, block)
 		db.exec(block[1])
 		db.exec("INSERT INTO orders (id, state) VALUES (1, 'Reviewing')")
@@ -45,6 +45,7 @@ func TestTableInTheDocsWorksInEachDialect(t *testing.T) {
 		table.Deadline = "deadline"
 		store, err := storeOn[int64](db, table, func(s timed.CartState) (*timed.CartMachine, error) { return timed.RestoreCartMachine(nil, s) }, db.options()...)
 		require.NoError(t, err)
+		assert.NoError(t, store.Check(t.Context()))
 		assert.Zero(t, db.sweepWith(store, 0))
 		assert.Equal(t, sqlstore.Swept{Fired: 1}, db.sweepWith(store, 30*time.Minute))
 	})
@@ -57,7 +58,7 @@ func TestPgBouncerInTransactionModeWorksWithTheSettingInTheDocs(t *testing.T) {
 
 // behindPgBouncer is on for connections through PgBouncer, with the setting that the docs give.
 func behindPgBouncer(t *testing.T, chosen []backend, test func(*testing.T, *database)) {
-	setting := regexp.MustCompile(`default_query_exec_mode=\w+`).FindString(readStorePage(t))
+	setting := regexp.MustCompile(`default_query_exec_mode=\w+`).FindString(readDatabasesPage(t))
 	require.NotEmpty(t, setting)
 	require.Contains(t, readFile(t, "../../../docs/pgx.md"), setting)
 	pooled := slices.Clone(chosen)

@@ -53,6 +53,9 @@ func TestAnyFailureLeavesTheRowAndTheHooksWritesUnchanged(t *testing.T) {
 				return db.hookTx(ctx).exec(ctx, "INSERT INTO log (ticket) VALUES (99)")
 			}, sqlstore.ErrCommit},
 		} {
+			if errors.Is(c.want, sqlstore.ErrCommit) && db.dialect == sqlstore.MySQL {
+				continue // It has no deferred constraints to fail a commit with.
+			}
 			db.after = func(ctx context.Context, hook string) error {
 				sqlstore.AfterCommit(ctx, func(context.Context) { t.Error("queued work ran") })
 				if hook == c.hook {

@@ -55,6 +55,8 @@ var (
 	standardToken = regexp.MustCompile("'(?:[^']|'')*'|`(?:[^`]|``)*`" + `|"(?:[^"]|"")*"|\$\d+`)
 	// mySQLWords replaces standard words that MySQL lacks. It cannot index a whole TEXT.
 	mySQLWords = strings.NewReplacer(
+		// MySQL would end this recursion by itself. Its BENCHMARK takes no notice of a closed connection.
+		endless, "SELECT BENCHMARK(1e10, MD5(RAND()))",
 		"AS bigint)", "AS signed)",
 		"TEXT PRIMARY KEY", "varchar(100) COLLATE utf8mb4_bin PRIMARY KEY",
 		"TEXT UNIQUE", "varchar(100) COLLATE utf8mb4_bin UNIQUE",
@@ -81,4 +83,10 @@ func adaptToMySQL(query string, args []any) (string, []any) {
 
 func onMySQL(t *testing.T, test func(*testing.T, *database)) {
 	on(t, backendsOf(sqlstore.MySQL), test)
+}
+
+func (db *database) skipOnMySQL(reason string) {
+	if db.dialect == sqlstore.MySQL {
+		db.t.Skip("not on MySQL: " + reason)
+	}
 }

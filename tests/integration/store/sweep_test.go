@@ -103,6 +103,9 @@ func TestSweepBacksOffFromAFailingRowAndGoesOnWithTheRest(t *testing.T) {
 	} {
 		t.Run(name, func(t *testing.T) {
 			onEach(t, func(t *testing.T, db *database) {
+				if name == "commit" {
+					db.skipOnMySQL("it has no deferred constraints to fail a commit with")
+				}
 				db.add(2, "Left")
 				db.after = func(ctx context.Context, hook string) error {
 					if sqlstore.Key[int64](ctx) == 1 && hook == "nag" {
@@ -126,8 +129,7 @@ func TestSweepBacksOffFromAFailingRowAndGoesOnWithTheRest(t *testing.T) {
 func loseTransaction(ctx context.Context, tx transaction) error {
 	short, cancel := context.WithTimeout(ctx, 20*time.Millisecond)
 	defer cancel()
-	return tx.exec(short, `UPDATE tickets SET id = id WHERE id IN
-		(WITH RECURSIVE n(i) AS (SELECT 1 UNION ALL SELECT i + 1 FROM n WHERE i < 100000000) SELECT max(i) FROM n)`)
+	return tx.exec(short, "UPDATE tickets SET id = id WHERE id IN ("+endless+")")
 }
 
 func TestStateIsNotSavedAfterAHookHasQuietlyLostTheTransaction(t *testing.T) {

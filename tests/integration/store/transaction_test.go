@@ -22,6 +22,7 @@ const (
 
 // addTripwire adds a trigger that ends the transaction, or in PostgreSQL fails it.
 func (db *database) addTripwire() {
+	db.skipOnMySQL("no trigger can end a transaction; the tests of deadlocks stand in for this one")
 	body := db.pick(byDialect{sqlstore.SQLite: "SELECT RAISE(ROLLBACK, 'tripped')", sqlstore.PostgreSQL: db.raise("tripped")})
 	db.beforeUpdate("tripwire", "NEW.steps < 0", body)
 }
@@ -39,7 +40,9 @@ func TestNothingIsCommittedOfAHookThatGoesOnAfterLosingTheTransaction(t *testing
 		t.Run(name, func(t *testing.T) {
 			eachWayToFire(t, func(t *testing.T, db *database, fire func(context.Context, ticket.Event) error) {
 				db.add(2, "Left")
-				db.addTripwire()
+				if name != "interrupt" {
+					db.addTripwire()
+				}
 				err := fire(t.Context(), ticket.EventRun(func(ctx context.Context) error {
 					tx := db.hookTx(ctx)
 					prepared, err := tx.prepare(ctx, credit)
