@@ -1,11 +1,11 @@
 // Package sqlstore runs machines whose states live in the rows of your own SQL table, in
-// PostgreSQL or SQLite. Any number of processes can share the table, and time-outs survive
-// their restarts.
+// PostgreSQL, MySQL or SQLite. Any number of processes can share the table, and time-outs
+// and jobs survive their restarts.
 //
 //	orders, err := sqlstore.New[int64](db, table, func(s order.State) (*order.Machine, error) {
 //		return order.Restore(hooks, s)
 //	})
-//	go orders.SweepEvery(ctx, time.Second)
+//	go orders.Run(ctx)
 //	state, err := orders.Fire(ctx, 17, order.EventPay(4250, "visa"))
 //
 // The manual is docs/sqlstore.md. This overview explains how the package works.
@@ -18,7 +18,9 @@
 //
 // Hooks reach their step through their context, with [Tx], [Key], [AfterCommit] and [Fail].
 // If a hook fires an event at another row, that nested step runs under a savepoint of the
-// same transaction. [Store.FireIn] does the same in a transaction of the caller's.
+// same transaction. [Store.FireIn] and [Store.Join] do the same in a transaction of the caller's.
+//
+// The step also writes the row's Memory column, its log entries and the id of its event.
 //
 // # Time-outs
 //
@@ -33,20 +35,33 @@
 // During a deploy, two versions of a machine share the table. Each keeps the stored
 // time-outs that it does not declare, which the code calls foreign, for the other to fire.
 //
+// # Jobs
+//
+// A step does not run the jobs that its machine starts. It gives each a random key, which it
+// saves in the Memory column and in a table of jobs. A worker claims a lease in that table,
+// builds the row's machine to get at the job's hook, and runs it. The result is then fired in
+// a step of its own, which checks that the Memory column still has the key, and removes it.
+//
 // # Layout
 //
-// The code has four layers, and each uses only the ones before it.
+// The code has five layers, and each uses only the ones before it. The files that have the
+// methods of Store (fire.go, insert.go, background.go) only put them together.
 //
-//  1. SQL. A database begins and commits a transaction (database.go, transaction.go). A step
-//     is a transaction or a savepoint, with what its hooks have asked for (step.go, guard.go),
-//     and a scope decides which of the two it is (scope.go). A rowTable locks, saves and
-//     lists rows (table.go, queries.go).
-//  2. Machines. A definition describes the generated machine (definition.go). A schedule is
-//     one row's time-outs (schedule.go, format.go, versions.go). Neither touches the
-//     database. A row joins them to a locked row for the length of a step (row.go).
-//  3. Time-outs. An expirer runs the steps of time-outs under the time limit, and backs off
-//     from those that fail (expire.go, backoff.go).
-//  4. Sweeps. A sweep finds the rows that need the expirer: due rows (sweep.go), new rows
-//     (backlog.go), and rows that a scan of the table finds out of date (scan.go). A sweeper
-//     runs them, concurrently if they are slow (sweeper.go).
+//  1. Transactions. A driver carries statements (package driver, stdsql.go). A database begins
+//     and commits a transaction (database.go, transaction.go, savepoint.go). A step is a
+//     transaction or a savepoint, with what its hooks have asked for (step.go, hooks.go,
+//     guard.go), and a scope decides which of the two it is (scope.go).
+//  2. Tables. A rowTable locks, saves and lists the user's rows (rowtable.go, listed.go,
+//     batchtable.go, queries.go, keys.go, dialect.go). Each side table has its own
+//     SQL (jobtable.go, log.go, eventids.go). Package internal/schema creates and checks them all.
+//  3. Machines. A definition describes the generated machine (definition.go). A schedule is
+//     one row's time-outs (schedule.go, format.go, versions.go), and a jobSet its jobs
+//     (jobset.go, memory.go). None of those touches the database. A row joins them to a
+//     locked row for the length of a step (row.go).
+//  4. Steps that no caller waits for. An expirer runs those of time-outs under the time limit,
+//     and backs off from the ones that fail (expire.go, backoff.go). A batch does that for
+//     several rows at once (batch.go, loan.go). A jobRunner makes one attempt at a job (jobrunner.go).
+//  5. Finding work. A sweep finds the rows that need the expirer: due rows (sweep.go), new
+//     rows (backlog.go), and rows that a scan of the table finds out of date (scan.go). A sweeper
+//     runs them, concurrently if they are slow (sweeper.go). jobWorkers claim the jobs that are due (jobworkers.go).
 package sqlstore
