@@ -17,7 +17,7 @@ import (
 
 // TestOrderIsCurrent fails when the .fsm file has changed since the Go was generated.
 func TestOrderIsCurrent(t *testing.T) {
-	const source, generatedFrom = "order.fsm", "96afcaa3a2efa6cd1240d41693e164951ed3a6a922aceda51634d45b89758a39"
+	const source, generatedFrom = "order.fsm", "09520c8d470f075bf1cd80635adc1c8c2b54d256bf5550b8213ab1d857a0b339"
 	text, err := os.ReadFile(source)
 	if err != nil {
 		t.Fatalf("cannot tell whether the generated code is current: %v", err)

@@ -68,3 +68,24 @@ func withKeys[K comparable](columnType string, keys [3]K) func(*testing.T, *data
 		assert.Len(t, entries, 2)
 	}
 }
+
+func TestKeyTooLargeForItsColumnLeavesTheCallersTransactionUsable(t *testing.T) {
+	t.Parallel()
+	onPostgreSQL(t, func(t *testing.T, db *database) {
+		db.remake("id integer PRIMARY KEY, state text, due timestamptz")
+		db.add(1, "Left")
+		table := db.table()
+		table.EventIDs = "event_ids"
+		store := newStore[int64](db, table)
+		require.NoError(t, store.Migrate(t.Context()))
+
+		tx := db.begin()
+		joined, _ := tx.join(t.Context(), store)
+		_, err := store.FireOnce(joined, 1<<40, "close", ticket.EventClose())
+		require.Error(t, err)
+		_, err = store.FireOnce(joined, 1, "close", ticket.EventClose())
+		require.NoError(t, err)
+		require.NoError(t, tx.commit())
+		assert.Equal(t, []string{"Closed"}, db.states())
+	})
+}
