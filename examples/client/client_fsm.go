@@ -1784,12 +1784,16 @@ func (m *ClientMachine) dropDeferred(index int16) {
 	}
 }
 
-func (m *ClientMachine) saveDeferred(saved *fsmClientSnapshot) error {
+func (m *ClientMachine) saveDeferred(saved *fsmClientSnapshot, keepsResults bool) error {
+	saved.ResultOf = map[int]string{}
 	for _, ev := range m.deferred {
-		if ev.run != nil {
-			continue // The snapshot has the job instead, if its visit still lasts.
-		}
 		data, err := ev.MarshalJSON()
+		if ev.run != nil {
+			if err != nil || !keepsResults || !slices.Contains(m.runs, ev.run) {
+				continue // The snapshot has only the job, if its visit still lasts.
+			}
+			saved.ResultOf[len(saved.Deferred)] = fsmClientJobList[ev.run.job].names[0]
+		}
 		if err != nil {
 			return fmt.Errorf("a snapshot cannot hold a deferred event: %w", err)
 		}
@@ -1799,13 +1803,19 @@ func (m *ClientMachine) saveDeferred(saved *fsmClientSnapshot) error {
 }
 
 func (m *ClientMachine) restoreDeferred(saved *fsmClientSnapshot) error {
-	if len(saved.Deferred) > fsmClientDeferLimit {
+	if len(saved.Deferred) > fsmClientDeferLimit+len(saved.ResultOf) {
 		return fmt.Errorf("it has %d deferred events, and the limit is %d", len(saved.Deferred), fsmClientDeferLimit)
 	}
-	for _, data := range saved.Deferred {
+	for i, data := range saved.Deferred {
 		var ev ClientEvent
 		if err := ev.readJSON(data); err != nil {
 			return err
+		}
+		if job, ok := saved.ResultOf[i]; ok {
+			if len(saved.Jobs) == 0 {
+				continue // The visit has ended.
+			}
+			ev = m.AdoptResult(job, ev)
 		}
 		m.hold(&ev)
 		// If the machine has been edited so that the state takes the event, no newer event may overtake it.
@@ -2953,8 +2963,10 @@ type fsmClientSnapshot struct {
 	History  map[string]string `json:"history,omitempty"`
 	Deferred []json.RawMessage `json:"deferred,omitempty"`
 	// FiredBy names the time-out of each deferred event that came from one, by the event's index.
-	FiredBy map[int]string      `json:"firedBy,omitempty"`
-	Jobs    []fsmClientSavedJob `json:"jobs,omitempty"`
+	FiredBy map[int]string `json:"firedBy,omitempty"`
+	// ResultOf names the job of each deferred event that is the result of one. Only SaveMemory keeps those.
+	ResultOf map[int]string      `json:"resultOf,omitempty"`
+	Jobs     []fsmClientSavedJob `json:"jobs,omitempty"`
 }
 
 // remembersSteps reports whether the snapshot holds anything besides the state.
@@ -2964,7 +2976,7 @@ func (s *fsmClientSnapshot) remembersSteps() bool {
 
 // Snapshot returns all that the machine remembers, as JSON that [RestoreClientSnapshot] reads. Call it between steps.
 func (m *ClientMachine) Snapshot() ([]byte, error) {
-	saved, err := m.snapshot()
+	saved, err := m.snapshot(false)
 	if err != nil {
 		return nil, err
 	}
@@ -2972,22 +2984,23 @@ func (m *ClientMachine) Snapshot() ([]byte, error) {
 }
 
 // SaveMemory is Snapshot for a store that keeps the state apart. It returns nil if there is nothing else to keep.
+// It also keeps each deferred result of a job, if JSON can hold it.
 func (m *ClientMachine) SaveMemory() ([]byte, error) {
-	saved, err := m.snapshot()
+	saved, err := m.snapshot(true)
 	if err != nil || !saved.New && !saved.remembersSteps() {
 		return nil, err
 	}
 	return json.Marshal(saved)
 }
 
-func (m *ClientMachine) snapshot() (*fsmClientSnapshot, error) {
+func (m *ClientMachine) snapshot(keepsResults bool) (*fsmClientSnapshot, error) {
 	if m.busy {
 		return nil, fmt.Errorf("machine Client: take the snapshot after Fire has returned: %w", ErrClientBusy)
 	}
 	saved := fsmClientSnapshot{Version: 1, Machine: m.MachineName(), State: m.state.String()}
 	saved.Unsettled = m.flags&fsmClientUnsettled != 0
 	m.saveHistory(&saved)
-	if err := m.saveDeferred(&saved); err != nil {
+	if err := m.saveDeferred(&saved, keepsResults); err != nil {
 		return nil, err
 	}
 	if err := m.saveJobs(&saved); err != nil {
@@ -3944,6 +3957,13 @@ func (m *ClientMachine) JobName(stored string) string {
 		}
 	}
 	return current
+}
+
+// DefersResultOf reports whether the result of the named job is among the deferred events.
+func (m *ClientMachine) DefersResultOf(job string) bool {
+	return slices.ContainsFunc(m.deferred, func(ev ClientEvent) bool {
+		return slices.Contains(m.runs, ev.run) && fsmClientJobList[ev.run.job].names[0] == job
+	})
 }
 
 // AdoptResult makes what the named job has returned in another machine count as the result of this machine's own.

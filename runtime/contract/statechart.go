@@ -83,6 +83,12 @@ type Jobs[E any] = interface {
 	StartJob(ctx context.Context, name string, work func(context.Context) E, failed func(error) E) (cancel func())
 }
 
+// ResultDeferrer is a [JobRunner] that defers events. Its SaveMemory keeps a deferred result, if JSON can hold that.
+type ResultDeferrer interface {
+	// DefersResultOf reports whether the result of the named job is among the deferred events.
+	DefersResultOf(job string) bool
+}
+
 // ResultRetrier is an optional interface that a [Jobs] may implement.
 type ResultRetrier[E any] interface {
 	// FireAgain takes over a deferred result whose step has failed, and fires it again later.

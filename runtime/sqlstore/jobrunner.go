@@ -6,8 +6,6 @@ import (
 	"fmt"
 	"sync"
 	"time"
-
-	"github.com/fsmgen/fsmgen/runtime/contract"
 )
 
 // conflictRetries is how often a result's step is repeated after a deadlock, before the whole job is.
@@ -113,11 +111,17 @@ func (j *jobRunner[K, S, E]) runAndDeliver(ctx, jobCtx context.Context, l lease[
 		accepted, err = j.deliver(ctx, l, result)
 	}
 	if !accepted && !errors.Is(err, ErrCommit) {
-		// Once its jobs are cancelled, the machine only passes a result to the observers of discards.
-		_ = machine.(contract.JobRunner[E]).RunJobs(ctx, nil)
-		_ = machine.Fire(ctx, result)
+		j.discard(ctx, machine.State(), result)
 	}
 	return err
+}
+
+// discard passes a result to the observers of discards. Any machine but the job's own does just that with it.
+func (j *jobRunner[K, S, E]) discard(ctx context.Context, state S, result E) {
+	machine, err := j.definition.inspect(state)
+	if err == nil {
+		_ = machine.Fire(ctx, result)
+	}
 }
 
 // find reads a job's row without locking it. It returns no job if the row does not have it.

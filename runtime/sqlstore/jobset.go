@@ -14,8 +14,8 @@ type storedJob struct {
 	// Name has the form "State/Event".
 	Name string `json:"name"`
 	Key  string `json:"key"`
-	// Waiting is set while the machine defers the job's result. A row cannot hold a
-	// result, which has an error in it, so the job runs again once a state has been left.
+	// Waiting is set while the machine defers the job's result. If JSON cannot hold that
+	// result, as when it has an error in it, the job runs again once a state has been left.
 	Waiting bool `json:"waiting,omitempty"`
 }
 
@@ -102,10 +102,19 @@ func (s *jobSet[E]) hasWaiting() bool {
 	return slices.ContainsFunc(s.running, func(j *job[E]) bool { return j.Waiting })
 }
 
-// wakeWaiting makes the jobs whose results were deferred run again.
-func (s *jobSet[E]) wakeWaiting() {
+// wakeWaiting makes the jobs run again whose deferred results the row could not hold.
+func (s *jobSet[E]) wakeWaiting(machine contract.ResultDeferrer) {
 	for _, j := range s.running {
-		j.Waiting = false
+		j.Waiting = j.Waiting && machine.DefersResultOf(j.Name)
+	}
+}
+
+// FireAgain implements contract.ResultRetrier. The step of a deferred result has failed, so its job runs again.
+func (s *jobSet[E]) FireAgain(name string, _ E) {
+	for _, j := range s.running {
+		if j.Name == name {
+			j.Waiting = false
+		}
 	}
 }
 

@@ -2,6 +2,7 @@ package sqlstore
 
 import (
 	"context"
+	"encoding/json"
 	"fmt"
 	"slices"
 	"time"
@@ -103,8 +104,9 @@ func (r *row[K, S, E]) observe(from string, ev E, outcome, to string) {
 		taken := arc{From: from, Event: ev.String(), Outcome: outcome}
 		r.timeouts.followArc(func(state string) (stays, known bool) { return staysIn(r.machine, taken, state) }, taken)
 	}
-	if r.jobs.hasWaiting() && (from != to || hasReentered(r.machine.(contract.Statechart))) {
-		r.jobs.wakeWaiting()
+	deferrer, ok := r.machine.(contract.ResultDeferrer)
+	if ok && r.jobs.hasWaiting() && (from != to || hasReentered(r.machine.(contract.Statechart))) {
+		r.jobs.wakeWaiting(deferrer)
 	}
 }
 
@@ -168,6 +170,10 @@ func (r *row[K, S, E]) offerDeferred(ctx context.Context, ev E, offer func() (he
 	defer func() { r.origin = outer }()
 
 	arcsBefore := r.arcsTaken
+	withoutArc := EffectIgnored
+	if runner, ok := r.machine.(contract.JobRunner[E]); ok {
+		runner.WatchDiscards(func(E) { withoutArc = EffectDiscarded })
+	}
 	heldAgain := false
 	err := r.step.undoable(func() (err error) {
 		heldAgain, err = offer()
@@ -176,7 +182,7 @@ func (r *row[K, S, E]) offerDeferred(ctx context.Context, ev E, offer func() (he
 	tookArc := r.arcsTaken > arcsBefore
 	if err == nil {
 		if !heldAgain && !tookArc {
-			r.noteNoArc(ev, EffectIgnored)
+			r.noteNoArc(ev, withoutArc)
 		}
 		return nil
 	}
@@ -266,10 +272,16 @@ func (r *row[K, S, E]) fireResult(ctx context.Context, jobKey string, result E) 
 		}
 		did, err := r.fire(ctx, r.machine.(contract.JobRunner[E]).AdoptResult(finished.Name, result))
 		finished.Waiting = did.effect == EffectDeferred
-		accepted = !finished.Waiting
+		accepted = !finished.Waiting || canStore(result)
 		return err
 	})
 	return accepted, err
+}
+
+// canStore reports whether a row can hold a deferred event.
+func canStore(ev fmt.Stringer) bool {
+	_, err := json.Marshal(ev)
+	return err == nil
 }
 
 // startNextTimeout calls the first duration hook that is due. Each hook gets a step of its own,

@@ -1214,13 +1214,17 @@ func (m *LinkMachine) dropDeferred(index int16) {
 	}
 }
 
-func (m *LinkMachine) saveDeferred(saved *fsmLinkSnapshot) error {
+func (m *LinkMachine) saveDeferred(saved *fsmLinkSnapshot, keepsResults bool) error {
+	saved.ResultOf = map[int]string{}
 	saved.FiredBy = map[int]string{}
 	for _, ev := range m.deferred {
-		if ev.run != nil {
-			continue // The snapshot has the job instead, if its visit still lasts.
-		}
 		data, err := ev.MarshalJSON()
+		if ev.run != nil {
+			if err != nil || !keepsResults || !slices.Contains(m.runs, ev.run) {
+				continue // The snapshot has only the job, if its visit still lasts.
+			}
+			saved.ResultOf[len(saved.Deferred)] = fsmLinkJobList[ev.run.job].names[0]
+		}
 		if err != nil {
 			return fmt.Errorf("a snapshot cannot hold a deferred event: %w", err)
 		}
@@ -1233,7 +1237,7 @@ func (m *LinkMachine) saveDeferred(saved *fsmLinkSnapshot) error {
 }
 
 func (m *LinkMachine) restoreDeferred(saved *fsmLinkSnapshot) error {
-	if len(saved.Deferred) > fsmLinkDeferLimit {
+	if len(saved.Deferred) > fsmLinkDeferLimit+len(saved.ResultOf) {
 		return fmt.Errorf("it has %d deferred events, and the limit is %d", len(saved.Deferred), fsmLinkDeferLimit)
 	}
 	for i, data := range saved.Deferred {
@@ -1243,6 +1247,12 @@ func (m *LinkMachine) restoreDeferred(saved *fsmLinkSnapshot) error {
 		}
 		if name, ok := saved.FiredBy[i]; ok {
 			ev.timer = m.state.timerThatFired(name, ev.kind)
+		}
+		if job, ok := saved.ResultOf[i]; ok {
+			if len(saved.Jobs) == 0 {
+				continue // The visit has ended.
+			}
+			ev = m.AdoptResult(job, ev)
 		}
 		m.hold(&ev)
 		// If the machine has been edited so that the state takes the event, no newer event may overtake it.
@@ -2361,8 +2371,10 @@ type fsmLinkSnapshot struct {
 	Unsettled bool              `json:"unsettled,omitempty"`
 	Deferred  []json.RawMessage `json:"deferred,omitempty"`
 	// FiredBy names the time-out of each deferred event that came from one, by the event's index.
-	FiredBy map[int]string    `json:"firedBy,omitempty"`
-	Jobs    []fsmLinkSavedJob `json:"jobs,omitempty"`
+	FiredBy map[int]string `json:"firedBy,omitempty"`
+	// ResultOf names the job of each deferred event that is the result of one. Only SaveMemory keeps those.
+	ResultOf map[int]string    `json:"resultOf,omitempty"`
+	Jobs     []fsmLinkSavedJob `json:"jobs,omitempty"`
 }
 
 // remembersSteps reports whether the snapshot holds anything besides the state.
@@ -2372,7 +2384,7 @@ func (s *fsmLinkSnapshot) remembersSteps() bool {
 
 // Snapshot returns all that the machine remembers, as JSON that [RestoreLinkSnapshot] reads. Call it between steps.
 func (m *LinkMachine) Snapshot() ([]byte, error) {
-	saved, err := m.snapshot()
+	saved, err := m.snapshot(false)
 	if err != nil {
 		return nil, err
 	}
@@ -2380,22 +2392,23 @@ func (m *LinkMachine) Snapshot() ([]byte, error) {
 }
 
 // SaveMemory is Snapshot for a store that keeps the state apart. It returns nil if there is nothing else to keep.
+// It also keeps each deferred result of a job, if JSON can hold it.
 func (m *LinkMachine) SaveMemory() ([]byte, error) {
-	saved, err := m.snapshot()
+	saved, err := m.snapshot(true)
 	if err != nil || !saved.New && !saved.remembersSteps() {
 		return nil, err
 	}
 	return json.Marshal(saved)
 }
 
-func (m *LinkMachine) snapshot() (*fsmLinkSnapshot, error) {
+func (m *LinkMachine) snapshot(keepsResults bool) (*fsmLinkSnapshot, error) {
 	if m.busy {
 		return nil, fmt.Errorf("machine Link: take the snapshot after Fire has returned: %w", ErrLinkBusy)
 	}
 	saved := fsmLinkSnapshot{Version: 1, Machine: m.MachineName(), State: m.state.String()}
 	saved.New = m.flags&fsmLinkUnstarted != 0
 	saved.Unsettled = m.flags&fsmLinkUnsettled != 0
-	if err := m.saveDeferred(&saved); err != nil {
+	if err := m.saveDeferred(&saved, keepsResults); err != nil {
 		return nil, err
 	}
 	if err := m.saveJobs(&saved); err != nil {
@@ -3360,6 +3373,13 @@ func (m *LinkMachine) JobName(stored string) string {
 		}
 	}
 	return current
+}
+
+// DefersResultOf reports whether the result of the named job is among the deferred events.
+func (m *LinkMachine) DefersResultOf(job string) bool {
+	return slices.ContainsFunc(m.deferred, func(ev LinkEvent) bool {
+		return slices.Contains(m.runs, ev.run) && fsmLinkJobList[ev.run.job].names[0] == job
+	})
 }
 
 // AdoptResult makes what the named job has returned in another machine count as the result of this machine's own.
