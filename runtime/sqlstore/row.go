@@ -148,6 +148,7 @@ func (r *row[K, S, E]) run(ctx context.Context, from origin, steps func(context.
 				return err
 			}
 		}
+		r.origin = from // A deferred event among the leftovers has replaced it.
 		return steps(ctx)
 	})
 }
@@ -165,9 +166,8 @@ func (r *row[K, S, E]) judge(err error) error {
 // offerDeferred lets a deferred event fail on its own. If it failed the step
 // that released it, as a raised event does, the row could never leave its state.
 func (r *row[K, S, E]) offerDeferred(ctx context.Context, ev E, offer func() (heldAgain bool, err error)) error {
-	outer := r.origin
+	// The origin stays, since deferred events come last, and so any further step follows from one of them.
 	r.origin = origin{cause: CauseDeferred}
-	defer func() { r.origin = outer }()
 
 	arcsBefore := r.arcsTaken
 	withoutArc := EffectIgnored
