@@ -126,25 +126,50 @@ func (j *jobRunner[K, S, E]) discard(ctx context.Context, state S, result E) {
 
 // find reads a job's row without locking it. It returns no job if the row does not have it.
 func (j *jobRunner[K, S, E]) find(ctx context.Context, l lease[K]) (Machine[S, E], *job[E], error) {
-	if l.keyErr != nil {
-		return nil, nil, l.keyErr
-	}
-	rows, err := j.table.list(ctx, j.table.queries.read, j.table.keys.args(l.rowKey)...)
+	stored, err := j.readAfterOverdue(ctx, l)
 	if err != nil {
 		return nil, nil, err
 	}
-	if len(rows) == 0 {
-		return nil, nil, errRowDeleted
-	}
-	state, err := j.definition.state(rows[0].record)
+	state, err := j.definition.state(stored)
 	if err != nil {
 		return nil, nil, err
 	}
-	machine, jobs, err := j.definition.inspectJobs(state, rows[0].record)
+	machine, jobs, err := j.definition.inspectJobs(state, stored)
 	if err != nil {
 		return nil, nil, err
 	}
 	return machine, jobs.find(l.jobKey), nil
+}
+
+// readAfterOverdue reads a job's row once its overdue time-outs have fired. They may end
+// the visit, and a job should not have an effect whose result is sure to be discarded.
+func (j *jobRunner[K, S, E]) readAfterOverdue(ctx context.Context, l lease[K]) (record, error) {
+	stored, err := j.read(ctx, l)
+	if err != nil {
+		return record{}, err
+	}
+	timeouts, err := j.definition.schedule(stored, l.clock, l.clock.now())
+	if err != nil || timeouts.pending() == nil {
+		return stored, err
+	}
+	if err := j.mend(ctx, l); err != nil {
+		return record{}, err
+	}
+	return j.read(ctx, l)
+}
+
+func (j *jobRunner[K, S, E]) read(ctx context.Context, l lease[K]) (record, error) {
+	if l.keyErr != nil {
+		return record{}, l.keyErr
+	}
+	rows, err := j.table.list(ctx, j.table.queries.read, j.table.keys.args(l.rowKey)...)
+	if err != nil {
+		return record{}, err
+	}
+	if len(rows) == 0 {
+		return record{}, errRowDeleted
+	}
+	return rows[0].record, nil
 }
 
 // run calls the job's hook. It returns an error if the machine must not get the result.
@@ -152,7 +177,8 @@ func (j *jobRunner[K, S, E]) run(ctx context.Context, l lease[K], found *job[E])
 	ctx, cancel := context.WithTimeoutCause(ctx, j.config.limit, ErrJobLimit)
 	defer cancel()
 	ctx = context.WithValue(ctx, jobContextKey{}, jobContext{rowKey: l.rowKey, jobKey: l.jobKey, attempt: l.attempt, clock: l.clock})
-	overdue := time.AfterFunc(j.config.limit+time.Second, func() {
+	patience := max(j.config.limit+time.Second, j.config.limit) // The sum overflows for the longest limits.
+	overdue := time.AfterFunc(patience, func() {
 		j.report(l, fmt.Errorf("%w (%v): %w", ErrJobLimit, j.config.limit, errAbandoned))
 	})
 	defer overdue.Stop()
@@ -213,8 +239,8 @@ func (j *jobRunner[K, S, E]) deliver(ctx context.Context, l lease[K], result E) 
 	return false, fmt.Errorf("its result's step: %w", err)
 }
 
-// mend deals with a job that its row does not have. Either a step has just ended the
-// job, or somebody has changed the row by hand, and saving it brings its jobs up to date.
+// mend fires the overdue time-outs of a job's row, and drops the job if the row does not have it. Either
+// a step has ended the job, or somebody has changed the row by hand, and saving it brings its jobs up to date.
 func (j *jobRunner[K, S, E]) mend(ctx context.Context, l lease[K]) error {
 	return j.step(ctx, l, func(_ context.Context, r *row[K, S, E]) error {
 		r.jobs.forget(l.jobKey)
