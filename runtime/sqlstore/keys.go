@@ -22,7 +22,7 @@ type keyCodec[K comparable] struct {
 }
 
 func newKeyCodec[K comparable](t Table) (keyCodec[K], error) {
-	codec := keyCodec[K]{columns: len(t.keyColumns()), inFields: len(t.Keys) > 1, textIsBytes: t.Dialect == MySQL}
+	codec := keyCodec[K]{columns: len(t.keyColumns()), inFields: len(t.Keys) > 0, textIsBytes: t.Dialect == MySQL}
 	if !codec.inFields {
 		return codec, nil
 	}
@@ -33,6 +33,9 @@ func newKeyCodec[K comparable](t Table) (keyCodec[K], error) {
 	for field := range keyType.Fields() {
 		if !field.IsExported() {
 			return codec, fmt.Errorf("field %s of the key's type must be exported", field.Name)
+		}
+		if fieldDecoder(field.Type) == nil {
+			return codec, fmt.Errorf("field %s of the key's type is a %v, which needs a Scan method", field.Name, field.Type)
 		}
 	}
 	return codec, nil
@@ -140,34 +143,42 @@ func (c keyCodec[K]) decodePart(key *K, part reflect.Value, value sqldriver.Valu
 		*key, err = convert[K](value)
 		return err
 	}
-	if scanner, ok := reflect.TypeAssert[sql.Scanner](part.Addr()); ok {
-		return scanner.Scan(value)
-	}
-	switch {
-	case part.CanInt():
-		return convertInto[int64](part, value, part.OverflowInt)
-	case part.CanUint():
-		return convertInto[uint64](part, value, part.OverflowUint)
-	case part.Kind() == reflect.String:
-		return convertInto[string](part, value, nil)
-	case part.Kind() == reflect.Bool:
-		return convertInto[bool](part, value, nil)
-	case part.Type() == reflect.TypeFor[time.Time]():
-		return convertInto[time.Time](part, value, nil)
-	}
-	return fmt.Errorf("a field of type %v needs a Scan method", part.Type())
+	return fieldDecoder(part.Type())(part, value)
 }
 
-// convertInto sets target to a driver's value, by way of the type T. overflows may be nil.
-func convertInto[T any](target reflect.Value, value sqldriver.Value, overflows func(T) bool) error {
+// fieldDecoder returns the function that sets a key's field of some type, or nil if the type cannot be read.
+func fieldDecoder(t reflect.Type) func(field reflect.Value, value sqldriver.Value) error {
+	zero := reflect.Zero(t)
+	switch {
+	case reflect.PointerTo(t).Implements(reflect.TypeFor[sql.Scanner]()):
+		return func(field reflect.Value, value sqldriver.Value) error {
+			return field.Addr().Interface().(sql.Scanner).Scan(value)
+		}
+	case zero.CanInt():
+		return convertInto[int64]
+	case zero.CanUint():
+		return convertInto[uint64]
+	case t.Kind() == reflect.String:
+		return convertInto[string]
+	case t.Kind() == reflect.Bool:
+		return convertInto[bool]
+	case t == reflect.TypeFor[time.Time]():
+		return convertInto[time.Time]
+	}
+	return nil
+}
+
+// convertInto sets target to a driver's value, by way of the type T.
+func convertInto[T any](target reflect.Value, value sqldriver.Value) error {
 	converted, err := convert[T](value)
 	if err != nil {
 		return err
 	}
-	if overflows != nil && overflows(converted) {
+	source := reflect.ValueOf(converted)
+	if source.CanInt() && target.OverflowInt(source.Int()) || source.CanUint() && target.OverflowUint(source.Uint()) {
 		return fmt.Errorf("%v is out of range for %v", converted, target.Type())
 	}
-	target.Set(reflect.ValueOf(converted).Convert(target.Type()))
+	target.Set(source.Convert(target.Type()))
 	return nil
 }
 

@@ -1,6 +1,7 @@
 package sqlstore
 
 import (
+	"errors"
 	"fmt"
 	"log/slog"
 	"time"
@@ -32,9 +33,13 @@ func defaultConfig(dialect Dialect) config {
 }
 
 // WithClock sets the clock by which deadlines are set and checked.
-// The default is the server's clock, or time.Now in SQLite.
+// The default is the server's clock, or time.Now in SQLite. Passing nil keeps it.
 func WithClock(now func() time.Time) Option {
-	return func(c *config) { c.clock = now }
+	return func(c *config) {
+		if now != nil {
+			c.clock = now
+		}
+	}
 }
 
 // WithErrorHandler sets the function that receives the errors which no call returns: those of
@@ -82,6 +87,8 @@ func WithLoggedPayloads() Option {
 
 func (c config) check() error {
 	switch {
+	case c.onError == nil:
+		return errors.New("the error handler must not be nil")
 	case c.stepLimit <= 0:
 		return fmt.Errorf("the step limit must be positive, not %v", c.stepLimit)
 	case c.jobs.workers <= 0:
