@@ -44,6 +44,11 @@ func newEventIDTable[K comparable](rows *rowTable[K]) *eventIDTable[K] {
 	primaryKey := t.referenceAnd("event_id")
 	t.find = fmt.Sprintf("SELECT %s FROM %s WHERE %s", strings.Join(transitionColumns, ", "), t.name, t.dialect.parameters().match(primaryKey...))
 	t.insert = t.dialect.parameters().insert(t.name, slices.Concat(primaryKey, []string{"received_at"}, transitionColumns)...)
+	if t.dialect == PostgreSQL {
+		// Only at repeatable read can the look-up miss an id. This clause then gives
+		// a serialization failure, which callers know to retry, in place of a unique violation.
+		t.insert += " ON CONFLICT DO NOTHING"
+	}
 	return t
 }
 
