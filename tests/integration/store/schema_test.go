@@ -121,7 +121,7 @@ func TestAdviceMendsColumnsOfTheWrongType(t *testing.T) {
 		require.NoError(t, store.Migrate(t.Context()))
 		db.execAll(strings.Split(db.pick(byDialect{
 			sqlstore.PostgreSQL: "ALTER TABLE plans ALTER due TYPE timestamp, ALTER memory SET NOT NULL;" +
-				"ALTER TABLE jobs ALTER row_id TYPE integer;ALTER TABLE ids ALTER event_id TYPE varchar(64)",
+				"ALTER TABLE jobs ALTER row_id TYPE text COLLATE \"C\";ALTER TABLE ids ALTER event_id TYPE varchar(64)",
 			sqlstore.MySQL: "ALTER TABLE plans MODIFY due integer, MODIFY memory mediumtext CHARACTER SET latin1;" +
 				"ALTER TABLE jobs MODIFY row_id integer NOT NULL;ALTER TABLE ids MODIFY event_id varchar(255) COLLATE utf8mb4_bin NOT NULL",
 		}), ";"))
@@ -232,6 +232,15 @@ func TestCheckRefusesAnEngineWithoutTransactions(t *testing.T) {
 		assert.Equal(t, []string{`table "tickets" uses the engine MyISAM, which has no transactions`}, faults)
 		db.runVerbatim(advice)
 		assert.NoError(t, db.store.Check(t.Context()))
+	})
+}
+
+func TestCheckRefusesAnIntegerKeyOfATextColumnInMySQL(t *testing.T) {
+	t.Parallel()
+	onMySQL(t, func(t *testing.T, db *database) {
+		db.exec("ALTER TABLE tickets MODIFY id varchar(20)")
+		assert.ErrorContains(t, db.store.Check(t.Context()), "use a string in Go")
+		assert.NoError(t, newStore[string](db, db.table()).Check(t.Context()))
 	})
 }
 

@@ -61,7 +61,7 @@ func (c *comparison) checkColumn(want column) {
 		c.reportMissingColumn(want)
 		return
 	}
-	problems := typeProblems(want, live, c.dialect.syntax().timeClass)
+	problems := typeProblems(want, live, c.dialect.syntax())
 	mended := c.define(want)
 	if len(problems) == 0 {
 		mended.sqlType = live.sqlType
@@ -73,11 +73,22 @@ func (c *comparison) checkColumn(want column) {
 		return
 	}
 	fault := Fault{Problem: fmt.Sprintf("has the column %q of type %s, which %s", want.name, live.sqlType, strings.Join(problems, ", and "))}
-	// The state column's default and constraints are the user's, and a sequence cannot be made by changing a type.
-	if clauses := c.dialect.alterColumn(mended); clauses != "" && want.role != roleState && want.role != roleSequence {
+	clauses := c.dialect.alterColumn(mended)
+	if clauses != "" && c.canAlter(want, live) {
 		fault.Fix = []string{c.alterTable(c.want, clauses)}
 	}
 	c.report(fault)
+}
+
+// canAlter reports whether a change of a column's type would mend it, and lose nothing.
+func (c *comparison) canAlter(want column, live *liveColumn) bool {
+	switch want.role {
+	case roleKey, roleState, roleSequence:
+		return false // The first two have the user's defaults and constraints, and no type makes a sequence.
+	case roleTime:
+		return live.class == c.dialect.syntax().timeClass || live.class == classLocalTimestamp
+	}
+	return true
 }
 
 func (c *comparison) reportMissingColumn(want column) {
@@ -144,7 +155,7 @@ func (c *comparison) areSound(names []string) bool {
 			continue
 		}
 		live := c.live.column(want.name)
-		if live == nil || len(typeProblems(want, live, c.dialect.syntax().timeClass)) > 0 {
+		if live == nil || len(typeProblems(want, live, c.dialect.syntax())) > 0 {
 			return false
 		}
 	}

@@ -25,6 +25,8 @@ type syntax struct {
 	keyTypes [keyKinds]string
 	// timeClass is the class of the type for roleTime.
 	timeClass class
+	// numbersMissTextIndex is set if the database compares a text column with a number by converting the text of every row.
+	numbersMissTextIndex bool
 	// emptyText is the default value of a text column.
 	emptyText string
 	// tableOptions follows the columns in CREATE TABLE.

@@ -54,8 +54,9 @@ type column struct {
 	highestRune rune
 	// values lists the names that a state column must hold.
 	values []string
-	// keyKind and original describe the key column that a roleRowKey copies. original is nil unless it has been read.
-	keyKind  keyKind
+	// keyKind is set for a key column and for its copies.
+	keyKind keyKind
+	// original is the key column that a roleRowKey copies. It is nil unless that has been read.
 	original *liveColumn
 }
 
@@ -75,7 +76,7 @@ func (ix index) columns() []string { return append(slices.Clone(ix.equal), ix.or
 func (d Description) userTable() table {
 	t := table{name: d.Table}
 	for _, key := range d.Keys {
-		t.columns = append(t.columns, column{name: key.Column, role: roleKey})
+		t.columns = append(t.columns, column{name: key.Column, role: roleKey, keyKind: key.kind()})
 		t.unique = append(t.unique, key.Column)
 	}
 	highest := highestRune(d.StateNames)

@@ -31,7 +31,8 @@ const (
 	classJSON
 	classEnum
 	classInteger
-	classTimestamp // PostgreSQL's, with a time zone.
+	classTimestamp      // PostgreSQL's, with a time zone.
+	classLocalTimestamp // PostgreSQL's, without one.
 )
 
 // unlimited is the width of a text column without a limit.

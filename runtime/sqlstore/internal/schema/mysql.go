@@ -43,6 +43,8 @@ var mySQLSyntax = syntax{
 	tableOptions:   " ENGINE = InnoDB",
 	inlineIndexes:  true,
 	documentPrefix: "(1)",
+
+	numbersMissTextIndex: true,
 }
 
 func (MySQL) syntax() *syntax { return &mySQLSyntax }

@@ -44,7 +44,7 @@ func (PostgreSQL) sweepIndexes(deadline, timeouts string) []index {
 }
 
 func (PostgreSQL) alterColumn(c definition) string {
-	clauses := fmt.Sprintf("ALTER COLUMN %s TYPE %s", c.name, c.sqlType)
+	clauses := fmt.Sprintf("ALTER COLUMN %s TYPE %s USING %[1]s::%[2]s", c.name, c.sqlType)
 	if c.nullable {
 		clauses += fmt.Sprintf(", ALTER COLUMN %s DROP NOT NULL", c.name)
 	}
@@ -144,6 +144,8 @@ func scanPostgreSQLColumn(row driver.Row) (liveColumn, error) {
 		c.class = classJSON
 	case "timestamptz":
 		c.class = classTimestamp
+	case "timestamp":
+		c.class = classLocalTimestamp
 	case "int2":
 		c.setInteger(16, false)
 	case "int4":

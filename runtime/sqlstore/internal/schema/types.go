@@ -9,19 +9,20 @@ import (
 )
 
 // typeProblems says why a live column's type cannot do its work. Each problem continues the phrase "the column, which".
-func typeProblems(want column, live *liveColumn, timeClass class) []string {
+func typeProblems(want column, live *liveColumn, words *syntax) []string {
 	if live.class == classAny && want.role != roleSequence && want.role != roleRowKey {
 		return nil
 	}
 	switch want.role {
 	case roleKey:
-		return nil
+		isNumber := want.keyKind == keyInteger || want.keyKind == keyUnsigned
+		return unless(!words.numbersMissTextIndex || !isNumber || live.class != classText, "is text, so its index cannot find a key of an integer type; use a string in Go")
 	case roleState:
 		return stateProblems(want, live)
 	case roleRowKey:
 		return rowKeyProblems(want.original, live)
 	case roleTime:
-		if timeClass == classTimestamp {
+		if words.timeClass == classTimestamp {
 			return unless(live.class == classTimestamp, "must be a timestamp with time zone")
 		}
 		return unless(live.class == classInteger && live.highest >= math.MaxInt64, "must be a 64-bit integer, for Unix milliseconds")
