@@ -1071,12 +1071,16 @@ func (m *Machine) dropDeferred(index int16) {
 	}
 }
 
-func (m *Machine) saveDeferred(saved *fsmSnapshot) error {
+func (m *Machine) saveDeferred(saved *fsmSnapshot, keepsResults bool) error {
+	saved.ResultOf = map[int]string{}
 	for _, ev := range m.deferred {
-		if ev.run != nil {
-			continue // The snapshot has the job instead, if its visit still lasts.
-		}
 		data, err := ev.MarshalJSON()
+		if ev.run != nil {
+			if err != nil || !keepsResults || !slices.Contains(m.runs, ev.run) {
+				continue // The snapshot has only the job, if its visit still lasts.
+			}
+			saved.ResultOf[len(saved.Deferred)] = fsmJobList[ev.run.job].names[0]
+		}
 		if err != nil {
 			return fmt.Errorf("a snapshot cannot hold a deferred event: %w", err)
 		}
@@ -1086,13 +1090,19 @@ func (m *Machine) saveDeferred(saved *fsmSnapshot) error {
 }
 
 func (m *Machine) restoreDeferred(saved *fsmSnapshot) error {
-	if len(saved.Deferred) > fsmDeferLimit {
+	if len(saved.Deferred) > fsmDeferLimit+len(saved.ResultOf) {
 		return fmt.Errorf("it has %d deferred events, and the limit is %d", len(saved.Deferred), fsmDeferLimit)
 	}
-	for _, data := range saved.Deferred {
+	for i, data := range saved.Deferred {
 		var ev Event
 		if err := ev.readJSON(data); err != nil {
 			return err
+		}
+		if job, ok := saved.ResultOf[i]; ok {
+			if len(saved.Jobs) == 0 {
+				continue // The visit has ended.
+			}
+			ev = m.AdoptResult(job, ev)
 		}
 		m.hold(&ev)
 		// If the machine has been edited so that the state takes the event, no newer event may overtake it.
@@ -2201,7 +2211,9 @@ type fsmSnapshot struct {
 	Deferred  []json.RawMessage `json:"deferred,omitempty"`
 	// FiredBy names the time-out of each deferred event that came from one, by the event's index.
 	FiredBy map[int]string `json:"firedBy,omitempty"`
-	Jobs    []fsmSavedJob  `json:"jobs,omitempty"`
+	// ResultOf names the job of each deferred event that is the result of one. Only SaveMemory keeps those.
+	ResultOf map[int]string `json:"resultOf,omitempty"`
+	Jobs     []fsmSavedJob  `json:"jobs,omitempty"`
 }
 
 // remembersSteps reports whether the snapshot holds anything besides the state.
@@ -2211,7 +2223,7 @@ func (s *fsmSnapshot) remembersSteps() bool {
 
 // Snapshot returns all that the machine remembers, as JSON that [RestoreSnapshot] reads. Call it between steps.
 func (m *Machine) Snapshot() ([]byte, error) {
-	saved, err := m.snapshot()
+	saved, err := m.snapshot(false)
 	if err != nil {
 		return nil, err
 	}
@@ -2219,22 +2231,23 @@ func (m *Machine) Snapshot() ([]byte, error) {
 }
 
 // SaveMemory is Snapshot for a store that keeps the state apart. It returns nil if there is nothing else to keep.
+// It also keeps each deferred result of a job, if JSON can hold it.
 func (m *Machine) SaveMemory() ([]byte, error) {
-	saved, err := m.snapshot()
+	saved, err := m.snapshot(true)
 	if err != nil || !saved.New && !saved.remembersSteps() {
 		return nil, err
 	}
 	return json.Marshal(saved)
 }
 
-func (m *Machine) snapshot() (*fsmSnapshot, error) {
+func (m *Machine) snapshot(keepsResults bool) (*fsmSnapshot, error) {
 	if m.busy {
 		return nil, fmt.Errorf("machine Invoice: take the snapshot after Fire has returned: %w", ErrBusy)
 	}
 	saved := fsmSnapshot{Version: 1, Machine: m.MachineName(), State: m.state.String()}
 	saved.New = m.flags&fsmUnstarted != 0
 	saved.Unsettled = m.flags&fsmUnsettled != 0
-	if err := m.saveDeferred(&saved); err != nil {
+	if err := m.saveDeferred(&saved, keepsResults); err != nil {
 		return nil, err
 	}
 	if err := m.saveJobs(&saved); err != nil {
@@ -3180,6 +3193,13 @@ func (m *Machine) JobName(stored string) string {
 		}
 	}
 	return current
+}
+
+// DefersResultOf reports whether the result of the named job is among the deferred events.
+func (m *Machine) DefersResultOf(job string) bool {
+	return slices.ContainsFunc(m.deferred, func(ev Event) bool {
+		return slices.Contains(m.runs, ev.run) && fsmJobList[ev.run.job].names[0] == job
+	})
 }
 
 // AdoptResult makes what the named job has returned in another machine count as the result of this machine's own.

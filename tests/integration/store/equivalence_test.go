@@ -110,3 +110,47 @@ func TestRowBehavesLikeAMachineInMemory(t *testing.T) {
 		})
 	}
 }
+
+// In PostgreSQL a sweep saves quick steps together, and moves one that uses its transaction out of the batch.
+func TestRowsThatAreSweptTogetherFareLikeOneAlone(t *testing.T) {
+	t.Parallel()
+	kinds := [][]player.Event{
+		{player.EventMute()},
+		{},
+		{player.EventAdd("a"), player.EventAdd("unlicensed"), player.EventAdd("failing"), player.EventAdd("b")},
+	}
+	kindOf := func(key int64) int { return []int{0, 1, 0, 1, 0, 1, 0, 1, 0, 1, 0, 2}[key%12] }
+	onEach(t, func(t *testing.T, db *database) {
+		const rows = 60
+		p := newPlayers(db)
+		p.misbehave()
+		start := func(key int64, kind int) {
+			p.insert(key)
+			for _, ev := range kinds[kind] {
+				_, err := p.Fire(t.Context(), key, ev)
+				require.NoError(t, err)
+			}
+		}
+		outcome := func(key int64) []string {
+			return append(p.storyOf(key), db.column("SELECT memory FROM players WHERE id = $1", key)...)
+		}
+		var alone [][]string
+		for kind := range kinds {
+			key := int64(rows + kind)
+			start(key, kind)
+			p.runDueAfter(time.Hour)
+			alone = append(alone, outcome(key))
+			db.exec("DELETE FROM players")
+		}
+		dropped := len(db.reported())
+
+		for key := range int64(rows) {
+			start(key, kindOf(key))
+		}
+		p.runDueAfter(time.Hour)
+		for key := range int64(rows) {
+			assert.Equal(t, alone[kindOf(key)], outcome(key), "row %d", key)
+		}
+		assert.Len(t, db.reported(), dropped*(1+rows/12))
+	})
+}

@@ -21,6 +21,11 @@ const (
 	chargingMemory   = `{"format":1,"state":"Charging","machine":` + chargingSnapshot + `,"jobs":[{"name":"Collecting/Charged","key":"` + chargeKey + `"}]}`
 	heldMemory       = `{"format":1,"state":"Held","machine":{"version":1,"machine":"Invoice","state":"Held",` +
 		`"jobs":[{"name":"Collecting/Charged","args":{"cents":500}}]},"jobs":[{"name":"Collecting/Charged","key":"` + chargeKey + `","waiting":true}]}`
+	heldResultMemory = `{"format":1,"state":"Held","machine":{"version":1,"machine":"Invoice","state":"Held",` +
+		`"deferred":[{"event":"Charged","payload":{"receipt":"500/1","err":null}}],"resultOf":{"0":"Collecting/Charged"},` +
+		`"jobs":[{"name":"Collecting/Charged","args":{"cents":500}}]},"jobs":[{"name":"Collecting/Charged","key":"` + chargeKey + `","waiting":true}]}`
+	dozyMemory = `{"format":1,"state":"Asleep","machine":{"version":1,"machine":"Player","state":"Asleep",` +
+		`"deferred":[{"event":"Doze"}],"firedBy":{"0":"On/Doze"}}}`
 )
 
 func TestMemoryOfFormat1IsRead(t *testing.T) {
@@ -31,6 +36,10 @@ func TestMemoryOfFormat1IsRead(t *testing.T) {
 		p.set("memory", asleepMemory)
 		assert.Equal(t, "Playing+Muted", p.fire(player.EventWake()).State.String())
 		assert.Equal(t, []string{"a"}, db.loaded())
+
+		p.set("state", "Asleep")
+		p.set("memory", dozyMemory)
+		assert.Equal(t, "Idle+Loud", p.fire(player.EventWake()).State.String(), "the time-out has started again, so its old event is void")
 	})
 }
 
@@ -61,17 +70,21 @@ func TestSideTablesOfFormat1AreRead(t *testing.T) {
 	})
 }
 
-func TestWaitingJobOfFormat1IsRead(t *testing.T) {
+func TestWaitingJobsOfFormat1AreRead(t *testing.T) {
 	t.Parallel()
 	onEach(t, func(t *testing.T, db *database) {
-		in := newInvoices(db)
-		in.addByHand(1, "Held")
-		in.set("memory", heldMemory)
-		db.exec("INSERT INTO jobs (job_key, table_name, row_id, name, due, attempts) VALUES ('" + chargeKey + "', 'invoices', 1, 'Collecting/Charged', NULL, 1)")
-		in.runDueAfter(0)
-		assert.Empty(t, in.called(""))
-		in.fire(invoice.EventRelease())
-		in.runDueAfter(0)
-		assert.Equal(t, []string{"Charge " + chargeKey, "Settle 500/2"}, in.called(""))
+		table := newInvoices(db).table
+		for memory, want := range map[string][]string{heldMemory: {"Charge " + chargeKey, "Settle 500/2"}, heldResultMemory: {"Settle 500/1"}} {
+			in := openInvoices(db, table)
+			in.addByHand(1, "Held")
+			in.set("memory", memory)
+			db.exec("INSERT INTO jobs (job_key, table_name, row_id, name, due, attempts) VALUES ($1, 'invoices', 1, 'Collecting/Charged', NULL, 1)", chargeKey)
+			in.runDueAfter(0)
+			assert.Empty(t, in.called(""))
+			in.fire(invoice.EventRelease())
+			in.runDueAfter(0)
+			assert.Equal(t, want, in.called(""))
+			db.exec("DELETE FROM invoices")
+		}
 	})
 }

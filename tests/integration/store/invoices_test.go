@@ -52,7 +52,7 @@ func (s *script) restoreInvoice(state invoice.State) (*invoice.Machine, error) {
 	return machine, nil
 }
 
-// errPending is the error of a charge that makes Settle stay. Any other makes it decline.
+// errPending makes Settle stay, if a charge or Settle's own action returns it. Any other error of a charge makes it decline.
 var errPending = errors.New("pending")
 
 type invoiceHooks struct{ *script }
@@ -69,6 +69,8 @@ func (h invoiceHooks) Charge(ctx context.Context, cents int) (string, error) {
 func (h invoiceHooks) Settle(ctx context.Context, receipt string, failure error) (invoice.SettleOutcome, error) {
 	err := h.write(ctx, "Settle "+receipt)
 	switch {
+	case errors.Is(err, errPending):
+		return invoice.SettlePending, nil
 	case failure == nil:
 		return invoice.SettlePaid, err
 	case errors.Is(failure, errPending):

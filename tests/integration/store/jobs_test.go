@@ -265,31 +265,6 @@ func TestJobRunsAgainIfItsResultsStepFails(t *testing.T) {
 	}
 }
 
-func TestJobWhoseResultIsDeferredRunsAgainOnceAStateIsLeft(t *testing.T) {
-	t.Parallel()
-	onEach(t, func(t *testing.T, db *database) {
-		in := sentInvoice(db)
-		key := db.jobKeys()[0]
-		in.fire(invoice.EventHold())
-		in.runDueAfter(0)
-		assert.Equal(t, []string{"job: Charged deferred -> Held"}, in.lastOfStory(1))
-		in.fire(invoice.EventNote("leaves no state"))
-		in.runDueAfter(10 * time.Minute)
-		assert.Len(t, in.called("Charge"), 1)
-
-		in.fire(invoice.EventHold())
-		in.runDueAfter(0)
-		assert.Len(t, in.called("Charge"), 2)
-
-		in.fire(invoice.EventRelease())
-		in.runDueAfter(0)
-		assert.Equal(t, slices.Repeat([]string{"Charge " + key}, 3), in.called("Charge"))
-		assert.Equal(t, []string{"Settle 500/3"}, in.called("Settle"))
-		assert.Len(t, in.called("Discard"), 2)
-		assert.Empty(t, db.jobKeys())
-	})
-}
-
 func TestJobOfADeletedRowIsDropped(t *testing.T) {
 	t.Parallel()
 	onEach(t, func(t *testing.T, db *database) {

@@ -2,6 +2,7 @@ package store
 
 import (
 	"context"
+	"fmt"
 	"slices"
 	"strings"
 	"sync"
@@ -104,7 +105,7 @@ func (db *database) join() (tx transaction, joined context.Context, afterCommit 
 }
 
 // chart is a store of statecharts whose keys are numbers. Its helpers are about row 1, unless they take a key.
-type chart[S sqlstore.Name, E interface{ String() string }] struct {
+type chart[S sqlstore.Name, E fmt.Stringer] struct {
 	*sqlstore.Store[int64, S, E]
 	*script
 	table sqlstore.Table
@@ -166,18 +167,23 @@ func (c chart[S, E]) set(column string, value any) {
 
 func (c chart[S, E]) state() string { return c.get("state") }
 
-func (c chart[S, E]) entries() []sqlstore.LogEntry {
+func (c chart[S, E]) entries() []sqlstore.LogEntry { return c.entriesOf(1) }
+
+func (c chart[S, E]) entriesOf(key int64) []sqlstore.LogEntry {
 	c.db.t.Helper()
-	entries, err := c.ReadLog(c.db.t.Context(), 1, 0, 10_000)
+	entries, err := c.ReadLog(c.db.t.Context(), key, 0, 10_000)
 	require.NoError(c.db.t, err)
 	return entries
 }
 
-// story returns the row's transition log, as a line for each entry.
-func (c chart[S, E]) story() (lines []string) {
+func (c chart[S, E]) story() []string { return c.storyOf(1) }
+
+// storyOf returns a row's transition log, as a line for each entry.
+func (c chart[S, E]) storyOf(key int64) (lines []string) {
 	c.db.t.Helper()
-	for _, e := range c.entries() {
-		lines = append(lines, strings.Join(strings.Fields(string(e.Cause)+": "+e.Event+" "+string(e.Effect)+" "+e.Outcome+" -> "+e.To), " "))
+	for _, e := range c.entriesOf(key) {
+		line := fmt.Sprintf("%s: %s %s %s -> %s", e.Cause, e.Event, e.Effect, e.Outcome, e.To)
+		lines = append(lines, strings.Join(strings.Fields(line), " "))
 	}
 	return lines
 }

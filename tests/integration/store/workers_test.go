@@ -25,7 +25,7 @@ func sweepSeldom(in invoices) (stop func()) {
 	return inBackground(in.db.t, func(ctx context.Context) { in.SweepEvery(ctx, time.Hour) })
 }
 
-// Each job starts after the one before it has begun. If they waited for polls, the test would take three times its limit.
+// Each row is inserted after the last one's job has begun. If jobs waited for polls, the test would take twice its limit.
 func TestJobsStartWithoutWaitingForAPoll(t *testing.T) {
 	t.Parallel()
 	onEach(t, func(t *testing.T, db *database) {
@@ -41,7 +41,7 @@ func TestJobsStartWithoutWaitingForAPoll(t *testing.T) {
 		sweepSeldom(in)
 		ctx, cancel := context.WithTimeout(t.Context(), 20*time.Second)
 		defer cancel()
-		for key := range int64(60) {
+		for key := range int64(40) {
 			_, _, err := in.Insert(ctx, in.addRow(key))
 			require.NoError(t, err)
 			receive(t, started)
