@@ -33,25 +33,26 @@ func (s *Store[K, S, E]) Sweep(ctx context.Context) (Swept, error) {
 	return counts, nil
 }
 
-// Run fires time-outs and runs jobs until ctx ends. Call it on at least one replica.
+// Run fires time-outs, runs jobs and prunes, until ctx ends. Call it on at least one replica.
 // It is SweepEvery with a pause of one second, except that it accepts a table with nothing to sweep.
 func (s *Store[K, S, E]) Run(ctx context.Context) {
-	if !s.table.timed() {
-		<-ctx.Done()
-		return
+	if s.table.timed() {
+		s.SweepEvery(ctx, time.Second)
+	} else {
+		s.keepPruning(ctx, s.onError)
 	}
-	s.SweepEvery(ctx, time.Second)
 }
 
-// SweepEvery sweeps at once and then after each pause, and runs jobs, until ctx ends. Its errors go
-// to the error handler. A slow step does not hold up the next sweep, but SweepEvery waits for it
-// before returning. Running jobs get the time that [WithShutdownGrace] sets.
+// SweepEvery sweeps at once and then after each pause, runs jobs and prunes, until ctx ends. Its errors
+// go to the error handler. A slow step does not hold up the next sweep, but SweepEvery waits for
+// it before returning. Running jobs get the time that [WithShutdownGrace] sets.
 func (s *Store[K, S, E]) SweepEvery(ctx context.Context, pause time.Duration) {
 	sweeper := newSweeper(s.expirer, leaveForNextSweep)
 	defer func() { _, _ = sweeper.wait() }() // By then ctx has ended, which is not a failure.
+	var working sync.WaitGroup
+	defer working.Wait()
+	working.Go(func() { s.keepPruning(ctx, sweeper.report) })
 	if s.jobs != nil {
-		var working sync.WaitGroup
-		defer working.Wait()
 		working.Go(func() { s.newJobWorkers(ctx, sweeper.scope).serve(ctx, min(pause, time.Second)) })
 	}
 	for ctx.Err() == nil {

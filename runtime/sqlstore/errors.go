@@ -5,6 +5,7 @@ import (
 	"errors"
 	"fmt"
 	"runtime/debug"
+	"slices"
 	"strings"
 	"time"
 
@@ -83,20 +84,19 @@ type unavailableError struct{ error }
 func (e unavailableError) Unwrap() error { return e.error }
 
 // isConflict reports whether err is a serialization failure or a deadlock.
-// It also searches the text, since a hook may have formatted the driver's error without wrapping it.
 func isConflict(err error) bool {
+	// The numbers are MySQL's deadlock, and MariaDB's refusal to lock a row that has changed since the transaction's snapshot.
+	return hasSQLState(err, "40001", "40P01") || strings.Contains(err.Error(), "Error 1213 (") || strings.Contains(err.Error(), "Error 1020 (")
+}
+
+// hasSQLState reports whether err has one of PostgreSQL's error codes.
+// It also searches the text, since a hook may have formatted the driver's error without wrapping it.
+func hasSQLState(err error, states ...string) bool {
 	var driverErr interface{ SQLState() string }
 	hasState := errors.As(err, &driverErr)
-	for _, state := range []string{"40001", "40P01"} {
-		if hasState && driverErr.SQLState() == state {
-			return true
-		}
-		if strings.Contains(err.Error(), "(SQLSTATE "+state+")") {
-			return true
-		}
-	}
-	// These are MySQL's deadlock, and MariaDB's refusal to lock a row that has changed since the transaction's snapshot.
-	return strings.Contains(err.Error(), "Error 1213 (") || strings.Contains(err.Error(), "Error 1020 (")
+	return slices.ContainsFunc(states, func(state string) bool {
+		return hasState && driverErr.SQLState() == state || strings.Contains(err.Error(), "(SQLSTATE "+state+")")
+	})
 }
 
 // hasEnded reports whether ctx has ended. A network call with the same deadline can fail just

@@ -1,12 +1,10 @@
 package sqlstore
 
 import (
-	"context"
 	"errors"
 	"fmt"
 	"slices"
 	"strings"
-	"time"
 
 	"github.com/fsmgen/fsmgen/runtime/sqlstore/driver"
 )
@@ -71,14 +69,4 @@ func (t *eventIDTable[K]) lookUpLatest(key K, id string, earlier *transition) []
 
 func (t *eventIDTable[K]) add(key K, id string, did transition, now instant) driver.Statement {
 	return driver.Statement{SQL: t.insert, Args: append(t.args(key, id, t.dialect.timeValue(now)), did.args()...)}
-}
-
-// PruneEventIDs forgets the table's ids that are at least as old as age, in short transactions, and counts them.
-// An event that comes again after that takes effect again, so choose an age well past the sender's last retry.
-func (s *Store[K, S, E]) PruneEventIDs(ctx context.Context, age time.Duration) (int, error) {
-	if s.eventIDs == nil {
-		return 0, s.table.failure("event ids", errNoEventIDs)
-	}
-	pruned, err := s.eventIDs.prune(ctx, "received_at", s.eventIDs.referenceAnd("event_id"), age)
-	return pruned, s.table.failure("event ids", err)
 }

@@ -101,7 +101,7 @@ func (s *Store[K, S, E]) fireOnce(ctx context.Context, key K, id string, ev E) (
 	var stored lockedRow[K]
 	var earlier transition
 	lock := func(st *step) (_ lockedRow[K], err error) {
-		stored, err = s.table.lock(ctx, st, s.table.queries.lock, key, s.eventIDs.lookUp(key, id, &earlier))
+		stored, err = s.table.lockForCaller(ctx, st, key, s.eventIDs.lookUp(key, id, &earlier))
 		if err == nil && stored.ownKey != key {
 			err = st.transaction.tx.Run(ctx, s.eventIDs.lookUp(stored.ownKey, id, &earlier))
 		}

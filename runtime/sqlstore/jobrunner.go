@@ -190,8 +190,8 @@ func (j *jobRunner[K, S, E]) run(ctx context.Context, l lease[K], found *job[E])
 		return nil
 	})
 	if crash != nil {
-		j.report(l, crash)
-		result = found.failed(crash)
+		// As after the crash of a process, nobody knows what the job has achieved.
+		return found.failed(crash), crash
 	}
 
 	failure := failureOf(result)

@@ -197,12 +197,3 @@ func (s *Store[K, S, E]) ReadLog(ctx context.Context, key K, afterSeq int64, lim
 	}
 	return entries, nil
 }
-
-// PruneLog deletes the table's log entries that are at least as old as age, in short transactions, and counts them.
-func (s *Store[K, S, E]) PruneLog(ctx context.Context, age time.Duration) (int, error) {
-	if s.log == nil {
-		return 0, s.table.failure("log", errNoLog)
-	}
-	pruned, err := s.log.prune(ctx, "logged_at", []string{"seq"}, age)
-	return pruned, s.table.failure("log", err)
-}

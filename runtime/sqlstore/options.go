@@ -17,6 +17,7 @@ type config struct {
 	stepLimit    time.Duration
 	jobs         jobConfig
 	logsPayloads bool
+	retention    retention
 }
 
 func defaultConfig(dialect Dialect) config {
@@ -85,7 +86,17 @@ func WithLoggedPayloads() Option {
 	return func(c *config) { c.logsPayloads = true }
 }
 
-func (c config) check() error {
+// WithLogRetention makes [Store.Run] prune the log entries that have reached an age. By default they are kept for ever.
+func WithLogRetention(age time.Duration) Option {
+	return func(c *config) { c.retention.log = age }
+}
+
+// WithEventIDRetention makes [Store.Run] prune the event ids that have reached an age. By default they are kept for ever.
+func WithEventIDRetention(age time.Duration) Option {
+	return func(c *config) { c.retention.eventIDs = age }
+}
+
+func (c config) check(t Table) error {
 	switch {
 	case c.onError == nil:
 		return errors.New("the error handler must not be nil")
@@ -97,6 +108,12 @@ func (c config) check() error {
 		return fmt.Errorf("the job lease must be at least %v, not %v", minLease, c.jobs.lease)
 	case c.jobs.limit <= 0:
 		return fmt.Errorf("the job limit must be positive, not %v", c.jobs.limit)
+	case c.retention.log < 0 || c.retention.eventIDs < 0:
+		return errors.New("a retention must not be negative")
+	case c.retention.log > 0 && t.Log == "":
+		return fmt.Errorf("WithLogRetention: %w", errNoLog)
+	case c.retention.eventIDs > 0 && t.EventIDs == "":
+		return fmt.Errorf("WithEventIDRetention: %w", errNoEventIDs)
 	case c.jobs.grace < 0:
 		return fmt.Errorf("the shutdown grace must not be negative, and is %v", c.jobs.grace)
 	}

@@ -45,7 +45,7 @@ type row[K comparable, S Name, E fmt.Stringer] struct {
 
 // locker returns a function that locks a row for a caller's step.
 func (l *loader[K, S, E]) locker(ctx context.Context, key K) func(*step) (lockedRow[K], error) {
-	return func(st *step) (lockedRow[K], error) { return l.table.lock(ctx, st, l.table.queries.lock, key) }
+	return func(st *step) (lockedRow[K], error) { return l.table.lockForCaller(ctx, st, key) }
 }
 
 // restore builds the machine of a locked row. It runs no hook.

@@ -136,6 +136,16 @@ func (t *rowTable[K]) lock(ctx context.Context, st *step, query string, key K, t
 	return row, nil
 }
 
+// lockForCaller is lock for a key that may have come from outside the program.
+func (t *rowTable[K]) lockForCaller(ctx context.Context, st *step, key K, then ...driver.Statement) (lockedRow[K], error) {
+	row, err := t.lock(ctx, st, t.queries.lock, key, then...)
+	// PostgreSQL refuses text that is not UTF-8, or that does not spell a value of the column's type.
+	if err != nil && hasSQLState(err, "22021", "22P02") {
+		return row, fmt.Errorf("%w: %w", ErrNoRow, err)
+	}
+	return row, err
+}
+
 func (t *rowTable[K]) rowID(r record) rowID {
 	return rowID{pool: t.db.pool, table: t.queries.table, column: t.State, id: r.id.String}
 }

@@ -16,6 +16,7 @@ type Store[K comparable, S Name, E fmt.Stringer] struct {
 	*loader[K, S, E]
 	expirer   *expirer[K, S, E]
 	scanner   *scanner[K]
+	retention retention
 	jobConfig jobConfig
 	// jobSlots is a semaphore that each running job holds.
 	jobSlots chan struct{}
@@ -46,7 +47,7 @@ func NewOnDriver[K comparable, S, Kind Name, E Event[Kind], M Machine[S, E], PS 
 	for _, option := range options {
 		option(&c)
 	}
-	if err := c.check(); err != nil {
+	if err := c.check(table); err != nil {
 		return nil, fmt.Errorf("sqlstore: %w", err)
 	}
 	rows, err := newRowTable[K](pool, table, c)
@@ -78,6 +79,7 @@ func NewOnDriver[K comparable, S, Kind Name, E Event[Kind], M Machine[S, E], PS 
 		loader:    rowLoader,
 		expirer:   &expirer[K, S, E]{loader: rowLoader, limit: c.stepLimit},
 		scanner:   &scanner[K]{table: rows, lacksTimeouts: def.lacksTimeouts},
+		retention: c.retention,
 		jobConfig: c.jobs,
 		jobSlots:  make(chan struct{}, c.jobs.workers),
 	}, nil

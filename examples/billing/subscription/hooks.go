@@ -128,7 +128,6 @@ func (hooks) RecordCharge(ctx context.Context, charge string, status provider.St
 	case provider.Pending:
 		return RecordChargePending, change(ctx, update, charge, "open")
 	default:
-		// A job that panics gives no status. Failing the step makes the store run that job again, with the same key.
 		return 0, fmt.Errorf("the charge has the unknown status %q", status)
 	}
 }

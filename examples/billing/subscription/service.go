@@ -55,6 +55,7 @@ func table(dialect sqlstore.Dialect) sqlstore.Table {
 func Open(ctx context.Context, config Config, options ...sqlstore.Option) (*Service, error) {
 	h := hooks{config}
 	build := func(s State) (*Machine, error) { return Restore(h, s) }
+	options = append(options, sqlstore.WithEventIDRetention(30*24*time.Hour), sqlstore.WithLogRetention(10*365*24*time.Hour))
 	store, err := sqlstore.New[string](config.DB, table(config.Dialect), build, options...)
 	if err != nil {
 		return nil, err

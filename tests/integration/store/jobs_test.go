@@ -91,15 +91,18 @@ func TestJobsErrorIsItsResult(t *testing.T) {
 	})
 }
 
-func TestJobsPanicIsReportedAndBecomesItsResult(t *testing.T) {
+func TestJobThatPanicsIsReportedAndRunsAgainWithItsKey(t *testing.T) {
 	t.Parallel()
 	onEach(t, func(t *testing.T, db *database) {
 		in := sentInvoice(db)
+		key := db.jobKeys()[0]
 		in.on("Charge", func(context.Context) error { panic("no card") })
 		in.runDueAfter(0)
-		assert.Equal(t, []string{"job: Charged taken declined -> Draft"}, in.lastOfStory(1))
+		assert.Equal(t, "Charging", in.state())
 		require.Len(t, db.reported(), 1)
 		assert.ErrorContains(t, db.reported()[0], "no card")
+		in.runDueAfter(2 * time.Second)
+		assert.Equal(t, []string{"Charge " + key, "Charge " + key}, in.called("Charge"))
 	})
 }
 
