@@ -59,7 +59,7 @@ func (t *eventIDTable[K]) lookUp(key K, id string, earlier *transition) driver.S
 // locking read sees an id that has just been committed. But one that finds nothing locks the gap where the id would
 // be, and two steps that then insert into one gap deadlock. So a blank entry stands in for the id while it is read.
 func (t *eventIDTable[K]) lookUpLatest(key K, id string, earlier *transition) []driver.Statement {
-	blank := t.add(key, id, transition{}, earliest)
+	blank := t.add(key, id, transition{}, never-1) // With this time, pruning never waits for it.
 	blank.SQL += " ON DUPLICATE KEY UPDATE effect = effect"
 	read := t.lookUp(key, id, earlier)
 	read.SQL += MySQL.lockClause()

@@ -8,7 +8,7 @@ import (
 	"time"
 )
 
-// conflictRetries is how often a result's step is repeated after a deadlock, before the whole job is.
+// conflictRetries is how often the store tries work of its own that deadlocks. After that, a result's step gives way to a new attempt at its job.
 const conflictRetries = 3
 
 // jobRunner makes single attempts at jobs: it runs one under its lease, and steps its row with the result.

@@ -49,7 +49,8 @@ func (t sideTable[K]) prune(ctx context.Context, timeColumn string, primaryKey [
 	cutoff := t.dialect.timeValue(clock.now().add(-age))
 
 	p := t.dialect.parameters()
-	oldest := fmt.Sprintf("FROM %s WHERE %s AND %s <= %s ORDER BY %[3]s LIMIT %[5]d", t.name, p.match("table_name"), timeColumn, p.next(), pruneBatch)
+	// Without table_name in the order, MariaDB would sort all the old rows for each batch.
+	oldest := fmt.Sprintf("FROM %s WHERE %s AND %s <= %s ORDER BY table_name, %[3]s LIMIT %[5]d", t.name, p.match("table_name"), timeColumn, p.next(), pruneBatch)
 	statement := "DELETE " + oldest
 	if t.dialect != MySQL {
 		// The other databases have no LIMIT in a DELETE.
@@ -57,7 +58,7 @@ func (t sideTable[K]) prune(ctx context.Context, timeColumn string, primaryKey [
 	}
 	pruned := 0
 	for {
-		deleted, err := t.rows.db.update(ctx, statement, t.rows.Name, cutoff)
+		deleted, err := t.deleteBatch(ctx, statement, t.rows.Name, cutoff)
 		if err != nil {
 			return pruned, err
 		}
@@ -66,6 +67,17 @@ func (t sideTable[K]) prune(ctx context.Context, timeColumn string, primaryKey [
 			return pruned, nil
 		}
 	}
+}
+
+// deleteBatch tries again after a deadlock, which two replicas that prune at once can cause.
+func (t sideTable[K]) deleteBatch(ctx context.Context, statement string, args ...any) (deleted int64, err error) {
+	for range conflictRetries {
+		deleted, err = t.rows.db.update(ctx, statement, args...)
+		if err == nil || !isConflict(err) {
+			break
+		}
+	}
+	return deleted, err
 }
 
 // storableText replaces what a text column cannot hold.

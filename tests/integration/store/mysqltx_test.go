@@ -391,5 +391,15 @@ func TestMySQLReadsOnlyAPageOfALargeTableForEachCall(t *testing.T) {
 			_, idsErr := store.PruneEventIDs(t.Context(), 0)
 			assert.NoError(t, errors.Join(fireErr, readErr, dueErr, logErr, idsErr))
 		}), page/10, "the other calls")
+
+		db.exec("UPDATE history SET logged_at = seq")
+		db.exec("UPDATE ids SET received_at = row_id")
+		for _, prune := range []func(context.Context, time.Duration) (int, error){store.PruneLog, store.PruneEventIDs} {
+			assert.Less(t, db.rowsRead(func() {
+				pruned, err := prune(t.Context(), 0)
+				assert.NoError(t, err)
+				assert.Equal(t, rows, pruned)
+			}), rows+page, "pruning")
+		}
 	})
 }
