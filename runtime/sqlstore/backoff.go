@@ -42,11 +42,19 @@ type rowVersion struct {
 	content
 }
 
+// versionOf gives the same result for a row that has been listed as for one that has been locked.
+func versionOf(row record) rowVersion {
+	if len(row.memory.String) > maxListedMemory {
+		row.memory.String = largeMemory
+	}
+	return rowVersion{row.id, row.content}
+}
+
 // get returns what is remembered about a row, or the zero value.
 func (b *backoffs) get(row record) backoff {
 	b.mu.Lock()
 	defer b.mu.Unlock()
-	return b.rows[rowVersion{row.id, row.content}]
+	return b.rows[versionOf(row)]
 }
 
 // holds reports whether a row has failed, and its next attempt is still in the future.
@@ -64,7 +72,7 @@ func (b *backoffs) set(row record, next backoff, now instant) {
 	if b.rows == nil {
 		b.rows = map[rowVersion]backoff{}
 	}
-	b.rows[rowVersion{row.id, row.content}] = next
+	b.rows[versionOf(row)] = next
 }
 
 // noteInterruption records that a sweep ended during a row's step. The row stays due.

@@ -217,6 +217,9 @@ func (d *definition[S, E]) hasJobsToMend(stored record) bool {
 	if err != nil || !work.hasJobs {
 		return false
 	}
+	if stored.memory.String == largeMemory {
+		return true // Only a step can tell, and it writes nothing if all is well.
+	}
 	_, jobs, err := d.inspectJobs(state, stored)
 	return err == nil && jobs.changed()
 }

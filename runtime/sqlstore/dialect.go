@@ -44,6 +44,14 @@ func (d Dialect) asExactText(column string) string {
 	return d.asText(column)
 }
 
+// byteLength is the length in bytes of a column's text.
+func (d Dialect) byteLength(column string) string {
+	if d == SQLite {
+		return "length(CAST(" + column + " AS blob))"
+	}
+	return "octet_length(" + d.asText(column) + ")"
+}
+
 // lockClause makes a SELECT lock its rows. SQLite has only the lock on the whole database.
 func (d Dialect) lockClause() string {
 	switch d {

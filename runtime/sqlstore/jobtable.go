@@ -115,11 +115,11 @@ func (t *jobTable[K]) lockDue(ctx context.Context, tr *transaction, clock clock,
 }
 
 func (t *jobTable[K]) isDue(p *parameters) string {
-	return p.match("table_name") + " AND due <= " + p.next()
+	return p.match("machine") + " AND due <= " + p.next()
 }
 
 func (t *jobTable[K]) dueArgs(clock clock) []any {
-	return []any{t.rows.Name, t.dialect.timeValue(clock.now())}
+	return []any{t.machine, t.dialect.timeValue(clock.now())}
 }
 
 func (t *jobTable[K]) countDue(ctx context.Context) (int, error) {
@@ -131,8 +131,8 @@ func (t *jobTable[K]) countDue(ctx context.Context) (int, error) {
 }
 
 func (t *jobTable[K]) firstDue(ctx context.Context) (instant, error) {
-	query := fmt.Sprintf("SELECT due FROM %s WHERE %s AND due IS NOT NULL ORDER BY due LIMIT 1", t.name, t.dialect.parameters().match("table_name"))
-	return queryValue(ctx, t.rows.db, never, query, t.rows.Name)
+	query := fmt.Sprintf("SELECT due FROM %s WHERE %s AND due IS NOT NULL ORDER BY due LIMIT 1", t.name, t.dialect.parameters().match("machine"))
+	return queryValue(ctx, t.rows.db, never, query, t.machine)
 }
 
 // isHeld is the condition for a job whose lease is still the given one. A job that waits has no due time, and no lease.

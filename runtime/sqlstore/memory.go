@@ -16,6 +16,9 @@ const (
 	memoryFormat = 1
 	// maxMemory is the size in bytes past which the Memory column may not grow. Each step reads and writes all of it.
 	maxMemory = 4 << 20
+	// A sweep lists thousands of rows at a time, so it reads largeMemory in place of a column of more than maxListedMemory bytes.
+	maxListedMemory = 2 << 10
+	largeMemory     = `"large"`
 )
 
 // memoryDocument is the JSON in the Memory column. The column is NULL while the machine remembers nothing but its state.

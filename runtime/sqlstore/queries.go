@@ -17,8 +17,8 @@ type queries struct {
 	keys                             []string
 	// saved has the columns that a step writes.
 	saved []string
-	// record is the list of columns that rowTable.scan reads.
-	record string
+	// record is the list of columns that rowTable.scan reads. listed is the same, but abbreviates a large Memory column.
+	record, listed string
 
 	// writeLock takes SQLite's write lock. It is empty for the other databases.
 	writeLock string
@@ -75,6 +75,12 @@ func newQueries(t Table, stepLimit time.Duration) *queries {
 		keyText = append(keyText, d.asExactText(key))
 	}
 	q.record = strings.Join(slices.Concat(q.keys, keyText, contentText, deadline), ", ")
+	q.listed = q.record
+	if t.Memory != "" {
+		memory := d.quote(t.Memory)
+		abbreviated := fmt.Sprintf("CASE WHEN %s > %d THEN '%s' ELSE %s END", d.byteLength(memory), maxListedMemory, largeMemory, memory)
+		q.listed = strings.Join(slices.Concat(q.keys, keyText, contentText[:len(contentText)-1], []string{abbreviated}, deadline), ", ")
+	}
 	q.saved = slices.Concat(content, deadline)
 	q.save = q.update(q.saved...)
 	q.read = fmt.Sprintf("SELECT %s FROM %s WHERE %s", q.record, q.table, d.parameters().match(q.keys...))
@@ -138,7 +144,7 @@ func (q *queries) update(columns ...string) string {
 
 // list selects the record of each row that meets a condition, which may end in ORDER BY.
 func (q *queries) list(condition string, limit int) string {
-	return fmt.Sprintf("SELECT %s FROM %s WHERE %s LIMIT %d", q.record, q.table, condition, limit)
+	return fmt.Sprintf("SELECT %s FROM %s WHERE %s LIMIT %d", q.listed, q.table, condition, limit)
 }
 
 // orderByKey qualifies the key with its table, because PostgreSQL gives the key's text the same name.

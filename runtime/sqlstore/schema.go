@@ -61,6 +61,7 @@ func (s *Store[K, S, E]) describe() schema.Description {
 		Dialect:     schemaDialects[t.Dialect],
 		Schema:      t.Schema,
 		Table:       t.Name,
+		Machine:     t.machineName(),
 		Keys:        describeKeys(t),
 		State:       t.State,
 		Deadline:    t.Deadline,

@@ -18,20 +18,22 @@ type sideTable[K comparable] struct {
 	// name and keys are the quoted names of the table and of its columns for the key.
 	name string
 	keys []string
+	// machine is the value of the column of that name, which lets several stores share the table.
+	machine string
 }
 
 func newSideTable[K comparable](rows *rowTable[K], name string) sideTable[K] {
-	return sideTable[K]{rows: rows, dialect: rows.Dialect, name: rows.quoteTable(name), keys: rows.quoteKeys(keyPrefix)}
+	return sideTable[K]{rows: rows, dialect: rows.Dialect, name: rows.quoteTable(name), keys: rows.quoteKeys(keyPrefix), machine: rows.machineName()}
 }
 
 // referenceAnd returns the columns that refer to a row, followed by others.
 func (t sideTable[K]) referenceAnd(others ...string) []string {
-	return slices.Concat([]string{"table_name"}, t.keys, others)
+	return slices.Concat([]string{"machine"}, t.keys, others)
 }
 
 // args returns the values for the columns of referenceAnd.
 func (t sideTable[K]) args(key K, others ...any) []any {
-	return slices.Concat([]any{t.rows.Name}, t.rows.keys.args(key), others)
+	return slices.Concat([]any{t.machine}, t.rows.keys.args(key), others)
 }
 
 // pruneBatch is how many rows one transaction deletes, so that pruning never holds many locks for long.
@@ -49,8 +51,8 @@ func (t sideTable[K]) prune(ctx context.Context, timeColumn string, primaryKey [
 	cutoff := t.dialect.timeValue(clock.now().add(-age))
 
 	p := t.dialect.parameters()
-	// Without table_name in the order, MariaDB would sort all the old rows for each batch.
-	oldest := fmt.Sprintf("FROM %s WHERE %s AND %s <= %s ORDER BY table_name, %[3]s LIMIT %[5]d", t.name, p.match("table_name"), timeColumn, p.next(), pruneBatch)
+	// Without the machine in the order, MariaDB would sort all the old rows for each batch.
+	oldest := fmt.Sprintf("FROM %s WHERE %s AND %s <= %s ORDER BY machine, %[3]s LIMIT %[5]d", t.name, p.match("machine"), timeColumn, p.next(), pruneBatch)
 	statement := "DELETE " + oldest
 	if t.dialect != MySQL {
 		// The other databases have no LIMIT in a DELETE.
@@ -58,7 +60,7 @@ func (t sideTable[K]) prune(ctx context.Context, timeColumn string, primaryKey [
 	}
 	pruned := 0
 	for {
-		deleted, err := t.deleteBatch(ctx, statement, t.rows.Name, cutoff)
+		deleted, err := t.deleteBatch(ctx, statement, t.machine, cutoff)
 		if err != nil {
 			return pruned, err
 		}

@@ -40,6 +40,9 @@ func (t Table) timed() bool { return t.Deadline != "" }
 // hasSideTables reports whether any other table refers to the rows.
 func (t Table) hasSideTables() bool { return t.Jobs != "" || t.Log != "" || t.EventIDs != "" }
 
+// machineName tells this Table's machine from those of other tables, and from others in the same row.
+func (t Table) machineName() string { return t.Name + "." + t.State }
+
 // keyColumns returns the names in Key or Keys.
 func (t Table) keyColumns() []string {
 	if t.Key != "" {

@@ -182,16 +182,16 @@ func BenchmarkPgxStep(b *testing.B) {
 
 // flipOnce makes the writes of FireOnce by hand.
 func flipOnce(ctx context.Context, tx pgx.Tx, key int64, id, state string) error {
-	added, err := tx.Exec(ctx, `INSERT INTO event_ids (table_name, row_id, event_id, received_at, from_state, event, effect, outcome, to_state)
-		VALUES ('rows', $1, $2, now(), $3, 'Flip', 'taken', '', $4) ON CONFLICT DO NOTHING`, key, id, state, flipped(state))
+	added, err := tx.Exec(ctx, `INSERT INTO event_ids (machine, row_id, event_id, received_at, from_state, event, effect, outcome, to_state)
+		VALUES ('rows.state', $1, $2, now(), $3, 'Flip', 'taken', '', $4) ON CONFLICT DO NOTHING`, key, id, state, flipped(state))
 	if err != nil || added.RowsAffected() == 0 {
 		return err
 	}
 	if _, err := tx.Exec(ctx, "UPDATE rows SET state = $1 WHERE id = $2", flipped(state), key); err != nil {
 		return err
 	}
-	_, err = tx.Exec(ctx, `INSERT INTO log (table_name, row_id, logged_at, from_state, event, effect, outcome, to_state, cause, actor, event_id)
-		VALUES ('rows', $1, now(), $2, 'Flip', 'taken', '', $3, 'caller', '', $4)`, key, state, flipped(state), id)
+	_, err = tx.Exec(ctx, `INSERT INTO log (machine, row_id, logged_at, from_state, event, effect, outcome, to_state, cause, actor, event_id)
+		VALUES ('rows.state', $1, now(), $2, 'Flip', 'taken', '', $3, 'caller', '', $4)`, key, state, flipped(state), id)
 	return err
 }
 

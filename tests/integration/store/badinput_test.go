@@ -54,11 +54,12 @@ func TestNewRefusesAKeyTypeThatDoesNotFitTheKeys(t *testing.T) {
 func TestNewRefusesABadOption(t *testing.T) {
 	t.Parallel()
 	for want, option := range map[string]sqlstore.Option{
-		"job workers must be positive":  sqlstore.WithJobWorkers(0),
-		"job lease must be at least":    sqlstore.WithJobLease(30),
-		"job limit must be positive":    sqlstore.WithJobLimit(0),
-		"grace must not be negative":    sqlstore.WithShutdownGrace(-1),
-		"error handler must not be nil": sqlstore.WithErrorHandler(nil),
+		"job workers must be positive":   sqlstore.WithJobWorkers(0),
+		"retention must not be negative": sqlstore.WithLogRetention(-1),
+		"job lease must be at least":     sqlstore.WithJobLease(30),
+		"job limit must be positive":     sqlstore.WithJobLimit(0),
+		"grace must not be negative":     sqlstore.WithShutdownGrace(-1),
+		"error handler must not be nil":  sqlstore.WithErrorHandler(nil),
 	} {
 		assert.ErrorContains(t, newErrorOf[int64](unusedTable(), option), want)
 	}
@@ -131,4 +132,16 @@ func TestReadEventTakesOnlyWhatMayComeFromOutside(t *testing.T) {
 		require.ErrorIs(t, err, sqlstore.ErrBadEvent, text)
 		require.ErrorIs(t, err, invoice.ErrUnknownName, text)
 	}
+}
+
+func TestKeyThatTheColumnCannotHoldFindsNoRow(t *testing.T) {
+	t.Parallel()
+	onEach(t, func(t *testing.T, db *database) {
+		db.add(1, "Left")
+		store := newStore[string](db, db.table())
+		for _, key := range []string{"\xff", "a\x00", "one"} {
+			_, err := store.Fire(t.Context(), key, ticket.EventToRight())
+			assert.ErrorIs(t, err, sqlstore.ErrNoRow, "%q", key)
+		}
+	})
 }

@@ -51,12 +51,12 @@ func TestSideTablesOfFormat1AreRead(t *testing.T) {
 		in.set("memory", chargingMemory)
 		const unixMilli = 1893456000000
 		at := db.timeAt(unixMilli)
-		db.exec("INSERT INTO jobs (job_key, table_name, row_id, name, due, attempts, last_error) " +
-			"VALUES ('" + chargeKey + "', 'invoices', 1, 'Collecting/Charged', " + at + ", 2, 'the bank is down')")
-		db.exec("INSERT INTO transitions (table_name, row_id, logged_at, from_state, event, effect, outcome, to_state, cause, actor, event_id, payload) " +
-			"VALUES ('invoices', 1, " + at + `, 'Draft', 'Send', 'taken', '', 'Charging', 'caller', 'ann', 'e1', '{"cents":500}')`)
-		db.exec("INSERT INTO event_ids (table_name, row_id, event_id, received_at, from_state, event, effect, outcome, to_state) " +
-			"VALUES ('invoices', 1, 'e1', " + at + ", 'Draft', 'Send', 'taken', '', 'Charging')")
+		db.exec("INSERT INTO jobs (job_key, machine, row_id, name, due, attempts, last_error) " +
+			"VALUES ('" + chargeKey + "', 'invoices.state', 1, 'Collecting/Charged', " + at + ", 2, 'the bank is down')")
+		db.exec("INSERT INTO transitions (machine, row_id, logged_at, from_state, event, effect, outcome, to_state, cause, actor, event_id, payload) " +
+			"VALUES ('invoices.state', 1, " + at + `, 'Draft', 'Send', 'taken', '', 'Charging', 'caller', 'ann', 'e1', '{"cents":500}')`)
+		db.exec("INSERT INTO event_ids (machine, row_id, event_id, received_at, from_state, event, effect, outcome, to_state) " +
+			"VALUES ('invoices.state', 1, 'e1', " + at + ", 'Draft', 'Send', 'taken', '', 'Charging')")
 
 		assert.Equal(t, []sqlstore.LogEntry{{
 			Seq: 1, Time: time.UnixMilli(unixMilli).UTC(), From: "Draft", Event: "Send", Effect: sqlstore.EffectTaken, To: "Charging",
@@ -78,7 +78,7 @@ func TestWaitingJobsOfFormat1AreRead(t *testing.T) {
 			in := openInvoices(db, table)
 			in.addByHand(1, "Held")
 			in.set("memory", memory)
-			db.exec("INSERT INTO jobs (job_key, table_name, row_id, name, due, attempts) VALUES ($1, 'invoices', 1, 'Collecting/Charged', NULL, 1)", chargeKey)
+			db.exec("INSERT INTO jobs (job_key, machine, row_id, name, due, attempts) VALUES ($1, 'invoices.state', 1, 'Collecting/Charged', NULL, 1)", chargeKey)
 			in.runDueAfter(0)
 			assert.Empty(t, in.called(""))
 			in.fire(invoice.EventRelease())

@@ -350,7 +350,7 @@ func TestTablesCanShareSideTables(t *testing.T) {
 
 		first.runDueAfter(0)
 		assert.Equal(t, "Paid", first.state())
-		assert.Equal(t, []string{"bills"}, db.column("SELECT table_name FROM jobs"))
+		assert.Equal(t, []string{"bills.state"}, db.column("SELECT machine FROM jobs"))
 		_, err := first.PruneLog(t.Context(), 0)
 		require.NoError(t, err)
 		_, err = first.PruneEventIDs(t.Context(), 0)
@@ -360,5 +360,28 @@ func TestTablesCanShareSideTables(t *testing.T) {
 		assert.Empty(t, first.story())
 		assert.Len(t, second.story(), 3)
 		assert.True(t, second.fireOnce("id", invoice.EventNote("b")).Duplicate)
+	})
+}
+
+func TestTwoMachinesInOneRowCanShareSideTables(t *testing.T) {
+	t.Parallel()
+	onEach(t, func(t *testing.T, db *database) {
+		first := sentInvoice(db)
+		db.exec("ALTER TABLE invoices ADD COLUMN refund TEXT")
+		first.set("refund", "Draft")
+		table := first.table
+		table.State = "refund"
+		table.Deadline = "refund_due"
+		table.Timeouts = "refund_timeouts"
+		table.Memory = "refund_memory"
+		second := openInvoices(db, table)
+		require.NoError(t, second.Migrate(t.Context()))
+		first.fireOnce("id", invoice.EventNote("a"))
+		assert.False(t, second.fireOnce("id", invoice.EventSend(20)).Duplicate)
+
+		first.runDueAfter(0)
+		second.runDueAfter(0)
+		assert.Equal(t, []string{"Paid", "Paid"}, []string{first.state(), first.get("refund")})
+		assert.Equal(t, []string{"caller: Send taken -> Charging", "job: Charged taken paid -> Paid"}, second.story())
 	})
 }

@@ -217,9 +217,9 @@ func TestPruningGoesPastOneBatchAndKeepsWhatIsRecent(t *testing.T) {
 		p.fireOnce("old", player.EventFinish())
 		for i := range doublings {
 			const did = "from_state, event, effect, outcome, to_state"
-			const entry = "table_name, row_id, logged_at, cause, actor, event_id, " + did
+			const entry = "machine, row_id, logged_at, cause, actor, event_id, " + did
 			db.exec("INSERT INTO transitions (" + entry + ") SELECT " + entry + " FROM transitions")
-			db.exec(fmt.Sprintf("INSERT INTO event_ids (row_id, table_name, event_id, received_at, %s) SELECT row_id + %d, table_name, event_id, received_at, %[1]s FROM event_ids", did, 1<<i))
+			db.exec(fmt.Sprintf("INSERT INTO event_ids (row_id, machine, event_id, received_at, %s) SELECT row_id + %d, machine, event_id, received_at, %[1]s FROM event_ids", did, 1<<i))
 		}
 		db.advance(time.Millisecond)
 		p.fireOnce("recent", player.EventFinish())
@@ -250,5 +250,22 @@ func TestSeqIsNotReusedAfterPruning(t *testing.T) {
 		require.NoError(t, err)
 		p.fire(player.EventMute())
 		assert.Greater(t, p.entries()[0].Seq, last)
+	})
+}
+
+func TestRunPrunesByRetention(t *testing.T) {
+	t.Parallel()
+	onEach(t, func(t *testing.T, db *database) {
+		in := newInvoices(db, sqlstore.WithLogRetention(2*time.Hour), sqlstore.WithEventIDRetention(time.Hour))
+		in.addByHand(1, "Draft")
+		for _, id := range []string{"two hours", "one hour", "recent"} {
+			db.advance(time.Hour)
+			in.fireOnce(id, invoice.EventNote(id))
+		}
+		stop := inBackground(t, in.Run)
+		require.Eventually(t, func() bool { return len(db.column("SELECT event_id FROM event_ids")) == 1 }, 20*time.Second, 10*time.Millisecond)
+		stop()
+		assert.Equal(t, []string{"one hour", "recent"}, db.column("SELECT event_id FROM transitions ORDER BY seq"))
+		assert.Empty(t, db.reported())
 	})
 }

@@ -127,3 +127,20 @@ func TestMachineWithoutMemoryLeavesAnotherVersionsAlone(t *testing.T) {
 		require.ErrorIs(t, err, sqlstore.ErrUnreadableMemory)
 	})
 }
+
+func TestSweepMendsTheJobsOfARowWithALargeMemory(t *testing.T) {
+	t.Parallel()
+	onEach(t, func(t *testing.T, db *database) {
+		in := sentInvoice(db)
+		key := db.jobKeys()[0]
+		padding := `"padding":"` + strings.Repeat("x", 100_000) + `",`
+		in.set("memory", strings.Replace(in.get("memory"), "{", "{"+padding, 1))
+		db.sweepWith(replicaOf(in), 0)
+		assert.Equal(t, []string{key}, db.jobKeys(), "a recorded job stays")
+
+		db.exec("DELETE FROM jobs")
+		in.set("memory", `{"format":1,`+padding+`"state":"Charging","machine":`+chargingSnapshot+`}`)
+		db.sweepWith(replicaOf(in), 0)
+		assert.Len(t, db.jobKeys(), 1, "a missing job is recorded")
+	})
+}

@@ -372,9 +372,9 @@ func TestMySQLReadsOnlyAPageOfALargeTableForEachCall(t *testing.T) {
 		store := newStore[key](db, table)
 		require.NoError(t, store.Migrate(t.Context()))
 		assert.Less(t, db.rowsRead(func() { db.sweepWith(store, 0) }), 20*rows, "the first sweep")
-		db.exec("INSERT INTO history (table_name, row_tenant, row_id, logged_at) SELECT 'plans', tenant, id, 9e12 FROM plans")
-		db.exec("INSERT INTO ids (table_name, row_tenant, row_id, event_id, received_at) SELECT 'plans', tenant, id, 'a', 9e12 FROM plans")
-		db.exec("INSERT INTO jobs (job_key, table_name, row_tenant, row_id, due) SELECT id, 'plans', tenant, id, 9e12 FROM plans")
+		db.exec("INSERT INTO history (machine, row_tenant, row_id, logged_at) SELECT 'plans.state', tenant, id, 9e12 FROM plans")
+		db.exec("INSERT INTO ids (machine, row_tenant, row_id, event_id, received_at) SELECT 'plans.state', tenant, id, 'a', 9e12 FROM plans")
+		db.exec("INSERT INTO jobs (job_key, machine, row_tenant, row_id, due) SELECT id, 'plans.state', tenant, id, 9e12 FROM plans")
 		db.exec("ANALYZE TABLE plans, history, ids, jobs")
 
 		for range rows / page {

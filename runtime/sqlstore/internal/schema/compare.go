@@ -33,8 +33,8 @@ func (c *comparison) checkTable() {
 	case c.live == nil:
 		c.report(Fault{Problem: "does not exist; create it with its key and its state", blocking: true})
 		return
-	case c.want.own && c.live.column("table_name") == nil:
-		c.report(Fault{Problem: `has no column "table_name", so it is not the store's; give the store a name that is free`})
+	case c.want.own && c.live.column("machine") == nil:
+		c.report(Fault{Problem: `has no column "machine", so it is not the store's; give the store a name that is free`})
 		return
 	}
 	if engine := c.live.engineWithoutTransactions; engine != "" {

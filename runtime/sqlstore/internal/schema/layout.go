@@ -3,23 +3,24 @@ package schema
 import (
 	"slices"
 	"unicode"
+	"unicode/utf8"
 )
 
 // role is what a column holds. Each dialect has a type for each role.
 type role uint8
 
 const (
-	roleKey       role = iota // A column of the user's key.
-	roleState                 // The user's state column.
-	roleRowKey                // A copy of a key column, in one of the store's own tables.
-	roleTime                  // A point in time.
-	roleCount                 // A small number.
-	roleSequence              // A number that the database generates, and never uses twice.
-	roleJobKey                // The text that identifies a job.
-	roleTableName             // The name of the user's table.
-	roleEventID               // A sender's text, which must compare exactly.
-	roleText                  // Any other text.
-	roleDocument              // JSON.
+	roleKey      role = iota // A column of the user's key.
+	roleState                // The user's state column.
+	roleRowKey               // A copy of a key column, in one of the store's own tables.
+	roleTime                 // A point in time.
+	roleCount                // A small number.
+	roleSequence             // A number that the database generates, and never uses twice.
+	roleJobKey               // The text that identifies a job.
+	roleMachine              // The names of the user's table and its state column.
+	roleEventID              // A sender's text, which must compare exactly.
+	roleText                 // Any other text.
+	roleDocument             // JSON.
 	roles
 )
 
@@ -113,7 +114,7 @@ func dueAndNewIndexes(deadline, timeouts string) []index {
 
 // ownTables returns the tables that the store creates. rows is the user's table, or nil if it has not been read.
 func (d Description) ownTables(rows *liveTable) []table {
-	owner := ownerColumns{name: column{name: "table_name", role: roleTableName, width: int64(len(d.Table)), highestRune: highestRune([]string{d.Table})}}
+	owner := ownerColumns{name: column{name: "machine", role: roleMachine, width: int64(utf8.RuneCountInString(d.Machine)), highestRune: highestRune([]string{d.Machine})}}
 	kinds := kindsOf(d.Keys)
 	for i, key := range d.Keys {
 		copied := column{name: "row_" + key.Column, role: roleRowKey, keyKind: kinds[i]}

@@ -18,11 +18,11 @@ const mySQLUnicode = " CHARACTER SET utf8mb4 COLLATE utf8mb4_bin"
 var mySQLSyntax = syntax{
 	quoteMark: "`",
 	types: [roles]string{
-		roleTime:      "bigint",
-		roleCount:     "integer",
-		roleSequence:  "bigint AUTO_INCREMENT PRIMARY KEY",
-		roleJobKey:    "varchar(26)" + mySQLUnicode,
-		roleTableName: "varchar(64)" + mySQLUnicode,
+		roleTime:     "bigint",
+		roleCount:    "integer",
+		roleSequence: "bigint AUTO_INCREMENT PRIMARY KEY",
+		roleJobKey:   "varchar(26)" + mySQLUnicode,
+		roleMachine:  "varchar(129)" + mySQLUnicode,
 		// Each collation that both MySQL and MariaDB have ignores spaces at the end.
 		roleEventID:  "varbinary(255)",
 		roleText:     "mediumtext" + mySQLUnicode,

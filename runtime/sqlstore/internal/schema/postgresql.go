@@ -14,14 +14,14 @@ type PostgreSQL struct{}
 var postgreSQLSyntax = syntax{
 	quoteMark: `"`,
 	types: [roles]string{
-		roleTime:      "timestamptz",
-		roleCount:     "integer",
-		roleSequence:  "bigint GENERATED ALWAYS AS IDENTITY PRIMARY KEY",
-		roleJobKey:    "text",
-		roleTableName: "text",
-		roleEventID:   "text",
-		roleText:      "text",
-		roleDocument:  "text",
+		roleTime:     "timestamptz",
+		roleCount:    "integer",
+		roleSequence: "bigint GENERATED ALWAYS AS IDENTITY PRIMARY KEY",
+		roleJobKey:   "text",
+		roleMachine:  "text",
+		roleEventID:  "text",
+		roleText:     "text",
+		roleDocument: "text",
 	},
 	keyTypes: [keyKinds]string{
 		keyText:       "text",

@@ -22,6 +22,8 @@ type Description struct {
 	State, Deadline, Timeouts, Memory string
 	// These are the store's own tables.
 	Jobs, Log, EventIDs string
+	// Machine is the value by which those tables refer to this store.
+	Machine string
 
 	// StateNames lists values that the State column must be able to hold.
 	StateNames []string

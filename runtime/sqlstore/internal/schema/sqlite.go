@@ -14,14 +14,14 @@ type SQLite struct{}
 var sqliteSyntax = syntax{
 	quoteMark: "`", // SQLite would take a misspelt name in double quotes for a string.
 	types: [roles]string{
-		roleTime:      "INTEGER",
-		roleCount:     "INTEGER",
-		roleSequence:  "INTEGER PRIMARY KEY AUTOINCREMENT",
-		roleJobKey:    "TEXT",
-		roleTableName: "TEXT",
-		roleEventID:   "TEXT",
-		roleText:      "TEXT",
-		roleDocument:  "TEXT",
+		roleTime:     "INTEGER",
+		roleCount:    "INTEGER",
+		roleSequence: "INTEGER PRIMARY KEY AUTOINCREMENT",
+		roleJobKey:   "TEXT",
+		roleMachine:  "TEXT",
+		roleEventID:  "TEXT",
+		roleText:     "TEXT",
+		roleDocument: "TEXT",
 	},
 	keyTypes: [keyKinds]string{
 		keyText:       "TEXT",

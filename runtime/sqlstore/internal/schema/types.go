@@ -49,7 +49,7 @@ func textProblems(want column, live *liveColumn) []string {
 		return []string{"must be text"}
 	}
 	// The name of a table does not end in a space.
-	mustBeExact := want.role == roleEventID || want.role == roleTableName && !live.onlyPads
+	mustBeExact := want.role == roleEventID || want.role == roleMachine && !live.onlyPads
 	return slices.Concat(
 		unless(live.width >= want.width, fmt.Sprintf("is too short for %d characters", want.width)),
 		characterProblems(want, live),
