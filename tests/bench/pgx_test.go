@@ -113,6 +113,31 @@ func (db pgxDatabase) plainStep(key int64, write func(ctx context.Context, tx pg
 	return tx.Commit(ctx)
 }
 
+// plainFlip is plainStep for a toggle.
+func (db pgxDatabase) plainFlip(key int64) error {
+	return db.plainStep(key, func(ctx context.Context, tx pgx.Tx, state string) error {
+		_, err := tx.Exec(ctx, "UPDATE rows SET state = $1 WHERE id = $2", flipped(state), key)
+		return err
+	})
+}
+
+// pipelinedFlip sends the statements of plainFlip in two round trips, which is the least that a step under a lock can take.
+func (db pgxDatabase) pipelinedFlip(key int64) error {
+	ctx := db.b.Context()
+	return db.AcquireFunc(ctx, func(conn *pgxpool.Conn) error {
+		var state string
+		var lock, save pgx.Batch
+		lock.Queue("BEGIN")
+		lock.Queue("SELECT state FROM rows WHERE id = $1 FOR UPDATE", key).QueryRow(func(row pgx.Row) error { return row.Scan(&state) })
+		if err := conn.SendBatch(ctx, &lock).Close(); err != nil {
+			return err
+		}
+		save.Queue("UPDATE rows SET state = $1 WHERE id = $2", flipped(state), key)
+		save.Queue("COMMIT")
+		return conn.SendBatch(ctx, &save).Close()
+	})
+}
+
 func flipped(state string) string {
 	if state == "On" {
 		return "Off"
@@ -145,12 +170,11 @@ func BenchmarkPgxStep(b *testing.B) {
 		compare(b, storedSteps, "fsmgen", "plain", steps(b, storedRows, func(key int64) error {
 			_, err := store.Fire(b.Context(), key, toggle.EventFlip())
 			return err
-		}), steps(b, storedRows, func(key int64) error {
-			return db.plainStep(key, func(ctx context.Context, tx pgx.Tx, state string) error {
-				_, err := tx.Exec(ctx, "UPDATE rows SET state = $1 WHERE id = $2", flipped(state), key)
-				return err
-			})
-		}))
+		}), steps(b, storedRows, db.plainFlip))
+	})
+	onPgx(b, "floor", func(b *testing.B, open func(int, string) pgxDatabase) {
+		db := open(storedRows, "Off")
+		compare(b, storedSteps, "pipelined", "plain", steps(b, storedRows, db.pipelinedFlip), steps(b, storedRows, db.plainFlip))
 	})
 	onPgx(b, "time-out", func(b *testing.B, open func(int, string) pgxDatabase) {
 		db := open(storedRows, "Held")
