@@ -148,13 +148,18 @@ func (b *batch[K, S, E]) runSteps(ctx context.Context, tr *transaction, members 
 	tooSlow := time.NewTimer(2 * batchTime)
 	defer tooSlow.Stop()
 	for _, m := range members {
-		if b.straggler != nil || time.Since(began) > batchTime {
+		if b.straggler != nil || time.Since(began) > batchTime || ctx.Err() != nil {
 			b.unreached = append(b.unreached, m.listed)
 			continue
 		}
 		b.start(ctx, tr, m)
 		select {
 		case err := <-m.done:
+			if err == nil && m.expiry.failure != nil {
+				// The row cannot be read, so no hook has run. It goes again on its own, which reports it.
+				b.unsaved = append(b.unsaved, m.listed)
+				continue
+			}
 			if err == nil {
 				finished = append(finished, m)
 				continue
@@ -253,7 +258,7 @@ func (b *batch[K, S, E]) finishStraggler(ctx context.Context) error {
 	if !relocked {
 		b.cancel()
 		m.step.transaction.loan.end()
-		<-m.done
+		_ = <-m.done // The step is void, whatever its result.
 		return errNotRelocked
 	}
 	if err == nil {

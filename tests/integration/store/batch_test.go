@@ -126,6 +126,47 @@ func TestRowThatFailsInABatchFailsAlone(t *testing.T) {
 	}
 }
 
+func TestUnreadableRowInABatchIsReportedAndLeftAlone(t *testing.T) {
+	for change, want := range map[string]error{
+		"state = 'Lost'":              sqlstore.ErrUnknownState,
+		`timeouts = '{"format":999}'`: sqlstore.ErrUnreadableTimeouts,
+	} {
+		t.Run(want.Error(), func(t *testing.T) {
+			onPostgreSQL(t, func(t *testing.T, db *database) {
+				h := db.nagInBatches(noTrouble)
+				db.exec("UPDATE tickets SET " + change + " WHERE id = 400")
+				const readOddRow = "SELECT concat(state, due, timeouts) FROM tickets WHERE id = 400"
+				before := db.column(readOddRow)
+
+				assert.Equal(t, sqlstore.Swept{Fired: batchedRows - 1, Failed: 1}, db.sweepAfter(0))
+				assert.Empty(t, h.repeated())
+				assert.Equal(t, before, db.column(readOddRow))
+				require.Len(t, db.reported(), 1)
+				require.ErrorIs(t, db.reported()[0], want)
+				assert.Zero(t, db.sweepAfter(0), "it is backed off")
+			})
+		})
+	}
+}
+
+func TestBatchStartsNoHookAfterItsContextHasEnded(t *testing.T) {
+	onPostgreSQL(t, func(t *testing.T, db *database) {
+		ctx, cancel := context.WithCancel(t.Context())
+		defer cancel()
+		h := db.nagInBatches(func(context.Context) error {
+			cancel()
+			return nil
+		})
+		_, err := db.store.Sweep(ctx)
+		require.ErrorIs(t, err, context.Canceled)
+		assert.Zero(t, h.calls[oddRow+1].Load())
+
+		db.sweepAfter(0)
+		assert.Equal(t, batchedRows, db.nagged())
+		assert.Empty(t, db.reported())
+	})
+}
+
 func TestHookInABatchGetsATransactionOfItsOwn(t *testing.T) {
 	onPostgreSQL(t, func(t *testing.T, db *database) {
 		h := db.nagInBatches(func(ctx context.Context) error {
