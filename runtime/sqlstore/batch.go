@@ -4,48 +4,15 @@ import (
 	"context"
 	"errors"
 	"fmt"
-	"sync"
 	"time"
 )
 
 const (
-	// minBatch and maxBatch bound how many rows one transaction takes.
-	minBatch = 4
-	maxBatch = 256
-	// quickHooks is how long a step's hooks may take, if it is to count towards a larger batch.
-	quickHooks = time.Millisecond
 	// batchTime is how long a batch goes on starting steps. It waits as long again for the last of them.
 	batchTime = slowStep / 2
 	// batchWriteLimit is how long the server may take over one of a batch's writes.
 	batchWriteLimit = 250 * time.Millisecond
 )
-
-// batchSizer learns from a Store's recent time-outs how many rows are worth locking together.
-// A Store starts with single rows, and stays there if its hooks are slow or use their transactions.
-type batchSizer struct {
-	mu   sync.Mutex
-	size int
-}
-
-func (b *batchSizer) get() int {
-	b.mu.Lock()
-	defer b.mu.Unlock()
-	return b.size
-}
-
-// grow counts steps that could have shared a transaction.
-func (b *batchSizer) grow(steps int) {
-	b.mu.Lock()
-	defer b.mu.Unlock()
-	b.size = min(b.size+steps, maxBatch)
-}
-
-// shrink counts a step that could not.
-func (b *batchSizer) shrink() {
-	b.mu.Lock()
-	defer b.mu.Unlock()
-	b.size /= 4
-}
 
 // batch takes the next step of several due rows under one transaction's locks, and saves them together.
 //
@@ -59,12 +26,16 @@ type batch[K comparable, S Name, E fmt.Stringer] struct {
 
 	// saved has the steps that were committed.
 	saved []*member[K, S, E]
-	// straggler is the step that is still running, if any. holdExpiry cancels it when its hold ends.
+	// straggler is the step that must go on in a transaction of its own, if any.
+	// holdExpiry cancels it if it has not locked its row again when its hold ends (see loan.go).
 	straggler  *member[K, S, E]
 	holdExpiry *time.Timer
-	// The rest of the rows are as they were. Others have locked those in skipped, the
-	// batch has had no time for those in unreached, and it has failed to save those in unsaved.
-	skipped, unreached, unsaved []listedRow[K]
+	// The rest of the rows are as they were. skipped has those that somebody else has locked.
+	skipped []listedRow[K]
+	// unreached has the rows that the batch has had no time for.
+	unreached []listedRow[K]
+	// unsaved has the rows that the batch has failed to lock, read or save. Each is tried again on its own.
+	unsaved []listedRow[K]
 }
 
 // member is one row's step in a batch.
@@ -245,7 +216,8 @@ func (b *batch[K, S, E]) finishStraggler(ctx context.Context) error {
 		if err != nil {
 			return err
 		}
-		relocked = b.holdExpiry.Stop() && again.equalButForHold(m.stored.content)
+		stillHeld := b.holdExpiry.Stop()
+		relocked = stillHeld && again.equalButForHold(m.stored.content)
 		if !relocked {
 			return errNotRelocked
 		}
@@ -258,7 +230,7 @@ func (b *batch[K, S, E]) finishStraggler(ctx context.Context) error {
 	if !relocked {
 		b.cancel()
 		m.step.transaction.loan.end()
-		_ = <-m.done // The step is void, whatever its result.
+		<-m.done //nolint:errcheck // The step is void, whatever its result.
 		return errNotRelocked
 	}
 	if err == nil {

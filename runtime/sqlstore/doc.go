@@ -44,24 +44,27 @@
 //
 // # Layout
 //
-// The code has five layers, and each uses only the ones before it. The files that have the
-// methods of Store (fire.go, insert.go, background.go) only put them together.
+// The code has five layers, and each uses only the ones before it. Store puts them together
+// (store.go, fire.go, insert.go, background.go, prune.go, schema.go, rehearse.go).
 //
-//  1. Transactions. A driver carries statements (package driver, stdsql.go). A database begins
-//     and commits a transaction (database.go, transaction.go, savepoint.go). A step is a
+//  1. Transactions. A driver carries statements (package driver, stdsql.go, mysqltx.go). A database begins
+//     and commits a transaction (database.go, transaction.go, savepoint.go, rollbackcheck.go). A step is a
 //     transaction or a savepoint, with what its hooks have asked for (step.go, hooks.go,
 //     guard.go), and a scope decides which of the two it is (scope.go).
-//  2. Tables. A rowTable locks, saves and lists the user's rows (rowtable.go, listed.go,
-//     batchtable.go, queries.go, keys.go, dialect.go). Each side table has its own
-//     SQL (jobtable.go, log.go, eventids.go). Package internal/schema creates and checks them all.
+//  2. Tables. A rowTable locks the user's rows (rowtable.go, record.go), saves them (rowupdate.go) and
+//     lists them (listed.go), also many at once (batchtable.go). Its SQL is in queries.go, keys.go and dialect.go.
+//     The side tables are those of jobs, log entries and event ids (sidetable.go, jobtable.go, log.go,
+//     eventids.go). Package internal/schema creates and checks them all.
 //  3. Machines. A definition describes the generated machine (definition.go). A schedule is
-//     one row's time-outs (schedule.go, format.go, versions.go), and a jobSet its jobs
-//     (jobset.go, memory.go). None of those touches the database. A row joins them to a
-//     locked row for the length of a step (row.go).
-//  4. Steps that no caller waits for. An expirer runs those of time-outs under the time limit,
-//     and backs off from the ones that fail (expire.go, backoff.go). A batch does that for
-//     several rows at once (batch.go, loan.go). A jobRunner makes one attempt at a job (jobrunner.go).
-//  5. Finding work. A sweep finds the rows that need the expirer: due rows (sweep.go), new
-//     rows (backlog.go), and rows that a scan of the table finds out of date (scan.go). A sweeper
-//     runs them, concurrently if they are slow (sweeper.go). jobWorkers claim the jobs that are due (jobworkers.go).
+//     one row's time-outs (schedule.go, clock.go, format.go, versions.go), and a jobSet its jobs
+//     (jobset.go, memory.go). None of those touches the database. A loader joins them to a locked
+//     row (loader.go). That row takes one step (row.go, rowsteps.go), and is saved (rowwrites.go).
+//  4. Steps that no caller waits for. An expirer runs their hooks under the time limit (expirer.go, supervise.go).
+//     An expiry takes one row's due time-outs (expiry.go), and backs off from those that fail (expiryfailure.go,
+//     backoff.go). A batch takes several rows at once (batch.go, batchsizer.go, loan.go).
+//     A jobRunner makes one attempt at a job (jobrunner.go).
+//  5. Finding work. A sweep lists the rows that need the expirer (listing.go): due rows (sweep.go), new
+//     rows (backlog.go), and rows that a scan of the table finds out of date (scan.go). It puts them in
+//     order (sweeporder.go). A sweeper runs them, concurrently if they are slow (sweeper.go), or in
+//     batches (sweepbatch.go). jobWorkers claim the jobs that are due (jobworkers.go, jobsignals.go).
 package sqlstore

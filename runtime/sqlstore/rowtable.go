@@ -2,7 +2,6 @@ package sqlstore
 
 import (
 	"context"
-	"database/sql"
 	"errors"
 	"fmt"
 	"strings"
@@ -10,66 +9,6 @@ import (
 
 	"github.com/fsmgen/fsmgen/runtime/sqlstore/driver"
 )
-
-// content is the columns that decide what a row's machine does next.
-type content struct{ state, timeouts, memory sql.NullString }
-
-// equal compares the JSON by its meaning, and not by its spelling.
-func (c content) equal(other content) bool {
-	if c.state != other.state || c.timeouts.Valid != other.timeouts.Valid || !sameMemory(c.memory, other.memory) {
-		return false
-	}
-	return c.timeouts == other.timeouts || sameTimeouts(c.timeouts.String, other.timeouts.String)
-}
-
-// equalButForHold is like equal, but also allows for a hold in a new row, whose time-outs were NULL.
-func (c content) equalButForHold(other content) bool {
-	other.timeouts.Valid = c.timeouts.Valid
-	return c.equal(other)
-}
-
-// fields returns those of the content's fields for which the table has columns.
-func (c *content) fields(t *Table) []*sql.NullString {
-	fields := append(make([]*sql.NullString, 0, 3), &c.state)
-	if t.timed() {
-		fields = append(fields, &c.timeouts)
-	}
-	if t.Memory != "" {
-		fields = append(fields, &c.memory)
-	}
-	return fields
-}
-
-// appendTargets appends the destinations for scanning the content.
-func (c *content) appendTargets(targets []any, t *Table) []any {
-	for _, field := range c.fields(t) {
-		targets = append(targets, field)
-	}
-	return targets
-}
-
-// args returns the content as the arguments of a statement.
-func (c *content) args(t *Table) []any {
-	var args []any
-	for _, field := range c.fields(t) {
-		value, _ := field.Value() // It cannot fail.
-		args = append(args, value)
-	}
-	return args
-}
-
-func notNull(s string) sql.NullString { return sql.NullString{String: s, Valid: true} }
-
-// record is the columns that the store reads from a row.
-type record struct {
-	// id is the key as the database spells it. Rows are compared by id, since several Go values can find the same row.
-	id sql.NullString
-	content
-	deadline instant
-}
-
-// isNew reports whether no store has saved the row yet.
-func (r record) isNew() bool { return !r.timeouts.Valid && r.deadline == never }
 
 // rowTable reads and writes the rows of the user's table.
 type rowTable[K comparable] struct {
@@ -200,107 +139,6 @@ func (t *rowTable[K]) notUnique() error {
 // scanInto returns a query whose result is one row, or none.
 func scanInto(query string, args []any, targets ...any) driver.Statement {
 	return driver.Statement{SQL: query, Args: args, Scan: func(row driver.Row) error { return row.Scan(targets...) }}
-}
-
-// rowUpdate is what a step writes to its row.
-type rowUpdate[K comparable] struct {
-	key K
-	content
-	// schedule is nil if the table has no columns for time-outs.
-	schedule *schedule
-}
-
-func newRowUpdate[K comparable](key K, state string, timeouts *schedule, memory sql.NullString) rowUpdate[K] {
-	u := rowUpdate[K]{key: key, content: content{state: notNull(state), memory: memory}, schedule: timeouts}
-	if timeouts != nil {
-		u.timeouts = notNull(timeouts.encode(state))
-	}
-	return u
-}
-
-// saveArgs returns the arguments of queries.save.
-func (t *rowTable[K]) saveArgs(u rowUpdate[K]) []any {
-	args := u.args(&t.Table)
-	if t.timed() {
-		args = append(args, t.Dialect.timeValue(u.schedule.deadline()))
-	}
-	return append(args, t.keys.args(u.key)...)
-}
-
-// saveAll makes all the writes of a step.
-func (t *rowTable[K]) saveAll(ctx context.Context, tr *transaction, w writes[K]) error {
-	if w.row != nil && tr.canPipeline() {
-		return tr.writeLast(ctx, append(t.saveBlindly(*w.row), w.others...)...)
-	}
-	if w.row != nil {
-		if err := t.save(ctx, tr, *w.row); err != nil {
-			return err
-		}
-	}
-	return tr.writeLast(ctx, w.others...)
-}
-
-// save writes a row. It returns ErrNotSaved if the database has not stored those values.
-func (t *rowTable[K]) save(ctx context.Context, tr *transaction, u rowUpdate[K]) error {
-	confirmed, err := t.write(ctx, tr, u)
-	if err != nil || confirmed {
-		return err
-	}
-
-	// Read the row again, since a view's trigger can save a row without counting it, and a hook may have deleted the row.
-	row, err := t.read(ctx, tr, t.queries.lock, u.key)
-	switch {
-	case errors.Is(err, ErrNoRow):
-		return nil
-	case err != nil:
-		return err
-	case !row.equal(u.content):
-		return ErrNotSaved
-	case t.timed() && u.schedule.isWrongDeadline(row.deadline):
-		return ErrNotSaved
-	}
-	return nil
-}
-
-// write runs the UPDATE, and reports whether the database's answer shows that the row holds the new content.
-func (t *rowTable[K]) write(ctx context.Context, tr *transaction, u rowUpdate[K]) (confirmed bool, err error) {
-	if t.Dialect == MySQL {
-		return t.writeAndRead(ctx, tr, u)
-	}
-	if t.Dialect == SQLite {
-		updated, err := tr.update(ctx, t.queries.save, t.saveArgs(u)...)
-		return updated > 0, err
-	}
-	// A count of rows is not enough in PostgreSQL, which also counts a row whose trigger has put the old values back.
-	var stored content
-	err = tr.write(ctx, scanInto(t.queries.saveReturning, t.saveArgs(u), stored.appendTargets(nil, &t.Table)...))
-	return stored.equal(u.content), err
-}
-
-// writeAndRead is write for MySQL, whose count of rows proves nothing. A trigger can
-// store other values, and outside strict mode the server cuts short those that do not fit.
-func (t *rowTable[K]) writeAndRead(ctx context.Context, tr *transaction, u rowUpdate[K]) (confirmed bool, err error) {
-	var stored record
-	targets := stored.appendTargets(nil, &t.Table)
-	if t.timed() {
-		targets = append(targets, &stored.deadline)
-	}
-	err = tr.write(ctx, driver.Statement{SQL: t.queries.save, Args: t.saveArgs(u)}, scanInto(t.queries.readSaved, t.keys.args(u.key), targets...))
-	return stored.equal(u.content) && (!t.timed() || !u.schedule.isWrongDeadline(stored.deadline)), err
-}
-
-// saveBlindly returns statements that do the work of save when nobody waits for their results. They are for PostgreSQL.
-func (t *rowTable[K]) saveBlindly(u rowUpdate[K]) []driver.Statement {
-	return []driver.Statement{
-		{SQL: t.queries.save, Args: t.saveArgs(u)},
-		{SQL: t.queries.failUnlessSaved, Args: append(u.args(&t.Table), t.keys.args(u.key)...)},
-	}
-}
-
-// saveDeadline writes only the Deadline column.
-func (t *rowTable[K]) saveDeadline(ctx context.Context, tr *transaction, key K, deadline instant) error {
-	args := append([]any{t.Dialect.timeValue(deadline)}, t.keys.args(key)...)
-	return tr.write(ctx, driver.Statement{SQL: t.queries.saveDeadline, Args: args})
 }
 
 // readClock returns the clock by which rows and jobs are due.

@@ -108,61 +108,6 @@ func (w *sweeper[K, S, E]) launch(row listedRow[K], work func() (settled bool)) 
 	return settled
 }
 
-// processBatch is process for several rows. It calls unsettled for those that
-// process would return false for, and returns those that it has had no time for.
-func (w *sweeper[K, S, E]) processBatch(ctx context.Context, rows []listedRow[K], clock clock, unsettled func(listedRow[K])) (unreached []listedRow[K], err error) {
-	w.slots <- struct{}{}
-	b, hooksCtx := w.runBatch(ctx, w.scope, rows)
-	for _, m := range b.saved {
-		w.count(m.expiry.takeCounts())
-	}
-	launch := func(row listedRow[K], work func() bool) {
-		settled := w.launch(row, work)
-		if !settled {
-			unsettled(row)
-		}
-	}
-	if b.straggler == nil {
-		b.cancel()
-		<-w.slots
-	} else {
-		launch(b.straggler.listed, func() bool {
-			defer b.cancel()
-			err := b.finishStraggler(hooksCtx)
-			if errors.Is(err, errNotRelocked) && !hasEnded(ctx) {
-				return w.expire(ctx, b.straggler.listed, clock)
-			}
-			return w.goOn(ctx, b.straggler, clock, err)
-		})
-	}
-	// These steps are committed, so their queued work must run even if ctx has ended.
-	for _, m := range b.saved {
-		if m.step.hasQueued() || m.expiry.unfinished {
-			w.slots <- struct{}{}
-			launch(m.listed, func() bool {
-				m.step.runQueued(ctx)
-				return w.goOn(ctx, m, clock, nil)
-			})
-		}
-	}
-	for _, row := range b.unsaved {
-		w.slots <- struct{}{}
-		launch(row, func() bool { return w.expire(ctx, row, clock) })
-	}
-	for _, row := range b.skipped {
-		unsettled(row)
-	}
-	return b.unreached, w.takeError()
-}
-
-// goOn does whatever else is due for a row after its step in a batch, which has ended with err.
-func (w *sweeper[K, S, E]) goOn(ctx context.Context, m *member[K, S, E], clock clock, err error) (settled bool) {
-	if err == nil && m.expiry.unfinished {
-		err = m.expiry.run(ctx, maxChain-1)
-	}
-	return w.record(ctx, m.listed, clock, m.expiry, err)
-}
-
 // expire runs a row's time-outs, and records the result.
 func (w *sweeper[K, S, E]) expire(ctx context.Context, row listedRow[K], clock clock) (settled bool) {
 	if err := ctx.Err(); err != nil {

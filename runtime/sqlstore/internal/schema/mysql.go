@@ -9,7 +9,7 @@ import (
 	"github.com/fsmgen/fsmgen/runtime/sqlstore/driver"
 )
 
-// MySQL is the dialect of MySQL 8 and of MariaDB 10.6 and later.
+// MySQL is the dialect of MySQL and MariaDB.
 type MySQL struct{}
 
 // mySQLUnicode is spelt out for each column, so that the copies of the key get the database's default, as the user's key did.
