@@ -73,14 +73,14 @@ func printGuardCases(rules plan.Rules) string {
 	return render(lines(cases...))
 }
 
-// printForeseeCases prints the cases that test the conditions which need no payload. They return if one fails,
-// and set mayFail if they skip one.
-func printForeseeCases(rules plan.Rules) string {
+// printForeseeSwitch prints a switch on the expression guardNumber. Its cases test the conditions
+// which need no payload. They return if one fails, and set mayFail if they skip one.
+func printForeseeSwitch(rules plan.Rules, guardNumber string) string {
 	fails := []jen.Code{jen.False(), jen.True()}
 	if rules.AsksGuards() {
 		fails = append(fails, jen.Nil())
 	}
-	cases := make([]jen.Code, len(rules.Guards))
+	branches := make([]branch, len(rules.Guards))
 	for i, guard := range rules.Guards {
 		var body []jen.Code
 		for _, c := range guard.Conditions {
@@ -98,9 +98,9 @@ func printForeseeCases(rules plan.Rules) string {
 		if slices.ContainsFunc(guard.Conditions, plan.Condition.NeedsPayload) {
 			body = append(body, assign("mayFail", jen.True()))
 		}
-		cases[i] = jen.Case(jen.Lit(i + 1)).Block(body...)
+		branches[i] = branch{[]string{strconv.Itoa(i + 1)}, body}
 	}
-	return render(lines(cases...))
+	return render(switchOn(jen.Id(guardNumber), branches))
 }
 
 // printArcHookCases prints the switch that calls an arc's hook, and sets err and perhaps outcome.

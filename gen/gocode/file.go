@@ -46,7 +46,7 @@ var printers = template.FuncMap{
 	// chartcode.go
 	"printQuickSwitch":   printQuickSwitch,
 	"printGuardCases":    printGuardCases,
-	"printForeseeCases":  printForeseeCases,
+	"printForeseeSwitch": printForeseeSwitch,
 	"printArcHookCases":  printArcHookCases,
 	"printStateHooks":    printStateHooks,
 	"printRefusingHooks": printRefusingHooks,

@@ -525,8 +525,7 @@ func (m *DeskMachine) search(ctx context.Context, number fsmDeskRuleNumber, ev *
 
 // foresee tests as many of a rule's conditions as it can without the event's payload.
 func (m *DeskMachine) foresee(number fsmDeskRuleNumber) (mayHold, mayFail bool) {
-	switch fsmDeskRules[number].guard {
-	case 1:
+	if fsmDeskRules[number].guard == 1 {
 		mayFail = true
 	}
 	return true, mayFail

@@ -749,8 +749,7 @@ func (m *LinkMachine) search(ctx context.Context, number fsmLinkRuleNumber, ev *
 func (m *LinkMachine) foresee(ctx context.Context, number fsmLinkRuleNumber, ev LinkEvent) (mayHold, mayFail bool, err error) {
 	from := m.state
 	var holds bool
-	switch fsmLinkRules[number].guard {
-	case 1:
+	if fsmLinkRules[number].guard == 1 {
 		holds, err = m.hooks.Eager(ctx)
 		if err != nil {
 			return false, false, from.fail(ev.kind, "Eager", err)
