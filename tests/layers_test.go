@@ -22,6 +22,7 @@ func TestImportsGoOneWay(t *testing.T) {
 		"cmd/fsmgen":                     append([]string{"cmd/", "github.com/alecthomas/kong", "github.com/sourcegraph/jsonrpc2"}, generator...),
 		"runtime/journal":                {"runtime/", "generated/", "go.etcd.io/bbolt", "golang.org/x/sys"},
 		"runtime/sqlstore":               {"runtime/(sqlstore|contract)"},
+		"runtime/sqlstore/storetest":     {"runtime/(sqlstore|sim|commit|contract|dispatch|internal/disk)"},
 		"runtime/engine":                 {"runtime/", "generated/"},
 		"runtime/engine/internal/worker": {"runtime/engine/internal/(worker|protocol|failure)", "runtime/(commit|contract|dispatch|edge|model|internal)"},
 		"runtime/sim":                    {"runtime/(sim|commit|contract|dispatch|internal/disk)"},

@@ -79,7 +79,7 @@ func TestEachWayToMakeTheSchemaGivesOneThatWorks(t *testing.T) {
 		},
 	} {
 		t.Run(name, func(t *testing.T) {
-			onEach(t, func(t *testing.T, db *database) {
+			onEach(t, func(_ *testing.T, db *database) {
 				store := db.addPlans()
 				db.exec("INSERT INTO plans VALUES (1, 'Left')")
 				makeSchema(db, store)
@@ -296,7 +296,7 @@ func TestMigrateOfACurrentSchemaWaitsForNoWriter(t *testing.T) {
 
 func TestSchemaKeepsOddAndLongNamesApart(t *testing.T) {
 	t.Parallel()
-	onEach(t, func(t *testing.T, db *database) {
+	onEach(t, func(_ *testing.T, db *database) {
 		// The two names differ only in their last byte, which is the last that PostgreSQL keeps.
 		stem := "a\"b`'; --%d ?$1" + strings.Repeat("ü", 23) + "x"
 		for _, name := range []string{stem + "1", stem + "2"} {
@@ -331,7 +331,7 @@ func TestSQLTakesTheTypesOfTheKeyFromGo(t *testing.T) {
 		Text   textUUID
 		Binary binaryUUID
 	}
-	onEach(t, func(t *testing.T, db *database) {
+	onEach(t, func(_ *testing.T, db *database) {
 		db.exec("CREATE TABLE plans (" + db.pick(byDialect{
 			sqlstore.SQLite:     "a TEXT, b INTEGER, c TEXT, d BLOB",
 			sqlstore.PostgreSQL: "a varchar(40), b bigint, c uuid, d uuid",

@@ -21,8 +21,8 @@ import (
 )
 
 // sweepSeldom runs a store whose workers poll as seldom as they can, which is once a second.
-func sweepSeldom(in invoices) (stop func()) {
-	return inBackground(in.db.t, func(ctx context.Context) { in.SweepEvery(ctx, time.Hour) })
+func sweepSeldom(in invoices) {
+	inBackground(in.db.t, func(ctx context.Context) { in.SweepEvery(ctx, time.Hour) })
 }
 
 // Each row is inserted after the last one's job has begun. If jobs waited for polls, the test would take twice its limit.
