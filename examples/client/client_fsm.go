@@ -442,18 +442,19 @@ type ClientMachine struct {
 	target ClientState
 	flags  fsmClientFlags
 	// attached is set while a dispatcher holds the machine.
-	attached atomic.Bool
+	attached atomic.Bool `sim:"-"`
 	// raised holds the events that wait for the current step to end.
 	raised []ClientEvent
 	// observer calls every function given to Observe, and nameObserver is from ObserveNames.
 	observer     func(ClientStep)
-	nameObserver func(from string, ev ClientEvent, outcome, to string)
+	nameObserver func(from string, ev ClientEvent, outcome, to string) `sim:"-"`
 	timers       ClientTimers
 	jobs         ClientJobs
 	// runs has the jobs of the active states whose results have not been handled.
 	runs []*fsmClientRun
 	// discardObserver calls every function given to ObserveDiscards, and discardWatcher is from WatchDiscards.
-	discardObserver, discardWatcher func(ClientEvent)
+	discardObserver func(ClientEvent)
+	discardWatcher  func(ClientEvent) `sim:"-"`
 	// deferred holds events, oldest first. Those from index offered up to due have not been offered since a state was last left.
 	deferred     []ClientEvent
 	offered, due int16
@@ -465,11 +466,11 @@ type ClientMachine struct {
 	history [len(fsmClientRemembered)]ClientState
 	// observing is set while observers run, and the next two are then the kind of the step's event and the state before it.
 	observing    bool
-	observedKind ClientKind
-	observedFrom ClientState
+	observedKind ClientKind  `sim:"-"`
+	observedFrom ClientState `sim:"-"`
 	// The first arcCount of arcs are those of the current step.
-	arcs     [2]fsmClientTaken
-	arcCount int
+	arcs     [2]fsmClientTaken `sim:"-"`
+	arcCount int               `sim:"-"`
 }
 
 // fsmClientFlags holds the conditions that make a step do extra work, so that Fire can rule them all out with one test.
@@ -1902,7 +1903,7 @@ type fsmClientRun struct {
 	// lacksArgs is set if the machine was restored without the event or the parameters that the job asks for.
 	lacksArgs bool
 	// cancel is nil until the job starts.
-	cancel func()
+	cancel func() `sim:"-"`
 }
 
 // addJobs adds the jobs of the nodes that a step has entered. startJobs starts them.

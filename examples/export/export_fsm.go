@@ -253,12 +253,12 @@ type ExportMachine struct {
 	target ExportState
 	flags  fsmExportFlags
 	// attached is set while a dispatcher holds the machine.
-	attached atomic.Bool
+	attached atomic.Bool `sim:"-"`
 	// raised holds the events that wait for the current step to end.
 	raised []ExportEvent
 	// observer calls every function given to Observe, and nameObserver is from ObserveNames.
 	observer     func(ExportStep)
-	nameObserver func(from string, ev ExportEvent, outcome, to string)
+	nameObserver func(from string, ev ExportEvent, outcome, to string) `sim:"-"`
 	timers       ExportTimers
 }
 

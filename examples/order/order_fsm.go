@@ -184,12 +184,12 @@ type OrderMachine struct {
 	target OrderState
 	flags  fsmOrderFlags
 	// attached is set while a dispatcher holds the machine.
-	attached atomic.Bool
+	attached atomic.Bool `sim:"-"`
 	// raised holds the events that wait for the current step to end.
 	raised []OrderEvent
 	// observer calls every function given to Observe, and nameObserver is from ObserveNames.
 	observer     func(OrderStep)
-	nameObserver func(from string, ev OrderEvent, outcome, to string)
+	nameObserver func(from string, ev OrderEvent, outcome, to string) `sim:"-"`
 	timers       OrderTimers
 }
 

@@ -143,12 +143,12 @@ type QuoteMachine struct {
 	target QuoteState
 	flags  fsmQuoteFlags
 	// attached is set while a dispatcher holds the machine.
-	attached atomic.Bool
+	attached atomic.Bool `sim:"-"`
 	// raised holds the events that wait for the current step to end.
 	raised []QuoteEvent
 	// observer calls every function given to Observe, and nameObserver is from ObserveNames.
 	observer     func(QuoteStep)
-	nameObserver func(from string, ev QuoteEvent, outcome, to string)
+	nameObserver func(from string, ev QuoteEvent, outcome, to string) `sim:"-"`
 	timers       QuoteTimers
 }
 

@@ -83,12 +83,12 @@ type AlarmMachine struct {
 	target AlarmState
 	flags  fsmAlarmFlags
 	// attached is set while a dispatcher holds the machine.
-	attached atomic.Bool
+	attached atomic.Bool `sim:"-"`
 	// raised holds the events that wait for the current step to end.
 	raised []AlarmEvent
 	// observer calls every function given to Observe, and nameObserver is from ObserveNames.
 	observer     func(AlarmStep)
-	nameObserver func(from string, ev AlarmEvent, outcome, to string)
+	nameObserver func(from string, ev AlarmEvent, outcome, to string) `sim:"-"`
 }
 
 // fsmAlarmFlags holds the conditions that make a step do extra work, so that Fire can rule them all out with one test.

@@ -83,12 +83,12 @@ type BareMachine struct {
 	target BareState
 	flags  fsmBareFlags
 	// attached is set while a dispatcher holds the machine.
-	attached atomic.Bool
+	attached atomic.Bool `sim:"-"`
 	// raised holds the events that wait for the current step to end.
 	raised []BareEvent
 	// observer calls every function given to Observe, and nameObserver is from ObserveNames.
 	observer     func(BareStep)
-	nameObserver func(from string, ev BareEvent, outcome, to string)
+	nameObserver func(from string, ev BareEvent, outcome, to string) `sim:"-"`
 }
 
 // fsmBareFlags holds the conditions that make a step do extra work, so that Fire can rule them all out with one test.

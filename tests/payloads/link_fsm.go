@@ -116,12 +116,12 @@ type LinkMachine struct {
 	target LinkState
 	flags  fsmLinkFlags
 	// attached is set while a dispatcher holds the machine.
-	attached atomic.Bool
+	attached atomic.Bool `sim:"-"`
 	// raised holds the events that wait for the current step to end.
 	raised []LinkEvent
 	// observer calls every function given to Observe, and nameObserver is from ObserveNames.
 	observer     func(LinkStep)
-	nameObserver func(from string, ev LinkEvent, outcome, to string)
+	nameObserver func(from string, ev LinkEvent, outcome, to string) `sim:"-"`
 }
 
 // fsmLinkFlags holds the conditions that make a step do extra work, so that Fire can rule them all out with one test.

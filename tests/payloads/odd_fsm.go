@@ -89,12 +89,12 @@ type OddMachine struct {
 	target OddState
 	flags  fsmOddFlags
 	// attached is set while a dispatcher holds the machine.
-	attached atomic.Bool
+	attached atomic.Bool `sim:"-"`
 	// raised holds the events that wait for the current step to end.
 	raised []OddEvent
 	// observer calls every function given to Observe, and nameObserver is from ObserveNames.
 	observer     func(OddStep)
-	nameObserver func(from string, ev OddEvent, outcome, to string)
+	nameObserver func(from string, ev OddEvent, outcome, to string) `sim:"-"`
 }
 
 // fsmOddFlags holds the conditions that make a step do extra work, so that Fire can rule them all out with one test.

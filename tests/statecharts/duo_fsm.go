@@ -551,12 +551,12 @@ type DuoMachine struct {
 	target DuoState
 	flags  fsmDuoFlags
 	// attached is set while a dispatcher holds the machine.
-	attached atomic.Bool
+	attached atomic.Bool `sim:"-"`
 	// raised holds the events that wait for the current step to end.
 	raised []DuoEvent
 	// observer calls every function given to Observe, and nameObserver is from ObserveNames.
 	observer     func(DuoStep)
-	nameObserver func(from string, ev DuoEvent, outcome, to string)
+	nameObserver func(from string, ev DuoEvent, outcome, to string) `sim:"-"`
 	timers       DuoTimers
 	// deferred holds events, oldest first. Those from index offered up to due have not been offered since a state was last left.
 	deferred     []DuoEvent
@@ -571,11 +571,11 @@ type DuoMachine struct {
 	history [len(fsmDuoRemembered)]DuoState
 	// observing is set while observers run, and the next two are then the kind of the step's event and the state before it.
 	observing    bool
-	observedKind DuoKind
-	observedFrom DuoState
+	observedKind DuoKind  `sim:"-"`
+	observedFrom DuoState `sim:"-"`
 	// The first arcCount of arcs are those of the current step.
-	arcs     [4]fsmDuoTaken
-	arcCount int
+	arcs     [4]fsmDuoTaken `sim:"-"`
+	arcCount int            `sim:"-"`
 }
 
 // fsmDuoFlags holds the conditions that make a step do extra work, so that Fire can rule them all out with one test.

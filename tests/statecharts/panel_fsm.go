@@ -209,19 +209,19 @@ type PanelMachine struct {
 	target PanelState
 	flags  fsmPanelFlags
 	// attached is set while a dispatcher holds the machine.
-	attached atomic.Bool
+	attached atomic.Bool `sim:"-"`
 	// raised holds the events that wait for the current step to end.
 	raised []PanelEvent
 	// observer calls every function given to Observe, and nameObserver is from ObserveNames.
 	observer     func(PanelStep)
-	nameObserver func(from string, ev PanelEvent, outcome, to string)
+	nameObserver func(from string, ev PanelEvent, outcome, to string) `sim:"-"`
 	// observing is set while observers run, and the next two are then the kind of the step's event and the state before it.
 	observing    bool
-	observedKind PanelKind
-	observedFrom PanelState
+	observedKind PanelKind  `sim:"-"`
+	observedFrom PanelState `sim:"-"`
 	// The first arcCount of arcs are those of the current step.
-	arcs     [3]fsmPanelTaken
-	arcCount int
+	arcs     [3]fsmPanelTaken `sim:"-"`
+	arcCount int              `sim:"-"`
 }
 
 // fsmPanelFlags holds the conditions that make a step do extra work, so that Fire can rule them all out with one test.

@@ -85,12 +85,12 @@ type LeaseMachine struct {
 	target LeaseState
 	flags  fsmLeaseFlags
 	// attached is set while a dispatcher holds the machine.
-	attached atomic.Bool
+	attached atomic.Bool `sim:"-"`
 	// raised holds the events that wait for the current step to end.
 	raised []LeaseEvent
 	// observer calls every function given to Observe, and nameObserver is from ObserveNames.
 	observer     func(LeaseStep)
-	nameObserver func(from string, ev LeaseEvent, outcome, to string)
+	nameObserver func(from string, ev LeaseEvent, outcome, to string) `sim:"-"`
 	timers       LeaseTimers
 }
 

@@ -100,12 +100,12 @@ type PlainMachine struct {
 	target PlainState
 	flags  fsmPlainFlags
 	// attached is set while a dispatcher holds the machine.
-	attached atomic.Bool
+	attached atomic.Bool `sim:"-"`
 	// raised holds the events that wait for the current step to end.
 	raised []PlainEvent
 	// observer calls every function given to Observe, and nameObserver is from ObserveNames.
 	observer     func(PlainStep)
-	nameObserver func(from string, ev PlainEvent, outcome, to string)
+	nameObserver func(from string, ev PlainEvent, outcome, to string) `sim:"-"`
 }
 
 // fsmPlainFlags holds the conditions that make a step do extra work, so that Fire can rule them all out with one test.

@@ -165,19 +165,19 @@ type DeskMachine struct {
 	target DeskState
 	flags  fsmDeskFlags
 	// attached is set while a dispatcher holds the machine.
-	attached atomic.Bool
+	attached atomic.Bool `sim:"-"`
 	// raised holds the events that wait for the current step to end.
 	raised []DeskEvent
 	// observer calls every function given to Observe, and nameObserver is from ObserveNames.
 	observer     func(DeskStep)
-	nameObserver func(from string, ev DeskEvent, outcome, to string)
+	nameObserver func(from string, ev DeskEvent, outcome, to string) `sim:"-"`
 	// observing is set while observers run, and the next two are then the kind of the step's event and the state before it.
 	observing    bool
-	observedKind DeskKind
-	observedFrom DeskState
+	observedKind DeskKind  `sim:"-"`
+	observedFrom DeskState `sim:"-"`
 	// The first arcCount of arcs are those of the current step.
-	arcs     [2]fsmDeskTaken
-	arcCount int
+	arcs     [2]fsmDeskTaken `sim:"-"`
+	arcCount int             `sim:"-"`
 }
 
 // fsmDeskFlags holds the conditions that make a step do extra work, so that Fire can rule them all out with one test.

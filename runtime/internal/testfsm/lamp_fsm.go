@@ -143,12 +143,12 @@ type LampMachine struct {
 	target LampState
 	flags  fsmLampFlags
 	// attached is set while a dispatcher holds the machine.
-	attached atomic.Bool
+	attached atomic.Bool `sim:"-"`
 	// raised holds the events that wait for the current step to end.
 	raised []LampEvent
 	// observer calls every function given to Observe, and nameObserver is from ObserveNames.
 	observer     func(LampStep)
-	nameObserver func(from string, ev LampEvent, outcome, to string)
+	nameObserver func(from string, ev LampEvent, outcome, to string) `sim:"-"`
 	timers       LampTimers
 }
 

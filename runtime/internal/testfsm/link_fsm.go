@@ -315,18 +315,19 @@ type LinkMachine struct {
 	target LinkState
 	flags  fsmLinkFlags
 	// attached is set while a dispatcher holds the machine.
-	attached atomic.Bool
+	attached atomic.Bool `sim:"-"`
 	// raised holds the events that wait for the current step to end.
 	raised []LinkEvent
 	// observer calls every function given to Observe, and nameObserver is from ObserveNames.
 	observer     func(LinkStep)
-	nameObserver func(from string, ev LinkEvent, outcome, to string)
+	nameObserver func(from string, ev LinkEvent, outcome, to string) `sim:"-"`
 	timers       LinkTimers
 	jobs         LinkJobs
 	// runs has the jobs of the active states whose results have not been handled.
 	runs []*fsmLinkRun
 	// discardObserver calls every function given to ObserveDiscards, and discardWatcher is from WatchDiscards.
-	discardObserver, discardWatcher func(LinkEvent)
+	discardObserver func(LinkEvent)
+	discardWatcher  func(LinkEvent) `sim:"-"`
 	// deferred holds events, oldest first. Those from index offered up to due have not been offered since a state was last left.
 	deferred     []LinkEvent
 	offered, due int16
@@ -338,10 +339,10 @@ type LinkMachine struct {
 	panics int16
 	// observing is set while observers run, and the next two are then the kind of the step's event and the state before it.
 	observing    bool
-	observedKind LinkKind
-	observedFrom LinkState
+	observedKind LinkKind  `sim:"-"`
+	observedFrom LinkState `sim:"-"`
 	// arcs has the arc of the current step.
-	arcs [1]fsmLinkTaken
+	arcs [1]fsmLinkTaken `sim:"-"`
 }
 
 // fsmLinkFlags holds the conditions that make a step do extra work, so that Fire can rule them all out with one test.
@@ -1347,7 +1348,7 @@ type fsmLinkRun struct {
 	// lacksArgs is set if the machine was restored without the event or the parameters that the job asks for.
 	lacksArgs bool
 	// cancel is nil until the job starts.
-	cancel func()
+	cancel func() `sim:"-"`
 }
 
 // addJobs adds the jobs of the nodes that a step has entered. startJobs starts them.

@@ -145,12 +145,12 @@ type MeterMachine struct {
 	target MeterState
 	flags  fsmMeterFlags
 	// attached is set while a dispatcher holds the machine.
-	attached atomic.Bool
+	attached atomic.Bool `sim:"-"`
 	// raised holds the events that wait for the current step to end.
 	raised []MeterEvent
 	// observer calls every function given to Observe, and nameObserver is from ObserveNames.
 	observer     func(MeterStep)
-	nameObserver func(from string, ev MeterEvent, outcome, to string)
+	nameObserver func(from string, ev MeterEvent, outcome, to string) `sim:"-"`
 	timers       MeterTimers
 }
 

@@ -155,12 +155,12 @@ type ProbeMachine struct {
 	target ProbeState
 	flags  fsmProbeFlags
 	// attached is set while a dispatcher holds the machine.
-	attached atomic.Bool
+	attached atomic.Bool `sim:"-"`
 	// raised holds the events that wait for the current step to end.
 	raised []ProbeEvent
 	// observer calls every function given to Observe, and nameObserver is from ObserveNames.
 	observer     func(ProbeStep)
-	nameObserver func(from string, ev ProbeEvent, outcome, to string)
+	nameObserver func(from string, ev ProbeEvent, outcome, to string) `sim:"-"`
 }
 
 // fsmProbeFlags holds the conditions that make a step do extra work, so that Fire can rule them all out with one test.

@@ -85,12 +85,12 @@ type PulseMachine struct {
 	target PulseState
 	flags  fsmPulseFlags
 	// attached is set while a dispatcher holds the machine.
-	attached atomic.Bool
+	attached atomic.Bool `sim:"-"`
 	// raised holds the events that wait for the current step to end.
 	raised []PulseEvent
 	// observer calls every function given to Observe, and nameObserver is from ObserveNames.
 	observer     func(PulseStep)
-	nameObserver func(from string, ev PulseEvent, outcome, to string)
+	nameObserver func(from string, ev PulseEvent, outcome, to string) `sim:"-"`
 	timers       PulseTimers
 }
 

@@ -152,20 +152,20 @@ type Machine struct {
 	target State
 	flags  fsmFlags
 	// attached is set while a dispatcher holds the machine.
-	attached atomic.Bool
+	attached atomic.Bool `sim:"-"`
 	// raised holds the events that wait for the current step to end.
 	raised []Event
 	// observer calls every function given to Observe, and nameObserver is from ObserveNames.
 	observer     func(Step)
-	nameObserver func(from string, ev Event, outcome, to string)
+	nameObserver func(from string, ev Event, outcome, to string) `sim:"-"`
 	// history has the state from which each of fsmRemembered was last left, or zero.
 	history [len(fsmRemembered)]State
 	// observing is set while observers run, and the next two are then the kind of the step's event and the state before it.
 	observing    bool
-	observedKind Kind
-	observedFrom State
+	observedKind Kind  `sim:"-"`
+	observedFrom State `sim:"-"`
 	// arcs has the arc of the current step.
-	arcs [1]fsmTaken
+	arcs [1]fsmTaken `sim:"-"`
 }
 
 // fsmFlags holds the conditions that make a step do extra work, so that Fire can rule them all out with one test.

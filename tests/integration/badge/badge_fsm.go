@@ -93,12 +93,12 @@ type Machine struct {
 	target State
 	flags  fsmFlags
 	// attached is set while a dispatcher holds the machine.
-	attached atomic.Bool
+	attached atomic.Bool `sim:"-"`
 	// raised holds the events that wait for the current step to end.
 	raised []Event
 	// observer calls every function given to Observe, and nameObserver is from ObserveNames.
 	observer     func(Step)
-	nameObserver func(from string, ev Event, outcome, to string)
+	nameObserver func(from string, ev Event, outcome, to string) `sim:"-"`
 }
 
 // fsmFlags holds the conditions that make a step do extra work, so that Fire can rule them all out with one test.

@@ -311,12 +311,12 @@ type Machine struct {
 	target State
 	flags  fsmFlags
 	// attached is set while a dispatcher holds the machine.
-	attached atomic.Bool
+	attached atomic.Bool `sim:"-"`
 	// raised holds the events that wait for the current step to end.
 	raised []Event
 	// observer calls every function given to Observe, and nameObserver is from ObserveNames.
 	observer     func(Step)
-	nameObserver func(from string, ev Event, outcome, to string)
+	nameObserver func(from string, ev Event, outcome, to string) `sim:"-"`
 	timers       Timers
 	// deferred holds events, oldest first. Those from index offered up to due have not been offered since a state was last left.
 	deferred     []Event
@@ -331,11 +331,11 @@ type Machine struct {
 	history [len(fsmRemembered)]State
 	// observing is set while observers run, and the next two are then the kind of the step's event and the state before it.
 	observing    bool
-	observedKind Kind
-	observedFrom State
+	observedKind Kind  `sim:"-"`
+	observedFrom State `sim:"-"`
 	// The first arcCount of arcs are those of the current step.
-	arcs     [2]fsmTaken
-	arcCount int
+	arcs     [2]fsmTaken `sim:"-"`
+	arcCount int         `sim:"-"`
 }
 
 // fsmFlags holds the conditions that make a step do extra work, so that Fire can rule them all out with one test.

@@ -129,12 +129,12 @@ type ContainerMachine struct {
 	target ContainerState
 	flags  fsmContainerFlags
 	// attached is set while a dispatcher holds the machine.
-	attached atomic.Bool
+	attached atomic.Bool `sim:"-"`
 	// raised holds the events that wait for the current step to end.
 	raised []ContainerEvent
 	// observer calls every function given to Observe, and nameObserver is from ObserveNames.
 	observer     func(ContainerStep)
-	nameObserver func(from string, ev ContainerEvent, outcome, to string)
+	nameObserver func(from string, ev ContainerEvent, outcome, to string) `sim:"-"`
 }
 
 // fsmContainerFlags holds the conditions that make a step do extra work, so that Fire can rule them all out with one test.

@@ -140,12 +140,12 @@ type PublicationMachine struct {
 	target PublicationState
 	flags  fsmPublicationFlags
 	// attached is set while a dispatcher holds the machine.
-	attached atomic.Bool
+	attached atomic.Bool `sim:"-"`
 	// raised holds the events that wait for the current step to end.
 	raised []PublicationEvent
 	// observer calls every function given to Observe, and nameObserver is from ObserveNames.
 	observer     func(PublicationStep)
-	nameObserver func(from string, ev PublicationEvent, outcome, to string)
+	nameObserver func(from string, ev PublicationEvent, outcome, to string) `sim:"-"`
 }
 
 // fsmPublicationFlags holds the conditions that make a step do extra work, so that Fire can rule them all out with one test.

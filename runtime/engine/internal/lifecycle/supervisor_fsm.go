@@ -230,12 +230,12 @@ type SupervisorMachine struct {
 	target SupervisorState
 	flags  fsmSupervisorFlags
 	// attached is set while a dispatcher holds the machine.
-	attached atomic.Bool
+	attached atomic.Bool `sim:"-"`
 	// raised holds the events that wait for the current step to end.
 	raised []SupervisorEvent
 	// observer calls every function given to Observe, and nameObserver is from ObserveNames.
 	observer     func(SupervisorStep)
-	nameObserver func(from string, ev SupervisorEvent, outcome, to string)
+	nameObserver func(from string, ev SupervisorEvent, outcome, to string) `sim:"-"`
 	timers       SupervisorTimers
 }
 

@@ -202,12 +202,12 @@ type CartMachine struct {
 	target CartState
 	flags  fsmCartFlags
 	// attached is set while a dispatcher holds the machine.
-	attached atomic.Bool
+	attached atomic.Bool `sim:"-"`
 	// raised holds the events that wait for the current step to end.
 	raised []CartEvent
 	// observer calls every function given to Observe, and nameObserver is from ObserveNames.
 	observer     func(CartStep)
-	nameObserver func(from string, ev CartEvent, outcome, to string)
+	nameObserver func(from string, ev CartEvent, outcome, to string) `sim:"-"`
 	timers       CartTimers
 }
 

@@ -110,23 +110,24 @@ type InvoiceMachine struct {
 	target InvoiceState
 	flags  fsmInvoiceFlags
 	// attached is set while a dispatcher holds the machine.
-	attached atomic.Bool
+	attached atomic.Bool `sim:"-"`
 	// raised holds the events that wait for the current step to end.
 	raised []InvoiceEvent
 	// observer calls every function given to Observe, and nameObserver is from ObserveNames.
 	observer     func(InvoiceStep)
-	nameObserver func(from string, ev InvoiceEvent, outcome, to string)
+	nameObserver func(from string, ev InvoiceEvent, outcome, to string) `sim:"-"`
 	jobs         InvoiceJobs
 	// runs has the jobs of the active states whose results have not been handled.
 	runs []*fsmInvoiceRun
 	// discardObserver calls every function given to ObserveDiscards, and discardWatcher is from WatchDiscards.
-	discardObserver, discardWatcher func(InvoiceEvent)
+	discardObserver func(InvoiceEvent)
+	discardWatcher  func(InvoiceEvent) `sim:"-"`
 	// observing is set while observers run, and the next two are then the kind of the step's event and the state before it.
 	observing    bool
-	observedKind InvoiceKind
-	observedFrom InvoiceState
+	observedKind InvoiceKind  `sim:"-"`
+	observedFrom InvoiceState `sim:"-"`
 	// arcs has the arc of the current step.
-	arcs [1]fsmInvoiceTaken
+	arcs [1]fsmInvoiceTaken `sim:"-"`
 }
 
 // fsmInvoiceFlags holds the conditions that make a step do extra work, so that Fire can rule them all out with one test.
@@ -582,7 +583,7 @@ type fsmInvoiceRun struct {
 	// lacksArgs is set if the machine was restored without the event or the parameters that the job asks for.
 	lacksArgs bool
 	// cancel is nil until the job starts.
-	cancel func()
+	cancel func() `sim:"-"`
 }
 
 // addJobs adds the jobs of the nodes that a step has entered. startJobs starts them.

@@ -240,24 +240,25 @@ type Machine struct {
 	target State
 	flags  fsmFlags
 	// attached is set while a dispatcher holds the machine.
-	attached atomic.Bool
+	attached atomic.Bool `sim:"-"`
 	// raised holds the events that wait for the current step to end.
 	raised []Event
 	// observer calls every function given to Observe, and nameObserver is from ObserveNames.
 	observer     func(Step)
-	nameObserver func(from string, ev Event, outcome, to string)
+	nameObserver func(from string, ev Event, outcome, to string) `sim:"-"`
 	timers       Timers
 	jobs         Jobs
 	// runs has the jobs of the active states whose results have not been handled.
 	runs []*fsmRun
 	// discardObserver calls every function given to ObserveDiscards, and discardWatcher is from WatchDiscards.
-	discardObserver, discardWatcher func(Event)
+	discardObserver func(Event)
+	discardWatcher  func(Event) `sim:"-"`
 	// observing is set while observers run, and the next two are then the kind of the step's event and the state before it.
 	observing    bool
-	observedKind Kind
-	observedFrom State
+	observedKind Kind  `sim:"-"`
+	observedFrom State `sim:"-"`
 	// arcs has the arc of the current step.
-	arcs [1]fsmTaken
+	arcs [1]fsmTaken `sim:"-"`
 }
 
 // fsmFlags holds the conditions that make a step do extra work, so that Fire can rule them all out with one test.
@@ -876,7 +877,7 @@ type fsmRun struct {
 	// lacksArgs is set if the machine was restored without the event or the parameters that the job asks for.
 	lacksArgs bool
 	// cancel is nil until the job starts.
-	cancel func()
+	cancel func() `sim:"-"`
 }
 
 // addJobs adds the jobs of the nodes that a step has entered. startJobs starts them.
