@@ -2373,6 +2373,12 @@ func (m *ClientMachine) HasLeftoverSteps() bool {
 	return !m.busy && m.flags&(fsmClientUnsettled|fsmClientRefusing) == fsmClientUnsettled
 }
 
+// PostponeLeftoverSteps lets the next event go ahead of those steps. The machine keeps its deferred events. It is for the runtime.
+func (m *ClientMachine) PostponeLeftoverSteps() {
+	m.flags &^= fsmClientUnsettled
+	m.offered = m.due
+}
+
 // StartWith is RunTimers and Start in one, for the runtime.
 func (m *ClientMachine) StartWith(ctx context.Context, timers ClientTimers) error {
 	if err := m.RunTimers(ctx, timers); err != nil {

@@ -61,6 +61,9 @@ type Deferrer[E any] interface {
 	// wrap calls offer at most once. Unless it is held again, the event is dropped, whatever wrap returns.
 	// WrapOffers replaces the function of an earlier call, and nil removes it.
 	WrapOffers(wrap func(ev E, offer func() (heldAgain bool, err error)) error)
+	// PostponeLeftoverSteps lets the next event go ahead of the steps that [LeftoverReporter] tells of.
+	// The machine keeps its deferred events, and offers them when it next leaves a state.
+	PostponeLeftoverSteps()
 }
 
 // DeferralInspector is the part of a [Deferrer] that does not depend on the event type.

@@ -217,9 +217,6 @@ func (d *definition[S, E]) hasJobsToMend(stored record) bool {
 	if err != nil || !work.hasJobs {
 		return false
 	}
-	if stored.memory.String == largeMemory {
-		return true // Only a step can tell, and it writes nothing if all is well.
-	}
 	_, jobs, err := d.inspectJobs(state, stored)
 	return err == nil && jobs.changed()
 }
@@ -234,10 +231,10 @@ func (d *definition[S, E]) inspectJobs(state S, stored record) (Machine[S, E], *
 	return machine, jobs, err
 }
 
-// lacksTimeouts reports whether the machine is certain to have no time-outs and no jobs at all.
+// lacksTimeouts reports whether the machine is certain to have no time-outs, jobs or deferred events at all.
 // It needs a sample row only because it must build a machine in some valid state.
 func (d *definition[S, E]) lacksTimeouts(sample record) bool {
-	if d.table.Jobs != "" || !d.isUntimed(sample) {
+	if d.table.Memory != "" || !d.isUntimed(sample) {
 		return false
 	}
 	state, err := d.state(sample)

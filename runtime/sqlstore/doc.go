@@ -30,7 +30,8 @@
 // [Store.Sweep] fires the due time-outs, each as a step of its own. Fire also runs a row's
 // overdue time-outs before its event, so the result does not depend on how late the sweep
 // is. A time-out's step has a time limit. If it fails, the error handler is told, and the
-// step is tried again with exponential back-off.
+// step is tried again with exponential back-off. The same goes for leftover steps, which a row
+// has if it holds an event that its state no longer defers (leftovers.go).
 //
 // During a deploy, two versions of a machine share the table. Each keeps the stored
 // time-outs that it does not declare, which the code calls foreign, for the other to fire.

@@ -9,7 +9,7 @@ import (
 // maxChain is how many steps a row's time-outs may take in one run. It stops a cycle of zero-length time-outs from spinning.
 const maxChain = 100
 
-// expirer runs the steps of time-outs, both for sweeps and ahead of callers' events.
+// expirer runs the steps of time-outs, and leftover steps (see leftovers.go), both for sweeps and ahead of callers' events.
 // It applies the step limit, and backs off from the steps that fail. A Store has one.
 type expirer[K comparable, S Name, E fmt.Stringer] struct {
 	*loader[K, S, E]
@@ -49,12 +49,10 @@ func (e *expirer[K, S, E]) afterOverdue(ctx context.Context, scope scope, key K,
 	return scope.run(ctx, try)
 }
 
-// isOverdue reports whether a row's time-outs have work that must be done before an event.
+// isOverdue reports whether a row has leftover steps, or work for its time-outs, that must come before an event.
 func (e *expirer[K, S, E]) isOverdue(r *row[K, S, E]) bool {
-	if r.timeouts == nil || r.timeouts.pending() == nil {
-		return false
-	}
-	return !e.backoffs.holds(r.stored.record, r.stored.dueBy)
+	isDue := r.leftoversAreDue() || r.timeouts != nil && r.timeouts.pending() != nil
+	return isDue && !e.backoffs.holds(r.stored.record, r.stored.dueBy)
 }
 
 // catchUp runs a row's overdue time-outs ahead of a caller's event. They run as they would

@@ -3,6 +3,7 @@ package sqlstore
 import (
 	"cmp"
 	"context"
+	"errors"
 	"fmt"
 	"time"
 )
@@ -25,6 +26,8 @@ type expiry[K comparable, S Name, E fmt.Stringer] struct {
 	stored  *lockedRow[K]
 	done    progress
 	failure error
+	// unreadable is set if the row's own memory could not be read, and hadLeftovers if the row had leftover steps.
+	unreadable, hadLeftovers bool
 
 	counts Swept
 	// unfinished is true if more work is due after the latest step.
@@ -90,7 +93,7 @@ func (x *expiry[K, S, E]) work(ctx context.Context, st *step, locked lockedRow[K
 	if staysDue(ctx, x.failure) || st.transaction.ended.Load() {
 		return x.failure
 	}
-	return x.backOffInRow(ctx, st.transaction, locked, x.failure)
+	return x.backOffInRow(ctx, st.transaction, locked)
 }
 
 // conclude records how a step has ended. err is the error of the transaction around its work.
@@ -123,7 +126,7 @@ type progress struct {
 	fired bool
 	// quick is true if the hooks were quick and did not use the transaction, so that the step would suit a batch.
 	quick bool
-	// timeouts is the row's schedule after the step. It is nil if the row was skipped.
+	// timeouts is the row's schedule after the step. It is nil if the row was skipped, or its table has no time-outs.
 	timeouts *schedule
 }
 
@@ -144,7 +147,7 @@ func (x *expiry[K, S, E]) takeCounts() Swept {
 	return counts
 }
 
-// advance calls one duration hook if any is due, or else fires the first due time-out. It then saves the row.
+// advance does the first of these that is due: the leftover steps, one duration hook, or one time-out. It then saves the row.
 func (x *expiry[K, S, E]) advance(ctx context.Context, st *step, stored lockedRow[K]) (progress, error) {
 	var r *row[K, S, E]
 	err := catchPanic(func() error {
@@ -152,6 +155,8 @@ func (x *expiry[K, S, E]) advance(ctx context.Context, st *step, stored lockedRo
 		r, err = x.restore(st, stored)
 		return err
 	})
+	x.unreadable = errors.Is(err, ErrUnreadableMemory)
+	x.hadLeftovers = err == nil && hasLeftovers(r.machine)
 	if err != nil {
 		return progress{}, err
 	}
@@ -161,6 +166,9 @@ func (x *expiry[K, S, E]) advance(ctx context.Context, st *step, stored lockedRo
 		var err error
 		began := time.Now()
 		switch {
+		case r.leftoversAreDue():
+			err = x.runHooks(ctx, r, r.takeLeftovers)
+		case r.timeouts == nil: // Another call has taken them.
 		case r.timeouts.nextToAsk() != nil:
 			err = x.runHooks(ctx, r, r.startNextTimeout)
 		case r.timeouts.pending() != nil:

@@ -19,7 +19,7 @@ func (x *expiry[K, S, E]) report(err error) {
 // savedInRow is true if the failed step's transaction has already written the back-off.
 func (x *expiry[K, S, E]) recordFailure(ctx context.Context, stored lockedRow[K], failure error, savedInRow bool) {
 	if !savedInRow {
-		if err := x.backOffInNewStep(ctx, stored, failure); err != nil {
+		if err := x.backOffInNewStep(ctx, stored); err != nil {
 			x.unfinished = false
 		}
 	}
@@ -30,7 +30,7 @@ func (x *expiry[K, S, E]) recordFailure(ctx context.Context, stored lockedRow[K]
 }
 
 // backOffInNewStep writes the back-off for a step whose transaction was lost.
-func (x *expiry[K, S, E]) backOffInNewStep(ctx context.Context, failed lockedRow[K], failure error) error {
+func (x *expiry[K, S, E]) backOffInNewStep(ctx context.Context, failed lockedRow[K]) error {
 	ctx, cancel := context.WithTimeout(context.WithoutCancel(ctx), backOffLimit)
 	defer cancel()
 	return x.scope.run(ctx, func(st *step) error {
@@ -41,18 +41,22 @@ func (x *expiry[K, S, E]) backOffInNewStep(ctx context.Context, failed lockedRow
 		if !stored.equalButForHold(failed.content) {
 			return nil // Another process has dealt with the row in the meantime.
 		}
-		return x.backOffInRow(ctx, st.transaction, stored, failure)
+		return x.backOffInRow(ctx, st.transaction, stored)
 	})
 }
 
 // backOffInRow writes to the row when the work that has just failed is to be retried.
-func (x *expiry[K, S, E]) backOffInRow(ctx context.Context, tr *transaction, stored lockedRow[K], failure error) error {
+func (x *expiry[K, S, E]) backOffInRow(ctx context.Context, tr *transaction, stored lockedRow[K]) error {
+	if !x.table.timed() {
+		return nil // The row has no place for it, so only this Store backs off.
+	}
 	ctx, cancel := context.WithTimeout(ctx, backOffLimit)
 	defer cancel()
 	timeouts, err := x.definition.schedule(stored.record, stored.clock, x.dueBy)
-	if err != nil || errors.Is(failure, ErrUnreadableMemory) {
+	if err != nil || x.unreadable {
 		return x.backOffUnreadable(ctx, tr, stored)
 	}
+	timeouts.setLeftovers(x.hadLeftovers)
 	timeouts.backOff()
 	if err := x.table.save(ctx, tr, newRowUpdate(x.key, stored.state.String, timeouts, stored.memory)); err != nil {
 		return err

@@ -172,7 +172,7 @@ func (s *Store[K, S, E]) ask(ctx context.Context, key K, question func(context.C
 	return s.table.rowError(key, err)
 }
 
-// withRow runs work as one step of a row, after its overdue time-outs.
+// withRow runs work as one step of a row, after its leftover steps and overdue time-outs.
 func (s *Store[K, S, E]) withRow(ctx context.Context, scope scope, key K, lock func(*step) (lockedRow[K], error), work func(*row[K, S, E]) error) error {
 	unlock, err := scope.lock(ctx)
 	if err != nil {

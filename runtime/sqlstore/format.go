@@ -22,6 +22,8 @@ type document[T any] struct {
 	Timeouts []T    `json:"timeouts"`
 	// RetryStart has an entry, by name, for each time-out that cannot start because its duration hook fails.
 	RetryStart map[string]attempt `json:"retryStart,omitempty"`
+	// RetryLeftovers is set if the row's leftover steps have failed.
+	RetryLeftovers attempt `json:"retryLeftovers,omitzero"`
 }
 
 // attempt says when a piece of work is next due, and how often it has failed so far.
@@ -94,12 +96,13 @@ func (d *decoder) decode(text string) (document[timeout], error) {
 	return doc, err
 }
 
-func encode[T any](state string, timeouts []T, retryStart map[string]attempt) string {
-	if len(timeouts) == 0 && len(retryStart) == 0 {
+func encode[T any](doc document[T]) string {
+	if len(doc.Timeouts) == 0 && len(doc.RetryStart) == 0 && doc.RetryLeftovers.Failures == 0 {
 		return noTimeouts
 	}
+	doc.Format = timeoutsFormat
 	// Marshal cannot fail on strings, numbers and JSON that has already been decoded.
-	text, _ := json.Marshal(document[T]{Format: timeoutsFormat, State: state, Timeouts: timeouts, RetryStart: retryStart})
+	text, _ := json.Marshal(doc)
 	return string(text)
 }
 
@@ -107,6 +110,5 @@ func encode[T any](state string, timeouts []T, retryStart map[string]attempt) st
 func sameTimeouts(a, b string) bool {
 	first, firstErr := decode[timeout](a)
 	second, secondErr := decode[timeout](b)
-	return firstErr == nil && secondErr == nil &&
-		encode(first.State, first.Timeouts, first.RetryStart) == encode(second.State, second.Timeouts, second.RetryStart)
+	return firstErr == nil && secondErr == nil && encode(first) == encode(second)
 }

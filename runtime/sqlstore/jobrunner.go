@@ -141,7 +141,7 @@ func (j *jobRunner[K, S, E]) find(ctx context.Context, l lease[K]) (Machine[S, E
 	return machine, jobs.find(l.jobKey), nil
 }
 
-// readAfterOverdue reads a job's row once its overdue time-outs have fired. They may end
+// readAfterOverdue reads a job's row after its leftover steps and overdue time-outs. They may end
 // the visit, and a job should not have an effect whose result is sure to be discarded.
 func (j *jobRunner[K, S, E]) readAfterOverdue(ctx context.Context, l lease[K]) (record, error) {
 	stored, err := j.read(ctx, l)
@@ -149,8 +149,11 @@ func (j *jobRunner[K, S, E]) readAfterOverdue(ctx context.Context, l lease[K]) (
 		return record{}, err
 	}
 	timeouts, err := j.definition.schedule(stored, l.clock, l.clock.now())
-	if err != nil || timeouts.pending() == nil {
-		return stored, err
+	if err != nil {
+		return record{}, err
+	}
+	if timeouts.pending() == nil && !j.definition.hasLeftovers(stored) {
+		return stored, nil
 	}
 	if err := j.mend(ctx, l); err != nil {
 		return record{}, err

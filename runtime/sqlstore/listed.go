@@ -30,6 +30,18 @@ func (t *rowTable[K]) list(ctx context.Context, query string, args ...any) ([]li
 	})
 }
 
+// withWholeMemory reads a row again if the listing has abbreviated its Memory column. A row that it cannot find stays as it is.
+func (t *rowTable[K]) withWholeMemory(ctx context.Context, row listedRow[K]) (listedRow[K], error) {
+	if row.memory.String != largeMemory || row.keyErr != nil {
+		return row, nil
+	}
+	whole, err := t.list(ctx, t.queries.read, t.keys.args(row.key)...)
+	if err != nil || len(whole) != 1 {
+		return row, err
+	}
+	return whole[0], nil
+}
+
 // hasExactKey reports whether a row's key is sure to find it.
 func (t *rowTable[K]) hasExactKey(row listedRow[K]) bool {
 	return row.keyErr == nil && t.keys.isExact(row.key, row.rawKey)

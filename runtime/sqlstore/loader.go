@@ -42,6 +42,7 @@ func (l *loader[K, S, E]) restore(st *step, stored lockedRow[K]) (*row[K, S, E],
 		return nil, err
 	}
 	r.machine.ResumeTimers(timers[E]{r.timeouts})
+	r.timeouts.setLeftovers(hasLeftovers(r.machine))
 	return r, nil
 }
 

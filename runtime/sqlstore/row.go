@@ -65,20 +65,19 @@ func (r *row[K, S, E]) noteNoArc(ev E, effect Effect) transition {
 	return did
 }
 
-// run calls steps, which may run the machine's hooks. A row allows one such call.
-// Any steps that a change to the machine or the row has left over come first.
+// run is runMachine for any steps but the leftover ones, which never share a step of the row with others.
 func (r *row[K, S, E]) run(ctx context.Context, from origin, steps func(context.Context) error) error {
+	r.postponeLeftovers()
+	return r.runMachine(ctx, from, steps)
+}
+
+// runMachine calls steps, which may run the machine's hooks. A row allows one such call.
+func (r *row[K, S, E]) runMachine(ctx context.Context, from origin, steps func(context.Context) error) error {
 	r.origin = from
 	return r.step.runHooks(ctx, func(ctx context.Context) error {
 		if deferrer, ok := r.machine.(contract.Deferrer[E]); ok {
 			deferrer.WrapOffers(func(ev E, offer func() (bool, error)) error { return r.offerDeferred(ctx, ev, offer) })
 		}
-		if leftovers, ok := r.machine.(contract.LeftoverReporter); ok && leftovers.HasLeftoverSteps() {
-			if err := r.judge(r.machine.Start(ctx)); err != nil {
-				return err
-			}
-		}
-		r.origin = from // A deferred event among the leftovers has replaced it.
 		return steps(ctx)
 	})
 }

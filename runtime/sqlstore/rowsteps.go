@@ -47,9 +47,6 @@ func (r *row[K, S, E]) start(ctx context.Context) (err error) {
 // fireFirstTimeout fires the time-out that is due first.
 func (r *row[K, S, E]) fireFirstTimeout(ctx context.Context) error {
 	return r.run(ctx, origin{cause: CauseTimeout}, func(ctx context.Context) error {
-		if r.arcsTaken > 0 {
-			return nil // Leftover steps have gone first, and may have stopped the time-out.
-		}
 		first := r.timeouts.takeFirst()
 		var event E
 		r.machine.TimeoutNames(func(name string, ev E, _ time.Duration, _ func(context.Context) time.Duration) {

@@ -120,7 +120,7 @@ func (t *rowTable[K]) read(ctx context.Context, tr *transaction, query string, k
 	if t.clock == nil && !reading.IsZero() {
 		row.clock = serverClock(reading.Time)
 	}
-	if t.timed() {
+	if t.timed() || row.memory.Valid {
 		row.dueBy = row.clock.now()
 		row.isHeld = isHeld(row.timeouts.String, reading.Time)
 	}

@@ -44,6 +44,8 @@ type schedule struct {
 	running   []timeout
 	unstarted []unstartedTimeout
 	foreign   []foreignTimeout
+	// leftovers says when to take the row's leftover steps. It is nil unless the row is known to have some.
+	leftovers *attempt
 	// changed is set if the Timeouts column must be written.
 	changed bool
 	// dueBy is the time up to which time-outs count as due.
@@ -59,6 +61,10 @@ func (s *schedule) read(stored record, doc document[timeout], state string, decl
 		// Something other than a store has changed the state.
 		doc = document[timeout]{}
 		s.changed = true
+	}
+
+	if doc.RetryLeftovers.Failures > 0 {
+		s.leftovers = new(doc.RetryLeftovers)
 	}
 
 	matches := matchTimeouts(declared, doc.Timeouts, s.names)
@@ -178,8 +184,11 @@ func (s *schedule) first() *timeout {
 	return first
 }
 
-// pending returns the attempt that is due now, or nil. Duration hooks are called before any time-out fires.
+// pending returns the attempt that is due now, or nil. Leftover steps go first, then duration hooks, and then time-outs.
 func (s *schedule) pending() *attempt {
+	if s.leftoversAreDue() {
+		return s.leftovers
+	}
 	unstarted := s.nextToAsk()
 	if unstarted != nil {
 		return &unstarted.attempt
@@ -228,6 +237,9 @@ func (s *schedule) deadline() instant {
 	if first != nil {
 		next = first.Due
 	}
+	if s.leftovers != nil {
+		next = min(next, s.leftovers.Due)
+	}
 	for _, t := range s.unstarted {
 		next = min(next, t.Due)
 	}
@@ -270,5 +282,9 @@ func (s *schedule) encode(state string) string {
 	for _, t := range s.foreign {
 		all = append(all, t.text)
 	}
-	return encode(state, all, retryStart)
+	doc := document[any]{State: state, Timeouts: all, RetryStart: retryStart}
+	if s.leftovers != nil && s.leftovers.Failures > 0 {
+		doc.RetryLeftovers = *s.leftovers
+	}
+	return encode(doc)
 }

@@ -115,6 +115,10 @@ func (s *sweep[K, S, E]) shouldRelist() bool { return s.relistAfter <= 0 }
 func (s *sweep[K, S, E]) checkPage(ctx context.Context, page []listedRow[K], more bool) error {
 	listedUpTo := s.clock.now().add(deadlineSlack)
 	for _, row := range page {
+		row, err := s.table.withWholeMemory(ctx, row)
+		if err != nil {
+			return err
+		}
 		isDue := row.deadline <= listedUpTo && row.deadline != notATime
 		if isDue || row.isNew() {
 			continue

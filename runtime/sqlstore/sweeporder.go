@@ -38,6 +38,8 @@ func (s *sweep[K, S, E]) actionFor(row listedRow[K]) action {
 		}
 	case timeouts.pending() != nil:
 		failures += timeouts.pending().Failures
+	case timeouts.leftovers == nil && s.definition.hasLeftovers(row.record):
+		// They have not failed yet, so they are due.
 	case !timeouts.outOfDate(row.deadline) && !s.definition.hasJobsToMend(row.record):
 		return doNothing
 	}

@@ -12,5 +12,6 @@ package integration
 //go:generate go tool fsmgen gen badge
 //go:generate go tool fsmgen gen shop
 //go:generate go tool fsmgen gen player
+//go:generate go tool fsmgen gen locker
 //go:generate go tool fsmgen gen invoice
 //go:generate go tool fsmgen gen invoice/older

@@ -2535,6 +2535,12 @@ func (m *DuoMachine) HasLeftoverSteps() bool {
 	return !m.busy && m.flags&(fsmDuoUnsettled|fsmDuoRefusing) == fsmDuoUnsettled
 }
 
+// PostponeLeftoverSteps lets the next event go ahead of those steps. The machine keeps its deferred events. It is for the runtime.
+func (m *DuoMachine) PostponeLeftoverSteps() {
+	m.flags &^= fsmDuoUnsettled | fsmDuoAlwaysDue
+	m.offered = m.due
+}
+
 // StartWith is RunTimers and Start in one, for the runtime.
 func (m *DuoMachine) StartWith(ctx context.Context, timers DuoTimers) error {
 	if err := m.RunTimers(ctx, timers); err != nil {
@@ -2752,6 +2758,10 @@ func (e *DuoStepError) Error() string {
 	where := fmt.Sprintf("machine Duo: event %v in state %v", e.Kind, e.State)
 	if e.Kind == 0 {
 		where = fmt.Sprintf("machine Duo: always in state %v", e.State)
+	}
+	// Only its hook can refuse the step of an always rule, so this rejection is a caller's.
+	if e.Kind == 0 && e.Hook == "" && errors.Is(e.Err, ErrDuoRejected) {
+		where = fmt.Sprintf("machine Duo: the zero event in state %v", e.State)
 	}
 	if e.State == 0 && e.Kind == 0 {
 		where = "machine Duo: start"

@@ -198,6 +198,7 @@ func TestZeroEventIsRejectedAndNeverStandsForAlways(t *testing.T) {
 	r := rigIn(t, StateWaiting)
 	r.holds["Ready"] = true
 	require.ErrorIs(t, r.fire(Event{}), ErrRejected)
+	require.ErrorContains(t, r.fire(Event{}), "the zero event in state Waiting")
 	require.ErrorIs(t, r.Can(t.Context(), Event{}), ErrRejected)
 	assert.Empty(t, r.log)
 	r.once("Touch", func() error { return r.Raise(Event{}) })

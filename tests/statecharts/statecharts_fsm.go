@@ -3663,6 +3663,12 @@ func (m *Machine) HasLeftoverSteps() bool {
 	return !m.busy && m.flags&(fsmUnsettled|fsmRefusing) == fsmUnsettled
 }
 
+// PostponeLeftoverSteps lets the next event go ahead of those steps. The machine keeps its deferred events. It is for the runtime.
+func (m *Machine) PostponeLeftoverSteps() {
+	m.flags &^= fsmUnsettled | fsmAlwaysDue
+	m.offered = m.due
+}
+
 // StartWith is RunTimers and Start in one, for the runtime. The initial state's time-outs start after its enter hooks.
 func (m *Machine) StartWith(ctx context.Context, timers Timers) error {
 	if m.flags&fsmUnstarted == 0 || timers == nil || m.jobs == nil {
@@ -3955,6 +3961,10 @@ func (e *StepError) Error() string {
 	where := fmt.Sprintf("machine Statecharts: event %v in state %v", e.Kind, e.State)
 	if e.Kind == 0 {
 		where = fmt.Sprintf("machine Statecharts: always in state %v", e.State)
+	}
+	// Only its hook can refuse the step of an always rule, so this rejection is a caller's.
+	if e.Kind == 0 && e.Hook == "" && errors.Is(e.Err, ErrRejected) {
+		where = fmt.Sprintf("machine Statecharts: the zero event in state %v", e.State)
 	}
 	if e.State == 0 && e.Kind == 0 {
 		where = "machine Statecharts: start"

@@ -1796,6 +1796,12 @@ func (m *LinkMachine) HasLeftoverSteps() bool {
 	return !m.busy && m.flags&(fsmLinkUnsettled|fsmLinkRefusing) == fsmLinkUnsettled
 }
 
+// PostponeLeftoverSteps lets the next event go ahead of those steps. The machine keeps its deferred events. It is for the runtime.
+func (m *LinkMachine) PostponeLeftoverSteps() {
+	m.flags &^= fsmLinkUnsettled | fsmLinkAlwaysDue
+	m.offered = m.due
+}
+
 // StartWith is RunTimers and Start in one, for the runtime. The initial state's time-outs start after its enter hooks.
 func (m *LinkMachine) StartWith(ctx context.Context, timers LinkTimers) error {
 	if m.flags&fsmLinkUnstarted == 0 || timers == nil || m.jobs == nil {
@@ -2046,6 +2052,10 @@ func (e *LinkStepError) Error() string {
 	where := fmt.Sprintf("machine Link: event %v in state %v", e.Kind, e.State)
 	if e.Kind == 0 {
 		where = fmt.Sprintf("machine Link: always in state %v", e.State)
+	}
+	// Only its hook can refuse the step of an always rule, so this rejection is a caller's.
+	if e.Kind == 0 && e.Hook == "" && errors.Is(e.Err, ErrLinkRejected) {
+		where = fmt.Sprintf("machine Link: the zero event in state %v", e.State)
 	}
 	if e.State == 0 && e.Kind == 0 {
 		where = "machine Link: start"

@@ -1645,6 +1645,12 @@ func (m *Machine) HasLeftoverSteps() bool {
 	return !m.busy && m.flags&(fsmUnsettled|fsmRefusing) == fsmUnsettled
 }
 
+// PostponeLeftoverSteps lets the next event go ahead of those steps. The machine keeps its deferred events. It is for the runtime.
+func (m *Machine) PostponeLeftoverSteps() {
+	m.flags &^= fsmUnsettled
+	m.offered = m.due
+}
+
 // StartWith is RunTimers and Start in one, for the runtime. The initial state's time-outs start after its enter hooks.
 func (m *Machine) StartWith(ctx context.Context, timers Timers) error {
 	if m.flags&fsmUnstarted == 0 || timers == nil || m.jobs == nil {

@@ -116,6 +116,7 @@ func TestZeroEventChangesNothing(t *testing.T) {
 		before := p.everything()
 		_, err := p.FireOnce(t.Context(), 1, "id", player.Event{})
 		require.ErrorAs(t, err, new(*player.StepError))
+		require.ErrorContains(t, err, "the zero event")
 		assert.Equal(t, before, p.everything())
 	})
 }

@@ -144,3 +144,13 @@ func TestSweepMendsTheJobsOfARowWithALargeMemory(t *testing.T) {
 		assert.Len(t, db.jobKeys(), 1, "a missing job is recorded")
 	})
 }
+
+func TestAnotherRowsUnreadableMemoryIsAnOrdinaryFailureOfATimeout(t *testing.T) {
+	t.Parallel()
+	onEach(t, func(t *testing.T, db *database) {
+		p := playingWith(db)
+		p.on("Eject", failWith(sqlstore.ErrUnreadableMemory))
+		db.advance(3 * time.Minute)
+		assert.Equal(t, []int{1, 2, 4, 8, 16}, db.failingSeconds(p, 20))
+	})
+}
