@@ -191,7 +191,6 @@ func (d *database) mustRetryCommit(tr *transaction) bool {
 }
 
 // retryWhileBusy calls try again for as long as SQLite says that another connection holds a lock.
-// It goes by SQLite's message, because each driver has its own error type.
 func (d *database) retryWhileBusy(ctx context.Context, limit time.Duration, try func() error) error {
 	if d.dialect != SQLite {
 		return try()
@@ -200,7 +199,7 @@ func (d *database) retryWhileBusy(ctx context.Context, limit time.Duration, try 
 	start := time.Now()
 	for pause := time.Millisecond; ; pause = min(2*pause, longestPause) {
 		err := try()
-		if err == nil || !strings.Contains(err.Error(), "database is locked") || time.Since(start) > limit {
+		if err == nil || !isBusy(err) || time.Since(start) > limit {
 			return err
 		}
 		select {

@@ -89,6 +89,16 @@ func isConflict(err error) bool {
 	return hasSQLState(err, "40001", "40P01") || strings.Contains(err.Error(), "Error 1213 (") || strings.Contains(err.Error(), "Error 1020 (")
 }
 
+// isLockWait reports whether a statement has run out of time, as it does behind another transaction's lock.
+func isLockWait(err error) bool {
+	// The codes are PostgreSQL's lock_timeout and statement_timeout, and MySQL's innodb_lock_wait_timeout.
+	return hasSQLState(err, "55P03", "57014") || strings.Contains(err.Error(), "Error 1205 (") || isBusy(err)
+}
+
+// isBusy reports whether SQLite says that another connection holds a lock.
+// It goes by SQLite's message, because each driver has its own error type.
+func isBusy(err error) bool { return strings.Contains(err.Error(), "database is locked") }
+
 // hasSQLState reports whether err has one of PostgreSQL's error codes.
 // It also searches the text, since a hook may have formatted the driver's error without wrapping it.
 func hasSQLState(err error, states ...string) bool {

@@ -115,7 +115,7 @@ func (r *row[K, S, E]) offerDeferred(ctx context.Context, ev E, offer func() (he
 		}
 		return nil
 	}
-	if tookArc || staysDue(ctx, err) || r.step.transaction.ended.Load() {
+	if tookArc || staysDue(ctx, err) || isLockWait(err) || r.step.transaction.ended.Load() {
 		return err // The event is not to blame, so the whole step fails and the row keeps it.
 	}
 	r.dropped++

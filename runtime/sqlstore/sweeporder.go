@@ -23,8 +23,8 @@ const (
 // actionFor decides from the listed columns alone, so that a row with nothing to do costs no transaction.
 func (s *sweep[K, S, E]) actionFor(row listedRow[K]) action {
 	now := s.clock.now()
-	isBusy := row.id.Valid && s.busy.contains(row.id.String)
-	if isBusy || s.skipped[row.id] || s.backoffs.holds(row.record, now) {
+	isRunning := row.id.Valid && s.busy.contains(row.id.String)
+	if isRunning || s.skipped[row.id] || s.backoffs.holds(row.record, now) {
 		return doNothing
 	}
 	remembered := s.backoffs.get(row.record)

@@ -134,6 +134,44 @@ func TestDeferredEventIsKeptIfTheWholeStepFails(t *testing.T) {
 	})
 }
 
+func TestDeferredEventIsKeptIfItsHookWaitsTooLongForALock(t *testing.T) {
+	t.Parallel()
+	limits := map[sqlstore.Dialect][]string{
+		sqlstore.PostgreSQL: {"SET LOCAL lock_timeout = 1", "SET LOCAL statement_timeout = 200"},
+		sqlstore.MySQL:      {"SET innodb_lock_wait_timeout = 1"},
+	}
+	onServers(t, func(t *testing.T, db *database) {
+		p := playingWith(db, "a")
+		before := p.everything()
+		db.add(1, "Left")
+		const update = "UPDATE tickets SET steps = 1"
+		require.NoError(t, db.begin().exec(t.Context(), update))
+		for _, limit := range limits[db.dialect] {
+			p.on("Load a", func(ctx context.Context) error {
+				require.NoError(t, db.hookTx(ctx).exec(ctx, limit))
+				return db.hookTx(ctx).exec(ctx, update)
+			})
+			_, err := p.Fire(t.Context(), 1, player.EventFinish())
+			require.Error(t, err, limit)
+			assert.Equal(t, before, p.everything(), limit)
+		}
+		assert.Empty(t, db.reported())
+	})
+}
+
+func TestDeferredEventIsKeptIfSQLiteIsBusy(t *testing.T) {
+	t.Parallel()
+	onSQLite(t, func(t *testing.T, db *database) {
+		p := playingWith(db, "a")
+		before := p.everything()
+		busy := errors.New("database is locked (5) (SQLITE_BUSY)")
+		p.on("Load a", failWith(busy))
+		_, err := p.Fire(t.Context(), 1, player.EventFinish())
+		require.ErrorIs(t, err, busy)
+		assert.Equal(t, before, p.everything())
+	})
+}
+
 func TestDeferredEventIsKeptIfTheCallerGivesUp(t *testing.T) {
 	t.Parallel()
 	onEach(t, func(t *testing.T, db *database) {
