@@ -65,7 +65,7 @@
 //     backoff.go). A batch takes several rows at once (batch.go, batchsizer.go, loan.go).
 //     A jobRunner makes one attempt at a job (jobrunner.go).
 //  5. Finding work. A sweep lists the rows that need the expirer (listing.go): due rows (sweep.go), new
-//     rows (backlog.go), and rows that a scan of the table finds out of date (scan.go). It puts them in
+//     rows (backlog.go), and rows that a scan of the table finds out of date (scan.go, lostjobs.go). It puts them in
 //     order (sweeporder.go). A sweeper runs them, concurrently if they are slow (sweeper.go), or in
 //     batches (sweepbatch.go). jobWorkers claim the jobs that are due (jobworkers.go, jobsignals.go).
 package sqlstore

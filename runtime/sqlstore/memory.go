@@ -48,7 +48,7 @@ func loadMemory[S Name, E fmt.Stringer](machine Machine[S, E], column sql.NullSt
 	return jobs, jobs.resume(context.Background(), runner, doc.Jobs, sameVisit)
 }
 
-func (doc *memoryDocument) load(text string, machine contract.Inspector) error {
+func (doc *memoryDocument) decode(text string) error {
 	err := json.Unmarshal([]byte(text), doc)
 	if doc.Format > memoryFormat {
 		return fmt.Errorf("it is of format %d, and this program reads up to %d", doc.Format, memoryFormat)
@@ -64,11 +64,30 @@ func (doc *memoryDocument) load(text string, machine contract.Inspector) error {
 			return errors.New("a job has no name or no key")
 		}
 	}
+	return nil
+}
+
+func (doc *memoryDocument) load(text string, machine contract.Inspector) error {
+	if err := doc.decode(text); err != nil {
+		return err
+	}
 	rememberer, ok := machine.(contract.Rememberer)
 	if !ok {
 		return errors.New("this machine has no history, deferred events or jobs; to forget the row's, set the column to NULL")
 	}
 	return rememberer.LoadMemory(doc.Machine)
+}
+
+// storedJobs returns the unfinished jobs in a Memory column, without building a machine. It finds none in a value that it cannot read.
+func storedJobs(column sql.NullString) []storedJob {
+	if column.String == "" {
+		return nil
+	}
+	var doc memoryDocument
+	if err := doc.decode(column.String); err != nil {
+		return nil
+	}
+	return doc.Jobs
 }
 
 // encodeMemory returns the value for the Memory column.

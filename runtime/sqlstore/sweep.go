@@ -114,20 +114,29 @@ func (s *sweep[K, S, E]) shouldRelist() bool { return s.relistAfter <= 0 }
 // If more pages follow, it then runs those listings again, so that a long scan does not delay time-outs.
 func (s *sweep[K, S, E]) checkPage(ctx context.Context, page []listedRow[K], more bool) error {
 	listedUpTo := s.clock.now().add(deadlineSlack)
-	for _, row := range page {
-		row, err := s.table.withWholeMemory(ctx, row)
+	var jobs []listedJob[K]
+	for i := range page {
+		row, err := s.table.withWholeMemory(ctx, page[i])
 		if err != nil {
 			return err
-		}
-		isDue := row.deadline <= listedUpTo && row.deadline != notATime
-		if isDue || row.isNew() {
-			continue
 		}
 		// A row in an unknown state belongs to another version of the machine.
 		if _, err := s.definition.state(row.record); err != nil {
 			continue
 		}
+		if s.jobs != nil {
+			jobs = append(jobs, jobsListedBy(&page[i], row.memory)...)
+		}
+		isDue := row.deadline <= listedUpTo && row.deadline != notATime
+		if isDue || row.isNew() {
+			continue
+		}
 		if err := s.apply(ctx, row, s.actionFor(row)); err != nil {
+			return err
+		}
+	}
+	if len(jobs) > 0 {
+		if err := s.putBackLostJobs(ctx, jobs); err != nil {
 			return err
 		}
 	}
