@@ -35,6 +35,8 @@ type Statechart interface {
 
 // Rememberer is a machine that remembers more than its state: it has history, deferred events or jobs.
 type Rememberer interface {
+	// Snapshot returns all that the machine remembers, as JSON.
+	Snapshot() ([]byte, error)
 	// SaveMemory returns the machine's snapshot, or nil if that holds nothing but the state.
 	SaveMemory() ([]byte, error)
 	// LoadMemory gives a machine that is fresh from Restore what SaveMemory has returned. The machine keeps its

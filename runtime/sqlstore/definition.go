@@ -227,7 +227,7 @@ func (d *definition[S, E]) inspectJobs(state S, stored record) (Machine[S, E], *
 	if err != nil {
 		return nil, nil, err
 	}
-	jobs, err := loadMemory(machine, stored.memory, d.names)
+	jobs, err := d.loadMemory(machine, stored.memory)
 	return machine, jobs, err
 }
 

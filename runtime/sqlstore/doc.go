@@ -58,7 +58,7 @@
 //     eventids.go). Package internal/schema creates and checks them all.
 //  3. Machines. A definition describes the generated machine (definition.go). A schedule is
 //     one row's time-outs (schedule.go, clock.go, format.go, versions.go), and a jobSet its jobs
-//     (jobset.go, memory.go). None of those touches the database. A loader joins them to a locked
+//     (jobset.go, finishedjobs.go, memory.go). None of those touches the database. A loader joins them to a locked
 //     row (loader.go). That row takes one step (row.go, rowsteps.go), and is saved (rowwrites.go).
 //  4. Steps that no caller waits for. An expirer runs their hooks under the time limit (expirer.go, supervise.go).
 //     An expiry takes one row's due time-outs (expiry.go), and backs off from those that fail (expiryfailure.go,

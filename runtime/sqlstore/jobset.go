@@ -37,6 +37,8 @@ type jobSet[E any] struct {
 	ended []string
 	// stored has the jobs that were read, while resume is matching them with the machine's.
 	stored []storedJob
+	// finished has the marks that were read, for as long as their visits last.
+	finished finishedJobs
 }
 
 // resume hands a machine's jobs to the set. Those that are stored keep their keys, if the row is still in the same visit.

@@ -30,7 +30,7 @@ func (l *loader[K, S, E]) restore(st *step, stored lockedRow[K]) (*row[K, S, E],
 	if err != nil {
 		return nil, err
 	}
-	r.jobs, err = loadMemory(r.machine, stored.memory, l.definition.names)
+	r.jobs, err = l.definition.loadMemory(r.machine, stored.memory)
 	if err != nil {
 		return nil, err
 	}

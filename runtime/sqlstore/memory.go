@@ -29,22 +29,31 @@ type memoryDocument struct {
 	// Machine is the machine's own snapshot.
 	Machine json.RawMessage `json:"machine"`
 	Jobs    []storedJob     `json:"jobs,omitempty"`
+	// Finished has the marks of the finished jobs that the machine which saved the row lacks.
+	Finished finishedJobs `json:"finished,omitempty"`
 }
 
 // loadMemory gives a machine that is fresh from Restore what its row remembers, and returns its jobs. It runs no hook.
-func loadMemory[S Name, E fmt.Stringer](machine Machine[S, E], column sql.NullString, names renamer) (*jobSet[E], error) {
+func (d *definition[S, E]) loadMemory(machine Machine[S, E], column sql.NullString) (*jobSet[E], error) {
 	var doc memoryDocument
+	jobs := &jobSet[E]{}
+	sameVisit := false
 	if column.String != "" {
-		if err := doc.load(column.String, machine); err != nil {
+		if err := doc.decode(column.String); err != nil {
+			return nil, fmt.Errorf("%w: %w", ErrUnreadableMemory, err)
+		}
+		sameVisit = d.names.state(doc.State) == machine.State().String()
+		if sameVisit {
+			jobs.finished, doc.Machine = d.readFinished(machine, doc)
+		}
+		if err := loadSnapshot(machine, doc.Machine); err != nil {
 			return nil, fmt.Errorf("%w: %w", ErrUnreadableMemory, err)
 		}
 	}
-	jobs := &jobSet[E]{}
 	runner, ok := machine.(contract.JobRunner[E])
 	if !ok {
 		return jobs, nil
 	}
-	sameVisit := names.state(doc.State) == machine.State().String()
 	return jobs, jobs.resume(context.Background(), runner, doc.Jobs, sameVisit)
 }
 
@@ -67,15 +76,12 @@ func (doc *memoryDocument) decode(text string) error {
 	return nil
 }
 
-func (doc *memoryDocument) load(text string, machine contract.Inspector) error {
-	if err := doc.decode(text); err != nil {
-		return err
-	}
+func loadSnapshot(machine contract.Inspector, snapshot []byte) error {
 	rememberer, ok := machine.(contract.Rememberer)
 	if !ok {
 		return errors.New("this machine has no history, deferred events or jobs; to forget the row's, set the column to NULL")
 	}
-	return rememberer.LoadMemory(doc.Machine)
+	return rememberer.LoadMemory(snapshot)
 }
 
 // storedJobs returns the unfinished jobs in a Memory column, without building a machine. It finds none in a value that it cannot read.
@@ -91,17 +97,21 @@ func storedJobs(column sql.NullString) []storedJob {
 }
 
 // encodeMemory returns the value for the Memory column.
-func encodeMemory(machine contract.Inspector, jobs []storedJob) (sql.NullString, error) {
+func encodeMemory(machine contract.Inspector, jobs []storedJob, finished finishedJobs) (sql.NullString, error) {
 	rememberer, ok := machine.(contract.Rememberer)
 	if !ok {
 		return sql.NullString{}, nil
 	}
 	snapshot, err := rememberer.SaveMemory()
+	finished = finished.notIn(snapshot)
+	if err == nil && snapshot == nil && len(finished) > 0 {
+		snapshot, err = rememberer.Snapshot()
+	}
 	if err != nil || snapshot == nil {
 		return sql.NullString{}, err
 	}
 	_, state, _ := machine.Status()
-	text, err := json.Marshal(memoryDocument{Format: memoryFormat, State: state, Machine: snapshot, Jobs: jobs})
+	text, err := json.Marshal(memoryDocument{Format: memoryFormat, State: state, Machine: snapshot, Jobs: jobs, Finished: finished})
 	return notNull(string(text)), err
 }
 

@@ -34,6 +34,7 @@ func (r *row[K, S, E]) observe(from string, ev E, outcome, to string) {
 		taken := arc{From: from, Event: ev.String(), Outcome: outcome}
 		r.timeouts.followArc(func(state string) (stays, known bool) { return staysIn(r.machine, taken, state) }, taken)
 	}
+	r.jobs.finished = r.jobs.finished.followArc(r.machine, to)
 	deferrer, ok := r.machine.(contract.ResultDeferrer)
 	if ok && r.jobs.hasWaiting() && (from != to || hasReentered(r.machine.(contract.Statechart))) {
 		r.jobs.wakeWaiting(deferrer)

@@ -26,7 +26,7 @@ func (r *row[K, S, E]) start(ctx context.Context) (err error) {
 	if starter, ok := r.machine.(contract.StartReporter); ok {
 		starter.RewindToStart()
 	}
-	r.jobs, err = loadMemory(r.machine, r.stored.memory, r.loader.definition.names)
+	r.jobs, err = r.loader.definition.loadMemory(r.machine, r.stored.memory)
 	if err != nil {
 		return err
 	}

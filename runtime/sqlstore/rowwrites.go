@@ -17,7 +17,7 @@ type writes[K comparable] struct {
 // collectWrites ends the machine's part in the step. It queues the signals for the jobs that have changed.
 func (r *row[K, S, E]) collectWrites() (writes[K], error) {
 	var w writes[K]
-	memory, err := encodeMemory(r.machine, r.jobs.unfinished())
+	memory, err := encodeMemory(r.machine, r.jobs.unfinished(), r.jobs.finished)
 	if err != nil {
 		return w, err
 	}

@@ -13,5 +13,7 @@ package integration
 //go:generate go tool fsmgen gen shop
 //go:generate go tool fsmgen gen player
 //go:generate go tool fsmgen gen locker
+//go:generate go tool fsmgen gen parcel/plain
+//go:generate go tool fsmgen gen parcel/audited
 //go:generate go tool fsmgen gen invoice
 //go:generate go tool fsmgen gen invoice/older
