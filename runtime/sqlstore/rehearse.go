@@ -118,7 +118,7 @@ func (r *Rehearsal[E]) runQueued(ctx context.Context) {
 // RollBack ends the rehearsal. If it has begun the transaction, that is rolled back, with the writes of any rehearsal that shares it.
 // Later calls with its contexts fail, and so cannot commit anything.
 func (r *Rehearsal[E]) RollBack() {
-	_ = r.root.endHooks() // Nothing is saved, so no failure matters.
+	_ = r.root.endHooks(nil) // Nothing is saved, so no failure matters.
 	if r.ownsTransaction {
 		r.root.transaction.rollBack()
 	}

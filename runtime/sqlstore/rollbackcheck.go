@@ -1,8 +1,9 @@
 package sqlstore
 
-// This file finds out whether SQLite or MySQL has rolled a transaction back by itself.
+// This file finds out whether a transaction has ended in the middle of its step.
 
 import (
+	"database/sql"
 	"errors"
 	"fmt"
 	"strings"
@@ -33,6 +34,21 @@ func (t *transaction) checkOpen() error {
 		return errEndedElsewhere
 	}
 	return t.lostError(err)
+}
+
+// noticeEndByHook sets endedByHook if a hook has called Commit or Rollback on a transaction that has no guard.
+// PostgreSQL's has none, because a guardedTx cannot run the statements that were prepared on the pool.
+func (t *transaction) noticeEndByHook() {
+	tx := t.unguarded.Load()
+	if tx == nil || t.ended.Load() {
+		return
+	}
+	// Stmt sends nothing for a statement of no database. It fails with ErrTxDone if the transaction has ended, and otherwise with another error.
+	err := tx.Stmt(new(sql.Stmt)).Close()
+	if errors.Is(err, sql.ErrTxDone) && t.lifetime.Err() == nil {
+		t.endedByHook.Store(true)
+		t.rollBack()
+	}
 }
 
 // checkOpenForHook is checkOpen before one of a hook's statements. MySQL rolls

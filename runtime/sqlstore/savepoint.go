@@ -27,6 +27,7 @@ func (t *transaction) release(name savepoint) error {
 // undo rolls back to a savepoint. If that fails, it rolls back the whole
 // transaction, so that a caller who ignores the error cannot commit half a step.
 func (t *transaction) undo(name savepoint) error {
+	t.noticeEndByHook()
 	if t.ended.Load() {
 		return nil
 	}
@@ -135,6 +136,7 @@ func (t *transaction) setLazy(lazy *lazySavepoint) {
 	lazy.once.Do(func() {
 		t.setLazy(lazy.outer)
 		if err := t.set(lazy.name); err != nil {
+			t.noticeEndByHook()
 			t.rollBack() // This makes the hook's statements fail.
 			return
 		}

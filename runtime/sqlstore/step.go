@@ -80,7 +80,7 @@ func (st *step) isStepping(row rowID) bool {
 // runHooks calls hooks with a context that carries the step. Its error includes any that was given to Fail.
 func (st *step) runHooks(ctx context.Context, hooks func(context.Context) error) (err error) {
 	defer func() {
-		if failure := st.endHooks(); failure != nil {
+		if failure := st.endHooks(err); failure != nil {
 			err = errors.Join(err, failure)
 		}
 	}()
@@ -88,7 +88,8 @@ func (st *step) runHooks(ctx context.Context, hooks func(context.Context) error)
 }
 
 // endHooks takes the transaction back from the hooks. It returns an error if the step must not be saved.
-func (st *step) endHooks() error {
+// returned is the hooks' own error, which it does not repeat.
+func (st *step) endHooks(returned error) error {
 	st.stopNesting()
 
 	st.mu.Lock()
@@ -97,8 +98,13 @@ func (st *step) endHooks() error {
 	st.guarded = nil
 	st.mu.Unlock()
 
+	st.transaction.noticeEndByHook()
+	endedByHook := st.transaction.endedByHook.Load()
 	if guarded != nil {
-		failure = errors.Join(failure, guarded.close())
+		endedByHook = guarded.close() != nil
+	}
+	if endedByHook && !errors.Is(returned, errHookEndedTx) && !errors.Is(failure, errHookEndedTx) {
+		failure = errors.Join(failure, errHookEndedTx)
 	}
 	// A caller's transaction is always checked, since hooks can reach it without calling Tx.
 	if guarded != nil || !st.transaction.owned {
@@ -116,6 +122,7 @@ func (st *step) abandon() {
 // hookTx returns the transaction in the form that a hook may use.
 func (st *step) hookTx(tx stdTx) *sql.Tx {
 	if !st.transaction.db.dialect.rollsBackSilently() {
+		st.transaction.unguarded.Store(tx.Tx)
 		return tx.Tx
 	}
 	st.mu.Lock()

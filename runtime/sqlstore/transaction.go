@@ -2,6 +2,7 @@ package sqlstore
 
 import (
 	"context"
+	"database/sql"
 	"errors"
 	"fmt"
 	"sync"
@@ -23,6 +24,10 @@ type transaction struct {
 	loan *loan
 	// usedByHook is set once a hook has asked for the transaction.
 	usedByHook atomic.Bool
+	// unguarded is set once a hook has been given the *sql.Tx itself, as it is in PostgreSQL.
+	unguarded atomic.Pointer[sql.Tx]
+	// endedByHook is set once a hook is known to have committed that, or rolled it back.
+	endedByHook atomic.Bool
 	// hasWriteLock is set once the transaction holds SQLite's write lock.
 	hasWriteLock bool
 	// ended is set once the transaction has been rolled back, or is about to be.

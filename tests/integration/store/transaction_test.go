@@ -2,6 +2,7 @@ package store
 
 import (
 	"context"
+	"strings"
 	"sync"
 	"testing"
 	"time"
@@ -10,6 +11,7 @@ import (
 	"github.com/stretchr/testify/require"
 
 	"github.com/fsmgen/fsmgen/runtime/sqlstore"
+	"github.com/fsmgen/fsmgen/tests/integration/player"
 	"github.com/fsmgen/fsmgen/tests/integration/ticket"
 )
 
@@ -205,5 +207,20 @@ func TestIgnoredConstraintViolationFailsTheStepOnlyInPostgreSQL(t *testing.T) {
 		}
 		assert.NoError(t, err)
 		assert.Equal(t, []string{right}, db.states())
+	})
+}
+
+func TestErrorSaysOnceThatAHookHasCommitted(t *testing.T) {
+	t.Parallel()
+	commit := func(ctx context.Context) error { return sqlstore.Tx(ctx).Commit() }
+	on(t, []backend{sqlite, postgres, mysql}, func(t *testing.T, db *database) {
+		p := playingWith(db, "deferred")
+		for _, hook := range []string{"Eject", "Load deferred"} {
+			p.on(hook, commit)
+			_, err := p.Fire(t.Context(), 1, player.EventFinish())
+			require.Error(t, err, hook)
+			assert.Equal(t, 1, strings.Count(err.Error(), "a hook must not commit"), "%s: %v", hook, err)
+			p.on(hook, nil)
+		}
 	})
 }
