@@ -86,7 +86,7 @@ func commitError(err error) error {
 	case strings.Contains(refused.Error(), notSavedMark):
 		return ErrNotSaved
 	}
-	return refused.Err
+	return explainNUL(refused.Err)
 }
 
 // begin waits for as long as ctx allows, and returns a transaction that is rolled back when lifetime ends.

@@ -63,7 +63,7 @@
 //  4. Steps that no caller waits for. An expirer runs their hooks under the time limit (expirer.go, supervise.go).
 //     An expiry takes one row's due time-outs (expiry.go), and backs off from those that fail (expiryfailure.go,
 //     backoff.go). A batch takes several rows at once (batch.go, batchsizer.go, loan.go).
-//     A jobRunner makes one attempt at a job (jobrunner.go).
+//     A jobRunner makes one attempt at a job (jobrunner.go, renewal.go).
 //  5. Finding work. A sweep lists the rows that need the expirer (listing.go): due rows (sweep.go), new
 //     rows (backlog.go), and rows that a scan of the table finds out of date (scan.go, lostjobs.go). It puts them in
 //     order (sweeporder.go). A sweeper runs them, concurrently if they are slow (sweeper.go), or in

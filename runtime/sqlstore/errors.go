@@ -83,6 +83,14 @@ type unavailableError struct{ error }
 
 func (e unavailableError) Unwrap() error { return e.error }
 
+// explainNUL names the usual cause if PostgreSQL has refused a character in one of the store's own writes.
+func explainNUL(err error) error {
+	if err == nil || !hasSQLState(err, "22P05") {
+		return err
+	}
+	return fmt.Errorf("a payload that the row must keep has a character that its column cannot hold; jsonb cannot hold a NUL, and text can: %w", err)
+}
+
 // isConflict reports whether err is a serialization failure or a deadlock.
 func isConflict(err error) bool {
 	// The numbers are MySQL's deadlock, and MariaDB's refusal to lock a row that has changed since the transaction's snapshot.

@@ -3,6 +3,7 @@ package sqlstore
 // This file has the calls that send a row an event, or ask what it would do.
 
 import (
+	"cmp"
 	"context"
 	"database/sql"
 	"errors"
@@ -142,7 +143,7 @@ func (s *Store[K, S, E]) result(state S, did transition) Result[S] {
 }
 
 // Can returns nil, or the error with which Fire would refuse the event now. It fires the row's overdue
-// time-outs as Fire does, and then runs only guards, which can use [Tx]. It cannot tell whether a hook would fail.
+// time-outs as Fire does, and then runs only guards, whose writes through [Tx] are undone. It cannot tell whether a hook would fail.
 func (s *Store[K, S, E]) Can(ctx context.Context, key K, ev E) error {
 	return s.ask(ctx, key, func(ctx context.Context, machine Machine[S, E]) error { return machine.Can(ctx, ev) })
 }
@@ -164,12 +165,31 @@ func (s *Store[K, S, E]) Actions(ctx context.Context, key K) (S, []string, error
 	return state, actions, nil
 }
 
+// errAnswered ends a question as if it had failed, which undoes whatever its guards have written or queued.
+var errAnswered = errors.New("the question has been answered")
+
 // ask puts a question to a row's machine, and saves nothing.
 func (s *Store[K, S, E]) ask(ctx context.Context, key K, question func(context.Context, Machine[S, E]) error) error {
-	err := s.withRow(ctx, hookScope(ctx, s.table.db), key, s.locker(ctx, key), func(r *row[K, S, E]) error {
-		return r.step.runHooks(ctx, func(ctx context.Context) error { return question(ctx, r.machine) })
+	scope := hookScope(ctx, s.table.db)
+	err := s.withRow(ctx, scope, key, s.locker(ctx, key), func(r *row[K, S, E]) error {
+		answer := func() error {
+			err := r.step.runHooks(ctx, func(ctx context.Context) error { return question(ctx, r.machine) })
+			return cmp.Or(err, errAnswered)
+		}
+		if scope.joined == nil {
+			return answer()
+		}
+		// Undoing the whole step would release the row's lock, which the caller's transaction keeps.
+		return unlessAnswered(r.step.undoable(answer))
 	})
-	return s.table.rowError(key, err)
+	return s.table.rowError(key, unlessAnswered(err))
+}
+
+func unlessAnswered(err error) error {
+	if err == errAnswered { //nolint:errorlint // A wrapped one means that the step could not be ended cleanly.
+		return nil
+	}
+	return err
 }
 
 // withRow runs work as one step of a row, after its leftover steps and overdue time-outs.

@@ -4,7 +4,6 @@ import (
 	"context"
 	"errors"
 	"fmt"
-	"sync"
 	"time"
 )
 
@@ -48,45 +47,6 @@ func (j *jobRunner[K, S, E]) attempt(ctx, jobsCtx context.Context, l lease[K]) {
 
 func (j *jobRunner[K, S, E]) report(l lease[K], err error) {
 	j.scope.report(j.onError, j.table.rowError(l.rowKey, fmt.Errorf("job %s, attempt %d: %w", l.name, l.attempt, err)))
-}
-
-// keepLease renews a lease until stop is called. It calls cancel if the job has ended, or if
-// the lease could not be renewed in time, since another replica may then start the job.
-func (j *jobRunner[K, S, E]) keepLease(ctx context.Context, l lease[K], cancel context.CancelCauseFunc) (stop func()) {
-	length := j.config.lease
-	expiry := time.AfterFunc(time.Until(l.taken.Add(length)), func() { cancel(errJobEnded) })
-	stopped := make(chan struct{})
-	var renewing sync.WaitGroup
-	renewing.Go(func() {
-		// A renewal is also how the job learns that a step on another replica has ended its visit.
-		ticker := time.NewTicker(min(length/3, time.Second))
-		defer ticker.Stop()
-		for {
-			select {
-			case <-ticker.C:
-			case <-stopped:
-				return
-			case <-ctx.Done():
-				return
-			}
-			until := time.Now().Add(length)
-			limited, release := context.WithDeadline(ctx, until)
-			held, err := j.jobs.renew(limited, l, length)
-			release()
-			if err == nil && !held {
-				cancel(errJobEnded)
-				return
-			}
-			if err == nil {
-				expiry.Reset(time.Until(until))
-			}
-		}
-	})
-	return func() {
-		close(stopped)
-		renewing.Wait()
-		expiry.Stop()
-	}
 }
 
 // errRowDeleted is the store's own ErrNoRow for a job's row. A hook may return ErrNoRow for another row.

@@ -7,6 +7,12 @@ import (
 	"time"
 )
 
+// These catch a number without a unit, such as 30, which would be nanoseconds.
+const (
+	minJobLimit  = time.Millisecond
+	minRetention = time.Second
+)
+
 // Option changes a default of [New].
 type Option func(*config)
 
@@ -86,12 +92,12 @@ func WithLoggedPayloads() Option {
 	return func(c *config) { c.logsPayloads = true }
 }
 
-// WithLogRetention makes [Store.Run] prune the log entries that have reached an age. By default they are kept for ever.
+// WithLogRetention makes [Store.Run] prune the log entries that have reached an age of a second or more. By default they are kept for ever.
 func WithLogRetention(age time.Duration) Option {
 	return func(c *config) { c.retention.log = age }
 }
 
-// WithEventIDRetention makes [Store.Run] prune the event ids that have reached an age. By default they are kept for ever.
+// WithEventIDRetention makes [Store.Run] prune the event ids that have reached an age of a second or more. By default they are kept for ever.
 func WithEventIDRetention(age time.Duration) Option {
 	return func(c *config) { c.retention.eventIDs = age }
 }
@@ -106,10 +112,12 @@ func (c config) check(t Table) error {
 		return fmt.Errorf("the number of job workers must be positive, not %d", c.jobs.workers)
 	case c.jobs.lease < minLease:
 		return fmt.Errorf("the job lease must be at least %v, not %v", minLease, c.jobs.lease)
-	case c.jobs.limit <= 0:
-		return fmt.Errorf("the job limit must be positive, not %v", c.jobs.limit)
-	case c.retention.log < 0 || c.retention.eventIDs < 0:
-		return errors.New("a retention must not be negative")
+	case c.jobs.limit < minJobLimit:
+		return fmt.Errorf("the job limit must be at least %v, not %v", minJobLimit, c.jobs.limit)
+	case c.retention.log != 0 && c.retention.log < minRetention:
+		return fmt.Errorf("the log's retention must be at least %v, not %v", minRetention, c.retention.log)
+	case c.retention.eventIDs != 0 && c.retention.eventIDs < minRetention:
+		return fmt.Errorf("the event ids' retention must be at least %v, not %v", minRetention, c.retention.eventIDs)
 	case c.retention.log > 0 && t.Log == "":
 		return fmt.Errorf("WithLogRetention: %w", errNoLog)
 	case c.retention.eventIDs > 0 && t.EventIDs == "":

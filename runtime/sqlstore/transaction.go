@@ -75,7 +75,7 @@ func (t *transaction) write(ctx context.Context, statements ...driver.Statement)
 		return nil
 	}
 	t.beforeWrite()
-	return t.tx.Run(ctx, statements...)
+	return explainNUL(t.tx.Run(ctx, statements...))
 }
 
 // update runs a statement, and returns how many rows it affected.

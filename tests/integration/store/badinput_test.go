@@ -54,12 +54,14 @@ func TestNewRefusesAKeyTypeThatDoesNotFitTheKeys(t *testing.T) {
 func TestNewRefusesABadOption(t *testing.T) {
 	t.Parallel()
 	for want, option := range map[string]sqlstore.Option{
-		"job workers must be positive":   sqlstore.WithJobWorkers(0),
-		"retention must not be negative": sqlstore.WithLogRetention(-1),
-		"job lease must be at least":     sqlstore.WithJobLease(30),
-		"job limit must be positive":     sqlstore.WithJobLimit(0),
-		"grace must not be negative":     sqlstore.WithShutdownGrace(-1),
-		"error handler must not be nil":  sqlstore.WithErrorHandler(nil),
+		"job workers must be positive":  sqlstore.WithJobWorkers(0),
+		"at least 1s, not -1ns":         sqlstore.WithLogRetention(-1),
+		"log's retention must be at":    sqlstore.WithLogRetention(30),
+		"ids' retention must be at":     sqlstore.WithEventIDRetention(30),
+		"job lease must be at least":    sqlstore.WithJobLease(30),
+		"job limit must be at least":    sqlstore.WithJobLimit(30),
+		"grace must not be negative":    sqlstore.WithShutdownGrace(-1),
+		"error handler must not be nil": sqlstore.WithErrorHandler(nil),
 	} {
 		assert.ErrorContains(t, newErrorOf[int64](unusedTable(), option), want)
 	}

@@ -116,6 +116,31 @@ func TestCanAndActionsRunOnlyGuards(t *testing.T) {
 	})
 }
 
+func TestCanAndActionsSaveNothingOfWhatAGuardDoes(t *testing.T) {
+	t.Parallel()
+	onEach(t, func(t *testing.T, db *database) {
+		p := onePlayer(db)
+		before := p.everything()
+		p.on("Mutable", func(ctx context.Context) error {
+			sqlstore.AfterCommit(ctx, func(context.Context) { p.note("After") })
+			return p.write(ctx, "Guard")
+		})
+		ask := func(ctx context.Context) {
+			require.NoError(t, p.Can(ctx, 1, player.EventMute()))
+			_, actions, err := p.Actions(ctx, 1)
+			require.NoError(t, err)
+			assert.Contains(t, actions, "Mute")
+		}
+		ask(t.Context())
+		tx, joined, afterCommit := db.join()
+		ask(joined)
+		require.NoError(t, tx.commit())
+		afterCommit(t.Context())
+		assert.Equal(t, before, p.everything())
+		assert.Empty(t, p.called("After"))
+	})
+}
+
 func TestCanAndActionsAnswerAfterOverdueTimeouts(t *testing.T) {
 	t.Parallel()
 	onEach(t, func(t *testing.T, db *database) {
@@ -220,6 +245,8 @@ func TestMemoryCanBeJSONB(t *testing.T) {
 		p.insert(1)
 		p.fire(player.EventSleep(), player.EventAdd("<é>"), player.EventAdd("b"))
 		assert.Equal(t, "b", p.get("memory #>> '{machine,deferred,1,payload,track}'"))
+		_, err := p.Fire(t.Context(), 1, player.EventAdd("\x00"))
+		require.ErrorContains(t, err, "jsonb cannot hold a NUL")
 
 		p.fire(player.EventWake())
 		p.runDueAfter(3 * time.Minute)

@@ -131,6 +131,25 @@ func TestJobsContextEndsIfItsLeaseCannotBeRenewed(t *testing.T) {
 		gate.open()
 		wait()
 		assert.Equal(t, "Paid", in.state(), "a success counts even without the lease")
+		require.Len(t, db.reported(), 1)
+		assert.ErrorContains(t, db.reported()[0], "renewing its lease")
+	})
+}
+
+func TestFailedRenewalsAreReportedOnceForAnAttempt(t *testing.T) {
+	t.Parallel()
+	onEach(t, func(t *testing.T, db *database) {
+		in := sentInvoice(db, sqlstore.WithJobLease(time.Second))
+		gate := in.holdUp("Charge")
+		wait := in.startDue()
+		job := gate.next()
+		db.exec("ALTER TABLE jobs RENAME TO gone")
+		receive(t, job.Done())
+		db.exec("ALTER TABLE gone RENAME TO jobs")
+		gate.open()
+		wait()
+		require.Len(t, db.reported(), 1)
+		assert.ErrorContains(t, db.reported()[0], "job Collecting/Charged, attempt 1: renewing its lease")
 	})
 }
 
