@@ -184,3 +184,61 @@ func TestKeyThatDoesNotFitItsFieldIsReported(t *testing.T) {
 		assert.ErrorContains(t, db.reported()[0], "257 is out of range")
 	})
 }
+
+type tenantKey struct {
+	Tenant string
+	ID     int64
+}
+
+// checkKeys returns the error of Migrate for a new table with a key of two columns, after some statements.
+func checkKeys(db *database, columns string, keys []string, statements ...string) error {
+	table := db.fullTable("invoices", columns, keys...)
+	db.execAll(statements)
+	store, err := storeOn[tenantKey](db, table, (&script{db: db}).restoreInvoice)
+	require.NoError(db.t, err)
+	return store.Migrate(db.t.Context())
+}
+
+func TestCheckNamesKeysThatAreInTheWrongOrder(t *testing.T) {
+	t.Parallel()
+	onEach(t, func(t *testing.T, db *database) {
+		err := checkKeys(db, "tenant varchar(20), id BIGINT", []string{"id", "tenant"})
+		require.ErrorIs(t, err, sqlstore.ErrSchema)
+		assert.ErrorContains(t, err, `key column "tenant"`)
+		assert.ErrorContains(t, err, "does not fit the Go type int64; Keys must be in the order of the struct's fields")
+	})
+}
+
+func TestCheckRefusesAnIntegerForAUUIDColumn(t *testing.T) {
+	t.Parallel()
+	onPostgreSQL(t, func(t *testing.T, db *database) {
+		assert.ErrorContains(t, checkKeys(db, "tenant uuid, id BIGINT", []string{"id", "tenant"}), `key column "tenant" of type uuid`)
+	})
+}
+
+func TestCheckAcceptsAStringForAColumnOfNumbers(t *testing.T) {
+	t.Parallel()
+	onEach(t, func(t *testing.T, db *database) {
+		assert.NoError(t, checkKeys(db, "tenant BIGINT, id BIGINT", []string{"tenant", "id"}))
+	})
+}
+
+func TestCheckAcceptsCrossedKeyTypesThatWork(t *testing.T) {
+	t.Parallel()
+	onSQLite(t, func(t *testing.T, db *database) {
+		assert.NoError(t, checkKeys(db, "tenant BIGINT, id TEXT", []string{"tenant", "id"}, "INSERT INTO invoices VALUES (1, '2', 'Draft')"))
+	})
+}
+
+func TestCheckAgreesWithTheDriverAboutAnIntegerForATextColumn(t *testing.T) {
+	t.Parallel()
+	test := func(t *testing.T, db *database) {
+		db.remake("id text PRIMARY KEY, state text, due " + db.timeType)
+		db.exec("INSERT INTO tickets (id, state) VALUES ('1', 'Left')")
+		checkErr := db.store.Migrate(t.Context())
+		_, _, askErr := db.store.Actions(t.Context(), 1)
+		assert.Equal(t, askErr == nil, checkErr == nil, "%v, %v", askErr, checkErr)
+	}
+	on(t, backendsOf(sqlstore.PostgreSQL, sqlstore.SQLite), test)
+	t.Run("behind PgBouncer", func(t *testing.T) { behindPgBouncer(t, backendsOf(sqlstore.PostgreSQL), test) })
+}

@@ -8,6 +8,7 @@ package schema
 import (
 	"context"
 	"fmt"
+	"slices"
 
 	"github.com/fsmgen/fsmgen/runtime/sqlstore/driver"
 )
@@ -75,13 +76,17 @@ func (d Description) SQL() []string {
 	return statements
 }
 
-// Check returns every fault of the live tables. It only reads the catalogue.
+// Check returns every fault of the live tables. It reads only the catalogue, unless the key seems not to fit its columns.
 func (d Description) Check(ctx context.Context, run Runner) ([]Fault, error) {
 	rows, err := d.compare(ctx, run, d.userTable())
 	if err != nil {
 		return nil, err
 	}
-	faults := rows.faults
+	misfits, err := d.keyFaults(ctx, run, rows.live)
+	if err != nil {
+		return nil, err
+	}
+	faults := slices.Concat(rows.faults, misfits)
 	for _, t := range d.ownTables(rows.live) {
 		own, err := d.compare(ctx, run, t)
 		if err != nil {
