@@ -21,6 +21,10 @@ const (
 	maxBody      = 64 << 10
 	requestLimit = 20 * time.Second
 	logPage      = 100
+
+	// clientPrefix keeps a client's keys apart from the ids of webhooks. With it, a key must fit in the 255 bytes of an event's id.
+	clientPrefix      = "client:"
+	maxIdempotencyKey = 255 - len(clientPrefix)
 )
 
 var errMalformed = errors.New("malformed request")
@@ -87,8 +91,10 @@ func (a api) fire(ctx context.Context, r *http.Request) (receipt, error) {
 		state, err := a.subscriptions.Fire(ctx, r.PathValue("id"), event)
 		return receipt{State: state}, err
 	}
-	// The prefix keeps a client's keys apart from the ids of webhooks.
-	result, err := a.subscriptions.FireOnce(ctx, r.PathValue("id"), "client:"+key, event)
+	if len(key) > maxIdempotencyKey {
+		return receipt{}, fmt.Errorf("%w: Idempotency-Key is longer than %d bytes", errMalformed, maxIdempotencyKey)
+	}
+	result, err := a.subscriptions.FireOnce(ctx, r.PathValue("id"), clientPrefix+key, event)
 	return receipt{State: result.State, Duplicate: result.Duplicate}, err
 }
 

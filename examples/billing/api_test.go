@@ -98,7 +98,7 @@ func TestCustomerPaysAfterADeclineAndPauses(t *testing.T) {
 func TestBadInputChangesNothing(t *testing.T) {
 	huge := strings.Repeat("x", maxBody)
 	longKey := post(`{"event":"cancel"}`)
-	longKey.key = strings.Repeat("k", 300)
+	longKey.key = strings.Repeat("k", 249)
 	cases := []struct {
 		request
 		status  int
@@ -126,7 +126,7 @@ func TestBadInputChangesNothing(t *testing.T) {
 		{post(`{"event":"extend_trial","payload":{"days":9223372036854775807}}`), 422, "within 730 days"},
 		{post(`{"event":"set_payment_method","payload":{"method":""}}`), 422, "method must be"},
 		{post(`{"event":"resume"}`), 409, "not paused"},
-		{longKey, 400, "255"},
+		{longKey, 400, "longer than 248 bytes"},
 		{request{path: "/subscriptions/bob/events", body: `{"event":"cancel"}`}, 404, "no such subscription"},
 
 		{notify(`[]`), 400, "malformed"},
