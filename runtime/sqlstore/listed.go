@@ -32,7 +32,8 @@ func (t *rowTable[K]) list(ctx context.Context, query string, args ...any) ([]li
 
 // withWholeMemory reads a row again if the listing has abbreviated its Memory column. A row that it cannot find stays as it is.
 func (t *rowTable[K]) withWholeMemory(ctx context.Context, row listedRow[K]) (listedRow[K], error) {
-	if row.memory.String != largeMemory || row.keyErr != nil {
+	hasKey := row.keyErr == nil
+	if row.memory.String != largeMemory || !hasKey {
 		return row, nil
 	}
 	whole, err := t.list(ctx, t.queries.read, t.keys.args(row.key)...)
