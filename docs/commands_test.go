@@ -19,6 +19,7 @@ import (
 var notInAScript = map[string]string{
 	"README.md 1":        "it runs this test",
 	"docs/editors.md 1":  "it needs VS Code, and nothing runs it",
+	"docs/pgx.md 1":      "contrib/pgxstore runs it",
 	"docs/temporal.md 1": "contrib/temporal/wordcount runs it",
 	"docs/temporal.md 2": "contrib/temporal/wordcount runs it",
 }
