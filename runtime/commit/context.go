@@ -22,7 +22,7 @@ type jobContext struct {
 // cancelContext is the result of context.WithCancel.
 type cancelContext struct {
 	context.Context
-	cancel context.CancelFunc
+	cancel context.CancelFunc `sim:"-"`
 }
 
 func newCancelContext(parent context.Context) *cancelContext {

@@ -51,8 +51,8 @@ type typedJob[T any, E dispatch.Event] struct {
 	job     Job
 	ref     *dispatch.Ref[E]
 	promise dispatch.Promise[E]
-	work    func(context.Context) (T, error)
-	result  func(T, error) E
+	work    func(context.Context) (T, error) `sim:"-"`
+	result  func(T, error) E                 `sim:"-"`
 	value   T
 }
 

@@ -129,10 +129,20 @@ func (d *Dispatcher) Close(ctx context.Context) error {
 }
 
 // Now returns the time on the clock of time-outs.
-func (d *Dispatcher) Now() time.Time { return d.schedule.clock.Now() }
+func (d *Dispatcher) Now() time.Time {
+	if d.schedule.driver != nil {
+		return d.schedule.epoch.Add(d.Uptime())
+	}
+	return d.schedule.clock.Now()
+}
 
 // Uptime returns how long ago New was called, on the clock of time-outs.
-func (d *Dispatcher) Uptime() time.Duration { return d.schedule.uptime() }
+func (d *Dispatcher) Uptime() time.Duration {
+	if driver := d.schedule.driver; driver != nil {
+		return driver.Uptime()
+	}
+	return d.schedule.uptime()
+}
 
 // Stats is a dispatcher's figures at one moment.
 type Stats struct {
@@ -161,6 +171,11 @@ func (d *Dispatcher) Stats() Stats {
 	// order means that it is never missing from both figures.
 	timers := d.schedule.waitingCount()
 	queued, blocked, promises := d.queue.counts()
+	if driver := d.schedule.driver; driver != nil {
+		var taken int
+		taken, timers = driver.Backlog()
+		queued += taken
+	}
 	return Stats{
 		Queued:    queued,
 		Blocked:   blocked,

@@ -51,7 +51,8 @@
 // The runner is the dispatcher's goroutine. It takes everything that is queued as one
 // batch, by swapping the buffers, and then runs the batch's steps without a lock. It
 // sleeps when there is no batch. With the [Manual] option there is no goroutine, and
-// [Dispatcher.Step] drives the runner.
+// [Dispatcher.Step] drives the runner. The simulator goes further, and keeps the queued
+// steps and the timers itself (driver.go). The struct tags `sim:"-"` mark what it must not read.
 //
 // The schedule keeps the timers of all machines in one heap, under one alarm of the
 // [Clock]. When the alarm rings, it moves the time-outs that are due to the queue.

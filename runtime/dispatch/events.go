@@ -161,12 +161,14 @@ func (*detachEvent[E]) panicTookEffect(uint64) bool { return false }
 // funcEvent is a control event that calls a function.
 type funcEvent struct {
 	machine, name string
-	f             func(context.Context) error
+	f             func(context.Context) error `sim:"-"`
+	// member is nil for Do.
+	member *member `sim:"-"`
 }
 
 // failingEvent returns a control event whose only effect is to send err to the error handler.
-func failingEvent(m Member, name string, err error) *funcEvent {
-	return &funcEvent{machine: m.Name(), name: name, f: func(context.Context) error { return err }}
+func failingEvent(m *member, name string, err error) *funcEvent {
+	return &funcEvent{machine: m.Name(), name: name, f: func(context.Context) error { return err }, member: m}
 }
 
 func (e *funcEvent) run(ctx context.Context, _ uint64) error { return e.f(ctx) }

@@ -41,7 +41,7 @@ func (r *Ref[E]) takeJobs(ctx context.Context) error {
 
 // queueJobCancellation queues a call of cancelJobs. The queue's lock must be held.
 func (m *member) queueJobCancellation() {
-	m.d.queue.push(&funcEvent{machine: m.Name(), name: detachName, f: m.detachEvent.(jobCanceller).cancelJobs})
+	m.d.queue.push(&funcEvent{machine: m.Name(), name: detachName, f: m.detachEvent.(jobCanceller).cancelJobs, member: m})
 }
 
 // jobCanceller is a detachEvent. That is a member's only way back to its Ref, and a field for another would make every Ref larger.
@@ -84,10 +84,10 @@ func (r *Ref[E]) survive(event string, step func() error) {
 // job implements [Job]. Once it is delivered, it is also the work that fires its result.
 type job[E Event] struct {
 	name       string
-	work       func(context.Context) E
-	failed     func(error) E
+	work       func(context.Context) E `sim:"-"`
+	failed     func(error) E           `sim:"-"`
 	ctx        context.Context
-	endContext context.CancelFunc
+	endContext context.CancelFunc `sim:"-"`
 	promise    Promise[E]
 	// envelope holds the machine, and in the end the result.
 	envelope[E]

@@ -67,7 +67,7 @@ func (p *Promise[E]) Break(reason error) {
 	q.mu.Lock()
 	defer q.mu.Unlock()
 	if !p.settled {
-		q.push(failingEvent(p.ref, "promised event", reason))
+		q.push(failingEvent(&p.ref.member, "promised event", reason))
 		p.settle()
 	}
 }

@@ -23,7 +23,7 @@ type Inspector = contract.Inspector
 // Ref is the handle of an attached machine. Its methods are safe on any goroutine.
 type Ref[E Event] struct {
 	machine Machine[E]
-	buffer  *eventBuffer[E]
+	buffer  *eventBuffer[E] `sim:"-"`
 	// timers is the first of the machine's timers. Only the runner uses it.
 	timers *machineTimer[E]
 	member
@@ -48,12 +48,12 @@ type member struct {
 	runsJobs bool
 
 	// detachEvent is the control event that releases this machine.
-	detachEvent work
+	detachEvent work `sim:"-"`
 	// If number is not 0, name is the machine's type, and Name joins the two on demand.
-	name   string
+	name   string `sim:"-"`
 	number uint64
 	// prev and next link the runner's memberList.
-	prev, next *member
+	prev, next *member `sim:"-"`
 }
 
 // memberState is how far a machine has got with detaching.
@@ -131,7 +131,7 @@ func attach[E Event](d *Dispatcher, name string, m Machine[E]) *Ref[E] {
 	claimed := m.MarkAttached()
 	if !claimed {
 		r.state = duplicate
-		q.push(failingEvent(r, attachName, ErrAttached))
+		q.push(failingEvent(&r.member, attachName, ErrAttached))
 		return r
 	}
 	r.machine = m
@@ -139,7 +139,7 @@ func attach[E Event](d *Dispatcher, name string, m Machine[E]) *Ref[E] {
 	// of the cost of Attach, so it is skipped if there are none.
 	attachedAt := unknownTime
 	if r.buffer.probe.hasTimeouts(m) {
-		attachedAt = d.Uptime()
+		attachedAt = d.schedule.uptime()
 	}
 	e := q.push((*attachEvent[E])(r))
 	e.arg = uint64(attachedAt)

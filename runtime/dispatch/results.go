@@ -52,6 +52,8 @@ func (r *resultRetry[E]) run(ctx context.Context) (err error) {
 
 func (r *resultRetry[E]) panicTookEffect() bool { return r.timer.panicTookEffect() }
 
+func (r *resultRetry[E]) timerName() string { return "the result of " + r.job }
+
 func (r *resultRetry[E]) attemptCount() int { return r.attempts }
 
 // retries returns the results of the machine that wait to be fired again.

@@ -16,6 +16,8 @@ import (
 type schedule struct {
 	clock Clock
 	epoch time.Time
+	// driver, if there is one, takes the place of the heap and the alarm.
+	driver Driver
 
 	// attaching is set while a machine that is being attached starts its first timers. Those count
 	// from attachedAt, when Attach was called. Only the runner uses these three fields.
@@ -109,6 +111,11 @@ func (s *schedule) startTimer(t *timer, from, after time.Duration) {
 	s.setState(t, timerWaiting)
 	s.starts++
 	t.due = deadline{at: at, start: s.starts}
+	if s.driver != nil {
+		s.mu.Unlock()
+		s.driver.StartTimer(t.owner.ref(), t.action.timerName(), max(after, 0), s.attaching && s.attachedAt != unknownTime)
+		return
+	}
 	if t.index >= 0 && t.heapKey.before(t.due) {
 		// The alarm rings no later than t's old deadline, and that is soon enough to move it.
 		s.mu.Unlock()
@@ -131,6 +138,9 @@ func (s *schedule) stopTimer(t *timer) {
 	s.mu.Lock()
 	s.setState(t, timerStopped)
 	s.mu.Unlock()
+	if s.driver != nil {
+		s.driver.StopTimer(t.owner.ref(), t.action.timerName())
+	}
 }
 
 // dropTimer removes a stopped timer from the heap, which would otherwise keep its machine in memory.

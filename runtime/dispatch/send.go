@@ -6,6 +6,12 @@ import (
 	"sync/atomic"
 )
 
+// Sender is all that a hook needs to reach another machine. A [Ref] is one. So can be a client of
+// your own for a machine in another process, and so is a link of the simulator's network.
+type Sender[E Event] interface {
+	Send(ev E) error
+}
+
 // Send queues an event from a hook. It never waits, and ignores the queue limit. It
 // works until Close has finished, so that accepted events can finish what they cause.
 func (r *Ref[E]) Send(ev E) error {

@@ -15,7 +15,7 @@ const (
 
 // timer is one time-out of one machine, as the schedule sees it.
 type timer struct {
-	owner *member
+	owner *member `sim:"-"`
 	// event is the name of the time-out's event. It changes only while the timer is stopped.
 	event string
 
@@ -25,7 +25,7 @@ type timer struct {
 
 	// The schedule's lock guards the remaining fields.
 	state timerState
-	due   deadline
+	due   deadline `sim:"-"`
 	// heapKey orders the timer in the heap. It is never later than due.
 	heapKey deadline
 	// index is the timer's place in the heap, or -1.
@@ -47,6 +47,8 @@ type timerAction interface {
 	run(ctx context.Context) error
 	// panicTookEffect reports, after run has panicked, whether the event had taken effect.
 	panicTookEffect() bool
+	// timerName tells the timer from its machine's others, for a Driver.
+	timerName() string
 }
 
 // machineTimer is a timer with the event that it fires. A stopped one is reused for the
@@ -76,6 +78,8 @@ func (t *machineTimer[E]) run(ctx context.Context) error {
 
 func (t *machineTimer[E]) panicTookEffect() bool { return t.ref.machine.PanicTookEffect() }
 
+func (t *machineTimer[E]) timerName() string { return t.name }
+
 // durationRetry is a timer's action while its duration hook has yet to return a duration.
 type durationRetry[E Event] struct {
 	timer *machineTimer[E]
@@ -95,6 +99,8 @@ func (r *durationRetry[E]) run(ctx context.Context) error {
 }
 
 func (*durationRetry[E]) panicTookEffect() bool { return false }
+
+func (r *durationRetry[E]) timerName() string { return r.timer.name }
 
 // machineTimers is the view of a Ref that its machine gets, to start and stop time-outs.
 type machineTimers[E Event] Ref[E]
