@@ -15,7 +15,7 @@ func Example() {
 	})
 	fmt.Println(report.Failure)
 	// Output:
-	// seed 4 reached a reject: quote got Fetched in state Unavailable
+	// seed 6 reached a reject: quote got Fetched in state Unavailable
 	//    1  customer queues Ask for quote
 	//    2  quote in Idle gets Ask -> Fetching
 	//    3  job 1 of quote does its work
@@ -24,5 +24,5 @@ func Example() {
 	//    6  job 1 queues its result for quote
 	//    7  quote in Unavailable gets Fetched(price: 42)
 	//    8    error: machine Quote: event Fetched in state Unavailable: rejected
-	// replay it with FSMGEN_SIM_SEED=4
+	// replay it with FSMGEN_SIM_SEED=6
 }

@@ -18,7 +18,9 @@ import (
 // trial is one simulated run of a random DAG. Choose prefers 0, so 0 is always the plain choice.
 type trial struct {
 	*sim.World
-	edges []plannedEdge
+	// isPlain makes every choice the plain one.
+	isPlain bool
+	edges   []plannedEdge
 	// hasGroup says that the first two stages are a group.
 	hasGroup     bool
 	groupOutputs []*store
@@ -123,6 +125,13 @@ func (tr *trial) build(work func(context.Context, *stage, *engine.Task) error, c
 	return g
 }
 
+func (tr *trial) Choose(n int) int {
+	if tr.isPlain {
+		return 0
+	}
+	return tr.World.Choose(n)
+}
+
 func (tr *trial) chance(n int) bool { return n > 0 && tr.Choose(n) == n-1 }
 
 func (tr *trial) strikes(kind trouble) bool {
@@ -196,20 +205,21 @@ func (tr *trial) addStage(name string) {
 	tr.stages = append(tr.stages, s)
 }
 
+func (s *stage) join(from *stage, kind edge.Kind) {
+	s.sources = append(s.sources, from)
+	s.kinds = append(s.kinds, kind)
+	if kind != edge.After {
+		from.targets = append(from.targets, s)
+	}
+}
+
 // connect returns the sources whose edges have no router yet.
 func (s *stage) connect() (pending []string) {
 	tr, candidates := s.trial, s.trial.stages
-	join := func(from *stage, kind edge.Kind) {
-		s.sources = append(s.sources, from)
-		s.kinds = append(s.kinds, kind)
-		if kind != edge.After {
-			from.targets = append(from.targets, s)
-		}
-	}
 	if tr.hasGroup && tr.chance(2) {
 		tr.edges = append(tr.edges, plannedEdge{groupName, s, edge.ScatterGather})
-		join(candidates[0], edge.ScatterGather)
-		join(candidates[1], edge.ScatterGather)
+		s.join(candidates[0], edge.ScatterGather)
+		s.join(candidates[1], edge.ScatterGather)
 		s.reads = append(s.reads, groupName)
 		candidates = candidates[2:]
 	}
@@ -228,7 +238,7 @@ func (s *stage) connect() (pending []string) {
 			pending = append(pending, from.name)
 		}
 		tr.edges = append(tr.edges, plannedEdge{from.name, s, kind})
-		join(from, kind)
+		s.join(from, kind)
 		if kind != edge.After {
 			s.reads = append(s.reads, from.name)
 		}

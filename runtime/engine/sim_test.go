@@ -35,22 +35,26 @@ func TestRandomDAGs(t *testing.T) {
 	report := sim.Run(t, func(w *sim.World) {
 		tr := newTrial(w)
 		tr.start(t)
-		w.Invariant("the hooks' own checks", func() error { return errors.Join(tr.faults...) })
-		w.Invariant("the slots are kept to", tr.checkSlots)
-		w.Invariant("no attempt outlives its DAG", tr.checkNothingOutlives)
-		w.AtRest("the run ends, and says why", tr.checkEnding)
-		w.AtRest("the outputs match the ending", tr.checkOutputs)
-		w.AtRest("each record is read as its edge says", tr.checkRecords)
+		tr.addChecks()
 		w.AtRest("the ending is counted", func() error {
 			endings[endingOf(tr.run)]++
 			return nil
 		})
-	}, sim.Runs(*seeds), sim.FirstSeed(*firstSeed), sim.MaxSteps(50_000))
+	}, sim.Runs(*seeds), sim.FirstSeed(*firstSeed), sim.MaxSteps(50_000), sim.MaxWork(0))
 	t.Log(endings)
 	if report.Runs > 1000 {
 		assert.Greater(t, endings["SUCCEEDED (none)"], report.Runs/4, "the trials are too harsh to say much")
 	}
 	checkReachedPairsAreDocumented(t, report)
+}
+
+func (tr *trial) addChecks() {
+	tr.Invariant("the hooks' own checks", func() error { return errors.Join(tr.faults...) })
+	tr.Invariant("the slots are kept to", tr.checkSlots)
+	tr.Invariant("no attempt outlives its DAG", tr.checkNothingOutlives)
+	tr.AtRest("the run ends, and says why", tr.checkEnding)
+	tr.AtRest("the outputs match the ending", tr.checkOutputs)
+	tr.AtRest("each record is read as its edge says", tr.checkRecords)
 }
 
 func (tr *trial) start(t *testing.T) {

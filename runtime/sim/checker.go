@@ -23,9 +23,11 @@ const (
 	Panicked Kind = "panicked"
 	// BrokenInvariant is an error from a check given to Invariant or AtRest.
 	BrokenInvariant Kind = "broke an invariant"
-	// NeverRests is a run that passed MaxSteps, or that ended with a machine or job
-	// unfinished, or with an event still deferred.
+	// NeverRests is a run that passed MaxSteps or can go round a cycle for ever, or that
+	// ended with a machine or job unfinished, or with an event still deferred.
 	NeverRests Kind = "never came to rest"
+	// NeverHappens is a run in which something given to Eventually or LeadsTo does not happen.
+	NeverHappens Kind = "missed a goal"
 	// Blocked is a job that passed JobLimit, as one does that waits other than through commit.Wait.
 	Blocked Kind = "a job blocked"
 	// Unrepeatable is a seed that gave two different runs.
@@ -51,6 +53,11 @@ type checker struct {
 	atRest          []check
 	mayRestIn       []string
 	mayStayDeferred []string
+	goals           []goal
+	// owedAtStart has a bit for each goal from Eventually.
+	owedAtStart uint32
+	// raised and met are from noteGoals.
+	raised, met uint32
 
 	// problem is the first thing that went wrong, or nil.
 	problem *problem
@@ -87,17 +94,24 @@ func (c *checker) runChecks(checks []check) {
 	if len(checks) == 0 {
 		return
 	}
+	c.catchPanic(func() {
+		for _, each := range checks {
+			if err := each.holds(); err != nil {
+				c.fail(BrokenInvariant, each.name, "%s: %v", each.name, err)
+			}
+		}
+	})
+}
+
+// catchPanic calls a function of the scenario's, and fails the run if that panics.
+func (c *checker) catchPanic(f func()) {
 	defer func() {
 		value := recover()
 		if value != nil {
 			c.checkForPanic(dispatch.Recovered(value))
 		}
 	}()
-	for _, each := range checks {
-		if err := each.holds(); err != nil {
-			c.fail(BrokenInvariant, each.name, "%s: %v", each.name, err)
-		}
-	}
+	f()
 }
 
 // checkForPanic fails the run if err comes from a panic.
@@ -180,7 +194,7 @@ func (c *checker) checkStepError(err contract.StepError, mayBeRejected bool) {
 	case !rejected:
 		c.fail(Misstep, err.Error(), "%v", err)
 	case !mayBeRejected:
-		c.fail(Rejected, err.Error(), "%s got %s in state %s", m.member.Name(), event, state)
+		c.fail(Rejected, err.Error(), "%s got %s in state %s", m.ref.Name(), event, state)
 	}
 	c.trace.addError(label, err)
 }

@@ -128,6 +128,18 @@ func (c *coverage) reached() map[Pair]bool {
 	return all
 }
 
+// saveIfAsked saves the coverage if the environment names a file for it.
+func (c *coverage) saveIfAsked() error {
+	path := os.Getenv(coverageVariable)
+	if path == "" {
+		return nil
+	}
+	if err := c.save(path); err != nil {
+		return fmt.Errorf("sim: %s: %w", coverageVariable, err)
+	}
+	return nil
+}
+
 // save appends the arcs that were taken to a file, as lines of JSON. It uses
 // one write, because the tests of other packages may be appending theirs.
 func (c *coverage) save(path string) error {

@@ -24,6 +24,7 @@ type Environment[E any] interface {
 // A machine cannot take back an arc. So if the environment undoes a step that has taken
 // effect, the two would disagree from then on, and the run ends with a [Misstep].
 func AttachIn[E dispatch.Event, M dispatch.Machine[E]](w *World, name string, m M, env Environment[E]) *dispatch.Ref[E] {
+	w.hasEnvironment = true
 	wrapped := &wrappedMachine[E]{Machine: m, env: env}
 	if runner, ok := wrapped.Machine.(jobRunner[E]); ok {
 		return dispatch.AttachAs[E](w.dispatcher, name, &wrappedJobRunner[E]{wrapped, runner})

@@ -23,7 +23,7 @@ func (w *World) MayStayDeferred(events ...string) {
 }
 
 // isAllowed reports whether each active leaf of an attached machine is final, or allowed by MayRestIn.
-func (c *checker) isAllowed(m *machine) bool {
+func (c *checker) isAllowed(m *member) bool {
 	_, state, final := m.inspector.Status()
 	if final || slices.Contains(c.mayRestIn, state) {
 		return true
@@ -48,24 +48,47 @@ func (c *checker) isAllowed(m *machine) bool {
 	return len(unfinished) == 0
 }
 
-// unfinishedMachine returns an attached machine that may not stay in its state, or nil.
-// A machine that has no final state may stay in any.
-func (c *checker) unfinishedMachine() *machine {
-	for _, m := range c.monitor.machines {
-		if m.inspector != nil && m.coverage.hasFinal && !c.isAllowed(m) {
+// isUnfinished reports whether a machine is attached, and may not stay in its state. One that has no final state may stay in any.
+func (c *checker) isUnfinished(m *member) bool {
+	return m.inspector != nil && m.coverage.hasFinal && !c.isAllowed(m)
+}
+
+// mayRest reports whether a machine may stay as it is, with the events that it defers.
+func (c *checker) mayRest(m *member) bool { return !c.isUnfinished(m) && c.heldEvent(m) == "" }
+
+func (c *checker) mayAllRest() bool {
+	return !slices.ContainsFunc(c.monitor.members.all, func(m *member) bool { return !c.mayRest(m) })
+}
+
+// unfinishedMachine returns the first machine that is unfinished, or nil.
+func (c *checker) unfinishedMachine() *member {
+	for _, m := range c.monitor.members.all {
+		if c.isUnfinished(m) {
 			return m
 		}
 	}
 	return nil
 }
 
-// checkRest checks a run in which nothing more can happen. paused has the jobs that
+// checkRest checks a run in which nothing more can happen.
+func (w *World) checkRest() {
+	if len(w.members.all) == 0 {
+		w.checker.checkInvariants() // There has been no step to check them after.
+	}
+	promises := 0
+	for _, m := range w.members.all {
+		promises += w.controls.Promises(m.ref)
+	}
+	w.checker.checkRest(w.jobs.paused(), promises)
+}
+
+// checkRest does the work of the World's method. paused has the jobs that
 // are still waiting, and promises counts the results that the dispatcher still expects.
 func (c *checker) checkRest(paused []*job, promises int) {
 	if m := c.unfinishedMachine(); m != nil {
 		name, state, _ := m.inspector.Status()
-		c.fail(NeverRests, name+" "+state, "%s is left in state %s, which is not final, and nothing more can happen; %s",
-			m.member.Name(), state, c.restAdvice(state))
+		c.fail(NeverRests, name+" "+state, "%s is left in state %s, which is not final, and nothing more can happen%s; %s",
+			m.ref.Name(), state, c.describeOthers(m), c.restAdvice(state))
 	}
 	for _, j := range paused {
 		c.checkWaitingJob(j)
@@ -73,7 +96,7 @@ func (c *checker) checkRest(paused []*job, promises int) {
 	if outside := promises - len(paused); outside > 0 {
 		c.fail(Unrepeatable, "", "%d results are awaited from outside the simulator; give hooks the World's Pool", outside)
 	}
-	for _, m := range c.monitor.machines {
+	for _, m := range c.monitor.members.all {
 		c.checkDeferred(m)
 	}
 	c.runChecks(c.atRest)
@@ -87,27 +110,22 @@ func (c *checker) checkWaitingJob(j *job) {
 		return
 	}
 	// A `run` job may last as long as its state does.
-	if m := c.monitor.byMember[j.Owner()]; !c.isAllowed(m) {
+	if m := c.monitor.members.of(j.Owner()); !c.isAllowed(m) {
 		c.fail(NeverRests, "job", stillWaits+"; %s", j.describe(), c.restAdvice(m.state()))
 	}
 }
 
 // checkDeferred looks at the events that a machine still holds at the end of a run.
 // Their senders were told that all is well, so each is a fault unless it is allowed.
-func (c *checker) checkDeferred(m *machine) {
+func (c *checker) checkDeferred(m *member) {
 	if event := c.heldEvent(m); event != "" {
 		c.fail(NeverRests, "deferred "+event, "%s still defers %s in state %s, and nothing more can happen; if it may, call MayStayDeferred(%q)",
-			m.member.Name(), event, m.state(), event)
+			m.ref.Name(), event, m.state(), event)
 	}
 }
 
-// holdsEvents reports whether any machine defers an event that may not stay deferred.
-func (c *checker) holdsEvents() bool {
-	return slices.ContainsFunc(c.monitor.machines, func(m *machine) bool { return c.heldEvent(m) != "" })
-}
-
 // heldEvent returns the first event that a machine defers and may not go on deferring, or "".
-func (c *checker) heldEvent(m *machine) string {
+func (c *checker) heldEvent(m *member) string {
 	for _, event := range m.deferred() {
 		if !slices.Contains(c.mayStayDeferred, event) {
 			return event
@@ -117,19 +135,46 @@ func (c *checker) heldEvent(m *machine) string {
 }
 
 // failStillBusy fails a run that has reached its limit of steps or moves.
-func (c *checker) failStillBusy() {
-	var where, advice string
+func (c *checker) failStillBusy(owed uint32) {
+	c.failOwed(owed, fmt.Sprintf("the run has taken %d steps; if it is only a long run, raise MaxSteps", c.monitor.steps))
+	where, advice := c.describeUnrest()
+	c.fail(NeverRests, "", "still busy after %d steps%s; %sif it is only a long run, raise MaxSteps", c.monitor.steps, where, advice)
+}
+
+// failLivelock fails a run that has gone round a cycle.
+func (c *checker) failLivelock() {
+	where, advice := c.describeUnrest()
+	c.fail(NeverRests, "", "%s", strings.TrimSuffix("the run can go on for ever although everyone gets a turn"+where+"; "+advice, "; "))
+}
+
+// describeUnrest names a machine that may not stay as it is, if there is one. Both results are parts of a message.
+func (c *checker) describeUnrest() (where, advice string) {
 	if m := c.unfinishedMachine(); m != nil {
-		where = fmt.Sprintf(", with %s in state %s", m.member.Name(), m.state())
+		where = fmt.Sprintf(", with %s in state %s%s", m.ref.Name(), m.state(), c.describeOthers(m))
 		advice = c.restAdvice(m.state()) + "; "
 	}
-	for _, m := range c.monitor.machines {
+	for _, m := range c.monitor.members.all {
 		if event := c.heldEvent(m); event != "" && where == "" {
-			where = fmt.Sprintf(", with %s still deferring %s", m.member.Name(), event)
+			where = fmt.Sprintf(", with %s still deferring %s", m.ref.Name(), event)
 			advice = fmt.Sprintf("if it may, call MayStayDeferred(%q); ", event)
 		}
 	}
-	c.fail(NeverRests, "", "still busy after %d steps%s; %sif it is only a long run, raise MaxSteps", c.monitor.steps, where, advice)
+	return where, advice
+}
+
+// describeOthers names a few more machines that are unfinished, since they may be waiting for each other.
+func (c *checker) describeOthers(first *member) string {
+	const most = 4
+	var others []string
+	for _, m := range c.monitor.members.all {
+		if m != first && c.isUnfinished(m) && len(others) < most {
+			others = append(others, m.ref.Name()+" is in "+m.state())
+		}
+	}
+	if others == nil {
+		return ""
+	}
+	return " (" + strings.Join(others, ", ") + ")"
 }
 
 // restAdvice says how to allow a run to end in a state. It also points

@@ -1,6 +1,10 @@
 package sim
 
-import "slices"
+import (
+	"slices"
+
+	"github.com/fsmgen/fsmgen/runtime/sim/internal/order"
+)
 
 // shrinkBudget bounds the number of moves that shrinking may replay.
 const shrinkBudget = 1_000_000
@@ -8,16 +12,16 @@ const shrinkBudget = 1_000_000
 // shrinker looks for a simpler run with the same fault. Each candidate is a real
 // run, made only of possible moves, so whatever it shows can really happen.
 type shrinker struct {
-	run func(strategy) *World
+	play func(s strategy, sendsLate bool) *run
 	// best is the simplest failing run so far.
-	best *World
+	best *run
 	// spent counts the moves that have been replayed.
 	spent int
 }
 
 // shrink returns the simplest run that it finds with the same fault as failed.
-func shrink(failed *World, run func(strategy) *World) *World {
-	s := &shrinker{run: run, best: failed}
+func shrink(failed *run, play func(s strategy, sendsLate bool) *run) *run {
+	s := &shrinker{play: play, best: failed}
 	for {
 		before := s.best
 		s.removeMoves()
@@ -32,19 +36,19 @@ func shrink(failed *World, run func(strategy) *World) *World {
 func (s *shrinker) hasBudget() bool { return s.spent <= shrinkBudget }
 
 // try replays a candidate. If that gives a simpler run with the same fault, it keeps the run and returns true.
-func (s *shrinker) try(moves []move, numbers []int) bool {
+func (s *shrinker) try(moves []order.Move, numbers []int) bool {
 	if !s.hasBudget() {
 		return false
 	}
-	w := s.run(newReplayStrategy(record{moves, numbers}))
-	s.spent += len(w.record.moves) + 1
-	if !w.failed() || !w.checker.problem.sameFault(s.best.checker.problem) {
+	r := s.play(newReplayStrategy(record{moves: moves, numbers: numbers}), s.best.record.sendsLate)
+	s.spent += len(r.record.moves) + 1
+	if !r.world.failed() || r.world.refusedLate || !r.world.checker.problem.sameFault(s.best.world.checker.problem) {
 		return false
 	}
-	if slices.Compare(w.record.cost(), s.best.record.cost()) >= 0 {
+	if slices.Compare(r.record.cost(), s.best.record.cost()) >= 0 {
 		return false
 	}
-	s.best = w
+	s.best = r
 	return true
 }
 
@@ -72,16 +76,20 @@ func (s *shrinker) simplifyMoves() {
 	}
 }
 
-// removeDisturbance tries a move without its injected failure or its jump.
+// removeDisturbance tries a move without its fault or its jump.
 func (s *shrinker) removeDisturbance(i int) (improved bool) {
 	r := s.best.record
-	if !r.moves[i].isDisturbance() {
+	if !isDisturbance(r.moves[i]) {
 		return false
 	}
 	moves := slices.Clone(r.moves)
-	moves[i].jump = 0
-	if moves[i].kind == failJob {
-		moves[i].kind = runJob
+	m := &moves[i]
+	m.Wait = 0
+	if m.Action.Kind == order.FailJob {
+		m.Action.Kind = order.RunJob
+	}
+	if m.Kind == order.Duplicate || m.Kind == order.Drop {
+		m.Kind = order.Send
 	}
 	return s.try(moves, r.numbers)
 }
@@ -89,7 +97,7 @@ func (s *shrinker) removeDisturbance(i int) (improved bool) {
 // swapWithPrevious tries a move ahead of the one before it, if it is the more ordinary of the two.
 func (s *shrinker) swapWithPrevious(i int) {
 	r := s.best.record
-	if i == 0 || r.moves[i-1].kind <= r.moves[i].kind {
+	if i == 0 || r.moves[i-1].Kind <= r.moves[i].Kind {
 		return
 	}
 	moves := slices.Clone(r.moves)
@@ -106,15 +114,15 @@ func (s *shrinker) zeroNumbers() {
 	}
 }
 
-// isDisturbance reports whether the move injects a failure or makes the clock jump.
-func (m move) isDisturbance() bool { return m.kind == failJob || m.jump > 0 }
+// isDisturbance reports whether a move is a fault, or takes the clock elsewhere than to its next alarm.
+func isDisturbance(m order.Move) bool { return m.Role == order.Fault || m.Wait != 0 }
 
 // cost orders runs from simple to complex, when compared element by element. Its elements are the number
 // of moves, the number of disturbances plus the sum of World.Choose's results, and the kind of each move.
 func (r record) cost() []int {
 	unusual := 0
 	for _, m := range r.moves {
-		if m.isDisturbance() {
+		if isDisturbance(m) {
 			unusual++
 		}
 	}
@@ -123,7 +131,7 @@ func (r record) cost() []int {
 	}
 	cost := []int{len(r.moves), unusual}
 	for _, m := range r.moves {
-		cost = append(cost, int(m.kind))
+		cost = append(cost, int(m.Kind))
 	}
 	return cost
 }

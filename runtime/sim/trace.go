@@ -3,21 +3,27 @@ package sim
 import (
 	"cmp"
 	"fmt"
+	"reflect"
 	"slices"
 	"strings"
 	"time"
 
 	"github.com/fsmgen/fsmgen/runtime/dispatch"
+	"github.com/fsmgen/fsmgen/runtime/sim/internal/order"
 )
 
 // Failure is a run that went wrong.
 type Failure struct {
 	Kind    Kind
 	Message string
-	// Seed repeats the run, through FSMGEN_SIM_SEED or FirstSeed.
-	Seed uint64
+	// Seed repeats a random run, through FSMGEN_SIM_SEED or FirstSeed. A run that a search
+	// has found has Replay instead, which repeats it through FSMGEN_SIM_REPLAY or [Replay].
+	Seed   uint64
+	Replay string
 	// Trace is the simplest run found with the same fault. It has a line for each thing that happened.
 	Trace []string
+	// Cycle is the number of lines at the end of the trace that can repeat for ever, or 0.
+	Cycle int
 	// Stack is set for a panic.
 	Stack []byte
 }
@@ -27,10 +33,17 @@ const longestTrace = 80
 
 func (f *Failure) Error() string {
 	var text strings.Builder
-	fmt.Fprintf(&text, "seed %d %s: %s\n", f.Seed, f.Kind, f.Message)
+	subject, replay := "a run", replayVariable+"="+f.Replay
+	if f.Replay == "" {
+		subject, replay = fmt.Sprint("seed ", f.Seed), fmt.Sprint(seedVariable, "=", f.Seed)
+	}
+	fmt.Fprintf(&text, "%s %s: %s\n", subject, f.Kind, f.Message)
 	const firstHidden = longestTrace / 2
 	hidden := len(f.Trace) - longestTrace
 	for i, line := range f.Trace {
+		if i == len(f.Trace)-f.Cycle {
+			text.WriteString("      and then, again and again:\n")
+		}
 		switch {
 		case i < firstHidden || i >= firstHidden+hidden:
 			fmt.Fprintf(&text, "%4d  %s\n", i+1, line)
@@ -38,7 +51,7 @@ func (f *Failure) Error() string {
 			fmt.Fprintf(&text, "      (%d more)\n", hidden)
 		}
 	}
-	fmt.Fprintf(&text, "%sreplay it with %s=%d", f.Stack, seedVariable, f.Seed)
+	fmt.Fprintf(&text, "%sreplay it with %s", f.Stack, replay)
 	return text.String()
 }
 
@@ -47,6 +60,8 @@ type trace struct {
 	lines []line
 	// snapshots makes add turn each event's payload into text at once.
 	snapshots bool
+	// cycle is for a Failure's Cycle.
+	cycle int
 }
 
 // line is one thing that happened. Its kind decides which of the other fields are set.
@@ -60,9 +75,10 @@ type line struct {
 	ev      dispatch.Event
 	// from is the state in which the event arrived. outcome and to are set if it took an arc.
 	from, outcome, to string
-	jobID             int
-	wait              time.Duration
-	err               error
+	// number is that of a job, or what World.Choose has returned.
+	number int
+	wait   time.Duration
+	err    error
 }
 
 type lineKind uint8
@@ -77,6 +93,11 @@ const (
 	deferredChanged
 	stepFailed
 	eventSent
+	eventSentEarlier
+	eventTransmitted
+	eventDuplicated
+	eventLost
+	machineCrashed
 	sendRefused
 	senderActed
 	jobPaused
@@ -84,6 +105,8 @@ const (
 	jobFinished
 	jobDelivered
 	timePassed
+	timeoutQueued
+	numberChosen
 )
 
 type fate uint8
@@ -111,6 +134,23 @@ func (t *trace) addError(label string, err error) {
 	t.add(line{kind: stepFailed, label: label, err: err})
 }
 
+// addWait adds time that has passed.
+func (t *trace) addWait(wait time.Duration) {
+	if last := len(t.lines) - 1; last >= 0 && t.lines[last].kind == timePassed {
+		t.lines[last].wait = order.Sum(t.lines[last].wait, wait)
+	} else {
+		t.add(line{kind: timePassed, wait: wait})
+	}
+}
+
+// omitQueuing is called before a time-out's step. That the time-out has fallen due goes without saying if nothing has happened since.
+func (t *trace) omitQueuing(machine dispatch.Member) {
+	last := len(t.lines) - 1
+	if last > 0 && t.lines[last].kind == timeoutQueued && t.lines[last].machine == machine && t.lines[last-1].kind == timePassed {
+		t.lines = t.lines[:last]
+	}
+}
+
 // lacksArc reports whether the line is of an event from the queue that has taken no arc.
 func (l *line) lacksArc() bool {
 	return (l.kind == eventHandled || l.kind == timeoutHandled) && l.to == ""
@@ -122,7 +162,11 @@ func (t *trace) describe() []string {
 	for i := range t.lines {
 		l := &t.lines[i]
 		text := l.describe()
-		failed := i+1 < len(t.lines) && t.lines[i+1].kind == stepFailed
+		next := i + 1
+		for next < len(t.lines) && (t.lines[next].kind == eventTransmitted || t.lines[next].kind == numberChosen) {
+			next++
+		}
+		failed := next < len(t.lines) && t.lines[next].kind == stepFailed
 		switch {
 		case l.fate == fateDiscarded:
 			text += ": discarded"
@@ -156,6 +200,16 @@ func (l *line) describe() string {
 		return "  " + l.label + ": " + l.err.Error()
 	case eventSent:
 		return fmt.Sprintf("%s queues %s for %s", l.label, describeEvent(l.ev), l.machine.Name())
+	case eventSentEarlier:
+		return fmt.Sprintf("%s had queued %s for %s, ahead of what is now waiting", l.label, describeEvent(l.ev), l.machine.Name())
+	case eventTransmitted:
+		return fmt.Sprintf("  %s is sent to %s", describeEvent(l.ev), l.machine.Name())
+	case eventDuplicated:
+		return fmt.Sprintf("%s duplicates %s for %s", networkName, describeEvent(l.ev), l.machine.Name())
+	case eventLost:
+		return fmt.Sprintf("%s loses %s for %s", networkName, describeEvent(l.ev), l.machine.Name())
+	case machineCrashed:
+		return fmt.Sprintf("%s crashes in %s, and is restarted", l.machine.Name(), l.from)
 	case sendRefused:
 		return fmt.Sprintf("%s cannot queue %s for %s: %v", l.label, describeEvent(l.ev), l.machine.Name(), l.err)
 	case jobPaused:
@@ -169,6 +223,10 @@ func (l *line) describe() string {
 		return fmt.Sprintf("%s of %s does its work", l.job(), l.machine.Name())
 	case jobDelivered:
 		return fmt.Sprintf("%s queues its result for %s", l.job(), l.machine.Name())
+	case timeoutQueued:
+		return fmt.Sprintf("the time-out %s of %s falls due", l.label, l.machine.Name())
+	case numberChosen:
+		return fmt.Sprintf("  Choose returns %d", l.number)
 	case timePassed:
 		return fmt.Sprintf("%v passes", l.wait)
 	default: // senderActed
@@ -176,7 +234,7 @@ func (l *line) describe() string {
 	}
 }
 
-func (l *line) job() string { return describeJob(l.jobID, l.label) }
+func (l *line) job() string { return describeJob(l.number, l.label) }
 
 func (l *line) describeStep(verb string) string {
 	text := fmt.Sprintf("%s in %s %s %s", l.machine.Name(), l.from, verb, describeEvent(l.ev))
@@ -193,12 +251,19 @@ func describeEvent(ev dispatch.Event) string {
 	}
 	var params []string
 	for pair := range slices.Chunk(ev.Payload(), 2) {
-		params = append(params, fmt.Sprintf("%v: %.60s", pair[0], fmt.Sprint(pair[1])))
+		params = append(params, fmt.Sprintf("%v: %.60s", pair[0], describeValue(pair[1])))
 	}
 	if params == nil {
 		return ev.String()
 	}
 	return ev.String() + "(" + strings.Join(params, ", ") + ")"
+}
+
+func describeValue(value any) string {
+	if ref, ok := value.(dispatch.Member); ok && reflect.ValueOf(ref).Kind() == reflect.Pointer && !reflect.ValueOf(ref).IsNil() {
+		return ref.Name()
+	}
+	return cmp.Or(fmt.Sprint(value), `""`)
 }
 
 // commonPrefix returns the number of lines for which two traces agree.
@@ -214,7 +279,7 @@ func (t *trace) commonPrefix(other *trace) int {
 // payloads and the text of errors, which may hold addresses or temporary paths.
 func (l *line) matches(other *line) bool {
 	return l.kind == other.kind && l.fate == other.fate &&
-		l.jobID == other.jobID &&
+		l.number == other.number &&
 		l.wait == other.wait &&
 		(l.err == nil) == (other.err == nil) &&
 		l.from == other.from && l.outcome == other.outcome && l.to == other.to &&
