@@ -99,7 +99,7 @@ func BenchmarkSimulatedSystems(b *testing.B) {
 					ref := dispatch.Attach(w.Dispatcher(), lease.New(nil))
 					w.Sender("holder", sim.Post(ref, lease.EventRenew()), sim.Post(ref, lease.EventRenew()))
 				}
-			}, sim.Runs(20))
+			}, sim.Runs(20), sim.MaxWork(0))
 		}
 	})
 }

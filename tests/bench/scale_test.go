@@ -119,7 +119,7 @@ func BenchmarkSimulator(b *testing.B) {
 		b.Run(fmt.Sprintf("%d-steps-a-run", 3*(renewals+2)), func(b *testing.B) {
 			steps := 0
 			for b.Loop() {
-				steps += sim.Run(quiet{b}, scenario).Steps
+				steps += sim.Run(quiet{b}, scenario, sim.MaxWork(0)).Steps
 			}
 			b.ReportMetric(0, "ns/op")
 			b.ReportMetric(float64(steps)/1e6/b.Elapsed().Seconds(), "Msteps/s")
