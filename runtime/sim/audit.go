@@ -40,7 +40,7 @@ func (s *system) auditRun(walk search.Walk) error {
 		j := walk.Judgements[step]
 		return s.read(w, part) == s.parts[part].locals[o.Next].fingerprint && w.checker.raised == j.Raised && w.checker.met == j.Met
 	}
-	return s.replay(walk.Outcomes, agrees, func(w *World) error {
+	return s.replay(walk.Outcomes, nil, agrees, func(w *World) error {
 		if walk.HasEnded {
 			w.checkRest()
 		}

@@ -40,6 +40,9 @@ func (x *exhaustion) run() (*Failure, error) {
 			x.method.restores = false
 		case errors.Is(err, errCannotSendLate):
 			x.method.sendsLate = false
+		case errors.Is(err, errReadsClock) && x.method.sight != seesAll:
+			x.method.givesTimes = true
+			x.progress = finished
 		case failure != nil || err != nil:
 			return failure, err
 		default:
@@ -80,8 +83,8 @@ func (x *exhaustion) searchSetup(setup *choices) (*Failure, error) {
 	x.progress.States += earlier
 	x.mayCycle = x.mayCycle || states.MayCycle()
 	defer func() { x.isInexact = x.isInexact || s.isInexact }()
-	if s.world.readsClock {
-		return nil, errReadsClock
+	if err := s.checkQuestions(s.world); err != nil {
+		return nil, err
 	}
 	if witness != nil {
 		return x.confirm(s, witness)
@@ -95,7 +98,7 @@ func (x *exhaustion) searchSetup(setup *choices) (*Failure, error) {
 	if failure != nil || err != nil || cycleErr != nil {
 		return failure, firstError(err, cycleErr)
 	}
-	if x.method.sight == seesOutline {
+	if x.method.sight == seesOutline || x.method.givesTimes {
 		return nil, nil
 	}
 	return nil, s.audit(states, x.setups == 0)

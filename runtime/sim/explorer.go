@@ -16,7 +16,7 @@ type explorer struct {
 	// the job limit each time, so it stands in for every later run.
 	blocked *run
 	// These are set once they have been in the World of any run.
-	hasEnvironment, readsClock bool
+	hasEnvironment, readsClock, readsStats bool
 	// These are the buffers of a run that passed, for the next run to reuse.
 	spareLines  []line
 	spareMoves  []order.Move
@@ -52,6 +52,7 @@ func (e *explorer) play(s strategy, sendsLate bool) *run {
 	}
 	e.hasEnvironment = e.hasEnvironment || r.world.hasEnvironment
 	e.readsClock = e.readsClock || r.world.readsClock
+	e.readsStats = e.readsStats || r.world.readsStats
 	return r
 }
 

@@ -26,18 +26,18 @@ func (e *explorer) hunt(work int) (*Failure, *tree) {
 // huntAmongStates finds cycles, and the moments that matter. It compares states as far as it can see them,
 // and then by their outlines, in case a counter makes each of them new. It spends a quarter of the budget at most.
 func (e *explorer) huntAmongStates(b *budget, bounds *Bounds) (failure *Failure, mayCycle bool) {
-	if e.readsClock {
+	if e.readsStats {
 		return nil, false
 	}
 	for _, sight := range []sight{seesUnguarded, seesOutline} {
 		share := newHuntBudget(b.limit / 8)
-		x := exhaustion{explorer: e, method: method{sendsLate: true, sight: sight}, budget: share}
+		x := exhaustion{explorer: e, method: method{sendsLate: true, sight: sight, givesTimes: e.readsClock}, budget: share}
 		x.limits = search.Limits{States: b.limit / 16, Bytes: math.MaxInt, Tick: func(search.Progress) {}}
 		failure, err := x.run()
 		b.add(share)
 		bounds.States = max(bounds.States, x.progress.States)
 		bounds.AllStates = failure == nil && err == nil && !x.isInexact && sight == seesUnguarded
-		if failure != nil || bounds.AllStates || errors.Is(err, errReadsClock) {
+		if failure != nil || bounds.AllStates || errors.Is(err, errReadsStats) {
 			return failure, x.mayCycle
 		}
 	}

@@ -50,6 +50,39 @@ func TestRunFindsALivelock(t *testing.T) {
 	sim.Run(t, func(w *sim.World) { twoLocks(w, false, false) }, sim.Runs(100))
 }
 
+func TestLivelockIsFoundAlthoughTheClockIsRead(t *testing.T) {
+	scenario := func(w *sim.World) {
+		twoLocks(w, true, false)
+		last := w.Now()
+		never(w, func() bool {
+			earlier := last
+			last = w.Now()
+			return last.Before(earlier)
+		})
+	}
+	assert.Positive(t, searched(t, scenario).Cycle)
+	assert.Positive(t, refutation(t, scenario).Cycle)
+}
+
+func TestProofThatACounterMakesEndlessIsStillRefuted(t *testing.T) {
+	assert.Positive(t, refutation(t, func(w *sim.World) { w.Track(twoLocks(w, true, false)) }, sim.MaxStates(2000)).Cycle)
+}
+
+func TestHooksOfASearchSeeOnlyTimesThatCanBe(t *testing.T) {
+	sim.Run(t, func(w *sim.World) {
+		var started time.Time
+		n := newNode(w, "n", func(_ *node, input int) fsm.NodeReactOutcome {
+			if input == longUp {
+				assert.GreaterOrEqual(t, w.Now().Sub(started), 10*time.Minute)
+				return done
+			}
+			started = w.Now()
+			return waiting
+		})
+		w.Sender("starter", n.post(0))
+	}, sim.Runs(50))
+}
+
 func TestCycleThatAHiddenCountEndsIsNoFailure(t *testing.T) {
 	sim.Run(t, func(w *sim.World) {
 		tries := 0

@@ -104,7 +104,7 @@ func Search(scenario Scenario, options ...Option) (Proof, error) {
 
 const (
 	defaultProofWork = 50_000_000
-	// If something is hidden, the search of Run takes over. It gets this part of the work, and at most one unit for so many bytes of memory.
+	// If a proof is undecided, the search of Run takes over. It gets this part of the work, and at most one unit for so many bytes of memory.
 	huntShare    = 10
 	bytesPerHunt = 64
 	// progressPause is the time between two reports of progress.
@@ -122,8 +122,10 @@ func (e *explorer) prove(c config) Proof {
 		proof.Covered = fmt.Sprintf("%d states, which include every run for the first %d sets of the scenario's choices", x.progress.States-x.progress.Waiting, x.setups)
 	}
 
+	huntWork := min(work/huntShare, c.maxMemory/bytesPerHunt)
 	switch {
 	case failure != nil:
+		return proof
 	case err == nil:
 		return Proof{Verdict: Proved, States: proof.States}
 	case errors.Is(err, search.ErrStates):
@@ -133,8 +135,11 @@ func (e *explorer) prove(c config) Proof {
 	case errors.Is(err, errWork):
 		proof.Reason = fmt.Sprintf("the search needs more than %d steps, which is MaxWork", work)
 	default:
-		return e.proveBlindly(err, min(work/huntShare, c.maxMemory/bytesPerHunt))
+		return e.proveBlindly(err, huntWork)
 	}
+	// A counter makes every state new, and so hides a cycle. The outlines of the states still show it.
+	proof.Reason += "; if a number in the hooks grows without bound, limit it or exclude it"
+	proof.Failure, _ = e.huntAmongStates(newHuntBudget(huntWork), new(Bounds))
 	return proof
 }
 
@@ -142,13 +147,14 @@ func (e *explorer) prove(c config) Proof {
 func (e *explorer) proveBlindly(hidden error, work int) Proof {
 	e.coverage = newCoverage() // Hidden data may have led the search to steps that no run takes.
 	e.readsClock = errors.Is(hidden, errReadsClock)
+	e.readsStats = errors.Is(hidden, errReadsStats)
 	failure, t := e.hunt(work)
 	if t.bounds.Complete {
 		return Proof{Verdict: Proved, States: t.moves}
 	}
 	covered := "the states that could be told apart"
 	if t.bounds.Departures >= 0 {
-		covered = fmt.Sprintf("%d runs, which include every one with up to %d departures from the ordinary one", t.bounds.Runs, t.bounds.Departures)
+		covered = fmt.Sprintf("%d runs, which include %s", t.bounds.Runs, t.bounds.describeDepartures())
 	}
 	return Proof{Verdict: Undecided, States: t.moves, Failure: failure, Reason: hidden.Error(), Covered: covered}
 }

@@ -156,7 +156,7 @@ func TestDataInAClosureIsNoFalsePass(t *testing.T) {
 	proof := search(t, func(w *sim.World) { countingLamp(w) }, small)
 	assert.Equal(t, sim.Undecided, proof.Verdict)
 	assert.Contains(t, proof.Reason, "testfsm.Recorder.OnDim holds a closure")
-	assert.Contains(t, proof.Covered, "departures from the ordinary one")
+	assert.Contains(t, proof.Covered, "departs from the ordinary one")
 
 	sim.Prove(t, func(w *sim.World) { w.Track(countingLamp(w)) })
 }

@@ -144,7 +144,10 @@ func (c *checker) failStillBusy(owed uint32) {
 // failLivelock fails a run that has gone round a cycle.
 func (c *checker) failLivelock() {
 	where, advice := c.describeUnrest()
-	c.fail(NeverRests, "", "%s", strings.TrimSuffix("the run can go on for ever although everyone gets a turn"+where+"; "+advice, "; "))
+	if advice != "" {
+		advice = "; end the cycle, or " + strings.TrimSuffix(advice, "; ")
+	}
+	c.fail(NeverRests, "", "the run can go on for ever although everyone gets a turn%s%s", where, advice)
 }
 
 // describeUnrest names a machine that may not stay as it is, if there is one. Both results are parts of a message.

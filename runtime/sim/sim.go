@@ -100,7 +100,11 @@ func (b Bounds) describe() string {
 	case b.AllStates:
 		return fmt.Sprintf(", and then all %d states", b.States)
 	case b.Departures >= 0:
-		return fmt.Sprintf(", and then every run with up to %d departures from the ordinary one", b.Departures)
+		return ", and then " + b.describeDepartures()
 	}
 	return ""
+}
+
+func (b Bounds) describeDepartures() string {
+	return fmt.Sprintf("every run that departs from the ordinary one in up to %d of its choices", b.Departures)
 }

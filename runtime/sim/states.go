@@ -6,6 +6,7 @@ import (
 	"fmt"
 	"slices"
 	"strings"
+	"time"
 
 	"github.com/fsmgen/fsmgen/runtime/sim/internal/memory"
 	"github.com/fsmgen/fsmgen/runtime/sim/internal/search"
@@ -188,17 +189,26 @@ func (s *system) visit(at search.Position, part int, f func(*World) error) error
 		s.parts[part].base = s.parts[part].locals[at.Locals[part]].snapshot
 		return f(s.world)
 	}
+	history := at.History.Steps()
 	var outcomes []*search.Outcome
-	for h := at.History; h != nil; h = h.Before {
-		outcomes = append(outcomes, h.Outcome)
+	for _, step := range history {
+		if step.Outcome != nil {
+			outcomes = append(outcomes, step.Outcome)
+		}
 	}
-	slices.Reverse(outcomes)
-	return s.replay(outcomes, func(*World, int) bool { return true }, f)
+	var times []time.Duration
+	if s.method.givesTimes {
+		s.budget.spend(len(history))
+		if times = timesOf(s.start.Effects, history); times == nil {
+			return nil
+		}
+	}
+	return s.replay(outcomes, times, func(*World, int) bool { return true }, f)
 }
 
 // replay performs actions in a new World, and then calls f. It stops at the first
-// that does not have its recorded outcome or that agrees denies, so that hooks only ever see real runs.
-func (s *system) replay(outcomes []*search.Outcome, agrees func(w *World, step int) bool, f func(*World) error) error {
+// that does not have its recorded outcome or that agrees denies, so that hooks only ever see real runs. times is nil, or from timesOf.
+func (s *system) replay(outcomes []*search.Outcome, times []time.Duration, agrees func(w *World, step int) bool, f func(*World) error) error {
 	w, effects := s.newWorld()
 	defer w.close()
 	if !slices.Equal(effects, s.start.Effects) {
@@ -206,17 +216,25 @@ func (s *system) replay(outcomes []*search.Outcome, agrees func(w *World, step i
 	}
 	var ways choices
 	for i, o := range outcomes {
+		s.setTime(times, i)
 		ways.follow(o.Choices)
 		effects, isPossible := s.perform(w, o, &ways)
 		isSame := isPossible && !w.failed() && ways.made == len(o.Choices) && slices.Equal(effects, o.Effects)
-		if w.readsClock {
-			return errReadsClock
+		if err := s.checkQuestions(w); err != nil {
+			return err
 		}
 		if !isSame || !agrees(w, i) {
 			return s.differs(w)
 		}
 	}
+	s.setTime(times, len(outcomes))
 	return f(w)
+}
+
+func (s *system) setTime(times []time.Duration, action int) {
+	if times != nil {
+		s.time = times[action]
+	}
 }
 
 // forgottenAdvice follows the news that states which look equal are not.

@@ -20,6 +20,8 @@ type method struct {
 	// sendsLate is for the order.State.
 	sendsLate bool
 	sight     sight
+	// givesTimes lets hooks read the clock, at one of the times that each replay could have. It is for a search that proves nothing.
+	givesTimes bool
 }
 
 // sight is how much of a state a search reads. With less than all, it can find failures, but it proves nothing.
@@ -44,7 +46,10 @@ type hiddenError string
 
 func (e hiddenError) Error() string { return string(e) }
 
-const errReadsClock = hiddenError("a hook or a check reads the clock or the dispatcher's Stats, and a proof has no definite times")
+const (
+	errReadsClock = hiddenError("a hook or a check reads the clock, and a proof has no definite times")
+	errReadsStats = hiddenError("a hook or a check reads the dispatcher's Stats, which a proof does not keep")
+)
 
 // system lets a search run a scenario's hooks, for one set of the scenario's own choices. It implements search.System and host.
 type system struct {
@@ -67,7 +72,9 @@ type system struct {
 	// choices answers World.Choose, and is nil while a scenario is setting up.
 	choices *choices
 	// ways is what choices points to during a call of Outcomes.
-	ways    choices
+	ways choices
+	// time is that of the present action, if the method gives times.
+	time    time.Duration
 	serials int
 	bytes   int
 	// isAnyRestless is set once a local state has had jobs, or has not been known to rest well.
@@ -104,7 +111,7 @@ type localState struct {
 }
 
 func newSystem(e *explorer, m method, b *budget, limits search.Limits, setup *choices) *system {
-	s := &system{explorer: e, method: m, budget: b, limits: limits, setup: setup, catalog: &catalog{reader: e.payloadReader, isShared: true}}
+	s := &system{explorer: e, method: m, budget: b, limits: limits, isInexact: m.givesTimes, setup: setup, catalog: &catalog{reader: e.payloadReader, isShared: true}}
 	s.reader = memory.NewReader(treatWarily)
 	if m.sight == seesAll {
 		s.reader = memory.NewReader(treatFully)
@@ -170,6 +177,7 @@ func (s *system) findStaticFunctions() {
 func (s *system) newWorld() (*World, []order.Effect) {
 	w := newWorld(s, s.catalog, s.explorer.coverage, s.explorer.watchdog)
 	s.choices = nil
+	s.time = 0
 	s.setup.rewind()
 	isSetUp := false
 	defer func() {
@@ -207,10 +215,20 @@ func (s *system) choose(n int) int {
 	return s.choices.choose(n)
 }
 
-// now has no right answer. The search ends after the first action that asks.
-func (*system) now() time.Duration { return 0 }
+func (s *system) now() time.Duration { return s.time }
 
 func (*system) backlog() (queued, timers int) { return 0, 0 }
+
+// checkQuestions returns an error once a World has asked for something that the search has no right answer to.
+func (s *system) checkQuestions(w *World) error {
+	switch {
+	case w.readsStats:
+		return errReadsStats
+	case w.readsClock && !s.method.givesTimes:
+		return errReadsClock
+	}
+	return nil
+}
 
 func (s *system) Start() search.Start { return s.start }
 
@@ -265,7 +283,7 @@ func (s *system) perform(w *World, o *search.Outcome, ways *choices) (effects []
 	if w.settings() != settings {
 		w.data.causes = append(w.data.causes, o.Serial)
 	}
-	if (!s.method.splits || w != s.world) && !w.readsClock {
+	if (!s.method.splits || w != s.world) && s.checkQuestions(w) == nil {
 		w.checker.checkInvariants()
 		w.checker.noteGoals()
 	}
@@ -275,9 +293,10 @@ func (s *system) perform(w *World, o *search.Outcome, ways *choices) (effects []
 // conclude finds the local state that an action has led to, and makes sure that the method still holds.
 func (s *system) conclude(w *World, part int, o *search.Outcome) (err error) {
 	p := &s.parts[part]
+	if err := s.checkQuestions(w); err != nil {
+		return err
+	}
 	switch {
-	case w.readsClock:
-		return errReadsClock
 	case w.refusedLate:
 		return errCannotSendLate
 	case w.failed():
@@ -350,13 +369,10 @@ func (s *system) FailsAtRest(at search.Position) (fails bool, err error) {
 		w.checkRest()
 		fails = w.failed()
 		w.checker.problem = nil
-		switch {
-		case w.readsClock:
-			return errReadsClock
-		case s.method.splits && s.hasChangedParts(noPart):
+		if s.method.splits && s.hasChangedParts(noPart) {
 			return errSharesData
 		}
-		return nil
+		return s.checkQuestions(w)
 	})
 	if !s.method.splits {
 		s.parts[0].unload() // A check may have changed what is tracked.

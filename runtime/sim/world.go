@@ -25,8 +25,8 @@ type World struct {
 
 	// isSetUp is set once the scenario has returned, and isClosed once the run is over.
 	isSetUp, isClosed bool
-	// readsClock is set once anything has asked for the time, or for the dispatcher's Stats.
-	readsClock bool
+	// readsClock and readsStats are set once anything has asked for the time, or for the dispatcher's Stats.
+	readsClock, readsStats bool
 	// cause identifies the present action to a search. It stands for whatever the closures that the action makes may hold.
 	cause int
 	// mayBeRejected describes the event that is being handled, and overtakes is set if that has gone ahead of queued steps.
@@ -194,14 +194,14 @@ func (d *driver) StopTimer(m dispatch.Member, name string) {
 }
 
 func (d *driver) Backlog() (queued, timers int) {
-	d.noteClockRead()
+	d.readsStats = d.readsStats || d.isRunning()
 	return d.host.backlog()
 }
 
 func (d *driver) Uptime() time.Duration {
-	d.noteClockRead()
+	d.readsClock = d.readsClock || d.isRunning()
 	return d.host.now()
 }
 
-// noteClockRead leaves out the scenario itself, which runs at time 0, and what comes after the end.
-func (d *driver) noteClockRead() { d.readsClock = d.readsClock || d.isSetUp && !d.isClosed }
+// isRunning leaves out the scenario itself, which runs at time 0, and what comes after the end.
+func (d *driver) isRunning() bool { return d.isSetUp && !d.isClosed }

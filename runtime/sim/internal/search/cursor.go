@@ -107,7 +107,7 @@ func (c *cursor) position() Position {
 }
 
 func (c *cursor) allBytes() int {
-	bytes := c.bytes + c.shortcuts.bytes + c.states.bytes() + c.clock.Bytes() + 24*len(c.histories) + c.system.Bytes()
+	bytes := c.bytes + c.shortcuts.bytes + c.states.bytes() + c.clock.Bytes() + 64*len(c.histories) + c.system.Bytes()
 	for i := range c.lists {
 		bytes += c.lists[i].bytes
 	}
@@ -277,8 +277,8 @@ func (c *cursor) follow(move, part int, outcome *Outcome) {
 	}
 	if e.isNew && c.histories != nil {
 		history := c.histories[c.at]
-		if outcome != nil {
-			history = &History{outcome, history}
+		if c.moves[move].Kind != order.Drop {
+			history = &History{c.step(e), history}
 		}
 		c.histories = append(c.histories, history)
 	}

@@ -5,7 +5,11 @@
 // the [System] once what an action does in a local state, and uses that answer in every state that has the two.
 package search
 
-import "github.com/fsmgen/fsmgen/runtime/sim/internal/order"
+import (
+	"slices"
+
+	"github.com/fsmgen/fsmgen/runtime/sim/internal/order"
+)
 
 // System is the machines and their hooks. It numbers each part's local states from 0, which is the one after setting up.
 type System interface {
@@ -45,10 +49,19 @@ type Position struct {
 	History *History
 }
 
-// History lists the outcomes of a run's actions, latest first. It is nil if there are none.
+// History lists the moves of a run that have an action or let a timer expire, latest first. It is nil if there are none.
 type History struct {
-	Outcome *Outcome
-	Before  *History
+	step   Step
+	before *History
+}
+
+// Steps returns the moves in their order.
+func (h *History) Steps() (steps []Step) {
+	for ; h != nil; h = h.before {
+		steps = append(steps, h.step)
+	}
+	slices.Reverse(steps)
+	return steps
 }
 
 // Outcome is one result of an action in a local state.
