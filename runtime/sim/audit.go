@@ -2,7 +2,10 @@ package sim
 
 import (
 	"math/rand/v2"
+	"slices"
+	"time"
 
+	"github.com/fsmgen/fsmgen/runtime/sim/internal/order"
 	"github.com/fsmgen/fsmgen/runtime/sim/internal/search"
 )
 
@@ -35,10 +38,8 @@ func (s *system) auditRun(walk search.Walk) error {
 		return errWork
 	}
 	agrees := func(w *World, step int) bool {
-		o := walk.Outcomes[step]
-		part := s.partOf(o)
 		j := walk.Judgements[step]
-		return s.read(w, part) == s.parts[part].locals[o.Next].fingerprint && w.checker.raised == j.Raised && w.checker.met == j.Met
+		return s.isAfter(w, walk.Outcomes[step]) && w.checker.raised == j.Raised && w.checker.met == j.Met
 	}
 	return s.replay(walk.Outcomes, nil, agrees, func(w *World) error {
 		if walk.HasEnded {
@@ -51,9 +52,35 @@ func (s *system) auditRun(walk search.Walk) error {
 	})
 }
 
-func (s *system) partOf(o *search.Outcome) int {
-	if s.method.splits {
-		return int(o.Action.Machine)
+// follows reports whether a new World goes through just the states and effects of some steps.
+func (s *system) follows(steps []search.Step) bool {
+	steps = slices.DeleteFunc(steps, func(step search.Step) bool { return step.Move.Kind == order.Drop })
+	// timesOf gives the time of one more action, so that takes the place of the last.
+	for len(steps) > 0 && steps[len(steps)-1].Outcome == nil {
+		steps = steps[:len(steps)-1]
 	}
-	return 0
+	outcomes := outcomesOf(steps)
+	var times []time.Duration
+	if s.method.givesTimes {
+		if times = timesOf(s.start.Effects, steps[:len(steps)-1]); times == nil {
+			return false
+		}
+		times = append(times, times[len(times)-1])
+	}
+	hasArrived := false
+	agrees := func(w *World, step int) bool { return s.isAfter(w, outcomes[step]) }
+	err := s.replay(outcomes, times, agrees, func(*World) error {
+		hasArrived = true
+		return nil
+	})
+	return err == nil && hasArrived
+}
+
+// isAfter reports whether a World is in the local state that an outcome leads to.
+func (s *system) isAfter(w *World, o *search.Outcome) bool {
+	part := 0
+	if s.method.splits {
+		part = int(o.Action.Machine)
+	}
+	return s.read(w, part) == s.parts[part].locals[o.Next].fingerprint
 }

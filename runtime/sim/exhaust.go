@@ -130,6 +130,11 @@ func (x *exhaustion) searchCycles(s *system, states *search.Search) (*Failure, e
 // confirm makes a real run of what the search has found, and returns its failure.
 func (x *exhaustion) confirm(s *system, witness *search.Witness) (*Failure, error) {
 	e := x.explorer
+	unconfirmed := hiddenError("a failure did not happen again in a real run, " + forgottenAdvice)
+	// Any real run that breaks a check is a failure. But a cycle is one only if it is fair, and only the search knows that.
+	if witness.Cycle != nil && !s.follows(unroll(witness, e.maxSteps)) {
+		return nil, unconfirmed
+	}
 	record, ok := recordOf(witness, s.start, s.setup.taken, e.maxSteps)
 	if !ok {
 		return nil, hiddenError("a failure needs time-outs that are too long or too close together to be given definite times")
@@ -137,5 +142,5 @@ func (x *exhaustion) confirm(s *system, witness *search.Witness) (*Failure, erro
 	if failure := e.replay(record); failure != nil {
 		return failure, nil
 	}
-	return nil, hiddenError("a failure did not happen again in a real run, " + forgottenAdvice)
+	return nil, unconfirmed
 }

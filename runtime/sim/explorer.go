@@ -125,7 +125,8 @@ func (e *explorer) explain(original *run) *Failure {
 
 // replay makes a recorded run, and returns its failure, if it has one.
 func (e *explorer) replay(recorded record) *Failure {
-	r := e.newRun(newReplayStrategy(recorded), recorded.sendsLate)
+	s := newReplayStrategy(recorded)
+	r := e.newRun(s, recorded.sendsLate)
 	if recorded.sendsLate || recorded.lap > 0 {
 		r.maxSteps = max(r.maxSteps, 2*len(recorded.moves)+2) // A search may go deeper than a random run.
 	}
@@ -136,7 +137,7 @@ func (e *explorer) replay(recorded record) *Failure {
 		return nil
 	}
 	failure := r.world.failure()
-	failure.Replay = recorded.token()
+	failure.Replay = s.record.token()
 	return failure
 }
 

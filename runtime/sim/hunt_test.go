@@ -83,6 +83,28 @@ func TestHooksOfASearchSeeOnlyTimesThatCanBe(t *testing.T) {
 	}, sim.Runs(50))
 }
 
+// The third beat queues an event, which the search has not seen. If the cycle's moves were made all the same, a beat would come between any two steps.
+func TestCycleThatARealRunOnlyResemblesIsNoFailure(t *testing.T) {
+	sim.Run(t, func(w *sim.World) {
+		beats := 0
+		isCalm := false
+		n := newNode(w, "n", func(n *node, input int) fsm.NodeReactOutcome {
+			if input == 1 && !isCalm {
+				n.tell(1)
+				isCalm = true
+				return same
+			}
+			return done
+		})
+		beat(w, time.Hour, func() {
+			isCalm = false
+			if beats++; beats == 3 {
+				n.tell(1)
+			}
+		})
+	}, sim.Runs(3), sim.MaxWork(20_000))
+}
+
 func TestCycleThatAHiddenCountEndsIsNoFailure(t *testing.T) {
 	sim.Run(t, func(w *sim.World) {
 		tries := 0

@@ -20,6 +20,8 @@ type record struct {
 	sendsLate bool
 	// If lap is not 0, the moves from cycleStart on are laps of that length, round a cycle that could go on for ever.
 	cycleStart, lap int
+	// shape is a checksum of how much was waiting in those laps, or 0 before their first run. With other work waiting, they might not be fair.
+	shape uint32
 }
 
 // maxRecord bounds the bytes that a token may unpack to.
@@ -27,7 +29,7 @@ const maxRecord = 64 << 20
 
 // token returns the record as text that is safe in a shell. It is for one version of the simulator, and is not meant to be stored.
 func (r record) token() string {
-	numbers := []int{0, r.cycleStart, r.lap, len(r.numbers)}
+	numbers := []int{0, r.cycleStart, r.lap, int(r.shape), len(r.numbers)}
 	if r.sendsLate {
 		numbers[0] = 1
 	}
@@ -73,7 +75,7 @@ func parseToken(token string) (record, error) {
 		return n
 	}
 
-	r := record{sendsLate: get() == 1, cycleStart: int(get()), lap: int(get())}
+	r := record{sendsLate: get() == 1, cycleStart: int(get()), lap: int(get()), shape: uint32(get())}
 	for count := get(); count > 0 && err == nil; count-- {
 		r.numbers = append(r.numbers, max(int(get()), 0))
 	}

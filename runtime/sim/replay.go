@@ -39,7 +39,10 @@ func (s *replayStrategy) chooseMove(r *run) (order.Move, bool) {
 		s.cycle = nil
 	}
 	if s.cycle != nil {
-		s.cycle.conclude(r)
+		if s.record.shape == 0 || s.record.shape == s.cycle.shape {
+			s.record.shape = s.cycle.shape
+			s.cycle.conclude(r)
+		}
 		return order.Move{}, false
 	}
 	if s.fallback == nil && r.mustBeFair() && !r.order.SendsLate {
@@ -90,6 +93,8 @@ type cycleWatch struct {
 	// hasRested is set if the system has been idle where it may rest, and owed has the goals that have always been owed.
 	hasRested bool
 	owed      uint32
+	// shape is for the record.
+	shape uint32
 	// firstLine and endLine are the first lap's place in the trace.
 	firstLine, endLine int
 }
@@ -105,6 +110,10 @@ func (c *cycleWatch) observe(r *run) {
 	if moves >= c.start {
 		c.hasRested = c.hasRested || r.isIdle() && r.world.checker.mayAllRest()
 		c.owed &= r.owed
+		queued, timers := r.backlog()
+		for _, count := range []int{queued, timers, len(r.jobActions), len(r.due.list)} {
+			c.shape = (c.shape*31 + uint32(count)) | 1<<31
+		}
 	}
 }
 

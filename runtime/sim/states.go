@@ -190,12 +190,6 @@ func (s *system) visit(at search.Position, part int, f func(*World) error) error
 		return f(s.world)
 	}
 	history := at.History.Steps()
-	var outcomes []*search.Outcome
-	for _, step := range history {
-		if step.Outcome != nil {
-			outcomes = append(outcomes, step.Outcome)
-		}
-	}
 	var times []time.Duration
 	if s.method.givesTimes {
 		s.budget.spend(len(history))
@@ -203,7 +197,16 @@ func (s *system) visit(at search.Position, part int, f func(*World) error) error
 			return nil
 		}
 	}
-	return s.replay(outcomes, times, func(*World, int) bool { return true }, f)
+	return s.replay(outcomesOf(history), times, func(*World, int) bool { return true }, f)
+}
+
+func outcomesOf(steps []search.Step) (outcomes []*search.Outcome) {
+	for _, step := range steps {
+		if step.Outcome != nil {
+			outcomes = append(outcomes, step.Outcome)
+		}
+	}
+	return outcomes
 }
 
 // replay performs actions in a new World, and then calls f. It stops at the first

@@ -22,11 +22,7 @@ func recordOf(witness *search.Witness, start search.Start, setup []int, maxSteps
 	state.SetUp(start.Effects)
 	r = record{numbers: slices.Clone(setup), sendsLate: start.SendsLate}
 
-	laps := lapsOf(witness.Cycle, min(maxSteps, maxCycleMoves))
-	if witness.Rests {
-		laps = min(laps, idleAdvances) // A random run ends after as many.
-	}
-	steps := slices.Concat(witness.Steps, slices.Repeat(witness.Cycle, laps))
+	steps := unroll(witness, maxSteps)
 	moves := make([]order.Move, len(steps))
 	for i, step := range steps {
 		moves[i] = locate(&state, step.Move)
@@ -62,6 +58,15 @@ func recordOf(witness *search.Witness, start search.Start, setup []int, maxSteps
 		r.moves = append(appendLosses(r.moves, &state), order.Move{Kind: order.Stop})
 	}
 	return r, true
+}
+
+// unroll returns the steps of a witness, with many laps of its cycle.
+func unroll(witness *search.Witness, maxSteps int) []search.Step {
+	laps := lapsOf(witness.Cycle, min(maxSteps, maxCycleMoves))
+	if witness.Rests {
+		laps = min(laps, idleAdvances) // A random run ends after as many.
+	}
+	return slices.Concat(witness.Steps, slices.Repeat(witness.Cycle, laps))
 }
 
 // lapsOf returns how often to go round a cycle. The time must stay within what a time.Duration holds.
