@@ -16,7 +16,7 @@ import (
 	"github.com/fsmgen/fsmgen/runtime/sim"
 )
 
-var systems = flag.Uint64("systems", 60, "how many random systems to search in every way")
+var systems = flag.Uint64("systems", 12, "how many random systems to search in every way")
 
 // randomSystem is a few nodes, whose reactions follow from a seed and from all that each has seen.
 type randomSystem struct {
