@@ -71,7 +71,7 @@ func TestEveryGoSampleIsCompiled(t *testing.T) {
 	generated := generate(t, "language.md") + generate(t, "statecharts.md") + read(t, "../tests/statecharts/statecharts_fsm.go")
 	compiled := strings.Join(strings.Fields(generated+read(t, "../contrib/temporal/example_test.go")+
 		read(t, "../tests/testdata/newcomer.txtar")+read(t, "../tests/testdata/vendor.txtar")+read(t, "../tests/testdata/samples.txtar")+
-		read(t, "../tests/testdata/tutorial.txtar")+read(t, "../tests/integration/shop/shop.go")), " ")
+		read(t, "../tests/testdata/tutorial.txtar")+read(t, "../tests/integration/shop/shop.go")+read(t, "../tests/integration/imported/manual_test.go")), " ")
 	for _, page := range pages(t) {
 		if page == "docs/recipes.md" {
 			continue // It has a stricter test of its own.

@@ -19,7 +19,8 @@ func TestImportsGoOneWay(t *testing.T) {
 	for packages, allowed := range map[string][]string{
 		"dsl/...":                        compiler,
 		"gen/...":                        generator,
-		"cmd/fsmgen":                     append([]string{"cmd/", "github.com/alecthomas/kong", "github.com/sourcegraph/jsonrpc2"}, generator...),
+		"importer/...":                   append([]string{"importer/", "github.com/yuin/goldmark"}, compiler...),
+		"cmd/fsmgen":                     append([]string{"cmd/", "importer/", "github.com/yuin/goldmark", "github.com/alecthomas/kong", "github.com/sourcegraph/jsonrpc2"}, generator...),
 		"runtime/journal":                {"runtime/", "generated/", "go.etcd.io/bbolt", "golang.org/x/sys"},
 		"runtime/sqlstore":               {"runtime/(sqlstore|contract)"},
 		"runtime/sqlstore/storetest":     {"runtime/(sqlstore|sim|commit|contract|dispatch|internal/disk)"},

@@ -148,17 +148,23 @@ func packageFor(dir string) string {
 
 // importPath returns dir's import path, or "" if no go.mod is in or above it.
 func importPath(dir string) string {
+	root, module := moduleAround(dir)
+	inside, err := filepath.Rel(root, dir)
+	if module == "" || err != nil {
+		return ""
+	}
+	return path.Join(module, filepath.ToSlash(inside))
+}
+
+// moduleAround returns the folder and the path of the module that an absolute folder lies in, or "" if there is none.
+func moduleAround(dir string) (root, module string) {
 	goMod, err := os.ReadFile(filepath.Join(dir, "go.mod"))
 	if err == nil {
-		return modfile.ModulePath(goMod)
+		return dir, modfile.ModulePath(goMod)
 	}
 	parent := filepath.Dir(dir)
 	if parent == dir {
-		return ""
+		return "", ""
 	}
-	above := importPath(parent)
-	if above == "" {
-		return ""
-	}
-	return path.Join(above, filepath.Base(dir))
+	return moduleAround(parent)
 }

@@ -26,6 +26,7 @@ Examples:
     fsmgen fmt -w .              lay every machine out alike
     fsmgen fix order.fsm         write undecided pairs in as reject lines
     fsmgen diff OLD NEW          see whether a change breaks stored states
+    fsmgen import state.go       bring in a machine from Go, SCXML, XState or a diagram
 
 Exit codes: 0 fine, 1 findings, 2 bad usage or I/O.`
 
@@ -39,6 +40,7 @@ type commands struct {
 	Fmt      fmtCommand      `cmd:"" help:"Lay machines out in the canonical way."`
 	Fix      fixCommand      `cmd:"" help:"Write undecided pairs in as reject lines, and replace ambiguous self-targets."`
 	Diff     diffCommand     `cmd:"" help:"List the changes in meaning between two versions of a machine."`
+	Import   importCommand   `cmd:"" help:"Write .fsm files for machines in Go code, SCXML, XState or diagrams."`
 	LSP      lspCommand      `cmd:"" name:"lsp" help:"Serve an editor, by the Language Server Protocol on standard input and output."`
 }
 

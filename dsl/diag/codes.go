@@ -51,10 +51,17 @@ const (
 	OverriddenRule   Code = "overridden-rule"
 )
 
+// Warnings about a file that is imported.
+const (
+	NotImported    Code = "not-imported"
+	ChangedMeaning Code = "changed-meaning"
+	Guessed        Code = "guessed"
+)
+
 func (c Code) severity() Severity {
 	switch c {
 	case UnreachableState, DeadEnd, UnusedEvent, UnusedRule, UnusedImport, UnusedHook,
-		UnreachableGuard, DeferredForever, RegionConflict, OverriddenRule:
+		UnreachableGuard, DeferredForever, RegionConflict, OverriddenRule, NotImported, ChangedMeaning, Guessed:
 		return Warning
 	default:
 		return Error

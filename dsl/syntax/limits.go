@@ -10,6 +10,14 @@ import (
 // MaxFileSize is the size in bytes of the largest file that [Parse] reads.
 const MaxFileSize = 16 << 20
 
+// These limits of the language let a program that builds a tree stop before the tree grows too large.
+const (
+	MaxDepth      = limit.Depth
+	MaxStates     = limit.States
+	MaxEvents     = limit.Events
+	MaxRuleEvents = limit.RuleEvents
+)
+
 // countLimit bounds how many statements of some kinds there may be.
 type countLimit struct {
 	max int

@@ -61,7 +61,7 @@ func Guess(content []byte) *File {
 // tokenize sets the file's Source and Comments, and returns the other tokens, of which
 // the last is an endToken. It returns nil if the content is not text, or is too large.
 func (p *parser) tokenize(content []byte) tokenList {
-	source, ok := decode(content, &p.found)
+	source, ok := Decode(content, &p.found)
 	p.file.Source = source
 	if !ok {
 		return nil

@@ -17,9 +17,9 @@ import (
 
 var lineEnds = strings.NewReplacer("\r\n", "\n", "\r", "\n")
 
-// decode returns the content as UTF-8, without a byte-order mark and with \n for line ends.
-// If it is too large or is not text, decode reports that, and ok is false.
-func decode(content []byte, found *diag.List) (source string, ok bool) {
+// Decode returns the content as UTF-8, without a byte-order mark and with \n for line ends.
+// If it is too large or is not text, Decode reports that, and ok is false.
+func Decode(content []byte, found *diag.List) (source string, ok bool) {
 	if len(content) > MaxFileSize {
 		found.Add(diag.Limit, diag.FileStart, "the file is too large: the limit is 16 MiB").
 			Suggest("check the file name, or split it into smaller machines")

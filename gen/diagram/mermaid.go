@@ -115,8 +115,8 @@ func (w *mermaidWriter) box(s *machine.State) {
 		title = append(title, w.annotations(s)...) // The machine's own are in the caption.
 	}
 	title = append(title, labelLines(w.inner[s])...)
-	// Mermaid allows only one line in the title of a box.
-	text := mermaidText([]string{strings.Join(title, ", ")})
+	// Mermaid allows only one line in the title of a box. The parts have commas of their own.
+	text := mermaidText([]string{strings.Join(title, "; ")})
 	if !slices.ContainsFunc(s.Children, func(child *machine.State) bool { return w.shown[child] }) {
 		w.line(`state "%s" as %s`, text, w.id(s))
 		if !s.Parallel {
@@ -145,7 +145,11 @@ func (w *mermaidWriter) pseudostatesOf(s *machine.State) {
 func labelLines(labels []label) []string {
 	var lines []string
 	for _, l := range labels {
-		lines = append(lines, strings.TrimSpace(strings.Join(l.triggers, ", ")+" "+l.detail()))
+		triggers := strings.Join(l.triggers, ", ")
+		if triggers == "enter" || triggers == "exit" || triggers == "parallel" {
+			triggers = "on " + triggers // An event with such a name would look like an annotation.
+		}
+		lines = append(lines, strings.TrimSpace(triggers+" "+l.detail()))
 	}
 	return lines
 }

@@ -12,6 +12,8 @@ require (
 	github.com/go-sql-driver/mysql v1.11.0
 	github.com/jackc/pgx/v5 v5.13.0
 	github.com/lib/pq v1.12.3
+	github.com/looplab/fsm v1.0.3
+	github.com/qmuntal/stateless v1.7.2
 	github.com/riverqueue/river/riverdriver/riverpgxv5 v0.51.2
 	github.com/fsmgen/fsmgen v0.0.0-00010101000000-000000000000
 	github.com/stretchr/testify v1.12.1
@@ -27,6 +29,7 @@ require (
 	github.com/tidwall/match v1.2.0 // indirect
 	github.com/tidwall/pretty v1.2.1 // indirect
 	github.com/tidwall/sjson v1.2.5 // indirect
+	github.com/yuin/goldmark v1.8.7 // indirect
 )
 
 require (

@@ -1,0 +1,45 @@
+package diagram
+
+import (
+	"html"
+	"strings"
+)
+
+var (
+	lineBreak = pattern(`(?i)</?br\s*/?>|\\[nlr]`)
+	// styling matches the tags of HTML and PlantUML that change how text looks. Other angle brackets are text.
+	styling = pattern(`(?i)</?(?:b|i|u|s|em|strong|code|small|big|sub|sup|span|div|p|center|font|color|back|size)(?:[\s:=][^<>]*)?>|<[&$][\w-]+>|\*\*`)
+	// mermaidEntity is HTML's character reference with # in place of &.
+	mermaidEntity = pattern(`&?#(\w+);|&\w+;`)
+)
+
+// plainLines returns the lines that a label or description shows, without their styling.
+func plainLines(text string) (lines []string) {
+	if strings.ContainsAny(text, `<\*`) {
+		text = styling().ReplaceAllString(lineBreak().ReplaceAllString(text, "\n"), "")
+	}
+	for piece := range strings.SplitSeq(text, "\n") {
+		if strings.Contains(piece, ";") {
+			piece = mermaidEntity().ReplaceAllStringFunc(piece, unescape)
+		}
+		if piece = strings.TrimSpace(piece); piece != "" {
+			lines = append(lines, piece)
+		}
+	}
+	return lines
+}
+
+func unescape(entity string) string {
+	reference := entity
+	switch {
+	case entity[0] == '&':
+	case entity[1] >= '0' && entity[1] <= '9':
+		reference = "&" + entity
+	default:
+		reference = "&" + entity[1:]
+	}
+	if text := html.UnescapeString(reference); text != reference {
+		return text
+	}
+	return entity
+}
