@@ -59,7 +59,7 @@ func TestBadInputGetsAnErrorThatNamesTheCause(t *testing.T) {
 		{"m.json", strings.Repeat("[", 1000) + strings.Repeat("]", 1000), "nested too deeply"},
 		{"m.go", "package p\nfunc f( {", "2:9: error: this is not valid Go"},
 		{"m.go", "package p\nfunc NewFSM() {}\nfunc f() { NewFSM() }", "neither calls NewFSM"},
-		{"m.go", looplab + `func f(events fsm.Events) { fsm.NewFSM("a", events, nil) }`, "`events` has no transitions that are known before the program runs"},
+		{"m.go", looplab + `func f(events fsm.Events) { fsm.NewFSM("a", events, nil) }`, "no known transition: some events are left out, because not all of `events`"},
 		{"m.go", looplab + `func f() { s := "a"; for i := 0; i >= 0; i++ { s += s }; fsm.NewFSM(s, nil, nil) }`, "the limit is 3,000,000 steps"},
 		{"m.go", stateless + `func f() { m := stateless.NewStateMachine("a"); m.Configure("a").SubstateOf("b").Ignore("e"); m.Configure("b").SubstateOf("a") }`, "is a substate of itself"},
 	} {

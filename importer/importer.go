@@ -95,17 +95,12 @@ func readGo(source *chart.Source, packages Packages) ([]*chart.Machine, error) {
 // Importer imports files. It gives all their machines different names, so that they can share a folder and a package.
 type Importer struct {
 	names *lower.MachineNames
-	// firstFile has the file through which the machines at each place were imported. Several Go files can lead to one machine.
-	firstFile map[place]string
-}
-
-type place struct {
-	path   string
-	offset int
+	// isImported has the fingerprints of the machines so far.
+	isImported map[string]bool
 }
 
 // New returns an Importer that has given out no names.
-func New() *Importer { return &Importer{lower.NewMachineNames(), map[place]string{}} }
+func New() *Importer { return &Importer{lower.NewMachineNames(), map[string]bool{}} }
 
 // Import reads every machine in a file, apart from those that an earlier file has led to. packages may be nil.
 func (im *Importer) Import(file File, packages Packages) Result {
@@ -113,7 +108,7 @@ func (im *Importer) Import(file File, packages Packages) Result {
 	if read == nil {
 		var found diag.List
 		found.Add(diag.NoMachine, diag.FileStart, "the file's extension does not tell its format").
-			Suggest("give it one of the extensions .go, .scxml, .json (XState), .mmd, .md, .rst (Mermaid) and .puml")
+			Suggest("give it one of the extensions .go, .scxml, .mmd, .md, .rst and .puml; for XState, save JSON.stringify(machine.config) as .json")
 		return Result{Reports: []Report{{Path: file.Path, Findings: found}}}
 	}
 	source, found := decode(file)
@@ -130,11 +125,10 @@ func (im *Importer) Import(file File, packages Packages) Result {
 	var result Result
 	var warnings []*chart.Finding
 	for _, c := range charts {
-		at := place{filepath.Clean(c.Root.At.Source.Path), c.Root.At.Offset}
-		im.firstFile[at] = cmp.Or(im.firstFile[at], file.Path)
-		if im.firstFile[at] != file.Path {
+		if c.Fingerprint != "" && im.isImported[c.Fingerprint] {
 			continue
 		}
+		im.isImported[c.Fingerprint] = true
 		name, stem := im.names.Claim(c)
 		lowered, err := lower.Machine(c, name)
 		if err != nil {

@@ -16,7 +16,7 @@ import (
 )
 
 type importCommand struct {
-	Out   string   `help:"The folder for the .fsm files." placeholder:"DIR" default:"."`
+	Out   string   `help:"The folder for the .fsm files." short:"o" placeholder:"DIR" default:"."`
 	Paths []string `arg:"" name:"file" help:"Files that hold machines."`
 }
 

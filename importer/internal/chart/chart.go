@@ -22,6 +22,8 @@ type Machine struct {
 	ActsAfterExit bool
 	// KeepsLabels is set if the labels are names from a .fsm file, which need no change of style.
 	KeepsLabels bool
+	// Fingerprint is the same wherever one machine is found. It is empty unless several files can lead to the machine.
+	Fingerprint string
 	// Events are in the order of their first mention.
 	Events []*Event
 

@@ -10,6 +10,11 @@ func (m *Machine) CheckSize() error {
 	if len(m.Events) > syntax.MaxEvents {
 		return Errorf(diag.Limit, m.Events[syntax.MaxEvents].At, "too many events: the limit is 4,096 events")
 	}
+	for _, event := range m.Events {
+		if len(event.Stored) > MaxName {
+			return NameTooLong(event.At)
+		}
+	}
 	depths := map[*State]int{m.Root: 0}
 	for s := range m.Root.All() {
 		if s == m.Root {
@@ -24,6 +29,14 @@ func (m *Machine) CheckSize() error {
 		}
 	}
 	return nil
+}
+
+// MaxName bounds the bytes of an event's name, and of a path to a state. Both are searched at each of their dots.
+const MaxName = 1024
+
+// NameTooLong returns the error for a name past MaxName.
+func NameTooLong(at Pos) error {
+	return Errorf(diag.Limit, at, "this name is too long: the limit is 1,024 bytes")
 }
 
 // TooDeep returns the error for a state that is nested past the limit.

@@ -1,9 +1,11 @@
 package chart
 
 import (
+	"cmp"
 	"strconv"
 	"strings"
 	"time"
+	"unicode"
 	"unicode/utf8"
 )
 
@@ -57,19 +59,25 @@ var unitSizes = map[string]time.Duration{
 // longestDuration is well within what a time.Duration holds.
 const longestDuration = 200 * 365 * 24 * time.Hour
 
-// ParseDuration reads a number and a unit, such as "1.5s" or "30 minutes".
+// ParseDuration reads numbers with units, such as "1.5s", "1,000 ms" or "1 hour 30 minutes".
 func ParseDuration(text string) (time.Duration, bool) {
-	text = strings.ToLower(strings.TrimSpace(text))
-	unit := strings.TrimLeft(text, "0123456789.")
-	number, err := strconv.ParseFloat(strings.TrimSuffix(text, unit), 64)
-	unit = strings.TrimSpace(unit)
-	size, ok := unitSizes[unit]
-	if !ok {
-		size, ok = unitSizes[strings.TrimSuffix(unit, "s")]
-	}
-	length := number * float64(size)
-	if err != nil || !ok || length > float64(longestDuration) {
-		return 0, false
+	const digits = "0123456789."
+	rest := strings.ToLower(strings.ReplaceAll(strings.TrimSpace(text), ",000", "000"))
+	length := 0.0
+	for isFirst := true; isFirst || rest != ""; isFirst = false {
+		afterNumber := strings.TrimLeft(rest, digits)
+		number, err := strconv.ParseFloat(strings.TrimSuffix(rest, afterNumber), 64)
+		unitEnd := len(afterNumber)
+		if next := strings.IndexAny(afterNumber, digits); next >= 0 {
+			unitEnd = next
+		}
+		unit := strings.TrimSpace(afterNumber[:unitEnd])
+		size := cmp.Or(unitSizes[unit], unitSizes[strings.TrimSuffix(unit, "s")])
+		length += number * float64(size)
+		if err != nil || size == 0 || length > float64(longestDuration) {
+			return 0, false
+		}
+		rest = afterNumber[unitEnd:]
 	}
 	return time.Duration(length).Round(time.Microsecond), true
 }
@@ -81,4 +89,21 @@ func Unindent(comment string) string {
 		lines[i] = strings.TrimSpace(line)
 	}
 	return strings.Join(lines, "\n")
+}
+
+// Words splits a Go name: "newTCPLink_fsm" gives new, TCP, Link and fsm.
+func Words(name string) (list []string) {
+	for part := range strings.FieldsFuncSeq(name, func(r rune) bool { return !unicode.IsLetter(r) && !unicode.IsDigit(r) }) {
+		letters := []rune(part)
+		start := 0
+		for i := 1; i < len(letters); i++ {
+			isBeforeLower := i+1 < len(letters) && unicode.IsLower(letters[i+1])
+			if unicode.IsUpper(letters[i]) && (isBeforeLower || !unicode.IsUpper(letters[i-1])) {
+				list = append(list, string(letters[start:i]))
+				start = i
+			}
+		}
+		list = append(list, string(letters[start:]))
+	}
+	return list
 }

@@ -16,12 +16,18 @@ type block struct {
 	// heading is the nearest one above the block.
 	heading    string
 	isPlantUML bool
+	// include is set if the block only names another file.
+	include line
 }
 
 // readBlocks returns a machine for each state diagram. If there is none, the error has the message ifNone.
 func readBlocks(source *chart.Source, blocks []block, ifNone string) (machines []*chart.Machine, err error) {
 	var headings []string
 	for _, b := range blocks {
+		// A directive's options come first, and each starts with a colon.
+		for len(b.lines) > 0 && strings.HasPrefix(b.lines[0].text, ":") {
+			b.lines = b.lines[1:]
+		}
 		read, diagrams := readMermaid, [][]line{b.lines}
 		if b.isPlantUML || slices.ContainsFunc(b.lines, startsPlantUML) {
 			read, diagrams = readPlantUML, splitPlantUML(b.lines)
@@ -45,6 +51,11 @@ func readBlocks(source *chart.Source, blocks []block, ifNone string) (machines [
 	if machines == nil {
 		return nil, chart.Errorf(diag.NoMachine, source.At(0), "%s", ifNone)
 	}
+	for _, b := range blocks {
+		if b.include.text != "" {
+			machines[0].Root.Warn(diag.NotImported, b.include.at, "%s is not opened; import that file too if it holds a state diagram", chart.Quote(b.include.text))
+		}
+	}
 	// A diagram without a title is named after its file, unless that name would not tell it apart.
 	stem := source.Stem()
 	prefersHeading := len(machines) > 1 || strings.EqualFold(stem, "readme") || strings.EqualFold(stem, "index")
@@ -60,11 +71,15 @@ func readBlocks(source *chart.Source, blocks []block, ifNone string) (machines [
 // fillerWords say only that something is a state diagram.
 var fillerWords = []string{"a", "an", "the", "of", "for", "state", "states", "machine", "diagram", "chart", "statechart", "fsm", "transition", "transitions"}
 
+// linkTarget matches the parts of a heading that Markdown does not show.
+var linkTarget = pattern(`\]\([^)]*\)|\{#[^}]*\}|<[^>]*>`)
+
 // longestSubject is in words.
 const longestSubject = 4
 
 // subjectOf returns the words of a title that can name a machine: "2. The order's state diagram" gives "order".
 func subjectOf(title string) string {
+	title = linkTarget().ReplaceAllString(title, "")
 	words := slices.DeleteFunc(strings.Fields(strings.ReplaceAll(title, "'s ", " ")), func(word string) bool {
 		return !strings.ContainsFunc(word, unicode.IsLetter) || slices.Contains(fillerWords, strings.ToLower(strings.TrimFunc(word, unicode.IsPunct)))
 	})

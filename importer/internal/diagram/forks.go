@@ -17,8 +17,8 @@ func (g *graph) rewriteBars() {
 		}
 	}
 	for _, bar := range bars {
-		isJoin := g.rewriteJoin(bar)
-		if !isJoin && bar.kind == barNode && len(bar.out) <= 1 {
+		g.rewriteJoin(bar)
+		if bar.kind == barNode && len(bar.out) <= 1 {
 			bar.kind = choiceNode
 		}
 	}
@@ -117,16 +117,16 @@ func claimBranch(fork *node, branch *arrow, branchOf map[*node]*arrow) {
 	}
 }
 
-// rewriteJoin reports whether the arrows into a bar come from several regions. If so, each of those regions gets a
-// state to wait in, and the parallel state gets an arrow that waits for them all.
-func (g *graph) rewriteJoin(bar *node) bool {
+// rewriteJoin changes the arrows into a bar, if they come from several regions. Each of those regions gets a state to
+// wait in, and the parallel state gets an arrow that waits for them all.
+func (g *graph) rewriteJoin(bar *node) {
 	var sources []*node
 	for _, a := range bar.in {
 		sources = append(sources, a.from)
 	}
 	parallel := parallelAround(sources)
 	if parallel == nil || parallel == bar {
-		return false
+		return
 	}
 	waitingIn := map[*node]*node{}
 	var waiting []*node
@@ -142,13 +142,12 @@ func (g *graph) rewriteJoin(bar *node) bool {
 	bar.in = nil
 	if bar.kind != barNode || len(bar.out) != 1 {
 		(&arrow{from: parallel, to: bar, at: bar.at, waitsFor: waiting}).connect()
-		return false
+		return
 	}
 	onward := bar.out[0]
-	onward.Absorb(bar.Comment)
 	onward.from = parallel
 	onward.waitsFor = waiting
 	parallel.out = append(parallel.out, onward)
 	bar.out = nil
-	return true
+	bar.kind = noteNode // Nothing leads to it any more.
 }

@@ -160,10 +160,9 @@ func (g *graph) markIn(scope *node, kind nodeKind, at chart.Pos) *node {
 	return g.marks[key]
 }
 
-func (a *arrow) connect() *arrow {
+func (a *arrow) connect() {
 	a.from.out = append(a.from.out, a)
 	a.to.in = append(a.to.in, a)
-	return a
 }
 
 func (g *graph) openBox(n *node, at chart.Pos) error {

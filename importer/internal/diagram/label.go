@@ -20,7 +20,7 @@ func parseLabel(lines []string) (l label) {
 	text := unquote(strings.Join(strings.Fields(strings.Join(lines, " ")), " "))
 	l.trigger, l.action = cutAction(withoutNumbering(text))
 	before, rest, opens := strings.Cut(l.trigger, "[")
-	if end := strings.LastIndexByte(rest, ']'); opens && end >= 0 {
+	if end := strings.LastIndexByte(rest, ']'); opens && end >= 0 && !isIndex(before, rest[:end], rest[end+1:]) {
 		l.guard = strings.TrimSpace(strings.ReplaceAll(rest[:end], "] [", " && "))
 		l.trigger = strings.TrimSpace(strings.TrimSpace(before) + rest[end+1:])
 	}
@@ -31,6 +31,12 @@ func parseLabel(lines []string) (l label) {
 		l.guard = elseGuard
 	}
 	return l
+}
+
+// isIndex reports whether brackets belong to a word, as in "buf[]" and "items[i] != nil".
+func isIndex(before, inside, after string) bool {
+	isAttached := before != "" && !strings.HasSuffix(before, " ")
+	return isAttached && (strings.Trim(inside, "0123456789") == "" || after != "")
 }
 
 // withoutNumbering turns "2. pay" into "pay".
@@ -79,6 +85,12 @@ func (l label) delay() (time.Duration, bool) {
 		}
 	}
 	return 0, false
+}
+
+// looksLikeDelay reports whether a trigger starts as "after 2 moons" does.
+func (l label) looksLikeDelay() bool {
+	argument, ok := argumentOf(l.trigger, "after")
+	return ok && strings.IndexAny(argument, "0123456789") == 0
 }
 
 // events returns the names in a trigger. A list of single words is several events, and any other text is one.

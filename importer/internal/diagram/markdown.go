@@ -9,11 +9,15 @@ import (
 	"github.com/yuin/goldmark/text"
 	"github.com/yuin/goldmark/util"
 
+	"github.com/fsmgen/fsmgen/dsl/diag"
 	"github.com/fsmgen/fsmgen/importer/internal/chart"
 )
 
 // ReadMarkdown returns a machine for each state diagram in the code blocks of a Markdown file.
 func ReadMarkdown(source *chart.Source) ([]*chart.Machine, error) {
+	if err := checkNesting(source); err != nil {
+		return nil, err
+	}
 	content := withPlainFences(source.Text)
 	// HTML is left to be read as paragraphs, so that a fence directly after <details> still counts.
 	document := markdown.NewParser(markdown.WithBlockParsers(
@@ -39,13 +43,28 @@ func ReadMarkdown(source *chart.Source) ([]*chart.Machine, error) {
 			heading = string(n.Lines().Value(content))
 		case *ast.FencedCodeBlock:
 			language := strings.Trim(string(n.Language(content)), "{}")
-			blocks = append(blocks, block{linesIn(source, n), heading, isPlantUMLName(language)})
+			blocks = append(blocks, block{lines: linesIn(source, n), heading: heading, isPlantUML: isPlantUMLName(language)})
 		case *ast.CodeBlock:
 			blocks = append(blocks, block{lines: linesIn(source, n), heading: heading})
 		}
 		return ast.WalkContinue, nil
 	})
 	return readBlocks(source, blocks, "the file has no state diagram: no code block starts with `stateDiagram-v2`, or holds one in PlantUML")
+}
+
+// maxNesting bounds the quotes and lists that one line opens. The parser's time grows with its square.
+const maxNesting = 200
+
+func checkNesting(source *chart.Source) error {
+	offset := 0
+	for l := range strings.Lines(source.Text) {
+		markers := strings.TrimSuffix(l, strings.TrimLeft(l, " \t>-*+.)0123456789"))
+		if len(markers) > maxNesting && strings.Count(markers, ">")+len(strings.Fields(markers)) > maxNesting {
+			return chart.Errorf(diag.Limit, source.At(offset), "quotes and lists are nested too deeply: the limit is %d levels", maxNesting)
+		}
+		offset += len(l)
+	}
+	return nil
 }
 
 func isPlantUMLName(language string) bool {

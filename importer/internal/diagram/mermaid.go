@@ -1,6 +1,7 @@
 package diagram
 
 import (
+	"html"
 	"slices"
 	"strings"
 
@@ -64,7 +65,9 @@ func (p *mermaidParser) header() bool {
 		default:
 			p.root.at = l.at
 			p.root.Absorb(p.takeComment())
-			return strings.HasPrefix(strings.ToLower(l.text), "statediagram")
+			kind, rest, _ := strings.Cut(strings.Replace(l.text, ";", " ", 1), " ")
+			p.rest = slices.Insert(slices.Clone(p.rest), 0, line{strings.TrimSpace(rest), l.at})
+			return strings.HasPrefix(strings.ToLower(kind), "statediagram")
 		}
 	}
 	return false
@@ -99,6 +102,10 @@ func (p *mermaidParser) statement(l line) error {
 		p.comment.AddDoc(strings.TrimLeft(l.text, "#/"))
 		return nil
 	}
+	// Inside an element of HTML, arrows and stereotypes may be escaped.
+	if strings.Contains(l.text, "-&gt;") || strings.Contains(l.text, "&lt;&lt;") {
+		l.text = html.UnescapeString(l.text)
+	}
 	if strings.Contains(l.text, ":::") {
 		l.text = mermaidClass().ReplaceAllString(l.text, "")
 	}
@@ -109,7 +116,19 @@ func (p *mermaidParser) statement(l line) error {
 	if isRead, err := p.bracketOrSeparator(l); isRead || l.text == "" {
 		return err
 	}
-	return p.sentence(l)
+	// Several arrows may share a line, if semicolons part them.
+	if strings.Count(l.text, "-->") < 2 || strings.ContainsAny(l.text, "#&{") {
+		return p.sentence(l)
+	}
+	for text := range strings.SplitSeq(l.text, ";") {
+		if text = strings.TrimSpace(text); text == "" {
+			continue
+		}
+		if err := p.sentence(line{text, l.at}); err != nil {
+			return err
+		}
+	}
+	return nil
 }
 
 // sentence reads a statement that has words.

@@ -193,27 +193,8 @@ func (c *ownConverter) places(n *node) (places []chart.Place) {
 		if s := c.states[part]; s != nil {
 			places = append(places, chart.Place{State: s})
 		} else if c.byName[owner] != nil {
-			places = append(places, chart.Place{State: c.byName[owner], History: history, Else: c.defaultsOf(part)})
+			places = append(places, chart.Place{State: c.byName[owner], History: history, Else: defaultsOf(part, c.states)})
 		}
 	}
 	return places
-}
-
-// partsOf returns the targets of a fork, or else the node itself.
-func partsOf(n *node) []*node {
-	if n.kind == barNode {
-		return targetsOf(n)
-	}
-	return []*node{n}
-}
-
-func (c *ownConverter) defaultsOf(history *node) (states []*chart.State) {
-	for _, target := range targetsOf(history) {
-		for _, part := range partsOf(target) {
-			if s := c.states[part]; s != nil {
-				states = append(states, s)
-			}
-		}
-	}
-	return states
 }

@@ -69,10 +69,7 @@ func (c *converter) places(n *node, comment *chart.Comment) (places []chart.Plac
 			comment.Warn(diag.NotImported, onward.at, "the label %s after a fork or history mark is left out", chart.Quote(strings.Join(onward.label, " ")))
 		}
 	}
-	if n.kind != barNode {
-		return []chart.Place{c.placeOf(n)}
-	}
-	for _, target := range targetsOf(n) {
+	for _, target := range partsOf(n) {
 		places = append(places, c.placeOf(target))
 	}
 	return places
@@ -92,10 +89,26 @@ func (c *converter) placeOf(n *node) chart.Place {
 	if n.kind == deepHistoryNode {
 		place.History = chart.Deep
 	}
-	for _, target := range targetsOf(n) {
-		if c.states[target] != nil {
-			place.Else = append(place.Else, c.states[target])
+	place.Else = defaultsOf(n, c.states)
+	return place
+}
+
+// partsOf returns the targets of a fork, or else the node itself.
+func partsOf(n *node) []*node {
+	if n.kind == barNode {
+		return targetsOf(n)
+	}
+	return []*node{n}
+}
+
+// defaultsOf returns the states that the arrows out of a history mark lead to.
+func defaultsOf(history *node, stateOf map[*node]*chart.State) (states []*chart.State) {
+	for _, target := range targetsOf(history) {
+		for _, part := range partsOf(target) {
+			if s := stateOf[part]; s != nil {
+				states = append(states, s)
+			}
 		}
 	}
-	return place
+	return states
 }

@@ -9,7 +9,7 @@ import (
 
 // commentOrDirective reads a line that is not part of the diagram itself. It removes a comment from the end of any other.
 func (p *plantUMLParser) commentOrDirective(l *line) (isRead bool, err error) {
-	if l.text[0] == '\'' {
+	if strings.HasPrefix(l.text, "'") {
 		p.comment.AddDoc(strings.TrimLeft(l.text, "'"))
 		return true, nil
 	}

@@ -23,11 +23,11 @@ func ReadRST(source *chart.Source) ([]*chart.Machine, error) {
 		}
 		body := indentedUnder(lines[i], lines[i+1:])
 		i += len(body)
-		// The directive's options come first, and each starts with a colon.
-		for len(body) > 0 && strings.HasPrefix(body[0].text, ":") {
-			body = body[1:]
+		b := block{lines: body, heading: heading, isPlantUML: isPlantUMLName(match[1]) || isPlantUMLName(match[2])}
+		if strings.Contains(match[2], ".") {
+			b.include = line{match[2], lines[i-len(body)].at}
 		}
-		blocks = append(blocks, block{body, heading, isPlantUMLName(match[1]) || isPlantUMLName(match[2])})
+		blocks = append(blocks, b)
 	}
 	return readBlocks(source, blocks, "the file has no state diagram in a `mermaid` or `uml` directive; if one names another file, import that")
 }

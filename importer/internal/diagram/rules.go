@@ -1,7 +1,9 @@
 package diagram
 
 import (
+	"cmp"
 	"fmt"
+	"math"
 	"slices"
 
 	"github.com/fsmgen/fsmgen/dsl/diag"
@@ -41,6 +43,8 @@ func (c *converter) addRules(n *node) {
 			}
 		}
 	}
+	// A way can have conditions although one of its arrows is an `else`, so it must come after those beside that arrow.
+	slices.SortStableFunc(decisions, func(a, b *decision) int { return cmp.Compare(a.rank(), b.rank()) })
 	for i, d := range decisions {
 		if i > 0 && slices.Equal(d.ways, decisions[i-1].ways) {
 			last := s.Rules[len(s.Rules)-1]
@@ -49,7 +53,14 @@ func (c *converter) addRules(n *node) {
 			s.Rules = append(s.Rules, c.rule(n, d))
 		}
 	}
-	chart.GuardedFirst(s.Rules)
+}
+
+// rank is lower for a decision that must be tried first.
+func (d *decision) rank() int {
+	if d.ways[0].conditions == nil {
+		return math.MaxInt
+	}
+	return d.ways[0].unguarded
 }
 
 // rule returns the rule for a decision: a single arc if all its ways are alike, and otherwise a multiple arc.

@@ -281,6 +281,9 @@ func (p *parser) note(head, text string, isOneLine bool, l line) error {
 	floating := noteAlias().FindStringSubmatch(head)
 	switch {
 	case floating != nil:
+		if other := p.byID[floating[2]]; other != nil && (other.in != nil || other.out != nil) {
+			return chart.Errorf(diag.DuplicateName, l.at, "this note has the same name as the state %s", chart.Quote(other.id))
+		}
 		p.mention(floating[2], l.at, byMention).kind = noteNode
 		if floating[1] != "" {
 			text, isOneLine = floating[1], true

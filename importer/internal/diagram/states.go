@@ -21,6 +21,7 @@ type converter struct {
 	isDone, isEndMark map[*chart.State]bool
 	// eventsByTarget has the events that were made up for arrows without one.
 	eventsByTarget map[*node]*chart.Event
+	timeouts       map[timeout]*chart.Event
 }
 
 func convert(g *graph, format string) (*chart.Machine, error) {
@@ -29,6 +30,7 @@ func convert(g *graph, format string) (*chart.Machine, error) {
 	c := &converter{
 		m: chart.New(subjectOf(title), format, g.root.at), children: g.children(), byID: g.byID, states: map[*node]*chart.State{},
 		isDone: map[*chart.State]bool{}, isEndMark: map[*chart.State]bool{}, eventsByTarget: map[*node]*chart.Event{},
+		timeouts: map[timeout]*chart.Event{},
 	}
 	c.m.ActsAfterExit = true
 	if title != c.m.Root.Label {
@@ -174,6 +176,7 @@ func (c *converter) readDescriptions(n *node) {
 	s := c.states[n]
 	for _, d := range n.descriptions {
 		text := withoutNumbering(strings.TrimLeft(d.text, "-*• "))
+		rule, _ := cutKeyword(text, "on")
 		action := stateAction().FindStringSubmatch(text)
 		switch {
 		case action != nil && strings.EqualFold(action[1], "do"):
@@ -182,8 +185,8 @@ func (c *converter) readDescriptions(n *node) {
 			s.AddHook(chart.Exit, c.action("action", action[2], d.at))
 		case action != nil:
 			s.AddHook(chart.Enter, c.action("action", action[2], d.at))
-		case internalRule().MatchString(text):
-			n.out = append(n.out, &arrow{from: n, label: []string{text}, at: d.at})
+		case internalRule().MatchString(rule):
+			n.out = append(n.out, &arrow{from: n, label: []string{rule}, at: d.at})
 		case d.text != s.Label:
 			s.AddDoc(d.text)
 		}

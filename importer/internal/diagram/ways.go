@@ -20,6 +20,8 @@ type way struct {
 	// choice is the last choice that the way comes out of, or nil.
 	choice *node
 	defers bool
+	// unguarded counts the arrows of the way that have no guard. Each of those applies only if no other beside it does.
+	unguarded int
 }
 
 func (w *way) last() *arrow { return w.arrows[len(w.arrows)-1] }
@@ -31,6 +33,9 @@ func (c *converter) waysOf(a *arrow) ([]*chart.Event, []*way) {
 	}
 	l := parseLabel(a.label)
 	first := way{arrows: []*arrow{a}, conditions: c.conditions(l.guard, a.at), defers: a.to == nil && l.action == "defer"}
+	if first.conditions == nil {
+		first.unguarded++
+	}
 	if l.action != "" && !first.defers {
 		first.actions = []*chart.Hook{c.action("action", l.action, a.at)}
 	}
@@ -108,6 +113,9 @@ func (c *converter) branch(w way, onward *arrow, usesGuards bool) *way {
 	if l.action != "" {
 		w.branchAction = c.action("action", l.action, onward.at)
 	}
+	if usesGuards && (l.guard == "" || l.guard == elseGuard) {
+		w.unguarded++
+	}
 	if usesGuards {
 		w.conditions = slices.Concat(w.conditions, c.conditions(l.guard, onward.at))
 	} else {
@@ -135,19 +143,31 @@ func (c *converter) events(l label, a *arrow) (events []*chart.Event) {
 		for _, name := range l.events() {
 			event := c.m.Event(name, a.at)
 			event.At.Offset = min(event.At.Offset, a.at.Offset)
+			if strings.ContainsAny(name, "<>=≤≥≠") {
+				event.Label = chart.ConditionLabel(name)
+			}
+			if l.looksLikeDelay() {
+				event.Warn(diag.Guessed, a.at, "this is read as an event, because its length of time is not one of a time-out")
+			}
 			events = append(events, event)
 		}
 		return events
 	}
 	s := c.states[a.from]
 	duration := chart.Duration(delay)
-	if i := slices.IndexFunc(s.Timeouts, func(t *chart.Timeout) bool { return t.Duration == duration }); i >= 0 {
-		return []*chart.Event{s.Timeouts[i].Event}
+	key := timeout{s, duration}
+	if c.timeouts[key] == nil {
+		c.timeouts[key] = c.m.AddEvent(s.Label+" timeout", a.at)
+		c.timeouts[key].Internal = true
+		s.Timeouts = append(s.Timeouts, &chart.Timeout{Duration: duration, Event: c.timeouts[key]})
 	}
-	event := c.m.AddEvent(s.Label+" timeout", a.at)
-	event.Internal = true
-	s.Timeouts = append(s.Timeouts, &chart.Timeout{Duration: duration, Event: event})
-	return []*chart.Event{event}
+	return []*chart.Event{c.timeouts[key]}
+}
+
+// timeout identifies a time-out, which several arrows with guards can share.
+type timeout struct {
+	state    *chart.State
+	duration string
 }
 
 // madeUpEvent returns the event that all arrows to one node share if they name none.

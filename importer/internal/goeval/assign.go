@@ -8,7 +8,7 @@ import (
 func (in *interpreter) assignment(stmt *ast.AssignStmt, s *scope) {
 	values := make([]Arg, len(stmt.Lhs))
 	for i := range min(len(values), len(stmt.Rhs)) {
-		values[i] = Arg{copied(in.evalInto(stmt.Lhs[i], stmt.Rhs[i], s)), s.site(stmt.Rhs[i])}
+		values[i] = Arg{in.copied(in.evalInto(stmt.Lhs[i], stmt.Rhs[i], s)), s.site(stmt.Rhs[i])}
 	}
 	if len(stmt.Rhs) == 1 && len(values) > 1 {
 		all := values[0]
@@ -68,6 +68,9 @@ func (in *interpreter) assign(target ast.Expr, value Arg, s *scope) {
 		}
 	case *ast.SelectorExpr:
 		if owner := in.container(target.X, s); owner != nil {
+			if !in.branch.Covers(owner.branch) {
+				value.Value = merge(owner.Field(target.Sel.Name).Value, value.Value)
+			}
 			owner.setField(target.Sel.Name, value)
 		}
 	case *ast.IndexExpr:
@@ -100,7 +103,7 @@ func (in *interpreter) container(e ast.Expr, s *scope) *Composite {
 	if v == nil {
 		return nil
 	}
-	c := &Composite{isOpen: true}
+	c := &Composite{isOpen: true, branch: in.branch}
 	v.value = c
 	return c
 }

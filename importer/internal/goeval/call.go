@@ -16,6 +16,8 @@ type Call struct {
 	Branch *Branch
 	// Hints are the names of the variables, fields, types and functions that the result goes into, innermost first.
 	Hints []string
+	// Within is the type of the method that makes the call, or "".
+	Within string
 	// Receiver is set for a call on something that is not known.
 	Receiver Site
 }
@@ -61,7 +63,7 @@ func (in *interpreter) call(e *ast.CallExpr, s *scope, isStatement bool) Value {
 		if isStandard(importPath) && !in.isOwnModule(importPath) {
 			return in.callStandard(importPath, call)
 		}
-		return in.apply(in.qualified(importPath, call.Name), call, isStatement)
+		return in.callQualified(in.qualified(importPath, call.Name), call)
 	}
 	return in.apply(in.eval(e.Fun, s), in.arguments(e, e.Fun, s), isStatement)
 }
@@ -91,6 +93,9 @@ func (in *interpreter) arguments(e *ast.CallExpr, name ast.Expr, s *scope) Call 
 		call.Args = call.Args[:last]
 		for _, entry := range list.Entries {
 			call.Args = append(call.Args, entry.Arg)
+			if !entry.Branch.Covers(call.Branch) {
+				call.Branch = entry.Branch
+			}
 		}
 		in.spend(len(list.Entries))
 	default:
@@ -118,6 +123,7 @@ func (in *interpreter) callLibrary(library *Library, call Call) Value {
 	}
 	call.Hints = slices.Clone(in.hints)
 	slices.Reverse(call.Hints)
+	call.Within = in.within
 	return library.Call(call)
 }
 
@@ -161,85 +167,4 @@ func objectIn(v Value) *Object {
 	}
 	object, _ := v.(*Object)
 	return object
-}
-
-// matters reports whether a call may make a machine, or add to one.
-func (in *interpreter) matters(call Call) bool {
-	isObject := func(arg Arg) bool { return objectIn(pointee(arg.Value)) != nil }
-	return in.usesLibrary[call.Name] || slices.ContainsFunc(call.Args, isObject)
-}
-
-// maxSideDepth bounds how deeply calls are followed just because they might change a value.
-const maxSideDepth = 3
-
-// apply calls a value. It follows the call at once if its effects may matter, and otherwise only if its result is needed.
-func (in *interpreter) apply(callee Value, call Call, isStatement bool) Value {
-	f, isFunc := callee.(*Func)
-	if _, isType := callee.(*namedType); isType || in.matters(call) || isFunc && f.decl == nil {
-		return in.applyNow(force(callee), call)
-	}
-	if isStatement && isFunc && in.sideDepth < maxSideDepth {
-		in.sideDepth++
-		defer func() { in.sideDepth-- }()
-		return in.follow(f, call.Args)
-	}
-	forget(call)
-	outer := in.context
-	outer.hints = nil
-	return &lazy{compute: func() Value {
-		current := in.context
-		in.context = outer
-		in.depth = max(outer.depth, current.depth)
-		defer func() { in.context = current }()
-		return in.applyNow(force(callee), call)
-	}}
-}
-
-func (in *interpreter) applyNow(callee Value, call Call) Value {
-	switch callee := callee.(type) {
-	case *Func:
-		return in.follow(callee, call.Args)
-	case *namedType:
-		return convert(call.Arg(0).Value, callee)
-	case *Const:
-		if arg, ok := force(call.Arg(0).Value).(*Const); ok && len(call.Args) == 1 {
-			return in.guessFrom(arg)
-		}
-	}
-	forget(call)
-	for _, arg := range call.Args {
-		if object := objectIn(pointee(arg.Value)); object != nil && object.Escape != nil {
-			object.Escape(call)
-		}
-	}
-	return nil
-}
-
-// forget drops what is known of the variables whose addresses go to a function that is not followed.
-func forget(call Call) {
-	for _, arg := range call.Args {
-		p, ok := arg.Value.(*pointer)
-		if !ok {
-			continue
-		}
-		switch target := p.target.value.(type) {
-		case *Composite:
-			target.isOpen = true
-		case *Const, Nil:
-			p.target.value = nil
-		}
-	}
-}
-
-// convert gives a value another type. typ is nil for a predeclared one.
-func convert(v Value, typ *namedType) Value {
-	return then(v, func(v Value) Value {
-		c, ok := v.(*Const)
-		if !ok {
-			return v
-		}
-		converted := *c
-		converted.typ = typ
-		return &converted
-	})
 }

@@ -1,8 +1,11 @@
 package goeval
 
 import (
+	"fmt"
 	"go/ast"
+	"maps"
 	"slices"
+	"strconv"
 )
 
 // This file answers questions about the functions that a program passes to a library.
@@ -40,6 +43,34 @@ func (f *Func) NeverFails() bool {
 	return neverFails
 }
 
+// Captured describes the variables from outside that a function uses, and its receiver. Two functions with the same
+// code do the same if they have the same key. constants has those of the values that are known, for people to read.
+func (p *Program) Captured(f *Func) (key string, constants []*Const) {
+	var values []*variable
+	for _, name := range slices.Sorted(maps.Keys(p.in.namesIn(f.body))) {
+		for s := f.scope; s != nil; s = s.parent {
+			if v := s.variables[name]; v != nil {
+				values = append(values, v)
+				break
+			}
+		}
+	}
+	for _, v := range append(values, &variable{value: f.receiver}) {
+		switch value := pointee(force(v.value)).(type) {
+		case *Const:
+			key += strconv.Quote(value.String())
+			constants = append(constants, value)
+		case *Composite:
+			key += fmt.Sprintf("%p", value)
+		default:
+			if v.value != nil || slices.Contains(values, v) {
+				key += fmt.Sprintf("%p", v)
+			}
+		}
+	}
+	return key, constants
+}
+
 // Mentions reports whether a name occurs in the function's body.
 func (p *Program) Mentions(f *Func, name string) bool { return p.in.namesIn(f.body)[name] }
 
@@ -52,7 +83,7 @@ func (p *Program) ReadsVariadic(f *Func) bool {
 }
 
 // Results returns each value that the function's first result can have. An option is nil if it is not known.
-// It leaves out what is returned along with an error.
+// It leaves out nil, which is what a function returns along with an error.
 func (p *Program) Results(f *Func) []Value {
 	p.in.context = context{callback: &Branch{Site: f.Site()}}
 	p.in.branch = p.in.callback

@@ -11,6 +11,8 @@ type Composite struct {
 
 	typ  *namedType
 	form form
+	// branch is where the composite was made.
+	branch *Branch
 	// isOpen is set if code that was not followed may have set fields or keys.
 	isOpen bool
 	// hasSpread is set if an entry stands for a number of elements that is not known.
@@ -20,6 +22,8 @@ type Composite struct {
 	isExtended bool
 	// byKey has the index of each entry with a constant key.
 	byKey map[string]int
+	// size is one more than the highest index that a literal of an array or slice spells out.
+	size int64
 }
 
 // form is a composite's underlying type.
@@ -95,12 +99,28 @@ func (c *Composite) put(e Entry) {
 			c.Entries[i] = e
 			return
 		}
+		if c.form == listForm {
+			c.size = max(c.size, key.Number+1)
+		}
 		if c.byKey == nil {
 			c.byKey = map[string]int{}
 		}
 		c.byKey[key.String()] = len(c.Entries)
 	}
 	c.Entries = append(c.Entries, e)
+}
+
+// remove deletes the entry of a map that has a key.
+func (c *Composite) remove(key *Const) {
+	i := c.indexOf(key)
+	if i < 0 {
+		return
+	}
+	kept := slices.Delete(slices.Clone(c.Entries), i, i+1)
+	c.Entries, c.byKey = nil, nil
+	for _, e := range kept {
+		c.put(e)
+	}
 }
 
 // appended returns a longer slice. Like Go's append, it copies only if it must.
@@ -115,12 +135,13 @@ func (c *Composite) appended(entries []Entry) *Composite {
 }
 
 // copied returns a value as an assignment passes it on: a struct is copied.
-func copied(v Value) Value {
+func (in *interpreter) copied(v Value) Value {
 	c, ok := v.(*Composite)
 	if !ok || c.form != structForm {
 		return v
 	}
 	duplicate := *c
+	duplicate.branch = in.branch
 	duplicate.Entries = slices.Clone(c.Entries)
 	return &duplicate
 }
@@ -162,7 +183,7 @@ func (in *interpreter) resolve(t typeRef) (named *namedType, underlying typeRef)
 // empty returns a composite of a type with nothing in it, and its underlying type.
 func (in *interpreter) empty(t typeRef) (c *Composite, underlying typeRef) {
 	named, underlying := in.resolve(t)
-	c = &Composite{typ: named}
+	c = &Composite{typ: named, branch: in.branch}
 	switch underlying.expr.(type) {
 	case *ast.StructType:
 		c.form = structForm
@@ -225,7 +246,7 @@ func (in *interpreter) literal(lit *ast.CompositeLit, implied typeRef, s *scope)
 		if inner, ok := item.(*ast.CompositeLit); ok {
 			entry.Value = in.literal(inner, element, s)
 		} else {
-			entry.Value = copied(in.evalFor(entry.field, item, s))
+			entry.Value = in.copied(in.evalFor(entry.field, item, s))
 		}
 		c.put(entry)
 	}

@@ -18,7 +18,7 @@ func (p *Program) Named(c *Const) *Const {
 			if !g.isConst {
 				continue
 			}
-			declared, ok := p.in.global(home, name).value.(*Const)
+			declared, ok := p.in.identifier(name, g.file.scope).(*Const)
 			if !ok || name == "_" {
 				continue
 			}

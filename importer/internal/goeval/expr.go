@@ -98,6 +98,8 @@ func member(v Value, name string) Value {
 		if owner.IsGuess {
 			return guess(name)
 		}
+	case *Object:
+		return objectMethod{owner, name}
 	case *Composite:
 		if method := owner.typ.method(name); method != nil {
 			return method.on(v)
@@ -145,7 +147,7 @@ func (in *interpreter) element(v, index Value) Value {
 		if key.IsGuess {
 			return key
 		}
-		if container.form == mapForm && !container.isOpen {
+		if (container.form == mapForm || key.Number < container.size) && !container.isOpen {
 			return Nil{}
 		}
 	}
@@ -181,6 +183,12 @@ func (in *interpreter) slice(e *ast.SliceExpr, s *scope) Value {
 		return nil
 	}
 	if list, ok := whole.(*Composite); ok {
+		if low == 0 && high == size {
+			return list
+		}
+		if list.byKey != nil {
+			return nil
+		}
 		return &Composite{Entries: slices.Clip(list.Entries[low:high]), form: listForm}
 	}
 	if c, ok := whole.(*Const); ok {
@@ -197,7 +205,7 @@ func length(v Value) (int64, bool) {
 	case *Const:
 		return int64(len(v.Text)), !v.IsGuess
 	case *Composite:
-		return int64(len(v.Entries)), !v.isOpen && !v.hasSpread
+		return max(v.size, int64(len(v.Entries))), !v.isOpen && !v.hasSpread
 	}
 	return 0, false
 }
@@ -209,6 +217,9 @@ func (in *interpreter) unary(e *ast.UnaryExpr, s *scope) Value {
 		}
 	}
 	operand := in.eval(e.X, s)
+	if _, isField := e.X.(*ast.SelectorExpr); isField && e.Op == token.AND {
+		in.forgetField(e.X, operand, s)
+	}
 	switch e.Op {
 	case token.AND:
 		return &pointer{&variable{operand, in.branch}}
@@ -221,4 +232,13 @@ func (in *interpreter) unary(e *ast.UnaryExpr, s *scope) Value {
 	default:
 	}
 	return nil
+}
+
+// forgetField notes that anything may be written through the address of a field.
+func (in *interpreter) forgetField(field ast.Expr, value Value, s *scope) {
+	if c, ok := value.(*Composite); ok {
+		c.isOpen = true
+	} else if objectIn(value) == nil {
+		in.assign(field, Arg{Site: s.site(field)}, s)
+	}
 }

@@ -6,23 +6,32 @@ import (
 )
 
 // maxDepth bounds the nesting of the calls that are followed.
-const maxDepth = 24
+const maxDepth = 100
+
+// canFollow refuses a recursive call that only may happen, since nothing would end the recursion.
+func (in *interpreter) canFollow(f *Func) bool {
+	entered, isActive := in.activeSince[f.body]
+	return in.depth < maxDepth && (!isActive || entered == in.branch)
+}
 
 // follow evaluates a function's body, and returns its result. A missing argument is unknown.
 func (in *interpreter) follow(f *Func, args []Arg) Value {
-	if in.depth >= maxDepth || in.isActive[f.body] {
+	if !in.canFollow(f) {
 		return nil
 	}
 	in.isFollowed[f.body] = true
-	in.isActive[f.body] = true
+	if _, isActive := in.activeSince[f.body]; !isActive {
+		in.activeSince[f.body] = in.branch
+		defer delete(in.activeSince, f.body)
+	}
 	outer := in.context
 	in.depth++
 	in.frame = &frame{results: f.signature.Results}
 	in.hints = append(in.hints, f.receiverName(), f.Name)
-	defer func() {
-		in.context = outer
-		delete(in.isActive, f.body)
-	}()
+	if f.decl != nil {
+		in.within = f.receiverName()
+	}
+	defer func() { in.context = outer }()
 	s := f.scope.inner()
 	if f.receiverName() != "" {
 		in.bind(f.decl.Recv, []Arg{{Value: f.receiver}}, s)
@@ -74,7 +83,7 @@ func (in *interpreter) anyOf(t typeRef) Value {
 func (in *interpreter) entries(args []Arg) []Entry {
 	entries := make([]Entry, len(args))
 	for i, arg := range args {
-		entries[i] = Entry{Arg: Arg{copied(arg.Value), arg.Site}, Branch: in.branch}
+		entries[i] = Entry{Arg: Arg{in.copied(arg.Value), arg.Site}, Branch: in.branch}
 	}
 	return entries
 }

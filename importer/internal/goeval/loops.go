@@ -2,44 +2,45 @@ package goeval
 
 import "go/ast"
 
-func (in *interpreter) forStmt(stmt *ast.ForStmt, s *scope) flow {
+// mostRounds bounds a loop that has only a condition. Past it, the loop most likely waits for something outside.
+const mostRounds = 4096
+
+func (in *interpreter) forStmt(stmt *ast.ForStmt, label string, s *scope) flow {
 	in.exec(stmt.Init, s)
-	for {
+	for round := 0; ; round++ {
 		holds, isKnown := truthOf(in.eval(stmt.Cond, s))
-		// A loop without a step to take waits for something outside.
-		if !isKnown || holds && stmt.Post == nil {
+		if !isKnown || stmt.Post == nil && round == mostRounds {
 			in.perhaps(s.site(stmt), stmt.Body.List, s)
 			return goesOn
 		}
 		if !holds {
 			return goesOn
 		}
-		if end, isOver := loopEnd(in.block(stmt.Body.List, s)); isOver {
+		if end, isOver := in.round(stmt.Body, label, s); isOver {
 			return end
 		}
 		in.exec(stmt.Post, s)
 	}
 }
 
-// loopEnd says whether a loop is over once its body has ended in some way, and if so how the loop ends.
-func loopEnd(body flow) (end flow, isOver bool) {
-	if body == returns {
-		return returns, true
-	}
-	return goesOn, body == breaks
+// round follows a loop's body once. It says whether the loop is over, and if so how it ends.
+func (in *interpreter) round(body *ast.BlockStmt, label string, s *scope) (end flow, isOver bool) {
+	end = in.block(body.List, s)
+	goesRound := end == goesOn || end == continues && in.frame.arrivesAt(label)
+	return end, !goesRound
 }
 
-func (in *interpreter) rangeStmt(stmt *ast.RangeStmt, s *scope) flow {
+func (in *interpreter) rangeStmt(stmt *ast.RangeStmt, label string, s *scope) flow {
 	bind := func(key, value Value) *scope {
 		inner := s.inner()
 		in.define(inner, lastName(stmt.Key), key)
-		in.define(inner, lastName(stmt.Value), copied(value))
+		in.define(inner, lastName(stmt.Value), in.copied(value))
 		return inner
 	}
 	over := Arg{in.eval(stmt.X, s), s.site(stmt.X)}
 	if count, ok := force(over.Value).(*Const); ok && count.Kind == Int {
 		for i := range count.Number {
-			if end, isOver := loopEnd(in.block(stmt.Body.List, bind(&Const{Kind: Int, Number: i, typ: count.typ}, nil))); isOver || !in.spend(1) {
+			if end, isOver := in.round(stmt.Body, label, bind(&Const{Kind: Int, Number: i, typ: count.typ}, nil)); isOver || !in.spend(1) {
 				return end
 			}
 		}
@@ -60,7 +61,7 @@ func (in *interpreter) rangeStmt(stmt *ast.RangeStmt, s *scope) flow {
 		case !entry.Branch.Covers(in.branch):
 			in.perhaps(entry.Branch.Site, stmt.Body.List, inner)
 		default:
-			if end, isOver := loopEnd(in.block(stmt.Body.List, inner)); isOver {
+			if end, isOver := in.round(stmt.Body, label, inner); isOver {
 				return end
 			}
 		}

@@ -42,6 +42,9 @@ func (in *interpreter) lookup(name string, s *scope) *variable {
 	return in.global(s.file.pkg, name)
 }
 
+// maxChain bounds the declarations that wait for each other's values, since each takes some of the stack.
+const maxChain = 10_000
+
 func (in *interpreter) global(p *pkg, name string) *variable {
 	g := p.globals[name]
 	if g == nil {
@@ -50,11 +53,15 @@ func (in *interpreter) global(p *pkg, name string) *variable {
 	if g.spec == nil {
 		return &g.variable
 	}
+	if p.initializing > maxChain {
+		in.fuel = -1
+		return nil
+	}
 	// The declaration does not depend on where it is first used.
 	outer := in.context
 	in.context = context{depth: outer.depth + 1}
 	defer func() { in.context = outer }()
-	isBool := lastName(g.spec.Type) == "bool"
+	declared := typeRef{g.spec.Type, g.file.scope}
 	p.initializing++
 	in.initialize(name, g, g.file.scope)
 	p.initializing--
@@ -68,12 +75,22 @@ func (in *interpreter) global(p *pkg, name string) *variable {
 			in.follow(f, nil)
 		}
 	}
-	if c, ok := g.value.(*Const); isBool || ok && c.Kind == Bool {
-		g.value = nil // This is a setting, which something else may change.
-	}
-	isUnfollowed := func(body *ast.BlockStmt) bool { return !in.isFollowed[body] }
-	if table, ok := g.value.(*Composite); ok && table.form != structForm && slices.ContainsFunc(p.assigners(name), isUnfollowed) {
-		table.isOpen = true
+	// What other code may change is not known for sure. A truth value is most likely a setting.
+	isChanged := slices.ContainsFunc(p.assigners(name), func(body *ast.BlockStmt) bool { return !in.isFollowed[body] })
+	switch value := g.value.(type) {
+	case *Const:
+		if value.Kind == Bool || isChanged {
+			g.value = merge(value, nil)
+		}
+	case *Composite:
+		value.isOpen = value.isOpen || isChanged
+	case Nil:
+		if table, _ := in.empty(declared); isChanged && (table.form == listForm || table.form == mapForm) {
+			table.isOpen = true
+			g.value = table
+		} else if lastName(declared.expr) == "bool" {
+			g.value = nil
+		}
 	}
 	return &g.variable
 }
@@ -88,7 +105,7 @@ func (in *interpreter) initialize(name string, g *global, s *scope) {
 	}
 	switch {
 	case g.index < len(spec.Values) && len(spec.Values) >= len(spec.Names):
-		g.value = copied(in.evalFor(name, spec.Values[g.index], s))
+		g.value = in.copied(in.evalFor(name, spec.Values[g.index], s))
 	case spec.Values != nil:
 		g.value = resultOf(in.evalFor(name, spec.Values[0], s), g.index)
 	default:

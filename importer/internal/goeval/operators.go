@@ -60,7 +60,7 @@ func compare(op token.Token, left, right Value) Value {
 	if l, r, ok := constants(left, right); ok {
 		order = cmp.Or(cmp.Compare(l.Number, r.Number), cmp.Compare(l.Text, r.Text))
 		// Two guesses are equal if they are the same name, and nothing more can be said of one.
-		isKnown = !l.IsGuess && !r.IsGuess || l.IsGuess && r.IsGuess && (op == token.EQL || op == token.NEQ)
+		isKnown = l.IsGuess == r.IsGuess && (!l.IsGuess || order == 0)
 	}
 	if !isKnown {
 		return nil

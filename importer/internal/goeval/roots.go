@@ -39,9 +39,11 @@ type interpreter struct {
 
 	// usesLibrary has the names of the functions and methods that use a library, directly or through others.
 	usesLibrary map[string]bool
-	// isFollowed has the bodies that have been followed, and isActive those that are being followed now.
-	isFollowed, isActive map[*ast.BlockStmt]bool
-	closures             []closure
+	// isFollowed has the bodies that have been followed. activeSince has those that are being followed now, each with
+	// the branch of its outermost call.
+	isFollowed  map[*ast.BlockStmt]bool
+	activeSince map[*ast.BlockStmt]*Branch
+	closures    []closure
 	// names is filled in by namesIn.
 	names map[ast.Node]map[string]bool
 }
@@ -54,6 +56,8 @@ type context struct {
 	callback *Branch
 	// hints are as in Call, but outermost first.
 	hints []string
+	// within is as in Call.
+	within string
 	// depth counts the calls that are being followed, and sideDepth those that are followed only for their effects.
 	depth, sideDepth int
 }
@@ -87,7 +91,7 @@ func Parse(source *chart.Source, sources Sources) (*Program, error) {
 	newPackage(append([]*file{main}, parseAll(sources(""))...))
 	return &Program{&interpreter{
 		main: main, sources: sources, packages: map[string]*pkg{}, fuel: baseFuel + len(source.Text), usesLibrary: map[string]bool{},
-		isFollowed: map[*ast.BlockStmt]bool{}, isActive: map[*ast.BlockStmt]bool{}, names: map[ast.Node]map[string]bool{},
+		isFollowed: map[*ast.BlockStmt]bool{}, activeSince: map[*ast.BlockStmt]*Branch{}, names: map[ast.Node]map[string]bool{},
 	}}, nil
 }
 
@@ -158,27 +162,29 @@ func (in *interpreter) findUsers(funcs []*Func) (users []*Func, callers map[stri
 		return nil, nil
 	}
 	callers = map[string][]*Func{}
-	isFound := map[*Func]bool{}
-	latest := maps.Clone(in.usesLibrary)
-	for level := 0; level <= mostCallers; level++ {
-		next := map[string]bool{}
+	// Each round finds the functions that mention a name which the round before has added.
+	added := maps.Clone(in.usesLibrary)
+	for round := 0; round <= mostCallers; round++ {
+		var found []*Func
 		for _, f := range funcs {
-			for name := range in.namesIn(f.body) {
-				if !latest[name] {
-					continue
-				}
+			mentioned := slices.DeleteFunc(slices.Collect(maps.Keys(in.namesIn(f.body))), func(name string) bool { return !added[name] })
+			for _, name := range mentioned {
 				callers[name] = append(callers[name], f)
-				if level == 0 && !isFound[f] {
-					users = append(users, f)
-				}
-				isFound[f] = true
-				next[f.Name] = next[f.Name] || !in.usesLibrary[f.Name]
+			}
+			if len(mentioned) > 0 {
+				found = append(found, f)
 			}
 		}
-		for name := range next {
-			in.usesLibrary[name] = true
+		if round == 0 {
+			users = found
 		}
-		latest = next
+		added = map[string]bool{}
+		for _, f := range found {
+			if !in.usesLibrary[f.Name] {
+				in.usesLibrary[f.Name] = true
+				added[f.Name] = true
+			}
+		}
 	}
 	return users, callers
 }

@@ -2,6 +2,7 @@ package goeval
 
 import (
 	"go/ast"
+	"slices"
 	"strings"
 
 	"github.com/fsmgen/fsmgen/importer/internal/chart"
@@ -29,6 +30,26 @@ func (s Site) Pos() chart.Pos { return s.file.source.At(s.file.offset(s.node.Pos
 func (s Site) Text() string {
 	start := s.file.offset(s.node.Pos())
 	return s.file.source.Text[start:max(start, s.file.offset(s.node.End()))]
+}
+
+// IsGlobal reports whether the site is a name that its package declares at the top, or one of another package.
+func (s Site) IsGlobal() bool {
+	switch n := s.node.(type) {
+	case *ast.Ident:
+		return s.file.pkg.globals[n.Name] != nil
+	case *ast.SelectorExpr:
+		return s.file.imports[lastName(n.X)] != ""
+	}
+	return false
+}
+
+// IsFixed reports whether the expression has the same value each time: it is no call, or has only literals for arguments.
+func (s Site) IsFixed() bool {
+	call, isCall := s.node.(*ast.CallExpr)
+	return !isCall || !slices.ContainsFunc(call.Args, func(arg ast.Expr) bool {
+		_, isLiteral := arg.(*ast.BasicLit)
+		return !isLiteral
+	})
 }
 
 // Name returns the last name in an expression such as `d.notify` or `limit(3)`, or "".

@@ -3,7 +3,6 @@ package goeval
 import (
 	"go/ast"
 	"go/token"
-	"slices"
 )
 
 // flow says how a statement ends.
@@ -15,6 +14,7 @@ const (
 	mayLeave
 	continues
 	breaks
+	fallsThrough
 	returns
 )
 
@@ -23,6 +23,8 @@ type frame struct {
 	results *ast.FieldList
 	// values has each result, merged over the return statements that may have been reached.
 	values []Value
+	// jump is the label of the break or continue that is on its way out, or "".
+	jump string
 }
 
 func (f *frame) result() Value {
@@ -53,6 +55,7 @@ func (in *interpreter) perhaps(site Site, stmts []ast.Stmt, s *scope) flow {
 	in.branch = &Branch{site, in.branch}
 	end := in.block(stmts, s)
 	in.branch = in.branch.parent
+	in.frame.jump = ""
 	return end
 }
 
@@ -80,29 +83,56 @@ func (in *interpreter) exec(stmt ast.Stmt, s *scope) flow {
 		in.addResults(stmt, s)
 		return returns
 	case *ast.BranchStmt:
-		return map[token.Token]flow{token.BREAK: breaks, token.CONTINUE: continues}[stmt.Tok]
+		if stmt.Label != nil && stmt.Tok != token.GOTO {
+			in.frame.jump = stmt.Label.Name
+		}
+		return map[token.Token]flow{token.BREAK: breaks, token.CONTINUE: continues, token.FALLTHROUGH: fallsThrough, token.GOTO: mayLeave}[stmt.Tok]
 	case *ast.LabeledStmt:
-		return in.exec(stmt.Stmt, s)
+		return in.breakable(stmt.Stmt, stmt.Label.Name, s)
 	case *ast.BlockStmt:
 		return in.block(stmt.List, s)
 	case *ast.IfStmt:
 		return in.ifStmt(stmt, s.inner())
+	case *ast.SwitchStmt, *ast.TypeSwitchStmt, *ast.SelectStmt, *ast.ForStmt, *ast.RangeStmt:
+		return in.breakable(stmt, "", s)
+	}
+	return goesOn
+}
+
+// breakable follows a statement that a break can end. label is the statement's own, or "".
+func (in *interpreter) breakable(stmt ast.Stmt, label string, s *scope) flow {
+	var end flow
+	switch stmt := stmt.(type) {
 	case *ast.SwitchStmt:
-		return in.switchStmt(stmt, s.inner())
+		end = in.switchStmt(stmt, s.inner())
 	case *ast.TypeSwitchStmt:
 		inner := s.inner()
 		if assign, ok := stmt.Assign.(*ast.AssignStmt); ok {
 			in.define(inner, lastName(assign.Lhs[0]), nil)
 		}
-		in.anyClause(stmt.Body.List, inner)
+		end = in.anyClause(stmt.Body.List, inner)
 	case *ast.SelectStmt:
-		in.anyClause(stmt.Body.List, s)
+		end = in.anyClause(stmt.Body.List, s)
 	case *ast.ForStmt:
-		return in.forStmt(stmt, s.inner())
+		end = in.forStmt(stmt, label, s.inner())
 	case *ast.RangeStmt:
-		return in.rangeStmt(stmt, s)
+		end = in.rangeStmt(stmt, label, s)
+	default:
+		return in.exec(stmt, s)
 	}
-	return goesOn
+	if end == breaks && in.frame.arrivesAt(label) {
+		return goesOn
+	}
+	return end
+}
+
+// arrivesAt reports whether the break or continue that is on its way out is for the statement with this label.
+func (f *frame) arrivesAt(label string) bool {
+	if f.jump != "" && f.jump != label {
+		return false
+	}
+	f.jump = ""
+	return true
 }
 
 func (in *interpreter) declaration(stmt *ast.DeclStmt, s *scope) {
@@ -143,79 +173,4 @@ func (in *interpreter) addResults(stmt *ast.ReturnStmt, s *scope) {
 		values[i] = merge(f.values[i], values[i])
 	}
 	f.values = values
-}
-
-func (in *interpreter) ifStmt(stmt *ast.IfStmt, s *scope) flow {
-	in.exec(stmt.Init, s)
-	holds, isKnown := truthOf(in.eval(stmt.Cond, s))
-	switch {
-	case isKnown && holds:
-		return in.block(stmt.Body.List, s)
-	case isKnown:
-		return in.exec(stmt.Else, s)
-	}
-	ifTrue := in.perhaps(s.site(stmt.Cond), stmt.Body.List, s)
-	ifFalse := in.perhaps(s.site(stmt.Cond), []ast.Stmt{stmt.Else}, s)
-	switch {
-	case ifTrue == ifFalse:
-		return ifTrue
-	case ifTrue == returns && ifFalse == goesOn && isNilCheck(stmt.Cond):
-		return goesOn // What follows a check for an error is the usual way.
-	}
-	return mayLeave
-}
-
-func isNilCheck(cond ast.Expr) bool {
-	comparison, ok := cond.(*ast.BinaryExpr)
-	return ok && lastName(comparison.Y) == "nil"
-}
-
-func (in *interpreter) switchStmt(stmt *ast.SwitchStmt, s *scope) flow {
-	in.exec(stmt.Init, s)
-	var tag Value = truth(true)
-	if stmt.Tag != nil {
-		tag = in.eval(stmt.Tag, s)
-	}
-	var chosen []ast.Stmt
-	for _, item := range stmt.Body.List {
-		clause, ok := item.(*ast.CaseClause)
-		if !ok {
-			continue
-		}
-		matches, isKnown := in.matches(tag, clause.List, s)
-		if !isKnown {
-			in.anyClause(stmt.Body.List, s)
-			return goesOn
-		}
-		if matches || clause.List == nil {
-			chosen = clause.Body
-		}
-		if matches {
-			break
-		}
-	}
-	if end := in.block(chosen, s); end != breaks {
-		return end
-	}
-	return goesOn
-}
-
-func (in *interpreter) matches(tag Value, cases []ast.Expr, s *scope) (matches, isKnown bool) {
-	for _, e := range cases {
-		if matches, isKnown = truthOf(equal(tag, in.eval(e, s))); matches || !isKnown {
-			return matches, isKnown
-		}
-	}
-	return false, true
-}
-
-func (in *interpreter) anyClause(clauses []ast.Stmt, s *scope) {
-	for _, clause := range clauses {
-		switch clause := clause.(type) {
-		case *ast.CaseClause:
-			in.perhaps(s.site(clause), clause.Body, s)
-		case *ast.CommClause:
-			in.perhaps(s.site(clause), slices.Concat([]ast.Stmt{clause.Comm}, clause.Body), s)
-		}
-	}
 }

@@ -1,7 +1,7 @@
 // Package goeval works out, from syntax alone, what a Go program passes to a library. It never runs the program.
 //
 // It follows the functions that use the library (roots.go) as an interpreter would, but with values that may be
-// unknown (value.go, composite.go). Where a condition is unknown, it takes every branch (stmt.go), and remembers that
+// unknown (value.go, composite.go). Where a condition is unknown, it takes every branch (branches.go), and remembers that
 // what happens there is uncertain. A name that is declared nowhere is taken as a string that is spelled like it, so that one
 // file can be read without the rest of its program. Other packages are parsed only if a value from them is needed.
 package goeval
@@ -62,6 +62,14 @@ func (c *Const) String() string {
 	}
 }
 
+// TypeName returns the name of the constant's type, or "" if that is predeclared or not known.
+func (c *Const) TypeName() string {
+	if c.typ == nil {
+		return ""
+	}
+	return c.typ.spec.Name.Name
+}
+
 // Nil is nil, or the zero value of a type that is not known.
 type Nil struct{}
 
@@ -89,6 +97,12 @@ type Object struct {
 	Escape func(Call)
 }
 
+// objectMethod is a method of an Object, as a value.
+type objectMethod struct {
+	object *Object
+	name   string
+}
+
 // pointer is the address of a variable.
 type pointer struct{ target *variable }
 
@@ -105,17 +119,18 @@ type lazy struct {
 	value   Value
 }
 
-func (*Const) isValue()     {}
-func (Nil) isValue()        {}
-func (TypeName) isValue()   {}
-func (*Func) isValue()      {}
-func (*Object) isValue()    {}
-func (*Composite) isValue() {}
-func (*pointer) isValue()   {}
-func (*tuple) isValue()     {}
-func (*oneOf) isValue()     {}
-func (*lazy) isValue()      {}
-func (*namedType) isValue() {}
+func (*Const) isValue()       {}
+func (Nil) isValue()          {}
+func (TypeName) isValue()     {}
+func (*Func) isValue()        {}
+func (*Object) isValue()      {}
+func (*Composite) isValue()   {}
+func (*pointer) isValue()     {}
+func (objectMethod) isValue() {}
+func (*tuple) isValue()       {}
+func (*oneOf) isValue()       {}
+func (*lazy) isValue()        {}
+func (*namedType) isValue()   {}
 
 // force returns a value that is not lazy.
 func force(v Value) Value {
@@ -145,10 +160,15 @@ const mostOptions = 256
 func merge(old, next Value) Value {
 	list, isList := next.(*Composite)
 	_, isObject := next.(*Object)
+	_, wasConst := old.(*Const)
+	_, isConst := next.(*Const)
+	// A table or machine that may be nil counts as the table or machine, but the zero value of a constant is one more option.
 	switch {
-	case old == Nil{} || old == next || isObject || isList && list.base != nil && list.base == force(old):
+	case old == next || isObject || isList && list.base != nil && list.base == force(old):
 		return next
-	case next == Nil{}:
+	case old == Nil{} && !isConst:
+		return next
+	case next == Nil{} && !wasConst:
 		return old
 	}
 	earlier, ok := old.(*oneOf)
@@ -188,8 +208,11 @@ func First(v Value) (first Value, isSure bool) {
 	switch v := force(v).(type) {
 	case *oneOf, *pointer:
 		options := Options(v)
-		if i := slices.IndexFunc(options, func(o Value) bool { return o != nil }); i >= 0 {
+		if i := slices.IndexFunc(options, func(o Value) bool { return o != nil && o != Nil{} }); i >= 0 {
 			return options[i], len(options) == 1
+		}
+		if len(options) == 1 {
+			return options[0], options[0] != nil
 		}
 		return nil, false
 	default:

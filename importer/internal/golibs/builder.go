@@ -20,6 +20,8 @@ type builder struct {
 	states map[key]*chart.State
 	order  []*chart.State
 	events map[key]*chart.Event
+	// tellsTypesApart is set if equal values of different types are different states or events.
+	tellsTypesApart bool
 	// guesses are the states and events whose values are not known.
 	guesses []guess
 	// isWarned has the topics of the warnings that are given only once.
@@ -30,6 +32,15 @@ type builder struct {
 type key struct {
 	kind  goeval.ConstKind
 	value string
+	// typeName is empty in looplab/fsm, where every name is a plain string.
+	typeName string
+}
+
+func (b *builder) keyOf(c *goeval.Const) key {
+	if !b.tellsTypesApart {
+		return key{value: c.String()}
+	}
+	return key{c.Kind, c.String(), c.TypeName()}
 }
 
 func newBuilder(program *goeval.Program, creation goeval.Call, library string) *builder {
@@ -54,15 +65,38 @@ func (b *builder) constant(arg goeval.Arg, what string) *goeval.Const {
 	if value == (goeval.Nil{}) {
 		return &goeval.Const{}
 	}
+	// In qmuntal/stateless any value can be a state or trigger. A struct has no text but the name of its variable.
+	if _, isStruct := value.(*goeval.Composite); isStruct && b.tellsTypesApart && arg.Site.IsGlobal() {
+		return &goeval.Const{Text: arg.Site.Name(), Name: arg.Site.Name(), IsGuess: true}
+	}
 	c, ok := value.(*goeval.Const)
 	site := cmp.Or(arg.Site, b.creation.Site)
 	switch {
 	case !ok:
-		b.m.Root.Warn(diag.NotImported, site.Pos(), "%s is left out, because the value of %s is known only when the program runs", what, chart.Quote(site.Text()))
+		b.warnOfUnknown(site, what)
 	case !isSure:
 		b.m.Root.Warn(diag.Guessed, site.Pos(), "%s can have several values, of which %q is used", chart.Quote(site.Text()), c.String())
 	}
 	return c
+}
+
+func (b *builder) warnOfUnknown(site goeval.Site, what string) {
+	b.m.Root.Warn(diag.NotImported, site.Pos(), "%s is left out, because %s is not a string or integer that is known before the program runs", what, chart.Quote(site.Text()))
+}
+
+// noTransitions returns the error for a machine of which nothing could be read. It gives the first reason.
+func (b *builder) noTransitions() error {
+	if warnings := b.m.Root.Warnings; warnings != nil {
+		return chart.Errorf(diag.NoMachine, warnings[0].At, "the machine has no known transition: %s", warnings[0].Message)
+	}
+	return chart.Errorf(diag.NoMachine, b.m.Root.At, "the machine has no known transition")
+}
+
+// warnOfArguments warns, once, that a callback reads the arguments of its event.
+func (b *builder) warnOfArguments(comment *chart.Comment, at chart.Pos) {
+	if b.isFirst("arguments") {
+		comment.Warn(diag.NotImported, at, "arguments have no types in the source, so the events have no payloads yet; declare each as in `event Pay(amount int)`")
+	}
 }
 
 // naming is how a state or event is called and stored.
@@ -95,7 +129,7 @@ func (b *builder) namingOf(c *goeval.Const, site goeval.Site) (n naming) {
 }
 
 func (b *builder) state(c *goeval.Const, site goeval.Site) *chart.State {
-	k := key{c.Kind, c.String()}
+	k := b.keyOf(c)
 	if b.states[k] == nil {
 		n := b.namingOf(c, site)
 		b.states[k] = &chart.State{Comment: n.Comment, Stored: n.stored, Was: n.was, Label: n.label, At: cmp.Or(site, b.creation.Site).Pos()}
@@ -105,7 +139,7 @@ func (b *builder) state(c *goeval.Const, site goeval.Site) *chart.State {
 }
 
 func (b *builder) event(c *goeval.Const, site goeval.Site) *chart.Event {
-	k := key{c.Kind, c.String()}
+	k := b.keyOf(c)
 	if b.events[k] == nil {
 		n := b.namingOf(c, site)
 		event := b.m.AddEvent(n.label, cmp.Or(site, b.creation.Site).Pos())

@@ -7,6 +7,7 @@ package golibs
 import (
 	"errors"
 	"fmt"
+	"path/filepath"
 	"slices"
 	"strings"
 
@@ -60,10 +61,14 @@ func Read(source *chart.Source, sources goeval.Sources) ([]*chart.Machine, error
 		if _, isKnown := unreadable[at]; !isKnown || err == nil {
 			unreadable[at] = err
 		}
-		if err != nil || !touches(m, source) || isSeen[fingerprint(m)] {
+		if err != nil || !touches(m, source) {
 			continue
 		}
-		isSeen[fingerprint(m)] = true
+		m.Fingerprint = fingerprint(m)
+		if isSeen[m.Fingerprint] {
+			continue
+		}
+		isSeen[m.Fingerprint] = true
 		machines = append(machines, m)
 		hints = append(hints, slices.Concat(recorded.creation.Hints, []string{at.Source.Stem(), program.PackageName()}))
 	}
@@ -85,7 +90,7 @@ func withUnreadable(source *chart.Source, machines []*chart.Machine, all []*reco
 		if machines == nil || finding.Code != diag.NoMachine {
 			return nil, finding
 		}
-		machines[0].Root.Warn(diag.NotImported, finding.At, "%s, so the machine is left out", finding.Message)
+		machines[0].Root.Warn(diag.NotImported, finding.At, "this is not imported, since %s", finding.Message)
 	}
 	if machines == nil {
 		return nil, chart.Errorf(diag.NoMachine, source.At(0), "the file neither calls NewFSM of looplab/fsm, nor configures a machine of qmuntal/stateless")
@@ -103,18 +108,38 @@ func touches(m *chart.Machine, source *chart.Source) bool {
 	return m.Root.At.Source == source
 }
 
-// fingerprint is the same for the machines that one piece of code makes when it is called from several places.
+// fingerprint is the same for the machines that one piece of code makes when it is called from several places, even
+// if they start in different states.
 func fingerprint(m *chart.Machine) string {
 	var lines []string
 	for s := range m.Root.All() {
+		var line strings.Builder
+		fmt.Fprintf(&line, "%q", s.Label)
+		if s.Parent != nil {
+			fmt.Fprintf(&line, " in %q", s.Parent.Label)
+		}
+		for _, use := range s.Hooks {
+			fmt.Fprint(&line, use.When, use.Hook.Origin, use.Hook.At)
+		}
 		for _, rule := range s.Rules {
-			line := fmt.Sprintf("%q %v %q", s.Stored, rule.At, rule.Events[0].Stored)
-			for _, place := range rule.Target.Places {
-				line += " " + place.State.Stored
+			fmt.Fprintf(&line, "%v %q", rule.At, rule.Events[0].Label)
+			for _, to := range targetsOf(s, rule) {
+				fmt.Fprintf(&line, "%q", to.Label)
 			}
-			lines = append(lines, line)
+			for _, hook := range rule.Actions {
+				fmt.Fprint(&line, hook.Origin, hook.At)
+			}
+			for _, condition := range rule.If {
+				if condition.Guard != nil {
+					fmt.Fprint(&line, condition.Guard.Origin, condition.Guard.At)
+				}
+			}
+		}
+		// A state that only starts the machine does not count.
+		if s.Rules != nil || s.Hooks != nil {
+			lines = append(lines, line.String())
 		}
 	}
 	slices.Sort(lines)
-	return fmt.Sprintln(m.Root.At, m.Root.At.Offset) + strings.Join(lines, "\n")
+	return fmt.Sprintln(filepath.Clean(m.Root.At.Source.Path), m.Root.At.Offset) + strings.Join(lines, "\n")
 }

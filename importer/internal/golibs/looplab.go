@@ -57,13 +57,16 @@ func convertLooplab(program *goeval.Program, recorded *recording) (*chart.Machin
 		}
 	}
 	if len(b.arcs) == 0 {
-		return nil, chart.Errorf(diag.NoMachine, call.Site.Pos(), "%s has no transitions that are known before the program runs", chart.Quote(call.Arg(1).Site.Text()))
+		return nil, b.noTransitions()
 	}
 	for _, s := range b.order {
 		b.m.Root.Adopt(s)
 	}
 	if err := b.m.CheckSize(); err != nil {
 		return nil, err
+	}
+	if star := b.states[key{value: "*"}]; star != nil {
+		star.Warn(diag.Guessed, star.At, "looplab/fsm has no wildcard, so this is an ordinary state; a rule that stands directly in the machine applies to all")
 	}
 	b.setInitial(initial)
 	b.setTargets()
@@ -109,7 +112,7 @@ func (b *looplabBuilder) addEvent(entry goeval.Entry) {
 	value, _ := goeval.First(entry.Value)
 	description, ok := value.(*goeval.Composite)
 	if !ok {
-		b.constant(goeval.Arg{Site: entry.Site}, what)
+		b.warnOfUnknown(entry.Site, what)
 		return
 	}
 	field := func(name string) goeval.Arg {

@@ -98,7 +98,7 @@ func find[T any](byKey map[key]*T, name string, guesses []guess) *T {
 		return found
 	}
 	for _, g := range guesses {
-		if found := byKey[key{value: g.name}]; found != nil && strings.EqualFold(withoutKind(g.name), strings.Join(words(name), " ")) {
+		if found := byKey[key{value: g.name}]; found != nil && strings.EqualFold(withoutKind(g.name), strings.Join(chart.Words(name), " ")) {
 			return found
 		}
 	}
@@ -133,11 +133,13 @@ func (b *looplabBuilder) describe(c *callback, key string, entry goeval.Entry) {
 
 func (b *looplabBuilder) warnOfUses(c *callback, uses goeval.Uses) {
 	warn := func(member string, code diag.Code, message string) {
-		if site := uses.Members[member]; !site.IsZero() && (member != "Args" || b.isFirst("Args")) {
+		if site := uses.Members[member]; !site.IsZero() {
 			c.hook.Warn(code, site.Pos(), "%s", message)
 		}
 	}
-	warn("Args", diag.NotImported, "arguments have no types in the source, so the events have no payloads yet; declare each as in `event Pay(amount int)`")
+	if site := uses.Members["Args"]; !site.IsZero() {
+		b.warnOfArguments(&c.hook.Comment, site.Pos())
+	}
 	warn("Async", diag.NotImported, "a step cannot be suspended; give the wait a state of its own, with a job")
 	if c.moment == "before" || c.moment == "leave" {
 		warn("Err", diag.ChangedMeaning, "setting Err did not stop the transition, but a hook that returns an error does")

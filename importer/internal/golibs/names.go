@@ -3,27 +3,9 @@ package golibs
 import (
 	"slices"
 	"strings"
-	"unicode"
 
 	"github.com/fsmgen/fsmgen/importer/internal/chart"
 )
-
-// words splits a Go name: "newTCPLink_fsm" gives new, TCP, Link and fsm.
-func words(name string) (list []string) {
-	for part := range strings.FieldsFuncSeq(name, func(r rune) bool { return !unicode.IsLetter(r) && !unicode.IsDigit(r) }) {
-		letters := []rune(part)
-		start := 0
-		for i := 1; i < len(letters); i++ {
-			isBeforeLower := i+1 < len(letters) && unicode.IsLower(letters[i+1])
-			if unicode.IsUpper(letters[i]) && (isBeforeLower || !unicode.IsUpper(letters[i-1])) {
-				list = append(list, string(letters[start:i]))
-				start = i
-			}
-		}
-		list = append(list, string(letters[start:]))
-	}
-	return list
-}
 
 // fillerWords say nothing about which machine is meant.
 var fillerWords = []string{
@@ -33,7 +15,7 @@ var fillerWords = []string{
 
 // subjectOf returns the words of a hint that can name a machine: NewOrderFSM gives "Order".
 func subjectOf(hint string) string {
-	kept := slices.DeleteFunc(words(hint), func(word string) bool { return slices.Contains(fillerWords, strings.ToLower(word)) })
+	kept := slices.DeleteFunc(chart.Words(hint), func(word string) bool { return slices.Contains(fillerWords, strings.ToLower(word)) })
 	if subject := strings.Join(kept, " "); len(subject) > 2 {
 		return subject
 	}
@@ -64,7 +46,7 @@ var kindWords = []string{"state", "status", "event", "evt", "ev", "trigger"}
 
 // withoutKind turns stateOffHook, PhoneStateOffHook and OffHookState into "Off Hook".
 func withoutKind(name string) string {
-	list := words(name)
+	list := chart.Words(name)
 	isKind := func(word string) bool { return slices.Contains(kindWords, strings.ToLower(word)) }
 	switch i := slices.IndexFunc(list, isKind); {
 	case i > 0 && i == len(list)-1:

@@ -30,6 +30,7 @@ func convertStateless(program *goeval.Program, recorded *recording) (*chart.Mach
 		builder:     newBuilder(program, recorded.creation, "qmuntal/stateless"),
 		superstates: map[*chart.State]*chart.State{}, initials: map[*chart.State]*chart.State{},
 	}
+	b.tellsTypesApart = true
 	initial := b.readInitial(recorded)
 	// The states come in the order in which they are configured, and not as transitions first name them.
 	configured := map[*goeval.Call]*chart.State{}
@@ -52,10 +53,10 @@ func convertStateless(program *goeval.Program, recorded *recording) (*chart.Mach
 		}
 	}
 	if len(b.m.Events) == 0 {
-		return nil, chart.Errorf(diag.NoMachine, recorded.creation.Site.Pos(), "no transition of this machine is known before the program runs")
+		return nil, b.noTransitions()
 	}
 	for _, call := range recorded.escapes {
-		b.m.Root.Warn(diag.NotImported, call.Site.Pos(), "the code of %s is not at hand, so anything that it adds to the machine is left out", chart.Quote(call.Name))
+		b.m.Root.Warn(diag.NotImported, call.Site.Pos(), "the code of %s cannot be followed, so anything that it adds to the machine is left out", chart.Quote(call.Name))
 	}
 	b.setInitial(initial)
 	if err := b.nest(); err != nil {

@@ -1,8 +1,10 @@
 package golibs
 
 import (
+	"cmp"
 	"fmt"
 	"slices"
+	"strconv"
 	"strings"
 
 	"github.com/fsmgen/fsmgen/dsl/diag"
@@ -12,33 +14,46 @@ import (
 
 // hook returns the hook for a function. It is named after that function if possible, and otherwise gets the label.
 func (b *statelessBuilder) hook(arg goeval.Arg, kind, label string) *chart.Hook {
-	f := function(arg)
 	hook := chart.Hook{Label: label, Origin: "the " + kind, At: arg.Site.Pos()}
-	key := fmt.Sprint(hook.At, hook.At.Offset)
-	switch name := arg.Site.Name(); {
-	case f != nil && f.Name != "":
-		hook.Label, hook.Origin, hook.At = f.Name, hook.Origin+" "+f.Name, f.Site().Pos()
-		key = fmt.Sprint(hook.At, hook.At.Offset)
-	case name != "":
-		// A variable can hold another function each time, and a call can make another.
+	name := arg.Site.Name()
+	if name != "" {
 		hook.Origin += " " + chart.Quote(arg.Site.Text())
-		if b.isFirst("name " + name) {
-			hook.Label = name
-		}
-		key = arg.Site.Text()
-		if f != nil {
-			key += fmt.Sprint(f.Site().Pos().Offset)
-		}
-	case f != nil && kind == "guard":
-		if condition, ok := f.OnlyResult(); ok {
-			hook.Label, hook.Origin = conditionLabel(condition.Text()), hook.Origin+" "+chart.Quote(condition.Text())
-		}
 	}
-	if f != nil && !b.hasPayloads && b.program.ReadsVariadic(f) && b.isFirst("args") {
-		hook.Warn(diag.NotImported, hook.At, "arguments have no types in the source, so the events have no payloads yet; declare each as in `event Pay(amount int)`")
+	f := function(arg)
+	if f == nil {
+		hook.Label = cmp.Or(name, label)
+		if !arg.Site.IsFixed() {
+			return &hook
+		}
+		return b.m.SharedHook(kind+" "+arg.Site.Text(), hook)
 	}
-	hook.SeesStep = f != nil && b.program.Mentions(f, "GetTransition")
-	return b.m.SharedHook(kind+" "+key, hook)
+	condition, isOneLine := f.OnlyResult()
+	switch {
+	case f.Name != "":
+		name, hook.Origin, hook.At = f.Name, "the "+kind+" "+f.Name, f.Site().Pos()
+	case name == "" && kind == "guard" && isOneLine:
+		name, hook.Origin = conditionLabel(condition.Text()), hook.Origin+" "+chart.Quote(condition.Text())
+	}
+	captured, constants := b.program.Captured(f)
+	var values []string
+	for _, c := range constants {
+		values = append(values, strconv.Quote(c.String()))
+	}
+	if values != nil {
+		hook.Origin += " with " + chart.Quote(diag.Join(values, "and"))
+	}
+	if name != "" && len(values) == 1 && !strings.Contains(values[0], " ") {
+		name += " " + values[0]
+	}
+	// Where one function makes many callbacks, the place of each tells them apart better than a number would.
+	if name != "" && (b.isFirst("name "+name) || f.Name != "") {
+		hook.Label = name
+	}
+	if !b.hasPayloads && b.program.ReadsVariadic(f) {
+		b.warnOfArguments(&hook.Comment, hook.At)
+	}
+	hook.SeesStep = b.program.Mentions(f, "GetTransition")
+	return b.m.SharedHook(fmt.Sprint(kind, f.Site().Pos(), f.Site().Pos().Offset, captured), hook)
 }
 
 // conditionLabel returns words for Go's `o.total > limit`, without the receivers.
@@ -51,12 +66,17 @@ func conditionLabel(expression string) string {
 	return strings.Join(fields, " ")
 }
 
-// filteredAction is an entry or exit action that runs for only one event.
+// filteredAction is an entry or exit action that runs for only some events.
 type filteredAction struct {
 	state *chart.State
 	// index is the action's place among the state's hooks.
-	index int
-	event *chart.Event
+	index  int
+	events []*chart.Event
+}
+
+// isLast reports whether the action is the same as a new one, and the last of its state so far.
+func (f filteredAction) isLast(s *chart.State, next chart.StateHook) bool {
+	return f.state == s && f.index == len(s.Hooks)-1 && s.Hooks[f.index].Hook == next.Hook && s.Hooks[f.index].When == next.When
 }
 
 func (b *statelessBuilder) addAction(s *chart.State, call goeval.Call) {
@@ -66,15 +86,21 @@ func (b *statelessBuilder) addAction(s *chart.State, call goeval.Call) {
 		use.When, label = chart.Exit, "exit "+s.Label
 	}
 	action := call.Arg(0)
+	var event *chart.Event
 	if call.Name == "OnEntryFrom" || call.Name == "OnExitWith" {
-		event := b.eventOf(call)
-		if event == nil {
+		if event = b.eventOf(call); event == nil {
 			return
 		}
 		action, label = call.Arg(1), label+" on "+event.Label
-		b.filtered = append(b.filtered, filteredAction{s, len(s.Hooks), event})
 	}
 	use.Hook = b.hook(action, "action", label)
+	if event != nil {
+		if n := len(b.filtered); n > 0 && b.filtered[n-1].isLast(s, use) {
+			b.filtered[n-1].events = append(b.filtered[n-1].events, event)
+			return
+		}
+		b.filtered = append(b.filtered, filteredAction{s, len(s.Hooks), []*chart.Event{event}})
+	}
 	use.AddDoc(b.comments.Take(call.Site))
 	b.warnIfConditional(&use.Comment, call.Branch)
 	if f := function(action); f == nil || !f.NeverFails() {
@@ -108,9 +134,13 @@ func (b *statelessBuilder) finishHooks() {
 		if use.When == chart.Exit {
 			events = leaving[f.state]
 		}
-		if slices.ContainsFunc(events, func(e *chart.Event) bool { return e != f.event }) {
+		if len(f.events) > 1 || slices.ContainsFunc(events, func(e *chart.Event) bool { return e != f.events[0] }) {
+			var names []string
+			for _, event := range f.events {
+				names = append(names, strconv.Quote(event.Stored))
+			}
 			use.Hook.SeesStep = true
-			use.Warn(diag.ChangedMeaning, use.Hook.At, "this action ran only for %q, and its hook runs for any event, so it must test the event", f.event.Stored)
+			use.Warn(diag.ChangedMeaning, use.Hook.At, "this action ran only for %s, and its hook runs for any event, so it must test the event", diag.Join(names, "and"))
 		}
 	}
 	for s := range b.m.Root.All() {

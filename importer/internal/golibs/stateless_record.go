@@ -21,10 +21,7 @@ func (r *recorder) stateless() *goeval.Library {
 		if call.Name != "Configure" || len(call.Args) != 1 {
 			return nil
 		}
-		name := call.Receiver.Text()
-		if len(call.Hints) > 1 {
-			name = call.Hints[1] + " " + name // This is the type of the method that makes the call.
-		}
+		name := call.Within + " " + call.Receiver.Text()
 		if r.strays[name] == nil {
 			r.strays[name] = &recording{creation: call, convert: convertStateless}
 			r.strays[name].creation.Branch = nil
@@ -80,7 +77,7 @@ func (r *recorder) adoptStrays() {
 		if slices.ContainsFunc(owners, func(other *recording) bool { return other.creation.Site != owners[0].creation.Site }) {
 			// Several are, so the stray must be in a method of the type that holds the machine.
 			owners = slices.DeleteFunc(owners, func(other *recording) bool {
-				return len(stray.creation.Hints) < 2 || stray.creation.Hints[1] == "" || !slices.Contains(other.creation.Hints, stray.creation.Hints[1])
+				return stray.creation.Within == "" || !slices.Contains(other.creation.Hints, stray.creation.Within)
 			})
 		}
 		for _, owner := range owners {

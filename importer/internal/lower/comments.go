@@ -2,6 +2,7 @@ package lower
 
 import (
 	"strings"
+	"unicode"
 	"unicode/utf8"
 
 	"github.com/fsmgen/fsmgen/importer/internal/chart"
@@ -32,7 +33,15 @@ func (cs *comments) text(c chart.Comment) string {
 			cs.warnings = append(cs.warnings, warning)
 		}
 	}
-	return strings.TrimSpace(strings.Join(lines, "\n"))
+	return strings.TrimSpace(strings.Map(printable, strings.Join(lines, "\n")))
+}
+
+// printable keeps a comment from steering the terminal or editor that shows it.
+func printable(r rune) rune {
+	if r != '\n' && r != '\t' && unicode.IsControl(r) || unicode.Is(unicode.Bidi_Control, r) {
+		return ' '
+	}
+	return r
 }
 
 // wrap breaks a sentence into lines between words.

@@ -2,7 +2,6 @@ package lower
 
 import (
 	"strings"
-	"unicode"
 
 	"github.com/fsmgen/fsmgen/dsl/goname"
 	"github.com/fsmgen/fsmgen/importer/internal/chart"
@@ -30,14 +29,5 @@ func (n *MachineNames) Claim(m *chart.Machine) (name, stem string) {
 
 // stemOf spells a name in snake case: TCPLink becomes tcp_link.
 func stemOf(name string) string {
-	letters := []rune(goname.Camel(name))
-	var stem strings.Builder
-	for i, r := range letters {
-		isBeforeLower := i+1 < len(letters) && unicode.IsLower(letters[i+1])
-		if i > 0 && unicode.IsUpper(r) && (isBeforeLower || !unicode.IsUpper(letters[i-1])) {
-			stem.WriteByte('_')
-		}
-		stem.WriteRune(unicode.ToLower(r))
-	}
-	return stem.String()
+	return strings.ToLower(strings.Join(chart.Words(goname.Camel(name)), "_"))
 }

@@ -175,6 +175,8 @@ func (r *reader) declareSent(actions []*element, hook *chart.Hook) {
 	for _, action := range actions {
 		name := action.attribute("event")
 		switch {
+		case r.kind(action) == "cancel":
+			hook.Warn(diag.ChangedMeaning, action.at, "a hook cannot cancel a time-out; it ends only when its state is left")
 		case !r.isSelfSend(action):
 			if r.kind(action) != "send" {
 				r.declareSent(action.children, hook)

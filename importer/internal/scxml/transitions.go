@@ -146,7 +146,7 @@ func (r *reader) conditions(cond string, at chart.Pos) (conditions []chart.Condi
 	if others == nil {
 		return conditions
 	}
-	rest := strings.Join(strings.Fields(strings.Join(others, "&&")), " ")
+	rest := strings.TrimSpace(strings.Join(others, "&&"))
 	label := chart.ConditionLabel(strings.ReplaceAll(rest, "_event.data.", ""))
 	guard := r.m.SharedHook(rest, chart.Hook{Label: label, Origin: "the condition " + chart.Quote(rest), At: at})
 	return append(conditions, chart.Condition{Guard: guard})

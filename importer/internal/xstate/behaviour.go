@@ -13,7 +13,7 @@ import (
 // harmlessKeys are those of a state node that are read elsewhere, or that say nothing about what the machine does.
 var harmlessKeys = []string{
 	"id", "key", "type", "parallel", "states", "description", "history", "version", "order", "$schema", "types", "schema", "schemas", "tsTypes",
-	"predictableActionArguments", "preserveActionOrder", "strict", "delimiter", "transitions",
+	"predictableActionArguments", "preserveActionOrder", "strict", "delimiter",
 }
 
 // readBehaviour reads all that a node says about its state, apart from the states inside.
@@ -38,6 +38,11 @@ func (r *reader) readBehaviour(n *node) error {
 			err = r.readInvokes(n, member)
 		case "activities":
 			r.readActivities(s, member)
+		case "transitions":
+			// In a machine's definition, this list repeats what the other keys say.
+			if n.config.get("on") == nil {
+				warnOfOtherKey(s, member)
+			}
 		case "onDone":
 			err = r.readDone(n, member)
 		default:
@@ -153,13 +158,14 @@ func (r *reader) readInvokes(n *node, invokes *value) error {
 	s := n.state
 	for _, invoke := range invokes.list() {
 		name := cmp.Or(nameOf(invoke.get("src")), invoke.String(), invoke.get("id").String())
-		hook := chart.Hook{Label: name, Origin: "the service " + chart.Quote(name), At: invoke.at}
-		if name == "" || isCode(name) {
-			hook.Label = "invoke in " + s.Label
+		hook := &chart.Hook{Label: "invoke in " + s.Label, Origin: "the service " + chart.Quote(name), At: invoke.at}
+		if name != "" && !isCode(name) {
+			hook.Label = name
+			hook = r.m.SharedHook("service "+name, *hook)
 		}
 		done := r.m.AddEvent(hook.Label+" done", invoke.at)
 		done.Internal = true
-		job := s.AddJob(r.m.SharedHook("service "+hook.Label, hook), done)
+		job := s.AddJob(hook, done)
 		for _, key := range []string{"onSnapshot", "autoForward", "forward", "input", "data"} {
 			if v := invoke.get(key); !v.isEmpty() {
 				job.Warn(diag.NotImported, v.at, "%q is left out", key)

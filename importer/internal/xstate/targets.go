@@ -12,6 +12,9 @@ func (n *node) descend(path string) *node {
 	if n == nil || path == "" {
 		return n
 	}
+	if len(path) > chart.MaxName {
+		return nil
+	}
 	for key, rest := range splits(path) {
 		if child := n.children[strings.ReplaceAll(key, `\.`, ".")]; child != nil {
 			if found := child.descend(rest); found != nil {
@@ -36,6 +39,9 @@ func splits(path string) func(yield func(before, after string) bool) {
 
 // find returns the node that a target names: "#id.child", ".child" or "sibling.child". It returns nil if there is none.
 func (r *reader) find(from *node, target string) *node {
+	if len(target) > chart.MaxName {
+		return nil
+	}
 	if path, isID := strings.CutPrefix(target, "#"); isID {
 		for id, rest := range splits(path) {
 			if found := r.byID[id].descend(rest); found != nil {
@@ -71,6 +77,9 @@ func (r *reader) places(from *node, targets *value) (places []chart.Place, err e
 
 // place returns the place of a node that target has named. n is nil if it named none.
 func (r *reader) place(n *node, target *value) (chart.Place, error) {
+	if len(target.text) > chart.MaxName {
+		return chart.Place{}, chart.NameTooLong(target.at)
+	}
 	if n == nil {
 		return chart.Place{}, chart.Errorf(diag.UnknownName, target.at, "the target %q names no state that can be reached by that path from here", target.text)
 	}

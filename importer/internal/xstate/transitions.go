@@ -52,10 +52,10 @@ func (r *reader) readOn(n *node, on *value) error {
 	for _, group := range groups {
 		descriptor, isWildcard := strings.CutSuffix(group.key, ".*")
 		var events []*chart.Event
-		switch {
-		case group.key == "":
+		switch group.key {
+		case "":
 			// This is how version 4 first spelled `always`.
-		case group.key == chart.Wildcard:
+		case chart.Wildcard:
 			isWildcard = true
 			r.m.DeclareWildcard(group.at)
 			events = []*chart.Event{r.m.Event(descriptor, group.at)}
@@ -97,7 +97,7 @@ func (r *reader) expandWildcards() error {
 	named := 0
 	for _, w := range r.wildcards {
 		events := slices.Clone(matcher.Events(w.descriptor))
-		if r.version != 4 {
+		if r.version != version4 {
 			events = slices.DeleteFunc(events, func(e *chart.Event) bool { return w.except[e] })
 		}
 		if len(events) > 0 {
@@ -165,17 +165,17 @@ func (r *reader) setReentry(rule *chart.Rule, n *node, transition, targets *valu
 		return
 	}
 	isRelative := strings.HasPrefix(targets.list()[0].text, ".")
-	reenters := r.version == 4 && !isRelative
+	reenters := r.version == version4 && !isRelative
 	switch {
 	case transition.get("reenter") != nil:
 		reenters = transition.get("reenter").text == "true"
 	case transition.get("internal") != nil:
 		reenters = transition.get("internal").text != "true"
-	case r.version == 0 && !isRelative && n.config.get("entry", "exit", "after", "invoke") != nil:
+	case r.version == eitherVersion && !isRelative && n.config.get("entry", "exit", "after", "invoke") != nil:
 		rule.Warn(diag.Guessed, rule.At, "XState 5 does not leave the state for this transition, and that is assumed; for XState 4, write `reenter`")
 	}
 	rule.Target.Reenter = reenters
-	rule.RestartsChild = !reenters && r.version != 4
+	rule.RestartsChild = !reenters && r.version != version4
 	if source.Parallel && !reenters {
 		rule.Warn(diag.ChangedMeaning, rule.At, "a transition of a parallel state now leaves all its regions, and enters them afresh; "+
 			"move it into the target's region to keep the others")

@@ -36,8 +36,7 @@ func Read(source *chart.Source) ([]*chart.Machine, error) {
 func findMachines(v *value) (configs []*value) {
 	states := v.get("states").members()
 	isState := func(s *value) bool { return s.kind == object && !isHistory(s) }
-	isOther := func(s *value) bool { return s.kind != object }
-	if slices.ContainsFunc(states, isState) && !slices.ContainsFunc(states, isOther) {
+	if slices.ContainsFunc(states, isState) {
 		return []*value{v}
 	}
 	for _, item := range v.items {
@@ -61,10 +60,9 @@ type node struct {
 type reader struct {
 	m *chart.Machine
 	// nodes has the machine and then each state, in the order of the file.
-	nodes []*node
-	byID  map[string]*node
-	// version is 4 or 5, or 0 if the file uses nothing that tells.
-	version int
+	nodes   []*node
+	byID    map[string]*node
+	version version
 	isFinal map[*chart.State]bool
 	// wildcards are the rules whose events can be listed only when all are known.
 	wildcards []wildcard
@@ -91,31 +89,45 @@ func readMachine(config *value) (*chart.Machine, error) {
 			return nil, err
 		}
 	}
+	if err := r.m.CheckSize(); err != nil {
+		return nil, err
+	}
 	return r.m, r.expandWildcards()
 }
 
+// version is that of XState.
+type version uint8
+
+const (
+	// eitherVersion is for a file that uses nothing that tells.
+	eitherVersion version = 0
+	version4      version = 4
+	version5      version = 5
+)
+
 // versionKeys has the keys that only one version knows.
-var versionKeys = map[string]int{
-	"cond": 4, "internal": 4, "in": 4, "": 4, "onEntry": 4, "onExit": 4, "activities": 4, "parallel": 4, "predictableActionArguments": 4,
-	"preserveActionOrder": 4, "tsTypes": 4, "schema": 4, "strict": 4, "guard": 5, "reenter": 5, "types": 5, "output": 5, "input": 5, "params": 5,
+var versionKeys = map[string]version{
+	"cond": version4, "internal": version4, "in": version4, "": version4, "onEntry": version4, "onExit": version4, "activities": version4,
+	"parallel": version4, "predictableActionArguments": version4, "preserveActionOrder": version4, "tsTypes": version4, "schema": version4, "strict": version4,
+	"guard": version5, "reenter": version5, "types": version5, "output": version5, "input": version5, "params": version5,
 }
 
-// versionOf returns the version of the first key that tells, or 0. It does not look at the user's own data and names.
-func versionOf(v *value) int {
+// versionOf returns the version of the first key that tells. It does not look at the user's own data and names.
+func versionOf(v *value) version {
 	for _, item := range v.items {
 		isName := v.key == "states" || v.key == "on" && item.key != ""
-		version := versionKeys[item.key]
-		if v.kind == object && !isName && version != 0 {
-			return version
+		found := versionKeys[item.key]
+		if v.kind == object && !isName && found != eitherVersion {
+			return found
 		}
 		if !isName && (item.key == "context" || item.key == "meta") {
 			continue
 		}
-		if version = versionOf(item); version != 0 {
-			return version
+		if found = versionOf(item); found != eitherVersion {
+			return found
 		}
 	}
-	return 0
+	return eitherVersion
 }
 
 func isHistory(config *value) bool {
@@ -130,6 +142,10 @@ func (r *reader) declare(n *node) {
 	s.AddDoc(cmp.Or(n.config.get("description").String(), n.config.get("meta").get("description").String()))
 	n.children = map[string]*node{}
 	for _, config := range current(n.config.get("states"), &s.Comment) {
+		if config.kind != object {
+			s.Warn(diag.NotImported, config.at, "%q is left out, because a state must be an object", config.key)
+			continue
+		}
 		child := &node{config: config, parent: n, path: strings.TrimPrefix(n.path+"."+config.key, ".")}
 		n.children[config.key] = child
 		if id := config.get("id").String(); id != "" {
