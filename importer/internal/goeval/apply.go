@@ -21,11 +21,11 @@ func (in *interpreter) callQualified(callee Value, call Call) Value {
 	return in.applyLater(callee, call)
 }
 
-// heldObjects returns the library's objects in the fields of a struct.
+// heldObjects returns the objects in the fields of a struct that other code could add to.
 func heldObjects(v Value) (objects []*Object) {
 	if c, ok := pointee(v).(*Composite); ok && c.form == structForm {
 		for _, e := range c.Entries {
-			if object, ok := e.Value.(*Object); ok {
+			if object, ok := e.Value.(*Object); ok && object.Escape != nil {
 				objects = append(objects, object)
 			}
 		}
@@ -51,7 +51,7 @@ const maxSideDepth = 4
 // apply calls a value. It follows the call at once if its effects may matter, and otherwise only if its result is needed.
 func (in *interpreter) apply(callee Value, call Call, isStatement bool) Value {
 	mayChange := slices.ContainsFunc(call.Args, func(arg Arg) bool { return isTable(arg.Value) || isBuilder(arg.Value) })
-	if isStatement || mayChange {
+	if (isStatement || mayChange) && !isForeign(callee) {
 		callee = force(callee)
 	}
 	f, isFunc := callee.(*Func)
@@ -71,7 +71,7 @@ func (in *interpreter) applyLater(callee Value, call Call) Value {
 	forget(call)
 	outer := in.context
 	outer.hints = nil
-	return &lazy{compute: func() Value {
+	return &lazy{isForeign: isForeign(callee), compute: func() Value {
 		current := in.context
 		in.context = outer
 		in.depth = max(outer.depth, current.depth)

@@ -129,7 +129,7 @@ func (in *interpreter) callLibrary(library *Library, call Call) Value {
 
 func (in *interpreter) callMethod(receiver Value, receiverSite Site, call Call, isStatement bool) Value {
 	library := in.libraryWith(call.Name)
-	if _, isLazy := receiver.(*lazy); isLazy && library == nil && !isStatement && !in.matters(call) {
+	if _, isLazy := receiver.(*lazy); isLazy && library == nil && (!isStatement || isForeign(receiver)) && !in.matters(call) {
 		return then(receiver, func(v Value) Value { return in.callMethod(v, receiverSite, call, false) })
 	}
 	owner, _ := First(receiver)

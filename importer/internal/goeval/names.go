@@ -181,5 +181,5 @@ func (in *interpreter) qualified(importPath, name string) Value {
 	if in.packages[importPath] != nil || in.libraryAt(importPath) != nil {
 		return find()
 	}
-	return &lazy{compute: find}
+	return &lazy{compute: find, isForeign: true}
 }

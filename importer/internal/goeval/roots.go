@@ -17,6 +17,8 @@ type Library struct {
 	Types string
 	// Names are the functions and methods that show that a program builds a machine.
 	Names []string
+	// IsBuiltAtOnce is set if nothing can be added to a machine after the call that creates it.
+	IsBuiltAtOnce bool
 	// Call is told of each call of one of Names that is not on an Object, and returns its result.
 	Call func(Call) Value
 }
@@ -180,13 +182,19 @@ func (in *interpreter) findUsers(funcs []*Func) (users []*Func, callers map[stri
 		}
 		added = map[string]bool{}
 		for _, f := range found {
-			if !in.usesLibrary[f.Name] {
+			if !in.usesLibrary[f.Name] && in.dependsOnCallers(f) {
 				in.usesLibrary[f.Name] = true
 				added[f.Name] = true
 			}
 		}
 	}
 	return users, callers
+}
+
+// dependsOnCallers reports whether a function's machines can differ with who calls it.
+func (in *interpreter) dependsOnCallers(f *Func) bool {
+	canGrow := func(library *Library) bool { return !library.IsBuiltAtOnce && in.usesLibrary[library.Names[0]] }
+	return f.signature.Params.NumFields() > 0 || f.receiverName() != "" || slices.ContainsFunc(in.libraries, canGrow)
 }
 
 func (in *interpreter) imports(f *file, library *Library) bool {

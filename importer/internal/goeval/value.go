@@ -117,6 +117,8 @@ type lazy struct {
 	// compute is nil once it has been called.
 	compute func() Value
 	value   Value
+	// isForeign is set if the value comes from another package, which must be parsed for it.
+	isForeign bool
 }
 
 func (*Const) isValue()       {}
@@ -145,10 +147,15 @@ func force(v Value) Value {
 	return l.value
 }
 
+func isForeign(v Value) bool {
+	l, isLazy := v.(*lazy)
+	return isLazy && l.compute != nil && l.isForeign
+}
+
 // then applies f to a value now, or else when a lazy value is needed.
 func then(v Value, f func(Value) Value) Value {
 	if l, isLazy := v.(*lazy); isLazy && l.compute != nil {
-		return &lazy{compute: func() Value { return f(force(l)) }}
+		return &lazy{compute: func() Value { return f(force(l)) }, isForeign: l.isForeign}
 	}
 	return f(force(v))
 }

@@ -15,7 +15,7 @@ type Events []EventDesc
 type Callbacks map[string]func()`
 
 func (r *recorder) looplab() *goeval.Library {
-	return &goeval.Library{Path: "looplab/fsm", Types: looplabTypes, Names: []string{"NewFSM"}, Call: func(call goeval.Call) goeval.Value {
+	return &goeval.Library{Path: "looplab/fsm", Types: looplabTypes, Names: []string{"NewFSM"}, IsBuiltAtOnce: true, Call: func(call goeval.Call) goeval.Value {
 		if !call.Receiver.IsZero() {
 			return nil // The library has no such method.
 		}
