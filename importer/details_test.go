@@ -82,6 +82,15 @@ func build(t fsm.Events, c fsm.Callbacks) *fsm.FSM { return fsm.NewFSM("here", t
 			`func NewPlain() { build(table("go"), nil) }; func NewAudited() { build(table("go"), fsm.Callbacks{"before_go": g}) }; func Again() { NewPlain() }`,
 			[]string{"machine Plain", "machine Audited", "!machine Again", "!Plain2"},
 		},
+		"copies of a table and of a struct": {
+			`var base = table("go"); func to(e fsm.EventDesc) fsm.EventDesc { e.Name = "run"; return e }
+			func NewOne() { t := append(fsm.Events{}, base...); t[0].Dst = "away"; build(t, nil) }; func NewTwo() { build(append(base, to(base[0])), nil) }`,
+			[]string{"on Go -> Away", "on Go, Run -> There"},
+		},
+		"variables that register themselves": {
+			`var t fsm.Events; func reg(name string) string { t = append(t, arc(name)); return name }; var Go, _ = reg("go"), reg("run"); func f() { build(t, nil) }`,
+			[]string{"on Go, Run -> There", "!left out"},
+		},
 		"a table that other code adds to": {
 			`var t fsm.Events; func Add() { t = append(t, arc("run")) }; func f() { t = append(t, arc("go")); build(t, nil) }`,
 			[]string{"some events are left out"},
@@ -104,6 +113,10 @@ func f(x bool) { m := stateless.NewStateMachine("here"); here := m.Configure("he
 		"one action for two triggers": {
 			`here.Permit("go", "there").Permit("run", "there"); m.Configure("there").OnEntryFrom("go", note).OnEntryFrom("run", note) }`,
 			[]string{`ran only for "go" and "run"`, "!Note2"},
+		},
+		"a counter that a callback changes": {
+			`n := 0; here.OnExit(func(context.Context, ...any) error { n++; return nil }).PermitDynamic("go", func(context.Context, ...any) (any, error) { if n > 2 { return "dead", nil }; return "there", nil }) }`,
+			[]string{"-> Dead | There"},
 		},
 		"one action twice":      {`here.Ignore("go").OnExit(note).OnExit(note) }`, []string{"exit Note ", "exit Note2"}},
 		"methods as values":     {`in := m.Configure; permit := in("there").Permit; permit("back", "here") }`, []string{"on Back -> Here"}},
@@ -135,6 +148,9 @@ func TestDetailsOfMermaid(t *testing.T) {
 func TestDetailsOfDocuments(t *testing.T) {
 	testDetails(t, "README.md", "", map[string]detail{
 		"options and a link": {"# [Lamp](http://example.com) {#lamp}\n```{mermaid}\n:caption: x\nstateDiagram\n[*] --> A\n```", []string{"machine Lamp {"}},
+	})
+	testDetails(t, "m.puml", "", map[string]detail{
+		"a path to a state": {"[*] --> Run\nstate Run {\n[*] --> Slow\n}\nRun.Slow --> Run.Fast : press <b>", []string{`on PressB -> Fast`, "!RunSlow"}},
 	})
 	testDetails(t, "m.rst", "", map[string]detail{
 		"another file": {".. mermaid:: other.mmd\n\n.. uml::\n\n  [*] --> A\n  \\\n\n", []string{"`other.mmd` is not opened"}},

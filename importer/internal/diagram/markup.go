@@ -16,7 +16,7 @@ var (
 // plainLines returns the lines that a label or description shows, without their styling.
 func plainLines(text string) (lines []string) {
 	if strings.ContainsAny(text, `<\*`) {
-		text = styling().ReplaceAllString(lineBreak().ReplaceAllString(text, "\n"), "")
+		text = withoutStyling(lineBreak().ReplaceAllString(text, "\n"))
 	}
 	for piece := range strings.SplitSeq(text, "\n") {
 		if strings.Contains(piece, ";") {
@@ -27,6 +27,15 @@ func plainLines(text string) (lines []string) {
 		}
 	}
 	return lines
+}
+
+// withoutStyling keeps an opening tag at the very end, as in "press <b>", since that styles nothing.
+func withoutStyling(text string) string {
+	last := strings.LastIndexByte(text, '<')
+	if last > 0 && len(text)-last == len("<b>") && text[last+1] != '/' {
+		return styling().ReplaceAllString(text[:last], "") + text[last:]
+	}
+	return styling().ReplaceAllString(text, "")
 }
 
 func unescape(entity string) string {

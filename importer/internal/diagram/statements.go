@@ -259,6 +259,12 @@ func (p *parser) end(text string, star nodeKind, at chart.Pos, c claim) (*node, 
 	if !isID(text) {
 		return nil, chart.Errorf(diag.Syntax, at, "expected a state at each end of the arrow, as in `A --> B : label`, but found %s", chart.Quote(text))
 	}
+	// In PlantUML, Run.Slow is the state Slow inside Run.
+	if i := strings.LastIndexByte(text, '.'); !p.followsMentions && i > 0 && p.byID[text] == nil && p.byID[text[:i]] != nil {
+		p.open = append(p.open, p.byID[text[:i]])
+		defer func() { p.open = p.open[:len(p.open)-1] }()
+		text, c = text[i+1:], byInnerStart
+	}
 	n := p.mention(unquote(text), at, c)
 	n.kind = max(n.kind, kind)
 	return n, nil

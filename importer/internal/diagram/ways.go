@@ -143,7 +143,7 @@ func (c *converter) events(l label, a *arrow) (events []*chart.Event) {
 		for _, name := range l.events() {
 			event := c.m.Event(name, a.at)
 			event.At.Offset = min(event.At.Offset, a.at.Offset)
-			if strings.ContainsAny(name, "<>=≤≥≠") {
+			if strings.ContainsAny(name, "<>=≤≥≠") && !strings.HasSuffix(name, ">") {
 				event.Label = chart.ConditionLabel(name)
 			}
 			if l.looksLikeDelay() {

@@ -116,12 +116,22 @@ func (p *pkg) assigners(name string) []*ast.BlockStmt {
 	p.assigned = map[string][]*ast.BlockStmt{}
 	for _, f := range p.funcs {
 		for n := range ast.Preorder(f.body) {
-			if stmt, ok := n.(*ast.AssignStmt); ok && stmt.Tok != token.DEFINE {
-				for _, target := range stmt.Lhs {
-					p.assigned[lastName(target)] = append(p.assigned[lastName(target)], f.body)
-				}
+			for _, target := range assignedBy(n) {
+				p.assigned[lastName(target)] = append(p.assigned[lastName(target)], f.body)
 			}
 		}
 	}
 	return p.assigned[name]
+}
+
+func assignedBy(n ast.Node) []ast.Expr {
+	switch stmt := n.(type) {
+	case *ast.IncDecStmt:
+		return []ast.Expr{stmt.X}
+	case *ast.AssignStmt:
+		if stmt.Tok != token.DEFINE {
+			return stmt.Lhs
+		}
+	}
+	return nil
 }

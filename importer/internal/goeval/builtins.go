@@ -119,6 +119,7 @@ func (in *interpreter) spread(arg Arg) []Entry {
 		entries = append(entries, Entry{Arg: Arg{Site: arg.Site}, IsSpread: true})
 	}
 	for i := range entries {
+		entries[i].Value = in.copied(entries[i].Value)
 		if entries[i].Branch.Covers(in.branch) {
 			entries[i].Branch = in.branch
 		}

@@ -138,7 +138,7 @@ func (in *interpreter) element(v, index Value) Value {
 		}
 	case *Composite:
 		key, ok := force(index).(*Const)
-		if !ok || !isSure {
+		if !ok || !isSure || container.form == listForm && container.isOpen {
 			return nil
 		}
 		if i := container.indexOf(key); i >= 0 {

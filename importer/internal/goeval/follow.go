@@ -60,6 +60,9 @@ func (in *interpreter) bind(params *ast.FieldList, args []Arg, s *scope) {
 			} else if len(args) > 0 {
 				value, args = args[0].Value, args[1:]
 			}
+			if _, isPointer := field.Type.(*ast.StarExpr); !isPointer {
+				value = in.copied(value)
+			}
 			if value == nil {
 				value = in.anyOf(typeRef{field.Type, s})
 			}

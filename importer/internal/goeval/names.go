@@ -69,11 +69,7 @@ func (in *interpreter) global(p *pkg, name string) *variable {
 		return &g.variable
 	}
 	if p.initializing == 0 {
-		inits := p.inits
-		p.inits = nil
-		for _, f := range inits {
-			in.follow(f, nil)
-		}
+		in.initializePackage(p)
 	}
 	// What other code may change is not known for sure. A truth value is most likely a setting.
 	isChanged := slices.ContainsFunc(p.assigners(name), func(body *ast.BlockStmt) bool { return !in.isFollowed[body] })
@@ -93,6 +89,21 @@ func (in *interpreter) global(p *pkg, name string) *variable {
 		}
 	}
 	return &g.variable
+}
+
+// initializePackage follows the calls that run before main does, unless that has been done.
+func (in *interpreter) initializePackage(p *pkg) {
+	calling, inits := p.calling, p.inits
+	p.calling, p.inits = nil, nil
+	for _, g := range calling {
+		if g.spec != nil {
+			in.initialize(g.spec.Names[g.index].Name, g, g.file.scope)
+		}
+		force(g.value)
+	}
+	for _, f := range inits {
+		in.follow(f, nil)
+	}
 }
 
 // initialize gives a constant or variable its first value.

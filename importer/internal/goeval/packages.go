@@ -42,6 +42,8 @@ type pkg struct {
 	methods map[string]map[string]*Func
 	// inits are the init functions that have not been followed yet.
 	inits []*Func
+	// calling has the variables whose first value is a call, which may register something. They go with inits.
+	calling []*global
 	// initializing counts the declarations whose values are being worked out. The init functions wait for those.
 	initializing int
 	// assigned is filled in by assigners.
@@ -140,9 +142,19 @@ func (f *Func) receiverName() string {
 }
 
 func (p *pkg) add(name string, g *global) {
+	if g.spec != nil && !g.isConst && len(g.spec.Values) > g.index {
+		if call, ok := g.spec.Values[g.index].(*ast.CallExpr); ok && isIdentifier(call.Fun) {
+			p.calling = append(p.calling, g)
+		}
+	}
 	if p.globals[name] == nil {
 		p.globals[name] = g
 	}
+}
+
+func isIdentifier(e ast.Expr) bool {
+	_, ok := e.(*ast.Ident)
+	return ok
 }
 
 func (p *pkg) addFunc(f *Func) {

@@ -40,6 +40,9 @@ func (in *interpreter) callStandard(importPath string, call Call) Value {
 	case "reflect.TypeOf":
 		return typeOf(call.Arg(0))
 	}
+	if list, ok := call.Arg(0).Value.(*Composite); ok && (importPath == "sort" || name == "slices.Reverse" || strings.HasPrefix(name, "slices.Sort")) {
+		list.isOpen = true // Its order is no longer known.
+	}
 	function := stringFunctions[fmt.Sprintf("%s/%d", name, len(call.Args))]
 	if function == nil {
 		forget(call)
@@ -121,6 +124,9 @@ func (in *interpreter) cloned(v Value) Value {
 	}
 	clone := *c
 	clone.Entries, clone.byKey, clone.branch = slices.Clone(c.Entries), maps.Clone(c.byKey), in.branch
+	for i := range clone.Entries {
+		clone.Entries[i].Value = in.copied(clone.Entries[i].Value)
+	}
 	return &clone
 }
 

@@ -124,7 +124,7 @@ func (b *statelessBuilder) setPayload(call goeval.Call) {
 		typ, ok := arg.Value.(goeval.TypeName)
 		if !ok {
 			typ = "any"
-			event.Warn(diag.Guessed, arg.Site.Pos(), "the type of %s is not predeclared, so the parameter is an any for now", chart.Quote(arg.Site.Text()))
+			event.Warn(diag.Guessed, arg.Site.Pos(), "the type of %s cannot be read, so the parameter is an any for now", chart.Quote(arg.Site.Text()))
 		}
 		event.Params = append(event.Params, chart.Param{Name: "arg" + strconv.Itoa(i+1), Type: string(typ)})
 	}

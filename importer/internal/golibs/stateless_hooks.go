@@ -140,7 +140,7 @@ func (b *statelessBuilder) finishHooks() {
 				names = append(names, strconv.Quote(event.Stored))
 			}
 			use.Hook.SeesStep = true
-			use.Warn(diag.ChangedMeaning, use.Hook.At, "this action ran only for %s, and its hook runs for any event, so it must test the event", diag.Join(names, "and"))
+			use.Warn(diag.ChangedMeaning, use.Hook.At, "here this action ran only for %s, and its hook runs for any event, so it must test the event", diag.Join(names, "and"))
 		}
 	}
 	for s := range b.m.Root.All() {
