@@ -3,6 +3,7 @@ package goeval
 import (
 	"go/ast"
 	"go/token"
+	"slices"
 )
 
 func (in *interpreter) assignment(stmt *ast.AssignStmt, s *scope) {
@@ -108,16 +109,18 @@ func (in *interpreter) container(e ast.Expr, s *scope) *Composite {
 	return c
 }
 
-// assigners returns the bodies of the functions that assign to a variable with this name, or to one of its elements.
-func (p *pkg) assigners(name string) []*ast.BlockStmt {
+// assigners returns the functions that assign to a variable with this name, or to one of its elements.
+func (p *pkg) assigners(name string) []*Func {
 	if p.assigned != nil {
 		return p.assigned[name]
 	}
-	p.assigned = map[string][]*ast.BlockStmt{}
+	p.assigned = map[string][]*Func{}
 	for _, f := range p.funcs {
 		for n := range ast.Preorder(f.body) {
 			for _, target := range assignedBy(n) {
-				p.assigned[lastName(target)] = append(p.assigned[lastName(target)], f.body)
+				if earlier := p.assigned[lastName(target)]; len(earlier) == 0 || earlier[len(earlier)-1] != f {
+					p.assigned[lastName(target)] = append(earlier, f)
+				}
 			}
 		}
 	}
@@ -134,4 +137,26 @@ func assignedBy(n ast.Node) []ast.Expr {
 		}
 	}
 	return nil
+}
+
+// declares reports whether a function has a parameter or variable of its own with this name.
+func (f *Func) declares(name string) bool {
+	hasName := func(n *ast.Ident) bool { return n.Name == name }
+	for n := range ast.Preorder(f.decl) {
+		switch n := n.(type) {
+		case *ast.Field:
+			if slices.ContainsFunc(n.Names, hasName) {
+				return true
+			}
+		case *ast.ValueSpec:
+			if slices.ContainsFunc(n.Names, hasName) {
+				return true
+			}
+		case *ast.AssignStmt:
+			if n.Tok == token.DEFINE && slices.ContainsFunc(n.Lhs, func(e ast.Expr) bool { return lastName(e) == name }) {
+				return true
+			}
+		}
+	}
+	return false
 }

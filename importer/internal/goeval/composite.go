@@ -136,14 +136,17 @@ func (c *Composite) appended(entries []Entry) *Composite {
 
 // copied returns a value as an assignment passes it on: a struct is copied.
 func (in *interpreter) copied(v Value) Value {
-	c, ok := v.(*Composite)
-	if !ok || c.form != structForm {
-		return v
-	}
-	duplicate := *c
-	duplicate.branch = in.branch
-	duplicate.Entries = slices.Clone(c.Entries)
-	return &duplicate
+	branch := in.branch
+	return then(v, func(v Value) Value {
+		c, ok := v.(*Composite)
+		if !ok || c.form != structForm {
+			return v
+		}
+		duplicate := *c
+		duplicate.branch = branch
+		duplicate.Entries = slices.Clone(c.Entries)
+		return &duplicate
+	})
 }
 
 // typeRef is a type as it is written, and the scope in which its names are looked up.

@@ -72,7 +72,7 @@ func (in *interpreter) global(p *pkg, name string) *variable {
 		in.initializePackage(p)
 	}
 	// What other code may change is not known for sure. A truth value is most likely a setting.
-	isChanged := slices.ContainsFunc(p.assigners(name), func(body *ast.BlockStmt) bool { return !in.isFollowed[body] })
+	isChanged := slices.ContainsFunc(p.assigners(name), func(f *Func) bool { return !in.isFollowed[f.body] && !f.declares(name) })
 	switch value := g.value.(type) {
 	case *Const:
 		if value.Kind == Bool || isChanged {

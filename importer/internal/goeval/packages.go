@@ -47,7 +47,7 @@ type pkg struct {
 	// initializing counts the declarations whose values are being worked out. The init functions wait for those.
 	initializing int
 	// assigned is filled in by assigners.
-	assigned map[string][]*ast.BlockStmt
+	assigned map[string][]*Func
 	// constNames is filled in by Named.
 	constNames map[typedNumber]*Const
 }
