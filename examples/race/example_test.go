@@ -7,7 +7,7 @@ import (
 	"github.com/fsmgen/fsmgen/runtime/sim"
 )
 
-// In a test, sim.Run(t, scenario) would fail with this text.
+// In a test, sim.Run(t, scenario) would fail with this text, and a line on how to draw it.
 func Example() {
 	report, _ := sim.Explore(func(w *sim.World) {
 		quote := NewQuote(w.Dispatcher(), w.Pool(4), func(context.Context) (int, error) { return 42, nil })

@@ -26,6 +26,9 @@
 // the fewest unusual choices first (tree.go). The replay strategy follows a record (replay.go, record.go).
 // A failed run is shrunk by replaying simpler records (shrink.go).
 //
+// Each run keeps a trace, which stays raw unless the run fails (trace.go). It then becomes the text of a [Failure], and
+// its steps as data (narrator.go). Those can be saved for fsmdraw (save.go), in the format that package story defines.
+//
 // # Searches
 //
 // Package internal/search visits each state once, and finds fair cycles. Its time is a zone (internal/zone). It

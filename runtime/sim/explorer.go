@@ -3,6 +3,7 @@ package sim
 import (
 	"github.com/fsmgen/fsmgen/runtime/sim/internal/memory"
 	"github.com/fsmgen/fsmgen/runtime/sim/internal/order"
+	"github.com/fsmgen/fsmgen/runtime/sim/story"
 )
 
 // explorer runs one scenario many times.
@@ -144,7 +145,11 @@ func (e *explorer) replay(recorded record) *Failure {
 // failure describes a run that went wrong.
 func (w *World) failure() *Failure {
 	p := w.checker.problem
-	return &Failure{Kind: p.kind, Message: p.message, Trace: w.trace.describe(), Cycle: w.trace.cycle, Stack: w.checker.panicStack}
+	f := &Failure{Kind: p.kind, Message: p.message, Trace: w.trace.describe(), Cycle: w.trace.cycle, Stack: w.checker.panicStack}
+	n := newNarrator(w)
+	f.Steps = n.narrate(f.Trace)
+	f.Participants = n.participants
+	return f
 }
 
 // compareRuns returns a failure if two runs of one seed differ, and otherwise nil.
@@ -161,9 +166,18 @@ func compareRuns(first, second *World) *Failure {
 		}
 		return "the run ends"
 	}
+	n := newNarrator(first)
+	texts := first.trace.describe()
+	steps := n.narrate(texts)[:common]
+	texts = append(texts[:common], "first time:  "+next(first), "second time: "+next(second))
+	for _, text := range texts[common:] {
+		steps = append(steps, story.Step{From: n.scenario(), To: n.scenario(), Text: text, Fault: story.Failed})
+	}
 	return &Failure{
-		Kind:  Unrepeatable,
-		Trace: append(first.trace.describe()[:common], "first time:  "+next(first), "second time: "+next(second)),
+		Kind:         Unrepeatable,
+		Trace:        texts,
+		Steps:        steps,
+		Participants: n.participants,
 		Message: "the same seed gave two different runs; look for a goroutine, the wall clock, a map's order, " +
 			"or state that outlives a run",
 	}

@@ -1,6 +1,7 @@
 package sim
 
 import (
+	"cmp"
 	"reflect"
 	"slices"
 
@@ -84,6 +85,16 @@ func (m *member) state() string {
 	return state
 }
 
+// lastState is state for a machine that may have been detached. It returns "" if the machine was never started.
+func (m *member) lastState() string {
+	inspector := cmp.Or(m.inspector, m.detached)
+	if inspector == nil {
+		return ""
+	}
+	_, state, _ := inspector.Status()
+	return state
+}
+
 // deferred returns the names of the events that the machine holds.
 func (m *member) deferred() []string {
 	if m.deferrer == nil {
@@ -102,8 +113,10 @@ type item struct {
 	mayBeRejected bool
 	// lasts is set if the message may come again and again.
 	lasts bool
-	// call is the function of a Do, and cause the World's when that was added.
-	call  func() `sim:"-"`
+	// queuedBy is who has sent a step straight to the queue. Only the trace needs it.
+	queuedBy actor `sim:"-"`
+	// call is set for a Do, and cause is the World's when that was added.
+	call  *call `sim:"-"`
 	cause int
 }
 

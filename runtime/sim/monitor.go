@@ -16,6 +16,8 @@ type monitor struct {
 
 	// current is the machine that was last started, or given an event.
 	current *member
+	// sentBy is who has queued the event of the dispatcher's current step.
+	sentBy actor
 	// eventLine is the trace's line for the event of the dispatcher's current step, counted from 1, or else 0.
 	eventLine int
 	// steps counts the events and time-outs that machines have handled.
@@ -50,7 +52,7 @@ func (mon *monitor) Handling(ref dispatch.Member, ev dispatch.Event, timeout boo
 		kind = timeoutHandled
 		mon.trace.omitQueuing(ref)
 	}
-	mon.trace.add(line{kind: kind, machine: ref, ev: ev, from: state})
+	mon.trace.add(line{kind: kind, by: mon.sentBy, machine: ref, ev: ev, from: state})
 	mon.eventLine = len(mon.trace.lines)
 }
 
@@ -113,6 +115,7 @@ func (mon *monitor) afterStep() {
 		mon.traceDeferred(mon.current)
 	}
 	mon.eventLine = 0
+	mon.sentBy = byScenario
 }
 
 // traceDeferred records the changes to a machine's deferred events that no observer sees:

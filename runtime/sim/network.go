@@ -70,7 +70,7 @@ func (l link[E]) String() string { return "a link to " + l.to.Name() }
 func (l link[E]) Send(ev E) error {
 	w := l.world
 	it := item{step: dispatch.Queued{Owner: l.to, Event: ev}, sender: networkName}
-	w.trace.add(line{kind: eventTransmitted, machine: l.to, ev: it.step.Event})
+	w.trace.add(line{kind: eventTransmitted, by: w.trace.actor, machine: l.to, ev: it.step.Event})
 	action := order.Action{Kind: order.Event, Machine: w.members.of(l.to).number, ID: w.catalog.numberCopy(it, &w.members)}
 	w.outbox.add(order.Effect{Kind: order.Transmit, Action: action, Traits: l.traits, Link: l.number, Capacity: l.capacity})
 	return nil

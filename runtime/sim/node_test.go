@@ -111,5 +111,6 @@ func refutation(t *testing.T, scenario sim.Scenario, options ...sim.Option) *sim
 	again := search(t, scenario, sim.Replay(proof.Failure.Replay))
 	require.Equal(t, sim.Refuted, again.Verdict)
 	require.Equal(t, proof.Failure.Trace, again.Failure.Trace)
+	storyOf(t, proof.Failure)
 	return proof.Failure
 }

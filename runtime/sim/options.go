@@ -6,12 +6,14 @@ import (
 	"os"
 	"strconv"
 	"time"
+
+	"github.com/fsmgen/fsmgen/runtime/sim/story"
 )
 
 // These environment variables make a test repeat one run: that of a seed, or one that a search has found.
 const (
-	seedVariable   = "FSMGEN_SIM_SEED"
-	replayVariable = "FSMGEN_SIM_REPLAY"
+	seedVariable   = story.SeedVariable
+	replayVariable = story.ReplayVariable
 )
 
 // coverageVariable names the environment variable with the path of a file, to which

@@ -28,7 +28,7 @@ func (w *World) collectEffects() []order.Effect {
 	}
 	o.queued = w.controls.TakeQueued(o.queued[:0])
 	for _, step := range o.queued {
-		action := w.actionFor(item{step: step})
+		action := w.actionFor(item{step: step, queuedBy: w.trace.actor})
 		o.add(order.Effect{Kind: order.Queue, Action: action})
 		if step.StartsTimeouts() {
 			o.add(order.Effect{Kind: order.StartTimer, Action: order.Stopwatch(action.Machine)})
@@ -64,8 +64,9 @@ func (w *World) addScript(s sender) {
 	w.outbox.effects = slices.Grow(w.outbox.effects, len(s.messages)+1)
 	w.outbox.add(order.Effect{Kind: order.AddSender})
 	for _, m := range s.messages {
-		it := item{step: dispatch.Queued{Owner: m.to, Event: m.ev}, sender: s.name, mayBeRejected: m.mayBeRejected, lasts: s.traits&order.Optional != 0, call: m.call}
+		it := item{step: dispatch.Queued{Owner: m.to, Event: m.ev}, sender: s.name, mayBeRejected: m.mayBeRejected, lasts: s.traits&order.Optional != 0}
 		if m.call != nil {
+			it.call = &call{f: m.call, sender: s.name}
 			it.sender += " " + m.description
 		}
 		traits := s.traits

@@ -64,6 +64,7 @@ func (p Progress) String() string {
 
 // Prove searches every run of a scenario, and visits each state once. It fails
 // the test unless the verdict is Proved. docs/proofs.md says what belongs to a state.
+// It saves a failure as [Run] does.
 func Prove(t T, scenario Scenario, options ...Option) Proof {
 	t.Helper()
 	logProgress := OnProgress(func(p Progress) { t.Logf("%v", p) })
@@ -71,6 +72,8 @@ func Prove(t T, scenario Scenario, options ...Option) Proof {
 	switch {
 	case err != nil:
 		t.Fatalf("%v", err)
+	case proof.Failure != nil:
+		t.Fatalf("%v\n%s", proof, proof.Failure.saveIfAsked(t))
 	case proof.Verdict != Proved:
 		t.Fatalf("%v", proof)
 	default:

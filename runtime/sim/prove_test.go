@@ -68,7 +68,7 @@ func TestRefutationIsShortestAndReplaysFromTheEnvironment(t *testing.T) {
 	var got fatalities
 	sim.Prove(&got, scenario)
 	require.Len(t, got, 1)
-	assert.Regexp(t, `(?s)^refuted: a run broke an invariant: never: it has happened\n   1  sender 2 .*FSMGEN_SIM_REPLAY=`+found.Replay+`$`, got[0])
+	assert.Regexp(t, `(?s)^refuted: a run broke an invariant: never: it has happened\n   1  sender 2 .*FSMGEN_SIM_REPLAY=`+found.Replay+`\n.*fsmdraw`, got[0])
 
 	t.Setenv("FSMGEN_SIM_REPLAY", found.Replay)
 	assert.Equal(t, found, failure(t, scenario))

@@ -66,7 +66,7 @@ func (r *run) choose(n int) int {
 	choice := r.strategy.chooseNumber(n)
 	r.record.numbers = append(r.record.numbers, choice)
 	if choice > 0 {
-		r.world.trace.add(line{kind: numberChosen, number: choice})
+		r.world.trace.add(line{kind: numberChosen, by: r.world.trace.actor, number: choice})
 	}
 	return choice
 }

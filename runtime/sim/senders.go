@@ -53,12 +53,18 @@ type sender struct {
 	traits   order.Traits
 }
 
+// call is the function of a Do, with the name of its sender.
+type call struct {
+	f      func()
+	sender string
+}
+
 // call calls the function of a Do.
 func (w *World) call(slot int32) {
 	it := w.data.calls.items[slot]
 	if !it.lasts {
 		w.data.calls.remove(slot)
 	}
-	w.trace.add(line{kind: senderActed, label: it.sender})
-	w.checker.catchPanic(it.call)
+	w.trace.add(line{kind: senderActed, label: it.sender, from: it.call.sender})
+	w.checker.catchPanic(it.call.f)
 }

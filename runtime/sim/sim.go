@@ -31,6 +31,8 @@ type T interface {
 
 // Run explores a scenario, first at random and then systematically, within bounds. It fails the test
 // with the trace of the first run that goes wrong. Otherwise it logs the arcs that were never taken.
+//
+// If FSMGEN_SIM_FAILURES names a folder, a failure is also saved there, for fsmdraw to draw.
 func Run(t T, scenario Scenario, options ...Option) Report {
 	t.Helper()
 	report, err := Explore(scenario, options...)
@@ -38,7 +40,7 @@ func Run(t T, scenario Scenario, options ...Option) Report {
 	case err != nil:
 		t.Fatalf("%v", err)
 	case report.Failure != nil:
-		t.Fatalf("%v", report.Failure)
+		t.Fatalf("%v\n%s", report.Failure, report.Failure.saveIfAsked(t))
 	default:
 		t.Logf("%d runs, %d steps%s%s", report.Runs, report.Steps, report.Searched.describe(), describeUntaken(report.Untaken))
 	}

@@ -45,6 +45,7 @@ func failure(t *testing.T, scenario sim.Scenario, options ...sim.Option) *sim.Fa
 	report, err := sim.Explore(scenario, options...)
 	require.NoError(t, err)
 	require.NotNil(t, report.Failure)
+	storyOf(t, report.Failure)
 	return report.Failure
 }
 
@@ -135,10 +136,11 @@ func (f *fatalities) Fatalf(format string, args ...any) {
 }
 
 func TestRunFailsTheTestWithSeedAndTrace(t *testing.T) {
+	t.Setenv("FSMGEN_SIM_FAILURES", "")
 	var got fatalities
 	sim.Run(&got, lateNote)
 	require.Len(t, got, 1)
-	assert.Regexp(t, `(?s)^seed \d+ reached a reject: Probe#1 got Note in state Stopped\n   1  closer .*FSMGEN_SIM_SEED=\d+$`, got[0])
+	assert.Regexp(t, `(?s)^seed \d+ reached a reject: Probe#1 got Note in state Stopped\n   1  closer .*FSMGEN_SIM_SEED=\d+\nto see it as a diagram, set FSMGEN_SIM_FAILURES .*$`, got[0])
 }
 
 func TestWhatIsAndIsNotAFailure(t *testing.T) {

@@ -12,49 +12,6 @@ import (
 	"github.com/fsmgen/fsmgen/runtime/sim/internal/order"
 )
 
-// Failure is a run that went wrong.
-type Failure struct {
-	Kind    Kind
-	Message string
-	// Seed repeats a random run, through FSMGEN_SIM_SEED or FirstSeed. A run that a search
-	// has found has Replay instead, which repeats it through FSMGEN_SIM_REPLAY or [Replay].
-	Seed   uint64
-	Replay string
-	// Trace is the simplest run found with the same fault. It has a line for each thing that happened.
-	Trace []string
-	// Cycle is the number of lines at the end of the trace that can repeat for ever, or 0.
-	Cycle int
-	// Stack is set for a panic.
-	Stack []byte
-}
-
-// longestTrace is how many lines of a trace Error shows. Half are from its start, and half from its end.
-const longestTrace = 80
-
-func (f *Failure) Error() string {
-	var text strings.Builder
-	subject, replay := "a run", replayVariable+"="+f.Replay
-	if f.Replay == "" {
-		subject, replay = fmt.Sprint("seed ", f.Seed), fmt.Sprint(seedVariable, "=", f.Seed)
-	}
-	fmt.Fprintf(&text, "%s %s: %s\n", subject, f.Kind, f.Message)
-	const firstHidden = longestTrace / 2
-	hidden := len(f.Trace) - longestTrace
-	for i, line := range f.Trace {
-		if i == len(f.Trace)-f.Cycle {
-			text.WriteString("      and then, again and again:\n")
-		}
-		switch {
-		case i < firstHidden || i >= firstHidden+hidden:
-			fmt.Fprintf(&text, "%4d  %s\n", i+1, line)
-		case i == firstHidden:
-			fmt.Fprintf(&text, "      (%d more)\n", hidden)
-		}
-	}
-	fmt.Fprintf(&text, "%sreplay it with %s", f.Stack, replay)
-	return text.String()
-}
-
 // trace is what has happened in a run. Most runs pass, so it becomes text only on demand.
 type trace struct {
 	lines []line
@@ -62,6 +19,8 @@ type trace struct {
 	snapshots bool
 	// cycle is for a Failure's Cycle.
 	cycle int
+	// actor is whoever performs the present action.
+	actor actor
 }
 
 // line is one thing that happened. Its kind decides which of the other fields are set.
@@ -69,11 +28,13 @@ type line struct {
 	kind lineKind
 	// fate is what became of an event from the queue, if it neither took an arc nor failed.
 	fate fate
+	// by is who has sent an event from the queue or over a link, has called Choose, or has met an error.
+	by actor
 	// label is the name of a sender or job, a list of deferred events, or what an error is introduced with.
 	label   string
 	machine dispatch.Member
 	ev      dispatch.Event
-	// from is the state in which the event arrived. outcome and to are set if it took an arc.
+	// from is the state in which the event arrived, or the bare name of the sender of a Do. outcome and to are set if an event took an arc.
 	from, outcome, to string
 	// number is that of a job, or what World.Choose has returned.
 	number int
@@ -131,7 +92,7 @@ func (t *trace) add(l line) {
 }
 
 func (t *trace) addError(label string, err error) {
-	t.add(line{kind: stepFailed, label: label, err: err})
+	t.add(line{kind: stepFailed, by: t.actor, label: label, err: err})
 }
 
 // addWait adds time that has passed.

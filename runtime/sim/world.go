@@ -106,6 +106,7 @@ func (w *World) failed() bool { return w.checker.problem != nil }
 // do performs an action with the real dispatcher and hooks.
 func (w *World) do(a order.Action) []order.Effect {
 	w.outbox.effects = w.outbox.effects[:0]
+	w.trace.actor = actorOf(a)
 	switch a.Kind {
 	case order.Event, order.Held:
 		w.handle(a)
@@ -123,7 +124,9 @@ func (w *World) do(a order.Action) []order.Effect {
 	case order.DeliverJob:
 		w.jobs.deliver(w.members.all[a.Machine].jobs[a.ID])
 	}
-	return w.collectEffects()
+	effects := w.collectEffects()
+	w.trace.actor = byScenario
+	return effects
 }
 
 // handle sends an event, or takes its step, or both.
@@ -145,6 +148,7 @@ func (w *World) handle(a order.Action) {
 	}
 
 	w.mayBeRejected = it.mayBeRejected
+	w.monitor.sentBy = it.queuedBy
 	w.controls.Step(it.step)
 	w.mayBeRejected = false
 	w.afterStep()
