@@ -32,6 +32,11 @@
 // With [WithHistory], a run records each finished task. The next run with the same history keeps that work and
 // does the rest, whether the last one crashed, failed or was stopped. Package journal keeps a history on disk.
 //
+// # Understanding a run
+//
+// [Run.Status] has the times, the records on each edge and the errors of failed attempts, and [Status.WriteDOT] draws
+// that. With [WithTimeline], [Run.WriteTimeline] writes what each slot did, in a format that Perfetto shows.
+//
 // # How it works
 //
 // The DAG, each vertex, each task and each attempt is a state machine, generated from the files in the

@@ -2,6 +2,7 @@ package engine
 
 import (
 	"cmp"
+	"log/slog"
 	"time"
 
 	"github.com/fsmgen/fsmgen/runtime/commit"
@@ -48,6 +49,10 @@ func WithDefaults(options ...VertexOption) Option {
 func WithMonitor(m dispatch.Monitor) Option {
 	return func(c *run.Config) { c.Monitors = append(c.Monitors, m) }
 }
+
+// WithLogger sets where the run warns of failed attempts that it retries. It logs the first ten, and then the 100th, the 1,000th
+// and so on. The default is slog.Default. Unless you use WithDispatcher, the run's slow steps are logged there too.
+func WithLogger(logger *slog.Logger) Option { return func(c *run.Config) { c.Logger = logger } }
 
 // WithDispatcher puts the run's machines on a dispatcher of yours, such as the simulator's. By default the run has its own.
 func WithDispatcher(d *dispatch.Dispatcher) Option { return func(c *run.Config) { c.Dispatcher = d } }

@@ -36,6 +36,7 @@ func TestRandomDAGs(t *testing.T) {
 		tr := newTrial(w)
 		tr.start(t)
 		tr.addChecks()
+		w.AtRest("the timeline is whole", tr.checkTimeline)
 		w.AtRest("the ending is counted", func() error {
 			endings[endingOf(tr.run)]++
 			return nil
@@ -62,7 +63,7 @@ func (tr *trial) start(t *testing.T) {
 	if tr.chance(10) {
 		executor, tr.troubled = tr.Pool(4), true
 	}
-	options := []engine.Option{engine.WithDispatcher(tr.Dispatcher()), engine.WithExecutor(executor), engine.WithSlots(tr.slots)}
+	options := []engine.Option{engine.WithDispatcher(tr.Dispatcher()), engine.WithExecutor(executor), engine.WithSlots(tr.slots), engine.WithTimeline()}
 	if tr.perVertex {
 		options = append(options, engine.CommitPerVertex())
 	}

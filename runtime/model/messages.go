@@ -29,6 +29,8 @@ type Message struct {
 	Digest uint64 `json:",omitempty"`
 	// Sizes lists the partitions that hold records.
 	Sizes []PartitionSize `json:",omitempty"`
+	// Records counts the records of Data. Journals do not store it.
+	Records int64 `json:",omitempty"`
 }
 
 // PartitionSize is how much a task has written to one partition.

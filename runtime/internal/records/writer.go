@@ -34,6 +34,8 @@ type Writer struct {
 	index    []indexEntry
 	// written is the total size of the blocks in index, and so the offset of the next one.
 	written int64
+	// records counts the calls of Write.
+	records int64
 }
 
 // NewWriter returns a writer that makes the file, and its folder, only if the records need one.
@@ -52,6 +54,7 @@ func (w *Writer) Write(partition int, record []byte) error {
 		*block = slices.Grow(*block, max(before, need))
 	}
 	*block = append(binary.AppendUvarint(*block, uint64(len(record))), record...)
+	w.records++
 	w.buffered += len(*block) - before
 	if w.buffered < bufferLimit {
 		return nil
@@ -103,7 +106,7 @@ func byPartition(a, b indexEntry) int { return cmp.Compare(a.partition, b.partit
 
 // Finish returns a Data message that says where the records are. After an error, call Discard.
 func (w *Writer) Finish() (model.Message, error) {
-	m := model.Message{Kind: model.Data}
+	m := model.Message{Kind: model.Data, Records: w.records}
 	size := w.buffered + len(w.blocks)*entrySize + footerSize
 	if w.file == nil && size <= InlineLimit {
 		m.Payload = make([]byte, 0, size)

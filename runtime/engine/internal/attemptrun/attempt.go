@@ -156,14 +156,24 @@ func (a *Attempt) ReplayEnd(end model.End, why model.Termination) {
 	}
 }
 
+// noteOutcome tells the timeline of an end that comes while the attempt's code is still running.
+func (a *Attempt) noteOutcome(end model.End, why model.Termination) {
+	if a.job != nil {
+		a.job.spans.SetOutcome(end, why)
+	}
+}
+
 func (a *Attempt) reportFailed(why model.Termination) {
 	a.cause = why.Cause
+	a.noteOutcome(model.Failed, why)
+	a.group.failures.Add(a.id, why)
 	a.group.Count(model.Tally{Failed: 1})
 	a.task.Send(task.EventTAttemptFailed(a.id, why))
 }
 
 func (a *Attempt) reportKilled(why model.Termination) {
 	a.cause = why.Cause
+	a.noteOutcome(model.Killed, why)
 	a.group.Count(model.Tally{Killed: 1})
 	a.task.Send(task.EventTAttemptKilled(a.id, why))
 }

@@ -9,6 +9,7 @@ import (
 	"github.com/fsmgen/fsmgen/generated/dag"
 	"github.com/fsmgen/fsmgen/runtime/engine/internal/env"
 	"github.com/fsmgen/fsmgen/runtime/engine/internal/exchange"
+	"github.com/fsmgen/fsmgen/runtime/engine/internal/failure"
 	"github.com/fsmgen/fsmgen/runtime/engine/internal/lifecycle"
 	"github.com/fsmgen/fsmgen/runtime/engine/internal/plan"
 	"github.com/fsmgen/fsmgen/runtime/engine/internal/protocol"
@@ -42,8 +43,9 @@ type Group struct {
 	// launched holds the attempts whose jobs have not returned, in no order.
 	launched []*Attempt
 	// pausing counts the attempts that wait out a pause before they ask for a slot.
-	pausing int
-	tally   model.Tally
+	pausing  int
+	tally    model.Tally
+	failures failure.Sample
 	// successes and their total time are kept only for speculation. The total is in seconds, since a sum of durations could overflow.
 	successes    int
 	totalSeconds float64
@@ -66,6 +68,9 @@ func (g *Group) Pausing() int { return g.pausing }
 
 // Tally counts the attempts that have failed, been killed or been speculative.
 func (g *Group) Tally() model.Tally { return g.tally }
+
+// Failures returns the first and last of the attempts that have failed, for reading.
+func (g *Group) Failures() *failure.Sample { return &g.failures }
 
 // Count adds to the tallies of the vertex and the DAG.
 func (g *Group) Count(increments model.Tally) {

@@ -15,6 +15,7 @@ import (
 	"github.com/fsmgen/fsmgen/runtime/engine/internal/history"
 	"github.com/fsmgen/fsmgen/runtime/engine/internal/lifecycle"
 	"github.com/fsmgen/fsmgen/runtime/engine/internal/protocol"
+	"github.com/fsmgen/fsmgen/runtime/engine/internal/timeline"
 	"github.com/fsmgen/fsmgen/runtime/model"
 )
 
@@ -48,6 +49,8 @@ type job struct {
 	began time.Duration
 	// requests is nil until the job has made one.
 	requests *requests
+	// spans is nil unless the run keeps a timeline.
+	spans *timeline.Attempt
 }
 
 // Run implements supervisor.AttemptJob.
@@ -104,6 +107,7 @@ func (a *Attempt) startJob() {
 	a.moveContainer(lifecycle.ContainerEventLaunch())
 	now := g.now()
 	a.job = &job{attempt: a, group: g, spec: g.vertex.Spec(a.id), began: now, heardAt: now}
+	a.job.spans = g.env.Timeline.Launch(a.id)
 	g.addLaunched(a)
 	a.job.handle = g.env.Supervisor.Launch(a.job)
 	if g.env.Slots.IsClosed() {
@@ -143,6 +147,7 @@ func (a *Attempt) giveUp() {
 func (a *Attempt) release() {
 	if a.job != nil {
 		a.job.end()
+		a.job.spans.Exit()
 		a.group.removeLaunched(a)
 		a.job = nil
 	}
@@ -159,10 +164,14 @@ func (a *Attempt) TakeResult() {
 	wasUndisturbed := a.container.State() == lifecycle.ContainerStateRunning && !a.IsDismissed()
 	wasStopping := a.IsStopping()
 	a.group.env.Supervisor.AttemptReturned()
+	launchErr := cmp.Or(j.err, a.checkResult(j.result))
+	if j.spans != nil {
+		j.spans.SetOutcome(a.outcomeOf(j.result.Fault, launchErr))
+	}
 	a.exit()
 
-	if err := cmp.Or(j.err, a.checkResult(j.result)); err != nil {
-		a.Send(attempt.EventTaContainerTerminated(model.Termination{Cause: model.LauncherFailure, Err: err}))
+	if launchErr != nil {
+		a.Send(attempt.EventTaContainerTerminated(model.Termination{Cause: model.LauncherFailure, Err: launchErr}))
 		return
 	}
 	if j.result.Messages != nil {
@@ -177,6 +186,21 @@ func (a *Attempt) TakeResult() {
 	if j.result.Fault != nil || !wasUndisturbed {
 		a.Send(attempt.EventTaContainerTerminated(model.Termination{}))
 	}
+}
+
+// outcomeOf says, for the timeline, how the events that TakeResult sends will end the attempt.
+func (a *Attempt) outcomeOf(fault *protocol.Fault, launchErr error) (model.End, model.Termination) {
+	switch {
+	case a.IsDismissed():
+		return model.Killed, model.Termination{Err: protocol.ErrStopped} // The request to stop is ahead in the queue.
+	case launchErr != nil:
+		return model.Failed, model.Termination{Err: launchErr}
+	case fault == nil:
+		return model.Succeeded, model.Termination{}
+	case fault.Lost != nil || fault.Killed:
+		return model.Killed, model.Termination{Err: fault}
+	}
+	return model.Failed, model.Termination{Err: fault}
 }
 
 // checkResult refuses the result of a worker that has another idea of the DAG.

@@ -205,6 +205,7 @@ func (q *request) block() {
 	if q.edge != nil && q.edge.Plan().IsShared() {
 		sourceDistance = q.edge.SourceDistance()
 	}
+	q.job.spans.Pause()
 	q.loan = a.ticket.Lend(q, sourceDistance)
 }
 
@@ -245,6 +246,7 @@ func (q *request) drop() {
 func (q *request) finish(err error) {
 	j := q.job
 	j.requests.open = slices.DeleteFunc(j.requests.open, func(other *request) bool { return other == q })
+	j.spans.Resume()
 	j.heardAt = j.attempt.group.now()
 	if len(j.requests.open) == 0 {
 		j.began += j.heardAt - j.requests.since

@@ -8,6 +8,7 @@ import (
 	"errors"
 	"fmt"
 	"slices"
+	"time"
 
 	"github.com/fsmgen/fsmgen/generated/dag"
 	"github.com/fsmgen/fsmgen/runtime/engine/internal/attemptrun"
@@ -49,6 +50,8 @@ type DAG struct {
 	hasFaulted  bool
 	diagnostics []string
 	tally       model.Tally
+	// These times are of this run.
+	startedAt, endedAt time.Time
 }
 
 // finality says whether a later run with the same history would go on.
@@ -66,6 +69,7 @@ const (
 // New returns the DAG of a run, with its vertices. The caller must make it the DAG of e.
 func New(e *env.Env, recovered *history.Recovered, outputs *output.Set, log *updates.Log) *DAG {
 	d := &DAG{env: e, outputs: outputs, pastEnding: recovered.Ending, ends: completion.NewTracker(len(e.Plan.Vertices))}
+	d.startedAt = e.Supervisor.Now()
 	d.machine = dag.New(hooks{d})
 	d.vertices = vertexrun.NewAll(e, recovered, outputs, log)
 	d.commits = outputs.NewCommits(func(id model.OutputID, err error) { d.Send(dag.EventDagCommitCompleted(id, err)) })
@@ -129,6 +133,9 @@ func (d *DAG) Attempt(id model.AttemptID) *attemptrun.Attempt {
 
 // State returns the state of the DAG's machine.
 func (d *DAG) State() dag.State { return d.machine.State() }
+
+// Times returns when this run started, and when the DAG ended. The latter is zero until it has.
+func (d *DAG) Times() (started, ended time.Time) { return d.startedAt, d.endedAt }
 
 // Tally counts the attempts that have failed, been killed or been speculative.
 func (d *DAG) Tally() model.Tally { return d.tally }

@@ -92,6 +92,7 @@ func (d *DAG) finishIfDrained() model.End {
 
 func (d *DAG) finish(end model.End) {
 	d.end = end
+	d.endedAt = d.env.Supervisor.Now()
 	d.recordEnd(history.DAGFinished, end)
 	d.env.Supervisor.DAGEnded()
 }

@@ -10,6 +10,7 @@ import (
 	"github.com/fsmgen/fsmgen/runtime/engine/internal/protocol"
 	"github.com/fsmgen/fsmgen/runtime/engine/internal/slots"
 	"github.com/fsmgen/fsmgen/runtime/engine/internal/supervisor"
+	"github.com/fsmgen/fsmgen/runtime/engine/internal/timeline"
 	"github.com/fsmgen/fsmgen/runtime/engine/internal/workdir"
 	"github.com/fsmgen/fsmgen/runtime/model"
 )
@@ -23,7 +24,7 @@ type DAG interface {
 	CountStaleTasks(delta int)
 }
 
-// Env is filled in once for each run, and its fields never change after the run's first step.
+// Env is filled in once for each run, and its exported fields never change after the run's first step.
 type Env struct {
 	Plan       *plan.Plan
 	Supervisor *supervisor.Supervisor
@@ -34,6 +35,11 @@ type Env struct {
 	// Restarts counts the earlier runs.
 	Restarts int32
 	DAG      DAG
+	// Timeline is nil unless the user has asked for one.
+	Timeline *timeline.Timeline
+
+	// retries counts the calls of LogRetry.
+	retries int
 }
 
 // Warn tells the user of a fault that does not end the run.

@@ -56,6 +56,8 @@ type Edge struct {
 	versions []Version
 	// readers is nil until a source task's records have changed.
 	readers *readerIndex
+
+	traffic traffic
 }
 
 // entry is what a source task has written to an edge.

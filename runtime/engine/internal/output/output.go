@@ -216,7 +216,11 @@ func (o *output) startCommit(report func(model.OutputID, error)) {
 		}
 		return o.plan.Committer.Commit(ctx)
 	}
-	o.commitJob = o.set.supervisor.Submit("commit "+o.plan.String(), work, func(err error) { report(o.plan.ID, err) })
+	o.set.timeline.BeginCommit(o.plan.ID)
+	o.commitJob = o.set.supervisor.Submit("commit "+o.plan.String(), work, func(err error) {
+		o.set.timeline.EndCommit(o.plan.ID, err)
+		report(o.plan.ID, err)
+	})
 }
 
 func (o *output) winners() []committer.Winner {

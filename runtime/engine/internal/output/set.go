@@ -14,6 +14,7 @@ import (
 	"github.com/fsmgen/fsmgen/runtime/engine/internal/lifecycle"
 	"github.com/fsmgen/fsmgen/runtime/engine/internal/plan"
 	"github.com/fsmgen/fsmgen/runtime/engine/internal/supervisor"
+	"github.com/fsmgen/fsmgen/runtime/engine/internal/timeline"
 	"github.com/fsmgen/fsmgen/runtime/model"
 )
 
@@ -24,6 +25,7 @@ var ErrNotAborted = errors.New("an abort failed")
 type Set struct {
 	supervisor *supervisor.Supervisor
 	log        *history.Log
+	timeline   *timeline.Timeline
 	runID      string
 	perVertex  bool
 
@@ -45,9 +47,9 @@ type Owner struct {
 	isCommitting bool
 }
 
-// NewSet returns the outputs of a plan, in the state that earlier runs have left.
-func NewSet(p *plan.Plan, s *supervisor.Supervisor, log *history.Log, recovered *history.Recovered) *Set {
-	set := &Set{supervisor: s, log: log, runID: recovered.RunID, perVertex: p.CommitPerVertex}
+// NewSet returns the outputs of a plan, in the state that earlier runs have left. The timeline may be nil.
+func NewSet(p *plan.Plan, s *supervisor.Supervisor, log *history.Log, t *timeline.Timeline, recovered *history.Recovered) *Set {
+	set := &Set{supervisor: s, log: log, timeline: t, runID: recovered.RunID, perVertex: p.CommitPerVertex}
 	for _, v := range p.Vertices {
 		set.writers = append(set.writers, &Writer{set: set, vertex: v.Name})
 	}

@@ -7,6 +7,7 @@ import (
 	"errors"
 	"fmt"
 	"iter"
+	"log/slog"
 	"os"
 	"path/filepath"
 	"runtime"
@@ -23,6 +24,7 @@ import (
 	"github.com/fsmgen/fsmgen/runtime/engine/internal/protocol"
 	"github.com/fsmgen/fsmgen/runtime/engine/internal/slots"
 	"github.com/fsmgen/fsmgen/runtime/engine/internal/supervisor"
+	"github.com/fsmgen/fsmgen/runtime/engine/internal/timeline"
 	"github.com/fsmgen/fsmgen/runtime/engine/internal/updates"
 	"github.com/fsmgen/fsmgen/runtime/engine/internal/workdir"
 	"github.com/fsmgen/fsmgen/runtime/model"
@@ -36,11 +38,13 @@ type Config struct {
 	TempDir         string
 	History         history.History
 	InputVersion    string
+	KeepTimeline    bool
 	// These are nil for their defaults.
 	Launcher   protocol.Launcher
 	Dispatcher *dispatch.Dispatcher
 	Executor   commit.Executor
 	Monitors   []dispatch.Monitor
+	Logger     *slog.Logger
 
 	// abandon is set by Abandon.
 	abandon bool
@@ -146,10 +150,13 @@ func New(ctx context.Context, g *plan.Graph, config Config) (*Run, error) {
 	if config.Launcher == nil {
 		r.env.Launcher = g.LocalLauncher()
 	}
+	if config.KeepTimeline {
+		r.env.Timeline = timeline.New(p, r.env.Supervisor.Uptime)
+	}
 	if !log.IsKept() && len(p.Edges) > 0 {
 		r.env.WorkDir.MarkAsOwned()
 	}
-	r.outputs = output.NewSet(p, r.env.Supervisor, log, recovered)
+	r.outputs = output.NewSet(p, r.env.Supervisor, log, r.env.Timeline, recovered)
 	r.dag = dagrun.New(r.env, recovered, r.outputs, r.updates)
 	r.env.DAG = r.dag
 	// Once history has failed no commit could follow, so the run fails at once.
@@ -166,7 +173,14 @@ func (c *Config) planOptions() plan.Options {
 }
 
 func (c *Config) supervisorConfig(p *plan.Plan) supervisor.Config {
-	return supervisor.Config{Name: p.Name, Dispatcher: c.Dispatcher, Executor: c.Executor, Monitors: c.Monitors, SweepInterval: p.SweepInterval()}
+	return supervisor.Config{
+		Name:          p.Name,
+		Dispatcher:    c.Dispatcher,
+		Executor:      c.Executor,
+		Monitors:      c.Monitors,
+		Logger:        c.Logger,
+		SweepInterval: p.SweepInterval(),
+	}
 }
 
 // Attach puts the machines of a run from New on the dispatcher.

@@ -66,7 +66,7 @@ func (d *Driver[E]) ObserveNames(observer func(from string, ev E, outcome, to st
 	})
 }
 
-// endStep lets go of the lock, and then tells the monitors.
+// endStep lets go of the lock, and then tells the monitors and the logger.
 func (s *Supervisor) endStep() {
 	s.countStep()
 	observations := s.observations

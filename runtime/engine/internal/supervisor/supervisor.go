@@ -9,8 +9,10 @@
 package supervisor
 
 import (
+	"cmp"
 	"context"
 	"fmt"
+	"log/slog"
 	"sync"
 	"time"
 
@@ -50,6 +52,8 @@ type Config struct {
 	Dispatcher *dispatch.Dispatcher
 	Executor   commit.Executor
 	Monitors   []dispatch.Monitor
+	// Logger is nil for slog.Default.
+	Logger *slog.Logger
 	// SweepInterval is the longest time between calls of Run.Sweep.
 	SweepInterval time.Duration
 }
@@ -66,7 +70,8 @@ type Supervisor struct {
 	dispatcher     *dispatch.Dispatcher
 	ownsDispatcher bool
 	isWatched      bool
-	// observations holds the calls to monitors that are to follow the current step.
+	logger         *slog.Logger
+	// observations holds the calls to monitors and to the logger that are to follow the current step.
 	observations []func()
 
 	jobs   jobs
@@ -83,12 +88,13 @@ func New(ctx context.Context, config Config, run Run) *Supervisor {
 		dispatcher:     config.Dispatcher,
 		ownsDispatcher: config.Dispatcher == nil,
 		isWatched:      config.Dispatcher != nil || len(config.Monitors) > 0,
+		logger:         config.Logger,
 		jobs:           newJobs(ctx, config.Executor),
 		timers:         timers{sweepInterval: config.SweepInterval},
 		done:           make(chan struct{}),
 	}
 	if s.ownsDispatcher {
-		s.dispatcher = newDispatcher(config.Monitors)
+		s.dispatcher = newDispatcher(config)
 	}
 	s.machine = lifecycle.NewSupervisorMachine(hooks{s})
 	return s
@@ -97,10 +103,10 @@ func New(ctx context.Context, config Config, run Run) *Supervisor {
 // Attach puts the supervisor's own machine on the dispatcher. From then on its Tick may come.
 func (s *Supervisor) Attach() { s.driver.Attach(s, "run "+s.name, s.machine, hooks{s}) }
 
-func newDispatcher(monitors []dispatch.Monitor) *dispatch.Dispatcher {
+func newDispatcher(config Config) *dispatch.Dispatcher {
 	// A step that fails ends the run, whose error says so. So nothing needs to be logged.
-	options := []dispatch.Option{dispatch.WithErrorHandler(func(*dispatch.Failure) {})}
-	for _, monitor := range monitors {
+	options := []dispatch.Option{dispatch.WithErrorHandler(func(*dispatch.Failure) {}), dispatch.WithLogger(config.Logger)}
+	for _, monitor := range config.Monitors {
 		options = append(options, dispatch.WithMonitor(monitor))
 	}
 	return dispatch.New(options...)
@@ -122,6 +128,12 @@ func (s *Supervisor) NameOf(machine fmt.Stringer) string {
 		return ""
 	}
 	return machine.String()
+}
+
+// LogWarning logs once the step has let go of the lock, so that a handler can ask for the run's status.
+func (s *Supervisor) LogWarning(message string, args ...any) {
+	logger := cmp.Or(s.logger, slog.Default())
+	s.observations = append(s.observations, func() { logger.WarnContext(s.jobs.lasting, message, args...) })
 }
 
 // Now returns the time of day by the dispatcher's clock.

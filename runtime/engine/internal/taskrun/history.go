@@ -66,6 +66,7 @@ func (t *Task) recordSuccess(a *trackedAttempt, messages []model.Message) {
 	entry := history.Entry{Kind: history.AttemptFinished, Attempt: a.ID(), End: model.Succeeded, Granted: a.wasGranted}
 	for _, m := range messages {
 		m.From = model.AttemptID{} // The entry names the attempt once.
+		m.Records = 0              // The count is no part of the format of journals.
 		// Every partition's size would make history as large as the product of two vertices, and the built-in managers need only the sum.
 		if m.Kind == model.Data && len(m.Sizes) > 0 && t.set.env.Plan.Vertex(m.To).HasBuiltInManager() {
 			m.Sizes = sumSizes(m.Sizes)

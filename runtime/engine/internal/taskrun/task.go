@@ -203,7 +203,8 @@ func (t *Task) retry(id model.AttemptID, end model.End, why model.Termination) b
 	t.reportAttempt(id, end)
 	t.errors = append(t.errors, &failure.AttemptError{Attempt: int(id.Number), Cause: why.Cause, Err: why.Err})
 	settings := &t.set.plan.Settings
-	pause := t.budget.charge(settings, end, why.Cause, id.Restart < t.set.env.Restarts)
+	isOfEarlierRun := id.Restart < t.set.env.Restarts
+	pause := t.budget.charge(settings, end, why.Cause, isOfEarlierRun)
 
 	goesOn := !why.Fatal && t.budget.failures < settings.MaxFailures
 	if goesOn && t.live == 0 {
@@ -212,6 +213,9 @@ func (t *Task) retry(id model.AttemptID, end model.End, why model.Termination) b
 	if !goesOn {
 		t.dismissLive(model.TwinFailed)
 		t.complete(model.Failed)
+	}
+	if goesOn && end == model.Failed && !isOfEarlierRun {
+		t.set.env.LogRetry(id, why)
 	}
 	return goesOn
 }

@@ -108,7 +108,9 @@ func (v *Vertex) publish(from model.AttemptID, messages []model.Message) {
 		}
 		to := v.env.Plan.Vertex(m.To)
 		if m.Kind == model.Data {
-			hasRecords[to.EdgeFrom(v.plan.ID).TargetIndex] = true
+			target := to.EdgeFrom(v.plan.ID).TargetIndex
+			hasRecords[target] = true
+			v.targets[target].SetVolume(int(from.Task.Index), exchange.VolumeOf(*m))
 		}
 		v.all[to.ID].Send(vertex.EventVRouteEvent(messages[i : i+1]))
 	}
@@ -118,6 +120,7 @@ func (v *Vertex) publish(from model.AttemptID, messages []model.Message) {
 	noRecords := vertex.EventVRouteEvent([]model.Message{{Kind: model.Data, From: from}})
 	for i, c := range v.targets {
 		if !hasRecords[i] {
+			c.SetVolume(int(from.Task.Index), exchange.Volume{})
 			c.to.Send(noRecords)
 		}
 	}

@@ -142,6 +142,8 @@ func (v *Vertex) finishIfDrained() model.End {
 func (v *Vertex) finish(end model.End) {
 	// After a success the manager has scheduled every task, so it has no part in a re-run either.
 	v.disableManager()
+	v.endedAt = v.env.Supervisor.Now()
+	v.env.Timeline.EndVertex(v.plan.ID, end, v.why)
 	v.record(history.Entry{Kind: history.VertexFinished, End: end})
 	if end == model.Errored {
 		v.env.DAG.Send(dag.EventInternalError(&failure.VertexError{Vertex: v.plan.Name, Cause: model.InternalError, Err: v.why.Err}))

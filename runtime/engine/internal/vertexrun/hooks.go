@@ -3,6 +3,7 @@ package vertexrun
 import (
 	"context"
 	"fmt"
+	"time"
 
 	"github.com/fsmgen/fsmgen/generated/dag"
 	"github.com/fsmgen/fsmgen/generated/vertex"
@@ -149,6 +150,7 @@ func (v hooks) FailOnManager(_ context.Context, err error) error {
 
 func (v hooks) Start(context.Context) error {
 	v.stampOnce(&v.startup.startedAt, history.VertexStarted)
+	v.env.Timeline.BeginVertex(v.plan.ID)
 	v.tasks.SetDistance(v.startup.distance)
 	v.manager.Start()
 	v.sendToTargets(vertex.EventVSourceVertexStarted(v.plan.ID, v.startup.distance))
@@ -234,6 +236,8 @@ func (v hooks) Rerun(_ context.Context, id model.TaskID) (vertex.RerunOutcome, e
 		v.finish(model.Failed)
 		return vertex.RerunFailed, nil
 	}
+	v.endedAt = time.Time{}
+	v.env.Timeline.BeginVertex(v.plan.ID)
 	v.env.DAG.Send(dag.EventDagVertexRerunning(v.plan.ID))
 	return vertex.RerunRerunning, nil
 }

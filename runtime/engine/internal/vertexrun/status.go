@@ -9,6 +9,7 @@ import (
 	"github.com/fsmgen/fsmgen/runtime/edge"
 	"github.com/fsmgen/fsmgen/runtime/engine/internal/attemptrun"
 	"github.com/fsmgen/fsmgen/runtime/engine/internal/completion"
+	"github.com/fsmgen/fsmgen/runtime/engine/internal/exchange"
 	"github.com/fsmgen/fsmgen/runtime/engine/internal/plan"
 	"github.com/fsmgen/fsmgen/runtime/vm"
 )
@@ -17,6 +18,12 @@ import (
 func (v *Vertex) Times() (initialized, started time.Time) {
 	return v.startup.initializedAt, v.startup.startedAt
 }
+
+// EndedAt returns when the vertex ended in this run, or the zero time.
+func (v *Vertex) EndedAt() time.Time { return v.endedAt }
+
+// Target returns the edge at an index of the plan's targets.
+func (v *Vertex) Target(index int) *exchange.Edge { return v.targets[index].Edge }
 
 // Progress returns the share of the vertex's work that is done, from 0 to 1.
 func (v *Vertex) Progress() float64 {

@@ -57,6 +57,8 @@ type Vertex struct {
 
 	// why is the first reason to end early.
 	why model.Termination
+	// endedAt is when it last ended in this run. It is zero while it runs again.
+	endedAt time.Time
 	// hasFaulted says that a step has failed, and V_INTERNAL_ERROR has been sent.
 	hasFaulted bool
 	// announced is the last state that updates has.
