@@ -36,10 +36,11 @@ const description = "Writes word<TAB>count lines to DIR/part-*, highest count fi
 
 // Flags says what to count, and where to put the result.
 type Flags struct {
-	Out     string   `required:"" placeholder:"DIR" help:"The folder to make. It must not exist, and appears only on success."`
-	State   string   `placeholder:"DIR" help:"Keep a journal and intermediate data here, so that the same command goes on after a crash, a failure or Ctrl-C."`
-	Abandon bool     `help:"Count nothing. Give up the unfinished run in --state, and remove what it has made."`
-	Inputs  []string `arg:"" name:"input" sep:"none" help:"Files, or folders to read whole."`
+	Out     string `required:"" placeholder:"DIR" help:"The folder to make. It must not exist, and appears only on success."`
+	State   string `placeholder:"DIR" help:"Keep a journal and intermediate data here, so that the same command goes on after a crash, a failure or Ctrl-C."`
+	Abandon bool   `help:"Count nothing. Give up the unfinished run in --state, and remove what it has made."`
+	Reports
+	Inputs []string `arg:"" name:"input" sep:"none" help:"Files, or folders to read whole."`
 }
 
 // Validate checks the flags. kong calls it after parsing.
@@ -53,7 +54,7 @@ func (f *Flags) Validate() error {
 	if f.State != "" && isWithin(f.State, f.Out) {
 		return errors.New("--state cannot be --out, or inside it")
 	}
-	return nil
+	return f.checkPaths(f.Inputs)
 }
 
 // Main parses the arguments into grammar, which is a kong command struct. It calls the Run method with a context
@@ -119,8 +120,11 @@ func (f *Flags) Count(ctx context.Context, faults Faults, options ...engine.Opti
 	})
 }
 
-// run starts the DAG, shows its progress, and waits for it to end.
+// run starts the DAG, shows its progress, waits for it to end, and writes the reports.
 func (f *Flags) run(ctx context.Context, g *engine.DAG, options []engine.Option) error {
+	if f.Timeline != "" {
+		options = append(options, engine.WithTimeline())
+	}
 	run, err := g.Start(ctx, options...)
 	if err != nil {
 		return err
@@ -128,14 +132,16 @@ func (f *Flags) run(ctx context.Context, g *engine.DAG, options []engine.Option)
 	if term.IsTerminal(int(os.Stderr.Fd())) {
 		showProgress(os.Stderr, run)
 	}
-	if err := run.Wait(); err != nil {
-		return err
+	runErr := run.Wait()
+	reportErr := f.writeFiles(run)
+	if runErr != nil {
+		return errors.Join(runErr, reportErr)
 	}
 	if _, err := os.Stat(f.Out); err != nil {
 		return fmt.Errorf("%w, and its output is gone: %w", errFinishedEarlier, err)
 	}
 	summarize(os.Stderr, f.Out, run.Status())
-	return nil
+	return reportErr
 }
 
 // summarize prints the run's diagnostics, and one line about what it did.

@@ -29,3 +29,14 @@ func TestProgressRedrawsABarForEachVertex(t *testing.T) {
 			"\x1b[1A\x1b[?7l\rslow     [========================] 100%     1/1 SUCCEEDED\x1b[K\n\x1b[?7h", terminal.String())
 	})
 }
+
+func TestLogLinesGoAboveTheBars(t *testing.T) {
+	var terminal strings.Builder
+	s := &screen{terminal: &terminal}
+	s.drawBars([]string{"a", "b"})
+	terminal.Reset()
+	_, err := s.Write([]byte("warning\n"))
+	require.NoError(t, err)
+	s.drawBars([]string{"a"})
+	assert.Equal(t, "\x1b[2A\x1b[Jwarning\n\x1b[?7l\ra\x1b[K\n\x1b[?7h", terminal.String())
+}
