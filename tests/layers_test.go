@@ -18,7 +18,7 @@ func TestImportsGoOneWay(t *testing.T) {
 	generator := append([]string{"gen/", "github.com/dave/jennifer"}, compiler...)
 	for packages, allowed := range map[string][]string{
 		"dsl/...":                        compiler,
-		"gen/...":                        generator,
+		"gen/...":                        append([]string{"runtime/sim/story/"}, generator...),
 		"importer/...":                   append([]string{"importer/", "github.com/yuin/goldmark"}, compiler...),
 		"cmd/fsmgen":                     append([]string{"cmd/", "importer/", "github.com/yuin/goldmark", "github.com/alecthomas/kong", "github.com/sourcegraph/jsonrpc2"}, generator...),
 		"runtime/journal":                {"runtime/", "generated/", "go.etcd.io/bbolt", "golang.org/x/sys"},
@@ -27,6 +27,7 @@ func TestImportsGoOneWay(t *testing.T) {
 		"runtime/engine":                 {"runtime/", "generated/"},
 		"runtime/engine/internal/worker": {"runtime/engine/internal/(worker|protocol|failure)", "runtime/(commit|contract|dispatch|edge|model|internal)"},
 		"runtime/sim":                    {"runtime/(sim|commit|contract|dispatch|internal/disk)"},
+		"runtime/sim/story":              {"runtime/sim/story/"},
 		"runtime/vm":                     {"runtime/(vm|edge|model)"},
 		"runtime/dispatch":               {"runtime/(dispatch|contract)"},
 		"runtime/contract":               {"runtime/contract"},

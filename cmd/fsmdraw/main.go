@@ -1,5 +1,5 @@
 // Command fsmdraw draws a .fsm file as SVG, PNG, DOT, Mermaid or a page to explore.
-// See docs/commands.md, or run it with --help.
+// It also draws a failure that the simulator has saved. See docs/commands.md, or run it with --help.
 //
 // It lays out SVG and PNG with a copy of Graphviz that is compiled to WebAssembly, so Graphviz need not be
 // installed. That copy takes time to start, which is why drawing is not a subcommand of fsmgen.
@@ -20,12 +20,15 @@ import (
 
 const description = `Draw a .fsm file as SVG, PNG, DOT, Mermaid or a page to explore. Graphviz need not be installed.
 
+Given the .json file that a failing sim.Run or sim.Prove saves in the folder FSMGEN_SIM_FAILURES, draw a sequence diagram, as .html or .mmd.
+
 Examples:
 
     fsmdraw -o order.svg order.fsm
     fsmdraw -o vertex.html --coverage arcs.jsonl vertex.fsm
     fsmdraw -o running.png --focus RUNNING vertex.fsm
     fsmdraw -o vertex.mmd --hide-state ERROR --hide-event V_TERMINATE,V_RECOVER vertex.fsm
+    fsmdraw -o failure.html TestOrder.json
 
 Exit codes: 0 fine, 1 findings, 2 bad usage or I/O.`
 
@@ -39,7 +42,7 @@ type command struct {
 	Focus     string   `placeholder:"STATE" help:"Draw only what touches this state."`
 	Coverage  []string `placeholder:"FILE" sep:"none" help:"In .html, mark the arcs that are not in this file, which tests write if FSMGEN_COVERAGE names it."`
 	Format    string   `help:"Print findings as text on standard error, or as json on standard output." enum:"text,json" default:"text"`
-	Path      string   `arg:"" name:"file" help:"A .fsm file, or a folder that holds one."`
+	Path      string   `arg:"" name:"file" help:"A .fsm file, a folder that holds one, or the .json file of a failure."`
 }
 
 func main() { cli.Main("fsmdraw", description, &command{}) }
@@ -62,6 +65,9 @@ var renderers = map[string]renderer{
 }
 
 func (c *command) Run() error {
+	if c.isFailure() {
+		return c.drawFailure()
+	}
 	extension := strings.ToLower(filepath.Ext(c.Out))
 	render := renderers[extension]
 	isPage := extension == ".html"
