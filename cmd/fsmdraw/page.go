@@ -14,12 +14,22 @@ import (
 // pageRenderer returns the renderer for HTML. If the picture is too large to lay out, the page has no overview.
 func pageRenderer(m *machine.Machine, coverage *page.Coverage) renderer {
 	return func(ctx context.Context, p *diagram.Picture, source string) ([]byte, error) {
-		overview, err := svgElement(ctx, p)
+		pictures, err := drawForPage(ctx, p)
 		if err != nil && !errors.Is(err, errTooLarge) {
 			return nil, err
 		}
-		return page.HTML(m, source, overview, coverage)
+		return page.HTML(m, source, pictures, coverage)
 	}
+}
+
+func drawForPage(ctx context.Context, p *diagram.Picture) (page.Pictures, error) {
+	drawing, err := svgElement(ctx, p)
+	if err != nil {
+		return page.Pictures{}, err
+	}
+	across, acrossErr := svgElement(ctx, p.Outline(diagram.Across))
+	down, downErr := svgElement(ctx, p.Outline(diagram.Down))
+	return page.Pictures{Drawing: drawing, Lines: p.Lines(), Across: across, Down: down}, errors.Join(acrossErr, downErr)
 }
 
 // readCoverage merges the coverage files. It returns nil if there are none.

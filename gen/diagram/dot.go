@@ -21,6 +21,9 @@ func (p *Picture) DOT(source string) []byte {
 // Drawing returns DOT that lays out better than that of [Picture.DOT], but is harder for people and tools to read.
 // Each label is a node halfway along its edge, because Graphviz keeps edges clear of nodes but not of labels.
 func (p *Picture) Drawing() []byte {
+	if p.outline != "" {
+		return (&dotWriter{Picture: p}).graph()
+	}
 	w := &dotWriter{Picture: p, labelNodes: map[*machine.State][]*edge{}}
 	for _, e := range p.edges {
 		box := e.from
@@ -30,6 +33,23 @@ func (p *Picture) Drawing() []byte {
 		w.labelNodes[box] = append(w.labelNodes[box], e)
 	}
 	return w.graph()
+}
+
+// Direction is the way in which an outline runs.
+type Direction string
+
+// These are Graphviz's values of rankdir.
+const (
+	Across Direction = "LR"
+	Down   Direction = "TB"
+)
+
+// Outline returns a picture whose Drawing has only the names of the states and bare arrows. It stays readable where
+// labels would not.
+func (p *Picture) Outline(direction Direction) *Picture {
+	outline := *p
+	outline.outline = direction
+	return &outline
 }
 
 // dotWriter prints a Picture as DOT.
@@ -58,11 +78,17 @@ func (w *dotWriter) graph() []byte {
 	w.block(fmt.Sprintf("digraph %q", w.m.Name), func() {
 		// Graphviz knows Courier's widths without having the font, so text fits its boxes everywhere.
 		w.line("graph [fontname=Courier, fontsize=11, compound=true, nodesep=0.3, ranksep=0.4, pad=0.2, labelloc=t, label=%s]", w.title())
-		if w.labelNodes != nil {
+		if w.outline != "" {
+			w.line(`graph [rankdir=%s, label="", nodesep=0.11, ranksep=0.26, pad=0.05]`, w.outline)
+		}
+		if w.labelNodes != nil || w.outline != "" {
 			// Limit the search for node positions, which can otherwise take many minutes when edges are long.
 			w.line("graph [nslimit=20]")
 		}
 		w.line(`node [fontname=Courier, fontsize=11, shape=box, style="rounded,filled", fillcolor="#f4f6f8", margin="0.12,0.06", penwidth=1.5]`)
+		if w.outline != "" {
+			w.line(`node [margin="0.05,0.04", height=0.16]`)
+		}
 		w.line("edge [fontname=Courier, fontsize=11, arrowsize=0.8]")
 		if w.m.Root.Parallel {
 			w.box(w.m.Root)
@@ -75,6 +101,9 @@ func (w *dotWriter) graph() []byte {
 		}
 		if w.showsAnyState() {
 			w.line(`%q [style="rounded,dotted", color=%q, fontcolor=%[2]q]`, anyState, noteColour)
+			if w.outline != "" {
+				w.line(`%q [label="any state\nnot final", fontsize=%d]`, anyState, HeadingSize)
+			}
 		}
 		for _, e := range w.edges {
 			w.edge(e)
@@ -136,6 +165,9 @@ func (w *dotWriter) stateRows(s *machine.State, colour string) []string {
 	if s.Parent != nil {
 		name = s.Name
 		annotations = w.annotations(s)
+	}
+	if w.outline != "" {
+		return []string{heading(name, HeadingSize, colour)}
 	}
 	return slices.Concat([]string{heading(name, HeadingSize, colour)}, textRows(noteColour, annotations...), labelRows(textColour, w.inner[s]))
 }
@@ -275,6 +307,10 @@ func (w *dotWriter) edge(e *edge) {
 	tail, tailCluster := w.tail(e)
 	head := e.to.node()
 	headCluster := borderTo(e.from, e.to)
+	if w.outline != "" {
+		w.line("%q -> %q [%s%s%s]", tail, head, style, clip("ltail", tailCluster), clip("lhead", headCluster))
+		return
+	}
 	if w.labelNodes == nil {
 		label := htmlLabel(labelRows(e.to.colour(), e.labels))
 		w.line("%q -> %q [%s%s%s, label=%s]", tail, head, style, clip("ltail", tailCluster), clip("lhead", headCluster), label)

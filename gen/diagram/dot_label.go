@@ -27,28 +27,34 @@ func (v vertex) colour() string {
 	return targetColours[v.state.Index%len(targetColours)]
 }
 
-// labelRows returns the table cells for labels: a row for each trigger, and then the hook and outcomes, which share
-// the last trigger's row if they are short.
+// labelRows returns the table cells for labels.
 func labelRows(colour string, labels []label) []string {
-	const shortLine = 30
 	var rows []string
 	for _, l := range labels {
-		last := len(l.triggers) - 1
-		detail := l.detail()
-		lines := slices.Clone(l.triggers)
-		for i := range last {
-			lines[i] += ","
-		}
-		if detail != "" && len(lines[last])+len(detail) < shortLine {
-			lines[last] += " " + detail
-			detail = ""
-		}
-		rows = append(rows, textRows(colour, lines...)...)
+		triggers, detail := l.lines()
+		rows = append(rows, textRows(colour, triggers...)...)
 		if detail != "" {
 			rows = append(rows, textRows(noteColour, "\u00a0"+detail)...)
 		}
 	}
 	return rows
+}
+
+// lines returns a line for each trigger, and one for the hook and outcomes. If those are short, they share the last
+// trigger's line, and detail is empty.
+func (l label) lines() (triggers []string, detail string) {
+	const shortLine = 30
+	last := len(l.triggers) - 1
+	detail = l.detail()
+	triggers = slices.Clone(l.triggers)
+	for i := range last {
+		triggers[i] += ","
+	}
+	if detail != "" && len(triggers[last])+len(detail) < shortLine {
+		triggers[last] += " " + detail
+		detail = ""
+	}
+	return triggers, detail
 }
 
 func heading(text string, size int, colour string) string {

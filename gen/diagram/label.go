@@ -36,7 +36,7 @@ func triggersOf(source *machine.State, d machine.Decision) []trigger {
 	return triggers
 }
 
-// spell returns text such as "Pay", "Pay #2 if HasCard" or "(always)". The page reads it to find a label's arcs.
+// spell returns text such as "Pay", "Pay #2 if HasCard" or "(always)".
 func (t trigger) spell(conditions machine.Conditions) string {
 	text := machine.AlwaysLabel
 	if t.event != nil {
@@ -54,6 +54,9 @@ func (t trigger) spell(conditions machine.Conditions) string {
 // label describes triggers that share a hook and its outcomes.
 type label struct {
 	triggers []string
+	// rule and events, with one event for each trigger, say which arcs the label stands for. They are nil if it has none.
+	rule     *machine.Rule
+	events   []*machine.Event
 	hook     string
 	outcomes []string
 	// note says that the arc re-enters a state or rejects the event, and is otherwise empty.
@@ -62,9 +65,10 @@ type label struct {
 
 // arcLabel returns the label of some of a rule's arcs, without their outcomes.
 func (p *Picture) arcLabel(rule *machine.Rule, triggers []trigger, note string) label {
-	l := label{note: note}
+	l := label{rule: rule, note: note}
 	for _, t := range triggers {
 		l.triggers = append(l.triggers, t.spell(rule.If))
+		l.events = append(l.events, t.event)
 	}
 	if rule.Hook != nil && !p.view.HideHooks {
 		l.hook = rule.Brief()

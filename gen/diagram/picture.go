@@ -10,6 +10,8 @@ import (
 type Picture struct {
 	m    *machine.Machine
 	view *resolvedView
+	// outline is empty unless the labels are left out.
+	outline Direction
 	// shown holds the states that are drawn, parents included.
 	shown map[*machine.State]bool
 	// start is where a new machine starts. It is the zero vertex if the machine is parallel, or that place is not drawn.

@@ -5,43 +5,33 @@ import (
 	"slices"
 
 	"github.com/fsmgen/fsmgen/dsl/machine"
+	"github.com/fsmgen/fsmgen/gen/diagram"
 )
 
 // describer converts a machine to machineData, in which a state's index is its Order.
 type describer struct {
 	m        *machine.Machine
-	features machine.Features
 	coverage *Coverage
+	jobNames map[*machine.Job][]string
+	entries  *entries
 	// decisions holds each distinct decision as JSON, and decisionIndex finds its position there.
 	decisions     []json.RawMessage
 	decisionIndex map[string]int
-	// entries holds the leaves that arcs may enter, and entryIndex finds an arc's position there.
-	entries    [][]int
-	entryIndex map[entryKey]int
 }
 
-// entryKey identifies arcs that enter the same states: those of one target, which leave the same states.
-type entryKey struct {
-	target *machine.Target
-	within *machine.State
-}
-
-func describe(m *machine.Machine, coverage *Coverage) machineData {
-	d := &describer{
-		m:             m,
-		features:      m.Features(),
-		coverage:      coverage,
-		decisions:     []json.RawMessage{},
-		decisionIndex: map[string]int{},
-		entryIndex:    map[entryKey]int{},
-	}
-	all := machineData{Initial: m.Initial().Order, Covered: coverage != nil, Features: d.features.Names(), Events: []event{}}
+func describe(m *machine.Machine, lines []diagram.Line, coverage *Coverage) machineData {
+	d := &describer{m: m, coverage: coverage, jobNames: m.JobNames(), entries: newEntries(), decisions: []json.RawMessage{}, decisionIndex: map[string]int{}}
+	features := m.Features()
+	all := machineData{Covered: coverage != nil, IsPlain: features.IsPlain(), Events: []event{}, Lines: []line{}}
 	for _, s := range m.Scopes() {
 		all.States = append(all.States, d.state(s))
 	}
 	all.States[0].Doc = m.Doc
 	all.Decisions = d.decisions
-	all.Entries = d.entries
+	all.Entries = d.entries.list
+	for _, l := range lines {
+		all.Lines = append(all.Lines, line{Node: l.Node, Index: l.Index, Event: d.eventIndex(l.Event), Never: d.hasUntakenArc(l)})
+	}
 	for _, e := range m.Events {
 		described := event{Name: e.Name, Stored: e.As, Doc: e.Doc, Internal: e.Internal}
 		for _, p := range e.Params {
@@ -49,10 +39,29 @@ func describe(m *machine.Machine, coverage *Coverage) machineData {
 		}
 		all.Events = append(all.Events, described)
 	}
-	if d.features.Always {
+	if features.Always {
 		all.Events = append(all.Events, event{Name: machine.AlwaysLabel, Always: true})
 	}
 	return all
+}
+
+// hasUntakenArc reports whether the tests have missed any of the arcs that a line of the overview stands for.
+func (d *describer) hasUntakenArc(l diagram.Line) bool {
+	outcomes := l.Outcomes
+	if outcomes == nil {
+		outcomes = []string{""}
+	}
+	for _, source := range l.From.Members() {
+		isUntaken := func(outcome string) bool { return d.isUntaken(source, l.Rule, l.Event, outcome) }
+		if slices.Contains(source.Chain(l.Event), l.Rule) && slices.ContainsFunc(outcomes, isUntaken) {
+			return true
+		}
+	}
+	return false
+}
+
+func (d *describer) isUntaken(source *machine.State, rule *machine.Rule, e *machine.Event, outcome string) bool {
+	return d.coverage != nil && !d.coverage.taken[arcKey{from: source, event: e, guard: rule.If.String(), outcome: outcome}]
 }
 
 // eventIndex returns an event's position in machineData.Events. A nil event stands for the always rules.
@@ -73,6 +82,14 @@ func (d *describer) state(s *machine.State) state {
 		Leaf:       s.IsLeaf(),
 		Parallel:   s.Parallel,
 		Statements: statements(s),
+		Hooks:      hookNames(s),
+		Entry:      d.entries.add(s.Enters(nil)),
+	}
+	for _, t := range s.Timeouts {
+		described.Timeouts = append(described.Timeouts, producer{Text: t.String(), Event: t.Event.Index})
+	}
+	for _, job := range s.Jobs {
+		described.Jobs = append(described.Jobs, producer{Text: job.String(), Event: job.Event.Index, Name: d.jobNames[job][0]})
 	}
 	if s.Parent != nil {
 		described.Parent = s.Parent.Order
@@ -104,6 +121,16 @@ func (d *describer) chains(source *machine.State, indexes map[*machine.Rule]int)
 		}
 	}
 	return chains
+}
+
+func hookNames(s *machine.State) map[string][]string {
+	names := map[string][]string{}
+	for _, list := range s.HookLists() {
+		for _, use := range list.Uses {
+			names[list.Keyword] = append(names[list.Keyword], use.Hook.Name)
+		}
+	}
+	return names
 }
 
 func statements(s *machine.State) []string {
@@ -148,11 +175,19 @@ func (d *describer) decision(source *machine.State, decided machine.Decision) de
 		Reason:    rule.Reason,
 		Doc:       rule.Doc,
 		Line:      rule.Span.Start.Line,
+		Column:    rule.Span.Start.Column,
 		Holder:    rule.Holder.Order,
 		Otherwise: rule.Otherwise,
 	}
 	if rule.Hook != nil {
 		described.Hook = rule.Brief()
+	}
+	for _, c := range rule.If {
+		if c.In != nil {
+			described.Conditions = append(described.Conditions, condition{Not: c.Not, In: c.In.Order})
+		} else {
+			described.Conditions = append(described.Conditions, condition{Not: c.Not, Guard: c.Call.String()})
+		}
 	}
 	events := decided.Events
 	if rule.Always {
@@ -164,7 +199,7 @@ func (d *describer) decision(source *machine.State, decided machine.Decision) de
 	for i, a := range rule.Arcs(source) {
 		next := d.arc(rule, i, a)
 		for _, e := range events {
-			if d.coverage != nil && !d.coverage.taken[arcKey{from: source, event: e, guard: described.Guard, outcome: a.Outcome}] {
+			if d.isUntaken(source, rule, e, a.Outcome) {
 				next.Untaken = append(next.Untaken, d.eventIndex(e))
 			}
 		}
@@ -184,30 +219,9 @@ func (d *describer) arc(rule *machine.Rule, i int, a machine.Arc) arc {
 	}
 	described.To = a.To.Order
 	described.External = rule.IsExternal(i) && described.Target != "reenter"
-	if d.features.IsPlain() {
-		described.Exit = a.From.ExitHooks(a.Within)
-		described.Enter = a.To.EnterHooks(a.Within)
-	}
-	if d.features.Regions || d.features.History {
-		index := d.entry(entryKey{target: &rule.Targets[i], within: a.Within}, a)
-		described.Entry = &index
+	described.Move = &move{Within: -1, Entry: d.entries.ofArc(&rule.Targets[i], a)}
+	if a.Within != nil {
+		described.Move.Within = a.Within.Order
 	}
 	return described
-}
-
-// entry returns the position in d.entries of the leaves that an arc may enter, and adds them if they are new.
-func (d *describer) entry(key entryKey, a machine.Arc) int {
-	index, known := d.entryIndex[key]
-	if known {
-		return index
-	}
-	var leaves []int
-	for _, s := range a.Entry().Possible() {
-		if s.IsLeaf() {
-			leaves = append(leaves, s.Order)
-		}
-	}
-	d.entryIndex[key] = len(d.entries)
-	d.entries = append(d.entries, leaves)
-	return len(d.entries) - 1
 }

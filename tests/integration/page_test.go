@@ -25,7 +25,8 @@ func TestPage(t *testing.T) {
 	}
 	for name, test := range map[string]func(*testing.T, drawer){
 		"mouse": exploreByMouse, "keyboard": exploreByKeyboard, "coverage": showCoverage, "text": showAwkwardText, "large": exploreLargeMachine,
-		"statechart": exploreStatechart, "statechart coverage": showStatechartCoverage,
+		"statechart": exploreStatechart, "statechart coverage": showStatechartCoverage, "outcomes": markOutcomes, "parent": describeParent,
+		"address": keepViewInAddress, "stepper": stepThroughStatechart, "zoom": zoomToLabels, "phone": useOnPhone, "names": showAwkwardNames,
 	} {
 		t.Run(name, func(t *testing.T) { test(t, draw) })
 	}
@@ -40,6 +41,7 @@ func exploreByMouse(t *testing.T, draw drawer) {
 	assert.Equal(t, 5, evaluate[int](p, `new Set([...document.querySelectorAll("#matrix tbody td")].map(e => getComputedStyle(e).backgroundColor)).size`))
 	assert.Contains(t, p.texts("#details")[0], "Vertex is one stage of a DAG")
 
+	p.click("#with-labels")
 	p.click("#zoom-fit")
 	const node = `#overview [data-state="INITED"] text`
 	before := p.box(node)
@@ -50,6 +52,7 @@ func exploreByMouse(t *testing.T, draw drawer) {
 	assert.InDelta(t, before.X+50, p.box(node).X, 1, "a drag pans, and chooses nothing")
 	p.click("#zoom-in")
 	assert.InEpsilon(t, 1.3*before.Width, p.box(node).Width, 0.05)
+	zoomed := p.box(node)
 
 	p.click(node)
 	assert.Equal(t, []string{"state INITED"}, p.texts("#details h2"))
@@ -63,7 +66,7 @@ func exploreByMouse(t *testing.T, draw drawer) {
 	p.click(`#matrix [data-at="-1,0"]`)
 	p.photograph("event")
 	p.click("#show-all")
-	assert.Len(t, p.texts("#overview"), 1)
+	assert.Equal(t, zoomed, p.box(node), "the view comes back as it was left")
 	assert.Zero(t, evaluate[int](p, `performance.getEntriesByType("resource").length`))
 }
 
@@ -92,11 +95,13 @@ func exploreByKeyboard(t *testing.T, draw drawer) {
 	assert.Contains(t, p.texts("#details li")[2], "on Close")
 	p.press(kb.Escape)
 
-	tabTo("#moves button:nth-of-type(2)")
+	p.press("s")
+	tabTo(`[data-answer="ToRight"]`)
 	p.press(kb.Enter)
-	assert.Equal(t, []string{"Left: ToRight / Move → Rightenter Arrive"}, p.texts("#trail li"))
-	p.press(kb.Tab + kb.Tab + kb.Tab + kb.Enter)
-	assert.Equal(t, []string{"Closed", "Closed"}, p.texts("#current, #matrix .here"))
+	assert.Equal(t, []string{"start in Left", "Left: ToRight / Move → Rightenter Arrive"}, p.texts("#trail li"))
+	tabTo(`[data-answer="Close"]`)
+	p.press(kb.Enter)
+	assert.Equal(t, []string{"Closed", "Closedfinal"}, p.texts("#current, #matrix .here"))
 	p.press("u")
 	assert.Equal(t, []string{"Right"}, p.texts("#current"))
 	p.press("uu")
@@ -110,7 +115,9 @@ func showCoverage(t *testing.T, draw drawer) {
 	}
 	test("RandomDAGs", "./runtime/engine")
 	p := draw(t, "--coverage", taken, "machines/vertex.fsm")
-	marked := evaluate[[]string](p, `[...document.querySelectorAll("#overview .never")].map(e => e.previousSibling.textContent.trim())`)
+	assert.Contains(t, p.texts(".outline .has-untaken text"), "NEW")
+	p.click("#with-labels")
+	marked := markedLines(p)
 	assert.Contains(t, marked, "V_INTERNAL_ERROR / Break")
 	assert.NotContains(t, marked, "V_INIT / Init [ready]")
 	p.photograph("coverage-overview")
@@ -141,7 +148,8 @@ func showAwkwardText(t *testing.T, draw drawer) {
 	assert.Equal(t, 2, evaluate[int](p, `document.querySelectorAll("script, img").length`))
 }
 
-func exploreLargeMachine(t *testing.T, draw drawer) {
+// largeMachine has 1,000 states and 100 events.
+func largeMachine() string {
 	var text strings.Builder
 	for i := range 100 {
 		fmt.Fprintf(&text, "event E%d\n", i)
@@ -149,8 +157,17 @@ func exploreLargeMachine(t *testing.T, draw drawer) {
 	for i := range 1000 {
 		fmt.Fprintf(&text, "state S%d { on E%d -> S%d; otherwise ignore }\n", i, i%100, (i+1)%1000)
 	}
-	p := draw(t, writeFile(t, "large.fsm", "machine Large { initial S0\n"+text.String()+"}"))
+	return "machine Large { initial S0\n" + text.String() + "}"
+}
+
+func exploreLargeMachine(t *testing.T, draw drawer) {
+	p := draw(t, writeFile(t, "large.fsm", largeMachine()))
 	assert.Equal(t, []string{"E99", "E0"}, p.texts("#fans .arc"))
+	p.click(`#matrix [data-at="-1,0"]`)
+	assert.Len(t, p.texts("#details li"), 200)
+	p.click("#details .more")
+	assert.Len(t, p.texts("#details li"), 400)
+	p.click(`#matrix [data-at="0,-1"]`)
 	p.click(`#fans [data-state="S999"]`)
 	assert.Equal(t, []string{"S999"}, p.texts("#matrix th.chosen"))
 	assert.Less(t, p.box("#matrix th.chosen").Y, 900.0)
@@ -165,8 +182,6 @@ func cellLabel(p tab, row, column int) string {
 func exploreStatechart(t *testing.T, draw drawer) {
 	p := draw(t, "docs/client.fsm")
 	p.photograph("statechart")
-	assert.Contains(t, p.texts("#stepper p")[0], "uses parallel regions, history, guards, always rules, deferred events, jobs, before hooks and hooks that see their step.")
-	assert.Empty(t, p.texts("#stepper button, .here"))
 	assert.Equal(t, []string{"8 states, 9 events, 14 arcs"}, p.texts("#summary"))
 	assert.Contains(t, p.texts("#details .code"), "before each Audit(from, event, to)")
 	assert.Equal(t, []string{"Down", "Dialing", "Up", "Anonymous", "Known", "Idle", "Busy", "Suspended", "Closed"}, p.texts("#matrix tbody th"))
@@ -212,7 +227,7 @@ func showStatechartCoverage(t *testing.T, draw drawer) {
 	p := draw(t, "--coverage", taken, source)
 	p.photograph("statechart-coverage")
 	assert.Equal(t, []string{"3 states, 3 events, 6 arcs, 3 never taken"}, p.texts("#summary"))
-	marked := evaluate[[]string](p, `[...document.querySelectorAll("#overview .never")].map(e => e.previousSibling.textContent.trim())`)
+	marked := markedLines(p)
 	assert.ElementsMatch(t, []string{"Play #1 if Local", "Stop", "Reset if Dirty"}, marked)
 	assert.Equal(t, "Paused on Play: if Local → Playing (never taken), else if Online → Playing, else rejected "+strconv.Quote(reason), cellLabel(p, 1, 0))
 

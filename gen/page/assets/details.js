@@ -1,16 +1,17 @@
 
 // The details say in words what is chosen, with its comments.
 const mostListed = 200;
+const mostNamed = 8;
 
 // As in Go, a comment's line breaks count only around blank and indented lines, and before the items of a list.
 const reflowed = (text) => text.replace(/^(\S.*)\n(?![\s*-]|\d+\.)/gm, "$1 ");
 const doc = (text, look = "") => text && html("div", { class: "doc " + look }, reflowed(text));
 const facts = (...lines) => lines.flat().filter(Boolean).map((line) => html("div", { class: "code" }, line));
 const storedAs = (named) => named.stored && named.stored !== named.name && "stored as " + JSON.stringify(named.stored);
-const link = (named, state, event) => html("a", { class: "link", href: "#", click: (click) => {
+const link = (named, state, event) => html("a", { class: "link", href: addressOf({ state, event }), click: (click) => {
 	click.preventDefault();
 	choose(state, event);
-} }, named.name);
+} }, isolated(named.name));
 const stateLink = (state) => link(state, state);
 const eventLink = (event) => link(event, undefined, event);
 const listed = (items) => items.map((item, i) => [i > 0 && ", ", item]);
@@ -18,38 +19,70 @@ const quotedReason = (decision) => (decision.reason ? " " + JSON.stringify(decis
 const eventsOf = (decision) => decision.events.map((index) => events[index]);
 
 function describeState(state) {
-	const children = states.filter((other) => other.parent === state);
+	const { children } = state;
 	const kind = state.parallel ? "parallel " : state.final ? "final " : "";
 	const around = sources.filter((source) => source !== state && isInside(state, source));
 	return [
-		html("h2", {}, kind + (state === root ? "machine " + machineName : "state " + state.name)), doc(state.doc),
+		html("h2", {}, kind + isolated(state === root ? "machine " + machineName : "state " + state.name)), doc(state.doc),
 		facts(storedAs(state), state.statements ?? []),
 		state.parent?.parent && html("p", {}, state.parent.parallel ? "A region of " : "Inside ", stateLink(state.parent)),
-		children.length > 0 && html("p", {}, state.parallel ? "Its regions are " : "Holds ", capped(children, mostListed, (child, i) => [i > 0 && ", ", stateLink(child)])),
+		children.length > 0 && html("p", {}, state.parallel ? "Its regions are " : "Holds ", capped(children, mostListed, (child) => [child !== children[0] && ", ", stateLink(child)])),
 		around.length > 0 && html("p", {}, "The rules of ", listed(around.map(stateLink)), " apply where no region has one."),
 	];
 }
 
 function describeEvent(event) {
-	const heading = event.always ? "always rules" : (event.internal ? "internal event " : "event ") + event.name;
+	const heading = event.always ? "always rules" : (event.internal ? "internal event " : "event ") + isolated(event.name);
 	return [html("h2", {}, heading), doc(event.doc), facts(event.params && `(${event.params.join(", ")})`, storedAs(event))];
 }
+
+// describeRule has a rule's head and comment. `about` has those of its events that are meant, and `ways` its targets.
+function describeRule(decision, about, origin, ways) {
+	const head = about[0].always ? link({ name: "always" }, undefined, about[0]) : [ways.length ? "on " : decision.kind + " ", listed(about.map(eventLink))];
+	return [
+		html("span", { class: "code" }, head, decision.guard && " if " + isolated(decision.guard), decision.hook && " do " + isolated(decision.hook), quotedReason(decision)),
+		html("span", { class: "note" }, ` (${origin})`), doc(decision.doc, "note"), ways,
+	];
+}
+
+function describeWay(way, ...remarks) {
+	const target = returnsToSource(way) ? way.target : link({ name: targetOf(way) }, states[way.to]);
+	return html("div", { class: "way code" }, `${isolated(way.outcome ?? "")} → `, target, remarks, doc(way.doc, "note"));
+}
+
+const untakenOf = (way, about) => about.filter((event) => way.untaken?.includes(event.index));
+const namesOf = (list) => isolated(list.slice(0, mostNamed).map((named) => named.name).join(", ")) + (list.length > mostNamed ? ` and ${list.length - mostNamed} more` : "");
 
 // describeDecision is for those of a decision's events that are in `about`.
 function describeDecision(source, decision, about) {
 	const holder = states[decision.holder];
-	const origin = `line ${decision.line}` + (holder === source ? "" : ", from " + holder.name) + (decision.otherwise ? ", by otherwise" : "");
-	const ways = decision.arcs.map((way) => {
-		const untaken = about.filter((event) => way.untaken?.includes(event.index));
-		const never = " ✗ never taken" + (untaken.length < about.length ? " on " + untaken.map((event) => event.name).join(", ") : "");
-		const target = returnsToSource(way) ? way.target : link({ name: targetOf(way) }, states[way.to]);
-		return html("div", { class: "way code" }, `${way.outcome ?? ""} → `, target, untaken.length > 0 && html("span", { class: "never" }, never), doc(way.doc, "note"));
+	const origin = `line ${decision.line}` + (holder === source ? "" : ", from " + isolated(holder.name)) + (decision.otherwise ? ", by otherwise" : "");
+	return describeRule(decision, about, origin, decision.arcs.map((way) => {
+		const untaken = untakenOf(way, about);
+		const never = " ✗ never taken" + (untaken.length < about.length ? " on " + namesOf(untaken) : "");
+		return describeWay(way, untaken.length > 0 && html("span", { class: "never" }, never));
+	}));
+}
+
+// rulesOf groups the decisions that a parent's rules have become in the sources that inherit them, by rule.
+function rulesOf(parent) {
+	const uses = sources.flatMap((source) => source.decisions.filter((decision) => states[decision.holder] === parent).map((decision) => ({ source, decision })));
+	const rules = [...Map.groupBy(uses, ({ decision }) => `${decision.line}:${decision.column}`).values()];
+	return rules.toSorted(([a], [b]) => a.decision.line - b.decision.line || a.decision.column - b.decision.column);
+}
+
+// describeInherited gives a parent's rule once, with each place that it leads to from any source.
+function describeInherited(uses) {
+	const about = [...new Set(uses.flatMap(({ decision }) => decision.events))].map((index) => events[index]);
+	const arcs = uses.flatMap(({ source, decision }) => decision.arcs.map((way) => ({ source, way })));
+	const ways = [...Map.groupBy(arcs, ({ way }) => `${way.outcome} ${targetOf(way)}`).values()].map((alike) => {
+		const from = (some) => " from " + namesOf(some.map(({ source }) => source));
+		const untaken = alike.filter(({ way }) => way.untaken);
+		return describeWay(alike[0].way,
+			alike.length < uses.length && html("span", { class: "note" }, from(alike)),
+			untaken.length > 0 && html("span", { class: "never" }, " ✗ never taken" + from(untaken)));
 	});
-	const head = about[0].always ? link({ name: "always" }, undefined, about[0]) : [ways.length ? "on " : decision.kind + " ", listed(about.map(eventLink))];
-	return [
-		html("span", { class: "code" }, head, decision.guard && " if " + decision.guard, decision.hook && " do " + decision.hook, quotedReason(decision)),
-		html("span", { class: "note" }, ` (${origin})`), doc(decision.doc, "note"), ways,
-	];
+	return describeRule(uses[0].decision, about, `line ${uses[0].decision.line}`, ways);
 }
 
 // describeChain gives the rules that a source tries for an event, in order.
@@ -88,15 +121,11 @@ function showDetails() {
 		refill(details, state && describeState(state), describeEvent(event),
 			list(among, (source) => [stateLink(source), ": ", describeChain(source, event)]));
 	} else if (state && !sources.includes(state)) {
-		// A rule is shown as it applies in the first source that inherits it.
-		const inherited = sources.flatMap((source) => source.decisions.filter((decision) => states[decision.holder] === state).map((decision) => ({ source, decision })));
-		const rules = [...Map.groupBy(inherited, ({ decision }) => `${decision.line} ${decision.kind} ${decision.events} ${decision.guard}`).values()];
-		refill(details, describeState(state), list(rules, ([{ source, decision }]) =>
-			["in ", stateLink(source), ": ", describeDecision(source, decision, eventsOf(decision))]));
+		refill(details, describeState(state), list(rulesOf(state), describeInherited));
 	} else if (state) {
 		refill(details, describeState(state), list(describeRow(state), (describe) => describe()));
 	} else {
-		refill(details, describeState(root), describeCoverage());
+		refill(details, describeState(root), list(rulesOf(root), describeInherited), describeCoverage());
 	}
 	details.scrollTop = 0;
 	if (hadFocus) details.querySelector("a")?.focus({ preventScroll: true });

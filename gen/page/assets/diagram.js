@@ -1,48 +1,44 @@
 
-// The diagram is Graphviz's picture of the whole machine, or the fans of what is chosen.
+// The diagram is Graphviz's picture of the whole machine, or the fans of what is chosen. The whole machine comes as a
+// drawing with every label, and as two outlines with only the states' names, for where the labels would be too small.
 const hasOverview = byId("overview").childElementCount > 0;
 const mostArcsDrawn = 2000;
+// The scales at which labels can be read, and at which zooming changes between an outline and the drawing.
+const scales = { readable: 0.8, toLabels: 1.6, toOutline: 0.45 };
 
-// membersOf lists the outermost sources in a state, which are those that an edge from its box stands for.
-function membersOf(state) {
-	return state.leaf || state.parallel ? [state] : states.filter((child) => child.parent === state).flatMap(membersOf);
-}
-
-// arcsLabelledBy returns a function that gives, for an event, the arcs that a node's text stands for. A node is a state or an edge's label.
-// It returns nothing for any other node.
-function arcsLabelledBy(title) {
-	const [, from, to, depth] = title.match(/^(\S+) to (.+) \((\d+)\)$/) ?? [title, title, title];
-	const start = depth === "0" ? root : stateNamed.get(from);
-	if (!start) return undefined;
-	const members = membersOf(start).filter((member) => !(start === root && member.final));
-	const endOf = (arc) => (returnsToSource(arc) ? arc.from.name : arc.target);
-	return (event) => members.flatMap((member) => arcsOf(member, [event])).filter((arc) => endOf(arc) === to);
-}
+// wantsLabels is undefined until the reader has chosen between an outline and the drawing.
+let wantsLabels;
+// cameras has the views that the reader has panned or zoomed, by what they show.
+const cameras = new Map();
+let shownKey;
 
 function setUpDiagram() {
-	for (const title of byId("overview").querySelectorAll("title")) {
+	const linesByNode = Map.groupBy(machine.lines, (line) => line.node);
+	for (const title of byId("canvas").querySelectorAll("title")) {
 		const node = title.parentNode;
 		title.remove(); // It would show as a tooltip.
 		if (!node.matches(".node")) continue;
 		const state = stateNamed.get(title.textContent);
-		const labelled = arcsLabelledBy(title.textContent);
-		if (!labelled) continue;
 		if (state) node.dataset.state = state.name;
-		for (const text of [...node.querySelectorAll("text")].slice(state ? 1 : 0)) {
-			// A line starts with an event, which a guarded rule follows with any rank and then its conditions.
-			const [, name, rank = 0, guarded] = text.textContent.trim().match(/^([^\s,]*)(?: #(\d+))?( if )?/);
-			const event = eventNamed.get(name);
-			const isOfLine = (arc) => arc.rank === Number(rank) && Boolean(arc.decision.guard) === Boolean(guarded);
-			if (event && !state) text.dataset.event = event.name;
-			if (event && labelled(event).some((arc) => arc.never && isOfLine(arc))) {
-				text.after(svg("text", { class: "never", x: text.getBBox().x - 1, y: text.getAttribute("y"), "text-anchor": "end" }, "✗"));
-			}
+		const texts = node.querySelectorAll("text");
+		for (const line of (byId("overview").contains(node) && linesByNode.get(title.textContent)) || []) {
+			const text = texts[line.index];
+			if (!state) text.dataset.event = events[line.event].name;
+			if (line.never) text.after(svg("text", { class: "never", x: text.getBBox().x - 1, y: text.getAttribute("y"), "text-anchor": "end" }, "✗"));
 		}
+	}
+	for (const node of machine.covered ? byId("canvas").querySelectorAll(".outline [data-state]") : []) {
+		node.classList.toggle("has-untaken", untakenIn(stateNamed.get(node.dataset.state)) > 0);
 	}
 	byId("viewport").onclick = (click) => {
 		const named = click.target.closest("[data-state], [data-event]")?.dataset;
-		if (named && !camera.dragged) choose(stateNamed.get(named.state), eventNamed.get(named.event));
+		if (named && !isDrag) choose(stateNamed.get(named.state), eventNamed.get(named.event));
 	};
+	byId("with-labels").onclick = () => {
+		wantsLabels = byId("overview").hidden;
+		showDiagram();
+	};
+	new ResizeObserver(() => camera.isMoved || showDiagram()).observe(byId("viewport"));
 }
 
 function chosenArcs({ state, event }) {
@@ -52,24 +48,77 @@ function chosenArcs({ state, event }) {
 
 function eventsTouching(source, state) {
 	if (appliesIn(source, state)) return events;
-	const arrives = (way) => endsIn({ to: states[way.to], entry: way.entry }, state).length > 0;
+	const arrives = (way) => endsIn({ to: states[way.to], move: way.move }, state).length > 0;
 	const arriving = source.decisions.filter((decision) => decision.arcs.some(arrives));
 	return [...new Set(arriving.flatMap((decision) => decision.events))].map((index) => events[index]);
 }
 
-function showDiagram() {
+function sizeOf(picture) {
+	const { width, height } = picture.firstElementChild;
+	return { width: width.baseVal.value, height: height.baseVal.value };
+}
+
+// bestOverview returns the drawing if it is wanted or can be read whole, and otherwise the outline that can be shown larger.
+function bestOverview() {
+	const scaleOf = (id) => fittingScale(sizeOf(byId(id)));
+	if (wantsLabels ?? scaleOf("overview") >= scales.readable) return "overview";
+	return scaleOf("across") > scaleOf("down") ? "across" : "down";
+}
+
+function captionOfOverview(picture) {
+	if (!hasOverview) return "This machine is too large for one picture. Choose a state or an event.";
+	if (picture === "overview") return "Click a state or event to see only its arcs." + (machine.covered ? " ✗: never taken." : "");
+	return "Click a state, or zoom in for labels." + (machine.covered ? " Red: has an arc never taken." : "");
+}
+
+function showFans() {
 	const { state, event } = view;
-	byId("overview").hidden = Boolean(state || event);
-	refill(byId("fans"));
-	if (!state && !event) {
-		refill(byId("caption"), hasOverview ? "Click a state or event to see only its arcs." + (machine.covered ? " ✗: never taken." : "") : "This machine is too large for one picture. Choose a state or an event.");
-		return hasOverview && fit(0.5);
-	}
 	const arcs = chosenArcs(view);
-	const subject = [state?.name, event?.name].filter(Boolean).join(" on ");
-	refill(byId("caption"), `${subject}: ${arcs.length} arc${arcs.length === 1 ? "" : "s"}`, arcs.length > mostArcsDrawn && `, of which ${mostArcsDrawn} are drawn`);
+	const subject = isolated([state?.name, event?.name].filter(Boolean).join(" on "));
+	const isPairWithoutArcs = arcs.length === 0 && event && sources.includes(state);
+	const count = counted(arcs.length, "arc") + (arcs.length > mostArcsDrawn ? `, of which ${mostArcsDrawn} are drawn` : "");
+	refill(byId("caption"), `${subject}: ${isPairWithoutArcs ? cellText(state, event) : count}`);
 	refill(byId("fans"), drawFans(fansOf(arcs.slice(0, mostArcsDrawn), state)));
-	fit(0.7);
+}
+
+function showDiagram() {
+	if (camera.isMoved) cameras.set(shownKey, { ...camera });
+	else cameras.delete(shownKey);
+	const isChoice = Boolean(view.state || view.event);
+	const picture = isChoice || !hasOverview ? "fans" : bestOverview();
+	for (const element of byId("canvas").children) element.hidden = element.id !== picture;
+	byId("with-labels").hidden = picture === "fans";
+	byId("with-labels").setAttribute("aria-pressed", picture === "overview");
+	refill(byId("fans"));
+	if (isChoice) showFans();
+	else refill(byId("caption"), captionOfOverview(picture));
+	markHereInDiagram();
+
+	shownKey = picture + addressOf(view);
+	const earlier = cameras.get(shownKey);
+	fit(picture === "fans" || picture === "overview" ? scales.readable : 0);
+	if (earlier) moveCamera(earlier.x, earlier.y, earlier.scale);
+}
+
+// switchOverviewByZoom changes to the drawing when an outline gets large, and back when the drawing gets small.
+// The state that is nearest to the point (x, y) of the viewport stays there.
+function switchOverviewByZoom(x, y, factor) {
+	const hasLabels = !byId("overview").hidden;
+	const shouldSwitch = hasLabels ? factor < 1 && camera.scale < scales.toOutline : factor > 1 && camera.scale > scales.toLabels;
+	if (!byId("fans").hidden || !shouldSwitch) return;
+	const nodes = () => [...byId("canvas").querySelectorAll(":scope > :not([hidden]) [data-state]")];
+	const offsetOf = (node) => {
+		const box = node.querySelector("text").getBoundingClientRect();
+		const centre = inViewport({ clientX: box.left + box.width / 2, clientY: box.top });
+		return [x - centre.x, y - centre.y];
+	};
+	const [nearest] = nodes().toSorted((a, b) => Math.hypot(...offsetOf(a)) - Math.hypot(...offsetOf(b)));
+	wantsLabels = !hasLabels;
+	camera.isMoved = false;
+	showDiagram();
+	if (!wantsLabels || !nearest) return fit();
+	moveCamera(camera.x, camera.y, 1);
+	pan(...offsetOf(nodes().find((node) => node.dataset.state === nearest.dataset.state)));
 }
 
 function markHereInDiagram() {

@@ -7,7 +7,7 @@ ruler.font = "12px " + getComputedStyle(document.documentElement).getPropertyVal
 
 const widest = (texts) => texts.reduce((width, text) => Math.max(width, ruler.measureText(text).width), 0);
 // An arc into a fan names its target if that is not the fan's own state.
-const markedLabel = (arc) => labelOf(arc) + (arc.external ? " (reenter)" : "") + (arc.isIndirect ? " → " + arc.target : "") + (arc.never ? "  ✗ never taken" : "");
+const markedLabel = (arc) => labelOf(arc) + (arc.external ? " (reenter)" : "") + (arc.isIndirect ? " → " + isolated(arc.target) : "") + (arc.never ? "  ✗ never taken" : "");
 
 // fansOf has one fan for each source whose rules apply in a state, and for each parent in it that an arc ends in.
 // Without a state, it has one for each place that the arcs lead to.
@@ -82,6 +82,6 @@ function drawFans(fans) {
 		];
 	});
 	const arrowhead = svg("marker", { id: "arrowhead", viewBox: "0 0 10 10", refX: 10, refY: 5, markerWidth: 9, markerHeight: 9, orient: "auto" },
-		svg("polygon", { points: "0,1 10,5 0,9", fill: "#56626e" }));
+		svg("polygon", { points: "0,1 10,5 0,9" }));
 	return svg("svg", { width: targets + 8, height: top, viewBox: `-4 0 ${targets + 8} ${top}` }, arrowhead, drawn);
 }

@@ -1,20 +1,20 @@
 
 function choose(state, event) {
+	showChoice(state, event);
+	writeAddress();
+}
+
+function showChoice(state, event) {
 	Object.assign(view, { state, event });
 	byId("pick-state").value = state?.name ?? "";
 	byId("pick-event").value = event?.name ?? "";
 	turnTo(sources.indexOf(state), event?.index ?? -1);
+	// The matrix takes its room first, and the diagram is fitted to the rest.
+	showMatrix();
 	showDiagram();
 	showDetails();
-	show();
+	showJumpAndReset();
 	scrollToChosen();
-}
-
-// show brings up to date what depends on the stepper too.
-function show() {
-	markHereInDiagram();
-	showMatrix();
-	if (canStep) showStepper();
 }
 
 function summary() {
@@ -22,7 +22,7 @@ function summary() {
 	const arcs = sources.flatMap((source) => source.decisions).reduce((sum, decision) => sum + count(decision), 0);
 	const untaken = sources.reduce((sum, source) => sum + untakenIn(source), 0);
 	const declared = events.filter((event) => !event.always);
-	return `${leaves.length} states, ${declared.length} events, ${arcs} arcs` + (machine.covered ? `, ${untaken} never taken` : "");
+	return [counted(leaves.length, "state"), counted(declared.length, "event"), counted(arcs, "arc")].join(", ") + (machine.covered ? `, ${untaken} never taken` : "");
 }
 
 function setUpHeader() {
@@ -32,14 +32,19 @@ function setUpHeader() {
 	refill(byId("pick-event"), options(eventNamed.keys()));
 	byId("pick-state").onchange = byId("pick-event").onchange = () => choose(stateNamed.get(byId("pick-state").value), eventNamed.get(byId("pick-event").value));
 	byId("show-all").onclick = () => choose();
+	// In a low window, the diagram needs all the height.
+	byId("with-matrix").checked = isNarrow.matches || innerHeight >= 800 || !hasOverview;
+	byId("grid").hidden = !byId("with-matrix").checked;
 	byId("with-matrix").onchange = (changed) => {
 		byId("grid").hidden = !changed.target.checked;
-		showDiagram();
-		markHereInDiagram();
+		showChoice(view.state, view.event);
 	};
+	byId("to-stepper").onclick = () => (byId("moves").querySelector("button") ?? byId("undo")).focus();
 	document.onkeydown = (key) => {
-		if (key.key === "Escape") choose();
-		else if (key.key.toLowerCase() === "u" && !key.target.matches("select") && !key.ctrlKey && !key.metaKey && !key.altKey) undo();
+		if (key.key === "Escape") return choose();
+		if (key.target.matches("select") || key.ctrlKey || key.metaKey || key.altKey) return;
+		if (key.key.toLowerCase() === "u") undo();
+		if (key.key.toLowerCase() === "s") byId("to-stepper").click();
 	};
 }
 
@@ -47,8 +52,6 @@ setUpHeader();
 setUpViewport();
 setUpDiagram();
 setUpMatrix();
-if (canStep) setUpStepper();
-else explainMissingStepper();
-// The matrix takes its room first, and the diagram is fitted to the rest.
-showMatrix();
-choose(hasOverview ? undefined : view.here);
+setUpStepper();
+addEventListener("popstate", readAddress);
+readAddress();

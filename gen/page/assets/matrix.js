@@ -1,10 +1,10 @@
 
 // The matrix shows a page of the table at a time. It is one stop for Tab, and the arrow keys move within it.
-const pageSize = { rows: 60, columns: 50 };
+const pageSize = { rows: 30, columns: 40 };
 // The cursor's row and column are -1 on the headings.
-const matrix = { top: 0, left: 0, row: 0, column: -1 };
+const matrix = { top: 0, left: 0, row: 0, column: -1, cells: [], builtPage: undefined };
 const looks = {
-	single: ["→", "moves"], keeps: ["↺", "stays"], multi: ["◆", "a hook chooses"], ignore: ["·", "ignored"], reject: ["×", "rejected"],
+	single: ["→", "moves"], keeps: ["↺", "stays"], reenters: ["⇄", "re-enters"], multi: ["◆", "a hook chooses"], ignore: ["·", "ignored"], reject: ["×", "rejected"],
 };
 // The legend has these only for a machine that is not plain.
 const statechartLooks = { guarded: ["?", "a guard decides"], defer: ["…", "deferred"], none: ["–", "no rule here"] };
@@ -14,7 +14,8 @@ function lookOf(chain) {
 	const [first] = chain;
 	if (!first) return "none";
 	if (first.guard) return "guarded";
-	return first.kind === "single" && returnsToSource(first.arcs[0]) ? "keeps" : first.kind;
+	if (first.kind !== "single" || !returnsToSource(first.arcs[0])) return first.kind;
+	return first.arcs[0].move ? "reenters" : "keeps";
 }
 
 // cellText says in words what a source does with an event.
@@ -28,44 +29,64 @@ function cellText(source, event) {
 	return texts.join(", else ") || allLooks.none[1];
 }
 
-function matrixButton(row, column, label, content) {
-	const click = () => {
-		Object.assign(matrix, { row, column });
-		choose(sources[row], events[column]);
-	};
-	return html("button", { tabindex: -1, "data-at": `${row},${column}`, title: label, "aria-label": label, click }, content);
-}
+const matrixButton = (row, column, label, content) => html("button", { tabindex: -1, "data-at": `${row},${column}`, title: label, "aria-label": label }, content);
 
 function matrixCell(source, row, event) {
 	const look = lookOf(chainOf(source, event));
 	const arcs = arcsOf(source, [event]);
-	const isChosen = view.state === source && view.event === event;
-	const touches = !view.state || appliesIn(source, view.state) || arcs.some((arc) => endsIn(arc, view.state).length > 0);
-	const isDimmed = view.state && view.event ? false : !touches || (view.event && view.event !== event);
-	const classes = [look, arcs.some((arc) => arc.never) && "never", isChosen && "chosen", isDimmed && "dimmed"];
-	return html("td", { class: classes.filter(Boolean).join(" ") }, matrixButton(row, event.index, `${source.name} on ${event.name}: ${cellText(source, event)}`, allLooks[look][0]));
+	const button = matrixButton(row, event.index, `${source.name} on ${event.name}: ${cellText(source, event)}`, allLooks[look][0]);
+	const element = html("td", { class: arcs.some((arc) => arc.never) ? look + " never" : look }, button);
+	matrix.cells.push({ element, source, event, arcs });
+	return element;
+}
+
+// markChosenInMatrix changes only classes, since building the table again would take much longer.
+function markChosenInMatrix() {
+	const { state, event: chosenEvent } = view;
+	for (const { element, source, event, arcs } of matrix.cells) {
+		const touches = !state || appliesIn(source, state) || arcs.some((arc) => endsIn(arc, state).length > 0);
+		element.classList.toggle("chosen", state === source && chosenEvent === event);
+		element.classList.toggle("dimmed", state && chosenEvent ? false : !touches || Boolean(chosenEvent && chosenEvent !== event));
+	}
+	byId("matrix").querySelectorAll("thead th").forEach((heading, i) => heading.classList.toggle("chosen", chosenEvent === events[matrix.left + i]));
+	byId("matrix").querySelectorAll("tbody th").forEach((heading, i) => heading.classList.toggle("chosen", state === sources[matrix.top + i]));
 }
 
 const cursorButton = () => byId("matrix").querySelector(`[data-at="${matrix.row},${matrix.column}"]`);
 
-function showMatrix() {
-	const hadFocus = byId("matrix").contains(document.activeElement);
+function buildMatrix() {
 	const columns = events.slice(matrix.left, matrix.left + pageSize.columns);
-	const heading = (scope, isChosen, isCurrent, button) => html("th", { scope, class: `${isChosen ? "chosen" : ""} ${isCurrent ? "here" : ""}` }, button);
+	matrix.cells = [];
 	refill(byId("matrix"),
 		html("thead", {}, html("tr", {}, html("td", {}), columns.map((event) =>
-			heading("col", view.event === event, false, matrixButton(-1, event.index, event.name, html("span", {}, event.name)))))),
+			html("th", { scope: "col" }, matrixButton(-1, event.index, event.name, html("span", {}, event.name)))))),
 		html("tbody", {}, sources.slice(matrix.top, matrix.top + pageSize.rows).map((source, i) => html("tr", {},
-			heading("row", view.state === source, isHere(source), matrixButton(matrix.top + i, -1, source.name, source.name)),
+			html("th", { scope: "row" }, matrixButton(matrix.top + i, -1, source.name, source.name)),
 			columns.map((event) => matrixCell(source, matrix.top + i, event))))));
+	for (const pager of byId("legend").querySelectorAll("select")) pager.value = matrix[pager.name];
+}
+
+function showMatrix() {
+	if (byId("grid").hidden) return;
+	const hadFocus = byId("matrix").contains(document.activeElement);
+	const page = `${matrix.top},${matrix.left}`;
+	if (matrix.builtPage !== page) buildMatrix();
+	matrix.builtPage = page;
+	byId("matrix").querySelector('[tabindex="0"]')?.setAttribute("tabindex", -1);
 	if (!cursorButton()) Object.assign(matrix, { row: matrix.top, column: -1 });
 	cursorButton().tabIndex = 0;
 	if (hadFocus) cursorButton().focus();
-	for (const pager of byId("legend").querySelectorAll("select")) pager.value = matrix[pager.name];
+	markChosenInMatrix();
+	markHereInMatrix();
+}
+
+function markHereInMatrix() {
+	byId("matrix").querySelectorAll("tbody th").forEach((heading, i) => heading.classList.toggle("here", isHere(sources[matrix.top + i])));
 }
 
 // scrollToChosen moves only the matrix, and not the page around it.
 function scrollToChosen() {
+	if (byId("grid").hidden) return;
 	const scroller = byId("scroller");
 	const frame = scroller.getBoundingClientRect();
 	const corner = scroller.querySelector("thead td");
@@ -96,9 +117,15 @@ function pager(name, noun, list, size) {
 }
 
 function setUpMatrix() {
-	refill(byId("legend"), Object.entries(canStep ? looks : allLooks).map(([look, words]) => html("span", { class: look }, words.join(" "))),
+	refill(byId("legend"), Object.entries(machine.isPlain ? looks : allLooks).map(([look, words]) => html("span", { class: look }, words.join(" "))),
 		machine.covered && html("span", { class: "never" }, "has an arc never taken"),
 		pager("top", "States", sources, pageSize.rows), pager("left", "Events", events, pageSize.columns));
+	byId("matrix").onclick = (click) => {
+		const [row, column] = click.target.closest("button")?.dataset.at.split(",").map(Number) ?? [];
+		if (row === undefined) return;
+		Object.assign(matrix, { row, column });
+		choose(sources[row], events[column]);
+	};
 	const moves = { ArrowUp: [-1, 0], ArrowDown: [1, 0], ArrowLeft: [0, -1], ArrowRight: [0, 1], Home: [0, -Infinity], End: [0, Infinity], PageUp: [-10, 0], PageDown: [10, 0] };
 	byId("matrix").onkeydown = (key) => {
 		if (!moves[key.key] || key.altKey) return;

@@ -1,29 +1,32 @@
-"use strict";
 
-// The machine, with indexes turned into objects. Its text reaches the page only as text nodes and attribute values.
+// The machine, with indexes turned into objects.
 const machine = JSON.parse(document.getElementById("machine").textContent);
 const { states, events } = machine;
 const root = states[0];
 const leaves = states.filter((state) => state.leaf);
 // Sources are the states that have a row in the matrix, and that arcs start from.
 const sources = states.filter((state) => state.leaf || state.parallel);
-const canStep = !machine.features;
 
 // A parallel machine can be chosen like a state, and a state may have its name. The overview calls it the same.
 const machineName = root.name;
 if (root.parallel) root.name = root.stored = "(machine)";
 const stateNamed = new Map(states.slice(root.parallel ? 0 : 1).map((state) => [state.name, state]));
 const eventNamed = new Map(events.map((event) => [event.name, event]));
-const entries = (machine.entries ?? []).map((indexes) => indexes.map((index) => states[index]));
 
+const statesAt = (indexes) => indexes.map((index) => states[index]);
 events.forEach((event, index) => (event.index = index));
 for (const decision of machine.decisions) {
 	decision.arcs ??= [];
 	decision.alone = [decision];
 }
-for (const state of states) {
+for (const entry of machine.entries) Object.assign(entry, { states: statesAt(entry.states), leaves: statesAt(entry.leaves) });
+for (const [index, state] of states.entries()) {
 	const lookUp = (indexes) => indexes.map((index) => machine.decisions[index]);
-	state.parent = states[state.parent];
+	Object.assign(state, { index, parent: states[state.parent], children: [], entry: machine.entries[state.entry] });
+	state.parent?.children.push(state);
+	// A producer is a time-out or a job. Its id is what the address calls it.
+	const producers = (list, kind) => (list ?? []).map((producer, i) => ({ ...producer, state, event: events[producer.event], id: `${kind}:${state.name}:${i}` }));
+	Object.assign(state, { timeouts: producers(state.timeouts, "after"), jobs: producers(state.jobs, "run") });
 	state.decisions = lookUp(state.decisions ?? []);
 	state.row = [];
 	for (const decision of state.decisions) {
@@ -59,45 +62,19 @@ const appliesIn = (source, state) => isInside(source, state) || isInside(state, 
 
 // endsIn lists where an arc ends inside a state. It may get there through a history, or as another region than its target's.
 function endsIn(arc, state) {
-	return isInside(arc.to, state) ? [arc.to] : (entries[arc.entry] ?? []).filter((leaf) => isInside(leaf, state));
+	return isInside(arc.to, state) ? [arc.to] : (machine.entries[arc.move?.entry]?.leaves ?? []).filter((leaf) => isInside(leaf, state));
 }
 
 // returnsToSource reports whether an arc ends where it starts.
 const returnsToSource = (arc) => ["stay", "reenter", "reject"].includes(arc.target);
 
-const targetOf = (arc) => (arc.external ? "reenter " : "") + arc.target;
+const targetOf = (arc) => (arc.external ? "reenter " : "") + isolated(arc.target);
 
 function labelOf(arc) {
 	const { guard, hook } = arc.decision;
-	return [arc.event.name, arc.rank && "#" + arc.rank, guard && "if " + guard, hook && "/ " + hook, arc.outcome && `[${arc.outcome}]`].filter(Boolean).join(" ");
+	const parts = [arc.event.name, arc.rank && "#" + arc.rank, guard && "if " + guard, hook && "/ " + hook, arc.outcome && `[${arc.outcome}]`];
+	return isolated(parts.filter(Boolean).join(" "));
 }
 
-// What the reader has chosen: a state, an event, both or neither. `here` is where the stepper stands.
-const view = { state: undefined, event: undefined, here: states[machine.initial] };
-
-const isHere = (state) => canStep && state === view.here;
-
-const byId = (id) => document.getElementById(id);
-
-function fill(element, attributes, children) {
-	for (const [name, value] of Object.entries(attributes)) {
-		if (typeof value === "function") element.addEventListener(name, value);
-		else element.setAttribute(name, value);
-	}
-	for (const child of children.flat(Infinity)) if (child) element.append(child);
-	return element;
-}
-
-const html = (tag, attributes, ...children) => fill(document.createElement(tag), attributes, children);
-const svg = (tag, attributes, ...children) => fill(document.createElementNS("http://www.w3.org/2000/svg", tag), attributes, children);
-
-function refill(element, ...children) {
-	element.replaceChildren();
-	fill(element, {}, children);
-}
-
-// capped keeps a list of a huge machine from freezing the page.
-function capped(list, most, show) {
-	const rest = list.length - most;
-	return [list.slice(0, most).map(show), rest > 0 && html("p", { class: "note" }, `and ${rest} more`)];
-}
+// What the reader has chosen: a state, an event, both or neither.
+const view = { state: undefined, event: undefined };

@@ -1,53 +1,127 @@
 
-// The stepper follows arcs. No hook runs, so the reader picks each outcome. A jump is kept too, so that it can be undone.
-const trail = [];
+// The stepper shows a walk (engine.js), and takes the reader's answers.
+let walk = new Walk();
+const longestTrail = 200;
 
-function go(entry) {
-	if (entry) trail.push(entry);
-	else trail.pop();
-	view.here = trail.at(-1)?.to ?? states[machine.initial];
-	// A chosen state follows the walk.
-	if (view.state?.leaf) choose(view.here);
-	else show();
+const isHere = (state) => Boolean(state?.leaf) && walk.run.active.has(state);
+
+function goOn(next) {
+	walk = next;
+	// A chosen leaf follows the walk, within its own region.
+	const leaves = walk.run.leaves;
+	const follower = view.state?.leaf && !isHere(view.state) && (leaves.find((leaf) => regionOf(leaf) === regionOf(view.state)) ?? leaves[0]);
+	if (follower) choose(follower);
+	else writeAddress();
+	showWalk();
 }
 
-const undo = () => trail.length > 0 && go();
+const regionOf = (state) => (!state.parent || state.parent.parallel ? state : regionOf(state.parent));
+
+function answer(id) {
+	walk.answer(id);
+	goOn(walk);
+}
+
+const undo = () => walk.answers.length > 0 && goOn(walk.undone());
+
+// The second click of a double click would land on whatever has come under the pointer, so it does not count.
+const answerButton = (id, ...content) => html("button", { "data-answer": id, click: (click) => click.detail <= 1 && answer(id) }, content);
+
+const neverMark = (arcs) => arcs.some((arc) => arc.never) && html("span", { class: "never" }, " ✗ never taken");
+const leafNames = (leaves) => leaves.map((leaf) => isolated(leaf.name)).join(" + ");
+const activeSources = () => inOrder(walk.run.active).filter((state) => state.leaf || state.parallel);
+
+// moveButton says where an event can lead from here.
+function moveButton(id, label, event) {
+	const arcs = activeSources().flatMap((source) => arcsOf(source, [event]));
+	const defers = activeSources().some((source) => chainOf(source, event).some((decision) => decision.kind === "defer"));
+	const ends = new Set([...arcs.map(targetOf), ...(defers ? ["deferred"] : [])]);
+	return answerButton(id, isolated(label), ends.size > 0 && " → " + [...ends].join(" | "), neverMark(arcs));
+}
+
+function describeMoves() {
+	const decisionsOn = (event) => activeSources().flatMap((source) => chainOf(source, event));
+	const isDeclined = (decision) => !decision.guard && (decision.kind === "ignore" || decision.kind === "reject");
+	// An internal event that no time-out or job fires must come from a hook, for which the reader stands in.
+	const offered = events.filter((event) => !event.always && !(event.internal && producedEvents.has(event)));
+	const byVerdict = Map.groupBy(offered, (event) => {
+		const decisions = decisionsOn(event);
+		if (!decisions.every(isDeclined)) return "moves";
+		return decisions.findLast((decision) => !decision.otherwise || decision.kind === "reject")?.kind ?? "ignore";
+	});
+	const declined = (kind, verb) => byVerdict.has(kind) && html("p", { class: "note" }, `${verb} here: `, isolated(byVerdict.get(kind).map((event) => event.name).join(", ")));
+	return [
+		[...walk.run.running].map((producer) => moveButton(producer.id, (producer.name ? "⚙ " : "◷ ") + producer.text, producer.event)),
+		(byVerdict.get("moves") ?? []).map((event) => moveButton(event.name, event.name, event)),
+		declined("ignore", "Ignored"), declined("reject", "Rejected"),
+	];
+}
+
+const producedEvents = new Set(states.flatMap((state) => [...state.timeouts, ...state.jobs]).map((producer) => producer.event));
+
+function describeQuestion(question) {
+	const asking = (text) => html("p", { class: "question", role: "status" }, isolated(`${question.event.name}: ${text}`));
+	if (question.kind === "guard") return [asking(`does ${question.guard} hold?`), answerButton("yes", "Yes"), answerButton("no", "No")];
+	const outcome = (way) => answerButton(way.outcome, `${isolated(way.outcome)} → ${targetOf(way)}`, neverMark([way]));
+	return [asking(`what does ${question.ways[0].decision.hook} choose?`), question.ways.map(outcome)];
+}
+
+function headOfStep(step) {
+	const event = step.event && `${leafNames(step.from)}: ${isolated(step.event.name)}`;
+	switch (step.verb) {
+	case "start": return "start in " + leafNames(step.to);
+	case "jump": return "jump to " + leafNames(step.to);
+	case "endless": return "these steps would never end";
+	case "ignore": return event + (step.event.always ? " does not apply" : " is ignored");
+	case "defer": return event + " is deferred";
+	case "reject": return event + " is rejected" + quotedReason(step);
+	default: return step.arcs.map((arc) => html("div", {}, `${isolated(arc.from.name)}: ${labelOf(arc)} → ${targetOf(arc)}`));
+	}
+}
 
 function describeStep(step) {
-	if (!step.event) return "start at " + step.to.name;
-	const hooks = [...(step.exit ?? []).map((hook) => "exit " + hook), ...(step.enter ?? []).map((hook) => "enter " + hook)];
-	return [`${step.from.name}: ${labelOf(step)} → ${targetOf(step)}`, hooks.length > 0 && html("div", { class: "note" }, hooks.join(", "))];
+	const remarks = [
+		step.wasHeld && "offered again", step.producer?.text,
+		...[...step.answers ?? []].map(([guard, holds]) => (holds ? "" : "not ") + guard),
+		...step.hooks.map(({ keyword, name }) => `${keyword} ${name}`),
+	].filter(Boolean);
+	return [headOfStep(step), remarks.length > 0 && html("div", { class: "note" }, isolated(remarks.join(", ")))];
 }
 
-function showStepper() {
-	const { here } = view;
+function describeHere() {
+	const leaves = walk.run.leaves;
+	const chip = (leaf) => html("strong", { title: leaf.name }, isolated(leaf.name));
+	return [leaves.map(chip), leaves.every((leaf) => leaf.final) && html("span", { class: "note" }, "final")];
+}
+
+// showWalk brings up to date all that depends on the walk.
+function showWalk() {
+	const { run, question } = walk;
 	const hadFocus = byId("stepper").contains(document.activeElement);
-	refill(byId("current"), here.name);
-	byId("undo").disabled = byId("restart").disabled = trail.length === 0;
-	byId("start-here").disabled = !view.state?.leaf || view.state === here;
-	refill(byId("trail"), trail.map((step) => html("li", {}, describeStep(step))));
-	const move = (arc) => html("button", { click: () => go(arc) }, `${labelOf(arc)} → ${targetOf(arc)}`, arc.never && html("span", { class: "never" }, " ✗ never taken"));
-	const declined = (kind, verb) => {
-		const names = events.filter((event) => chainOf(here, event)[0].kind === kind).map((event) => event.name);
-		return names.length > 0 && html("p", { class: "note" }, `${verb} here: ${names.join(", ")}`);
-	};
-	refill(byId("moves"), arcsOf(here).map(move), declined("ignore", "Ignored"), declined("reject", "Rejected"));
-	if (hadFocus && !document.activeElement.matches("#stepper :enabled")) (byId("moves").querySelector("button") ?? byId("undo")).focus();
+	refill(byId("current"), describeHere());
+	refill(byId("held"), run.held.length > 0 && "Held: " + namesOf(run.held.map((message) => message.event)),
+		!walk.isWhole && html("div", { class: "never" }, "The rest of the link's steps do not fit this machine."));
+	byId("undo").disabled = walk.answers.length === 0;
+	showJumpAndReset();
+	refill(byId("moves"), question.kind === "move" ? describeMoves() : describeQuestion(question));
+	byId("moves").scrollTop = 0;
+	const first = Math.max(0, run.steps.length - longestTrail);
+	refill(byId("trail"), run.steps.slice(first).map((step) => html("li", {}, describeStep(step))));
+	byId("trail").start = first;
+	byId("trail").scrollTop = byId("trail").scrollHeight;
+	markHereInDiagram();
+	markHereInMatrix();
+	if (hadFocus && !document.activeElement.matches("#stepper :enabled")) (byId("moves").querySelector("button") ?? byId("undo")).focus({ preventScroll: true });
 }
 
-function explainMissingStepper() {
-	const features = new Intl.ListFormat("en-GB").format(machine.features);
-	refill(byId("stepper"), html("h2", {}, "Step through"),
-		html("p", {}, `The stepper cannot step through this machine yet, because it uses ${features}.`),
-		html("p", { class: "note" }, "The diagram, the matrix and the details show all of its rules."));
-	byId("stepper").parentNode.classList.add("without-stepper");
+function showJumpAndReset() {
+	const awaitsMove = walk.question.kind === "move";
+	byId("restart").disabled = !awaitsMove || walk.answers.length === 0;
+	byId("start-here").disabled = !awaitsMove || !view.state?.parent || walk.run.active.has(view.state);
 }
 
 function setUpStepper() {
 	byId("undo").onclick = undo;
-	byId("restart").onclick = () => {
-		trail.length = 0;
-		go();
-	};
-	byId("start-here").onclick = () => go({ to: view.state });
+	byId("restart").onclick = () => answer("reset:");
+	byId("start-here").onclick = () => answer("jump:" + view.state.name);
 }

@@ -19,6 +19,10 @@ const guardPrefix = "guard "
 
 // Visit is the body of an enter hook, exit hook or observer. It may raise events or panic.
 func (w *World) Visit(name string, args ...string) {
+	if w.IsCalm {
+		w.ran = append(w.ran, name)
+		return
+	}
 	w.clock++
 	w.Note("%s%q in %q", name, args, w.subject.State())
 	for w.random.IntN(10) == 0 {
@@ -34,6 +38,9 @@ func (w *World) Visit(name string, args ...string) {
 // Hook is the body of an arc's hook or a before hook. It may also fail, or choose no outcome.
 func (w *World) Hook(name string, outcomes int, args ...string) (outcome int, err error) {
 	w.Visit(name, args...)
+	if w.IsCalm {
+		return 1 + w.calmAnswer(name, max(1, outcomes)), nil
+	}
 	switch w.random.IntN(25) {
 	case 0:
 		return 1, ErrHook
@@ -45,6 +52,9 @@ func (w *World) Hook(name string, outcomes int, args ...string) (outcome int, er
 
 // Guard is the body of a guard. Its answer does not depend on which other guards have run.
 func (w *World) Guard(name string, args ...string) (bool, error) {
+	if w.IsCalm {
+		return w.calmAnswer(name, 2) == 0, nil
+	}
 	call := fmt.Sprintf("%s%q in %q", name, args, w.subject.State())
 	hash := fnv.New64()
 	_, _ = fmt.Fprint(hash, w.clock, call) // A hash never fails to write.

@@ -44,6 +44,8 @@ type Walk struct {
 	// Observed is whether the machine gets observers.
 	Observed bool
 	Moves    int
+	// IsCalm makes it a walk that a reader could take in the page's stepper. See calm.go.
+	IsCalm bool
 }
 
 // World is one walk in progress.
@@ -61,6 +63,8 @@ type World struct {
 	jobs   []*job
 	// discards are the results that the machine has thrown away in the current move.
 	discards []string
+	// ran has the hooks of the current move of a calm walk.
+	ran []string
 }
 
 // New returns a world that is ready for Run.
@@ -72,6 +76,9 @@ func New(walk Walk) *World {
 func (w *World) Run(subject Subject) []string {
 	w.subject = subject
 	subject.Begin(w.From)
+	if w.IsCalm {
+		return w.runCalmly()
+	}
 	logs := []string{w.endMove("made")}
 	for range w.Moves {
 		w.clock++
