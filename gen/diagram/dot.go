@@ -79,7 +79,7 @@ func (w *dotWriter) graph() []byte {
 		// Graphviz knows Courier's widths without having the font, so text fits its boxes everywhere.
 		w.line("graph [fontname=Courier, fontsize=11, compound=true, nodesep=0.3, ranksep=0.4, pad=0.2, labelloc=t, label=%s]", w.title())
 		if w.outline != "" {
-			w.line(`graph [rankdir=%s, label="", nodesep=0.11, ranksep=0.26, pad=0.05]`, w.outline)
+			w.line(`graph [rankdir=%s, label="", nodesep=0.09, ranksep=0.26, pad=0.05]`, w.outline)
 		}
 		if w.labelNodes != nil || w.outline != "" {
 			// Limit the search for node positions, which can otherwise take many minutes when edges are long.

@@ -65,6 +65,7 @@ func keepViewInAddress(t *testing.T, draw drawer) {
 
 	evaluate[bool](p, `!(location.hash = "#state=Gone&steps=ToRight,Gone,ToLeft")`)
 	p.do(chromedp.WaitVisible("#held .never"))
+	assert.Contains(t, p.texts("#held")[0], "state Gone and step Gone")
 	assert.Equal(t, []string{"Right"}, p.texts("#current"))
 }
 
@@ -80,7 +81,9 @@ func stepThroughStatechart(t *testing.T, draw drawer) {
 	assert.Equal(t, []string{"Held: Submit", "Open: does HasAddress hold?"}, p.texts("#held, .question"))
 	answer("no")
 	assert.Equal(t, `Down: Open is rejected "no address is set"not HasAddress`, p.texts("#trail li")[2])
-	answer("Open", "yes", "run:Dialing:0", "ok", "Login", "no")
+	answer("Open", "yes", "run:Dialing:0", "ok")
+	assert.Contains(t, p.texts("#moves button"), "Submit → deferred", "its arc needs `in Known`")
+	answer("Login", "no")
 	assert.Equal(t, []string{"Known", "Busy"}, p.texts("#current strong"))
 	assert.Equal(t, []string{""}, p.texts("#held"))
 	p.photograph("stepper")
@@ -102,9 +105,13 @@ func stepThroughStatechart(t *testing.T, draw drawer) {
 		p.click("#start-here")
 		return p.texts("#current strong")
 	}
-	assert.Equal(t, []string{"Anonymous", "Busy"}, jump(6))
-	assert.Equal(t, []string{"Known", "Busy"}, jump(4))
+	assert.Equal(t, []string{"Known", "Idle"}, jump(4))
+	assert.Equal(t, []string{"Known", "Busy"}, jump(6))
+	answer("no")
 	assert.Equal(t, []string{"Suspended"}, jump(7))
+	answer("Resume", "no")
+	assert.Equal(t, []string{"Known", "Busy"}, p.texts("#current strong"), "a jump records history")
+	jump(7)
 	assert.Equal(t, []string{"Known", "Idle"}, jump(4))
 }
 

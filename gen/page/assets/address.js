@@ -6,15 +6,33 @@ function addressOf({ state, event }, answers = []) {
 	return "#" + Object.entries(parts).filter(([, text]) => text).map(([name, text]) => `${name}=${encode(text)}`).join("&");
 }
 
+// Browsers refuse more than about ten changes of the address a second. So past a burst, only the last change is written.
+const addressLimit = { burst: 50, period: 10_000, delay: 300 };
+let addressTimes = [];
+let addressTimer;
+
 function writeAddress() {
-	const address = addressOf(view, walk.answers);
-	if (address !== (location.hash || "#")) history.pushState(null, "", address);
+	const write = () => {
+		const address = addressOf(view, walk.answers);
+		if (address === (location.hash || "#")) return;
+		history.pushState(null, "", address);
+		addressTimes.push(performance.now());
+	};
+	clearTimeout(addressTimer);
+	addressTimes = addressTimes.filter((time) => time > performance.now() - addressLimit.period);
+	if (addressTimes.length < addressLimit.burst) write();
+	else addressTimer = setTimeout(write, addressLimit.delay);
 }
 
 function readAddress() {
+	clearTimeout(addressTimer);
 	const parts = new URLSearchParams(location.hash.slice(1));
+	// People who write a link by hand may know only the stored names.
+	const find = (key, named) => named.get(parts.get(key)) ?? [...named.values()].find((candidate) => parts.has(key) && candidate.stored === parts.get(key));
+	const found = { state: find("state", stateNamed), event: find("event", eventNamed) };
 	walk = new Walk(parts.get("steps")?.split(","));
-	const isEmpty = !parts.has("state") && !parts.has("event");
-	showChoice(isEmpty && !hasOverview ? walk.run.leaves[0] : stateNamed.get(parts.get("state")), eventNamed.get(parts.get("event")));
+	misfits = Object.keys(found).filter((key) => parts.has(key) && !found[key]).map((key) => `${key} ${parts.get(key)}`);
+	if (walk.misfit) misfits.push("step " + walk.misfit);
+	showChoice(found.state, found.event);
 	showWalk();
 }

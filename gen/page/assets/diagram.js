@@ -10,6 +10,8 @@ const scales = { readable: 0.8, toLabels: 1.6, toOutline: 0.45 };
 let wantsLabels;
 // cameras has the views that the reader has panned or zoomed, by what they show.
 const cameras = new Map();
+// fittedWhole has the views for which the reader has asked to see all.
+const fittedWhole = new Set();
 let shownKey;
 
 function setUpDiagram() {
@@ -38,7 +40,13 @@ function setUpDiagram() {
 		wantsLabels = byId("overview").hidden;
 		showDiagram();
 	};
+	// A view that the reader has moved stays where it is, unless the page changes its layout.
 	new ResizeObserver(() => camera.isMoved || showDiagram()).observe(byId("viewport"));
+	isNarrow.onchange = () => {
+		camera.isMoved = false;
+		cameras.clear();
+		showDiagram();
+	};
 }
 
 function chosenArcs({ state, event }) {
@@ -66,7 +74,6 @@ function bestOverview() {
 }
 
 function captionOfOverview(picture) {
-	if (!hasOverview) return "This machine is too large for one picture. Choose a state or an event.";
 	if (picture === "overview") return "Click a state or event to see only its arcs." + (machine.covered ? " ✗: never taken." : "");
 	return "Click a state, or zoom in for labels." + (machine.covered ? " Red: has an arc never taken." : "");
 }
@@ -85,7 +92,7 @@ function showDiagram() {
 	if (camera.isMoved) cameras.set(shownKey, { ...camera });
 	else cameras.delete(shownKey);
 	const isChoice = Boolean(view.state || view.event);
-	const picture = isChoice || !hasOverview ? "fans" : bestOverview();
+	const picture = isChoice ? "fans" : bestOverview();
 	for (const element of byId("canvas").children) element.hidden = element.id !== picture;
 	byId("with-labels").hidden = picture === "fans";
 	byId("with-labels").setAttribute("aria-pressed", picture === "overview");
@@ -96,8 +103,22 @@ function showDiagram() {
 
 	shownKey = picture + addressOf(view);
 	const earlier = cameras.get(shownKey);
-	fit(picture === "fans" || picture === "overview" ? scales.readable : 0);
+	fit(byId(picture).matches(".outline") || fittedWhole.has(shownKey) ? 0 : scales.readable);
 	if (earlier) moveCamera(earlier.x, earlier.y, earlier.scale);
+	else if (view.state && camera.x < 0) showArcsOut();
+}
+
+// fitWhole shows all of the picture, however small that makes it.
+function fitWhole() {
+	fittedWhole.add(shownKey);
+	fit();
+}
+
+// showArcsOut moves a fan that is too wide for the viewport, so that its state and the arcs out of it come first.
+function showArcsOut() {
+	const hub = byId("fans").querySelector(".hub").getBoundingClientRect();
+	const leftmost = byId("viewport").clientWidth - margins.side - canvasSize().width * camera.scale;
+	moveCamera(Math.max(leftmost, camera.x + margins.side - inViewport({ clientX: hub.left, clientY: hub.top }).x), camera.y, camera.scale, false);
 }
 
 // switchOverviewByZoom changes to the drawing when an outline gets large, and back when the drawing gets small.

@@ -5,6 +5,8 @@
 
 // mostSteps ends a run of always rules that asks nothing and never ends.
 const mostSteps = 1000;
+// mostForeseen bounds the combinations of answers that are tried to say where an event can lead.
+const mostForeseen = 64;
 
 class Run {
 	// active has the active states. remembered has, for each parent that has been left, the states that were then active inside it.
@@ -50,7 +52,7 @@ class Run {
 		yield* this.settle(true);
 	}
 
-	// jump puts the machine into a state as Restore would, and keeps the regions beside it where they are.
+	// jump is like an arc to a state that runs no hooks, and keeps the regions beside that state where they are.
 	*jump(target) {
 		const entered = this.enter(target.entry);
 		let within = target;
@@ -60,9 +62,11 @@ class Run {
 		}
 		const top = inOrder(entered)[0];
 		const replaced = (state) => (within.parallel ? isInside(state, top) : state !== within && isInside(state, within));
-		this.change([...this.active].filter(replaced), inOrder(new Set(entered)));
+		const left = inOrder(this.active).filter(replaced);
+		this.remember(left);
+		this.change(left, inOrder(new Set(entered)));
 		this.steps.push({ verb: "jump", hooks: [], to: this.leaves });
-		yield* this.settle(false);
+		yield* this.settle(true);
 	}
 
 	*fire(message) {
@@ -74,8 +78,9 @@ class Run {
 	// settle tries the always rules after each arc, and then offers the deferred events.
 	*settle(hasTakenArc) {
 		const always = { event: events.find((event) => event.always) };
-		for (let count = 0; count < mostSteps; count++) {
+		for (let count = 0; count < mostSteps; ) {
 			if (hasTakenArc && always.event) {
+				count++;
 				hasTakenArc = (yield* this.step(always)) === "arc";
 			} else if (this.due.length > 0) {
 				hasTakenArc = (yield* this.offer(this.due.shift())) === "arc";
@@ -100,13 +105,8 @@ class Run {
 	// step handles one event, and returns what came of it: arc, ignore, defer or reject.
 	*step({ event, producer }, wasHeld = false) {
 		const step = { event, producer, wasHeld, from: this.leaves, arcs: [], hooks: [], answers: new Map() };
-		const { found, otherwise } = yield* this.search(root, step);
-		const withKind = (list, kind) => list.find(({ decision }) => decision.kind === kind);
-		const refusal = withKind(found, "reject") ?? withKind(otherwise, "reject");
-		const movers = found.filter(({ decision }) => decision.arcs.length > 0);
-		if (refusal) Object.assign(step, { verb: "reject", reason: refusal.decision.reason });
-		else if (movers.length > 0) step.verb = yield* this.chooseArcs(movers, step);
-		else step.verb = withKind(found, "defer") ? "defer" : "ignore";
+		const { verb, movers, reason } = yield* this.decide(step);
+		Object.assign(step, { reason, verb: verb === "arc" ? yield* this.chooseArcs(movers, step) : verb });
 
 		if (producer && (step.verb !== "reject" || !this.unfinished.has(producer))) this.running.delete(producer);
 		if (step.verb === "arc" || step.verb === "ignore") this.unfinished.delete(producer);
@@ -115,6 +115,36 @@ class Run {
 		const isSilent = (event.always && step.verb === "ignore" && step.answers.size === 0) || (wasHeld && step.verb === "defer");
 		if (!isSilent) this.steps.push(step);
 		return step.verb;
+	}
+
+	// decide combines the rules that apply in the regions. It changes nothing but the step's answers.
+	*decide(step) {
+		const { found, otherwise } = yield* this.search(root, step);
+		const withKind = (list, kind) => list.find(({ decision }) => decision.kind === kind);
+		const refusal = withKind(found, "reject") ?? withKind(otherwise, "reject");
+		const movers = found.filter(({ decision }) => decision.arcs.length > 0);
+		if (refusal) return { verb: "reject", movers: [], reason: refusal.decision.reason };
+		if (movers.length > 0) return { verb: "arc", movers };
+		return { verb: withKind(found, "defer") ? "defer" : "ignore", movers };
+	}
+
+	// foresee returns how an event can be decided now, for each way in which the reader may answer its guards.
+	foresee(event) {
+		const verdicts = [];
+		for (const pending = [[]]; pending.length > 0 && verdicts.length < mostForeseen; ) {
+			const answers = pending.shift();
+			const deciding = this.decide({ event, answers: new Map() });
+			let next = deciding.next();
+			for (let asked = 0; !next.done; asked++) {
+				if (asked === answers.length) {
+					pending.push([...answers, "no"]);
+					answers.push("yes");
+				}
+				next = deciding.next(answers[asked]);
+			}
+			verdicts.push(next.value);
+		}
+		return verdicts;
 	}
 
 	// search finds the rules that apply inside an active state. An otherwise stands in only where no outer rule applies.
@@ -175,7 +205,7 @@ class Run {
 		const moves = step.arcs.map((arc) => arc.move).filter(Boolean);
 		const before = inOrder(this.active);
 		const left = before.filter((state) => moves.some((move) => isLeftBy(move, state)));
-		for (const parent of left.filter((state) => !state.leaf)) this.remembered.set(parent, left.filter((state) => state !== parent && isInside(state, parent)));
+		this.remember(left);
 		const entered = inOrder(new Set(moves.flatMap((move) => this.enter(machine.entries[move.entry]))));
 		const around = before.filter((state) => step.arcs.some((arc) => isInside(arc.from, state)));
 		const leaving = left.toReversed();
@@ -183,7 +213,10 @@ class Run {
 			...hooksOf(leaving, "before exit"), ...hooksOf(entered, "before enter"), ...hooksOf(around, "before each"), ...hooksOf(leaving, "exit"), ...hooksOf(entered, "enter"),
 		];
 		this.change(left, entered);
-		if (left.length > 0) this.due = [...this.held];
+	}
+
+	remember(left) {
+		for (const parent of left.filter((state) => !state.leaf)) this.remembered.set(parent, left.filter((state) => state !== parent && isInside(state, parent)));
 	}
 
 	// enter returns the states of an entry, with its histories looked up.
@@ -196,7 +229,7 @@ class Run {
 		return [...entry.states, ...(entry.histories ?? []).flatMap(recall)];
 	}
 
-	// change sets the active states, and stops and starts their time-outs and jobs.
+	// change sets the active states, stops and starts their time-outs and jobs, and makes the held events due.
 	change(left, entered) {
 		const wasLive = this.live();
 		for (const state of left) this.active.delete(state);
@@ -213,6 +246,7 @@ class Run {
 		// A held result ends with its job. A held time-out lasts until that time-out starts again.
 		const isStale = ({ producer }) => producer && (producer.name ? !goesOn(producer.state) : this.running.has(producer));
 		this.held = this.held.filter((message) => !isStale(message));
+		if (left.length > 0) this.due = [...this.held];
 	}
 
 	// live returns the states whose time-outs and jobs run. A final state pauses those of its parents.
@@ -243,9 +277,9 @@ class Walk {
 	#generator = this.run.follow();
 	question = this.#generator.next().value;
 
-	// The answers after the first that does not fit are left out, as they may be from an older version of the machine.
+	// The answers from the first that does not fit are left out, as they may be from an older version of the machine.
 	constructor(answers = []) {
-		this.isWhole = answers.every((id) => this.answer(id));
+		this.misfit = answers.find((id) => !this.answer(id));
 	}
 
 	answer(id) {

@@ -78,7 +78,7 @@ function drawFans(fans) {
 				drawRow(row, bendsOut + 6, `M${hubs},${y} C${hubs + 25},${y} ${bendsOut - 25},${row.y} ${bendsOut},${row.y} H${labelsOut}`),
 				drawBox(row.name, labelsOut, row.y, targets - labelsOut),
 			]),
-			drawBox(fan.hub, bendsIn, y, hubs - bendsIn),
+			svg("g", { class: "hub" }, drawBox(fan.hub, bendsIn, y, hubs - bendsIn)),
 		];
 	});
 	const arrowhead = svg("marker", { id: "arrowhead", viewBox: "0 0 10 10", refX: 10, refY: 5, markerWidth: 9, markerHeight: 9, orient: "auto" },

@@ -5,6 +5,8 @@ function choose(state, event) {
 }
 
 function showChoice(state, event) {
+	// A machine without an overview always shows some state or event.
+	if (!state && !event && !hasOverview) [state] = walk.run.leaves;
 	Object.assign(view, { state, event });
 	byId("pick-state").value = state?.name ?? "";
 	byId("pick-event").value = event?.name ?? "";

@@ -1,12 +1,15 @@
 
 // The stepper shows a walk (engine.js), and takes the reader's answers.
 let walk = new Walk();
+// misfits has the parts of the address that this machine does not have.
+let misfits = [];
 const longestTrail = 200;
 
 const isHere = (state) => Boolean(state?.leaf) && walk.run.active.has(state);
 
 function goOn(next) {
 	walk = next;
+	misfits = [];
 	// A chosen leaf follows the walk, within its own region.
 	const leaves = walk.run.leaves;
 	const follower = view.state?.leaf && !isHere(view.state) && (leaves.find((leaf) => regionOf(leaf) === regionOf(view.state)) ?? leaves[0]);
@@ -29,31 +32,25 @@ const answerButton = (id, ...content) => html("button", { "data-answer": id, cli
 
 const neverMark = (arcs) => arcs.some((arc) => arc.never) && html("span", { class: "never" }, " ✗ never taken");
 const leafNames = (leaves) => leaves.map((leaf) => isolated(leaf.name)).join(" + ");
-const activeSources = () => inOrder(walk.run.active).filter((state) => state.leaf || state.parallel);
+const verbWords = { defer: "deferred", ignore: "ignored", reject: "rejected" };
 
 // moveButton says where an event can lead from here.
-function moveButton(id, label, event) {
-	const arcs = activeSources().flatMap((source) => arcsOf(source, [event]));
-	const defers = activeSources().some((source) => chainOf(source, event).some((decision) => decision.kind === "defer"));
-	const ends = new Set([...arcs.map(targetOf), ...(defers ? ["deferred"] : [])]);
-	return answerButton(id, isolated(label), ends.size > 0 && " → " + [...ends].join(" | "), neverMark(arcs));
+function moveButton(id, label, event, verdicts = walk.run.foresee(event)) {
+	const movers = verdicts.flatMap((verdict) => verdict.movers);
+	const arcs = movers.flatMap(({ source, decision }) => arcsOf(source, [event]).filter((arc) => arc.decision === decision));
+	const ends = new Set([...arcs.map(targetOf), ...verdicts.map((verdict) => verbWords[verdict.verb]).filter(Boolean)]);
+	return answerButton(id, `${isolated(label)} → ${[...ends].join(" | ")}`, neverMark(arcs));
 }
 
 function describeMoves() {
-	const decisionsOn = (event) => activeSources().flatMap((source) => chainOf(source, event));
-	const isDeclined = (decision) => !decision.guard && (decision.kind === "ignore" || decision.kind === "reject");
 	// An internal event that no time-out or job fires must come from a hook, for which the reader stands in.
-	const offered = events.filter((event) => !event.always && !(event.internal && producedEvents.has(event)));
-	const byVerdict = Map.groupBy(offered, (event) => {
-		const decisions = decisionsOn(event);
-		if (!decisions.every(isDeclined)) return "moves";
-		return decisions.findLast((decision) => !decision.otherwise || decision.kind === "reject")?.kind ?? "ignore";
-	});
-	const declined = (kind, verb) => byVerdict.has(kind) && html("p", { class: "note" }, `${verb} here: `, isolated(byVerdict.get(kind).map((event) => event.name).join(", ")));
+	const offered = events.filter((event) => !event.always && !(event.internal && producedEvents.has(event))).map((event) => ({ event, verdicts: walk.run.foresee(event) }));
+	const byVerb = Map.groupBy(offered, ({ verdicts }) => (verdicts.length === 1 && ["ignore", "reject"].includes(verdicts[0].verb) ? verdicts[0].verb : "move"));
+	const declined = (verb, words) => byVerb.has(verb) && html("p", { class: "note" }, words, isolated(byVerb.get(verb).map(({ event }) => event.name).join(", ")));
 	return [
 		[...walk.run.running].map((producer) => moveButton(producer.id, (producer.name ? "⚙ " : "◷ ") + producer.text, producer.event)),
-		(byVerdict.get("moves") ?? []).map((event) => moveButton(event.name, event.name, event)),
-		declined("ignore", "Ignored"), declined("reject", "Rejected"),
+		(byVerb.get("move") ?? []).map(({ event, verdicts }) => moveButton(event.name, event.name, event, verdicts)),
+		declined("ignore", "Ignored here: "), declined("reject", "Rejected here: "),
 	];
 }
 
@@ -98,9 +95,10 @@ function describeHere() {
 function showWalk() {
 	const { run, question } = walk;
 	const hadFocus = byId("stepper").contains(document.activeElement);
+	const focusedAnswer = document.activeElement?.dataset.answer;
 	refill(byId("current"), describeHere());
 	refill(byId("held"), run.held.length > 0 && "Held: " + namesOf(run.held.map((message) => message.event)),
-		!walk.isWhole && html("div", { class: "never" }, "The rest of the link's steps do not fit this machine."));
+		misfits.length > 0 && html("div", { class: "never" }, `The link's ${isolated(misfits.join(" and "))} does not fit this machine.`));
 	byId("undo").disabled = walk.answers.length === 0;
 	showJumpAndReset();
 	refill(byId("moves"), question.kind === "move" ? describeMoves() : describeQuestion(question));
@@ -111,7 +109,9 @@ function showWalk() {
 	byId("trail").scrollTop = byId("trail").scrollHeight;
 	markHereInDiagram();
 	markHereInMatrix();
-	if (hadFocus && !document.activeElement.matches("#stepper :enabled")) (byId("moves").querySelector("button") ?? byId("undo")).focus({ preventScroll: true });
+	if (!hadFocus || document.activeElement.matches("#stepper :enabled")) return;
+	const buttons = [...byId("moves").querySelectorAll("button")];
+	(buttons.find((button) => button.dataset.answer === focusedAnswer) ?? buttons[0] ?? byId("undo")).focus({ preventScroll: true });
 }
 
 function showJumpAndReset() {
@@ -121,6 +121,10 @@ function showJumpAndReset() {
 }
 
 function setUpStepper() {
+	// A key that is held down would take whichever move gets the focus next.
+	byId("moves").onkeydown = (key) => {
+		if (key.repeat && key.key === "Enter") key.preventDefault();
+	};
 	byId("undo").onclick = undo;
 	byId("restart").onclick = () => answer("reset:");
 	byId("start-here").onclick = () => answer("jump:" + view.state.name);

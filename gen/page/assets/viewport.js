@@ -74,11 +74,11 @@ function setUpViewport() {
 	const zoomOut = () => zoom(1 / 1.3);
 	const keys = {
 		ArrowLeft: () => pan(80, 0), ArrowRight: () => pan(-80, 0), ArrowUp: () => pan(0, 80), ArrowDown: () => pan(0, -80),
-		"+": zoomIn, "=": zoomIn, "-": zoomOut, 0: () => fit(),
+		"+": zoomIn, "=": zoomIn, "-": zoomOut, 0: fitWhole,
 	};
 	byId("zoom-in").onclick = zoomIn;
 	byId("zoom-out").onclick = zoomOut;
-	byId("zoom-fit").onclick = () => fit();
+	byId("zoom-fit").onclick = fitWhole;
 	viewport.onkeydown = (key) => {
 		if (!keys[key.key] || key.ctrlKey || key.metaKey || key.altKey) return;
 		key.preventDefault();

@@ -41,6 +41,7 @@ function makeStep(step, index) {
 	if (position >= cycleStart) row.classList.add("in-cycle");
 	if (position === cycleStart) row.prepend(makeCycleNote("And then, again and again:"));
 	if (position === steps.length && story.cycle) row.append(makeCycleNote(`Back to step ${cycleStart}`));
+	if (position === steps.length && !story.cycle) row.append(element("div", "end-note", "✗ By here, the run " + story.kind));
 	return row;
 }
 
