@@ -40,7 +40,13 @@ func (f *Failure) save(folder, test string) (path string, err error) {
 	if err != nil {
 		return "", err
 	}
-	path, err = filepath.Abs(filepath.Join(folder, fileNameOf(test)))
+	name := fileNameOf(test)
+	if filepath.IsAbs(folder) {
+		// All packages share this folder, and two of them may have tests of the same name.
+		packageFolder, _ := os.Getwd() // Without it, the name is only less sure to be unique.
+		name = fmt.Sprintf("%08x-%s", crc32.ChecksumIEEE([]byte(packageFolder)), name)
+	}
+	path, err = filepath.Abs(filepath.Join(folder, name))
 	if err != nil {
 		return "", err
 	}

@@ -55,9 +55,11 @@ func TestAwkwardTestNamesGetFilesOfTheirOwn(t *testing.T) {
 		sim.Prove(test, latePayment)
 		assert.Regexp(t, `^draw it with .*\.json['"]$`, test.lastLine())
 	}
+	t.Chdir(t.TempDir())
+	sim.Prove(&namedTest{name: names[1]}, latePayment)
 	files, err := os.ReadDir(folder)
 	require.NoError(t, err)
-	assert.Len(t, files, len(names))
+	assert.Len(t, files, len(names)+1, "a test of another package has its own file too")
 }
 
 func TestFailureIsReportedEvenIfItCannotBeSaved(t *testing.T) {

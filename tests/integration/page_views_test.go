@@ -64,8 +64,8 @@ func keepViewInAddress(t *testing.T, draw drawer) {
 	assert.Equal(t, []string{"Right"}, p.texts("#current"))
 
 	evaluate[bool](p, `!(location.hash = "#state=Gone&steps=ToRight,Gone,ToLeft")`)
-	p.do(chromedp.WaitVisible("#held .never"))
-	assert.Contains(t, p.texts("#held")[0], "state Gone and step Gone")
+	p.do(chromedp.WaitVisible("#misfits"))
+	assert.Contains(t, p.texts("#misfits")[0], "state Gone, step Gone")
 	assert.Equal(t, []string{"Right"}, p.texts("#current"))
 }
 

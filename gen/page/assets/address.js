@@ -27,9 +27,7 @@ function writeAddress() {
 function readAddress() {
 	clearTimeout(addressTimer);
 	const parts = new URLSearchParams(location.hash.slice(1));
-	// People who write a link by hand may know only the stored names.
-	const find = (key, named) => named.get(parts.get(key)) ?? [...named.values()].find((candidate) => parts.has(key) && candidate.stored === parts.get(key));
-	const found = { state: find("state", stateNamed), event: find("event", eventNamed) };
+	const found = { state: findByName(stateNamed, parts.get("state")), event: findByName(eventNamed, parts.get("event")) };
 	walk = new Walk(parts.get("steps")?.split(","));
 	misfits = Object.keys(found).filter((key) => parts.has(key) && !found[key]).map((key) => `${key} ${parts.get(key)}`);
 	if (walk.misfit) misfits.push("step " + walk.misfit);

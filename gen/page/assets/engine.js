@@ -37,8 +37,8 @@ class Run {
 	// moveFor returns the generator function for a move: an event, a time-out or job, a jump or a reset.
 	moveFor(id) {
 		const producer = [...this.running].find((candidate) => candidate.id === id);
-		const event = producer?.event ?? eventNamed.get(id);
-		const jump = id.startsWith("jump:") && stateNamed.get(id.slice("jump:".length));
+		const event = producer?.event ?? findByName(eventNamed, id);
+		const jump = id.startsWith("jump:") && findByName(stateNamed, id.slice("jump:".length));
 		if (event && !event.always) return () => this.fire({ event, producer });
 		if (jump) return () => this.jump(jump);
 		return id === "reset:" ? () => this.start() : undefined;

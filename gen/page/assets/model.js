@@ -13,6 +13,9 @@ if (root.parallel) root.name = root.stored = "(machine)";
 const stateNamed = new Map(states.slice(root.parallel ? 0 : 1).map((state) => [state.name, state]));
 const eventNamed = new Map(events.map((event) => [event.name, event]));
 
+// findByName also knows stored names, which may be all that the writer of a link has seen.
+const findByName = (named, name) => named.get(name) ?? [...named.values()].find((candidate) => candidate.stored === name);
+
 const statesAt = (indexes) => indexes.map((index) => states[index]);
 events.forEach((event, index) => (event.index = index));
 for (const decision of machine.decisions) {

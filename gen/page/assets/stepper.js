@@ -36,9 +36,15 @@ const verbWords = { defer: "deferred", ignore: "ignored", reject: "rejected" };
 
 // moveButton says where an event can lead from here.
 function moveButton(id, label, event, verdicts = walk.run.foresee(event)) {
-	const movers = verdicts.flatMap((verdict) => verdict.movers);
-	const arcs = movers.flatMap(({ source, decision }) => arcsOf(source, [event]).filter((arc) => arc.decision === decision));
-	const ends = new Set([...arcs.map(targetOf), ...verdicts.map((verdict) => verbWords[verdict.verb]).filter(Boolean)]);
+	const arcsOfMover = ({ source, decision }) => arcsOf(source, [event]).filter((arc) => arc.decision === decision);
+	// The arcs of several regions are taken together, so each one's own alternatives stand in parentheses.
+	const endsOf = ({ verb, movers }) => {
+		const targets = movers.map((mover) => [...new Set(arcsOfMover(mover).map(targetOf))]);
+		if (targets.length <= 1) return targets[0] ?? verbWords[verb];
+		return targets.map((some) => (some.length > 1 ? `(${some.join(" | ")})` : some[0])).join(" + ");
+	};
+	const arcs = verdicts.flatMap((verdict) => verdict.movers).flatMap(arcsOfMover);
+	const ends = new Set(verdicts.flatMap(endsOf));
 	return answerButton(id, `${isolated(label)} → ${[...ends].join(" | ")}`, neverMark(arcs));
 }
 
@@ -97,8 +103,9 @@ function showWalk() {
 	const hadFocus = byId("stepper").contains(document.activeElement);
 	const focusedAnswer = document.activeElement?.dataset.answer;
 	refill(byId("current"), describeHere());
-	refill(byId("held"), run.held.length > 0 && "Held: " + namesOf(run.held.map((message) => message.event)),
-		misfits.length > 0 && html("div", { class: "never" }, `The link's ${isolated(misfits.join(" and "))} does not fit this machine.`));
+	refill(byId("held"), run.held.length > 0 && "Held: " + namesOf(run.held.map((message) => message.event)));
+	byId("misfits").hidden = misfits.length === 0;
+	refill(byId("misfits"), "This part of the link does not fit the machine: " + isolated(misfits.join(", ")));
 	byId("undo").disabled = walk.answers.length === 0;
 	showJumpAndReset();
 	refill(byId("moves"), question.kind === "move" ? describeMoves() : describeQuestion(question));

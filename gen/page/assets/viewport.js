@@ -16,10 +16,10 @@ function moveCamera(x, y, scale, isMoved = true) {
 
 const canvasSize = () => ({ width: byId("canvas").offsetWidth, height: byId("canvas").offsetHeight });
 
-// fittingScale returns the scale at which all of a picture shows. A narrow page scrolls, so there only the width counts.
+// fittingScale returns the scale at which all of a picture shows. A narrow page scrolls, so there it may be two windows high.
 function fittingScale({ width, height }) {
 	const { clientWidth, clientHeight } = byId("viewport");
-	const byHeight = isNarrow.matches ? Infinity : (clientHeight - margins.top - margins.side) / height;
+	const byHeight = isNarrow.matches ? (2 * innerHeight - margins.top) / height : (clientHeight - margins.top - margins.side) / height;
 	return Math.min(1.25, (clientWidth - 2 * margins.side) / width, byHeight);
 }
 
