@@ -54,7 +54,7 @@ func keepViewInAddress(t *testing.T, draw drawer) {
 	assert.Equal(t, []string{"state Left", "event ToRight", "Right"}, p.texts("#details h2, #current"))
 
 	evaluate[bool](p, `!history.back()`)
-	p.do(chromedp.WaitNotPresent("#matrix th.chosen"))
+	require.Eventually(t, func() bool { return len(p.texts("#matrix th.chosen")) == 0 }, patience, pause, "Back undoes the choice")
 	assert.Equal(t, []string{"machine Ticket", "Right"}, p.texts("#details h2, #current"))
 	assert.Empty(t, evaluate[string](p, `byId("pick-state").value + byId("pick-event").value`))
 
@@ -64,7 +64,7 @@ func keepViewInAddress(t *testing.T, draw drawer) {
 	assert.Equal(t, []string{"Right"}, p.texts("#current"))
 
 	evaluate[bool](p, `!(location.hash = "#state=Gone&steps=ToRight,Gone,ToLeft")`)
-	p.do(chromedp.WaitVisible("#misfits"))
+	require.Eventually(t, func() bool { return len(p.texts("#misfits")) > 0 }, patience, pause, "the page names what does not fit")
 	assert.Contains(t, p.texts("#misfits")[0], "state Gone, step Gone")
 	assert.Equal(t, []string{"Right"}, p.texts("#current"))
 }
