@@ -6,6 +6,7 @@ import (
 	"os"
 	"path/filepath"
 	"strings"
+	"sync"
 
 	"github.com/fsmgen/fsmgen/cmd/internal/cli"
 	"github.com/fsmgen/fsmgen/dsl/syntax"
@@ -16,11 +17,12 @@ import (
 // module's vendor folder. It never downloads anything.
 func goPackagesAround(path string) importer.Packages {
 	dir := filepath.Dir(path)
+	findModule := sync.OnceValues(func() (root, module string) { return moduleAround(cli.RealPath(dir)) })
 	return func(importPath string) []importer.File {
 		if importPath == "" {
 			return goFilesIn(dir, filepath.Base(path))
 		}
-		root, module := moduleAround(cli.RealPath(dir))
+		root, module := findModule()
 		if module == "" || !fs.ValidPath(importPath) {
 			return nil
 		}

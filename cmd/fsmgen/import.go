@@ -49,10 +49,11 @@ func (c *importCommand) Run() error {
 	im := importer.New()
 	isSeen := map[string]bool{}
 	for _, path := range c.Paths {
-		if isSeen[cli.RealPath(path)] {
+		target := cli.RealPath(path)
+		if isSeen[target] {
 			continue
 		}
-		isSeen[cli.RealPath(path)] = true
+		isSeen[target] = true
 		files, err := c.importFile(im, path)
 		written = append(written, files...)
 		if errors.Is(err, cli.ErrFindings) {

@@ -91,10 +91,17 @@ func (p tab) click(selector string) {
 
 func (p tab) press(keys string) { p.do(chromedp.KeyEvent(keys)) }
 
-func (p tab) photograph(name string) {
+func (p tab) screenshot() []byte {
+	picture, err := chromedp.Run(p.ctx, chromedp.CaptureScreenshot())
+	require.NoError(p, err)
+	return picture
+}
+
+func (p tab) photograph(name string) { savePicture(p.T, name, p.screenshot) }
+
+// savePicture takes a screenshot only if the flag asks for them.
+func savePicture(t *testing.T, name string, screenshot func() []byte) {
 	if *screenshots != "" {
-		picture, err := chromedp.Run(p.ctx, chromedp.CaptureScreenshot())
-		require.NoError(p, err)
-		require.NoError(p, os.WriteFile(filepath.Join(*screenshots, name+".png"), picture, 0o666))
+		require.NoError(t, os.WriteFile(filepath.Join(*screenshots, name+".png"), screenshot(), 0o666))
 	}
 }

@@ -4,7 +4,6 @@ import (
 	_ "embed"
 	"encoding/json"
 	"fmt"
-	"os"
 	"path/filepath"
 	"testing"
 
@@ -45,12 +44,6 @@ func (c chromium) run(script string) json.RawMessage {
 	return json.RawMessage(evaluate[string](c.tab, "JSON.stringify(%s)", script))
 }
 
-func (c chromium) screenshot() []byte {
-	picture, err := chromedp.Run(c.ctx, chromedp.CaptureScreenshot())
-	require.NoError(c, err)
-	return picture
-}
-
 func TestFirstViewInEachBrowser(t *testing.T) {
 	fsmdraw := build(t, "fsmdraw")
 	draw := func(source string) string {
@@ -67,9 +60,9 @@ func TestFirstViewInEachBrowser(t *testing.T) {
 			w := start(t)
 			look := func(page, picture string, width, height int) (facts survey) {
 				w.open("file://"+filepath.ToSlash(page), width, height)
-				save(t, w, fmt.Sprintf("%s-%s-%d", name, picture, width))
+				savePicture(t, fmt.Sprintf("%s-%s-%d", name, picture, width), w.screenshot)
 				require.NoError(t, json.Unmarshal(w.run("("+surveyScript+")()"), &facts))
-				save(t, w, fmt.Sprintf("%s-%s-%d-chosen", name, picture, width))
+				savePicture(t, fmt.Sprintf("%s-%s-%d-chosen", name, picture, width), w.screenshot)
 				t.Logf("%s at %dx%d: %+v", picture, width, height, facts)
 				assert.False(t, facts.IsTooWide)
 				return facts
@@ -82,11 +75,5 @@ func TestFirstViewInEachBrowser(t *testing.T) {
 			}
 			assert.Equal(t, "#state=S1&steps=E0", look(large, "large", 1366, 650).Address)
 		})
-	}
-}
-
-func save(t *testing.T, w window, name string) {
-	if *screenshots != "" {
-		require.NoError(t, os.WriteFile(filepath.Join(*screenshots, name+".png"), w.screenshot(), 0o666))
 	}
 }

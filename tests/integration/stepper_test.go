@@ -15,20 +15,13 @@ import (
 	"github.com/stretchr/testify/require"
 
 	"github.com/fsmgen/fsmgen/tests/integration/internal/command"
+	"github.com/fsmgen/fsmgen/tests/random/world"
 )
 
 var stepperMachines = flag.Int("stepper-machines", 30, "how many random machines to take through the page's stepper")
 
 //go:embed testdata/follow.js
 var followScript string
-
-// calmMove is as in tests/random/world.
-type calmMove struct {
-	Kind               int
-	Job, State         string
-	Hooks              []string
-	Held, Timers, Jobs int
-}
 
 func TestStepperAgreesWithGeneratedGo(t *testing.T) {
 	file := filepath.Join(t.TempDir(), "walks.json")
@@ -38,7 +31,7 @@ func TestStepperAgreesWithGeneratedGo(t *testing.T) {
 	var machines []struct {
 		Source   string
 		Outcomes json.RawMessage
-		Walks    [][]calmMove
+		Walks    [][]world.CalmMove
 	}
 	require.NoError(t, json.Unmarshal(content, &machines))
 	require.Greater(t, len(machines), *stepperMachines/2)
@@ -57,7 +50,7 @@ func TestStepperAgreesWithGeneratedGo(t *testing.T) {
 				for _, want := range m.Walks {
 					input, err := json.Marshal(want)
 					require.NoError(t, err)
-					got := evaluate[[]calmMove](p, "(%s)(%s, %s)", followScript, input, m.Outcomes)
+					got := evaluate[[]world.CalmMove](p, "(%s)(%s, %s)", followScript, input, m.Outcomes)
 					for j := range want {
 						if !assert.Equal(t, want[j], got[j], "move %d of %s\n%s", j, evaluate[string](p, "location.hash"), m.Source) {
 							return

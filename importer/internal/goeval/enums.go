@@ -7,7 +7,9 @@ type typedNumber struct {
 }
 
 // Named returns the declared constant that a computed number is equal to, or else c itself.
-func (p *Program) Named(c *Const) *Const {
+func (p *Program) Named(c *Const) *Const { return p.in.named(c) }
+
+func (in *interpreter) named(c *Const) *Const {
 	if c.Name != "" || c.typ == nil || c.Kind != Int {
 		return c
 	}
@@ -18,7 +20,7 @@ func (p *Program) Named(c *Const) *Const {
 			if !g.isConst {
 				continue
 			}
-			declared, ok := p.in.identifier(name, g.file.scope).(*Const)
+			declared, ok := in.identifier(name, g.file.scope).(*Const)
 			if !ok || name == "_" {
 				continue
 			}
@@ -35,34 +37,35 @@ func (p *Program) Named(c *Const) *Const {
 }
 
 // Printed returns what a constant's String method returns. It returns nil if there is no such method, or it cannot be read.
-func (p *Program) Printed(c *Const) *Const {
+func (p *Program) Printed(c *Const) *Const { return p.in.printed(c) }
+
+func (in *interpreter) printed(c *Const) *Const {
 	method := c.typ.method("String")
 	if method == nil {
 		return nil
 	}
-	result, isSure := First(p.in.follow(method.on(c), nil))
+	result, isSure := First(in.follow(method.on(c), nil))
 	printed, ok := result.(*Const)
 	if !ok || !isSure || printed.IsGuess {
 		// The String method of a Protocol Buffers enumeration calls into its runtime, which reads this table.
-		table := p.in.global(c.typ.scope.file.pkg, c.typ.spec.Name.Name+"_name")
+		table := in.global(c.typ.scope.file.pkg, c.typ.spec.Name.Name+"_name")
 		if table == nil {
 			return nil
 		}
-		if printed, ok = p.in.element(table.value, c).(*Const); !ok {
+		if printed, ok = in.element(table.value, c).(*Const); !ok {
 			return nil
 		}
 	}
-	c = p.Named(c)
+	c = in.named(c)
 	return &Const{Text: printed.String(), Name: c.Name, Doc: c.Doc}
 }
 
 // callString returns c.String(), which is a guess if the method cannot be read.
 func (in *interpreter) callString(c *Const) Value {
-	program := &Program{in}
-	if printed := program.Printed(c); printed != nil {
+	if printed := in.printed(c); printed != nil {
 		return printed
 	}
-	c = program.Named(c)
+	c = in.named(c)
 	switch {
 	case c.Kind == String:
 		return c
